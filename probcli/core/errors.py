@@ -1,0 +1,53 @@
+"""The ways in which a problem is refused."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class InputError(ValueError):
+    """Bad usage or input. The message names the cause and says what to do."""
+
+
+class Undefined(InputError):
+    """An operation with no value, such as a division by zero."""
+
+
+class PastLimit(InputError):
+    """Input past a `Limit`."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A stated limit. Each is a module's constant, from which docs/limits.md is generated."""
+
+    most: int
+    what: str
+    advice: str = ""
+
+    def check(self, size: int) -> None:
+        if size > self.most:
+            raise self.error()
+
+    def error(self) -> PastLimit:
+        return PastLimit(f"Past the limit of {self.most:,} {self.what}. {self.advice}".strip())
+
+
+def shorten(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def listing(names: Iterable[object], most: int = 30) -> str:
+    """Names for a message, cut short where there are many."""
+    shown = [shorten(str(name)) for name in names]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the `known` ones."""
+    from difflib import get_close_matches
+
+    choices = list(known)
+    close = get_close_matches(name[:100], choices[:5000], n=1)
+    hint = f" Did you mean '{close[0]}'?" if close else ""
+    return InputError(f"There is no {kind} '{shorten(name)}'.{hint} Choose from: {listing(choices)}.")

@@ -1,0 +1,60 @@
+"""Solve a problem again at a higher precision until its answers hold the digits that are wanted."""
+
+import decimal
+import time
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from probcli.core.digits import held_digits
+from probcli.core.errors import Limit
+from probcli.core.numbers import EXPONENT
+from probcli.core.real import Imprecise, Real, working_digits
+from probcli.core.solution import Solution, leaves
+from probcli.core.work import Solver, Work
+
+DIGITS = Limit(50, "significant digits, for --digits")
+WORKING_DIGITS = Limit(2_000, "digits of working precision")
+
+JSON_DIGITS = 17
+_GUARD = 15
+# A value that is truly zero never gains a digit, so a slow problem is not chased to the limit.
+_ENOUGH_DIGITS, _ENOUGH_SECONDS = 120, 0.5
+
+Outcome = TypeVar("Outcome")
+
+
+def refine(compute: Callable[[], Outcome], values: Callable[[Outcome], Iterable[object]], digits: int) -> Outcome:
+    """Run `compute` at rising precision until the Reals among its `values` are good to `digits`."""
+    working, started = digits + _GUARD, time.process_time()
+    while True:
+        spent = time.process_time() - started
+        last = 2 * working > WORKING_DIGITS.most or (working >= _ENOUGH_DIGITS and spent > _ENOUGH_SECONDS)
+        try:
+            with working_digits(working):
+                outcome = compute()
+        except decimal.Overflow:
+            raise EXPONENT.error() from None
+        except Imprecise as doubt:
+            if doubt.rough:
+                raise
+            if last:
+                raise WORKING_DIGITS.error() from None
+        else:
+            reals = (value for value in values(outcome) if isinstance(value, Real) and not value.rough)
+            short = [value for value in reals if held_digits(value, digits + 2) < digits + 2]
+            if any(value.error.adjusted() < decimal.MIN_EMIN // 2 for value in short):
+                raise EXPONENT.error()
+            if last or not short:
+                return outcome
+        working *= 2
+
+
+def solve(command: str, solver: Solver, digits: int) -> Solution:
+    """The solution that `solver` writes. It may run several times, so it must do no reading of its own."""
+
+    def attempt() -> Solution:
+        work = Work()
+        solver(work)
+        return work.finish(command)
+
+    return refine(attempt, lambda solution: (v for _, v in leaves(solution.values)), max(digits, JSON_DIGITS))

@@ -1,0 +1,1 @@
+"""Options, files and pipes, turned into the core's data types."""

@@ -1,0 +1,1 @@
+"""A solution as text, JSON, Markdown, LaTeX, CSV or a picture. Nothing here knows a command."""
