@@ -25,6 +25,8 @@ class Option:
     aliases: tuple[str, ...] = ()
     panel: str = "Problem"
     negation: str = ""
+    # What the shell offers to complete it with.
+    choices: tuple[str, ...] = ()
 
 
 Level = Annotated[Value, Option("The level of every interval.", "P", panel="Output")]

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from probcli.core.real import Number, Real, working_digits
 
-_READABLE_DIGITS = 40
+_READABLE_DIGITS = 60
 _WHOLE_IN_FULL = 10**21
 
 

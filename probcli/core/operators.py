@@ -55,7 +55,7 @@ equals = RELATIONS["="]
 both = infix("and", "and", r"\text{ and }", Level.AND)
 either = infix("or", "or", r"\text{ or }", Level.OR)
 negation = Operator("not", None, "not #1", r"\text{not } #1", Level.NOT, (Level.SUM,))
-given = infix("|", "|", r"\mid", Level.GIVEN)
+given = Operator("|", None, " | ", r" \mid ", Level.GIVEN, (Level.GIVEN,))
 implies = Operator("⇒", None, "  ⇒  ", r" \quad\Rightarrow\quad ", Level.ANY, (Level.GIVEN,))
 set_of = Operator("set", None, "{#*}", r"\left\{#*\right\}")
 list_of = Operator("list", None, "#*", "#*", Level.GIVEN, (Level.OR,))

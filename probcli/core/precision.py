@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from probcli.core.digits import held_digits
-from probcli.core.errors import Limit
+from probcli.core.errors import InputError, Limit
 from probcli.core.numbers import EXPONENT
 from probcli.core.real import Imprecise, Real, working_digits
 from probcli.core.solution import Solution, leaves
@@ -49,12 +49,19 @@ def refine(compute: Callable[[], Outcome], values: Callable[[Outcome], Iterable[
         working *= 2
 
 
+def check_digits(digits: int) -> int:
+    if not 1 <= digits <= DIGITS.most:
+        raise InputError(f"--digits must be from 1 to the limit of {DIGITS.most}, not {digits}.")
+    return digits
+
+
 def solve(command: str, solver: Solver, digits: int) -> Solution:
     """The solution that `solver` writes. It may run several times, so it must do no reading of its own."""
+    check_digits(digits)
 
     def attempt() -> Solution:
         work = Work()
         solver(work)
-        return work.finish(command)
+        return work.finish(command, digits)
 
     return refine(attempt, lambda solution: (v for _, v in leaves(solution.values)), max(digits, JSON_DIGITS))

@@ -110,6 +110,7 @@ Block: TypeAlias = Step | Table | Chart | Heading | Remark
 @dataclass(frozen=True)
 class Solution:
     command: str
+    digits: int
     inputs: tuple[Given, ...]
     # Blocks are built on demand, so that a script pays for no table or chart.
     blocks: Callable[[], Sequence[Block]]

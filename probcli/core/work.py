@@ -1,7 +1,7 @@
 """The page that a solver writes on. A step is made by evaluating its formula, so the two cannot disagree."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -16,10 +16,12 @@ from probcli.core.solution import (
     Given,
     Heading,
     Path,
+    Phrase,
     Remark,
     Solution,
     Step,
     Table,
+    leaves,
     say,
 )
 
@@ -42,6 +44,35 @@ def table(
     kept = range(count) if count <= MOST_ROWS else [*range(_FIRST_ROWS), *range(count - _LAST_ROWS, count)]
     rows = tuple(tuple(row(items[index])) for index in kept)
     return Table(title, tuple(header), rows, tuple(footer), _FIRST_ROWS, count - len(rows))
+
+
+def givens(inputs: Sequence[Given]) -> Table | None:
+    """How the problem was read."""
+
+    def row(given: Given) -> tuple[Cell, ...]:
+        value = given.value
+        if isinstance(value, Mapping):
+            entries: list[Cell] = [say("{} = {}", ".".join(path), _as_typed(leaf)) for path, leaf in leaves(value)]
+        elif isinstance(value, Sequence) and not isinstance(value, str):
+            entries = [_as_typed(entry) for entry in value[: MOST_ROWS + 1]]
+        else:
+            entries = [_as_typed(value)]
+        shown = listed(entries)
+        return (given.label, Sym(given.symbol), shown) if with_symbols else (given.label, shown)
+
+    with_symbols = any(given.symbol for given in inputs)
+    header = ("Given", "Symbol", "Value") if with_symbols else ("Given", "Value")
+    return table(None, header, inputs, row) if inputs else None
+
+
+def _as_typed(value: Answer) -> Cell:
+    return value if value is None or isinstance(value, str | bool) else Num(value)
+
+
+def listed(cells: Sequence[Cell], most: int = 12) -> Phrase:
+    """Cells with commas between, cut short where there are many."""
+    shown = cells[:most]
+    return say(", ".join(["{}"] * len(shown)) + ", …" * (len(cells) > most), *shown)
 
 
 class Work:
@@ -119,17 +150,18 @@ class Work:
         """Conclude with the result of a step."""
         self.conclude(Sym(symbol.name), symbol.value, meaning)
 
-    def finish(self, command: str) -> Solution:
-        digits = precision()
+    def finish(self, command: str, digits: int) -> Solution:
+        working = precision()
 
         @cache
         def blocks() -> list[Block]:
-            with working_digits(digits):
+            with working_digits(working):
                 built = (block() if callable(block) else block for block in self.blocks)
                 return [block for block in built if block]
 
         return Solution(
             command,
+            digits,
             tuple(self.inputs),
             blocks,
             self.answers,

@@ -1,0 +1,3 @@
+from probcli.cli.main import main
+
+main()

@@ -1,0 +1,130 @@
+"""Typer commands, built on first use from the annotated functions of `probcli.commands`."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, get_args, get_type_hints
+
+import typer
+from typer.core import TyperGroup
+
+from probcli.cli.output import Output
+from probcli.commands.options import Option, flag
+from probcli.commands.result import Result
+from probcli.core.errors import InputError, listing
+
+SETTINGS = {"help_option_names": ["-h", "--help"]}
+
+
+def options_of(function: Callable[..., Any]) -> dict[str, Option]:
+    """The options that a function declares, with those of a `**shared: Unpack[…]` in their place."""
+    found: dict[str, Option] = {}
+    for name, hint in get_type_hints(function, include_extras=True).items():
+        *inner, last = get_args(hint) or [None]
+        if isinstance(last, Option):
+            found[name] = last
+        elif not inner and hasattr(last, "__total__"):
+            found |= options_of(last)  # type: ignore[arg-type]
+    return found
+
+
+def spellings(name: str, option: Option) -> list[str]:
+    short = [f"-{name}"] if len(name) == 1 else []
+    return [flag(name) + (option.negation and f"/{option.negation}"), *short, *option.aliases]
+
+
+def _parameter(name: str, option: Option) -> inspect.Parameter:
+    def complete(incomplete: str) -> list[str]:
+        return [choice for choice in option.choices if choice.startswith(incomplete)]
+
+    shared: dict[str, Any] = {"help": option.help, "show_default": False}
+    shared |= {"autocompletion": complete} if option.choices else {}
+    kind: Any = bool | None if option.kind == "flag" else str | None if option.kind == "argument" else list[str] | None
+    if option.kind in ("argument", "arguments"):
+        default = typer.Argument(None, metavar=option.metavar, **shared)
+    else:
+        metavar = None if option.kind == "flag" else option.metavar
+        default = typer.Option(None, *spellings(name, option), metavar=metavar, rich_help_panel=option.panel, **shared)
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+
+
+def _value(name: str, option: Option, typed: Any) -> Any:
+    if option.kind == "list":
+        return ",".join(typed)
+    if option.kind != "one":
+        return typed
+    if len(typed) > 1:
+        raise InputError(f"{flag(name)} takes one value, but is given more than once: {listing(typed)}.")
+    return typed[0]
+
+
+def command(
+    name: str, function: Callable[..., Result], options: Mapping[str, Option] | None = None, help: str | None = None
+) -> Any:
+    """The command that calls `function` with `digits` and those of its options that were typed.
+
+    `options` and `help` default to what the function declares.
+    """
+    own, output = dict(options_of(function) if options is None else options), options_of(Output)
+
+    def run(context: typer.Context, **typed: Any) -> int:
+        if context.args:
+            raise InputError(
+                f"No option takes {listing(context.args)}. A list takes commas and no spaces, as in --data 1,2,3, "
+                "and text with spaces takes quotes."
+            )
+        every = own | output
+        values = {key: _value(key, every[key], value) for key, value in typed.items() if value is not None}
+        asked = Output(**{key: values.pop(key) for key in output if key in values})
+        signature = inspect.signature(function).parameters
+        spread = next((key for key in own if key in signature and signature[key].kind.name == "VAR_POSITIONAL"), "")
+        return asked.deliver(function(*values.pop(spread, ()), **values, digits=asked.wanted_digits))
+
+    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    parameters = [context, *(_parameter(key, option) for key, option in (own | output).items())]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+    app.command(name, help=help or inspect.getdoc(function), context_settings=SETTINGS | {"allow_extra_args": True})(
+        run
+    )
+    return typer.main.get_command(app)
+
+
+class _Commands(Mapping[str, Any]):
+    def __init__(self, names: Sequence[str], build: Callable[[str], Any]) -> None:
+        self.names, self.build = names, cache(build)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.build(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+def group(
+    name: str,
+    names: Sequence[str],
+    build: Callable[[str], Any],
+    callback: Callable[..., None],
+    completion: bool = False,
+) -> Any:
+    """A group whose commands are built when they are looked up. `callback`'s docstring is its help.
+
+    `build` is asked for any word typed, so it may know more than the `names` listed; it raises KeyError if not.
+    """
+
+    class Lazy(TyperGroup):
+        def __init__(self, **attributes: Any) -> None:
+            super().__init__(**attributes)
+            self.commands = _Commands(names, build)  # type: ignore[assignment]
+
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            return super().parse_args(ctx, args if args or ctx.resilient_parsing else ["--help"])
+
+    app = typer.Typer(name=name, cls=Lazy, add_completion=completion, rich_markup_mode="markdown")
+    app.callback(context_settings=SETTINGS)(callback)
+    return typer.main.get_command(app)

@@ -1,0 +1,78 @@
+"""The entry point, and the one boundary at which errors become messages and exit statuses."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from probcli import COMMANDS, __version__
+from probcli.cli.build import command, group
+from probcli.cli.output import tell, write
+from probcli.core.errors import InputError
+
+BAD_INPUT, OWN_FAULT, INTERRUPTED = 2, 3, 130
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        write([f"probcli {__version__}\n"])
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """A calculator for probability problems that shows its work.
+
+    ```
+    probcli bayes --prior 1% --sens 99% --spec 95%
+    probcli dist binomial --n 10 --p 0.5 --le 3
+    probcli calc 'X, Y ~ die(6)' 'P(X + Y >= 10 | X > 3)'
+    cat heights.csv | probcli mle gaussian
+    ```
+
+    Add `-q` for the bare answer, or `--json`. Each command's `--help` has more examples.
+    """
+
+
+def _command(name: str) -> Any:
+    if name not in COMMANDS:
+        raise KeyError(name)
+    if name == "dist":
+        return import_module("probcli.cli.dist").dist_group()
+    return command(name, getattr(import_module(f"probcli.commands.{name}"), name))
+
+
+def app() -> Any:
+    return group("probcli", COMMANDS, _command, _root, completion=True)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        return app().main(arguments, prog_name="probcli", standalone_mode=False) or 0
+    except InputError as error:
+        tell(f"Error: {error}")
+    except typer.TyperException as error:
+        path = getattr(getattr(error, "ctx", None), "command_path", "probcli")
+        tell(f"Error: {error.format_message()}\nSee '{path} --help'.")
+    except MemoryError:
+        tell("Error: This problem is past the limit of the memory available.")
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except Exception as fault:
+        if os.environ.get("PROBCLI_DEBUG"):
+            raise
+        tell(f"probcli has a fault of its own: {fault!r}. Set PROBCLI_DEBUG=1 to see where.")
+        return OWN_FAULT
+    return BAD_INPUT
+
+
+def main() -> None:
+    # No matrix here is large enough to repay starting threads for it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run())

@@ -1,0 +1,1 @@
+"""Bayes' theorem: for a test, for two or more hypotheses, and for a 2×2 study."""

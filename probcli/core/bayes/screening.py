@@ -1,0 +1,166 @@
+"""A test with a sensitivity and a specificity: one result, or several in turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from probcli.core.bayes.theorem import INDEPENDENCE, belief_chart, given_prior, numbered, update
+from probcli.core.digits import rounded, shown
+from probcli.core.expr import Expr, Sym, product_of
+from probcli.core.numbers import is_whole
+from probcli.core.real import INF, Number
+from probcli.core.solution import Cell, Phrase, Table, say
+from probcli.core.work import Work, table
+
+_SIGNS = {True: "+", False: "−"}
+_WORKED_RESULTS = 4
+
+
+@dataclass(frozen=True)
+class Test:
+    """`false_positives` says that the second number is P(+ | ¬H), and not the specificity."""
+
+    sensitivity: Number
+    second: Number
+    false_positives: bool
+
+
+@dataclass(frozen=True)
+class _Rates:
+    sensitivity: Sym
+    specificity: Sym
+    false_alarm: Sym
+
+
+def ratio(formula: Expr) -> Number | None:
+    """The value of a quotient that may have a zero below: ∞ for x/0, and undefined for 0/0."""
+    top, bottom = (part.value for part in formula.args)  # type: ignore[attr-defined]
+    return formula.value if bottom else INF if top else None
+
+
+def percent(probability: Number) -> str:
+    """For the plain words beside an answer. It never rounds to a certainty that is not there."""
+    digits = next((n for n in range(3, 12) if probability == 1 or rounded(probability, n) < 1), 12)
+    return shown(100 * probability, digits) + "%"
+
+
+def _rates(work: Work, test: Test, index: int, count: int, needs_false_alarm: bool) -> _Rates:
+    plus, minus = (numbered(sign, index, count) for sign in "+−")
+    key, label = (f".{index + 1}", f" of test {index + 1}") if count > 1 else ("", "")
+    sensitivity = work.given(f"sens{key}", f"P({plus} | H)", test.sensitivity, f"sensitivity{label}")
+    alarm, clear = f"P({plus} | ¬H)", f"P({minus} | ¬H)"
+    if test.false_positives:
+        false_alarm = work.given(f"fpr{key}", alarm, test.second, f"false-positive rate{label}")
+        return _Rates(sensitivity, Sym(clear, 1 - test.second), false_alarm)
+    specificity = work.given(f"spec{key}", clear, test.second, f"specificity{label}")
+    page = work if needs_false_alarm else Work()
+    return _Rates(sensitivity, specificity, page.let(alarm, 1 - specificity, f"False-positive rate{label}"))
+
+
+def in_turn(work: Work, prior: Number, tests: Sequence[Test], results: Sequence[bool], population: int | None) -> None:
+    """One test with any number of results, or a result for each of several tests."""
+    belief = before = given_prior(work, prior)
+    taken = [index if len(tests) > 1 else 0 for index in range(len(results))]
+    positives = {index for index, positive in zip(taken, results, strict=True) if positive}
+    rates = [_rates(work, test, index, len(tests), index in positives) for index, test in enumerate(tests)]
+    work.read("result", [_SIGNS[positive].replace("−", "-") for positive in results], "result" + "s" * (len(taken) > 1))
+
+    seen: list[str] = []
+    stages: list[tuple[Sym, Sym]] = []
+    for position, (index, positive) in enumerate(zip(taken, results, strict=True)):
+        page = work if position < _WORKED_RESULTS else Work()
+        seen.append(numbered(_SIGNS[positive], index, len(tests)))
+        test = rates[index]
+        if len(results) > 1:
+            page.heading("Result {}: {}", position + 1, "positive" if positive else "negative")
+        if positive:
+            hit, alarm = test.sensitivity, test.false_alarm
+        else:
+            hit = page.let(f"P({seen[-1]} | H)", 1 - test.sensitivity, "False-negative rate")
+            alarm = test.specificity
+            if tests[index].false_positives:
+                alarm = page.let(alarm.name, 1 - test.false_alarm, "Specificity")
+        evidence, belief = update(page, belief, hit, alarm, seen if len(seen) <= 6 else ["…", seen[-1]])
+        stages.append((evidence, belief))
+
+    if len(results) > 1:
+        _sequence(work, prior, seen, stages)
+    work.answer("posterior", belief)
+    meaning = say("The chance that the condition is present goes from {} to {}.", percent(prior), percent(belief.value))
+    if len(tests) == 1:
+        counts = _one_test(work, before, rates[0], population or _readable_population(prior))
+        if len(results) == 1:
+            meaning = say("{} {}", meaning, _in_people(counts, results[0]))
+    work.result(belief, meaning)
+
+
+def _sequence(work: Work, prior: Number, seen: list[str], stages: list[tuple[Sym, Sym]]) -> None:
+    work.heading("All results")
+    work.let("P(all)", product_of(evidence for evidence, _ in stages), "Probability of these results", "evidence")
+
+    def row(index: int) -> tuple[Cell, ...]:
+        return index + 1, seen[index], stages[index][0].value, stages[index][1].value
+
+    header = ("Turn", "Result", "Its probability", "Posterior")
+    work.show(table("Each posterior is the next prior", header, range(len(seen)), row))
+    after = {f"after {index + 1} ({seen[index]})": belief.value for index, (_, belief) in enumerate(stages)}
+    work.show(belief_chart({"prior": prior, **after}))
+    work.explain(INDEPENDENCE + " Repeats of one test on one person often are not.", "results")
+
+
+def _readable_population(prior: Number) -> int:
+    """A power of ten, from 10,000 up, in which the rarer side has at least ten people."""
+    rarer = min(prior, 1 - prior)
+    return 10 ** next((power for power in range(4, 21) if not rarer or rarer * 10**power >= 10), 20)
+
+
+def _one_test(work: Work, prior: Sym, test: _Rates, population: int) -> dict[str, Number]:
+    people = Sym("N", population)
+    cells = {
+        "tp": people * prior * test.sensitivity,
+        "fp": people * (1 - prior) * test.false_alarm,
+        "fn": people * prior * (1 - test.sensitivity),
+        "tn": people * (1 - prior) * test.specificity,
+    }
+    counts = {name: formula.value for name, formula in cells.items()}
+    tp, fp, fn, tn = (Sym(name.upper(), count) for name, count in counts.items())
+    measures = {
+        "ppv": ("positive predictive value", tp / (tp + fp)),
+        "npv": ("negative predictive value", tn / (tn + fn)),
+        "lr_positive": ("likelihood ratio of +", test.sensitivity / test.false_alarm),
+        "lr_negative": ("likelihood ratio of −", (1 - test.sensitivity) / test.specificity),
+    }
+    rows = []
+    for name, (label, formula) in measures.items():
+        work.answer(name, value := ratio(formula))
+        rows.append((label, formula, value))
+    work.answer("counts", counts)
+    work.show(head_count(say("Of {} people", population), counts))
+    work.show(Table(None, ("One test", "Formula", "Value"), tuple(rows)))
+    if any(value in (None, INF) for *_, value in rows):
+        work.explain(
+            "A result that never comes without the condition has an infinite likelihood ratio: it settles the "
+            "question. A measure of a result that never comes at all is undefined."
+        )
+    return counts
+
+
+def head_count(title: Cell, counts: dict[str, Number]) -> Table:
+    tp, fp, fn, tn = (counts[name] for name in ("tp", "fp", "fn", "tn"))
+    rows = (
+        ("with the condition, H", say("TP = {}", tp), say("FN = {}", fn), tp + fn),
+        ("without it, ¬H", say("FP = {}", fp), say("TN = {}", tn), fp + tn),
+    )
+    return Table(None, (title, "Test +", "Test −", "Total"), rows, ("Total", tp + fp, fn + tn, tp + fp + fn + tn))
+
+
+def _in_people(counts: dict[str, Number], positive: bool) -> Phrase:
+    having, others = (counts["tp"], counts["fp"]) if positive else (counts["fn"], counts["tn"])
+
+    def heads(count: Number) -> Phrase:
+        if is_whole(count) or count < 1:
+            return say("{}", count)
+        return say("about {}", round(Fraction(rounded(count, 21))))
+
+    result = "positive" if positive else "negative"
+    return say("Of {} who test {}, {} have it.", heads(having + others), result, heads(having))

@@ -1,0 +1,127 @@
+"""A 2×2 study of a test: every measure with its interval, and what a result means at another prevalence."""
+
+from probcli.core import operators as ops
+from probcli.core.bayes.screening import head_count, percent, ratio
+from probcli.core.bayes.theorem import update
+from probcli.core.errors import InputError
+from probcli.core.expr import Expr, Sym
+from probcli.core.intervals import critical_z, plus_minus, wilson, wilson_formula
+from probcli.core.numbers import is_finite
+from probcli.core.real import Number
+from probcli.core.solution import Cell, Table, say
+from probcli.core.work import Work
+
+Bounds = tuple[Number, Number] | tuple[None, None]
+
+_CELLS = {"tp": "true positives", "fp": "false positives", "fn": "false negatives", "tn": "true negatives"}
+_LABELS = {"ppv": "PPV", "npv": "NPV", "lr_positive": "LR+", "lr_negative": "LR−", "odds_ratio": "odds ratio"}
+
+
+def study(work: Work, counts: dict[str, Number], prior: Number | None, positive: bool, level: Number) -> None:
+    tp, fp, fn, tn = (work.given(name, name.upper(), counts[name], label) for name, label in _CELLS.items())
+    work.main = "posterior"
+    work.show(head_count("The study", counts))
+    everyone = tp + fp + fn + tn
+    if not everyone.value:
+        raise InputError("--tp, --fp, --fn and --tn are all 0: the study has no data.")
+    proportions = {
+        "sensitivity": (tp, tp + fn),
+        "specificity": (tn, tn + fp),
+        "ppv": (tp, tp + fp),
+        "npv": (tn, tn + fn),
+        "accuracy": (tp + tn, everyone),
+        "prevalence": (tp + fn, everyone),
+    }
+    sens, spec = (_proportion(work, name, *proportions[name]) for name in ("sensitivity", "specificity"))
+    z = critical_z(work, level)
+    work.state("Wilson's interval for k out of n", "bounds", wilson_formula())
+    rows = [
+        _measure(work, name, k / n, ratio(k / n), _values(wilson(k, n, z)) if n.value else (None, None))
+        for name, (k, n) in proportions.items()
+    ]
+
+    margins = 1 / (tp + fn) + 1 / (fp + tn)
+    ratios = {
+        "lr_positive": (sens / (1 - spec), (tp, fp), 1 / tp + 1 / fp - margins),
+        "lr_negative": ((1 - sens) / spec, (fn, tn), 1 / fn + 1 / tn - margins),
+        "odds_ratio": (tp * tn / (fp * fn), (tp, fp, fn, tn), 1 / tp + 1 / fp + 1 / fn + 1 / tn),
+    }
+    work.state(
+        "The log method for a ratio R",
+        "bounds",
+        Sym("R") * ops.exp(plus_minus(Sym(""), Sym("z") * ops.sqrt(Sym("V")))),
+        remark=say(
+            "V, the variance of ln R, is {} for LR+, {} for LR−, and {} for the odds ratio.",
+            *(v for *_, v in ratios.values()),
+        ),
+    )
+    for name, (formula, cells, variance) in ratios.items():
+        value = ratio(formula) if None not in (sens.bound, spec.bound) else None
+        bounds: Bounds = None, None
+        if all(cell.value for cell in cells):
+            spread = z * ops.sqrt(variance)
+            bounds = _values((formula * ops.exp(-spread), formula * ops.exp(spread)))
+        rows.append(_measure(work, name, formula, value, bounds))
+    header = ("Measure", "Formula", "Value", "Low", "High")
+    work.show(Table(say("Measures, with {} intervals", percent(level)), header, tuple(rows)))
+    if empty := [name.upper() for name in _CELLS if not counts[name]]:
+        work.note(
+            "The count of {} is zero. A ratio with a zero below it is infinite (undefined for 0/0), and the log "
+            "method gives no interval for a ratio with a zero cell. Nothing was added to the cells.",
+            " and ".join(empty),
+        )
+
+    if prior is None:
+        having, others = (tp, fp) if positive else (fn, tn)
+        posterior, bounds = _at_own_prevalence(work, having, others, z, positive)
+    else:
+        posterior, bounds = _carried(work, prior, sens, spec, positive)
+    work.answer(("low", "posterior"), bounds[0])
+    work.answer(("high", "posterior"), bounds[1])
+    low, high = bounds
+    interval = "" if low is None or high is None else f" ({percent(level)} interval {percent(low)} to {percent(high)})"
+    prevalence = percent(work.answers["prevalence"] if prior is None else prior)
+    result = "positive" if positive else "negative"
+    meaning = "At a prevalence of {}, a {} result means a {} chance of the condition{}."
+    work.result(posterior, say(meaning, prevalence, result, percent(posterior.value), interval))
+
+
+def _proportion(work: Work, name: str, k: Expr, n: Expr) -> Sym:
+    return work.let(name[:4], k / n, name.capitalize()) if n.value else Sym(name[:4])
+
+
+def _values(bounds: tuple[Expr, Expr]) -> Bounds:
+    return bounds[0].value, bounds[1].value
+
+
+def _measure(work: Work, name: str, formula: Expr, value: Number | None, bounds: Bounds) -> tuple[Cell, ...]:
+    work.answer(name, value)
+    work.answer(("low", name), bounds[0])
+    work.answer(("high", name), bounds[1])
+    return _LABELS.get(name, name), formula, value, *bounds
+
+
+def _at_own_prevalence(work: Work, having: Sym, others: Sym, z: Sym, positive: bool) -> tuple[Sym, Bounds]:
+    everyone = having + others
+    if not everyone.value:
+        raise InputError(
+            f"--{having.name.lower()} and --{others.name.lower()} are both 0, so that result has probability 0 "
+            "in this study, and nothing can be conditioned on it."
+        )
+    symbol = "P(H | +)" if positive else "P(H | −)"
+    posterior = work.let(symbol, having / everyone, "Posterior at the study's prevalence", "posterior")
+    return posterior, _values(wilson(having, everyone, z))
+
+
+def _carried(work: Work, prevalence: Number, sens: Sym, spec: Sym, positive: bool) -> tuple[Sym, Bounds]:
+    if None in (sens.bound, spec.bound):
+        raise InputError("--prior needs a study with people both with and without the condition, but one row is 0.")
+    prior = work.given("prior", "P(H)", prevalence, "prevalence to carry to")
+    work.heading("Carried to a prevalence of {}", percent(prevalence))
+    hit, alarm = (sens, 1 - spec) if positive else (1 - sens, spec)
+    _, posterior = update(work, prior, hit, alarm, ["+" if positive else "−"])
+    low, high = (work.answers[end]["lr_positive" if positive else "lr_negative"] for end in ("low", "high"))
+    if low is None or not is_finite(high):
+        return posterior, (None, None)
+    work.explain("The interval comes from putting the likelihood ratio's bounds through Bayes' theorem.")
+    return posterior, _values((prior * low / (prior * low + 1 - prior), prior * high / (prior * high + 1 - prior)))

@@ -1,0 +1,43 @@
+"""Text that is safe to print: no control characters, and ASCII where the terminal takes nothing else."""
+
+import re
+import unicodedata
+
+# C0 and C1 controls, line separators, marks that reorder text, and lone surrogates.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀᵏˣⁱʲʳᶜ", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₘₜₓᵣₚₛₐₑₒₗ"
+
+_ASCII = {"−": "-", "·": "*", "×": "x", "≈": "~", "≤": "<=", "≥": ">=", "≠": "!=", "±": "+/-", "¬": "not "}
+_ASCII |= {"…": "...", "√": "sqrt", "∞": "inf", "⇒": "=>", "→": "->", "∈": "in", "∝": "prop. to", "∂": "d"}
+_ASCII |= {"Σ": "Sum", "Π": "Prod", "∫": "integral", "∩": "and", "∪": "or", "‖": "||", "ℓ": "l", "λ": "lambda"}
+_ASCII |= {"⌊": "floor(", "⌋": ")", "⌈": "ceil(", "⌉": ")", "–": "-", "—": "-", "’": "'", "′": "'", "⋮": ":"}
+_ASCII |= {"\u0302": "_hat", "\u0304": "_bar", "\u0303": "_tilde", "•": "o", "░": ":", "│": "|", "┤": "|"}
+_ASCII |= {"─": "-", "└": "+", "┬": "+", "½": "1/2"} | dict.fromkeys("█▇▆▅▄▉▊▋▌", "#") | dict.fromkeys("▃▂▁▍▎▏", ".")
+
+
+def printable(text: str) -> str:
+    """`text` with each control character spelled out, as in `\\x1b`."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def unraised(script: str) -> str:
+    """Superscripts or subscripts as ordinary characters."""
+    return unicodedata.normalize("NFKC", script).replace("−", "-")
+
+
+def greek_name(character: str) -> str | None:
+    match = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, ""))
+    return match and (match[2].lower() if match[1] == "SMALL" else match[2].title()).replace("amda", "ambda")
+
+
+def to_ascii(text: str) -> str:
+    def spell(character: str) -> str:
+        if character in _ASCII:
+            return _ASCII[character]
+        if "\u2800" <= character <= "\u28ff":
+            return "*"
+        return greek_name(character) or character.encode("ascii", "backslashreplace").decode()
+
+    text = re.sub(f"[{SUPERSCRIPTS}]+", lambda match: "^" + unraised(match[0]), text)
+    text = re.sub(f"[{SUBSCRIPTS}]+", lambda match: "_" + unraised(match[0]), text)
+    return re.sub(r"[^\x00-\x7f]", lambda match: spell(match[0]), text)

@@ -1,0 +1,113 @@
+"""A solution as JSON. Numbers are written here, as they may have more digits than a float, or fewer that hold."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from probcli.core.digits import fraction, held_digits, plain, rounded
+from probcli.core.expr import Expr, Num
+from probcli.core.numbers import is_finite, is_whole
+from probcli.core.precision import JSON_DIGITS
+from probcli.core.real import Number
+from probcli.core.solution import Answer, Answers, Cell, Phrase, Remark, Solution, Step, Table, leaves
+from probcli.render.page import Prose, doubts
+from probcli.render.script import remembering
+from probcli.render.tex import TexWriter, math
+
+SCHEMA = 1
+_FLOAT_EXPONENT = 300
+
+
+def numeral(value: Number, digits: int) -> tuple[str, bool]:
+    """A number's text, and whether it is within the range of a float."""
+    nearest = rounded(value, digits)
+    if not is_finite(value):
+        return plain(value), False
+    if nearest and not -_FLOAT_EXPONENT <= nearest.adjusted() < _FLOAT_EXPONENT and nearest.copy_abs() != 10**300:
+        return f"{nearest:.{held_digits(value, digits) - 1}e}", False
+    if digits == JSON_DIGITS == held_digits(value, digits) and not (is_whole(value) and nearest.adjusted() < 21):
+        return repr(float(value)), True
+    return plain(value, digits), True
+
+
+def mapped(answers: Answers, convert: Callable[[Any], object]) -> dict[str, Any]:
+    """The tree of those answers for which `convert` gives something."""
+    tree = {
+        name: mapped(value, convert) or None if isinstance(value, dict) else convert(value)
+        for name, value in answers.items()
+    }
+    return {name: value for name, value in tree.items() if value is not None}
+
+
+def as_json(solution: Solution, digits: int | None, brief: bool, ascii_only: bool = False) -> str:
+    prose, tex = Prose(digits or 6), Prose(digits or 6)
+    tex.writer = TexWriter(digits or 6)
+    blocks = [] if brief else solution.blocks()
+
+    def step(step: Step) -> dict[str, Any]:
+        formula = [prose.writer.write(expr) for expr in step.formula]
+        (_, first), *rest = tex.chain(step)
+        return {
+            "id": step.id,
+            "title": step.title,
+            "formula": " = ".join(formula),
+            "substituted": prose.writer.write(step.working[0]) if step.working else None,
+            "latex": first + "".join(f" {math(sign).strip()} {text}" for sign, text in rest),
+            "value": step.value,
+            "remark": step.remark and prose.cell(step.remark),
+        }
+
+    def cell(cell: Cell) -> Answer:
+        if isinstance(cell, Num):
+            return cell.number
+        return prose.cell(cell) if isinstance(cell, Phrase | Expr) else cell
+
+    def table(table: Table) -> dict[str, Any]:
+        return {
+            "title": table.title and prose.cell(table.title),
+            "columns": [prose.cell(name) for name in table.header],
+            "rows": [[*map(cell, row)] for row in table.rows],
+            "footer": [*map(cell, table.footer)],
+            "folded": table.folded,
+        }
+
+    remarks = [block.text for block in blocks if isinstance(block, Remark)]
+    notes = [*solution.notes, *doubts(leaves(solution.values), digits or JSON_DIGITS), *remarks]
+    document = {
+        "schema": SCHEMA,
+        "command": solution.command,
+        "inputs": {given.name: given.value for given in solution.inputs},
+        "steps": [step(block) for block in blocks if isinstance(block, Step)],
+        "tables": [table(block) for block in blocks if isinstance(block, Table)],
+        "answers": solution.values,
+        "exact": mapped(solution.values, remembering(fraction)),
+        "notes": [prose.cell(note) for note in notes],
+    }
+    return _dump(document, digits or JSON_DIGITS, ascii_only) + "\n"
+
+
+def _dump(document: Mapping[str, Any], digits: int, ascii_only: bool) -> str:
+    encode = json.JSONEncoder(ensure_ascii=ascii_only).encode
+
+    @remembering
+    def leaf(value: Answer) -> str:
+        if value is None or isinstance(value, str | bool):
+            return encode(value)
+        text, fits = numeral(value, digits)
+        return text if fits else f'"{text}"'
+
+    def dump(item: Any, indent: str) -> str:
+        if isinstance(item, str):
+            return encode(item)
+        if not isinstance(item, dict | list | tuple):
+            return leaf(item)
+        inner = indent + "  "
+        if isinstance(item, dict):
+            members, ends = [f"{encode(name)}: {dump(value, inner)}" for name, value in item.items()], "{}"
+        else:
+            members, ends = [dump(value, inner) for value in item], "[]"
+            if not any(isinstance(value, dict | list | tuple) for value in item):
+                return f"[{', '.join(members)}]"
+        return ends[0] + inner + f",{inner}".join(members) + indent + ends[1] if members else ends
+
+    return dump(document, "\n")

@@ -1,0 +1,133 @@
+"""A solution as a LaTeX document that compiles with pdflatex and the standard packages."""
+
+from collections.abc import Sequence
+from itertools import cycle, pairwise
+
+from probcli.core.errors import shorten
+from probcli.core.solution import Cell, Chart, Conclusion, Solution, Step, Table
+from probcli.render import tex
+from probcli.render.axes import axes, is_labelled, points, spacing
+from probcli.render.page import Page
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2.5cm]{geometry}
+\usepackage{amsmath,amssymb,booktabs,graphicx,color}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1.5ex}
+\sloppy
+\newsavebox{\wide}
+\newcommand{\fit}[1]{\sbox{\wide}{#1}%
+  \ifdim\wd\wide>\linewidth\resizebox{\linewidth}{!}{\usebox{\wide}}\else\usebox{\wide}\fi}
+"""
+# The accented letters and punctuation that LaTeX's default font has.
+_IN_FONT = frozenset("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿčČćĆěłŁńőřśšŠűźżžŽœŒ‘’“”–—£§¡¿")
+_COLOURS = ("0.28,0.47,0.66", "0.63,0.32,0.58", "0.24,0.56,0.39", "0.55,0.43,0.19")
+_MARKED = "0.91,0.45,0.23"
+_WIDTH, _HEIGHT, _MARGIN = 330, 110, 45
+_MOST_COLUMNS = 12
+
+
+class LatexPage(Page):
+    def __init__(self, digits: int) -> None:
+        super().__init__(digits)
+        self.writer = tex.TexWriter(digits)
+
+    def text(self, text: str) -> str:
+        return tex.prose(text)
+
+    def math(self, written: str) -> str:
+        return f"${written}$"
+
+    def numeral(self, numeral: str) -> str:
+        return self.math(self.writer.number(numeral).replace(",", "{,}"))
+
+    def document(self, solution: Solution, brief: bool) -> str:
+        body = super().document(solution, brief)
+        # pdflatex stops at a character that it has no font for, so such a one is shown by its code.
+        missing = sorted(ord(c) for c in set(body) - _IN_FONT if not c.isascii())
+        stand_ins = "".join(f"  \\DeclareUnicodeCharacter{{{c:04X}}}{{\\mbox{{[U+{c:04X}]}}}}\n" for c in missing)
+        stand_ins = stand_ins and f"\\ifdefined\\DeclareUnicodeCharacter\n{stand_ins}\\fi\n"
+        return f"{_PREAMBLE}{stand_ins}\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
+
+    def heading(self, text: Cell) -> str:
+        return rf"\subsection*{{{self.cell(text)}}}"
+
+    def paragraph(self, text: Cell) -> str:
+        return self.cell(text)
+
+    def step(self, number: int, step: Step) -> str:
+        lines = " \\\\\n".join(tex.aligned(self.chain(step)))
+        working = f"\\fit{{\\quad$\\begin{{aligned}}\n{lines}\n\\end{{aligned}}$}}"
+        remark = f"\n\n{self.cell(step.remark)}" if step.remark else ""
+        return f"\\textbf{{{number}. {self.text(step.title)}}}\\\\*[1ex]\n{working}{remark}"
+
+    def table(self, table: Table) -> str:
+        lines, numeric = self.grid(table)
+        parts = []
+        for start in range(1, max(2, len(numeric)), _MOST_COLUMNS):
+            columns = [0, *range(start, min(start + _MOST_COLUMNS, len(numeric)))]
+            header, *rows = (" & ".join(line[i] for i in columns) + r" \\" for line in lines)
+            rows[-1:] = [r"\midrule", *rows[-1:]] if table.footer else rows[-1:]
+            kinds = "".join("r" if numeric[i] else "l" for i in columns)
+            body = "\n".join([r"\toprule", header, r"\midrule", *rows, r"\bottomrule"])
+            parts.append(f"\\fit{{\\begin{{tabular}}{{{kinds}}}\n{body}\n\\end{{tabular}}}}")
+        title = f"\\textbf{{{self.cell(table.title)}}}\\\\*[1ex]\n" if table.title else ""
+        return title + "\n\n".join([*parts, *self.folding(table)])
+
+    def chart(self, chart: Chart) -> str:
+        x_axis, y_axis, whole = axes(chart)
+        bars = [series for series in chart.series if series.kind == "bars"]
+
+        def at(x: float, y: float, right: float = 0, up: float = 0) -> str:
+            return f"({x_axis.share(x) * _WIDTH + right:.1f},{y_axis.share(y) * _HEIGHT + up:.1f})"
+
+        def column(x: float, y: float, width: float, colour: str) -> str:
+            size = f"{{{max(0.3, width / (x_axis.high - x_axis.low) * _WIDTH):.1f}pt}}"
+            height = abs(y) / (y_axis.high - y_axis.low) * _HEIGHT
+            return rf"\put{at(x, min(y, 0))}{{\color[rgb]{{{colour}}}\rule{size}{{{height:.1f}pt}}}}"
+
+        def label(place: str, anchor: str, text: str) -> str:
+            return rf"\put{place}{{\makebox(0,0)[{anchor}]{{\scriptsize {self.text(text)}}}}}"
+
+        drawn: list[str] = []
+        keys: dict[str, str] = {}
+        for series, colour in zip(chart.series, cycle(_COLOURS)):
+            keys |= {series.name: colour} if len(chart.series) > 1 else {}
+            keys |= {chart.marked_name: _MARKED} if any(series.marked) and chart.marked_name else {}
+            line = list(points(series))
+            if series.kind == "bars":
+                width = 0.88 * spacing(series) / len(bars)
+                shift = (bars.index(series) - len(bars) / 2) * width
+                drawn += [column(x + shift, y, width, _MARKED if marked else colour) for x, y, marked in line]
+            elif series.kind == "points":
+                drawn += [rf"\put{at(x, y)}{{\color[rgb]{{{colour}}}\circle*{{2}}}}" for x, y, _ in line]
+            else:
+                pairs = [(a, b, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)) for a, b in pairwise(line)]
+                drawn += [column(a[0], mid[1], b[0] - a[0], _MARKED) for a, b, mid in pairs if a[2] and b[2]]
+                curve = [rf"\qbezier{at(*a[:2])}{at(*mid)}{at(*b[:2])}" for a, b, mid in pairs]
+                drawn += [rf"\put(0,0){{\color[rgb]{{{colour}}}\thicklines", *curve, "}"]
+        names = chart.series[0].x
+        most = max(3, 70 // max(1, len(names)))
+        named = [(float(i), shorten(str(name), most)) for i, name in enumerate(names)]
+        drawn += [
+            *(
+                label(at(x, y_axis.low, up=-3), "t", t)
+                for x, t in (named if is_labelled(chart) else x_axis.ticks(8, whole))
+            ),
+            *(label(at(x_axis.low, y, right=-3), "r", text) for y, text in y_axis.ticks(5)),
+            label(f"({_WIDTH // 2},-14)", "t", chart.x_label),
+            label(f"(0,{_HEIGHT + 6})", "b", chart.y_label),
+            rf"\put(0,0){{\line(1,0){{{_WIDTH}}}}}\put(0,0){{\line(0,1){{{_HEIGHT}}}}}",
+        ]
+        legend = r"\quad ".join(
+            rf"\textcolor[rgb]{{{colour}}}{{\rule{{1em}}{{1ex}}}} {self.text(name)}" for name, colour in keys.items()
+        )
+        frame = f"({_WIDTH + _MARGIN},{_HEIGHT + 40})({-_MARGIN},-24)"
+        picture = "\n".join([rf"\begin{{picture}}{frame}", *drawn, r"\end{picture}"])
+        return f"\\textbf{{{self.text(chart.title)}}}\\\\*\n{picture}" + (legend and f"\\\\*\n{{\\small {legend}}}")
+
+    def answer(self, conclusions: Sequence[Conclusion]) -> str:
+        lines = [r"\textbf{Answer}"]
+        for conclusion in conclusions:
+            lines += [self.conclusion(conclusion)] + [self.cell(conclusion.meaning)] * bool(conclusion.meaning)
+        return "\\fbox{\\parbox{0.97\\linewidth}{" + "\\par\\smallskip\n".join(lines) + "}}"

@@ -1,0 +1,55 @@
+"""A solution as Markdown with `$` mathematics, for GitHub and notebooks."""
+
+import re
+from collections.abc import Sequence
+
+from probcli.core.solution import Cell, Chart, Conclusion, Step, Table
+from probcli.render.characters import printable
+from probcli.render.page import Page
+from probcli.render.tex import TexWriter, aligned
+
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+
+
+class MarkdownPage(Page):
+    def __init__(self, digits: int) -> None:
+        super().__init__(digits)
+        self.writer = TexWriter(digits)
+
+    def text(self, text: str) -> str:
+        return re.sub(r"[\\`*_\[\]|$#~<>&]", lambda m: _ENTITIES.get(m[0], "\\" + m[0]), printable(text))
+
+    def math(self, written: str) -> str:
+        # A bare bar would end a table's cell.
+        return "$" + re.sub(r"\\?\|", lambda bar: r"\vert " if bar[0] == "|" else r"\Vert ", written).strip() + "$"
+
+    def heading(self, text: Cell) -> str:
+        return f"### {self.cell(text)}"
+
+    def paragraph(self, text: Cell) -> str:
+        # Text that opens like a list would become one.
+        return re.sub(r"^\s*(\d*)([-+.)])(?= )", r"\1\\\2", self.cell(text))
+
+    def step(self, number: int, step: Step) -> str:
+        lines = " \\\\\n".join(aligned(self.chain(step)))
+        parts = [f"**{number}. {self.text(step.title)}**", f"$$\n\\begin{{aligned}}\n{lines}\n\\end{{aligned}}\n$$"]
+        return "\n\n".join(parts + [self.paragraph(step.remark)] * bool(step.remark))
+
+    def table(self, table: Table) -> str:
+        lines, numeric = self.grid(table)
+        lines.insert(1, ["---:" if right else ":---" for right in numeric])
+        title = [f"**{self.cell(table.title)}**"] if table.title else []
+        return "\n\n".join([*title, "\n".join(f"| {' | '.join(line)} |" for line in lines), *self.folding(table)])
+
+    def chart(self, chart: Chart) -> str:
+        from probcli.render.text import TextPage
+
+        drawing = TextPage(self.digits).chart(chart)
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", drawing)))
+        return f"{fence}text\n{drawing}\n{fence}"
+
+    def answer(self, conclusions: Sequence[Conclusion]) -> str:
+        lines = ["**Answer**"]
+        for conclusion in conclusions:
+            lines += [self.conclusion(conclusion)] + [self.paragraph(conclusion.meaning)] * bool(conclusion.meaning)
+        return "\n>\n".join(f"> {line}" for line in lines)

@@ -1,0 +1,97 @@
+"""Answers for scripts: bare values, `name<TAB>value` lines and CSV."""
+
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import TypeVar
+
+from probcli.core.digits import fraction, plain
+from probcli.core.errors import InputError, unknown
+from probcli.core.numbers import WHOLE_DIGITS
+from probcli.core.solution import Answer, Answers, Path, Solution, leaves, look_up
+from probcli.render.characters import printable
+
+Form = TypeVar("Form")
+
+
+def remembering(convert: Callable[[Answer], Form]) -> Callable[[Answer], Form]:
+    """`convert`, done once for each distinct fraction: a million smoothed words share a few hundred values."""
+    known: dict[tuple[int, int], Form] = {}
+
+    def converted(value: Answer) -> Form:
+        if type(value) is not Fraction:
+            return convert(value)
+        key = value.as_integer_ratio()
+        if key not in known:
+            known[key] = convert(value)
+        return known[key]
+
+    return converted
+
+
+def bare_value(digits: int, exact: bool) -> Callable[[Answer], str]:
+    def convert(value: Answer) -> str:
+        if value is None or isinstance(value, bool):
+            return {None: "undefined", True: "true", False: "false"}[value]
+        if isinstance(value, str):
+            return printable(value)
+        return (exact and fraction(value, WHOLE_DIGITS.most)) or plain(value, digits)
+
+    return remembering(convert)
+
+
+def find(solution: Solution, name: str, option: str) -> dict[str | None, Answer | Answers]:
+    """The answer of that name: for each label under --by or --sweep, and otherwise under None."""
+
+    def named(answers: Answers) -> Answer | Answers:
+        return look_up(answers, name) if name else answers
+
+    each = solution.values.get(solution.repeated)
+    cases = {label: case for label, case in each.items() if isinstance(case, Mapping)} if isinstance(each, dict) else {}
+    found: dict[str | None, Answer | Answers] = {}
+    for label, case in cases.items():
+        try:
+            found[label] = named(case)
+        except KeyError:
+            found[label] = None
+    if any(value is not None for value in found.values()):
+        return found
+    try:
+        return {None: named(solution.values)}
+    except KeyError:
+        if found and name in next(iter(cases.values())):
+            return found
+        first = next(iter(cases.values()), {})
+        names = [".".join(path) for answers in (first, solution.values) for path, _ in leaves(answers)]
+        raise InputError(f"{option}: {unknown('answer', name, names)}") from None
+
+
+def chosen(solution: Solution, name: str) -> Iterator[tuple[Path, Answer]]:
+    """Each line that -q or --get prints: the fields before its value, and the value."""
+    for label, found in find(solution, name, "--get").items():
+        start = () if label is None else (label,)
+        members = list(leaves(found)) if isinstance(found, Mapping) else [((), found)]
+        for path, value in members:
+            is_bare = not path or (solution.bare and len(members) == 1)
+            yield start if is_bare else (*start, ".".join(path)), value
+
+
+def lines(answers: list[tuple[Path, Answer]], digits: int, exact: bool) -> str:
+    convert = bare_value(digits, exact)
+    return "".join("\t".join([*map(printable, fields), convert(value)]) + "\n" for fields, value in answers)
+
+
+def as_csv(solution: Solution, digits: int, exact: bool) -> str:
+    import csv
+    import io
+
+    def inert(text: str) -> str:
+        """A spreadsheet would run text that opens like a formula."""
+        return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+    convert, output = bare_value(digits, exact), io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(["name", "value"])
+    for path, value in leaves(solution.values):
+        text = convert(value)
+        writer.writerow([inert(printable(".".join(path))), inert(text) if isinstance(value, str) else text])
+    return output.getvalue()

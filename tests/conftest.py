@@ -1,0 +1,11 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+pytest.register_assert_rewrite("support")
+
+# Seeded and quick. HYPOTHESIS_PROFILE=long is for a thorough run by hand.
+settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.register_profile("long", database=None, deadline=None, max_examples=5000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
