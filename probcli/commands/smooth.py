@@ -1,0 +1,170 @@
+"""`probcli smooth`: where the counts come from, and which method smooths them."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
+
+from probcli.commands.data import DataOptions, File, open_source, read_text, refuse_data
+from probcli.commands.groups import each_group
+from probcli.commands.options import Option, refuse, require
+from probcli.commands.result import Result
+from probcli.core.errors import InputError, Limit
+from probcli.core.precision import solve
+from probcli.core.smooth import counts as smoothing
+from probcli.core.smooth.additive import additive
+from probcli.core.smooth.counts import Counts, Method
+from probcli.core.smooth.good_turing import good_turing, simple_good_turing
+from probcli.core.smooth.tradeoff import tradeoff as trade_off
+from probcli.core.smooth.witten_bell import witten_bell
+from probcli.core.tokens import KINDS, tokenise
+from probcli.core.work import Solver, Work
+from probcli.inputs import values
+from probcli.inputs.values import Value, Values
+
+if TYPE_CHECKING:
+    from probcli.inputs.source import Source
+
+EPSILONS = Limit(1_000, "values of --epsilon")
+
+_DISCOUNTS: dict[str, Method] = {
+    "good-turing": good_turing,
+    "simple-good-turing": simple_good_turing,
+    "witten-bell": witten_bell,
+}
+_METHODS = ("additive", *_DISCOUNTS)
+_COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
+_TRADEOFF = "Bias and variance"
+
+Tokens = Annotated[
+    str | None, Option("`words` (default), or `chars` for text with no spaces, such as Chinese.", "KIND", choices=KINDS)
+]
+
+
+def tokeniser(tokens: str | None) -> Callable[[str], list[str]]:
+    return partial(tokenise, kind="words" if tokens is None else values.choice("--tokens", tokens, KINDS))
+
+
+def smooth(
+    file: File = None,
+    *,
+    epsilon: Annotated[
+        Values | None, Option("What is added to each count; default 1. A list with `--tradeoff`.", "E", "list")
+    ] = None,
+    categories: Annotated[
+        Value | None, Option("How many categories there are, those never seen too.", "K", aliases=("--k", "-k"))
+    ] = None,
+    method: Annotated[
+        str | None,
+        Option("additive (default), good-turing, simple-good-turing or witten-bell.", "NAME", choices=_METHODS),
+    ] = None,
+    text: Annotated[bool, Option("FILE is running text: count its words.", kind="flag")] = False,
+    tokens: Tokens = None,
+    tradeoff: Annotated[
+        bool, Option("Show the exact bias, variance and MSE for each ε.", kind="flag", panel=_TRADEOFF)
+    ] = False,
+    p: Annotated[Value | None, Option("The category's true probability.", "P", panel=_TRADEOFF)] = None,
+    n: Annotated[Value | None, Option("The number of observations.", "N", panel=_TRADEOFF)] = None,
+    digits: int = 17,
+    **reading: Unpack[DataOptions],
+) -> Result:
+    """Probabilities from counts, with none left at zero: add-ε, Good-Turing or Witten-Bell.
+
+    ```
+    probcli smooth --counts bitcoin=0,meeting=6,lunch=4
+    probcli smooth --counts a=3,b=1 --categories 10 --epsilon 0.5
+    probcli smooth novel.txt --text --method simple-good-turing
+    sort species.txt | uniq -c | probcli smooth --method good-turing
+    probcli smooth --tradeoff --p 0.7 --n 10 --epsilon 0,1,1000
+    ```
+
+    FILE holds label and count columns, `uniq -c` output, a column of labels, or with `--text` running text.
+    The main answer is `smoothed`, and with `--tradeoff` it is `mse`.
+    """
+    if tradeoff:
+        refuse("with --tradeoff", method=method not in (None, "additive"), text=text, tokens=tokens)
+        refuse_data("with --tradeoff", file, reading)
+        return Result(solve("smooth", _tradeoff(p, n, categories, epsilon), digits))
+    refuse("without --tradeoff", p=p, n=n)
+    name = "additive" if method is None else values.choice("--method", method, _METHODS)
+    estimator = _method(name, epsilon)
+    k = None if categories is None else values.whole("--categories", categories, 1)
+
+    source, origin = None, dict[str, str]()
+    if text:
+        tallies: Mapping[str, Mapping[str, int]] = {"": _count_tokens(file, reading, tokens)}
+    else:
+        refuse("without --text", tokens=tokens)
+        source = open_source(file, reading, hint="--counts a=3,b=0")
+        column = _choose_columns(source)
+        tallies = source.tallies(column)
+        if reading.get("counts") is None and len(source.columns) > 1 and not source.counts:
+            origin = {"labels": column, "counts": source.weights or "one for each row"}
+
+    def one(work: Work, tally: Mapping[str, int]) -> None:
+        if name in _DISCOUNTS and not any(tally.values()):
+            raise InputError(f"Every count is 0, so --method {name} has nothing to go on. Use --method additive.")
+        smoothing.smooth(work, Counts(tally, k), estimator)
+
+    def solver(work: Work) -> None:
+        work.read("method", name)
+        for role, where in origin.items():
+            work.read(f"{role}_from", where, f"{role} from")
+        if source is not None:
+            source.tell(work)
+            if source.weights and origin and reading.get("weights") is None and not _is_count(source.weights):
+                work.note("The column {} is taken as counts. To count each row once, give -c {}.", source.weights, column)
+        if source is not None and source.by:
+            each_group(work, source.by, tallies, one)
+        else:
+            one(work, tallies[""])
+
+    return Result(solve("smooth", solver, digits))
+
+
+def _method(name: str, epsilon: Values | None) -> Method:
+    if name in _DISCOUNTS:
+        refuse(f"with --method {name}", epsilon=epsilon)
+        return _DISCOUNTS[name]
+    first, *more = values.items("--epsilon", 1 if epsilon is None else epsilon)
+    if more:
+        raise InputError("--epsilon takes one number, with a point for decimals. To compare several, use --tradeoff.")
+    return partial(additive, epsilon=values.positive("--epsilon", first, zero=True))
+
+
+def _tradeoff(p: Value | None, n: Value | None, categories: Value | None, epsilon: Values | None) -> Solver:
+    require("--tradeoff", p=p, n=n)
+    assert p is not None and n is not None
+    typed = values.items("--epsilon", "0,0.5,1,2,10" if epsilon is None else epsilon)
+    EPSILONS.check(len(typed))
+    return partial(
+        trade_off,
+        chance=values.probability("--p", p),
+        trials=values.whole("--n", n, 1),
+        categories=values.whole("--categories", 2 if categories is None else categories, 2),
+        epsilons={str(item): values.positive("--epsilon", item, zero=True) for item in typed},
+    )
+
+
+def _count_tokens(file: Any, reading: Mapping[str, Any], tokens: str | None) -> Counter[str]:
+    split = tokeniser(tokens)
+    found: Counter[str] = Counter()
+    for piece in read_text(file, reading):
+        found.update(split(piece))
+    if not found:
+        raise InputError("--text: The text has no words, so there is no data to count.")
+    return found
+
+
+def _is_count(column: str) -> bool:
+    return column.lower() in _COUNT_NAMES
+
+
+def _choose_columns(source: "Source") -> str:
+    """The column of labels. The counts are in a column so named, or else beside the labels in a file of two."""
+    free = [column for column in source.columns if column not in (source.by, *source.chosen)]
+    if not (source.weights or source.counts) and len(free) + len(source.chosen) > 1:
+        named = [column for column in free if _is_count(column)]
+        beside = [column for column in free if column in source.numeric and len(free) == 2 and not source.chosen]
+        source.weights = next(iter(named or beside[-1:]), None)
+    return source.choose(labels=True)

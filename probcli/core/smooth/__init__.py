@@ -1,0 +1,1 @@
+"""Probabilities from counts, with some held back for what was never seen."""

@@ -1,0 +1,83 @@
+"""What add-ε smoothing gains in variance and pays in bias, for a category whose true probability is known."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from probcli.core.expr import Expr, Num, Sym, evaluate
+from probcli.core.numbers import divide, sign, to_float
+from probcli.core.operators import RELATIONS
+from probcli.core.real import INF, Number
+from probcli.core.smooth.additive import add_epsilon
+from probcli.core.solution import Cell, Chart, Series, say
+from probcli.core.work import Work, table
+
+_POINTS = 120
+_MOST_CONCLUSIONS = 6
+
+
+def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons: Mapping[str, Number]) -> None:
+    """`epsilons` are by their names as typed."""
+    work.main = "mse"
+    p = work.given("p", "p", chance, "true probability")
+    n = work.given("n", "n", trials, "observations")
+    k = work.given("k", "k", categories, "categories")
+    work.read("epsilon", list(epsilons.values()), "added to each count", "ε")
+
+    worked = next((name for name, value in epsilons.items() if value), next(iter(epsilons)))
+    epsilon = Sym("ε", epsilons[worked])
+    work.state(
+        "The estimator",
+        "p̃",
+        add_epsilon(Sym("X"), n, k, epsilon),
+        remark=say("The count {} has mean n·p and variance n·p·(1 − p).", RELATIONS["~"](Sym("X"), Sym("Bin(n, p)"))),
+    )
+    bias = epsilon * (1 - k * p) / (n + k * epsilon)
+    variance = n * p * (1 - p) / (n + k * epsilon) ** 2
+    remark = say("This is E[p̃] − p, at ε = {}. Smoothing pulls the estimate towards 1/k.", worked)
+    parts = work.let("Bias", bias, "Bias", remark=remark), work.let("Var", variance, "Variance")
+    work.let("MSE", _mse(*parts), "Mean squared error")
+
+    def at(value: Number) -> dict[str, Number]:
+        offset, spread = (evaluate(formula, {"ε": value}) for formula in (bias, variance))
+        return {"bias": offset, "variance": spread, "mse": _mse(Num(offset), Num(spread)).value}
+
+    errors = {name: at(value) for name, value in epsilons.items()}
+    for measure in errors[worked]:
+        work.answer(measure, {name: found[measure] for name, found in errors.items()})
+
+    if sign((1 - k * p).value):
+        remark = say("Here the derivative of the MSE in ε is 0. It does not depend on n.")
+        best = work.let("ε*", k * p * (1 - p) / (1 - k * p) ** 2, "The best ε", remark=remark).value
+        least = at(best)
+    else:
+        work.explain("p is 1/k, which is where smoothing pulls: it adds no bias, so the more of it the better.")
+        best, least = INF, dict.fromkeys(errors[worked], Fraction(0))
+    work.answers |= {"best_epsilon": best, "best_mse": least["mse"]}
+
+    def row(entry: tuple[Cell, Mapping[str, Number]]) -> list[Cell]:
+        name, found = entry
+        return [name, found["bias"], found["bias"] * found["bias"], found["variance"], found["mse"]]
+
+    def chart() -> Chart:
+        # At ε = n/k the prior weighs as much as the data, which sets the scale where there is no minimum to show.
+        balance = Fraction(trials, categories)
+        end = min(4 * best, 20 * balance) if best else balance
+        grid = [divide(end * step, _POINTS) for step in range(_POINTS + 1)]
+        _, _, *curves = zip(*(row(("", at(value))) for value in grid), strict=True)
+        series = tuple(
+            Series(name, "curve", [*map(to_float, grid)], [*map(to_float, curve)])
+            for name, curve in zip(("bias²", "variance", "MSE"), curves, strict=True)
+        )
+        return Chart("As ε grows, variance falls and bias rises", "ε", "squared error", series)
+
+    header = [Sym("ε"), "Bias", "Bias²", "Variance", "MSE"]
+    work.show(lambda: table(None, header, [*errors.items()], row, row((say("best, {}", best), least))))
+    work.show(chart)
+    for name in list(errors)[:_MOST_CONCLUSIONS]:
+        work.conclude(Sym(f"MSE(ε = {name})"), errors[name]["mse"])
+    meaning = say("the best of all ε: its MSE is {}, against {} for the MLE", least["mse"], at(0)["mse"])
+    work.conclude(Sym("ε*"), best, meaning)
+
+
+def _mse(bias: Expr, variance: Expr) -> Expr:
+    return variance + bias**2
