@@ -1,9 +1,13 @@
 """Numbers as text, with no digit that the error bound leaves in doubt."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from typing import Literal
 
 from probcli.core.real import Number, Real, working_digits
+
+Style = Literal["decimals", "fractions", "mixed"]
 
 _READABLE_DIGITS = 60
 _WHOLE_IN_FULL = 10**21
@@ -74,17 +78,28 @@ def shown(value: Number, digits: int) -> str:
     return _numeral(nearest, digits, zeros=not (settled and rounded(value, digits + 12) == nearest))
 
 
-def typed(value: Number, digits: int = 6) -> str:
-    """As a person would put it into a formula: a short decimal in full, a short fraction as one."""
+def typed(value: Number, digits: int = 6, style: Style = "mixed") -> str:
+    """As a person would put it into a formula: a short decimal in full, and a short fraction as `style` says."""
     full = max(digits, 15)
     if not isinstance(value, Real):
+        short = value.denominator < 1_000 and abs(value.numerator) < 10_000
+        if short and style == "fractions" and value.denominator in (2, 4, 8, 16, 32, 64):
+            return str(value)
         if is_exact_at(value, digits):
-            return plain(value, full if abs(value.numerator) >= value.denominator else digits)
-        if value.denominator < 1_000 and abs(value.numerator) < 10_000:
+            return plain(value, full)
+        if short and style != "decimals":
             return str(value)
         if is_exact_at(value, full):
             return plain(value, full)
     return shown(value, digits)
+
+
+def style_of(inputs: Iterable[object]) -> Style:
+    """The working follows the problem: in fractions if one was needed to state it, else in its decimals."""
+    parts = [value for value in inputs if isinstance(value, Fraction) and value.denominator > 1]
+    if any(not is_exact_at(value, 50) for value in parts):
+        return "fractions"
+    return "decimals" if parts else "mixed"
 
 
 def fraction(value: object, most: int = _READABLE_DIGITS) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from probcli.core.digits import typed
+from probcli.core.digits import Style, typed
 from probcli.core.expr import Call, Expr, Level, Num, Operator, Sym
 from probcli.core.real import Number
 
@@ -19,6 +19,7 @@ def subscript(index: object) -> str:
 class Writer:
     def __init__(self, digits: int = 6) -> None:
         self.digits = digits
+        self.style: Style = "mixed"
 
     def write(self, expr: Expr, needs: Level = Level.ANY) -> str:
         """`expr`, in brackets if it binds less tightly than its place `needs`."""
@@ -27,7 +28,7 @@ class Writer:
 
     def node(self, expr: Expr) -> tuple[str, Level]:
         if isinstance(expr, Num):
-            text = typed(expr.number, self.digits)
+            text = typed(expr.number, self.digits, self.style)
             compound = Level.PRODUCT if "/" in text else Level.POWER if "e" in text else Level.ATOM
             return self.number(text), Level.NEGATION if text.startswith("-") else compound
         if isinstance(expr, Sym):
@@ -45,6 +46,8 @@ class Writer:
             return raised
         if call.name == "*" and isinstance(args[0], Num) and parts[0].isdigit() and _is_letter(args[1]):
             parts[:2] = [parts[0] + parts[1]]
+        if call.name == "/" and " " not in "".join(parts):
+            template = template.replace(" ", "")
         if "#" not in template:
             return template.join(parts) if parts else template
         return re.sub(r"#([\d*])", lambda m: ", ".join(parts) if m[1] == "*" else parts[int(m[1]) - 1], template)
@@ -58,7 +61,7 @@ class Writer:
 
     def is_quotient(self, expr: Expr) -> bool:
         if isinstance(expr, Num):
-            return "/" in typed(expr.number, self.digits)
+            return "/" in typed(expr.number, self.digits, self.style)
         return isinstance(expr, Call) and expr.name == "/"
 
     def template(self, operator: Operator) -> str:

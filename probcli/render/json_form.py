@@ -42,6 +42,8 @@ def mapped(answers: Answers, convert: Callable[[Any], object]) -> dict[str, Any]
 def as_json(solution: Solution, digits: int | None, brief: bool, ascii_only: bool = False) -> str:
     prose, tex = Prose(digits or 6), Prose(digits or 6)
     tex.writer = TexWriter(digits or 6)
+    prose.follow(solution)
+    tex.follow(solution)
     blocks = [] if brief else solution.blocks()
 
     def step(step: Step) -> dict[str, Any]:

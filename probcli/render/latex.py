@@ -1,7 +1,7 @@
 """A solution as a LaTeX document that compiles with pdflatex and the standard packages."""
 
 from collections.abc import Sequence
-from itertools import cycle, pairwise
+from itertools import cycle, pairwise, product
 
 from probcli.core.errors import shorten
 from probcli.core.solution import Cell, Chart, Conclusion, Solution, Step, Table
@@ -14,6 +14,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath,amssymb,booktabs,graphicx,color}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1.5ex}
+\renewcommand{\arraystretch}{1.2}
 \sloppy
 \newsavebox{\wide}
 \newcommand{\fit}[1]{\sbox{\wide}{#1}%
@@ -24,7 +25,7 @@ _IN_FONT = frozenset("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝß
 _COLOURS = ("0.28,0.47,0.66", "0.63,0.32,0.58", "0.24,0.56,0.39", "0.55,0.43,0.19")
 _MARKED = "0.91,0.45,0.23"
 _WIDTH, _HEIGHT, _MARGIN = 330, 110, 45
-_MOST_COLUMNS = 12
+_MOST_ROWS, _MOST_COLUMNS = 36, 12
 
 
 class LatexPage(Page):
@@ -59,20 +60,21 @@ class LatexPage(Page):
         lines = " \\\\\n".join(tex.aligned(self.chain(step)))
         working = f"\\fit{{\\quad$\\begin{{aligned}}\n{lines}\n\\end{{aligned}}$}}"
         remark = f"\n\n{self.cell(step.remark)}" if step.remark else ""
-        return f"\\textbf{{{number}. {self.text(step.title)}}}\\\\*[1ex]\n{working}{remark}"
+        return _titled(f"{number}. {self.text(step.title)}", working) + remark
 
     def table(self, table: Table) -> str:
         lines, numeric = self.grid(table)
-        parts = []
-        for start in range(1, max(2, len(numeric)), _MOST_COLUMNS):
-            columns = [0, *range(start, min(start + _MOST_COLUMNS, len(numeric)))]
-            header, *rows = (" & ".join(line[i] for i in columns) + r" \\" for line in lines)
-            rows[-1:] = [r"\midrule", *rows[-1:]] if table.footer else rows[-1:]
+        (header, *rows), parts = lines, []
+        for left, top in product(range(1, max(2, len(header)), _MOST_COLUMNS), range(0, len(rows) or 1, _MOST_ROWS)):
+            columns = [0, *range(left, min(left + _MOST_COLUMNS, len(header)))]
+            body = [r"\toprule"]
+            for line in [header, *rows[top : top + _MOST_ROWS]]:
+                body += [r"\midrule"] * bool(table.footer and line is rows[-1])
+                body += [" & ".join(line[i] for i in columns) + r" \\"] + [r"\midrule"] * (line is header)
             kinds = "".join("r" if numeric[i] else "l" for i in columns)
-            body = "\n".join([r"\toprule", header, r"\midrule", *rows, r"\bottomrule"])
-            parts.append(f"\\fit{{\\begin{{tabular}}{{{kinds}}}\n{body}\n\\end{{tabular}}}}")
-        title = f"\\textbf{{{self.cell(table.title)}}}\\\\*[1ex]\n" if table.title else ""
-        return title + "\n\n".join([*parts, *self.folding(table)])
+            parts.append("\n".join([rf"\fit{{\begin{{tabular}}{{{kinds}}}", *body, r"\bottomrule\end{tabular}}"]))
+        parts[0] = _titled(self.cell(table.title), parts[0]) if table.title else parts[0]
+        return "\n\n".join([*parts, *self.folding(table)])
 
     def chart(self, chart: Chart) -> str:
         x_axis, y_axis, whole = axes(chart)
@@ -124,10 +126,15 @@ class LatexPage(Page):
         )
         frame = f"({_WIDTH + _MARGIN},{_HEIGHT + 40})({-_MARGIN},-24)"
         picture = "\n".join([rf"\begin{{picture}}{frame}", *drawn, r"\end{picture}"])
-        return f"\\textbf{{{self.text(chart.title)}}}\\\\*\n{picture}" + (legend and f"\\\\*\n{{\\small {legend}}}")
+        return _titled(self.text(chart.title), picture + (legend and f"\\\\\n{{\\small {legend}}}"))
 
     def answer(self, conclusions: Sequence[Conclusion]) -> str:
         lines = [r"\textbf{Answer}"]
         for conclusion in conclusions:
             lines += [self.conclusion(conclusion)] + [self.cell(conclusion.meaning)] * bool(conclusion.meaning)
         return "\\fbox{\\parbox{0.97\\linewidth}{" + "\\par\\smallskip\n".join(lines) + "}}"
+
+
+def _titled(title: str, body: str) -> str:
+    """A title that stays on the page of its body."""
+    return f"\\begin{{minipage}}{{\\linewidth}}\n\\textbf{{{title}}}\\\\[1ex]\n{body}\n\\end{{minipage}}"

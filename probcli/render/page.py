@@ -3,9 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, islice
 
-from probcli.core.digits import fraction, held_digits, is_exact_at, plain, shown
+from probcli.core.digits import fraction, held_digits, is_exact_at, plain, shown, style_of
 from probcli.core.expr import Expr, Num
 from probcli.core.notation import Writer
 from probcli.core.real import Number, Real
@@ -26,7 +26,7 @@ from probcli.core.solution import (
 from probcli.core.work import givens, listed, table
 from probcli.render.characters import printable
 
-_STEP_FRACTION, _ANSWER_FRACTION = 5, 15
+_ANSWER_FRACTION = 15
 _MOST_ANSWERS = 400
 
 
@@ -36,6 +36,12 @@ class Prose:
     def __init__(self, digits: int) -> None:
         self.digits = digits
         self.writer = Writer(digits)
+
+    def follow(self, solution: Solution) -> None:
+        """Write numbers as the problem has them."""
+        inputs = {given.name: given.value for given in solution.inputs}
+        entries = (value if isinstance(value, list | tuple) else [value] for _, value in leaves(inputs))  # type: ignore[arg-type]
+        self.writer.style = style_of(islice(chain.from_iterable(entries), 1_000))
 
     def text(self, text: str) -> str:
         return printable(text)
@@ -59,14 +65,15 @@ class Prose:
         if isinstance(cell, str):
             return self.text(cell)
         numeral = shown(cell, self.digits)
-        return self.numeral(re.sub(r"^-?\d{5,}", lambda whole: f"{int(whole[0]):,}", numeral))
+        return self.numeral(re.sub(r"^-?\d{4,}", lambda whole: f"{int(whole[0]):,}", numeral))
 
     def equals(self, value: Number, fraction_digits: int) -> list[tuple[str, str]]:
         """The links that end a chain, as in `= 1/6 ≈ 0.166667`."""
         exact = is_exact_at(value, self.digits)
         links = [("=" if exact else "≈", self.writer.number(shown(value, self.digits)))]
         ratio = fraction(value, fraction_digits)
-        if ratio and "/" in ratio and (not exact or fraction_digits == _ANSWER_FRACTION):
+        wanted = not exact or fraction_digits == _ANSWER_FRACTION or self.writer.style == "fractions"
+        if ratio and "/" in ratio and wanted:
             links.insert(0, ("=", self.writer.number(ratio)))
         return links
 
@@ -74,10 +81,10 @@ class Prose:
         """Each link of a step with the sign before it, none of them said twice."""
         links = [("=", self.writer.write(expr)) for expr in (*step.formula, *step.working)]
         if step.value is not None:
-            ending = self.equals(step.value, _STEP_FRACTION)
+            ending = self.equals(step.value, 3 if self.writer.style == "decimals" else 6)
             said = {text for _, text in ending} | {self.writer.write(Num(step.value))}
             ratio = fraction(step.value) or ""
-            said |= {ratio.replace("/", " / "), re.sub(r"(.*)/(.*)", r"\\frac{\1}{\2}", ratio)} if ending[1:] else set()
+            said |= {ratio, re.sub(r"(.*)/(.*)", r"\\frac{\1}{\2}", ratio)} if ending[1:] else set()
             links = [links[0], *(link for link in links[1:] if link[1] not in said), *ending]
         return [next(same) for _, same in groupby(links, key=lambda link: link[1])]
 
@@ -111,6 +118,7 @@ class Page(Prose, ABC):
     def answer(self, conclusions: Sequence[Conclusion]) -> str: ...
 
     def document(self, solution: Solution, brief: bool) -> str:
+        self.follow(solution)
         return "\n\n".join(self._parts(solution, brief)) + "\n"
 
     def _parts(self, solution: Solution, brief: bool) -> Iterator[str]:
@@ -146,7 +154,7 @@ class Page(Prose, ABC):
 
 def _is_number(cell: Cell) -> bool:
     if isinstance(cell, Phrase):
-        return cell.template == "{}" and _is_number(cell.parts[0])
+        return len(cell.template) < 10 and any(map(_is_number, cell.parts))
     return isinstance(cell, Num | Number) and not isinstance(cell, bool)
 
 

@@ -59,8 +59,8 @@ def weigh(
 
     more = ["…"] * (len(likelihoods) > _MOST_COLUMNS)
     columns = [Sym(f"P({seen} | H)") for seen in events[:_MOST_COLUMNS]]
-    header = [kind.capitalize() + " H", "Prior", *columns, *more, "Product", "Posterior"]
-    footer = ["Sum", 1, *[""] * len(columns + more), evidence.value, 1]
+    header: list[Cell] = [kind.capitalize() + " H", "Prior", *columns, *more, "Product", "Posterior"]
+    footer: list[Cell] = ["Sum", 1, *[""] * len(columns + more), evidence.value, 1]
     work.show(lambda: table(None, header, labels, row, footer))
     work.show(lambda: _chart(priors, posteriors))
     tied = [label for label in labels if real(weights[label] - weights[best]).may_be_zero]

@@ -111,7 +111,8 @@ def _sequence(work: Work, prior: Number, seen: list[str], stages: list[tuple[Sym
 def _readable_population(prior: Number) -> int:
     """A power of ten, from 10,000 up, in which the rarer side has at least ten people."""
     rarer = min(prior, 1 - prior)
-    return 10 ** next((power for power in range(4, 21) if not rarer or rarer * 10**power >= 10), 20)
+    sizes: list[int] = [10**power for power in range(4, 21)]
+    return next((size for size in sizes if not rarer or rarer * size >= 10), sizes[-1])
 
 
 def _one_test(work: Work, prior: Sym, test: _Rates, population: int) -> dict[str, Number]:

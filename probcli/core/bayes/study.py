@@ -5,7 +5,7 @@ from probcli.core.bayes.screening import head_count, percent, ratio
 from probcli.core.bayes.theorem import update
 from probcli.core.errors import InputError
 from probcli.core.expr import Expr, Sym
-from probcli.core.intervals import critical_z, plus_minus, wilson, wilson_formula
+from probcli.core.intervals import critical_z, wilson, wilson_formula
 from probcli.core.numbers import is_finite
 from probcli.core.real import Number
 from probcli.core.solution import Cell, Table, say
@@ -40,28 +40,24 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
         for name, (k, n) in proportions.items()
     ]
 
-    margins = 1 / (tp + fn) + 1 / (fp + tn)
+    ill, well = 1 / (tp + fn), 1 / (fp + tn)
     ratios = {
-        "lr_positive": (sens / (1 - spec), (tp, fp), 1 / tp + 1 / fp - margins),
-        "lr_negative": ((1 - sens) / spec, (fn, tn), 1 / fn + 1 / tn - margins),
+        "lr_positive": (sens / (1 - spec), (tp, fp), 1 / tp - ill + 1 / fp - well),
+        "lr_negative": ((1 - sens) / spec, (fn, tn), 1 / fn - ill + 1 / tn - well),
         "odds_ratio": (tp * tn / (fp * fn), (tp, fp, fn, tn), 1 / tp + 1 / fp + 1 / fn + 1 / tn),
     }
-    work.state(
-        "The log method for a ratio R",
-        "bounds",
-        Sym("R") * ops.exp(plus_minus(Sym(""), Sym("z") * ops.sqrt(Sym("V")))),
-        remark=say(
-            "V, the variance of ln R, is {} for LR+, {} for LR−, and {} for the odds ratio.",
-            *(v for *_, v in ratios.values()),
-        ),
-    )
+    work.state("The log method for a ratio R", "bounds", Sym("R") * ops.exp(Sym("±z") * ops.sqrt(Sym("Var[ln R]"))))
+    variances = []
     for name, (formula, cells, variance) in ratios.items():
         value = ratio(formula) if None not in (sens.bound, spec.bound) else None
         bounds: Bounds = None, None
         if all(cell.value for cell in cells):
             spread = z * ops.sqrt(variance)
             bounds = _values((formula * ops.exp(-spread), formula * ops.exp(spread)))
+            variances.append((_LABELS[name], variance, variance.value))
         rows.append(_measure(work, name, formula, value, bounds))
+    if variances:
+        work.show(Table(None, ("R", Sym("Var[ln R]"), "Value"), tuple(variances)))
     header = ("Measure", "Formula", "Value", "Low", "High")
     work.show(Table(say("Measures, with {} intervals", percent(level)), header, tuple(rows)))
     if empty := [name.upper() for name in _CELLS if not counts[name]]:

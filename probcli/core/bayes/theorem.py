@@ -57,9 +57,10 @@ def with_evidence(work: Work, prior: Number, likelihood: Number, evidence: Numbe
     joint = work.let("P(H ∩ E)", hit * before, "Multiplication rule")
     least, most = joint.value, joint.value + 1 - prior
     if not least <= evidence <= most:
-        effect = f"the posterior would be {plain(100 * (joint / seen).value, 6)}%"
+        too_large = f"the posterior would be {plain(100 * (joint / seen).value, 6)}%"
+        effect = too_large if evidence < least else "P(E | not H) would be over 100%"
         raise InputError(
-            f"--evidence {plain(evidence)} is impossible: {effect if evidence < least else 'P(E | not H) would pass 1'}. "
+            f"--evidence {plain(evidence)} is impossible: {effect}. "
             f"With this --prior and --likelihood, P(E) lies from {plain(least)} to {plain(most)}."
         )
     after = work.let("P(H | E)", hit * before / seen, "Bayes' theorem", "posterior")

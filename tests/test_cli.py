@@ -1,0 +1,154 @@
+"""What every command shares: the forms of output, exit statuses, help and start-up."""
+
+import json
+import os
+import subprocess
+import sys
+from decimal import Decimal
+
+import pytest
+from support import ROOT, document, output, refusal, run
+
+import probcli
+
+SCREEN = "bayes --prior 0.01 --sens 0.99 --spec 0.95"
+HEAVY = {"rich", "mpmath", "numpy", "scipy", "pyarrow", "matplotlib", "chardet", "pydantic", "typer"}
+
+
+def process(arguments, stdin="", **environment):
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, env=os.environ | environment, cwd=ROOT)
+
+
+@pytest.mark.parametrize(
+    ("options", "printed"),
+    [
+        ("-q", "0.166666666666667\n"),
+        ("-q --exact", "1/6\n"),
+        ("-q --digits 30", "0.1" + "6" * 28 + "7\n"),
+        ("--get evidence --get counts.tn", "0.0594\n9405\n"),
+        ("--get counts", "tp\t99\nfp\t495\nfn\t1\ntn\t9405\n"),
+    ],
+)
+def test_output_for_scripts(options, printed):
+    assert output(f"{SCREEN} {options}") == printed
+
+
+def test_csv_and_brief_hold_the_answers():
+    assert output(f"{SCREEN} --format csv").startswith("name,value\nevidence,0.0594\nposterior,0.166666666666667\n")
+    brief = output(f"{SCREEN} --brief")
+    assert "1/6" in brief and "Total probability" not in brief
+
+
+def test_json():
+    found = document(SCREEN)
+    assert (found["schema"], found["command"], found["inputs"]["prior"]) == (1, "bayes", 0.01)
+    assert (found["answers"]["posterior"], found["exact"]["counts"]["tp"]) == (1 / 6, "99")
+    assert document("bayes --prior 1e-400 --lr 1/3")["answers"]["posterior"] == "3.3333333333333333e-401"
+    wide = json.loads(output(f"{SCREEN} --json --digits 20"), parse_float=Decimal)
+    assert wide["answers"]["posterior"] == Decimal("0.16666666666666666667")
+
+
+@pytest.mark.parametrize(
+    ("check", "status"),
+    [("posterior>0.5", 1), ("posterior <= 1/6", 0), ("posterior<1/6", 1), ("counts.tp=99", 0), ("ppv!=1/6", 1)],
+)
+def test_check_sets_the_status_and_still_prints(check, status):
+    assert run([*SCREEN.split(), "-q", "--check", check])[:2] == (status, "0.166666666666667\n")
+
+
+def test_check_compares_labels():
+    assert run("bayes --prior a=0.5,b=0.5 --likelihood 0.1,0.2 --check best=b").status == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (f"{SCREEN} --check posterior", "comparison"),
+        (f"{SCREEN} --check 'counts>1'", "group"),
+        (f"{SCREEN} --check 'postrior>1'", "'posterior'"),
+        ("bayes --tp 0 --fp 3 --fn 0 --tn 30 --check 'sensitivity>0'", "undefined"),
+        (f"{SCREEN} --get nothing", "counts.tp"),
+        (f"{SCREEN} --digits 51", "limit of 50"),
+        (f"{SCREEN} --digits 3 --digits 4", "more than once"),
+        (f"{SCREEN} -q --json", "--json"),
+        (f"{SCREEN} --format yaml", "markdown"),
+        (f"{SCREEN} --level 95", "95%"),
+        (f"{SCREEN} --sense 1", "--sens"),
+        ("moments --data 1 2 3", "commas"),
+        ("baeys", "'bayes'"),
+    ],
+)
+def test_bad_usage(command, words):
+    assert words in refusal(command)
+
+
+def test_a_fault_exits_3_with_no_traceback():
+    script = "import probcli.commands.bayes as b, probcli.cli.main as m; b.vary = None; m.main()"
+    done = process(["-c", script, *SCREEN.split()], PROBCLI_DEBUG="")
+    assert done.returncode == 3
+    assert "fault" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("name", ["", *probcli.COMMANDS])
+def test_help_leads_with_examples(name):
+    text = output(f"{name} -h")
+    assert text.index(f"probcli {name}", text.index("\n", text.index("Usage"))) < text.index("Options")
+
+
+def test_version():
+    assert output("--version") == f"probcli {probcli.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("ba", "bayes"),
+        ("bayes --sensi", "--sensitivity"),
+        ("dist binom", "binomial"),
+        ("bayes --format ma", "markdown"),
+    ],
+)
+def test_shell_completion(typed, offered):
+    words = {"COMP_WORDS": f"probcli {typed}", "COMP_CWORD": str(len(typed.split()))}
+    assert offered in process(["-m", "probcli"], _PROBCLI_COMPLETE="complete_bash", **words).stdout.split()
+
+
+def test_a_closed_pipe_ends_quietly():
+    command = [sys.executable, "-m", "probcli", "dist", "normal", "--sample", "10000000"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        writer.stdout.close()
+        assert (writer.stderr.read(), writer.wait()) == (b"", 0)
+
+
+def test_an_ascii_terminal_gets_ascii():
+    done = process(["-m", "probcli", *SCREEN.split(), "--result", "+,-"], LC_ALL="C", PYTHONIOENCODING="ascii")
+    assert "P(+ | H)*P(H)" in done.stdout and "\\" not in done.stdout
+
+
+def loaded(script, stdin=""):
+    done = process(["-c", f"import sys\n{script}\nprint(*sys.modules, file=sys.stderr)"], stdin)
+    assert done.returncode == 0, done.stderr
+    return HEAVY & set(done.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "allowed"),
+    [
+        (f"{SCREEN} -q", set()),
+        (f"{SCREEN} --json", set()),
+        (SCREEN, {"rich"}),
+        ("dist normal --le 1.96 -q", {"mpmath"}),
+        ("mle gaussian", {"rich", "mpmath", "chardet"}),
+        ("moments -q", {"chardet"}),
+        ("calc 'X,Y~die(6)' 'P(X>Y)' -q", set()),
+    ],
+)
+def test_each_path_loads_only_what_it_needs(command, allowed):
+    script = f"import shlex\nfrom probcli.cli.main import run\nassert run(shlex.split({command!r})) == 0"
+    assert loaded(script, "1\n2\n4\n") <= allowed | {"typer"}
+
+
+def test_the_python_api_loads_no_typer():
+    assert not loaded("import probcli\n[getattr(probcli, name) for name in probcli.COMMANDS]") - {"mpmath"}

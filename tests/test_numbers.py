@@ -1,0 +1,148 @@
+"""A Real's error bound must cover the truth, which mpmath supplies at a far higher precision."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import mpmath
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from probcli.core import numbers, special
+from probcli.core.digits import held_digits, plain, shown, typed
+from probcli.core.errors import InputError
+from probcli.core.matrices import NotPositiveDefinite, factorise
+from probcli.core.real import INF, Real, real, rough, working_digits
+from probcli.core.roots import find_root
+from probcli.inputs.values import number
+
+sizes = st.builds(
+    lambda digits, power: Fraction(digits, 7) * Fraction(10) ** power, st.integers(1, 10**6), st.integers(-40, 2)
+)
+
+
+def mp(value):
+    return mpmath.mpf(value.numerator) / value.denominator
+
+
+def covers(value, truth):
+    ball = real(value)
+    return abs(mpmath.mpf(str(ball.mid)) - truth) <= mpmath.mpf(str(ball.error)) + abs(truth) * mpmath.mpf(10) ** -150
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (numbers.exp, mpmath.exp),
+        (numbers.expm1, mpmath.expm1),
+        (numbers.ln, mpmath.log),
+        (numbers.log1p, mpmath.log1p),
+        (numbers.sqrt, mpmath.sqrt),
+        (special.log_gamma, mpmath.loggamma),
+        (special.digamma, mpmath.digamma),
+        (lambda x: numbers.ln(1 + x), mpmath.log1p),
+        (lambda x: numbers.power(x, Fraction(-7, 3)), lambda x: x ** (mpmath.mpf(-7) / 3)),
+        (lambda x: numbers.power(1 / (1 + x), 10**6), lambda x: (1 + x) ** -(10**6)),
+        (lambda x: numbers.power(numbers.sqrt(x) - 3, 5), lambda x: (mpmath.sqrt(x) - 3) ** 5),
+        (lambda x: 1 - numbers.exp(-x) / numbers.sqrt(1 + x), lambda x: 1 - mpmath.exp(-x) / mpmath.sqrt(1 + x)),
+    ],
+)
+@given(x=sizes)
+def test_the_error_bound_covers_the_truth(ours, theirs, x):
+    with working_digits(25), mpmath.workdps(200):
+        assert covers(ours(x), theirs(mp(x)))
+
+
+@given(x=sizes)
+def test_small_arguments_lose_no_digits(x):
+    with working_digits(25):
+        assert held_digits(numbers.expm1(-x), 17) == held_digits(numbers.log1p(x), 17) == 17
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("0.05", Fraction(1, 20)),
+        ("5%", Fraction(1, 20)),
+        ("5e-2", Fraction(1, 20)),
+        ("1-0.95", Fraction(1, 20)),
+        ("−１／２", Fraction(-1, 2)),
+        ("-2^2", -4),
+        ("2^3^2", 512),
+        ("2^-1*4", 2),
+        ("8^(2/3)", 4),
+        ("sqrt(9/4)", Fraction(3, 2)),
+        ("choose(52,5)", 2598960),
+        ("choose(2.5,2)", Fraction(15, 8)),
+        ("5!", 120),
+        ("mod(-7,3)", 2),
+        (0.1, Fraction(1, 10)),
+        (Decimal("1E-400"), Fraction(1, 10**400)),
+    ],
+)
+def test_numbers_are_read_exactly(text, value):
+    assert number("--x", text) == value
+    assert isinstance(number("--x", text), Fraction)
+
+
+def test_cancellation_raises_the_precision():
+    assert plain(number("--x", "1-exp(-1e-300)"), 50) == "1e-300"
+    assert plain(number("--x", "sqrt(2)"), 50) == "1.4142135623730950488016887242096980785696718753769"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1/9^9^9^9", "limit"),
+        ("exp(-1e30)", "limit"),
+        ("1e" + "9" * 30, "limit"),
+        ("(" * 500 + "1" + ")" * 500, "limit"),
+        ("1" + "-1" * 500, "limit"),
+        ("9" * 5000, "limit"),
+        ("1/0", "zero"),
+        ("nan", "not a number"),
+        ("sqrt(-1)", "negative"),
+        ("1,000", "1000"),
+        ("0,5", "point"),
+        ("1 + * 2", "column 5"),
+    ],
+)
+def test_bad_numbers_name_the_option_and_the_cause(text, words):
+    with pytest.raises(InputError, match=f"^--x.*{words}"):
+        number("--x", text)
+
+
+@given(truth=st.floats(1e-9, 1e9), size=st.floats(1e-14, 1e-3), share=st.floats(-1, 1))
+def test_a_rough_value_prints_only_digits_of_the_truth(truth, size, share):
+    value = rough(truth * (1 + size * share), truth * size * 1.1)
+    digits = held_digits(value, 15)
+    assert digits == 1 or Decimal(plain(value, 15)) == Decimal(f"{truth:.{digits - 1}e}")
+
+
+def test_numerals():
+    assert plain(Fraction(1, 6)) == "0.166666666666667"
+    assert plain(Fraction(1234567), 3) == "1234567"
+    assert plain(Fraction(1, 10**5), 6) == "1e-5"
+    assert shown(1 - Fraction(1, 10**9), 6) == "1.00000"
+    assert (plain(INF), shown(-INF, 6)) == ("inf", "-∞")
+    assert typed(Fraction("1000000000.002")) == "1000000000.002"
+    assert [typed(Fraction(1, 6), 6, style) for style in ("mixed", "decimals")] == ["1/6", "0.166667"]
+    assert plain(Real(Decimal("1e-40"), Decimal("1e-30"))) == "0"
+
+
+def test_roots_are_exact_where_they_can_be():
+    with working_digits(60), mpmath.workdps(200):
+        assert find_root(lambda x: 343 * x**3 - 27, 0, 10) == Fraction(3, 7)
+        root = find_root(lambda x: numbers.ln(x) + 500, Fraction(1, 10**300), 1)
+        assert covers(root, mpmath.exp(-500))
+        assert held_digits(root, 50) == 50
+
+
+def test_symmetric_systems_are_solved_exactly():
+    hilbert = [[Fraction(1, i + j + 1) for j in range(4)] for i in range(4)]
+    factors = factorise(hilbert)
+    assert factors.determinant == Fraction(1, 6048000)
+    assert factors.inverse()[3] == [-140, 1680, -4200, 2800]
+    with pytest.raises(NotPositiveDefinite) as caught:
+        factorise([[1, 0, 2], [0, 1, 3], [2, 3, 13]])
+    assert (caught.value.index, caught.value.singular, caught.value.weights) == (2, True, [2, 3])

@@ -1,0 +1,127 @@
+"""Every form of a solution: users' text stays text, nothing outgrows the screen, and LaTeX compiles."""
+
+import csv
+import io
+import json
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rich.cells import cell_len
+from support import output, refusal
+
+import probcli
+
+LABELS = [
+    "[bold]a[/bold]",
+    "E[x]",
+    "50%_&$#{b}",
+    "c|d",
+    "=1+1",
+    "\x1b[31mred",
+    "<b>x</b>",
+    "\\input{x}~^",
+    "质量",
+    "*`",
+]
+LABELS += ["²²ᵢⱼ²", "it's'", "x̂̂", "[1cm]"]
+
+# One problem of each kind of page, for the tests that run over all of them.
+PROBLEMS = [
+    "bayes --prior 0.01 --sens 0.99 --spec 0.95 --result +,-",
+    "bayes --tp 731 --fp 270 --fn 78 --tn 1500 --prior 2%",
+    "bayes --sens 0.9 --spec 0.85 --sweep prior=0.1..0.9:0.1",
+    "dist binomial --n 40 --p 0.3 --between 8,14 --approx normal",
+    "dist normal --mean 3 --var 16 --between 2,5",
+    "dist gamma --shape 2.5 --rate 3",
+    "dist mvnormal --mean 0,0 --cov 2,1;1,2 --at 1,0",
+    "mle gaussian --data 1,2,3,4,10",
+    "mle weibull --data 1.2,2.5,3.1,4,10",
+    "mle categorical --counts a=5,b=3",
+    "map bernoulli --successes 70 --trials 100 --prior beta(2,2)",
+    "map poisson --data 4,7 --prior lognormal(1,sdlog=0.5)",
+    "smooth --counts a=3,b=0",
+    "smooth --tradeoff --p 0.7 --n 10 --epsilon 0,1,1000",
+    "moments --values 1,2,3 --probs 0.2,0.3,0.5 --of 2*x+3",
+    "calc X,Y~die(6) P(X+Y>=10|X>3)",
+    "calc X~pdf(x^2*(1-x),0,1) Var[X]",
+]
+
+
+def labelled(labels):
+    return probcli.bayes(prior=dict.fromkeys(labels, f"1/{len(labels)}"), likelihood=["1/2"] * len(labels))
+
+
+def test_terminal_text_shows_markup_and_spells_out_controls():
+    text = labelled(LABELS).render()
+    assert "[bold]a[/bold]" in text and "E[x]" in text and "\\x1b[31mred" in text
+    assert "\x1b" not in text
+
+
+def test_markdown_keeps_its_tables_and_has_no_html():
+    text = labelled(LABELS).render("markdown")
+    assert "| c\\|d |" in text and "&lt;b&gt;x&lt;/b&gt;" in text
+    rows = next(part for part in text.split("\n\n") if part.startswith("| Hypothesis")).splitlines()
+    assert len({row.replace("\\|", "").count("|") for row in rows}) == 1
+
+
+def test_csv_cells_never_open_a_formula():
+    rows = dict(csv.reader(io.StringIO(labelled(["=1+1", "b"]).render("csv"))))
+    assert (rows["best"], rows["posterior.=1+1"]) == ("'=1+1", "0.5")
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text(min_size=1, max_size=8), min_size=2, max_size=4, unique=True))
+def test_any_label_survives(labels):
+    result = labelled(labels)
+    assert list(json.loads(result.render("json"))["answers"]["posterior"]) == labels
+    for form in ("text", "markdown", "latex", "csv"):
+        assert not [c for c in result.render(form) if c < " " and c != "\n"]
+
+
+@pytest.mark.parametrize("columns", [60, 80])
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_text_fits_the_screen(problem, columns):
+    assert max(map(cell_len, output(problem.split(), columns=columns).splitlines())) <= columns
+
+
+def test_a_long_table_is_folded_and_says_so():
+    text = labelled([f"h{i}" for i in range(100)]).render()
+    assert "82 more rows" in text and "h99" in text
+
+
+def test_a_wide_table_breaks_no_number():
+    text = output("bayes --tp 731 --fp 270 --fn 78 --tn 1500 --digits 30", columns=60)
+    assert "0.903584672435105067985166872682" in text.split("Measures")[1]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    documents = [output([*problem.split(), "--format", "latex"]) for problem in PROBLEMS]
+    documents += [labelled(LABELS).render("latex"), *(labelled([label, "b"]).render("latex") for label in LABELS)]
+    # One run for all, as starting TeX is the slow part.
+    preambles, bodies = zip(*(text.split("\\begin{document}") for text in documents), strict=True)
+    whole = max(preambles, key=len) + "\\begin{document}" + "".join(bodies).replace("\\end{document}", "\\clearpage")
+    (tmp_path / "all.tex").write_text(whole + "\\end{document}", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
+def test_pictures(tmp_path, suffix, start):
+    path = tmp_path / f"chart.{suffix}"
+    assert output(f"dist normal --le 0 -q --save-plot {path}") == "0.5\n"
+    assert path.read_bytes().startswith(start)
+
+
+def test_a_picture_has_its_labels_as_they_are(tmp_path):
+    labelled(["$a_$", "b"]).save_plot(tmp_path / "chart.svg")
+    assert ">$a_$<" in (tmp_path / "chart.svg").read_text()
+
+
+def test_a_picture_that_cannot_be_saved_is_refused(tmp_path):
+    assert ".png" in refusal(f"dist normal --save-plot {tmp_path}/chart.bmp")
+    assert "No such file" in refusal(f"dist normal --save-plot {tmp_path}/absent/chart.png")
