@@ -84,7 +84,7 @@ def test_bad_usage(command, words):
 
 
 def test_a_fault_exits_3_with_no_traceback():
-    script = "import probcli.commands.bayes as b, probcli.cli.main as m; b.vary = None; m.main()"
+    script = "import probcli.commands.bayes as b, probcli.__main__ as m; b.vary = None; m.main()"
     done = process(["-c", script, *SCREEN.split()], PROBCLI_DEBUG="")
     assert done.returncode == 3
     assert "fault" in done.stderr and "Traceback" not in done.stderr

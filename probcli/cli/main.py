@@ -1,7 +1,6 @@
-"""The entry point, and the one boundary at which errors become messages and exit statuses."""
+"""The app, and the one boundary at which errors become messages and exit statuses."""
 
 import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ from probcli.cli.build import command, group
 from probcli.cli.output import tell, write
 from probcli.core.errors import InputError
 
-BAD_INPUT, OWN_FAULT, INTERRUPTED = 2, 3, 130
+BAD_INPUT, OWN_FAULT = 2, 3
 
 
 def _show_version(wanted: bool) -> None:
@@ -61,18 +60,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
         tell(f"Error: {error.format_message()}\nSee '{path} --help'.")
     except MemoryError:
         tell("Error: This problem is past the limit of the memory available.")
-    except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
     except Exception as fault:
         if os.environ.get("PROBCLI_DEBUG"):
             raise
         tell(f"probcli has a fault of its own: {fault!r}. Set PROBCLI_DEBUG=1 to see where.")
         return OWN_FAULT
     return BAD_INPUT
-
-
-def main() -> None:
-    # No matrix here is large enough to repay starting threads for it.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run())
