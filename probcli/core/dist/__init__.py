@@ -1,0 +1,1 @@
+"""The questions that `dist` answers, with their working."""

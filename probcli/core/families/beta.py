@@ -1,0 +1,45 @@
+from probcli.core.expr import Expr, Operand
+from probcli.core.families.family import Family
+from probcli.core.families.functions import beta, beta_cdf, beta_constant, beta_quantile, beta_sf, beta_upper_quantile
+from probcli.core.families.parameters import POSITIVE, Parameter
+from probcli.core.operators import digamma, ln, sqrt
+
+
+def _mode(a: Expr, b: Expr) -> Operand | None:
+    alpha, beta = a.value, b.value
+    if alpha > 1 and beta > 1:
+        return (a - 1) / (a + b - 2)
+    if (alpha < 1 and beta < 1) or alpha == beta:
+        return None
+    return int(alpha > beta)
+
+
+def _entropy(a: Expr, b: Expr) -> Expr:
+    return ln(beta(a, b)) - (a - 1) * digamma(a) - (b - 1) * digamma(b) + (a + b - 2) * digamma(a + b)
+
+
+FAMILY = Family(
+    name="beta",
+    title="Beta",
+    about="A proportion between 0 and 1, with mean α/(α + β).",
+    example="--alpha 2 --beta 5 --le 0.3",
+    parameters=(
+        Parameter("alpha", "α", "the first shape", POSITIVE, aliases=("a",)),
+        Parameter("beta", "β", "the second shape", POSITIVE, aliases=("b",)),
+    ),
+    support=lambda a, b: (0, 1),
+    density=lambda x, a, b: beta_constant(a, b) * x ** (a - 1) * (1 - x) ** (b - 1),
+    cdf=beta_cdf,
+    sf=beta_sf,
+    quantile=beta_quantile,
+    upper_quantile=beta_upper_quantile,
+    mean=lambda a, b: a / (a + b),
+    variance=lambda a, b: a * b / ((a + b) ** 2 * (a + b + 1)),
+    mode=_mode,
+    skewness=lambda a, b: 2 * (b - a) * sqrt(a + b + 1) / ((a + b + 2) * sqrt(a * b)),
+    kurtosis=lambda a, b: 6 * ((a - b) ** 2 * (a + b + 1) - a * b * (a + b + 2)) / (a * b * (a + b + 2) * (a + b + 3)),
+    entropy=_entropy,
+    sample=lambda rng, size, a, b: rng.beta(a, b, size),
+    scipy="beta({alpha}, {beta})",
+    r="#beta(shape1={alpha}, shape2={beta})",
+)

@@ -1,0 +1,28 @@
+from probcli.core.families.family import Family
+from probcli.core.families.functions import beta_cdf, beta_sf
+from probcli.core.families.parameters import COUNT, PROBABILITY, Parameter
+from probcli.core.operators import choose, floor, sqrt
+
+FAMILY = Family(
+    name="binomial",
+    title="Binomial",
+    about="The number of successes in n independent trials, each a success with probability p.",
+    example="--n 10 --p 0.5 --le 3",
+    parameters=(
+        Parameter("n", "n", "the number of trials", COUNT, aliases=("trials",)),
+        Parameter("p", "p", "the probability of a success", PROBABILITY),
+    ),
+    discrete=True,
+    support=lambda n, p: (0, n),
+    density=lambda k, n, p: choose(n, k) * p**k * (1 - p) ** (n - k),
+    cdf=lambda k, n, p: beta_sf(p, k + 1, n - k),
+    sf=lambda k, n, p: beta_cdf(p, k + 1, n - k),
+    mean=lambda n, p: n * p,
+    variance=lambda n, p: n * p * (1 - p),
+    mode=lambda n, p: n if p.value == 1 else floor((n + 1) * p),
+    skewness=lambda n, p: (1 - 2 * p) / sqrt(n * p * (1 - p)),
+    kurtosis=lambda n, p: (1 - 6 * p * (1 - p)) / (n * p * (1 - p)),
+    sample=lambda rng, size, n, p: rng.binomial(n, p, size),
+    scipy="binom({n}, {p})",
+    r="#binom(size={n}, prob={p})",
+)

@@ -1,0 +1,275 @@
+"""A family with values for its parameters.
+
+Its methods compute at the working precision, so call them inside `precision.solve` or `precision.refine`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from probcli.core import operators as ops
+from probcli.core.digits import plain
+from probcli.core.errors import InputError, Undefined
+from probcli.core.expr import Expr, Num, Operator, Sym, as_expr, rewrite
+from probcli.core.families import find
+from probcli.core.families.event import Event
+from probcli.core.families.family import Family, Formula, Property
+from probcli.core.families.parameters import Form, Parameter
+from probcli.core.matrices import Matrix, Vector
+from probcli.core.notation import subscript, text_of
+from probcli.core.numbers import floor, is_finite, is_whole, sign, sqrt, total
+from probcli.core.real import INF, Number
+
+Setting: TypeAlias = Number | Vector | Matrix
+
+_SUMMED_DIRECTLY = 8
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """`given` holds each parameter in the form in which it came, so that a variance of 2 stays exactly 2.
+
+    `labels` name the components of a vector, or the categories. A vector has only `density`, `means`,
+    `covariances`, `entropy` and `sample`.
+    """
+
+    family: Family
+    given: Mapping[str, Any]
+    labels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, family: Family | str, labels: tuple[str, ...] = (), /, **values: Setting) -> Distribution:
+        """`Distribution.of("gamma", shape=2, scale=3)`: any spelling, with defaults filled in and domains checked."""
+        family = find(family) if isinstance(family, str) else family
+        given: dict[str, Any] = {}
+        for parameter in family.parameters:
+            names = [name for name in values if family.spelling(name)[0] is parameter]
+            if len(names) > 1:
+                raise InputError(f"{' and '.join(names)} set the same parameter of {family.name}. Give only one.")
+            value = values[names[0]] if names else parameter.default
+            if value is None:
+                raise InputError(f"{family.name} needs {parameter.name}, {parameter.meaning}.")
+            name = family.spelling(names[0])[1].name if names else parameter.name
+            check_domain(name, parameter, value)
+            given[name] = value
+            if parameter.shape == "vector" and not labels:
+                labels = tuple(str(index + 1) for index in range(len(given[name])))
+        if family.check:
+            family.check(*given.values())
+        return cls(family, given, labels)
+
+    def __getitem__(self, name: str) -> Number:
+        """A parameter that is one number, in any spelling: `normal["variance"]`, `gamma["scale"]`."""
+        parameter, form = self.family.spelling(name)
+        index = self.family.parameters.index(parameter)
+        return self.formula(lambda *symbols: form.from_parameter(symbols[index])).value
+
+    def entries(self, name: str) -> Any:
+        """A parameter that is a vector or a matrix."""
+        return self.given[self.family.spelling(name)[1].name]
+
+    def __str__(self) -> str:
+        return text_of(self.written)
+
+    @property
+    def forms(self) -> Iterator[tuple[Parameter, Form, Any]]:
+        """Each parameter, with the form in which it was given and that value."""
+        return ((*self.family.spelling(name), value) for name, value in self.given.items())
+
+    @property
+    def written(self) -> Expr:
+        """`Binomial(10, 0.5)`, or `Gamma(2, rate = 3)` where a bare position would be ambiguous."""
+        parts = [
+            ops.equals(Sym(form.name), _literal(value))
+            if parameter.named or form.name != parameter.name
+            else _literal(value)
+            for parameter, form, value in self.forms
+        ]
+        return Operator(self.family.title)(*parts)
+
+    @property
+    def symbols(self) -> list[Any]:
+        """A bound `Sym` for each of the family's own parameters; tuples of them for a vector or matrix."""
+        return [
+            Sym(parameter.symbol, form.to_parameter(Num(value)).value)
+            if parameter.shape == "number"
+            else indexed(parameter.symbol, value)
+            for parameter, form, value in self.forms
+        ]
+
+    def formula(self, formula: Formula | None, *first: Any) -> Expr:
+        """One of the family's formulas at these parameters: `d.formula(d.family.cdf, Sym("x", 3))`."""
+        tree = self.optional(formula, *first)
+        if tree is None:
+            raise InputError(f"{self.family.name} is a distribution of vectors or labels, which have no order.")
+        return tree
+
+    def optional(self, formula: Property | None, *first: Any) -> Expr | None:
+        """`formula`, for a quantity that may be undefined."""
+        symbols = self.symbols
+        tree = formula(*first, *symbols) if formula else None
+        if tree is None:
+            return None
+        as_given: dict[Expr, Expr] = {
+            form.from_parameter(symbol): Sym(form.symbol, value)
+            for symbol, (parameter, form, value) in zip(symbols, self.forms, strict=True)
+            if form.name != parameter.name
+        }
+        return rewrite(as_expr(tree), as_given.get) if as_given else as_expr(tree)
+
+    def _value(self, formula: Property | None, *first: Any) -> Number | None:
+        tree = self.optional(formula, *first)
+        return None if tree is None else tree.value
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        """The least and greatest value, which may be ±`INF`."""
+        low, high = self.family.support(*self.symbols)
+        return as_expr(low).value, as_expr(high).value
+
+    def takes(self, x: Number) -> bool:
+        """Whether x is in the support."""
+        low, high = self.support
+        if not (is_finite(x) and low <= x <= high) or (self.family.low_open and x == low):
+            return False
+        if self.family.outcomes:
+            return x in self.family.outcomes
+        return is_whole(x) or not self.family.discrete
+
+    def density(self, x: Number | Vector) -> Number:
+        """The density or pmf: 0 outside the support, and `INF` at a pole. A vector must have the right total."""
+        if not all(map(self.takes, _flat(x))):
+            return Fraction(0)
+        try:
+            return self.formula(self.family.density, indexed("x", x)).value
+        except Undefined:
+            if any(entry in self.support for entry in _flat(x)):
+                return INF
+            raise
+
+    def cdf(self, x: Number) -> Number:
+        """P(X ≤ x)."""
+        return self._tail(x, upper=False)
+
+    def sf(self, x: Number) -> Number:
+        """P(X > x)."""
+        return self._tail(x, upper=True)
+
+    def _tail(self, x: Number, upper: bool) -> Number:
+        low, high = self.support
+        if x >= high or x < low or (x == low and not (self.family.discrete and is_finite(x))):
+            return Fraction((x >= high) != upper)
+        point = Sym("x", floor(x) if self.family.discrete else x)
+        return self.formula(self.family.sf if upper else self.family.cdf, point).value
+
+    def probability(self, event: Event) -> Number:
+        """P(X in the interval), from the pair of tails that cancels least."""
+        inside = event.within(*self.support, whole=self.family.discrete)
+        if inside is None:
+            return Fraction(0)
+        low, high = inside.low, inside.high
+        if self.family.discrete and high - low < _SUMMED_DIRECTLY:
+            return total(self.density(k) for k in range(floor(low), floor(high) + 1))
+        before = low - 1 if self.family.discrete else low
+        if high == self.support[1]:
+            return self.sf(before)
+        below = self.cdf(before)
+        return self.cdf(high) - below if 2 * below < 1 else self.sf(before) - self.sf(high)
+
+    def quantile(self, q: Number) -> Number:
+        """The least x with P(X ≤ x) ≥ q; for q = 0, the lower end of the support."""
+        return self._quantile(q, upper=False)
+
+    def upper_quantile(self, q: Number) -> Number:
+        """The least x with P(X > x) ≤ q; for q = 1, the lower end of the support."""
+        return self._quantile(q, upper=True)
+
+    def _quantile(self, q: Number, upper: bool) -> Number:
+        if q in (0, 1):
+            low, high = self.support
+            return high if (q == 1) != upper else low
+        if not self.family.discrete:
+            return self.formula(self.family.upper_quantile if upper else self.family.quantile, Sym("q", q)).value
+        from probcli.core.families.search import least_whole
+
+        if 2 * q > 1:  # The smaller tail is the one whose digits are all known.
+            q, upper = 1 - q, not upper
+        tail = self.sf if upper else self.cdf
+        return least_whole(self, q, upper, lambda k: sign(q - tail(k) if upper else tail(k) - q) >= 0)
+
+    def mean(self) -> Number | None:
+        """None where it is undefined, and `INF` where it is infinite; so too the other moments."""
+        return self._value(self.family.mean)
+
+    def variance(self) -> Number | None:
+        return self._value(self.family.variance)
+
+    def sd(self) -> Number | None:
+        variance = self.variance()
+        return variance if variance is None or variance == INF else sqrt(variance)
+
+    def median(self) -> Number:
+        return self.quantile(Fraction(1, 2))
+
+    def mode(self) -> Number | None:
+        """None where the density is flat or has two peaks apart. Of two neighbours that tie, the greater."""
+        return self._value(self.family.mode)
+
+    def skewness(self) -> Number | None:
+        return self._value(self.family.skewness)
+
+    def kurtosis(self) -> Number | None:
+        """The excess kurtosis."""
+        return self._value(self.family.kurtosis)
+
+    def means(self) -> list[Number | None]:
+        """A vector's mean, in the order of `labels`."""
+        return [self._value(self.family.mean, i) for i in range(len(self.labels))]
+
+    def covariances(self) -> list[list[Number | None]]:
+        size, family = range(len(self.labels)), self.family
+        return [
+            [self._value(family.variance, i) if i == j else self._value(family.covariance, i, j) for j in size]
+            for i in size
+        ]
+
+    def sample(self, size: int, generator: Any) -> Any:
+        """A numpy array of draws from a numpy `Generator`, with a row for each draw of a vector."""
+        from probcli.core.families.sampling import draw
+
+        return draw(self, size, generator)
+
+
+def check_domain(name: str, parameter: Parameter, value: Setting) -> None:
+    """Refuse a value outside the parameter's domain; `name` is how the user spelled it."""
+    for entry in _flat(value):
+        if entry not in parameter.domain:
+            percent = parameter.domain.high == 1 and 1 < entry <= 100
+            hint = f" For a percentage write {plain(entry)}% or {plain(entry / Fraction(100))}." * percent
+            subject = name if parameter.shape == "number" else f"Each entry of {name}"
+            raise InputError(f"{subject} must be {parameter.domain.words}, not {plain(entry)}.{hint}")
+
+
+def convert(family: Family, name: str, value: Number) -> tuple[Parameter, Number]:
+    """The family's own parameter, and its value, for one in any spelling: `var` and 4 give the sd and 2."""
+    parameter, form = family.spelling(name)
+    check_domain(name, parameter, value)
+    return parameter, form.to_parameter(Num(value)).value
+
+
+def indexed(symbol: str, value: Any) -> Any:
+    """A bound symbol, or for a vector or matrix tuples of them with subscripts."""
+    if isinstance(value, Number):
+        return Sym(symbol, value)
+    return tuple(indexed(symbol + subscript(index), entry) for index, entry in enumerate(value, 1))
+
+
+def _flat(value: Any) -> list[Number]:
+    return [value] if isinstance(value, Number) else [entry for part in value for entry in _flat(part)]
+
+
+def _literal(value: Any) -> Expr:
+    return Num(value) if isinstance(value, Number) else ops.vector(*map(_literal, value))

@@ -1,0 +1,57 @@
+"""What `mle` needs to know of a family beyond its density, and the notation in which a family says it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from probcli.core.expr import Expr, Operand, Operator, Sym
+from probcli.core.operators import big_sum
+
+# Takes a symbol for each of the family's parameters, and gives formulas for some of them.
+Formulas: TypeAlias = Callable[..., Mapping[Expr, Operand]]
+
+# One observation; how many there are; and how many of them are not censored.
+X, SIZE, EVENTS = Sym("xᵢ"), Sym("size"), Sym("d")
+
+total = big_sum
+least = Operator("least", None, "min #1", r"\min #1")
+greatest = Operator("greatest", None, "max #1", r"\max #1")
+median = Operator("median", None, "median(#1)")
+# Half the distance between the quartiles, or where those are equal the standard deviation.
+spread = Operator("spread")
+# With divisor n.
+variance = Operator("Var")
+
+
+def mean(term: Expr) -> Expr:
+    return total(term) / SIZE
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimator:
+    """The score and the information come from the density, so a family states only what calculus cannot supply.
+
+    Each formula may use the parameters that come before it, and those that are held fixed.
+    """
+
+    # The maximum in one parameter when the others are known. Where these cover all, the fit is in closed form.
+    solved: Formulas = lambda *parameters: {}
+    # Whether `solved` holds for censored data too.
+    censored: bool = False
+    # Where Newton's method starts. `solved` serves for a parameter left out.
+    start: Formulas = lambda *parameters: {}
+    # Other values at which to start, for a likelihood with several peaks. The data's quantiles stand in for None.
+    restarts: Formulas = lambda *parameters: {}
+    # The form in which a parameter is worked, if not its own: "variance".
+    form: str = ""
+    # Which exact intervals the family has; those for "normal" are of the term that `solved` averages.
+    intervals: Literal["", "proportion", "poisson", "exponential", "normal"] = ""
+    # The expected information in a parameter in which the likelihood has corners, so no second derivative.
+    information: Formulas = lambda *parameters: {}
+    # What to say when the likelihood rises without end towards a simpler family.
+    limit: str = ""
+    # A formula that is 0 or less exactly when it does so, if there is one.
+    limit_unless: Callable[..., Expr] | None = None
+    # ln P(X > x) over a float array, where the family's own `sf` has no derivative in closed form.
+    # It takes the module scipy.special, x and the parameters.
+    log_sf: Callable[..., Any] | None = None

@@ -1,0 +1,47 @@
+"""An event that says X is in an interval."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from probcli.core.notation import text_of
+from probcli.core.numbers import ceil, floor, is_finite
+from probcli.core.real import INF, Number
+
+
+@dataclass(frozen=True)
+class Event:
+    """`Event(high=3)` is X ≤ 3, and `Event(2, 5, low_open=True)` is 2 < X ≤ 5."""
+
+    low: Number = -INF
+    high: Number = INF
+    low_open: bool = False
+    high_open: bool = False
+
+    def __contains__(self, x: Number) -> bool:
+        return (x > self.low if self.low_open else x >= self.low) and (
+            x < self.high if self.high_open else x <= self.high
+        )
+
+    def within(self, least: Number, greatest: Number, whole: bool) -> Event | None:
+        """The closed interval of a support that has the same probability, or None if that is 0."""
+        low, high = self.low, self.high
+        if low > greatest or high < least or low == INF or high == -INF:
+            return None
+        if whole and is_finite(low) and low >= least:
+            low = floor(low) + 1 if self.low_open else ceil(low)
+        if whole and is_finite(high) and high <= greatest:
+            high = ceil(high) - 1 if self.high_open else floor(high)
+        low, high = max(low, least), min(high, greatest)
+        return Event(low, high) if low < high or (whole and low == high) else None
+
+    def text(self, variable: str = "X") -> str:
+        low, high = (text_of(end).replace("-∞", "−∞") for end in (self.low, self.high))
+        after, before = ("<" if is_open else "≤" for is_open in (self.low_open, self.high_open))
+        if self.low == self.high and self.low in self:
+            return f"{variable} = {low}"
+        if self.low == -INF:
+            return f"{variable} {before} {high}"
+        if self.high == INF:
+            return f"{variable} {'>' if self.low_open else '≥'} {low}"
+        return f"{low} {after} {variable} {before} {high}"

@@ -1,0 +1,102 @@
+"""The record that describes a family. Options, help, the reference page and the tests all derive from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from probcli.core.errors import InputError, unknown
+from probcli.core.expr import Expr, Operand
+from probcli.core.families.parameters import Form, Parameter
+
+# Takes an `Expr` for each parameter, in order, after x, k or q where there is one. A vector is a tuple of them.
+Formula: TypeAlias = Callable[..., Expr]
+# The same, but it may look at the parameters' values, and gives None where the quantity is undefined.
+Property: TypeAlias = Callable[..., Operand | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    name: str
+    # As in X ~ Binomial(10, 0.5).
+    title: str
+    # What X is, in a sentence that settles the convention.
+    about: str
+    # Options for a typical problem, for --help and the reference.
+    example: str
+    parameters: tuple[Parameter, ...]
+    # Raises InputError for values that are each in their domain but don't go together.
+    check: Callable[..., None] | None = None
+    discrete: bool = False
+    # The least and greatest value of X, or of each component.
+    support: Callable[..., tuple[Operand, Operand]]
+    # Whether the density has no value at the lower end, where it tends to 0.
+    low_open: bool = False
+    # The only values that X takes, where those are not all the whole numbers of its support.
+    outcomes: tuple[int, ...] = ()
+
+    # The density or pmf inside the support. It never looks at values, so its symbols may be unbound.
+    density: Formula
+    # P(X ≤ x) and P(X > x) inside the support, each free of cancellation. A vector has neither.
+    cdf: Formula | None = None
+    sf: Formula | None = None
+    # Whether those two are trees of the shared operators that never look at values, as `density` is.
+    elementary: bool = False
+    # For 0 < q < 1. A discrete family has neither: its quantiles are searched for.
+    quantile: Formula | None = None
+    upper_quantile: Formula | None = None
+    # The z-score of x, where the tails are written in terms of one: the working makes it a step of its own.
+    standard: Formula | None = None
+
+    # A vector's mean and variance take the index of a component first, and its covariance two.
+    mean: Property
+    variance: Property
+    covariance: Property | None = None
+    mode: Property | None = None
+    skewness: Property | None = None
+    kurtosis: Property | None = None
+    # In nats. Without it, a discrete family's is summed.
+    entropy: Property | None = None
+
+    # Takes a numpy Generator, a size, and the parameters as floats (ints where their domain is whole).
+    sample: Callable[..., Any]
+    # The frozen distribution in scipy.stats, and R's function with # for its d, p or q. Both take {parameter}.
+    scipy: str
+    r: str
+    # What to take from X to get the variable that R counts.
+    r_shift: str = ""
+
+    # What X counts, for a family with two conventions, and the family under the other one.
+    counting: str = ""
+    recounted: Callable[[], Family] | None = None
+
+    @property
+    def vector(self) -> bool:
+        return self.covariance is not None
+
+    @property
+    def spellings(self) -> dict[str, tuple[Parameter, Form]]:
+        """Every name under which a parameter may be given."""
+        return {
+            name: (parameter, form)
+            for parameter in self.parameters
+            for form in parameter.spellings
+            for name in (form.name, *form.aliases)
+        }
+
+    def spelling(self, name: str) -> tuple[Parameter, Form]:
+        """The parameter that a name sets, and the form in which: `var` gives the normal's sd, as a variance."""
+        spellings = self.spellings
+        if name.lower() not in spellings:
+            raise unknown(f"{self.name} parameter", name, spellings)
+        return spellings[name.lower()]
+
+    def counted(self, counting: str) -> Family:
+        """This family with X counting `trials` or `failures`."""
+        if self.recounted is None:
+            raise InputError(f"Only geometric and negbinomial have a choice of counting, not {self.name}.")
+        choices = {family.counting: family for family in (self, self.recounted())}
+        if counting.lower() not in choices:
+            raise unknown("way of counting", counting, choices)
+        return choices[counting.lower()]

@@ -1,0 +1,101 @@
+"""The special functions in the families' formulas. An upper tail reads as 1 − F, and is computed directly."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+
+from probcli.core import numbers, special
+from probcli.core.expr import Expr, Level, Operator
+from probcli.core.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse
+from probcli.core.numbers import divide
+from probcli.core.operators import gamma
+from probcli.core.real import INF, Number, Real
+
+HALF = Fraction(1, 2)
+
+# What the working says of a function, by its operator's name, the first time that it is used.
+LEGENDS = {
+    "B": "B(a, b) = Γ(a)·Γ(b)/Γ(a + b) is the beta function.",
+    "ψ": "ψ is the digamma function, the derivative of ln Γ.",
+}
+
+
+def tails(name: str, function: Callable[..., Number], shapes: str, legend: str) -> tuple[Operator, Operator]:
+    """The operators for a cdf and for 1 minus it. `function` takes `upper`; `shapes` is such as `; #2`."""
+    LEGENDS[name] = legend
+    text, latex = f"{name}(#1{shapes})", rf"{_latex(name)}\left(#1{shapes}\right)"
+    upper = Operator(name, partial(function, upper=True), f"1 − {text}", f"1 - {latex}", Level.SUM)
+    return Operator(name, function, text, latex), upper
+
+
+def inverses(name: str, function: Callable[..., Number], shapes: str) -> tuple[Operator, Operator]:
+    """The operators for the inverse of the cdf of that name, at q and at 1 − q."""
+    text, latex = f"{name}⁻¹(#1{shapes})", rf"{_latex(name)}^{{-1}}\left(#1{shapes}\right)"
+    upper = partial(function, upper=True)
+    return Operator(name, function, text, latex), Operator(
+        name, upper, text.replace("#1", "1 − #1"), latex.replace("#1", "1 - #1"), needs=(Level.PRODUCT, Level.ANY)
+    )
+
+
+def _latex(name: str) -> str:
+    return name.replace("Φ", r"\Phi")
+
+
+def symmetric_tail(beyond: Callable[..., Number]) -> Callable[..., Number]:
+    """The tails of a distribution that is symmetric about 0, from `beyond`, which gives P(|Z| > z) for z > 0."""
+
+    def tail(z: Number, *shapes: Number, upper: bool = False) -> Number:
+        if isinstance(z, Real) and z.may_be_zero:  # No standard density here is above 1.
+            return HALF + Real(z.mid * 0, z.error + abs(z.mid), z.rough)
+        outer = divide(beyond(numbers.magnitude(z), *shapes), 2)
+        return outer if (z > 0) == upper else 1 - outer
+
+    return tail
+
+
+def symmetric_inverse(reach: Callable[..., Number]) -> Callable[..., Number]:
+    """The quantiles of such a distribution, from `reach`, which gives the z at which P(|Z| > z) is its argument."""
+
+    def inverse(q: Number, *shapes: Number, upper: bool = False) -> Number:
+        z = reach(2 * min(q, 1 - q), *shapes)
+        return z if (q > HALF) != upper else -z
+
+    return inverse
+
+
+def _beta_inverse(q: Number, a: Number, b: Number, upper: bool = False) -> Number:
+    odds = odds_inverse(q, a, b, upper)
+    return Fraction(1) if odds == INF else divide(odds, 1 + odds)
+
+
+def _beta_function(a: Number, b: Number) -> Number:
+    small, large = min(a, b), max(a, b)
+    if numbers.is_whole(small) or numbers.is_whole(large):  # Then it is a fraction, if the other is one.
+        whole, other = (small, large) if numbers.is_whole(small) else (large, small)
+        return divide(1, whole * special.choose(whole + other - 1, whole))
+    return numbers.exp(special.log_gamma(a) + special.log_gamma(b) - special.log_gamma(a + b))
+
+
+beta = Operator("B", _beta_function)
+
+
+def beta_constant(a: Expr, b: Expr) -> Expr:
+    """1/B(a, b) in the shared operators."""
+    return gamma(a + b) / (gamma(a) * gamma(b))
+
+
+normal_cdf, normal_sf = tails(
+    "Φ",
+    symmetric_tail(lambda z: gamma_tail(divide(z * z, 2), HALF, upper=True)),
+    "",
+    "Φ is the cdf of the standard normal distribution, the function in a z-table.",
+)
+normal_quantile, normal_upper_quantile = inverses(
+    "Φ", symmetric_inverse(lambda q: numbers.sqrt(2 * gamma_inverse(q, HALF, upper=True))), ""
+)
+gamma_cdf, gamma_sf = tails(
+    "G", gamma_tail, "; #2", "G(x; a) = γ(a, x)/Γ(a) is the regularised incomplete gamma function."
+)
+gamma_quantile, gamma_upper_quantile = inverses("G", gamma_inverse, "; #2")
+beta_cdf, beta_sf = tails("I", beta_tail, "; #2, #3", "I(x; a, b) is the regularised incomplete beta function.")
+beta_quantile, beta_upper_quantile = inverses("I", _beta_inverse, "; #2, #3")

@@ -1,0 +1,31 @@
+from probcli.core.families.family import Family
+from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
+from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
+from probcli.core.operators import digamma, exp, gamma, ln, log_gamma, sqrt
+from probcli.core.real import INF
+
+FAMILY = Family(
+    name="gamma",
+    title="Gamma",
+    about="The wait for α events that come at rate β. The mean is α/β, and the scale is 1/β.",
+    example="--shape 3 --rate 2 --gt 2",
+    parameters=(
+        Parameter("shape", "α", "the shape", POSITIVE, aliases=("alpha",)),
+        Parameter("rate", "β", "the rate", POSITIVE, forms=(reciprocal("scale", "θ", "the scale"),), named=True),
+    ),
+    support=lambda a, b: (0, INF),
+    density=lambda x, a, b: b**a * x ** (a - 1) * exp(-b * x) / gamma(a),
+    cdf=lambda x, a, b: gamma_cdf(b * x, a),
+    sf=lambda x, a, b: gamma_sf(b * x, a),
+    quantile=lambda q, a, b: gamma_quantile(q, a) / b,
+    upper_quantile=lambda q, a, b: gamma_upper_quantile(q, a) / b,
+    mean=lambda a, b: a / b,
+    variance=lambda a, b: a / b**2,
+    mode=lambda a, b: (a - 1) / b if a.value >= 1 else 0,
+    skewness=lambda a, b: 2 / sqrt(a),
+    kurtosis=lambda a, b: 6 / a,
+    entropy=lambda a, b: a - ln(b) + log_gamma(a) + (1 - a) * digamma(a),
+    sample=lambda rng, size, a, b: rng.gamma(a, 1 / b, size),
+    scipy="gamma({shape}, scale=1/{rate})",
+    r="#gamma(shape={shape}, rate={rate})",
+)

@@ -1,0 +1,40 @@
+from probcli.core.expr import Expr
+from probcli.core.families.family import Family
+from probcli.core.families.functions import normal_cdf, normal_quantile, normal_sf, normal_upper_quantile
+from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter
+from probcli.core.operators import PI, exp, ln, sqrt
+from probcli.core.real import INF
+
+
+def _z(x: Expr, mu: Expr, sigma: Expr) -> Expr:
+    return (x - mu) / sigma
+
+
+_VARIANCE = Form("variance", "σ²", "the variance", sqrt, lambda sigma: sigma**2, ("var",))
+
+FAMILY = Family(
+    name="normal",
+    title="Normal",
+    about="The bell curve, with mean μ and standard deviation σ (variance σ²).",
+    example="--mean 100 --sd 15 --between 85,130",
+    parameters=(
+        Parameter("mean", "μ", "the mean", REAL, default=0, aliases=("mu",)),
+        Parameter("sd", "σ", "the standard deviation", POSITIVE, 1, ("sigma",), (_VARIANCE,), named=True),
+    ),
+    support=lambda mu, sigma: (-INF, INF),
+    density=lambda x, mu, sigma: exp(-((x - mu) ** 2) / (2 * sigma**2)) / (sigma * sqrt(2 * PI)),
+    standard=_z,
+    cdf=lambda x, mu, sigma: normal_cdf(_z(x, mu, sigma)),
+    sf=lambda x, mu, sigma: normal_sf(_z(x, mu, sigma)),
+    quantile=lambda q, mu, sigma: mu + sigma * normal_quantile(q),
+    upper_quantile=lambda q, mu, sigma: mu + sigma * normal_upper_quantile(q),
+    mean=lambda mu, sigma: mu,
+    variance=lambda mu, sigma: sigma**2,
+    mode=lambda mu, sigma: mu,
+    skewness=lambda mu, sigma: 0,
+    kurtosis=lambda mu, sigma: 0,
+    entropy=lambda mu, sigma: (1 + ln(2 * PI * sigma**2)) / 2,
+    sample=lambda rng, size, mu, sigma: rng.normal(mu, sigma, size),
+    scipy="norm(loc={mean}, scale={sd})",
+    r="#norm(mean={mean}, sd={sd})",
+)

@@ -1,0 +1,26 @@
+from probcli.core.families.family import Family
+from probcli.core.families.functions import gamma_cdf, gamma_sf
+from probcli.core.families.parameters import NOT_NEGATIVE, Parameter
+from probcli.core.operators import exp, factorial, floor, sqrt
+from probcli.core.real import INF
+
+FAMILY = Family(
+    name="poisson",
+    title="Poisson",
+    about="The number of events in a period, when they come independently and λ are expected.",
+    example="--rate 3 --ge 5",
+    parameters=(Parameter("rate", "λ", "the expected number of events", NOT_NEGATIVE, aliases=("lambda", "mean")),),
+    discrete=True,
+    support=lambda rate: (0, INF),
+    density=lambda k, rate: rate**k * exp(-rate) / factorial(k),
+    cdf=lambda k, rate: gamma_sf(rate, k + 1),
+    sf=lambda k, rate: gamma_cdf(rate, k + 1),
+    mean=lambda rate: rate,
+    variance=lambda rate: rate,
+    mode=lambda rate: floor(rate),
+    skewness=lambda rate: 1 / sqrt(rate),
+    kurtosis=lambda rate: 1 / rate,
+    sample=lambda rng, size, rate: rng.poisson(rate, size),
+    scipy="poisson({rate})",
+    r="#pois(lambda={rate})",
+)

@@ -1,0 +1,57 @@
+from probcli.core import numbers
+from probcli.core.expr import Expr
+from probcli.core.families.family import Family
+from probcli.core.families.functions import HALF, beta, inverses, symmetric_inverse, symmetric_tail, tails
+from probcli.core.families.parameters import LOCATION, POSITIVE, SCALE, Parameter
+from probcli.core.incomplete import odds_inverse, odds_tail
+from probcli.core.operators import PI, digamma, gamma, ln, sqrt
+from probcli.core.real import INF
+
+_cdf, _sf = tails(
+    "T",
+    symmetric_tail(lambda z, df: odds_tail(numbers.divide(z * z, df), HALF, df * HALF, upper=True)),
+    "; #2",
+    "T(z; ν) is the cdf of Student's t, the function in a t-table. For z < 0 it is I(ν/(ν + z²); ν/2, 1/2)/2, "
+    "where I is the regularised incomplete beta function.",
+)
+_quantile, _upper_quantile = inverses(
+    "T", symmetric_inverse(lambda q, df: numbers.sqrt(df * odds_inverse(q, HALF, df * HALF, upper=True))), "; #2"
+)
+
+
+def _z(x: Expr, df: Expr, mu: Expr, s: Expr) -> Expr:
+    return (x - mu) / s
+
+
+def _density(x: Expr, df: Expr, mu: Expr, s: Expr) -> Expr:
+    constant = gamma((df + 1) / 2) / (gamma(df / 2) * s * sqrt(df * PI))
+    return constant * (1 + _z(x, df, mu, s) ** 2 / df) ** (-(df + 1) / 2)
+
+
+def _entropy(df: Expr, mu: Expr, s: Expr) -> Expr:
+    return (df + 1) / 2 * (digamma((df + 1) / 2) - digamma(df / 2)) + ln(s * sqrt(df) * beta(df / 2, HALF))
+
+
+FAMILY = Family(
+    name="t",
+    title="t",
+    about="Student's t with ν degrees of freedom, shifted by μ and stretched by s, which is not its sd.",
+    example="--df 9 --quantile 0.975",
+    parameters=(Parameter("df", "ν", "the degrees of freedom", POSITIVE, aliases=("nu",)), LOCATION, SCALE),
+    support=lambda df, mu, s: (-INF, INF),
+    density=_density,
+    standard=_z,
+    cdf=lambda x, df, mu, s: _cdf(_z(x, df, mu, s), df),
+    sf=lambda x, df, mu, s: _sf(_z(x, df, mu, s), df),
+    quantile=lambda q, df, mu, s: mu + s * _quantile(q, df),
+    upper_quantile=lambda q, df, mu, s: mu + s * _upper_quantile(q, df),
+    mean=lambda df, mu, s: mu if df.value > 1 else None,
+    variance=lambda df, mu, s: s**2 * df / (df - 2) if df.value > 2 else INF if df.value > 1 else None,
+    mode=lambda df, mu, s: mu,
+    skewness=lambda df, mu, s: 0 if df.value > 3 else None,
+    kurtosis=lambda df, mu, s: 6 / (df - 4) if df.value > 4 else INF if df.value > 2 else None,
+    entropy=_entropy,
+    sample=lambda rng, size, df, mu, s: mu + s * rng.standard_t(df, size),
+    scipy="t({df}, loc={loc}, scale={scale})",
+    r="extraDistr::#lst(df={df}, mu={loc}, sigma={scale})",
+)
