@@ -6,7 +6,7 @@ Its methods compute at the working precision, so call them inside `precision.sol
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -21,7 +21,7 @@ from probcli.core.families.parameters import Form, Parameter
 from probcli.core.matrices import Matrix, Vector
 from probcli.core.notation import subscript, text_of
 from probcli.core.numbers import floor, is_finite, is_whole, sign, sqrt, total
-from probcli.core.real import INF, Number
+from probcli.core.real import INF, Number, precision
 
 Setting: TypeAlias = Number | Vector | Matrix
 
@@ -33,12 +33,13 @@ class Distribution:
     """`given` holds each parameter in the form in which it came, so that a variance of 2 stays exactly 2.
 
     `labels` name the components of a vector, or the categories. A vector has only `density`, `means`,
-    `covariances`, `entropy` and `sample`.
+    `covariances` and `sample`.
     """
 
     family: Family
     given: Mapping[str, Any]
     labels: tuple[str, ...] = ()
+    _symbols_by_precision: dict[int, list[Any]] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @classmethod
     def of(cls, family: Family | str, labels: tuple[str, ...] = (), /, **values: Setting) -> Distribution:
@@ -88,17 +89,21 @@ class Distribution:
             else _literal(value)
             for parameter, form, value in self.forms
         ]
+        if self.family.recounted and self.family.counting != find(self.family.name).counting:
+            parts.append(ops.equals(Sym("counting"), Sym(self.family.counting)))
         return Operator(self.family.title)(*parts)
 
     @property
     def symbols(self) -> list[Any]:
         """A bound `Sym` for each of the family's own parameters; tuples of them for a vector or matrix."""
-        return [
-            Sym(parameter.symbol, form.to_parameter(Num(value)).value)
-            if parameter.shape == "number"
-            else indexed(parameter.symbol, value)
-            for parameter, form, value in self.forms
-        ]
+        if precision() not in self._symbols_by_precision:
+            self._symbols_by_precision[precision()] = [
+                Sym(parameter.symbol, form.to_parameter(Num(value)).value)
+                if parameter.shape == "number"
+                else indexed(parameter.symbol, value)
+                for parameter, form, value in self.forms
+            ]
+        return self._symbols_by_precision[precision()]
 
     def formula(self, formula: Formula | None, *first: Any) -> Expr:
         """One of the family's formulas at these parameters: `d.formula(d.family.cdf, Sym("x", 3))`."""
@@ -188,9 +193,11 @@ class Distribution:
         return self._quantile(q, upper=True)
 
     def _quantile(self, q: Number, upper: bool) -> Number:
+        if self.family.discrete and self.variance() == 0:
+            return self.formula(self.family.mean).value
         if q in (0, 1):
-            low, high = self.support
-            return high if (q == 1) != upper else low
+            possible = [k for k in self.family.outcomes if self.density(k)] or self.support
+            return max(possible) if (q == 1) != upper else min(possible)
         if not self.family.discrete:
             return self.formula(self.family.upper_quantile if upper else self.family.quantile, Sym("q", q)).value
         from probcli.core.families.search import least_whole
@@ -219,11 +226,11 @@ class Distribution:
         return self._value(self.family.mode)
 
     def skewness(self) -> Number | None:
-        return self._value(self.family.skewness)
+        return self._value(self.family.skewness) if self.variance() else None
 
     def kurtosis(self) -> Number | None:
         """The excess kurtosis."""
-        return self._value(self.family.kurtosis)
+        return self._value(self.family.kurtosis) if self.variance() else None
 
     def means(self) -> list[Number | None]:
         """A vector's mean, in the order of `labels`."""

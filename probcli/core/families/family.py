@@ -26,6 +26,8 @@ class Family:
     # Options for a typical problem, for --help and the reference.
     example: str
     parameters: tuple[Parameter, ...]
+    # The parameter that some books call k, so that --k cannot stand for a value of X.
+    called_k: str = ""
     # Raises InputError for values that are each in their domain but don't go together.
     check: Callable[..., None] | None = None
     discrete: bool = False
@@ -35,6 +37,8 @@ class Family:
     low_open: bool = False
     # The only values that X takes, where those are not all the whole numbers of its support.
     outcomes: tuple[int, ...] = ()
+    # What the components of a vector must sum to.
+    total: Property | None = None
 
     # The density or pmf inside the support. It never looks at values, so its symbols may be unbound.
     density: Formula
@@ -47,9 +51,10 @@ class Family:
     quantile: Formula | None = None
     upper_quantile: Formula | None = None
     # The z-score of x, where the tails are written in terms of one: the working makes it a step of its own.
+    # For a vector, the squared Mahalanobis distance.
     standard: Formula | None = None
 
-    # A vector's mean and variance take the index of a component first, and its covariance two.
+    # A vector's mean, variance and mode take the index of a component first, and its covariance two.
     mean: Property
     variance: Property
     covariance: Property | None = None

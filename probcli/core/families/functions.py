@@ -17,6 +17,8 @@ HALF = Fraction(1, 2)
 LEGENDS = {
     "B": "B(a, b) = Γ(a)·Γ(b)/Γ(a + b) is the beta function.",
     "ψ": "ψ is the digamma function, the derivative of ln Γ.",
+    "ζ": "ζ is Riemann's zeta function.",
+    "euler": "γ is the Euler-Mascheroni constant, about 0.5772.",
 }
 
 
@@ -35,6 +37,13 @@ def inverses(name: str, function: Callable[..., Number], shapes: str) -> tuple[O
     return Operator(name, function, text, latex), Operator(
         name, upper, text.replace("#1", "1 − #1"), latex.replace("#1", "1 - #1"), needs=(Level.PRODUCT, Level.ANY)
     )
+
+
+def summed_tails(function: Callable[..., Number]) -> tuple[Operator, Operator]:
+    """The operators for tails that are plain sums of the pmf. `function` takes k, the parameters and `upper`."""
+    lower = Operator("Σ≤", function, "Σ P(X = j) over j ≤ #1", r"\sum_{j \le #1} P(X = j)", Level.NOT)
+    upper = partial(function, upper=True)
+    return lower, Operator("Σ>", upper, "Σ P(X = j) over j > #1", r"\sum_{j > #1} P(X = j)", Level.NOT)
 
 
 def _latex(name: str) -> str:
@@ -77,6 +86,10 @@ def _beta_function(a: Number, b: Number) -> Number:
 
 
 beta = Operator("B", _beta_function)
+ln_complement = Operator(
+    "ln(1-)", lambda q: numbers.log1p(-q), "ln(1 − #1)", r"\ln\left(1 - #1\right)", needs=(Level.PRODUCT,)
+)
+EULER = Operator("euler", special.from_mpmath("euler"), "γ", r"\gamma")()
 
 
 def beta_constant(a: Expr, b: Expr) -> Expr:

@@ -13,6 +13,7 @@ FAMILY = Family(
         Parameter("shape", "α", "the shape", POSITIVE, aliases=("alpha",)),
         Parameter("rate", "β", "the rate", POSITIVE, forms=(reciprocal("scale", "θ", "the scale"),), named=True),
     ),
+    called_k="shape",
     support=lambda a, b: (0, INF),
     density=lambda x, a, b: b**a * x ** (a - 1) * exp(-b * x) / gamma(a),
     cdf=lambda x, a, b: gamma_cdf(b * x, a),

@@ -73,3 +73,4 @@ class Parameter:
 
 LOCATION = Parameter("loc", "μ", "the location", REAL, default=0, aliases=("location", "mu"))
 SCALE = Parameter("scale", "s", "the scale", POSITIVE, default=1)
+PROBS = Parameter("probs", "p", "the probability of each category", PROBABILITY, shape="vector")

@@ -1,0 +1,29 @@
+from probcli.core.families.family import Family
+from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
+from probcli.core.families.parameters import POSITIVE, Parameter
+from probcli.core.operators import digamma, exp, gamma, ln, log_gamma, sqrt
+from probcli.core.real import INF
+
+FAMILY = Family(
+    name="chi2",
+    title="χ²",
+    about="The sum of the squares of ν independent standard normal variables.",
+    example="--df 4 --gt 9.49",
+    parameters=(Parameter("df", "ν", "the degrees of freedom", POSITIVE, aliases=("nu",)),),
+    called_k="df",
+    support=lambda df: (0, INF),
+    density=lambda x, df: x ** (df / 2 - 1) * exp(-x / 2) / (2 ** (df / 2) * gamma(df / 2)),
+    cdf=lambda x, df: gamma_cdf(x / 2, df / 2),
+    sf=lambda x, df: gamma_sf(x / 2, df / 2),
+    quantile=lambda q, df: 2 * gamma_quantile(q, df / 2),
+    upper_quantile=lambda q, df: 2 * gamma_upper_quantile(q, df / 2),
+    mean=lambda df: df,
+    variance=lambda df: 2 * df,
+    mode=lambda df: df - 2 if df.value >= 2 else 0,
+    skewness=lambda df: sqrt(8 / df),
+    kurtosis=lambda df: 12 / df,
+    entropy=lambda df: df / 2 + ln(2) + log_gamma(df / 2) + (1 - df / 2) * digamma(df / 2),
+    sample=lambda rng, size, df: rng.chisquare(df, size),
+    scipy="chi2({df})",
+    r="#chisq(df={df})",
+)

@@ -1,0 +1,42 @@
+from probcli.core.digits import plain
+from probcli.core.errors import InputError
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import (
+    WHOLE,
+    Parameter,
+)
+from probcli.core.operators import ln
+from probcli.core.real import Number
+
+
+def _check(low: Number, high: Number) -> None:
+    if low > high:
+        raise InputError(f"high must be at least low, {plain(low)}, not {plain(high)}.")
+
+
+FAMILY = Family(
+    name="discrete-uniform",
+    title="DiscreteUniform",
+    about="Each whole number from a to b, both included, is as likely as any other. A die is die(6).",
+    example="--low 1 --high 6 --ge 5",
+    parameters=(
+        Parameter("low", "a", "the least value", WHOLE, aliases=("a", "min")),
+        Parameter("high", "b", "the greatest value", WHOLE, aliases=("b", "max")),
+    ),
+    check=_check,
+    discrete=True,
+    support=lambda a, b: (a, b),
+    density=lambda k, a, b: 1 / (b - a + 1),
+    cdf=lambda k, a, b: (k - a + 1) / (b - a + 1),
+    sf=lambda k, a, b: (b - k) / (b - a + 1),
+    elementary=True,
+    mean=lambda a, b: (a + b) / 2,
+    variance=lambda a, b: ((b - a + 1) ** 2 - 1) / 12,
+    mode=lambda a, b: a if a.value == b.value else None,
+    skewness=lambda a, b: 0,
+    kurtosis=lambda a, b: -(6 * ((b - a + 1) ** 2 + 1)) / (5 * ((b - a + 1) ** 2 - 1)),
+    entropy=lambda a, b: ln(b - a + 1),
+    sample=lambda rng, size, a, b: rng.integers(a, b, size, endpoint=True),
+    scipy="randint({low}, {high} + 1)",
+    r="extraDistr::#dunif(min={low}, max={high})",
+)

@@ -1,0 +1,80 @@
+from probcli.core import numbers
+from probcli.core.expr import Expr, Operand
+from probcli.core.families.family import Family
+from probcli.core.families.functions import HALF, beta, beta_constant, inverses, tails
+from probcli.core.families.parameters import POSITIVE, Parameter
+from probcli.core.incomplete import odds_inverse, odds_tail
+from probcli.core.operators import digamma, ln, sqrt
+from probcli.core.real import INF, Number
+
+
+def _tail(x: Number, m: Number, n: Number, upper: bool = False) -> Number:
+    return odds_tail(numbers.divide(m * x, n), m * HALF, n * HALF, upper)
+
+
+def _inverse(q: Number, m: Number, n: Number, upper: bool = False) -> Number:
+    return numbers.divide(n, m) * odds_inverse(q, m * HALF, n * HALF, upper)
+
+
+_cdf, _sf = tails(
+    "F",
+    _tail,
+    "; #2, #3",
+    "F(x; m, n) = I(m·x/(m·x + n); m/2, n/2), where I is the regularised incomplete beta function.",
+)
+_quantile, _upper_quantile = inverses("F", _inverse, "; #2, #3")
+
+
+def _density(x: Expr, m: Expr, n: Expr) -> Expr:
+    return beta_constant(m / 2, n / 2) * (m / n) ** (m / 2) * x ** (m / 2 - 1) * (1 + m * x / n) ** (-(m + n) / 2)
+
+
+def _variance(m: Expr, n: Expr) -> Operand | None:
+    if n.value > 4:
+        return 2 * n**2 * (m + n - 2) / (m * (n - 2) ** 2 * (n - 4))
+    return INF if n.value > 2 else None
+
+
+def _skewness(m: Expr, n: Expr) -> Operand | None:
+    if n.value > 6:
+        return (2 * m + n - 2) * sqrt(8 * (n - 4)) / ((n - 6) * sqrt(m * (m + n - 2)))
+    return INF if n.value > 4 else None
+
+
+def _kurtosis(m: Expr, n: Expr) -> Operand | None:
+    if n.value > 8:
+        top = m * (5 * n - 22) * (m + n - 2) + (n - 4) * (n - 2) ** 2
+        return 12 * top / (m * (n - 6) * (n - 8) * (m + n - 2))
+    return INF if n.value > 4 else None
+
+
+def _entropy(m: Expr, n: Expr) -> Expr:
+    a, b = m / 2, n / 2
+    return ln(n / m * beta(a, b)) + (1 - a) * digamma(a) - (1 + b) * digamma(b) + (a + b) * digamma(a + b)
+
+
+FAMILY = Family(
+    name="f",
+    title="F",
+    about="The ratio of two independent χ² variables, each divided by its degrees of freedom, m and n.",
+    example="--df1 3 --df2 12 --upper-quantile 0.05",
+    parameters=(
+        Parameter("df1", "m", "the numerator's degrees of freedom", POSITIVE),
+        Parameter("df2", "n", "the denominator's degrees of freedom", POSITIVE),
+    ),
+    support=lambda m, n: (0, INF),
+    density=_density,
+    cdf=_cdf,
+    sf=_sf,
+    quantile=_quantile,
+    upper_quantile=_upper_quantile,
+    mean=lambda m, n: n / (n - 2) if n.value > 2 else INF,
+    variance=_variance,
+    mode=lambda m, n: (m - 2) * n / (m * (n + 2)) if m.value > 2 else 0,
+    skewness=_skewness,
+    kurtosis=_kurtosis,
+    entropy=_entropy,
+    sample=lambda rng, size, m, n: rng.f(m, n, size),
+    scipy="f({df1}, {df2})",
+    r="#f(df1={df1}, df2={df2})",
+)

@@ -1,0 +1,41 @@
+from fractions import Fraction
+
+from probcli.core import special
+from probcli.core.expr import Expr, Operator
+from probcli.core.families.family import Family
+from probcli.core.families.functions import EULER, ln_complement
+from probcli.core.families.parameters import LOCATION, SCALE
+from probcli.core.operators import PI, exp, ln, one_minus_exp, sqrt
+from probcli.core.real import INF
+
+_zeta = Operator("ζ", special.from_mpmath("zeta"), latex=r"\zeta\left(#1\right)")
+
+
+def _z(x: Expr, mu: Expr, s: Expr) -> Expr:
+    return (x - mu) / s
+
+
+FAMILY = Family(
+    name="gumbel",
+    title="Gumbel",
+    about="The largest of many values: the extreme-value distribution for maxima, with its long tail on the right.",
+    example="--loc 30 --scale 4.5 --upper-quantile 0.01",
+    parameters=(LOCATION, SCALE),
+    support=lambda mu, s: (-INF, INF),
+    density=lambda x, mu, s: exp(-_z(x, mu, s) - exp(-_z(x, mu, s))) / s,
+    standard=_z,
+    cdf=lambda x, mu, s: exp(-exp(-_z(x, mu, s))),
+    sf=lambda x, mu, s: one_minus_exp(-exp(-_z(x, mu, s))),
+    elementary=True,
+    quantile=lambda q, mu, s: mu - s * ln(-ln(q)),
+    upper_quantile=lambda q, mu, s: mu - s * ln(-ln_complement(q)),
+    mean=lambda mu, s: mu + s * EULER,
+    variance=lambda mu, s: s**2 * PI**2 / 6,
+    mode=lambda mu, s: mu,
+    skewness=lambda mu, s: 12 * sqrt(6) * _zeta(3) / PI**3,
+    kurtosis=lambda mu, s: Fraction(12, 5),
+    entropy=lambda mu, s: ln(s) + EULER + 1,
+    sample=lambda rng, size, mu, s: rng.gumbel(mu, s, size),
+    scipy="gumbel_r(loc={loc}, scale={scale})",
+    r="extraDistr::#gumbel(mu={loc}, sigma={scale})",
+)

@@ -1,0 +1,41 @@
+from probcli.core.expr import Expr, Operand
+from probcli.core.families.family import Family
+from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
+from probcli.core.families.parameters import POSITIVE, Parameter
+from probcli.core.operators import digamma, exp, gamma, ln, log_gamma, sqrt
+from probcli.core.real import INF
+
+
+def _kurtosis(a: Expr, b: Expr) -> Operand | None:
+    if a.value > 4:
+        return 6 * (5 * a - 11) / ((a - 3) * (a - 4))
+    return INF if a.value > 2 else None
+
+
+FAMILY = Family(
+    name="invgamma",
+    title="InvGamma",
+    about="The reciprocal of a gamma variable with shape α and rate β: the usual prior for a variance.",
+    example="--shape 3 --scale 2 --le 1",
+    parameters=(
+        Parameter("shape", "α", "the shape", POSITIVE, aliases=("alpha",)),
+        Parameter("scale", "β", "the scale", POSITIVE, aliases=("beta",)),
+    ),
+    called_k="shape",
+    support=lambda a, b: (0, INF),
+    low_open=True,
+    density=lambda x, a, b: b**a * x ** (-a - 1) * exp(-b / x) / gamma(a),
+    cdf=lambda x, a, b: gamma_sf(b / x, a),
+    sf=lambda x, a, b: gamma_cdf(b / x, a),
+    quantile=lambda q, a, b: b / gamma_upper_quantile(q, a),
+    upper_quantile=lambda q, a, b: b / gamma_quantile(q, a),
+    mean=lambda a, b: b / (a - 1) if a.value > 1 else INF,
+    variance=lambda a, b: b**2 / ((a - 1) ** 2 * (a - 2)) if a.value > 2 else INF if a.value > 1 else None,
+    mode=lambda a, b: b / (a + 1),
+    skewness=lambda a, b: 4 * sqrt(a - 2) / (a - 3) if a.value > 3 else INF if a.value > 2 else None,
+    kurtosis=_kurtosis,
+    entropy=lambda a, b: a + ln(b) + log_gamma(a) - (1 + a) * digamma(a),
+    sample=lambda rng, size, a, b: b / rng.standard_gamma(a, size),
+    scipy="invgamma({shape}, scale={scale})",
+    r="extraDistr::#invgamma(alpha={shape}, beta={scale})",
+)

@@ -1,0 +1,44 @@
+from dataclasses import replace
+
+from probcli.core.expr import Expr
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import (
+    LOCATION,
+    SCALE,
+)
+from probcli.core.operators import absolute, exp, ln
+from probcli.core.real import INF
+
+
+def _z(x: Expr, mu: Expr, b: Expr) -> Expr:
+    return (x - mu) / b
+
+
+def _offset(q: Expr) -> Expr:
+    """The quantile at location 0 and scale 1."""
+    return ln(2 * q) if 2 * q.value <= 1 else -ln(2 * (1 - q))
+
+
+FAMILY = Family(
+    name="laplace",
+    title="Laplace",
+    about="The double exponential: a peak at μ, falling away on both sides with scale b.",
+    example="--loc 0 --scale 2 --gt 3",
+    parameters=(LOCATION, replace(SCALE, symbol="b", aliases=("b",))),
+    support=lambda mu, b: (-INF, INF),
+    density=lambda x, mu, b: exp(-absolute(x - mu) / b) / (2 * b),
+    standard=_z,
+    cdf=lambda x, mu, b: exp(_z(x, mu, b)) / 2 if x.value <= mu.value else 1 - exp(-_z(x, mu, b)) / 2,
+    sf=lambda x, mu, b: 1 - exp(_z(x, mu, b)) / 2 if x.value < mu.value else exp(-_z(x, mu, b)) / 2,
+    quantile=lambda q, mu, b: mu + b * _offset(q),
+    upper_quantile=lambda q, mu, b: mu - b * _offset(q),
+    mean=lambda mu, b: mu,
+    variance=lambda mu, b: 2 * b**2,
+    mode=lambda mu, b: mu,
+    skewness=lambda mu, b: 0,
+    kurtosis=lambda mu, b: 3,
+    entropy=lambda mu, b: 1 + ln(2 * b),
+    sample=lambda rng, size, mu, b: rng.laplace(mu, b, size),
+    scipy="laplace(loc={loc}, scale={scale})",
+    r="extraDistr::#laplace(mu={loc}, sigma={scale})",
+)

@@ -1,0 +1,40 @@
+from fractions import Fraction
+
+from probcli.core.expr import Expr
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import (
+    LOCATION,
+    SCALE,
+)
+from probcli.core.operators import PI, exp, ln
+from probcli.core.real import INF
+
+
+def _z(x: Expr, mu: Expr, s: Expr) -> Expr:
+    return (x - mu) / s
+
+
+FAMILY = Family(
+    name="logistic",
+    title="Logistic",
+    about="A bell around μ whose cdf is the sigmoid. Its sd is s·π/√3, not s.",
+    example="--loc 0 --scale 1 --le 2",
+    parameters=(LOCATION, SCALE),
+    support=lambda mu, s: (-INF, INF),
+    density=lambda x, mu, s: exp(-_z(x, mu, s)) / (s * (1 + exp(-_z(x, mu, s))) ** 2),
+    standard=_z,
+    cdf=lambda x, mu, s: 1 / (1 + exp(-_z(x, mu, s))),
+    sf=lambda x, mu, s: 1 / (1 + exp(_z(x, mu, s))),
+    elementary=True,
+    quantile=lambda q, mu, s: mu + s * ln(q / (1 - q)),
+    upper_quantile=lambda q, mu, s: mu + s * ln((1 - q) / q),
+    mean=lambda mu, s: mu,
+    variance=lambda mu, s: s**2 * PI**2 / 3,
+    mode=lambda mu, s: mu,
+    skewness=lambda mu, s: 0,
+    kurtosis=lambda mu, s: Fraction(6, 5),
+    entropy=lambda mu, s: ln(s) + 2,
+    sample=lambda rng, size, mu, s: rng.logistic(mu, s, size),
+    scipy="logistic(loc={loc}, scale={scale})",
+    r="#logis(location={loc}, scale={scale})",
+)

@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+from probcli.core.expr import Expr, Operand
+from probcli.core.families.family import Family
+from probcli.core.families.functions import beta_cdf, beta_sf
+from probcli.core.families.parameters import POSITIVE, POSITIVE_COUNT, POSITIVE_PROBABILITY, Parameter
+from probcli.core.operators import choose, floor, sqrt
+from probcli.core.real import INF
+
+_P = Parameter("p", "p", "the probability of a success", POSITIVE_PROBABILITY)
+
+
+def _mode(r: Expr, p: Expr) -> Operand:
+    return floor((r - 1) * (1 - p) / p) if r.value > 1 else 0
+
+
+def _failures() -> Family:
+    return FAMILY
+
+
+def _trials() -> Family:
+    return replace(
+        FAMILY,
+        about="The number of trials up to and including the r-th success: r, r + 1, ….",
+        parameters=(Parameter("r", "r", "the number of successes", POSITIVE_COUNT), _P),
+        support=lambda r, p: (r, INF),
+        density=lambda k, r, p: choose(k - 1, r - 1) * p**r * (1 - p) ** (k - r),
+        cdf=lambda k, r, p: beta_cdf(p, r, k - r + 1),
+        sf=lambda k, r, p: beta_sf(p, r, k - r + 1),
+        mean=lambda r, p: r / p,
+        mode=lambda r, p: r + _mode(r, p),
+        sample=lambda rng, size, r, p: r + rng.negative_binomial(r, p, size),
+        scipy="nbinom({r}, {p}, loc={r})",
+        r_shift="{r}",
+        counting="trials",
+        recounted=_failures,
+    )
+
+
+FAMILY: Family = Family(
+    name="negbinomial",
+    title="NegBinomial",
+    about="The number of failures before the r-th success: 0, 1, 2, ….",
+    example="--r 3 --p 0.4 --le 5",
+    parameters=(Parameter("r", "r", "the number of successes", POSITIVE), _P),
+    called_k="r",
+    discrete=True,
+    support=lambda r, p: (0, INF),
+    density=lambda k, r, p: choose(k + r - 1, k) * p**r * (1 - p) ** k,
+    cdf=lambda k, r, p: beta_cdf(p, r, k + 1),
+    sf=lambda k, r, p: beta_sf(p, r, k + 1),
+    mean=lambda r, p: r * (1 - p) / p,
+    variance=lambda r, p: r * (1 - p) / p**2,
+    mode=_mode,
+    skewness=lambda r, p: (2 - p) / sqrt(r * (1 - p)),
+    kurtosis=lambda r, p: 6 / r + p**2 / (r * (1 - p)),
+    sample=lambda rng, size, r, p: rng.negative_binomial(r, p, size),
+    scipy="nbinom({r}, {p})",
+    r="#nbinom(size={r}, prob={p})",
+    counting="failures",
+    recounted=_trials,
+)

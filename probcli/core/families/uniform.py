@@ -1,0 +1,44 @@
+from fractions import Fraction
+
+from probcli.core.digits import plain
+from probcli.core.errors import InputError
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import (
+    REAL,
+    Parameter,
+)
+from probcli.core.operators import ln
+from probcli.core.real import Number
+
+
+def _check(low: Number, high: Number) -> None:
+    if low >= high:
+        raise InputError(f"high must be above low, {plain(low)}, not {plain(high)}.")
+
+
+FAMILY = Family(
+    name="uniform",
+    title="Uniform",
+    about="Any real number from a to b, with the same density everywhere between them.",
+    example="--low 0 --high 10 --between 2,5",
+    parameters=(
+        Parameter("low", "a", "the lower end", REAL, default=0, aliases=("a", "min")),
+        Parameter("high", "b", "the upper end", REAL, default=1, aliases=("b", "max")),
+    ),
+    check=_check,
+    support=lambda a, b: (a, b),
+    density=lambda x, a, b: 1 / (b - a),
+    cdf=lambda x, a, b: (x - a) / (b - a),
+    sf=lambda x, a, b: (b - x) / (b - a),
+    elementary=True,
+    quantile=lambda q, a, b: a + q * (b - a),
+    upper_quantile=lambda q, a, b: b - q * (b - a),
+    mean=lambda a, b: (a + b) / 2,
+    variance=lambda a, b: (b - a) ** 2 / 12,
+    skewness=lambda a, b: 0,
+    kurtosis=lambda a, b: Fraction(-6, 5),
+    entropy=lambda a, b: ln(b - a),
+    sample=lambda rng, size, a, b: rng.uniform(a, b, size),
+    scipy="uniform(loc={low}, scale={high} - {low})",
+    r="#unif(min={low}, max={high})",
+)

@@ -1,0 +1,54 @@
+from probcli.core.expr import Expr
+from probcli.core.families.family import Family
+from probcli.core.families.functions import EULER, ln_complement
+from probcli.core.families.parameters import POSITIVE, Parameter
+from probcli.core.operators import exp, gamma, ln, one_minus_exp, sqrt
+from probcli.core.real import INF
+
+
+def _moment(order: int, k: Expr) -> Expr:
+    """E[Xᵒʳᵈᵉʳ] at scale 1."""
+    return gamma(1 + order / k)
+
+
+def _spread(k: Expr) -> Expr:
+    return _moment(2, k) - _moment(1, k) ** 2
+
+
+def _skewness(k: Expr, scale: Expr) -> Expr:
+    first, second, third = (_moment(order, k) for order in (1, 2, 3))
+    return (third - 3 * first * second + 2 * first**3) / sqrt(_spread(k)) ** 3
+
+
+def _kurtosis(k: Expr, scale: Expr) -> Expr:
+    first, second, third, fourth = (_moment(order, k) for order in (1, 2, 3, 4))
+    return (fourth - 4 * first * third + 6 * first**2 * second - 3 * first**4) / _spread(k) ** 2 - 3
+
+
+FAMILY = Family(
+    name="weibull",
+    title="Weibull",
+    about="A lifetime whose failure rate rises with age if k > 1 and falls if k < 1. 63% end before λ.",
+    example="--shape 1.5 --scale 1000 --gt 500",
+    parameters=(
+        Parameter("shape", "k", "the shape", POSITIVE, named=True),
+        Parameter("scale", "λ", "the scale", POSITIVE, named=True),
+    ),
+    called_k="shape",
+    support=lambda k, scale: (0, INF),
+    density=lambda x, k, scale: k / scale * (x / scale) ** (k - 1) * exp(-((x / scale) ** k)),
+    cdf=lambda x, k, scale: one_minus_exp(-((x / scale) ** k)),
+    sf=lambda x, k, scale: exp(-((x / scale) ** k)),
+    elementary=True,
+    quantile=lambda q, k, scale: scale * (-ln_complement(q)) ** (1 / k),
+    upper_quantile=lambda q, k, scale: scale * (-ln(q)) ** (1 / k),
+    mean=lambda k, scale: scale * _moment(1, k),
+    variance=lambda k, scale: scale**2 * _spread(k),
+    mode=lambda k, scale: scale * ((k - 1) / k) ** (1 / k) if k.value > 1 else 0,
+    skewness=_skewness,
+    kurtosis=_kurtosis,
+    entropy=lambda k, scale: EULER * (1 - 1 / k) + ln(scale / k) + 1,
+    sample=lambda rng, size, k, scale: scale * rng.weibull(k, size),
+    scipy="weibull_min({shape}, scale={scale})",
+    r="#weibull(shape={shape}, scale={scale})",
+)
