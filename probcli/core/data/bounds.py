@@ -1,0 +1,52 @@
+"""A derived column in floats, with a bound on each value's error."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from probcli.core.arrays import evaluate_arrays
+from probcli.core.data.sample import no_value
+from probcli.core.expr import Call, Expr, Sym, symbols
+from probcli.core.real import rough
+
+ROUNDING = 2.0**-53
+LARGEST_WHOLE = 2.0**53
+
+# An operand is moved by this many times its error, so that the effect stands clear of rounding.
+_NUDGE = 64
+_CORRECTLY_ROUNDED = ("+", "-", "*", "/", "sqrt")
+_EXACT = ("neg", "abs", "min", "max", "floor", "ceil")
+
+
+def evaluate_bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The values of `expr` over columns that were rounded from decimals, and how far each may be from the truth."""
+    with np.errstate(all="ignore"):
+        values, errors = np.broadcast_arrays(*_bounded(expr, columns), next(iter(columns.values())))[:2]
+    finite = np.isfinite(values) & np.isfinite(errors)
+    if not finite.all():
+        row = finite.argmin()
+        raise no_value({name: rough(columns[name][row]) for name in symbols(expr) if name in columns})
+    return values, errors
+
+
+def _bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
+    if not isinstance(expr, Call) or columns.keys().isdisjoint(symbols(expr)):
+        value = evaluate_arrays(expr, columns)
+        size = np.abs(value)
+        return value, size * ROUNDING * ((value != np.rint(value)) | (size >= LARGEST_WHOLE))
+    if expr.name in ("+", "*") and len(expr.args) > 2:
+        return _bounded(expr.operator(expr.operator(*expr.args[:-1]), expr.args[-1]), columns)
+    operands = {str(place): _bounded(arg, columns) for place, arg in enumerate(expr.args)}
+    step = expr.operator(*map(Sym, operands))
+    inputs = {name: value for name, (value, _) in operands.items()}
+    value = evaluate_arrays(step, inputs)
+    error = np.abs(value) * ROUNDING * (0 if expr.name in _EXACT else 1 if expr.name in _CORRECTLY_ROUNDED else 8)
+    for name, (operand, doubt) in operands.items():
+        if np.any(doubt):
+            up, down = (evaluate_arrays(step, inputs | {name: operand + way * doubt}) for way in (_NUDGE, -_NUDGE))
+            change = np.fmax(np.abs(up - value), np.abs(down - value))
+            # At a jump, as of floor, or at the edge of a domain, the change does not shrink with the nudge.
+            jumps = np.isnan(up + down) | (np.abs(up + down - 2 * value) > change / 2)
+            error = error + np.where(jumps, change, change * (1.1 / _NUDGE))
+    return value, error

@@ -1,0 +1,55 @@
+"""What each value of a column must be."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from probcli.core.numbers import is_whole, to_float
+from probcli.core.real import Number
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A support. `what` completes "'2.5' is not …": `Rule("a whole number, 0 or more", low=0, whole=True)`.
+
+    The bounds are included unless `open_low` or `open_high`. `words` are cells that stand for numbers, in lower case.
+    """
+
+    what: str
+    low: Number | None = None
+    high: Number | None = None
+    open_low: bool = False
+    open_high: bool = False
+    whole: bool = False
+    words: Mapping[str, int] = field(default_factory=dict, compare=False)
+
+    def holds(self, value: Number) -> bool:
+        if self.low is not None and (value <= self.low if self.open_low else value < self.low):
+            return False
+        if self.high is not None and (value >= self.high if self.open_high else value > self.high):
+            return False
+        return not self.whole or is_whole(value)
+
+    def holds_for_all(self, floats: Any) -> bool:
+        """The same test, of a float array."""
+        if not len(floats):
+            return True
+        low = -math.inf if self.low is None else to_float(self.low)
+        high = math.inf if self.high is None else to_float(self.high)
+        least, greatest = floats.min(), floats.max()
+        above = least > low if self.open_low else least >= low
+        below = greatest < high if self.open_high else greatest <= high
+        return bool(above and below and (not self.whole or (floats == floats.round()).all()))
+
+
+COUNT = Rule("a count: a whole number, 0 or more", low=0, whole=True)
+POSITIVE = Rule("a number above 0", low=0, open_low=True)
+NON_NEGATIVE = Rule("a number, 0 or more", low=0)
+BINARY = Rule(
+    "0 or 1 (or yes or no, true or false)",
+    low=0,
+    high=1,
+    whole=True,
+    words={"yes": 1, "no": 0, "true": 1, "false": 0},
+)

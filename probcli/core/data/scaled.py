@@ -1,0 +1,90 @@
+"""A column as whole multiples of one unit, in which sums are exact and far faster than in fractions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import TypeAlias
+
+from probcli.core.errors import Limit
+from probcli.core.numbers import EXACT_BITS, affordable, bits
+from probcli.core.real import Number, Real, precision, real
+
+Datum: TypeAlias = Number | Decimal
+
+SIZE = Limit(4_000, "for the power of ten of a value computed from a row of data")
+
+# A column stays exact within so many bits in all, but any column may have rows as wide as a float's range.
+_COLUMN_BITS, _ROW_BITS = 8_000_000, 2_200
+
+
+def row_bits(rows: int) -> int:
+    """How large each of so many whole numbers may be."""
+    return max(_ROW_BITS, min(EXACT_BITS, _COLUMN_BITS // rows))
+
+
+def as_number(datum: Datum) -> Number:
+    return Fraction(datum) if isinstance(datum, Decimal) else datum
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Row i holds `counts[i]`·`unit`, give or take `slack` units. Arithmetic is for those with no slack."""
+
+    counts: list[int]
+    unit: Fraction
+    slack: int = 0
+    rough: bool = False
+
+    @property
+    def bits(self) -> int:
+        return max(max(map(abs, self.counts)).bit_length(), bits(self.unit))
+
+    def __add__(self, other: Scaled) -> Scaled:
+        unit = Fraction(1, math.lcm(self.unit.denominator, other.unit.denominator))
+        left, right = int(self.unit / unit), int(other.unit / unit)
+        return Scaled([a * left + b * right for a, b in zip(self.counts, other.counts, strict=True)], unit)
+
+    def __neg__(self) -> Scaled:
+        return Scaled([-count for count in self.counts], self.unit)
+
+    def __mul__(self, other: Scaled) -> Scaled:
+        return Scaled(list(map(operator.mul, self.counts, other.counts)), self.unit * other.unit)
+
+    def __pow__(self, power: int) -> Scaled:
+        return Scaled([count**power for count in self.counts], self.unit**power)
+
+    def number(self, count: int) -> Number:
+        return within(count * self.unit, self.slack * self.unit, self.rough)
+
+
+def within(value: Fraction, error: Fraction, rough: bool) -> Number:
+    if not error:
+        return affordable(value)
+    near = real(value)
+    return Real(near.mid, near.error + real(error).mid, rough)
+
+
+def scale(data: Sequence[Datum]) -> Scaled:
+    """Exactly if the values have an affordable common denominator, and otherwise to the working precision."""
+    ratios = [datum.as_integer_ratio() for datum in data if not isinstance(datum, Real)]
+    common, most = 1, row_bits(len(data))
+    for denominator in {denominator for _, denominator in ratios}:
+        if common.bit_length() <= most:
+            common = math.lcm(common, denominator)
+    if len(ratios) == len(data) and common.bit_length() <= most:
+        return Scaled([top * (common // bottom) for top, bottom in ratios], Fraction(1, common))
+    return approximate([Real(datum) if isinstance(datum, Decimal) else real(datum) for datum in data])
+
+
+def approximate(values: Sequence[Real]) -> Scaled:
+    size = max(abs(value.mid) + value.error for value in values).adjusted()
+    SIZE.check(abs(size))
+    places = precision() - size
+    slack = int(max(value.error for value in values).scaleb(places)) + 11  # Scaling rounds, by up to ten units.
+    counts = [int(value.mid.scaleb(places)) for value in values]
+    return Scaled(counts, Fraction(10) ** -places, slack, any(value.rough for value in values))

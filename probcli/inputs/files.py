@@ -1,0 +1,142 @@
+"""A file or pipe as a table."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from os import PathLike
+
+from probcli.core.errors import InputError, shorten
+from probcli.inputs import stream
+from probcli.inputs.delimiters import is_content, list_delimiter, named_delimiter
+from probcli.inputs.layout import Settings, find_layout
+from probcli.inputs.records import COUNTED, NONE, SPACES
+from probcli.inputs.scanner import Scanner
+from probcli.inputs.stream import LINE, Stream, decode
+from probcli.inputs.table import Batch, Column, Notes, Table
+
+# The layout comes from so many lines, or fewer if they are long.
+_JUDGED_LINES, _JUDGED_BYTES, _FEWEST_LINES = 1_000, 100_000, 12
+# The last block is at least this long, so that totals and footnotes are seen together.
+_TAIL_BYTES = 8_192
+_DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
+
+
+def open_table(
+    file: str | PathLike[str] | None,
+    names: Iterable[object],
+    hint: str,
+    *,
+    delimiter: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    header: bool | None,
+    sheet: str | int | None,
+) -> "FileTable":
+    if decimal is not None and decimal not in _DECIMALS:
+        raise InputError(f"--decimal takes . or , and not '{shorten(decimal)}'.")
+    settings = Settings(
+        None if delimiter is None else named_delimiter(delimiter), _DECIMALS.get(decimal or ""), header, _flat(names)
+    )
+    source = Stream(file, hint, encoding)
+    if not source.is_workbook:
+        if sheet is not None:
+            raise InputError(f"--sheet is for workbooks, and {source.name} is text.")
+        return FileTable(source.name, source.utf8(), source.complete, settings, Notes())
+    if delimiter is not None or encoding is not None:
+        raise InputError(f"--delimiter and --encoding are for text, and {source.name} is a workbook.")
+    from probcli.inputs.workbook import sheet_as_csv
+
+    notes = Notes()
+    text = sheet_as_csv(b"".join(source.raw()), source.name, sheet, settings, notes)
+    return FileTable(source.name, iter([text]), True, replace(settings, delimiter=","), notes)
+
+
+def _flat(names: Iterable[object]) -> tuple[str, ...]:
+    found: list[str] = []
+    for name in names:
+        if isinstance(name, Iterable) and not isinstance(name, str):
+            found += _flat(name)
+        elif name is not None:
+            found += [str(name), *map(str.strip, str(name).split(","))]
+    return tuple(found)
+
+
+class FileTable(Table):
+    """`chunks` are UTF-8. The first holds enough to show the layout, and if `complete` there is little more."""
+
+    def __init__(self, name: str, chunks: Iterator[bytes], complete: bool, settings: Settings, notes: Notes) -> None:
+        self.name, self.notes = name, notes
+        head = (b"".join(chunks) if complete else next(chunks)).removeprefix("\ufeff".encode())
+        self.small = complete and len(head) <= stream.SMALL_BYTES * 3 // 2
+        lines = self._first_lines(head, complete)
+        content = [line for line in lines if is_content(line)]
+        alone = len(content) == 1 and (complete or len(lines) == 1) and not settings.header
+        if alone and (mark := list_delimiter(content[0], settings.delimiter, settings.decimal)):
+            self.unit, self.notes = "value", Notes("value")
+            start = head.index(content[0].strip()[:100].encode())
+            chunks = _one_to_a_line(chain([head[start:]], chunks), mark)
+            head, settings = next(chunks), replace(settings, delimiter=NONE, header=False)
+            lines = self._first_lines(head, True)
+        for number, line in enumerate(lines, 1):
+            if len(line) > LINE.most:
+                raise self.error(number, str(LINE.error()))
+        layout = find_layout(lines, settings, name, self.notes)
+        if layout is None:
+            raise self.no_data()
+        self.layout, self.columns, self.header = layout, layout.columns, layout.header
+        self.counts = self.columns[0].name if layout.splitter.delimiter == COUNTED else None
+        self._chunks: Iterator[bytes] | None = chain([head], chunks)
+
+    def _first_lines(self, head: bytes, complete: bool) -> list[str]:
+        ends = [0]
+        for end in re.finditer(rb"\r*\n|\r", head):
+            ends.append(end.end())
+            if len(ends) > _JUDGED_LINES or (len(ends) > _FEWEST_LINES and ends[-1] > _JUDGED_BYTES):
+                break
+        else:
+            if complete or len(ends) == 1:
+                ends.append(len(head if complete else head.decode(errors="ignore").encode()))
+        return decode(head[: ends[-1]], self.name, 1).split("\n")[: len(ends) - 1]
+
+    def blocks(self) -> Iterator[tuple[bytes, bool]]:
+        """Whole lines, and whether they are the last. A large file's first and last blocks are short."""
+        chunks, self._chunks = self._chunks, None
+        if chunks is None:
+            raise RuntimeError("A source can be read only once.")
+        if self.small:
+            yield b"".join(chunks), True
+            return
+        rest, size = b"", _TAIL_BYTES
+        for chunk in chunks:
+            for start in range(0, len(chunk), stream.BLOCK_BYTES):
+                rest += chunk[start : start + stream.BLOCK_BYTES]
+                for limit in (size, len(rest)) if size else (len(rest),):
+                    if cut := _last_line_end(rest, min(limit, len(rest) - _TAIL_BYTES)):
+                        yield rest[:cut], False
+                        rest, size = rest[cut:], 0
+                if len(rest) > 4 * LINE.most + _TAIL_BYTES:
+                    yield rest.decode(errors="ignore").encode(), True  # The scanner refuses it, by its line.
+        yield rest, True
+
+    def scanner(self, summed: Sequence[Column] | None) -> Scanner:
+        return Scanner(self, self.layout, summed)
+
+    def batches(self, summed: Sequence[Column] | None) -> Iterator[Batch]:
+        scanner = self.scanner(summed)
+        return (scanner.scan(block, final) for block, final in self.blocks())
+
+
+def _last_line_end(data: bytes, before: int) -> int:
+    if before <= 0:
+        return 0
+    if cut := data.rfind(b"\n", 0, before) + 1:
+        return cut
+    cut = data.rfind(b"\r", 0, before) + 1
+    return 0 if data[cut : cut + 1] in (b"\r", b"\n") else cut
+
+
+def _one_to_a_line(chunks: Iterator[bytes], delimiter: str) -> Iterator[bytes]:
+    mark = rb"\s" if delimiter == SPACES else re.escape(delimiter.encode())
+    for block in stream.blocks(chunks, mark + rb"(?=\S)" if delimiter == SPACES else mark):
+        yield b"\n".join([*block.split(), b""]) if delimiter == SPACES else block.replace(delimiter.encode(), b"\n")

@@ -1,0 +1,77 @@
+"""Lines into cells."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from probcli.inputs.stream import LINE
+
+# Delimiters that are not one character: runs of blanks, a count before the rest of the line, and none.
+SPACES, COUNTED, NONE = " ", "uniq -c", "\x1f"
+
+COMMENT = re.compile(r"[\s\ufeff]*(#(\s|#|!|$)|//\s)")
+# Blank lines, and the rules and fences around tables that were printed for reading.
+BLANK = re.compile(r"[\s\ufeff\x1a]*(?:```\w*|(?=.*(?:---|===))[-=+|:\s]*+)?\s*")
+
+_SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
+_COUNTED = re.compile(r"\s*(\S*)[ \t]?(.*)", re.DOTALL)
+
+csv.field_size_limit(max(csv.field_size_limit(), LINE.most))
+
+
+class OpenQuote(Exception):
+    """A quote that is never closed as CSV closes them. If `at_end`, the lines ran out first."""
+
+    def __init__(self, at_end: bool) -> None:
+        self.at_end = at_end
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """`width` is the number of cells that a row should have."""
+
+    delimiter: str
+    width: int
+
+    def plain(self, line: str) -> list[str]:
+        """The cells of a line, with no regard to quotes."""
+        if self.delimiter == COUNTED:
+            return list(_COUNTED.findall(line)[0])
+        return [line] if self.delimiter == NONE else line.split(None if self.delimiter == SPACES else self.delimiter)
+
+    def record(self, lines: Sequence[str], at: int) -> tuple[list[str], int]:
+        """The cells of the row that starts at `lines[at]`, and how many lines it takes."""
+        line = lines[at]
+        if '"' not in line or self.delimiter == COUNTED:
+            return self.plain(line), 1
+        if self.delimiter == SPACES:
+            return [bare or quoted.replace('""', '"') for quoted, bare in _SPACED_CELL.findall(line)], 1
+        try:
+            return self._quoted(lines, at, at + 1)
+        except OpenQuote:
+            cells = self.plain(line)
+        # Tab-separated text is mostly written with no quoting, so whole rows are not swallowed by a stray quote.
+        neighbour = next((lines[n] for n in range(at + 1, len(lines)) if lines[n]), line)
+        if self.delimiter in (NONE, "\t") and len(cells) == len(self.plain(neighbour)) == self.width:
+            return cells, 1
+        try:
+            return self._quoted(lines, at, len(lines))
+        except OpenQuote:
+            if len(cells) == self.width and (self.delimiter == "\t" or line.count('"') % 2 == 0):
+                return cells, 1
+            raise
+
+    def _quoted(self, lines: Sequence[str], start: int, stop: int) -> tuple[list[str], int]:
+        tidy = (self._tidy(lines[at]) + "\n" for at in range(start, stop))
+        reader = csv.reader(tidy, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        try:
+            return next(reader), reader.line_num
+        except csv.Error as error:
+            raise OpenQuote("end of data" in str(error)) from None
+
+    def _tidy(self, line: str) -> str:
+        """Without the blanks after a closing quote, which the csv module refuses."""
+        if '" ' not in line:
+            return line
+        return re.sub(rf'(?<!")((?:"")*") +(?={re.escape(self.delimiter)}|$)', r"\1", line)

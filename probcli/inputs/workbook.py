@@ -1,0 +1,66 @@
+"""A sheet of a workbook as CSV, so that titles, totals and gaps mean there what they mean in text."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from probcli.core.errors import InputError, Limit, listing, unknown
+from probcli.inputs.layout import Settings
+from probcli.inputs.table import Notes, Row
+
+CELLS = Limit(20_000_000, "cells in a workbook's sheet", "Save the sheet as CSV.")
+
+
+def sheet_as_csv(content: bytes, name: str, sheet: str | int | None, settings: Settings, notes: Notes) -> bytes:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        chosen = _default_sheet(book, settings, notes) if sheet is None else _named_sheet(book.sheet_names, str(sheet))
+        rows = _rows(book, chosen)
+    except CalamineError as error:
+        raise InputError(f"Cannot read {name} as a workbook ({error}). Save it again as .xlsx or CSV.") from None
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([_text(cell, settings.decimal) for cell in row] for row in rows)
+    return text.getvalue().encode()
+
+
+def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Sequence[Sequence[object]]:
+    sheet = book.get_sheet_by_name(name)
+    last_row, last_column = sheet.end or (0, 0)
+    CELLS.check((last_row + 1) * (last_column + 1))
+    return sheet.to_python(skip_empty_area=False, nrows=most)
+
+
+def _named_sheet(names: list[str], wanted: str) -> str:
+    for name in names:
+        if name.casefold() == wanted.casefold():
+            return name
+    if wanted in map(str, range(1, len(names) + 1)):
+        return names[int(wanted) - 1]
+    raise InputError(f"--sheet: {unknown('sheet', wanted, names)}")
+
+
+def _default_sheet(book: CalamineWorkbook, settings: Settings, notes: Notes) -> str:
+    """The first sheet that has a column which the options name; failing that, rows of numbers; failing that, anything."""
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    if len(names) < 2:
+        return (names or book.sheet_names)[0]
+    merits = {}
+    for name in names:
+        if rows := _rows(book, name, 100):
+            named = any(settings.name_a_cell(Row(0, [_text(cell, None) for cell in row])) for row in rows)
+            merits[name] = named, min(2, sum(any(isinstance(cell, int | float) for cell in row) for row in rows))
+    chosen = max(merits, key=merits.__getitem__, default=names[0])
+    if others := [name for name in merits if name != chosen]:
+        notes.remark(f"Read the sheet '{chosen}'. --sheet chooses another: {listing(others)}.")
+    return chosen
+
+
+def _text(cell: object, decimal: str | None) -> str:
+    """A number is cut to the 15 digits that a spreadsheet shows, past which 0.1 + 0.2 is noise."""
+    if isinstance(cell, float):
+        return (f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}").replace(
+            ".", decimal or "."
+        )
+    return " ".join(str(cell).splitlines())  # So that line numbers are the sheet's row numbers.
