@@ -113,7 +113,9 @@ def smooth(
         if source is not None:
             source.tell(work)
             if source.weights and origin and reading.get("weights") is None and not _is_count(source.weights):
-                work.note("The column {} is taken as counts. To count each row once, give -c {}.", source.weights, column)
+                work.note(
+                    "The column {} is taken as counts. To count each row once, give -c {}.", source.weights, column
+                )
         if source is not None and source.by:
             each_group(work, source.by, tallies, one)
         else:

@@ -142,8 +142,13 @@ def _table(
         labels = [*sorted(counts.by_label, key=counts.by_label.__getitem__, reverse=True)]
     if unlisted or (estimate.unseen_mass and not counts.unseen):
         labels.append(None)
-    header = ["Category", "Count", say("MLE {}", Sym("nᵢ/n")), say("Smoothed {}", Sym("p̃"))]
-    footer = ["Sum", counts.n, 1 if counts.n else None, counts.mass(estimate.by_count) + estimate.unseen_mass]
+    header: list[Cell] = ["Category", "Count", say("MLE {}", Sym("nᵢ/n")), say("Smoothed {}", Sym("p̃"))]
+    footer: list[Cell] = [
+        "Sum",
+        counts.n,
+        1 if counts.n else None,
+        counts.mass(estimate.by_count) + estimate.unseen_mass,
+    ]
     return table("By falling count" if folded else None, header, labels, row, footer)
 
 

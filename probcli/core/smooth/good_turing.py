@@ -59,11 +59,11 @@ def good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
     def row(r: int) -> list[Cell]:
         return [r, sizes[r], sizes.get(r + 1, 0), adjusted[r], "Turing" if r + 1 in sizes else "kept", by_count[r]]
 
-    header = [_R, _SIZE, _NEXT_SIZE, Sym("r*"), "From", Sym("p̃")]
+    header: list[Cell] = [_R, _SIZE, _NEXT_SIZE, Sym("r*"), "From", Sym("p̃")]
     work.show(lambda: table("Counts of counts", header, list(sizes), row))
     if (whole := counts.mass(by_count) + mass.value) != 1:
         work.note(
-            "A count r with no r + 1 is kept as it is, so the total is {}, not 1. --method simple-good-turing sums to 1.",
+            "A count r with no r + 1 is kept, so the total is {}, not 1. --method simple-good-turing sums to 1.",
             whole,
         )
     return Estimate(by_count, unseen, mass.value)
@@ -111,7 +111,15 @@ def simple_good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
     def row(r: int) -> list[Cell]:
         return [r, sizes[r], averaged[r], turing.get(r, ""), line[r], "x" if r in trusted else "y", by_count[r]]
 
-    header = [_R, _SIZE, Sym("Zᵣ"), say("Turing {}", Sym("x")), say("Line {}", Sym("y")), Sym("r*"), Sym("p̃")]
+    header: list[Cell] = [
+        _R,
+        _SIZE,
+        Sym("Zᵣ"),
+        say("Turing {}", Sym("x")),
+        say("Line {}", Sym("y")),
+        Sym("r*"),
+        Sym("p̃"),
+    ]
     work.show(lambda: table("Counts of counts", header, list(sizes), row))
     return Estimate(by_count, unseen, mass.value)
 
@@ -138,13 +146,14 @@ def _slope(work: Work, averaged: dict[int, Number], log: Callable[[Number], Numb
     x, y = centred(log_r), centred(log_z)
     slope = work.let(
         "b",
-        Sym("Cov[ln r, ln Zᵣ]", numbers.divide(dot(x, y), len(x))) / Sym("Var[ln r]", numbers.divide(dot(x, x), len(x))),
+        Sym("Cov[ln r, ln Zᵣ]", numbers.divide(dot(x, y), len(x)))
+        / Sym("Var[ln r]", numbers.divide(dot(x, x), len(x))),
         "Slope of the line",
         remark=say("The least-squares line {}.", equals(ln(Sym("Zᵣ")), Sym("a") + Sym("b") * ln(_R))),
     )
     if slope.value >= -1:
         work.note(
-            "The slope is {}, not below −1, so the counts are too few or too even for Simple Good-Turing to be trusted.",
+            "The slope is {}, not below −1, so the counts are too few or too even to trust Simple Good-Turing.",
             slope.value,
         )
     work.show(lambda: _chart([*map(float, log_r)], [*map(float, log_z)], float(slope.value)))

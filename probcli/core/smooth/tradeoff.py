@@ -70,7 +70,7 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
         )
         return Chart("As ε grows, variance falls and bias rises", "ε", "squared error", series)
 
-    header = [Sym("ε"), "Bias", "Bias²", "Variance", "MSE"]
+    header: list[Cell] = [Sym("ε"), "Bias", "Bias²", "Variance", "MSE"]
     work.show(lambda: table(None, header, [*errors.items()], row, row((say("best, {}", best), least))))
     work.show(chart)
     for name in list(errors)[:_MOST_CONCLUSIONS]:

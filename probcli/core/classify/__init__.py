@@ -1,0 +1,1 @@
+"""Classifiers that are Bayes' theorem with fitted likelihoods: naive Bayes, and linear discriminant analysis."""

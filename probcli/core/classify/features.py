@@ -1,0 +1,132 @@
+"""Naive Bayes on columns: a smoothed share for a column of labels, and a normal density for one of numbers."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+from probcli.core.classify.factors import Factor, work_one
+from probcli.core.classify.model import Model, Scores, float_log, in_order
+from probcli.core.data.exact import ExactSample
+from probcli.core.errors import InputError, listing, shorten
+from probcli.core.expr import Expr, Sym, product_of
+from probcli.core.numbers import divide, to_float
+from probcli.core.operators import PI, exp, sqrt
+from probcli.core.real import Number
+from probcli.core.solution import Cell, Table, say
+from probcli.core.work import Work, table
+
+# A label or a number for each feature.
+Record: TypeAlias = Mapping[str, Any]
+Examples: TypeAlias = Mapping[str, Sequence[Record]]
+
+
+class Labels:
+    """One column of labels."""
+
+    def __init__(self, name: str, examples: Examples, epsilon: Number) -> None:
+        self.name, self.epsilon = name, epsilon
+        self.counts = {label: Counter(row[name] for row in rows) for label, rows in examples.items()}
+        self.levels = set[str]().union(*self.counts.values())
+        self.log = cache(lambda value, label: float_log(self.symbol(value, label).value))
+
+    def factor(self, value: str, label: str) -> Factor:
+        counts = self.counts[label]
+        total, k = Sym("N", counts.total()), Sym("k", len(self.levels))
+        return Factor(f"{self.name} = {value}", label, counts[value], total, k, self.epsilon)
+
+    def symbol(self, value: str, label: str) -> Sym:
+        factor = self.factor(value, label)
+        return Sym(factor.name, factor.formula.value)
+
+
+class Normals:
+    """One column of numbers. `fits` holds the mean and the variance (divisor n) in each class."""
+
+    def __init__(self, name: str, examples: Examples) -> None:
+        self.name = name
+        self.fits: dict[str, tuple[Number, Number]] = {}
+        for label, rows in examples.items():
+            sample = ExactSample({name: [row[name] for row in rows]})
+            self.fits[label] = sample.mean(name), divide(sample.comoment(name, name), sample.n)
+            if not self.fits[label][1]:
+                raise InputError(
+                    f"The column {shorten(name)} does not vary in the class '{shorten(label)}', so it has no normal "
+                    "density there. Leave it out of --features, or use --model lda or --model categorical."
+                )
+        self._floats = {
+            label: (to_float(sqrt(divide(1, variance)).value), float_log(variance))
+            for label, (_, variance) in self.fits.items()
+        }
+
+    def density(self, value: Number, label: str) -> Expr:
+        mean, variance = map(Sym, ("μ", "σ²"), self.fits[label])
+        return exp(-((Sym("x", value) - mean) ** 2) / (2 * variance)) / sqrt(2 * PI * variance)
+
+    def symbol(self, value: Number, label: str) -> Sym:
+        return Sym(f"f({self.name} | {label})", self.density(value, label).value)
+
+    def log(self, value: Number, label: str) -> float:
+        scale, log_variance = self._floats[label]
+        z = to_float(value - self.fits[label][0]) * scale
+        return -(z * z + log_variance) / 2
+
+
+class NaiveBayes(Model[Record]):
+    """`numeric` says of each feature whether it holds numbers."""
+
+    def __init__(self, examples: Examples, numeric: Mapping[str, bool], epsilon: Number) -> None:
+        super().__init__({label: len(rows) for label, rows in examples.items()})
+        self.labels = [Labels(name, examples, epsilon) for name in numeric if not numeric[name]]
+        self.normals = [Normals(name, examples) for name in numeric if numeric[name]]
+
+    def strangers(self, case: Record) -> list[str]:
+        return [f"{each.name} = {case[each.name]}" for each in self.labels if case[each.name] not in each.levels]
+
+    def _known_labels(self, case: Record) -> list[Labels]:
+        return [feature for feature in self.labels if case[feature.name] in feature.levels]
+
+    def likelihood(self, case: Record, label: str) -> Expr:
+        features: list[Labels | Normals] = [*self._known_labels(case), *self.normals]
+        return product_of(feature.symbol(case[feature.name], label) for feature in features)
+
+    def scores(self, case: Record) -> Scores:
+        known = self._known_labels(case)
+        shares = [sum(each.log(case[each.name], label) for each in known) for label in self.classes]
+        densities = [[each.log(case[each.name], label) for each in self.normals] for label in self.classes]
+        size = len(case) + sum(abs(term) for terms in densities for term in terms)
+        return Scores([share + sum(terms) for share, terms in zip(shares, densities, strict=True)], size)
+
+    def explain(self, work: Work, case: Record, shown: Sequence[str]) -> None:
+        for each in self.labels:
+            if case[each.name] not in each.levels:
+                work.note("In training, {} is one of: {}.", each.name, listing(in_order(each.levels), 10))
+        if known := self._known_labels(case):
+            factors = {each.name: [each.factor(case[each.name], label) for label in shown] for each in known}
+            remark = "Of a class's N rows, count have this value. k is the number of values that the column takes."
+            work_one(work, [factor for row in factors.values() for factor in row], remark)
+            work.show(lambda: _shares(factors, shown))
+        if self.normals:
+            first, label = self.normals[0], shown[0]
+            remark = "μ and σ² are the column's mean and variance (divisor n) within the class."
+            work.let(
+                f"f({first.name} | {label})", first.density(case[first.name], label), "Normal density", remark=remark
+            )
+            work.show(lambda: self._densities(case, shown))
+
+    def _densities(self, case: Record, shown: Sequence[str]) -> Table:
+        def row(entry: tuple[str, Normals]) -> list[Cell]:
+            label, feature = entry
+            x = case[feature.name]
+            return [label, feature.name, x, *feature.fits[label], feature.density(x, label).value]
+
+        header: list[Cell] = ["Class", "Feature", Sym("x"), Sym("μ"), Sym("σ²"), say("Density {}", Sym("f"))]
+        return table(None, header, [(label, feature) for label in shown for feature in self.normals], row)
+
+
+def _shares(factors: Mapping[str, Sequence[Factor]], shown: Sequence[str]) -> Table:
+    def row(each: Sequence[Factor]) -> list[Cell]:
+        return [each[0].what, each[0].k.value, *(cell for one in each for cell in (one.count, one.formula.value))]
+
+    columns = (cell for label in shown for cell in (say("In {}", label), Sym(f"P(v | {label})")))
+    return table(None, ["Value v", Sym("k"), *columns], list(factors.values()), row)
