@@ -42,14 +42,14 @@ def open_table(
     if not source.is_workbook:
         if sheet is not None:
             raise InputError(f"--sheet is for workbooks, and {source.name} is text.")
-        return FileTable(source.name, source.utf8(), source.complete, settings, Notes())
+        return FileTable(source.name, source.utf8(), len(source.head) if source.complete else None, settings, Notes())
     if delimiter is not None or encoding is not None:
         raise InputError(f"--delimiter and --encoding are for text, and {source.name} is a workbook.")
     from probcli.inputs.workbook import sheet_as_csv
 
     notes = Notes()
     text = sheet_as_csv(b"".join(source.raw()), source.name, sheet, settings, notes)
-    return FileTable(source.name, iter([text]), True, replace(settings, delimiter=","), notes)
+    return FileTable(source.name, iter([text]), len(text), replace(settings, delimiter=","), notes)
 
 
 def _flat(names: Iterable[object]) -> tuple[str, ...]:
@@ -63,12 +63,12 @@ def _flat(names: Iterable[object]) -> tuple[str, ...]:
 
 
 class FileTable(Table):
-    """`chunks` are UTF-8. The first holds enough to show the layout, and if `complete` there is little more."""
+    """`chunks` are UTF-8. The first shows the layout. `size` is the file's, or None if more is to be read."""
 
-    def __init__(self, name: str, chunks: Iterator[bytes], complete: bool, settings: Settings, notes: Notes) -> None:
-        self.name, self.notes = name, notes
+    def __init__(self, name: str, chunks: Iterator[bytes], size: int | None, settings: Settings, notes: Notes) -> None:
+        self.name, self.notes, complete = name, notes, size is not None
+        self.small = size is not None and size <= stream.SMALL_BYTES
         head = (b"".join(chunks) if complete else next(chunks)).removeprefix("\ufeff".encode())
-        self.small = complete and len(head) <= stream.SMALL_BYTES * 3 // 2
         lines = self._first_lines(head, complete)
         content = [line for line in lines if is_content(line)]
         alone = len(content) == 1 and (complete or len(lines) == 1) and not settings.header
@@ -107,15 +107,15 @@ class FileTable(Table):
         if self.small:
             yield b"".join(chunks), True
             return
-        rest, size = b"", _TAIL_BYTES
-        for chunk in chunks:
+        rest, head = b"", next(chunks)
+        for chunk in chain([head[: 2 * _TAIL_BYTES], head[2 * _TAIL_BYTES :]], chunks):
             for start in range(0, len(chunk), stream.BLOCK_BYTES):
-                rest += chunk[start : start + stream.BLOCK_BYTES]
-                for limit in (size, len(rest)) if size else (len(rest),):
-                    if cut := _last_line_end(rest, min(limit, len(rest) - _TAIL_BYTES)):
-                        yield rest[:cut], False
-                        rest, size = rest[cut:], 0
-                if len(rest) > 4 * LINE.most + _TAIL_BYTES:
+                piece = chunk[start : start + stream.BLOCK_BYTES]
+                if cut := _last_row_end(rest, piece):
+                    yield b"".join((rest, memoryview(piece)[:cut])), False
+                    rest = b""
+                rest += piece[cut:]
+                if len(rest) > 4 * LINE.most + stream.BLOCK_BYTES:
                     yield rest.decode(errors="ignore").encode(), True  # The scanner refuses it, by its line.
         yield rest, True
 
@@ -125,6 +125,16 @@ class FileTable(Table):
     def batches(self, summed: Sequence[Column] | None) -> Iterator[Batch]:
         scanner = self.scanner(summed)
         return (scanner.scan(block, final) for block, final in self.blocks())
+
+
+def _last_row_end(rest: bytes, piece: bytes) -> int:
+    """Where to cut `piece`, which follows `rest`: after a line, and if one is near, after a line with no open quote."""
+    first = cut = _last_line_end(piece, len(piece) - _TAIL_BYTES)
+    quotes = rest.count(b'"') + piece.count(b'"', 0, cut) if b'"' in piece else 0
+    while quotes % 2 and cut and first - cut < _TAIL_BYTES:
+        end, cut = cut, _last_line_end(piece, cut - 2)
+        quotes -= piece.count(b'"', cut, end)
+    return first if quotes % 2 or not cut else cut
 
 
 def _last_line_end(data: bytes, before: int) -> int:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from probcli.core.data.scaled import Datum
-from probcli.core.errors import InputError
+from probcli.core.errors import InputError, shorten
 from probcli.inputs import stream, values
-from probcli.inputs.cells import MISSING_NUMBERS, Grammar
+from probcli.inputs.cells import MISSING_NUMBERS, PLAIN, Grammar
 from probcli.inputs.headers import mostly_numbers
 from probcli.inputs.table import COLUMNS, Batch, Column, Notes, Table, distinct_names
 
@@ -47,8 +47,11 @@ class InlineTable(Table):
                 return values.number("", cell)
         return value
 
+    def texts(self, column: Column, start: int, stop: int) -> list[str]:
+        return _texts(self.data[column.index][start:stop])
+
     def batch(self, start: int, stop: int) -> Batch:
-        rows = list(zip(*(_texts(cells[start:stop]) for cells in self.data), strict=True))
+        rows = list(zip(*(self.texts(column, start, stop) for column in self.columns), strict=True))
         return Batch(range(start + 1, start + 1 + len(rows)), rows)
 
     def spans(self) -> Iterator[tuple[int, int]]:
@@ -76,9 +79,9 @@ def _text(cell: object) -> str:
 def data_table(data: Any) -> InlineTable:
     if isinstance(data, str):
         entries = [str(entry) for entry in values.items("--data", data)]
-        if spaced := next((entry for entry in entries if " " in entry and mostly_numbers(entry.split()[:1])), None):
-            if all(mostly_numbers([word]) for word in spaced.split()):
-                raise InputError(f"--data {spaced[:60]}: A list takes commas, not spaces: --data 1,2,3.")
+        for entry in entries:
+            if " " in entry and all(map(PLAIN.fullmatch, entry.split())):
+                raise InputError(f"--data {shorten(entry)}: A list takes commas, not spaces: --data 1,2,3.")
         return InlineTable("--data", {"x": entries}, arithmetic=True)
     if hasattr(data, "column_names"):
         data = data.to_pydict()

@@ -88,7 +88,8 @@ def find_layout(lines: list[str], settings: Settings, name: str, notes: Notes) -
         cells = ["", *cells]
     elif len(cells) < top.used:
         raise InputError(
-            f"{name}, line {next(row.line for row in body if len(row.cells) >= top.used)}: The row has {top.used} cells, "
+            f"{name}, line {next(row.line for row in body if len(row.cells) >= top.used)}: "
+            f"The row has {top.used} cells, "
             f"but the header '{shorten(lines[heading.line - 1])}' has {len(cells)}. Correct it, or give --delimiter."
         )
     columns = _columns(cells, body, splitter, settings)

@@ -109,7 +109,7 @@ class Source:
     ) -> dict[str, Sample]:
         """The numbers in `columns`, by label of `by` in order of appearance, or under "" if there is no `by`.
 
-        A row that lacks any of them is left out and counted in a note. A value that breaks its column's rule is refused.
+        A row that lacks any of them is left out and counted in a note. A value that breaks its rule is refused.
         """
         if self._table.numbered:
             raise InputError("--counts needs each value with its count here, as value=count: 0=109,1=65.")

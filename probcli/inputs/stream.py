@@ -18,7 +18,7 @@ SMALL_BYTES = 2 << 20
 BLOCK_BYTES = 1 << 20
 _HEAD_BYTES = 2 << 20
 
-LINE = Limit(1_000_000, "characters in a line or quoted cell of a file")
+LINE = Limit(2_000_000, "characters in a line or quoted cell of a file")
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932")
 _GZIP, _WORKBOOKS = b"\x1f\x8b", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -33,7 +33,7 @@ class Stream:
         self._encoding, self._files = encoding, ExitStack()
         self._advice = "Name a FILE, or pipe one in" + (f", or give {hint}." if hint else ".")
         with self._reading():
-            self._file = self._standard_input() if path == "-" else self._files.enter_context(Path(path).open("rb"))
+            self._file = self._standard_input() if path == "-" else self._files.enter_context(Path(path).open("rb"))  # noqa: SIM115
             self.head = self._file.read(_HEAD_BYTES + 1)
             if self.head.startswith(_GZIP):
                 import gzip

@@ -12,8 +12,8 @@ from probcli.inputs.table import Batch, Column, Table
 # Anywhere in a file, these at the start of a row call for a look. The other words count only at the end.
 ANYWHERE = r"(?:[Ss]ub-?|SUB-?|[Gg]rand |GRAND )?(?:[Tt]otal|TOTAL)"
 _TOTAL = re.compile(
-    r"((sub-?|grand )?total(s|e|es)?( \(.*\)| general| général)?|totaal|sum|summe|somme|suma|(ins)?gesamt(summe|ergebnis)?"
-    r"|итого|всего|[合总總小][计計]|합계|Σ) ?[:：]?",
+    r"((sub-?|grand )?total(s|e|es)?( \(.*\)| general| général)?|totaal|sum|summe|somme|suma"
+    r"|(ins)?gesamt(summe|ergebnis)?|итого|всего|[合总總小][计計]|합계|Σ) ?[:：]?",
     re.IGNORECASE,
 )
 # These are also ordinary labels, so their rows are data unless the figures bear them out.

@@ -42,7 +42,7 @@ def _named_sheet(names: list[str], wanted: str) -> str:
 
 
 def _default_sheet(book: CalamineWorkbook, settings: Settings, notes: Notes) -> str:
-    """The first sheet that has a column which the options name; failing that, rows of numbers; failing that, anything."""
+    """The first sheet with a column that the options name; failing that, with numbers; failing that, with anything."""
     names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if len(names) < 2:
         return (names or book.sheet_names)[0]

@@ -1,0 +1,114 @@
+"""Moments of blocks of floats, by group, which merge without cancelling (Chan's and Pébay's formulas)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from probcli.core.data.bounds import LARGEST_WHOLE
+
+# Means and merges use extended precision where the machine has it; the error bounds ask what it has.
+WIDE = np.longdouble
+
+
+@dataclass
+class Moments:
+    """Arrays by group, then by term. `cross`, `third` and `fourth` are sums of products of deviations.
+
+    `noise` is Σ w·error² of the values themselves and `worst` their largest error; both are 0 for plain columns.
+    """
+
+    rows: Any
+    n: Any
+    mean: Any
+    cross: Any
+    third: Any
+    fourth: Any
+    least: Any
+    greatest: Any
+    noise: Any
+    worst: Any
+    fractional: Any
+
+    @classmethod
+    def empty(cls, groups: int, terms: int) -> Moments:
+        def filled(value: float, *shape: int) -> Any:
+            return np.full((groups, *shape), value, WIDE)
+
+        return cls(
+            rows=filled(0),
+            n=filled(0),
+            mean=filled(0, terms),
+            cross=filled(0, terms, terms),
+            third=filled(0, terms),
+            fourth=filled(0, terms),
+            least=filled(np.inf, terms),
+            greatest=filled(-np.inf, terms),
+            noise=filled(0, terms),
+            worst=filled(0, terms),
+            fractional=np.zeros((groups, terms), bool),
+        )
+
+    @classmethod
+    def of(cls, values: Any, errors: Any, weights: Any, starts: Any, higher: bool) -> Moments:
+        """`values` has a row for each term, and `errors` for each of the last few. Groups begin at `starts`."""
+        terms, length = values.shape
+        found = cls.empty(len(starts), terms)
+        rows = np.diff(starts, append=length)
+
+        def sums(array: Any, dtype: Any = None) -> Any:
+            weighted = array if weights is None else np.multiply(array, weights, dtype=dtype)
+            return np.add.reduceat(weighted, starts, axis=-1, dtype=dtype).T
+
+        with np.errstate(all="ignore"):
+            found.rows[:] = rows
+            found.n[:] = rows if weights is None else np.add.reduceat(weights, starts)
+            found.mean[:] = sums(values, WIDE) / found.n[:, None]
+            centres = found.mean.astype(float).T
+            deviations = values - (centres if len(starts) == 1 else np.repeat(centres, rows, axis=1))
+            for term in range(terms):
+                found.cross[:, term, term:] = found.cross[:, term:, term] = sums(deviations[term] * deviations[term:])
+            if higher:
+                squares = deviations * deviations
+                found.third[:], found.fourth[:] = sums(squares * deviations), sums(squares * squares)
+            found.least[:] = np.minimum.reduceat(values, starts, axis=1).T
+            found.greatest[:] = np.maximum.reduceat(values, starts, axis=1).T
+            found.fractional[:] = np.logical_or.reduceat(values != np.rint(values), starts, axis=1).T
+            found.fractional |= np.maximum(-found.least, found.greatest) >= LARGEST_WHOLE
+            if len(errors):
+                found.noise[:, -len(errors) :] = sums(np.square(errors, dtype=WIDE))
+                found.worst[:, -len(errors) :] = np.maximum.reduceat(errors, starts, axis=1).T
+        return found
+
+    def widened(self, groups: int) -> Moments:
+        """With room for so many groups."""
+        wider = Moments.empty(groups, self.mean.shape[1])
+        for field in fields(self):
+            getattr(wider, field.name)[: len(self.n)] = getattr(self, field.name)
+        return wider
+
+    def merge(self, at: Any, new: Moments) -> None:
+        """Add each group of `new` to the group here whose place is in `at`."""
+        a, b = self.n[at][:, None], new.n[:, None]
+        n = a + b
+        with np.errstate(all="ignore"):
+            step = (new.mean - self.mean[at]) / n
+            old2, new2 = (np.diagonal(cross, axis1=1, axis2=2) for cross in (self.cross[at], new.cross))
+            self.fourth[at] += (
+                new.fourth
+                + a * b * n * (a * a - a * b + b * b) * step**4
+                + 6 * step**2 * (a * a * new2 + b * b * old2)
+                + 4 * step * (a * new.third - b * self.third[at])
+            )
+            self.third[at] += new.third + a * b * n * (a - b) * step**3 + 3 * step * (a * new2 - b * old2)
+            self.cross[at] += new.cross + (a * b * n * step)[:, :, None] * step[:, None, :]
+            self.mean[at] += b * step
+        self.n[at] += new.n
+        self.rows[at] += new.rows
+        self.noise[at] += new.noise
+        self.fractional[at] |= new.fractional
+        self.least[at] = np.minimum(self.least[at], new.least)
+        self.greatest[at] = np.maximum(self.greatest[at], new.greatest)
+        self.worst[at] = np.maximum(self.worst[at], new.worst)

@@ -1,0 +1,170 @@
+"""The fast path: a block of plain rows through pyarrow.
+
+It never refuses and never guesses. Whatever the scanner might read in another way makes it give the block up.
+"""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from probcli.inputs.cells import MISSING_NUMBERS, is_word
+from probcli.inputs.columns import NotPlain, array_of, converted
+from probcli.inputs.layout import Layout
+from probcli.inputs.records import COUNTED, NONE, SPACES
+from probcli.inputs.selection import Selection
+from probcli.inputs.stream import LINE
+from probcli.inputs.table import Column
+from probcli.inputs.totals import ANYWHERE
+
+_NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
+
+
+class Places(NamedTuple):
+    """Of some rows: the line of each, counted from 0 in its block, and whether it is blank."""
+
+    lines: Any
+    blank: Any
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Floats with nan for a gap, and Arrow strings. `ends` are the line ends that end rows, if some do not."""
+
+    block: bytes
+    delimiter: bytes
+    numbers: Mapping[Column, Any]
+    labels: Mapping[Column, Any]
+    rows: int
+    lines: int
+    ends: Any | None
+
+    def locate(self, rows: Any) -> Places:
+        newlines = np.flatnonzero(np.frombuffer(self.block, np.uint8) == _NEWLINE)
+        ends = newlines if self.ends is None else self.ends
+        if len(ends) != self.rows:
+            raise NotPlain
+        starts, blank = np.where(rows, ends[rows - 1] + 1, 0), np.zeros(len(rows), bool)
+        filler = b' \t\r"' + self.delimiter
+        maybe = np.flatnonzero(np.isin(np.frombuffer(self.block, np.uint8)[starts], list(filler + b"\n")))
+        spans = zip(starts[maybe].tolist(), ends[rows[maybe]].tolist(), strict=True)
+        blank[maybe] = [not self.block[start:end].strip(filler) for start, end in spans]
+        return Places(np.searchsorted(newlines, starts), blank)
+
+
+class BlockParser:
+    def __init__(self, layout: Layout, selection: Selection) -> None:
+        self._selection, self._delimiter = selection, layout.splitter.delimiter
+        self._labels = [column for column in (selection.label, selection.by) if column]
+        self._names = [str(place) for place in range(max(layout.splitter.width, layout.least_width))]
+        self._spare = self._names[layout.least_width :]
+        # Most odd lines fail as numbers. These signs, which are quick to look for, betray the others.
+        self._signs = [b"#", b"//", b"otal", b"OTAL", "\ufeff".encode()]
+        starts = [b"#(?!N/A)", rb"//\s", ANYWHERE.encode(), "\ufeff".encode()]
+        if not selection.summed:
+            self._signs += [b"---", b"===", b"```", b"\x1a"]
+            starts += [rb"[-=+|:]{2}", b"```", b"\x1a"]
+        header = dict(zip(layout.columns, layout.header or (), strict=False))
+        if header and not any(is_word(header[column]) for column in selection.summed):
+            name = next((cell for cell in layout.heading if cell), "").split("\n")[0].split('"')[0].encode()
+            self._signs.append(name)
+            starts.append(re.escape(name) + rb"(?=[^\w]|$)")
+        lead = re.escape(self._delimiter[0].encode())
+        self._odd_line = re.compile(rb'\n[ \t",;' + lead + rb"]*+(?:" + b"|".join(starts) + b")")
+
+    def parse(self, block: bytes) -> Parsed:
+        """Raises `NotPlain` for a block that needs the scanner."""
+        if self._delimiter == COUNTED or not self._delimiter.isascii() or len(block) > LINE.most or b"\0" in block:
+            raise NotPlain
+        if b"\n" not in block:
+            block = block.replace(b"\r", b"\n")
+        if not block.isascii():
+            self._check_text(block)
+        if any(sign[-1:] in block and sign in block for sign in self._signs) and self._odd_line.search(b"\n" + block):
+            raise NotPlain
+        if self._delimiter == SPACES:
+            block = _single_spaced(block)
+        ends, lines = self._row_ends(block) if b'"' in block else (None, 0)
+        table = self._table(block, quoted=ends is not None)
+        if ends is not None and len(ends) != table.num_rows:
+            raise NotPlain
+        cells = {name: table.column(name).chunk(0) for name in table.column_names}
+        if any(np.diff(array_of(cells[name], np.int32, extra=1)).any() for name in self._spare):
+            raise NotPlain
+        numbers = {
+            column: converted(cells[str(column.index)], column, self._selection) for column in self._selection.summed
+        }
+        labels = {column: cells[str(column.index)] for column in self._labels}
+        return Parsed(block, self._delimiter.encode(), numbers, labels, table.num_rows, lines or table.num_rows, ends)
+
+    def _check_text(self, block: bytes) -> None:
+        try:
+            text = block.decode()
+        except UnicodeDecodeError:
+            raise NotPlain from None
+        if self._delimiter == SPACES and re.search(r"[^\S \t\r\n]", text):
+            raise NotPlain
+
+    def _row_ends(self, block: bytes) -> tuple[Any, int]:
+        """The line ends outside quotes, and the number of lines, if every quote is where CSV puts one.
+
+        pyarrow takes any other quote without complaint, and drops the rows after one that is not closed.
+        """
+        data = np.frombuffer(block, np.uint8)
+        quotes, newlines = np.flatnonzero(data == _QUOTE), np.flatnonzero(data == _NEWLINE)
+        edges = np.zeros(256, bool)
+        edges[[_NEWLINE, _RETURN, _QUOTE, ord(self._delimiter)]] = True
+        if len(quotes) % 2 or data[-1] != _NEWLINE:
+            raise NotPlain
+        if not (edges[data[quotes[::2] - 1]].all() and edges[data[quotes[1::2] + 1]].all()):
+            raise NotPlain
+        ends = newlines[np.searchsorted(quotes, newlines) % 2 == 0]
+        if len(ends) < len(newlines) and (self._delimiter in ("\t", NONE, SPACES) or (self._labels and b"\r" in block)):
+            raise NotPlain
+        if b"\r" in block and (data[np.flatnonzero(data == _RETURN) + 1] != _NEWLINE).any():
+            raise NotPlain
+        return ends, len(newlines)
+
+    def _table(self, block: bytes, quoted: bool) -> Any:
+        """Numbers as floats if they are written as programs write them, and otherwise as strings."""
+        summed = self._selection.summed
+        comma = any(column.grammar.decimal == "," for column in summed)
+        plain = [
+            column for column in summed if (column.grammar.decimal == "," if comma else column.grammar.takes_points)
+        ]
+        names = [*(str(column.index) for column in (*summed, *self._labels)), *self._spare]
+        reading = csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=self._names)
+        parsing = csv.ParseOptions(
+            delimiter=self._delimiter, quote_char=quoted and '"', newlines_in_values=quoted, ignore_empty_lines=False
+        )
+        for floats in dict.fromkeys([tuple(column for column in plain if column not in self._labels), ()]):
+            types = dict.fromkeys(names, pa.string()) | {str(column.index): pa.float64() for column in floats}
+            converting = csv.ConvertOptions(
+                include_columns=list(types),
+                column_types=types,
+                null_values=list(MISSING_NUMBERS),
+                decimal_point="," if comma else ".",
+                check_utf8=False,
+            )
+            with suppress(pa.ArrowInvalid):
+                table = csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
+                if table.column(0).num_chunks == 1:
+                    return table
+        raise NotPlain
+
+
+def _single_spaced(block: bytes) -> bytes:
+    """With one space between cells, and none around a line."""
+    data = np.frombuffer(block.replace(b"\t", b" "), np.uint8)
+    spaces = data == _SPACE
+    data = data[~(spaces & np.append(data[1:] <= _SPACE, True))]
+    data = data[~((data == _SPACE) & np.append(True, data[:-1] < _SPACE))]
+    tidy: bytes = data.tobytes()
+    if tidy != block and b'"' in block:
+        raise NotPlain
+    return tidy
