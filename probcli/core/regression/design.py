@@ -1,0 +1,110 @@
+"""What is regressed on what, the penalty, and the sums of products that a linear fit needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from probcli.core.data import Sample
+from probcli.core.errors import InputError, Limit, listing
+from probcli.core.expr import Expr, Sym, sum_of
+from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector
+from probcli.core.notation import text_of
+from probcli.core.real import Number, real
+from probcli.core.regression.equations import Equations, prepare
+
+TERMS = Limit(150, "terms in a regression", "Choose fewer columns with --x, or a lower --degree.")
+DEGREE = Limit(20, "for --degree")
+INTERCEPT = "intercept"
+
+
+class NoEstimate(InputError):
+    """The data have no single, finite estimate."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """`y` on the powers of each of `columns` up to `degree`."""
+
+    y: str
+    columns: Sequence[str]
+    degree: int = 1
+    intercept: bool = True
+
+    def __post_init__(self) -> None:
+        DEGREE.check(self.degree)
+        TERMS.check(len(self.columns) * self.degree)
+        if len(set(self.names)) < len(self.columns) * self.degree + self.intercept:
+            clash = next(name for name in self.columns if name == INTERCEPT or name.rpartition("^")[0] in self.columns)
+            raise InputError(f"The column '{clash}' has the name of another term. Rename it, or leave it out of --x.")
+
+    @cached_property
+    def terms(self) -> dict[str, Expr]:
+        return {
+            column + f"^{power}" * (power > 1): Sym(column) ** power if power > 1 else Sym(column)
+            for column in self.columns
+            for power in range(1, self.degree + 1)
+        }
+
+    @property
+    def names(self) -> list[str]:
+        """Those of the coefficients, in order."""
+        return [INTERCEPT] * self.intercept + list(self.terms)
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """λ is `strength`. `scale` is the prior's sd or scale, if λ was given that way."""
+
+    kind: Literal["ridge", "lasso"]
+    strength: Number
+    scale: Number | None = None
+
+
+class Sums:
+    """Sums of products of the terms and y: about their means if there is an intercept, and otherwise about 0."""
+
+    def __init__(self, design: Design, sample: Sample) -> None:
+        self.design, self.sample = design, sample
+        terms = [*design.terms.values(), Sym(design.y)]
+        means = [sample.mean(term) for term in terms]
+
+        def product(i: int, j: int) -> Number:
+            centred = sample.comoment(terms[i], terms[j])
+            return centred if design.intercept else centred + sample.n * means[i] * means[j]
+
+        half = [[product(i, j) for j in range(i + 1)] for i in range(len(terms))]
+        size = range(len(design.terms))
+        self.means: Vector = means[:-1]
+        self.xx: Matrix = [[half[max(i, j)][min(i, j)] for j in size] for i in size]
+        self.xy: Vector = half[-1][:-1]
+        self.mean_y, self.yy = means[-1], half[-1][-1]
+
+    def normal_equations(self) -> Equations:
+        """Ready to solve, or refused with the reason that they have no single solution."""
+        count, rows = len(self.design.names), self.sample.rows
+        if rows < count:
+            raise NoEstimate(
+                f"There are {count} coefficients to estimate from {rows} row{'s' * (rows > 1)} of data, so many fits "
+                "are equally good. Use fewer terms, or a prior: map with --ridge 1."
+            )
+        try:
+            return prepare(self.xx)
+        except NotPositiveDefinite as fault:
+            raise NoEstimate(self._dependence(fault.index, fault.weights)) from None
+
+    def _dependence(self, index: int, weights: Vector) -> str:
+        names = list(self.design.terms)
+        name, used = names[index], [(j, w) for j, w in enumerate(weights) if not real(w).may_be_zero]
+        nearly = "" if self.sample.exact else ", as far as floating point can tell"
+        if not used:
+            what = "the same in every row, and so collinear with the intercept" if self.design.intercept else "all 0"
+            return f"'{name}' is {what}{nearly}: it has no estimate of its own. Leave it out of --x."
+        offset = self.means[index] - sum(w * self.means[j] for j, w in used)
+        parts: list[Expr | Number] = [Sym(names[j]) if w == 1 else w * Sym(names[j]) for j, w in used]
+        relation = text_of(sum_of(parts + [offset] * (not real(offset).may_be_zero)))
+        lower = "Lower --degree, leave" if self.design.degree > 1 else "Leave"
+        return (
+            f"The terms {listing([*(names[j] for j, _ in used), name])} are collinear{nearly}: {name} = {relation} in "
+            f"every row, so many fits are equally good. {lower} one out of --x, or use a prior: map with --ridge 1."
+        )

@@ -1,0 +1,165 @@
+"""Least squares, as the maximum of the likelihood under Gaussian noise."""
+
+from fractions import Fraction
+
+from probcli.core import operators as ops
+from probcli.core.data import Sample
+from probcli.core.expr import Expr, Operator, Sym, sum_of
+from probcli.core.families.distribution import Distribution
+from probcli.core.matrices import Vector, dot
+from probcli.core.notation import subscript
+from probcli.core.numbers import divide, sqrt
+from probcli.core.real import INF, Number, Real
+from probcli.core.regression import report
+from probcli.core.regression.design import Design, Sums
+from probcli.core.regression.equations import Equations, unit_vector
+from probcli.core.solution import Cell, Table, say
+from probcli.core.work import Work, table
+
+_MOST_SHOWN_SUMS = 6
+
+_N, _VARIANCE, RSS = Sym("n"), Sym("σ²"), Sym("RSS")
+_RESIDUAL = Sym("yᵢ") - Sym("ŷᵢ")
+
+
+def log_likelihood(n: Expr, rss: Expr, variance: Expr) -> Expr:
+    return -(n / 2) * ops.ln(2 * ops.PI * variance) - rss / (2 * variance)
+
+
+def state_likelihood(work: Work, design: Design) -> None:
+    noise = ops.RELATIONS["~"](Sym("εᵢ"), Operator("Normal")(0, _VARIANCE))
+    remark = say("Each y is its ŷ plus independent noise, {}.", noise)
+    work.state("Model", "ŷ", report.model(design), remark=remark)
+    density = ops.exp(-(_RESIDUAL**2) / (2 * _VARIANCE)) / ops.sqrt(2 * ops.PI * _VARIANCE)
+    work.state("Likelihood", "L", ops.big_product(density))
+    remark = say("The coefficients enter only through {}.", ops.equals(RSS, ops.big_sum(_RESIDUAL**2)))
+    work.state("Log-likelihood", "ℓ", log_likelihood(_N, RSS, _VARIANCE), remark=remark)
+
+
+def sums_table(sums: Sums) -> Table:
+    """The means, Sxx and Sxy. Of a wide Sxx, only the diagonal."""
+    design, names = sums.design, list(sums.design.terms)
+    whole = len(names) <= _MOST_SHOWN_SUMS
+
+    def row(i: int) -> list[Cell]:
+        if i == len(names):
+            mean, products = sums.mean_y, [*sums.xy, sums.yy] if whole else [sums.yy] * 2
+        else:
+            mean, products = sums.means[i], [*(sums.xx[i] if whole else [sums.xx[i][i]]), sums.xy[i]]
+        return [[*names, design.y][i], *[mean] * design.intercept, *products]
+
+    product = "Σ (x − x̄)(y − ȳ)" if design.intercept else "Σ x·y"
+    title = say("Sums of products, such as {}", ops.equals(Sym("Sxy"), Sym(product)))
+    header = [
+        "",
+        *["Mean"] * design.intercept,
+        *(f"with {name}" for name in [*(names if whole else ["itself"]), design.y]),
+    ]
+    return table(title, header, range(len(names) + 1), row)
+
+
+def with_intercept(work: Work, sums: Sums, slopes: Vector) -> list[Number]:
+    """All the coefficients, with the step that finds the intercept."""
+    if not sums.design.intercept:
+        return list(slopes)
+    symbols = report.slopes(sums.design)
+    shift = sum_of(
+        Sym(symbol, w) * Sym("x̄" + subscript(j + 1) * (len(symbols) > 1), mean)
+        for j, (symbol, w, mean) in enumerate(zip(symbols, slopes, sums.means, strict=True))
+    )
+    return [work.let("b", Sym("ȳ", sums.mean_y) - shift, "Intercept").value, *slopes]
+
+
+def variance_factors(sums: Sums, equations: Equations) -> list[Number]:
+    """What σ² is multiplied by in each coefficient's variance."""
+    size = len(sums.means)
+    factors = [equations.form(unit_vector(size, j)) for j in range(size)]
+    return [Fraction(1, sums.sample.n) + equations.form(sums.means), *factors] if sums.design.intercept else factors
+
+
+def _student_quantile(q: Number, df: Number) -> Number:
+    return Distribution.of("t", df=df).quantile(q)
+
+
+_T_INVERSE = Operator("T⁻¹", _student_quantile, "T⁻¹(#1; #2)", r"T^{-1}\left(#1; #2\right)")
+
+
+def least_squares(work: Work, design: Design, sample: Sample, level: Number) -> None:
+    n = report.describe(work, design, sample)
+    p = work.given("p", "p", len(design.names), "coefficients")
+    sums = Sums(design, sample)
+    equations = sums.normal_equations()
+    state_likelihood(work, design)
+    work.state(
+        "Derivatives set to zero",
+        ops.implies(ops.equals(ops.partial(Sym("ℓ"), Sym("w")), 0), ops.equals(Sym("Sxx") * Sym("w"), Sym("Sxy"))),
+        remark="The greatest ℓ is at the least RSS: Gaussian noise gives least squares, and its normal equations.",
+    )
+    work.show(lambda: sums_table(sums))
+    if len(design.terms) == 1:
+        slopes = [work.let("w", Sym("Sxy", sums.xy[0]) / Sym("Sxx", sums.xx[0][0]), "Slope").value]
+    else:
+        slopes = equations.solve(sums.xy)
+        work.state("Slopes", "w", Sym("Sxx") ** -1 * Sym("Sxy"), ops.vector(*slopes))
+    found = with_intercept(work, sums, slopes)
+    report.answer(work, "coef", design, found)
+
+    exact = not any(isinstance(w, Real) for w in slopes)
+    total = Sym("Syy", sums.yy)
+    explained = sums.yy if sample.rows == p.value else dot(slopes, sums.xy) if exact else equations.form(sums.xy)
+    rss = work.let("RSS", total - Sym("wᵀ·Sxy", explained), "Residual sum of squares", "rss")
+    if sums.yy == 0:
+        work.answer("r2", None)
+        work.note("{} does not vary, so R² is undefined.", design.y)
+    else:
+        remark = None if design.intercept else "With no intercept this is uncentred: Syy is Σ y²."
+        work.let("R²", 1 - rss / total, "Share of the variation explained", "r2", remark)
+    columns = {"Estimate": found} | _uncertainty(work, sums, equations, found, rss, n, p, level)
+    _fit_of_noise(work, rss, n, len(found))
+    title = report.titled(level) if len(columns) > 1 else "Coefficients"
+    work.show(lambda: report.coefficients(title, design, columns))
+    work.show(lambda: report.chart(design, sample, {"fit": found}))
+    r2, sd = work.answers["r2"], work.answers["residual_sd"]
+    report.conclude(work, design, design.y, found, say("R² is {}, and the residual sd is {}.", r2, sd))
+
+
+def _uncertainty(
+    work: Work, sums: Sums, equations: Equations, found: Vector, rss: Sym, n: Sym, p: Sym, level: Number
+) -> dict[str, report.Column]:
+    design = sums.design
+    if n.value == p.value:
+        work.answer("residual_sd", None)
+        for name in ("se", "low", "high"):
+            report.answer(work, name, design, [None] * len(found))
+        work.note("There are as many coefficients as observations, so nothing is left to estimate the noise from.")
+        return {}
+    remark = "The divisor n − p makes s² unbiased; the standard errors use it."
+    s = work.let("s", ops.sqrt(rss / (n - p)), "Residual standard deviation", "residual_sd", remark)
+    errors = [s.value * sqrt(factor) for factor in variance_factors(sums, equations)]
+    report.answer(work, "se", design, errors)
+    several = len(design.terms) > 1
+    slope = Sym("s") * ops.sqrt(Sym("(Sxx⁻¹)ⱼⱼ")) if several else Sym("s") / ops.sqrt(Sym("Sxx"))
+    leverage = Sym("x̄ᵀ·Sxx⁻¹·x̄") if several else Sym("x̄") ** 2 / Sym("Sxx")
+    of_intercept = say("For the intercept it is {}.", Sym("s") * ops.sqrt(1 / _N + leverage))
+    work.state(
+        "Standard errors", "se(wⱼ)" if several else "se(w)", slope, remark=of_intercept if design.intercept else None
+    )
+    t = work.let("t", _T_INVERSE((1 + Sym("level", level)) / 2, n - p), "Critical value of Student's t")
+    low, high = report.intervals(work, design, found, errors, t, "se")
+    return {"se": errors, "Low": low, "High": high}
+
+
+def _fit_of_noise(work: Work, rss: Sym, n: Sym, count: int) -> None:
+    """The MLE of σ², and the likelihood there."""
+    value = rss.value
+    if value == 0 or (isinstance(value, Real) and value.may_be_zero):
+        certain = not isinstance(value, Real)
+        work.answer("variance_mle", divide(value, n.value))
+        for name, bound in (("loglik", INF), ("aic", -INF), ("bic", -INF)):
+            work.answer(name, bound if certain else None)
+        how = "exactly" if certain else "to within rounding"
+        work.note("The fit passes through every point {}, so the likelihood grows without bound as σ shrinks.", how)
+        return
+    variance = work.let("σ̂²", rss / n, "Noise variance at the maximum", "variance_mle")
+    loglik = work.let("ℓ", log_likelihood(n, rss, variance), "Maximum log-likelihood", "loglik")
+    report.criteria(work, loglik, n, count + 1, "the coefficients and σ²")

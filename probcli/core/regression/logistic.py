@@ -1,0 +1,132 @@
+"""Logistic regression: the Bernoulli likelihood of each row, maximised alone or with a prior."""
+
+import math
+
+from probcli.core import operators as ops
+from probcli.core.data import Sample
+from probcli.core.expr import Operator, Sym
+from probcli.core.intervals import critical_z
+from probcli.core.numbers import exp, magnitude, sqrt
+from probcli.core.real import INF, Number, real
+from probcli.core.regression import newton, prior, report
+from probcli.core.regression.design import Design, Penalty, Sums
+from probcli.core.solution import Cell, Table, say
+from probcli.core.work import Work, table
+
+_Y, _P, _X = Sym("yᵢ"), Sym("pᵢ"), Sym("xᵢⱼ")
+_SCORE = ops.big_sum((_Y - _P) * _X)
+_LOGLIK = ops.big_sum(_Y * ops.ln(_P) + (1 - _Y) * ops.ln(1 - _P))
+_MOST_TRACED = 4
+_LARGEST_EXPONENT = 10**15
+
+
+def _probability(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def _state_likelihood(work: Work, design: Design) -> None:
+    log_odds = ops.ln(Sym("p") / (1 - Sym("p")))
+    work.state("Model", log_odds, report.model(design), remark=say("p is the probability that {} is 1.", design.y))
+    work.state("Likelihood", "L", ops.big_product(_P**_Y * (1 - _P) ** (1 - _Y)))
+    work.state("Log-likelihood", "ℓ", _LOGLIK, remark="Its negative is the cross-entropy loss.")
+
+
+def _state_newton(work: Work, design: Design, fit: newton.Fit, penalty: Penalty | None) -> None:
+    curvature = ops.big_sum(_P * (1 - _P) * _X * Sym("xᵢₖ"))
+    ones = " For the intercept, x is 1." * design.intercept
+    if penalty and penalty.kind == "lasso":
+        remark = say(
+            "At the minimum {} for every slope that is not 0, and {} for every slope that is. Each of Newton's steps "
+            "solves the lasso for the quadratic that matches ℓ.",
+            ops.equals(Sym("gⱼ"), Sym("λ") * Operator("sign")(Sym("wⱼ"))),
+            ops.RELATIONS["<="](ops.absolute(Sym("gⱼ")), Sym("λ")),
+        )
+        work.state("Conditions for the minimum", "gⱼ", _SCORE, remark=remark)
+    else:
+        gradient = _SCORE - Sym("λ") * Sym("wⱼ") if penalty else _SCORE
+        work.state("Derivatives set to zero", "gⱼ", gradient, 0, remark="These have no closed form." + ones)
+        plus = ", plus λ on the slopes' diagonal" * bool(penalty)
+        remark = say("The curvature is {}{}.", ops.equals(Sym("Hⱼₖ"), curvature), plus)
+        work.state("Newton's method", "next w", Sym("w") + Sym("H") ** -1 * Sym("g"), remark=remark)
+    work.show(lambda: _iterations(design, fit, penalty is not None))
+
+
+def _iterations(design: Design, fit: newton.Fit, penalised: bool) -> Table:
+    """The steps up to the first that changes nothing that shows."""
+    final = float(fit.path[-1][0])
+    count = next(i for i, (value, _) in enumerate(fit.path) if math.isclose(float(value), final, rel_tol=1e-13))
+
+    def row(index: int) -> list[Cell]:
+        value, found = fit.path[index]
+        return [index, value if penalised else -value, *found[:_MOST_TRACED]]
+
+    header: list[Cell] = ["Step", Sym("J" if penalised else "ℓ"), *design.names[:_MOST_TRACED]]
+    return table("Iterations", header, range(count + 1), row)
+
+
+def _maximum(design: Design, sample: Sample) -> newton.Fit:
+    Sums(design, sample).normal_equations()  # Names any terms that are collinear.
+    return newton.fit(design, sample)
+
+
+def _odds_ratio(slope: Number) -> Number | None:
+    return exp(slope) if magnitude(slope) < _LARGEST_EXPONENT and real(slope).error < 1 else None
+
+
+def logistic(work: Work, design: Design, sample: Sample, level: Number) -> None:
+    n = report.describe(work, design, sample)
+    fit = _maximum(design, sample)
+    found = fit.coefficients
+    report.answer(work, "coef", design, found)
+    _state_likelihood(work, design)
+    _state_newton(work, design, fit, None)
+    loglik = work.let("ℓ", fit.loglik, "Maximum log-likelihood", "loglik")
+    errors = [sqrt(variance) for variance in fit.variances]
+    report.answer(work, "se", design, errors)
+    remark = "H at the maximum is the observed information. The intervals are Wald's."
+    work.state("Standard errors", "se(wⱼ)", ops.sqrt(Sym("(H⁻¹)ⱼⱼ")), remark=remark)
+    low, high = report.intervals(work, design, found, errors, critical_z(work, level), "se")
+    report.criteria(work, loglik, n, len(found), "the coefficients")
+    ratios = {name: _odds_ratio(w) for name, w in zip(design.terms, found[design.intercept :], strict=True)}
+    work.answer("odds_ratio", ratios)
+    columns = {"Estimate": found, "se": errors, "Low": low, "High": high}
+    odds = {"Odds ratio": [*[""] * design.intercept, *ratios.values()]}
+    work.show(lambda: report.coefficients(report.titled(level), design, {**columns, **odds}))
+    work.show(lambda: report.chart(design, sample, {"fit": found}, _probability))
+    if len(ratios) == 1:
+        meaning = say("One more of {} multiplies the odds by {}.", *next(iter(ratios.items())))
+    else:
+        meaning = say("One more of a term, with the others held, multiplies the odds by its odds ratio.")
+    report.conclude(work, design, f"log-odds({design.y})", found, meaning)
+
+
+def penalised_logistic(work: Work, design: Design, sample: Sample, penalty: Penalty, level: Number) -> None:
+    report.describe(work, design, sample)
+    applied = penalty if penalty.strength else None
+    fit = newton.fit(design, sample, applied) if applied else _maximum(design, sample)
+    found = fit.coefficients
+    report.answer(work, "coef", design, found)
+    _state_likelihood(work, design)
+    strength = prior.state_prior(work, design, penalty)
+    _state_newton(work, design, fit, applied)
+    title: Cell = "Coefficients"
+    columns: dict[str, report.Column] = {}
+    if fit.variances:
+        spreads = [sqrt(variance) for variance in fit.variances]
+        report.answer(work, "posterior_sd", design, spreads)
+        remark = "Laplace's approximation takes the posterior for a normal about the MAP."
+        work.state("Posterior sd", ops.RELATIONS["≈"](Sym("sd(wⱼ)"), ops.sqrt(Sym("(H⁻¹)ⱼⱼ"))), remark=remark)
+        low, high = report.intervals(work, design, found, spreads, critical_z(work, level), "sd")
+        title = report.titled(level, "approximate posterior intervals")
+        columns = {"sd": spreads, "Low": low, "High": high}
+    prior.objective(work, design, penalty, found, work.let("ℓ", fit.loglik, "Log-likelihood at the MAP", "loglik"))
+    settings = ', l1_ratio=1, solver="saga"' * (penalty.kind == "lasso") + ", fit_intercept=False" * (
+        not design.intercept
+    )
+    remark = f"LogisticRegression(C=C{settings}) gives the same fit."
+    work.let("C", 1 / strength if applied else INF, "In scikit-learn", ("sklearn", "C"), remark)
+    fits = prior.unpenalised(work, design, lambda: _maximum(design, sample).coefficients if applied else found)
+    fits["MAP"] = found
+    work.show(lambda: report.coefficients(title, design, {**fits, **columns}))
+    work.show(lambda: report.chart(design, sample, fits, _probability))
+    report.conclude(work, design, f"log-odds({design.y})", found, prior.meaning(design, penalty, found))

@@ -1,0 +1,170 @@
+"""The logistic fit by Newton's method, with a bound on the error of everything that it reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from probcli.core.data import Sample
+from probcli.core.matrices import NotPositiveDefinite, dot
+from probcli.core.numbers import divide
+from probcli.core.real import Number, Real, precision, working_digits
+from probcli.core.regression import separation
+from probcli.core.regression.design import Design, NoEstimate, Penalty
+from probcli.core.regression.equations import unit_vector
+from probcli.core.regression.lasso import descend
+from probcli.core.regression.rows import Rows
+from probcli.core.regression.sweep import Inverse, nearly_collinear, sweep
+
+_MOST_STEPS, _MOST_HALVINGS = 100, 40
+_GUARD = 10
+# numpy adds in pairs, so a sum of any length is off by only a few dozen roundings.
+_SUM_ROUNDINGS = 32
+# A coefficient that is still zero at so many digits is zero by a symmetry of the data.
+_CONVINCING_DIGITS = 60
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`variances` is the diagonal of the inverse Hessian, and is empty under a lasso.
+
+    `path` holds the value of the objective and the coefficients before each step, to a few digits.
+    """
+
+    coefficients: list[Number]
+    variances: list[Number]
+    loglik: Number
+    path: list[tuple[Number, list[Number]]]
+
+
+class _Point:
+    """The negative log-likelihood at some coefficients, and what each row adds to its derivatives."""
+
+    def __init__(self, rows: Rows, coefficients: Any) -> None:
+        self.coefficients, self.margins = coefficients, rows.margins(coefficients)
+        odds = np.exp(-abs(self.margins))
+        whole = 1 + odds
+        self.misses = rows.weights * np.where(self.margins > 0, odds, 1) / whole
+        self.curvatures = rows.weights * odds / (whole * whole)
+        # A Decimal's logarithm is slow, but its exponent has room for the whole product.
+        logs = (rows.weights * np.log1p(odds)).sum() if rows.rough else np.prod(whole**rows.weights).ln()
+        self.loss = logs + (rows.weights * np.maximum(-self.margins, 0)).sum()
+
+
+class _Newton:
+    def __init__(self, design: Design, rows: Rows, penalty: Penalty | None) -> None:
+        self.design, self.rows, self.penalised = design, rows, penalty is not None
+        self.is_lasso = penalty is not None and penalty.kind == "lasso"
+        strengths = [0] * design.intercept + [penalty.strength if penalty else 0] * len(design.terms)
+        pairs = list(zip(strengths, rows.scales, strict=True))
+        self.ridge = rows.array([divide(strength, scale**2) * (not self.is_lasso) for strength, scale in pairs])
+        self.lasso = rows.array([divide(strength, scale) * self.is_lasso for strength, scale in pairs])
+
+    def objective(self, point: _Point) -> Any:
+        return point.loss + self.ridge @ point.coefficients**2 / 2 + self.lasso @ abs(point.coefficients)
+
+    def derivatives(self, point: _Point) -> tuple[Any, Any]:
+        """The downhill gradient and the Hessian, of all but the lasso's penalty."""
+        terms, pulls = self.rows.terms, self.rows.signs * point.misses
+        gradient = np.array([(line * pulls).sum() for line in terms]) - self.ridge * point.coefficients
+        return gradient, (terms * point.curvatures) @ terms.T + np.diag(self.ridge)
+
+    def step(self, point: _Point) -> Any:
+        gradient, hessian = self.derivatives(point)
+        if self.is_lasso:
+            best = descend(hessian, gradient + hessian @ point.coefficients, self.lasso, self.rows.rounding)
+            return None if best is None else best - point.coefficients
+        for index in range(len(hessian)):
+            if not hessian[index, index] > 0:
+                return None
+            sweep(hessian, index)
+        return hessian @ gradient
+
+    def converge(self) -> tuple[_Point, list[tuple[Any, Any]]]:
+        rows, path = self.rows, []
+        point = _Point(rows, 0 * self.ridge)
+        for _ in range(_MOST_STEPS):
+            path.append((self.objective(point), point.coefficients))
+            if (step := self.step(point)) is None:
+                break
+            if not self.penalised:
+                separation.check_step(self.design, rows, point.coefficients, step)
+            if (abs(rows.margins(step)) / (1 + abs(point.margins))).max() ** 2 < rows.rounding:
+                return _Point(rows, point.coefficients + step), path
+            ceiling = self.objective(point) * (1 + 10_000 * rows.rounding)
+            trials = (_Point(rows, point.coefficients + step / 2**halvings) for halvings in range(_MOST_HALVINGS))
+            if (better := next((trial for trial in trials if self.objective(trial) <= ceiling), None)) is None:
+                break
+            point = better
+        raise NoEstimate(
+            f"The fit did not converge in {len(path)} steps of Newton's method: the terms are nearly collinear, or the "
+            "classes nearly separated. Use fewer terms, or a stronger prior: map logistic with --ridge."
+        )
+
+    def assess(self, point: _Point) -> tuple[list[Number], list[Number], Number]:
+        """The coefficients, variances and log-likelihood, with errors from the gradient that is left and rounding."""
+        rows, found = self.rows, point.coefficients
+        active = np.flatnonzero((found != 0) | (self.lasso == 0))
+        gradient, hessian = self.derivatives(point)
+        gradient -= self.lasso * np.where(found > 0, 1, -1)
+        sizes, drift, rounding = abs(rows.terms), rows.drift(found), _SUM_ROUNDINGS * rows.rounding
+        doubts = sizes @ (rounding * point.misses + drift * point.curvatures)
+        doubts += rounding * (rows.offsets * point.misses.sum() + self.ridge * abs(found) + self.lasso)
+        # BLAS does not add in pairs, and its errors grow about as the root of the number of rows.
+        summing = rounding + int(len(drift) ** 0.5) * rows.rounding
+        blur = np.sqrt(summing * hessian.diagonal() + rounding * rows.offsets * (sizes @ point.curvatures))
+        scaled: list[Number] = [Fraction(0)] * len(found)
+        errors, variances = 0 * found, []
+        if len(active):
+            try:
+                inverse = Inverse([[rows.number(hessian[i, j], blur[i] * blur[j]) for j in active] for i in active])
+            except NotPositiveDefinite:
+                raise nearly_collinear() from None
+            remaining = inverse.solve([rows.number(gradient[i], doubts[i]) for i in active])
+            for index, step in zip(active, remaining, strict=True):
+                error = abs(step.mid) + step.error if isinstance(step, Real) else 0
+                errors[index], scaled[index] = 2 * error, rows.number(found[index], 2 * error)
+        drift = drift + abs(errors) @ sizes
+        if not self.is_lasso:
+            # Moving a margin by d changes its row's share of the Hessian by a factor of at most exp(d).
+            factor = rows.number(1, 2 * drift[point.curvatures > point.curvatures.max() * rows.rounding**2].max())
+            variances = [factor * inverse.form(line) for line in self.unscaling()]
+        loglik = rows.number(-point.loss, point.misses @ drift + rounding * (point.loss + (not rows.rough)))
+        return self.unscaled(scaled), variances, loglik
+
+    def unscaling(self) -> list[list[Number]]:
+        """The matrix that takes coefficients of the centred and scaled terms to those of the data."""
+        centres, scales = self.rows.centres, self.rows.scales
+        lines = [[divide(x, scale) for x in unit_vector(len(scales), i)] for i, scale in enumerate(scales)]
+        if self.design.intercept:
+            lines[0][1:] = [-centre / scale for centre, scale in zip(centres[1:], scales[1:], strict=True)]
+        return lines
+
+    def unscaled(self, scaled: Sequence[Number]) -> list[Number]:
+        found = [divide(value, scale) for value, scale in zip(scaled, self.rows.scales, strict=True)]
+        found[0] -= dot(self.rows.centres, found)
+        return found
+
+
+def fit(design: Design, sample: Sample, penalty: Penalty | None = None) -> Fit:
+    """The minimum of NLL + penalty, or `NoEstimate`. Without a penalty, the terms must not be collinear."""
+    if design.intercept and sample.least(design.y) == sample.greatest(design.y):
+        raise NoEstimate(
+            f"{design.y} is {int(sample.least(design.y) > 0)} in every row, so the intercept has no finite estimate. "
+            "A logistic regression needs both outcomes."
+        )
+    digits = precision()
+    with working_digits(digits + _GUARD), np.errstate(all="ignore"):
+        rows = Rows(design, sample, digits)
+        if penalty is None:
+            separation.check_terms(design, sample, rows)
+        newton = _Newton(design, rows, penalty)
+        point, path = newton.converge()
+        coefficients, variances, loglik = newton.assess(point)
+    if digits >= _CONVINCING_DIGITS and not rows.rough:
+        coefficients = [Real(Decimal(0)) if isinstance(c, Real) and c.may_be_zero else c for c in coefficients]
+    steps = [(rows.number(value), newton.unscaled([rows.number(x) for x in found])) for value, found in path]
+    return Fit(coefficients, variances, loglik, steps)

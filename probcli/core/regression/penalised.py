@@ -1,0 +1,114 @@
+"""Ridge and lasso for a linear model, as the maximum of the posterior."""
+
+from probcli.core import operators as ops
+from probcli.core.data import Sample
+from probcli.core.errors import listing
+from probcli.core.expr import Operator, Sym
+from probcli.core.intervals import critical_z
+from probcli.core.matrices import NotPositiveDefinite, Vector, dot
+from probcli.core.numbers import sqrt
+from probcli.core.real import Number
+from probcli.core.regression import linear, prior, report
+from probcli.core.regression.design import Design, Penalty, Sums
+from probcli.core.regression.equations import Equations, prepare
+from probcli.core.solution import say
+from probcli.core.work import Work
+
+_SXX, _SXY, _W, _PULL = Sym("Sxx"), Sym("Sxy"), Sym("w"), Sym("λ") * Sym("σ²")
+
+
+def penalised_squares(
+    work: Work, design: Design, sample: Sample, penalty: Penalty, noise_sd: Number, level: Number
+) -> None:
+    n = report.describe(work, design, sample)
+    sigma = work.given("noise_sd", "σ", noise_sd, "noise sd")
+    sums = Sums(design, sample)
+    linear.state_likelihood(work, design)
+    strength = prior.state_prior(work, design, penalty)
+    pull = strength * sigma**2
+    work.show(lambda: linear.sums_table(sums))
+    if penalty.kind == "ridge" or penalty.strength == 0:
+        equations = _ridge_equations(sums, pull.value)
+        slopes = _ridge(work, sums, equations, strength, sigma)
+        found = linear.with_intercept(work, sums, slopes)
+        spreads = [noise_sd * sqrt(factor) for factor in linear.variance_factors(sums, equations)]
+        report.answer(work, "posterior_sd", design, spreads)
+        covariance = Sym("σ²") * (_SXX + _PULL * Sym("I")) ** -1
+        remark = "The posterior is normal, so the MAP is its mean too."
+        work.state("Posterior covariance", "Cov(w)", covariance, remark=remark)
+        low, high = report.intervals(work, design, found, spreads, critical_z(work, level), "sd")
+        title, columns = report.titled(level, "posterior intervals"), {"sd": spreads, "Low": low, "High": high}
+    else:
+        slopes, gradient = _lasso(work, sums, pull.value)
+        found = linear.with_intercept(work, sums, slopes)
+        title, columns = "Coefficients", {"g": [*[0] * design.intercept, *gradient]}
+    report.answer(work, "coef", design, found)
+
+    fitted = dot(slopes, [dot(row, slopes) for row in sums.xx])
+    formula = Sym("Syy", sums.yy) - 2 * Sym("wᵀ·Sxy", dot(slopes, sums.xy)) + Sym("wᵀ·Sxx·w", fitted)
+    rss = work.let("RSS", formula, "Residual sum of squares", "rss")
+    loglik = work.let("ℓ", linear.log_likelihood(n, rss, sigma**2), "Log-likelihood at the MAP", "loglik")
+    prior.objective(work, design, penalty, found, loglik)
+    estimator = penalty.kind.capitalize()
+    remark = f"{estimator}(alpha=α{', fit_intercept=False' * (not design.intercept)}) gives the same fit."
+    work.let("α", pull if penalty.kind == "ridge" else pull / n, "In scikit-learn", ("sklearn", "alpha"), remark)
+
+    def least_squares() -> Vector:
+        return linear.with_intercept(Work(), sums, sums.normal_equations().solve(sums.xy))
+
+    fits = prior.unpenalised(work, design, least_squares) | {"MAP": found}
+    work.show(lambda: report.coefficients(title, design, {**fits, **columns}))
+    work.show(lambda: report.chart(design, sample, fits))
+    report.conclude(work, design, design.y, found, prior.meaning(design, penalty, found))
+
+
+def _ridge_equations(sums: Sums, pull: Number) -> Equations:
+    if pull == 0:
+        return sums.normal_equations()
+    try:
+        return prepare([[x + pull * (i == j) for j, x in enumerate(row)] for i, row in enumerate(sums.xx)])
+    except NotPositiveDefinite:  # The penalty is lost in rounding, so the terms themselves are collinear.
+        return sums.normal_equations()
+
+
+def _ridge(work: Work, sums: Sums, equations: Equations, strength: Sym, sigma: Sym) -> Vector:
+    several = len(sums.xy) > 1
+    shifted = _SXX + _PULL * Sym("I") if several else _SXX + _PULL
+    stationary = ops.equals(ops.partial(Sym("J"), _W), 0)
+    work.state("Derivatives set to zero", ops.implies(stationary, ops.equals(shifted * _W, _SXY)))
+    if not several:
+        formula = Sym("Sxy", sums.xy[0]) / (Sym("Sxx", sums.xx[0][0]) + strength * sigma**2)
+        return [work.let("w", formula, "Slope").value]
+    slopes = equations.solve(sums.xy)
+    work.state("Slopes", "w", shifted**-1 * _SXY, ops.vector(*slopes))
+    return slopes
+
+
+def _lasso(work: Work, sums: Sums, pull: Number) -> tuple[Vector, Vector]:
+    from probcli.core.regression.lasso import lasso
+
+    optimum = lasso(sums.xx, sums.xy, pull)
+    work.state(
+        "Conditions for the minimum",
+        "g",
+        _SXY - _SXX * _W,
+        remark=say(
+            "J has a corner at each zero. At the minimum {} for every slope that is not 0, and {} for every slope that "
+            "is. Here {}; the table shows g.",
+            ops.equals(Sym("gⱼ"), _PULL * Operator("sign")(Sym("wⱼ"))),
+            ops.RELATIONS["<="](ops.absolute(Sym("gⱼ")), _PULL),
+            say("{} is {}", _PULL, pull),
+        ),
+    )
+    work.state(
+        "Slopes" if len(sums.xy) > 1 else "Slope",
+        "w",
+        ops.vector(*optimum.weights) if len(sums.xy) > 1 else optimum.weights[0],
+    )
+    if optimum.twins:
+        names = list(sums.design.terms)
+        work.note(
+            "Other coefficients may fit equally well: weight can move to {} from terms that are collinear with it.",
+            listing(names[j] for j in optimum.twins),
+        )
+    return optimum.weights, optimum.slopes

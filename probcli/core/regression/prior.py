@@ -1,0 +1,71 @@
+"""A prior on the slopes as the penalty that it is: Gaussian gives ridge, and Laplace gives lasso."""
+
+from collections.abc import Callable
+
+from probcli.core import operators as ops
+from probcli.core.errors import listing
+from probcli.core.expr import Expr, Sym, sum_of
+from probcli.core.matrices import Vector
+from probcli.core.regression import report
+from probcli.core.regression.design import Design, NoEstimate, Penalty
+from probcli.core.solution import Cell, say
+from probcli.core.work import Work
+
+_W = Sym("wⱼ")
+
+
+def _cost(penalty: Penalty, strength: Expr, add: Callable[[Callable[[Expr], Expr]], Expr]) -> Expr:
+    return strength / 2 * add(lambda w: w**2) if penalty.kind == "ridge" else strength * add(ops.absolute)
+
+
+def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
+    """From the prior to the objective. Returns λ."""
+    ridge = penalty.kind == "ridge"
+    scale = Sym("τ" if ridge else "β", penalty.scale)
+    exponent, strength = (_W**2 / (2 * scale**2), 1 / scale**2) if ridge else (ops.absolute(_W) / scale, 1 / scale)
+    free = " The intercept's prior is flat, so it is not penalised." * design.intercept
+    work.state(
+        f"{'Gaussian' if ridge else 'Laplace'} prior on each slope",
+        ops.RELATIONS["∝"](Sym("p(wⱼ)"), ops.exp(-exponent)),
+        remark=say(
+            "Its negative logarithm is the {} penalty, with {}.{}", penalty.kind, ops.equals(Sym("λ"), strength), free
+        ),
+    )
+    if penalty.scale is None:
+        found = work.given(penalty.kind, "λ", penalty.strength, f"{penalty.kind} penalty")
+        work.answer("lambda", found)
+    else:
+        work.given("prior_scale", scale.name, penalty.scale, "prior sd" if ridge else "prior scale")
+        found = work.let("λ", strength, "Strength of the penalty", "lambda")
+    cost = _cost(penalty, Sym("λ"), lambda size: ops.big_sum(size(_W)))
+    remark = "Up to a constant. The MAP is at its minimum."
+    work.state("Negative log-posterior", "J", -Sym("ℓ") + cost, remark=remark)
+    return found
+
+
+def objective(work: Work, design: Design, penalty: Penalty, found: Vector, loglik: Sym) -> None:
+    slopes = [Sym(name, w) for name, w in zip(report.slopes(design), found[design.intercept :], strict=True)]
+    cost = _cost(penalty, Sym("λ", penalty.strength), lambda size: sum_of(map(size, slopes)))
+    work.let("J", -loglik + cost, "The minimum", "objective")
+
+
+def unpenalised(work: Work, design: Design, fit: Callable[[], Vector]) -> dict[str, Vector]:
+    """Answer `mle`, and return it as a column for the table and the chart if there is one."""
+    try:
+        found = fit()
+    except NoEstimate as reason:
+        report.answer(work, "mle", design, [None] * len(design.names))
+        work.explain("There is no MLE to compare with. {}.", str(reason).split(". ")[0])
+        return {}
+    report.answer(work, "mle", design, found)
+    return {"MLE": found}
+
+
+def meaning(design: Design, penalty: Penalty, found: Vector) -> Cell:
+    if penalty.strength == 0:
+        return "With λ = 0 the prior is flat, so the MAP is the MLE."
+    if penalty.kind == "ridge":
+        return say("The Gaussian prior shrinks the slopes towards 0: ridge, with λ = {}.", penalty.strength)
+    zeros = [name for name, w in zip(design.terms, found[design.intercept :], strict=True) if w == 0]
+    effect = f"sets to exactly 0: {listing(zeros, 12)}" if zeros else "sets no slope to 0"
+    return say("The Laplace prior (lasso, with λ = {}) {}.", penalty.strength, effect)
