@@ -23,7 +23,12 @@ else:
     def __getattr__(name):
         if name not in _HOMES:
             raise AttributeError(f"module 'probcli' has no attribute {name!r}")
-        return getattr(import_module(f"probcli.{_HOMES[name]}"), name)
+        from probcli.core.real import DEFAULT_DIGITS, working_digits
+
+        found = getattr(import_module(f"probcli.{_HOMES[name]}"), name)
+        # The caller's own decimal context is neither used nor changed.
+        globals()[name] = working_digits(DEFAULT_DIGITS)(found) if name in COMMANDS else found
+        return globals()[name]
 
     def __dir__():
         return [*_HOMES, "__version__"]

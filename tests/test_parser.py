@@ -26,6 +26,8 @@ PIECES = [*"0123456789.e%!+-*/^()[]{},|<>=~ XYP\"'²−∪é\x1b", "sqrt", "ln",
         ("P(H | E, F)", "P(H | E, F)"),
         ("a-(b-c)", "a − (b − c)"),
         ("X²", "X²"),
+        ("X not in {1}", "not (X ∈ {1})"),
+        ("P((A ∪ B)' ∩ Cᶜ | T='a b')", "P(not (A or B) and not C | T = a b)"),
     ],
 )
 def test_readings(source, reading):

@@ -11,6 +11,7 @@ from probcli import COMMANDS, __version__
 from probcli.cli.build import command, group
 from probcli.cli.output import tell, write
 from probcli.core.errors import InputError
+from probcli.core.real import DEFAULT_DIGITS, working_digits
 
 BAD_INPUT, OWN_FAULT = 2, 3
 
@@ -52,7 +53,8 @@ def app() -> Any:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     try:
-        return app().main(arguments, prog_name="probcli", standalone_mode=False) or 0
+        with working_digits(DEFAULT_DIGITS):
+            return app().main(arguments, prog_name="probcli", standalone_mode=False) or 0
     except InputError as error:
         tell(f"Error: {error}")
     except typer.TyperException as error:

@@ -6,13 +6,12 @@ from decimal import MIN_EMIN, Decimal, InvalidOperation
 from fractions import Fraction
 
 from probcli.core.errors import Limit, Undefined
-from probcli.core.real import INF, Imprecise, Number, Real, inexact, precision, real, working_digits
+from probcli.core.real import EXPONENT, INF, Imprecise, Number, Real, inexact, precision, real, working_digits
 
 # Past this size a fraction costs more than it is worth, and becomes a Real.
 EXACT_BITS = 20_000
 _EXACT_EXPONENT = 2_000
 
-EXPONENT = Limit(10**18 - 1, "for the power of ten of a number, large or small")
 WHOLE_DIGITS = Limit(4_000, "digits in a number as typed, or in one that must be whole")
 SMALLEST = Decimal((0, (1,), MIN_EMIN))
 

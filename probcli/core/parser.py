@@ -3,7 +3,7 @@
 It makes the tree of `probcli.core.expr`. Names and "quoted labels" become `Sym`, and `f(a, b)` or `f[a, b]`
 a `Call` named f. The other calls are named `+ - * / ^ neg`, `= != < <= > >= in ~`, `and or not`, `set`,
 `|` (whose sides are a `list` if they have commas) and `list` (a top-level `X, Y`).
-A chain such as `2 < X < 5` becomes the `and` of its links.
+A chain such as `2 < X < 5` becomes the `and` of its links, and `A'`, `Aᶜ` and `X not in S` become a `not`.
 """
 
 import re
@@ -36,15 +36,17 @@ NESTING = Limit(60, "levels of nesting in an expression")
 _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
       | (?P<name>[^\W0-9](?:\w|\.(?=\w))*)
+      | (?P<complement>(?<=[\w)])['′’])
       | (?P<quoted>"[^"]*"|'[^']*'|`[^`]*`)
       | (?P<sign><=|>=|!=|==|<>|\*\*|&&|\S)""",
     re.VERBOSE,
 )
-_SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "=", "∈": "in", "∼": "~", "∣": "|"}
+_SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "=", "∈": "in", "∉": "not in", "∼": "~", "∣": "|"}
 _SPELLINGS |= {"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "**": "^"}
 _SPELLINGS |= {"∩": "and", "∧": "and", "&": "and", "&&": "and", "∪": "or", "∨": "or", "¬": "not"}
 _INFIX = {op.name: op for op in (ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, ops.both, ops.either)}
 _INFIX |= {name: ops.RELATIONS[name] for name in ("=", "!=", "<", "<=", ">", ">=", "in")}
+_INFIX["not in"] = _NOT_IN = ops.infix("not in", "∉", r"\notin", Level.RELATION)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _EXPONENTS = {"²": "2", "³": "3", "⁴": "4"}
 
@@ -65,12 +67,16 @@ def error_at(source: str, column: int, problem: str) -> InputError:
 
 def _tokens(source: str) -> list[_Token]:
     # Full-width signs become ASCII, and superscripts leave their word, with no column moved.
-    narrow = "".join(chr(ord(c) - 0xFEE0) if "！" <= c <= "～" else "\0" if c in _EXPONENTS else c for c in source)
+    narrow = "".join(chr(ord(c) - 0xFEE0) if "！" <= c <= "～" else "\0" if c in "²³⁴ᶜ" else c for c in source)
     tokens = []
     for match in _TOKEN.finditer(narrow):
         kind, text, column = str(match.lastgroup), match.group(), match.start()
         if source[column] in _EXPONENTS:
             tokens += [_Token("sign", "^", column), _Token("number", _EXPONENTS[source[column]], column)]
+        elif kind == "complement" or source[column] == "ᶜ":
+            tokens.append(_Token("sign", "′", column))
+        elif text.lower() == "in" and tokens and tokens[-1][:2] == ("sign", "not"):
+            tokens[-1] = tokens[-1]._replace(text="not in")
         elif kind == "name" and text.lower() in ("and", "or", "not", "in"):
             tokens.append(_Token("sign", text.lower(), column))
         elif kind in ("name", "quoted"):
@@ -129,7 +135,9 @@ class _Parser:
             self.position += self.next.kind == "sign" and self.next.text in _INFIX
             right = self.expression(Level.POWER if operator is POWER else Level(operator.level + 1))
             operands = [left, right]
-            if operator.level == Level.RELATION and last_compared:
+            if operator is _NOT_IN:
+                operator, operands = ops.negation, [ops.RELATIONS["in"](left, right)]
+            elif operator.level == Level.RELATION and last_compared:
                 operator, operands = ops.both, [left, operator(last_compared, right)]
             else:
                 last_compared = right if operator.level == Level.RELATION else None
@@ -169,6 +177,8 @@ class _Parser:
                 tree = Num(tree.number * Fraction(1, 100)) if isinstance(tree, Num) else tree / 100
             elif self.take("!"):
                 tree = ops.factorial(tree)
+            elif self.take("′"):
+                tree = ops.negation(tree)
         return replace(tree, column=column)
 
     def atom(self) -> Expr:

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from probcli.core.digits import held_digits
 from probcli.core.errors import InputError, Limit
-from probcli.core.numbers import EXPONENT
-from probcli.core.real import Imprecise, Real, working_digits
+from probcli.core.real import EXPONENT, Imprecise, Real, working_digits
 from probcli.core.solution import Solution, leaves
 from probcli.core.work import Solver, Work
 
@@ -32,8 +31,6 @@ def refine(compute: Callable[[], Outcome], values: Callable[[Outcome], Iterable[
         try:
             with working_digits(working):
                 outcome = compute()
-        except decimal.Overflow:
-            raise EXPONENT.error() from None
         except Imprecise as doubt:
             if doubt.rough:
                 raise

@@ -8,14 +8,20 @@ never as wrong digits, and `probcli.core.precision` answers it by working to mor
 from __future__ import annotations
 
 import decimal
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal, getcontext
 from fractions import Fraction
 from typing import TypeAlias
 
-from probcli.core.errors import InputError, Undefined
+from probcli.core.errors import InputError, Limit, Undefined
 
+EXPONENT = Limit(decimal.MAX_EMAX, "for the power of ten of a number, large or small")
+
+# For arithmetic outside a solver, such as checking an option.
+DEFAULT_DIGITS = 60
 _NO_ERROR = Decimal(0)
+_TRAPS: list[type[decimal.DecimalException]] = [decimal.Overflow, decimal.InvalidOperation, decimal.DivisionByZero]
 
 
 class Imprecise(InputError):
@@ -26,11 +32,15 @@ class Imprecise(InputError):
         self.rough = rough
 
 
-def working_digits(digits: int) -> AbstractContextManager[decimal.Context]:
-    """Compute to so many significant digits, with an exponent that is all but unbounded."""
-    traps = [decimal.Overflow, decimal.InvalidOperation, decimal.DivisionByZero]
-    context = decimal.Context(digits, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN, decimal.MAX_EMAX, traps=traps)
-    return decimal.localcontext(context)
+@contextmanager
+def working_digits(digits: int) -> Iterator[None]:
+    """Compute to so many significant digits, with an exponent that is all but unbounded. Also a decorator."""
+    context = decimal.Context(digits, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN, decimal.MAX_EMAX, traps=_TRAPS)
+    try:
+        with decimal.localcontext(context):
+            yield
+    except decimal.Overflow:
+        raise EXPONENT.error() from None
 
 
 def precision() -> int:

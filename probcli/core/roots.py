@@ -7,6 +7,7 @@ from fractions import Fraction
 from probcli.core.real import Imprecise, Number, Real, precision, real
 
 _SIMPLE_DENOMINATOR = 10**9
+_SMALLEST_POWER = 2_000
 
 
 def find_root(function: Callable[[Fraction], Number], low: Number, high: Number) -> Number:
@@ -25,6 +26,8 @@ def find_root(function: Callable[[Fraction], Number], low: Number, high: Number)
         # A bracket that spans many powers of ten is halved in its logarithm.
         spread = a * b > 0 and not Decimal("0.01") < a / b < 100
         x = (a * b).sqrt().copy_sign(a) if spread else a + share * (b - a)
+        if x and x.adjusted() < -_SMALLEST_POWER:
+            break
         found = at(x)
         if found.may_be_zero:
             near, f_near = min((a, fa), (b, fb), key=lambda point: abs(point[0] - x))
@@ -35,11 +38,11 @@ def find_root(function: Callable[[Fraction], Number], low: Number, high: Number)
         else:
             c, fc, b, fb = b, fb, a, fa
         a, fa = x, found.mid
+        if 2 * abs(a) * tolerance >= abs(b - a):
+            return _simplest(function, Real(a, 2 * abs(a) * tolerance, found.rough))
         least = abs(a) * tolerance / abs(b - a)
-        if 2 * least > 1:
-            return _simplest(function, Real(a, abs(b - a), found.rough))
         share = Decimal("0.5")
-        if all(value.is_finite() for value in (fa, fb, fc)):
+        if b != c != a and fa != fc and all(value.is_finite() for value in (fa, fb, fc)):
             along, rise = (a - b) / (c - b), (fa - fb) / (fc - fb)
             if rise**2 < along and (1 - rise) ** 2 < 1 - along:
                 share = fa / (fb - fa) * fc / (fb - fc) + (c - a) / (b - a) * fa / (fc - fa) * fb / (fc - fb)

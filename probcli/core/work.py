@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
+from probcli.core.errors import InputError
 from probcli.core.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, substituted
 from probcli.core.real import Number, precision, working_digits
 from probcli.core.solution import (
@@ -153,11 +154,16 @@ class Work:
     def finish(self, command: str, digits: int) -> Solution:
         working = precision()
 
+        def build(deferred: Deferred) -> Block | None:
+            try:
+                with working_digits(working):
+                    return deferred()
+            except InputError as refusal:  # The answer stands without it.
+                return Remark(say("A table or chart is left out. {}", str(refusal)))
+
         @cache
         def blocks() -> list[Block]:
-            with working_digits(working):
-                built = (block() if callable(block) else block for block in self.blocks)
-                return [block for block in built if block]
+            return [built for block in self.blocks if (built := build(block) if callable(block) else block)]
 
         return Solution(
             command,
