@@ -85,7 +85,7 @@ class BlockParser:
             block = block.replace(b"\r", b"\n")
         if not block.isascii():
             self._check_text(block)
-        if any(sign[-1:] in block and sign in block for sign in self._signs) and self._odd_line.search(b"\n" + block):
+        if any(_holds(block, sign) for sign in self._signs) and self._odd_line.search(b"\n" + block):
             raise NotPlain
         if self._delimiter == SPACES:
             block = _single_spaced(block)
@@ -99,6 +99,8 @@ class BlockParser:
         numbers = {
             column: converted(cells[str(column.index)], column, self._selection) for column in self._selection.summed
         }
+        if any((values == 0).any() for values in numbers.values()) and _may_underflow(block):
+            raise NotPlain
         labels = {column: cells[str(column.index)] for column in self._labels}
         return Parsed(block, self._delimiter.encode(), numbers, labels, table.num_rows, lines or table.num_rows, ends)
 
@@ -152,10 +154,32 @@ class BlockParser:
                 check_utf8=False,
             )
             with suppress(pa.ArrowInvalid):
-                table = csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
+                table = csv.read_csv(pa.BufferReader(block), reading, parsing, converting, pa.system_memory_pool())
                 if table.column(0).num_chunks == 1:
                     return table
         raise NotPlain
+
+
+def _holds(block: bytes, sign: bytes) -> bool:
+    """`sign in block`, which alone would take a third as long as parsing, and hold up the other threads."""
+    if not all(byte in block for byte in sign):
+        return False
+    if len(sign) < 2:
+        return True
+    data, last = np.frombuffer(block, np.uint8), len(sign) - 1
+    starts = np.flatnonzero((data[:-last] == sign[0]) & (data[last:] == sign[last]))
+    for offset in range(1, last):
+        starts = starts[data[starts + offset] == sign[offset]]
+    return bool(len(starts))
+
+
+def _may_underflow(block: bytes) -> bool:
+    """Whether some exponent is e-100 or below. pyarrow reads 1e-400 as 0."""
+    if b"-" not in block:
+        return False
+    data = np.frombuffer(block, np.uint8)
+    signs = np.flatnonzero((data[1:-3] == ord("-")) & (data[:-4] | 0x20 == ord("e"))) + 1
+    return bool(np.all([data[signs + offset] - ord("0") < 10 for offset in (1, 2, 3)], axis=0).any())
 
 
 def _single_spaced(block: bytes) -> bytes:

@@ -46,7 +46,7 @@ def is_content(line: str) -> bool:
 
 
 def split(lines: Sequence[str], delimiter: str) -> Split:
-    """Rows up to the first broken one, which is left for the reading proper to refuse."""
+    """A broken quote is let pass here, for the reading proper to refuse."""
     content = [at for at, line in enumerate(lines) if is_content(line)]
     splitter = Splitter(delimiter, 0)
     splitter = Splitter(delimiter, _commonest([len(splitter.plain(lines[at])) for at in content]))
@@ -56,7 +56,7 @@ def split(lines: Sequence[str], delimiter: str) -> Split:
             try:
                 cells, span = splitter.record(lines, at)
             except OpenQuote:
-                break
+                cells, span = splitter.plain(lines[at]), 1
             free, cells = at + span, [cell.strip() for cell in cells]
             if any(cells):
                 rows.append(Row(at + 1, cells))
@@ -156,7 +156,7 @@ def _is_one_column(
     if not with_comma:
         blanks = sum(len(row.cells[0].split()) > 1 and row.cells[0].split()[1][0].isdigit() for row in numbers)
         return not commas and (blanks < len(numbers) or len(text.split()) == 1)
-    if heading and "," in text and '"' not in lines[heading.line - 1]:
+    if heading and "," in text and text == lines[heading.line - 1].strip():
         return decimal == "," or (", " in text and 4 * len(with_comma) <= 3 * len(numbers) and len(numbers) > 3)
     if heading:
         return True

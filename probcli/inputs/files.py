@@ -90,7 +90,7 @@ class FileTable(Table):
 
     def _first_lines(self, head: bytes, complete: bool) -> list[str]:
         ends = [0]
-        for end in re.finditer(rb"\r*\n|\r", head):
+        for end in re.finditer(rb"\r{0,2}\n|\r", head):
             ends.append(end.end())
             if len(ends) > _JUDGED_LINES or (len(ends) > _FEWEST_LINES and ends[-1] > _JUDGED_BYTES):
                 break

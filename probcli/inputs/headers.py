@@ -1,6 +1,7 @@
 """Where a table starts: its titles, and whether its first row names the columns."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,7 +12,11 @@ from probcli.inputs.table import Notes, Row
 
 _MOST_TITLES = 50
 # A broken number in the first row must be refused, not taken for a column's name.
-_TYPO = re.compile(r"[-+−<>~]?(inf|infinity|∞|#.*[!?]|\d[\d.,Oil]*|\d*[.,]\d\S*|\d+[.,]\S*)", re.IGNORECASE)
+_TYPO = re.compile(
+    r"((about|approx\.?|around|ca?\.|[<>~≈≤≥]=?) ?)[-+]?[\d.,]+"
+    r"|[-+−]?(inf|infinity|∞|#.*[!?]|\d[\d.,Oil]*|\d*[.,]\d\S*|\d+[.,]\S*)",
+    re.IGNORECASE,
+)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[kmµμnc]?(g|m|s|l|L|mol|Hz|V|W|Pa)(/\w+)?|%|°[CF]?|[$€£]|min|h|days|years|units?|USD|EUR"
 )
@@ -129,7 +134,7 @@ class Top:
         row = self.rows[at]
         if not self.numeric:
             return self._labels_have_header(at)
-        if len(self.rows) == at + 1:
+        if len(self.rows) == at + 1 or len(row.cells) < self.used:
             return False
         corner = row.cells[0]
         if self.used > 1 and ("\\" in corner or (not corner and all(row.cells[1 : self.used]))):
@@ -179,10 +184,10 @@ class Top:
             return False
         if first in labels:
             return False
-        # A label seen once is a name if the others all repeat, and one label among many if they are mostly rare too.
-        is_name = (
-            4 * len(labels) <= 3 * len(rest) and sum(rest.count(label) == 1 for label in labels) <= 1 + len(rest) // 5
-        )
+        # A label seen once is a name if the others repeat or look different, and otherwise one rare label of many.
+        shapes = {(len(label) == 1, label.islower()) for label in labels - MISSING_NUMBERS}
+        stands_out = len(shapes) == 1 and (len(first) == 1, first.islower()) not in shapes and len(labels) < len(rest)
+        is_name = stands_out or 4 * list(Counter(rest).values()).count(1) <= len(rest)
         way, other = (
             ("the column's name", "--no-header reads it as a label")
             if is_name

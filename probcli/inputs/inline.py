@@ -34,7 +34,7 @@ class InlineTable(Table):
         self.columns = [self._column(title, at) for at, title in enumerate(data)]
 
     def _column(self, name: str, index: int) -> Column:
-        column = Column(name, index, "number", _POINTS)
+        column = Column(name, index, "number", _POINTS, MISSING_NUMBERS)
         cells = [cell.strip() for cell in _texts(self.data[index][:1_000])]
         if self._arithmetic:
             cells = [cell if cell in MISSING_NUMBERS or self.read(column, cell) is None else "0" for cell in cells[:20]]

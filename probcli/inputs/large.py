@@ -114,11 +114,11 @@ def _file_digests(
             return _Block(None if rows is None else digest(rows), parsed.rows, parsed.lines, places, sums)
         return None
 
-    def take(block: bytes, future: Future[_Block[Digest] | None] | None) -> Digest | None:
-        # A block was parsed on the hope that it starts with a row, and not inside a quoted cell.
+    def take(block: bytes, final: bool, future: Future[_Block[Digest] | None] | None) -> Digest | None:
+        # A block was parsed in the hope that it starts with a row, and not inside a quoted cell.
         done = future.result() if future and scanner.is_between_rows else None
         if done is None:
-            return _slow(selection, scanner.scan(block, final=future is None), digest)
+            return _slow(selection, scanner.scan(block, final), digest)
         blanks = 0
         if done.gaps:
             blank, missing = done.gaps.lines[done.gaps.blank], done.gaps.lines[~done.gaps.blank]
@@ -129,10 +129,10 @@ def _file_digests(
         scanner.passed(done.lines)
         return done.digest
 
-    pending: deque[tuple[bytes, Future[_Block[Digest] | None] | None]] = deque()
+    pending: deque[tuple[bytes, bool, Future[_Block[Digest] | None] | None]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
-        for block, final in table.blocks():
-            pending.append((block, None if final else threads.submit(fast, block)))
+        for number, (block, final) in enumerate(table.blocks()):
+            pending.append((block, final, None if final or not number else threads.submit(fast, block)))
             while len(pending) > (0 if final else 2 * _THREADS):
                 yield take(*pending.popleft())
 

@@ -60,10 +60,10 @@ def find_layout(lines: list[str], settings: Settings, name: str, notes: Notes) -
     splitter, rows, _ = split(lines, delimiter)
     COLUMNS.check(splitter.width)
     if not rows:
-        return Layout(splitter, (Column("x", 0, "empty"),), 0) if '"' in "".join(lines) else None
+        return None
     if delimiter == COUNTED:
         count, value = _columns(("count", "value"), rows, splitter, settings)
-        return Layout(splitter, (count, replace(value, gaps=frozenset({""}))), 0)
+        return Layout(splitter, (count, replace(value, missing=frozenset({""}))), 0)
 
     top = Top(rows, splitter.width, settings.name_a_cell, name, notes)
     titles, has_header = top.find(settings.header)
@@ -79,6 +79,8 @@ def find_layout(lines: list[str], settings: Settings, name: str, notes: Notes) -
     if not heading:
         return Layout(splitter, _columns((), body, splitter, settings), skipped)
 
+    if top.used == 1 and settings.header is None and re.search(r"\s[-+]?\d+[.,]\d", heading.cells[0]):
+        notes.remark(f"Line {heading.line} ('{shorten(heading.cells[0])}') is taken as the column's name.")
     skipped = heading.line + "".join(heading.cells).count("\n")
     if len(body) > 1 and top.is_units(body[0]):
         skipped = body.pop(0).line
@@ -126,8 +128,11 @@ def _columns(header: Sequence[str], body: Sequence[Row], splitter: Splitter, set
     numeric = [at for at in kept if mostly_numbers(contents[at])]
     grammar = _grammars({at: contents[at] for at in numeric}, splitter.delimiter, settings.decimal)
     columns = []
-    for at, name in zip(kept, distinct_names([titles[at] for at in kept]), strict=True):
-        column = Column(name, at, "number" if at in numeric else "label", grammar(at))
+    names = distinct_names(list(titles.values())) if len(kept) > 1 else {kept[0]: titles[kept[0]] or "x"}
+    for at in kept:
+        column = Column(names[at], at, "label", grammar(at))
+        if at in numeric:
+            column = replace(column, kind="number", missing=MISSING_NUMBERS)
         if set(contents[at]) <= MISSING_NUMBERS:
             column = replace(column, kind="empty")
         elif header and at == 0 and len(kept) > 1 and titles[at] in ("", "Unnamed: 0") and are_row_names(contents[at]):
@@ -145,7 +150,10 @@ def _grammars(numeric: dict[int, list[str]], delimiter: str, decimal: str | None
     wary = delimiter == ";" or len(shown) > 1
 
     def grammar(at: int) -> Grammar:
-        return Grammar(decimal or own.get(at) or shared, wary, _unit(numeric.get(at, ())))
+        cells = numeric.get(at, [])
+        # So it may beside 987, which has no decimals at all.
+        mixed = delimiter != "," and "." in "".join(cells) and any(len(cell) == 3 and cell.isdigit() for cell in cells)
+        return Grammar(decimal or own.get(at) or shared, wary or mixed, _unit(cells))
 
     return grammar
 

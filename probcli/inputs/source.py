@@ -53,8 +53,9 @@ class Source:
             raise InputError(f"{option} {shorten(text)} could be {listing(alike)}. Give the exact name or a position.")
         if alike:
             return alike[0]
-        if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= len(self.columns):
-            return self.columns[int(text) - 1]
+        for column in self._table.columns:
+            if text == str(column.index + 1):
+                return column.name
         raise InputError(f"{option}: {unknown('column', text, self.columns)}")
 
     def find_all(self, option: str, names: object) -> list[str]:
@@ -79,6 +80,10 @@ class Source:
             return self.chosen
         free = self._free(reserved)
         if numeric := [name for name in free if name in self.numeric]:
+            if empty := [column.name for column in self._table.columns if column.kind == "empty"]:
+                self._table.notes.remark(
+                    f"Passed over for having no values at the start of the data: {listing(empty)}."
+                )
             return numeric
         if len(free) == 1:
             return free  # Reading it will name the cell that is not a number.
@@ -153,7 +158,7 @@ class Source:
 
     def is_missing(self, row: Row, column: str) -> bool:
         """Whether the cell is empty or spells a missing value. Report a row dropped for that with `leave_out`."""
-        return self._columns[column].is_missing(self.cell(row, column))
+        return self.cell(row, column) in self._columns[column].missing
 
     def leave_out(self, row: Row) -> None:
         """Count this row in the note on missing values."""

@@ -127,7 +127,7 @@ def decode(block: bytes, name: str, line: int) -> str:
     except UnicodeDecodeError as error:
         line += block.count(b"\n", 0, error.start)
         raise InputError(f"{name}, line {line}: This is not UTF-8 text. Give the file's --encoding.") from None
-    return re.sub(r"\r\r?\n?", "\n", text) if "\r\r" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def blocks(chunks: Iterator[bytes], ending: bytes) -> Iterator[bytes]:

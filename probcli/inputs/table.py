@@ -15,27 +15,20 @@ from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numbers import from_decimal
 from probcli.core.real import Number
-from probcli.inputs.cells import MISSING_LABELS, MISSING_NUMBERS, Grammar
+from probcli.inputs.cells import MISSING_LABELS, Grammar
 
 COLUMNS = Limit(20_000, "columns in a table", "Pick out those you need first, as with cut.")
 
 
 @dataclass(frozen=True)
 class Column:
-    """`index` is its place among a row's cells."""
+    """`index` is its place among a row's cells, and `missing` the cells that are gaps if it is read as labels."""
 
     name: str
     index: int
     kind: Literal["number", "label", "empty", "row names"]
     grammar: Grammar = field(default_factory=Grammar)
-    gaps: frozenset[str] = MISSING_LABELS
-
-    @property
-    def missing(self) -> frozenset[str]:
-        return MISSING_NUMBERS if self.kind == "number" else self.gaps
-
-    def is_missing(self, cell: str) -> bool:
-        return cell in self.missing
+    missing: frozenset[str] = MISSING_LABELS
 
 
 class Row(NamedTuple):
@@ -64,7 +57,8 @@ class Notes:
         self._first: dict[tuple[str, str], int] = {}
 
     def remark(self, sentence: str) -> None:
-        self._remarks.append(sentence)
+        if sentence not in self._remarks:
+            self._remarks.append(sentence)
 
     def left_out(self, noun: str, line: int, count: int = 1, detail: str = "") -> None:
         if count:

@@ -30,7 +30,7 @@ class Totals:
         self._sums = dict.fromkeys(summed, (0.0, 0.0, 0))
         self._at_last_total = dict(self._sums)
         self._rows = 0
-        self._is_a_label = False
+        self._is_a_label = table.counts is not None  # In `uniq -c` output, "total" is a word like any other.
 
     def add(self, rows: int, sums: Sequence[tuple[float, float, int]]) -> None:
         """Take in rows: for each column their sum, a bound on the sum of their sizes, and how many have a value."""
@@ -84,7 +84,7 @@ class Totals:
         stated = {column: column.grammar.read(row[column.index].strip()) for column in self.summed}
         figures = {column: value for column, value in stated.items() if value is not None}
         wrong = [column for column, value in figures.items() if not self._adds_up(column, value, mean)]
-        if not wrong and ((certain and last) or (figures and self._rows > 1)):
+        if not wrong and ((certain and last and not self._is_a_label) or (figures and self._rows > 1)):
             self._table.notes.left_out("row of means" if mean else "totals row", line)
             self._at_last_total = dict(self._sums)
             return True

@@ -67,7 +67,7 @@ class Collector:
         if len(self.groups) > len(self._moments.n):
             CROSS_PRODUCTS.check(len(self.groups) * len(self._terms) ** 2)
             self._moments = self._moments.widened(len(self.groups) * 5 // 4)
-        self._moments.merge(places, block.moments)
+        self._moments.merge(places, block.moments, self._needs.higher)
         length = block.table.shape[1]
         self._merges, self._rows = self._merges + 1, self._rows + length
         for column, (groups, values, counts) in zip(self._columns, block.tallies, strict=False):

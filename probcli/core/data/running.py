@@ -89,20 +89,21 @@ class Moments:
             getattr(wider, field.name)[: len(self.n)] = getattr(self, field.name)
         return wider
 
-    def merge(self, at: Any, new: Moments) -> None:
+    def merge(self, at: Any, new: Moments, higher: bool) -> None:
         """Add each group of `new` to the group here whose place is in `at`."""
         a, b = self.n[at][:, None], new.n[:, None]
         n = a + b
         with np.errstate(all="ignore"):
             step = (new.mean - self.mean[at]) / n
-            old2, new2 = (np.diagonal(cross, axis1=1, axis2=2) for cross in (self.cross[at], new.cross))
-            self.fourth[at] += (
-                new.fourth
-                + a * b * n * (a * a - a * b + b * b) * step**4
-                + 6 * step**2 * (a * a * new2 + b * b * old2)
-                + 4 * step * (a * new.third - b * self.third[at])
-            )
-            self.third[at] += new.third + a * b * n * (a - b) * step**3 + 3 * step * (a * new2 - b * old2)
+            if higher:
+                old2, new2 = (np.diagonal(cross, axis1=1, axis2=2) for cross in (self.cross[at], new.cross))
+                self.fourth[at] += (
+                    new.fourth
+                    + a * b * n * (a * a - a * b + b * b) * step**4
+                    + 6 * step**2 * (a * a * new2 + b * b * old2)
+                    + 4 * step * (a * new.third - b * self.third[at])
+                )
+                self.third[at] += new.third + a * b * n * (a - b) * step**3 + 3 * step * (a * new2 - b * old2)
             self.cross[at] += new.cross + (a * b * n * step)[:, :, None] * step[:, None, :]
             self.mean[at] += b * step
         self.n[at] += new.n

@@ -1,0 +1,58 @@
+"""Ten million piped rows of five columns into `mle gaussian -c x`, against datamash and polars."""
+
+import shlex
+import sys
+import tempfile
+from multiprocessing import get_context
+from pathlib import Path
+
+from harness import PROBCLI, PYTHON, available, measure, report
+
+ROWS = 10_000_000
+POLARS = "import sys, polars; x = polars.read_csv(sys.stdin.buffer, columns=['x'])['x']; print(x.mean(), x.var(ddof=0))"
+
+
+def write(path: Path, rows: int) -> None:
+    import numpy as np
+    import pyarrow as pa
+    from pyarrow import csv
+
+    random = np.random.default_rng(0)
+    table = pa.table(
+        {
+            "id": np.arange(rows),
+            "x": random.normal(50, 10, rows).round(6),
+            "y": random.lognormal(0, 1, rows).round(4),
+            "k": random.poisson(3, rows),
+            "group": pa.array(["north", "south", "east", "west"]).take(random.integers(4, size=rows)),
+        }
+    )
+    with path.open("wb") as file:
+        file.write(",".join(table.column_names).encode() + b"\n")
+        csv.write_csv(table, file, csv.WriteOptions(include_header=False, quoting_style="none"))
+
+
+def main(runs: int = 5) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        files = {rows: Path(folder, f"{rows}.csv") for rows in (ROWS, ROWS // 10)}
+        # In another process, as a child's peak memory starts from that of its parent.
+        with get_context("spawn").Pool(1) as writer:
+            writer.starmap(write, [(path, rows) for rows, path in files.items()])
+        pipe, short_pipe = (f"cat {shlex.quote(str(path))} |" for path in files.values())
+        fit = f"{PROBCLI} mle gaussian -c x"
+        commands = {"probcli": f"{pipe} {fit}", "a tenth": f"{short_pipe} {fit}"}
+        if available("datamash"):
+            commands["datamash"] = f"{pipe} datamash -t, --header-in mean 2 pvar 2"
+        if available("polars", module=True):
+            commands["polars"] = f"{pipe} {PYTHON} -c {shlex.quote(POLARS)}"
+        costs = measure(commands, runs)
+    ours = costs["probcli"]
+    for peer, target in (("datamash", 0.35), ("polars", 1.5)):
+        if peer in costs:
+            report(f"10 million piped rows / {peer}", ours.seconds, costs[peer].seconds, target)
+    report("Peak memory / 150 MB", ours.megabytes, 150, 1, "MB")
+    report("Peak memory, 10 million rows / 1 million", ours.megabytes, costs["a tenth"].megabytes, 1.3, "MB")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
