@@ -12,7 +12,7 @@ from probcli.commands.options import Option, refuse
 from probcli.commands.result import FORMATS, READER_DIGITS, SCRIPT_DIGITS, Result
 from probcli.core.errors import InputError
 from probcli.core.precision import JSON_DIGITS, check_digits
-from probcli.core.solution import Answer, Path, Solution, leaves
+from probcli.core.solution import Answer, Path, Solution, reals
 from probcli.inputs.values import choice, whole
 from probcli.render import script
 from probcli.render.characters import printable, to_ascii
@@ -83,7 +83,7 @@ class Output:
             self._send_notes(solution, answers)
             return script.lines(answers, digits or SCRIPT_DIGITS, self.exact)
         if self.form == "csv":
-            self._send_notes(solution, leaves(solution.values))
+            self._send_notes(solution, reals(solution.values))
             return script.as_csv(solution, digits or SCRIPT_DIGITS, self.exact)
         if self.form == "text":
             from probcli.render.text import TextPage

@@ -8,7 +8,7 @@ from typing import TypeVar
 from probcli.core.digits import held_digits
 from probcli.core.errors import InputError, Limit
 from probcli.core.real import EXPONENT, Imprecise, Real, working_digits
-from probcli.core.solution import Solution, leaves
+from probcli.core.solution import Solution, reals
 from probcli.core.work import Solver, Work
 
 DIGITS = Limit(50, "significant digits, for --digits")
@@ -37,8 +37,8 @@ def refine(compute: Callable[[], Outcome], values: Callable[[Outcome], Iterable[
             if last:
                 raise WORKING_DIGITS.error() from None
         else:
-            reals = (value for value in values(outcome) if isinstance(value, Real) and not value.rough)
-            short = [value for value in reals if held_digits(value, digits + 2) < digits + 2]
+            bounded = (value for value in values(outcome) if isinstance(value, Real) and not value.rough)
+            short = [value for value in bounded if held_digits(value, digits + 2) < digits + 2]
             if any(value.error.adjusted() < decimal.MIN_EMIN // 2 for value in short):
                 raise EXPONENT.error()
             if last or not short:
@@ -61,4 +61,4 @@ def solve(command: str, solver: Solver, digits: int) -> Solution:
         solver(work)
         return work.finish(command, digits)
 
-    return refine(attempt, lambda solution: (v for _, v in leaves(solution.values)), max(digits, JSON_DIGITS))
+    return refine(attempt, lambda solution: (v for _, v in reals(solution.values)), max(digits, JSON_DIGITS))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from probcli.core.expr import Expr
-from probcli.core.real import Number
+from probcli.core.real import Number, Real
 
 Answer: TypeAlias = Number | str | bool | None
 Answers: TypeAlias = Mapping[str, "Answer | Answers"]
@@ -133,6 +133,17 @@ def leaves(answers: Answers, prefix: Path = ()) -> Iterator[tuple[Path, Answer]]
             yield from leaves(value, (*prefix, name))
         else:
             yield (*prefix, name), value  # type: ignore[misc]
+
+
+def reals(answers: Answers, prefix: Path = ()) -> Iterator[tuple[Path, Real]]:
+    """The leaves that carry an error bound. One that is shared within a group comes once."""
+    seen: set[int] = set()
+    for name, value in answers.items():
+        if type(value) is dict:
+            yield from reals(value, (*prefix, name))
+        elif type(value) is Real and id(value) not in seen:
+            seen.add(id(value))
+            yield (*prefix, name), value
 
 
 def look_up(answers: Answers, name: str) -> Answer | Answers:

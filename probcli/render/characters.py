@@ -17,6 +17,8 @@ _ASCII |= {"─": "-", "└": "+", "┬": "+", "½": "1/2"} | dict.fromkeys("█
 
 def printable(text: str) -> str:
     """`text` with each control character spelled out, as in `\\x1b`."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

@@ -9,7 +9,7 @@ from probcli.core.expr import Expr, Num
 from probcli.core.numbers import is_finite, is_whole
 from probcli.core.precision import JSON_DIGITS
 from probcli.core.real import Number
-from probcli.core.solution import Answer, Answers, Cell, Phrase, Remark, Solution, Step, Table, leaves
+from probcli.core.solution import Answer, Answers, Cell, Phrase, Remark, Solution, Step, Table, reals
 from probcli.render.page import Prose, doubts
 from probcli.render.script import remembering
 from probcli.render.tex import TexWriter, math
@@ -32,11 +32,11 @@ def numeral(value: Number, digits: int) -> tuple[str, bool]:
 
 def mapped(answers: Answers, convert: Callable[[Any], object]) -> dict[str, Any]:
     """The tree of those answers for which `convert` gives something."""
-    tree = {
-        name: mapped(value, convert) or None if isinstance(value, dict) else convert(value)
+    return {
+        name: found
         for name, value in answers.items()
+        if (found := mapped(value, convert) or None if isinstance(value, dict) else convert(value)) is not None
     }
-    return {name: value for name, value in tree.items() if value is not None}
 
 
 def as_json(solution: Solution, digits: int | None, brief: bool, ascii_only: bool = False) -> str:
@@ -74,7 +74,7 @@ def as_json(solution: Solution, digits: int | None, brief: bool, ascii_only: boo
         }
 
     remarks = [block.text for block in blocks if isinstance(block, Remark)]
-    notes = [*solution.notes, *doubts(leaves(solution.values), digits or JSON_DIGITS), *remarks]
+    notes = [*solution.notes, *doubts(reals(solution.values), digits or JSON_DIGITS), *remarks]
     document = {
         "schema": SCHEMA,
         "command": solution.command,
@@ -90,6 +90,7 @@ def as_json(solution: Solution, digits: int | None, brief: bool, ascii_only: boo
 
 def _dump(document: Mapping[str, Any], digits: int, ascii_only: bool) -> str:
     encode = json.JSONEncoder(ensure_ascii=ascii_only).encode
+    quote = json.encoder.encode_basestring_ascii if ascii_only else json.encoder.encode_basestring
 
     @remembering
     def leaf(value: Answer) -> str:
@@ -99,13 +100,11 @@ def _dump(document: Mapping[str, Any], digits: int, ascii_only: bool) -> str:
         return text if fits else f'"{text}"'
 
     def dump(item: Any, indent: str) -> str:
-        if isinstance(item, str):
-            return encode(item)
-        if not isinstance(item, dict | list | tuple):
+        if not isinstance(item, (dict, list, tuple)):
             return leaf(item)
         inner = indent + "  "
         if isinstance(item, dict):
-            members, ends = [f"{encode(name)}: {dump(value, inner)}" for name, value in item.items()], "{}"
+            members, ends = [f"{quote(name)}: {dump(value, inner)}" for name, value in item.items()], "{}"
         else:
             members, ends = [dump(value, inner) for value in item], "[]"
             if not any(isinstance(value, dict | list | tuple) for value in item):

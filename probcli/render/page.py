@@ -21,6 +21,7 @@ from probcli.core.solution import (
     Step,
     Table,
     leaves,
+    reals,
     say,
 )
 from probcli.core.work import givens, listed, table
@@ -133,7 +134,7 @@ class Page(Prose, ABC):
                 yield self.chart(block)
             elif block:
                 yield self.heading(block.text) if isinstance(block, Heading) else self.paragraph(block.text)
-        for note in [*solution.notes, *doubts(leaves(solution.values), self.digits)]:
+        for note in [*solution.notes, *doubts(reals(solution.values), self.digits)]:
             yield self.paragraph(say("Note: {}", note))
         if solution.conclusions and not brief:
             yield self.answer(solution.conclusions)
@@ -174,10 +175,10 @@ def answers_table(solution: Solution) -> Table:
 
 def doubts(answers: Iterable[tuple[Path, Answer]], digits: int) -> list[Phrase]:
     """Notes on the answers that hold fewer digits than were asked for."""
-    reals = [(".".join(path), value) for path, value in answers if isinstance(value, Real) and value.error]
-    zeros = [(name, value) for name, value in reals if value.may_be_zero]
+    bounded = {id(value): (path, value) for path, value in answers if isinstance(value, Real) and value.error}.values()
+    zeros = [(".".join(path), value) for path, value in bounded if value.may_be_zero]
     notes = []
-    if any(0 < held_digits(value, digits) < digits for _, value in reals):
+    if any(0 < held_digits(value, digits) < digits for _, value in bounded):
         notes.append(say("Some answers were found numerically; only the digits that hold are printed."))
     if zeros:
         bound = plain(Real(2 * max(value.error for _, value in zeros)), 1)

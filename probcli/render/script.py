@@ -1,7 +1,6 @@
 """Answers for scripts: bare values, `name<TAB>value` lines and CSV."""
 
 from collections.abc import Callable, Iterator, Mapping
-from fractions import Fraction
 from typing import TypeVar
 
 from probcli.core.digits import fraction, plain
@@ -14,16 +13,13 @@ Form = TypeVar("Form")
 
 
 def remembering(convert: Callable[[Answer], Form]) -> Callable[[Answer], Form]:
-    """`convert`, done once for each distinct fraction: a million smoothed words share a few hundred values."""
-    known: dict[tuple[int, int], Form] = {}
+    """`convert`, done once for each object: a million smoothed words share a few thousand values."""
+    known: dict[int, tuple[Answer, Form]] = {}  # The value is held, so that its id stays its own.
 
     def converted(value: Answer) -> Form:
-        if type(value) is not Fraction:
-            return convert(value)
-        key = value.as_integer_ratio()
-        if key not in known:
-            known[key] = convert(value)
-        return known[key]
+        if (found := known.get(id(value))) is None:
+            found = known[id(value)] = value, convert(value)
+        return found[1]
 
     return converted
 
