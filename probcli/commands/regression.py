@@ -19,7 +19,6 @@ from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse, require, supplied
 from probcli.commands.result import Result
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.numbers import divide
 from probcli.core.precision import solve
 from probcli.core.work import Work
 from probcli.inputs import values
@@ -79,7 +78,7 @@ def mle_regression(
 def map_regression(
     model: str, file: str | PathLike[str] | None, options: Mapping[str, Any], prior: Any, level: Value, digits: int
 ) -> Result:
-    """`map linear` or `map logistic`. `options` holds `PenaltyOptions` too, and `prior` is --prior as typed, or None."""
+    """`map linear` or `map logistic`. `options` holds `PenaltyOptions` too; `prior` is as typed, or None."""
     penalty, noise_sd = _penalty(prior, options.get("ridge"), options.get("lasso")), options.get("noise_sd")
     if model.lower() == "linear":
         from probcli.core.regression.penalised import penalised_squares
@@ -104,9 +103,11 @@ def _penalty(prior: Any, ridge: Value | None, lasso: Value | None) -> "Penalty":
         raise InputError("Give one of --ridge, --lasso and --prior, as in --ridge 1 or --prior 'laplace(0,2)'.")
     if prior is None:
         kind: Literal["ridge", "lasso"] = "lasso" if ridge is None else "ridge"
-        return Penalty(kind, values.positive(f"--{kind}", next(x for x in (ridge, lasso) if x is not None), zero=True))
+        return Penalty(
+            kind, "strength", values.positive(f"--{kind}", next(x for x in (ridge, lasso) if x is not None), zero=True)
+        )
     if str(prior).strip().lower() == "flat":
-        return Penalty("ridge", 0)
+        return Penalty("ridge", "strength", 0)
     from probcli.inputs.distributions import read_distribution
 
     found = read_distribution("--prior", prior)
@@ -116,9 +117,9 @@ def _penalty(prior: Any, ridge: Value | None, lasso: Value | None) -> "Penalty":
             "or flat."
         )
     if found.family.name == "laplace":
-        return Penalty("lasso", divide(1, found["scale"]), found["scale"])
-    variance = found.given.get("variance")
-    return Penalty("ridge", divide(1, variance or found["variance"]), found["sd"])
+        return Penalty("lasso", "scale", found["scale"])
+    name: Literal["variance", "sd"] = "variance" if "variance" in found.given else "sd"
+    return Penalty("ridge", name, found.given[name])
 
 
 def _run(
@@ -146,9 +147,8 @@ def _run(
         columns = [name for name in spare if name in source.numeric]
         unused = [name for name in spare if name not in columns]
         if not columns:
-            raise InputError(
-                f"{source.name} has no column of numbers to predict {y} from. Its columns are: {listing(source.columns)}."
-            )
+            known = listing(source.columns)
+            raise InputError(f"{source.name} has no column of numbers to predict {y} from. Its columns are: {known}.")
     else:
         columns, unused = source.find_all("--x", options["x"]), []
         if y in columns:

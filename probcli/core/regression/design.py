@@ -54,11 +54,24 @@ class Design:
 
 @dataclass(frozen=True)
 class Penalty:
-    """λ is `strength`. `scale` is the prior's sd or scale, if λ was given that way."""
+    """`value` is what was `given`: λ itself, or a parameter of the prior."""
 
     kind: Literal["ridge", "lasso"]
-    strength: Number
-    scale: Number | None = None
+    given: Literal["strength", "sd", "variance", "scale"]
+    value: Number
+
+    @property
+    def symbol(self) -> Sym:
+        return Sym({"strength": "λ", "sd": "τ", "variance": "τ²", "scale": "β"}[self.given], self.value)
+
+    @property
+    def formula(self) -> Expr:
+        """For λ."""
+        return {"strength": self.symbol, "sd": 1 / self.symbol**2}.get(self.given, 1 / self.symbol)
+
+    @property
+    def strength(self) -> Number:
+        return self.formula.value
 
 
 class Sums:

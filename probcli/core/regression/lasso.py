@@ -45,7 +45,7 @@ def descend(matrix: Any, target: Any, thresholds: Any, rounding: Any) -> Any:
             else:
                 w, left, signs[changed] = w + reach * move, left - pivot * reach, 0
                 w[changed] *= 0
-            sweep(table, changed)
+            sweep(table, int(changed))
     return None
 
 

@@ -4,15 +4,15 @@ from fractions import Fraction
 
 from probcli.core import operators as ops
 from probcli.core.data import Sample
-from probcli.core.expr import Expr, Operator, Sym, sum_of
+from probcli.core.expr import Expr, Operator, Sym
 from probcli.core.families.distribution import Distribution
 from probcli.core.matrices import Vector, dot
 from probcli.core.notation import subscript
 from probcli.core.numbers import divide, sqrt
-from probcli.core.real import INF, Number, Real
+from probcli.core.real import INF, Number, Real, real
 from probcli.core.regression import report
 from probcli.core.regression.design import Design, Sums
-from probcli.core.regression.equations import Equations, unit_vector
+from probcli.core.regression.equations import Equations, settled, unit_vector
 from probcli.core.solution import Cell, Table, say
 from probcli.core.work import Work, table
 
@@ -63,11 +63,12 @@ def with_intercept(work: Work, sums: Sums, slopes: Vector) -> list[Number]:
     if not sums.design.intercept:
         return list(slopes)
     symbols = report.slopes(sums.design)
-    shift = sum_of(
+    products = [
         Sym(symbol, w) * Sym("x̄" + subscript(j + 1) * (len(symbols) > 1), mean)
         for j, (symbol, w, mean) in enumerate(zip(symbols, slopes, sums.means, strict=True))
-    )
-    return [work.let("b", Sym("ȳ", sums.mean_y) - shift, "Intercept").value, *slopes]
+    ]
+    shift = report.short_sum(Sym("wⱼ") * Sym("x̄ⱼ"), products)
+    return [settled(work.let("b", Sym("ȳ", sums.mean_y) - shift, "Intercept").value), *slopes]
 
 
 def variance_factors(sums: Sums, equations: Equations) -> list[Number]:
@@ -106,8 +107,10 @@ def least_squares(work: Work, design: Design, sample: Sample, level: Number) -> 
 
     exact = not any(isinstance(w, Real) for w in slopes)
     total = Sym("Syy", sums.yy)
-    explained = sums.yy if sample.rows == p.value else dot(slopes, sums.xy) if exact else equations.form(sums.xy)
-    rss = work.let("RSS", total - Sym("wᵀ·Sxy", explained), "Residual sum of squares", "rss")
+    explained = dot(slopes, sums.xy) if exact else equations.form(sums.xy)
+    left = total - Sym("wᵀ·Sxy" if len(slopes) > 1 else "w·Sxy", explained)
+    perfect = isinstance(left.value, Real) and (sample.rows == p.value or not real(settled(left.value)).error)
+    rss = work.let("RSS", 0 if perfect else left, "Residual sum of squares", "rss")
     if sums.yy == 0:
         work.answer("r2", None)
         work.note("{} does not vary, so R² is undefined.", design.y)
@@ -135,15 +138,18 @@ def _uncertainty(
         return {}
     remark = "The divisor n − p makes s² unbiased; the standard errors use it."
     s = work.let("s", ops.sqrt(rss / (n - p)), "Residual standard deviation", "residual_sd", remark)
-    errors = [s.value * sqrt(factor) for factor in variance_factors(sums, equations)]
+    if len(design.terms) == 1:
+        squares = Sym("Sxx", sums.xx[0][0])
+        errors = [work.let("se(w)", s / ops.sqrt(squares), "Standard error of the slope").value]
+        if design.intercept:
+            formula = s * ops.sqrt(1 / n + Sym("x̄", sums.means[0]) ** 2 / squares)
+            errors.insert(0, work.let("se(b)", formula, "Standard error of the intercept").value)
+    else:
+        errors = [s.value * sqrt(factor) for factor in variance_factors(sums, equations)]
+        of_intercept = say("For the intercept it is {}.", Sym("s") * ops.sqrt(1 / _N + Sym("x̄ᵀ·Sxx⁻¹·x̄")))
+        formula = Sym("s") * ops.sqrt(Sym("(Sxx⁻¹)ⱼⱼ"))
+        work.state("Standard errors", "se(wⱼ)", formula, remark=of_intercept if design.intercept else None)
     report.answer(work, "se", design, errors)
-    several = len(design.terms) > 1
-    slope = Sym("s") * ops.sqrt(Sym("(Sxx⁻¹)ⱼⱼ")) if several else Sym("s") / ops.sqrt(Sym("Sxx"))
-    leverage = Sym("x̄ᵀ·Sxx⁻¹·x̄") if several else Sym("x̄") ** 2 / Sym("Sxx")
-    of_intercept = say("For the intercept it is {}.", Sym("s") * ops.sqrt(1 / _N + leverage))
-    work.state(
-        "Standard errors", "se(wⱼ)" if several else "se(w)", slope, remark=of_intercept if design.intercept else None
-    )
     t = work.let("t", _T_INVERSE((1 + Sym("level", level)) / 2, n - p), "Critical value of Student's t")
     low, high = report.intervals(work, design, found, errors, t, "se")
     return {"se": errors, "Low": low, "High": high}

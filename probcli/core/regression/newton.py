@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -14,7 +13,7 @@ from probcli.core.numbers import divide
 from probcli.core.real import Number, Real, precision, working_digits
 from probcli.core.regression import separation
 from probcli.core.regression.design import Design, NoEstimate, Penalty
-from probcli.core.regression.equations import unit_vector
+from probcli.core.regression.equations import settled, unit_vector
 from probcli.core.regression.lasso import descend
 from probcli.core.regression.rows import Rows
 from probcli.core.regression.sweep import Inverse, nearly_collinear, sweep
@@ -23,8 +22,6 @@ _MOST_STEPS, _MOST_HALVINGS = 100, 40
 _GUARD = 10
 # numpy adds in pairs, so a sum of any length is off by only a few dozen roundings.
 _SUM_ROUNDINGS = 32
-# A coefficient that is still zero at so many digits is zero by a symmetry of the data.
-_CONVINCING_DIGITS = 60
 
 
 @dataclass(frozen=True)
@@ -164,7 +161,5 @@ def fit(design: Design, sample: Sample, penalty: Penalty | None = None) -> Fit:
         newton = _Newton(design, rows, penalty)
         point, path = newton.converge()
         coefficients, variances, loglik = newton.assess(point)
-    if digits >= _CONVINCING_DIGITS and not rows.rough:
-        coefficients = [Real(Decimal(0)) if isinstance(c, Real) and c.may_be_zero else c for c in coefficients]
     steps = [(rows.number(value), newton.unscaled([rows.number(x) for x in found])) for value, found in path]
-    return Fit(coefficients, variances, loglik, steps)
+    return Fit([*map(settled, coefficients)], variances, loglik, steps)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from probcli.core import operators as ops
 from probcli.core.errors import listing
-from probcli.core.expr import Expr, Sym, sum_of
+from probcli.core.expr import Expr, Sym
 from probcli.core.matrices import Vector
 from probcli.core.regression import report
 from probcli.core.regression.design import Design, NoEstimate, Penalty
@@ -21,7 +21,7 @@ def _cost(penalty: Penalty, strength: Expr, add: Callable[[Callable[[Expr], Expr
 def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
     """From the prior to the objective. Returns λ."""
     ridge = penalty.kind == "ridge"
-    scale = Sym("τ" if ridge else "β", penalty.scale)
+    scale = Sym("τ" if ridge else "β")
     exponent, strength = (_W**2 / (2 * scale**2), 1 / scale**2) if ridge else (ops.absolute(_W) / scale, 1 / scale)
     free = " The intercept's prior is flat, so it is not penalised." * design.intercept
     work.state(
@@ -31,12 +31,12 @@ def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
             "Its negative logarithm is the {} penalty, with {}.{}", penalty.kind, ops.equals(Sym("λ"), strength), free
         ),
     )
-    if penalty.scale is None:
+    if penalty.given == "strength":
         found = work.given(penalty.kind, "λ", penalty.strength, f"{penalty.kind} penalty")
         work.answer("lambda", found)
     else:
-        work.given("prior_scale", scale.name, penalty.scale, "prior sd" if ridge else "prior scale")
-        found = work.let("λ", strength, "Strength of the penalty", "lambda")
+        work.given(f"prior_{penalty.given}", penalty.symbol.name, penalty.value, f"prior {penalty.given}")
+        found = work.let("λ", penalty.formula, "Strength of the penalty", "lambda")
     cost = _cost(penalty, Sym("λ"), lambda size: ops.big_sum(size(_W)))
     remark = "Up to a constant. The MAP is at its minimum."
     work.state("Negative log-posterior", "J", -Sym("ℓ") + cost, remark=remark)
@@ -45,7 +45,7 @@ def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
 
 def objective(work: Work, design: Design, penalty: Penalty, found: Vector, loglik: Sym) -> None:
     slopes = [Sym(name, w) for name, w in zip(report.slopes(design), found[design.intercept :], strict=True)]
-    cost = _cost(penalty, Sym("λ", penalty.strength), lambda size: sum_of(map(size, slopes)))
+    cost = _cost(penalty, Sym("λ", penalty.strength), lambda size: report.short_sum(size(_W), [*map(size, slopes)]))
     work.let("J", -loglik + cost, "The minimum", "objective")
 
 

@@ -9,7 +9,7 @@ from probcli.core.digits import plain
 from probcli.core.expr import Expr, Num, Sym, sum_of
 from probcli.core.intervals import plus_minus
 from probcli.core.matrices import Vector
-from probcli.core.notation import subscript
+from probcli.core.notation import subscript, text_of
 from probcli.core.numbers import magnitude, to_float
 from probcli.core.operators import ln
 from probcli.core.real import Number
@@ -20,7 +20,7 @@ from probcli.core.work import Work, table
 Column = Sequence[Answer]
 
 _MOST_POINTS, _CURVE_POINTS = 400, 120
-_MOST_CONCLUDED = 12
+_MOST_WRITTEN, _MOST_CONCLUDED = 3, 12
 
 
 def describe(work: Work, design: Design, sample: Sample) -> Sym:
@@ -45,6 +45,11 @@ def model(design: Design) -> Expr:
     """b + w₁·x₁ + …, with the columns' names."""
     products = [Sym(w) * term for w, term in zip(slopes(design), design.terms.values(), strict=True)]
     return sum_of([*[Sym("b")] * design.intercept, *products])
+
+
+def short_sum(general: Expr, terms: Sequence[Expr]) -> Expr:
+    """A few terms written out, or else one symbol that stands for their sum."""
+    return sum_of(terms) if len(terms) <= _MOST_WRITTEN else Sym(f"Σ {text_of(general)}", sum_of(terms).value)
 
 
 def answer(work: Work, name: str, design: Design, column: Column) -> None:
@@ -107,11 +112,11 @@ def chart(design: Design, sample: Sample, fits: Mapping[str, Vector], link: Call
     across = [row[0] if len(columns) == 1 else predictor(last, row) for row in rows]
     low, high = min(across), max(across)
     grid = [low + (high - low) * step / _CURVE_POINTS for step in range(_CURVE_POINTS + 1)]
-    series = [Series("data", "points", across, [outcomes[row][0] for row in shown])]
     if len(columns) > 1:
-        series.append(Series(last, "curve", grid, [link(x) for x in grid]))
+        series = [Series(last, "curve", grid, [link(x) for x in grid])]
     else:
-        series += [Series(name, "curve", grid, [link(predictor(name, [x])) for x in grid]) for name in fits]
+        series = [Series(name, "curve", grid, [link(predictor(name, [x])) for x in grid]) for name in fits]
+    series.append(Series("data", "points", across, [outcomes[row][0] for row in shown]))
     label = design.columns[0] if len(columns) == 1 else "fitted value" if link is float else "fitted log-odds"
     title = "The fit" + f", with {len(shown):,} of the rows" * (len(shown) < sample.rows)
     return Chart(title, label, design.y, tuple(series))

@@ -13,9 +13,8 @@ import numpy as np
 from probcli.core.errors import InputError
 from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, dot
 from probcli.core.real import Imprecise, Number, Real, precision, real, working_digits
+from probcli.core.regression.equations import CONVINCING_DIGITS, settled
 
-# A pivot that cannot be told from zero at so many digits is taken for zero.
-_CONVINCING_DIGITS = 100
 _SIMPLE_DENOMINATOR = 10**9
 
 
@@ -54,7 +53,7 @@ class Inverse:
                 weights, sizes = table[:index, index], self._sizes[:index]
                 reach = self._sizes[index] + abs(weights) @ sizes
                 if table[index, index] <= 4 * self._epsilon * reach**2:
-                    if not self._rough and digits < _CONVINCING_DIGITS:
+                    if not self._rough and digits < CONVINCING_DIGITS:
                         raise Imprecise
                     doubts = 4 * self._epsilon * reach * (abs(table[:index, :index]) @ sizes)
                     raise NotPositiveDefinite(index, True, self._numbers(weights, doubts))
@@ -72,7 +71,7 @@ class Inverse:
             right, doubts = _split(target)
             x = self._inverse @ right
             errors = 2 * (self._epsilon * (self._sizes @ abs(x)) * self._reach + self._magnitudes @ doubts)
-        return self._simple(x, target) or self._numbers(x, errors, _any_rough(target))
+        return self._simple(x, target) or [*map(settled, self._numbers(x, errors, _any_rough(target)))]
 
     def _simple(self, x: Any, target: Vector) -> list[Number] | None:
         """The solution as short fractions, if they solve the equations exactly, as in data made up for a test."""

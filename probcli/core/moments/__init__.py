@@ -1,0 +1,1 @@
+"""Expectation, variance and their relatives, of a random variable or of data."""

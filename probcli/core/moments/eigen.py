@@ -1,0 +1,102 @@
+"""Eigenvalues and eigenvectors of a covariance matrix, each with a bound on its error."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations
+from operator import mul
+
+from probcli.core.matrices import Matrix
+from probcli.core.real import Imprecise, Number, Real, precision, real, working_digits
+
+# Past this size Jacobi's method in Decimals is too slow, and LAPACK's floats take over.
+_MOST_PRECISE = 30
+# What cannot be told from zero at so many digits is zero by the structure of the data.
+_CONVINCING_DIGITS = 60
+_FLOAT_ROUNDING = Decimal(2) ** -53
+
+_Decimals = list[list[Decimal]]
+
+
+@dataclass(frozen=True)
+class Eigenpair:
+    """`vector` has length 1 and its largest entry positive. It is None if another eigenvalue is the same."""
+
+    value: Number
+    vector: list[Number] | None
+
+
+def _jacobi(matrix: _Decimals, negligible: Decimal) -> tuple[list[Decimal], _Decimals]:
+    """Rotate each pair of axes in turn until nothing is left off the diagonal. Small eigenvalues keep their digits."""
+    size = range(len(matrix))
+    a, vectors = [list(row) for row in matrix], [[Decimal(i == j) for j in size] for i in size]
+    while pairs := [(i, j) for i, j in combinations(size, 2) if abs(a[i][j]) > negligible]:
+        for i, j in pairs:
+            if not (entry := a[i][j]):
+                continue
+            ratio = (a[j][j] - a[i][i]) / (2 * entry)
+            tangent = Decimal(1).copy_sign(ratio) / (abs(ratio) + (ratio * ratio + 1).sqrt())
+            cosine = 1 / (tangent * tangent + 1).sqrt()
+            sine, first, second = tangent * cosine, a[i][i] - tangent * entry, a[j][j] + tangent * entry
+            for rows in (a, vectors):
+                both = list(zip(rows[i], rows[j], strict=True))
+                rows[i], rows[j] = [cosine * x - sine * y for x, y in both], [sine * x + cosine * y for x, y in both]
+            a[i][i], a[j][j], a[i][j], a[j][i] = first, second, Decimal(0), Decimal(0)
+            for k in size:
+                a[k][i], a[k][j] = a[i][k], a[j][k]
+    return [a[i][i] for i in size], vectors
+
+
+def _lapack(matrix: _Decimals, scale: Decimal) -> tuple[list[Decimal], _Decimals]:
+    import numpy as np
+
+    values, vectors = np.linalg.eigh([[float(x / scale) for x in row] for row in matrix])
+    return [Decimal(x) * scale for x in values.tolist()], [list(map(Decimal, row)) for row in vectors.T.tolist()]
+
+
+def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
+    """In falling order of value.
+
+    An error E in the matrix couples vectors j and k by vⱼᵀ·E·vₖ. That moves an eigenvalue by its own coupling, and
+    turns a vector by its couplings over the gaps to the other eigenvalues.
+    """
+    digits, size = precision(), len(matrix)
+    with working_digits(digits + 20):
+        entries = [[real(x) for x in row] for row in matrix]
+        middle = [[x.mid for x in row] for row in entries]
+        sizes = [max(abs(row[i].mid), row[i].error).sqrt() for i, row in enumerate(entries)]
+        relative = [
+            x.error / (s * t)
+            for row, s in zip(entries, sizes, strict=True)
+            for x, t in zip(row, sizes, strict=True)
+            if s * t
+        ]
+        epsilon = 2 * max([Decimal(1).scaleb(-digits), *relative])
+        rough, floor = size > _MOST_PRECISE or any(x.rough for row in entries for x in row), Decimal(0)
+        if size > _MOST_PRECISE:
+            values, vectors = _lapack(middle, max(sizes) ** 2 or Decimal(1))
+            floor = 2 * size * _FLOAT_ROUNDING * max(values)
+        else:
+            values, vectors = _jacobi(middle, min(filter(None, sizes), default=floor) ** 2 / 10 ** (digits + 5))
+        reaches = [sum(map(mul, sizes, map(abs, vector))) for vector in vectors]
+
+        def settled(value: Decimal, error: Decimal) -> Number:
+            if abs(value) <= error and not rough and digits >= _CONVINCING_DIGITS:
+                return Real(Decimal(0))
+            return Real(value, error, rough)
+
+        found = []
+        for k in sorted(range(size), key=lambda k: -values[k]):
+            couplings = [epsilon * reach * reaches[k] + floor for reach in reaches]
+            others = [(couplings[j], abs(values[j] - values[k])) for j in range(size) if j != k]
+            shift = couplings[k] + sum(c if gap <= c else c * c / gap for c, gap in others)
+            tied = any(gap <= 4 * size * c for c, gap in others)
+            if tied and not rough and digits < _CONVINCING_DIGITS:
+                raise Imprecise
+            vector = None
+            if not tied:
+                turn = sum((c / gap for c, gap in others), Decimal(1).scaleb(-digits))
+                largest = max(map(abs, vectors[k]))
+                sign = 1 if next(x for x in vectors[k] if abs(x) >= largest - 2 * turn) > 0 else -1
+                vector = [settled(sign * x, turn) for x in vectors[k]]
+            found.append(Eigenpair(settled(values[k], shift), vector))
+    return found
