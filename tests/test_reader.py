@@ -86,6 +86,14 @@ def test_sample_files_from_a_path_a_pipe_and_gzip(name, column, values):
         ("x\r1\r2\r", {}, "1 2"),
         ("x\r\r\n1\r\r\n2\r\r\n", {}, "1 2"),
         ("5\n", {}, "5"),
+        ("BMI\n22.5\n", {}, "22.5"),
+        ("mass\n1.5\n2.5\n".encode("utf-16-le"), {}, "1.5 2.5"),
+        ("[1, 2.5, 3]\n", {}, "1 2.5 3"),
+        ("c(1,2)", {}, "1 2"),
+        ("Heights\n1 2 3 4\n# end\n", {}, "1 2 3 4"),
+        ("n\n1,234,567\n", {}, "1234567"),
+        ("a: 1\nb: 2\n", {}, "1 2"),
+        ("   x    y\n0  1  2.5\n1  3  4.5\n", {"column": "x"}, "1 3"),
         ("1,2,3", {}, "1 2 3"),
         ("100,200,300\n", {}, "100 200 300"),
         ("1,5 2,5 3\n", {}, "1.5 2.5 3"),
@@ -164,6 +172,9 @@ def test_layouts(text, reading, values):
         ('a,x\n"A,1\nB,2\n', {}, ["line 2", "quote"]),
         ('a,x\nA,1\n"B,2\n"C",3\n', {}, ["line 3", "quote"]),
         ("2.5\na,12,5\n", {"column": 2}, ["line 1"]),
+        ("1 9.O", {}, ["value 2"]),
+        ("a,b\n1,1,5\n2,2,5\n", {}, ["line 2", "3 cells"]),
+        ("region,10,20\nn,1.5,2\ns,2,3\n", {}, ["--header"]),
         ("9.O\n1\n2\n", {}, ["line 1", "9.O"]),
         ("about 9\n1\n2\n", {}, ["line 1"]),
         ("x\nabc\n1\n2\n", {}, ["line 2", "abc"]),
@@ -185,7 +196,7 @@ def test_layouts(text, reading, values):
         (b"x\n1\n\xff\n", {"encoding": "utf-8"}, ["line 3", "--encoding"]),
         ("x\n1\n", {"sheet": "a"}, ["--sheet"]),
         ("x\n1\n", {"delimiter": "ab"}, ["--delimiter"]),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, ["not text"]),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, ["line 1", "--encoding"]),
         (gzip.compress(b"x\n1\n2\n")[:-6], {}, ["Cannot read"]),
         (b"PK\x03\x04 and no more", {}, ["workbook"]),
         pytest.param("x\n1\n" + "a" * 2_000_001, {}, ["line 3", "limit"], id="long line"),
@@ -229,6 +240,7 @@ def test_rules_name_the_cell_and_take_words():
         ("red\nblue\nred\n", {"red": 2, "blue": 1}),
         ("pear\nfig\nplum\nfig\n", {"pear": 1, "fig": 2, "plum": 1}),
         ("word\nnone\nnull\n", {"none": 1, "null": 1}),
+        ("word\n\x1b[31mred\n", {"\x1b[31mred": 1}),
         ("H T H\n", {"H": 2, "T": 1}),
         ("room\nRoom 1\nRoom 2\nRoom 1\n", {"Room 1": 2, "Room 2": 1}),
         ("city\nNew York\nParis, Texas\nNew York\n", {"New York": 2, "Paris, Texas": 1}),
@@ -249,6 +261,12 @@ def test_a_corpus_with_stray_quotes_loses_no_line():
     source = opened("".join(f"{'ham' if at % 2 else 'spam'}\t{text}\n" for at, text in enumerate(messages)))
     assert source.header is None
     assert [row.cells[1] for row in source.rows()] == messages
+
+
+def test_a_first_row_of_labels_is_never_taken_for_a_header_in_silence():
+    assert "--no-header" in opened("spam\twin\nham\tsee\nham\tok\n").notes[0]
+    assert "--no-header" in opened("flip\nH\nT\nH\nH\n").notes[0]
+    assert not opened("sky\twind\nsun\tno\nsun\tno\n").notes
 
 
 def test_a_spreadsheet_s_cell_of_several_lines_stays_one_cell_between_tabs():

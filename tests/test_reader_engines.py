@@ -140,7 +140,7 @@ def test_ordinary_blocks_take_the_fast_path(delimiter, cell):
     [
         ("a,9.O", "9.O"),
         ("a,inf", "finite"),
-        ("a,1e-400", "limit"),
+        ("a,1e-400", "1e-400"),
         ("a,2.5", "count"),
         ("a,1,2", "3 cells"),
         ('"a,1', "quote"),
@@ -151,6 +151,15 @@ def test_a_late_fault_is_refused_by_its_line(row, words):
     content = "g,x\n" + '"two\nlines",1\n' * 1500 + row + "\na,1" * 300
     with engine(True, content, 1024), pytest.raises(InputError, match=f"line 3002.*{words}"):
         open_source(None, {}).samples(["x"], rules={"x": COUNT})
+
+
+@pytest.mark.parametrize(
+    "odd", ["      2 Total", "      1 ", "      4", "", '      3 "open', "     x y", "      1 # a"]
+)
+def test_uniq_output_means_the_same_on_both_engines(odd):
+    lines = [f"{n % 12:7} word {n % 7}" for n in range(1200)]
+    content = "\n".join([*lines[:1100], odd, *lines[1100:]])
+    assert outcome(False, content, {"column": 2}, labels=True) == outcome(True, content, {"column": 2}, labels=True)
 
 
 def test_a_totals_row_is_checked_against_every_block():

@@ -74,12 +74,12 @@ class BlockParser:
             name = next((cell for cell in layout.heading if cell), "").split("\n")[0].split('"')[0].encode()
             self._signs.append(name)
             starts.append(re.escape(name) + rb"(?=[^\w]|$)")
-        lead = re.escape(self._delimiter[0].encode())
+        lead = re.escape(self._delimiter.encode())
         self._odd_line = re.compile(rb'\n[ \t",;' + lead + rb"]*+(?:" + b"|".join(starts) + b")")
 
     def parse(self, block: bytes) -> Parsed:
         """Raises `NotPlain` for a block that needs the scanner."""
-        if self._delimiter == COUNTED or not self._delimiter.isascii() or len(block) > LINE.most or b"\0" in block:
+        if not self._delimiter.isascii() or len(block) > LINE.most or b"\0" in block:
             raise NotPlain
         if b"\n" not in block:
             block = block.replace(b"\r", b"\n")
@@ -89,7 +89,9 @@ class BlockParser:
             raise NotPlain
         if self._delimiter == SPACES:
             block = _single_spaced(block)
-        ends, lines = self._row_ends(block) if b'"' in block else (None, 0)
+        if self._delimiter == COUNTED:
+            block = _cut_after_counts(block)
+        ends, lines = self._row_ends(block) if b'"' in block and self._delimiter != COUNTED else (None, 0)
         table = self._table(block, quoted=ends is not None)
         if ends is not None and len(ends) != table.num_rows:
             raise NotPlain
@@ -180,6 +182,18 @@ def _may_underflow(block: bytes) -> bool:
     data = np.frombuffer(block, np.uint8)
     signs = np.flatnonzero((data[1:-3] == ord("-")) & (data[:-4] | 0x20 == ord("e"))) + 1
     return bool(np.all([data[signs + offset] - ord("0") < 10 for offset in (1, 2, 3)], axis=0).any())
+
+
+def _cut_after_counts(block: bytes) -> bytes:
+    """With a delimiter in place of the first space that follows something on each line."""
+    data = np.frombuffer(block, np.uint8).copy()
+    ends = np.flatnonzero(data == _NEWLINE)
+    spaces = np.append(np.flatnonzero((data[1:] == _SPACE) & (data[:-1] > _SPACE)) + 1, len(data))
+    cuts = spaces[np.searchsorted(spaces, np.append(0, ends[:-1]))]
+    if (cuts > ends).any():
+        raise NotPlain
+    data[cuts] = ord(COUNTED)
+    return bytes(data)
 
 
 def _single_spaced(block: bytes) -> bytes:

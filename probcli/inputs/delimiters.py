@@ -13,7 +13,6 @@ from probcli.inputs.table import Row
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|", "none": NONE}
 _MARKS = ("\t", ";", "|", "；", ",", "，", "、")
 _COUNT = re.compile(r" *[0-9]+(?= |$)")
-_LIST_MARKS = re.compile(r"[\t;|；，、]|, ")
 _JUDGED_LINES = 200
 
 
@@ -71,26 +70,11 @@ def _commonest(widths: list[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
-def list_delimiter(line: str, delimiter: str | None, decimal: str | None) -> str | None:
-    """What parts the values, if a file's only line is a list of numbers, or of labels with repeats."""
-    line = line.strip()
-    if delimiter is None:
-        strong = _LIST_MARKS.search(line)
-        commas = "," in line and decimal != "," and not re.search(r"[^,\s] +[^,\s]", line)
-        delimiter = strong[0][0] if strong else "," if commas else SPACES
-        if delimiter == "," and line.count(",") == 1 and is_number(line):
-            return None  # 12,5 is one number or two.
-    cells = [cell.strip() for cell in Splitter(delimiter, 0).plain(line[:20_000])[:_JUDGED_LINES]]
-    filled = [cell for cell in cells if cell]
-    mostly_numbers = 2 * sum(map(is_word, filled)) < len(filled)
-    return delimiter if len(filled) > 1 and (mostly_numbers or len(set(filled)) < len(filled)) else None
-
-
 def find_delimiter(lines: Sequence[str], decimal: str | None, named: Callable[[Row], bool], name: str) -> str:
     """`named` tells whether the options name a column that only this row's cells would provide."""
     lines = lines[:_JUDGED_LINES]
     content = [line for line in lines if is_content(line)]
-    if _is_counted(content, padded=True):
+    if is_counted(content, padded=True):
         return COUNTED
     splits = [split(lines, mark) for mark in _MARKS if any(mark in line for line in content)]
     wide = [found for found in splits if found.splitter.width > 1]
@@ -108,10 +92,10 @@ def find_delimiter(lines: Sequence[str], decimal: str | None, named: Callable[[R
         return ","
     if splits and len(splits[0].rows[:1]) and len(splits[0].rows[0].cells) > 1 and named(splits[0].rows[0]):
         return splits[0].splitter.delimiter
-    return COUNTED if _is_counted(content, padded=False) else NONE
+    return COUNTED if is_counted(content, padded=False) else NONE
 
 
-def _is_counted(lines: Sequence[str], padded: bool) -> bool:
+def is_counted(lines: Sequence[str], padded: bool) -> bool:
     """Whether this is the output of `uniq -c`, which aligns its counts to 7 places, or to 4 on BSD."""
     counts = [_COUNT.match(line) for line in lines]
     labels = [line[count.end() :] for line, count in zip(lines, counts, strict=True) if count]

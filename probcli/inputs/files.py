@@ -8,9 +8,10 @@ from os import PathLike
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs import stream
-from probcli.inputs.delimiters import is_content, list_delimiter, named_delimiter
+from probcli.inputs.delimiters import named_delimiter
 from probcli.inputs.layout import Settings, find_layout
-from probcli.inputs.records import COUNTED, NONE, SPACES
+from probcli.inputs.lists import find_list
+from probcli.inputs.records import COUNTED, NONE
 from probcli.inputs.scanner import Scanner
 from probcli.inputs.stream import LINE, Stream, decode
 from probcli.inputs.table import Batch, Column, Notes, Table
@@ -70,12 +71,13 @@ class FileTable(Table):
         self.small = size is not None and size <= stream.SMALL_BYTES
         head = (b"".join(chunks) if complete else next(chunks)).removeprefix("\ufeff".encode())
         lines = self._first_lines(head, complete)
-        content = [line for line in lines if is_content(line)]
-        alone = len(content) == 1 and (complete or len(lines) == 1) and not settings.header
-        if alone and (mark := list_delimiter(content[0], settings.delimiter, settings.decimal)):
+        whole = complete and len(lines) < _FEWEST_LINES
+        if (whole or len(lines) == 1) and (listed := find_list(lines, settings)):
             self.unit, self.notes = "value", Notes("value")
-            start = head.index(content[0].strip()[:100].encode())
-            chunks = _one_to_a_line(chain([head[start:]], chunks), mark)
+            if sum(bool(line.strip()) for line in lines) > 1:
+                self.notes.remark("Read one line as a list of values, and left out the text around it.")
+            first = listed.text.encode() if whole else head[head.index(listed.text[:100].encode()) :]
+            chunks = listed.one_to_a_line(chain([first], chunks))
             head, settings = next(chunks), replace(settings, delimiter=NONE, header=False)
             lines = self._first_lines(head, True)
         for number, line in enumerate(lines, 1):
@@ -144,9 +146,3 @@ def _last_line_end(data: bytes, before: int) -> int:
         return cut
     cut = data.rfind(b"\r", 0, before) + 1
     return 0 if data[cut : cut + 1] in (b"\r", b"\n") else cut
-
-
-def _one_to_a_line(chunks: Iterator[bytes], delimiter: str) -> Iterator[bytes]:
-    mark = rb"\s" if delimiter == SPACES else re.escape(delimiter.encode())
-    for block in stream.blocks(chunks, mark + rb"(?=\S)" if delimiter == SPACES else mark):
-        yield b"\n".join([*block.split(), b""]) if delimiter == SPACES else block.replace(delimiter.encode(), b"\n")

@@ -22,7 +22,8 @@ _UNIT = re.compile(
 )
 _YEAR = re.compile(r"(19|20)\d\d")
 _USUAL_NAMES = re.compile(
-    r"(label|class|category|word|token|name|type|group|outcome|result|value|response|answer|colou?r|text|item)s?",
+    r"(label|class|category|word|token|name|type|group|outcome|result|value|response|answer|colou?r|text|item)s?"
+    r"|id|region|country",
     re.IGNORECASE,
 )
 _PAIRS = ({"yes", "no"}, {"true", "false"}, {"heads", "tails"}, {"success", "failure"}, {"pass", "fail"})
@@ -42,6 +43,11 @@ def are_row_names(cells: Sequence[str]) -> bool:
     if all(cell.isdecimal() for cell in cells):
         return len(set(cells)) == len(cells) or cells[0] in ("0", "1")
     return False
+
+
+def _repeat(labels: Sequence[str]) -> bool:
+    """Whether few of the labels occur only once."""
+    return 4 * list(Counter(labels).values()).count(1) <= len(labels)
 
 
 @dataclass
@@ -85,7 +91,7 @@ class Top:
             return False
         if len(row.cells) < self.used:
             return not any(map(is_word, row.cells))
-        return not self._is_wordy(row) and not (self.numeric and row.cells[0].endswith(":") and row is self.rows[0])
+        return not self._is_wordy(row)
 
     def _gap_before(self, at: int) -> bool:
         above = self.rows[at - 1]
@@ -148,7 +154,12 @@ class Top:
             return True
         cells = self._numeric_cells(row)
         counting = len(cells) > 1 and cells == [str(place) for place in range(len(cells))]
-        if self._stands_out(at) or (counting and all("." in cell for cell in self._numeric_cells(self.rows[at + 1]))):
+        titled = len(cells) > 1 and _USUAL_NAMES.fullmatch(corner)
+        if (
+            titled
+            or self._stands_out(at)
+            or (counting and all("." in cell for cell in self._numeric_cells(self.rows[at + 1])))
+        ):
             raise InputError(
                 f"{self.name}, line {row.line}: '{shorten(cells[0])}' could be a column's name or a value. "
                 "Give --header or --no-header."
@@ -167,14 +178,20 @@ class Top:
         if not all(_YEAR.fullmatch(cell) for cell in self._numeric_cells(self.rows[at])):
             return False
         below = [cell for column in self.numeric for cell in self._below(at, column)]
-        return len(below) > 2 and not any(re.match(r"-?(\d{3}|\d[,. ]\d{3}\b)", cell) for cell in below)
+        return len(below) > 1 + (self.used == 1) and not any(
+            re.match(r"-?(\d{3}|\d[,. ]\d{3}\b)", cell) for cell in below
+        )
 
     def _labels_have_header(self, at: int) -> bool:
         row = self.rows[at]
         if self.named(row) or all(_USUAL_NAMES.fullmatch(cell) for cell in row.cells if cell):
             return True
         if self.used > 1:
-            return not any(cell and cell in self._below(at, column) for column, cell in enumerate(row.cells))
+            if any(cell and cell in self._below(at, column) for column, cell in enumerate(row.cells)):
+                return False
+            if all(row.cells[: self.used]) and not all(_repeat(self._below(at, column)) for column in range(self.used)):
+                self.notes.remark(f"Line {row.line} is taken to name the columns; --no-header reads it as data.")
+            return True
         first, *rest = (below.cells[0] for below in self.rows[at:])
         labels = set(rest)
         if not rest or set(rest) <= MISSING_NUMBERS:
@@ -187,7 +204,7 @@ class Top:
         # A label seen once is a name if the others repeat or look different, and otherwise one rare label of many.
         shapes = {(len(label) == 1, label.islower()) for label in labels - MISSING_NUMBERS}
         stands_out = len(shapes) == 1 and (len(first) == 1, first.islower()) not in shapes and len(labels) < len(rest)
-        is_name = stands_out or 4 * list(Counter(rest).values()).count(1) <= len(rest)
+        is_name = stands_out or _repeat(rest)
         way, other = (
             ("the column's name", "--no-header reads it as a label")
             if is_name

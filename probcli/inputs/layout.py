@@ -112,9 +112,9 @@ def _has_row_names(lines: Sequence[str], body: Sequence[Row], delimiter: str) ->
     side = [row.cells[0] for row in body]
     if len(set(side)) < len(side) or (len(side) < 2 and not lines[body[0].line - 1].startswith('"')):
         return False
-    counting = side == [str(place) for place in range(1, len(side) + 1)]
-    unquoted_names = delimiter != "," and delimiter != ";" and not any(map(is_number, side))
-    return counting or unquoted_names or all(lines[row.line - 1].startswith('"') for row in body)
+    counting = any(side == [str(first + place) for place in range(len(side))] for first in (0, 1))
+    unquoted_names = delimiter not in ",;" and (counting or not any(map(is_number, side)))
+    return unquoted_names or all(lines[row.line - 1].startswith('"') for row in body)
 
 
 def _columns(header: Sequence[str], body: Sequence[Row], splitter: Splitter, settings: Settings) -> tuple[Column, ...]:

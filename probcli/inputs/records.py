@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from probcli.inputs.stream import LINE
 
 # Delimiters that are not one character: runs of blanks, a count before the rest of the line, and none.
-SPACES, COUNTED, NONE = " ", "uniq -c", "\x1f"
+# The last two are control characters that text does not hold.
+SPACES, COUNTED, NONE = " ", "\x1e", "\x1f"
 
 COMMENT = re.compile(r"[\s\ufeff]*(#(\s|#|!|$)|//\s)")
 # Blank lines, and the rules and fences around tables that were printed for reading.
 BLANK = re.compile(r"[\s\ufeff\x1a]*(?:```\w*|(?=.*(?:---|===))[-=+|:\s]*+)?\s*")
 
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
-_COUNTED = re.compile(r"\s*(\S*)[ \t]?(.*)", re.DOTALL)
 
 csv.field_size_limit(max(csv.field_size_limit(), LINE.most))
 
@@ -37,7 +37,8 @@ class Splitter:
     def plain(self, line: str) -> list[str]:
         """The cells of a line, with no regard to quotes."""
         if self.delimiter == COUNTED:
-            return list(_COUNTED.findall(line)[0])
+            count, _, label = line.lstrip().partition(" ")
+            return [count, label]
         return [line] if self.delimiter == NONE else line.split(None if self.delimiter == SPACES else self.delimiter)
 
     def record(self, lines: Sequence[str], at: int) -> tuple[list[str], int]:

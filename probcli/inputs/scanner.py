@@ -31,7 +31,7 @@ class Scanner:
         self._blanks: list[int] = []
         # A quick test, which most lines fail, of whether a line could be anything but data.
         name = next((re.escape(cell.split("\n")[0].split('"')[0]) for cell in layout.heading if cell), "$")
-        lead = re.escape(self._splitter.delimiter[0])
+        lead = re.escape(self._splitter.delimiter)
         self._unusual = re.compile(rf'[\s"{lead},;]*+(?:$|[#`\ufeff\x1a]|//|[-=+:]{{2}}|{name}|({ANYWHERE}))')
 
     @property
@@ -46,11 +46,6 @@ class Scanner:
 
     def scan(self, block: bytes, final: bool) -> Batch:
         text = decode(block, self._table.name, self.line)
-        if "\0" in text:
-            line = self.line + text.count("\n", 0, text.index("\0"))
-            raise self._table.error(
-                line, "This holds a NUL byte, so it is damaged or not text. If it is, give --encoding."
-            )
         lines = self._held + (text.removesuffix("\n").split("\n") if text else [])
         first, self._held = self.line - len(self._held), []
         self.line = first + len(lines)
@@ -65,7 +60,7 @@ class Scanner:
 
     def _rows(self, lines: list[str], at: int, first: int, final: bool) -> tuple[Batch, list[int]]:
         numbers: list[int] = []
-        rows: list[list[str]] = []
+        rows: list[tuple[str, ...]] = []  # The garbage collector passes over tuples of strings, but not lists.
         suspects = []
         unusual, plain, width = self._unusual.match, self._splitter.plain, self._layout.least_width
         while at < len(lines):
@@ -96,7 +91,7 @@ class Scanner:
                 if odd and odd[1]:
                     suspects.append(len(rows))
                 numbers.append(first + at)
-                rows.append(cells)
+                rows.append(tuple(cells))
             at += span
         return Batch(numbers, rows), suspects
 

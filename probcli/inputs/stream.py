@@ -20,7 +20,7 @@ _HEAD_BYTES = 2 << 20
 
 LINE = Limit(2_000_000, "characters in a line or quoted cell of a file")
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932")
 _GZIP, _WORKBOOKS = b"\x1f\x8b", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -80,8 +80,6 @@ class Stream:
     def utf8(self) -> Iterator[bytes]:
         """The bytes in UTF-8. Those that were UTF-8 already go unchecked, until `decode`."""
         encoding = self._encoding or _detect(self.head)
-        if encoding is None:
-            raise InputError(f"{self.name} is not text, a .gz file or a workbook. If it is text, give --encoding.")
         try:
             b"a".decode(encoding, "ignore")
         except (LookupError, ValueError):
@@ -114,10 +112,12 @@ class _Rejoined:
         return taken or self._rest.read(size)
 
 
-def _detect(head: bytes) -> str | None:
+def _detect(head: bytes) -> str:
     import chardet
 
-    return chardet.detect(head, max_bytes=len(head), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    found = chardet.detect(head, max_bytes=len(head), include_encodings=_ENCODINGS, compat_names=False)
+    # No answer means "binary", which chardet also says of a header that starts with BMI, as a bitmap does.
+    return found["encoding"] or "utf-8"
 
 
 def decode(block: bytes, name: str, line: int) -> str:
@@ -126,7 +126,12 @@ def decode(block: bytes, name: str, line: int) -> str:
         text = block.decode()
     except UnicodeDecodeError as error:
         line += block.count(b"\n", 0, error.start)
-        raise InputError(f"{name}, line {line}: This is not UTF-8 text. Give the file's --encoding.") from None
+        raise InputError(f"{name}, line {line}: This is not UTF-8. If the file is text, give its --encoding.") from None
+    if "\0" in text:
+        line += text.count("\n", 0, text.index("\0"))
+        raise InputError(
+            f"{name}, line {line}: This holds a NUL byte. If the file is text, remove it or give --encoding."
+        )
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

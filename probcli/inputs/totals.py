@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
 from probcli.core.errors import shorten
+from probcli.core.numbers import to_float
 from probcli.inputs.table import Batch, Column, Table
 
 # Anywhere in a file, these at the start of a row call for a look. The other words count only at the end.
@@ -72,9 +74,10 @@ class Totals:
     def _take(self, rows: Sequence[Sequence[str]]) -> None:
         sums = []
         for column in self.summed:
-            read = (column.grammar.read(row[column.index].strip()) for row in rows)
-            values = [float(value) for value in read if value is not None and -(10**301) < value < 10**301]
-            sums.append((math.fsum(values), sum(map(abs, values)), len(values)))
+            cells = Counter(row[column.index] for row in rows)
+            read = ((column.grammar.read(cell.strip()), count) for cell, count in cells.items())
+            terms = [(_float(value) * count, count) for value, count in read if value is not None]
+            sums.append((sum(x for x, _ in terms), sum(abs(x) for x, _ in terms), sum(count for _, count in terms)))
         self.add(len(rows), sums)
 
     def _is_total(self, line: int, row: Sequence[str], label: str | None, last: bool) -> bool:
@@ -103,9 +106,13 @@ class Totals:
 
     def _adds_up(self, column: Column, stated: Decimal | Fraction, mean: bool) -> bool:
         total, size, count = self._sums[column]
-        value = float(stated) if -(10**301) < stated < 10**301 else math.inf
+        value = _float(stated)
         place = min(0, int(stated.as_tuple().exponent)) if isinstance(stated, Decimal) else -12
         # The total was rounded for display, and if it has decimals, so perhaps was each value.
-        slack = 10.0**place / 2 * (1 + math.sqrt(count) * (place < 0 and not mean)) + size * 1e-12
+        slack = 10.0**place / 2 * (1 + math.sqrt(count) * (place < 0 and not mean)) + size * 1e-11
         sums = [total / max(count, 1)] if mean else [total, total - self._at_last_total[column][0]]
         return any(abs(value - candidate) < slack for candidate in sums)
+
+
+def _float(value: Decimal | Fraction) -> float:
+    return float(value) if isinstance(value, Decimal) else to_float(value)

@@ -33,10 +33,11 @@ class ExactSample(Sample):
         self.weighted = weights is not None
         self.n = self.rows if weights is None else sum(weights)
         self._scaled: dict[Expr, tuple[Scaled, int]] = {}
+        self._totals: dict[Scaled, int] = {}
 
     def total(self, term: Term) -> Number:
         x = self._column(term)
-        return within(self._sum(x.counts) * x.unit, self.n * x.slack * x.unit, x.rough)
+        return within(self._total(x) * x.unit, self.n * x.slack * x.unit, x.rough)
 
     def mean(self, term: Term) -> Number:
         return divide(self.total(term), self.n)
@@ -56,7 +57,7 @@ class ExactSample(Sample):
         if power == 2 or self._is_constant(term):
             return self.comoment(term, term)
         x, n = self._column(term), self.n
-        total = self._sum(x.counts)
+        total = self._total(x)
         deviations = [n * count - total for count in x.counts]
         shift, error = 2 * n * x.slack, 0
         if shift:
@@ -122,9 +123,14 @@ class ExactSample(Sample):
     def _sum(self, terms: Iterable[int]) -> int:
         return sum(terms if self._weights is None else map(operator.mul, terms, self._weights))
 
+    def _total(self, x: Scaled) -> int:
+        if x not in self._totals:
+            self._totals[x] = self._sum(x.counts)
+        return self._totals[x]
+
     def _cross(self, x: Scaled, y: Scaled) -> int:
         """n·Σ (x − x̄)(y − ȳ), in units."""
-        return self.n * self._sum(map(operator.mul, x.counts, y.counts)) - self._sum(x.counts) * self._sum(y.counts)
+        return self.n * self._sum(map(operator.mul, x.counts, y.counts)) - self._total(x) * self._total(y)
 
     def _column(self, term: Term) -> Scaled:
         expr = tree(term)

@@ -31,7 +31,7 @@ def as_number(datum: Datum) -> Number:
     return Fraction(datum) if isinstance(datum, Decimal) else datum
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scaled:
     """Row i holds `counts[i]`·`unit`, give or take `slack` units. Arithmetic is for those with no slack."""
 
