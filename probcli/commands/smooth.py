@@ -118,6 +118,12 @@ def smooth(
                 )
         if source is not None and source.by:
             each_group(work, source.by, tallies, one)
+            if k is None and min(map(len, tallies.values())) < (every := len(set[str]().union(*tallies.values()))):
+                work.note(
+                    "Each group has only its own labels. To give all {} to each, add --categories {}.",
+                    every,
+                    str(every),
+                )
         else:
             one(work, tallies[""])
 

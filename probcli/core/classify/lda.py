@@ -8,15 +8,24 @@ from probcli.core.classify.model import Model, Scores
 from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.expr import Expr, Sym
-from probcli.core.matrices import NotPositiveDefinite, dot, factorise
+from probcli.core.matrices import Factors, Matrix, NotPositiveDefinite, dot, factorise
 from probcli.core.numbers import divide, to_float, total
 from probcli.core.operators import PI, exp, sqrt
-from probcli.core.real import Number
+from probcli.core.real import Number, precision, real, working_digits
 from probcli.core.solution import Cell, Table, say
 from probcli.core.work import Work, table
 
-FEATURES = Limit(50, "features for --model lda", "Choose fewer, or use --model gaussian.")
+FEATURES = Limit(100, "features for --model lda", "Choose fewer, or use --model gaussian.")
 _MOST_COLUMNS = 8
+# Past so many features the fractions of a factorisation cost more than guard digits do.
+_MOST_EXACT = 20
+
+
+def _factorise(covariance: Matrix) -> Factors:
+    if len(covariance) <= _MOST_EXACT:
+        return factorise(covariance)
+    with working_digits(precision() + 2 * len(covariance)):
+        return factorise([[*map(real, row)] for row in covariance])
 
 
 class Discriminant(Model[Record]):
@@ -39,9 +48,11 @@ class Discriminant(Model[Record]):
         size = range(len(features))
         self.covariance = [[lower[max(i, j)][min(i, j)] for j in size] for i in size]
         try:
-            self.factors = factorise(self.covariance)
+            self.factors = _factorise(self.covariance)
         except NotPositiveDefinite as fault:
-            others = [name for name, weight in zip(features, fault.weights, strict=False) if weight]
+            others = [
+                name for name, weight in zip(features, fault.weights, strict=False) if not real(weight).may_be_zero
+            ]
             cause = f"is a linear function of {listing(others)}" if others else "does not vary"
             raise InputError(
                 f"Within the classes, the column {shorten(features[fault.index])} {cause}, so the pooled covariance "

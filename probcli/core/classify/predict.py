@@ -2,9 +2,10 @@
 
 from probcli.core.bayes.hypotheses import weigh
 from probcli.core.classify.model import Case, Model
-from probcli.core.errors import listing
+from probcli.core.errors import PastLimit, listing
 from probcli.core.expr import Sym
 from probcli.core.numbers import ln
+from probcli.core.real import EXPONENT, Real
 from probcli.core.solution import say
 from probcli.core.work import Work, listed, table
 
@@ -17,6 +18,8 @@ def predict(work: Work, model: Model[Case], case: Case) -> None:
     work.main = "label"
     formulas = {label: model.likelihood(case, label) for label in model.classes}
     likelihoods = {label: formula.value for label, formula in formulas.items()}
+    if any(isinstance(value, Real) and value.error and not value for value in likelihoods.values()):
+        raise PastLimit(f"--predict: The case lies too far from the training data. {EXPONENT.error()}")
     ranked = sorted(model.classes, key=lambda label: likelihoods[label] * model.priors[label], reverse=True)
     shown = [label for label in model.classes if label in ranked[:_MOST_SHOWN]]
 

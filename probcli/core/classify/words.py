@@ -134,7 +134,7 @@ class Bernoulli(Words):
 
     def likelihood(self, case: Bag, label: str) -> Expr:
         present = [self.symbol(word, label) for word in self.known(case)]
-        return product_of([*present, Sym(f"P(no other word | {label})", self._absent(case, label))])
+        return product_of([*present, Sym(f"P(rest | {label})", self._absent(case, label))])
 
     def scores(self, case: Bag) -> Scores:
         words = self.known(case)
@@ -154,5 +154,5 @@ class Bernoulli(Words):
         self.show_factors(work, case, shown, remark, repeats=False)
         work.explain(
             "Absence is evidence too: {} is the product of {} over the other {} words of the vocabulary.",
-            *(Sym("P(no other word | class)"), 1 - Sym("P(w | class)"), len(self.vocabulary) - len(self.known(case))),
+            *(Sym("P(rest | class)"), 1 - Sym("P(w | class)"), len(self.vocabulary) - len(self.known(case))),
         )

@@ -83,7 +83,7 @@ def share_unseen(work: Work, counts: Counts, mass: Sym) -> Number | None:
             mass.value,
         )
     elif mass.value:
-        work.explain("--categories K says how many categories there are in all, and shares this among the unseen.")
+        work.explain("To share P₀ among the unseen, give the number of categories with --categories.")
     return None
 
 
@@ -131,12 +131,12 @@ def _table(
 ) -> Table:
     def row(label: str | None) -> list[Cell]:
         if label is None:
-            return [say("each of {} more", unlisted), 0, mle[0], estimate.unseen] if unlisted else new
+            return [say("never seen (×{})", unlisted), 0, mle[0], estimate.unseen] if unlisted else new
         count = counts.by_label[label]
         return [label, count, mle[count], smoothed[count]]
 
     unlisted = counts.k - len(counts.by_label)
-    new: list[Cell] = ["all new ones", 0, mle[0], estimate.unseen_mass]
+    new: list[Cell] = ["any new category", 0, mle[0], estimate.unseen_mass]
     labels: list[str | None] = [*counts.by_label]
     if folded := len(labels) > MOST_ROWS:
         labels = [*sorted(counts.by_label, key=counts.by_label.__getitem__, reverse=True)]

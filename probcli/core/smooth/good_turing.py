@@ -96,7 +96,7 @@ def simple_good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
         "Turing's adjusted count",
         equals(Sym("x"), _turing(_R, _SIZE, _NEXT_SIZE)),
         remark=say(
-            "r* is x for as long as {} exceeds {}, and y from then on: here from r = {}.",
+            "The adjusted count r* is x for as long as {} exceeds {}, and y from then on: here from r = {}.",
             absolute(Sym("x") - Sym("y")),
             _margin(_R, _SIZE, _NEXT_SIZE),
             list(sizes)[len(trusted)],

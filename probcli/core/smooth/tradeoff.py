@@ -58,7 +58,7 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
         name, found = entry
         return [name, found["bias"], found["bias"] * found["bias"], found["variance"], found["mse"]]
 
-    def chart() -> Chart:
+    def chart() -> Chart | None:
         # At ε = n/k the prior weighs as much as the data, which sets the scale where there is no minimum to show.
         balance = Fraction(trials, categories)
         end = min(4 * best, 20 * balance) if best else balance
@@ -68,7 +68,8 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
             Series(name, "curve", [*map(to_float, grid)], [*map(to_float, curve)])
             for name, curve in zip(("bias²", "variance", "MSE"), curves, strict=True)
         )
-        return Chart("As ε grows, variance falls and bias rises", "ε", "squared error", series)
+        title = "As ε grows, variance falls and bias rises"
+        return Chart(title, "ε", "squared error", series) if any(series[-1].y) else None
 
     header: list[Cell] = [Sym("ε"), "Bias", "Bias²", "Variance", "MSE"]
     work.show(lambda: table(None, header, [*errors.items()], row, row((say("best, {}", best), least))))
