@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from probcli.core.errors import Limit
+from probcli.core.errors import Limit, listing
 from probcli.core.solution import Answer, Cell, leaves, look_up, say
 from probcli.core.work import Work, givens, table
 from probcli.inputs.values import blaming
@@ -11,7 +11,7 @@ from probcli.inputs.values import blaming
 Case = TypeVar("Case")
 
 GROUPS = Limit(10_000, "groups", "Check that --by names a column of labels.")
-_MOST_COLUMNS = 8
+_MOST_COLUMNS, _MOST_NOTES = 8, 20
 
 
 def main_answers(page: Work) -> dict[str, Answer]:
@@ -19,7 +19,7 @@ def main_answers(page: Work) -> dict[str, Answer]:
     found = look_up(page.answers, page.main) if page.main else page.answers
     if not isinstance(found, Mapping):
         return {page.main: found}
-    return {".".join(filter(None, (page.main, *path))): value for path, value in leaves(found)}
+    return {".".join(path): value for path, value in leaves(found)}
 
 
 def each_group(
@@ -45,20 +45,26 @@ def each_group(
         if len(cases) <= worked or not position:
             work.heading("{} = {}", name, label)
             work.blocks += [block for block in (givens(page.inputs), *page.blocks) if block]
-    for note in dict.fromkeys(note for page in pages.values() for note in page.notes):
-        where = [label for label, page in pages.items() if note in page.notes]
-        work.notes.append(note if len(where) == len(pages) else say("{} = {}: {}", name, ", ".join(where[:5]), note))
+    noted: dict[Cell, list[str]] = {}
+    for label, page in pages.items():
+        for note in page.notes:
+            noted.setdefault(note, []).append(label)
+    for note, labels in list(noted.items())[:_MOST_NOTES]:
+        work.notes.append(note if len(labels) == len(pages) else say("{} = {}: {}", name, listing(labels, 5), note))
+    if len(noted) > _MOST_NOTES:
+        work.note("There are {} more notes on single groups.", len(noted) - _MOST_NOTES)
 
     work.heading("Every {}", name)
     if len(cases) > worked:
-        work.explain("The other {} are worked in the same way.", len(cases) - 1)
+        work.explain("Each is worked as the first is.")
     columns = list(dict.fromkeys(key for page in pages.values() for key in main_answers(page)))
 
     def row(label: str) -> list[Cell]:
         found = main_answers(pages[label])
         return [label, *(found.get(key, "") for key in columns[:_MOST_COLUMNS])]
 
-    work.show(lambda: table(None, [name, *columns[:_MOST_COLUMNS]], list(pages), row))
+    title = None if columns == [work.main] else work.main
+    work.show(lambda: table(title, [name, *columns[:_MOST_COLUMNS]], list(pages), row))
     if len(columns) > _MOST_COLUMNS:
         work.explain("{} more columns are folded away; -q prints them all.", len(columns) - _MOST_COLUMNS)
     return pages
