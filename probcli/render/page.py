@@ -82,7 +82,7 @@ class Prose:
         """Each link of a step with the sign before it, none of them said twice."""
         links = [("=", self.writer.write(expr)) for expr in (*step.formula, *step.working)]
         if step.value is not None:
-            ending = self.equals(step.value, 3 if self.writer.style == "decimals" else 6)
+            ending = self.equals(step.value, {"decimals": 3, "mixed": 4}.get(self.writer.style, 6))
             said = {text for _, text in ending} | {self.writer.write(Num(step.value))}
             ratio = fraction(step.value) or ""
             said |= {ratio, re.sub(r"(.*)/(.*)", r"\\frac{\1}{\2}", ratio)} if ending[1:] else set()
@@ -146,8 +146,9 @@ class Page(Prose, ABC):
         if table.folded:
             rows.insert(1 + table.fold_at, ["⋮"] * width)
         rows += [table.footer] if table.footer else []
-        numeric = [any(_is_number(row[i]) for row in table.rows if i < len(row)) for i in range(width)]
-        return [[*map(self.cell, row), *[""] * (width - len(row))] for row in rows], numeric
+        lines = [[*map(self.cell, row), *[""] * (width - len(row))] for row in rows]
+        columns = [[row[i] for row in table.rows if i < len(row) and row[i] not in ("", None)] for i in range(width)]
+        return lines, [3 * sum(map(_is_number, cells)) > 2 * len(cells) for cells in columns]
 
     def folding(self, table: Table) -> list[str]:
         return [self.cell(say("{} more rows are folded away at ⋮.", table.folded))] if table.folded else []
@@ -155,7 +156,7 @@ class Page(Prose, ABC):
 
 def _is_number(cell: Cell) -> bool:
     if isinstance(cell, Phrase):
-        return len(cell.template) < 10 and any(map(_is_number, cell.parts))
+        return len(cell.template) < 10 and len(cell.parts) == 1 and _is_number(cell.parts[0])
     return isinstance(cell, Num | Number) and not isinstance(cell, bool)
 
 
