@@ -172,6 +172,7 @@ def test_layouts(text, reading, values):
         ('a,x\n"A,1\nB,2\n', {}, ["line 2", "quote"]),
         ('a,x\nA,1\n"B,2\n"C",3\n', {}, ["line 3", "quote"]),
         ("2.5\na,12,5\n", {"column": 2}, ["line 1"]),
+        pytest.param("x\n" + "1.250\n" * 1500 + "2,5\n", {}, ["line 1502", "--decimal"], id="late comma"),
         ("1 9.O", {}, ["value 2"]),
         ("a,b\n1,1,5\n2,2,5\n", {}, ["line 2", "3 cells"]),
         ("region,10,20\nn,1.5,2\ns,2,3\n", {}, ["--header"]),

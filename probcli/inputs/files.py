@@ -78,7 +78,8 @@ class FileTable(Table):
                 self.notes.remark("Read one line as a list of values, and left out the text around it.")
             first = listed.text.encode() if whole else head[head.index(listed.text[:100].encode()) :]
             chunks = listed.one_to_a_line(chain([first], chunks))
-            head, settings = next(chunks), replace(settings, delimiter=NONE, header=False)
+            head = b"".join(chunks) if whole else next(chunks)
+            settings = replace(settings, delimiter=NONE, header=False)
             lines = self._first_lines(head, True)
         for number, line in enumerate(lines, 1):
             if len(line) > LINE.most:

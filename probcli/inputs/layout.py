@@ -89,9 +89,9 @@ def find_layout(lines: list[str], settings: Settings, name: str, notes: Notes) -
     if len(cells) == top.used - 1 and _has_row_names(lines, body, delimiter):
         cells = ["", *cells]
     elif len(cells) < top.used:
+        line = next((row.line for row in body if len(row.cells) >= top.used), heading.line)
         raise InputError(
-            f"{name}, line {next(row.line for row in body if len(row.cells) >= top.used)}: "
-            f"The row has {top.used} cells, "
+            f"{name}, line {line}: The row has {top.used} cells, "
             f"but the header '{shorten(lines[heading.line - 1])}' has {len(cells)}. Correct it, or give --delimiter."
         )
     columns = _columns(cells, body, splitter, settings)
@@ -121,7 +121,7 @@ def _columns(header: Sequence[str], body: Sequence[Row], splitter: Splitter, set
     """Columns with no name and no content, as trailing separators make, are not columns."""
     width = len(header) or splitter.width
     COLUMNS.check(width)
-    rows = [row.cells for row in body if row.cells != header and len(row.cells) > 1 - (width == 1)]
+    rows = [row.cells for row in body if row.cells != header and (len(row.cells) > 1 or width == 1)]
     contents = {at: [cells[at] for cells in rows if at < len(cells)] for at in range(width)}
     titles = {at: " ".join(header[at].split()) if header else "" for at in contents}
     kept = [at for at in contents if titles[at] or any(contents[at])] or [0]
@@ -150,10 +150,13 @@ def _grammars(numeric: dict[int, list[str]], delimiter: str, decimal: str | None
     wary = delimiter == ";" or len(shown) > 1
 
     def grammar(at: int) -> Grammar:
-        cells = numeric.get(at, [])
-        # So it may beside 987, which has no decimals at all.
-        mixed = delimiter != "," and "." in "".join(cells) and any(len(cell) == 3 and cell.isdigit() for cell in cells)
-        return Grammar(decimal or own.get(at) or shared, wary or mixed, _unit(cells))
+        cells, mark = numeric.get(at, []), decimal or own.get(at) or shared
+        written = "".join(cells)
+        if mark or wary or "." not in written:
+            return Grammar(mark, wary, _unit(cells))
+        # Every point here has three digits after it. That is a decimal point, unless beside the likes of 987 or 1,250.
+        doubtful = "," in written or (delimiter != "," and any(len(cell) == 3 and cell.isdigit() for cell in cells))
+        return Grammar("" if doubtful else ".", doubtful, _unit(cells))
 
     return grammar
 
