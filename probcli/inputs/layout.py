@@ -89,9 +89,9 @@ def find_layout(lines: list[str], settings: Settings, name: str, notes: Notes) -
     if len(cells) == top.used - 1 and _has_row_names(lines, body, delimiter):
         cells = ["", *cells]
     elif len(cells) < top.used:
-        line = next((row.line for row in body if len(row.cells) >= top.used), heading.line)
+        wider = next((row.line for row in body if len(row.cells) >= top.used), heading.line)
         raise InputError(
-            f"{name}, line {line}: The row has {top.used} cells, "
+            f"{name}, line {wider}: The row has {top.used} cells, "
             f"but the header '{shorten(lines[heading.line - 1])}' has {len(cells)}. Correct it, or give --delimiter."
         )
     columns = _columns(cells, body, splitter, settings)
