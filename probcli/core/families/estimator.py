@@ -1,11 +1,12 @@
 """What `mle` needs to know of a family beyond its density, and the notation in which a family says it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from probcli.core.expr import Expr, Operand, Operator, Sym
 from probcli.core.operators import big_sum
+from probcli.core.real import Number
 
 # Takes a symbol for each of the family's parameters, and gives formulas for some of them.
 Formulas: TypeAlias = Callable[..., Mapping[Expr, Operand]]
@@ -40,18 +41,32 @@ class Estimator:
     censored: bool = False
     # Where Newton's method starts. `solved` serves for a parameter left out.
     start: Formulas = lambda *parameters: {}
-    # Other values at which to start, for a likelihood with several peaks. The data's quantiles stand in for None.
-    restarts: Formulas = lambda *parameters: {}
+    # Other values at which to start, by the parameter's name, in case the first climb misses the highest peak.
+    restarts: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    # Whether the location may have a peak near every observation, given the values that are fixed.
+    several_peaks: Callable[[Mapping[str, Number]], bool] = lambda fixed: False
     # The form in which a parameter is worked, if not its own: "variance".
     form: str = ""
     # Which exact intervals the family has; those for "normal" are of the term that `solved` averages.
     intervals: Literal["", "proportion", "poisson", "exponential", "normal"] = ""
+    # For a parameter that is an end of the support: the other end of its exact interval. It takes the chance of
+    # missing, and whether every parameter is free, before the estimates.
+    reach: Formulas = lambda *parameters: {}
     # The expected information in a parameter in which the likelihood has corners, so no second derivative.
     information: Formulas = lambda *parameters: {}
     # What to say when the likelihood rises without end towards a simpler family.
     limit: str = ""
     # A formula that is 0 or less exactly when it does so, if there is one.
     limit_unless: Callable[..., Expr] | None = None
+    # ln P(X > x) as one formula, where the family's own `sf` has cases.
+    log_tail: Callable[..., Expr] | None = None
     # ln P(X > x) over a float array, where the family's own `sf` has no derivative in closed form.
     # It takes the module scipy.special, x and the parameters.
     log_sf: Callable[..., Any] | None = None
+
+
+def log_of(array: Any) -> Any:
+    """The logarithm of a float array, for `log_sf`."""
+    import numpy as np
+
+    return np.log(array)

@@ -1,0 +1,308 @@
+"""The options that turn a family and data into likelihoods, for `probcli mle` and `probcli map`.
+
+    data = read_likelihoods(family, file, options)      # Before the solver: it reads.
+    for label, likelihood in data.groups.items(): ...   # The one label is "" unless `data.by`.
+
+Each is a `Likelihood` (`probcli.core.mle.likelihood`), for categorical and multinomial `Categories`, and for mvnormal
+`Vectors`. In the solver, call `data.tell(work)`. Of a `Likelihood`:
+
+    family, free, fixed, n          the normal's parameters are `mean` and `variance`
+    model.formula                   the log-likelihood as a tree, and `model.partial(parameter)` its derivative
+    bind(total(X))                  a statistic or a formula of them as bound symbols, for `work.let`
+    loglik({"p": value})            its value, with all the constants that `mle` reports; `slopes` adds derivatives
+    estimate.maximum(likelihood)    the estimate, with no working
+    derivation.describe, derivation.state_likelihood     the inputs, and the steps for L and ℓ
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+from probcli.commands.data import DataOptions, open_source, refuse_data
+from probcli.commands.options import Option, refuse, require
+from probcli.core import families
+from probcli.core.data import BINARY, COUNT, Needs
+from probcli.core.data.exact import ExactSample
+from probcli.core.errors import InputError, listing, shorten
+from probcli.core.expr import Num
+from probcli.core.families.distribution import check_domain
+from probcli.core.families.family import Family
+from probcli.core.mle.categories import CATEGORIES, Categories, log_ways
+from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.model import Model
+from probcli.core.mle.sums import Sums
+from probcli.core.mle.vectors import COLUMNS, Vectors
+from probcli.core.real import Number, real
+from probcli.core.work import Work
+from probcli.inputs import values
+from probcli.inputs.values import Values, blaming
+
+if TYPE_CHECKING:
+    from probcli.inputs.source import Source
+
+AnyLikelihood: TypeAlias = Likelihood | Categories | Vectors
+Path: TypeAlias = str | PathLike[str] | None
+
+_TOTALS = "Data as totals"
+_COUNT_COLUMNS = ("count", "counts", "freq", "frequency", "n")
+OBSERVED_RULE = replace(BINARY, what="1 for observed or 0 for censored (or yes or no, true or false)")
+
+
+class LikelihoodOptions(DataOptions, total=False):
+    successes: Annotated[
+        Values | None, Option("How many successes; for groups a list: `A=120,B=145`.", "K", "list", panel=_TOTALS)
+    ]
+    trials: Annotated[
+        Values | None, Option("Out of how many trials; for binomial data, in each row.", "N", "list", panel=_TOTALS)
+    ]
+    events: Annotated[Values | None, Option("A Poisson count, or a list for groups.", "K", "list", panel=_TOTALS)]
+    exposure: Annotated[Values | None, Option("Over how long a time. Default 1.", "T", "list", panel=_TOTALS)]
+    success_label: Annotated[
+        str | None, Option("The label of a success; 0/1, yes/no and true/false need none.", "LABEL", panel="Data")
+    ]
+    observed: Annotated[
+        str | int | None, Option("A column with 1 for observed and 0 for right-censored.", "COL", panel="Data")
+    ]
+    fix: Annotated[Values | None, Option("Hold a parameter: `scale=1`.", "NAME=X", "list")]
+    counting: Annotated[
+        str | None, Option("What geometric or negbinomial data count.", "WHAT", choices=("trials", "failures"))
+    ]
+
+
+_OWN = [name for name in LikelihoodOptions.__annotations__ if name not in DataOptions.__annotations__]
+
+
+@dataclass(frozen=True)
+class Likelihoods:
+    """One likelihood for each label of `by`, or one under "" if that is None."""
+
+    family: Family
+    groups: Mapping[str, AnyLikelihood]
+    by: str | None = None
+    source: "Source | None" = None
+    columns: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def tell(self, work: Work) -> None:
+        """Record where the data came from, and what was left out of them."""
+        if self.source:
+            describe_source(work, self.source, self.columns)
+        for note in self.notes:
+            work.note("{}", note)
+
+
+def describe_source(work: Work, source: "Source", columns: tuple[str, ...]) -> None:
+    source.tell(work)
+    if not source.name.startswith("--"):
+        work.read("source", source.name, "data")
+        work.read("column", columns[0] if len(columns) == 1 else list(columns))
+    if source.weights and not source.counts:
+        work.read("weights", source.weights, "counted by")
+
+
+def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Every option of this module's own, with None for one not given, and then the data options."""
+    return {name: options.get(name) for name in _OWN}, {k: v for k, v in options.items() if k not in _OWN}
+
+
+def read_likelihoods(name: str, file: Path, options: Mapping[str, Any]) -> Likelihoods:
+    """`options` holds those of `LikelihoodOptions`, as typed."""
+    own, reading = split_options(options)
+    family = families.find(name)
+    if own["counting"] is not None:
+        with blaming("--counting"):
+            family = family.counted(own["counting"])
+    if family.name in ("hypergeometric", "dirichlet"):
+        nearest = "binomial" if family.name == "hypergeometric" else "beta, one column at a time"
+        raise InputError(f"{family.name} is not among the families that can be fitted. The nearest is {nearest}.")
+
+    def only(*allowed: str) -> None:
+        refuse(f"with {family.name}", **{k: v for k, v in own.items() if k not in (*allowed, "counting")})
+
+    if family.vector:
+        only()
+        source = open_source(file, reading, hint="--data" if family.name == "mvnormal" else "--counts a=5,b=3")
+        return _vectors(family, source) if family.name == "mvnormal" else _categories(family, source)
+    proportion = family.name in ("bernoulli", "binomial")
+    only(
+        "fix",
+        *["successes", "trials"] * proportion,
+        *["trials"] * (family.name == "betabinomial"),
+        *["success_label"] * (family.name == "bernoulli"),
+        *["events", "exposure"] * (family.name == "poisson"),
+        *["observed"] * (not family.discrete),
+    )
+    model = Model(family, censored=own["observed"] is not None)
+    model = model.holding({} if own["fix"] is None else parameter_values("--fix", own["fix"], model))
+    if own["successes"] is not None:
+        refuse_data("with --successes", file, reading)
+        refuse("with --successes", success_label=own["success_label"])
+        return _successes(model, own["successes"], own["trials"])
+    if own["events"] is not None or own["exposure"] is not None:
+        require("--exposure", events=own["events"])
+        refuse_data("with --events", file, reading)
+        return _events(_checked(model), own["events"], own["exposure"])
+    if own["trials"] is not None:
+        if family.name == "bernoulli":
+            raise InputError("--trials needs --successes. For counts that are each out of so many, fit binomial.")
+        model = _with_trials(model, values.whole("--trials", own["trials"], 1))
+    model = _checked(model)
+    hint = "--successes and --trials" if proportion else "--events" if family.name == "poisson" else "--data"
+    source = open_source(file, reading, [own["observed"]], hint)
+    if own["success_label"] is not None:
+        return _labelled_successes(model, source, str(own["success_label"]))
+    observed = None if own["observed"] is None else source.find("--observed", own["observed"])
+    column = choose_column(source, observed)
+    needs = model.needs(column, observed)
+    rules = {column: model.rule} | ({observed: OBSERVED_RULE} if observed else {})
+    samples = source.samples(list(rules), needs, rules)
+    groups = {label: Likelihood(model, Sums(sample, column, observed, needs)) for label, sample in samples.items()}
+    return Likelihoods(family, groups, source.by, source, (column,))
+
+
+def choose_column(source: "Source", observed: str | None) -> str:
+    column = source.choose([observed])
+    if column == observed:
+        raise InputError(f"-c and --observed both name {column}. -c takes the times, and --observed the 1s and 0s.")
+    return column
+
+
+def parameter_values(option: str, given: Values, model: Model) -> dict[str, Number]:
+    """`name=value` pairs in any spelling, as values of the model's own parameters."""
+    if not values.has_labels(given):
+        example = f"{model.parameters[-1].name}={shorten(str(given))}"
+        raise InputError(f"{option} takes a parameter with its value, as in {option} {example}.")
+    found: dict[str, Number] = {}
+    for name, typed in values.labelled(option, given).items():
+        value = values.number(f"{option} {name}", typed)
+        with blaming(option):
+            parameter, formula = model.spelled(name, Num(value))
+            check_domain(name, parameter, value)
+        if parameter.name in found or parameter.name in model.fixed:
+            raise InputError(f"{option} {name}: {parameter.name} is already set. Give it only once.")
+        found[parameter.name] = values.constant(formula)
+    return found
+
+
+def _with_trials(model: Model, trials: int) -> Model:
+    if "n" in model.fixed:
+        raise InputError("--trials and --fix n both set the number of trials. Give only one of them.")
+    return model.holding({"n": trials})
+
+
+def _checked(model: Model) -> Model:
+    name = model.family.name
+    for parameter in model.free:
+        if parameter.domain.whole and parameter not in model.edges:
+            how = "--trials 10 or --fix n=10" if parameter.name == "n" else f"--fix {parameter.name}=3"
+            raise InputError(f"{name} needs {parameter.meaning}, which is not estimated: give {how}.")
+    if model.fixed.get("n") == 0:
+        raise InputError("--fix n=0 leaves no trials. It must be 1 or more.")
+    if not model.free:
+        raise InputError(f"--fix holds every parameter of {name}, so none is left to estimate. Try --compare instead.")
+    return model
+
+
+def _tallied(model: Model, counts: Mapping[int, int]) -> Likelihood:
+    seen = {value: count for value, count in counts.items() if count}
+    return Likelihood(model, Sums(ExactSample({"x": list(seen)}, list(seen.values())), "x", None, Needs(tally=True)))
+
+
+def _paired(option: str, given: Values, other: str, others: Values) -> dict[str, tuple[Any, Any]]:
+    """Two lists side by side, under "" if they are single numbers. One value of the second serves for every group."""
+    first = values.labelled(option, given)
+    if not values.has_labels(others) and len(first) == 1 and isinstance(others, str):
+        second: Mapping[str, Any] = dict.fromkeys(first, others)
+    elif not values.has_labels(others) and len(shared := values.items(other, others)) == 1:
+        second = dict.fromkeys(first, shared[0])
+    else:
+        second = values.matched(other, others, list(first), option)
+    grouped = len(first) > 1 or values.has_labels(given)
+    return {label if grouped else "": (value, second[label]) for label, value in first.items()}
+
+
+def _successes(model: Model, successes: Values, trials: Values | None) -> Likelihoods:
+    if trials is None and "n" not in model.fixed:
+        raise InputError("--successes needs --trials.")
+    groups: dict[str, AnyLikelihood] = {}
+    for label, typed in _paired(
+        "--successes", successes, "--trials", model.fixed["n"] if trials is None else trials
+    ).items():
+        k, n = values.whole("--successes", typed[0]), values.whole("--trials", typed[1], 1)
+        if k > n:
+            raise InputError(f"--successes {k} is more than --trials {n}{f' for {shorten(label)}' * bool(label)}.")
+        if model.family.name == "bernoulli":
+            groups[label] = _tallied(_checked(model), {1: k, 0: n - k})
+        else:
+            groups[label] = _tallied(_checked(model if trials is None else _with_trials(model, n)), {k: 1})
+    return Likelihoods(model.family, groups, None if "" in groups else "group")
+
+
+def _events(model: Model, events: Values, exposure: Values | None) -> Likelihoods:
+    groups = {
+        label: _tallied(replace(model, exposure=values.positive("--exposure", time)), {values.whole("--events", k): 1})
+        for label, (k, time) in _paired("--events", events, "--exposure", 1 if exposure is None else exposure).items()
+    }
+    return Likelihoods(model.family, groups, None if "" in groups else "group")
+
+
+def _label_column(source: "Source") -> str:
+    """The column of labels. One beside it that is called count or the like says how often each occurs."""
+    column = source.choose(labels=True)
+    others = [name for name in source.numeric if name not in (column, source.by)]
+    if not (source.weights or source.counts or source.chosen) and len(others) == 1:
+        if others[0].lower() not in _COUNT_COLUMNS:
+            raise InputError(
+                f"{source.name} has labels in {column} and numbers in {others[0]}. If those are counts, give "
+                f"--weights {others[0]}; to count the rows, give -c {column}."
+            )
+        source.weights = others[0]
+    return column
+
+
+def _labelled_successes(model: Model, source: "Source", success: str) -> Likelihoods:
+    column = _label_column(source)
+    tallies = source.tallies(column)
+    labels = list(dict.fromkeys(label for tally in tallies.values() for label in tally))
+    alike = [label for label in labels if label.casefold() == success.strip().casefold()]
+    notes = []
+    if success not in labels and len(alike) == 1:
+        success = alike[0]
+    if success not in labels and len(labels) > 1:
+        raise InputError(f"--success-label {shorten(success)} is not among the labels of {column}: {listing(labels)}.")
+    if success not in labels or len(labels) > 2:
+        notes.append(f"Counted as failures: {listing(label for label in labels if label != success)}.")
+    groups = {}
+    for label, tally in tallies.items():
+        k, n = tally.get(success, 0), sum(tally.values())
+        if not n:
+            raise InputError("The counts are all 0: there is no data.")
+        groups[label] = _tallied(model, {1: k, 0: n - k})
+    return Likelihoods(model.family, groups, source.by, source, (column,), notes)
+
+
+def _categories(family: Family, source: "Source") -> Likelihoods:
+    numbers = [name for name in source.chosen or source.numeric if name not in (source.weights, source.by)]
+    if family.name == "multinomial" and len(numbers) > 1 and not source.counts:
+        samples = source.samples(numbers, Needs(log_ways(numbers)), dict.fromkeys(numbers, COUNT))
+        groups = {
+            label: Categories(family, {name: round(real(sample.total(name)).mid) for name in numbers}, sample)
+            for label, sample in samples.items()
+        }
+        return Likelihoods(family, groups, source.by, source, tuple(numbers))
+    column = _label_column(source)
+    tallies = source.tallies(column)
+    labels = dict.fromkeys((label for tally in tallies.values() for label in tally), 0)
+    CATEGORIES.check(len(labels) * len(tallies))
+    groups = {label: Categories(family, labels | tally) for label, tally in tallies.items()}
+    if not all(group.n for group in groups.values()):
+        raise InputError("The counts are all 0: there is no data.")
+    return Likelihoods(family, groups, source.by, source, (column,))
+
+
+def _vectors(family: Family, source: "Source") -> Likelihoods:
+    columns = source.choose_all()
+    COLUMNS.check(len(columns))
+    groups = {label: Vectors(family, sample) for label, sample in source.samples(columns).items()}
+    return Likelihoods(family, groups, source.by, source, tuple(columns))

@@ -1,0 +1,151 @@
+"""The categorical and multinomial fits: each probability is its category's share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from probcli.core import operators as ops
+from probcli.core.data import Sample
+from probcli.core.errors import Limit
+from probcli.core.expr import Expr, Num, Operator, Sym, sum_of
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import PROBABILITY
+from probcli.core.mle import intervals
+from probcli.core.mle.intervals import Confidence
+from probcli.core.mle.report import Estimate, compare, measures, report
+from probcli.core.numbers import divide, exp, ln, power, product, sqrt, to_float, total
+from probcli.core.real import Number, rough
+from probcli.core.solution import Chart, Series, say
+from probcli.core.special import choose
+from probcli.core.work import MOST_ROWS, Work, listed
+
+CATEGORIES = Limit(20_000, "categories in a fit", "Check that the column holds labels.")
+EXACT_CATEGORIES = Limit(200, "categories for --interval exact")
+
+_COUNT, _P, _LAGRANGE, _N = Sym("nₖ"), Sym("pₖ"), Sym("λ"), Sym("n")
+_MOST_EXACT_FACTORS = 100
+
+
+def log_ways(columns: Sequence[str]) -> list[Expr]:
+    """The derived columns for the multinomial coefficients: the log-factorials of a row's total, and of each count."""
+    cells = [Sym(column) for column in columns]
+    return [ops.log_gamma(count + 1) for count in (sum_of(cells), *cells)]
+
+
+@dataclass(frozen=True)
+class Categories:
+    """The likelihood of counts by label. A multinomial's are one draw, or the totals of the `draws` in its rows."""
+
+    family: Family
+    counts: Mapping[str, int]
+    draws: Sample | None = None
+
+    @property
+    def n(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def shares(self) -> dict[str, Number]:
+        """The maximum-likelihood estimate."""
+        n = self.n
+        return {label: divide(count, n) for label, count in self.counts.items()}
+
+    def ways(self) -> Number:
+        """The likelihood's constant factor: the multinomial coefficient, or 1 for a categorical."""
+        if self.family.name == "categorical":
+            return 1
+        if self.draws:
+            whole, *parts = map(self.draws.total, log_ways(self.draws.columns))
+            return exp(whole - total(parts))
+        so_far = 0
+        return product(choose(so_far := so_far + count, count) for count in self.counts.values())
+
+    def loglik(self, probs: Mapping[str, Number]) -> Number:
+        return ln(self.ways()) + total(count * ln(probs[label]) for label, count in self.counts.items() if count)
+
+    def value(self, probs: Mapping[str, Number], loglik: Number) -> Number:
+        """The likelihood itself, given its logarithm: a fraction where it is one."""
+        if len(self.counts) > _MOST_EXACT_FACTORS:
+            return exp(loglik)
+        return self.ways() * product(power(probs[label], count) for label, count in self.counts.items())
+
+
+def state_likelihood(work: Work, likelihood: Categories) -> None:
+    """The first two steps: the likelihood and its logarithm."""
+    ways, multinomial = Sym("C"), likelihood.family.name == "multinomial"
+    factors, terms = ops.big_product(_P**_COUNT), ops.big_sum(_COUNT * ops.ln(_P))
+    remark = "Category k has probability pₖ and was seen nₖ times."
+    if multinomial:
+        each = "is the product over the rows of" if likelihood.draws else "="
+        remark += f" C {each} n!/Π nₖ!, the number of orders in which the counts can arise."
+    work.state("Likelihood", Operator("L")(Sym("p")), ways * factors if multinomial else factors, remark=remark)
+    work.state("Log-likelihood", Operator("ℓ")(Sym("p")), ops.ln(ways) + terms if multinomial else terms)
+
+
+def fit_categories(
+    work: Work, likelihood: Categories, confidence: Confidence, others: Mapping[str, Mapping[str, Number]], verify: bool
+) -> None:
+    counts, n, shares = likelihood.counts, likelihood.n, likelihood.shares
+    if confidence.method == "exact":
+        EXACT_CATEGORIES.check(len(counts))
+    work.read("family", likelihood.family.name)
+    work.read("counts", dict(counts), symbol=_COUNT.name)
+    work.given("observations", "n", n)
+    state_likelihood(work, likelihood)
+    constrained = Sym("(ℓ − λ·(Σ pₖ − 1))")
+    why = "The probabilities must sum to 1. The Lagrange multiplier λ holds them to that."
+    work.state("Derivative, set to zero", ops.partial(constrained, _P), _COUNT / _P - _LAGRANGE, 0, remark=why)
+    why = "So pₖ = nₖ/λ, and these sum to 1 when λ = Σ nₖ = n."
+    work.state("Estimate", "p̂ₖ", _COUNT / _N, remark=why)
+    error = ops.sqrt(Sym("p̂ₖ") * (1 - Sym("p̂ₖ")) / _N)
+    work.state("Standard error, from the observed information", "se", error)
+
+    by_count = {count: intervals.proportion(confidence, count, n) for count in set(counts.values())}
+    bounds = {count: interval.bounds(confidence, PROBABILITY) for count, interval in by_count.items()}
+    found = [
+        Estimate(
+            (label,), say("{}({})", Sym("p̂"), label), p, sqrt(divide(p * (1 - p), n)) or None, bounds[counts[label]]
+        )
+        for label, p in shares.items()
+    ]
+    report(work, found, confidence, next(iter(by_count.values())).method)
+    if unseen := [label for label, count in counts.items() if not count]:
+        work.note(
+            "Never seen: {}. An estimate of 0 is on a boundary and has no standard error; `probcli smooth` gives "
+            "such a category some probability.",
+            listed(unseen),
+        )
+    terms = [count * ops.ln(Num(shares[label])) for label, count in counts.items() if count]
+    constant = [ops.ln(Sym("C", likelihood.ways()))] * (likelihood.family.name == "multinomial")
+    loglik = work.let("ℓ̂", sum_of([*constant, *terms]), "Log-likelihood at the maximum").value
+    measures(work, loglik, likelihood.value(shares, loglik), len(counts) - 1, n)
+    heights = {typed: likelihood.loglik(probs) for typed, probs in others.items()}
+    compare(work, {typed: (y, likelihood.value(others[typed], y), None) for typed, y in heights.items()})
+    if verify:
+        _verify(work, counts, found)
+    shown = sorted(shares, key=lambda label: -counts[label])[:MOST_ROWS] if len(shares) > MOST_ROWS else list(shares)
+    series = Series("estimate", "bars", shown, [to_float(shares[label]) for label in shown])
+    work.show(Chart("The estimates" + ", the largest only" * (len(shown) < len(shares)), "", "probability", (series,)))
+
+
+def _verify(work: Work, counts: Mapping[str, int], estimates: Sequence[Estimate]) -> None:
+    import numpy as np
+
+    from probcli.core.mle.verify import TOLERANCE, search, tabulate
+
+    seen = np.array([to_float(count) for count in counts.values() if count])
+
+    def factors(steps: Any) -> Any:
+        """ln of each probability over its share, when all but the first are moved."""
+        moves = np.append(0, steps) / np.sqrt(seen)
+        return moves - np.log1p(seen @ np.expm1(moves) / seen.sum())
+
+    steps = search(lambda steps: -seen @ factors(steps), [0.7] * (len(seen) - 1)) if len(seen) > 1 else []
+    moved = iter(np.exp(factors(steps)))
+    doubt = TOLERANCE * math.sqrt(len(seen))
+    tabulate(
+        work,
+        estimates,
+        [e.value and e.value * rough(next(moved)) + rough(0, doubt) * (e.error or 0) for e in estimates],
+    )

@@ -1,0 +1,146 @@
+"""The fit drawn over the data: observed against expected counts, a histogram, or a survival curve."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from itertools import accumulate
+
+from probcli.core.families.distribution import Distribution
+from probcli.core.families.event import Event
+from probcli.core.mle.estimate import Fit
+from probcli.core.mle.likelihood import Likelihood
+from probcli.core.numbers import exp, floor, magnitude, to_float
+from probcli.core.real import INF, Number
+from probcli.core.solution import Cell, Chart, Series, Table
+from probcli.core.work import Work
+
+_MOST_CLASSES, _MOST_BINS, _CURVE_POINTS = 16, 24, 72
+# A histogram leaves out what lies so many interquartile ranges beyond the quartiles.
+_FENCE = 4
+_VANISHED = Fraction(1, 500)
+
+
+def show_fit(work: Work, likelihood: Likelihood, fit: Fit) -> None:
+    model, fitted = likelihood.model, likelihood.distribution(fit.values)
+    if model.exposure is not None or likelihood.n == 1 or model.family.name == "bernoulli":
+        work.show(lambda: _likelihood_curve(likelihood, fit))
+    elif model.family.discrete:
+        work.show(lambda: _counts_table(likelihood, fitted))
+        work.show(lambda: _counts_chart(likelihood, fitted))
+    elif likelihood.suits_floats or likelihood.sums.rows:
+        work.show(lambda: (_survival if model.censored else _histogram)(likelihood, fitted))
+
+
+def _grid(low: float, high: float, count: int) -> list[float]:
+    return [low + (high - low) * (k + 0.5) / count for k in range(count)]
+
+
+def _drawable(*values: float) -> bool:
+    return all(abs(value) < 1e150 for value in values) and values[-1] - values[0] > max(1e-150, abs(values[0]) * 1e-13)
+
+
+def _likelihood_curve(likelihood: Likelihood, fit: Fit) -> Chart | None:
+    """With a single count there is nothing to lay a fit over, so the likelihood itself is drawn."""
+    parameter, *others = likelihood.free
+    best = fit.values[parameter.name]
+    if others or parameter.domain.whole:
+        return None
+
+    def relative(value: Number) -> Number:
+        return exp(likelihood.loglik({parameter.name: value}) - fit.loglik)
+
+    def end(side: int) -> float:
+        """Widen until the likelihood has all but vanished."""
+        steps = (best + side * (magnitude(best) or 1) * Fraction(3, 2) ** power for power in range(-60, 12))
+        far = next((value for value in steps if relative(value) < _VANISHED), best)
+        return to_float(min(max(far, parameter.domain.low), parameter.domain.high))
+
+    low, high = end(-1), end(1)
+    if not _drawable(low, high):
+        return None
+    grid = _grid(low, high, _CURVE_POINTS)
+    series = Series("likelihood", "curve", grid, _curve(relative, grid))
+    return Chart("The likelihood, as a share of its maximum", parameter.name, "L / max L", (series,))
+
+
+def _classes(likelihood: Likelihood, fitted: Distribution) -> list[tuple[str, int, Number]]:
+    """Each run of values with its observed and expected count. The first and last take in the tails."""
+    least, greatest = map(floor, likelihood.sums.extremes)
+    width = -(-(greatest - least + 1) // _MOST_CLASSES)
+    bottom, top = fitted.support
+    starts = range(least, greatest + 1, width)
+    observed = [0] * len(starts)
+    for (x, _), count in (likelihood.sums.rows or {}).items():
+        observed[(floor(x) - least) // width] += count
+    classes = []
+    for start, count in zip(starts, observed, strict=True):
+        low, high = bottom if start == least else start, top if start == starts[-1] else start + width - 1
+        label = f"≥ {low}" if high == INF else str(low) if low == high else f"{low} to {high}"
+        classes.append((label, count, likelihood.n * fitted.probability(Event(low, high))))
+    return classes
+
+
+def _counts_table(likelihood: Likelihood, fitted: Distribution) -> Table:
+    rows: Iterable[tuple[Cell, ...]] = _classes(likelihood, fitted)
+    footer = ("Total", likelihood.n, likelihood.n)
+    return Table("Observed and expected counts", ("Value", "Observed", "Expected"), tuple(rows), footer)
+
+
+def _counts_chart(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
+    labels, observed, expected = zip(*_classes(likelihood, fitted), strict=True)
+    least, greatest = map(to_float, likelihood.sums.extremes)
+    if not _drawable(least, greatest) or not _drawable(0, to_float(likelihood.n)):
+        return None
+    width = math.ceil((greatest - least + 1) / _MOST_CLASSES)
+    x = [least + index * width + (width - 1) / 2 for index in range(len(labels))]
+    series = Series("observed", "bars", x, observed), Series("expected", "points", x, list(map(to_float, expected)))
+    return Chart(f"The fitted {likelihood.family.name} over the data", likelihood.sums.column, "count", series)
+
+
+def _curve(function: Callable[[Number], Number], x: Sequence[float]) -> list[float]:
+    return [to_float(function(Fraction(point))) for point in x]
+
+
+def _histogram(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
+    sums = likelihood.sums
+    if not _drawable(*map(to_float, sums.extremes)):
+        return None
+    values, weights = zip(*sorted(sums.sample.sketch(sums.column)), strict=True)
+    passed = list(accumulate(weights))
+    lower, upper = (values[bisect_left(passed, passed[-1] * share)] for share in (0.25, 0.75))
+    reach = _FENCE * (upper - lower) or math.inf
+    kept = [(x, weight) for x, weight in zip(values, weights, strict=True) if lower - reach <= x <= upper + reach]
+    low, high = kept[0][0], kept[-1][0]
+    if not _drawable(low, high):
+        return None
+    bins = min(_MOST_BINS, max(3, round(2 * min(likelihood.n, 10**6) ** (1 / 3))))
+    heights = [0.0] * bins
+    for x, weight in kept:
+        heights[min(bins - 1, int((x - low) / (high - low) * bins))] += weight / passed[-1] * bins / (high - low)
+    grid = _grid(low, high, _CURVE_POINTS)
+    series = (
+        Series("data", "bars", _grid(low, high, bins), heights),
+        Series("fit", "curve", grid, _curve(fitted.density, grid)),
+    )
+    outliers = ", outliers not drawn" * (len(kept) < len(values))
+    return Chart(f"The fitted {likelihood.family.name} over the data{outliers}", sums.column, "density", series)
+
+
+def _survival(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
+    """Censored values have no place in a histogram, so the data are drawn as the Kaplan-Meier estimate."""
+    sums = likelihood.sums
+    low, high = map(to_float, sums.extremes)
+    if not _drawable(low, high):
+        return None
+    grid = _grid(low, high, _CURVE_POINTS)
+    series = [Series("fit", "curve", grid, _curve(fitted.sf, grid))]
+    if sums.rows:
+        at_risk, share, times, shares = likelihood.n, 1.0, [], [1.0]
+        for (x, observed), count in sorted(sums.rows.items(), key=lambda row: (row[0][0], not row[0][1])):
+            share *= 1 - count / at_risk if observed else 1
+            at_risk -= count
+            times.append(to_float(x))
+            shares.append(share)
+        series.insert(0, Series("data (Kaplan-Meier)", "bars", grid, [shares[bisect_left(times, x)] for x in grid]))
+    return Chart(f"Survival under the fitted {likelihood.family.name}", sums.column, "P(X > x)", tuple(series))

@@ -1,0 +1,243 @@
+"""The maximum of a likelihood: in closed form where there is one, and otherwise by Newton's method."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from probcli.core.digits import plain
+from probcli.core.errors import InputError, Undefined
+from probcli.core.expr import Expr, symbols
+from probcli.core.families.estimator import X, mean, spread
+from probcli.core.families.parameters import Parameter
+from probcli.core.mle.likelihood import Likelihood, Point
+from probcli.core.mle.newton import ITERATIONS, Climb, climb
+from probcli.core.mle.scales import LOG_ODDS, PLAIN, scale_of
+from probcli.core.numbers import divide, is_finite, magnitude
+from probcli.core.real import Imprecise, Number, Real, real
+
+# Up to so many distinct rows, floats would not repay the import of numpy.
+_FEW_ROWS = 25
+# Where there may be several peaks: how many places are tried, on small and on large data, and how many are climbed.
+_PLACES, _FEWER_PLACES, _CLIMBS = 200, 24, 5
+
+
+class NoEstimate(Undefined):
+    """The likelihood has no maximum, or none was found. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`values` holds the free parameters by name."""
+
+    values: Point
+    loglik: Number
+    # Those that came from a closed form, in the order in which they were found.
+    solved: dict[Parameter, Expr] = field(default_factory=dict)
+    # Newton's iterations for the others.
+    path: Sequence[tuple[Point, Number]] = ()
+    # Those that lie at an end of the data, where the likelihood drops to 0, and so have no derivative.
+    edges: Sequence[Parameter] = ()
+    # The summits of other peaks, and their log-likelihoods.
+    rivals: Sequence[tuple[Point, Number]] = ()
+
+
+def maximum(likelihood: Likelihood) -> Fit:
+    """The maximum-likelihood estimate, with no working. Raises `NoEstimate` where there is none."""
+    _check_data(likelihood)
+    model = likelihood.model
+    if model.closed:
+        return _closed(likelihood)
+    if model.corners:
+        return _among_corners(likelihood)
+    edges = {p.name: likelihood.sums.least_observed for p, side in model.edges.items() if side < 0}
+    inner = [parameter for parameter in likelihood.free if parameter.name not in edges]
+    top = next((parameter for parameter, side in model.edges.items() if side > 0), None)
+    if top:
+        # A censored value close to the upper end pushes that end away from the data.
+        low, high = likelihood.sums.extremes
+        at_edge = edges | {top.name: high}
+        if _is_finite_at(likelihood, at_edge) and likelihood.values([model.partial(top)], at_edge)[0] <= 0:
+            return Fit(at_edge, likelihood.loglik(at_edge), edges=list(model.edges))
+        starts = [edges | {top.name: high + divide(high - low, likelihood.n)}]
+    elif inner:
+        starts = list(_starts(likelihood, edges))
+    else:
+        return Fit(edges, likelihood.loglik(edges), edges=list(model.edges))
+    return _highest(likelihood, starts, inner)
+
+
+def _is_finite_at(likelihood: Likelihood, point: Point) -> bool:
+    try:
+        return is_finite(likelihood.loglik(point))
+    except Undefined:
+        return False
+
+
+def _all_equal(likelihood: Likelihood) -> NoEstimate:
+    value = plain(likelihood.sums.extremes[0])
+    cause = f"There is only one value, {value}" if likelihood.n == 1 else f"The values are all equal, to {value}"
+    return NoEstimate(
+        f"{cause}, so there is no spread to fit: the likelihood of {likelihood.family.name} has no finite maximum. "
+        "Give data that vary" + (", or hold a parameter with --fix." if len(likelihood.free) > 1 else ".")
+    )
+
+
+def _check_data(likelihood: Likelihood) -> None:
+    low, high = likelihood.sums.extremes
+    estimator, several = likelihood.model.estimator, len(likelihood.free) > 1
+    if likelihood.free and not likelihood.sums.events:
+        raise NoEstimate("Every value is censored, so the likelihood has no finite maximum. --observed needs a 1.")
+    if several and low == high and not (likelihood.family.discrete and likelihood.model.closed):
+        raise _all_equal(likelihood)
+    excess = estimator.limit_unless
+    if several and excess and likelihood.values([excess(*likelihood.model.symbols)])[0] <= 0:
+        raise NoEstimate(f"There is no finite estimate. {estimator.limit}")
+
+
+def _closed(likelihood: Likelihood) -> Fit:
+    model, values = likelihood.model, dict[str, Number]()
+    solved = model.formulas(model.estimator.solved)
+    low, high = likelihood.sums.extremes
+    try:
+        for parameter, formula in solved.items():
+            values[parameter.name] = likelihood.values([formula], values)[0]
+        loglik = likelihood.loglik(values)
+    except (Undefined, Imprecise):
+        if low == high:
+            raise _all_equal(likelihood) from None
+        raise
+    if solved and not is_finite(loglik):
+        raise _all_equal(likelihood)
+    return Fit(values, loglik, solved, edges=list(model.edges))
+
+
+def _start(likelihood: Likelihood, known: Point) -> Point:
+    """The estimator's starting values, and a plain guess wherever those fail, as they may when a parameter is held."""
+    model, point = likelihood.model, dict(known)
+    formulas = model.formulas(model.estimator.start)
+    formulas |= {p: formula for p, formula in model.formulas(model.estimator.solved).items() if p not in formulas}
+    waiting = {parameter.symbol for parameter in likelihood.free if parameter.name not in point}
+    for parameter in dict.fromkeys([*formulas, *likelihood.free]):
+        if parameter.name in point:
+            continue
+        value: Number | None = None
+        try:
+            if parameter in formulas and waiting.isdisjoint(symbols(formulas[parameter])):
+                value = likelihood.values([formulas[parameter]], point, fast=is_fast(likelihood))[0]
+        except (Undefined, Imprecise):
+            pass
+        scale = scale_of(parameter)
+        if value is None or value not in parameter.domain or (scale is not PLAIN and not value):
+            value = Fraction(1, 2) if scale is LOG_ODDS else _guess(likelihood, parameter)
+        point[parameter.name] = value
+        waiting.remove(parameter.symbol)
+    return point
+
+
+def _guess(likelihood: Likelihood, parameter: Parameter) -> Number:
+    centre = likelihood.values([mean(X)])[0]
+    if parameter.name == "scale":
+        return magnitude(centre - likelihood.fixed.get("loc", 0)) or 1
+    return centre if scale_of(parameter) is PLAIN else 1
+
+
+def is_fast(likelihood: Likelihood) -> bool:
+    return likelihood.sums.distinct > _FEW_ROWS and likelihood.suits_floats
+
+
+def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
+    estimator, first = likelihood.model.estimator, _start(likelihood, known)
+    yield first
+    if likelihood.precise:
+        for name, values in estimator.restarts.items():
+            yield from ({**first, name: value} for value in values if name in first)
+    if "loc" in first and estimator.several_peaks(likelihood.fixed):
+        count = _PLACES if likelihood.sums.rows else _FEWER_PLACES
+        places = dict.fromkeys(likelihood.sums.quantiles([Fraction(k, count) for k in range(count + 1)]))
+        tried = [{**first, "loc": place} for place in places]
+        tried.sort(key=lambda point: -likelihood.loglik(point, is_fast(likelihood)))
+        yield from tried[:_CLIMBS]
+
+
+def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]) -> Fit:
+    """Climb from every start, in floats if that is quicker, and then take the best to the working precision."""
+    fast = is_fast(likelihood)
+    climbs = [climb(likelihood, start, parameters, fast) for start in starts]
+    if fast and likelihood.precise and not any(found.summit or found.lost for found in climbs):
+        fast, climbs = False, [climb(likelihood, starts[0], parameters, fast=False)]
+    peaks: list[Climb] = []
+    for found in climbs:
+        if found.summit and not any(_is_same(found.summit, peak.summit) for peak in peaks):
+            peaks.append(found)
+    # A scale that shrinks onto one observation raises the likelihood without end, but describes nothing.
+    endless = [found for found in climbs if found.lost and found.lost[1]]
+    if not peaks or any(found.height > max(peak.height for peak in peaks) for found in endless):
+        raise _failure(likelihood, (endless or climbs)[0])
+    top = max(peak.height for peak in peaks)
+    best = next(peak for peak in peaks if real(top - peak.height).may_be_zero)
+    assert best.summit
+    last = climb(likelihood, best.summit, parameters, fast=False) if fast and likelihood.precise else best
+    if not last.summit:
+        raise _failure(likelihood, last)
+    values = {name: 0 if _is_centred(likelihood, value) else value for name, value in last.summit.items()}
+    edges = [parameter for parameter in likelihood.model.edges if parameter not in parameters]
+    rivals = [(peak.summit, peak.height) for peak in peaks if peak is not best and peak.summit]
+    return Fit(values, last.height, path=best.path, edges=edges, rivals=rivals)
+
+
+def _is_same(first: Point, second: Point | None) -> bool:
+    return second is not None and all(real(value - second[name]).may_be_zero for name, value in first.items())
+
+
+def _is_centred(likelihood: Likelihood, value: Number) -> bool:
+    """Whether a location that may be zero is so for certain, as the data are their own mirror image."""
+    rows = likelihood.sums.rows
+    if not (isinstance(value, Real) and value.may_be_zero and rows):
+        return False
+    return all(rows.get((-x, observed)) == count for (x, observed), count in rows.items())
+
+
+def _failure(likelihood: Likelihood, found: Climb) -> InputError:
+    low, high = likelihood.sums.extremes
+    if low == high:
+        return _all_equal(likelihood)
+    if found.lost is None:
+        return NoEstimate(
+            f"The fit of {likelihood.family.name} did not converge within the limit of {ITERATIONS.most} "
+            f"{ITERATIONS.what}: the likelihood has no single peak that can be found. This happens when there are "
+            "too few distinct values for the parameters. Hold one with --fix, or try another family."
+        )
+    parameter, upwards = found.lost
+    limit = likelihood.model.estimator.limit
+    if upwards and limit:
+        return NoEstimate(f"There is no finite estimate. {limit}")
+    return NoEstimate(
+        f"There is no finite estimate: the likelihood of {likelihood.family.name} keeps rising as {parameter.name} "
+        f"{'grows without end' if upwards else 'shrinks to 0'}, because the data are concentrated on too few "
+        "distinct values. Hold a parameter with --fix, or try another family."
+    )
+
+
+def _among_corners(likelihood: Likelihood) -> Fit:
+    """For a concave likelihood with a corner at every observed value, as the Laplace's with censoring."""
+    (location,) = likelihood.model.corners
+    sums, score = likelihood.sums, likelihood.model.partial(location)
+    nudge = divide(likelihood.values([spread(X)])[0] or 1, 10**9)
+
+    def at(rank: int) -> Fit:
+        held = {location.name: sums.sample.ranked(sums.column, [rank])[0]}
+        rest = maximum(likelihood.holding(held))
+        return Fit({**held, **rest.values}, rest.loglik, path=[({**held, **point}, y) for point, y in rest.path])
+
+    def slope(fit: Fit, side: int) -> Number:
+        return likelihood.values([score], {**fit.values, location.name: fit.values[location.name] + side * nudge})[0]
+
+    rank = bisect_left(range(likelihood.n), True, key=lambda rank: slope(at(rank), 1) <= 0)
+    above = at(min(rank, likelihood.n - 1))
+    if rank < likelihood.n and slope(above, -1) >= 0:
+        return above
+    # The peak lies between two values, where the likelihood is smooth.
+    below = at(max(rank - 1, 0)).values[location.name]
+    between = divide(below + above.values[location.name], 2) + (rank == likelihood.n) * nudge
+    return _highest(likelihood, [{**above.values, location.name: between}], likelihood.free)

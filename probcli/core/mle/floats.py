@@ -1,0 +1,139 @@
+"""Sums over many rows in floats, each with a bound on its error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from probcli.core.arrays import evaluate_arrays
+from probcli.core.errors import Undefined
+from probcli.core.expr import Operator, Sym
+from probcli.core.mle.program import Program
+from probcli.core.numbers import to_float
+from probcli.core.real import Number, real, rough
+
+ROUNDING = 2.0**-53
+# So many roundings cover a row's few operations and the pairwise sum; so many more, SciPy's incomplete functions.
+_ROUNDINGS, _SPECIAL_ROUNDINGS = 16, 64
+# An input is moved by this many times its error, so that the effect stands clear of rounding.
+_NUDGE = 64
+# A block stays in the processor's cache. The rows' sensitivity to their inputs is measured on a few of them.
+_BLOCK, _PROBED = 16_384, 1_024
+
+
+class OutOfRange(Undefined):
+    def __init__(self) -> None:
+        super().__init__("The likelihood of these data is past the limit of floating point, about 1e308. Rescale them.")
+
+
+def _special(name: str, *arguments: Any) -> Any:
+    import scipy.special
+
+    return getattr(scipy.special, name)(*arguments)
+
+
+def _log_factorial(k: Any) -> Any:
+    return _special("gammaln", k + 1)
+
+
+def _sigmoid(x: Any) -> Any:
+    return 1 / (1 + np.exp(-x))
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sign": np.sign,
+    "ψ′": lambda x: _special("polygamma", 1, x),
+    "ln !": _log_factorial,
+    "ln C": lambda n, k: -np.log1p(n) - _special("betaln", n - k + 1, k + 1),
+    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
+    "expit": _sigmoid,
+}
+
+
+def array_function(operator: Operator) -> Callable[..., Any]:
+    def shared(*arrays: Any) -> Any:
+        named = {str(place): array for place, array in enumerate(arrays)}
+        return evaluate_arrays(operator(*map(Sym, named)), named)
+
+    return _FUNCTIONS.get(operator.name, shared)
+
+
+class FloatRows:
+    """Values, their weights unless all are 1, and unless all were observed a 1 for each that was."""
+
+    def __init__(self, x: Any, weights: Any, observed: Any = None) -> None:
+        self.x, self.weights, self.observed = x, weights, observed
+        self._kinds: dict[bool, FloatRows] = {}
+        self._ends = [x.argmin(), x.argmax()] if len(x) > _PROBED else []
+        self._last: tuple[object, Any] = None, None
+
+    @classmethod
+    def counted(cls, tally: Mapping[Number, int]) -> FloatRows:
+        return cls(np.array([to_float(x) for x in tally]), np.array([to_float(count) for count in tally.values()]))
+
+    def only(self, observed: bool) -> FloatRows:
+        if observed not in self._kinds:
+            kept = self.observed == observed
+            self._kinds[observed] = FloatRows(self.x[kept], None if self.weights is None else self.weights[kept])
+        return self._kinds[observed]
+
+    def least_observed(self) -> Number:
+        return rough(self.only(True).x.min())
+
+    def sums(self, program: Program, observed: bool | None, own: Mapping[str, Callable[..., Any]]) -> list[Number]:
+        """Σ of each of the program's formulas: over all rows, or those that were or were not `observed`."""
+        if observed is not None:
+            return self.only(observed).sums(program, None, own)
+        constants = {slot: to_float(value) for slot, value in program.constants.items()}
+
+        def run(x: Any, moved: Mapping[int, float]) -> Any:
+            values = program.run(x, {**constants, **moved}, lambda op: own.get(op.name) or array_function(op))
+            return np.broadcast_arrays(x, *values)[1:]
+
+        with np.errstate(all="ignore"):
+            # A fit asks again at its last point, once it knows how far that may be from the maximum.
+            if self._last[0] != (key := (program.operations, program.outputs, constants)):
+                self._last = key, self._totals(run, len(program.outputs))
+            sums, sizes = self._last[1]
+            errors = self._inherited(program, run) + _ROUNDINGS * ROUNDING * sizes
+            if any(operator.name in own for _, operator, _ in program.operations):
+                errors += ROUNDING * (_SPECIAL_ROUNDINGS * sizes + 4 * self._weights(np.arange(len(self.x))).sum())
+        if not np.isfinite(errors).all():
+            raise OutOfRange
+        return [rough(value, error) for value, error in zip(sums, errors, strict=True)]
+
+    def _weights(self, rows: Any) -> Any:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+    def _totals(self, run: Callable[..., Any], count: int) -> tuple[list[float], Any]:
+        """The sums, and the sums of the sizes of their terms."""
+        sums: list[list[float]] = [[] for _ in range(count)]
+        sizes = np.zeros(count)
+        for start in range(0, len(self.x), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            for index, values in enumerate(run(self.x[block], {})):
+                weighted = values if self.weights is None else values * self.weights[block]
+                sums[index].append(weighted.sum())
+                sizes[index] += np.abs(weighted).sum()
+        if not np.isfinite(sizes).all():
+            raise OutOfRange
+        return [math.fsum(parts) for parts in sums], sizes
+
+    def _inherited(self, program: Program, run: Callable[..., Any]) -> Any:
+        """How far the sums move when the data and each constant are off by their errors, every row the same way."""
+        stride = max(1, len(self.x) // _PROBED)
+        rows = np.concatenate([np.arange(0, len(self.x), stride), self._ends]).astype(int)
+        weights = self._weights(rows)
+        weights[: len(rows) - len(self._ends)] *= stride
+        x = self.x[rows]
+        plain = np.array(run(x, {}))
+        moved = [run(x * (1 - 2 * _NUDGE * ROUNDING), {})]
+        for slot, constant in program.constants.items():
+            value, error = to_float(constant), float(real(constant).error)
+            if error or value != constant:
+                moved.append(run(x, {slot: value + _NUDGE * (error + abs(value) * ROUNDING)}))
+        change = np.nan_to_num(np.abs(np.array(moved) - plain), nan=0.0, posinf=np.inf)
+        return 2 * (change.sum(axis=0) * weights).sum(axis=1) / _NUDGE

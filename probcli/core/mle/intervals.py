@@ -1,0 +1,150 @@
+"""Confidence intervals, each as the formulas of its two ends."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from probcli.core import operators as ops
+from probcli.core.digits import plain
+from probcli.core.expr import Expr, Level, Num, Operator, Sym, as_expr
+from probcli.core.families.distribution import Distribution
+from probcli.core.families.parameters import Domain
+from probcli.core.intervals import normal_quantile, plus_minus, wilson, wilson_formula
+from probcli.core.mle.scales import PLAIN, Scale
+from probcli.core.real import Number
+from probcli.core.solution import Phrase, say
+from probcli.core.work import Work, listed
+
+Bounds = tuple[Number | None, Number | None]
+
+
+def _quantile(family: str, symbol: str, *names: str) -> Operator:
+    def apply(q: Number, *values: Number) -> Number:
+        return Distribution.of(family, **dict(zip(names, values, strict=True))).quantile(q)
+
+    return Operator(f"{symbol}⁻¹", apply, f"{symbol}⁻¹(#1; {', '.join(f'#{i + 2}' for i in range(len(names)))})")
+
+
+_t, _chi2, _beta = _quantile("t", "T", "df"), _quantile("chi2", "F", "df"), _quantile("beta", "I", "alpha", "beta")
+_ABOUT = ops.infix("≈", "≈", r"\approx", Level.NOT)
+_INTERVAL = Operator("interval", None, "[#*]", r"\left[#*\right]")
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """`side` is "upper" or "lower" for one bound alone, and `method` is --interval, if that was given."""
+
+    level: Number
+    side: str = ""
+    method: str = ""
+
+    @property
+    def tail(self) -> Number:
+        """The chance that an end is on the wrong side of the truth."""
+        return (1 - self.level) * (1 if self.side else Fraction(1, 2))
+
+    @property
+    def percent(self) -> str:
+        return f"{plain(100 * self.level)}%"
+
+    @property
+    def name(self) -> str:
+        return f"{self.percent} {f'{self.side} bound' if self.side else 'interval'}"
+
+    def words(self, bounds: Bounds) -> Phrase:
+        low, high = bounds
+        if low is None or high is None:
+            return say("no interval")
+        if self.side:
+            return say("{} {}", self.name, high if self.side == "upper" else low)
+        return say("{} {} to {}", self.name, low, high)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """`both` writes the two ends in one formula, where ± can. `constants` are the critical values, each defined."""
+
+    method: str
+    low: Expr
+    high: Expr
+    both: Expr | None = None
+    constants: dict[Sym, Expr] = field(default_factory=dict)
+    legend: str = ""
+
+    def bounds(self, confidence: Confidence, domain: Domain) -> tuple[Number, Number]:
+        """The ends, inside the domain. The open side of a one-sided bound is the domain's end."""
+        low = domain.low if confidence.side == "upper" else max(domain.low, self.low.value)
+        return low, domain.high if confidence.side == "lower" else min(domain.high, self.high.value)
+
+    def write(self, work: Work, confidence: Confidence, symbol: str, domain: Domain) -> tuple[Number, Number]:
+        """The step that finds the ends."""
+        low, high = self.bounds(confidence, domain)
+        chain = {
+            "": _ABOUT(self.both or _INTERVAL(self.low, self.high), _INTERVAL(low, high)),
+            "upper": _ABOUT(ops.RELATIONS["<="](Sym(symbol), self.high), high),
+            "lower": _ABOUT(ops.RELATIONS[">="](Sym(symbol), self.low), low),
+        }[confidence.side]
+        constants = [
+            ops.equals(name, f) if isinstance(f, Num) else say("{} ≈ {}", ops.equals(name, f), name.value)
+            for name, f in self.constants.items()
+        ]
+        remark = say("Here {}{}.", listed(constants), self.legend) if constants else None
+        title = f"{confidence.name} for {symbol}: {self.method}"
+        work.state(title, chain, remark=remark)
+        return low, high
+
+
+def _critical(name: str, formula: Expr) -> dict[Sym, Expr]:
+    return {Sym(name, formula.value): formula}
+
+
+def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLAIN) -> Interval:
+    """So many standard errors each way, on the scale where the parameter has no bounds."""
+    critical = _critical("z", normal_quantile(1 - confidence.tail))
+    (width,) = (z * error for z in critical)
+    if scale is PLAIN:
+        return Interval("Wald", estimate - width, estimate + width, plus_minus(estimate, width), critical)
+    step = width / scale.first(estimate)
+    both = scale.moved(estimate, plus_minus(Sym(""), step)) if scale.name == "log" else None
+    ends = (scale.moved(estimate, -step), scale.moved(estimate, step))
+    return Interval(f"Wald, on the {scale.name} scale", *ends, both, critical)
+
+
+def student(confidence: Confidence, mean: Expr, sd: Expr, n: Expr) -> Interval:
+    critical = _critical("t", _t(1 - confidence.tail, n.value - 1))
+    (width,) = (t * sd / ops.sqrt(n) for t in critical)
+    return Interval("Student's t", mean - width, mean + width, plus_minus(mean, width), critical)
+
+
+def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dict[Sym, Expr]:
+    below = _chi2(confidence.tail, low_df) if low_df else Num(0)
+    return _critical("χ²₁", below) | _critical("χ²₂", _chi2(1 - confidence.tail, high_df))
+
+
+_CHI_SQUARED = ", where F is the chi-squared cdf with so many degrees of freedom"
+
+
+def variance(confidence: Confidence, squares: Expr, df: int, root: bool = False) -> Interval:
+    """For a normal variance, or with `root` its square root, from the sum of squared deviations."""
+    critical = _chi_squared(confidence, df, df)
+    high, low = (ops.sqrt(squares / quantile) if root else squares / quantile for quantile in critical)
+    return Interval("chi-squared", low, high, None, critical, _CHI_SQUARED)
+
+
+def rate(confidence: Confidence, events: Number, time: Expr, counted: bool) -> Interval:
+    """For events in a time: a Poisson count if they were `counted`, and otherwise a sum of exponential waits."""
+    critical = _chi_squared(confidence, 2 * events, 2 * (events + counted))
+    low, high = (quantile / (2 * time) for quantile in critical)
+    return Interval("exact", low, high, None, critical, _CHI_SQUARED)
+
+
+def proportion(confidence: Confidence, successes: Number, trials: Number) -> Interval:
+    k, n = Sym("k", successes), Sym("n", trials)
+    if confidence.method == "wald":
+        return wald(confidence, k / n, ops.sqrt(k * (n - k) / n**3))
+    counts: dict[Sym, Expr] = {k: Num(successes), n: Num(trials)}
+    if confidence.method == "exact":
+        low = _beta(confidence.tail, k, n - k + 1) if successes else as_expr(0)
+        high = _beta(1 - confidence.tail, k + 1, n - k) if successes < trials else as_expr(1)
+        return Interval("exact (Clopper-Pearson)", low, high, None, counts, ", and I is the cdf of a beta distribution")
+    critical = _critical("z", normal_quantile(1 - confidence.tail))
+    return Interval("Wilson", *wilson(k, n, *critical), wilson_formula(), counts | critical)

@@ -1,0 +1,135 @@
+"""A model together with one group's data: the log-likelihood and its derivatives as numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+from probcli.core.expr import Call, Expr, Num, Sym, evaluate, rewrite
+from probcli.core.families.distribution import Distribution
+from probcli.core.families.estimator import EVENTS, SIZE, X
+from probcli.core.families.parameters import Parameter
+from probcli.core.mle.model import EXPOSURE, Model, Z
+from probcli.core.mle.sums import Sums, statistics_in
+from probcli.core.notation import text_of
+from probcli.core.numbers import exp, is_finite, power, product
+from probcli.core.precision import JSON_DIGITS
+from probcli.core.real import INF, Number, Real, precision, real
+
+# Values of parameters, by name. Those that are fixed may be left out.
+Point = Mapping[str, Number]
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+# So many distinct rows are summed at the working precision in about a tenth of a second.
+_PRECISE_ROWS, _PATIENT_ROWS = 400, 3_000
+_MOST_EXACT_FACTORS = 60
+
+
+class Likelihood:
+    """Its methods compute at the working precision, so call them inside the solver.
+
+    `family`, `free` and `fixed` are the model's. The normal's parameters are `mean` and `variance`.
+    """
+
+    def __init__(self, model: Model, sums: Sums) -> None:
+        self.model, self.sums = model, sums
+        self.family, self.free, self.fixed = model.family, model.free, model.fixed
+        self.n = sums.sample.n
+
+    def holding(self, point: Point) -> Likelihood:
+        """The same data, with more parameters fixed."""
+        return Likelihood(self.model.holding(point), self.sums)
+
+    @cached_property
+    def suits_floats(self) -> bool:
+        """Whether floats hold the data's range, and tell the values apart."""
+        low, high = self.sums.extremes
+        size = max(-low, high)
+        smallest = low if low > 0 else size
+        return Fraction(1, 10**60) < smallest and size < 10**60 and (high - low) * 10**5 > size
+
+    @property
+    def precise(self) -> bool:
+        """Whether sums over the rows are taken at the working precision. If not, they are taken in floats."""
+        patient = precision() > 2 * JSON_DIGITS or not self.suits_floats or self.model.closed
+        return self.sums.distinct <= (_PATIENT_ROWS if patient else _PRECISE_ROWS)
+
+    def known(self, point: Point) -> dict[str, Number]:
+        """The value of every symbol that is not a statistic, by the symbol's name."""
+        model, values = self.model, {**self.fixed, **point}
+        found = {parameter.symbol: values[parameter.name] for parameter in model.parameters if parameter.name in values}
+        found |= {model.size.name: self.n, SIZE.name: self.n, EVENTS.name: self.sums.events}
+        return found if model.exposure is None else found | {EXPOSURE.name: model.exposure}
+
+    def _statistics(self, formulas: Sequence[Expr], point: Point, fast: bool) -> dict[Expr, Number]:
+        written = statistics_in(formulas)
+        spelled = [rewrite(call, {Z: self.model.standard}.get) for call in written] if self.model.standard else written
+        calls = [call for call in spelled if isinstance(call, Call)]
+        found = self.sums.of(calls, self.known(point), fast or not self.precise, self.model.array_functions())
+        return {shown: found[call] for shown, call in zip(written, calls, strict=True)}
+
+    def values(self, formulas: Sequence[Expr], point: Point = NOTHING, fast: bool = False) -> list[Number]:
+        """Formulas in the parameters and in sums over the data, such as `total(ln(X))`. `fast` allows floats."""
+        found: dict[Expr, Expr] = {call: Num(value) for call, value in self._statistics(formulas, point, fast).items()}
+        known = self.known(point)
+        return [evaluate(rewrite(formula, found.get), known) for formula in formulas]
+
+    def bind(self, formula: Expr, point: Point = NOTHING, names: Mapping[str, str] = NOTHING) -> Expr:
+        """Such a formula for `work.let`: each sum becomes a symbol with its value. `names` renames symbols."""
+
+        def symbol(node: Expr) -> Expr | None:
+            return Sym(names.get(node.name, node.name), known.get(node.name)) if isinstance(node, Sym) else None
+
+        known, names = self.known(point), {SIZE.name: self.model.size.name, **names}
+        found = self._statistics([formula], point, fast=False)
+        sums = {call: Sym(text_of(rewrite(call, symbol)), value) for call, value in found.items()}
+        return rewrite(formula, lambda node: sums.get(node) or symbol(node))
+
+    def allows(self, point: Point) -> bool:
+        """Whether every parameter is in its domain, and the data in the support."""
+        values = {**self.fixed, **point}
+        if not all(values[parameter.name] in parameter.domain for parameter in self.model.parameters):
+            return False
+        low, high = (evaluate(end, self.known(point)) for end in self.model.support)
+        below = is_finite(low) and low > self.sums.extremes[0] and low > self.sums.least_observed
+        return not below and high >= self.sums.extremes[1]
+
+    def loglik(self, point: Point = NOTHING, fast: bool = False) -> Number:
+        """The log-likelihood, with all its constants: −∞ where the data are impossible."""
+        return self.values([self.model.formula], point, fast)[0] if self.allows(point) else -INF
+
+    def value(self, point: Point, loglik: Number) -> Number:
+        """The likelihood itself, given its logarithm: a fraction where it is one."""
+        known = self.known(point)
+        few = self.family.discrete and self.sums.distinct <= _MOST_EXACT_FACTORS and self.sums.rows
+        if few and is_finite(loglik) and not any(isinstance(value, Real) for value in known.values()):
+            factors = [(evaluate(self.model.density, known | {X.name: x}), count) for (x, _), count in few.items()]
+            if not any(isinstance(mass, Real) for mass, _ in factors):
+                return product(power(mass, count) for mass, count in factors)
+        return exp(loglik)
+
+    def distribution(self, point: Point) -> Distribution:
+        """The distribution of one observation, or under an exposure of the count in one unit of time."""
+        values = {**self.fixed, **point}
+        return Distribution(self.family, {p.name: values[p.name] for p in self.model.parameters})
+
+    def slopes(
+        self, point: Point, parameters: Sequence[Parameter], fast: bool = False
+    ) -> tuple[Number, list[Number], list[list[Number]]]:
+        """The log-likelihood, the score and the observed information in these parameters, from one pass."""
+        model, size = self.model, len(parameters)
+        pairs = [(i, j) for i in range(size) for j in range(i + 1)]
+        second = [model.partial(parameters[j], parameters[i]) for i, j in pairs]
+        value, *rest = self.values([model.formula, *map(model.partial, parameters), *second], point, fast)
+        score, curvature = rest[:size], dict(zip(pairs, rest[size:], strict=True))
+        if model.numerical_part:
+            from probcli.core.mle.differences import differences
+
+            diagonal = [real(curvature[i, i]) for i in range(size)]
+            more_score, more_curvature = differences(self, point, parameters, diagonal)
+            score = [a + b for a, b in zip(score, more_score, strict=True)]
+            curvature = {pair: curvature[pair] + more_curvature[pair] for pair in pairs}
+        return value, score, [[-curvature[max(i, j), min(i, j)] for j in range(size)] for i in range(size)]

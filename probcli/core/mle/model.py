@@ -1,0 +1,247 @@
+"""A family's log-likelihood and its derivatives as formulas, worked out from the density before any data are seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from probcli.core import operators as ops
+from probcli.core.algebra import Term, alone, as_term, collected, combined, expanded, terms, tidied, tree
+from probcli.core.calculus import derivative, differentiate, logarithm
+from probcli.core.data import BINARY, Needs, Rule
+from probcli.core.digits import plain
+from probcli.core.expr import Call, Expr, Operator, Sym, as_expr, evaluate, nodes, rewrite, symbols
+from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X, total
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import Parameter
+from probcli.core.mle.estimators import ESTIMATORS
+from probcli.core.mle.sums import CENSORED, OBSERVED, needs_of, statistics_in
+from probcli.core.numbers import is_finite, ln
+from probcli.core.real import Number
+
+Z, EXPOSURE = Sym("zᵢ"), Sym("t")
+_DATA = {X.name, Z.name, OBSERVED.name, CENSORED.name}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A family of one variable, with the parameters that are `fixed`, by their names in `parameters`.
+
+    With an `exposure`, the one observation is a Poisson count over that long a time.
+    """
+
+    family: Family
+    fixed: Mapping[str, Number] = field(default_factory=dict)
+    censored: bool = False
+    exposure: Number | None = None
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        return ESTIMATORS.get(f"{self.family.name} {self.family.counting}") or ESTIMATORS[self.family.name]
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The family's own, except that the normal's second is its variance."""
+        own = self.family.parameters
+        if not self.estimator.form:
+            return own
+        swapped, form = self.family.spelling(self.estimator.form)
+        worked = Parameter(form.name, form.symbol, form.meaning, swapped.domain)
+        return tuple(worked if parameter is swapped else parameter for parameter in own)
+
+    @property
+    def free(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.name not in self.fixed]
+
+    @cached_property
+    def symbols(self) -> list[Sym]:
+        return [Sym(parameter.symbol) for parameter in self.parameters]
+
+    @cached_property
+    def arguments(self) -> list[Expr]:
+        """What the family's formulas take, in terms of `symbols`."""
+        forms = (self.family.spelling(parameter.name)[1] for parameter in self.parameters)
+        own = [form.to_parameter(symbol) for form, symbol in zip(forms, self.symbols, strict=True)]
+        return own if self.exposure is None else [own[0] * EXPOSURE]
+
+    @cached_property
+    def size(self) -> Sym:
+        """The number of observations is n, unless a parameter is."""
+        return Sym("N" if Sym("n") in self.symbols else "n")
+
+    def spelled(self, name: str, value: Expr) -> tuple[Parameter, Expr]:
+        """The parameter that a name in any spelling sets, and its formula given that name's `value`."""
+        own, form = self.family.spelling(name)
+        parameter = self.parameters[self.family.parameters.index(own)]
+        worked = self.family.spelling(parameter.name)[1]
+        return parameter, value if worked.name == form.name else worked.from_parameter(form.to_parameter(value))
+
+    def holding(self, values: Mapping[str, Number]) -> Model:
+        return replace(self, fixed={**self.fixed, **values})
+
+    def formulas(self, stated: Formulas, *first: object) -> dict[Parameter, Expr]:
+        """Some of the estimator's formulas, for the free parameters."""
+        size = self.size if self.exposure is None else self.size * EXPOSURE
+        names: dict[Expr, Expr] = {SIZE: size, EVENTS: EVENTS if self.censored else size}
+        by_symbol: dict[Expr, Parameter] = {Sym(parameter.symbol): parameter for parameter in self.free}
+        found = stated(*first, *self.symbols).items()
+        return {by_symbol[key]: rewrite(as_expr(formula), names.get) for key, formula in found if key in by_symbol}
+
+    @cached_property
+    def closed(self) -> bool:
+        """Whether the estimator's formulas give every free parameter, each from those before it."""
+        unknown = {parameter.symbol for parameter in self.free}
+        for parameter, formula in self.formulas(self.estimator.solved).items():
+            if unknown.isdisjoint(symbols(formula)):
+                unknown.remove(parameter.symbol)
+        return not self.free or (not unknown and (self.estimator.censored or not self.censored))
+
+    @cached_property
+    def standard(self) -> Expr | None:
+        """What zᵢ stands for, in a family whose formulas are shorter and safer for it."""
+        wanted = self.family.standard and self.estimator.start(*self.symbols)
+        return self.family.standard(X, *self.arguments) if self.family.standard and wanted else None
+
+    def _standardised(self, expr: Expr) -> Expr:
+        return rewrite(expr, {self.standard: Z}.get) if self.standard else expr
+
+    @cached_property
+    def density(self) -> Expr:
+        """The density or pmf of one observation."""
+        squares: dict[Expr, Expr] = {
+            argument**2: argument.args[0]
+            for argument in self.arguments
+            if isinstance(argument, Call) and argument.name == "sqrt"
+        }
+        return self._standardised(rewrite(self.family.density(X, *self.arguments), squares.get))
+
+    @cached_property
+    def log_survival(self) -> Expr:
+        """ln P(X > xᵢ), which a censored observation contributes."""
+        sf, start = self.family.sf, self.support[0]
+        assert sf
+        if self.estimator.log_tail:
+            return self.estimator.log_tail(X, *self.arguments)
+        if self.estimator.log_sf is None:
+            point = ops.maximum(X, start) if symbols(start) else X
+            return self._standardised(logarithm(sf(point, *self.arguments)))
+        names = [symbol.name for symbol in (X, *self.symbols)]
+        formula = sf(X, *self.arguments)
+
+        def at(*values: Number) -> Number:
+            return ln(evaluate(formula, dict(zip(names, values, strict=True))))
+
+        return Operator("ln S", at, "ln S(#1)", r"\ln S\left(#1\right)")(X, *self.symbols)
+
+    @cached_property
+    def support(self) -> list[Expr]:
+        return [as_expr(end) for end in self.family.support(*self.arguments)]
+
+    @cached_property
+    def edges(self) -> dict[Parameter, int]:
+        """The free parameters that are an end of the support: −1 for the lower, 1 for the upper."""
+        ends = dict(zip(self.support, (-1, 1), strict=True))
+        return {parameter: ends[symbol] for parameter in self.free if (symbol := Sym(parameter.symbol)) in ends}
+
+    @cached_property
+    def formula(self) -> Expr:
+        """The log-likelihood. Its Σ nodes are sums over the data, which a `Likelihood` evaluates."""
+        parts = combined(expanded(terms(logarithm(self.density))))
+        if self.censored:
+            tail = combined(expanded(terms(self.log_survival)))
+            # What an observed and a censored row have in common is summed over all rows.
+            parts = [
+                *(term if term in tail else alone(OBSERVED).times(term) for term in parts),
+                *(alone(CENSORED).times(term) for term in tail if term not in parts),
+            ]
+        summed = collected(self._summed(parts))
+        return tree(sorted(summed, key=lambda term: bool(statistics_in(factor for factor, _ in term.factors))))
+
+    def _summed(self, parts: Iterable[Term]) -> Iterator[Term]:
+        """Σ of each term, with whatever is the same in every row taken outside."""
+        for term in parts:
+            inside = tuple(pair for pair in term.factors if not _DATA.isdisjoint(symbols(pair[0])))
+            outside = Term(term.coefficient, tuple(pair for pair in term.factors if pair not in inside))
+            summand = tree([Term(term.coefficient**0, inside)])
+            yield alone(self.size if not inside else EVENTS if summand == OBSERVED else total(summand)).times(outside)
+
+    def slope(self, expr: Expr, parameter: Parameter) -> Expr:
+        """∂`expr`/∂`parameter`. A sum of ln S, which has no derivative in closed form, counts as constant."""
+
+        def known(node: Expr) -> list[Term] | None:
+            if node == Z and self.standard:
+                bottom = self.standard.args[1] if isinstance(self.standard, Call) else None
+                return terms(-Z / bottom if bottom == Sym(parameter.symbol) else derivative(self.standard, name))
+            if isinstance(node, Call) and node.name == "ln S":
+                return []
+            if isinstance(node, Call) and node.operator is total:
+                return list(self._summed(differentiate([as_term(node.args[0])], name, known)))
+            return None
+
+        name = parameter.symbol
+        return derivative(expr, name, known)
+
+    @cached_property
+    def _slopes(self) -> dict[tuple[Parameter, ...], Expr]:
+        return {(): self.formula}
+
+    def partial(self, *parameters: Parameter) -> Expr:
+        """The log-likelihood differentiated in each of these in turn: one gives a score, and two a curvature."""
+        if parameters not in self._slopes:
+            self._slopes[parameters] = self.slope(self.partial(*parameters[:-1]), parameters[-1])
+        return self._slopes[parameters]
+
+    @cached_property
+    def numerical_part(self) -> Expr | None:
+        """The term of the log-likelihood that `partial` leaves out, to be differentiated numerically."""
+        return total(CENSORED * self.log_survival) if self.censored and self.estimator.log_sf else None
+
+    @cached_property
+    def corners(self) -> dict[Parameter, Expr]:
+        """The expected information in each free parameter in which the log-likelihood has corners."""
+        found = self.formulas(self.estimator.information)
+        if not self.censored:
+            return found
+        return {p: known + total(CENSORED * self.slope(self.log_survival, p) ** 2) for p, known in found.items()}
+
+    def needs(self, column: str, observed: str | None) -> Needs:
+        """The least that must be gathered from large data."""
+        if self.family.discrete:
+            return Needs(tally=True)
+        estimator = self.estimator
+        stated = [self.formulas(formulas).values() for formulas in (estimator.solved, estimator.start)]
+        needs = needs_of([self.formula, *(formula for some in stated for formula in some)], column, observed)
+        return replace(needs, keep=True) if self.censored and self.edges else needs
+
+    @cached_property
+    def rule(self) -> Rule:
+        """What every observation must be, whatever the free parameters are."""
+        if self.family.name == "bernoulli":
+            return replace(BINARY, what=f"{BINARY.what}; for other labels, give --success-label")
+        known = {p.symbol: self.fixed[p.name] for p in self.parameters if p.name in self.fixed}
+        low, high = (evaluate(end, known) if known.keys() >= set(symbols(end)) else None for end in self.support)
+        low, high = (end if end is not None and is_finite(end) else None for end in (low, high))
+        logarithms = {node.args[0] for node in nodes(self.formula) if isinstance(node, Call) and node.name == "ln"}
+        open_low = X in logarithms and not low
+        open_high = tidied(1 - X) in logarithms
+        low = 0 if open_low else low
+        bounds = [] if low is None else [f"above {plain(low)}" if open_low else f"at least {plain(low)}"]
+        bounds += [] if high is None else [f"below {plain(high)}" if open_high else f"at most {plain(high)}"]
+        kind = "a whole number" if self.family.discrete else "a number"
+        what = f"in the support of {self.family.name}: {', '.join(filter(None, [kind, ' and '.join(bounds)]))}"
+        return Rule(what, low, high, open_low, open_high, self.family.discrete)
+
+    def array_functions(self) -> dict[str, Any]:
+        """Float versions of the operators that are this model's own."""
+        log_sf = self.estimator.log_sf
+        if not self.censored or log_sf is None:
+            return {}
+
+        def function(*arrays: Any) -> Any:
+            import scipy.special
+
+            return log_sf(scipy.special, *arrays)
+
+        return {"ln S": function}

@@ -1,0 +1,87 @@
+"""How every fit ends: its estimates in a table and as answers, the measures of fit, and the comparisons."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from probcli.core import operators as ops
+from probcli.core.expr import Expr, Sym
+from probcli.core.mle.intervals import Bounds, Confidence
+from probcli.core.numbers import divide, exp, is_finite
+from probcli.core.real import INF, Number, Real
+from probcli.core.solution import Cell, Path, Table, say
+from probcli.core.work import Work, table
+
+_MOST_CONCLUSIONS = 6
+
+
+def hat(symbol: str) -> str:
+    """The symbol of an estimate: σ² gives σ̂²."""
+    return f"{symbol[0]}\u0302{symbol[1:]}"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`name` is its place under `estimate`, `se`, `low` and `high`. `symbol` is set as mathematics if an `Expr`."""
+
+    name: Path
+    symbol: Cell
+    value: Number
+    error: Number | None
+    bounds: Bounds
+
+
+def report(work: Work, estimates: Sequence[Estimate], confidence: Confidence, method: str = "") -> None:
+    work.main, work.bare = "estimate", True
+    for group, values in {
+        "estimate": [estimate.value for estimate in estimates],
+        "se": [estimate.error for estimate in estimates],
+        "low": [estimate.bounds[0] for estimate in estimates],
+        "high": [estimate.bounds[1] for estimate in estimates],
+    }.items():
+        for estimate, value in zip(estimates, values, strict=True):
+            work.answer((group, *estimate.name), value)
+
+    def row(estimate: Estimate) -> list[Cell]:
+        numbers = (estimate.value, estimate.error, *estimate.bounds)
+        return [".".join(estimate.name), *("none" if number is None else number for number in numbers)]
+
+    if method:
+        title = say("Estimates, each with a {} ({})", confidence.name, method)
+        work.show(lambda: table(title, ("Parameter", "Estimate", "Std. error", "Low", "High"), estimates, row))
+    for estimate in estimates[:_MOST_CONCLUSIONS]:
+        error = say("no standard error") if estimate.error is None else say("standard error {}", estimate.error)
+        name = "" if isinstance(estimate.symbol, str) else f"{'.'.join(estimate.name)}: "
+        work.conclude(estimate.symbol, estimate.value, say("{}{}, {}", name, error, confidence.words(estimate.bounds)))
+    if len(estimates) > _MOST_CONCLUSIONS:
+        work.conclude("Not shown here", say("{} more; -q prints them all", len(estimates) - _MOST_CONCLUSIONS))
+
+
+def measures(work: Work, loglik: Number, likelihood: Number, parameters: int, n: Number) -> None:
+    """The likelihood at its maximum, and the criteria by which fits are ranked."""
+    height, k, size = Sym("ℓ̂", loglik), Sym("k", parameters), Sym("n", n)
+    criteria = {"aic": 2 * k - 2 * height, "bic": k * ops.ln(size) - 2 * height}
+    work.answers |= {"n": n, "loglik": loglik, "likelihood": likelihood}
+    work.answers |= {name: formula.value for name, formula in criteria.items()}
+    rows: list[tuple[Cell, ...]] = [("likelihood", ops.exp(height), likelihood)]
+    rows += [(name.upper(), formula, work.answers[name]) for name, formula in criteria.items()]
+    title = say("Measures of fit, with k = {} estimated and n = {}", parameters, n)
+    work.show(Table(title, ("Measure", "Formula", "Value"), tuple(rows)))
+
+
+def compare(work: Work, others: Mapping[str, tuple[Number, Number, Expr | None]]) -> None:
+    """The maximum beside other values, as typed: each with its log-likelihood, likelihood, and what was refitted."""
+    best, height = work.answers["likelihood"], work.answers["loglik"]
+    rows: list[tuple[Cell, ...]] = [("the estimate", height, best, 1)]
+    for typed, (loglik, likelihood, refitted) in others.items():
+        exact = not isinstance(best, Real) and not isinstance(likelihood, Real)
+        ratio = INF if not is_finite(loglik) else divide(best, likelihood) if exact else exp(height - loglik)
+        work.answer(("compare", typed), {"likelihood": likelihood, "loglik": loglik, "ratio": ratio})
+        rows.append((say("{}, with {}", typed, refitted) if refitted else typed, loglik, likelihood, ratio))
+        meaning = (
+            "The data are that many times as likely at the estimate." if is_finite(ratio) else "The data rule it out."
+        )
+        work.conclude(say("Likelihood ratio against {}", typed), ratio, meaning)
+    if others:
+        work.show(Table("Compared", ("At", "ℓ", "Likelihood L", "Maximum / L"), tuple(rows)))
+    if any(refitted for *_, refitted in others.values()):
+        work.explain("A parameter that --compare leaves out is fitted again, to give the comparison its best chance.")

@@ -1,0 +1,221 @@
+"""Statistics of one sample, such as Σ ln xᵢ or Σ (xᵢ − μ)²: from what was streamed if that will do, else row by row."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from probcli.core.data import Needs, Sample
+from probcli.core.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.families.estimator import X
+from probcli.core.mle.program import Program
+from probcli.core.numbers import affordable, divide, sqrt, total
+from probcli.core.real import Number, Real, precision, real
+
+if TYPE_CHECKING:
+    from probcli.core.mle.floats import FloatRows
+
+# 1 where the value was observed, and 1 where it was censored.
+OBSERVED, CENSORED = Sym("δᵢ"), Sym("(1 − δᵢ)")
+STATISTICS = ("Σ", "least", "greatest", "median", "spread", "Var")
+
+_ROW = {X.name, OBSERVED.name, CENSORED.name}
+# More rows than this are not searched for repeats.
+_MOST_TALLIED = 20_000
+
+Values = Mapping[str, Number]
+
+
+def statistics_in(formulas: Iterable[Expr]) -> list[Call]:
+    found = (node for formula in formulas for node in nodes(formula) if isinstance(node, Call))
+    return list(dict.fromkeys(node for node in found if node.name in STATISTICS))
+
+
+def is_of_data(term: Expr) -> bool:
+    """Whether no parameter is in it."""
+    return _ROW.issuperset(symbols(term))
+
+
+def _centred(term: Expr) -> tuple[Expr, Sym, int] | None:
+    """t, μ and k, if `term` is (t − μ)ᵏ for k = 1 or 2, and so follows from the mean and variance of t."""
+    match term:
+        case Call("-", (inner, Sym() as centre)) if is_of_data(inner) and not is_of_data(centre):
+            return inner, centre, 1
+        case Call("^", (base, Num(2))) if (found := _centred(base)) and found[2] == 1:
+            return found[0], found[1], 2
+    return None
+
+
+def _in_columns(term: Expr, column: str, observed: str | None) -> Expr:
+    flag = Sym(observed or "")
+    names: dict[Expr, Expr] = {X: Sym(column), OBSERVED: flag, CENSORED: 1 - flag}
+    return rewrite(term, names.get)
+
+
+def needs_of(formulas: Iterable[Expr], column: str, observed: str | None) -> Needs:
+    """What the statistics in these formulas ask of large data."""
+    statistics = statistics_in(formulas)
+    summands = [(_centred(call.args[0]) or call.args)[0] for call in statistics]
+    if not all(map(is_of_data, summands)) or any(call.name in ("median", "spread") for call in statistics):
+        return Needs(keep=True)
+    derived = (_in_columns(term, column, observed) for term in summands)
+    return Needs([term for term in dict.fromkeys(derived) if not isinstance(term, Sym)])
+
+
+class Sums:
+    """`needs` are those with which the sample was read. Discrete data are summed over their distinct values."""
+
+    def __init__(self, sample: Sample, column: str, observed: str | None, needs: Needs) -> None:
+        self.sample, self.column, self.observed, self.needs = sample, column, observed, needs
+        self._known: dict[tuple[Expr, int], Number] = {}
+
+    @cached_property
+    def rows(self) -> dict[tuple[Number, bool], int] | None:
+        """How often each value occurs, observed or not. None if the data are too large to be held exactly."""
+        sample = self.sample
+        if not self.needs.tally and not (sample.exact and sample.rows <= _MOST_TALLIED):
+            return None
+        if self.observed is None:
+            return {(value, True): count for value, count in sample.tally(self.column).items()}
+        found: Counter[tuple[Number, bool]] = Counter()
+        for x, flag, weight in zip(
+            sample.values(self.column), sample.values(self.observed), sample.weights(), strict=True
+        ):
+            found[x, bool(flag)] += weight
+        return found
+
+    @property
+    def distinct(self) -> float:
+        return math.inf if self.rows is None else len(self.rows)
+
+    @cached_property
+    def floats(self) -> FloatRows:
+        from probcli.core.mle.floats import FloatRows
+
+        if self.needs.tally and self.rows:
+            return FloatRows.counted({x: count for (x, _), count in self.rows.items()})
+        sample = self.sample
+        flags = None if self.observed is None else sample.floats(self.observed)
+        return FloatRows(sample.floats(self.column), sample.float_weights() if sample.weighted else None, flags)
+
+    @cached_property
+    def events(self) -> int:
+        """How many observations are not censored."""
+        return self.sample.n if self.observed is None else round(real(self.sample.total(self.observed)).mid)
+
+    def of(
+        self, statistics: Sequence[Call], values: Values, fast: bool, functions: Mapping[str, Callable[..., Any]]
+    ) -> dict[Expr, Number]:
+        """Each statistic at these values of the parameters. With `fast`, rows are summed in floats."""
+        found: dict[Expr, Number] = {}
+        by_rows: list[Call] = []
+        for call in statistics:
+            if (value := self._ready(call, values, fast)) is None:
+                by_rows.append(call)
+            else:
+                found[call] = value
+        for kind in dict.fromkeys(map(_kind_of_row, by_rows)):
+            calls = [call for call in by_rows if _kind_of_row(call) is kind]
+            program = Program([rewrite(call.args[0], _unweighted) for call in calls], values)
+            precise = self.rows is not None and not fast
+            sums = self._precisely(program, kind) if precise else self.floats.sums(program, kind, functions)
+            found.update(zip(calls, sums, strict=True))
+        for call in by_rows:
+            if is_of_data(call):
+                self._known[call, 0 if fast else precision()] = found[call]
+        return found
+
+    def _ready(self, call: Call, values: Values, fast: bool) -> Number | None:
+        """The statistic, unless it takes a pass over the rows."""
+        term = call.args[0]
+        if call.name == "Σ" and (parts := _centred(term)) and self._is_streamed(parts[0]):
+            inner, centre, power = parts
+            offset = self._streamed("mean", inner) - values[centre.name]
+            return (
+                self.sample.n * offset if power == 1 else self._streamed("Σ²", inner) + self.sample.n * offset * offset
+            )
+        if call.name != "Σ" or (is_of_data(term) and self._is_streamed(term)):
+            return self._streamed(call.name, term)
+        return self._known.get((call, precision()), self._known.get((call, 0)) if fast else None)
+
+    def _is_streamed(self, term: Expr) -> bool:
+        if self.needs.tally:
+            return self.sample.exact and term == X
+        if self.sample.exact:
+            return self.distinct <= _MOST_TALLIED or not self.needs.keep
+        return (isinstance(term, Sym) and term != CENSORED) or self._named(term) in self.needs.derived
+
+    def _named(self, term: Expr) -> Expr:
+        return _in_columns(term, self.column, self.observed)
+
+    def _streamed(self, name: str, term: Expr) -> Number:
+        key = (Sym(name) * term, precision())
+        if key not in self._known:
+            self._known[key] = self._compute(name, term)
+        return self._known[key]
+
+    def _compute(self, name: str, term: Expr) -> Number:
+        sample, named = self.sample, self._named(term)
+        if name in ("least", "greatest"):
+            return evaluate(term, {X.name: self.extremes[name == "greatest"]})
+        if name == "median":
+            return divide(total(self.middle), 2)
+        if name == "spread":
+            low, high = self.quantiles([Fraction(1, 4), Fraction(3, 4)])
+            return divide(high - low, 2) if high > low else sqrt(self._streamed("Var", X))
+        if name == "Var" and not self._is_streamed(term):
+            mean, centre = Sym("mean"), self._total(term, {})
+            return divide(self._total((term - mean) ** 2, {mean.name: divide(centre, sample.n)}), sample.n)
+        if name in ("Var", "Σ²"):
+            return divide(sample.comoment(named, named), sample.n if name == "Var" else 1)
+        return sample.mean(named) if name == "mean" else sample.total(named)
+
+    def _total(self, term: Expr, values: Values) -> Number:
+        program = Program([term], values)
+        return (self.floats.sums(program, None, {}) if self.rows is None else self._precisely(program, None))[0]
+
+    @cached_property
+    def extremes(self) -> tuple[Number, Number]:
+        """The least and the greatest value, censored or not."""
+        if self.needs.tally and self.rows:
+            return min(self.rows)[0], max(self.rows)[0]
+        return self.sample.least(self.column), self.sample.greatest(self.column)
+
+    @cached_property
+    def least_observed(self) -> Number:
+        if self.observed is None:
+            return self.extremes[0]
+        return min(x for x, observed in self.rows if observed) if self.rows else self.floats.least_observed()
+
+    @cached_property
+    def middle(self) -> list[Number]:
+        """The two values in the middle, which are one and the same if n is odd."""
+        return self.sample.ranked(self.column, [(self.sample.n - 1) // 2, self.sample.n // 2])
+
+    def quantiles(self, shares: Sequence[Fraction]) -> list[Number]:
+        return self.sample.ranked(self.column, [round(share * (self.sample.n - 1)) for share in shares])
+
+    def _precisely(self, program: Program, kind: bool | None) -> list[Number]:
+        assert self.rows is not None
+        sums: list[Number] = [0] * len(program.outputs)
+        # Fractions of fractions grow with every row, which is worth it only where the answer can be exact.
+        exact = not any(isinstance(value, Real) for value in program.constants.values())
+        for (x, observed), weight in self.rows.items():
+            if kind in (None, observed):
+                row = program.run(x if exact else real(x))
+                sums = [affordable(so_far + weight * value) for so_far, value in zip(sums, row, strict=True)]
+        return sums
+
+
+def _kind_of_row(call: Call) -> bool | None:
+    """True for a sum over the observed rows, False for one over the censored, and None for one over all."""
+    names = symbols(call)
+    return True if OBSERVED.name in names else False if CENSORED.name in names else None
+
+
+def _unweighted(node: Expr) -> Expr | None:
+    return Num(1) if node in (OBSERVED, CENSORED) else None

@@ -1,0 +1,153 @@
+"""The multivariate normal fit: the mean of the rows, and their covariance with divisor n."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from probcli.core import operators as ops
+from probcli.core.data import Sample
+from probcli.core.errors import Limit, listing
+from probcli.core.expr import Operator, Sym
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import POSITIVE, REAL
+from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, factorise
+from probcli.core.mle import intervals
+from probcli.core.mle.estimate import NoEstimate
+from probcli.core.mle.intervals import Confidence
+from probcli.core.mle.report import Estimate, measures, report
+from probcli.core.numbers import divide, exp, sqrt, to_float
+from probcli.core.real import Number, real, rough
+from probcli.core.solution import Cell, Chart, Series, say
+from probcli.core.work import Work, table
+
+COLUMNS = Limit(40, "columns for mvnormal")
+
+_N, _D, _COV = Sym("n"), Sym("d"), Sym("C")
+_SCATTER = ops.big_sum(Sym("(xᵢ − μ)(xᵢ − μ)ᵀ"))
+_DISTANCE = Sym("(xᵢ − μ)ᵀC⁻¹(xᵢ − μ)")
+_det = Operator("det")
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The likelihood of rows of several numbers."""
+
+    family: Family
+    sample: Sample
+
+    @property
+    def n(self) -> int:
+        return self.sample.n
+
+
+def _derive(work: Work) -> None:
+    mu = Sym("μ")
+    density = ops.exp(-_DISTANCE / 2) / ops.sqrt((2 * ops.PI) ** _D * _det(_COV))
+    remark = "Each row xᵢ is a vector of d numbers, and C is the covariance matrix."
+    work.state("Likelihood", Operator("L")(mu, _COV), ops.big_product(density), remark=remark)
+    loglik = -(_N * _D * ops.ln(2 * ops.PI) / 2) - _N * ops.ln(_det(_COV)) / 2 - ops.big_sum(_DISTANCE) / 2
+    work.state("Log-likelihood", Operator("ℓ")(mu, _COV), loglik)
+    slope = Sym("C⁻¹") * ops.big_sum(Sym("xᵢ") - mu)
+    work.state("Derivative in the mean, set to zero", ops.partial(Sym("ℓ"), mu), slope, 0)
+    work.state("Estimate of the mean", "μ̂", ops.big_sum(Sym("xᵢ")) / _N)
+    slope = _N * _COV / 2 - _SCATTER / 2
+    work.state("Derivative in the inverse covariance, set to zero", ops.partial(Sym("ℓ"), Sym("C⁻¹")), slope, 0)
+    remark = "As for one variable, this is too small on average by the factor (n − 1)/n."
+    work.state("Estimate of the covariance", "Ĉ", ops.big_sum(Sym("(xᵢ − μ̂)(xᵢ − μ̂)ᵀ")) / _N, remark=remark)
+
+
+def _determinant(cov: Matrix, columns: Sequence[str], n: int) -> Number:
+    try:
+        return factorise(cov).determinant
+    except NotPositiveDefinite as fault:
+        column = columns[fault.index]
+        others = [name for name, weight in zip(columns, fault.weights, strict=False) if not real(weight).may_be_zero]
+        if n <= len(columns):
+            cause = f"{len(columns)} columns need at least {len(columns) + 1} rows, and there are {n}. Give more rows"
+        elif others:
+            cause = f"{column} is collinear with {listing(others)}. Leave one of them out with -c"
+        else:
+            cause = f"the values of {column} are all equal. Leave it out with -c"
+        raise NoEstimate(f"The covariance is singular, so the likelihood has no finite maximum: {cause}.") from None
+
+
+def fit_vectors(work: Work, likelihood: Vectors, confidence: Confidence, verify: bool) -> None:
+    sample, n, columns = likelihood.sample, likelihood.n, likelihood.sample.columns
+    size = range(len(columns))
+    work.read("family", likelihood.family.name)
+    rows, width = work.given("observations", "n", n), work.given("dimensions", "d", len(columns))
+    _derive(work)
+    means = [sample.mean(column) for column in columns]
+    upper = {(i, j): divide(sample.comoment(columns[i], columns[j]), n) for i in size for j in size[i:]}
+    cov = [[upper[min(i, j), max(i, j)] for j in size] for i in size]
+    determinant = Sym("det(Ĉ)", _determinant(cov, columns, n))
+
+    def row(i: int) -> list[Cell]:
+        return [columns[i], means[i], *cov[i]]
+
+    work.show(lambda: table("The mean, and the covariance matrix", ["", "mean", *columns], size, row))
+
+    def mean_of(i: int) -> Estimate:
+        error = sqrt(divide(cov[i][i], n))
+        interval = intervals.student(confidence, Sym("μ", means[i]), ops.sqrt(Sym("C", cov[i][i]) * n / (n - 1)), rows)
+        symbol = say("{}({})", Sym("μ̂"), columns[i])
+        return Estimate(("mean", columns[i]), symbol, means[i], error, interval.bounds(confidence, REAL))
+
+    def covariance_of(i: int, j: int) -> Estimate:
+        value = Sym("C", cov[i][j])
+        error = sqrt(divide(cov[i][i] * cov[j][j] + cov[i][j] * cov[i][j], n))
+        if i == j:
+            bounds = intervals.variance(confidence, n * value, n - 1).bounds(confidence, POSITIVE)
+        else:
+            bounds = intervals.wald(confidence, value, Sym("se", error)).bounds(confidence, REAL)
+        symbol = say("{}({}, {})", Sym("Ĉ"), columns[i], columns[j])
+        return Estimate(("cov", columns[i], columns[j]), symbol, cov[i][j], error, bounds)
+
+    found = [*map(mean_of, size), *(covariance_of(i, j) for i in size for j in size)]
+    report(work, found, confidence, "t for a mean, chi-squared for a variance, Wald for a covariance")
+    height = -(rows * (width * ops.ln(2 * ops.PI) + ops.ln(determinant) + width) / 2)
+    loglik = work.let("ℓ̂", height, "Log-likelihood at the maximum").value
+    measures(work, loglik, exp(loglik), len(columns) + len(upper), n)
+    if verify:
+        _verify(work, means, cov, n, found)
+    if len(columns) > 1 and sample.exact:
+        work.show(lambda: _scatter(sample))
+
+
+def _scatter(sample: Sample) -> Chart | None:
+    first, second = sample.columns[:2]
+    x, y = ([value for value, _ in sample.sketch(column)][:2_000] for column in (first, second))
+    centre = Series("mean", "points", [to_float(sample.mean(first))], [to_float(sample.mean(second))], [True])
+    drawable = all(1e-150 < max(values) - min(values) < 1e150 for values in (x, y))
+    return (
+        Chart("The data and their mean", first, second, (Series("data", "points", x, y), centre)) if drawable else None
+    )
+
+
+def _verify(work: Work, means: Vector, cov: Matrix, n: int, estimates: Sequence[Estimate]) -> None:
+    """Search over the mean and a triangular root of the covariance, in units in which the estimate is (0, I)."""
+    import numpy as np
+
+    from probcli.core.mle.verify import TOLERANCE, search, tabulate
+
+    d, scale = len(means), to_float(n) ** -0.5
+    sds = [sqrt(cov[i][i]) for i in range(d)]
+    root = np.linalg.cholesky([[to_float(divide(cov[i][j], sds[i] * sds[j])) for j in range(d)] for i in range(d)])
+
+    def unpack(steps: Any) -> tuple[Any, Any]:
+        change = np.zeros((d, d))
+        change[np.tril_indices(d)] = steps[d:]
+        return np.array(steps[:d]) * scale, change * scale
+
+    def loss(steps: Any) -> float:
+        shift, change = unpack(steps)
+        inverse_root = np.eye(d) + change
+        squares = np.trace(change) + ((change**2).sum() + ((inverse_root @ shift) ** 2).sum()) / 2
+        return float(squares - np.log(np.abs(np.diag(inverse_root))).sum()) / scale**2
+
+    shift, change = unpack(search(loss, [0.3] * (d + d * (d + 1) // 2)))
+    found = root @ np.linalg.inv(np.eye(d) + change)
+    values = [means[i] + sds[i] * rough(move) for i, move in enumerate(root @ shift)]
+    values += [sds[i] * sds[j] * rough((found @ found.T)[i, j]) for i in range(d) for j in range(d)]
+    doubt = rough(0, max(TOLERANCE * d, 1e-7 / scale))
+    tabulate(work, estimates, [value + doubt * (e.error or 0) for value, e in zip(values, estimates, strict=True)])
