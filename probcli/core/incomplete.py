@@ -1,7 +1,8 @@
 """The regularised incomplete gamma and beta functions, both tails of each, and their inverses.
 
-mpmath's own stop converging at shapes near 10,000. These are continued fractions on `Decimal`, which need
-about shape^(1/3) terms at the centre and far fewer in a tail. The smaller tail is always computed directly.
+mpmath's own stop converging at shapes near 10,000. These are continued fractions on `Decimal`, which are quick in
+a tail, and always give the smaller tail directly. At the centre they need about shape^(1/3) terms, so for a large
+shape they are taken a few standard deviations out, and a Taylor series of the density covers the way back.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,20 +13,18 @@ from itertools import count
 from typing import NamedTuple
 
 from probcli.core.errors import Limit
-from probcli.core.numbers import EXACT_BITS, EXPONENT, SMALLEST, bits, divide, power, sign
-from probcli.core.real import INF, Number, Real, inexact, precision, real, working_digits
+from probcli.core.numbers import EXACT_BITS, SMALLEST, bits, divide, power, sign
+from probcli.core.real import EXPONENT, INF, Number, Real, inexact, precision, real, working_digits
 from probcli.core.special import log_gamma
 
-TERMS = Limit(
-    200_000,
-    "terms of a continued fraction",
-    "That is reached near the centre of a distribution with a count or shape above about 1e11; use a normal one.",
-)
+TERMS = Limit(200_000, "terms of a continued fraction")
 SHAPE = Limit(100, "for the power of ten of a count, a shape or degrees of freedom, large or small")
 
 _GUARD = 14
 _HALF = Fraction(1, 2)
 _NEWTON_STEPS = 200
+# With shapes above this, the centre is the part within so many standard deviations of the mean.
+_LARGE, _CENTRE = 10_000, 5
 
 
 class _Point(NamedTuple):
@@ -110,7 +109,7 @@ def _carried(function: Callable[..., Decimal], x: Number, *shapes: Number) -> Re
     sizes = [abs(real(shape).mid.adjusted()) for shape in shapes]
     SHAPE.check(max(sizes))
     exponent = real(x).mid.adjusted()
-    guard = _GUARD + precision() // 4 + sum(sizes) + len(str(exponent)) + min(max(exponent, 0), 20)
+    guard = _GUARD + precision() // 4 + 2 * max(sizes) + len(str(exponent)) + min(max(exponent, 0), 20)
     values = (x, *shapes)
     with working_digits(precision() + guard):
         middle = [real(value).mid for value in values]
@@ -131,6 +130,9 @@ def _gamma_at(x: Decimal, a: Decimal) -> _Point:
     slope = (a * x.ln() - x - _log_gamma(a, precision())).exp()
     if x < precision() // 3:  # The fraction is slow here, and the guard digits cover what 1 − lower cancels.
         lower = slope * _gamma_series(x, a)
+    elif a > _LARGE and abs(x - a) < _CENTRE * a.sqrt():
+        step = a - x + (_CENTRE + 1) * a.sqrt().copy_sign(x - a)
+        lower = _gamma_at(x + step, a).lower - slope * _area(step, (x, 1, 0), (a - 1 - x, -1))
     elif x < a:
         lower = slope / _continued(a, _lower_gamma_terms(x, a))
     else:
@@ -164,7 +166,14 @@ def _beta_below_centre(odds: Decimal, a: Decimal, b: Decimal) -> _Point:
     digits = precision()
     log_beta = _log_gamma(a, digits) + _log_gamma(b, digits) - _log_gamma(a + b, digits)
     slope = (a * odds.ln() - (a + b) * (1 + odds).ln() - log_beta).exp()
-    lower = slope / _continued(a, _beta_terms(odds / (1 + odds), a, b))
+    x, y = odds / (1 + odds), 1 / (1 + odds)
+    mean, sd = a / (a + b), (a * b / (a + b) ** 3).sqrt()
+    if min(a, b) > _LARGE and mean - x < _CENTRE * sd:
+        step = mean - x - (_CENTRE + 1) * sd
+        way_back = _area(step, (x * y, y - x, -1), ((a - 1) * y - (b - 1) * x, 2 - a - b))
+        lower = _beta_below_centre((x + step) / (y - step), a, b).lower - slope * way_back
+    else:
+        lower = slope / _continued(a, _beta_terms(x, a, b))
     return _Point(lower, 1 - lower, slope)
 
 
@@ -173,6 +182,19 @@ def _beta_terms(x: Decimal, a: Decimal, b: Decimal) -> Iterator[Sequence[Decimal
     for n in count(1):
         yield (1 - n - a) * (both + (n - 1)) * x, a + (2 * n - 1)
         yield n * (b - n) * x, a + 2 * n
+
+
+def _area(step: Decimal, p: Sequence[Decimal | int], q: Sequence[Decimal | int]) -> Decimal:
+    """∫ g(h)/p₀ from 0 to `step`, by Taylor series, where g(0) = 1 and g′/g = (q₀ + q₁h)/(p₀ + p₁h + p₂h²)."""
+    total, term, before, n = Decimal(1), Decimal(1), Decimal(0), 0
+    while total + abs(term) + abs(before) != total:
+        term, before = (
+            step * ((q[0] - p[1] * n) * term + step * (q[1] - p[2] * (n - 1)) * before) / p[0] / (n + 1),
+            term,
+        )
+        n += 1
+        total += term / (n + 1)
+    return total * step / p[0]
 
 
 def _continued(first: Decimal, terms: Iterator[Sequence[Decimal]]) -> Decimal:

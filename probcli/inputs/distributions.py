@@ -17,7 +17,7 @@ from probcli.core.real import Number
 from probcli.inputs import values
 from probcli.inputs.values import blaming, constant
 
-COMPONENTS = Limit(1_000, "categories or components of a distribution")
+COMPONENTS = Limit(200, "categories or components of a distribution")
 MATRIX_ROWS = Limit(40, "rows of a covariance matrix")
 
 

@@ -6,7 +6,7 @@ from probcli.core.real import INF
 
 FAMILY = Family(
     name="chi2",
-    title="χ²",
+    title="ChiSquared",
     about="The sum of the squares of ν independent standard normal variables.",
     example="--df 4 --gt 9.49",
     parameters=(Parameter("df", "ν", "the degrees of freedom", POSITIVE, aliases=("nu",)),),

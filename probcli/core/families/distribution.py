@@ -5,7 +5,7 @@ Its methods compute at the working precision, so call them inside `precision.sol
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -13,14 +13,14 @@ from typing import Any, TypeAlias
 from probcli.core import operators as ops
 from probcli.core.digits import plain
 from probcli.core.errors import InputError, Undefined
-from probcli.core.expr import Expr, Num, Operator, Sym, as_expr, rewrite
+from probcli.core.expr import Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, symbols
 from probcli.core.families import find
 from probcli.core.families.event import Event
-from probcli.core.families.family import Family, Formula, Property
+from probcli.core.families.family import Family, Property
 from probcli.core.families.parameters import Form, Parameter
 from probcli.core.matrices import Matrix, Vector
 from probcli.core.notation import subscript, text_of
-from probcli.core.numbers import floor, is_finite, is_whole, sign, sqrt, total
+from probcli.core.numbers import floor, is_finite, is_whole, sqrt, total
 from probcli.core.real import INF, Number, precision
 
 Setting: TypeAlias = Number | Vector | Matrix
@@ -66,7 +66,7 @@ class Distribution:
         """A parameter that is one number, in any spelling: `normal["variance"]`, `gamma["scale"]`."""
         parameter, form = self.family.spelling(name)
         index = self.family.parameters.index(parameter)
-        return self.formula(lambda *symbols: form.from_parameter(symbols[index])).value
+        return self.formula(lambda *own: form.from_parameter(own[index])).value
 
     def entries(self, name: str) -> Any:
         """A parameter that is a vector or a matrix."""
@@ -81,14 +81,21 @@ class Distribution:
         return ((*self.family.spelling(name), value) for name, value in self.given.items())
 
     @property
+    def at_defaults(self) -> bool:
+        """Whether every parameter that has a default is at it."""
+        return all(parameter.default in (None, value) for parameter, _, value in self.forms)
+
+    @property
     def written(self) -> Expr:
         """`Binomial(10, 0.5)`, or `Gamma(2, rate = 3)` where a bare position would be ambiguous."""
         parts = [
             ops.equals(Sym(form.name), _literal(value))
-            if parameter.named or form.name != parameter.name
+            if (parameter.named and parameter.default != value) or form.name != parameter.name
             else _literal(value)
             for parameter, form, value in self.forms
         ]
+        if self.at_defaults:
+            parts = parts[: sum(parameter.default is None for parameter in self.family.parameters)] or parts
         if self.family.recounted and self.family.counting != find(self.family.name).counting:
             parts.append(ops.equals(Sym("counting"), Sym(self.family.counting)))
         return Operator(self.family.title)(*parts)
@@ -105,7 +112,7 @@ class Distribution:
             ]
         return self._symbols_by_precision[precision()]
 
-    def formula(self, formula: Formula | None, *first: Any) -> Expr:
+    def formula(self, formula: Property | None, *first: Any) -> Expr:
         """One of the family's formulas at these parameters: `d.formula(d.family.cdf, Sym("x", 3))`."""
         tree = self.optional(formula, *first)
         if tree is None:
@@ -114,13 +121,12 @@ class Distribution:
 
     def optional(self, formula: Property | None, *first: Any) -> Expr | None:
         """`formula`, for a quantity that may be undefined."""
-        symbols = self.symbols
-        tree = formula(*first, *symbols) if formula else None
+        tree = formula(*first, *self.symbols) if formula else None
         if tree is None:
             return None
         as_given: dict[Expr, Expr] = {
             form.from_parameter(symbol): Sym(form.symbol, value)
-            for symbol, (parameter, form, value) in zip(symbols, self.forms, strict=True)
+            for symbol, (parameter, form, value) in zip(self.symbols, self.forms, strict=True)
             if form.name != parameter.name
         }
         return rewrite(as_expr(tree), as_given.get) if as_given else as_expr(tree)
@@ -154,6 +160,14 @@ class Distribution:
             if any(entry in self.support for entry in _flat(x)):
                 return INF
             raise
+
+    def density_function(self) -> Callable[[Number], Number]:
+        """The density's formula with its constants worked out once, for many x strictly inside the support."""
+        if self.family.outcomes:
+            return self.density
+        tree = self.formula(self.family.density, Sym("x"))
+        tree = rewrite(tree, lambda node: None if "x" in symbols(node) else Num(node.value))
+        return lambda x: evaluate(tree, {"x": x})
 
     def cdf(self, x: Number) -> Number:
         """P(X ≤ x)."""
@@ -202,10 +216,8 @@ class Distribution:
             return self.formula(self.family.upper_quantile if upper else self.family.quantile, Sym("q", q)).value
         from probcli.core.families.search import least_whole
 
-        if 2 * q > 1:  # The smaller tail is the one whose digits are all known.
-            q, upper = 1 - q, not upper
-        tail = self.sf if upper else self.cdf
-        return least_whole(self, q, upper, lambda k: sign(q - tail(k) if upper else tail(k) - q) >= 0)
+        # The smaller tail is the one whose digits are all known.
+        return least_whole(self, 1 - q, not upper) if 2 * q > 1 else least_whole(self, q, upper)
 
     def mean(self) -> Number | None:
         """None where it is undefined, and `INF` where it is infinite; so too the other moments."""

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 
+from probcli.core.expr import Num
 from probcli.core.notation import text_of
 from probcli.core.numbers import ceil, floor, is_finite
-from probcli.core.real import INF, Number
+from probcli.core.real import INF, Number, Real, real
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Event:
 
     def within(self, least: Number, greatest: Number, whole: bool) -> Event | None:
         """The closed interval of a support that has the same probability, or None if that is 0."""
-        low, high = self.low, self.high
+        low, high = (_snapped(end) if whole else end for end in (self.low, self.high))
         if low > greatest or high < least or low == INF or high == -INF:
             return None
         if whole and is_finite(low) and low >= least:
@@ -36,7 +38,7 @@ class Event:
         return Event(low, high) if low < high or (whole and low == high) else None
 
     def text(self, variable: str = "X") -> str:
-        low, high = (text_of(end).replace("-∞", "−∞") for end in (self.low, self.high))
+        low, high = (text_of(Num(end)) if isinstance(end, Real) else text_of(end) for end in (self.low, self.high))
         after, before = ("<" if is_open else "≤" for is_open in (self.low_open, self.high_open))
         if self.low == self.high and self.low in self:
             return f"{variable} = {low}"
@@ -45,3 +47,11 @@ class Event:
         if self.high == INF:
             return f"{variable} {'>' if self.low_open else '≥'} {low}"
         return f"{low} {after} {variable} {before} {high}"
+
+
+def _snapped(end: Number) -> Number:
+    """An end such as √2·√2 is the whole number that it cannot be told from."""
+    if not isinstance(end, Real) or not end.error or end.error > 1:
+        return end
+    nearest = floor(end + Fraction(1, 2))
+    return nearest if real(end - nearest).may_be_zero else end

@@ -69,6 +69,8 @@ class Family:
     # The frozen distribution in scipy.stats, and R's function with # for its d, p or q. Both take {parameter}.
     scipy: str
     r: str
+    # A function of base R that serves where no parameter is off its default.
+    r_at_defaults: str = ""
     # What to take from X to get the variable that R counts.
     r_shift: str = ""
 

@@ -4,6 +4,8 @@ from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
 from probcli.core.operators import digamma, exp, gamma, ln, log_gamma, sqrt
 from probcli.core.real import INF
 
+_SCALE = reciprocal("scale", "θ", "the scale", "theta")
+
 FAMILY = Family(
     name="gamma",
     title="Gamma",
@@ -11,7 +13,7 @@ FAMILY = Family(
     example="--shape 3 --rate 2 --gt 2",
     parameters=(
         Parameter("shape", "α", "the shape", POSITIVE, aliases=("alpha",)),
-        Parameter("rate", "β", "the rate", POSITIVE, forms=(reciprocal("scale", "θ", "the scale"),), named=True),
+        Parameter("rate", "β", "the rate", POSITIVE, aliases=("lambda",), forms=(_SCALE,), named=True),
     ),
     called_k="shape",
     support=lambda a, b: (0, INF),

@@ -30,7 +30,7 @@ def _skewness(size: Expr, good: Expr, n: Expr) -> Operand:
 
 def _kurtosis(size: Expr, good: Expr, n: Expr) -> Operand:
     if size.value <= 3:  # X then takes two neighbouring values, like a Bernoulli variable.
-        return 1 / _variance(size, good, n) - Num(6)
+        return Num(1) / _variance(size, good, n) - 6
     spread = n * good * (size - good) * (size - n)
     top = (size - 1) * size**2 * (size * (size + 1) - 6 * good * (size - good) - 6 * n * (size - n))
     return (top + 6 * spread * (5 * size - 6)) / (spread * (size - 2) * (size - 3))

@@ -36,6 +36,6 @@ FAMILY = Family(
     kurtosis=lambda mu, sigma: exp(4 * sigma**2) + 2 * exp(3 * sigma**2) + 3 * exp(2 * sigma**2) - 6,
     entropy=lambda mu, sigma: mu + (1 + ln(2 * PI * sigma**2)) / 2,
     sample=lambda rng, size, mu, sigma: rng.lognormal(mu, sigma, size),
-    scipy="lognorm({sdlog}, scale=math.exp({meanlog}))",
+    scipy="lognorm({sdlog}, scale=np.exp({meanlog}))",
     r="#lnorm(meanlog={meanlog}, sdlog={sdlog})",
 )

@@ -20,7 +20,8 @@ def _check(mean: Vector, cov: Matrix) -> None:
     size = len(mean)
     if len(cov) != size or any(len(row) != size for row in cov):
         raise InputError(f"cov must be {size} by {size}, to match mean. Part its rows with semicolons: '2,1;1,2'.")
-    for i, j in ((i, j) for i in range(size) for j in range(i) if cov[i][j] != cov[j][i]):
+    if uneven := [(i, j) for i in range(size) for j in range(i) if cov[i][j] != cov[j][i]]:
+        i, j = uneven[0]
         raise InputError(
             f"cov must be symmetric, but row {j + 1}, column {i + 1} is {plain(cov[j][i])} "
             f"and row {i + 1}, column {j + 1} is {plain(cov[i][j])}."
@@ -62,7 +63,7 @@ FAMILY = Family(
     check=_check,
     support=lambda mean, cov: (-INF, INF),
     # Unlike the other densities, this one solves a system and so needs its symbols bound.
-    density=lambda x, mean, cov: exp(-_distance(x, mean, cov) / 2) / sqrt(_volume(cov)),
+    density=lambda x, mean, cov: exp(-(_distance(x, mean, cov) / 2)) / sqrt(_volume(cov)),
     standard=_distance,
     mean=lambda i, mean, cov: mean[i],
     variance=lambda i, mean, cov: cov[i][i],

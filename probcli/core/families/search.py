@@ -2,29 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 from typing import TYPE_CHECKING
 
 from probcli.core.errors import Limit
 from probcli.core.families.functions import normal_quantile
-from probcli.core.numbers import floor, is_finite
-from probcli.core.real import Number
+from probcli.core.numbers import divide, floor, is_finite, ln, sign
+from probcli.core.real import Number, Real, real
 
 if TYPE_CHECKING:
     from probcli.core.families.distribution import Distribution
 
 QUANTILE_DIGITS = Limit(100, "digits in the quantile of a discrete distribution")
 
+# Where one step of k is a small part of the tail, Newton's method on ln tail saves most of the search.
+_NEWTON_STEPS = 6
 
-def least_whole(distribution: Distribution, q: Number, upper: bool, reached: Callable[[int], bool]) -> int:
-    """The least k in the support that has `reached` the tail probability q."""
+
+def least_whole(distribution: Distribution, q: Number, upper: bool) -> int:
+    """The least k in the support at which the cdf has risen to q, or the upper tail has fallen to it."""
     first, last = distribution.support
-    start = floor(min(max(_guess(distribution, q, upper), first), last))
+    tail, rising = cache(distribution.sf if upper else distribution.cdf), -1 if upper else 1
+
+    def inside(x: Number) -> int:
+        k = floor(min(max(x, first), last))
+        QUANTILE_DIGITS.check(len(str(k)))
+        return k
+
+    start = inside(_guess(distribution, q, upper))
+    for _ in range(_NEWTON_STEPS):
+        mass = distribution.density(start)
+        if not (mass and tail(start)) or 100 * mass > tail(start):
+            break
+        # Only a starting point is wanted, so the error bounds are dropped.
+        height, slope = (Real(real(value).mid) for value in (tail(start), mass))
+        jump = rising * ln(divide(q, height)) * divide(height, slope)
+        if -2 < jump < 2:
+            break
+        start = inside(start + jump)
 
     def holds(k: int) -> bool:
         QUANTILE_DIGITS.check(len(str(k)))
-        return k >= last or (k >= first and reached(k))
+        return k >= last or (k >= first and rising * sign(tail(k) - q) >= 0)
 
     # Steps that grow away from the guess find a bracket, which is then halved.
     step = 1

@@ -114,7 +114,7 @@ def betabinomial_tail(k: Number, n: Number, alpha: Number, beta: Number, upper: 
         shapes = real(alpha), real(beta)
         SHAPE.check(max(abs(shape.mid.adjusted()) for shape in shapes))
         # No term changes, relatively, by more than n times as much as a shape does.
-        doubt = Real(Decimal(1), n * sum(shape.error / shape.mid for shape in shapes), any(s.rough for s in shapes))
+        doubt = Real(Decimal(1), 2 * n * max(shape.error / shape.mid for shape in shapes), any(s.rough for s in shapes))
         return betabinomial_tail(k, n, Fraction(shapes[0].mid), Fraction(shapes[1].mid), upper) * doubt
     if alpha == beta and 2 * k + 1 == n:
         return Fraction(1, 2)

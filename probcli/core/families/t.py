@@ -54,4 +54,5 @@ FAMILY = Family(
     sample=lambda rng, size, df, mu, s: mu + s * rng.standard_t(df, size),
     scipy="t({df}, loc={loc}, scale={scale})",
     r="extraDistr::#lst(df={df}, mu={loc}, sigma={scale})",
+    r_at_defaults="#t(df={df})",
 )

@@ -1,0 +1,121 @@
+"""`probcli dist`: which distribution, and which question about it."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from probcli.commands.dist_question import APPROXIMATIONS, BOUNDS, question
+from probcli.commands.options import Option, Solve, Sweep, Target, flag, flags, refuse
+from probcli.commands.result import Result
+from probcli.commands.vary import vary
+from probcli.core.errors import InputError, shorten
+from probcli.core.families import canonical_name, find
+from probcli.core.families.distribution import Distribution
+from probcli.core.families.family import Family
+from probcli.core.inverse import Range
+from probcli.core.parser import parse
+from probcli.core.precision import solve as solve_to
+from probcli.inputs import values
+from probcli.inputs.distributions import call_settings, from_settings
+from probcli.inputs.values import Value, Values
+
+_ALIASES = {"x": "at", "pmf": "at", "pdf": "at", "cdf": "le", "sf": "gt"}
+
+
+def _asks(help: str, metavar: str = "X", name: str = "", **more: Any) -> Option:
+    aliases = tuple(flag(alias) for alias in _ALIASES if _ALIASES[alias] == name)
+    return Option(help, metavar, aliases=aliases, panel="Question", **more)
+
+
+def dist(
+    family: str,
+    *,
+    at: Annotated[Values | None, _asks("The probability of this value, or the density there.", name="at")] = None,
+    k: Annotated[Values | None, _asks("The same as `--at`.")] = None,
+    le: Annotated[Value | None, _asks("P(X ≤ x). A lower and an upper bound combine.", name="le")] = None,
+    lt: Annotated[Value | None, _asks("P(X < x).")] = None,
+    ge: Annotated[Value | None, _asks("P(X ≥ x): at least x.")] = None,
+    gt: Annotated[Value | None, _asks("P(X > x).", name="gt")] = None,
+    between: Annotated[Values | None, _asks("P(A ≤ X ≤ B), both ends included.", "A,B")] = None,
+    quantile: Annotated[Value | None, _asks("The least x with P(X ≤ x) ≥ Q.", "Q")] = None,
+    upper_quantile: Annotated[Value | None, _asks("The least x with P(X > x) ≤ Q.", "Q")] = None,
+    within: Annotated[
+        Values | None, _asks("The probability within so many sd of the mean.", "LIST", kind="list")
+    ] = None,
+    approx: Annotated[
+        str | None, _asks("Show the `normal` or `poisson` approximation too.", "KIND", choices=APPROXIMATIONS)
+    ] = None,
+    sample: Annotated[Value | None, _asks("Print N random draws, one a line.", "N")] = None,
+    seed: Annotated[Value | None, _asks("Makes `--sample` give the same draws each time.", "S")] = None,
+    counting: Annotated[
+        str | None,
+        Option("What X counts: `trials` or `failures`.", "WHAT", panel="Parameters", choices=("trials", "failures")),
+    ] = None,
+    sweep: Sweep = None,
+    solve: Solve = None,
+    target: Target = None,
+    digits: int = 17,
+    **parameters: Any,
+) -> Result:
+    """Probabilities, quantiles, moments and random draws for 28 families of distributions.
+
+    ```
+    probcli dist binomial --n 10 --p 0.5 --le 3
+    probcli dist 'normal(100, sd=15)' --between 85,130
+    probcli dist t --df 9 --quantile 0.975
+    probcli dist poisson --rate 3
+    probcli dist binomial --p 0.5% --ge 1 --solve n --target 0.95
+    probcli dist exponential --mean 5 --sample 1000 | probcli mle exponential
+    ```
+
+    With no question it gives a summary. Each family has its own help, as in `probcli dist gamma --help`.
+    """
+    record, written = read_family(family)
+    record = record.counted(counting) if counting else record
+    asked = {"at": at, "le": le, "lt": lt, "ge": ge, "gt": gt, "between": between, "quantile": quantile}
+    asked |= {"upper_quantile": upper_quantile, "within": within, "approx": approx}
+    parameters = {name.rstrip("_"): value for name, value in parameters.items() if value is not None}
+    if k is not None and record.called_k:
+        raise InputError(
+            f"--k is ambiguous for {record.name}: write {flag(record.called_k)} for the parameter, or --at for a value."
+        )
+    for alias, name in {"k": "at", **_ALIASES}.items():
+        if (value := k if alias == "k" else parameters.pop(alias, None)) is not None:
+            refuse(f"with {flag(alias)}, which is the same option", **{name: asked[name]})
+            asked[name] = value
+    if twice := [name for name in parameters if name in written]:
+        raise InputError(f"{flags(twice)} cannot be used, as '{shorten(family)}' gives that already.")
+
+    def distribution(options: Mapping[str, Any]) -> Distribution:
+        settings = {name: value for name, value in options.items() if name not in asked}
+        return from_settings(record, settings, lambda name: name if name in written else flag(name))
+
+    options = written | parameters | asked
+    if sample is not None:
+        from probcli.commands.draws import Draws
+
+        refuse("with --sample", **asked, sweep=sweep, solve=solve, target=target)
+        return Draws(distribution(options), sample, seed)
+    refuse("without --sample", seed=seed)
+    solver = vary(lambda given: question(distribution(given), given), options, _ranges(record), sweep, solve, target)
+    return Result(solve_to("dist", solver, digits))
+
+
+def read_family(text: str) -> tuple[Family, dict[str, Any]]:
+    """A family by name, or written with its parameters, and those parameters."""
+    if canonical_name(text) or ("(" not in text and text.lower() != "die"):
+        return find(text), {}
+    with values.blaming(shorten(text)):
+        return call_settings(parse(text))
+
+
+def _ranges(family: Family) -> dict[str, Range]:
+    """The numbers that --sweep and --solve can vary."""
+    found = {
+        name: Range(parameter.domain.low, parameter.domain.high, parameter.domain.whole)
+        for name, (parameter, _) in family.spellings.items()
+        if parameter.shape == "number"
+    }
+    if family.vector:
+        return found
+    found |= dict.fromkeys(("at", *BOUNDS), Range(whole=family.discrete))
+    return found | dict.fromkeys(("quantile", "upper_quantile"), Range(0, 1)) | {"within": Range(0)}

@@ -1,0 +1,107 @@
+"""Which question the options of `dist` ask of a distribution."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from probcli.commands.options import flag, flags, refuse, supplied
+from probcli.core.digits import plain
+from probcli.core.dist import questions
+from probcli.core.dist.steps import read_parameters
+from probcli.core.errors import InputError, Limit, unknown
+from probcli.core.families.distribution import Distribution
+from probcli.core.families.event import Event
+from probcli.core.real import INF, Number
+from probcli.core.work import Solver, Work
+from probcli.inputs import values
+
+REACHES = Limit(20, "values of --within")
+
+APPROXIMATIONS = ("normal", "poisson")
+BOUNDS = {"ge": "X at least", "gt": "X above", "le": "X at most", "lt": "X below"}
+_QUESTIONS = ("at", *BOUNDS, "between", "quantile", "upper_quantile", "within")
+
+
+def question(distribution: Distribution, options: Mapping[str, Any]) -> Solver:
+    asked = {name: options[name] for name in supplied(**{name: options[name] for name in _QUESTIONS})}
+    name, *others = asked or [""]
+    if others and not (name in ("ge", "gt") and others in (["le"], ["lt"])):
+        raise InputError(f"{flags(asked)} cannot be used together. Ask one question, or give a lower and an upper end.")
+    family = distribution.family
+    if family.vector and name not in ("", "at"):
+        raise InputError(f"{flag(name)} needs values that are in order, and {family.name} has none here. Use --at.")
+    approx = None if options["approx"] is None else values.choice("--approx", options["approx"], APPROXIMATIONS)
+    if family.vector or not (name in (*BOUNDS, "between") or (name == "at" and family.discrete)):
+        refuse("here: it goes with the probability of an event, such as --le 3", approx=approx)
+    if family.vector:
+        answer = partial(_of_vector, typed=options["at"])
+    else:
+        answer = partial(_of_number, name=name, asked=asked, approx=approx)
+
+    def solver(work: Work) -> None:
+        read_parameters(work, distribution)
+        answer(work, distribution)
+
+    return solver
+
+
+def _of_number(work: Work, distribution: Distribution, name: str, asked: Mapping[str, Any], approx: str | None) -> None:
+    if name == "at":
+        x = values.number("--at", asked[name])
+        work.given(name, "k" if distribution.family.discrete else "x", x, "value")
+        questions.value_at(work, distribution, x, approx)
+    elif name.endswith("quantile"):
+        q, upper = values.probability(flag(name), asked[name]), name != "quantile"
+        work.given(name, "q", q, f"probability {'above' if upper else 'up to'} x")
+        questions.quantile(work, distribution, q, upper)
+    elif name == "within":
+        typed = values.items("--within", asked[name])
+        REACHES.check(len(typed))
+        labels = [plain(item) if isinstance(item, Number) else str(item) for item in typed]
+        reaches = [values.positive("--within", item, zero=True) for item in typed]
+        work.read(name, reaches, "sds from the mean")
+        questions.within(work, distribution, dict(zip(labels, reaches, strict=True)))
+    elif name:
+        questions.probability(work, distribution, _event(work, asked), approx)
+    else:
+        from probcli.core.dist.summary import summary
+
+        summary(work, distribution)
+
+
+def _event(work: Work, asked: Mapping[str, Any]) -> Event:
+    if "between" in asked:
+        pair = [values.number("--between", item, infinite=True) for item in values.items("--between", asked["between"])]
+        if len(pair) != 2:
+            raise InputError(f"--between takes two numbers, as in --between 2,5, but has {len(pair)}.")
+        work.read("between", pair, "X between")
+        event = Event(pair[0], pair[1])
+    else:
+        ends = {name: values.number(flag(name), typed, infinite=True) for name, typed in asked.items()}
+        for name, end in ends.items():
+            work.read(name, end, BOUNDS[name])
+        low, high = ends.get("ge", ends.get("gt", -INF)), ends.get("le", ends.get("lt", INF))
+        event = Event(low, high, "gt" in ends, "lt" in ends)
+    if event.low > event.high:
+        raise InputError(
+            f"{flags(asked)}: The lower end, {plain(event.low)}, is above the upper end, {plain(event.high)}. "
+            "For the two tails outside a range, ask for each, or use calc with 'or'."
+        )
+    return event
+
+
+def _of_vector(work: Work, distribution: Distribution, typed: Any) -> None:
+    from probcli.core.dist.vectors import describe
+
+    family, labels = distribution.family, distribution.labels
+    point: list[Number] | None = None
+    if typed is not None and family.name == "categorical":
+        if str(typed) not in labels:
+            raise InputError(f"--at: {unknown('category', str(typed), labels)}")
+        work.read("at", str(typed), "category")
+        point = [int(label == str(typed)) for label in labels]
+    elif typed is not None:
+        vector = next(parameter.name for parameter in family.parameters if parameter.shape == "vector")
+        point = [values.number("--at", x) for x in values.matched("--at", typed, labels, flag(vector)).values()]
+        work.read("at", point, "value", "x")
+    describe(work, distribution, point)
