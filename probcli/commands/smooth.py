@@ -36,6 +36,7 @@ _METHODS = ("additive", *_DISCOUNTS)
 _COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
 _TRADEOFF = "Bias and variance"
 
+Tally = Mapping[str, int]
 Tokens = Annotated[
     str | None, Option("`words` (default), or `chars` for text with no spaces, such as Chinese.", "KIND", choices=KINDS)
 ]
@@ -90,44 +91,51 @@ def smooth(
     estimator = _method(name, epsilon)
     k = None if categories is None else values.whole("--categories", categories, 1)
 
-    source, origin = None, dict[str, str]()
-    if text:
-        tallies: Mapping[str, Mapping[str, int]] = {"": _count_tokens(file, reading, tokens)}
-    else:
-        refuse("without --text", tokens=tokens)
-        source = open_source(file, reading, hint="--counts a=3,b=0")
-        column = _choose_columns(source)
-        tallies = source.tallies(column)
-        if reading.get("counts") is None and len(source.columns) > 1 and not source.counts:
-            origin = {"labels": column, "counts": source.weights or "one for each row"}
-
-    def one(work: Work, tally: Mapping[str, int]) -> None:
+    def estimate(work: Work, tally: Tally) -> None:
         if name in _DISCOUNTS and not any(tally.values()):
             raise InputError(f"Every count is 0, so --method {name} has nothing to go on. Use --method additive.")
+        work.read("method", name)
         smoothing.smooth(work, Counts(tally, k), estimator)
 
-    def solver(work: Work) -> None:
-        work.read("method", name)
-        for role, where in origin.items():
-            work.read(f"{role}_from", where, f"{role} from")
-        if source is not None:
-            source.tell(work)
-            if source.weights and origin and reading.get("weights") is None and not _is_count(source.weights):
-                work.note(
-                    "The column {} is taken as counts. To count each row once, give -c {}.", source.weights, column
-                )
-        if source is not None and source.by:
-            each_group(work, source.by, tallies, one)
-            if k is None and min(map(len, tallies.values())) < (every := len(set[str]().union(*tallies.values()))):
-                work.note(
-                    "Each group has only its own labels. To give all {} to each, add --categories {}.",
-                    every,
-                    str(every),
-                )
-        else:
-            one(work, tallies[""])
+    if text:
+        return Result(solve("smooth", partial(estimate, tally=_count_tokens(file, reading, tokens)), digits))
+    refuse("without --text", tokens=tokens)
+    source = open_source(file, reading, hint="--counts a=3,b=0")
+    return Result(solve("smooth", _from_table(source, estimate, closed=k is not None), digits))
 
-    return Result(solve("smooth", solver, digits))
+
+def _from_table(source: "Source", estimate: Callable[[Work, Tally], None], closed: bool) -> Solver:
+    found = None if source.weights or source.counts else _count_column(source)
+    source.weights = source.weights or found
+    column = source.choose(labels=True)
+    tallies = source.tallies(column)
+
+    def solver(work: Work) -> None:
+        source.tell(work)
+        if len(source.columns) > 1 and not source.counts:
+            work.read("labels_from", column, "labels from")
+            work.read("counts_from", source.weights or "one for each row", "counts from")
+        if found and found.lower() not in _COUNT_NAMES:
+            work.note("The column {} is taken as counts. To count each row once, give -c {}.", found, column)
+        if source.by is None:
+            estimate(work, tallies[""])
+            return
+        each_group(work, source.by, tallies, estimate)
+        every = len(set[str]().union(*tallies.values()))
+        if not closed and min(map(len, tallies.values())) < every:
+            work.note("Each group has only its own labels. To count them all in each, add --categories {}.", str(every))
+
+    return solver
+
+
+def _count_column(source: "Source") -> str | None:
+    """A column named as counts are, or else the numbers beside the labels in a file of two columns."""
+    free = [column for column in source.columns if column not in (source.by, *source.chosen)]
+    if len(free) + len(source.chosen) < 2:
+        return None
+    named = [column for column in free if column.lower() in _COUNT_NAMES]
+    beside = [column for column in free if column in source.numeric and len(free) == 2 and not source.chosen]
+    return next(iter(named or beside[-1:]), None)
 
 
 def _method(name: str, epsilon: Values | None) -> Method:
@@ -162,17 +170,3 @@ def _count_tokens(file: Any, reading: Mapping[str, Any], tokens: str | None) -> 
     if not found:
         raise InputError("--text: The text has no words, so there is no data to count.")
     return found
-
-
-def _is_count(column: str) -> bool:
-    return column.lower() in _COUNT_NAMES
-
-
-def _choose_columns(source: "Source") -> str:
-    """The column of labels. The counts are in a column so named, or else beside the labels in a file of two."""
-    free = [column for column in source.columns if column not in (source.by, *source.chosen)]
-    if not (source.weights or source.counts) and len(free) + len(source.chosen) > 1:
-        named = [column for column in free if _is_count(column)]
-        beside = [column for column in free if column in source.numeric and len(free) == 2 and not source.chosen]
-        source.weights = next(iter(named or beside[-1:]), None)
-    return source.choose(labels=True)
