@@ -86,9 +86,9 @@ class _Canvas:
             elif eighths >= 4 or (not row and eighths > 0):
                 self.cells[column, row] = glyph if eighths >= 4 else "_", colour
 
-    def bars(self, series: Series, glyph: str, colour: str) -> None:
+    def bars(self, series: Series, glyph: str, colour: str, touching: bool) -> None:
         room = spacing(series) / (self.x_axis.high - self.x_axis.low) * self.width
-        thickness = max(1, math.floor(room - 1) if room >= 2 else math.ceil(room - 1e-6))
+        thickness = max(1, math.floor(room - 1 + 1e-6) if room >= 2 and not touching else math.ceil(room - 1e-6))
         for x, y, marked in sorted(points(series), key=lambda point: (point[2], point[1])):
             left = max(0, round(self.across(x) - thickness / 2))
             for column in range(left, left + thickness if y else left):
@@ -124,13 +124,17 @@ def _upright(chart: Chart, glyphs: list[tuple[str, str]], width: int, clean: Cal
     room = max(10, width - margin - 4)
     slots = max((round((x_axis.high - x_axis.low) / spacing(s)) for s in chart.series if s.kind == "bars"), default=0)
     # A whole number of columns for each bar keeps them even.
-    canvas = _Canvas(x_axis, y_axis, min(room // slots, 8) * slots if 0 < slots <= room else room)
+    histogram = any(series.kind == "curve" for series in chart.series)
+    each = slots and min(room // slots, room if histogram else 8)
+    canvas = _Canvas(x_axis, y_axis, each * slots or room)
     for series, (glyph, colour) in zip(chart.series, glyphs, strict=True):
         if series.kind == "points":
             for x, y, marked in points(series):
                 canvas.dot(canvas.across(x), canvas.up(y), *(("█", _MARKED) if marked else (glyph, colour)))
+        elif series.kind == "bars":
+            canvas.bars(series, glyph, colour, touching=histogram)
         else:
-            (canvas.bars if series.kind == "bars" else canvas.curve)(series, glyph, colour)
+            canvas.curve(series, glyph, colour)
 
     lines = [Text(clean(chart.y_label), "dim")]
     for row in reversed(range(_HEIGHT)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.panel import Panel
 from rich.table import Table as RichTable
@@ -84,12 +84,13 @@ class TextPage(Page):
         return self.draw(*draw_chart(chart, min(self.width, 80), self.text))
 
     def answer(self, conclusions: Sequence[Conclusion]) -> str:
-        lines = []
+        lines: list[RenderableType] = []
+        indent = (0, 0, 0, 2 if len(conclusions) > 1 else 0)
         for conclusion in conclusions:
             lines.append(Text(self.conclusion(conclusion), "bold"))
-            lines += [Text(self.cell(conclusion.meaning))] if conclusion.meaning else []
+            lines += [Padding(Text(self.cell(conclusion.meaning)), indent)] if conclusion.meaning else []
         frame = box.ASCII if self.ascii_only else box.ROUNDED
-        body = Text("\n").join(lines)
+        body = Group(*lines)
         return self.draw(Panel(body, frame, title="Answer", title_align="left", expand=False, border_style="green"))
 
 
