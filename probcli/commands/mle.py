@@ -174,9 +174,8 @@ def _best(
     source = open_source(file, reading, [flags])
     observed = None if flags is None else source.find("--observed", flags)
     column, needs = choose_column(source, observed), Needs(keep=True)
-    samples = source.samples(
-        [column, *[observed] * bool(observed)], needs, {observed: OBSERVED_RULE} if observed else {}
-    )
+    rules = {observed: OBSERVED_RULE} if observed else {}
+    samples = source.samples([column, *rules], needs, rules)
     cases = {label: Sums(sample, column, observed, needs) for label, sample in samples.items()}
     counts = bool(held) or (not observed and all(s.extremes[0] >= 0 and is_all_whole(s) for s in cases.values()))
     models = [

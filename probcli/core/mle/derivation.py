@@ -10,10 +10,10 @@ from probcli.core.mle.estimate import Fit
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Z
 from probcli.core.mle.report import hat
-from probcli.core.mle.sums import CENSORED, OBSERVED, statistics_in
+from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
 from probcli.core.numbers import magnitude
 from probcli.core.real import Number, real
-from probcli.core.solution import Cell, Table, say
+from probcli.core.solution import Cell, Remark, Table, say
 from probcli.core.work import Work, listed, table
 
 ELL = Sym("ℓ")
@@ -67,12 +67,25 @@ def state_likelihood(work: Work, likelihood: Likelihood) -> None:
         work.state("Likelihood", Operator("L")(*unknowns), *chain, remark=remark)
     why = "The logarithm turns the product into a sum, and has its maximum in the same place."
     work.state("Log-likelihood", Operator("ℓ")(*unknowns), model.formula, remark=why)
+    work.show(lambda: _summary(likelihood))
+
+
+def _summary(likelihood: Likelihood) -> Remark | None:
+    """The sums that hold no parameter. If there are no others, they are all that the data have to say."""
+    sums = statistics_in([likelihood.model.formula])
+    plain = [call for call in sums if is_of_data(call)]
+    if not plain:
+        return None
+    values = listed([ops.equals(call, value) for call, value in zip(plain, likelihood.values(plain), strict=True)])
+    sufficient = len(plain) == len(sums) and not likelihood.model.edges
+    return Remark(say("The data enter ℓ only through {}." if sufficient else "In these data {}.", values))
 
 
 def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
     describe(work, likelihood)
     state_likelihood(work, likelihood)
-    model, names, explained = likelihood.model, hats(likelihood), set[str]()
+    model, names = likelihood.model, hats(likelihood)
+    explained = {"sign"} if model.censored else set()
     for parameter in dict.fromkeys([*fit.solved, *model.free]):
         noun, estimate = _noun(parameter), names[parameter.symbol]
         if parameter in fit.edges:
@@ -101,8 +114,10 @@ def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
 
 
 def state_maximum(work: Work, likelihood: Likelihood, fit: Fit) -> None:
-    formula = likelihood.bind(likelihood.model.formula, fit.values, hats(likelihood)) if fit.solved else fit.loglik
-    work.let("ℓ̂", formula, "Log-likelihood at the maximum")
+    """Newton's method shows the maximum in its table instead."""
+    if fit.solved:
+        formula = likelihood.bind(likelihood.model.formula, fit.values, hats(likelihood))
+        work.let("ℓ̂", formula, "Log-likelihood at the maximum")
 
 
 def _noun(parameter: Parameter) -> str:
@@ -115,18 +130,21 @@ def _state_score(work: Work, likelihood: Likelihood, fit: Fit, parameter: Parame
     model, symbol = likelihood.model, Sym(parameter.symbol)
     score = model.partial(parameter)
     used = [node.name for node in nodes(score) if isinstance(node, Call) and node.name in _LEGENDS]
-    legends = [_LEGENDS[name] for name in dict.fromkeys(used) if name not in explained]
-    if model.censored and "sign" in used:
-        legends = []
+    legends: list[Cell] = [_LEGENDS[name] for name in dict.fromkeys(used) if name not in explained]
     explained.update(used)
     if model.numerical_part:
         score += total(CENSORED * ops.partial(model.log_survival, symbol))
     title = f"Derivative in {_noun(parameter)}"
     if fit.values[parameter.name] in (parameter.domain.low, parameter.domain.high):
-        remark = "With these data it never changes sign, so the maximum is at the end of the parameter's range."
-        work.state(title, ops.partial(ELL, symbol), score, remark=remark)
+        why = "With these data it never changes sign, so the maximum is at the end of the parameter's range."
+        work.state(title, ops.partial(ELL, symbol), score, remark=why)
     else:
-        work.state(f"{title}, set to zero", ops.partial(ELL, symbol), score, 0, remark=" ".join(legends) or None)
+        # One equation of an iterative fit can often be solved for its own parameter.
+        solution = model.formulas(model.estimator.solved).get(parameter)
+        holds = solution and parameter not in fit.solved and (model.estimator.censored or not model.censored)
+        parts: list[Cell] = [say("So {}.", ops.equals(symbol, solution))] if solution and holds else []
+        remark = say(" ".join(["{}"] * len(parts + legends)), *parts, *legends) if parts or legends else None
+        work.state(f"{title}, set to zero", ops.partial(ELL, symbol), score, 0, remark=remark)
 
 
 def _iterations(work: Work, likelihood: Likelihood, fit: Fit) -> None:
@@ -150,10 +168,11 @@ def _iterations(work: Work, likelihood: Likelihood, fit: Fit) -> None:
 
         def row(index: int) -> list[Cell]:
             point, height = fit.path[index]
-            return [index, *(point[parameter.name] for parameter in moving), height]
+            rise = height - fit.path[index - 1][1] if index else ""
+            return [index, *(point[parameter.name] for parameter in moving), height, rise]
 
         last = next(filter(is_there, range(len(fit.path))), len(fit.path) - 1)
-        return table(None, ["Iteration", *(Sym(p.symbol) for p in moving), ELL], range(last + 1), row)
+        return table(None, ["Iteration", *(Sym(p.symbol) for p in moving), ELL, "Rise"], range(last + 1), row)
 
     work.show(iterations)
     for point, height in fit.rivals:

@@ -18,6 +18,8 @@ from probcli.core.real import Imprecise, Number, Real, real
 
 # Up to so many distinct rows, floats would not repay the import of numpy.
 _FEW_ROWS = 25
+# On more rows than this, the first climb is trusted to find the highest peak.
+_RESTARTED_ROWS = 400
 # Where there may be several peaks: how many places are tried, on small and on large data, and how many are climbed.
 _PLACES, _FEWER_PLACES, _CLIMBS = 200, 24, 5
 
@@ -59,7 +61,7 @@ def maximum(likelihood: Likelihood) -> Fit:
         at_edge = edges | {top.name: high}
         if _is_finite_at(likelihood, at_edge) and likelihood.values([model.partial(top)], at_edge)[0] <= 0:
             return Fit(at_edge, likelihood.loglik(at_edge), edges=list(model.edges))
-        starts = [edges | {top.name: high + divide(high - low, likelihood.n)}]
+        starts: list[Point] = [edges | {top.name: high + divide(high - low, likelihood.n)}]
     elif inner:
         starts = list(_starts(likelihood, edges))
     else:
@@ -109,7 +111,7 @@ def _closed(likelihood: Likelihood) -> Fit:
         raise
     if solved and not is_finite(loglik):
         raise _all_equal(likelihood)
-    return Fit(values, loglik, solved, edges=list(model.edges))
+    return Fit({p.name: values[p.name] for p in model.free}, loglik, solved, edges=list(model.edges))
 
 
 def _start(likelihood: Likelihood, known: Point) -> Point:
@@ -143,13 +145,15 @@ def _guess(likelihood: Likelihood, parameter: Parameter) -> Number:
 
 
 def is_fast(likelihood: Likelihood) -> bool:
-    return likelihood.sums.distinct > _FEW_ROWS and likelihood.suits_floats
+    """Whether to search in floats first."""
+    costly = likelihood.sums.distinct > _FEW_ROWS or likelihood.model.numerical_part is not None
+    return costly and likelihood.suits_floats
 
 
 def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
     estimator, first = likelihood.model.estimator, _start(likelihood, known)
     yield first
-    if likelihood.precise:
+    if likelihood.sums.distinct <= _RESTARTED_ROWS:
         for name, values in estimator.restarts.items():
             yield from ({**first, name: value} for value in values if name in first)
     if "loc" in first and estimator.several_peaks(likelihood.fixed):
@@ -164,7 +168,8 @@ def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequen
     """Climb from every start, in floats if that is quicker, and then take the best to the working precision."""
     fast = is_fast(likelihood)
     climbs = [climb(likelihood, start, parameters, fast) for start in starts]
-    if fast and likelihood.precise and not any(found.summit or found.lost for found in climbs):
+    stalled = not any(found.summit or found.lost for found in climbs)
+    if stalled and fast and likelihood.precise and not likelihood.model.numerical_part:
         fast, climbs = False, [climb(likelihood, starts[0], parameters, fast=False)]
     peaks: list[Climb] = []
     for found in climbs:
@@ -180,7 +185,8 @@ def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequen
     last = climb(likelihood, best.summit, parameters, fast=False) if fast and likelihood.precise else best
     if not last.summit:
         raise _failure(likelihood, last)
-    values = {name: 0 if _is_centred(likelihood, value) else value for name, value in last.summit.items()}
+    summit = {parameter.name: last.summit[parameter.name] for parameter in likelihood.free}
+    values = {name: 0 if _is_centred(likelihood, value) else value for name, value in summit.items()}
     edges = [parameter for parameter in likelihood.model.edges if parameter not in parameters]
     rivals = [(peak.summit, peak.height) for peak in peaks if peak is not best and peak.summit]
     return Fit(values, last.height, path=best.path, edges=edges, rivals=rivals)

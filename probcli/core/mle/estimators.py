@@ -100,7 +100,7 @@ ESTIMATORS = {
     "pareto": Estimator(
         solved=lambda a, m: {m: least(X), a: SIZE / (total(ln(X)) - SIZE * ln(m))}, reach=_pareto_reach
     ),
-    "beta": Estimator(start=_beta, log_sf=lambda special, x, a, b: log_of(special.betaincc(a, b, x))),
+    "beta": Estimator(start=_beta, log_sf=lambda special, x, a, b: log_of(special.betainc(b, a, 1 - x))),
     "uniform": Estimator(solved=lambda a, b: {a: least(X), b: greatest(X)}, reach=_uniform_reach),
     "t": Estimator(
         start=lambda df, mu, s: {df: 4, mu: median(X), s: spread(X) * Fraction(4, 3)},

@@ -105,6 +105,14 @@ class FloatRows:
             raise OutOfRange
         return [rough(value, error) for value, error in zip(sums, errors, strict=True)]
 
+    def plain_sum(self, function: Callable[[Any], Any]) -> float:
+        """Σ `function`(xᵢ), with no bound on its error."""
+        with np.errstate(all="ignore"):
+            found = float((function(self.x) * (1 if self.weights is None else self.weights)).sum())
+        if not math.isfinite(found):
+            raise OutOfRange
+        return found
+
     def _weights(self, rows: Any) -> Any:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 

@@ -26,6 +26,7 @@ def _quantile(family: str, symbol: str, *names: str) -> Operator:
 
 _t, _chi2, _beta = _quantile("t", "T", "df"), _quantile("chi2", "F", "df"), _quantile("beta", "I", "alpha", "beta")
 _ABOUT = ops.infix("≈", "≈", r"\approx", Level.NOT)
+_EITHER_WAY = Operator("±", None, "±#1", r"\pm #1", Level.NEGATION, (Level.PRODUCT,))
 _INTERVAL = Operator("interval", None, "[#*]", r"\left[#*\right]")
 
 
@@ -104,7 +105,7 @@ def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLA
     if scale is PLAIN:
         return Interval("Wald", estimate - width, estimate + width, plus_minus(estimate, width), critical)
     step = width / scale.first(estimate)
-    both = scale.moved(estimate, plus_minus(Sym(""), step)) if scale.name == "log" else None
+    both = scale.moved(estimate, _EITHER_WAY(step)) if scale.name == "log" else None
     ends = (scale.moved(estimate, -step), scale.moved(estimate, step))
     return Interval(f"Wald, on the {scale.name} scale", *ends, both, critical)
 
@@ -120,7 +121,7 @@ def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dic
     return _critical("χ²₁", below) | _critical("χ²₂", _chi2(1 - confidence.tail, high_df))
 
 
-_CHI_SQUARED = ", where F is the chi-squared cdf with so many degrees of freedom"
+_CHI_SQUARED = ", and F(x; df) is the chi-squared cdf"
 
 
 def variance(confidence: Confidence, squares: Expr, df: int, root: bool = False) -> Interval:

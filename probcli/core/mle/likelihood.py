@@ -8,7 +8,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-from probcli.core.expr import Call, Expr, Num, Sym, evaluate, rewrite
+from probcli.core.expr import Expr, Num, Sym, evaluate, rewrite
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X
 from probcli.core.families.parameters import Parameter
@@ -25,6 +25,7 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 # So many distinct rows are summed at the working precision in about a tenth of a second.
 _PRECISE_ROWS, _PATIENT_ROWS = 400, 3_000
+_COST_OF_A_TAIL = 3
 _MOST_EXACT_FACTORS = 60
 
 
@@ -55,7 +56,9 @@ class Likelihood:
     def precise(self) -> bool:
         """Whether sums over the rows are taken at the working precision. If not, they are taken in floats."""
         patient = precision() > 2 * JSON_DIGITS or not self.suits_floats or self.model.closed
-        return self.sums.distinct <= (_PATIENT_ROWS if patient else _PRECISE_ROWS)
+        rows = self.sums.rows or {}
+        tails = sum(not observed for _, observed in rows) * len(self.free) ** 2 if self.model.numerical_part else 0
+        return self.sums.distinct + _COST_OF_A_TAIL * tails <= (_PATIENT_ROWS if patient else _PRECISE_ROWS)
 
     def known(self, point: Point) -> dict[str, Number]:
         """The value of every symbol that is not a statistic, by the symbol's name."""
@@ -66,8 +69,8 @@ class Likelihood:
 
     def _statistics(self, formulas: Sequence[Expr], point: Point, fast: bool) -> dict[Expr, Number]:
         written = statistics_in(formulas)
-        spelled = [rewrite(call, {Z: self.model.standard}.get) for call in written] if self.model.standard else written
-        calls = [call for call in spelled if isinstance(call, Call)]
+        standard: dict[Expr, Expr] = {Z: self.model.standard or Z}
+        calls = [call.operator(rewrite(call.args[0], standard.get)) for call in written]
         found = self.sums.of(calls, self.known(point), fast or not self.precise, self.model.array_functions())
         return {shown: found[call] for shown, call in zip(written, calls, strict=True)}
 
@@ -81,7 +84,11 @@ class Likelihood:
         """Such a formula for `work.let`: each sum becomes a symbol with its value. `names` renames symbols."""
 
         def symbol(node: Expr) -> Expr | None:
-            return Sym(names.get(node.name, node.name), known.get(node.name)) if isinstance(node, Sym) else None
+            return (
+                Sym(names.get(node.name, node.name), known.get(node.name, node.bound))
+                if isinstance(node, Sym)
+                else None
+            )
 
         known, names = self.known(point), {SIZE.name: self.model.size.name, **names}
         found = self._statistics([formula], point, fast=False)
@@ -129,7 +136,7 @@ class Likelihood:
             from probcli.core.mle.differences import differences
 
             diagonal = [real(curvature[i, i]) for i in range(size)]
-            more_score, more_curvature = differences(self, point, parameters, diagonal)
+            more_score, more_curvature = differences(self, point, parameters, diagonal, fast or not self.precise)
             score = [a + b for a, b in zip(score, more_score, strict=True)]
             curvature = {pair: curvature[pair] + more_curvature[pair] for pair in pairs}
         return value, score, [[-curvature[max(i, j), min(i, j)] for j in range(size)] for i in range(size)]

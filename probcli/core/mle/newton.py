@@ -1,7 +1,7 @@
 """Newton's method on a log-likelihood, with each parameter on the scale where it has no bounds."""
 
 import decimal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -10,14 +10,14 @@ from probcli.core.errors import Limit, Undefined
 from probcli.core.families.parameters import Parameter
 from probcli.core.matrices import Matrix, NotPositiveDefinite, dot, factorise
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.scales import PLAIN, scale_of
-from probcli.core.numbers import divide, magnitude, sqrt, total
+from probcli.core.mle.scales import PLAIN, middle, scale_of
+from probcli.core.numbers import divide, magnitude, sqrt
 from probcli.core.real import INF, Imprecise, Number, Real, precision, real
 
 ITERATIONS = Limit(150, "iterations of Newton's method")
 
-# On the log scale: the longest step, and how many of those a parameter may take in all before it counts as lost.
-_LONGEST_STEP, _FARTHEST = 3, 10**30
+# The longest step on the log scale, and the factor by which a parameter may move in all before it counts as lost.
+_LONGEST_STEP, _FARTHEST = 3, 10**15
 # A number of degrees of freedom or a shape this large cannot be told from infinity.
 _ENDLESS = 10**8
 _HALVINGS = 50
@@ -39,59 +39,65 @@ class Climb:
     lost: tuple[Parameter, bool] | None = None
 
 
-def middle(value: Number) -> Real:
-    """A point to go on from: whatever it is, it has no error."""
-    return Real(+real(value).mid)
-
-
 def climb(likelihood: Likelihood, start: Point, parameters: Sequence[Parameter], fast: bool) -> Climb:
     """Climb in `parameters` from `start`, which holds the other free parameters too."""
     point = {**start, **{parameter.name: middle(start[parameter.name]) for parameter in parameters}}
-    scales = [scale_of(parameter) for parameter in parameters]
     found = Climb()
     slopes = _slopes(likelihood, point, parameters, fast)
     while slopes and len(found.path) < ITERATIONS.most:
-        found.height, score, information = slopes
+        found.height, score, _ = slopes
         found.path.append((point, found.height))
         found.lost = _lost(likelihood, start, point, parameters)
         if found.lost:
             break
-        units, bends = zip(
-            *(s.derivatives(point[p.name]) for s, p in zip(scales, parameters, strict=True)), strict=True
-        )
-        size = range(len(parameters))
-        matrix = [
-            [middle(information[i][j] * units[i] * units[j] - (i == j) * score[i] * bends[i]) for j in size]
-            for i in size
-        ]
-        inverse, concave = _inverse(matrix)
-        steps = [real(dot(row, [slope * unit for slope, unit in zip(score, units, strict=True)])) for row in inverse]
-        # A location has no natural size, so its standard error serves as one.
-        sizes = [magnitude(point[parameters[i].name]) + sqrt(inverse[i][i]) if scales[i] is PLAIN else 1 for i in size]
+        steps, sizes, concave = _newton_step(point, parameters, slopes)
         grain = Fraction(1, 10 ** (precision() - 3))
-        if all(abs(step.mid) <= 2 * step.error or abs(step) < sizes[i] * grain for i, step in enumerate(steps)):
+        if all(abs(s.mid) <= 2 * s.error or abs(s) < size * grain for s, size in zip(steps, sizes, strict=True)):
+            # The step that is left over, with its own error, bounds the distance to the peak.
             doubts = [Real(Decimal(0), 2 * (abs(step.mid) + step.error), step.rough) for step in steps]
-            if concave and all(Real(doubt.error) < sizes[i] * _LOOSEST for i, doubt in enumerate(doubts)):
-                errors = [doubt * unit for doubt, unit in zip(doubts, units, strict=True)]
-                found.summit = point | {
-                    p.name: point[p.name] + error for p, error in zip(parameters, errors, strict=True)
-                }
-                found.height += total(slope * error for slope, error in zip(score, errors, strict=True))
+            if concave and all(Real(d.error) < size * _LOOSEST for d, size in zip(doubts, sizes, strict=True)):
+                errors = [
+                    d * scale_of(p).derivatives(point[p.name])[0] for p, d in zip(parameters, doubts, strict=True)
+                ]
+                found.summit = point | {p.name: point[p.name] + e for p, e in zip(parameters, errors, strict=True)}
+                found.height += dot(score, errors)
             break
-        longest = max((abs(step) for step, scale in zip(steps, scales, strict=True) if scale is not PLAIN), default=0)
-        share = min(1, divide(_LONGEST_STEP, middle(longest))) if longest else 1
-        for halving in range(_HALVINGS):
-            moves = zip(parameters, scales, steps, strict=True)
-            trial = point | {
-                p.name: middle(scale.move(point[p.name], middle(step * divide(share, 2**halving))))
-                for p, scale, step in moves
-            }
-            slopes = _slopes(likelihood, trial, parameters, fast)
-            if slopes and ((gain := real(slopes[0] - found.height)) > 0 or gain.may_be_zero):
-                point = trial
-                break
-            slopes = None
+        point, slopes = _uphill(likelihood, point, dict(zip(parameters, steps, strict=True)), found.height, fast)
     return found
+
+
+def _newton_step(
+    point: Point, parameters: Sequence[Parameter], slopes: Slopes
+) -> tuple[list[Real], list[Number], bool]:
+    """The step on each parameter's scale, the size against which to judge it, and whether the surface is concave."""
+    _, score, information = slopes
+    size = range(len(parameters))
+    units, bends = zip(*(scale_of(p).derivatives(point[p.name]) for p in parameters), strict=True)
+    matrix = [[information[i][j] * units[i] * units[j] - (i == j) * score[i] * bends[i] for j in size] for i in size]
+    inverse, concave = _inverse([[middle(entry) for entry in row] for row in matrix])
+    steps = [real(dot(row, [score[i] * units[i] for i in size])) for row in inverse]
+    # A location has no natural size, so its standard error serves as one.
+    sizes = [
+        magnitude(point[p.name]) + sqrt(inverse[i][i]) if scale_of(p) is PLAIN else 1 for i, p in enumerate(parameters)
+    ]
+    return steps, sizes, concave
+
+
+def _uphill(
+    likelihood: Likelihood, point: Point, steps: Mapping[Parameter, Real], height: Number, fast: bool
+) -> tuple[dict[str, Number], Slopes | None]:
+    """Take the step, halved as often as it must be for the log-likelihood not to fall."""
+    longest = max((middle(abs(step)) for p, step in steps.items() if scale_of(p) is not PLAIN), default=0)
+    share = divide(_LONGEST_STEP, longest) if longest > _LONGEST_STEP else 1
+    for halving in range(_HALVINGS):
+        trial = dict(point)
+        for parameter, step in steps.items():
+            length = middle(step * divide(share, 2**halving))
+            trial[parameter.name] = middle(scale_of(parameter).move(point[parameter.name], length))
+        slopes = _slopes(likelihood, trial, list(steps), fast)
+        if slopes and ((gain := real(slopes[0] - height)) > 0 or gain.may_be_zero):
+            return trial, slopes
+    return dict(point), None
 
 
 def _slopes(likelihood: Likelihood, point: Point, parameters: Sequence[Parameter], fast: bool) -> Slopes | None:
@@ -105,7 +111,7 @@ def _slopes(likelihood: Likelihood, point: Point, parameters: Sequence[Parameter
 def _inverse(matrix: Matrix) -> tuple[list[list[Real]], bool]:
     """The inverse, and whether the surface is concave. If not, the diagonal is raised until the step leads uphill."""
     size = range(len(matrix))
-    for damping in (0, *(Fraction(4**power, 30) for power in range(60))):
+    for damping in [Fraction(0), *(Fraction(4**power, 30) for power in range(60))]:
         raised = [[matrix[i][j] + (i == j) * damping * (magnitude(matrix[i][i]) or 1) for j in size] for i in size]
         try:
             return [[middle(entry) for entry in row] for row in factorise(raised).inverse()], not damping

@@ -21,7 +21,7 @@ def hat(symbol: str) -> str:
 
 @dataclass(frozen=True)
 class Estimate:
-    """`name` is its place under `estimate`, `se`, `low` and `high`. `symbol` is set as mathematics if an `Expr`."""
+    """`name` is its place under `estimate`, `se`, `low` and `high`."""
 
     name: Path
     symbol: Cell
@@ -29,28 +29,27 @@ class Estimate:
     error: Number | None
     bounds: Bounds
 
+    @property
+    def numbers(self) -> tuple[Number | None, ...]:
+        return self.value, self.error, *self.bounds
+
 
 def report(work: Work, estimates: Sequence[Estimate], confidence: Confidence, method: str = "") -> None:
     work.main, work.bare = "estimate", True
-    for group, values in {
-        "estimate": [estimate.value for estimate in estimates],
-        "se": [estimate.error for estimate in estimates],
-        "low": [estimate.bounds[0] for estimate in estimates],
-        "high": [estimate.bounds[1] for estimate in estimates],
-    }.items():
-        for estimate, value in zip(estimates, values, strict=True):
+    for estimate in estimates:
+        for group, value in zip(("estimate", "se", "low", "high"), estimate.numbers, strict=True):
             work.answer((group, *estimate.name), value)
 
     def row(estimate: Estimate) -> list[Cell]:
-        numbers = (estimate.value, estimate.error, *estimate.bounds)
-        return [".".join(estimate.name), *("none" if number is None else number for number in numbers)]
+        return [".".join(estimate.name), *("none" if number is None else number for number in estimate.numbers)]
 
     if method:
         title = say("Estimates, each with a {} ({})", confidence.name, method)
         work.show(lambda: table(title, ("Parameter", "Estimate", "Std. error", "Low", "High"), estimates, row))
     for estimate in estimates[:_MOST_CONCLUSIONS]:
         error = say("no standard error") if estimate.error is None else say("standard error {}", estimate.error)
-        name = "" if isinstance(estimate.symbol, str) else f"{'.'.join(estimate.name)}: "
+        named = isinstance(estimate.symbol, Sym) and estimate.symbol.name != hat(estimate.name[0])
+        name = f"{estimate.name[0]}: " * named
         work.conclude(estimate.symbol, estimate.value, say("{}{}, {}", name, error, confidence.words(estimate.bounds)))
     if len(estimates) > _MOST_CONCLUSIONS:
         work.conclude("Not shown here", say("{} more; -q prints them all", len(estimates) - _MOST_CONCLUSIONS))
@@ -62,7 +61,7 @@ def measures(work: Work, loglik: Number, likelihood: Number, parameters: int, n:
     criteria = {"aic": 2 * k - 2 * height, "bic": k * ops.ln(size) - 2 * height}
     work.answers |= {"n": n, "loglik": loglik, "likelihood": likelihood}
     work.answers |= {name: formula.value for name, formula in criteria.items()}
-    rows: list[tuple[Cell, ...]] = [("likelihood", ops.exp(height), likelihood)]
+    rows: list[tuple[Cell, ...]] = [("log-likelihood", height, loglik), ("likelihood", ops.exp(height), likelihood)]
     rows += [(name.upper(), formula, work.answers[name]) for name, formula in criteria.items()]
     title = say("Measures of fit, with k = {} estimated and n = {}", parameters, n)
     work.show(Table(title, ("Measure", "Formula", "Value"), tuple(rows)))

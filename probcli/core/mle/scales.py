@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from probcli.core.expr import Expr, Num, Operand, as_expr
 from probcli.core.families.parameters import Parameter
 from probcli.core.operators import exp
-from probcli.core.real import Number
+from probcli.core.real import Number, Real, real
 
 
 @dataclass(frozen=True)
@@ -37,3 +37,8 @@ LOG_ODDS = Scale(
 
 def scale_of(parameter: Parameter) -> Scale:
     return LOG_ODDS if parameter.domain.high == 1 else LOG if parameter.domain.low == 0 else PLAIN
+
+
+def middle(value: Number) -> Real:
+    """A point to go on from: whatever it is, it has no error."""
+    return Real(+real(value).mid)

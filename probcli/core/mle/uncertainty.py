@@ -5,10 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 from probcli.core import operators as ops
-from probcli.core.algebra import tidied
+from probcli.core.algebra import collected, terms, tree
 from probcli.core.calculus import derivative
 from probcli.core.errors import InputError
-from probcli.core.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite
+from probcli.core.expr import Call, Expr, Num, Sym, evaluate, nodes
 from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.matrices import NotPositiveDefinite, factorise
@@ -50,8 +50,8 @@ def _in_own_form(likelihood: Likelihood, worked: Parameter, estimate: Estimate) 
     own, form = likelihood.family.spelling(worked.name)
     formula = form.to_parameter(Sym("θ"))
 
-    def at(tree: Expr, value: Number) -> Number:
-        return evaluate(tree, {"θ": value})
+    def at(function: Expr, value: Number) -> Number:
+        return evaluate(function, {"θ": value})
 
     error = estimate.error and estimate.error * magnitude(at(derivative(formula, "θ"), estimate.value))
     low, high = (end and at(formula, end) for end in estimate.bounds)
@@ -65,17 +65,13 @@ def _is_on_boundary(fit: Fit, parameter: Parameter) -> bool:
 def _standard_errors(work: Work, likelihood: Likelihood, fit: Fit) -> dict[Parameter, Number]:
     model, names = likelihood.model, hats(likelihood)
     inner = [p for p in likelihood.free if p not in fit.edges and not _is_on_boundary(fit, p)]
-    for parameter in likelihood.free:
-        if parameter not in inner:
-            work.note(
-                "The estimate of {} is on a boundary, where the likelihood has no rounded peak, so it has no "
-                "standard error.",
-                parameter.name,
-            )
+    if outer := [parameter.name for parameter in likelihood.free if parameter not in inner]:
+        why = "the estimate is on a boundary, where the likelihood has no rounded peak"
+        work.note("There is no standard error for {}: {}.", " or ".join(outer), why)
     if not inner:
         return {}
     pairs = [(i, j) for i in range(len(inner)) for j in range(i, len(inner))]
-    formulas = {(i, j): tidied(-model.partial(inner[i], inner[j])) for i, j in pairs}
+    formulas = {(i, j): tree(collected(terms(-model.partial(inner[i], inner[j])))) for i, j in pairs}
     information = likelihood.slopes(fit.values, inner)[2]
     for i, parameter in enumerate(inner):
         if parameter in model.corners:
@@ -181,15 +177,12 @@ def _at_edge(likelihood: Likelihood, fit: Fit, parameter: Parameter, confidence:
     all_free = not model.fixed
     if all_free and likelihood.n == 1:
         return None
-    miss = Sym("q")
-    reach = model.formulas(model.estimator.reach, miss, all_free)[parameter]
-    far = rewrite(likelihood.bind(reach, fit.values, names), {miss: Sym("q", 1 - confidence.level)}.get)
+    miss = Sym("q", 1 - confidence.level)
+    far = likelihood.bind(model.formulas(model.estimator.reach, miss, all_free)[parameter], fit.values, names)
     near = Sym(names[parameter.symbol], fit.values[parameter.name])
-    ends = (far, near) if model.edges[parameter] < 0 else (near, far)
+    low, high = (far, near) if model.edges[parameter] < 0 else (near, far)
     method = "conservative" if model.family.discrete else "exact"
-    return Interval(
-        f"{method}, outwards from the edge", *ends, None, {Sym("q", 1 - confidence.level): Num(1 - confidence.level)}
-    )
+    return Interval(f"{method}, outwards from the edge", low, high, None, {miss: Num(miss.value)})
 
 
 def _at_certainty(likelihood: Likelihood, parameter: Parameter, confidence: Confidence) -> Interval:

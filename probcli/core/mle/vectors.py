@@ -143,7 +143,7 @@ def _verify(work: Work, means: Vector, cov: Matrix, n: int, estimates: Sequence[
         shift, change = unpack(steps)
         inverse_root = np.eye(d) + change
         squares = np.trace(change) + ((change**2).sum() + ((inverse_root @ shift) ** 2).sum()) / 2
-        return float(squares - np.log(np.abs(np.diag(inverse_root))).sum()) / scale**2
+        return float((squares - np.log(np.abs(np.diag(inverse_root))).sum()) / scale**2)
 
     shift, change = unpack(search(loss, [0.3] * (d + d * (d + 1) // 2)))
     found = root @ np.linalg.inv(np.eye(d) + change)

@@ -6,11 +6,12 @@ from fractions import Fraction
 from typing import Any
 
 from probcli.core.errors import Limit, Undefined
+from probcli.core.families.parameters import Parameter
 from probcli.core.mle.estimate import Fit, is_fast
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.newton import middle
 from probcli.core.mle.report import Estimate
-from probcli.core.numbers import divide, floor, magnitude, to_float
+from probcli.core.mle.scales import LOG, middle, scale_of
+from probcli.core.numbers import divide, floor, to_float
 from probcli.core.real import Number, real, rough
 from probcli.core.solution import Cell
 from probcli.core.work import Work, table
@@ -24,6 +25,7 @@ _MOST_FOR_SIMPLEX = 3
 
 def search(loss: Callable[[Any], float], start: Sequence[float], noise: float = 0.0) -> list[float]:
     """Where `loss` is least. A unit in each coordinate should be about one standard error."""
+    import numpy as np
     from scipy.optimize import minimize
 
     PARAMETERS.check(len(start))
@@ -32,13 +34,7 @@ def search(loss: Callable[[Any], float], start: Sequence[float], noise: float = 
     found = list(start)
     # A simplex can collapse against a boundary, so a second one starts afresh from where the first ended.
     for size in (0.5, 1e-3):
-        corners = [
-            found,
-            *(
-                [u * (1 + size * (i == j)) + size * (i == j) * math.copysign(1, start[j]) for j, u in enumerate(found)]
-                for i in range(len(found))
-            ),
-        ]
+        corners = found + np.vstack([np.zeros(len(start)), np.diag(np.copysign(size, start))])
         options = {"initial_simplex": corners, "xatol": max(TOLERANCE / 100, noise**0.5), "fatol": math.inf}
         found = list(minimize(loss, found, method="Nelder-Mead", options=options).x)
     return found
@@ -59,26 +55,22 @@ def tabulate(work: Work, estimates: Sequence[Estimate], found: Sequence[Number])
 
 
 def verify(work: Work, likelihood: Likelihood, fit: Fit, estimates: Sequence[Estimate]) -> None:
-    free, fast = likelihood.free, is_fast(likelihood)
+    fast, (low, high) = is_fast(likelihood), likelihood.sums.extremes
     errors = {estimate.name[0]: estimate.error for estimate in estimates}
-    low, high = likelihood.sums.extremes
-    # A parameter on a boundary is approached from the side on which it has room.
-    units = [
-        middle(
-            errors[p.name]
-            or divide(
-                magnitude(fit.values[p.name]) if p.domain.low == 0 and p in fit.edges else high - low or 1,
-                2 * likelihood.n,
-            )
-        )
-        for p in free
-    ]
 
-    def at(steps: Sequence[float]) -> Point:
-        values = (
-            middle(fit.values[p.name] + Fraction(u) * unit) for p, u, unit in zip(free, steps, units, strict=True)
-        )
-        return {p.name: floor(x + Fraction(1, 2)) if p.domain.whole else x for p, x in zip(free, values, strict=True)}
+    def unit(parameter: Parameter) -> Number:
+        """The standard error, or on a boundary about the gap between neighbouring values."""
+        width = fit.values[parameter.name] if scale_of(parameter) is LOG else high - low
+        return middle(errors[parameter.name] or divide(width or 1, 2 * likelihood.n) + 2 * parameter.domain.whole)
+
+    units = {parameter: unit(parameter) for parameter in likelihood.free}
+
+    def at(steps: Sequence[float], doubt: Number = 0) -> Point:
+        point: dict[str, Number] = {}
+        for (parameter, length), step in zip(units.items(), steps, strict=True):
+            value = middle(fit.values[parameter.name] + Fraction(step) * length)
+            point[parameter.name] = floor(value + Fraction(1, 2)) if parameter.domain.whole else value + doubt * length
+        return point
 
     def loss(steps: Sequence[float]) -> float:
         try:
@@ -86,17 +78,12 @@ def verify(work: Work, likelihood: Likelihood, fit: Fit, estimates: Sequence[Est
         except Undefined:
             return math.inf
 
-    size = range(len(free))
-    start = [
-        next((u for u in (0.7, -0.7, 0.07, -0.07) if loss([u * (i == j) for j in size]) < math.inf), 0) for i in size
-    ]
-    noise = float(real(likelihood.loglik(at([0.0] * len(free)), fast)).error)
-    doubt = rough(0, max(TOLERANCE, 4 * noise**0.5))
-    point = at(search(loss, start, noise))
-    found = {
-        p.name: point[p.name] + (0 if p.domain.whole else doubt * unit) for p, unit in zip(free, units, strict=True)
-    }
-    distribution = likelihood.distribution(found)
-    tabulate(
-        work, estimates, [found.get(e.name[0]) if e.name[0] in found else distribution[e.name[0]] for e in estimates]
-    )
+    def offset(index: int) -> float:
+        """A place to start, on a side where there is room."""
+        tries = (u for u in (0.7, -0.7, 0.07, -0.07) if loss([u * (j == index) for j in range(len(units))]) < math.inf)
+        return next(tries, 0.0)
+
+    noise = float(real(likelihood.loglik(fit.values, fast)).error)
+    steps = search(loss, [offset(index) for index in range(len(units))], noise)
+    found = likelihood.distribution(at(steps, rough(0, max(TOLERANCE, 4 * noise**0.5))))
+    tabulate(work, estimates, [found.given.get(name, found[name]) for name in errors])
