@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 FORMULAS = Limit(20, "formulas in --of")
 QUANTILES = Limit(1_001, "quantiles")
-GROUPED = Limit(200_000, "for groups × columns² in moments", "Choose fewer columns with -c.")
+GROUPED = Limit(30_000, "for groups × pairs of columns in moments", "Choose fewer columns with -c.")
 
 _VARIABLE = "A random variable"
 _PROBABILITY = Rule("a probability, from 0 to 1", low=0, high=1)
@@ -142,7 +142,7 @@ def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: Question) ->
     samples = source.samples(columns, Needs(derived, higher=True, keep=bool(asked.quantiles) or asked.median))
     if source.by is not None:
         GROUPS.check(len(samples))
-        GROUPED.check(len(samples) * len(terms) ** 2)
+        GROUPED.check(len(samples) * len(terms) * (len(terms) + 1) // 2)
 
     def solver(work: Work) -> None:
         source.tell(work)

@@ -10,6 +10,7 @@ def mle(family, file=None, *, ..., **options: Unpack[_Options]) -> Result:
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
@@ -20,6 +21,7 @@ from probcli.commands.options import Option, refuse, require, supplied
 from probcli.commands.result import Result
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.precision import solve
+from probcli.core.solution import say
 from probcli.core.work import Work
 from probcli.inputs import values
 from probcli.inputs.values import Value
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from probcli.core.regression.design import Penalty
 
 _PANEL = "Regression"
+_MOST_CONCLUDED = 6
 
 
 class RegressionOptions(TypedDict, total=False):
@@ -156,6 +159,7 @@ def _run(
     design = Design(y, columns, degree, not options.get("no_intercept"))
     needs = Needs([term for name, term in design.terms.items() if name not in columns], keep=model == "logistic")
     samples = source.samples([*columns, y], needs, {y: BINARY} if model == "logistic" else {})
+    design = replace(design, groups=len(samples))
 
     def solver(work: Work) -> None:
         source.tell(work)
@@ -165,6 +169,8 @@ def _run(
         if source.by is None:
             fit(work, design, samples[""], level=confidence)
         else:
-            each_group(work, source.by, samples, lambda page, sample: fit(page, design, sample, level=confidence))
+            pages = each_group(work, source.by, samples, lambda page, rows: fit(page, design, rows, level=confidence))
+            for label, page in list(pages.items())[:_MOST_CONCLUDED]:
+                work.conclude(label, say("{} = {}", page.conclusions[0].symbol, page.conclusions[0].value))
 
     return Result(solve(command, solver, digits))

@@ -53,8 +53,13 @@ def _lapack(matrix: _Decimals, scale: Decimal) -> tuple[list[Decimal], _Decimals
     return [Decimal(x) * scale for x in values.tolist()], [list(map(Decimal, row)) for row in vectors.T.tolist()]
 
 
+def _products(left: _Decimals, right: _Decimals) -> _Decimals:
+    """left·rightᵀ."""
+    return [[sum(map(mul, a, b), Decimal(0)) for b in right] for a in left]
+
+
 def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
-    """In falling order of value.
+    """In falling order of value, for a matrix that is not all zeros.
 
     An error E in the matrix couples vectors j and k by vⱼᵀ·E·vₖ. That moves an eigenvalue by its own coupling, and
     turns a vector by its couplings over the gaps to the other eigenvalues.
@@ -63,21 +68,20 @@ def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
     with working_digits(digits + 20):
         entries = [[real(x) for x in row] for row in matrix]
         middle = [[x.mid for x in row] for row in entries]
-        sizes = [max(abs(row[i].mid), row[i].error).sqrt() for i, row in enumerate(entries)]
-        relative = [
-            x.error / (s * t)
-            for row, s in zip(entries, sizes, strict=True)
-            for x, t in zip(row, sizes, strict=True)
-            if s * t
+        sizes = [abs(row[i]).sqrt() for i, row in enumerate(middle)]
+        rounding = Decimal(1).scaleb(-digits)
+        errors = [
+            [2 * (x.error + rounding * sizes[i] * sizes[j]) for j, x in enumerate(row)] for i, row in enumerate(entries)
         ]
-        epsilon = 2 * max([Decimal(1).scaleb(-digits), *relative])
-        rough, floor = size > _MOST_PRECISE or any(x.rough for row in entries for x in row), Decimal(0)
+        rough = size > _MOST_PRECISE or any(x.rough for row in entries for x in row)
         if size > _MOST_PRECISE:
-            values, vectors = _lapack(middle, max(sizes) ** 2 or Decimal(1))
-            floor = 2 * size * _FLOAT_ROUNDING * max(values)
+            values, vectors = _lapack(middle, max(sizes) ** 2)
+            bound = 2 * size * _FLOAT_ROUNDING * max(values) + max(map(sum, errors))
+            couplings = [[bound] * size] * size
         else:
-            values, vectors = _jacobi(middle, min(filter(None, sizes), default=floor) ** 2 / 10 ** (digits + 5))
-        reaches = [sum(map(mul, sizes, map(abs, vector))) for vector in vectors]
+            values, vectors = _jacobi(middle, rounding * min(filter(None, sizes)) ** 2 / 10**5)
+            magnitudes = [list(map(abs, vector)) for vector in vectors]
+            couplings = _products(_products(magnitudes, errors), magnitudes)
 
         def settled(value: Decimal, error: Decimal) -> Number:
             if abs(value) <= error and not rough and digits >= _CONVINCING_DIGITS:
@@ -86,15 +90,14 @@ def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
 
         found = []
         for k in sorted(range(size), key=lambda k: -values[k]):
-            couplings = [epsilon * reach * reaches[k] + floor for reach in reaches]
-            others = [(couplings[j], abs(values[j] - values[k])) for j in range(size) if j != k]
-            shift = couplings[k] + sum(c if gap <= c else c * c / gap for c, gap in others)
+            others = [(couplings[k][j], abs(values[j] - values[k])) for j in range(size) if j != k]
+            shift = couplings[k][k] + sum(c if gap <= c else c * c / gap for c, gap in others)
             tied = any(gap <= 4 * size * c for c, gap in others)
             if tied and not rough and digits < _CONVINCING_DIGITS:
                 raise Imprecise
             vector = None
             if not tied:
-                turn = sum((c / gap for c, gap in others), Decimal(1).scaleb(-digits))
+                turn = sum((c / gap for c, gap in others), rounding)
                 largest = max(map(abs, vectors[k]))
                 sign = 1 if next(x for x in vectors[k] if abs(x) >= largest - 2 * turn) > 0 else -1
                 vector = [settled(sign * x, turn) for x in vectors[k]]

@@ -34,7 +34,7 @@ def each_term(work: Work, names: Sequence[str], steps: Callable[[str], None], wo
         work.explain("The same steps give the rest of the table.")
     if flat := [name for name in names if work.answers["skewness"][name] is None]:
         lacking = "skewness, kurtosis and correlation" if len(names) > 1 else "skewness and kurtosis"
-        work.note("With no variation in {}, its {} are undefined.", listing(flat, 10), lacking)
+        work.explain("With no variation in {}, the {} are undefined.", listing(flat, 10), lacking)
 
 
 def spread(work: Work, name: str, symbol: str, variance: Sym) -> None:

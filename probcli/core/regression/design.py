@@ -11,29 +11,28 @@ from probcli.core.expr import Expr, Sym, sum_of
 from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector
 from probcli.core.notation import text_of
 from probcli.core.real import Number, real
-from probcli.core.regression.equations import Equations, prepare
+from probcli.core.regression.equations import NEARLY_COLLINEAR, Equations, NoEstimate, prepare
 
 TERMS = Limit(150, "terms in a regression", "Choose fewer columns with --x, or a lower --degree.")
 DEGREE = Limit(20, "for --degree")
+FITTED = Limit(4_000, "coefficients over all the groups of a regression")
 INTERCEPT = "intercept"
-
-
-class NoEstimate(InputError):
-    """The data have no single, finite estimate."""
 
 
 @dataclass(frozen=True)
 class Design:
-    """`y` on the powers of each of `columns` up to `degree`."""
+    """`y` on the powers of each of `columns` up to `degree`, fitted once for each of so many `groups`."""
 
     y: str
     columns: Sequence[str]
     degree: int = 1
     intercept: bool = True
+    groups: int = 1
 
     def __post_init__(self) -> None:
         DEGREE.check(self.degree)
         TERMS.check(len(self.columns) * self.degree)
+        FITTED.check(self.groups * len(self.names))
         if len(set(self.names)) < len(self.columns) * self.degree + self.intercept:
             clash = next(name for name in self.columns if name == INTERCEPT or name.rpartition("^")[0] in self.columns)
             raise InputError(f"The column '{clash}' has the name of another term. Rename it, or leave it out of --x.")
@@ -113,6 +112,8 @@ class Sums:
         if not used:
             what = "the same in every row, and so collinear with the intercept" if self.design.intercept else "all 0"
             return f"'{name}' is {what}{nearly}: it has no estimate of its own. Leave it out of --x."
+        if not self.sample.exact and self.design.degree > 1:
+            return NEARLY_COLLINEAR
         offset = self.means[index] - sum(w * self.means[j] for j, w in used)
         parts: list[Expr | Number] = [Sym(names[j]) if w == 1 else w * Sym(names[j]) for j, w in used]
         relation = text_of(sum_of(parts + [offset] * (not real(offset).may_be_zero)))

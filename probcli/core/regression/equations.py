@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Protocol
 
+from probcli.core.errors import InputError
 from probcli.core.matrices import Factors, Matrix, Vector, dot, factorise
 from probcli.core.numbers import EXACT_BITS, bits
 from probcli.core.real import Number, Real, precision
@@ -11,6 +12,16 @@ from probcli.core.real import Number, Real, precision
 # Elimination takes size³ operations, on fractions that grow to size times the bits of an entry.
 _EXACT_COST = 40_000_000
 CONVINCING_DIGITS = 100
+
+
+NEARLY_COLLINEAR = (
+    "The terms are too nearly collinear for the limit of floating point, about 16 digits, in which large data are "
+    "fitted. Subtract a typical value from each column, or use fewer columns in --x or a lower --degree."
+)
+
+
+class NoEstimate(InputError):
+    """The data have no single, finite estimate that can be found."""
 
 
 class Equations(Protocol):

@@ -1,6 +1,7 @@
 """Least squares, as the maximum of the likelihood under Gaussian noise."""
 
 from fractions import Fraction
+from functools import lru_cache
 
 from probcli.core import operators as ops
 from probcli.core.data import Sample
@@ -9,7 +10,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.matrices import Vector, dot
 from probcli.core.notation import subscript
 from probcli.core.numbers import divide, sqrt
-from probcli.core.real import INF, Number, Real, real
+from probcli.core.real import INF, Number, Real, precision, real
 from probcli.core.regression import report
 from probcli.core.regression.design import Design, Sums
 from probcli.core.regression.equations import Equations, settled, unit_vector
@@ -78,11 +79,15 @@ def variance_factors(sums: Sums, equations: Equations) -> list[Number]:
     return [Fraction(1, sums.sample.n) + equations.form(sums.means), *factors] if sums.design.intercept else factors
 
 
-def _student_quantile(q: Number, df: Number) -> Number:
+@lru_cache(maxsize=1024)
+def _student_quantile(q: Number, df: Number, digits: int) -> Number:
+    """Remembered for each working precision, as groups often share a size."""
     return Distribution.of("t", df=df).quantile(q)
 
 
-_T_INVERSE = Operator("T⁻¹", _student_quantile, "T⁻¹(#1; #2)", r"T^{-1}\left(#1; #2\right)")
+_T_INVERSE = Operator(
+    "T⁻¹", lambda q, df: _student_quantile(q, df, precision()), "T⁻¹(#1; #2)", r"T^{-1}\left(#1; #2\right)"
+)
 
 
 def least_squares(work: Work, design: Design, sample: Sample, level: Number) -> None:

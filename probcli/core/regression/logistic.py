@@ -93,7 +93,7 @@ def logistic(work: Work, design: Design, sample: Sample, level: Number) -> None:
     odds = {"Odds ratio": [*[""] * design.intercept, *ratios.values()]}
     work.show(lambda: report.coefficients(report.titled(level), design, {**columns, **odds}))
     work.show(lambda: report.chart(design, sample, {"fit": found}, _probability))
-    if len(ratios) == 1:
+    if len(ratios) == 1 and None not in ratios.values():
         meaning = say("One more of {} multiplies the odds by {}.", *next(iter(ratios.items())))
     else:
         meaning = say("One more of a term, with the others held, multiplies the odds by its odds ratio.")
@@ -120,11 +120,9 @@ def penalised_logistic(work: Work, design: Design, sample: Sample, penalty: Pena
         title = report.titled(level, "approximate posterior intervals")
         columns = {"sd": spreads, "Low": low, "High": high}
     prior.objective(work, design, penalty, found, work.let("ℓ", fit.loglik, "Log-likelihood at the MAP", "loglik"))
-    settings = ', l1_ratio=1, solver="saga"' * (penalty.kind == "lasso") + ", fit_intercept=False" * (
-        not design.intercept
-    )
-    remark = f"LogisticRegression(C=C{settings}) gives the same fit."
-    work.let("C", 1 / strength if applied else INF, "In scikit-learn", ("sklearn", "C"), remark)
+    call = "LogisticRegression({}" + ', l1_ratio=1, solver="saga"' * (penalty.kind == "lasso")
+    prior.in_scikit_learn(work, design, "C", 1 / strength if applied else INF, call)
+    prior.note_twins(work, design, fit.twins)
     fits = prior.unpenalised(work, design, lambda: _maximum(design, sample).coefficients if applied else found)
     fits["MAP"] = found
     work.show(lambda: report.coefficients(title, design, {**fits, **columns}))

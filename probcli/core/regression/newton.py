@@ -12,11 +12,11 @@ from probcli.core.matrices import NotPositiveDefinite, dot
 from probcli.core.numbers import divide
 from probcli.core.real import Number, Real, precision, working_digits
 from probcli.core.regression import separation
-from probcli.core.regression.design import Design, NoEstimate, Penalty
-from probcli.core.regression.equations import settled, unit_vector
+from probcli.core.regression.design import Design, Penalty
+from probcli.core.regression.equations import NEARLY_COLLINEAR, NoEstimate, settled, unit_vector
 from probcli.core.regression.lasso import descend
 from probcli.core.regression.rows import Rows
-from probcli.core.regression.sweep import Inverse, nearly_collinear, sweep
+from probcli.core.regression.sweep import Inverse, sweep
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 40
 _GUARD = 10
@@ -29,12 +29,14 @@ class Fit:
     """`variances` is the diagonal of the inverse Hessian, and is empty under a lasso.
 
     `path` holds the value of the objective and the coefficients before each step, to a few digits.
+    `twins` are terms at zero that could share the weight of others, with which they are collinear.
     """
 
     coefficients: list[Number]
     variances: list[Number]
     loglik: Number
     path: list[tuple[Number, list[Number]]]
+    twins: list[int]
 
 
 class _Point:
@@ -119,7 +121,7 @@ class _Newton:
             try:
                 inverse = Inverse([[rows.number(hessian[i, j], blur[i] * blur[j]) for j in active] for i in active])
             except NotPositiveDefinite:
-                raise nearly_collinear() from None
+                raise NoEstimate(NEARLY_COLLINEAR) from None
             remaining = inverse.solve([rows.number(gradient[i], doubts[i]) for i in active])
             for index, step in zip(active, remaining, strict=True):
                 error = abs(step.mid) + step.error if isinstance(step, Real) else 0
@@ -131,6 +133,17 @@ class _Newton:
             variances = [factor * inverse.form(line) for line in self.unscaling()]
         loglik = rows.number(-point.loss, point.misses @ drift + rounding * (point.loss + (not rows.rough)))
         return self.unscaled(scaled), variances, loglik
+
+    def twins(self, point: _Point) -> list[int]:
+        if not self.is_lasso:
+            return []
+        gradient, table = self.derivatives(point)
+        nearly = np.sqrt(self.rows.rounding)
+        active, floors = (point.coefficients != 0) | (self.lasso == 0), nearly * table.diagonal()
+        for index in np.flatnonzero(active):
+            sweep(table, int(index))
+        tight = ~active & (abs(gradient) >= self.lasso * (1 - nearly)) & (table.diagonal() <= floors)
+        return [int(index) - self.design.intercept for index in np.flatnonzero(tight)]
 
     def unscaling(self) -> list[list[Number]]:
         """The matrix that takes coefficients of the centred and scaled terms to those of the data."""
@@ -161,5 +174,6 @@ def fit(design: Design, sample: Sample, penalty: Penalty | None = None) -> Fit:
         newton = _Newton(design, rows, penalty)
         point, path = newton.converge()
         coefficients, variances, loglik = newton.assess(point)
+        twins = newton.twins(point)
     steps = [(rows.number(value), newton.unscaled([rows.number(x) for x in found])) for value, found in path]
-    return Fit([*map(settled, coefficients)], variances, loglik, steps)
+    return Fit([*map(settled, coefficients)], variances, loglik, steps, twins)

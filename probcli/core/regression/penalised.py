@@ -2,7 +2,6 @@
 
 from probcli.core import operators as ops
 from probcli.core.data import Sample
-from probcli.core.errors import listing
 from probcli.core.expr import Operator, Sym
 from probcli.core.intervals import critical_z
 from probcli.core.matrices import NotPositiveDefinite, Vector, dot
@@ -49,9 +48,8 @@ def penalised_squares(
     rss = work.let("RSS", formula, "Residual sum of squares", "rss")
     loglik = work.let("ℓ", linear.log_likelihood(n, rss, sigma**2), "Log-likelihood at the MAP", "loglik")
     prior.objective(work, design, penalty, found, loglik)
-    estimator = penalty.kind.capitalize()
-    remark = f"{estimator}(alpha=α{', fit_intercept=False' * (not design.intercept)}) gives the same fit."
-    work.let("α", pull if penalty.kind == "ridge" else pull / n, "In scikit-learn", ("sklearn", "alpha"), remark)
+    alpha = pull if penalty.kind == "ridge" else pull / n
+    prior.in_scikit_learn(work, design, "alpha", alpha, penalty.kind.capitalize() + "({}")
 
     def least_squares() -> Vector:
         return linear.with_intercept(Work(), sums, sums.normal_equations().solve(sums.xy))
@@ -105,10 +103,5 @@ def _lasso(work: Work, sums: Sums, pull: Number) -> tuple[Vector, Vector]:
         "w",
         ops.vector(*optimum.weights) if len(sums.xy) > 1 else optimum.weights[0],
     )
-    if optimum.twins:
-        names = list(sums.design.terms)
-        work.note(
-            "Other coefficients may fit equally well: weight can move to {} from terms that are collinear with it.",
-            listing(names[j] for j in optimum.twins),
-        )
+    prior.note_twins(work, sums.design, optimum.twins)
     return optimum.weights, optimum.slopes

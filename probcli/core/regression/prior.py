@@ -1,13 +1,15 @@
 """A prior on the slopes as the penalty that it is: Gaussian gives ridge, and Laplace gives lasso."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from probcli.core import operators as ops
+from probcli.core.digits import plain
 from probcli.core.errors import listing
-from probcli.core.expr import Expr, Sym
+from probcli.core.expr import Expr, Operand, Sym, as_expr
 from probcli.core.matrices import Vector
 from probcli.core.regression import report
-from probcli.core.regression.design import Design, NoEstimate, Penalty
+from probcli.core.regression.design import Design, Penalty
+from probcli.core.regression.equations import NoEstimate
 from probcli.core.solution import Cell, say
 from probcli.core.work import Work
 
@@ -59,6 +61,19 @@ def unpenalised(work: Work, design: Design, fit: Callable[[], Vector]) -> dict[s
         return {}
     report.answer(work, "mle", design, found)
     return {"MLE": found}
+
+
+def note_twins(work: Work, design: Design, twins: Sequence[int]) -> None:
+    if twins:
+        names = listing(list(design.terms)[j] for j in twins)
+        work.note("Other coefficients may fit equally well: weight can move to {} from collinear terms.", names)
+
+
+def in_scikit_learn(work: Work, design: Design, name: str, formula: Operand, call: str) -> None:
+    """`call` is the estimator's, with {} for this argument and no closing bracket."""
+    setting = f"{name}={plain(as_expr(formula).value, 6)}".replace("inf", "np.inf")
+    remark = f"{call.format(setting)}{', fit_intercept=False' * (not design.intercept)}) gives the same fit."
+    work.let(name, formula, "In scikit-learn", ("sklearn", name), remark)
 
 
 def meaning(design: Design, penalty: Penalty, found: Vector) -> Cell:

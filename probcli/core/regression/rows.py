@@ -28,7 +28,8 @@ class Rows:
     def __init__(self, design: Design, sample: Sample, digits: int) -> None:
         size = len(design.names)
         VALUES.check(sample.rows * size)
-        self.rough = not sample.exact or sample.rows * (size**2 + _ROW_COST) + size**3 > _DECIMAL_BUDGET
+        cost = design.groups * (sample.rows * (size**2 + _ROW_COST) + size**3)
+        self.rough = not sample.exact or cost > _DECIMAL_BUDGET
         self.rounding: Any = FLOAT_ROUNDING if self.rough else Decimal(1).scaleb(-digits)
         self._operations = size + 2 * design.degree + 2
 

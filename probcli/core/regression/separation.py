@@ -7,7 +7,8 @@ import numpy as np
 from probcli.core.data import Sample
 from probcli.core.digits import plain
 from probcli.core.errors import listing
-from probcli.core.regression.design import Design, NoEstimate
+from probcli.core.regression.design import Design
+from probcli.core.regression.equations import NoEstimate
 from probcli.core.regression.rows import Rows
 from probcli.core.regression.sweep import sweep
 

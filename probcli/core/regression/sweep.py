@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.errors import InputError
 from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, dot
 from probcli.core.real import Imprecise, Number, Real, precision, real, working_digits
-from probcli.core.regression.equations import CONVINCING_DIGITS, settled
+from probcli.core.regression.equations import CONVINCING_DIGITS, NEARLY_COLLINEAR, NoEstimate, settled
 
 _SIMPLE_DENOMINATOR = 10**9
 
@@ -61,7 +60,7 @@ class Inverse:
             self._inverse, self._magnitudes = table, abs(table)
             self._reach = self._magnitudes @ self._sizes
             if 2 * self._epsilon * (self._sizes @ self._reach) > 1:
-                raise nearly_collinear() if self._rough else Imprecise()
+                raise NoEstimate(NEARLY_COLLINEAR) if self._rough else Imprecise()
 
     def _numbers(self, values: Any, errors: Any, rough: bool = False) -> list[Number]:
         return [Real(Decimal(x), Decimal(e), rough or self._rough) for x, e in zip(values, errors, strict=True)]
@@ -95,10 +94,3 @@ class Inverse:
 
 def _any_rough(values: Vector) -> bool:
     return any(isinstance(value, Real) and value.rough for value in values)
-
-
-def nearly_collinear() -> InputError:
-    return InputError(
-        "The terms are so nearly collinear that no digit of the fit holds in floating point, which large data use. "
-        "Use fewer columns in --x or a lower --degree, or centre the columns."
-    )
