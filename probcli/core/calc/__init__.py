@@ -1,0 +1,1 @@
+"""`calc`: definitions, facts and questions, answered by the first method that applies."""

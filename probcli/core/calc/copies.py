@@ -1,0 +1,93 @@
+"""The sum, mean, max or min of n independent copies of a variable."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate, pairwise
+
+from probcli.core import operators as ops
+from probcli.core.calc.enumeration import joint_law
+from probcli.core.calc.identities import copy_of
+from probcli.core.calc.laws import Copies, Row, Table
+from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.trees import NoMethod, fold, quick
+from probcli.core.errors import Limit
+from probcli.core.expr import ADD, Sym
+from probcli.core.numbers import divide, power
+from probcli.core.real import Number, Real
+
+SUM_SIZE = Limit(150_000_000, "bits in the exact distribution of a sum (about 3,000 dice)")
+COPIES = Limit(100, "copies of a variable, where they have to be taken one by one")
+
+
+def tabulated(law: Copies) -> Table | None:
+    base, n = law.base.table, law.count
+    if base is None:
+        return None
+    if law.kind in ("max", "min"):
+        rows = _extreme(base, n, law.kind == "max")
+    else:
+        rows = _by_recurrence(base, n) or _one_by_one(base, n)
+    if rows is None:
+        return None
+    if law.kind == "mean":
+        rows = {(quick(divide(value, n)),): weight for (value,), weight in rows.items()}
+    return Table(law.names, rows, base.denominator**n, base.counted)
+
+
+def _is_affordable(base: Table, n: int, size: int) -> bool:
+    return (
+        size * (64 + n * base.denominator.bit_length()) <= SUM_SIZE.most and n * base.denominator.bit_length() < 10**5
+    )
+
+
+def _extreme(base: Table, n: int, greatest: bool) -> dict[Row, Number] | None:
+    """P(max ≤ x) = P(X ≤ x)ⁿ."""
+    if not _is_affordable(base, n, len(base.rows)):
+        return None
+    rows = sorted(base.rows, reverse=not greatest)
+    reached = [0, *(power(w, n) if isinstance(w, Real) else w**n for w in accumulate(base.rows[row] for row in rows))]
+    return dict(sorted(zip(rows, (high - low for low, high in pairwise(reached)), strict=True)))
+
+
+def _by_recurrence(base: Table, n: int) -> dict[Row, Number] | None:
+    """The coefficients of A = Pⁿ, each from those before it by A′·P = n·P′·A, for values on a grid."""
+    weights = {value: weight for (value,), weight in base.rows.items() if type(weight) is int}
+    if len(weights) < len(base.rows) or any(isinstance(value, Real) for value in weights):
+        return None
+    least = min(weights)
+    scale = math.lcm(*(value.denominator for value in weights))
+    step = quick(Fraction(math.gcd(*(int((value - least) * scale) for value in weights)) or 1, scale))
+    terms = sorted((int((value - least) // step), weight) for value, weight in weights.items())
+    size = n * terms[-1][0] + 1
+    if not _is_affordable(base, n, size) or size * len(terms) > 3_000_000:
+        return None
+    (_, first), *rest = terms
+    found = [first**n]
+    for k in range(1, size):
+        found.append(sum(((n + 1) * j - k) * weight * found[k - j] for j, weight in rest if j <= k) // (k * first))
+    return {(quick(n * least + k * step),): weight for k, weight in enumerate(found) if weight}
+
+
+def _one_by_one(base: Table, n: int) -> dict[Row, Number] | None:
+    if n > COPIES.most:
+        return None
+    tables = [replace(base, names=(str(i),)) for i in range(n)]
+    try:
+        return dict(sorted(joint_law([ADD(*(Sym(table.names[0]) for table in tables))], tables).rows.items()))
+    except NoMethod:
+        return None
+
+
+def spelled_out(scope: Scope, goal: Goal) -> Sym | None:
+    """Copies with no table and no closed form become variables of their own."""
+    law = next((law for law in goal.laws if isinstance(law, Copies) and not law.table), None)
+    if law is None or any(law.names[0] in other.parents for other in goal.laws):
+        return None
+    if law.count > COPIES.most:
+        limit = SUM_SIZE if law.base.table else COPIES
+        raise replace(limit, advice="Its mean and variance can still be asked for, for a normal approximation.").error()
+    copies = [copy_of(scope, law, index + 1) for index in range(law.count)]
+    whole = {"max": ops.maximum, "min": ops.minimum}.get(law.kind, ADD)(*copies)
+    known = {law.names[0]: whole / law.count if law.kind == "mean" else whole}
+    return scope.restate(goal, "Write out the copies", fold(goal.g, known), fold(goal.event, known))

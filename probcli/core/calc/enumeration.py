@@ -1,0 +1,140 @@
+"""Finite variables: exact fractions, by going through the outcomes.
+
+The variables are taken one at a time, and outcomes that agree on all that the rest of the expression can see are merged.
+For a sum that is convolution, and it does as much for a maximum, a count, or several of them at once.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+from probcli.core.calc.laws import Copies, Law, Row, Table, weight_of
+from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.trees import (
+    ALWAYS,
+    ASSOCIATIVE,
+    ONE,
+    NoMethod,
+    P,
+    all_of,
+    compiled,
+    defined,
+    literal,
+    outcome,
+    relation,
+    variables,
+    written,
+)
+from probcli.core.errors import Limit
+from probcli.core.expr import Call, Expr, Num, Sym, sum_of
+from probcli.core.numbers import divide
+from probcli.core.operators import vector
+from probcli.core.real import Number
+from probcli.core.solution import Cell, say
+from probcli.core.work import listed
+
+OUTCOMES = Limit(600_000, "outcomes to go through, after merging those that are alike")
+
+_MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS = 1_500, 24, 200
+
+
+def _set_aside(tree: Expr, known: set[str], slots: dict[Expr, Sym]) -> Expr:
+    """The tree with a slot in place of each largest part that depends on the known variables alone."""
+
+    def is_ready(part: Expr) -> bool:
+        return bool(names := variables(part)) and known.issuperset(names)
+
+    if is_ready(tree):
+        return slots.setdefault(tree, Sym(f"\0{len(slots)}"))
+    if not isinstance(tree, Call):
+        return tree
+    args = list(tree.args)
+    if tree.name in ASSOCIATIVE and len(ready := [arg for arg in args if is_ready(arg)]) > 1:
+        args = [tree.operator(*ready), *(arg for arg in args if not is_ready(arg))]
+    return tree.operator(*(_set_aside(arg, known, slots) for arg in args))
+
+
+def joint_law(trees: Sequence[Expr], tables: Sequence[Table]) -> Table:
+    """The law of the trees' values, in a table whose variables have no names."""
+    states: dict[Row, Number] = {(): 1}
+    names: list[str] = []
+    steps = 0
+    for table in tables:
+        steps += len(states) * len(table.rows)
+        if steps > OUTCOMES.most:
+            raise NoMethod(str(OUTCOMES.error()))
+        names += table.names
+        slots: dict[Expr, Sym] = {}
+        trees = [_set_aside(tree, set(names), slots) for tree in trees]
+        parts = [compiled(part, names) for part in slots]
+        merged: dict[Row, Number] = {}
+        for (state, weight), (row, share) in product(states.items(), table.rows.items()):
+            values = state + row
+            key = tuple([part(values) for part in parts])
+            merged[key] = merged.get(key, 0) + weight * share
+        states, names = merged, [slot.name for slot in slots.values()]
+    finals = [compiled(tree, names) for tree in trees]
+    rows = {tuple(final(state) for final in finals): weight for state, weight in states.items()}
+    return Table((), rows, math.prod(table.denominator for table in tables), all(table.counted for table in tables))
+
+
+def tables_of(laws: Sequence[Law], *trees: Expr) -> list[Table] | None:
+    """The laws as tables of just the variables in the trees, if they are all finite."""
+    names = variables(*trees)
+    tables = [law.table.margin(names) for law in laws if law.table]
+    return tables if len(tables) == len(laws) else None
+
+
+def enumeration(scope: Scope, goal: Goal) -> Sym | None:
+    tables = tables_of(goal.laws, goal.g, goal.event)
+    if tables is None:
+        return None
+    law = joint_law([goal.tree], tables)
+    weights = {defined(value): weight for (value,), weight in law.rows.items()}
+    convolved = any(isinstance(part, Copies) and part.kind in ("sum", "mean") for part in goal.laws)
+    scope.use("convolution" if convolved else "enumeration")
+    if goal.g == ONE:
+        return _chance(scope, goal, tables, weights.get(1, 0), law)
+    if goal.event != ALWAYS:
+        weights.pop(0, None)
+    title = "Each value times its probability" + ", within the event" * (goal.event != ALWAYS)
+    if not scope.shown or len(weights) > _MOST_TERMS:
+        value = divide(weight_of(x * weight for x, weight in weights.items()), law.denominator)
+        return scope.record(goal.name, title, value, remark=say("A sum over {} values.", len(weights)))
+    # The values of a function of one variable read best in that variable's order.
+    if len(tables) == 1 and len(tables[0].rows) <= _MOST_LISTED:
+        (table,) = tables
+        g, holds = (compiled(tree, table.names) for tree in (goal.g, goal.event))
+        terms = [(g(row), outcome(table.names, row), table.probability(row)) for row in table.rows if holds(row)]
+    else:
+        terms = [
+            (x, all_of([relation(goal.g, "=", x), goal.event]), divide(weights[x], law.denominator))
+            for x in sorted(weights)
+        ]
+    return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
+
+
+def _chance(scope: Scope, goal: Goal, tables: list[Table], weight: Number, law: Table) -> Sym:
+    names = [name for table in tables for name in table.names]
+    size = math.prod(len(table.rows) for table in tables)
+    favourable: dict[Row, list[Number]] | None = None
+    if scope.shown and size <= _MOST_SEARCHED:
+        holds = compiled(goal.event, names)
+        favourable = {
+            sum(rows, ()): [table.probability(row) for table, row in zip(tables, rows, strict=True)]
+            for rows in product(*(table.rows for table in tables))
+            if holds(sum(rows, ()))
+        }
+    if law.counted:
+        remark: Cell = None
+        if favourable and len(favourable) <= _MOST_LISTED and size == law.denominator:
+            shown = [vector(*map(literal, row)) if len(row) > 1 else literal(row[0]) for row in favourable]
+            subject = vector(*map(Sym, names)) if len(names) > 1 else Sym(names[0])
+            remark = say("{} is one of {}.", subject, listed(shown, _MOST_LISTED))
+        formula = Sym("favourable", weight) / Sym("possible", law.denominator)
+        return scope.work.let(goal.name, formula, "Count the equally likely outcomes", remark=remark)
+    title = "Add up the outcomes in the event"
+    if not favourable or len(favourable) > _MOST_TERMS:
+        return scope.record(goal.name, title, divide(weight, law.denominator))
+    terms = [Sym(written(P(outcome(names, row))), math.prod(shares)) for row, shares in favourable.items()]
+    return scope.work.let(goal.name, sum_of(terms), title)

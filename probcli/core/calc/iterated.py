@@ -1,0 +1,252 @@
+"""Total probability over one variable: a sum, a series or an integral of what is left once it has a value."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from probcli.core import operators as ops
+from probcli.core.calc import series
+from probcli.core.calc.areas import density_of, dummy, integrals, lowered, over_region
+from probcli.core.calc.cases import Cell, boundaries, cells, narrowed, ranges, shadows, switches
+from probcli.core.calc.crossings import crossings
+from probcli.core.calc.enumeration import OUTCOMES
+from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, given, involved, is_continuous
+from probcli.core.calc.polynomials import Polynomial
+from probcli.core.calc.scope import Goal, Scope, unpacked
+from probcli.core.calc.trees import (
+    ALWAYS,
+    IF,
+    INDICATOR,
+    ONE,
+    ZERO,
+    E,
+    Label,
+    NoMethod,
+    P,
+    all_of,
+    ask,
+    compiled,
+    defined,
+    fold,
+    literal,
+    outcome,
+    tidy,
+    variables,
+    written,
+)
+from probcli.core.errors import Undefined
+from probcli.core.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, sum_of
+from probcli.core.numbers import floor, is_finite, is_whole, magnitude, total
+from probcli.core.quadrature import Diverges, integrate
+from probcli.core.real import Number, Real
+
+# Each level of a double integral aims at fewer digits, as its cost is the product of the two.
+_OUTER_DIGITS, _INNER_DIGITS = 15, 12
+_MOST_SHOWN, _MOST_PERIOD = 3, 12
+_SUM = Operator(
+    "Σ", None, "Σ #1 for #2 from #3 to #4", r"\sum_{#2 = #3}^{#4} #1", Level.SUM, (Level.NEGATION, Level.ANY)
+)
+
+
+def by_conditioning(scope: Scope, goal: Goal) -> Sym:
+    parents = {name for law in goal.laws for name in law.parents}
+    roots = [law for law in goal.laws if not law.parents and (not parents or parents & set(law.names))]
+    tables = [law.table for law in roots if law.table]
+    if tables:
+        if len(tables) == len(goal.laws) and not (len(tables) == 2 and any(isinstance(law, Named) for law in roots)):
+            raise OUTCOMES.error()
+        table = min(
+            tables,
+            key=lambda table: (any(isinstance(law, Named) and law.table is table for law in roots), len(table.rows)),
+        )
+        return _over_table(scope, goal, table.margin(dict.fromkeys([*variables(goal.tree), *parents])), bool(parents))
+    usable = [law for law in roots if isinstance(law, Named | Density)]
+    if not usable:
+        raise NoMethod("A parameter cannot be a sum of copies that has neither a table nor a closed form.")
+    in_g = variables(goal.g)
+
+    def ease_inside(law: Law) -> tuple[bool, ...]:
+        cheap = isinstance(law, Named) and law.family.name in ("uniform", "exponential")
+        normal = isinstance(law, Named) and law.family.name == "normal"
+        return is_continuous(law), isinstance(law, Named), law.names[0] not in in_g, cheap, normal
+
+    return _over_range(scope, goal, min(usable, key=ease_inside))
+
+
+def _inside(scope: Scope, goal: Goal, known: dict[str, Expr]) -> Scope:
+    laws = {name: law for law in goal.laws for name in law.names}
+    return Scope(given(laws, known), scope.session, inner=scope.inner)
+
+
+def _over_table(scope: Scope, goal: Goal, table: Table, has_children: bool) -> Sym:
+    terms = []
+    shared = scope if len(table.rows) <= _MOST_SHOWN else scope.quiet
+    for row in table.rows:
+        known, case = dict(zip(table.names, map(literal, row), strict=True)), outcome(table.names, row)
+        g, event = fold(goal.g, known), fold(goal.event, known)
+        if event == ZERO:
+            continue
+        found = (_inside(scope, goal, known) if has_children else shared).mean(g, event)
+        subject = goal.g if goal.event == ALWAYS else goal.g * INDICATOR(goal.event)
+        name = found.name or scope.name(
+            ask(P, goal.event, given=case) if goal.g == ONE else ask(E, subject, given=case)
+        )
+        terms.append(Sym(name, found.value) * Sym(scope.name(P(case)), table.probability(row)))
+    if len({term.value > 0 for term in terms if not is_finite(term.value)}) > 1:
+        raise Diverges("Its cases have infinite means of both signs, so no value can be given.")
+    law = "total probability" if goal.g == ONE else "total expectation"
+    scope.use(f"the law of {law}")
+    return scope.work.let(goal.name, sum_of(terms), f"Law of {law}, over {', '.join(table.names)}")
+
+
+def _marks(law: Law, name: str) -> list[Expr]:
+    """The values of an inner variable at which an integral over it changes its form."""
+    if isinstance(law, Dependent):
+        ends = [law.formulas[end] for end in ("low", "high") if end in law.formulas]
+        return [end for end in ends if not isinstance(end, Num) or is_finite(end.number)]
+    points = [*law.span(name), *(law.landmarks if isinstance(law, Named) and is_continuous(law) else ())]
+    return [Num(point) for point in points if is_finite(point)]
+
+
+def _over_range(scope: Scope, goal: Goal, law: Named | Density) -> Sym:
+    name, *partners = law.names
+    laws = {other: each for each in goal.laws for other in each.names}
+    tree = goal.tree
+    if isinstance(law, Density):
+        tree = fold(IF(all_of([law.region, goal.event]), product_of([goal.g, law.formula]), 0))
+        laws |= {other: Density((other,), ONE, ALWAYS, normalised=False) for other in partners}
+    whole, found = not is_continuous(law), list[Cell]()
+    values: list[Number] = []
+    for cell in cells(tree, name, *law.span(name), whole):
+        measures = [other for other, each in laws.items() if isinstance(each, Density) and not each.normalised]
+        others = [
+            other
+            for each in involved(laws, variables(cell.tree) + measures)
+            for other in each.names
+            if other not in law.names
+        ] + partners
+        inner = {other: laws[other] for other in others}
+        curves = boundaries(cell.tree)
+        points = shadows(curves, name, {other: _marks(each, other) for other, each in inner.items()})
+        found.append(cell)
+        if whole:
+            assert isinstance(law, Named)
+            box = {other: each.span(other) for other, each in inner.items()}
+            for low, high in ranges(cell.low, cell.high, points, whole):
+                part = narrowed(cell.tree, box | {name: (low, high)})
+                values.append(_series(scope, law, Cell(low, high, part), inner) if part != ZERO else 0)
+        else:
+            values.append(_integral(scope, law, cell, inner, points))
+    return _shown(scope, goal, law, found, total(values))
+
+
+def _too_many() -> NoMethod:
+    return NoMethod(
+        "No method covers this: past the limit of 2 continuous or unbounded variables, a problem must come apart by "
+        "independence, be a sum with a closed form, or have only linear events and uniform or exponential variables."
+    )
+
+
+def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law]) -> Callable[[Number], Number]:
+    """What is left to find, as a function of the outer variable's value."""
+    direct = None if inner else compiled(tree, [name])
+
+    def at(x: Number) -> Number:
+        scope.session.check_time()
+        if direct:
+            value: Number = defined(direct([x]))
+            return value
+        # The exact methods need a fraction, and a node is one.
+        known: dict[str, Expr] = {name: Num(Fraction(x.mid) if isinstance(x, Real) else x)}
+        return Scope(given(inner, known), scope.session, inner=True).mean(fold(tree, known)).value
+
+    return at
+
+
+def _series(scope: Scope, law: Named, cell: Cell, inner: dict[str, Law]) -> Number:
+    if len(inner) > 1 and not is_finite(cell.high):
+        raise _too_many()
+    g = _function(scope, law.names[0], cell.tree, inner)
+    period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
+    return series.expectation(law.distribution, g, cell.low, cell.high, unpacked(cell.tree)[0] == ONE, period)
+
+
+def _period(tree: Expr) -> int | None:
+    """After how many steps the tree's cases repeat, if it is certain that no others come later."""
+    moduli = [1]
+    for node in nodes(tree):
+        match node:
+            case Call("mod", (value, Num(modulus))) if is_whole(modulus) and _has_unit_slopes(value):
+                moduli.append(floor(magnitude(modulus)))
+            case Call("mod" | "floor" | "ceil" | "choose" | "factorial" | "in"):
+                return None
+    period = math.lcm(*moduli)
+    return period if 0 < period <= _MOST_PERIOD and all(map(_has_unit_slopes, boundaries(tree))) else None
+
+
+def _has_unit_slopes(tree: Expr) -> bool:
+    slopes = Polynomial.of(tree, expand=False).slopes
+    kinds = {type(atom) is Sym or (isinstance(atom, Call) and atom.name) for atom in slopes}
+    return kinds <= {"mod"} or (kinds == {True} and all(slope in (1, -1) for slope in slopes.values()))
+
+
+def _integral(scope: Scope, law: Named | Density, cell: Cell, inner: dict[str, Law], points: list[Number]) -> Number:
+    name = law.names[0]
+    if len(inner) > 1:
+        raise _too_many()
+    for node in nodes(cell.tree):
+        if isinstance(node, Call) and node.name in ("floor", "ceil", "mod") and name in variables(node):
+            raise NoMethod(f"{node.name} of a continuous variable is covered only where it is linear in one variable.")
+    for switch in switches(cell.tree):
+        if variables(switch) == [name]:
+            raise NoMethod(f"There is no method here to solve {written(switch)} for {name}.")
+    g = _function(scope, name, cell.tree, inner)
+    digits = _INNER_DIGITS if scope.inner else _OUTER_DIGITS if inner else None
+    if isinstance(law, Density):
+        return integrate(g, cell.low, cell.high, points, digits)
+    density = law.distribution.density_function()
+    points = [*points, *law.landmarks, *(x for curve in boundaries(fold(law.formula)) for x in _kinks(curve))]
+    if law.landmarks and not any(cell.low < x < cell.high for x in points):  # Far out, the tail still has this scale.
+        spread = law.landmarks[-1] - law.landmarks[0]
+        points += [end + side * spread for end, side in ((cell.low, 1), (cell.high, -1)) if is_finite(end)]
+
+    def integrand(x: Real) -> Number:
+        height = density(x)
+        return height * g(x) if height else height
+
+    return integrate(integrand, cell.low, cell.high, points, digits)
+
+
+def _kinks(curve: Expr) -> list[Number]:
+    with suppress(NoMethod, Undefined):
+        return crossings(curve)
+    return []
+
+
+def _shown(scope: Scope, goal: Goal, law: Named | Density, found: Sequence[Cell], value: Number) -> Sym:
+    name, alone = law.names[0], goal.law is not None
+    method = "quadrature" if is_continuous(law) else "a series"
+    scope.use(method)
+    if not scope.shown:
+        return Sym("", value)
+    x = dummy(name)
+    case = ops.equals(Sym(name), x)
+    subject = goal.g if goal.event == ALWAYS else goal.g * INDICATOR(tidy(goal.event))
+    rest = Label(written(ask(P, goal.event, given=case) if goal.g == ONE else ask(E, subject, given=case)))
+    if not is_continuous(law):
+        weight = Label(written(P(case)))
+        terms = [_SUM((_weighed(cell.tree) if alone else rest) * weight, x, cell.low, cell.high) for cell in found]
+        title = "Sum the series" if alone else f"Law of total {'probability' if goal.g == ONE else 'expectation'}"
+        return scope.record(goal.name, title, value, *[sum_of(terms)] * bool(terms))
+    if isinstance(law, Density):
+        chain = integrals(law, found) if alone else [over_region(goal.laws, goal.g, goal.event)]
+        return scope.record(goal.name, "Integrate numerically", value, *chain)
+    pieces = found if alone else [cell._replace(tree=rest) for cell in found]
+    title = "Integrate numerically" if alone else f"Condition on {name}, and integrate numerically"
+    return scope.record(goal.name, title, value, *integrals(law, pieces), remark=density_of(law))
+
+
+def _weighed(tree: Expr) -> Expr:
+    g, event = unpacked(tree)
+    return lowered(product_of([*[g] * (g != ONE), *[INDICATOR(event)] * (event != ALWAYS)]))

@@ -1,0 +1,86 @@
+"""Conditions that fix a variable's value, and so change the others' laws instead of cutting down the outcomes."""
+
+from typing import NamedTuple
+
+from probcli.core import operators as ops
+from probcli.core.calc.laws import Density, Law, Named, given, is_continuous
+from probcli.core.calc.polynomials import Polynomial
+from probcli.core.calc.scope import Scope
+from probcli.core.calc.trees import ONE, fold, written
+from probcli.core.errors import Undefined
+from probcli.core.expr import Call, Expr, Num, Sym
+from probcli.core.families.distribution import Distribution
+from probcli.core.numbers import divide, is_whole, total
+from probcli.core.real import Number
+from probcli.core.solution import say
+
+
+class Observation(NamedTuple):
+    """The laws once the condition holds, and what to put in for the variables that are gone."""
+
+    laws: dict[str, Law]
+    known: dict[str, Expr]
+
+
+def impossible(event: Expr) -> Undefined:
+    return Undefined(f"P({written(event)}) = 0, and nothing can be conditioned on an event of probability 0.")
+
+
+def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
+    """A continuous variable's value is accepted where others are defined in terms of it, or else if `anything`."""
+    if not (isinstance(event, Call) and event.name == "="):
+        return None
+    form = Polynomial.of(event.args[0] - event.args[1], expand=False)
+    slopes = {atom.name: slope for atom, slope in form.slopes.items() if type(atom) is Sym}
+    if not slopes or len(slopes) < len(form.slopes):
+        return None
+    laws = [scope.laws[name] for name in slopes]
+    parents = {name for law in scope.laws.values() for name in law.parents}
+    families = {law.distribution.family.name if isinstance(law, Named) else "" for law in laws}
+    if families == {"poisson"} and list(slopes.values()) == [1, 1] and not parents & set(slopes):
+        return _split_count(scope, list(slopes), -form.constant)
+    anything = anything or all(name in parents or name in scope.session.observable for name in slopes)
+    if families == {"normal"} and len(slopes) > 1 and anything and not parents & set(slopes):
+        return _regress(scope, slopes, form.tree())
+    if len(slopes) > 1 or not is_continuous(law := laws[0]) or not (anything or len(law.names) > 1):
+        return None
+    ((name, slope),) = slopes.items()
+    value = divide(-form.constant, slope)
+    known: dict[str, Expr] = {name: Num(value)}
+    low, high = law.span(name)
+    if not low <= value <= high:
+        raise impossible(event)
+    rest = given(scope.laws, known)
+    if isinstance(law, Density) and len(law.names) > 1:
+        others = tuple(other for other in law.names if other != name)
+        formula, region = fold(law.formula, known), fold(law.region, known)
+        measure = Density(others, formula, region, normalised=False)
+        area = Scope(dict.fromkeys(others, measure), scope.session, inner=scope.inner).mean(ONE).value
+        if not area:
+            raise impossible(event)
+        marginal = scope.record(
+            f"f({written(event)})", "Marginal density", area, remark="The joint density, integrated over the rest."
+        )
+        rest |= dict.fromkeys(others, Density(others, fold(formula / marginal.value), region))
+    return Observation(rest, known)
+
+
+def _split_count(scope: Scope, names: list[str], count: Number) -> Observation | None:
+    first, second = (law.distribution["rate"] for name in names if isinstance(law := scope.laws[name], Named))
+    if not (is_whole(count) and count >= 0 and first and second):
+        return None
+    share = scope.work.let("p", Sym("λ₁", first) / (Sym("λ₁", first) + Sym("λ₂", second)), "Share of the rate")
+    law = Named((names[0],), Distribution.of("binomial", n=count, p=share.value))
+    remark = say("Each of the {} events belongs to {} with probability p, independently.", count, Sym(names[0]))
+    scope.work.state(
+        "Poisson counts, given their sum", ops.RELATIONS["~"](Sym(names[0]), law.distribution.written), remark=remark
+    )
+    return Observation({**scope.laws, names[0]: law}, {names[1]: count - Sym(names[0])})
+
+
+def _regress(scope: Scope, slopes: dict[str, Number], gap: Expr) -> Observation:
+    """What is left of each normal after its regression on the observed sum is independent of that sum."""
+    variances = {name: law.distribution["variance"] for name in slopes if isinstance(law := scope.laws[name], Named)}
+    spread = total(slope * slope * variances[name] for name, slope in slopes.items())
+    known = {name: Sym(name) - divide(slope * variances[name], spread) * gap for name, slope in slopes.items()}
+    return Observation(scope.laws, {name: Polynomial.of(tree).tree() for name, tree in known.items()})

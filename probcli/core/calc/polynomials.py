@@ -1,0 +1,136 @@
+"""Polynomials whose unknowns, the atoms, are variables or any subtrees that are not polynomial themselves."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import TypeAlias
+
+from probcli.core.calc.trees import NoMethod, operands, same, written
+from probcli.core.expr import ADD, Call, Expr, Num, product_of
+from probcli.core.numbers import divide, floor, is_whole
+from probcli.core.real import Number, Real
+
+Monomial: TypeAlias = frozenset[tuple[Expr, int]]
+
+CONSTANT: Monomial = frozenset()
+_MOST_DEGREE, _MOST_PRODUCTS = 60, 20_000
+
+
+class Polynomial:
+    def __init__(self, terms: Iterable[tuple[Monomial, Number]] = ()) -> None:
+        sums: dict[Monomial, Number] = {}
+        for monomial, coefficient in terms:
+            sums[monomial] = sums[monomial] + coefficient if monomial in sums else coefficient
+        self.terms = {monomial: coefficient for monomial, coefficient in sums.items() if not same(coefficient, 0)}
+
+    @classmethod
+    def of(cls, tree: Expr, expand: bool = True) -> Polynomial:
+        """Unless `expand`, products and powers of variables stay whole, and the result is linear in its atoms."""
+        match tree:
+            case Num(number):
+                return cls([(CONSTANT, number)])
+            case Call("+", terms):
+                return cls(term for part in terms for term in cls.of(part, expand).terms.items())
+            case Call("-", (left, right)):
+                return cls.of(left, expand) - cls.of(right, expand)
+            case Call("neg", (inner,)):
+                return cls.of(inner, expand).scaled(-1)
+            case Call("/", (top, Num(bottom))) if bottom:
+                return cls.of(top, expand).scaled(divide(1, bottom))
+            case Call("*", _):
+                factors = operands(tree, "*")
+                varying = [factor for factor in factors if not isinstance(factor, Num)]
+                if expand or len(varying) < 2:
+                    return reduce(cls.__mul__, (cls.of(factor, expand) for factor in factors))
+                constant = product_of(factor for factor in factors if isinstance(factor, Num))
+                return cls.atom(product_of(varying)).scaled(constant.value)
+            case Call("^", (base, Num(power))) if expand and is_whole(power) and 0 <= power <= _MOST_DEGREE:
+                return cls.of(base) ** floor(power)
+        return cls.atom(tree)
+
+    @classmethod
+    def atom(cls, tree: Expr) -> Polynomial:
+        return cls([(frozenset({(tree, 1)}), 1)])
+
+    def __add__(self, other: Polynomial) -> Polynomial:
+        return Polynomial([*self.terms.items(), *other.terms.items()])
+
+    def __sub__(self, other: Polynomial) -> Polynomial:
+        return self + other.scaled(-1)
+
+    def __mul__(self, other: Polynomial) -> Polynomial:
+        if len(self.terms) * len(other.terms) > _MOST_PRODUCTS:
+            raise NoMethod(f"The expression multiplies out to more than the limit of {_MOST_PRODUCTS:,} terms.")
+        return Polynomial(
+            (frozenset((Counter(dict(left)) + Counter(dict(right))).items()) if left and right else left | right, a * b)
+            for left, a in self.terms.items()
+            for right, b in other.terms.items()
+        )
+
+    def __pow__(self, power: int) -> Polynomial:
+        return reduce(Polynomial.__mul__, [self] * power, Polynomial([(CONSTANT, 1)]))
+
+    def scaled(self, factor: Number) -> Polynomial:
+        return Polynomial((monomial, coefficient * factor) for monomial, coefficient in self.terms.items())
+
+    @property
+    def atoms(self) -> list[Expr]:
+        return list(dict.fromkeys(atom for monomial in self.terms for atom, _ in monomial))
+
+    @property
+    def constant(self) -> Number:
+        return self.terms.get(CONSTANT, 0)
+
+    @property
+    def is_exact(self) -> bool:
+        return not any(isinstance(coefficient, Real) for coefficient in self.terms.values())
+
+    @property
+    def is_linear(self) -> bool:
+        return all(sum(power for _, power in monomial) <= 1 for monomial in self.terms)
+
+    @property
+    def slopes(self) -> dict[Expr, Number]:
+        """The coefficient of each atom of a linear polynomial."""
+        return {atom: coefficient for monomial, coefficient in self.terms.items() for atom, _ in monomial}
+
+    def in_powers_of(self, atom: Expr) -> list[Polynomial]:
+        """The coefficients of atom⁰, atom¹, …."""
+        powers = {monomial: dict(monomial).get(atom, 0) for monomial in self.terms}
+        return [
+            Polynomial((monomial - {(atom, k)}, self.terms[monomial]) for monomial in powers if powers[monomial] == k)
+            for k in range(max(powers.values(), default=0) + 1)
+        ]
+
+    def replaced(self, replacements: Mapping[Expr, Polynomial]) -> Polynomial:
+        result = Polynomial()
+        for monomial, coefficient in self.terms.items():
+            factors = (replacements.get(atom, Polynomial.atom(atom)) ** power for atom, power in monomial)
+            result += reduce(Polynomial.__mul__, factors, Polynomial([(CONSTANT, coefficient)]))
+        return result
+
+    def tree(self) -> Expr:
+        ordered = sorted(self.terms.items(), key=lambda term: not term[0])
+        return combination((coefficient, *factors_of(monomial)) for monomial, coefficient in ordered)
+
+
+def factors_of(monomial: Monomial) -> list[Expr]:
+    ordered = sorted(monomial, key=lambda factor: written(factor[0])) if len(monomial) > 1 else monomial
+    return [atom if power == 1 else atom**power for atom, power in ordered]
+
+
+def combination(terms: Iterable[tuple[Number, *tuple[Expr, ...]]]) -> Expr:
+    """A sum as one writes it, of terms that are a coefficient and its factors: no `1·`, and no `+ −`."""
+    signed: list[Expr] = []
+    for coefficient, *factors in terms:
+        size = -coefficient if coefficient < 0 else coefficient
+        term = product_of(factors if factors and size == 1 and not isinstance(size, Real) else [size, *factors])
+        if coefficient >= 0:
+            signed.append(term)
+        elif not signed:
+            signed = [Num(coefficient) if not factors else -term]
+        else:
+            signed = [(ADD(*signed) if len(signed) > 1 else signed[0]) - term]
+    return ADD(*signed) if len(signed) > 1 else signed[0] if signed else Num(0)

@@ -1,0 +1,220 @@
+"""A whole problem: the definitions in turn, then the facts, then each question by the engine that its names call for."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from probcli.core import operators as ops
+from probcli.core.calc.atoms import INDEPENDENT
+from probcli.core.calc.charts import event_chart
+from probcli.core.calc.definitions import CallReader, Definer
+from probcli.core.calc.event_facts import EventFacts
+from probcli.core.calc.language import Vocabulary, label_text
+from probcli.core.calc.moment_facts import MomentFacts
+from probcli.core.calc.questions import METHODS, Questions, is_random
+from probcli.core.calc.scope import NoValue, Scope, Session
+from probcli.core.calc.statements import Statement
+from probcli.core.calc.trees import (
+    QUESTIONS,
+    all_of,
+    ask,
+    compiled,
+    defined,
+    fold,
+    is_event,
+    literal,
+    operands,
+    parts_of,
+    questions_in,
+    tidy,
+    variables,
+    written,
+)
+from probcli.core.errors import InputError, shorten
+from probcli.core.expr import Call, Expr, Num, Sym, rewrite
+from probcli.core.real import Number
+from probcli.core.solution import Answer, Answers, say
+from probcli.core.work import Work
+
+
+class Problem:
+    def __init__(self, work: Work) -> None:
+        self.work, self.vocabulary, self.facts = work, Vocabulary(), list[Call]()
+        self.scope = Scope({}, Session(METHODS), work)
+
+    def define(self, statement: Statement, read_call: CallReader) -> None:
+        vocabulary, names = self.vocabulary, statement.names
+        vocabulary.source = statement.source
+        for index, name in enumerate(names):
+            if name in (*vocabulary.names, *self.scope.laws, *names[:index]):
+                raise InputError(f"{name} is defined twice, or used before it is defined.")
+        if statement.kind == "variable":
+            label = "variables" if len(names) > 1 else "variable"
+            self.work.read(
+                ", ".join(names), statement.source.replace("∼", "~").partition("~")[2].strip(), label, ", ".join(names)
+            )
+            Definer(vocabulary, self.scope, read_call).define(names, statement.tree)
+            return
+        tree = vocabulary.number(statement.tree)
+        vocabulary.definitions[names[0]] = vocabulary.expanded(tree)
+        label = "definition" if variables(tree) else "constant"
+        self.work.read(names[0], tree.number if isinstance(tree, Num) else written(tree), label, names[0])
+
+    def state(self, statement: Statement) -> None:
+        self.vocabulary.source = statement.source
+        for link in operands(statement.tree, "and"):
+            if not isinstance(link, Call) or (is_event(link) and link.name != "="):
+                raise self.vocabulary.error(link, "A fact is an equation, such as P(A) = 0.3")
+            fact = self._equation(link) if link.name == "=" else self._declaration(link)
+            if not fact:
+                continue
+            if defined_apart := [name for name in variables(fact) if name in self.scope.laws]:
+                raise InputError(
+                    f"{defined_apart[0]} has a distribution, which settles this. Ask for it, or leave it out."
+                )
+            self.facts.append(fact)
+
+    def _equation(self, tree: Call) -> Call:
+        left, right = sorted(map(self.vocabulary.number, tree.args), key=lambda side: not questions_in(side))
+        if not questions_in(left):
+            raise InputError("A definition has one name before its =, and a fact has P, E, Var, SD, Cov or Corr in it.")
+        value = self.vocabulary.expanded(right)
+        value = value if questions_in(value) else fold(value)
+        self.work.read(written(left), value.number if isinstance(value, Num) else written(right), "fact", written(left))
+        if isinstance(left, Call) and left.name == "P" and isinstance(value, Num) and not 0 <= value.number <= 1:
+            raise InputError(f"A probability is from 0 to 1, not {written(value)}. For a percentage add %.")
+        return ops.equals(self.vocabulary.expanded(left), value)
+
+    def _declaration(self, tree: Call) -> Call | None:
+        """None for the independence of variables that are defined apart, which goes without saying."""
+        vocabulary, (members, conditions) = self.vocabulary, parts_of(tree)
+        if len(members) < 2 or (conditions and tree.name != INDEPENDENT):
+            raise InputError(f"Write {tree.name}(A, B), with two or more names.")
+        names = variables(vocabulary.expanded(tree))
+        if tree.name == INDEPENDENT and not conditions and all(name in self.scope.laws for name in names):
+            if len(self.scope.independent_groups(map(vocabulary.expanded, members))) == len(members):
+                return None
+        numbers = tree.name == INDEPENDENT and "number" in (vocabulary.free.get(name) for name in names)
+        if numbers and (
+            conditions or not all(isinstance(m, Sym) and m.name not in vocabulary.definitions for m in members)
+        ):
+            raise InputError("For variables, write independent(X, Y), with plain names and no condition.")
+        read = vocabulary.number if numbers else vocabulary.event
+        fact = ask(tree.operator, *map(read, members), given=all_of(map(read, conditions)))
+        self.work.read(written(fact), True, "fact", written(fact))
+        expanded = vocabulary.expanded(fact)
+        assert isinstance(expanded, Call)
+        return expanded
+
+    def _kind(self, tree: Expr) -> str:
+        kinds = {self.vocabulary.free.get(name, "law") for name in variables(tree)} or {"law"}
+        if len(kinds) > 1:
+            raise InputError(
+                f"{written(tree)} mixes names of different kinds: events from facts, variables from facts, and "
+                "variables with a distribution. Define them all with ~; an event can be 'A ~ bernoulli(0.3)'."
+            )
+        return kinds.pop()
+
+    @cached_property
+    def engines(self) -> dict[str, Questions | EventFacts | MomentFacts]:
+        found: dict[str, Questions | EventFacts | MomentFacts] = {"law": Questions(self.scope)}
+        for kind, engine in (("event", EventFacts), ("number", MomentFacts)):
+            if names := [name for name, its in self.vocabulary.free.items() if its == kind]:
+                found[kind] = engine(self.scope, names, [fact for fact in self.facts if self._kind(fact) == kind])
+        return found
+
+    def ask(self, statement: Statement, chart: bool = False) -> Answer | Answers:
+        """Work out a question, and add it to the conclusions."""
+        self.vocabulary.source = statement.source
+        typed = self.vocabulary.number(statement.tree)
+        name, tree = written(typed), self.vocabulary.expanded(typed)
+        self.scope.session.used = {}
+        steps = len(self.work.blocks)
+        if self.engines and written(tree) != name and isinstance(tree, Call) and tree.name in QUESTIONS:
+            self.work.state("Put in the definitions", name, tidy(tree))
+        if isinstance(tree, Call) and tree.name in QUESTIONS and is_random(tree) and self._kind(tree) == "law":
+            return self._by_level(name, tree)
+        try:
+            value = self._evaluate(name, tree)
+        except NoValue as reason:
+            self.work.note("{} does not exist. {}", Sym(name), str(reason))
+            self.work.conclude(Sym(name), None)
+            return None
+        if len(self.work.blocks) == steps:
+            self.work.explain("{} is known from above.", Sym(name))
+        if chart and isinstance(tree, Call) and tree.name == "P" and self._kind(tree) == "law":
+            (event,), conditions = parts_of(tree)
+            if not conditions and not questions_in(event):
+                self.work.show(lambda: event_chart(self.scope.laws, event))
+        *others, last = [*self.scope.session.used] or [""]
+        methods = " and ".join(filter(None, [", ".join(others), last]))
+        self.work.conclude(Sym(name), value, say("By {}.", methods) if methods else None)
+        return value
+
+    def _evaluate(self, name: str, tree: Expr) -> Number:
+        def answered(node: Expr) -> Expr | None:
+            if (
+                isinstance(node, Call)
+                and node.name in QUESTIONS
+                and not (is_random(node) and self._kind(node) == "law")
+            ):
+                return self.engines[self._kind(node)].answer(node)
+            if isinstance(node, Sym) or is_event(node) or (isinstance(node, Call) and node.name in QUESTIONS):
+                example = f"P({written(node)})" if is_event(node) else f"E[{written(node)}]"
+                raise InputError(f"{written(node)} is not a number. Ask about it, as in {example}.")
+            return None
+
+        formula = rewrite(tree, answered)
+        return formula.value if isinstance(formula, Sym) else self.work.let(name, formula, "Arithmetic").value
+
+    def _by_level(self, name: str, question: Call) -> Answers:
+        """E[X | Y] has a value for each value of Y."""
+        questions = Questions(self.scope)
+        levels = questions.levels(question)
+        if not levels:
+            raise InputError(
+                f"{name} is a random variable with too many values to list. Ask about it, as in E[{name}]."
+            )
+        function = questions.random_variable(question)
+        found = {}
+        for row in levels:
+            value = defined(compiled(function.operator(*map(literal, row)))(()))
+            found[",".join(label_text(literal(level)) for level in row)] = value
+        self.work.conclude(Sym(name), "a random variable, with the values in the table above")
+        return found
+
+
+def solve_problem(work: Work, statements: Sequence[Statement], read_call: CallReader) -> None:
+    problem = Problem(work)
+    facts = sorted((s for s in statements if s.kind == "fact"), key=lambda s: not is_event(s.tree))
+    questions = [s for s in statements if s.kind == "question"]
+    if facts:
+        stated = variables(*(s.tree for s in statements if s.kind in ("fact", "definition")))
+        problem.vocabulary.open = set(stated) - {name for s in statements for name in s.names}
+    for statement in (s for s in statements if s.names):
+        with _blaming(statement):
+            problem.define(statement, read_call)
+    for statement in facts:
+        with _blaming(statement):
+            problem.state(statement)
+    problem.vocabulary.open = set()
+    work.main = "value"
+    if problem.engines:
+        for number, statement in enumerate(questions, 1):
+            if len(questions) > 1:
+                work.heading("Question {}: {}", number, statement.source.strip())
+            with _blaming(statement):
+                value = problem.ask(statement, chart=len(questions) == 1)
+            work.answer("value", value)
+            work.answer(("values", str(number)), value)
+
+
+@contextmanager
+def _blaming(statement: Statement) -> Iterator[None]:
+    """Put the statement before a refusal that does not show it."""
+    try:
+        yield
+    except InputError as error:
+        if "at column" not in str(error):
+            error.args = (f"'{shorten(statement.source.strip())}': {error}",)
+        raise

@@ -1,0 +1,115 @@
+"""The sum of g(k)·P(X = k) over a range of whole numbers, which may be endless."""
+
+from collections.abc import Callable, Sequence
+from decimal import Overflow
+from fractions import Fraction
+from functools import cache
+
+from probcli.core.errors import Limit
+from probcli.core.families.distribution import Distribution
+from probcli.core.numbers import divide, floor, is_finite, magnitude, product, total
+from probcli.core.quadrature import Diverges
+from probcli.core.real import Number, Real, precision, real
+
+TERMS = Limit(30_000, "terms of a series")
+
+# The probability of k, and g(k).
+Term = Callable[[int], tuple[Number, Number]]
+
+_SUMMED_IN_FULL, _BLOCK, _GUARD = 2_000, 12, 10
+_FARTHEST = 48
+# Where every term has been zero, the search for one that is not ends here.
+_UNSEEN = Fraction(1, 10**330)
+
+
+def _diverges() -> Diverges:
+    return Diverges("The series diverges, or converges too slowly to be computed.")
+
+
+def expectation(
+    distribution: Distribution, g: Callable[[int], Number], low: Number, high: Number, bounded: bool, period: int | None
+) -> Number:
+    """`bounded` promises that |g| ≤ 1. `period` promises that g follows one rule for each remainder of k by it."""
+    pmf = distribution.density_function()
+
+    @cache
+    def term(k: int) -> tuple[Number, Number]:
+        return (weight := pmf(k)), g(k) if weight else 0
+
+    def tail(k: int, side: int) -> Number:
+        return distribution.sf(k) if side > 0 else distribution.cdf(k - 1)
+
+    first = floor(low)
+    if distribution.family.name == "discrete-uniform":
+        TERMS.check(floor(high - low))
+        return divide(total(map(g, range(first, floor(high) + 1))), divide(1, pmf(first)))
+    if period and not is_finite(high) and not isinstance(pmf(first), Real):
+        closed = _by_recurrence([product(term(first + i)) for i in range(16 * period + 24)])
+        if closed is not None and (bounded or is_finite(_beyond(term, first, 1, high))):
+            return closed
+    return outwards(term, tail, low, high, floor(min(max(distribution.mode() or 0, low), high)), bounded)
+
+
+def _beyond(term: Term, k: int, side: int, end: Number) -> Number:
+    """About the most that the terms past k can come to, from a few of them at doubling distances."""
+    places = [(2**j, k + side * 2**j) for j in range(_FARTHEST) if side * (end - k) > 2**j]
+    try:
+        sizes = [gap * total(magnitude(real(product(term(at + i)))) for i in (0, side)) for gap, at in places]
+    except Overflow:
+        raise _diverges() from None
+    if not is_finite(end) and 1000 * sizes[-1] > max(sizes):
+        raise _diverges()
+    return total(sizes)
+
+
+def outwards(
+    term: Term, tail: Callable[[int, int], Number], low: Number, high: Number, start: int, bounded: bool
+) -> Number:
+    """Sum up from `start` and then down, until the rest is negligible. `tail` is the probability past k on a side."""
+    if high - low < _SUMMED_IN_FULL:
+        return total(product(term(k)) for k in range(floor(low), floor(high) + 1))
+    tolerance = Fraction(1, 10 ** (precision() - _GUARD))
+    value: Number = 0
+    mass: Number = 0
+    doubt: Number = 0
+    largest: Number = int(bounded)
+    for side, k, end in ((1, start, high), (-1, start - 1, low)):
+        if not bounded:
+            _beyond(term, k, side, end)
+        while low <= k <= high:
+            TERMS.check(abs(k - start))
+            weight, height = term(k)
+            size = real(weight * height)
+            value, mass, largest = value + size, mass + abs(size), max(largest, magnitude(height))
+            allowed = tolerance * mass or _UNSEEN
+            if k % _BLOCK == 0 and weight * largest <= allowed and (rest := (largest or 1) * tail(k, side)) <= allowed:
+                rest += 0 if bounded else _beyond(term, k, side, end)
+                if rest <= 10 * allowed:
+                    doubt += 2 * rest
+                    break
+            k += side
+    found = real(value)
+    return Real(found.mid, found.error + real(doubt).mid, found.rough or found.may_be_zero)
+
+
+def _by_recurrence(terms: Sequence[Number]) -> Fraction | None:
+    """The sum of a convergent series of fractions that obeys a short linear recurrence, found by Berlekamp-Massey."""
+    exact = [Fraction(term) for term in terms if not isinstance(term, Real)]
+    if len(exact) < len(terms):
+        return None
+    rule, previous = [Fraction(1)], [Fraction(1)]
+    order, shift, last_miss = 0, 1, Fraction(1)
+    for n in range(len(exact)):
+        miss = sum((c * exact[n - i] for i, c in enumerate(rule[: n + 1])), Fraction(0))
+        if miss:
+            mended = rule + [Fraction(0)] * (len(previous) + shift - len(rule))
+            for i, c in enumerate(previous):
+                mended[i + shift] -= miss / last_miss * c
+            if 2 * order <= n:
+                order, previous, last_miss, shift = n + 1 - order, rule, miss, 0
+            rule = mended
+            if 4 * order > len(exact):
+                return None
+        shift += 1
+    # The generating function is a polynomial of degree below `order` over the rule; this is its value at 1.
+    return sum((c * exact[n - i] for n in range(order) for i, c in enumerate(rule[: n + 1])), Fraction(0)) / sum(rule)

@@ -1,0 +1,99 @@
+"""The points with no negative coordinate that satisfy some linear equations, by the simplex method in fractions."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TypeAlias
+
+# Coefficients by column; in an equation, the right-hand side is under _RIGHT.
+Row: TypeAlias = dict[int, Fraction]
+
+_RIGHT = -1
+_ZERO = Fraction(0)
+
+
+def _add_to(row: Row, factor: Fraction, other: Row) -> None:
+    for column, entry in other.items():
+        if value := row.get(column, _ZERO) + factor * entry:
+            row[column] = value
+        else:
+            row.pop(column, None)
+
+
+def combined(first: Row, factor: Fraction, second: Row) -> Row:
+    """first + factor·second."""
+    row = dict(first)
+    _add_to(row, factor, second)
+    return row
+
+
+class Polytope:
+    """Equations are kept solved for one column each. Ties go to the least column, which rules out cycles."""
+
+    def __init__(self, tick: Callable[[], None]) -> None:
+        self.rows: dict[int, Row] = {}
+        self.tick = tick
+
+    def fix(self, point: Row) -> None:
+        """Start from a single point."""
+        self.rows = {column: combined({column: Fraction(1)}, x, {_RIGHT: Fraction(1)}) for column, x in point.items()}
+
+    def _reduced(self, row: Row) -> Row:
+        row = dict(row)
+        for column in [column for column in row if column in self.rows]:
+            _add_to(row, -row[column], self.rows[column])
+        return row
+
+    def _pivot(self, row: Row, column: int) -> None:
+        self.tick()
+        row = combined({}, 1 / row[column], row)
+        self.rows = {key: combined(r, -r[column], row) if column in r else r for key, r in self.rows.items()}
+        self.rows[column] = row
+
+    def _tightest(self, column: int) -> tuple[Fraction, int] | None:
+        """How far a column can grow, and the solved column that reaches 0 there."""
+        return min(
+            ((r.get(_RIGHT, _ZERO) / r[column], key) for key, r in self.rows.items() if r.get(column, 0) > 0),
+            default=None,
+        )
+
+    def add(self, coefficients: Row, right: Fraction = _ZERO) -> bool:
+        """Add an equation; False if no point is left."""
+        row = self._reduced(combined(coefficients, right, {_RIGHT: Fraction(1)}))
+        row = combined({}, Fraction(-1 if row.get(_RIGHT, 0) < 0 else 1), row)
+        while _RIGHT in row:
+            column = min((c for c, entry in row.items() if c != _RIGHT and entry > 0), default=None)
+            if column is None:
+                return False
+            limit = self._tightest(column)
+            if limit is None or row[_RIGHT] / row[column] <= limit[0]:
+                self._pivot(row, column)
+                return True
+            self._pivot(self.rows.pop(limit[1]), column)
+            row = self._reduced(row)
+        if row:
+            self._pivot(row, min(row))
+        return True
+
+    def value(self, form: Row) -> Fraction:
+        """At the current corner."""
+        return sum((entry * self.rows[c].get(_RIGHT, _ZERO) for c, entry in form.items() if c in self.rows), _ZERO)
+
+    def greatest(self, form: Row) -> Fraction:
+        """Move to a corner where the form is greatest. The polytope must be bounded."""
+        row = self._reduced(form)
+        while (column := min((c for c, entry in row.items() if c != _RIGHT and entry > 0), default=None)) is not None:
+            limit = self._tightest(column)
+            assert limit is not None
+            self._pivot(self.rows.pop(limit[1]), column)
+            row = self._reduced(row)
+        return self.value(form)
+
+    def ratio_range(self, top: Row, bottom: Row) -> tuple[Fraction, Fraction] | None:
+        """The least and greatest top/bottom, for 0 ≤ top ≤ bottom, by Dinkelbach's method. None if bottom is always 0."""
+        if not self.greatest(bottom):
+            return None
+        ends = [self.value(top) / self.value(bottom)] * 2
+        for index, side in enumerate((Fraction(-1), Fraction(1))):
+            while self.greatest(combined({}, side, combined(top, -ends[index], bottom))) > 0:
+                ends[index] = self.value(top) / self.value(bottom)
+        return ends[0], ends[1]

@@ -1,0 +1,39 @@
+"""Which kind of statement each argument is."""
+
+import re
+from typing import Literal, NamedTuple
+
+from probcli.core.calc.atoms import EXCLUSIVE, INDEPENDENT, PARTITION
+from probcli.core.calc.trees import operands
+from probcli.core.expr import Call, Expr, Operator, Sym
+from probcli.core.parser import error_at, parse
+
+_DECLARATIONS = {INDEPENDENT: INDEPENDENT, PARTITION: PARTITION}
+_DECLARATIONS |= dict.fromkeys((EXCLUSIVE, "disjoint", "mutually_exclusive"), EXCLUSIVE)
+_DEFINITION = re.compile(r"\s*([^\W\d][\w.]*)\s*[=＝](?!=)")
+
+
+class Statement(NamedTuple):
+    """`X, Y ~ tree`, `Z = tree`, or a tree that is a fact or a question."""
+
+    kind: Literal["variable", "definition", "fact", "question"]
+    source: str
+    tree: Expr
+    names: tuple[str, ...] = ()
+
+
+def read_statement(source: str) -> Statement:
+    # Parsed whole, A = X > 3 would be a chain of two comparisons.
+    if (head := _DEFINITION.match(source)) and parse(source):
+        return Statement("definition", source, parse(" " * head.end() + source[head.end() :]), (head[1],))
+    match tree := parse(source):
+        case Call("~", (left, right)):
+            names = operands(left, "list")
+            if odd := [name for name in names if not isinstance(name, Sym)]:
+                raise error_at(source, odd[0].column, "Expected a name before ~")
+            return Statement("variable", source, right, tuple(name.name for name in names if isinstance(name, Sym)))
+        case Call(name, args) if name.lower() in _DECLARATIONS:
+            return Statement("fact", source, Operator(_DECLARATIONS[name.lower()])(*args))
+        case Call("=") | Call("and", (Call("="), *_)):
+            return Statement("fact", source, tree)
+    return Statement("question", source, tree)

@@ -1,0 +1,100 @@
+"""Finite laws that are given value by value: `discrete`, `pmf`, `urn` and `multinomial`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+from probcli.core.calc.areas import lowered
+from probcli.core.calc.densities import read_formula
+from probcli.core.calc.language import Vocabulary
+from probcli.core.calc.laws import Row, Table
+from probcli.core.calc.scope import Scope
+from probcli.core.calc.trees import Value, compiled, defined, literal, quick, same, variables, written
+from probcli.core.digits import plain
+from probcli.core.errors import InputError, Limit
+from probcli.core.expr import Call, Sym
+from probcli.core.families.distribution import Distribution
+from probcli.core.numbers import divide, floor, is_finite, is_whole, total
+from probcli.core.real import Number
+
+ROWS = Limit(150_000, "outcomes of an urn, a pmf or a multinomial")
+
+
+def whole(value: Number, what: str, least: int) -> int:
+    if not is_whole(value) or value < least:
+        raise InputError(f"{what} must be a whole number, {least} or more, not {plain(value)}.")
+    return floor(value)
+
+
+def size(value: Number) -> int:
+    ROWS.check(count := whole(value, "The number of balls", 1))
+    return count
+
+
+def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
+    """Where any value is a label, all are."""
+    labelled = any(isinstance(value, str) for value, _ in entries)
+    rows: dict[Row, Number] = {}
+    for value, weight in entries:
+        row = (written(literal(value)).replace("−", "-") if labelled else quick(value),)
+        if row in rows:
+            raise InputError(f"The value {written(literal(value))} is there twice.")
+        if weight < 0:
+            raise InputError(f"The value {written(literal(value))} has a weight below 0: {plain(weight)}.")
+        rows[row] = weight
+    return rows
+
+
+def discrete(name: str, entries: Sequence[tuple[Value, Number]]) -> Table:
+    rows = _by_value(entries)
+    if not same(mass := total(rows.values()), 1):
+        raise InputError(f"The probabilities of {name} must sum to 1, but the sum is {plain(mass, 30)}.")
+    return Table.of([name], rows)
+
+
+def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Table:
+    if len(call.args) != 3:
+        raise InputError("Write pmf(FORMULA, LOW, HIGH), as in pmf(k^2, 1, 4).")
+    (formula, *ends), constant = read_formula(vocabulary, [name], call.args)
+    low, high = (defined(compiled(end)(())) if not variables(end) else None for end in ends)
+    if low is None or high is None or not (is_whole(low) and is_whole(high) and low <= high):
+        raise InputError("A pmf goes from one whole number up to another, and both are finite.")
+    ROWS.check(floor(high - low) + 1)
+    weight = compiled(formula, [name])
+    rows = _by_value([(k, defined(weight([k]))) for k in range(floor(low), floor(high) + 1)])
+    mass = total(rows.values())
+    if not (mass and is_finite(mass)):
+        raise InputError(f"The formula for {name} sums to {plain(mass)}, so no constant makes it a pmf.")
+    scope.work.let(constant, 1 / Sym(f"Σ {written(lowered(formula))}", mass), "The constant that makes the sum 1")
+    return Table.of([name], {row: divide(share, mass) for row, share in rows.items()})
+
+
+def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> Table:
+    """Draws in turn, without replacement."""
+    counts = {value: whole(count, "Each count of an urn", 0) for (value,), count in _by_value(entries).items()}
+    if (balls := sum(counts.values())) < len(names):
+        raise InputError(f"The urn holds {balls}, too few for {len(names)} draws without replacement.")
+    rows: dict[Row, Number] = {(): 1}
+    for _ in names:
+        ROWS.check(len(rows) * len(counts))
+        rows = {
+            (*row, value): ways * left
+            for row, ways in rows.items()
+            for value, count in counts.items()
+            if (left := count - row.count(value))
+        }
+    return Table(tuple(names), rows, math.perm(balls, len(names)), counted=True)
+
+
+def multinomial(names: Sequence[str], distribution: Distribution) -> Table:
+    n, probs = floor(distribution["n"]), distribution.entries("probs")
+    if not same(total(probs), 1):
+        raise InputError(f"The probabilities must sum to 1, but the sum is {plain(total(probs), 30)}.")
+    # Each row's probability is a long product, so it counts as ten.
+    ROWS.check(10 * math.comb(n + len(names) - 1, len(names) - 1))
+
+    def splits() -> Iterator[Row]:
+        for bars in combinations(range(n + len(names) - 1), len(names) - 1):
+            yield tuple(right - left - 1 for left, right in pairwise([-1, *bars, n + len(names) - 1]))
+
+    return Table.of(names, {row: distribution.density(row) for row in splits()})
