@@ -235,13 +235,17 @@ def _successes(model: Model, successes: Values, trials: Values | None) -> Likeli
         if model.family.name == "bernoulli":
             groups[label] = _tallied(_checked(model), {1: k, 0: n - k})
         else:
-            groups[label] = _tallied(_checked(model if trials is None else _with_trials(model, n)), {k: 1})
+            groups[label] = _tallied(
+                replace(_checked(model if trials is None else _with_trials(model, n)), single=True), {k: 1}
+            )
     return Likelihoods(model.family, groups, None if "" in groups else "group")
 
 
 def _events(model: Model, events: Values, exposure: Values | None) -> Likelihoods:
     groups = {
-        label: _tallied(replace(model, exposure=values.positive("--exposure", time)), {values.whole("--events", k): 1})
+        label: _tallied(
+            replace(model, single=True, exposure=values.positive("--exposure", time)), {values.whole("--events", k): 1}
+        )
         for label, (k, time) in _paired("--events", events, "--exposure", 1 if exposure is None else exposure).items()
     }
     return Likelihoods(model.family, groups, None if "" in groups else "group")

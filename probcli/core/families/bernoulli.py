@@ -1,3 +1,4 @@
+from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import PROBABILITY, Parameter
 from probcli.core.operators import ln, sqrt
@@ -23,4 +24,5 @@ FAMILY = Family(
     sample=lambda rng, size, p: rng.binomial(1, p, size),
     scipy="bernoulli({p})",
     r="#binom(size=1, prob={p})",
+    estimator=Estimator(solved=lambda p: {p: mean(X)}, intervals="proportion"),
 )

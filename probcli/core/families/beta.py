@@ -1,4 +1,5 @@
 from probcli.core.expr import Expr, Operand
+from probcli.core.families.estimator import Estimator, X, log_of, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta, beta_cdf, beta_constant, beta_quantile, beta_sf, beta_upper_quantile
 from probcli.core.families.parameters import POSITIVE, Parameter
@@ -16,6 +17,10 @@ def _mode(a: Expr, b: Expr) -> Operand | None:
 
 def _entropy(a: Expr, b: Expr) -> Expr:
     return ln(beta(a, b)) - (a - 1) * digamma(a) - (b - 1) * digamma(b) + (a + b - 2) * digamma(a + b)
+
+
+def _start(a: Expr, b: Expr) -> dict[Expr, Expr]:
+    return {a: mean(X) * (mean(X) * (1 - mean(X)) / variance(X) - 1), b: a * (1 / mean(X) - 1)}
 
 
 FAMILY = Family(
@@ -42,4 +47,5 @@ FAMILY = Family(
     sample=lambda rng, size, a, b: rng.beta(a, b, size),
     scipy="beta({alpha}, {beta})",
     r="#beta(shape1={alpha}, shape2={beta})",
+    estimator=Estimator(start=_start, log_sf=lambda special, x, a, b: log_of(special.betainc(b, a, 1 - x))),
 )

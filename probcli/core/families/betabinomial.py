@@ -1,9 +1,12 @@
+from fractions import Fraction
+
 from probcli.core.expr import Expr, Operand
+from probcli.core.families.estimator import Estimator, X, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import summed_tails
 from probcli.core.families.parameters import COUNT, POSITIVE, Parameter
 from probcli.core.families.sums import betabinomial_tail
-from probcli.core.operators import choose, floor, sqrt
+from probcli.core.operators import choose, floor, maximum, sqrt
 
 _cdf, _sf = summed_tails(betabinomial_tail)
 
@@ -26,6 +29,11 @@ def _kurtosis(n: Expr, a: Expr, b: Expr) -> Expr:
     s, ab = a + b, a * b
     bracket = s * (s - 1 + 6 * n) + 3 * ab * (n - 2) + 6 * n**2 - 3 * ab * n * (6 - n) / s - 18 * ab * n**2 / s**2
     return s**2 * (1 + s) * bracket / (n * ab * (s + 2) * (s + 3) * (s + n)) - 3
+
+
+def _start(n: Expr, a: Expr, b: Expr) -> dict[Expr, Expr]:
+    inflation = variance(X) / (mean(X) * (1 - mean(X) / n))
+    return {a: mean(X) / n * maximum((n - inflation) / (inflation - 1), Fraction(1, 10)), b: a * (n / mean(X) - 1)}
 
 
 FAMILY = Family(
@@ -51,4 +59,10 @@ FAMILY = Family(
     sample=lambda rng, size, n, a, b: rng.binomial(n, rng.beta(a, b, size)),
     scipy="betabinom({n}, {alpha}, {beta})",
     r="extraDistr::#bbinom(size={n}, alpha={alpha}, beta={beta})",
+    estimator=Estimator(
+        start=_start,
+        limit="The data are not overdispersed: they vary no more than binomial counts do, so the likelihood rises "
+        "for ever as alpha and beta grow. The limit is a binomial distribution: fit binomial.",
+        limit_unless=lambda n, a, b: variance(X) - mean(X) * (1 - mean(X) / n),
+    ),
 )

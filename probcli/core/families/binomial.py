@@ -1,3 +1,4 @@
+from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
 from probcli.core.families.parameters import COUNT, PROBABILITY, Parameter
@@ -25,4 +26,5 @@ FAMILY = Family(
     sample=lambda rng, size, n, p: rng.binomial(n, p, size),
     scipy="binom({n}, {p})",
     r="#binom(size={n}, prob={p})",
+    estimator=Estimator(solved=lambda n, p: {p: total(X) / (SIZE * n)}, intervals="proportion"),
 )

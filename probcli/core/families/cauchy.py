@@ -2,6 +2,7 @@ from functools import partial
 
 from probcli.core import numbers, special
 from probcli.core.expr import Expr, Level, Operator
+from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, symmetric_inverse, symmetric_tail
 from probcli.core.families.parameters import LOCATION, SCALE
@@ -59,4 +60,9 @@ FAMILY = Family(
     sample=lambda rng, size, mu, s: mu + s * rng.standard_cauchy(size),
     scipy="cauchy(loc={loc}, scale={scale})",
     r="#cauchy(location={loc}, scale={scale})",
+    estimator=Estimator(
+        start=lambda mu, s: {mu: median(X), s: spread(X)},
+        several_peaks=lambda fixed: "scale" in fixed,
+        log_sf=lambda special, x, mu, s: log_of(special.stdtr(1, (mu - x) / s)),
+    ),
 )

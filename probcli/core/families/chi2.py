@@ -1,3 +1,6 @@
+from fractions import Fraction
+
+from probcli.core.families.estimator import Estimator, X, log_of, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
 from probcli.core.families.parameters import POSITIVE, Parameter
@@ -26,4 +29,8 @@ FAMILY = Family(
     sample=lambda rng, size, df: rng.chisquare(df, size),
     scipy="chi2({df})",
     r="#chisq(df={df})",
+    estimator=Estimator(
+        start=lambda df: {df: exp(mean(ln(X))) + Fraction(1, 2)},
+        log_sf=lambda special, x, df: log_of(special.chdtrc(df, x)),
+    ),
 )

@@ -1,17 +1,24 @@
 from probcli.core.digits import plain
 from probcli.core.errors import InputError
+from probcli.core.expr import Expr
+from probcli.core.families.estimator import SIZE, Estimator, X, greatest, least
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     WHOLE,
     Parameter,
 )
-from probcli.core.operators import ln
+from probcli.core.operators import floor, ln
 from probcli.core.real import Number
 
 
 def _check(low: Number, high: Number) -> None:
     if low > high:
         raise InputError(f"high must be at least low, {plain(low)}, not {plain(high)}.")
+
+
+def _reach(miss: Expr, all_free: bool, a: Expr, b: Expr) -> dict[Expr, Expr]:
+    gap = floor((b - a + 1) * (miss ** (-1 / (SIZE - 1 if all_free else SIZE)) - 1))
+    return {a: a - gap, b: b + gap}
 
 
 FAMILY = Family(
@@ -39,4 +46,5 @@ FAMILY = Family(
     sample=lambda rng, size, a, b: rng.integers(a, b, size, endpoint=True),
     scipy="randint({low}, {high} + 1)",
     r="extraDistr::#dunif(min={low}, max={high})",
+    estimator=Estimator(solved=lambda a, b: {a: least(X), b: greatest(X)}, reach=_reach),
 )

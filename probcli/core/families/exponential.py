@@ -1,3 +1,4 @@
+from probcli.core.families.estimator import EVENTS, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import ln_complement
 from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
@@ -28,4 +29,5 @@ FAMILY = Family(
     sample=lambda rng, size, rate: rng.exponential(1 / rate, size),
     scipy="expon(scale=1/{rate})",
     r="#exp(rate={rate})",
+    estimator=Estimator(solved=lambda rate: {rate: EVENTS / total(X)}, censored=True, intervals="exponential"),
 )

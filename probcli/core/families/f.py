@@ -1,5 +1,6 @@
 from probcli.core import numbers
 from probcli.core.expr import Expr, Operand
+from probcli.core.families.estimator import Estimator, X, log_of, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, beta, beta_constant, inverses, tails
 from probcli.core.families.parameters import POSITIVE, Parameter
@@ -77,4 +78,10 @@ FAMILY = Family(
     sample=lambda rng, size, m, n: rng.f(m, n, size),
     scipy="f({df1}, {df2})",
     r="#f(df1={df1}, df2={df2})",
+    estimator=Estimator(
+        start=lambda m, n: {m: 4 / variance(ln(X)) + 1, n: 4 / variance(ln(X)) + 1},
+        limit="The likelihood rises for ever as a number of degrees of freedom grows. The limit is a gamma or an "
+        "inverse gamma distribution: fit gamma or invgamma, or hold df1 or df2 with --fix.",
+        log_sf=lambda special, x, m, n: log_of(special.fdtrc(m, n, x)),
+    ),
 )

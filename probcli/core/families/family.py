@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from probcli.core.errors import InputError, unknown
 from probcli.core.expr import Expr, Operand
+from probcli.core.families.estimator import Estimator
 from probcli.core.families.parameters import Form, Parameter
 
 # Takes an `Expr` for each parameter, in order, after x, k or q where there is one. A vector is a tuple of them.
@@ -73,6 +74,9 @@ class Family:
     r_at_defaults: str = ""
     # What to take from X to get the variable that R counts.
     r_shift: str = ""
+
+    # How `mle` fits a family of one variable.
+    estimator: Estimator | None = None
 
     # What X counts, for a family with two conventions, and the family under the other one.
     counting: str = ""

@@ -1,3 +1,4 @@
+from probcli.core.families.estimator import SIZE, Estimator, X, log_of, mean, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
 from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
@@ -31,4 +32,9 @@ FAMILY = Family(
     sample=lambda rng, size, a, b: rng.gamma(a, 1 / b, size),
     scipy="gamma({shape}, scale=1/{rate})",
     r="#gamma(shape={shape}, rate={rate})",
+    estimator=Estimator(
+        solved=lambda a, b: {b: SIZE * a / total(X)},
+        start=lambda a, b: {a: 1 / (2 * (ln(mean(X)) - mean(ln(X))))},
+        log_sf=lambda special, x, a, b: log_of(special.gammaincc(a, b * x)),
+    ),
 )

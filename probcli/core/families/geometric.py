@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import ln_complement
 from probcli.core.families.parameters import POSITIVE_PROBABILITY, Parameter
@@ -24,6 +25,7 @@ def _failures() -> Family:
         sample=lambda rng, size, p: rng.negative_binomial(1, p, size),
         scipy="geom({p}, loc=-1)",
         r_shift="",
+        estimator=Estimator(solved=lambda p: {p: SIZE / (SIZE + total(X))}),
         counting="failures",
         recounted=_trials,
     )
@@ -53,4 +55,5 @@ FAMILY: Family = Family(
     r_shift="1",
     counting="trials",
     recounted=_failures,
+    estimator=Estimator(solved=lambda p: {p: SIZE / total(X)}),
 )

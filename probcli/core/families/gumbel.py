@@ -2,10 +2,11 @@ from fractions import Fraction
 
 from probcli.core import special
 from probcli.core.expr import Expr, Operator
+from probcli.core.families.estimator import SIZE, Estimator, X, least, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
 from probcli.core.families.parameters import LOCATION, SCALE
-from probcli.core.operators import PI, exp, ln, one_minus_exp, sqrt
+from probcli.core.operators import PI, exp, ln, maximum, one_minus_exp, sqrt
 from probcli.core.real import INF
 
 _zeta = Operator("ζ", special.from_mpmath("zeta"), latex=r"\zeta\left(#1\right)")
@@ -38,4 +39,11 @@ FAMILY = Family(
     sample=lambda rng, size, mu, s: rng.gumbel(mu, s, size),
     scipy="gumbel_r(loc={loc}, scale={scale})",
     r="extraDistr::#gumbel(mu={loc}, sigma={scale})",
+    estimator=Estimator(
+        # The floor keeps an outlier's term from swamping the others.
+        start=lambda mu, s: {
+            s: maximum(sqrt(6 * variance(X)) / PI, (mean(X) - least(X)) / (4 + ln(SIZE))),
+            mu: mean(X) - EULER * s,
+        },
+    ),
 )

@@ -1,4 +1,5 @@
 from probcli.core.expr import Expr, Operand
+from probcli.core.families.estimator import SIZE, Estimator, X, log_of, mean, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
 from probcli.core.families.parameters import POSITIVE, Parameter
@@ -38,4 +39,9 @@ FAMILY = Family(
     sample=lambda rng, size, a, b: b / rng.standard_gamma(a, size),
     scipy="invgamma({shape}, scale={scale})",
     r="extraDistr::#invgamma(alpha={shape}, beta={scale})",
+    estimator=Estimator(
+        solved=lambda a, b: {b: SIZE * a / total(1 / X)},
+        start=lambda a, b: {a: 1 / (2 * (ln(mean(1 / X)) + mean(ln(X))))},
+        log_sf=lambda special, x, a, b: log_of(special.gammainc(a, b / x)),
+    ),
 )

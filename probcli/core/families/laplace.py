@@ -1,12 +1,13 @@
 from dataclasses import replace
 
 from probcli.core.expr import Expr
+from probcli.core.families.estimator import EVENTS, Estimator, X, mean, median
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     LOCATION,
     SCALE,
 )
-from probcli.core.operators import absolute, exp, ln
+from probcli.core.operators import absolute, exp, ln, maximum, minimum
 from probcli.core.real import INF
 
 
@@ -41,4 +42,9 @@ FAMILY = Family(
     sample=lambda rng, size, mu, b: rng.laplace(mu, b, size),
     scipy="laplace(loc={loc}, scale={scale})",
     r="extraDistr::#laplace(mu={loc}, sigma={scale})",
+    estimator=Estimator(
+        solved=lambda mu, b: {mu: median(X), b: mean(absolute(X - mu))},
+        information=lambda mu, b: {mu: EVENTS / b**2},
+        log_tail=lambda x, mu, b: ln(1 - exp(minimum(x - mu, 0) / b) / 2) - maximum(x - mu, 0) / b,
+    ),
 )

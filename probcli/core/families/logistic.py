@@ -1,12 +1,13 @@
 from fractions import Fraction
 
 from probcli.core.expr import Expr
+from probcli.core.families.estimator import Estimator, X, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     LOCATION,
     SCALE,
 )
-from probcli.core.operators import PI, exp, ln
+from probcli.core.operators import PI, exp, ln, sqrt
 from probcli.core.real import INF
 
 
@@ -37,4 +38,5 @@ FAMILY = Family(
     sample=lambda rng, size, mu, s: rng.logistic(mu, s, size),
     scipy="logistic(loc={loc}, scale={scale})",
     r="#logis(location={loc}, scale={scale})",
+    estimator=Estimator(start=lambda mu, s: {mu: mean(X), s: sqrt(3 * variance(X)) / PI}),
 )

@@ -1,4 +1,5 @@
 from probcli.core.expr import Expr
+from probcli.core.families.estimator import Estimator, X, log_of, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import normal_cdf, normal_quantile, normal_sf, normal_upper_quantile
 from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter
@@ -38,4 +39,9 @@ FAMILY = Family(
     sample=lambda rng, size, mu, sigma: rng.lognormal(mu, sigma, size),
     scipy="lognorm({sdlog}, scale=np.exp({meanlog}))",
     r="#lnorm(meanlog={meanlog}, sdlog={sdlog})",
+    estimator=Estimator(
+        solved=lambda mu, sigma: {mu: mean(ln(X)), sigma: sqrt(mean((ln(X) - mu) ** 2))},
+        intervals="normal",
+        log_sf=lambda special, x, mu, sigma: special.log_ndtr((mu - log_of(x)) / sigma),
+    ),
 )

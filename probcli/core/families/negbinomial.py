@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from probcli.core.expr import Expr, Operand
+from probcli.core.families.estimator import SIZE, Estimator, X, mean, total, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
 from probcli.core.families.parameters import POSITIVE, POSITIVE_COUNT, POSITIVE_PROBABILITY, Parameter
@@ -32,6 +33,7 @@ def _trials() -> Family:
         sample=lambda rng, size, r, p: r + rng.negative_binomial(r, p, size),
         scipy="nbinom({r}, {p}, loc={r})",
         r_shift="{r}",
+        estimator=Estimator(solved=lambda r, p: {p: SIZE * r / total(X)}),
         counting="trials",
         recounted=_failures,
     )
@@ -59,4 +61,11 @@ FAMILY: Family = Family(
     r="#nbinom(size={r}, prob={p})",
     counting="failures",
     recounted=_trials,
+    estimator=Estimator(
+        solved=lambda r, p: {p: SIZE * r / (SIZE * r + total(X))},
+        start=lambda r, p: {r: mean(X) ** 2 / (variance(X) - mean(X))},
+        limit="The data are not overdispersed: their variance is no more than their mean, so the likelihood rises "
+        "for ever as r grows. The limit is a Poisson distribution: fit poisson, or hold r with --fix.",
+        limit_unless=lambda r, p: variance(X) - mean(X),
+    ),
 )

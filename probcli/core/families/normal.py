@@ -1,4 +1,5 @@
 from probcli.core.expr import Expr
+from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import normal_cdf, normal_quantile, normal_sf, normal_upper_quantile
 from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter
@@ -37,4 +38,10 @@ FAMILY = Family(
     sample=lambda rng, size, mu, sigma: rng.normal(mu, sigma, size),
     scipy="norm(loc={mean}, scale={sd})",
     r="#norm(mean={mean}, sd={sd})",
+    estimator=Estimator(
+        solved=lambda mu, v: {mu: mean(X), v: mean((X - mu) ** 2)},
+        form="variance",
+        intervals="normal",
+        log_sf=lambda special, x, mu, v: special.log_ndtr((mu - x) / v**0.5),
+    ),
 )

@@ -1,10 +1,11 @@
 from probcli.core.expr import Expr, Operand
+from probcli.core.families.estimator import SIZE, Estimator, X, least, total
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     POSITIVE,
     Parameter,
 )
-from probcli.core.operators import ln, sqrt
+from probcli.core.operators import exp, ln, sqrt
 from probcli.core.real import INF
 
 
@@ -18,6 +19,10 @@ def _kurtosis(a: Expr, m: Expr) -> Operand | None:
     if a.value > 4:
         return 6 * (a**3 + a**2 - 6 * a - 2) / (a * (a - 3) * (a - 4))
     return INF if a.value > 2 else None
+
+
+def _reach(miss: Expr, all_free: bool, a: Expr, m: Expr) -> dict[Expr, Expr]:
+    return {m: m * (exp((1 - miss ** (-1 / (SIZE - 1))) / a) if all_free else miss ** (1 / (SIZE * a)))}
 
 
 FAMILY = Family(
@@ -46,4 +51,5 @@ FAMILY = Family(
     sample=lambda rng, size, a, m: m * (1 + rng.pareto(a, size)),
     scipy="pareto({shape}, scale={scale})",
     r="extraDistr::#pareto(a={shape}, b={scale})",
+    estimator=Estimator(solved=lambda a, m: {m: least(X), a: SIZE / (total(ln(X)) - SIZE * ln(m))}, reach=_reach),
 )

@@ -1,3 +1,4 @@
+from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_sf
 from probcli.core.families.parameters import NOT_NEGATIVE, Parameter
@@ -23,4 +24,5 @@ FAMILY = Family(
     sample=lambda rng, size, rate: rng.poisson(rate, size),
     scipy="poisson({rate})",
     r="#pois(lambda={rate})",
+    estimator=Estimator(solved=lambda rate: {rate: mean(X)}, intervals="poisson"),
 )

@@ -1,5 +1,8 @@
+from fractions import Fraction
+
 from probcli.core import numbers
 from probcli.core.expr import Expr
+from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, beta, inverses, symmetric_inverse, symmetric_tail, tails
 from probcli.core.families.parameters import LOCATION, POSITIVE, SCALE, Parameter
@@ -55,4 +58,12 @@ FAMILY = Family(
     scipy="t({df}, loc={loc}, scale={scale})",
     r="extraDistr::#lst(df={df}, mu={loc}, sigma={scale})",
     r_at_defaults="#t(df={df})",
+    estimator=Estimator(
+        start=lambda df, mu, s: {df: 4, mu: median(X), s: spread(X) * Fraction(4, 3)},
+        restarts={"df": (1, 30)},
+        several_peaks=lambda fixed: "scale" in fixed or fixed.get("df", 1) < 1,
+        limit="The tails of the data are no heavier than a normal distribution's, so the likelihood rises for ever "
+        "as df grows. The limit is a normal distribution: fit normal, or hold df with --fix.",
+        log_sf=lambda special, x, df, mu, s: log_of(special.stdtr(df, (mu - x) / s)),
+    ),
 )

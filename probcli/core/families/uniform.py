@@ -2,6 +2,8 @@ from fractions import Fraction
 
 from probcli.core.digits import plain
 from probcli.core.errors import InputError
+from probcli.core.expr import Expr
+from probcli.core.families.estimator import SIZE, Estimator, X, greatest, least
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     REAL,
@@ -14,6 +16,11 @@ from probcli.core.real import Number
 def _check(low: Number, high: Number) -> None:
     if low >= high:
         raise InputError(f"high must be above low, {plain(low)}, not {plain(high)}.")
+
+
+def _reach(miss: Expr, all_free: bool, a: Expr, b: Expr) -> dict[Expr, Expr]:
+    gap = (b - a) * (miss ** (-1 / (SIZE - 1 if all_free else SIZE)) - 1)
+    return {a: a - gap, b: b + gap}
 
 
 FAMILY = Family(
@@ -41,4 +48,5 @@ FAMILY = Family(
     sample=lambda rng, size, a, b: rng.uniform(a, b, size),
     scipy="uniform(loc={low}, scale={high} - {low})",
     r="#unif(min={low}, max={high})",
+    estimator=Estimator(solved=lambda a, b: {a: least(X), b: greatest(X)}, reach=_reach),
 )

@@ -1,8 +1,9 @@
 from probcli.core.expr import Expr
+from probcli.core.families.estimator import EVENTS, SIZE, Estimator, X, greatest, mean, total, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
 from probcli.core.families.parameters import POSITIVE, Parameter
-from probcli.core.operators import exp, gamma, ln, one_minus_exp, sqrt
+from probcli.core.operators import PI, exp, gamma, ln, minimum, one_minus_exp, sqrt
 from probcli.core.real import INF
 
 
@@ -51,4 +52,13 @@ FAMILY = Family(
     sample=lambda rng, size, k, scale: scale * rng.weibull(k, size),
     scipy="weibull_min({shape}, scale={scale})",
     r="#weibull(shape={shape}, scale={scale})",
+    estimator=Estimator(
+        solved=lambda k, scale: {scale: (total(X**k) / EVENTS) ** (1 / k)},
+        censored=True,
+        # ln X has a Gumbel distribution. The cap keeps an outlier's term from swamping the others.
+        start=lambda k, scale: {
+            k: minimum(PI / sqrt(6 * variance(ln(X))), (4 + ln(SIZE)) / (ln(greatest(X)) - mean(ln(X)))),
+            scale: exp(mean(ln(X)) + EULER / k),
+        },
+    ),
 )

@@ -13,7 +13,7 @@ from probcli.core.families.family import Family
 from probcli.core.families.parameters import PROBABILITY
 from probcli.core.mle import intervals
 from probcli.core.mle.intervals import Confidence
-from probcli.core.mle.report import Estimate, compare, measures, report
+from probcli.core.mle.report import Estimate, compare, from_log, measures, report
 from probcli.core.numbers import divide, exp, ln, power, product, sqrt, to_float, total
 from probcli.core.real import Number, rough
 from probcli.core.solution import Chart, Series, say
@@ -64,10 +64,10 @@ class Categories:
     def loglik(self, probs: Mapping[str, Number]) -> Number:
         return ln(self.ways()) + total(count * ln(probs[label]) for label, count in self.counts.items() if count)
 
-    def value(self, probs: Mapping[str, Number], loglik: Number) -> Number:
+    def value(self, probs: Mapping[str, Number], loglik: Number) -> Number | None:
         """The likelihood itself, given its logarithm: a fraction where it is one."""
         if len(self.counts) > _MOST_EXACT_FACTORS:
-            return exp(loglik)
+            return from_log(loglik)
         return self.ways() * product(power(probs[label], count) for label, count in self.counts.items())
 
 

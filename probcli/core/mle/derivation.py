@@ -7,6 +7,7 @@ from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, r
 from probcli.core.families.estimator import EVENTS, X, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.mle.estimate import Fit
+from probcli.core.mle.forms import multiplied_out, with_powers
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Z
 from probcli.core.mle.report import hat
@@ -18,6 +19,7 @@ from probcli.core.work import Work, listed, table
 
 ELL = Sym("ℓ")
 
+_COUNTED = {"proportion": "successes", "poisson": "events"}
 _LEGENDS = {
     "ψ": "ψ is the digamma function, the derivative of ln Γ.",
     "expit": "expit(u) is 1/(1 + exp(−u)).",
@@ -33,10 +35,11 @@ def describe(work: Work, likelihood: Likelihood) -> None:
     """Record the family, the size of the data and what is held."""
     model, family = likelihood.model, likelihood.family
     work.read("family", f"{family.name}, counting {family.counting}" if family.counting else family.name)
-    if model.exposure is None:
+    if not model.single:
         work.given("observations", model.size.name, likelihood.n)
-    else:
-        work.given("events", "Σ xᵢ", likelihood.values([total(X)])[0])
+    if counted := _COUNTED.get(model.estimator.intervals):
+        work.given(counted, "Σ xᵢ", likelihood.values([total(X)])[0])
+    if model.exposure is not None:
         work.given("exposure", EXPOSURE.name, model.exposure)
     if model.censored:
         work.given("uncensored", EVENTS.name, likelihood.sums.events, "not censored")
@@ -63,7 +66,9 @@ def state_likelihood(work: Work, likelihood: Likelihood) -> None:
     else:
         kind = "probabilities" if model.family.discrete else "densities"
         remark = say("The observations are independent, so their {} multiply.{}", kind, standard)
-        chain = ops.big_product(mass), ops.big_product(model.density)
+        chain = [ops.big_product(mass), ops.big_product(model.density), *multiplied_out(likelihood)]
+        if model.single:
+            remark, chain = say("There is one observation, the count xᵢ."), [mass, model.density, *chain[3:]]
         work.state("Likelihood", Operator("L")(*unknowns), *chain, remark=remark)
     why = "The logarithm turns the product into a sum, and has its maximum in the same place."
     work.state("Log-likelihood", Operator("ℓ")(*unknowns), model.formula, remark=why)
@@ -74,7 +79,7 @@ def _summary(likelihood: Likelihood) -> Remark | None:
     """The sums that hold no parameter. If there are no others, they are all that the data have to say."""
     sums = statistics_in([likelihood.model.formula])
     plain = [call for call in sums if is_of_data(call)]
-    if not plain:
+    if not plain or multiplied_out(likelihood):
         return None
     values = listed([ops.equals(call, value) for call, value in zip(plain, likelihood.values(plain), strict=True)])
     sufficient = len(plain) == len(sums) and not likelihood.model.edges
@@ -128,7 +133,7 @@ def _noun(parameter: Parameter) -> str:
 
 def _state_score(work: Work, likelihood: Likelihood, fit: Fit, parameter: Parameter, explained: set[str]) -> None:
     model, symbol = likelihood.model, Sym(parameter.symbol)
-    score = model.partial(parameter)
+    score = with_powers(model.partial(parameter))
     used = [node.name for node in nodes(score) if isinstance(node, Call) and node.name in _LEGENDS]
     legends: list[Cell] = [_LEGENDS[name] for name in dict.fromkeys(used) if name not in explained]
     explained.update(used)

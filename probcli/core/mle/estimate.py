@@ -14,10 +14,11 @@ from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.newton import ITERATIONS, Climb, climb
 from probcli.core.mle.scales import LOG_ODDS, PLAIN, scale_of
 from probcli.core.numbers import divide, is_finite, magnitude
-from probcli.core.real import Imprecise, Number, Real, real
+from probcli.core.real import Imprecise, Number, Real, precision, real
 
 # Up to so many distinct rows, floats would not repay the import of numpy.
 _FEW_ROWS = 25
+_DIGITS_PER_SHARED = 6
 # On more rows than this, the first climb is trusted to find the highest peak.
 _RESTARTED_ROWS = 400
 # Where there may be several peaks: how many places are tried, on small and on large data, and how many are climbed.
@@ -50,6 +51,7 @@ def maximum(likelihood: Likelihood) -> Fit:
     model = likelihood.model
     if model.closed:
         return _closed(likelihood)
+    _check_precision(likelihood)
     if model.corners:
         return _among_corners(likelihood)
     edges = {p.name: likelihood.sums.least_observed for p, side in model.edges.items() if side < 0}
@@ -95,6 +97,14 @@ def _check_data(likelihood: Likelihood) -> None:
     excess = estimator.limit_unless
     if several and excess and likelihood.values([excess(*likelihood.model.symbols)])[0] <= 0:
         raise NoEstimate(f"There is no finite estimate. {estimator.limit}")
+
+
+def _check_precision(likelihood: Likelihood) -> None:
+    """Data that agree in their first digits have huge shapes on a narrow ridge, which takes more digits to follow."""
+    low, high = likelihood.sums.extremes
+    shared = real(divide(magnitude(high), high - low)).mid.adjusted() if high > low else 0
+    if likelihood.sums.sample.exact and precision() < _DIGITS_PER_SHARED * shared + 10:
+        raise Imprecise
 
 
 def _closed(likelihood: Likelihood) -> Fit:

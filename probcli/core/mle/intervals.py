@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from probcli.core import operators as ops
+from probcli.core.calculus import sigmoid
 from probcli.core.digits import plain
 from probcli.core.expr import Expr, Level, Num, Operator, Sym, as_expr
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.parameters import Domain
 from probcli.core.intervals import normal_quantile, plus_minus, wilson, wilson_formula
-from probcli.core.mle.scales import PLAIN, Scale
+from probcli.core.mle.scales import LOG, PLAIN, Scale
 from probcli.core.real import Number
 from probcli.core.solution import Phrase, say
 from probcli.core.work import Work, listed
@@ -17,16 +18,19 @@ from probcli.core.work import Work, listed
 Bounds = tuple[Number | None, Number | None]
 
 
-def _quantile(family: str, symbol: str, *names: str) -> Operator:
+def _quantile(family: str, text: str, *names: str) -> Operator:
     def apply(q: Number, *values: Number) -> Number:
         return Distribution.of(family, **dict(zip(names, values, strict=True))).quantile(q)
 
-    return Operator(f"{symbol}⁻¹", apply, f"{symbol}⁻¹(#1; {', '.join(f'#{i + 2}' for i in range(len(names)))})")
+    return Operator(f"{family} quantile", apply, text)
 
 
-_t, _chi2, _beta = _quantile("t", "T", "df"), _quantile("chi2", "F", "df"), _quantile("beta", "I", "alpha", "beta")
+_t = _quantile("t", "T⁻¹(#1; #2)", "df")
+_chi2 = _quantile("chi2", "χ²(#1; #2)", "df")
+_beta = _quantile("beta", "I⁻¹(#1; #2, #3)", "alpha", "beta")
 _ABOUT = ops.infix("≈", "≈", r"\approx", Level.NOT)
 _EITHER_WAY = Operator("±", None, "±#1", r"\pm #1", Level.NEGATION, (Level.PRODUCT,))
+_LOGIT = Operator("logit")
 _INTERVAL = Operator("interval", None, "[#*]", r"\left[#*\right]")
 
 
@@ -98,6 +102,9 @@ def _critical(name: str, formula: Expr) -> dict[Sym, Expr]:
     return {Sym(name, formula.value): formula}
 
 
+_LOG_ODDS = ", logit(p) = ln(p/(1 − p)), and expit is its inverse"
+
+
 def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLAIN) -> Interval:
     """So many standard errors each way, on the scale where the parameter has no bounds."""
     critical = _critical("z", normal_quantile(1 - confidence.tail))
@@ -105,9 +112,9 @@ def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLA
     if scale is PLAIN:
         return Interval("Wald", estimate - width, estimate + width, plus_minus(estimate, width), critical)
     step = width / scale.first(estimate)
-    both = scale.moved(estimate, _EITHER_WAY(step)) if scale.name == "log" else None
+    both = scale.moved(estimate, _EITHER_WAY(step)) if scale is LOG else sigmoid(plus_minus(_LOGIT(estimate), step))
     ends = (scale.moved(estimate, -step), scale.moved(estimate, step))
-    return Interval(f"Wald, on the {scale.name} scale", *ends, both, critical)
+    return Interval(f"Wald, on the {scale.name} scale", *ends, both, critical, "" if scale is LOG else _LOG_ODDS)
 
 
 def student(confidence: Confidence, mean: Expr, sd: Expr, n: Expr) -> Interval:
@@ -121,7 +128,7 @@ def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dic
     return _critical("χ²₁", below) | _critical("χ²₂", _chi2(1 - confidence.tail, high_df))
 
 
-_CHI_SQUARED = ", and F(x; df) is the chi-squared cdf"
+_CHI_SQUARED = ": quantiles of the chi-squared distribution"
 
 
 def variance(confidence: Confidence, squares: Expr, df: int, root: bool = False) -> Interval:

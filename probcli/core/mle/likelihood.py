@@ -13,9 +13,10 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X
 from probcli.core.families.parameters import Parameter
 from probcli.core.mle.model import EXPOSURE, Model, Z
+from probcli.core.mle.report import from_log
 from probcli.core.mle.sums import Sums, statistics_in
 from probcli.core.notation import text_of
-from probcli.core.numbers import exp, is_finite, power, product
+from probcli.core.numbers import is_finite, power, product
 from probcli.core.precision import JSON_DIGITS
 from probcli.core.real import INF, Number, Real, precision, real
 
@@ -108,7 +109,7 @@ class Likelihood:
         """The log-likelihood, with all its constants: −∞ where the data are impossible."""
         return self.values([self.model.formula], point, fast)[0] if self.allows(point) else -INF
 
-    def value(self, point: Point, loglik: Number) -> Number:
+    def value(self, point: Point, loglik: Number) -> Number | None:
         """The likelihood itself, given its logarithm: a fraction where it is one."""
         known = self.known(point)
         few = self.family.discrete and self.sums.distinct <= _MOST_EXACT_FACTORS and self.sums.rows
@@ -116,7 +117,7 @@ class Likelihood:
             factors = [(evaluate(self.model.density, known | {X.name: x}), count) for (x, _), count in few.items()]
             if not any(isinstance(mass, Real) for mass, _ in factors):
                 return product(power(mass, count) for mass, count in factors)
-        return exp(loglik)
+        return from_log(loglik)
 
     def distribution(self, point: Point) -> Distribution:
         """The distribution of one observation, or under an exposure of the count in one unit of time."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +13,10 @@ from probcli.core.algebra import Term, alone, as_term, collected, combined, expa
 from probcli.core.calculus import derivative, differentiate, logarithm
 from probcli.core.data import BINARY, Needs, Rule
 from probcli.core.digits import plain
-from probcli.core.expr import Call, Expr, Operator, Sym, as_expr, evaluate, nodes, rewrite, symbols
+from probcli.core.expr import MULTIPLY, Call, Expr, Num, Operator, Sym, as_expr, evaluate, nodes, rewrite, symbols
 from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
-from probcli.core.mle.estimators import ESTIMATORS
 from probcli.core.mle.sums import CENSORED, OBSERVED, needs_of, statistics_in
 from probcli.core.numbers import is_finite, ln
 from probcli.core.real import Number
@@ -29,17 +29,19 @@ _DATA = {X.name, Z.name, OBSERVED.name, CENSORED.name}
 class Model:
     """A family of one variable, with the parameters that are `fixed`, by their names in `parameters`.
 
-    With an `exposure`, the one observation is a Poisson count over that long a time.
+    A `single` observation needs no n in the formulas. With an `exposure`, it is a Poisson count over so long a time.
     """
 
     family: Family
     fixed: Mapping[str, Number] = field(default_factory=dict)
     censored: bool = False
+    single: bool = False
     exposure: Number | None = None
 
     @cached_property
     def estimator(self) -> Estimator:
-        return ESTIMATORS.get(f"{self.family.name} {self.family.counting}") or ESTIMATORS[self.family.name]
+        assert self.family.estimator
+        return self.family.estimator
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -83,11 +85,12 @@ class Model:
 
     def formulas(self, stated: Formulas, *first: object) -> dict[Parameter, Expr]:
         """Some of the estimator's formulas, for the free parameters."""
-        size = self.size if self.exposure is None else self.size * EXPOSURE
+        size = EXPOSURE if self.exposure is not None else Num(1) if self.single else self.size
         names: dict[Expr, Expr] = {SIZE: size, EVENTS: EVENTS if self.censored else size}
         by_symbol: dict[Expr, Parameter] = {Sym(parameter.symbol): parameter for parameter in self.free}
         found = stated(*first, *self.symbols).items()
-        return {by_symbol[key]: rewrite(as_expr(formula), names.get) for key, formula in found if key in by_symbol}
+        named = {by_symbol[key]: rewrite(as_expr(formula), names.get) for key, formula in found if key in by_symbol}
+        return {parameter: tidied(formula) for parameter, formula in named.items()} if self.single else named
 
     @cached_property
     def closed(self) -> bool:
@@ -101,8 +104,8 @@ class Model:
     @cached_property
     def standard(self) -> Expr | None:
         """What zᵢ stands for, in a family whose formulas are shorter and safer for it."""
-        wanted = self.family.standard and self.estimator.start(*self.symbols)
-        return self.family.standard(X, *self.arguments) if self.family.standard and wanted else None
+        standard = self.family.standard
+        return standard(X, *self.arguments) if standard and self.estimator.start(*self.symbols) else None
 
     def _standardised(self, expr: Expr) -> Expr:
         return rewrite(expr, {self.standard: Z}.get) if self.standard else expr
@@ -110,12 +113,7 @@ class Model:
     @cached_property
     def density(self) -> Expr:
         """The density or pmf of one observation."""
-        squares: dict[Expr, Expr] = {
-            argument**2: argument.args[0]
-            for argument in self.arguments
-            if isinstance(argument, Call) and argument.name == "sqrt"
-        }
-        return self._standardised(rewrite(self.family.density(X, *self.arguments), squares.get))
+        return self._standardised(rewrite(self.family.density(X, *self.arguments), _under_one_root))
 
     @cached_property
     def log_survival(self) -> Expr:
@@ -164,16 +162,16 @@ class Model:
         for term in parts:
             inside = tuple(pair for pair in term.factors if not _DATA.isdisjoint(symbols(pair[0])))
             outside = Term(term.coefficient, tuple(pair for pair in term.factors if pair not in inside))
-            summand = tree([Term(term.coefficient**0, inside)])
-            yield alone(self.size if not inside else EVENTS if summand == OBSERVED else total(summand)).times(outside)
+            summand = tree([Term(Fraction(1), inside)])
+            count = self.size if not inside else EVENTS if summand == OBSERVED else total(summand)
+            yield outside if self.single and not inside else alone(count).times(outside)
 
     def slope(self, expr: Expr, parameter: Parameter) -> Expr:
         """∂`expr`/∂`parameter`. A sum of ln S, which has no derivative in closed form, counts as constant."""
 
         def known(node: Expr) -> list[Term] | None:
             if node == Z and self.standard:
-                bottom = self.standard.args[1] if isinstance(self.standard, Call) else None
-                return terms(-Z / bottom if bottom == Sym(parameter.symbol) else derivative(self.standard, name))
+                return terms(-Z / Sym(name) if parameter.name == "scale" else derivative(self.standard, name))
             if isinstance(node, Call) and node.name == "ln S":
                 return []
             if isinstance(node, Call) and node.operator is total:
@@ -245,3 +243,13 @@ class Model:
             return log_sf(scipy.special, *arrays)
 
         return {"ln S": function}
+
+
+def _under_one_root(node: Expr) -> Expr | None:
+    """Tidy what writing the sd as √σ² leaves behind."""
+    match node:
+        case Call("^", (Call("sqrt", (square,)), Num(2))):
+            return square
+        case Call("*", (Call("sqrt", (first,)), Call("sqrt", (second,)))):
+            return ops.sqrt(MULTIPLY(second, first))
+    return None

@@ -2,16 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from probcli.core import operators as ops
+from probcli.core.digits import plain
 from probcli.core.expr import Expr, Sym
 from probcli.core.mle.intervals import Bounds, Confidence
 from probcli.core.numbers import divide, exp, is_finite
-from probcli.core.real import INF, Number, Real
+from probcli.core.real import EXPONENT, INF, Number, real
 from probcli.core.solution import Cell, Path, Table, say
 from probcli.core.work import Work, table
 
 _MOST_CONCLUSIONS = 6
+_LARGE = {" million": 10**6, " billion": 10**9, " trillion": 10**12}
+
+
+def from_log(logarithm: Number) -> Number | None:
+    """A likelihood or a ratio of two, or None if its logarithm is too large or too rough to give one."""
+    size = real(logarithm)
+    return None if is_finite(size) and (abs(size) > EXPONENT.most or size.error > 1) else exp(size)
+
+
+def in_words(ratio: Number | None) -> Cell:
+    if ratio is None or not is_finite(ratio):
+        return "The data rule it out."
+    name, unit = next(((name, unit) for name, unit in _LARGE.items() if unit <= ratio < 1000 * unit), ("", 1))
+    times = plain(divide(ratio, unit), 2 if name and ratio < 100 * unit else 3 if ratio < 1000 or name else 6)
+    return say("The data are {}{} times as likely at the estimate.", times, name)
 
 
 def hat(symbol: str) -> str:
@@ -55,7 +72,7 @@ def report(work: Work, estimates: Sequence[Estimate], confidence: Confidence, me
         work.conclude("Not shown here", say("{} more; -q prints them all", len(estimates) - _MOST_CONCLUSIONS))
 
 
-def measures(work: Work, loglik: Number, likelihood: Number, parameters: int, n: Number) -> None:
+def measures(work: Work, loglik: Number, likelihood: Number | None, parameters: int, n: Number) -> None:
     """The likelihood at its maximum, and the criteria by which fits are ranked."""
     height, k, size = Sym("ℓ̂", loglik), Sym("k", parameters), Sym("n", n)
     criteria = {"aic": 2 * k - 2 * height, "bic": k * ops.ln(size) - 2 * height}
@@ -67,19 +84,20 @@ def measures(work: Work, loglik: Number, likelihood: Number, parameters: int, n:
     work.show(Table(title, ("Measure", "Formula", "Value"), tuple(rows)))
 
 
-def compare(work: Work, others: Mapping[str, tuple[Number, Number, Expr | None]]) -> None:
+def compare(work: Work, others: Mapping[str, tuple[Number, Number | None, Expr | None]]) -> None:
     """The maximum beside other values, as typed: each with its log-likelihood, likelihood, and what was refitted."""
     best, height = work.answers["likelihood"], work.answers["loglik"]
     rows: list[tuple[Cell, ...]] = [("the estimate", height, best, 1)]
     for typed, (loglik, likelihood, refitted) in others.items():
-        exact = not isinstance(best, Real) and not isinstance(likelihood, Real)
-        ratio = INF if not is_finite(loglik) else divide(best, likelihood) if exact else exp(height - loglik)
+        if not is_finite(loglik):
+            ratio: Number | None = INF
+        elif isinstance(best, Fraction) and isinstance(likelihood, Fraction):
+            ratio = divide(best, likelihood)
+        else:
+            ratio = from_log(height - loglik)
         work.answer(("compare", typed), {"likelihood": likelihood, "loglik": loglik, "ratio": ratio})
         rows.append((say("{}, with {}", typed, refitted) if refitted else typed, loglik, likelihood, ratio))
-        meaning = (
-            "The data are that many times as likely at the estimate." if is_finite(ratio) else "The data rule it out."
-        )
-        work.conclude(say("Likelihood ratio against {}", typed), ratio, meaning)
+        work.conclude(say("Likelihood ratio against {}", typed), ratio, in_words(ratio))
     if others:
         work.show(Table("Compared", ("At", "ℓ", "Likelihood L", "Maximum / L"), tuple(rows)))
     if any(refitted for *_, refitted in others.values()):

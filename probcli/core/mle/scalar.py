@@ -66,7 +66,7 @@ def _unbiased_variance(work: Work, likelihood: Likelihood, fit: Fit) -> Sym | No
     return work.let("s²", formula, "Unbiased variance", remark=remark)
 
 
-def _height(likelihood: Likelihood, fit: Fit, point: Point) -> tuple[Number, Number, Expr | None]:
+def _height(likelihood: Likelihood, fit: Fit, point: Point) -> tuple[Number, Number | None, Expr | None]:
     """The log-likelihood and likelihood with these values held, and the other parameters as they are then fitted."""
     if not likelihood.allows({**fit.values, **point}):
         return -INF, 0, None

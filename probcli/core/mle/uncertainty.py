@@ -15,6 +15,7 @@ from probcli.core.matrices import NotPositiveDefinite, factorise
 from probcli.core.mle import intervals
 from probcli.core.mle.derivation import hats
 from probcli.core.mle.estimate import Fit, NoEstimate
+from probcli.core.mle.forms import with_powers
 from probcli.core.mle.intervals import Bounds, Confidence, Interval
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.report import Estimate, hat
@@ -93,7 +94,7 @@ def _standard_errors(work: Work, likelihood: Likelihood, fit: Fit) -> dict[Param
     errors = {parameter: sqrt(inverse[i][i]) for i, parameter in enumerate(inner)}
     if len(inner) == 1 and fit.solved:
         (parameter,) = inner
-        formula = likelihood.bind(formulas[0, 0], fit.values, names)
+        formula = with_powers(likelihood.bind(formulas[0, 0], fit.values, names))
         remark = say("This is {}: the sharper the peak, the surer the estimate.", _second(parameter, parameter))
         found = work.let("I", formula, "Observed information", remark=None if model.corners else remark)
         return {parameter: work.let("se", 1 / ops.sqrt(found), "Standard error").value}
@@ -117,7 +118,8 @@ def _information_table(
 ) -> Table:
     short = not likelihood.model.numerical_part and all(len(text_of(f)) <= _WIDEST_FORMULA for f in formulas.values())
     rows: list[tuple[Cell, ...]] = [
-        (_second(inner[i], inner[j]), *[formula] * short, information[i][j]) for (i, j), formula in formulas.items()
+        (_second(inner[i], inner[j]), *[with_powers(formula)] * short, information[i][j])
+        for (i, j), formula in formulas.items()
     ]
     trigamma = any(isinstance(node, Call) and node.name == "ψ′" for f in formulas.values() for node in nodes(f))
     title = "Observed information I, at the estimate" + " (ψ′ is the derivative of ψ)" * (short and trigamma)

@@ -14,8 +14,8 @@ from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, factorise
 from probcli.core.mle import intervals
 from probcli.core.mle.estimate import NoEstimate
 from probcli.core.mle.intervals import Confidence
-from probcli.core.mle.report import Estimate, measures, report
-from probcli.core.numbers import divide, exp, sqrt, to_float
+from probcli.core.mle.report import Estimate, from_log, measures, report
+from probcli.core.numbers import divide, sqrt, to_float
 from probcli.core.real import Number, real, rough
 from probcli.core.solution import Cell, Chart, Series, say
 from probcli.core.work import Work, table
@@ -107,7 +107,7 @@ def fit_vectors(work: Work, likelihood: Vectors, confidence: Confidence, verify:
     report(work, found, confidence, "t for a mean, chi-squared for a variance, Wald for a covariance")
     height = -(rows * (width * ops.ln(2 * ops.PI) + ops.ln(determinant) + width) / 2)
     loglik = work.let("ℓ̂", height, "Log-likelihood at the maximum").value
-    measures(work, loglik, exp(loglik), len(columns) + len(upper), n)
+    measures(work, loglik, from_log(loglik), len(columns) + len(upper), n)
     if verify:
         _verify(work, means, cov, n, found)
     if len(columns) > 1 and sample.exact:

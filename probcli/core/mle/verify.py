@@ -12,7 +12,7 @@ from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.report import Estimate
 from probcli.core.mle.scales import LOG, middle, scale_of
 from probcli.core.numbers import divide, floor, to_float
-from probcli.core.real import Number, real, rough
+from probcli.core.real import Imprecise, Number, real, rough
 from probcli.core.solution import Cell
 from probcli.core.work import Work, table
 
@@ -65,17 +65,22 @@ def verify(work: Work, likelihood: Likelihood, fit: Fit, estimates: Sequence[Est
 
     units = {parameter: unit(parameter) for parameter in likelihood.free}
 
-    def at(steps: Sequence[float], doubt: Number = 0) -> Point:
-        point: dict[str, Number] = {}
-        for (parameter, length), step in zip(units.items(), steps, strict=True):
-            value = middle(fit.values[parameter.name] + Fraction(step) * length)
-            point[parameter.name] = floor(value + Fraction(1, 2)) if parameter.domain.whole else value + doubt * length
-        return point
+    def moved(steps: Sequence[float]) -> Point:
+        pairs = zip(units.items(), steps, strict=True)
+        return {p.name: middle(fit.values[p.name] + Fraction(step) * length) for (p, length), step in pairs}
+
+    def rounded(point: Point, doubt: Number = 0) -> Point:
+        return {
+            p.name: floor(point[p.name] + Fraction(1, 2)) if p.domain.whole else point[p.name] + doubt * length
+            for p, length in units.items()
+        }
 
     def loss(steps: Sequence[float]) -> float:
+        # Between whole numbers the formula still slopes, where rounding alone would leave a search on the flat.
         try:
-            return to_float(fit.loglik - likelihood.loglik(at(steps), fast))
-        except Undefined:
+            height = likelihood.values([likelihood.model.formula], moved(steps), fast)[0]
+            return to_float(fit.loglik - height) if likelihood.allows(rounded(moved(steps))) else math.inf
+        except (Undefined, Imprecise):
             return math.inf
 
     def offset(index: int) -> float:
@@ -85,5 +90,5 @@ def verify(work: Work, likelihood: Likelihood, fit: Fit, estimates: Sequence[Est
 
     noise = float(real(likelihood.loglik(fit.values, fast)).error)
     steps = search(loss, [offset(index) for index in range(len(units))], noise)
-    found = likelihood.distribution(at(steps, rough(0, max(TOLERANCE, 4 * noise**0.5))))
+    found = likelihood.distribution(rounded(moved(steps), rough(0, max(TOLERANCE, 4 * noise**0.5))))
     tabulate(work, estimates, [found.given.get(name, found[name]) for name in errors])

@@ -1,0 +1,62 @@
+"""Formulas rewritten as a textbook prints them."""
+
+from fractions import Fraction
+
+from probcli.core import operators as ops
+from probcli.core.algebra import alone, terms, tree
+from probcli.core.expr import Call, Expr, Num, Operator, Sym, nodes, product_of, rewrite
+from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.report import from_log
+from probcli.core.numbers import power
+from probcli.core.real import Number
+
+_POWER_LAWS = ("proportion", "poisson", "exponential")
+_BRACKETS = Operator("brackets", None, "(#1)", r"\left(#1\right)")
+_DOUBLED = {2: "⁴", 3: "⁶"}
+
+
+def with_powers(formula: Expr) -> Expr:
+    """With σ⁴ for (σ²)²."""
+
+    def rule(node: Expr) -> Expr | None:
+        match node:
+            case Call("^", (Sym(name, value), Num(2 | 3 as exponent))) if len(name) <= 3 and name.endswith("²"):
+                return Sym(name[:-1] + _DOUBLED[int(exponent)], value and power(value, exponent))
+        return None
+
+    return rewrite(formula, rule)
+
+
+def multiplied_out(likelihood: Likelihood) -> list[Expr]:
+    """A likelihood in one parameter as a product of powers, then with the numbers in: p^70·(1 − p)^30.
+
+    The list is empty for a likelihood that has no such form.
+    """
+    model = likelihood.model
+    if (
+        len(model.free) > 1
+        or model.censored
+        or not (model.estimator.intervals in _POWER_LAWS or model.family.name == "geometric")
+    ):
+        return []
+    unknown = Sym(model.free[0].symbol)
+    top: list[Expr] = []
+    bottom: list[Expr] = []
+    constants: dict[Expr, Number | None] = {}
+    for term in terms(model.formula):
+        whole = tree([term])
+        match [factor for factor, _ in term.factors if isinstance(factor, Call) and factor.name in ("ln", "Σ")]:
+            case [Call("ln", (base,)) as logarithm, *_] | [_, Call("ln", (base,)) as logarithm]:
+                top.append(base ** tree([term.times(alone(logarithm, Fraction(-1)))]))
+            case [Call("Σ", (Call("ln C" | "ln !" as name, operands),)) as logarithm]:
+                constant = _BRACKETS(ops.big_product((ops.choose if name == "ln C" else ops.factorial)(*operands)))
+                constants[constant] = from_log(likelihood.values([logarithm])[0])
+                top, bottom = ([constant, *top], bottom) if name == "ln C" else (top, [constant])
+            case _:
+                top.append(ops.exp(whole))
+
+    def number(node: Expr) -> Expr | None:
+        return None if unknown in nodes(node) else Num(constants.get(node) or likelihood.values([node])[0])
+
+    formula = product_of(top) / bottom[0] if bottom else product_of(top)
+    return [formula, rewrite(formula, number)] if all(constants.values()) else [formula]
