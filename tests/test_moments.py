@@ -193,6 +193,14 @@ def test_a_small_component_keeps_its_digits_beside_a_huge_one():
     assert close(answers("moments --pca", csv(**columns))["pca.variance.2"], wanted)
 
 
+def test_a_small_component_of_wide_data_keeps_its_digits():
+    columns = normal_columns(7, 40, 31)
+    columns["c0"], columns["c9"] = ([f"{x}e{power}" for x in columns[c]] for c, power in (("c0", 3), ("c9", -3)))
+    with mpmath.workdps(40):
+        wanted = list(eigen_reference(columns))[-1][0]
+    assert_digits_hold(output("moments --pca --get pca.variance.31", csv(**columns)), wanted, 7)
+
+
 def test_a_column_of_rounding_noise_does_not_blur_the_others(streamed):
     streamed()
     found = answers("moments --pca --of z-2*x --of x", "x,z\n0.1,0.2\n0.7,1.4\n0.4,0.8\n")

@@ -46,11 +46,20 @@ def _jacobi(matrix: _Decimals, negligible: Decimal) -> tuple[list[Decimal], _Dec
     return [a[i][i] for i in size], vectors
 
 
-def _lapack(matrix: _Decimals, scale: Decimal) -> tuple[list[Decimal], _Decimals]:
+def _lapack(matrix: _Decimals, errors: _Decimals, scale: Decimal) -> tuple[list[Decimal], _Decimals, _Decimals]:
+    """Values, vectors and couplings. LAPACK's own bound would drown small values, so its residuals are measured."""
     import numpy as np
 
-    values, vectors = np.linalg.eigh([[float(x / scale) for x in row] for row in matrix])
-    return [Decimal(x) * scale for x in values.tolist()], [list(map(Decimal, row)) for row in vectors.T.tolist()]
+    a, doubts = (np.array([[float(x / scale) for x in row] for row in table]) for table in (matrix, errors))
+    vectors = np.linalg.eigh(a)[1].T
+    wide = vectors.astype(np.longdouble)
+    images = wide @ a
+    values = ((images * wide).sum(axis=1) / (wide * wide).sum(axis=1)).astype(float)
+    residuals = (images - values[:, None] * wide).astype(float)
+    doubts += abs(a) * (np.finfo(float).eps + len(a) * float(np.finfo(np.longdouble).eps)) + np.finfo(float).tiny
+    couplings = 2 * abs(residuals @ vectors.T) + abs(vectors) @ doubts @ abs(vectors.T)
+    scaled = [[Decimal(x) * scale for x in row] for row in (values.tolist(), *couplings.tolist())]
+    return scaled[0], [list(map(Decimal, row)) for row in vectors.tolist()], scaled[1:]
 
 
 def _products(left: _Decimals, right: _Decimals) -> _Decimals:
@@ -75,9 +84,8 @@ def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
         ]
         rough = size > _MOST_PRECISE or any(x.rough for row in entries for x in row)
         if size > _MOST_PRECISE:
-            values, vectors = _lapack(middle, max(sizes) ** 2)
-            bound = 2 * size * _FLOAT_ROUNDING * max(values) + max(map(sum, errors))
-            couplings = [[bound] * size] * size
+            values, vectors, couplings = _lapack(middle, errors, max(sizes) ** 2)
+            rounding = size * _FLOAT_ROUNDING
         else:
             values, vectors = _jacobi(middle, rounding * min(filter(None, sizes)) ** 2 / 10**5)
             magnitudes = [list(map(abs, vector)) for vector in vectors]

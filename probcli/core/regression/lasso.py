@@ -11,7 +11,7 @@ import numpy as np
 from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, dot
 from probcli.core.numbers import magnitude, to_float
 from probcli.core.real import Imprecise, Number, precision, real
-from probcli.core.regression.equations import prepare
+from probcli.core.regression.equations import NEARLY_COLLINEAR, NoEstimate, prepare
 from probcli.core.regression.sweep import sweep
 
 FLOAT_ROUNDING = 2.0**-53
@@ -72,7 +72,7 @@ def lasso(matrix: Matrix, target: Vector, threshold: Number) -> Optimum:
             signs = {j: 1 if w > 0 else -1 for j, w in enumerate(proposal) if w}
             if optimum := _verified(matrix, target, threshold, signs):
                 return optimum
-    raise Imprecise
+    raise NoEstimate(NEARLY_COLLINEAR) if any(real(x).rough for row in matrix for x in row) else Imprecise()
 
 
 def _verified(matrix: Matrix, target: Vector, threshold: Number, signs: dict[int, int]) -> Optimum | None:

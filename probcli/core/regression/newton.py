@@ -99,8 +99,8 @@ class _Newton:
                 break
             point = better
         raise NoEstimate(
-            f"The fit did not converge in {len(path)} steps of Newton's method: the terms are nearly collinear, or the "
-            "classes nearly separated. Use fewer terms, or a stronger prior: map logistic with --ridge."
+            f"Newton's method did not converge, and stopped at step {len(path)}: the terms are nearly collinear, or "
+            "the classes nearly separated. Use fewer terms, or a stronger prior: map logistic with --ridge."
         )
 
     def assess(self, point: _Point) -> tuple[list[Number], list[Number], Number]:
