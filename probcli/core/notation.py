@@ -62,7 +62,7 @@ class Writer:
     def is_quotient(self, expr: Expr) -> bool:
         if isinstance(expr, Num):
             return "/" in typed(expr.number, self.digits, self.style)
-        return isinstance(expr, Call) and expr.name == "/"
+        return isinstance(expr, Call) and (expr.name == "/" or (expr.name == "neg" and self.is_quotient(*expr.args)))
 
     def template(self, operator: Operator) -> str:
         return operator.text or f"{operator.name}(#*)"

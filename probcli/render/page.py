@@ -87,7 +87,7 @@ class Prose:
             ratio = fraction(step.value) or ""
             said |= {ratio, re.sub(r"(.*)/(.*)", r"\\frac{\1}{\2}", ratio)} if ending[1:] else set()
             links = [links[0], *(link for link in links[1:] if link[1] not in said), *ending]
-        return [next(same) for _, same in groupby(links, key=lambda link: link[1])]
+        return [next(same) for _, same in groupby(links, key=lambda link: link[1].replace("−", "-"))]
 
     def conclusion(self, conclusion: Conclusion) -> str:
         value, symbol = conclusion.value, self.cell(conclusion.symbol)

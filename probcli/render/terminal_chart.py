@@ -90,7 +90,7 @@ class _Canvas:
         room = spacing(series) / (self.x_axis.high - self.x_axis.low) * self.width
         thickness = max(1, math.floor(room - 1 + 1e-6) if room >= 2 and not touching else math.ceil(room - 1e-6))
         for x, y, marked in sorted(points(series), key=lambda point: (point[2], point[1])):
-            left = max(0, round(self.across(x) - thickness / 2))
+            left = max(0, math.floor(self.across(x) - thickness / 2 + 0.501))
             for column in range(left, left + thickness if y else left):
                 self.fill(column, self.up(y), "█" if marked else glyph, _MARKED if marked else colour)
 

@@ -26,7 +26,11 @@ class TextPage(Page):
         super().__init__(digits)
         self.width, self.ascii_only = width, ascii_only
         self.console = Console(
-            width=width, height=25, force_terminal=colour, force_jupyter=False, color_system="auto" if colour else None
+            width=width,
+            height=25,
+            force_terminal=colour,
+            force_jupyter=False,
+            color_system="standard" if colour else None,
         )
 
     def text(self, text: str) -> str:
