@@ -144,9 +144,9 @@ def _integral(log_density, low, high, least, greatest):
             return exp(log_density(to_x(u))) * slope(u)
 
     start, end = (to_u(high), to_u(low)) if low == least else (to_u(low), to_u(high))
-    side, top, step = mp.sign(end - start), height(start), mpf(1)
-    while not 0.2 < height(start + side * step) / top < 5:
-        step /= 2
+    side, top, step = mp.sign(end - start), height(start), mpf(2) ** -44
+    while step < min(1, abs(end - start)) and 0.5 < height(start + side * step) / top < 2:
+        step *= 2
     points = [start]
     while points[-1] != end and (last := height(points[-1])) * 10 ** (mp.dps - 15) > top:
         top, step = max(top, last), 2 * step

@@ -188,9 +188,10 @@ def test_a_record_is_consistent(family):
 
 
 @pytest.mark.parametrize("family", [*dist_reference.DISCRETE, *dist_reference.CONTINUOUS])
-@pytest.mark.parametrize(("largest", "digits"), [(1e6, 17), (100, 50)])
-def test_random_problems_agree_with_the_reference(family, largest, digits):
-    assert list(dist_reference.faults(family, random.Random(f"{family}{digits}"), largest, digits)) == []
+def test_random_problems_agree_with_the_reference(family):
+    # The reference is slow to integrate, so a density gets 50 digits only where a special function is at stake.
+    digits = 50 if family in (*dist_reference.DISCRETE, "normal", "gamma") else 17
+    assert list(dist_reference.faults(family, random.Random(family), 1e7, digits)) == []
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from typing import Any
 from probcli.cli.build import command, group, options_of
 from probcli.commands.dist import dist, read_family
 from probcli.commands.options import Option, flag
-from probcli.core.errors import InputError
 from probcli.core.families import NAMES
 from probcli.core.families.family import Family
 from probcli.core.notation import text_of
@@ -53,8 +52,6 @@ def _help(family: Family) -> str:
 
 
 def _command(name: str) -> Any:
-    if name.startswith("-"):
-        raise InputError("Name the family first, as in: probcli dist binomial --n 10 --p 0.5 --le 3")
     family, _ = read_family(name)
     return command(name, partial(dist, name), family_options(family), _help(family))
 

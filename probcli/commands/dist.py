@@ -74,30 +74,38 @@ def dist(
     asked = {"at": at, "le": le, "lt": lt, "ge": ge, "gt": gt, "between": between, "quantile": quantile}
     asked |= {"upper_quantile": upper_quantile, "within": within, "approx": approx}
     parameters = {name.rstrip("_"): value for name, value in parameters.items() if value is not None}
-    if k is not None and record.called_k:
-        raise InputError(
-            f"--k is ambiguous for {record.name}: write {flag(record.called_k)} for the parameter, or --at for a value."
-        )
-    for alias, name in {"k": "at", **_ALIASES}.items():
-        if (value := k if alias == "k" else parameters.pop(alias, None)) is not None:
-            refuse(f"with {flag(alias)}, which is the same option", **{name: asked[name]})
-            asked[name] = value
     if twice := [name for name in parameters if name in written]:
         raise InputError(f"{flags(twice)} cannot be used, as '{shorten(family)}' gives that already.")
+    options = written | parameters | asked | {"k": k}
 
-    def distribution(options: Mapping[str, Any]) -> Distribution:
-        settings = {name: value for name, value in options.items() if name not in asked}
-        return from_settings(record, settings, lambda name: name if name in written else flag(name))
+    def read(typed: Mapping[str, Any]) -> tuple[Distribution, dict[str, Any]]:
+        plain = _without_aliases(record, typed)
+        settings = {name: value for name, value in plain.items() if name not in asked}
+        distribution = from_settings(record, settings, lambda name: name if name in written else flag(name))
+        return distribution, {name: plain[name] for name in asked}
 
-    options = written | parameters | asked
     if sample is not None:
         from probcli.commands.draws import Draws
 
-        refuse("with --sample", **asked, sweep=sweep, solve=solve, target=target)
-        return Draws(distribution(options), sample, seed)
+        distribution, questions = read(options)
+        refuse("with --sample", **questions, sweep=sweep, solve=solve, target=target)
+        return Draws(distribution, sample, seed, digits)
     refuse("without --sample", seed=seed)
-    solver = vary(lambda given: question(distribution(given), given), options, _ranges(record), sweep, solve, target)
+    solver = vary(lambda typed: question(*read(typed)), options, _ranges(record), sweep, solve, target)
     return Result(solve_to("dist", solver, digits))
+
+
+def _without_aliases(family: Family, options: Mapping[str, Any]) -> dict[str, Any]:
+    if options["k"] is not None and family.called_k:
+        raise InputError(
+            f"--k is ambiguous for {family.name}: write {flag(family.called_k)} for the parameter, or --at for a value."
+        )
+    found = dict(options)
+    for alias, name in {"k": "at", **_ALIASES}.items():
+        if (value := found.pop(alias, None)) is not None:
+            refuse(f"with {flag(alias)}, which is the same option", **{name: found[name]})
+            found[name] = value
+    return found
 
 
 def read_family(text: str) -> tuple[Family, dict[str, Any]]:
@@ -117,5 +125,5 @@ def _ranges(family: Family) -> dict[str, Range]:
     }
     if family.vector:
         return found
-    found |= dict.fromkeys(("at", *BOUNDS), Range(whole=family.discrete))
+    found |= dict.fromkeys(("at", "k", *BOUNDS, *_ALIASES), Range(whole=family.discrete))
     return found | dict.fromkeys(("quantile", "upper_quantile"), Range(0, 1)) | {"within": Range(0)}

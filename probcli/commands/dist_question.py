@@ -11,7 +11,7 @@ from probcli.core.dist.steps import read_parameters
 from probcli.core.errors import InputError, Limit, unknown
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.real import INF, Number
+from probcli.core.real import INF, Number, real
 from probcli.core.work import Solver, Work
 from probcli.inputs import values
 
@@ -82,6 +82,8 @@ def _event(work: Work, asked: Mapping[str, Any]) -> Event:
             work.read(name, end, BOUNDS[name])
         low, high = ends.get("ge", ends.get("gt", -INF)), ends.get("le", ends.get("lt", INF))
         event = Event(low, high, "gt" in ends, "lt" in ends)
+    if event.low == event.high and real(event.low).error != real(event.high).error:
+        raise InputError(f"{flags(asked)}: The two ends are closer than the limit of precision can tell apart.")
     if event.low > event.high:
         raise InputError(
             f"{flags(asked)}: The lower end, {plain(event.low)}, is above the upper end, {plain(event.high)}. "

@@ -1,6 +1,6 @@
 """`dist --sample`: random draws, made as they are written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from probcli.commands.result import Result
 from probcli.core.dist.steps import read_parameters
-from probcli.core.errors import Limit
+from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
 from probcli.core.precision import JSON_DIGITS, solve
 from probcli.core.work import Work
@@ -23,7 +23,10 @@ _NUMBERS_AT_ONCE = 50_000
 class Draws(Result):
     """A random sample. The command line streams it; in Python, `value` is an array of the draws."""
 
-    def __init__(self, distribution: Distribution, size: Value, seed: Value | None) -> None:
+    def __init__(self, distribution: Distribution, size: Value, seed: Value | None, digits: int) -> None:
+        if digits > JSON_DIGITS:
+            raise InputError(f"--digits {digits} is past the limit of {JSON_DIGITS} digits in a random draw.")
+        self.digits = digits
         self.distribution, self.size = distribution, values.whole("--sample", size, least=1)
         DRAWS.check(self.size)
         self.seed = np.random.SeedSequence(None if seed is None else values.whole("--seed", seed))
@@ -47,5 +50,7 @@ class Draws(Result):
 
     def _lines(self) -> Iterator[str]:
         for chunk in self._chunks():
+            rounded = chunk.dtype.kind == "f" and self.digits < JSON_DIGITS
+            write: Callable[[Any], str] = f"{{:.{self.digits}g}}".format if rounded else str
             rows = chunk.tolist()
-            yield "\n".join(map(str, rows) if chunk.ndim == 1 else (",".join(map(str, row)) for row in rows)) + "\n"
+            yield "\n".join(map(write, rows) if chunk.ndim == 1 else (",".join(map(write, row)) for row in rows)) + "\n"

@@ -200,7 +200,8 @@ def _area(step: Decimal, p: Sequence[Decimal | int], q: Sequence[Decimal | int])
 def _continued(first: Decimal, terms: Iterator[Sequence[Decimal]]) -> Decimal:
     """first + a₁/(b₁ + a₂/(b₂ + …)). The exponent is unbounded, so the plain recurrence needs no rescaling."""
     top, bottom, last_top, last_bottom = first, Decimal(1), Decimal(1), Decimal(0)
-    value, tolerance = first, Decimal(1).scaleb(6 - precision())
+    # Rounding errors grow with the size of the terms, which the guard digits allow for.
+    value, tolerance = first, max(first, Decimal(1)).scaleb(6 - precision())
     for index, (a, b) in zip(range(1, TERMS.most), terms, strict=False):
         top, last_top = b * top + a * last_top, top
         bottom, last_bottom = b * bottom + a * last_bottom, bottom

@@ -20,7 +20,8 @@ _HALF = Fraction(1, 2)
 def approximate(work: Work, distribution: Distribution, event: Event, kind: str, exact: Sym) -> None:
     """Work out P(event) for a Y of that kind which has X's mean and, if it is normal, X's variance."""
     family = distribution.family
-    work.heading("The {} approximation", "Poisson" if kind == "poisson" else kind)
+    name = "Poisson" if kind == "poisson" else kind
+    work.heading("The {} approximation", name)
     moments = work_out_moments(work, distribution)
     if kind == "poisson":
         if moments is None or not family.discrete or distribution.support[0] < 0:
@@ -45,4 +46,4 @@ def approximate(work: Work, distribution: Distribution, event: Event, kind: str,
     gap = found.value - exact.value
     verdict = say("too {} by {}", "high" if gap > 0 else "low", magnitude(gap))
     same = real(gap).may_be_zero if isinstance(gap, Real) else not gap
-    work.result(found, say("the {} approximation, {}", stand_in.family.title, "which agrees" if same else verdict))
+    work.result(found, say("the {} approximation, {}", name, "which agrees" if same else verdict))

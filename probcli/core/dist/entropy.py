@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from probcli.core.families.distribution import Distribution
+from probcli.core.matrices import Vector
 from probcli.core.numbers import ceil, divide, floor, is_finite, ln, magnitude, total
 from probcli.core.quadrature import integrate
 from probcli.core.real import Number, Real, precision, real, working_digits
@@ -15,21 +16,36 @@ Term = Callable[[Number], Number]
 
 # The digits of working precision that the sum does not aim at, and the most that it does.
 _SPARE, _MOST_DIGITS = 11, 55
+# The factorial of 1e9 costs 11 digits, and differences of terms cost more.
+_GUARD = 15
 _FEWEST_POINTS, _MOST_POINTS = 32, 700
 
 
-def summed_entropy(distribution: Distribution) -> Number:
+def multinomial_entropy(n: Number, probs: Vector) -> Number:
+    """The pmf is Π Poisson(xᵢ; n·pᵢ) over Poisson(n; n), so the entropy splits into a sum for each component."""
+    if not n or 1 in probs:
+        return Fraction(0)
+    parts = (
+        summed_entropy(Distribution.of("binomial", n=n, p=p), Distribution.of("poisson", rate=n * p)) for p in probs
+    )
+    with working_digits(precision() + _GUARD):
+        divisor = Distribution.of("poisson", rate=n).density(n)
+    return total(parts) + ln(divisor)
+
+
+def summed_entropy(distribution: Distribution, against: Distribution | None = None) -> Number:
+    """−Σ p·ln p; or the cross-entropy −Σ p·ln q, where q is the pmf of `against`."""
     mean, sd = distribution.mean(), distribution.sd()
     if mean is None or not sd:
         return Fraction(0)
     digits = min(precision() - _SPARE, _MOST_DIGITS)
-    with working_digits(precision() + _SPARE):
-        pmf = distribution.density_function()
+    with working_digits(precision() + _GUARD):
+        pmf, other = distribution.density_function(), against and against.density_function()
 
         @cache
         def term(k: Number) -> Number:
             p = real(pmf(k))
-            return -p * ln(p)
+            return -p * ln(other(k) if other else p)
 
         low, high = distribution.support
         largest = max(term(k) for k in (low, floor(mean), ceil(mean)))
@@ -39,7 +55,7 @@ def summed_entropy(distribution: Distribution) -> Number:
         )
         smooth = last - first < _MOST_POINTS or max(term(first), term(last)) <= negligible
         found = _strided(term, first, last, digits) if smooth else None
-        found = real(found or _gregory(term, first, last, floor(mean), negligible, digits))
+        found = real(found or _gregory(term, first, last, negligible, digits))
         return Real(found.mid, found.error + found.mid.scaleb(-digits), found.rough or digits == _MOST_DIGITS)
 
 
@@ -67,17 +83,23 @@ def _strided(term: Term, first: int, last: int, digits: int) -> Number | None:
     return None
 
 
-def _gregory(term: Term, first: int, last: int, centre: int, negligible: Number, digits: int) -> Number:
+def _gregory(term: Term, first: int, last: int, negligible: Number, digits: int) -> Number:
     """The terms near each end one by one, and the rest as an integral with Gregory's corrections at its ends."""
-    ends: list[int] = []
+    middle = (first + last) // 2
     parts: list[Number] = []
     for end, inwards in ((first, 1), (last, -1)):
         start = end + inwards * 4 * digits
         if max(term(end), term(start)) > negligible:
             parts += map(term, range(end, start, inwards))
             parts.append(_correction([term(start + inwards * j) for j in range(digits + 5)]))
-        ends.append(start)
-    return total(parts) + integrate(lambda x: term(Fraction(+x.mid)), ends[0], ends[1], [centre], digits + 2, 3_000)
+
+        def stretched(u: Real, end: int = end, inwards: int = inwards) -> Number:
+            """Near an end the pmf is like a power of the distance, which is smooth in its logarithm."""
+            distance = Fraction(u.mid.exp())
+            return term(end + inwards * distance) * distance
+
+        parts.append(integrate(stretched, ln(4 * digits), ln(abs(middle - end)), digits=digits, most_evaluations=1_000))
+    return total(parts)
 
 
 def _correction(values: list[Number]) -> Number:

@@ -37,8 +37,8 @@ def probability(distribution: Distribution, event: Event) -> Table | None:
 
 def quantile(distribution: Distribution, q: Number, upper: bool) -> Table:
     call, shift = _r(distribution, "q", _python(q), upper), _filled(distribution, distribution.family.r_shift, _python)
-    # extraDistr has no quantiles for the beta-binomial.
-    call = "" if "qbbinom" in call else f"{call} + {shift}" if shift else call
+    # extraDistr has no qbbinom, and its qcat disagrees with its own pcat in the upper tail.
+    call = "" if "qbbinom" in call or ("qcat" in call and upper) else f"{call} + {shift}" if shift else call
     return _table(f"{_scipy(distribution)}.{'isf' if upper else 'ppf'}({_python(q)})", call)
 
 

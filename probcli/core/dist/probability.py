@@ -1,6 +1,5 @@
 """The probability of an event: as a sum of terms, as its complement, or from the tails."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -19,6 +18,7 @@ from probcli.core.work import Work, table
 _MOST_TERMS = 60
 # A difference of two numbers this near to 1 is taken from the other tail instead.
 _NEAR_ONE = Fraction(999, 1000)
+_LEAST_COMPLEMENT = Fraction(1, 10**6)
 
 
 def at_point(work: Work, distribution: Distribution, x: Number, variable: str = "X", answer: str = "") -> Sym:
@@ -50,47 +50,57 @@ def of_event(work: Work, distribution: Distribution, event: Event, variable: str
         return _from_tails(work, distribution, inside, symbol, variable, answer)
 
     closed = Event(inside.low if is_finite(event.low) else -INF, inside.high if is_finite(event.high) else INF)
+    terms = _terms(distribution, inside)
+    if terms is None and inside.high == greatest:  # The upper tail's formula is for P(X > k).
+        closed = Event(inside.low - 1, low_open=True)
+    restated = chance(closed, variable)
     if closed != event:
-        work.state("In whole numbers", symbol, chance(closed, variable))
-    found = _summed(work, distribution, inside, chance(closed, variable), variable, answer)
-    found = found or _from_tails(work, distribution, inside, chance(closed, variable), variable, answer)
-    return replace(found, name=symbol)
+        work.state("The same event, in whole numbers", symbol, restated)
+    if terms is None:
+        return replace(_from_tails(work, distribution, inside, restated, variable, answer), name=symbol)
+    return replace(_summed(work, distribution, terms, inside, restated, variable, answer), name=symbol)
 
 
-def _summed(
-    work: Work, distribution: Distribution, inside: Event, symbol: str, variable: str, answer: str
-) -> Sym | None:
-    """The sum of the event's terms, or 1 minus the others; None where neither is short."""
+def _terms(distribution: Distribution, inside: Event) -> dict[int, Number] | None:
+    """The pmf at the values in the event, or at those outside it if they are fewer; None where neither is short."""
     family, (least, greatest) = distribution.family, distribution.support
     count = inside.high - inside.low + 1
-    if count == 1:
-        formula = distribution.formula(family.density, Sym("k", inside.low))
-        return work.let(symbol, formula, "The one value in the event", answer)
-    if family.elementary or family.outcomes:
+    if count > 1 and (family.elementary or family.outcomes):
         return None
-
-    def terms(values: Sequence[int]) -> dict[int, Sym]:
-        return {k: Sym(chance(Event(k, k), variable), distribution.density(k)) for k in values}
-
-    def show(found: dict[int, Sym], title: str) -> Expr:
-        def row(k: int) -> tuple[Number, Expr, Number]:
-            return k, _with_numbers(distribution.formula(family.density, Sym("k", k))), found[k].value
-
-        work.show(lambda: table(title, (Sym("k"), "Term", Sym(f"P({variable} = k)")), list(found), row))
-        return sum_of(found.values())
-
     above = 0 if inside.high == greatest else greatest - inside.high
     if inside.low - least + above < min(count, _MOST_TERMS):
         beyond = range(floor(inside.high) + 1, floor(greatest) + 1) if above else ()
-        others = terms([*range(floor(least), floor(inside.low)), *beyond])
-        rest = total(term.value for term in others.values())
-        if not isinstance(rest, Real) or rest < _NEAR_ONE or len(others) == 1:
-            formula = 1 - show(others, "The values outside the event, which are fewer")
-            return work.let(symbol, formula, "Complement", answer)
+        others = {k: distribution.density(k) for k in (*range(floor(least), floor(inside.low)), *beyond)}
+        left = 1 - total(others.values())
+        if left > _LEAST_COMPLEMENT or not isinstance(left, Real):
+            return others
     if count > _MOST_TERMS:
         return None
-    own = terms(range(floor(inside.low), floor(inside.high) + 1))
-    return work.let(symbol, show(own, "The values in the event"), "Sum of the terms", answer)
+    return {k: distribution.density(k) for k in range(floor(inside.low), floor(inside.high) + 1)}
+
+
+def _summed(
+    work: Work,
+    distribution: Distribution,
+    terms: dict[int, Number],
+    inside: Event,
+    symbol: str,
+    variable: str,
+    answer: str,
+) -> Sym:
+    def pmf(k: int) -> Expr:
+        return distribution.formula(distribution.family.density, Sym("k", k))
+
+    first = next(iter(terms))
+    if first in inside and len(terms) == 1:
+        return work.let(symbol, pmf(first), "The one value in the event", answer)
+    title = "The values in the event" if first in inside else "The values outside the event, which are fewer"
+    header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
+    work.show(lambda: table(title, header, list(terms), lambda k: (k, _with_numbers(pmf(k)), terms[k])))
+    summed = sum_of(Sym(chance(Event(k, k), variable), value) for k, value in terms.items())
+    if first in inside:
+        return work.let(symbol, summed, "Sum of the terms", answer)
+    return work.let(symbol, 1 - summed, "Complement", answer)
 
 
 def _with_numbers(formula: Expr) -> Expr:
@@ -121,8 +131,6 @@ def _from_tails(work: Work, distribution: Distribution, inside: Event, symbol: s
     if inside.low == least:
         return let(work, symbol, tail(inside.high, upper=False), "Lower tail", answer)
     if inside.high == greatest:
-        if family.discrete:
-            work.state("As an upper tail", symbol, symbol := chance(Event(before, low_open=True), variable))
         return let(work, symbol, tail(before, upper=True), "Upper tail", answer)
     upper = distribution.cdf(before) > _NEAR_ONE
     formulas = tail(before, upper, "1"), tail(inside.high, upper, "2")

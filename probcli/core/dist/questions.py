@@ -140,4 +140,4 @@ def _between(distribution: Distribution, event: Event) -> Expr:
         return Num(0)
     ends = inside.high, inside.low - distribution.family.discrete
     upto, before = (Sym(chance(Event(high=end)), distribution.cdf(end)) for end in ends)
-    return upto - before
+    return upto if inside.low == distribution.support[0] else upto - before

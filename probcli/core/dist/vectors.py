@@ -14,8 +14,8 @@ from probcli.core.real import INF, Number, real
 from probcli.core.solution import Cell, Chart, Series, say
 from probcli.core.work import Work, listed, table
 
-# A larger covariance matrix is left out of the answers.
-_MOST_COVARIANCES = 40
+# With more components than these, the covariance matrix and a multinomial's entropy are left out of the answers.
+_MOST_COVARIANCES, _MOST_SUMMED = 40, 12
 
 
 def describe(work: Work, distribution: Distribution, point: Vector | None) -> None:
@@ -33,6 +33,13 @@ def describe(work: Work, distribution: Distribution, point: Vector | None) -> No
             work.answer("mode", {label: _value(distribution, i) for i, label in enumerate(labels)})
         if (entropy := distribution.optional(family.entropy)) is not None:
             let(work, "H", entropy, "Entropy, in nats", "entropy")
+        elif len(labels) <= _MOST_SUMMED:
+            from probcli.core.dist.entropy import multinomial_entropy
+
+            summed = multinomial_entropy(distribution["n"], distribution.entries("probs"))
+            work.let("H", Sym("−Σ P(x)·ln P(x)", summed), "Entropy, in nats", "entropy")
+        else:
+            work.note("The entropy is left out, as there are more than {} categories.", _MOST_SUMMED)
         work.conclude("Means", listed([say("{} = {}", label, mean) for label, mean in work.answers["mean"].items()]))
     one_draw = family.name == "categorical"
     marked = [bool(entry) for entry in point] if point and one_draw else []

@@ -94,7 +94,11 @@ class Distribution:
             else _literal(value)
             for parameter, form, value in self.forms
         ]
-        if self.at_defaults:
+        if len(parts) == 1 and self.labels:
+            numbered = self.labels == tuple(str(index + 1) for index in range(len(self.labels)))
+            entries = zip(self.labels, *self.given.values(), strict=True)
+            parts = [Num(value) if numbered else ops.equals(Sym(label), value) for label, value in entries]
+        elif self.at_defaults:
             parts = parts[: sum(parameter.default is None for parameter in self.family.parameters)] or parts
         if self.family.recounted and self.family.counting != find(self.family.name).counting:
             parts.append(ops.equals(Sym("counting"), Sym(self.family.counting)))
