@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from probcli.inputs.cells import MISSING_NUMBERS, is_word
-from probcli.inputs.columns import NotPlain, array_of, converted
+from probcli.inputs.columns import NotPlain, array_of, converted, floats_in_place
 from probcli.inputs.layout import Layout
 from probcli.inputs.records import COUNTED, NONE, SPACES
 from probcli.inputs.selection import Selection
@@ -63,6 +63,7 @@ class BlockParser:
         self._labels = [column for column in (selection.label, selection.by) if column]
         self._names = [str(place) for place in range(max(layout.splitter.width, layout.least_width))]
         self._spare = self._names[layout.least_width :]
+        self._bare = not (self._labels or self._spare) and all(c.grammar.takes_points for c in selection.summed)
         # Most odd lines fail as numbers. These signs, which are quick to look for, betray the others.
         self._signs = [b"#", b"//", b"otal", b"OTAL", "\ufeff".encode()]
         starts = [b"#(?!N/A)", rb"//\s", ANYWHERE.encode(), "\ufeff".encode()]
@@ -91,6 +92,23 @@ class BlockParser:
             block = _single_spaced(block)
         if self._delimiter == COUNTED:
             block = _cut_after_counts(block)
+        parsed = self._in_place(block) or self._as_csv(block)
+        if any((values == 0).any() for values in parsed.numbers.values()) and _may_underflow(block):
+            raise NotPlain
+        return parsed
+
+    def _in_place(self, block: bytes) -> Parsed | None:
+        """Bare numbers are converted where they lie, which saves the third of the time that goes on copying cells."""
+        if not self._bare or b'"' in block:
+            return None
+        delimiter, summed = self._delimiter.encode(), self._selection.summed
+        found = floats_in_place(block, delimiter, len(self._names), [column.index for column in summed])
+        if found is None:
+            self._bare = False  # One block with gaps or padding foretells more, and each would be read twice.
+            return None
+        return Parsed(block, delimiter, dict(zip(summed, found, strict=True)), {}, len(found[0]), len(found[0]), None)
+
+    def _as_csv(self, block: bytes) -> Parsed:
         ends, lines = self._row_ends(block) if b'"' in block and self._delimiter != COUNTED else (None, 0)
         table = self._table(block, quoted=ends is not None)
         if ends is not None and len(ends) != table.num_rows:
@@ -98,11 +116,8 @@ class BlockParser:
         cells = {name: table.column(name).chunk(0) for name in table.column_names}
         if any(np.diff(array_of(cells[name], np.int32, extra=1)).any() for name in self._spare):
             raise NotPlain
-        numbers = {
-            column: converted(cells[str(column.index)], column, self._selection) for column in self._selection.summed
-        }
-        if any((values == 0).any() for values in numbers.values()) and _may_underflow(block):
-            raise NotPlain
+        selection = self._selection
+        numbers = {column: converted(cells[str(column.index)], column, selection) for column in selection.summed}
         labels = {column: cells[str(column.index)] for column in self._labels}
         return Parsed(block, self._delimiter.encode(), numbers, labels, table.num_rows, lines or table.num_rows, ends)
 

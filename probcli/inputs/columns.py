@@ -1,6 +1,8 @@
 """Arrow's columns as numpy's. `to_numpy` is avoided, as it imports pandas wherever that is installed."""
 
 import re
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,30 @@ def converted(cells: Any, column: Column, selection: Selection) -> Any:
     if np.count_nonzero(np.isnan(values)) != cells.null_count:
         raise NotPlain
     return values
+
+
+def floats_in_place(block: bytes, delimiter: bytes, width: int, places: Sequence[int]) -> list[Any] | None:
+    """The columns at `places` of unquoted lines, if each line has `width` cells and each of those is a bare numeral."""
+    data = np.frombuffer(block, np.uint8)
+    row = delimiter * (width - 1) + (b"\r\n" if b"\r" in block else b"\n")
+    marks: Any = np.flatnonzero(reduce(np.logical_or, (data == mark for mark in set(row + delimiter))))
+    rows = len(marks) // len(row)
+    if not rows or data.take(marks).tobytes() != row * rows or marks[-1] != len(data) - 1:
+        return None
+    marks = marks.reshape(rows, -1)
+    if row.endswith(b"\r\n") and (marks[:, -1] != marks[:, -2] + 1).any():
+        return None
+    # The block is seen as strings: a cell, then a null that spans all up to that column's next cell.
+    present, offsets, found = pa.py_buffer(b"\x55" * (rows // 4 + 1)), np.empty((rows, 2), np.int32), []
+    for place in places:
+        offsets[:, 0] = marks[:, place - 1] + 1 if place else np.append(0, marks[:-1, -1] + 1)
+        offsets[:, 1] = marks[:, place]
+        cells = pa.Array.from_buffers(pa.string(), 2 * rows - 1, [present, *map(pa.py_buffer, (offsets, block))])
+        try:
+            found.append(array_of(cells.cast(pa.float64(), memory_pool=pa.system_memory_pool()), float)[::2].copy())
+        except pa.ArrowInvalid:
+            return None
+    return None if any(np.isnan(values).any() for values in found) else found
 
 
 def check_size(values: Any) -> None:
