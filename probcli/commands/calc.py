@@ -5,10 +5,7 @@ from typing import Annotated
 
 from probcli.commands.options import Option
 from probcli.commands.result import Result
-from probcli.core.errors import InputError, Limit
 from probcli.core.precision import solve
-
-STATEMENTS = Limit(300, "statements in a calc problem")
 
 
 def calc(
@@ -47,13 +44,8 @@ def calc(
     The main answer is `value`, that of the last question; `values.1`, `values.2`, … have each one's.
     """
     from probcli.core.calc.problem import solve_problem
-    from probcli.core.calc.statements import read_statement
+    from probcli.core.calc.statements import read_statements
     from probcli.inputs.distributions import call_settings
 
-    STATEMENTS.check(len(statements))
-    if not all(isinstance(statement, str) for statement in statements):
-        raise InputError("Give each statement as a string of its own: calc('X ~ die(6)', 'P(X > 4)').")
-    read = [read_statement(statement) for statement in statements]
-    if not any(statement.kind == "question" for statement in read):
-        raise InputError("There is no question. Add one, as in: probcli calc 'X ~ die(6)' 'P(X > 4)'.")
+    read = read_statements(statements)
     return Result(solve("calc", partial(solve_problem, statements=read, read_call=call_settings), digits))

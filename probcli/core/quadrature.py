@@ -26,6 +26,8 @@ _REACH, _FAR_REACH, _LEAST_REACH = 9, 7, 4
 _FIRST_LEVEL, _SPLIT_LEVEL, _LAST_LEVEL = 3, 5, 8
 _FAST, _SETTLED = Decimal("1e-3"), Decimal("1e-3")
 _ZERO = Decimal(0)
+# A node keeps every digit of its distance from the end, so that 1 − x is right next to 1.
+_EXACT = decimal.Context(6_000, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
 
 class Diverges(InputError):
@@ -121,11 +123,9 @@ class _Piece:
             self.halve_step()
 
     def _point(self, t: float) -> Real:
-        from_low = t <= 0 if self.bounded else is_finite(self.low)
+        from_low = t <= 0 if self.bounded else self.low.mid.is_finite()
         end, offset = self.low if from_low else self.high, self.size * _node(t, self.bounded, precision())[0]
-        # The sum keeps every digit of the offset, so that 1 − x is right next to 1.
-        with working_digits(precision() + (max(0, end.mid.adjusted() - offset.adjusted()) if end.mid else 0)):
-            return Real(end.mid + offset if from_low else end.mid - offset, end.error)
+        return Real(_EXACT.add(end.mid, offset) if from_low else _EXACT.subtract(end.mid, offset), end.error)
 
     def _term(self, t: float) -> Real | None:
         """None where the node is too near an end for the function to be computed."""

@@ -94,7 +94,7 @@ def _grid(source: Source, names: Sequence[str]) -> Joint:
 
 
 def _numbers(levels: Sequence[str]) -> dict[str, Number] | None:
-    mark = decimal_mark(levels)
+    mark = decimal_mark(levels) or "."
     read = {level: value for level in levels if (value := reading(level, mark)) is not None}
     if len(read) < len(levels):
         return None

@@ -1,33 +1,44 @@
 """Closed forms for variables that are not enumerated: a family's cdf, and exact integrals."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
 
 from probcli.core import operators as ops
 from probcli.core.calc.cases import Cell, branches, cells
 from probcli.core.calc.laws import Density, Law, Named, is_continuous
 from probcli.core.calc.polynomials import Polynomial, combination
 from probcli.core.calc.polytopes import Integral
-from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.powers import by_power_rule
+from probcli.core.calc.scope import Goal, Scope, unpacked
 from probcli.core.calc.trees import (
     ALWAYS,
     IF,
+    INDICATOR,
     ONE,
     Label,
+    NoMethod,
+    P,
     all_of,
     compiled,
     fold,
     tidy,
     variables,
+    written,
 )
 from probcli.core.dist.probability import of_event
 from probcli.core.expr import Expr, Level, Num, Operator, Sym, product_of, rewrite, sum_of
+from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.numbers import divide, is_finite, power, total
+from probcli.core.numbers import is_finite, power, total
 from probcli.core.real import INF, Number
 from probcli.core.solution import Phrase, say
 from probcli.core.work import listed
 
-_BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
+_SUM = Operator(
+    "Σ", None, "Σ #1 for #2 from #3 to #4", r"\sum_{#2 = #3}^{#4} #1", Level.SUM, (Level.NEGATION, Level.ANY)
+)
 _OVER = Operator("∬", None, "∫ #1 #2 over #3", r"\int_{#3} #1 \, #2", Level.SUM, (Level.NEGATION, Level.ANY))
 
 
@@ -42,7 +53,7 @@ def interval(law: Named, cell: Cell, event: Expr) -> Event:
 
 
 def by_cdf(scope: Scope, goal: Goal) -> Sym | None:
-    """One variable of a family, and a g that is constant on each of a few ranges; for a normal, polynomial."""
+    """One variable of a family, and a g that is constant on each of a few ranges; for some families, polynomial."""
     law = goal.law
     if not isinstance(law, Named) or (law.family.name == "discrete-uniform" and law.table):
         return None
@@ -51,8 +62,8 @@ def by_cdf(scope: Scope, goal: Goal) -> Sym | None:
     (name,) = law.names
     found = cells(goal.tree, name, *law.span(), law.family.discrete)
     if not all(isinstance(cell.tree, Num) for cell in found):
-        return _normal_pieces(scope, goal, law, found)
-    scope.use("the pmf and cdf" if law.family.discrete else "the cdf")
+        return _partial_moments(scope, goal, law, found)
+    scope.use("the pmf" if law.family.discrete else "the cdf")
     if not found:
         single = "A single point has no area under a density." * (not law.family.discrete)
         return scope.work.let(goal.name, 0, "An event of probability 0", remark=single or None)
@@ -74,22 +85,64 @@ def _chance(scope: Scope, law: Named, event: Event) -> Sym:
     return scope.found[key]
 
 
-def _normal_pieces(scope: Scope, goal: Goal, law: Named, found: Sequence[Cell]) -> Sym | None:
+def _normal_moments(d: Distribution, low: Number, high: Number) -> Iterator[Number]:
     """Integration by parts takes ∫ xᵏ·f(x) dx down to the cdf and the density at the ends."""
-    x, d = Sym(law.names[0]), law.distribution
-    if law.family.name != "normal" or any(set(Polynomial.of(cell.tree).atoms) - {x} for cell in found):
+    ends = [(end, side * d.density(end)) for end, side in ((low, 1), (high, -1)) if is_finite(end)]
+    before: Number = 0
+    moment = d.probability(Event(low, high))
+    for k in count():
+        yield moment
+        edge = total(power(end, k) * height for end, height in ends)
+        before, moment = moment, d["mean"] * moment + d["variance"] * (k * before + edge)
+
+
+def _tilted_moments(d: Distribution, low: Number, high: Number) -> Iterator[Number]:
+    """x·f(x) is the mean times the density of another member of the family."""
+    factor: Number = 1
+    while True:
+        yield factor * d.probability(Event(low, high))
+        factor *= d.mean() or 0
+        d = Distribution.of(d.family, **_TILTED[d.family.name](d))
+
+
+def _poisson_moments(d: Distribution, low: Number, high: Number) -> Iterator[Number]:
+    """k·P(X = k) is λ·P(X = k − 1), so a moment over a range comes from lower ones over the range before it."""
+    yield d.probability(Event(low, high))
+    lower: list[Number] = []
+    for k, moment in enumerate(_poisson_moments(d, low - 1, high - 1)):
+        lower.append(moment)
+        yield d["rate"] * total(math.comb(k, j) * each for j, each in enumerate(lower))
+
+
+_TILTED: dict[str, Callable[[Distribution], dict[str, Number]]] = {
+    "gamma": lambda d: {"shape": d["shape"] + 1, "rate": d["rate"]},
+    "chi2": lambda d: {"df": d["df"] + 2},
+    "beta": lambda d: {"alpha": d["alpha"] + 1, "beta": d["beta"]},
+    "lognormal": lambda d: {"meanlog": d["meanlog"] + d["sdlog"] * d["sdlog"], "sdlog": d["sdlog"]},
+}
+
+
+_MOMENTS = {"normal": _normal_moments, "poisson": _poisson_moments} | dict.fromkeys(_TILTED, _tilted_moments)
+
+
+def _partial_moments(scope: Scope, goal: Goal, law: Named, found: Sequence[Cell]) -> Sym | None:
+    x = Sym(law.names[0])
+    if law.family.name not in _MOMENTS or any(set(Polynomial.of(c.tree).atoms) - {x} for c in found):
         return None
-    mean, variance, parts = d["mean"], d["variance"], list[Number]()
-    for low, high, tree in found:
-        ends = [(end, side * d.density(end)) for end, side in ((low, 1), (high, -1)) if is_finite(end)]
-        before: Number = 0
-        moment = d.probability(Event(low, high))
-        for k, coefficient in enumerate(Polynomial.of(tree).in_powers_of(x)):
-            parts.append(coefficient.constant * moment)
-            edge = total(power(end, k) * height for end, height in ends)
-            before, moment = moment, mean * moment + variance * (k * before + edge)
-    scope.use("integration by parts")
-    return scope.record(goal.name, "Integrate by parts", total(parts), *integrals(law, found), remark=density_of(law))
+    moments = _MOMENTS[law.family.name]
+    value = total(
+        coefficient.constant * moment
+        for low, high, tree in found
+        for coefficient, moment in zip(
+            Polynomial.of(tree).in_powers_of(x), moments(law.distribution, low, high), strict=False
+        )
+    )
+    if law.family.discrete:
+        scope.use("a sum in closed form")
+        return scope.record(goal.name, "Sum, in terms of the cdf", value, *sums(law, found))
+    scope.use("an integral in closed form")
+    title = "Integrate, in terms of the cdf"
+    return scope.record(goal.name, title, value, *integrals(law, found), remark=density_of(law))
 
 
 def lowered(tree: Expr) -> Expr:
@@ -109,7 +162,7 @@ def _density_symbol(law: Law) -> Expr:
 
 
 def density_of(law: Named) -> Phrase:
-    return say("{} is the density of {}.", Sym("f"), law.distribution.written)
+    return say("{} is the density of {}.", Sym("f"), law.distribution.written if law.has_moments else Sym(law.names[0]))
 
 
 def integrals(law: Law, found: Sequence[Cell]) -> list[Expr]:
@@ -121,6 +174,19 @@ def integrals(law: Law, found: Sequence[Cell]) -> list[Expr]:
         for low, high, tree in found
     ]
     return [sum_of(terms)] if terms else []
+
+
+def sums(law: Law, found: Sequence[Cell]) -> list[Expr]:
+    """For print: the sum over each cell."""
+    x = dummy(law.names[0])
+    weight = Label(written(P(ops.equals(Sym(law.names[0]), x))))
+    terms = [_SUM(product_of([*_factors(tree), weight]), x, low, high) for low, high, tree in found]
+    return [sum_of(terms)] if terms else []
+
+
+def _factors(tree: Expr) -> list[Expr]:
+    g, event = unpacked(tree)
+    return [lowered(part) for part in (g, INDICATOR(tidy(event))) if part not in (ONE, INDICATOR(ALWAYS))]
 
 
 def over_region(laws: Sequence[Law], g: Expr, event: Expr) -> Expr:
@@ -137,47 +203,38 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
     if len(laws) < len(goal.laws):
         return None
     names = [name for law in laws for name in law.names]
+    region = all_of([*(law.region for law in laws if isinstance(law, Density)), goal.event])
+    tree = fold(IF(region, product_of([goal.g, *(law.formula for law in laws)]), 0))
+    shown: list[Expr] = []
+    if len(names) == 1:
+        found = cells(tree, names[0], *laws[0].span(names[0]), whole=False)
+        shown = integrals(Law((names[0],)), found)
+        with suppress(NoMethod):
+            value, primitives = by_power_rule(found, dummy(names[0]))
+            scope.use("exact integration")
+            return scope.record(goal.name, "Integrate", value, *shown, primitives)
+    named = [law for law in laws if isinstance(law, Named)]
+    integral = Integral(names)
+    for law in named:  # A density that does not fit is found out before the cases are.
+        if law.family.name != "laplace":
+            integral.function(fold(law.formula))
     bounds = [
-        gap
-        for law in laws
-        if isinstance(law, Named)
-        for end, gap in zip(
-            law.span(), (Sym(law.names[0]) - law.span()[0], law.span()[1] - Sym(law.names[0])), strict=True
-        )
+        side * (Sym(law.names[0]) - end)
+        for law in named
+        for side, end in zip((1, -1), law.span(), strict=True)
         if is_finite(end)
     ]
-    region = all_of([*(law.region for law in laws if isinstance(law, Density)), goal.event])
-    integral = Integral(names)
-    for law in laws:  # A density that does not fit is found out before the cases are.
-        if isinstance(law, Named) and law.family.name != "laplace":
-            integral.function(fold(law.formula))
-    tree = fold(IF(region, product_of([goal.g, *(law.formula for law in laws)]), 0))
     value = integral.over(branches(tree), bounds)
     scope.use("exact integration")
-    if not scope.shown:
-        return Sym("", value)
-    if len(names) > 1:
-        densities = [
-            say("{} = {}", _density_symbol(law), lowered(fold(law.formula))) for law in laws if isinstance(law, Named)
-        ]
-        remark = say("{}, on their supports.", listed(densities, 4)) if densities else None
-        return scope.record(
-            goal.name, "Integrate over the region", value, over_region(laws, goal.g, goal.event), remark=remark
-        )
-    found = cells(tree, names[0], *laws[0].span(names[0]), whole=False)
-    return scope.record(
-        goal.name, "Integrate", value, *integrals(Law((names[0],)), found), *_primitives(names[0], found)
-    )
+    if len(names) == 1 or not scope.shown:
+        return scope.record(goal.name, "Integrate", value, *shown)
+    densities = [
+        say("{} = {} for {}", _density_symbol(law), lowered(fold(law.formula)), _support(law)) for law in named
+    ]
+    remark = say("{}.", listed(densities, 3)) if densities else None
+    whole = over_region(laws, goal.g, goal.event)
+    return scope.record(goal.name, "Integrate over the region", value, whole, remark=remark)
 
 
-def _primitives(name: str, found: Sequence[Cell]) -> list[Expr]:
-    """For print: the antiderivative on each cell, where they are all polynomials."""
-    x, terms = Sym(name), []
-    for low, high, tree in found:
-        polynomial = Polynomial.of(tree)
-        if set(polynomial.atoms) - {x} or len(polynomial.terms) > 5:
-            return []
-        powers = enumerate(polynomial.in_powers_of(x), 1)
-        primitive = combination((divide(c.constant, k), x**k if k > 1 else x) for k, c in powers if c.terms)
-        terms.append(_BETWEEN(lowered(primitive), low, high))
-    return [sum_of(terms)] if terms else []
+def _support(law: Named) -> Expr:
+    return Sym(Event(*law.span(), low_open=True, high_open=True).text(dummy(law.names[0]).name))

@@ -87,7 +87,7 @@ def inner_point(low: Number, high: Number) -> Number:
 
 
 def cells(tree: Expr, name: str, low: Number, high: Number, whole: bool) -> list[Cell]:
-    """The ranges on which the tree is not 0, with each switch settled that depends on this variable alone and can be."""
+    """The ranges on which the tree is not 0, with the switches in this variable alone settled where they can be."""
     found: list[Cell] = []
     waiting = [Cell(low, high, without_sets(tree))]
     while waiting:

@@ -12,8 +12,8 @@ from probcli.core import operators as ops
 from probcli.core.calc.laws import Law, Named
 from probcli.core.calc.polynomials import Polynomial, combination
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import COMPARISONS, ZERO, fold, written
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, product_of, sum_of
+from probcli.core.calc.trees import COMPARISONS, ZERO, fold, variables, written
+from probcli.core.expr import Call, Expr, Operator, Sym, rewrite
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.parameters import POSITIVE_COUNT, Parameter
@@ -53,31 +53,29 @@ def addend(d: Distribution) -> Addend | None:
     return None
 
 
-# The factor that each amount takes when the variable is multiplied by c.
-_SCALING: dict[str, Callable[[Number], Expr]] = {
-    "mean": Num,
-    "loc": Num,
-    "variance": lambda c: Num(c) ** 2,
-    "scale": lambda c: Num(magnitude(c)),
+# The factor that an amount takes when the variable is multiplied by c.
+_SCALING: dict[str, Callable[[Number], Number]] = {
+    "mean": lambda c: c,
+    "loc": lambda c: c,
+    "variance": lambda c: c * c,
+    "scale": magnitude,
 }
 _STABLE = ("normal", "cauchy")
 
 
-def added(work: Work, name: str, terms: Sequence[tuple[Number, Addend]], copies: int = 1) -> Named:
+def added(work: Work, name: str, terms: Sequence[tuple[Number, str, Addend]], copies: int = 1) -> Named:
     """The law of Σ c·X, with `copies` of each term. Only a stable or gamma family takes a c other than 1."""
-    kind, settings = terms[0][1], dict(terms[0][1].fixed)
+    kind, settings = terms[0][2], dict(terms[0][2].fixed)
     family = find(kind.family).counted(kind.counting) if kind.counting else find(kind.family)
     for key in kind.amounts:
-        scaling = _SCALING[key] if kind.family in _STABLE else lambda c: Num(1)
-        parts = [
-            product_of(
-                [*[copies] * (copies != 1), *[scaling(c)] * (scaling(c) != Num(1) and c != 1), part.amounts[key]]
-            )
-            for c, part in terms
-        ]
         _, form = family.spelling(key)
-        title = f"{form.meaning.partition(',')[0].capitalize()} of {name}".replace("es of", "es in")
-        settings[key] = work.let(form.symbol, sum_of(parts), title).value
+        symbol = {"mean": "E[{}]", "variance": "Var[{}]"}.get(key, form.symbol + "({})")
+        formula = combination(
+            (copies * (_SCALING[key](c) if key in _SCALING else 1), Sym(symbol.format(variable), part.amounts[key]))
+            for c, variable, part in terms
+        )
+        title = form.meaning.removeprefix("the ").partition(",")[0].capitalize()
+        settings[key] = work.let(symbol.format(name), formula, title).value
     if kind.family == "gamma":
         settings["rate"] = divide(settings["rate"], terms[0][0])
     distribution = Distribution.of(family, **settings)
@@ -99,7 +97,7 @@ def sum_of_copies(work: Work, name: str, base: Law, count: int, averaged: bool) 
     part = addend(base.distribution)
     if part is None or (averaged and base.family.discrete):
         return None
-    return added(work, name, [(Fraction(1, count) if averaged else 1, part)], count)
+    return added(work, name, [(Fraction(1, count) if averaged else 1, base.names[0], part)], count)
 
 
 def _alternating(order: int, u: Number, n: Number, lower: int) -> Number:
@@ -141,6 +139,21 @@ def _forms(tree: Expr) -> Iterator[dict[Expr, Number]]:
             yield from _forms(arg)
 
 
+def squares(scope: Scope, goal: Goal) -> Sym | None:
+    """Centred normals that occur only squared become gamma variables, whose sum has a closed form."""
+    known: dict[Expr, Expr] = {}
+    for law in goal.laws:
+        if isinstance(law, Named) and law.family.name == "normal" and law.distribution["mean"] == 0:
+            square = Sym(law.names[0]) ** 2
+            if law.names[0] not in variables(*(rewrite(tree, {square: ZERO}.get) for tree in (goal.g, goal.event))):
+                gamma = Distribution.of("gamma", shape=Fraction(1, 2), scale=2 * law.distribution["variance"])
+                known[square] = scope.define(square, written(square), Named(("",), gamma).renamed)
+    if len(known) < 2 or any(law.parents for law in goal.laws):
+        return None
+    scope.work.explain("The square of a normal variable with mean 0 is gamma, with shape 1/2 and scale 2σ².")
+    return scope.mean(rewrite(goal.g, known.get), rewrite(goal.event, known.get))
+
+
 def closed_sum(scope: Scope, goal: Goal) -> Sym | None:
     """Variables that only ever occur in one combination become a single variable, where its law is known."""
     if len(goal.laws) < 2 or any(law.parents for law in goal.laws):
@@ -159,7 +172,9 @@ def closed_sum(scope: Scope, goal: Goal) -> Sym | None:
         return None
     terms = [(divide(lead, group[0][1]), variable, part) for variable, lead, part in group]
     whole = combination((c, variable) for c, variable, _ in terms)
-    lump = scope.define(whole, written(whole), lambda name: added(scope.work, name, [(c, p) for c, _, p in terms]))
+    lump = scope.define(
+        whole, written(whole), lambda name: added(scope.work, name, [(c, x.name, p) for c, x, p in terms])
+    )
     known = {variable.name: ZERO if index else lump for index, (_, variable, _) in enumerate(terms)}
     scope.use("a closed form for the sum")
     return scope.restate(goal, "In terms of the sum", fold(goal.g, known), fold(goal.event, known))

@@ -1,6 +1,6 @@
 """Finite variables: exact fractions, by going through the outcomes.
 
-The variables are taken one at a time, and outcomes that agree on all that the rest of the expression can see are merged.
+The variables are taken one at a time, and outcomes that look alike to the rest of the expression are merged.
 For a sum that is convolution, and it does as much for a maximum, a count, or several of them at once.
 """
 

@@ -55,7 +55,7 @@ def linearity(scope: Scope, goal: Goal) -> Sym | None:
         if all(law.table for law in goal.laws):
             return None
         form = Polynomial.of(goal.g)
-        if list(form.terms.values()) == [1] and form.tree() == goal.g or not all(type(a) is Sym for a in form.atoms):
+        if (list(form.terms.values()) == [1] and form.tree() == goal.g) or not all(type(a) is Sym for a in form.atoms):
             return None
     source = scope if len(form.terms) <= MOST_SHOWN else scope.quiet
     parts = [(c, product_of(factors_of(monomial))) for monomial, c in form.terms.items() if monomial]
@@ -71,7 +71,7 @@ def moment(scope: Scope, law: Law, variance: bool) -> Sym | None:
     """A step for a single variable's mean or variance, where a formula gives it."""
     variable, which = Sym(law.names[0]), "variance" if variance else "mean"
     name = scope.name((VAR if variance else E)(variable))
-    if isinstance(law, Named):
+    if isinstance(law, Named) and law.has_moments:
         formula = law.distribution.optional(law.family.variance if variance else law.family.mean)
         if formula is None:
             raise NoValue(f"{law.distribution} has no {which}: its tails are too heavy.")
@@ -108,7 +108,7 @@ def from_means(scope: Scope, name: str, mean: Callable[[Expr], Sym], g: Expr) ->
 
 def known_moment(scope: Scope, goal: Goal) -> Sym | None:
     law = goal.law
-    if goal.event != ALWAYS or not isinstance(law, Named | Copies):
+    if goal.event != ALWAYS or not (isinstance(law, Copies) or (isinstance(law, Named) and law.has_moments)):
         return None
     variable = Sym(law.names[0])
     if isinstance(law, Named) and law.family.name == "discrete-uniform" and law.span()[1] - law.span()[0] < _SMALL_DIE:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from probcli.core import operators as ops
 from probcli.core.calc import series
-from probcli.core.calc.areas import density_of, dummy, integrals, lowered, over_region
+from probcli.core.calc.areas import density_of, dummy, integrals, over_region, sums
 from probcli.core.calc.cases import Cell, boundaries, cells, narrowed, ranges, shadows, switches
 from probcli.core.calc.crossings import crossings
 from probcli.core.calc.enumeration import OUTCOMES
@@ -36,20 +36,17 @@ from probcli.core.calc.trees import (
     written,
 )
 from probcli.core.errors import Undefined
-from probcli.core.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, sum_of
+from probcli.core.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
 from probcli.core.numbers import floor, is_finite, is_whole, magnitude, total
 from probcli.core.quadrature import Diverges, integrate
-from probcli.core.real import Number, Real
+from probcli.core.real import Number, Real, real
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
-_OUTER_DIGITS, _INNER_DIGITS = 15, 12
+_OUTER_DIGITS, _INNER_DIGITS = 15, 11
 _MOST_SHOWN, _MOST_PERIOD = 3, 12
-_SUM = Operator(
-    "Σ", None, "Σ #1 for #2 from #3 to #4", r"\sum_{#2 = #3}^{#4} #1", Level.SUM, (Level.NEGATION, Level.ANY)
-)
 
 
-def by_conditioning(scope: Scope, goal: Goal) -> Sym:
+def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
     parents = {name for law in goal.laws for name in law.parents}
     roots = [law for law in goal.laws if not law.parents and (not parents or parents & set(law.names))]
     tables = [law.table for law in roots if law.table]
@@ -63,7 +60,7 @@ def by_conditioning(scope: Scope, goal: Goal) -> Sym:
         return _over_table(scope, goal, table.margin(dict.fromkeys([*variables(goal.tree), *parents])), bool(parents))
     usable = [law for law in roots if isinstance(law, Named | Density)]
     if not usable:
-        raise NoMethod("A parameter cannot be a sum of copies that has neither a table nor a closed form.")
+        return None
     in_g = variables(goal.g)
 
     def ease_inside(law: Law) -> tuple[bool, ...]:
@@ -201,21 +198,27 @@ def _integral(scope: Scope, law: Named | Density, cell: Cell, inner: dict[str, L
     for switch in switches(cell.tree):
         if variables(switch) == [name]:
             raise NoMethod(f"There is no method here to solve {written(switch)} for {name}.")
-    g = _function(scope, name, cell.tree, inner)
+    g = _function(scope, name, cell.tree if inner else rewrite(cell.tree, _as_decimal), inner)
     digits = _INNER_DIGITS if scope.inner else _OUTER_DIGITS if inner else None
     if isinstance(law, Density):
         return integrate(g, cell.low, cell.high, points, digits)
-    density = law.distribution.density_function()
     points = [*points, *law.landmarks, *(x for curve in boundaries(fold(law.formula)) for x in _kinks(curve))]
     if law.landmarks and not any(cell.low < x < cell.high for x in points):  # Far out, the tail still has this scale.
         spread = law.landmarks[-1] - law.landmarks[0]
         points += [end + side * spread for end, side in ((cell.low, 1), (cell.high, -1)) if is_finite(end)]
 
     def integrand(x: Real) -> Number:
-        height = density(x)
+        height = law.density(x)
         return height * g(x) if height else height
 
     return integrate(integrand, cell.low, cell.high, points, digits)
+
+
+def _as_decimal(node: Expr) -> Expr | None:
+    """A fraction would be converted anew at every node; but as an exponent it has to stay exact."""
+    if isinstance(node, Call) and node.name == "^":
+        return rewrite(node.args[0], _as_decimal) ** node.args[1]
+    return Num(real(node.number)) if isinstance(node, Num) else None
 
 
 def _kinks(curve: Expr) -> list[Number]:
@@ -234,19 +237,12 @@ def _shown(scope: Scope, goal: Goal, law: Named | Density, found: Sequence[Cell]
     case = ops.equals(Sym(name), x)
     subject = goal.g if goal.event == ALWAYS else goal.g * INDICATOR(tidy(goal.event))
     rest = Label(written(ask(P, goal.event, given=case) if goal.g == ONE else ask(E, subject, given=case)))
+    pieces = found if alone else [cell._replace(tree=rest) for cell in found]
     if not is_continuous(law):
-        weight = Label(written(P(case)))
-        terms = [_SUM((_weighed(cell.tree) if alone else rest) * weight, x, cell.low, cell.high) for cell in found]
         title = "Sum the series" if alone else f"Law of total {'probability' if goal.g == ONE else 'expectation'}"
-        return scope.record(goal.name, title, value, *[sum_of(terms)] * bool(terms))
+        return scope.record(goal.name, title, value, *sums(law, pieces))
     if isinstance(law, Density):
         chain = integrals(law, found) if alone else [over_region(goal.laws, goal.g, goal.event)]
         return scope.record(goal.name, "Integrate numerically", value, *chain)
-    pieces = found if alone else [cell._replace(tree=rest) for cell in found]
     title = "Integrate numerically" if alone else f"Condition on {name}, and integrate numerically"
     return scope.record(goal.name, title, value, *integrals(law, pieces), remark=density_of(law))
-
-
-def _weighed(tree: Expr) -> Expr:
-    g, event = unpacked(tree)
-    return lowered(product_of([*[g] * (g != ONE), *[INDICATOR(event)] * (event != ALWAYS)]))

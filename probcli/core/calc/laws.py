@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from probcli.core.calc.cases import Range, cells
@@ -93,10 +93,11 @@ class Table(Law):
 
 @dataclass(frozen=True, eq=False)
 class Named(Law):
-    """One of the families. `knots` are where its density is not smooth."""
+    """One of the families. `knots` are where its density is not smooth; `has_moments` says that formulas give those."""
 
     distribution: Distribution
     knots: tuple[Number, ...] = ()
+    has_moments: bool = True
 
     @property
     def family(self) -> Family:
@@ -120,11 +121,18 @@ class Named(Law):
         return rewrite(formula, {Sym(""): Sym(self.names[0])}.get)
 
     @cached_property
+    def density(self) -> Callable[[Number], Number]:
+        """Inside the support. An inner integral asks for the same nodes again and again."""
+        return cache(self.distribution.density_function())
+
+    @cached_property
     def landmarks(self) -> list[Number]:
         """Points that bracket the bulk of a continuous distribution."""
-        if self.knots or all(map(is_finite, self.span())) and self.family.elementary:
+        if self.knots or (all(map(is_finite, self.span())) and self.family.elementary):
             return list(self.knots)
-        return [Real(real(self.distribution.quantile(Fraction(q, 100))).mid) for q in (1, 99)]
+        first, last = (Real(real(self.distribution.quantile(Fraction(q, 1000))).mid) for q in (1, 999))
+        low, high = self.span()
+        return [first if first - low > last - first else low, last if high - last > last - first else high]
 
 
 @dataclass(frozen=True, eq=False)

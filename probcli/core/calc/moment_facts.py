@@ -53,6 +53,10 @@ def _degree(monomial: Monomial) -> int:
     return sum(power for _, power in monomial)
 
 
+def _is_cross(monomial: Monomial) -> bool:
+    return any(isinstance(atom, Sym) and atom.name.startswith("Cov") for atom, _ in monomial)
+
+
 class Moments:
     """The facts, solved as far as they go. Steps for the moments that follow from them are put on `work`."""
 
@@ -252,7 +256,8 @@ class MomentFacts:
         is_linear = all(Polynomial.of(fold(s)).is_linear for s in subjects if not questions_in(s))
         title = titles[question.name] if is_linear else "Expand into means, variances and covariances"
         remark = "Independent variables have covariance 0." if moments.groups and question.name != "E" else None
-        return self.work.let(name, moments.bound(expansion.tree()), title, remark=remark)
+        ordered = Polynomial(sorted(expansion.terms.items(), key=lambda term: _is_cross(term[0])))
+        return self.work.let(name, moments.bound(ordered.tree()), title, remark=remark)
 
     def _correlation(self, name: str, first: Expr, second: Expr) -> Sym:
         left, right = (self.moments.expand(side) for side in (first, second))

@@ -42,13 +42,15 @@ def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
     anything = anything or all(name in parents or name in scope.session.observable for name in slopes)
     if families == {"normal"} and len(slopes) > 1 and anything and not parents & set(slopes):
         return _regress(scope, slopes, form.tree())
-    if len(slopes) > 1 or not is_continuous(law := laws[0]) or not (anything or len(law.names) > 1):
+    law = laws[0]
+    is_parent = isinstance(law, Named) and law.names[0] in parents
+    if len(slopes) > 1 or not (is_parent or (is_continuous(law) and (anything or len(law.names) > 1))):
         return None
     ((name, slope),) = slopes.items()
     value = divide(-form.constant, slope)
     known: dict[str, Expr] = {name: Num(value)}
     low, high = law.span(name)
-    if not low <= value <= high:
+    if not low <= value <= high or (not is_continuous(law) and not scope.quiet.chance(event).value):
         raise impossible(event)
     rest = given(scope.laws, known)
     if isinstance(law, Density) and len(law.names) > 1:

@@ -1,8 +1,9 @@
-"""A whole problem: the definitions in turn, then the facts, then each question by the engine that its names call for."""
+"""A whole problem: the definitions in turn, then the facts, then each question by the engine for its names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import pairwise
 
 from probcli.core import operators as ops
 from probcli.core.calc.atoms import INDEPENDENT
@@ -10,6 +11,7 @@ from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions import CallReader, Definer
 from probcli.core.calc.event_facts import EventFacts
 from probcli.core.calc.language import Vocabulary, label_text
+from probcli.core.calc.laws import Table
 from probcli.core.calc.moment_facts import MomentFacts
 from probcli.core.calc.questions import METHODS, Questions, is_random
 from probcli.core.calc.scope import NoValue, Scope, Session
@@ -42,6 +44,11 @@ class Problem:
         self.work, self.vocabulary, self.facts = work, Vocabulary(), list[Call]()
         self.scope = Scope({}, Session(METHODS), work)
 
+    def add(self, law: Table, labels: Mapping[str, Sequence[str]]) -> None:
+        """Variables with a joint table, and the levels of those that are not numbers."""
+        self.scope.laws |= dict.fromkeys(law.names, law)
+        self.vocabulary.levels |= {name: labels.get(name, ()) for name in law.names}
+
     def define(self, statement: Statement, read_call: CallReader) -> None:
         vocabulary, names = self.vocabulary, statement.names
         vocabulary.source = statement.source
@@ -62,9 +69,12 @@ class Problem:
 
     def state(self, statement: Statement) -> None:
         self.vocabulary.source = statement.source
-        for link in operands(statement.tree, "and"):
-            if not isinstance(link, Call) or (is_event(link) and link.name != "="):
-                raise self.vocabulary.error(link, "A fact is an equation, such as P(A) = 0.3")
+        links = [link for link in operands(statement.tree, "and") if isinstance(link, Call)]
+        if len(links) < len(operands(statement.tree, "and")) or any(is_event(x) and x.name != "=" for x in links):
+            raise self.vocabulary.error(statement.tree, "A fact is an equation, such as P(A) = 0.3")
+        if all(first.args[1] == second.args[0] for first, second in pairwise(links)) and len(links) > 1:
+            links = [ops.equals(link.args[0], links[-1].args[1]) for link in links]  # P(A) = P(B) = 0.3
+        for link in links:
             fact = self._equation(link) if link.name == "=" else self._declaration(link)
             if not fact:
                 continue
@@ -91,9 +101,9 @@ class Problem:
         if len(members) < 2 or (conditions and tree.name != INDEPENDENT):
             raise InputError(f"Write {tree.name}(A, B), with two or more names.")
         names = variables(vocabulary.expanded(tree))
-        if tree.name == INDEPENDENT and not conditions and all(name in self.scope.laws for name in names):
-            if len(self.scope.independent_groups(map(vocabulary.expanded, members))) == len(members):
-                return None
+        have_laws = tree.name == INDEPENDENT and not conditions and all(name in self.scope.laws for name in names)
+        if have_laws and len(self.scope.independent_groups(map(vocabulary.expanded, members))) == len(members):
+            return None
         numbers = tree.name == INDEPENDENT and "number" in (vocabulary.free.get(name) for name in names)
         if numbers and (
             conditions or not all(isinstance(m, Sym) and m.name not in vocabulary.definitions for m in members)
@@ -184,8 +194,11 @@ class Problem:
         return found
 
 
-def solve_problem(work: Work, statements: Sequence[Statement], read_call: CallReader) -> None:
-    problem = Problem(work)
+def solve_problem(
+    work: Work, statements: Sequence[Statement], read_call: CallReader, known: Problem | None = None
+) -> None:
+    """`known` is a problem that has its variables already."""
+    problem = known or Problem(work)
     facts = sorted((s for s in statements if s.kind == "fact"), key=lambda s: not is_event(s.tree))
     questions = [s for s in statements if s.kind == "question"]
     if facts:

@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import combinations, product
 
 from probcli.core import operators as ops
-from probcli.core.calc import areas, closure, copies, enumeration, hierarchy, identities, iterated, rounding
+from probcli.core.calc import areas, closure, copies, enumeration, extremes, hierarchy, identities, iterated, rounding
 from probcli.core.calc.laws import Row, involved
 from probcli.core.calc.observing import impossible, observe
 from probcli.core.calc.polynomials import Polynomial, combination
@@ -47,6 +47,8 @@ METHODS: Sequence[Method] = (
     hierarchy.by_formulas,
     rounding.by_rounding,
     areas.exact_integral,
+    extremes.as_one_variable,
+    closure.squares,
     iterated.by_conditioning,
 )
 

@@ -1,4 +1,4 @@
-"""Every question comes down to means of the form E[g·I(event)]. A scope finds them, by the first method that applies."""
+"""Every question comes down to means E[g·I(event)]. A scope finds them, by the first method that applies."""
 
 from __future__ import annotations
 
@@ -112,15 +112,15 @@ class Scope:
 
     def mean(self, g: Expr, event: Expr = ALWAYS) -> Sym:
         g, also = unpacked(fold(g))
+        # The condition is settled first, as it may be what gives the rest a value.
+        name = self.name(symbol_for(g, fold(all_of([also, event]))))
         event = fold(all_of([fold(event), also]))
         if (g, event) not in self.found:
             self.session.check_time()
             names = variables(g, event) + [
                 n for n, law in self.laws.items() if isinstance(law, Density) and not law.normalised
             ]
-            self.found[g, event] = self._solve(
-                Goal(g, event, self.name(symbol_for(g, event)), involved(self.laws, names))
-            )
+            self.found[g, event] = self._solve(Goal(g, event, name, involved(self.laws, names)))
         return self.found[g, event]
 
     def chance(self, event: Expr) -> Sym:

@@ -16,8 +16,8 @@ TERMS = Limit(30_000, "terms of a series")
 # The probability of k, and g(k).
 Term = Callable[[int], tuple[Number, Number]]
 
-_SUMMED_IN_FULL, _BLOCK, _GUARD = 2_000, 12, 10
-_FARTHEST = 48
+_SUMMED_IN_FULL, _BLOCK, _GUARD = 2_000, 12, 8
+_FARTHEST = 14
 # Where every term has been zero, the search for one that is not ends here.
 _UNSEEN = Fraction(1, 10**330)
 
@@ -51,8 +51,8 @@ def expectation(
 
 
 def _beyond(term: Term, k: int, side: int, end: Number) -> Number:
-    """About the most that the terms past k can come to, from a few of them at doubling distances."""
-    places = [(2**j, k + side * 2**j) for j in range(_FARTHEST) if side * (end - k) > 2**j]
+    """About the most that the terms past k can come to, from a few of them at growing distances."""
+    places = [(8 * 8**j, k + side * 8**j) for j in range(_FARTHEST) if side * (end - k) > 8**j]
     try:
         sizes = [gap * total(magnitude(real(product(term(at + i)))) for i in (0, side)) for gap, at in places]
     except Overflow:
@@ -84,7 +84,7 @@ def outwards(
             allowed = tolerance * mass or _UNSEEN
             if k % _BLOCK == 0 and weight * largest <= allowed and (rest := (largest or 1) * tail(k, side)) <= allowed:
                 rest += 0 if bounded else _beyond(term, k, side, end)
-                if rest <= 10 * allowed:
+                if rest <= 100 * allowed:
                     doubt += 2 * rest
                     break
             k += side
@@ -111,5 +111,7 @@ def _by_recurrence(terms: Sequence[Number]) -> Fraction | None:
             if 4 * order > len(exact):
                 return None
         shift += 1
+    if not sum(rule):
+        raise _diverges()
     # The generating function is a polynomial of degree below `order` over the rule; this is its value at 1.
     return sum((c * exact[n - i] for n in range(order) for i, c in enumerate(rule[: n + 1])), Fraction(0)) / sum(rule)

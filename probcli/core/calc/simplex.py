@@ -89,7 +89,7 @@ class Polytope:
         return self.value(form)
 
     def ratio_range(self, top: Row, bottom: Row) -> tuple[Fraction, Fraction] | None:
-        """The least and greatest top/bottom, for 0 ≤ top ≤ bottom, by Dinkelbach's method. None if bottom is always 0."""
+        """The least and greatest top/bottom, for 0 ≤ top ≤ bottom, by Dinkelbach's method; None if bottom is 0."""
         if not self.greatest(bottom):
             return None
         ends = [self.value(top) / self.value(bottom)] * 2

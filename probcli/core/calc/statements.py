@@ -1,12 +1,16 @@
 """Which kind of statement each argument is."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from probcli.core.calc.atoms import EXCLUSIVE, INDEPENDENT, PARTITION
 from probcli.core.calc.trees import operands
+from probcli.core.errors import InputError, Limit
 from probcli.core.expr import Call, Expr, Operator, Sym
 from probcli.core.parser import error_at, parse
+
+STATEMENTS = Limit(300, "statements in a calc problem")
 
 _DECLARATIONS = {INDEPENDENT: INDEPENDENT, PARTITION: PARTITION}
 _DECLARATIONS |= dict.fromkeys((EXCLUSIVE, "disjoint", "mutually_exclusive"), EXCLUSIVE)
@@ -22,7 +26,17 @@ class Statement(NamedTuple):
     names: tuple[str, ...] = ()
 
 
-def read_statement(source: str) -> Statement:
+def read_statements(sources: Sequence[object]) -> list[Statement]:
+    STATEMENTS.check(len(sources))
+    read = [_statement(source) for source in sources if isinstance(source, str)]
+    if len(read) < len(sources):
+        raise InputError("Give each statement as a string of its own: calc('X ~ die(6)', 'P(X > 4)').")
+    if not any(statement.kind == "question" for statement in read):
+        raise InputError("There is no question. Add one, as in: probcli calc 'X ~ die(6)' 'P(X > 4)'.")
+    return read
+
+
+def _statement(source: str) -> Statement:
     # Parsed whole, A = X > 3 would be a chain of two comparisons.
     if (head := _DEFINITION.match(source)) and parse(source):
         return Statement("definition", source, parse(" " * head.end() + source[head.end() :]), (head[1],))

@@ -199,9 +199,26 @@ def _is_constant(tree: Expr) -> bool:
     )
 
 
+def _as_powers(factors: list[Expr]) -> list[Expr]:
+    """X·X² is X³."""
+    powers: dict[Expr, int] = {}
+    others = []
+    for factor in factors:
+        match factor:
+            case Sym():
+                powers[factor] = powers.get(factor, 0) + 1
+            case Call("^", (Sym() as base, Num(k))) if type(k := quick(k)) is int and k > 0:
+                powers[base] = powers.get(base, 0) + k
+            case _:
+                others.append(factor)
+    return [*(base**k if k > 1 else base for base, k in powers.items()), *others]
+
+
 def _fold_chain(chain: Operator, args: list[Expr]) -> Expr:
     rest = [arg for arg in args if not isinstance(arg, Num)]
-    if len(rest) < len(args):
+    if chain.name == "*":
+        rest = _as_powers(rest)
+    if any(isinstance(arg, Num) for arg in args):
         constant = Num(_operation(chain)(*(arg.number for arg in args if isinstance(arg, Num))))
         settles = {"and": 0, "or": 1}.get(chain.name) == constant.number
         if settles or not rest or (chain.name == "*" and _is(constant, 0) and all(type(x) is Sym for x in rest)):

@@ -1,0 +1,67 @@
+"""`probcli joint`: a table of outcomes, and questions about it."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Unpack
+
+from probcli.commands.data import File, FileOptions, open_source
+from probcli.commands.options import Option, refuse
+from probcli.commands.result import Result
+from probcli.core.precision import solve
+from probcli.core.work import Work
+from probcli.inputs.values import items
+
+
+def joint(
+    file: File = None,
+    *,
+    ask: Annotated[
+        str | Iterable[str] | None,
+        Option("A question or definition in `calc`'s language. Again for more.", "QUESTION", "each"),
+    ] = None,
+    names: Annotated[
+        str | Iterable[str] | None, Option("A grid's variables: that of its rows, then its columns.", "A,B", "list")
+    ] = None,
+    column: Annotated[
+        str | int | Iterable[str | int] | None,
+        Option("The variables, by name or by position from 1. Default: all.", "COL", "list", ("-c",), "Data"),
+    ] = None,
+    weights: Annotated[str | int | None, Option("A column of counts or probabilities.", "COL", panel="Data")] = None,
+    data: Annotated[Any, Option("One variable's observations inline: `a,b,a`.", "LIST", "list", panel="Data")] = None,
+    digits: int = 17,
+    **reading: Unpack[FileOptions],
+) -> Result:
+    r"""A joint table: marginals, conditionals, independence, covariance, and any question about it.
+
+    ```
+    printf 'T\\C,Green,White\nHot,0.45,0.05\nCold,0.15,0.35\n' | probcli joint
+    probcli joint weather.csv --ask 'P(T = Hot | C = Green)'
+    probcli joint grid.csv --names X,Y --ask 'E[X | Y > 0]'
+    probcli joint survey.csv -c smoker,region
+    ```
+
+    The file is a grid if its corner cell names the two variables, as `T\C` does, or `--names` does. Otherwise each row
+    is an outcome, weighted by `--weights` or by a last column called p, prob, probability, count or freq, or else
+    counted once. Whole numbers are counts; other weights must sum to 1.
+
+    The main answer is `marginal`, or `value` with `--ask`.
+    """
+    from probcli.core.calc.problem import solve_problem
+    from probcli.core.calc.statements import read_statements
+    from probcli.core.joint import describe
+    from probcli.inputs.distributions import call_settings
+    from probcli.inputs.joint_table import read_joint
+
+    refuse("with joint", **{name: True for name in ("by", "counts") if name in reading})
+    statements = [] if ask is None else read_statements([ask] if isinstance(ask, str) else list(ask))
+    source = open_source(file, {**reading, "column": column, "weights": weights, "data": data})
+    table = read_joint(source, None if names is None else [str(name) for name in items("--names", names)])
+
+    def solver(work: Work) -> None:
+        source.tell(work)
+        describe(work, table)
+        if statements:
+            if sum(statement.kind == "question" for statement in statements) == 1:
+                work.heading("The question")
+            solve_problem(work, statements, call_settings, table.problem(work))
+
+    return Result(solve("joint", solver, digits))

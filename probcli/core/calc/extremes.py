@@ -1,0 +1,96 @@
+"""The max or min of independent variables as one variable, whose cdf or upper tail is the product of theirs."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from probcli.core.calc.laws import Named
+from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.trees import P, relation, variables, written
+from probcli.core.expr import Call, Expr, Operator, Sym, nodes, product_of, rewrite
+from probcli.core.families.distribution import Distribution
+from probcli.core.numbers import divide, is_finite, power, product, total
+from probcli.core.real import Number
+
+
+def _law(name: str, laws: Sequence[Named], greatest: bool) -> Named:
+    alike = {(law.family.name, law.family.counting, *law.distribution.given.items()): law for law in laws}
+    counts = Counter((law.family.name, law.family.counting, *law.distribution.given.items()) for law in laws)
+    parts = [(alike[key].distribution, count) for key, count in counts.items()]
+    discrete = laws[0].family.discrete
+
+    def inside(d: Distribution, x: Number) -> Number:
+        return d.cdf(x) if greatest else d.sf(x)
+
+    def every(x: Number) -> Number:
+        return product(power(inside(d, x), count) for d, count in parts)
+
+    def some(x: Number) -> Number:
+        """1 − every(x), as a sum over the first variable that is outside, in which nothing cancels."""
+        found: Number = 0
+        before: Number = 1
+        for d, count in parts:
+            within, outside = inside(d, x), d.sf(x) if greatest else d.cdf(x)
+            for _ in range(count):
+                found, before = found + before * outside, before * within
+        return found
+
+    cdf, sf = (every, some) if greatest else (some, every)
+
+    def density(x: Number) -> Number:
+        if discrete:
+            return cdf(x) - cdf(x - 1) if cdf(x) < divide(1, 2) else sf(x - 1) - sf(x)
+        shares = [inside(d, x) if len(parts) > 1 or count > 1 else 1 for d, count in parts]
+        return total(
+            count * d.density(x) * product(power(shares[j], n - (i == j)) for j, (_, n) in enumerate(parts))
+            for i, (d, count) in enumerate(parts)
+        )
+
+    def formula(letter: str, function: Callable[[Number], Number]) -> Callable[..., Expr]:
+        return Operator(letter, function)
+
+    pick = max if greatest else min
+    low, high = (pick(law.span()[side] for law in laws) for side in (0, 1))
+    family = replace(
+        laws[0].family,
+        name="extreme",
+        title=name,
+        parameters=(),
+        low_open=False,
+        standard=None,
+        elementary=True,
+        support=lambda: (low, high),
+        density=formula("f", density),
+        cdf=formula("F", cdf),
+        sf=formula("S", sf),
+        quantile=None,
+        mode=lambda: pick(d.mode() or 0 for d, _ in parts),
+    )
+    marks = [x for law in alike.values() for x in (*law.span(), *(() if discrete else law.landmarks))]
+    marks += [law.distribution["loc"] for law in alike.values() if law.family.name == "laplace"]
+    return Named((name,), Distribution(family, {}), tuple(sorted(set(filter(is_finite, marks)))), has_moments=False)
+
+
+def as_one_variable(scope: Scope, goal: Goal) -> Sym | None:
+    if any(law.parents for law in goal.laws):
+        return None
+    for node in (node for tree in (goal.g, goal.event) for node in nodes(tree)):
+        if not (isinstance(node, Call) and node.name in ("max", "min") and all(type(a) is Sym for a in node.args)):
+            continue
+        names = variables(node)
+        laws = [law for name in names if isinstance(law := scope.laws[name], Named)]
+        rest = variables(*(rewrite(tree, {node: Sym("")}.get) for tree in (goal.g, goal.event)))
+        if len(laws) == len(names) > 1 and len({law.family.discrete for law in laws}) == 1 and not {*names} & {*rest}:
+            return _replaced(scope, goal, node, laws)
+    return None
+
+
+def _replaced(scope: Scope, goal: Goal, node: Call, laws: Sequence[Named]) -> Sym:
+    greatest, t = node.name == "max", Sym("t")
+    sign, tail = ("<=", "F(t)") if greatest else (">", "S(t)")
+    each = product_of(P(relation(Sym(law.names[0]), sign, t)) for law in laws)
+    scope.work.state(f"Distribution of the {node.name}", tail, P(relation(node, sign, t)), each)
+    scope.use(f"the distribution of a {node.name}")
+    known: dict[Expr, Expr] = {node: scope.define(node, written(node), partial(_law, laws=laws, greatest=greatest))}
+    return scope.mean(rewrite(goal.g, known.get), rewrite(goal.event, known.get))

@@ -1,0 +1,82 @@
+"""Exact integrals in one variable of sums of powers, such as 3/x⁴ or √x, by the power rule."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import TypeAlias
+
+from probcli.core.calc.cases import Cell
+from probcli.core.calc.polynomials import Polynomial, combination
+from probcli.core.calc.trees import NoMethod, same
+from probcli.core.expr import Call, Expr, Level, Num, Operator, Sym, sum_of
+from probcli.core.numbers import divide, is_finite, power, total
+from probcli.core.operators import ln
+from probcli.core.real import Number, Real
+
+# Coefficients by exponent.
+Powers: TypeAlias = dict[Fraction, Number]
+
+_BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
+
+
+def _no_rule() -> NoMethod:
+    return NoMethod("The power rule does not apply.")
+
+
+def _gathered(terms: Sequence[tuple[Fraction, Number]]) -> Powers:
+    sums = {k: total(c for j, c in terms if j == k) for k in dict(terms)}
+    return {k: c for k, c in sums.items() if not same(c, 0)}
+
+
+def _times(left: Powers, right: Powers) -> Powers:
+    return _gathered([(j + k, a * b) for j, a in left.items() for k, b in right.items()])
+
+
+def _raised(base: Expr, exponent: Fraction, positive: bool) -> Powers:
+    """A power of one term. (x²)^½ is x only for x > 0."""
+    terms = _powers(base, positive)
+    if len(terms) != 1 or not (positive or exponent.denominator == 1):
+        raise _no_rule()
+    return {k * exponent: power(c, exponent) for k, c in terms.items()}
+
+
+def _powers(tree: Expr, positive: bool) -> Powers:
+    def of(atom: Expr) -> Powers:
+        match atom:
+            case Sym():
+                return {Fraction(1): 1}
+            case Call("sqrt", (inner,)):
+                return _raised(inner, Fraction(1, 2), positive)
+            case Call("^", (base, Num(exponent))) if not isinstance(exponent, Real):
+                return _raised(base, Fraction(exponent), positive)
+            case Call("/", (top, bottom)):
+                return _times(_powers(top, positive), _raised(bottom, Fraction(-1), positive))
+        raise _no_rule()
+
+    return _gathered(
+        [
+            term
+            for monomial, c in Polynomial.of(tree).terms.items()
+            for term in reduce(_times, (of(a) for a, k in monomial for _ in range(k)), {Fraction(0): c}).items()
+        ]
+    )
+
+
+def by_power_rule(found: Sequence[Cell], x: Sym) -> tuple[Number, Expr]:
+    """The integral over the cells, and the antiderivatives in terms of x. Raises `NoMethod`, also if it diverges."""
+    values, shown = [], []
+    for low, high, tree in found:
+        terms: list[tuple[Number, Expr]] = []
+        for k, c in sorted(_powers(tree, low >= 0).items()):
+            endless = not (is_finite(low) and is_finite(high))
+            if (endless and k >= -1) or (k <= -1 and low <= 0 <= high):
+                raise _no_rule()
+            if k == -1:
+                values.append(c * ln(divide(high, low)).value)
+                terms.append((c, ln(x if low > 0 else -x)))
+            else:
+                first, last = (power(end, k + 1) if is_finite(end) else 0 for end in (low, high))
+                values.append(divide(c * (last - first), k + 1))
+                terms.append((divide(c, k + 1), x ** (k + 1) if k else x))
+        shown.append(_BETWEEN(combination(terms), low, high))
+    return total(values), sum_of(shown)
