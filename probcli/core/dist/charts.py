@@ -66,7 +66,9 @@ def points(distribution: Distribution, event: Event | None = None) -> Sequence[N
     marks = [to_float(x) for x in (low, high, *(end for end in ends if low <= end <= high))]
     if not 0 < marks[1] - marks[0] < math.inf:
         return []
-    grid = [marks[0] + (marks[1] - marks[0]) * i / _CURVE_POINTS for i in range(1, _CURVE_POINTS)]
+    step = (marks[1] - marks[0]) / _CURVE_POINTS
+    evenly = (marks[0] + step * i for i in range(1, _CURVE_POINTS))
+    grid = [x for x in evenly if all(abs(x - mark) > step / 2 for mark in marks)]
     if distribution.family.discrete:
         return sorted({math.floor(x) for x in grid + marks})
     return sorted({Fraction(repr(x)) for x in grid + marks})

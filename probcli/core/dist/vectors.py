@@ -15,7 +15,7 @@ from probcli.core.solution import Cell, Chart, Series, say
 from probcli.core.work import Work, listed, table
 
 # With more components than these, the covariance matrix and a multinomial's entropy are left out of the answers.
-_MOST_COVARIANCES, _MOST_SUMMED = 40, 12
+_MOST_COVARIANCES, _MOST_SUMMED = 40, 8
 
 
 def describe(work: Work, distribution: Distribution, point: Vector | None) -> None:
