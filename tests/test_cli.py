@@ -76,6 +76,7 @@ def test_check_compares_labels():
         (f"{SCREEN} --level 95", "95%"),
         (f"{SCREEN} --sense 1", "--sens"),
         ("moments --data 1 2 3", "commas"),
+        ("dist geometric --p 1e-5000 --le 3", "limit"),
         ("baeys", "'bayes'"),
     ],
 )

@@ -35,6 +35,8 @@ PROBLEMS = [
     "bayes --sens 0.9 --spec 0.85 --sweep prior=0.1..0.9:0.1",
     "dist binomial --n 40 --p 0.3 --between 8,14 --approx normal",
     "dist normal --mean 3 --var 16 --between 2,5",
+    "dist normal --between 1,1.000001",
+    "dist weibull --shape 1 --scale pi --at 1",
     "dist gamma --shape 2.5 --rate 3",
     "dist mvnormal --mean 0,0 --cov 2,1;1,2 --at 1,0",
     "mle gaussian --data 1,2,3,4,10",
@@ -84,7 +86,9 @@ def test_any_label_survives(labels):
 @pytest.mark.parametrize("columns", [60, 80])
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_text_fits_the_screen(problem, columns):
-    assert max(map(cell_len, output(problem.split(), columns=columns).splitlines())) <= columns
+    text = output(problem.split(), columns=columns)
+    assert max(map(cell_len, text.splitlines())) <= columns
+    assert "is left out" not in text
 
 
 def test_a_long_table_is_folded_and_says_so():

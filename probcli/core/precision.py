@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from probcli.core.digits import held_digits
+from probcli.core.digits import held_digits, rounded
 from probcli.core.errors import InputError, Limit
 from probcli.core.real import EXPONENT, Imprecise, Real, working_digits
 from probcli.core.solution import Solution, reals
@@ -16,6 +16,7 @@ WORKING_DIGITS = Limit(2_000, "digits of working precision")
 
 JSON_DIGITS = 17
 _GUARD = 15
+_EXTREME_POWER = 100
 # A value that is truly zero never gains a digit, so a slow problem is not chased to the limit.
 _ENOUGH_DIGITS, _ENOUGH_SECONDS = 120, 0.5
 
@@ -61,4 +62,9 @@ def solve(command: str, solver: Solver, digits: int) -> Solution:
         solver(work)
         return work.finish(command, digits)
 
-    return refine(attempt, lambda solution: (v for _, v in reals(solution.values)), max(digits, JSON_DIGITS))
+    solution = refine(attempt, lambda solution: (v for _, v in reals(solution.values)), max(digits, JSON_DIGITS))
+    # What still may be zero is taken to be so, unless an input is extreme enough to explain the cancellation.
+    doubtful = any(value.error and value.may_be_zero and not value.rough for _, value in reals(solution.values))
+    if doubtful and any(abs(rounded(value, 1).adjusted()) > _EXTREME_POWER for value in solution.numbers()):
+        raise WORKING_DIGITS.error()
+    return solution

@@ -75,7 +75,7 @@ class Real:
         if not isinstance(other, _NUMBERS):
             return NotImplemented
         right = real(other)
-        if not (right.mid or right.error):
+        if not (right.mid or right.error) or not (self.mid or self.error):
             return Fraction(0)  # Even for ∞: likelihoods and entropies take 0·ln 0 to be 0.
         if self.mid.is_infinite() or right.mid.is_infinite():
             return INF if (self.mid > 0) == (right.mid > 0) else -INF
@@ -92,7 +92,7 @@ class Real:
             if right.mid.is_infinite():
                 raise Undefined("∞ / ∞ has no value.")
             return self * right
-        if right.mid.is_infinite():
+        if right.mid.is_infinite() or not (self.mid or self.error):
             return Fraction(0)
         quotient = self.mid / right.mid
         error = (self.error + abs(quotient) * right.error) / (abs(right.mid) - right.error)

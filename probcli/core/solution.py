@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from probcli.core.expr import Expr
@@ -125,6 +126,15 @@ class Solution:
     repeated: str
     # Lines that take the place of all other output, such as random draws.
     stream: Callable[[], Iterable[str]] | None
+
+    def numbers(self) -> Iterator[Number]:
+        """The numbers of the problem as it was given; of a long list, the first few."""
+        for given in self.inputs:
+            value = given.value
+            entries = (
+                value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+            )
+            yield from (entry for entry in islice(entries, 100) if isinstance(entry, Number))
 
 
 def leaves(answers: Answers, prefix: Path = ()) -> Iterator[tuple[Path, Answer]]:

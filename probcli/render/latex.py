@@ -106,7 +106,9 @@ class LatexPage(Page):
             else:
                 pairs = [(a, b, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)) for a, b in pairwise(line)]
                 drawn += [column(a[0], mid[1], b[0] - a[0], _MARKED) for a, b, mid in pairs if a[2] and b[2]]
-                curve = [rf"\qbezier{at(*a[:2])}{at(*mid)}{at(*b[:2])}" for a, b, mid in pairs]
+                # TeX overflows on a segment of no length.
+                ends = [(at(*a[:2]), at(*mid), at(*b[:2])) for a, b, mid in pairs]
+                curve = [r"\qbezier" + "".join(three) for three in ends if three[0] != three[2]]
                 drawn += [rf"\put(0,0){{\color[rgb]{{{colour}}}\thicklines", *curve, "}"]
         names = chart.series[0].x
         most = max(3, 70 // max(1, len(names)))

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby
 
 from probcli.core.digits import fraction, held_digits, is_exact_at, plain, shown, style_of
 from probcli.core.expr import Expr, Num
@@ -40,9 +40,7 @@ class Prose:
 
     def follow(self, solution: Solution) -> None:
         """Write numbers as the problem has them."""
-        inputs = {given.name: given.value for given in solution.inputs}
-        entries = (value if isinstance(value, list | tuple) else [value] for _, value in leaves(inputs))  # type: ignore[arg-type]
-        self.writer.style = style_of(islice(chain.from_iterable(entries), 1_000))
+        self.writer.style = style_of(solution.numbers())
 
     def text(self, text: str) -> str:
         return printable(text)
