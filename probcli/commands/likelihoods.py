@@ -21,11 +21,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from probcli.commands.data import DataOptions, open_source, refuse_data
 from probcli.commands.options import Option, refuse, require
+from probcli.commands.totals import from_events, from_successes, tallied, with_trials
 from probcli.core import families
 from probcli.core.data import BINARY, COUNT, Needs
-from probcli.core.data.exact import ExactSample
+from probcli.core.digits import plain
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.expr import Num
+from probcli.core.expr import Num, Sym, sum_of
 from probcli.core.families.distribution import check_domain
 from probcli.core.families.family import Family
 from probcli.core.mle.categories import CATEGORIES, Categories, log_ways
@@ -121,9 +122,9 @@ def read_likelihoods(name: str, file: Path, options: Mapping[str, Any]) -> Likel
         refuse(f"with {family.name}", **{k: v for k, v in own.items() if k not in (*allowed, "counting")})
 
     if family.vector:
-        only()
+        only(*["trials"] * (family.name == "multinomial"))
         source = open_source(file, reading, hint="--data" if family.name == "mvnormal" else "--counts a=5,b=3")
-        return _vectors(family, source) if family.name == "mvnormal" else _categories(family, source)
+        return _vectors(family, source) if family.name == "mvnormal" else _categories(family, source, own["trials"])
     proportion = family.name in ("bernoulli", "binomial")
     only(
         "fix",
@@ -138,16 +139,16 @@ def read_likelihoods(name: str, file: Path, options: Mapping[str, Any]) -> Likel
     if own["successes"] is not None:
         refuse_data("with --successes", file, reading)
         refuse("with --successes", success_label=own["success_label"])
-        return _successes(model, own["successes"], own["trials"])
+        return _of_totals(family, from_successes(model, own["successes"], own["trials"]))
     if own["events"] is not None or own["exposure"] is not None:
         require("--exposure", events=own["events"])
         refuse_data("with --events", file, reading)
-        return _events(_checked(model), own["events"], own["exposure"])
+        return _of_totals(family, from_events(model.checked(), own["events"], own["exposure"]))
     if own["trials"] is not None:
         if family.name == "bernoulli":
             raise InputError("--trials needs --successes. For counts that are each out of so many, fit binomial.")
-        model = _with_trials(model, values.whole("--trials", own["trials"], 1))
-    model = _checked(model)
+        model = with_trials(model, values.whole("--trials", own["trials"], 1))
+    model = model.checked()
     hint = "--successes and --trials" if proportion else "--events" if family.name == "poisson" else "--data"
     source = open_source(file, reading, [own["observed"]], hint)
     if own["success_label"] is not None:
@@ -185,70 +186,8 @@ def parameter_values(option: str, given: Values, model: Model) -> dict[str, Numb
     return found
 
 
-def _with_trials(model: Model, trials: int) -> Model:
-    if "n" in model.fixed:
-        raise InputError("--trials and --fix n both set the number of trials. Give only one of them.")
-    return model.holding({"n": trials})
-
-
-def _checked(model: Model) -> Model:
-    name = model.family.name
-    for parameter in model.free:
-        if parameter.domain.whole and parameter not in model.edges:
-            how = "--trials 10 or --fix n=10" if parameter.name == "n" else f"--fix {parameter.name}=3"
-            raise InputError(f"{name} needs {parameter.meaning}, which is not estimated: give {how}.")
-    if model.fixed.get("n") == 0:
-        raise InputError("--fix n=0 leaves no trials. It must be 1 or more.")
-    if not model.free:
-        raise InputError(f"--fix holds every parameter of {name}, so none is left to estimate. Try --compare instead.")
-    return model
-
-
-def _tallied(model: Model, counts: Mapping[int, int]) -> Likelihood:
-    seen = {value: count for value, count in counts.items() if count}
-    return Likelihood(model, Sums(ExactSample({"x": list(seen)}, list(seen.values())), "x", None, Needs(tally=True)))
-
-
-def _paired(option: str, given: Values, other: str, others: Values) -> dict[str, tuple[Any, Any]]:
-    """Two lists side by side, under "" if they are single numbers. One value of the second serves for every group."""
-    first = values.labelled(option, given)
-    if not values.has_labels(others) and len(first) == 1 and isinstance(others, str):
-        second: Mapping[str, Any] = dict.fromkeys(first, others)
-    elif not values.has_labels(others) and len(shared := values.items(other, others)) == 1:
-        second = dict.fromkeys(first, shared[0])
-    else:
-        second = values.matched(other, others, list(first), option)
-    grouped = len(first) > 1 or values.has_labels(given)
-    return {label if grouped else "": (value, second[label]) for label, value in first.items()}
-
-
-def _successes(model: Model, successes: Values, trials: Values | None) -> Likelihoods:
-    if trials is None and "n" not in model.fixed:
-        raise InputError("--successes needs --trials.")
-    groups: dict[str, AnyLikelihood] = {}
-    for label, typed in _paired(
-        "--successes", successes, "--trials", model.fixed["n"] if trials is None else trials
-    ).items():
-        k, n = values.whole("--successes", typed[0]), values.whole("--trials", typed[1], 1)
-        if k > n:
-            raise InputError(f"--successes {k} is more than --trials {n}{f' for {shorten(label)}' * bool(label)}.")
-        if model.family.name == "bernoulli":
-            groups[label] = _tallied(_checked(model), {1: k, 0: n - k})
-        else:
-            groups[label] = _tallied(
-                replace(_checked(model if trials is None else _with_trials(model, n)), single=True), {k: 1}
-            )
-    return Likelihoods(model.family, groups, None if "" in groups else "group")
-
-
-def _events(model: Model, events: Values, exposure: Values | None) -> Likelihoods:
-    groups = {
-        label: _tallied(
-            replace(model, single=True, exposure=values.positive("--exposure", time)), {values.whole("--events", k): 1}
-        )
-        for label, (k, time) in _paired("--events", events, "--exposure", 1 if exposure is None else exposure).items()
-    }
-    return Likelihoods(model.family, groups, None if "" in groups else "group")
+def _of_totals(family: Family, groups: Mapping[str, Likelihood]) -> Likelihoods:
+    return Likelihoods(family, groups, None if "" in groups else "group")
 
 
 def _label_column(source: "Source") -> str:
@@ -282,14 +221,16 @@ def _labelled_successes(model: Model, source: "Source", success: str) -> Likelih
         k, n = tally.get(success, 0), sum(tally.values())
         if not n:
             raise InputError("The counts are all 0: there is no data.")
-        groups[label] = _tallied(model, {1: k, 0: n - k})
+        groups[label] = tallied(model, {1: k, 0: n - k})
     return Likelihoods(model.family, groups, source.by, source, (column,), notes)
 
 
-def _categories(family: Family, source: "Source") -> Likelihoods:
+def _categories(family: Family, source: "Source", trials: Values | None) -> Likelihoods:
     numbers = [name for name in source.chosen or source.numeric if name not in (source.weights, source.by)]
     if family.name == "multinomial" and len(numbers) > 1 and not source.counts:
-        samples = source.samples(numbers, Needs(log_ways(numbers)), dict.fromkeys(numbers, COUNT))
+        size = sum_of(map(Sym, numbers))
+        samples = source.samples(numbers, Needs([size, *log_ways(numbers)]), dict.fromkeys(numbers, COUNT))
+        _check_sizes([end(size) for sample in samples.values() for end in (sample.least, sample.greatest)], trials)
         groups = {
             label: Categories(family, {name: round(real(sample.total(name)).mid) for name in numbers}, sample)
             for label, sample in samples.items()
@@ -300,9 +241,13 @@ def _categories(family: Family, source: "Source") -> Likelihoods:
     labels = dict.fromkeys((label for tally in tallies.values() for label in tally), 0)
     CATEGORIES.check(len(labels) * len(tallies))
     groups = {label: Categories(family, labels | tally) for label, tally in tallies.items()}
-    if not all(group.n for group in groups.values()):
-        raise InputError("The counts are all 0: there is no data.")
+    _check_sizes([group.n for group in groups.values()], trials)
     return Likelihoods(family, groups, source.by, source, (column,))
+
+
+def _check_sizes(sizes: list[Number], trials: Values | None) -> None:
+    if trials is not None and (wrong := [size for size in sizes if size != values.whole("--trials", trials)]):
+        raise InputError(f"The counts of a draw sum to {plain(wrong[0])}, not to --trials. It can be left out.")
 
 
 def _vectors(family: Family, source: "Source") -> Likelihoods:

@@ -7,7 +7,7 @@ from typing import Any
 
 from probcli.core import operators as ops
 from probcli.core.data import Sample
-from probcli.core.errors import Limit
+from probcli.core.errors import InputError, Limit
 from probcli.core.expr import Expr, Num, Operator, Sym, sum_of
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import PROBABILITY
@@ -40,6 +40,10 @@ class Categories:
     family: Family
     counts: Mapping[str, int]
     draws: Sample | None = None
+
+    def __post_init__(self) -> None:
+        if not self.n:
+            raise InputError("The counts are all 0: there is no data.")
 
     @property
     def n(self) -> int:

@@ -7,9 +7,11 @@ from fractions import Fraction
 from itertools import accumulate
 
 from probcli.core.families.distribution import Distribution
+from probcli.core.families.estimator import X
 from probcli.core.families.event import Event
 from probcli.core.mle.estimate import Fit
 from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.program import Program
 from probcli.core.numbers import exp, floor, magnitude, to_float
 from probcli.core.real import INF, Number
 from probcli.core.solution import Cell, Chart, Series, Table
@@ -119,9 +121,12 @@ def _histogram(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
     for x, weight in kept:
         heights[min(bins - 1, int((x - low) / (high - low) * bins))] += weight / passed[-1] * bins / (high - low)
     grid = _grid(low, high, _CURVE_POINTS)
+    # The density's constants are computed once for the whole curve.
+    formula = Program([fitted.formula(fitted.family.density, X)], {})
+    curve = _curve(lambda x: formula.run(x)[0] if fitted.takes(x) else 0, grid)
     series = (
         Series("data", "bars", _grid(low, high, bins), heights),
-        Series("fit", "curve", grid, _curve(fitted.density, grid)),
+        Series("fit", "curve", grid, curve),
     )
     outliers = ", outliers not drawn" * (len(kept) < len(values))
     return Chart(f"The fitted {likelihood.family.name} over the data{outliers}", sums.column, "density", series)

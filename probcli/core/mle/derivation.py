@@ -159,7 +159,7 @@ def _iterations(work: Work, likelihood: Likelihood, fit: Fit) -> None:
     step = Sym("H⁻¹") * Sym("∇ℓ") if several else Sym("ℓ′(θ)") / Sym("ℓ″(θ)")
     remark = say(
         "There is no solution in closed form. {}A positive parameter is stepped on the log scale, and a step is "
-        "halved until ℓ rises.{}",
+        "shortened until ℓ rises.{}",
         "∇ℓ holds the derivatives above, and H the second derivatives. " * several,
         " The derivatives of ln S are taken numerically." * bool(model.numerical_part),
     )

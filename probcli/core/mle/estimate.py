@@ -94,6 +94,11 @@ def _check_data(likelihood: Likelihood) -> None:
         raise NoEstimate("Every value is censored, so the likelihood has no finite maximum. --observed needs a 1.")
     if several and low == high and not (likelihood.family.discrete and likelihood.model.closed):
         raise _all_equal(likelihood)
+    if several and likelihood.model.censored and likelihood.sums.least_observed == high:
+        raise NoEstimate(
+            f"The observed values are all equal, to {plain(high)}, and none is censored beyond that, so the "
+            "likelihood has no finite maximum. Hold a parameter with --fix."
+        )
     excess = estimator.limit_unless
     if several and excess and likelihood.values([excess(*likelihood.model.symbols)])[0] <= 0:
         raise NoEstimate(f"There is no finite estimate. {estimator.limit}")
@@ -163,7 +168,7 @@ def is_fast(likelihood: Likelihood) -> bool:
 def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
     estimator, first = likelihood.model.estimator, _start(likelihood, known)
     yield first
-    if likelihood.sums.distinct <= _RESTARTED_ROWS:
+    if likelihood.sums.distinct <= _RESTARTED_ROWS and not likelihood.model.numerical_part:
         for name, values in estimator.restarts.items():
             yield from ({**first, name: value} for value in values if name in first)
     if "loc" in first and estimator.several_peaks(likelihood.fixed):

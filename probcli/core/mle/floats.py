@@ -21,7 +21,7 @@ _ROUNDINGS, _SPECIAL_ROUNDINGS = 16, 64
 # An input is moved by this many times its error, so that the effect stands clear of rounding.
 _NUDGE = 64
 # A block stays in the processor's cache. The rows' sensitivity to their inputs is measured on a few of them.
-_BLOCK, _PROBED = 16_384, 1_024
+_BLOCK, _PROBED = 32_768, 1_024
 
 
 class OutOfRange(Undefined):

@@ -12,7 +12,7 @@ from probcli.core.real import Number
 
 _POWER_LAWS = ("proportion", "poisson", "exponential")
 _BRACKETS = Operator("brackets", None, "(#1)", r"\left(#1\right)")
-_DOUBLED = {2: "⁴", 3: "⁶"}
+_DOUBLED: dict[Number, str] = {2: "⁴", 3: "⁶"}
 
 
 def with_powers(formula: Expr) -> Expr:
@@ -20,8 +20,8 @@ def with_powers(formula: Expr) -> Expr:
 
     def rule(node: Expr) -> Expr | None:
         match node:
-            case Call("^", (Sym(name, value), Num(2 | 3 as exponent))) if len(name) <= 3 and name.endswith("²"):
-                return Sym(name[:-1] + _DOUBLED[int(exponent)], value and power(value, exponent))
+            case Call("^", (Sym(name, value), Num(k))) if k in _DOUBLED and name.endswith("²") and len(name) <= 3:
+                return Sym(name[:-1] + _DOUBLED[k], value and power(value, k))
         return None
 
     return rewrite(formula, rule)
@@ -51,7 +51,7 @@ def multiplied_out(likelihood: Likelihood) -> list[Expr]:
             case [Call("Σ", (Call("ln C" | "ln !" as name, operands),)) as logarithm]:
                 constant = _BRACKETS(ops.big_product((ops.choose if name == "ln C" else ops.factorial)(*operands)))
                 constants[constant] = from_log(likelihood.values([logarithm])[0])
-                top, bottom = ([constant, *top], bottom) if name == "ln C" else (top, [constant])
+                (top if name == "ln C" else bottom).insert(0, constant)
             case _:
                 top.append(ops.exp(whole))
 

@@ -13,6 +13,7 @@ from probcli.core.algebra import Term, alone, as_term, collected, combined, expa
 from probcli.core.calculus import derivative, differentiate, logarithm
 from probcli.core.data import BINARY, Needs, Rule
 from probcli.core.digits import plain
+from probcli.core.errors import InputError
 from probcli.core.expr import MULTIPLY, Call, Expr, Num, Operator, Sym, as_expr, evaluate, nodes, rewrite, symbols
 from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X, total
 from probcli.core.families.family import Family
@@ -83,6 +84,24 @@ class Model:
     def holding(self, values: Mapping[str, Number]) -> Model:
         return replace(self, fixed={**self.fixed, **values})
 
+    def checked(self) -> Model:
+        """Itself, if there is something in it that can be estimated."""
+        name = self.family.name
+        for parameter in self.free:
+            if parameter.domain.whole and parameter not in self.edges:
+                how = "--trials 10 or --fix n=10" if parameter.name == "n" else f"--fix {parameter.name}=3"
+                raise InputError(f"{name} needs {parameter.meaning}, which is not estimated: give {how}.")
+        for held, value in (("n", 0), ("p", 1)):
+            if self.free and self.fixed.get(held) == value:
+                raise InputError(
+                    f"--fix {held}={value} leaves {name} only one possible value, and nothing to estimate."
+                )
+        if not self.free:
+            raise InputError(
+                f"--fix holds every parameter of {name}, so none is left to estimate. Try --compare instead."
+            )
+        return self
+
     def formulas(self, stated: Formulas, *first: object) -> dict[Parameter, Expr]:
         """Some of the estimator's formulas, for the free parameters."""
         size = EXPOSURE if self.exposure is not None else Num(1) if self.single else self.size
@@ -141,7 +160,7 @@ class Model:
     def edges(self) -> dict[Parameter, int]:
         """The free parameters that are an end of the support: −1 for the lower, 1 for the upper."""
         ends = dict(zip(self.support, (-1, 1), strict=True))
-        return {parameter: ends[symbol] for parameter in self.free if (symbol := Sym(parameter.symbol)) in ends}
+        return {p: ends[symbol] for p in self.formulas(self.estimator.solved) if (symbol := Sym(p.symbol)) in ends}
 
     @cached_property
     def formula(self) -> Expr:

@@ -20,7 +20,7 @@ ITERATIONS = Limit(150, "iterations of Newton's method")
 _LONGEST_STEP, _FARTHEST = 3, 10**15
 # A number of degrees of freedom or a shape this large cannot be told from infinity.
 _ENDLESS = 10**8
-_HALVINGS = 50
+_HALVINGS, _DOUBLINGS, _PATIENCE = 50, 16, 10
 _LOOSEST = Fraction(1, 10**4)
 
 Slopes = tuple[Number, list[Number], list[list[Number]]]
@@ -62,7 +62,7 @@ def climb(likelihood: Likelihood, start: Point, parameters: Sequence[Parameter],
                 found.summit = point | {p.name: point[p.name] + e for p, e in zip(parameters, errors, strict=True)}
                 found.height += dot(score, errors)
             break
-        point, slopes = _uphill(likelihood, point, dict(zip(parameters, steps, strict=True)), found.height, fast)
+        point, slopes = _uphill(likelihood, found, dict(zip(parameters, steps, strict=True)), fast)
     return found
 
 
@@ -84,20 +84,33 @@ def _newton_step(
 
 
 def _uphill(
-    likelihood: Likelihood, point: Point, steps: Mapping[Parameter, Real], height: Number, fast: bool
+    likelihood: Likelihood, found: Climb, steps: Mapping[Parameter, Real], fast: bool
 ) -> tuple[dict[str, Number], Slopes | None]:
     """Take the step, halved as often as it must be for the log-likelihood not to fall."""
-    longest = max((middle(abs(step)) for p, step in steps.items() if scale_of(p) is not PLAIN), default=0)
-    share = divide(_LONGEST_STEP, longest) if longest > _LONGEST_STEP else 1
+    point, height = found.path[-1]
+    low, high = likelihood.sums.extremes
+    excess = [divide(abs(step), _LONGEST_STEP) for p, step in steps.items() if scale_of(p) is not PLAIN]
+    excess += [divide(abs(step), high - low) for p, step in steps.items() if p.name == "loc" and high > low]
+    shrink = max([Real(Decimal(1)), *map(middle, excess)])
+
+    def attempt(share: Number) -> tuple[dict[str, Number], Slopes | None]:
+        moves = ((p, middle(step * divide(share, shrink))) for p, step in steps.items())
+        trial = {**point, **{p.name: middle(scale_of(p).move(point[p.name], length)) for p, length in moves}}
+        return trial, _slopes(likelihood, trial, list(steps), fast)
+
     for halving in range(_HALVINGS):
-        trial = dict(point)
-        for parameter, step in steps.items():
-            length = middle(step * divide(share, 2**halving))
-            trial[parameter.name] = middle(scale_of(parameter).move(point[parameter.name], length))
-        slopes = _slopes(likelihood, trial, list(steps), fast)
+        trial, slopes = attempt(Fraction(1, 2**halving))
         if slopes and ((gain := real(slopes[0] - height)) > 0 or gain.may_be_zero):
-            return trial, slopes
-    return dict(point), None
+            break
+    else:
+        return dict(point), None
+    # Down an exponential wall Newton's steps are all the same length, so a slow climb doubles them while that pays.
+    for doubling in range(1, _DOUBLINGS if len(found.path) > _PATIENCE and not halving else 1):
+        further, beyond = attempt(2**doubling)
+        if not beyond or beyond[0] <= slopes[0] or real(beyond[0] - slopes[0]).may_be_zero:
+            break
+        trial, slopes = further, beyond
+    return trial, slopes
 
 
 def _slopes(likelihood: Likelihood, point: Point, parameters: Sequence[Parameter], fast: bool) -> Slopes | None:
@@ -123,11 +136,12 @@ def _inverse(matrix: Matrix) -> tuple[list[list[Real]], bool]:
 def _lost(
     likelihood: Likelihood, start: Point, point: Point, parameters: Sequence[Parameter]
 ) -> tuple[Parameter, bool] | None:
-    estimator = likelihood.model.estimator
+    # Alone, a parameter may have far to go, as its start takes no account of a value that is held.
+    estimator, farthest = likelihood.model.estimator, _FARTHEST if len(parameters) > 1 else _FARTHEST**8
     for parameter in parameters:
         value, first = point[parameter.name], start[parameter.name]
         if scale_of(parameter) is not PLAIN:
             endless = estimator.limit and not estimator.limit_unless and parameter.name != "scale" and value > _ENDLESS
-            if endless or value > first * _FARTHEST or value * _FARTHEST < first:
+            if endless or value > first * farthest or value * farthest < first:
                 return parameter, value > first
     return None

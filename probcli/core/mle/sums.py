@@ -14,6 +14,7 @@ from probcli.core.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, sy
 from probcli.core.families.estimator import X
 from probcli.core.mle.program import Program
 from probcli.core.numbers import affordable, divide, sqrt, total
+from probcli.core.operators import big_sum
 from probcli.core.real import Number, Real, precision, real
 
 if TYPE_CHECKING:
@@ -168,15 +169,14 @@ class Sums:
             low, high = self.quantiles([Fraction(1, 4), Fraction(3, 4)])
             return divide(high - low, 2) if high > low else sqrt(self._streamed("Var", X))
         if name == "Var" and not self._is_streamed(term):
-            mean, centre = Sym("mean"), self._total(term, {})
-            return divide(self._total((term - mean) ** 2, {mean.name: divide(centre, sample.n)}), sample.n)
+            return self._mean((term - Sym("mean")) ** 2, {"mean": self._mean(term, {})})
         if name in ("Var", "Σ²"):
             return divide(sample.comoment(named, named), sample.n if name == "Var" else 1)
         return sample.mean(named) if name == "mean" else sample.total(named)
 
-    def _total(self, term: Expr, values: Values) -> Number:
-        program = Program([term], values)
-        return (self.floats.sums(program, None, {}) if self.rows is None else self._precisely(program, None))[0]
+    def _mean(self, term: Expr, values: Values) -> Number:
+        (found,) = self.of([big_sum(term)], values, self.rows is None, {}).values()
+        return divide(found, self.sample.n)
 
     @cached_property
     def extremes(self) -> tuple[Number, Number]:
