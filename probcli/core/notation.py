@@ -1,9 +1,10 @@
 """A formula as one line of text. `probcli.render.tex` subclasses the writer to make LaTeX."""
 
 import re
+from collections.abc import Sequence
 
 from probcli.core.digits import Style, typed
-from probcli.core.expr import Call, Expr, Level, Num, Operator, Sym
+from probcli.core.expr import ADD, SUBTRACT, Call, Expr, Level, Num, Operator, Sym
 from probcli.core.real import Number
 
 _MOST_TERMS = 12
@@ -41,6 +42,8 @@ class Writer:
         template = self.template(call.operator)
         if len(args) > _MOST_TERMS and not re.search(r"#\d", template):
             args = (*args[:3], Sym("…"), *args[-2:])
+        if call.name == "+":
+            return self.terms(args)
         parts = [self.operand(call.operator, index, arg) for index, arg in enumerate(args)]
         if call.name == "^" and (raised := self.raised(*parts)):
             return raised
@@ -52,12 +55,17 @@ class Writer:
             return template.join(parts) if parts else template
         return re.sub(r"#([\d*])", lambda m: ", ".join(parts) if m[1] == "*" else parts[int(m[1]) - 1], template)
 
+    def terms(self, args: Sequence[Expr]) -> str:
+        """A sum, with a + (−b) written as a − b."""
+        first, *rest = (self.write(arg, Level.SUM) for arg in args)
+        plus, minus = self.template(ADD), self.template(SUBTRACT)
+        return first + "".join(minus + text[1:] if text.startswith(("-", "−")) else plus + text for text in rest)
+
     def operand(self, operator: Operator, index: int, arg: Expr) -> str:
         text = self.write(arg, operator.needs[min(index, len(operator.needs) - 1)])
-        follows_sign = operator.name == "+" and index and text.startswith(("-", "−"))
         # In a·b / c·d a reader cannot tell where a quotient ends.
         beside_bar = operator.name in ("*", "/") and self.is_quotient(arg)
-        return self.bracket(self.write(arg)) if follows_sign or beside_bar else text
+        return self.bracket(self.write(arg)) if beside_bar else text
 
     def is_quotient(self, expr: Expr) -> bool:
         if isinstance(expr, Num):
