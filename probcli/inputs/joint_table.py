@@ -12,7 +12,7 @@ from probcli.core.real import Number
 from probcli.inputs.cells import decimal_mark, reading
 from probcli.inputs.source import Source
 from probcli.inputs.table import Row
-from probcli.inputs.totals import _TOTAL
+from probcli.inputs.totals import TOTAL
 from probcli.inputs.values import check_total
 
 OUTCOMES = Limit(100_000, "different outcomes in a joint table", "Choose columns with few different values, with -c.")
@@ -67,7 +67,7 @@ def _grid(source: Source, names: Sequence[str]) -> Joint:
     for row in rows:
         OUTCOMES.check(len(grid) * len(columns))
         # The corner where the totals meet may be left empty.
-        cells = columns[:-1] if _TOTAL.fullmatch(row.cells[0]) and not row.cells[-1] else columns
+        cells = columns[:-1] if TOTAL.fullmatch(row.cells[0]) and not row.cells[-1] else columns
         grid.append((row, [source.number(row, column, NON_NEGATIVE) for column in cells]))
     if not grid or not columns:
         raise InputError(f"{source.name} has no cells. A grid has a row of levels, and then a row for each level.")
@@ -77,11 +77,11 @@ def _grid(source: Source, names: Sequence[str]) -> Joint:
             problem = f"The total is {plain(stated)}, but its cells sum to {plain(actual)}. Correct or remove it."
             raise source.error(row, columns[index], problem)
 
-    if len(grid) > 1 and _TOTAL.fullmatch(grid[-1][0].cells[0]):
+    if len(grid) > 1 and TOTAL.fullmatch(grid[-1][0].cells[0]):
         last, totals = grid.pop()
         for index, stated in enumerate(totals):
             check(last, index, stated, (cells[index] for _, cells in grid))
-    if len(heading) > 1 and _TOTAL.fullmatch(heading[-1]):
+    if len(heading) > 1 and TOTAL.fullmatch(heading[-1]):
         heading.pop()
         for row, numbers in grid:
             check(row, len(heading), numbers.pop(), numbers)

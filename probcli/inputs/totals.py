@@ -13,7 +13,7 @@ from probcli.inputs.table import Batch, Column, Table
 
 # Anywhere in a file, these at the start of a row call for a look. The other words count only at the end.
 ANYWHERE = r"(?:[Ss]ub-?|SUB-?|[Gg]rand |GRAND )?(?:[Tt]otal|TOTAL)"
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"((sub-?|grand )?total(s|e|es)?( \(.*\)| general| général)?|totaal|sum|summe|somme|suma"
     r"|(ins)?gesamt(summe|ergebnis)?|итого|всего|[合总總小][计計]|합계|Σ) ?[:：]?",
     re.IGNORECASE,
@@ -66,7 +66,7 @@ class Totals:
         """The word that marks a summary, or "" for a row with no label under three or more with one."""
         cells = [row[column.index].strip() for column in self._table.columns]
         for cell in cells:
-            if len(cell) < 40 and (_TOTAL.fullmatch(cell) or _MAYBE_TOTAL.fullmatch(cell) or _MEAN.fullmatch(cell)):
+            if len(cell) < 40 and (TOTAL.fullmatch(cell) or _MAYBE_TOTAL.fullmatch(cell) or _MEAN.fullmatch(cell)):
                 return cell
         unlabelled = self._labels and not any(row[column.index].strip() for column in self._labels)
         return "" if unlabelled and self._rows + place > 3 else None
@@ -83,7 +83,7 @@ class Totals:
     def _is_total(self, line: int, row: Sequence[str], label: str | None, last: bool) -> bool:
         if label is None or not self._rows:
             return False
-        certain, mean = bool(_TOTAL.fullmatch(label)), bool(_MEAN.fullmatch(label))
+        certain, mean = bool(TOTAL.fullmatch(label)), bool(_MEAN.fullmatch(label))
         stated = {column: column.grammar.read(row[column.index].strip()) for column in self.summed}
         figures = {column: value for column, value in stated.items() if value is not None}
         wrong = [column for column, value in figures.items() if not self._adds_up(column, value, mean)]
