@@ -238,6 +238,8 @@ def test_rules_name_the_cell_and_take_words():
         ("flip\nH\nT\nH\nH\n", {"H": 3, "T": 1}),
         ("T\nH\nH\nH\n", {"T": 1, "H": 3}),
         ("no\nyes\nyes\n", {"no": 1, "yes": 2}),
+        ("won\nyes\nno\nyes\n", {"yes": 2, "no": 1}),
+        ("ok\nTRUE\nFALSE\n", {"TRUE": 1, "FALSE": 1}),
         ("red\nblue\nred\n", {"red": 2, "blue": 1}),
         ("pear\nfig\nplum\nfig\n", {"pear": 1, "fig": 2, "plum": 1}),
         ("word\nnone\nnull\n", {"none": 1, "null": 1}),

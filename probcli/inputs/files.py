@@ -111,9 +111,11 @@ class FileTable(Table):
             yield b"".join(chunks), True
             return
         rest, head = b"", next(chunks)
+        # Memory goes by the rows in a block, so short lines get smaller blocks.
+        size = stream.BLOCK_BYTES // (4 if head.count(b"\n", 0, _JUDGED_BYTES) > _JUDGED_BYTES // 10 else 1)
         for chunk in chain([head[: 2 * _TAIL_BYTES], head[2 * _TAIL_BYTES :]], chunks):
-            for start in range(0, len(chunk), stream.BLOCK_BYTES):
-                piece = chunk[start : start + stream.BLOCK_BYTES]
+            for start in range(0, len(chunk), size):
+                piece = chunk[start : start + size]
                 if cut := _last_row_end(rest, piece):
                     yield b"".join((rest, memoryview(piece)[:cut])), False
                     rest = b""

@@ -197,10 +197,11 @@ class Top:
         if not rest or set(rest) <= MISSING_NUMBERS:
             return True
         alike = {len(label) for label in labels} == {len(first)} == {1} and first not in "xy"
-        if alike or {first.lower(), *map(str.lower, labels)} in _PAIRS:
+        if alike or first in labels:
             return False
-        if first in labels:
-            return False
+        for pair in _PAIRS:
+            if {label.lower() for label in labels - MISSING_NUMBERS} <= pair:
+                return first.lower() not in pair and first not in MISSING_NUMBERS
         # A label seen once is a name if the others repeat or look different, and otherwise one rare label of many.
         shapes = {(len(label) == 1, label.islower()) for label in labels - MISSING_NUMBERS}
         stands_out = len(shapes) == 1 and (len(first) == 1, first.islower()) not in shapes and len(labels) < len(rest)
