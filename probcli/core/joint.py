@@ -201,7 +201,7 @@ def _test_independence(work: Work, joint: Joint) -> None:
         remark = say("This equals {}, and so it is in every cell.", cell)
     else:
         remark = say("But {} = {}, and one such cell is enough to rule independence out.", cell, joint.chance(worst))
-    work.let(
+    expected = work.let(
         "product",
         product_of(marginals(worst)),
         "Independence: is each cell the product of its marginals?",
@@ -210,7 +210,8 @@ def _test_independence(work: Work, joint: Joint) -> None:
     work.answer("independent", independent)
     if joint.counts and not independent:
         work.explain("That is about this table as it stands. A sample from independent variables rarely fits exactly.")
-    work.conclude(say("{} independent", listed(names) if len(names) > 2 else say("{} and {}", *names)), independent)
+    proof = None if independent else say("{} is {}, not {}.", cell, joint.chance(worst), expected.value)
+    work.conclude(say("{} and {} independent", listed(names[:-1]), names[-1]), independent, proof)
 
 
 def _measure_information(work: Work, joint: Joint) -> None:

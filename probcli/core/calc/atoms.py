@@ -74,6 +74,7 @@ class Knowledge:
                 self.possible &= ~reduce(or_, (a & b for a, b in combinations(events, 2)))
                 self.possible &= reduce(or_, events) if fact.name == PARTITION else self.possible
         self.polytope = Polytope(tick)
+        self._settled: dict[tuple[int, int], tuple[Fraction, Fraction]] = {}
         independent = [fact for fact in facts if fact.name == INDEPENDENT]
         if not self._multiply_out(facts):
             ATOMS.check(self.possible.bit_count())
@@ -151,10 +152,12 @@ class Knowledge:
         for within_rest in (False, True):
             for index, event in enumerate(group):
                 rest = reduce(and_, (*group[:index], *group[index + 1 :]), condition)
-                found = self.range(event, rest if within_rest else condition)
+                key = event, rest if within_rest else condition
+                found = self._settled.get(key) or self.range(*key)
                 if found is None:
                     return True  # Both sides are 0.
                 if found[0] == found[1] and not (within_rest and not self._is_positive(rest)):
+                    self._settled[key] = found
                     self._add_ratio(event, condition if within_rest else rest, found[0])
                     return True
         return False

@@ -38,11 +38,15 @@ CallReader: TypeAlias = Callable[[Expr, Callable[[Expr], Any]], tuple[Family, di
 
 _COPIES = ("sum", "mean", "max", "min")
 _OWN = ("die", "coin", "discrete", "urn", "pdf", "pmf", *_COPIES)
+_ABBREVIATIONS = {"n": "normal", "u": "uniform", "unif": "uniform", "exp": "exponential", "bin": "binomial"}
+_ABBREVIATIONS |= {"poi": "poisson", "pois": "poisson", "ber": "bernoulli", "bern": "bernoulli", "geo": "geometric"}
 
 
 def _call(tree: Expr) -> Call:
     """The parser reads a hyphen in a name as a minus."""
     match tree:
+        case Call(name, args) if name.lower() in _ABBREVIATIONS:
+            return Operator(_ABBREVIATIONS[name.lower()])(*args)
         case Sym(name):
             return Operator(name)()
         case Call("-", (Sym(first), Call(second, args))):

@@ -20,6 +20,7 @@ from probcli.core.calc.trees import (
     compiled,
     defined,
     literal,
+    operands,
     outcome,
     relation,
     variables,
@@ -134,6 +135,10 @@ def _chance(scope: Scope, goal: Goal, tables: list[Table], weight: Number, law: 
         formula = Sym("favourable", weight) / Sym("possible", law.denominator)
         return scope.work.let(goal.name, formula, "Count the equally likely outcomes", remark=remark)
     title = "Add up the outcomes in the event"
+    if favourable and len(favourable) == len(tables) == 1:
+        title = "The one outcome in the event"
+        if set(operands(outcome(names, *favourable), "and")) == set(operands(goal.event, "and")):
+            favourable = None
     if not favourable or len(favourable) > _MOST_TERMS:
         return scope.record(goal.name, title, divide(weight, law.denominator))
     terms = [Sym(written(P(outcome(names, row))), math.prod(shares)) for row, shares in favourable.items()]

@@ -14,6 +14,7 @@ from probcli.core.calc.trees import (
     VAR,
     ZERO,
     E,
+    NoMethod,
     all_of,
     any_of,
     compiled,
@@ -55,11 +56,16 @@ def linearity(scope: Scope, goal: Goal) -> Sym | None:
         if all(law.table for law in goal.laws):
             return None
         form = Polynomial.of(goal.g)
-        if (list(form.terms.values()) == [1] and form.tree() == goal.g) or not all(type(a) is Sym for a in form.atoms):
+        if list(form.terms.values()) == [1] or not all(type(a) is Sym for a in form.atoms):
             return None
     source = scope if len(form.terms) <= MOST_SHOWN else scope.quiet
     parts = [(c, product_of(factors_of(monomial))) for monomial, c in form.terms.items() if monomial]
-    means = [(c, Sym(scope.name(E(part)), source.mean(part).value)) for c, part in parts]
+    try:
+        means = [(c, Sym(scope.name(E(part)), source.mean(part).value)) for c, part in parts]
+    except (NoValue, Diverges) as reason:
+        if len(scope.independent_groups(part for _, part in parts)) == len(parts):
+            raise
+        raise NoMethod(str(reason)) from None  # Terms that share a variable may cancel each other's tails.
     if len({(c > 0) == (mean.value > 0) for c, mean in means if not is_finite(mean.value)}) > 1:
         raise Diverges("Its terms have infinite means of both signs, so no value can be given.")
     scope.use("linearity of expectation")

@@ -16,6 +16,8 @@ from probcli.core.calc.polynomials import Polynomial
 from probcli.core.calc.scope import Goal, Scope, unpacked
 from probcli.core.calc.trees import (
     ALWAYS,
+    ASSOCIATIVE,
+    COMPARISONS,
     IF,
     INDICATOR,
     ONE,
@@ -42,8 +44,9 @@ from probcli.core.quadrature import Diverges, integrate
 from probcli.core.real import Number, Real, real
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
-_OUTER_DIGITS, _INNER_DIGITS = 15, 11
-_MOST_SHOWN, _MOST_PERIOD = 3, 12
+_OUTER_DIGITS, _INNER_DIGITS, _TWO_TAILED_DIGITS = 15, 11, 8
+_MOST_SHOWN, _MOST_PERIOD, _MOST_INNER = 3, 12, 5
+_REGULAR = (*ASSOCIATIVE, *COMPARISONS, "-", "neg", "/", "^", "abs", "not", "if", "I")
 
 
 def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
@@ -102,7 +105,7 @@ def _marks(law: Law, name: str) -> list[Expr]:
     if isinstance(law, Dependent):
         ends = [law.formulas[end] for end in ("low", "high") if end in law.formulas]
         return [end for end in ends if not isinstance(end, Num) or is_finite(end.number)]
-    points = [*law.span(name), *(law.landmarks if isinstance(law, Named) and is_continuous(law) else ())]
+    points = [*law.span(name), *(law.landmarks if isinstance(law, Named) else ())]
     return [Num(point) for point in points if is_finite(point)]
 
 
@@ -124,13 +127,14 @@ def _over_range(scope: Scope, goal: Goal, law: Named | Density) -> Sym:
             if other not in law.names
         ] + partners
         inner = {other: laws[other] for other in others}
-        curves = boundaries(cell.tree)
-        points = shadows(curves, name, {other: _marks(each, other) for other, each in inner.items()})
+        if len(inner) > (_MOST_INNER if whole else 1):
+            raise _too_many()
+        points = shadows(boundaries(cell.tree), name, {other: _marks(each, other) for other, each in inner.items()})
         found.append(cell)
         if whole:
             assert isinstance(law, Named)
             box = {other: each.span(other) for other, each in inner.items()}
-            for low, high in ranges(cell.low, cell.high, points, whole):
+            for low, high in ranges(cell.low, cell.high, [*points, *law.landmarks], whole):
                 part = narrowed(cell.tree, box | {name: (low, high)})
                 values.append(_series(scope, law, Cell(low, high, part), inner) if part != ZERO else 0)
         else:
@@ -176,7 +180,7 @@ def _period(tree: Expr) -> int | None:
         match node:
             case Call("mod", (value, Num(modulus))) if is_whole(modulus) and _has_unit_slopes(value):
                 moduli.append(floor(magnitude(modulus)))
-            case Call("mod" | "floor" | "ceil" | "choose" | "factorial" | "in"):
+            case Call(name) if name not in _REGULAR:
                 return None
     period = math.lcm(*moduli)
     return period if 0 < period <= _MOST_PERIOD and all(map(_has_unit_slopes, boundaries(tree))) else None
@@ -190,8 +194,6 @@ def _has_unit_slopes(tree: Expr) -> bool:
 
 def _integral(scope: Scope, law: Named | Density, cell: Cell, inner: dict[str, Law], points: list[Number]) -> Number:
     name = law.names[0]
-    if len(inner) > 1:
-        raise _too_many()
     for node in nodes(cell.tree):
         if isinstance(node, Call) and node.name in ("floor", "ceil", "mod") and name in variables(node):
             raise NoMethod(f"{node.name} of a continuous variable is covered only where it is linear in one variable.")
@@ -199,7 +201,8 @@ def _integral(scope: Scope, law: Named | Density, cell: Cell, inner: dict[str, L
         if variables(switch) == [name]:
             raise NoMethod(f"There is no method here to solve {written(switch)} for {name}.")
     g = _function(scope, name, cell.tree if inner else rewrite(cell.tree, _as_decimal), inner)
-    digits = _INNER_DIGITS if scope.inner else _OUTER_DIGITS if inner else None
+    two_tailed = not any(map(is_finite, law.span(name)))
+    digits = (_TWO_TAILED_DIGITS if two_tailed else _INNER_DIGITS) if scope.inner else _OUTER_DIGITS if inner else None
     if isinstance(law, Density):
         return integrate(g, cell.low, cell.high, points, digits)
     points = [*points, *law.landmarks, *(x for curve in boundaries(fold(law.formula)) for x in _kinks(curve))]

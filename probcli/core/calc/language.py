@@ -51,6 +51,8 @@ class Vocabulary:
         self.free: dict[str, str] = {}
         # Names that may yet become free.
         self.open: set[str] = set()
+        # Names such as AB that are not to be read letter by letter.
+        self.whole: set[str] = set()
         self.source = ""
 
     @property
@@ -81,6 +83,8 @@ class Vocabulary:
         known = {*self.names, *self.open}
         match tree:
             case Sym(name) if name not in self.names and len(name) > 1 and known.issuperset(name):
+                if name in self.whole or (name in self.open and len(set(name)) < len(name)):
+                    return None
                 return [Sym(letter, column=tree.column) for letter in name]
             case Call(name, (inner,)) if name not in QUESTIONS and name not in ops.FUNCTIONS:
                 head = Sym(name, column=tree.column)

@@ -127,8 +127,8 @@ class Named(Law):
 
     @cached_property
     def landmarks(self) -> list[Number]:
-        """Points that bracket the bulk of a continuous distribution."""
-        if self.knots or (all(map(is_finite, self.span())) and self.family.elementary):
+        """The knots, or else points that bracket the bulk of a continuous distribution."""
+        if self.knots or self.family.discrete or (all(map(is_finite, self.span())) and self.family.elementary):
             return list(self.knots)
         first, last = (Real(real(self.distribution.quantile(Fraction(q, 1000))).mid) for q in (1, 999))
         low, high = self.span()

@@ -5,7 +5,7 @@ This covers uniform, exponential and Laplace variables, gamma and beta ones with
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from operator import add
@@ -77,7 +77,8 @@ def _region(sides: Iterable[Linear]) -> Region | None:
 
 
 class Integral:
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], tick: Callable[[], None]) -> None:
+        self.tick = tick
         self.symbols: list[Expr] = [Sym(name) for name in names]
         self.no_powers, self.flat = (0,) * len(names), (0,) * (len(names) + 1)
         self.products = 0
@@ -138,6 +139,7 @@ class Integral:
         )
 
     def spend(self, products: int) -> None:
+        self.tick()
         self.products += products
         if self.products > _MOST_PRODUCTS:
             raise _not_flat()

@@ -18,6 +18,7 @@ from probcli.core.calc.scope import NoValue, Scope, Session
 from probcli.core.calc.statements import Statement
 from probcli.core.calc.trees import (
     QUESTIONS,
+    ZERO,
     all_of,
     ask,
     compiled,
@@ -169,6 +170,8 @@ class Problem:
                 and not (is_random(node) and self._kind(node) == "law")
             ):
                 return self.engines[self._kind(node)].answer(node)
+            if is_event(node) and not variables(rewrite(node, lambda n: ZERO if n in questions_in(node) else None)):
+                raise InputError("A comparison is neither a question nor a fact. A fact is an equation: P(A) = 0.3.")
             if isinstance(node, Sym) or is_event(node) or (isinstance(node, Call) and node.name in QUESTIONS):
                 example = f"P({written(node)})" if is_event(node) else f"E[{written(node)}]"
                 raise InputError(f"{written(node)} is not a number. Ask about it, as in {example}.")
@@ -204,6 +207,7 @@ def solve_problem(
     if facts:
         stated = variables(*(s.tree for s in statements if s.kind in ("fact", "definition")))
         problem.vocabulary.open = set(stated) - {name for s in statements for name in s.names}
+        problem.vocabulary.whole = set(variables(*(s.tree for s in facts if not is_event(s.tree))))
     for statement in (s for s in statements if s.names):
         with _blaming(statement):
             problem.define(statement, read_call)

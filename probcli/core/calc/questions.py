@@ -31,7 +31,7 @@ from probcli.core.calc.trees import (
 )
 from probcli.core.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
 from probcli.core.numbers import divide, is_finite
-from probcli.core.real import Number, Real
+from probcli.core.real import Number, Real, real
 from probcli.core.solution import Cell
 from probcli.core.work import Work, table
 
@@ -92,7 +92,7 @@ class Questions:
                 remark = "From here on, the variables have their distributions given this condition."
                 self.work.state("Put in the condition", name, tidy(reduced), remark=remark)
                 return Questions(inner_scope).answer(reduced, observed)
-        if given != ALWAYS and not scope.chance(given).value and not isinstance(scope.chance(given).value, Real):
+        if given != ALWAYS and not (chance := real(scope.chance(given).value)).mid and not chance.error:
             raise impossible(typed)
         if given != ALWAYS and len(scope.independent_groups([ops.list_of(*subjects), given])) > 1:
             self.work.state("The condition is independent of the rest", name, tidy(question.operator(*subjects)))

@@ -1,0 +1,112 @@
+import math
+from fractions import Fraction
+
+import pytest
+from support import answers, close, exact, output, refusal, run
+
+import probcli
+
+GRID = "T\\C,Green,White\nHot,0.45,0.05\nCold,0.15,0.35\n"
+
+
+def test_a_grid():
+    found = answers("joint --ask 'P(T=Hot | C=Green)'", GRID)
+    assert (found["value"], found["marginal.C.Green"], found["independent"]) == (0.75, 0.6, False)
+    assert (found["conditional.T.Cold.C.White"], found["conditional.C.White.T.Cold"]) == (0.875, 0.7)
+    cells = [(0.45, 0.3), (0.05, 0.2), (0.15, 0.3), (0.35, 0.2)]
+    assert close(found["mutual_information"], sum(p * math.log(p / q) for p, q in cells))
+
+
+def test_the_cell_that_breaks_independence_is_shown():
+    assert "P(T = Hot, C = Green) is 0.45, not 0.3." in output("joint", GRID)
+
+
+def test_the_main_answer():
+    assert output("joint -q", GRID).splitlines()[0] == "T.Hot\t0.5"
+    assert output("joint -q --ask 'P(T != Hot)'", GRID) == "0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [
+        ("", "T\\C,Green,White\nHot,9,1\nCold,3,7\n"),
+        ("", "T \\ C,Green,White,Total\nHot,9,1,10\nCold,3,7,10\nTotal,12,8,20\n"),
+        ("", "T\\C,Green,White,合计\nHot,45%,5%,50%\nCold,15%,35%,50%\n合计,60%,40%,\n"),
+        ("", "T\\C;Green;White\nHot;0,45;0,05\nCold;0,15;0,35\n"),
+        ("--names T,C", ",Green,White\nHot,9/20,1/20\nCold,3/20,7/20\n"),
+        ("", "T,C,Freq\nHot,Green,9\nHot,White,1\nCold,Green,3\nCold,White,7\n"),
+        (
+            "--weights w -c T,C",
+            "w,T,C,D\n4,Hot,Green,a\n5,Hot,Green,b\n1,Hot,White,a\n3,Cold,Green,a\n7,Cold,White,a\n",
+        ),
+        ("", "T,C\n" + "Hot,Green\n" * 9 + "Hot,White\n" + "Cold,Green\n" * 3 + "Cold,White\n" * 7 + "Hot,\n"),
+    ],
+)
+def test_every_layout_gives_the_same_table(options, text):
+    assert exact(f"joint {options}", text) == exact("joint", GRID)
+
+
+def test_independence_is_decided_exactly():
+    found = answers("joint --names A,B", ",u,v\na,0.03,0.27\nb,0.07,0.63\n")
+    assert (found["independent"], found["mutual_information"]) == (True, 0)
+    nearly = "A\\B,u,v\na,1000000000000000001,1000000000000000000\nb,1000000000000000000,1000000000000000000\n"
+    assert answers("joint", nearly)["independent"] is False
+
+
+def test_three_variables_can_be_independent_in_pairs_only():
+    text = "X,Y,Z\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n"
+    assert answers("joint", text)["independent"] is False
+    assert answers("joint -c X,Z", text)["independent"] is True
+
+
+def test_numbers():
+    text = "X,Y,p\n-2,2,1/5\n-1,1,1/5\n0,0,1/5\n1,1,1/5\n2,2.0,1/5\n"
+    found = answers("joint --ask 'S = X^2' --ask 'E[S | Y > 0]'", text)
+    assert (found["value"], found["cov.X.Y"], found["independent"], found["marginal.Y.2"]) == (2.5, 0, False, 0.4)
+
+
+@pytest.mark.parametrize(("options", "corner"), [("", "X\\Y"), ("--names X,Y", "")])
+def test_a_grid_of_numbers(options, corner):
+    found = exact(f"joint {options}", f"{corner},1,2\n0,1,2\n1,3,4\n")
+    assert found["cov.Y.X"] == Fraction(11, 10) - Fraction(7, 10) * Fraction(16, 10)
+    assert found["conditional_mean.X.Y.2"] == Fraction(2, 3)
+
+
+def test_labels_in_any_script_and_with_spaces():
+    text = "天气,age group,count\n晴,18-25,3\n雨,18-25,1\n晴,over 25,4\n"
+    assert answers(["joint", "--ask", "P(天气=晴 | 'age group' = 18-25)"], text)["value"] == 0.75
+    assert answers(["joint", "--ask", "P('age group' = 'over 25')"], text)["value"] == 0.5
+
+
+def test_a_level_that_never_occurs():
+    text = "A\\B,u,v\na,1,0\nb,1,0\n"
+    assert answers("joint", text)["conditional.A.a.B.v"] is None
+    assert "probability 0" in run("joint -q", text).err
+    assert "probability 0" in refusal("joint --ask 'P(A=a | B=v)'", text)
+
+
+def test_python():
+    result = probcli.joint(data={"X": [0, 0, 1, 1], "Y": ["a", "b", "a", "a"]}, ask="E[X | Y = a]")
+    assert result.exact["value"] == Fraction(2, 3)
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "words"),
+    [
+        ("--ask 'P(T=Warm)'", GRID, "Hot, Cold"),
+        ("--ask 'P(Q=Hot)'", GRID, "T, C"),
+        ("--ask 'E[T]'", GRID, "labels"),
+        ("-c T", GRID, "T"),
+        ("--names A", GRID, "two different names"),
+        ("", GRID.replace("0.45", "0.35"), "0.9"),
+        ("", GRID.replace("0.45", "-0.45"), "line 2"),
+        ("", GRID.replace("0.05", ""), "line 2"),
+        ("", GRID.replace("Cold", "Hot"), "twice"),
+        ("", GRID.replace("T\\C", ""), "--names"),
+        ("", GRID + "Total,0.6,0.5\n", "sum to 0.4"),
+        ("", "A,B,count\na,b,0\n", "above 0"),
+        ("", "A,B\n" + "".join(f"a{k},b{k}\n" for k in range(200)), "limit"),
+    ],
+)
+def test_refusals(options, text, words):
+    assert words in " ".join(refusal(f"joint {options}", text).split())
