@@ -8,7 +8,7 @@ from support import close
 
 from probcli.core import operators as ops
 from probcli.core.algebra import collected, expanded, terms, tidied, tree
-from probcli.core.calculus import derivative, logarithm, softplus
+from probcli.core.calculus import derivative, logarithm, softplus, trigamma
 from probcli.core.expr import Num, Sym, evaluate
 from probcli.core.notation import text_of
 from probcli.core.real import real, working_digits
@@ -67,6 +67,14 @@ def test_derivatives_agree_with_mpmath(formula, function):
 )
 def test_the_expanded_logarithm_is_the_logarithm(formula):
     assert close(value(logarithm(formula)), value(ops.ln(formula)), 1e-22)
+
+
+@pytest.mark.parametrize("x", ["1e-20", "0.3", "63.9", "1e30"])
+@pytest.mark.parametrize("digits", [20, 130])
+def test_trigamma(x, digits):
+    with mpmath.workdps(digits + 10), working_digits(digits):
+        found = trigamma(Fraction(x)).value
+        assert abs(mpmath.mpf(str(found.mid)) - mpmath.psi(1, mpmath.mpf(x))) <= mpmath.mpf(str(found.error))
 
 
 def test_terms_that_share_a_function_are_put_together():

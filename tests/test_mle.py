@@ -191,7 +191,7 @@ def test_groups():
 
 def test_labels_of_success():
     assert output("mle bernoulli --success-label h -q", "flip\nH\nT\nH\nH\n") == "0.75\n"
-    assert output("mle bernoulli -q", "won\nyes\nNo\n") == "0.5\n"
+    assert output("mle bernoulli -c won -q", "won\nyes\nNo\n") == "0.5\n"
 
 
 def test_categories():

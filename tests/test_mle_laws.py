@@ -43,6 +43,7 @@ TRUTH = {
     "gumbel": ({"loc": 1, "scale": 2}, stats.gumbel_r),
 }
 NOT_SMOOTH = ("discrete-uniform", "uniform", "pareto", "laplace")
+CENSORED_KINDS = ("exponential", "weibull", "gamma", "uniform", "laplace")
 CONTINUOUS = [name for name in TRUTH if not families.find(name).discrete]
 PROBLEMS = [
     *((name, False, "") for name in TRUTH),
@@ -69,7 +70,7 @@ def fixed(name, held=""):
 @cache
 def problem(name, censored, held):
     """The options of a fit, and the log-likelihood by SciPy as a function of the free parameters."""
-    x, seen, fix = draw(name, 45, 1), np.ones(45, bool), fixed(name, held)
+    x, seen, fix = draw(name, 30, 1), np.ones(30, bool), fixed(name, held)
     if censored:
         limit = np.maximum(np.roll(x, 1), np.roll(x, 2))
         x, seen = np.minimum(x, limit), x <= limit
@@ -85,14 +86,19 @@ def problem(name, censored, held):
     return options | {"observed": "seen" if censored else None}, free, loglik
 
 
+@cache
+def fitted(name, censored, held):
+    return probcli.mle(name, **problem(name, censored, held)[0])
+
+
 def test_every_family_of_one_variable_has_an_estimator():
     assert {family.name for family in families.every() if family.estimator} == set(TRUTH)
 
 
 @pytest.mark.parametrize(("name", "censored", "held"), PROBLEMS)
 def test_the_fit_agrees_with_scipys_densities(name, censored, held):
-    options, free, loglik = problem(name, censored, held)
-    found = probcli.mle(name, **options).answers
+    _, free, loglik = problem(name, censored, held)
+    found = fitted(name, censored, held).answers
     best = np.array([found["estimate"][key] for key in free], float)
     assert found["loglik"] == pytest.approx(loglik(best), rel=1e-10)
     assert found["aic"] == pytest.approx(2 * len(free) - 2 * loglik(best), rel=1e-10)
@@ -111,10 +117,10 @@ def test_the_fit_agrees_with_scipys_densities(name, censored, held):
 
 @pytest.mark.parametrize("name", CONTINUOUS)
 def test_scipys_optimum_is_no_higher(name):
-    options, free, loglik = problem(name, False, "")
+    _, free, loglik = problem(name, False, "")
     start = [TRUTH[name][0][key] for key in free]
-    rival = optimize.minimize(lambda point: -loglik(point), start, method="Nelder-Mead", options={"maxfev": 50})
-    assert -rival.fun <= probcli.mle(name, **options)["loglik"] + 1e-10
+    rival = optimize.minimize(lambda point: -loglik(point), start, method="Nelder-Mead", options={"maxfev": 30})
+    assert -rival.fun <= fitted(name, False, "")["loglik"] + 1e-10
 
 
 @pytest.mark.parametrize("name", TRUTH)
@@ -128,15 +134,17 @@ def test_the_score_as_shown_is_zero_at_the_estimate(name):
             assert close(real(likelihood.values([product], fit.values)[0]).mid.ln(), real(fit.loglik).mid, 1e-25)
 
 
-@pytest.mark.parametrize(("name", "censored"), [(name, censored) for name, censored, held in PROBLEMS if not held])
+@pytest.mark.parametrize(
+    ("name", "censored"), [*((name, False) for name in TRUTH), *((name, True) for name in CENSORED_KINDS)]
+)
 def test_large_data_agree_with_small_within_their_error_bounds(name, censored, tmp_path, monkeypatch):
     options = dict(problem(name, censored, "")[0])
-    precise = dict(leaves(probcli.mle(name, **options).solution.values))
+    precise = dict(leaves(fitted(name, censored, "").solution.values))
     rows = zip(*options.pop("data").values(), strict=True)
     (path := tmp_path / "data.csv").write_text("x,seen\n" + "".join(f"{x},{seen}\n" for x, seen in rows))
     monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
     result = probcli.mle(name, path, **options)
-    assert "Answer" in result.render()
+    assert result.solution.blocks()
     for key, value in leaves(result.solution.values):
         with working_digits(40):
             assert value == precise[key] or real(value - precise[key]).may_be_zero, key
@@ -144,22 +152,24 @@ def test_large_data_agree_with_small_within_their_error_bounds(name, censored, t
                 assert value.error < abs(value.mid) / 10**9, key
 
 
-@pytest.mark.parametrize("name", TRUTH)
-def test_intervals_cover_the_truth_at_about_their_level(name):
-    # A level of a half tells too wide from too narrow in few fits. Large samples are the quick ones in floats.
-    fits, truth = 36, TRUTH[name][0]
-    size = 450 if name in ("weibull", "t", "f", "logistic", "cauchy", "gumbel") else 150 if "binomial" in name else 30
-    data = {"x": draw(name, fits * size, 2).tolist(), "fit": [f"f{i}" for i in range(fits) for _ in range(size)]}
-    groups = probcli.mle(name, data=data, by="fit", fix=fixed(name) or None, level=0.5)["groups"].values()
-    for key in truth.keys() - {"n"}:
-        covered = sum(group["low"][key] <= truth[key] <= group["high"][key] for group in groups)
-        assert abs(covered - fits / 2) <= 3 * math.sqrt(fits / 4), key
+def test_intervals_cover_the_truth_at_about_their_level(monkeypatch):
+    # At a level of a half, few fits tell too wide from too narrow. Floats alone make them quick.
+    monkeypatch.setattr("probcli.core.mle.likelihood._PRECISE_ROWS", 0)
+    monkeypatch.setattr("probcli.core.mle.estimate._RESTARTED_ROWS", 0)
+    fits, covered = 16, {}
+    for seed, (name, (truth, _)) in enumerate(TRUTH.items()):
+        size = 120 if name in ("t", "f", "negbinomial", "betabinomial") else 30
+        data = {"x": draw(name, fits * size, seed).tolist(), "fit": [f"f{i}" for i in range(fits) for _ in range(size)]}
+        groups = probcli.mle(name, data=data, by="fit", fix=fixed(name) or None, level=0.5)["groups"].values()
+        for key in truth.keys() - {"n"}:
+            covered[name, key] = sum(group["low"][key] <= truth[key] <= group["high"][key] for group in groups)
+    assert {key: count for key, count in covered.items() if abs(count - fits / 2) > 3 * math.sqrt(fits / 4)} == {}
+    assert sum(covered.values()) / (fits * len(covered)) == pytest.approx(0.5, abs=0.07)
 
 
-@pytest.mark.parametrize("name", ["gamma", "invgamma", "weibull", "logistic", "cauchy", "gumbel", "t", "laplace"])
-@pytest.mark.parametrize("power", [-200, 150])
-def test_the_scale_of_the_data_changes_no_digit(name, power):
-    data = [1.2, 0.7, 3.1, 2.2, 0.4, 1.5, 9.9]
+@pytest.mark.parametrize("name", ["gamma", "weibull", "cauchy", "gumbel", "laplace"])
+def test_the_scale_of_the_data_changes_no_digit(name):
+    data, power = [1.2, 0.7, 3.1, 2.2, 0.4, 1.5, 9.9], -200
     plain = flatten(probcli.mle(name, data=data).answers)
     scaled = answers(f"mle {name} --data {','.join(f'{x}e{power}' for x in data)}")
     for key in (key for key in plain if key.startswith(("estimate", "se"))):

@@ -38,6 +38,8 @@ from probcli.inputs.values import Values, blaming
 Case = TypeVar("Case")
 
 COMPARISONS = Limit(50, "values for --compare")
+ITERATIVE_GROUPS = Limit(1_000, "groups for a fit with no closed form", "Check that --by names a column of labels.")
+RANKED_GROUPS = Limit(50, "groups for `mle best`", "Check that --by names a column of labels.")
 
 _UNFITTED = ("hypergeometric", "dirichlet")
 _MODELS = (*(name for name in registry.NAMES if name not in _UNFITTED), "gaussian", "best", "linear")
@@ -112,6 +114,8 @@ def mle(
         refuse("with mvnormal", compare=compare, interval=interval)
     data = read_likelihoods(family, file, rest)
     first = next(iter(data.groups.values()))
+    if isinstance(first, Likelihood) and not first.model.closed:
+        ITERATIVE_GROUPS.check(len(data.groups))
     others = {_as_typed(point): _point(point, first) for point in typed}
 
     def fit(work: Work, likelihood: AnyLikelihood) -> None:
@@ -176,6 +180,7 @@ def _best(
     column, needs = choose_column(source, observed), Needs(keep=True)
     rules = {observed: OBSERVED_RULE} if observed else {}
     samples = source.samples([column, *rules], needs, rules)
+    RANKED_GROUPS.check(len(samples))
     cases = {label: Sums(sample, column, observed, needs) for label, sample in samples.items()}
     counts = bool(held) or (not observed and all(s.extremes[0] >= 0 and is_all_whole(s) for s in cases.values()))
     models = [

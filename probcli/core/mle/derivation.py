@@ -126,9 +126,8 @@ def state_maximum(work: Work, likelihood: Likelihood, fit: Fit) -> None:
 
 
 def _noun(parameter: Parameter) -> str:
-    return (
-        f"the {parameter.name}" if parameter.name in ("mean", "variance", "rate", "shape", "scale") else parameter.name
-    )
+    word = "location" if parameter.name == "loc" else parameter.name
+    return f"the {word}" if word in ("mean", "variance", "rate", "shape", "scale", "location") else word
 
 
 def _state_score(work: Work, likelihood: Likelihood, fit: Fit, parameter: Parameter, explained: set[str]) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 
 from probcli.core import operators as ops
 from probcli.core.calculus import sigmoid
@@ -11,7 +12,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.parameters import Domain
 from probcli.core.intervals import normal_quantile, plus_minus, wilson, wilson_formula
 from probcli.core.mle.scales import LOG, PLAIN, Scale
-from probcli.core.real import Number
+from probcli.core.real import Number, precision
 from probcli.core.solution import Phrase, say
 from probcli.core.work import Work, listed
 
@@ -19,10 +20,12 @@ Bounds = tuple[Number | None, Number | None]
 
 
 def _quantile(family: str, text: str, *names: str) -> Operator:
-    def apply(q: Number, *values: Number) -> Number:
+    # Groups of one size all ask for the same quantiles.
+    @lru_cache(256)
+    def at(digits: int, q: Number, *values: Number) -> Number:
         return Distribution.of(family, **dict(zip(names, values, strict=True))).quantile(q)
 
-    return Operator(f"{family} quantile", apply, text)
+    return Operator(f"{family} quantile", lambda *values: at(precision(), *values), text)
 
 
 _t = _quantile("t", "T⁻¹(#1; #2)", "df")

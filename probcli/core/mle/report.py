@@ -63,13 +63,15 @@ def report(work: Work, estimates: Sequence[Estimate], confidence: Confidence, me
     if method:
         title = say("Estimates, each with a {} ({})", confidence.name, method)
         work.show(lambda: table(title, ("Parameter", "Estimate", "Std. error", "Low", "High"), estimates, row))
-    for estimate in estimates[:_MOST_CONCLUSIONS]:
+    # A symmetric matrix holds each entry twice.
+    distinct = list({tuple(sorted(estimate.name)): estimate for estimate in estimates}.values())
+    for estimate in distinct[:_MOST_CONCLUSIONS]:
         error = say("no standard error") if estimate.error is None else say("standard error {}", estimate.error)
         named = isinstance(estimate.symbol, Sym) and estimate.symbol.name != hat(estimate.name[0])
         name = f"{estimate.name[0]}: " * named
         work.conclude(estimate.symbol, estimate.value, say("{}{}, {}", name, error, confidence.words(estimate.bounds)))
-    if len(estimates) > _MOST_CONCLUSIONS:
-        work.conclude("Not shown here", say("{} more; -q prints them all", len(estimates) - _MOST_CONCLUSIONS))
+    if len(distinct) > _MOST_CONCLUSIONS:
+        work.conclude("Not shown here", say("{} more; -q prints them all", len(distinct) - _MOST_CONCLUSIONS))
 
 
 def measures(work: Work, loglik: Number, likelihood: Number | None, parameters: int, n: Number) -> None:
