@@ -1,0 +1,1 @@
+"""Maximum a posteriori estimates, and the posterior around them."""

@@ -1,0 +1,298 @@
+"""A density known only through its logarithm, tabulated once so that every integral of it is cheap.
+
+A million rows make each value costly, so the logarithm, which is nearly a parabola, is interpolated from a hundred or
+two of them. Each result carries the errors of those values, of the series and of the tails that are cut off.
+"""
+
+import decimal
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from probcli.core.errors import InputError
+from probcli.core.families.event import Event
+from probcli.core.map.axis import Axis, inside
+from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
+from probcli.core.map.posterior import Shape
+from probcli.core.numbers import divide, exp, is_finite, ln, magnitude, to_float
+from probcli.core.real import INF, Imprecise, Number, Real, real, rough
+
+# How far the logarithm must fall for the rest to be negligible, and how far along the axis that may take.
+DEPTH, _FARTHEST = 40.0, 2e5
+# Past this place on the axis, a parameter is too large for a float.
+FLOAT_REACH = 650.0
+_SPLITS, _MOST_CORNERS, _STEEPEST_CELL, _SLACK = 24, 150, 2.0, 1e-14
+
+Function = Callable[[Number], Number | None]
+
+
+class Unbounded(InputError):
+    """The mass does not fall away towards the lower end (`side` −1) or the upper (1)."""
+
+    def __init__(self, side: int) -> None:
+        super().__init__("The posterior does not fall away fast enough to be integrated.")
+        self.side = side
+
+
+def _centred(shape: Shape) -> Axis:
+    """An axis whose centre is near the top of the density in u."""
+    centre = max(shape.summits or [inside(shape.low, shape.high)], key=shape.log_density)
+    axis, travelled = Axis(shape.low, shape.high, centre, magnitude(centre) or 1), 0.0
+    while True:
+        height = cache(lambda u, axis=axis: shape.log_density(axis.point(u)) + Fraction(axis.log_stretch(u)))
+        side = 1 if height(1.0) > height(-1.0) else -1
+        if not height(float(side)) > height(0.0) + Fraction(1, 4):
+            return axis
+        step = float(side)
+        while abs(step) < 64 and height(2 * step) > height(step):
+            step *= 2
+        if (travelled := travelled + abs(step)) > 2 * FLOAT_REACH or real(height(step)).error > 1:
+            raise Unbounded(side)
+        moved = axis.point(step)
+        axis = replace(axis, centre=moved, unit=axis.unit + magnitude(moved - axis.centre))
+
+
+class Curve:
+    """`axis` is for curves that must share one. The tails are followed until the logarithm has fallen by `depth`."""
+
+    def __init__(self, shape: Shape, depth: float = DEPTH, axis: Axis | None = None) -> None:
+        self.shape, self.depth, own = shape, depth, _centred(shape)
+        self.axis = axis or own
+        self.limits = self.axis.place(shape.low), self.axis.place(shape.high)
+        self._level = Real(real(shape.log_density(own.centre)).mid)
+        self._start = self.axis.place(own.centre)
+        self._top = float(self.axis.log_stretch(self._start))
+        self._known: dict[float, tuple[float, float]] = {}
+        starts = {self._start, *(self.axis.place(x) for x in shape.summits if x != own.centre)}
+        edges = {u for start in starts if self._log(start)[0] > -depth for u in self._edges_around(start)}
+        corners = [u for u in map(self.axis.place, shape.corners) if min(edges) < u < max(edges)]
+        self.panels = self._panels(sorted(edges.union(corners * (len(corners) <= _MOST_CORNERS))))
+        self._tabulate()
+        for side in (-1, 1):
+            if self._rises_again(side, lambda u: 0.0) or self._cut(side) > 1e-4:
+                raise Unbounded(side)
+
+    def _log(self, u: float) -> tuple[float, float]:
+        """The log-density in u, less that at the centre."""
+        if u not in self._known:
+            value = real(self.shape.log_density(self.axis.point(u)) - self._level)
+            height, error = to_float(value) + float(self.axis.log_stretch(u)) - self._top, float(value.error)
+            if error > 1e-14 and not value.rough and abs(u - self._start) < 1 and height > -self.depth:
+                raise Imprecise
+            self._known[u] = (height, error + ROUNDING * abs(u)) if height > -1e300 else (-1e300, 0.0)
+        return self._known[u]
+
+    def _edges_around(self, start: float) -> list[float]:
+        edges = [start]
+        for side in (-1, 1):
+            step = min(1.0, abs(self.limits[side > 0] - start))
+            while self._log(start + side * step)[0] < self._log(start)[0] - 12 and start + side * step / 4 != start:
+                step /= 4
+            edges += self._walk(start, side * step, lambda u: self._log(u)[0])
+        return edges
+
+    def _walk(self, start: float, step: float, height: Callable[[float], float]) -> list[float]:
+        """Edges ever further apart, up to one at which `height` is negligible but not far more than that."""
+        side, last, edges = 1 if step > 0 else -1, start, []
+        while True:
+            u = min(max(start + step, self.limits[0]), self.limits[1])
+            depth = self.depth if abs(u) < FLOAT_REACH / 2 else DEPTH
+            if height(u) < -depth or u == self.limits[side > 0]:
+                break
+            level = abs(step) > 64 and height(u) > height(last) - 1e-9
+            if level or abs(u) > _FARTHEST or self._log(u)[1] > 1:
+                raise Unbounded(side)
+            edges.append(last := u)
+            step *= 3
+        for _ in range(50):
+            if height(u) > -3 * depth:
+                return [*edges, u]
+            middle = (last + u) / 2
+            last, u = (last, middle) if height(middle) < -depth else (middle, u)
+        return [*edges, last]
+
+    def _panels(self, edges: Sequence[float]) -> list[Panel]:
+        return interpolate(self._log, edges, _SPLITS, lambda low, high: _SLACK)
+
+    def _tabulate(self) -> None:
+        """Cells over which the density changes little, and their masses."""
+        cells = np.unique([np.linspace(panel.low, panel.high, 5) for panel in self.panels])
+        self._peak = float(values_at(self.panels, cells, -math.inf)[0].max())
+        for _ in range(30):
+            logs = values_at(self.panels, cells, -math.inf)[0] - self._peak
+            matters = np.maximum(logs[1:], logs[:-1]) > -max(self.depth + DEPTH, self.depth_reached + 5)
+            if not (steep := matters & (np.abs(np.diff(logs)) > _STEEPEST_CELL)).any():
+                break
+            cells = np.union1d(cells, ((cells[1:] + cells[:-1]) / 2)[steep])
+        self.cells, self._area = cells, 1.0
+        nodes, weights = gauss(cells)
+        self._area = float((self.density(nodes)[0] * weights).sum())
+        density, errors = self.density(nodes)
+        self._masses = (density * weights).sum(axis=1)
+        self.cut = self._cut(-1) + self._cut(1)
+        # The relative error of the whole mass.
+        self.error = float((density * weights * errors).sum()) + self.cut + 16 * ROUNDING
+
+    @property
+    def depth_reached(self) -> float:
+        return min(-min(self._log(self.panels[0].low)[0], self._log(self.panels[-1].high)[0]), FLOAT_REACH)
+
+    def density(self, u: Any) -> tuple[Any, Any]:
+        """The density in u at places in rising order, and its relative errors."""
+        logs, errors = values_at(self.panels, u, -math.inf)
+        return np.exp(np.minimum(logs - self._peak, FLOAT_REACH)) / self._area, np.expm1(np.minimum(errors, 50))
+
+    def end(self, side: int) -> float:
+        return self.panels[-1].high if side > 0 else self.panels[0].low
+
+    def _cut(self, side: int) -> float:
+        """A bound on the mass beyond the last panel, which falls at least as fast as it has so far."""
+        end = self.end(side)
+        if end == self.limits[side > 0]:
+            return 0.0
+        return math.exp(min(self._log(end)[0] - self._peak, 0)) * abs(end - self._start) / self._area
+
+    def cut_length(self) -> float:
+        """What the tails that are cut off could add to a mean, in units of the axis's stretch."""
+        stretches = {side: min(float(self.axis.log_stretch(self.end(side))), FLOAT_REACH) for side in (-1, 1)}
+        return 10 * sum(self._cut(side) * max(1, math.exp(stretch)) for side, stretch in stretches.items())
+
+    def _rises_again(self, side: int, log_weight: Callable[[float], float]) -> bool:
+        """Whether the density times a weight, far beyond the last panel, is on a course that never falls."""
+        places = [self.end(side) + side * step for step in (6.0, 9.0, 12.0)]
+        if not self.limits[0] < places[-1] < self.limits[1]:
+            return False
+        if any(height < -1e250 or error > max(0.01, -height / 1e6) for height, error in map(self._log, places)):
+            return False
+        a, b, c = (self._log(u)[0] + log_weight(u) for u in places)
+        return c == math.inf or (c - b > -1e-3 and c - b > 0.99 * (b - a) - 0.01)
+
+    def log_mass(self) -> Number:
+        """ln of the integral of the shape's own density."""
+        logarithm = self._top + self._peak + math.log(self._area)
+        return self._level + ln(self.axis.stretch) + rough(logarithm, self.error + 4 * ROUNDING * abs(self._top))
+
+    def _mass(self, low: float, high: float) -> tuple[float, float]:
+        edges = np.unique(np.clip([low, *self.cells, high], max(low, self.cells[0]), min(high, self.cells[-1])))
+        nodes, weights = gauss(edges)
+        density, errors = self.density(nodes)
+        mass = float((density * weights).sum())
+        return mass, float((density * weights * errors).sum()) + mass * self.error + self.cut
+
+    def probability(self, event: Event) -> Number:
+        low, high = max(event.low, self.shape.low), min(event.high, self.shape.high)
+        if low >= high or (low, high) == (self.shape.low, self.shape.high):
+            return int(low < high)
+        mass, error = self._mass(self.axis.place(low), self.axis.place(high))
+        if mass > 1e-4:
+            return rough(min(mass, 1), error)
+        # A small tail is a curve of its own, and so keeps its digits.
+        part = replace(self.shape, low=low, high=high, summits=[x for x in self.shape.summits if low < x < high])
+        try:
+            return exp(Curve(part).log_mass() - self.log_mass())
+        except (InputError, decimal.InvalidOperation):
+            return rough(mass, error)
+
+    def quantile(self, q: Number) -> Number:
+        side, tail = (1, to_float(q)) if 2 * q <= 1 else (-1, to_float(1 - q))
+        masses, cells = self._masses[::side], self.cells[::side]
+        index = min(int(np.cumsum(masses).searchsorted(tail)), len(masses) - 1)
+        wanted, near, far = tail - masses[:index].sum(), cells[index], cells[index + 1]
+        while near != (u := (near + far) / 2) != far and abs(far - near) > ROUNDING * abs(
+            cells[index + 1] - cells[index]
+        ):
+            nodes, weights = gauss(sorted((cells[index], u)))
+            near, far = (u, far) if (self.density(nodes)[0] * weights).sum() < wanted else (near, u)
+        doubt = self._mass(*sorted((-side * math.inf, u)))[1] / max(self.density(np.array([u]))[0][0], 1e-300)
+        x, reach = self.axis.point(float(u)), min(2 * doubt + 4 * ROUNDING * abs(u), 50)
+        return Real(x.mid, sum(abs(self.axis.point(float(u + way * reach)).mid - x.mid) for way in (-1, 1)), True) * 1
+
+    def mean_of(self, function: Function) -> Number | None:
+        """The posterior mean of a function that may grow towards the ends: ±∞ or None where the integral diverges."""
+        values = _Scaled(self, function)
+        endless = []
+        for side in (-1, 1):
+            try:
+                self._extend(side, values.log_size)
+            except Unbounded:
+                endless.append(values.beyond(self.end(side) + side * 12.0))
+        if endless:
+            return endless[0] if len(set(endless)) == 1 else None
+        return self._integrated(values, ())
+
+    def _extend(self, side: int, log_weight: Callable[[float], float]) -> None:
+        def height(u: float) -> float:
+            weighted = self._log(u)[0] + log_weight(u) if self._log(u)[0] > -1e250 else -math.inf
+            if weighted == math.inf or (weighted > -DEPTH and log_weight(u) > FLOAT_REACH):
+                raise Unbounded(side)
+            return weighted
+
+        if self._rises_again(side, log_weight):
+            raise Unbounded(side)
+        end = self.end(side)
+        if height(end) > 6 - DEPTH and end != self.limits[side > 0]:
+            further = self._walk(end, side * abs(end - self._start) / 4, height)
+            self.panels = sorted([*self.panels, *self._panels(sorted([end, *further]))], key=lambda panel: panel.low)
+            self._tabulate()
+
+    def average(self, function: Function, corners: Sequence[Number] = ()) -> Number:
+        """The posterior mean of a bounded function, which is smooth but at its `corners`."""
+        return self._integrated(_Scaled(self, function, 1), corners)
+
+    def _integrated(self, values: "_Scaled", corners: Sequence[Number]) -> Number:
+        first, last = self.end(-1), self.end(1)
+        breaks = [u for u in map(self.axis.place, corners) if first < u < last]
+        body = self.cells[np.cumsum(self._masses).searchsorted([1e-9, 1e-3, 1 - 1e-3, 1 - 1e-9])]
+        edges = sorted({first, last, *body.tolist(), *breaks})
+        panels = interpolate(values.at, edges, 2 * _SPLITS, lambda a, b: _SLACK / max(self._mass(a, b)[0], 1e-300))
+        nodes, weights = gauss(np.union1d(self.cells, [np.linspace(panel.low, panel.high, 5) for panel in panels]))
+        (density, relative), (heights, errors) = self.density(nodes), values_at(panels, nodes, 0.0)
+        error = (density * weights * (errors + np.abs(heights) * (relative + self.error))).sum()
+        error += sum(self._cut(side) * 4 * abs(values.at(self.end(side))[0]) for side in (-1, 1))
+        return values.centre + values.unit * rough((density * weights * heights).sum(), error)
+
+    def spread(self) -> float:
+        """Half the width in u of the middle of the mass."""
+        low, high = np.cumsum(self._masses).searchsorted([0.2, 0.8])
+        return float(self.cells[high + 1] - self.cells[low]) / 2
+
+
+class _Scaled:
+    """A function's distance from its value at the centre, in a unit that suits floats."""
+
+    def __init__(self, curve: Curve, function: Function, unit: Number = 0) -> None:
+        self._function, self._axis = function, curve.axis
+        self._value = cache(self._compute)
+        middle = self._value(0.0)
+        self.centre: Number = Real(real(middle).mid) if middle is not None and is_finite(middle) else 0
+        near = None if unit else self._value(curve.spread())
+        gap = magnitude(near - self.centre) if near is not None and is_finite(near) else 0
+        self.unit: Number = unit or Real(real(gap or magnitude(self.centre) or 1).mid)
+
+    def _compute(self, u: float) -> Number | None:
+        try:
+            return self._function(self._axis.point(u))
+        except decimal.Overflow:
+            return INF
+
+    def at(self, u: float) -> tuple[float, float]:
+        value = self._value(u)
+        assert value is not None
+        scaled = real(divide(value - self.centre, self.unit))
+        return to_float(scaled), float(scaled.error)
+
+    def log_size(self, u: float) -> float:
+        value = self._value(u)
+        if value is None or not is_finite(value):
+            return math.inf
+        return to_float(ln(1 + Real(abs(real(divide(value - self.centre, self.unit)).mid))))
+
+    def beyond(self, u: float) -> Number | None:
+        """The infinity towards which the function runs."""
+        value = self._value(u)
+        return None if value is None else INF if value > 0 else -INF

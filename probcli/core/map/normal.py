@@ -1,0 +1,119 @@
+"""The normal with both its mean and its variance unknown, under a normal-inverse-gamma prior or a limit of one."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from probcli.core import operators as ops
+from probcli.core.calculus import derivative
+from probcli.core.dist.charts import bulk
+from probcli.core.expr import Expr, Num, Operator, Sym
+from probcli.core.families.conjugate import Pair
+from probcli.core.families.distribution import Distribution
+from probcli.core.families.estimator import X, mean
+from probcli.core.map.chart import LogCurve, scaled_curves
+from probcli.core.map.conjugate import is_proper, predict, starting_values, state_evidence, update
+from probcli.core.map.posterior import Shape, fit_or_none, joined, kernel, log_density
+from probcli.core.map.prior import FLAT, Prior
+from probcli.core.map.report import Request, Summary, answer_ask, distributed, no_evidence, report, report_prediction
+from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional
+from probcli.core.mle.derivation import state_likelihood
+from probcli.core.mle.forms import with_powers
+from probcli.core.mle.likelihood import Likelihood, Point
+from probcli.core.numbers import divide, sqrt
+from probcli.core.real import Number
+from probcli.core.solution import Chart, say
+from probcli.core.work import Work
+
+_MEAN, _VARIANCE, _THREE_HALVES = Sym("μ"), Sym("σ²"), Fraction(3, 2)
+
+
+def log_prior(prior: Prior) -> Expr:
+    """Up to a constant."""
+    if prior.vague:
+        return Num(0) if prior.kind == FLAT else -ops.ln(_VARIANCE)
+    centre, weight, shape, scale = (
+        Sym(symbol, prior.settings[name])
+        for name, symbol in {"mean": "μ₀", "weight": "κ₀", "shape": "α₀", "scale": "β₀"}.items()
+    )
+    squares = weight * (_MEAN - centre) ** 2 / (2 * _VARIANCE)
+    return -(shape + _THREE_HALVES) * ops.ln(_VARIANCE) - scale / _VARIANCE - squares
+
+
+def _marginals(values: Point) -> dict[str, Distribution]:
+    shape, scale = values["shape"], values["scale"]
+    spread = sqrt(divide(scale, shape * values["weight"]))
+    return {
+        "mean": Distribution.of("t", df=2 * shape, loc=values["mean"], scale=spread),
+        "variance": Distribution.of("invgamma", shape=shape, scale=scale),
+    }
+
+
+def _log_joint(values: Point, at: Point) -> Number:
+    given_variance = Distribution.of("normal", mean=values["mean"], variance=divide(at["variance"], values["weight"]))
+    return log_density(given_variance)(at["mean"]) + log_density(_marginals(values)["variance"])(at["variance"])
+
+
+def _state_objective(work: Work, likelihood: Likelihood, prior: Prior) -> None:
+    model, both = likelihood.model, (_MEAN, _VARIANCE)
+    state_likelihood(work, likelihood)
+    if prior.vague:
+        why = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
+        why = why if prior.kind == FLAT else "Jeffreys' prior for each of the two apart, multiplied together."
+        work.state("Prior", proportional(PRIOR(*both), 1 if prior.kind == FLAT else 1 / _VARIANCE), remark=why)
+    else:
+        why = "σ² is InvGamma(α₀, β₀), and given σ², μ is normal about μ₀ with variance σ²/κ₀."
+        work.state("Prior", proportional(PRIOR(*both), ops.exp(log_prior(prior))), remark=why)
+    objective = joined(kernel(model.formula, *both), log_prior(prior))
+    logs = Operator("ℓ")(*both) + ops.ln(PRIOR(*both))
+    work.state("Log-likelihood plus log-prior", Operator("g")(*both), logs, objective, remark=DROPPED)
+    for parameter, symbol in zip(model.parameters, both, strict=True):
+        slope = with_powers(joined(model.partial(parameter), derivative(log_prior(prior), symbol.name)))
+        work.state(f"Derivative in the {parameter.name}, set to zero", ops.partial(OBJECTIVE, symbol), slope, 0)
+
+
+def solve_normal(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, request: Request) -> Shape:
+    """Returns the posterior of the mean, by which groups are compared."""
+    _state_objective(work, likelihood, prior)
+    centre = work.let("x̄", likelihood.bind(mean(X)), "Mean of the data").value
+    after = update(work, pair, likelihood, prior, {"mean": centre})
+    values = {name: symbol.value for name, symbol in after.items()}
+    laws = _marginals(values)
+    why = "The joint mode. That of σ² alone, with μ integrated out, is βₙ/(αₙ + 1)."
+    mode = {
+        "mean": work.let("μ̂", after["mean"], "MAP of the mean").value,
+        "variance": work.let(
+            "σ̂²", after["scale"] / (after["shape"] + _THREE_HALVES), "MAP of the variance", "", why
+        ).value,
+    }
+    for name, symbol in zip(laws, (_MEAN, _VARIANCE), strict=True):
+        work.state(f"Marginal posterior of the {name}", distributed(symbol, laws[name].written))
+    if request.ask:
+        asked = laws[request.ask.name]
+        answer_ask(work, request.ask, asked.probability, say("From the cdf of {}.", asked.written))
+    start = starting_values(pair, prior)
+    if is_proper(start):
+        heights = likelihood.loglik(mode), _log_joint(start, mode), _log_joint(values, mode)
+        state_evidence(work, "μ̂, σ̂²", *heights, "the MAP")
+    else:
+        no_evidence(work)
+    coming = predict(work, pair, likelihood, list(after.values()))
+    assert coming.quantile
+    report_prediction(work, request, coming.mean and coming.mean.value, [*map(coming.quantile, request.tails)])
+    work.show(lambda: _chart(likelihood, start, laws["mean"], mode))
+    fit = fit_or_none(likelihood)
+    summaries = [
+        Summary(name, symbol, fit and fit.values[name], mode[name], law.mean(), *map(law.quantile, request.tails))
+        for symbol, (name, law) in zip((_MEAN, _VARIANCE), laws.items(), strict=True)
+    ]
+    report(work, summaries, request)
+    return Shape(log_density(laws["mean"]), *laws["mean"].support, [mode["mean"]])
+
+
+def _chart(likelihood: Likelihood, start: Point, law: Distribution, mode: Point) -> Chart | None:
+    """Of the mean: the prior and the posterior are marginal, and the likelihood is at the MAP of the variance."""
+    logs: Mapping[str, LogCurve] = {
+        "prior": log_density(_marginals(start)["mean"]) if is_proper(start) else lambda x: 0,
+        "likelihood at σ̂²": lambda x: likelihood.loglik({**mode, "mean": x}),
+        "posterior": log_density(law),
+    }
+    return scaled_curves("mean", logs, *bulk(law))

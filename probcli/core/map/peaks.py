@@ -1,0 +1,117 @@
+"""Every peak of a posterior in one unknown, from the sign of its slope over the whole range."""
+
+import decimal
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from typing import Literal
+
+from probcli.core.errors import InputError
+from probcli.core.expr import Num
+from probcli.core.map.axis import Axis, inside
+from probcli.core.map.curve import Unbounded
+from probcli.core.map.posterior import Posterior
+from probcli.core.numbers import divide, is_finite, magnitude
+from probcli.core.real import Number, Real, real
+from probcli.core.roots import find_root
+
+_STEPS, _FAR_STEPS = (0.3, 1.5, 6.0), (20.0, 60.0, 200.0)
+_BETWEEN, _PLACES, _FEWER_PLACES = 8, 200, 24
+_SIMPLE = 10**9
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A `ledge` is one point of a stretch over which the posterior is level."""
+
+    at: Number
+    height: Number
+    kind: Literal["smooth", "corner", "ledge", "end", "pole"]
+
+
+def peaks_of(posterior: Posterior) -> list[Peak]:
+    """The highest first."""
+    (low, high), mle = posterior.range, posterior.mle
+    if posterior.prior_slope == Num(0) and mle is not None and low < mle < high and not _is_ragged(posterior):
+        return [Peak(mle, posterior.height(mle), "corner" if posterior.model.corners else "smooth")]
+    axes = [Axis(low, high, seed, _unit(posterior, seed)) for seed in _seeds(posterior)]
+    signs = {x: sign for x in _places(posterior, axes) if low < x < high and (sign := _sign(posterior, x))}
+    if not signs:
+        return [Peak(axes[0].centre, posterior.height(axes[0].centre), "ledge")]
+    found = []
+    for side, end, outermost in ((-1, low, min), (1, high, max)):
+        for step in _FAR_STEPS:
+            x = outermost(axis.point(side * step) for axis in axes)
+            if signs[outermost(signs)] == side and (sign := _sign(posterior, x)):
+                signs[x] = sign
+        if signs[outermost(signs)] == side:
+            if not is_finite(end):
+                raise Unbounded(side)
+            near, nearer = (posterior.height(axes[0].point(side * step)) for step in _FAR_STEPS[1:])
+            pole = is_finite(nearer) and nearer - near > Fraction(1, _SIMPLE) + 2 * real(nearer).error
+            found.append(Peak(end, nearer, "pole" if pole else "end"))
+    found += [_summit(posterior, a, b) for a, b in pairwise(sorted(signs)) if signs[a] > 0 > signs[b]]
+    return sorted(found, key=lambda peak: (peak.kind == "pole", peak.height), reverse=True)
+
+
+def _is_ragged(posterior: Posterior) -> bool:
+    """Whether the likelihood may have a peak near every observation."""
+    return posterior.unknown.name == "loc" and posterior.model.estimator.several_peaks(posterior.model.fixed)
+
+
+def _seeds(posterior: Posterior) -> list[Number]:
+    (low, high), law = posterior.range, posterior.prior.distribution
+    seeds = [Real(real(x).mid) for x in (posterior.mle, law and law.median()) if x is not None and low < x < high]
+    return [*seeds] or [inside(low, high)]
+
+
+def _unit(posterior: Posterior, seed: Number) -> Number:
+    first, last = posterior.likelihood.sums.extremes
+    return Real(real(last - first + magnitude(seed - first) or 1).mid)
+
+
+def _places(posterior: Posterior, axes: list[Axis]) -> Iterator[Number]:
+    for axis in axes:
+        yield axis.centre
+        yield from (axis.point(side * step) for step in _STEPS for side in (-1, 1))
+    first, last = axes[0].centre, axes[-1].centre
+    yield from (first + (last - first) * Fraction(k, _BETWEEN) for k in range(1, _BETWEEN) if first != last)
+    if law := posterior.prior.distribution:
+        # A narrow prior can make a peak of its own, which ends just beside it.
+        lower, upper = law.quantile(Fraction(1, 4)), law.quantile(Fraction(3, 4))
+        yield from (x for k in (0, 1, 8) for x in (lower - k * (upper - lower), upper + k * (upper - lower)))
+    if _is_ragged(posterior):
+        sums, scale = posterior.likelihood.sums, posterior.model.fixed["scale"]
+        count = _PLACES if sums.rows else _FEWER_PLACES
+        for x in set(sums.quantiles([Fraction(k, count) for k in range(count + 1)])):
+            yield from (x - divide(scale, 2), x + divide(scale, 2))
+
+
+def _sign(posterior: Posterior, x: Number, fast: bool = True) -> int:
+    """Of the slope; 0 where that is in doubt."""
+    try:
+        slope = real(posterior.slope(x, fast))
+    except (InputError, decimal.Overflow):
+        return 0
+    return 0 if slope.may_be_zero else 1 if slope > 0 else -1
+
+
+def _summit(posterior: Posterior, low: Number, high: Number) -> Peak:
+    """Between a place where the posterior rises and one where it falls."""
+    corners = [x for x in posterior.corners if low <= x <= high]
+    coarse = posterior.model.corners and not posterior.likelihood.precise
+    nudge = Fraction(real(high - low).mid) / (10**11 if coarse else 10**24)
+    index = bisect_left(corners, True, key=lambda x: _sign(posterior, x + nudge, fast=False) <= 0)
+    if index < len(corners):
+        corner = corners[index]
+        before, after = (_sign(posterior, corner + side * nudge, fast=False) for side in (-1, 1))
+        if before >= 0:
+            return Peak(corner, posterior.height(corner), "corner" if before and after else "ledge")
+        high = corner - nudge
+    low = corners[index - 1] + nudge if index else low
+    root = find_root(lambda x: posterior.slope(x if x.denominator <= _SIMPLE else Real(real(x).mid)), low, high)
+    if isinstance(root, Real) and root.may_be_zero:  # No precision would give it a digit.
+        root = Real(root.mid, root.error, rough=True)
+    return Peak(root, posterior.height(Real(real(root).mid)), "smooth")

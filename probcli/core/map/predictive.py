@@ -1,0 +1,80 @@
+"""The next observation, when its distribution must be averaged over the posterior numerically."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+
+from probcli.core.families.conjugate import least_reaching
+from probcli.core.families.distribution import Distribution
+from probcli.core.map.axis import Axis
+from probcli.core.map.curve import FLOAT_REACH, Curve
+from probcli.core.map.posterior import Posterior
+from probcli.core.map.report import Request
+from probcli.core.numbers import floor, ln, to_float
+from probcli.core.real import Number, Real, real, working_digits
+
+# The averages are taken in floats, so their terms need no more digits than this.
+_DIGITS = 20
+_SECANT_STEPS = 40
+
+
+def _given(posterior: Posterior, theta: Number) -> Distribution:
+    return posterior.likelihood.distribution(posterior.unknown.point(theta))
+
+
+def predictive_mean(posterior: Posterior, curve: Curve) -> Number | None:
+    return curve.mean_of(lambda theta: _given(posterior, theta).mean())
+
+
+def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> list[Number | None]:
+    law, model = cache(lambda theta: _given(posterior, theta)), posterior.model
+
+    def tail(x: Number, upper: bool) -> Number:
+        def at(theta: Number) -> Number:
+            with working_digits(_DIGITS):
+                return law(theta).sf(x) if upper else law(theta).cdf(x)
+
+        return curve.average(at, [x] if model.edges or model.corners else [])
+
+    typical, (lower, _) = law(Real(real(curve.quantile(Fraction(1, 2))).mid)), request.tails
+    if model.family.discrete:
+        first, cdf = floor(typical.support[0]), cache(lambda k: tail(k, False))
+        return [least_reaching(cdf, q, floor(typical.quantile(q)), first) for q in request.tails]
+    extremes = [law(curve.axis.point(side * FLOAT_REACH)).support for side in (-1, 1)] if model.edges else []
+    ends = [end for support in (typical.support, *extremes) for end in support]
+    unit = Real(real(typical.quantile(Fraction(3, 4)) - typical.median()).mid)
+    starts = (Real(real(x).mid) for x in (typical.quantile(lower), typical.upper_quantile(lower)))
+    axes = [Axis(min(ends), max(ends), start, unit) for start in starts]
+    return [_solved(axis, tail, lower, typical, axis is axes[1]) for axis in axes]
+
+
+def _solved(
+    axis: Axis, tail: Callable[[Number, bool], Number], target: Number, typical: Distribution, upper: bool
+) -> Number | None:
+    """Where a tail equals `target`, by secants on its logarithm, which is nearly straight along the axis."""
+
+    def miss(u: float) -> tuple[float, float]:
+        found = real(tail(axis.point(u), upper))
+        if found.may_be_zero or found < 0:
+            return (40.0 if upper else -40.0), 0.0
+        gap = real(ln(found / target))
+        return -to_float(gap) if upper else to_float(gap), float(gap.error)
+
+    slope = to_float(typical.density(axis.centre) * axis.stretch / target)
+    u, (value, error), below, above = 0.0, miss(0.0), -FLOAT_REACH, FLOAT_REACH
+    for _ in range(_SECANT_STEPS):
+        if not slope > 0:
+            return None
+        if abs(value) <= max(error, 1e-13):
+            x, reach = axis.point(u), 2 * (abs(value) + error) / slope + abs(u) * 1e-15
+            return Real(x.mid, abs(axis.point(u + reach).mid - axis.point(u - reach).mid), True) * 1
+        below, above = (u, above) if value < 0 else (below, u)
+        step = max(-4 - 2 * abs(u), min(-value / slope, 4 + 2 * abs(u)))
+        moved = u + step if below < u + step < above else (below + above) / 2
+        if moved == u:
+            return None
+        before, (value, error) = value, miss(moved)
+        if abs(value - before) > 100 * error and (value - before) / (moved - u) > 0:
+            slope = (value - before) / (moved - u)
+        u = moved
+    return None
