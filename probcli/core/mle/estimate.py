@@ -87,6 +87,13 @@ def _all_equal(likelihood: Likelihood) -> NoEstimate:
     )
 
 
+def _past_floats() -> NoEstimate:
+    return NoEstimate(
+        "So many rows are summed in floats, and these are past the limit of that: they agree in their first 5 digits, "
+        "or their size is outside 1e-60 to 1e60. Rescale them, or fit a part of them."
+    )
+
+
 def _check_data(likelihood: Likelihood) -> None:
     low, high = likelihood.sums.extremes
     estimator, several = likelihood.model.estimator, len(likelihood.free) > 1
@@ -123,6 +130,8 @@ def _closed(likelihood: Likelihood) -> Fit:
     except (Undefined, Imprecise):
         if low == high:
             raise _all_equal(likelihood) from None
+        if not likelihood.sums.sample.exact and not likelihood.suits_floats:
+            raise _past_floats() from None
         raise
     if solved and not is_finite(loglik):
         raise _all_equal(likelihood)
@@ -223,6 +232,8 @@ def _failure(likelihood: Likelihood, found: Climb) -> InputError:
     low, high = likelihood.sums.extremes
     if low == high:
         return _all_equal(likelihood)
+    if not likelihood.precise and not likelihood.suits_floats:
+        return _past_floats()
     if found.lost is None:
         return NoEstimate(
             f"The fit of {likelihood.family.name} did not converge within the limit of {ITERATIONS.most} "
