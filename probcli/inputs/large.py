@@ -1,6 +1,5 @@
 """The streaming engine: blocks are read on a few threads, and what they yield is taken in the file's order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,7 +20,8 @@ from probcli.inputs.table import Batch, Column, Table
 
 Digest = TypeVar("Digest")
 
-_THREADS = max(2, min(4, os.cpu_count() or 1))
+# Each further thread would add about 12 MB, and the one that reads the pipe soon sets the pace.
+_THREADS = 2
 # Joins a group and a label. The scanner lets no such character through.
 _JOINT = "\0"
 
