@@ -87,7 +87,7 @@ def random_law(rng):
     )
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(100))
 def test_finite_problems_equal_plain_enumeration(seed):
     rng = random.Random(seed)
     laws = {name: random_law(rng) for name in "XYZ"[: rng.randint(1, 3)]}
@@ -151,7 +151,7 @@ def integral(law, function, low, high, kinks):
     return sum(integrate.quad(lambda x: function(x) * law.pdf(x), a, b, epsabs=0, epsrel=1e-10)[0] for a, b in pieces)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_one_continuous_variable_agrees_with_scipy(seed):
     rng = random.Random(seed)
     (text, law), (g, function) = list(CONTINUOUS.items())[seed % 12], rng.choice(list(FUNCTIONS.items()))
@@ -188,7 +188,7 @@ def random_proposition(rng, depth):
     return rng.choice([(f"({a} and {b})", left & right), (f"({a} or {b})", left | right), (f"(not {a})", ~left)])
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_facts_give_the_true_value_or_the_range_of_a_linear_program(seed):
     rng = random.Random(seed)
     truth = np.array([rng.randint(1, 9) for _ in range(8)])

@@ -63,7 +63,7 @@ def by_cdf(scope: Scope, goal: Goal) -> Sym | None:
     found = cells(goal.tree, name, *law.span(), law.family.discrete)
     if not all(isinstance(cell.tree, Num) for cell in found):
         return _partial_moments(scope, goal, law, found)
-    scope.use("the pmf" if law.family.discrete else "the cdf")
+    scope.use("the pmf" if found and all(cell.low == cell.high for cell in found) else "the cdf")
     if not found:
         single = "A single point has no area under a density." * (not law.family.discrete)
         return scope.work.let(goal.name, 0, "An event of probability 0", remark=single or None)

@@ -21,7 +21,7 @@ from probcli.core.numbers import divide, floor, magnitude, power, total
 from probcli.core.real import Number
 from probcli.core.work import Work
 
-_MOST_UNIFORMS = 500
+_MOST_UNIFORMS = 1_000
 
 
 class Addend(NamedTuple):

@@ -3,21 +3,27 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate, pairwise
 
 from probcli.core import operators as ops
+from probcli.core.calc.closure import addend, sum_of_copies
 from probcli.core.calc.enumeration import joint_law
+from probcli.core.calc.extremes import extreme_law
 from probcli.core.calc.identities import copy_of
-from probcli.core.calc.laws import Copies, Row, Table
+from probcli.core.calc.laws import Copies, Law, Named, Row, Table
 from probcli.core.calc.scope import Goal, Scope
 from probcli.core.calc.trees import NoMethod, fold, quick
 from probcli.core.errors import Limit
-from probcli.core.expr import ADD, Sym
+from probcli.core.expr import ADD, Expr, Sym
 from probcli.core.numbers import divide, power
 from probcli.core.real import Number, Real
 
 SUM_SIZE = Limit(150_000_000, "bits in the exact distribution of a sum (about 3,000 dice)")
 COPIES = Limit(100, "copies of a variable, where they have to be taken one by one")
+
+# So few are written out, which may give an exact answer.
+_FEW = 12
 
 
 def tabulated(law: Copies) -> Table | None:
@@ -79,15 +85,34 @@ def _one_by_one(base: Table, n: int) -> dict[Row, Number] | None:
         return None
 
 
+def _closed(scope: Scope, base: Named, count: int, name: str) -> Law:
+    total = sum_of_copies(scope.work, name, base, count, averaged=False)
+    assert total is not None
+    return total
+
+
 def spelled_out(scope: Scope, goal: Goal) -> Sym | None:
-    """Copies with no table and no closed form become variables of their own."""
+    """Copies with no table are put in terms of their closed sum, their max or min, or variables of their own."""
     law = next((law for law in goal.laws if isinstance(law, Copies) and not law.table), None)
     if law is None or any(law.names[0] in other.parents for other in goal.laws):
         return None
-    if law.count > COPIES.most:
-        limit = SUM_SIZE if law.base.table else COPIES
-        raise replace(limit, advice="Its mean and variance can still be asked for, for a normal approximation.").error()
-    copies = [copy_of(scope, law, index + 1) for index in range(law.count)]
-    whole = {"max": ops.maximum, "min": ops.minimum}.get(law.kind, ADD)(*copies)
-    known = {law.names[0]: whole / law.count if law.kind == "mean" else whole}
-    return scope.restate(goal, "Write out the copies", fold(goal.g, known), fold(goal.event, known))
+    (name,), base, count = law.names, law.base, law.count
+    whole: Expr
+    if law.kind == "mean" and isinstance(base, Named) and addend(base.distribution):
+        whole = scope.define(law, f"Σ {base.names[0]}", partial(_closed, scope, base, count)) / count
+        scope.use("a closed form for the sum")
+    elif law.kind in ("max", "min") and isinstance(base, Named) and count > _FEW:
+        make = partial(extreme_law, counts={base: count}, greatest=law.kind == "max")
+        whole = scope.define(law, f"{law.kind}({base.names[0]})", make)
+        tail, sign = ("F(t)", "≤") if law.kind == "max" else ("S(t)", ">")
+        scope.work.state(f"Distribution of the {law.kind}", tail, Sym(f"P({base.names[0]} {sign} t)") ** count)
+    elif count > COPIES.most:
+        advice = "The mean and variance of a sum can still be asked for, for a normal approximation."
+        raise replace(SUM_SIZE if base.table else COPIES, advice=advice).error()
+    else:
+        whole = {"max": ops.maximum, "min": ops.minimum}.get(law.kind, ADD)(
+            *(copy_of(scope, law, i + 1) for i in range(count))
+        )
+        whole = whole / count if law.kind == "mean" else whole
+    known = {name: whole}
+    return scope.restate(goal, "In terms of the copies", fold(goal.g, known), fold(goal.event, known))

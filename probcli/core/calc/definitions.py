@@ -20,7 +20,7 @@ from probcli.core.calc.laws import Copies, Dependent, Law, Named, Table, involve
 from probcli.core.calc.polynomials import combination
 from probcli.core.calc.questions import Questions
 from probcli.core.calc.scope import Scope
-from probcli.core.calc.trees import Label, Value, compiled, defined, fold, variables
+from probcli.core.calc.trees import Label, Value, compiled, defined, fold, variables, written
 from probcli.core.errors import InputError, unknown
 from probcli.core.expr import Call, Expr, Num, Operator, Sym, as_expr, rewrite
 from probcli.core.families import NAMES, canonical_name
@@ -56,8 +56,14 @@ def _call(tree: Expr) -> Call:
     raise InputError("After ~ write a distribution, such as die(6), normal(0, 1) or discrete(1=0.2, 2=0.8).")
 
 
+def _scalar(tree: Expr) -> Expr:
+    if isinstance(tree, Call) and tree.name in ("list", "set", "="):
+        raise InputError(f"Expected one number, not {written(tree)}.")
+    return tree
+
+
 def _value(tree: Expr) -> Any:
-    return defined(compiled(tree)(()))
+    return defined(compiled(_scalar(tree))(()))
 
 
 class Definer:
@@ -83,6 +89,8 @@ class Definer:
         for name in law.names:
             self.scope.laws[name] = law
             levels = law.levels(name) if isinstance(law, Table) else law.labels if isinstance(law, Dependent) else ()
+            if isinstance(law, Named) and law.family.name == "bernoulli":
+                self.vocabulary.binary.add(name)
             self.vocabulary.levels[name] = [level for level in levels if isinstance(level, str)]
 
     def _parameter(self, tree: Expr) -> Expr:
@@ -93,13 +101,16 @@ class Definer:
                 return ops.equals(Label("counting"), Label(word))
             case Call("=", (key, value)):
                 return ops.equals(Label(label_text(key)), self._parameter(value))
+        return self._number(tree)
+
+    def _number(self, tree: Expr) -> Expr:
         number = self.vocabulary.expanded(self.vocabulary.number(tree))
-        if strangers := [name for name in variables(number) if name not in self.vocabulary.levels]:
+        if strangers := [name for name in variables(number) if name not in self.scope.laws]:
             raise unknown("variable or constant", strangers[0], self.vocabulary.levels)
         return fold(Questions(self.scope).settled(number))
 
     def _constant(self, tree: Expr) -> Expr:
-        if variables(found := self._parameter(tree)):
+        if variables(found := self._number(tree)):
             raise self.vocabulary.error(tree, "Expected a constant here")
         return found
 
@@ -151,7 +162,7 @@ class Definer:
                 assert isinstance(weights, Call)
                 return tables.discrete(name, list(zip(keys, map(_value, weights.args), strict=True)))
 
-            weights = ops.vector(*(self._parameter(weight) for _, weight in entries))
+            weights = ops.vector(*(self._number(weight) for _, weight in entries))
             labels = tuple(key for key in keys if isinstance(key, str))
             return Dependent((name,), weights, make, {}, labels) if variables(weights) else make(weights)
         if kind != "die" and kind not in NAMES:
@@ -180,7 +191,7 @@ class Definer:
         """The family's formulas in terms of the parents, as far as they don't need numbers."""
         if call.name.lower() == "die":
             call = Operator("discrete-uniform")(1, *call.args)
-        family, settings = self.read_call(call, lambda tree: tree)
+        family, settings = self.read_call(call, _scalar)
         given = {
             family.spelling(key)[0].name: family.spelling(key)[1].to_parameter(tree) for key, tree in settings.items()
         }
@@ -198,7 +209,7 @@ class Definer:
     def _copies(self, name: str, kind: str, call: Call) -> Law:
         if len(call.args) != 2:
             raise InputError(f"Write {kind}(n, DISTRIBUTION), as in {kind}(10, die(6)).")
-        count, base = self._parameter(call.args[0]), self._base(name + "ᵢ", call.args[1])
+        count, base = self._number(call.args[0]), self._base(name + "ᵢ", call.args[1])
 
         def make(count: Expr, work: Work | None = None) -> Law:
             n = tables.whole(_value(count), f"The n of {kind}(n, …)", int(kind != "sum"))
@@ -220,7 +231,7 @@ class Definer:
     def _base(self, name: str, tree: Expr) -> Law:
         """What is copied: a distribution, or a variable that has been defined."""
         if isinstance(tree, Sym) and tree.name in self.vocabulary.names:
-            subject = self._parameter(tree)
+            subject = self._number(tree)
             laws = involved(self.scope.laws, variables(subject))
             if type(subject) is Sym and len(laws) == len(laws[0].names) == 1:
                 return laws[0].renamed(name)

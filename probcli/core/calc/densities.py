@@ -55,9 +55,9 @@ def read_formula(vocabulary: Vocabulary, names: Sequence[str], args: Sequence[Ex
     if len(strangers) > 1 or (strangers and strangers[0] in vocabulary.names):
         raise InputError(f"The formula may hold only its own variable and constants, not {strangers[-1]}.")
     local.levels, local.free, local.open = dict.fromkeys([*spelled, *strangers], ()), {}, set()
-    trees = [fold(local.expanded(local.number(arg)), {x: Sym(name) for x, name in spelled.items()}) for arg in args]
-    if questions_in(*trees):
-        raise InputError("The formula cannot hold a question.")
+    trees = [fold(local.expanded(local.bound(arg)), {x: Sym(name) for x, name in spelled.items()}) for arg in args]
+    if questions_in(*trees) or (isinstance(trees[0], Num) and not is_finite(trees[0].number)):
+        raise InputError("The formula must be finite, and cannot hold a question.")
     for constant in strangers:
         if constant in variables(*trees[1:]) or not _is_factor(trees[0], Sym(constant)):
             raise InputError(f"'{constant}' has no value. Only a constant that multiplies the whole formula is found.")
@@ -84,10 +84,8 @@ def read_density(vocabulary: Vocabulary, scope: Scope, names: Sequence[str], cal
     own = tuple(names if len(used) > 1 else used or names[:1])
     match limits:
         case [Num(low), Num(high)] if low < high:
-            sides = [(low, "<", Sym(name)) for name in own if low > -INF] + [
-                (Sym(name), "<", high) for name in own if high < INF
-            ]
-            region = all_of(relation(*side) for side in sides)
+            sides = [side for x in map(Sym, own) for side in ((Num(low), x), (x, Num(high)))]
+            region = all_of(relation(a, "<", b) for a, b in sides if a != Num(-INF) and b != Num(INF))
         case _ if all(map(is_event, limits)):
             region = all_of(limits)
         case _:

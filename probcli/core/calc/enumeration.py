@@ -34,7 +34,7 @@ from probcli.core.real import Number
 from probcli.core.solution import Cell, say
 from probcli.core.work import listed
 
-OUTCOMES = Limit(600_000, "outcomes to go through, after merging those that are alike")
+OUTCOMES = Limit(1_200_000, "outcomes to go through, after merging those that are alike")
 
 _MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS = 1_500, 24, 200
 

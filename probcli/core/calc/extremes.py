@@ -1,7 +1,7 @@
 """The max or min of independent variables as one variable, whose cdf or upper tail is the product of theirs."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,14 +10,15 @@ from probcli.core.calc.scope import Goal, Scope
 from probcli.core.calc.trees import P, relation, variables, written
 from probcli.core.expr import Call, Expr, Operator, Sym, nodes, product_of, rewrite
 from probcli.core.families.distribution import Distribution
-from probcli.core.numbers import divide, is_finite, power, product, total
-from probcli.core.real import Number
+from probcli.core.numbers import divide, expm1, is_finite, log1p, power, product, total
+from probcli.core.real import Number, Real, real
+
+_FEW = 12
 
 
-def _law(name: str, laws: Sequence[Named], greatest: bool) -> Named:
-    alike = {(law.family.name, law.family.counting, *law.distribution.given.items()): law for law in laws}
-    counts = Counter((law.family.name, law.family.counting, *law.distribution.given.items()) for law in laws)
-    parts = [(alike[key].distribution, count) for key, count in counts.items()]
+def extreme_law(name: str, counts: Mapping[Named, int], greatest: bool) -> Named:
+    """The max or min of so many copies of each law. They are all discrete, or all continuous."""
+    laws, parts = list(counts), [(law.distribution, count) for law, count in counts.items()]
     discrete = laws[0].family.discrete
 
     def inside(d: Distribution, x: Number) -> Number:
@@ -32,8 +33,12 @@ def _law(name: str, laws: Sequence[Named], greatest: bool) -> Named:
         before: Number = 1
         for d, count in parts:
             within, outside = inside(d, x), d.sf(x) if greatest else d.cdf(x)
-            for _ in range(count):
-                found, before = found + before * outside, before * within
+            whole = power(within, count)
+            tiny = isinstance(outside, Real) and 2 * outside < 1
+            found += before * (
+                -expm1(count * log1p(-outside)) if tiny and count > 1 else outside if count == 1 else 1 - whole
+            )
+            before *= whole
         return found
 
     cdf, sf = (every, some) if greatest else (some, every)
@@ -67,8 +72,10 @@ def _law(name: str, laws: Sequence[Named], greatest: bool) -> Named:
         quantile=None,
         mode=lambda: pick(d.mode() or 0 for d, _ in parts),
     )
-    marks = [x for law in alike.values() for x in (*law.span(), *(() if discrete else law.landmarks))]
-    marks += [law.distribution["loc"] for law in alike.values() if law.family.name == "laplace"]
+    marks = [x for law in laws for x in (*law.span(), *(() if discrete else law.landmarks))]
+    if not discrete:  # Many copies put the bulk far into a tail.
+        edge = Distribution.upper_quantile if greatest else Distribution.quantile
+        marks += [Real(real(edge(d, divide(1, count))).mid) for d, count in parts if count > _FEW and d.family.quantile]
     return Named((name,), Distribution(family, {}), tuple(sorted(set(filter(is_finite, marks)))), has_moments=False)
 
 
@@ -92,5 +99,10 @@ def _replaced(scope: Scope, goal: Goal, node: Call, laws: Sequence[Named]) -> Sy
     each = product_of(P(relation(Sym(law.names[0]), sign, t)) for law in laws)
     scope.work.state(f"Distribution of the {node.name}", tail, P(relation(node, sign, t)), each)
     scope.use(f"the distribution of a {node.name}")
-    known: dict[Expr, Expr] = {node: scope.define(node, written(node), partial(_law, laws=laws, greatest=greatest))}
+    alike: dict[Hashable, Named] = {}
+    counts = Counter(
+        alike.setdefault((law.family.name, law.family.counting, *law.distribution.given.items()), law) for law in laws
+    )
+    make = partial(extreme_law, counts=counts, greatest=greatest)
+    known: dict[Expr, Expr] = {node: scope.define(node, written(node), make)}
     return scope.mean(rewrite(goal.g, known.get), rewrite(goal.event, known.get))

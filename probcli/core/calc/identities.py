@@ -53,7 +53,8 @@ def linearity(scope: Scope, goal: Goal) -> Sym | None:
         return None
     form = Polynomial.of(goal.g, expand=False)
     if form.tree() == goal.g and form.atoms == [goal.g]:
-        if all(law.table for law in goal.laws):
+        is_flat = isinstance(goal.law, Named) and goal.law.family.name == "uniform"
+        if is_flat or isinstance(goal.law, Density) or all(law.table for law in goal.laws):
             return None
         form = Polynomial.of(goal.g)
         if list(form.terms.values()) == [1] or not all(type(a) is Sym for a in form.atoms):

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from fractions import Fraction
 
 from probcli.core import operators as ops
 from probcli.core.calc import series
 from probcli.core.calc.areas import density_of, dummy, integrals, over_region, sums
 from probcli.core.calc.cases import Cell, boundaries, cells, narrowed, ranges, shadows, switches
-from probcli.core.calc.crossings import crossings
 from probcli.core.calc.enumeration import OUTCOMES
 from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, given, involved, is_continuous
 from probcli.core.calc.polynomials import Polynomial
@@ -37,7 +35,6 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
-from probcli.core.errors import Undefined
 from probcli.core.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
 from probcli.core.numbers import floor, is_finite, is_whole, magnitude, total
 from probcli.core.quadrature import Diverges, integrate
@@ -67,9 +64,9 @@ def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
     in_g = variables(goal.g)
 
     def ease_inside(law: Law) -> tuple[bool, ...]:
-        cheap = isinstance(law, Named) and law.family.name in ("uniform", "exponential")
-        normal = isinstance(law, Named) and law.family.name == "normal"
-        return is_continuous(law), isinstance(law, Named), law.names[0] not in in_g, cheap, normal
+        cheap = isinstance(law, Named) and law.family.name in ("uniform", "exponential", "laplace")
+        quick_cdf = isinstance(law, Named) and (law.family.elementary or law.family.name == "normal")
+        return is_continuous(law), isinstance(law, Named), law.names[0] not in in_g, cheap, quick_cdf
 
     return _over_range(scope, goal, min(usable, key=ease_inside))
 
@@ -106,7 +103,16 @@ def _marks(law: Law, name: str) -> list[Expr]:
         ends = [law.formulas[end] for end in ("low", "high") if end in law.formulas]
         return [end for end in ends if not isinstance(end, Num) or is_finite(end.number)]
     points = [*law.span(name), *(law.landmarks if isinstance(law, Named) else ())]
+    if isinstance(law, Density):
+        pieces = cells(IF(law.region, law.formula, 0), name, *law.span(name), whole=False)
+        points += [cell.low for cell in pieces]
     return [Num(point) for point in points if is_finite(point)]
+
+
+def _peaks(tree: Expr, name: str) -> list[Expr]:
+    """Exponents in the variable: near their zeros or their vertex there may be a bump too narrow to be found."""
+    exponents = (node.args[0] for node in nodes(tree) if isinstance(node, Call) and node.name == "exp")
+    return [exponent for exponent in exponents if variables(exponent) == [name]]
 
 
 def _over_range(scope: Scope, goal: Goal, law: Named | Density) -> Sym:
@@ -129,7 +135,11 @@ def _over_range(scope: Scope, goal: Goal, law: Named | Density) -> Sym:
         inner = {other: laws[other] for other in others}
         if len(inner) > (_MOST_INNER if whole else 1):
             raise _too_many()
-        points = shadows(boundaries(cell.tree), name, {other: _marks(each, other) for other, each in inner.items()})
+        points = shadows(
+            [*boundaries(cell.tree), *_peaks(cell.tree, name)],
+            name,
+            {other: _marks(each, other) for other, each in inner.items()},
+        )
         found.append(cell)
         if whole:
             assert isinstance(law, Named)
@@ -205,7 +215,7 @@ def _integral(scope: Scope, law: Named | Density, cell: Cell, inner: dict[str, L
     digits = (_TWO_TAILED_DIGITS if two_tailed else _INNER_DIGITS) if scope.inner else _OUTER_DIGITS if inner else None
     if isinstance(law, Density):
         return integrate(g, cell.low, cell.high, points, digits)
-    points = [*points, *law.landmarks, *(x for curve in boundaries(fold(law.formula)) for x in _kinks(curve))]
+    points = [*points, *law.landmarks]
     if law.landmarks and not any(cell.low < x < cell.high for x in points):  # Far out, the tail still has this scale.
         spread = law.landmarks[-1] - law.landmarks[0]
         points += [end + side * spread for end, side in ((cell.low, 1), (cell.high, -1)) if is_finite(end)]
@@ -222,12 +232,6 @@ def _as_decimal(node: Expr) -> Expr | None:
     if isinstance(node, Call) and node.name == "^":
         return rewrite(node.args[0], _as_decimal) ** node.args[1]
     return Num(real(node.number)) if isinstance(node, Num) else None
-
-
-def _kinks(curve: Expr) -> list[Number]:
-    with suppress(NoMethod, Undefined):
-        return crossings(curve)
-    return []
 
 
 def _shown(scope: Scope, goal: Goal, law: Named | Density, found: Sequence[Cell], value: Number) -> Sym:

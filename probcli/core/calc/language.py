@@ -28,7 +28,7 @@ QUESTION_NESTING = Limit(4, "questions inside one another")
 
 _SPELLINGS = {name.lower(): name for name in QUESTIONS}
 _SPELLINGS |= {"pr": "P", "prob": "P", "v": "Var", "variance": "Var", "std": "SD", "cor": "Corr"}
-_CONSTANTS: dict[str, Expr] = {"pi": ops.PI, "π": ops.PI, "e": ops.exp(1), "inf": Num(INF), "infinity": Num(INF)}
+_CONSTANTS: dict[str, Expr] = {"pi": ops.PI, "π": ops.PI, "e": ops.exp(1)}
 
 
 def label_text(tree: Expr) -> str:
@@ -53,6 +53,8 @@ class Vocabulary:
         self.open: set[str] = set()
         # Names such as AB that are not to be read letter by letter.
         self.whole: set[str] = set()
+        # Bernoulli variables, whose names also serve as events.
+        self.binary: set[str] = set()
         self.source = ""
 
     @property
@@ -118,7 +120,9 @@ class Vocabulary:
                 subject, other = (left, right) if self._labels(left) else (right, left)
                 return tree.operator(subject, self._against(subject, other))
             case Call(name, sides) if name in COMPARISONS:
-                return tree.operator(*map(self.number, sides))
+                return tree.operator(*map(self.bound, sides))
+            case Sym(name) if name in self.binary:
+                return ops.equals(tree, 1)
             case Sym(name) if name in self.definitions and is_event(self.definitions[name]):
                 return EVENT(tree)
             case Sym(name) if name not in self.levels and name not in self.definitions:
@@ -141,6 +145,12 @@ class Vocabulary:
         if self._labels(other):
             return other
         raise unknown(f"level of {written(subject)} called", text, levels)
+
+    def bound(self, tree: Expr) -> Expr:
+        """A side of a comparison or an end of a range, which alone may be infinite."""
+        if (text := label_text(tree).lower()).removeprefix("-") in ("inf", "infinity"):
+            return Num(-INF if text.startswith("-") else INF)
+        return self.number(tree)
 
     def value(self, tree: Expr) -> Expr:
         """A number, or a variable whose values are labels."""
@@ -195,13 +205,19 @@ class Vocabulary:
     def _question(self, question: Operator, tree: Call) -> Expr:
         subjects, conditions = parts_of(tree)
         wanted = 2 if question.name in ("Cov", "Corr") else 1
+        are_events = question.name == "P" and not any(
+            n.name in COMPARISONS or n.name == "in" for n in nodes(tree) if isinstance(n, Call)
+        )
         if question.name == "P" and subjects:
             subjects = [all_of(map(self.event, subjects))]
         elif len(subjects) == wanted:
             subjects = [self.number(subject) for subject in subjects]
         else:
             raise self.error(tree, f"{question.name} takes {wanted} argument{'s' * (wanted > 1)}")
-        keys = [self._key(condition) for condition in conditions]
+        keys = [
+            self.event(condition) if are_events and label_text(condition) in self.binary else self._key(condition)
+            for condition in conditions
+        ]
         if all(map(is_event, keys)):
             return ask(question, *subjects, given=all_of(keys))
         return ask(question, *subjects, given=ops.list_of(*keys) if len(keys) > 1 else keys[0])

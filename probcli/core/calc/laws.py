@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, cached_property
@@ -79,6 +79,14 @@ class Table(Law):
         levels = [level for level in self.levels(name) if not isinstance(level, str)]
         return (min(levels), max(levels)) if levels else (-INF, INF)
 
+    def slices(self, names: Sequence[str]) -> dict[Row, Table]:
+        """The law given each value of some of the variables, in one pass; none if the weights are inexact."""
+        places, parts = [self.names.index(name) for name in names], dict[Row, dict[Row, Number]]()
+        for row, weight in self.rows.items():
+            parts.setdefault(tuple(row[place] for place in places), {})[row] = weight
+        sizes = {key: size for key, rows in parts.items() if type(size := weight_of(rows.values())) is int}
+        return {key: replace(self, rows=parts[key], denominator=size) for key, size in sizes.items()}
+
     def margin(self, names: Iterable[str]) -> Table:
         """The law of some of the variables."""
         kept = tuple(name for name in names if name in self.names)
@@ -127,12 +135,13 @@ class Named(Law):
 
     @cached_property
     def landmarks(self) -> list[Number]:
-        """The knots, or else points that bracket the bulk of a continuous distribution."""
+        """The knots, or else points that bracket the bulk of a continuous distribution and mark a sharp peak."""
         if self.knots or self.family.discrete or (all(map(is_finite, self.span())) and self.family.elementary):
             return list(self.knots)
         first, last = (Real(real(self.distribution.quantile(Fraction(q, 1000))).mid) for q in (1, 999))
         low, high = self.span()
-        return [first if first - low > last - first else low, last if high - last > last - first else high]
+        peak = [self.distribution["loc"]] if self.family.name == "laplace" else []
+        return [first if first - low > last - first else low, *peak, last if high - last > last - first else high]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,9 @@ class Observation(NamedTuple):
     known: dict[str, Expr]
 
 
-def impossible(event: Expr) -> Undefined:
-    return Undefined(f"P({written(event)}) = 0, and nothing can be conditioned on an event of probability 0.")
+def impossible(event: Expr, certain: bool = True) -> Undefined:
+    zero = "= 0" if certain else "cannot be told from 0"
+    return Undefined(f"P({written(event)}) {zero}, and nothing can be conditioned on an event of probability 0.")
 
 
 def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:

@@ -7,7 +7,7 @@ from itertools import combinations, product
 
 from probcli.core import operators as ops
 from probcli.core.calc import areas, closure, copies, enumeration, extremes, hierarchy, identities, iterated, rounding
-from probcli.core.calc.laws import Row, involved
+from probcli.core.calc.laws import Row, Table, involved
 from probcli.core.calc.observing import impossible, observe
 from probcli.core.calc.polynomials import Polynomial, combination
 from probcli.core.calc.scope import Method, NoValue, Scope
@@ -89,11 +89,14 @@ class Questions:
                 inner_scope = Scope(observation.laws, scope.session, self.work if scope.shown else None, scope.inner)
                 rest = fold(all_of(other for other in operands(given, "and") if other != event), observation.known)
                 reduced = ask(question.operator, *(fold(s, observation.known) for s in subjects), given=rest)
-                remark = "From here on, the variables have their distributions given this condition."
-                self.work.state("Put in the condition", name, tidy(reduced), remark=remark)
-                return Questions(inner_scope).answer(reduced, observed)
-        if given != ALWAYS and not (chance := real(scope.chance(given).value)).mid and not chance.error:
-            raise impossible(typed)
+                self.work.explain("The next steps are all given {}. There the question is {}.", event, tidy(reduced))
+                return scope.record(name, "With the condition", Questions(inner_scope).answer(reduced, observed).value)
+        if (
+            given != ALWAYS
+            and (chance := real(scope.chance(given).value)).may_be_zero
+            and (chance.rough or not chance.error)
+        ):
+            raise impossible(typed, certain=not chance.error)
         if given != ALWAYS and len(scope.independent_groups([ops.list_of(*subjects), given])) > 1:
             self.work.state("The condition is independent of the rest", name, tidy(question.operator(*subjects)))
             scope.use("independence")
@@ -203,6 +206,10 @@ class Questions:
             # The exact methods need a fraction, and a node of an integral is one.
             exact = [Fraction(v.mid) if isinstance(v, Real) and not levels else v for v in values]
             case = all_of([*(ops.equals(key, literal(v)) for key, v in zip(keys, exact, strict=True)), *events])
+            if part := slices.get(values):
+                laws = {**self.scope.laws, **dict.fromkeys(part.names, part)}
+                within = ask(question.operator, *subjects, given=all_of(events))
+                return Questions(Scope(laws, self.scope.session)).answer(within).value
             tree = ask(question.operator, *subjects, given=case)
             return Questions(self.scope.quiet).answer(tree, observed=True).value
 
@@ -210,6 +217,9 @@ class Questions:
             return [*map(literal, values), Num(levels[values]), Num(at(*values))]
 
         name, levels = written(question), self.levels(question)
+        source = self.scope.laws[keys[0].name] if type(keys[0]) is Sym else None
+        is_column = isinstance(source, Table) and all(key in map(Sym, source.names) for key in keys)
+        slices = source.slices(variables(*keys)) if isinstance(source, Table) and is_column else {}
         if levels:
             header = [*keys, "Probability", Sym(name)]
             self.work.show(table(None, header, list(levels), row) if self.scope.shown else lambda: None)

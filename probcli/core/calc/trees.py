@@ -7,13 +7,13 @@ the condition rules out.
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 from probcli.core import operators as ops
 from probcli.core.errors import InputError, Undefined
-from probcli.core.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
+from probcli.core.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes
 from probcli.core.notation import text_of
 from probcli.core.numbers import is_finite
 from probcli.core.real import Number, Real
@@ -47,6 +47,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "!=": op
 COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 ASSOCIATIVE = ("+", "*", "min", "max", "and", "or")
 _NO_VALUE = ONE / ZERO
+_BRACKETING_OR = replace(ops.either, needs=(Level.NOT,))
 
 
 def same(left: Any, right: Any) -> bool:
@@ -248,20 +249,22 @@ def parts_of(question: Call) -> tuple[list[Expr], list[Expr]]:
 
 
 def tidy(tree: Expr) -> Expr:
-    """For print: `2 < X and X < 5` as a chain again."""
-
-    def chained(node: Expr) -> Expr | None:
-        match node:
-            case Call("and", (Call(_, (low, middle)) as first, Call(_, (again, high)) as second)) if middle == again:
-                if {first.name, second.name} <= {"<", "<="}:
-                    signs = first.operator, second.operator
-                    text, latex = (
-                        "#1{}#2{}#3".format(*(getattr(s, form) for s in signs)) for form in ("text", "latex")
-                    )
-                    return Operator("chain", None, text, latex, Level.RELATION, (Level.SUM,))(low, middle, high)
-        return None
-
-    return rewrite(tree, chained)
+    """For print: `2 < X and X < 5` as a chain again, and brackets around an `and` inside an `or`."""
+    if not isinstance(tree, Call):
+        return tree
+    args = [tidy(arg) for arg in tree.args]
+    if tree.name != "and":
+        return Call(_BRACKETING_OR if tree.name == "or" else tree.operator, tuple(args))
+    links: list[Expr] = []
+    for arg in args:
+        match links[-1:], arg:
+            case [Call("<" | "<=", (low, middle)) as first], Call("<" | "<=", (again, high)) if middle == again:
+                signs = first.operator, arg.operator
+                text, latex = ("#1{}#2{}#3".format(*(getattr(s, form) for s in signs)) for form in ("text", "latex"))
+                links[-1] = Operator("chain", None, text, latex, Level.RELATION, (Level.SUM,))(low, middle, high)
+            case _:
+                links.append(arg)
+    return tree.operator(*links) if len(links) > 1 else links[0]
 
 
 def written(tree: Operand) -> str:
