@@ -32,7 +32,6 @@ from probcli.core.real import INF, Number
 from probcli.core.solution import Cell, say
 from probcli.core.work import Work, listed
 
-
 # The next observation's mean is the parameter's, which has been worked out already.
 _OWN_MEANS = ("bernoulli", "poisson")
 
@@ -76,6 +75,8 @@ def _improper(likelihood: Likelihood, prior: Prior, name: str, value: Number) ->
     return InputError(
         f"--prior {prior.kind} gives an improper posterior, one that cannot integrate to 1, because {cause}: "
         f"its {name} would be {plain(value)}. Give more data, or a proper prior."
+        + " For the maximum alone, use `probcli mle`."
+        * (prior.kind == FLAT and name == "shape")
     )
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.errors import InputError
+from probcli.core.errors import InputError, PastLimit
 from probcli.core.families.event import Event
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
@@ -23,7 +23,7 @@ from probcli.core.numbers import divide, exp, is_finite, ln, magnitude, to_float
 from probcli.core.real import INF, Imprecise, Number, Real, real, rough
 
 # How far the logarithm must fall for the rest to be negligible, and how far along the axis that may take.
-DEPTH, _FARTHEST = 40.0, 2e5
+DEPTH, _FARTHEST, _STRAIGHT = 40.0, 1e7, 700.0
 # Past this place on the axis, a parameter is too large for a float.
 FLOAT_REACH = 650.0
 _SPLITS, _MOST_CORNERS, _STEEPEST_CELL, _SLACK = 24, 150, 2.0, 1e-14
@@ -79,6 +79,11 @@ class Curve:
 
     def _log(self, u: float) -> tuple[float, float]:
         """The log-density in u, less that at the centre."""
+        if abs(u) > _STRAIGHT and is_finite(end := self.axis.high if u > 0 else self.axis.low) and end:
+            # So near an end other than 0 every density is a power, and θ would take thousands of digits to write.
+            (near, blur), (far, error) = (self._log(math.copysign(_STRAIGHT * share, u)) for share in (0.5, 1))
+            steps = 2 * (abs(u) / _STRAIGHT - 1)
+            return far + steps * (far - near), error + steps * (blur + error)
         if u not in self._known:
             value = real(self.shape.log_density(self.axis.point(u)) - self._level)
             height, error = to_float(value) + float(self.axis.log_stretch(u)) - self._top, float(value.error)
@@ -102,7 +107,7 @@ class Curve:
         while True:
             u = min(max(start + step, self.limits[0]), self.limits[1])
             depth = self.depth if abs(u) < FLOAT_REACH / 2 else DEPTH
-            if height(u) < -depth or u == self.limits[side > 0]:
+            if height(u) + self._log(u)[1] < -depth or u == self.limits[side > 0]:
                 break
             level = abs(step) > 64 and height(u) > height(last) - 1e-9
             if level or abs(u) > _FARTHEST or self._log(u)[1] > 1:
@@ -223,7 +228,9 @@ class Curve:
                 endless.append(values.beyond(self.end(side) + side * 12.0))
         if endless:
             return endless[0] if len(set(endless)) == 1 else None
-        return self._integrated(values, ())
+        # The function may grow as exp(u), of which one series can follow only a short stretch.
+        strides = np.arange(-FLOAT_REACH, FLOAT_REACH, 10.0).tolist()
+        return values.constant if values.constant is not None else self._integrated(values, strides, _SLACK)
 
     def _extend(self, side: int, log_weight: Callable[[float], float]) -> None:
         def height(u: float) -> float:
@@ -240,16 +247,16 @@ class Curve:
             self.panels = sorted([*self.panels, *self._panels(sorted([end, *further]))], key=lambda panel: panel.low)
             self._tabulate()
 
-    def average(self, function: Function, corners: Sequence[Number] = ()) -> Number:
-        """The posterior mean of a bounded function, which is smooth but at its `corners`."""
-        return self._integrated(_Scaled(self, function, 1), corners)
+    def average(self, function: Function, corners: Sequence[Number], slack: float) -> Number:
+        """The posterior mean of a bounded function, which is smooth but at its `corners`, to about `slack`."""
+        return self._integrated(_Scaled(self, function, 1), [*map(self.axis.place, corners)], slack)
 
-    def _integrated(self, values: "_Scaled", corners: Sequence[Number]) -> Number:
+    def _integrated(self, values: "_Scaled", places: Sequence[float], slack: float) -> Number:
         first, last = self.end(-1), self.end(1)
-        breaks = [u for u in map(self.axis.place, corners) if first < u < last]
+        breaks = [u for u in places if first < u < last]
         body = self.cells[np.cumsum(self._masses).searchsorted([1e-9, 1e-3, 1 - 1e-3, 1 - 1e-9])]
         edges = sorted({first, last, *body.tolist(), *breaks})
-        panels = interpolate(values.at, edges, 2 * _SPLITS, lambda a, b: _SLACK / max(self._mass(a, b)[0], 1e-300))
+        panels = interpolate(values.at, edges, 2 * _SPLITS, lambda a, b: slack / max(self._mass(a, b)[0], 1e-300))
         nodes, weights = gauss(np.union1d(self.cells, [np.linspace(panel.low, panel.high, 5) for panel in panels]))
         (density, relative), (heights, errors) = self.density(nodes), values_at(panels, nodes, 0.0)
         error = (density * weights * (errors + np.abs(heights) * (relative + self.error))).sum()
@@ -272,12 +279,13 @@ class _Scaled:
         self.centre: Number = Real(real(middle).mid) if middle is not None and is_finite(middle) else 0
         near = None if unit else self._value(curve.spread())
         gap = magnitude(near - self.centre) if near is not None and is_finite(near) else 0
+        self.constant = middle if near is not None and near == middle else None
         self.unit: Number = unit or Real(real(gap or magnitude(self.centre) or 1).mid)
 
     def _compute(self, u: float) -> Number | None:
         try:
             return self._function(self._axis.point(u))
-        except decimal.Overflow:
+        except (decimal.Overflow, PastLimit):
             return INF
 
     def at(self, u: float) -> tuple[float, float]:

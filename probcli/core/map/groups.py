@@ -11,7 +11,7 @@ from probcli.core.errors import Limit
 from probcli.core.expr import Operator, Sym
 from probcli.core.map.axis import Axis
 from probcli.core.map.chart import scaled_curves
-from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve
+from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.panels import gauss, integral_up_to
 from probcli.core.map.posterior import Shape
 from probcli.core.map.report import Request
@@ -24,6 +24,8 @@ COMPARED = Limit(100, "groups for p_highest and expected_loss")
 
 # Of so few groups the tails are followed as far as floats go, so that a hopeless group's chance still has digits.
 _FEW, _DRAWN, _MOST_CONCLUSIONS = 6, 4, 6
+# Values below the first are taken as that, which can make any result under the second wrong.
+_LEAST, _UNDERFLOW = 1e-305, 1e-280
 
 
 def compare_groups(
@@ -36,7 +38,11 @@ def compare_groups(
         work.note("p_highest and expected_loss are left out. {}", str(COMPARED.error()))
         return
     name = next(iter(next(iter(pages.values())).answers["map"]))
-    curves = _on_one_axis(list(known.values()))
+    try:
+        curves = _on_one_axis(list(known.values()))
+    except Unbounded as refusal:
+        work.note("p_highest and expected_loss are left out. {}", str(refusal))
+        return
     means = [page.answers["posterior_mean"][name] for page in pages.values()]
     endless = [mean is None or not is_finite(mean) for mean in means]
     for curve, has_no_mean in zip(curves, endless, strict=True):
@@ -81,9 +87,9 @@ def _contest(curves: Sequence[Curve]) -> tuple[list[Number], list[Number]]:
         masses.append(density * weights)
         log_cdfs.append(_log_cdf(masses[-1]))
         relative += 2 * (errors + curve.error)
-    all_below, cut = np.sum(log_cdfs, axis=0), sum(curve.cut for curve in curves)
+    all_below, cut = np.sum(log_cdfs, axis=0), sum(curve.cut for curve in curves) + _UNDERFLOW
     stretch = np.exp(np.minimum(axis.log_stretch(nodes), FLOAT_REACH)) * weights
-    reach = sum(curve.cut_length() for curve in curves)
+    reach = sum(curve.cut_length() for curve in curves) + _UNDERFLOW
     chances: list[Number] = []
     losses: list[Number] = []
     for index, own in enumerate(log_cdfs):
@@ -99,7 +105,7 @@ def _contest(curves: Sequence[Curve]) -> tuple[list[Number], list[Number]]:
 def _log_cdf(masses: Any) -> Any:
     """From whichever tail is the smaller, and so has all its digits."""
     below, above = integral_up_to(masses), integral_up_to(masses[::-1, ::-1])[::-1, ::-1]
-    return np.where(below < above, np.log(np.maximum(below, 1e-305)), np.log1p(-np.minimum(above, 0.75)))
+    return np.where(below < above, np.log(np.maximum(below, _LEAST)), np.log1p(-np.minimum(above, 0.75)))
 
 
 def _state(work: Work, name: str, axis: Axis) -> None:

@@ -50,7 +50,7 @@ def peaks_of(posterior: Posterior) -> list[Peak]:
             if not is_finite(end):
                 raise Unbounded(side)
             near, nearer = (posterior.height(axes[0].point(side * step)) for step in _FAR_STEPS[1:])
-            pole = is_finite(nearer) and nearer - near > Fraction(1, _SIMPLE) + 2 * real(nearer).error
+            pole = is_finite(nearer) and nearer - near > Fraction(1, _SIMPLE) + 2 * Real(real(nearer).error)
             found.append(Peak(end, nearer, "pole" if pole else "end"))
     found += [_summit(posterior, a, b) for a, b in pairwise(sorted(signs)) if signs[a] > 0 > signs[b]]
     return sorted(found, key=lambda peak: (peak.kind == "pole", peak.height), reverse=True)

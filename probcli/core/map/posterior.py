@@ -7,7 +7,7 @@ from functools import cached_property
 
 from probcli.core.algebra import Term, as_term, combined, terms, tidied, tree
 from probcli.core.calculus import derivative, logarithm
-from probcli.core.errors import InputError, Undefined
+from probcli.core.errors import InputError, PastLimit, Undefined
 from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.families.distribution import Distribution
 from probcli.core.map.prior import Prior, Unknown, converted, density_of, prior_density
@@ -152,7 +152,7 @@ class Posterior:
         for fast in (True, False)[not self._fast : 1 + (self.likelihood.precise or not self._fast)]:
             try:
                 return self.likelihood.values([self.model.formula], self.unknown.point(value), fast)[0]
-            except (Undefined, decimal.Overflow):
+            except (Undefined, PastLimit, decimal.Overflow):
                 continue
         return -INF
 
@@ -161,7 +161,7 @@ class Posterior:
         try:
             loglik = self.loglik(value)
             return loglik + self.log_prior_at(value) if is_finite(loglik) else -INF
-        except decimal.Overflow:
+        except (PastLimit, decimal.Overflow):
             return -INF
 
     def score(self, value: Number, fast: bool = False) -> Number:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 from probcli.core.families.conjugate import least_reaching
 from probcli.core.families.distribution import Distribution
@@ -16,6 +16,8 @@ from probcli.core.real import Number, Real, real, working_digits
 # The averages are taken in floats, so their terms need no more digits than this.
 _DIGITS = 20
 _SECANT_STEPS = 40
+# The errors allowed in a tail, as shares of the one that is sought: far from the answer, and at it.
+_COARSE, _FINE = 1e-4, 3e-12
 
 
 def _given(posterior: Posterior, theta: Number) -> Distribution:
@@ -29,19 +31,23 @@ def predictive_mean(posterior: Posterior, curve: Curve) -> Number | None:
 def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> list[Number | None]:
     law, model = cache(lambda theta: _given(posterior, theta)), posterior.model
 
-    def tail(x: Number, upper: bool) -> Number:
+    def tail(x: Number, upper: bool, slack: float) -> Number:
         def at(theta: Number) -> Number:
             with working_digits(_DIGITS):
                 return law(theta).sf(x) if upper else law(theta).cdf(x)
 
-        return curve.average(at, [x] if model.edges or model.corners else [])
+        return curve.average(at, [x] if model.edges or posterior.unknown.name == "loc" else [], slack)
 
     typical, (lower, _) = law(Real(real(curve.quantile(Fraction(1, 2))).mid)), request.tails
     if model.family.discrete:
-        first, cdf = floor(typical.support[0]), cache(lambda k: tail(k, False))
-        return [least_reaching(cdf, q, floor(typical.quantile(q)), first) for q in request.tails]
-    extremes = [law(curve.axis.point(side * FLOAT_REACH)).support for side in (-1, 1)] if model.edges else []
-    ends = [end for support in (typical.support, *extremes) for end in support]
+
+        def cdf(q: Number, k: int) -> Number:
+            coarse = tail(k, False, _COARSE * to_float(lower))
+            return tail(k, False, _FINE) if real(coarse - q).may_be_zero else coarse
+
+        first = floor(typical.support[0])
+        return [least_reaching(partial(cdf, q), q, floor(typical.quantile(q)), first) for q in request.tails]
+    ends = [*typical.support, *(posterior.range[side > 0] for side in model.edges.values())]
     unit = Real(real(typical.quantile(Fraction(3, 4)) - typical.median()).mid)
     starts = (Real(real(x).mid) for x in (typical.quantile(lower), typical.upper_quantile(lower)))
     axes = [Axis(min(ends), max(ends), start, unit) for start in starts]
@@ -49,32 +55,33 @@ def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> l
 
 
 def _solved(
-    axis: Axis, tail: Callable[[Number, bool], Number], target: Number, typical: Distribution, upper: bool
+    axis: Axis, tail: Callable[[Number, bool, float], Number], target: Number, typical: Distribution, upper: bool
 ) -> Number | None:
     """Where a tail equals `target`, by secants on its logarithm, which is nearly straight along the axis."""
 
-    def miss(u: float) -> tuple[float, float]:
-        found = real(tail(axis.point(u), upper))
+    def miss(u: float, slack: float) -> tuple[float, float]:
+        found = real(tail(axis.point(u), upper, slack * to_float(target)))
         if found.may_be_zero or found < 0:
             return (40.0 if upper else -40.0), 0.0
         gap = real(ln(found / target))
         return -to_float(gap) if upper else to_float(gap), float(gap.error)
 
     slope = to_float(typical.density(axis.centre) * axis.stretch / target)
-    u, (value, error), below, above = 0.0, miss(0.0), -FLOAT_REACH, FLOAT_REACH
+    u, (value, error), below, above = 0.0, miss(0.0, _COARSE), -FLOAT_REACH, FLOAT_REACH
+    slack = _COARSE
     for _ in range(_SECANT_STEPS):
         if not slope > 0:
             return None
-        if abs(value) <= max(error, 1e-13):
+        if slack == _FINE and abs(value) <= max(error, _FINE):
             x, reach = axis.point(u), 2 * (abs(value) + error) / slope + abs(u) * 1e-15
             return Real(x.mid, abs(axis.point(u + reach).mid - axis.point(u - reach).mid), True) * 1
-        below, above = (u, above) if value < 0 else (below, u)
+        if abs(value) > error:
+            below, above = (u, above) if value < 0 else (below, u)
         step = max(-4 - 2 * abs(u), min(-value / slope, 4 + 2 * abs(u)))
         moved = u + step if below < u + step < above else (below + above) / 2
-        if moved == u:
-            return None
-        before, (value, error) = value, miss(moved)
-        if abs(value - before) > 100 * error and (value - before) / (moved - u) > 0:
+        slack = _FINE if abs(value) <= error else min(max(_COARSE * abs(value) ** 3, _FINE), slack)
+        before, blur, (value, error) = value, error, miss(moved, slack)
+        if moved != u and abs(value - before) > 10 * (error + blur) and (value - before) / (moved - u) > 0:
             slope = (value - before) / (moved - u)
         u = moved
     return None
