@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -9,3 +10,9 @@ pytest.register_assert_rewrite("support")
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.register_profile("long", database=None, deadline=None, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def _in_the_repository(monkeypatch):
+    """Commands name the example files as the docs do."""
+    monkeypatch.chdir(Path(__file__).parent.parent)

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from problems import EVERY, piped
 from rich.cells import cell_len
 from support import output, refusal
 
@@ -28,28 +29,7 @@ LABELS = [
 ]
 LABELS += ["²²ᵢⱼ²", "it's'", "x̂̂", "[1cm]"]
 
-# One problem of each kind of page, for the tests that run over all of them.
-PROBLEMS = [
-    "bayes --prior 0.01 --sens 0.99 --spec 0.95 --result +,-",
-    "bayes --tp 731 --fp 270 --fn 78 --tn 1500 --prior 2%",
-    "bayes --sens 0.9 --spec 0.85 --sweep prior=0.1..0.9:0.1",
-    "dist binomial --n 40 --p 0.3 --between 8,14 --approx normal",
-    "dist normal --mean 3 --var 16 --between 2,5",
-    "dist normal --between 1,1.000001",
-    "dist weibull --shape 1 --scale pi --at 1",
-    "dist gamma --shape 2.5 --rate 3",
-    "dist mvnormal --mean 0,0 --cov 2,1;1,2 --at 1,0",
-    "mle gaussian --data 1,2,3,4,10",
-    "mle weibull --data 1.2,2.5,3.1,4,10",
-    "mle categorical --counts a=5,b=3",
-    "map bernoulli --successes 70 --trials 100 --prior beta(2,2)",
-    "map poisson --data 4,7 --prior lognormal(1,sdlog=0.5)",
-    "smooth --counts a=3,b=0",
-    "smooth --tradeoff --p 0.7 --n 10 --epsilon 0,1,1000",
-    "moments --values 1,2,3 --probs 0.2,0.3,0.5 --of 2*x+3",
-    "calc X,Y~die(6) P(X+Y>=10|X>3)",
-    "calc X~pdf(x^2*(1-x),0,1) Var[X]",
-]
+PAGES = [problem for problem in EVERY if "--sample" not in problem]
 
 
 def labelled(labels):
@@ -84,9 +64,9 @@ def test_any_label_survives(labels):
 
 
 @pytest.mark.parametrize("columns", [60, 80])
-@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("problem", PAGES)
 def test_text_fits_the_screen(problem, columns):
-    text = output(problem.split(), columns=columns)
+    text = output(problem.split(), piped(problem), columns=columns)
     assert max(map(cell_len, text.splitlines())) <= columns
     assert "is left out" not in text
 
@@ -103,7 +83,7 @@ def test_a_wide_table_breaks_no_number():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
-    documents = [output([*problem.split(), "--format", "latex"]) for problem in PROBLEMS]
+    documents = [output([*problem.split(), "--format", "latex"], piped(problem)) for problem in PAGES]
     documents += [labelled(LABELS).render("latex"), *(labelled([label, "b"]).render("latex") for label in LABELS)]
     # One run for all, as starting TeX is the slow part.
     preambles, bodies = zip(*(text.split("\\begin{document}") for text in documents), strict=True)

@@ -6,7 +6,7 @@ from itertools import cycle, pairwise, product
 from probcli.core.errors import shorten
 from probcli.core.solution import Cell, Chart, Conclusion, Solution, Step, Table
 from probcli.render import tex
-from probcli.render.axes import axes, is_labelled, points, spacing
+from probcli.render.axes import Point, axes, is_labelled, points, spacing
 from probcli.render.page import Page
 
 _PREAMBLE = r"""\documentclass{article}
@@ -83,6 +83,11 @@ class LatexPage(Page):
         def at(x: float, y: float, right: float = 0, up: float = 0) -> str:
             return f"({x_axis.share(x) * _WIDTH + right:.1f},{y_axis.share(y) * _HEIGHT + up:.1f})"
 
+        def dots(start: Point, end: Point) -> int:
+            """Left to count a short segment's dots itself, TeX divides by zero."""
+            across, up = (abs(axis.share(end[i]) - axis.share(start[i])) for i, axis in enumerate((x_axis, y_axis)))
+            return 2 + round(2 * (across * _WIDTH + up * _HEIGHT))
+
         def column(x: float, y: float, width: float, colour: str) -> str:
             size = f"{{{max(0.3, width / (x_axis.high - x_axis.low) * _WIDTH):.1f}pt}}"
             height = abs(y) / (y_axis.high - y_axis.low) * _HEIGHT
@@ -106,9 +111,7 @@ class LatexPage(Page):
             else:
                 pairs = [(a, b, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)) for a, b in pairwise(line)]
                 drawn += [column(a[0], mid[1], b[0] - a[0], _MARKED) for a, b, mid in pairs if a[2] and b[2]]
-                # TeX overflows on a segment of no length.
-                ends = [(at(*a[:2]), at(*mid), at(*b[:2])) for a, b, mid in pairs]
-                curve = [r"\qbezier" + "".join(three) for three in ends if three[0] != three[2]]
+                curve = [rf"\qbezier[{dots(a, b)}]{at(*a[:2])}{at(*mid)}{at(*b[:2])}" for a, b, mid in pairs]
                 drawn += [rf"\put(0,0){{\color[rgb]{{{colour}}}\thicklines", *curve, "}"]
         names = chart.series[0].x
         most = max(3, 70 // max(1, len(names)))
