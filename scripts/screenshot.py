@@ -7,7 +7,7 @@ import probcli
 from probcli.render.text import TextPage
 
 COMMAND = "probcli dist binomial --n 10 --p 0.5 --le 3"
-COLUMNS, CELL_WIDTH, LINE_HEIGHT, MARGIN = 80, 8.4, 16, 16
+COLUMNS, CELL_WIDTH, LINE_HEIGHT, MARGIN = 80, 8, 16, 16
 STYLES = {"1": 'font-weight="bold" fill="#fff"', "2": 'fill="#8b949e"', "32": 'fill="#3fb950"', "36": 'fill="#56b6c2"'}
 
 
@@ -27,6 +27,6 @@ def picture() -> str:
                 )
             column += len(text)
     size = f'width="{2 * MARGIN + COLUMNS * CELL_WIDTH:.0f}" height="{3 * MARGIN + len(lines) * LINE_HEIGHT}"'
-    font = 'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="14" fill="#d0d7de"'
+    font = 'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="13.3" fill="#d0d7de"'
     frame = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>', f'<rect {size} rx="8" fill="#161b22"/>']
     return "\n".join([*frame, *drawn, "</svg>"])

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 
@@ -14,6 +15,7 @@ from rich.cells import cell_len
 from support import output, refusal
 
 import probcli
+from probcli.render.characters import to_ascii
 
 LABELS = [
     "[bold]a[/bold]",
@@ -69,6 +71,7 @@ def test_text_fits_the_screen(problem, columns):
     text = output(problem.split(), piped(problem), columns=columns)
     assert max(map(cell_len, text.splitlines())) <= columns
     assert "is left out" not in text
+    assert not re.search(r"\\[ux]", to_ascii(text)), "a sign has no ASCII form"
 
 
 def test_a_long_table_is_folded_and_says_so():
@@ -84,6 +87,7 @@ def test_a_wide_table_breaks_no_number():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     documents = [output([*problem.split(), "--format", "latex"], piped(problem)) for problem in PAGES]
+    assert not any("DeclareUnicodeCharacter" in text for text in documents), "a sign has no LaTeX form"
     documents += [labelled(LABELS).render("latex"), *(labelled([label, "b"]).render("latex") for label in LABELS)]
     # One run for all, as starting TeX is the slow part.
     preambles, bodies = zip(*(text.split("\\begin{document}") for text in documents), strict=True)

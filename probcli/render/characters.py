@@ -7,9 +7,13 @@ import unicodedata
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀᵏˣⁱʲʳᶜ", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₘₜₓᵣₚₛₐₑₒₗ"
 
+# Letters whose hat or bar is a sign of its own.
+DECOMPOSED = {ord(letter): unicodedata.normalize("NFD", letter) for letter in "ŷȳŵẑĈ"}
+
 _ASCII = {"−": "-", "·": "*", "×": "x", "≈": "~", "≤": "<=", "≥": ">=", "≠": "!=", "±": "+/-", "¬": "not "}
 _ASCII |= {"…": "...", "√": "sqrt", "∞": "inf", "⇒": "=>", "→": "->", "∈": "in", "∝": "prop. to", "∂": "d"}
 _ASCII |= {"Σ": "Sum", "Π": "Prod", "∫": "integral", "∩": "and", "∪": "or", "‖": "||", "ℓ": "l", "λ": "lambda"}
+_ASCII |= {"←": "<-", "″": "''", "∇": "grad ", "∬": "double integral"}
 _ASCII |= {"⌊": "floor(", "⌋": ")", "⌈": "ceil(", "⌉": ")", "–": "-", "—": "-", "’": "'", "′": "'", "⋮": ":"}
 _ASCII |= {"\u0302": "_hat", "\u0304": "_bar", "\u0303": "_tilde", "•": "o", "░": ":", "│": "|", "┤": "|"}
 _ASCII |= {"─": "-", "└": "+", "┬": "+", "½": "1/2"} | dict.fromkeys("█▇▆▅▄▉▊▋▌", "#") | dict.fromkeys("▃▂▁▍▎▏", ".")
@@ -40,6 +44,6 @@ def to_ascii(text: str) -> str:
             return "*"
         return greek_name(character) or character.encode("ascii", "backslashreplace").decode()
 
-    text = re.sub(f"[{SUPERSCRIPTS}]+", lambda match: "^" + unraised(match[0]), text)
+    text = re.sub(f"[{SUPERSCRIPTS}]+", lambda match: "^" + unraised(match[0]), text.translate(DECOMPOSED))
     text = re.sub(f"[{SUBSCRIPTS}]+", lambda match: "_" + unraised(match[0]), text)
     return re.sub(r"[^\x00-\x7f]", lambda match: spell(match[0]), text)

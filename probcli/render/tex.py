@@ -1,12 +1,11 @@
 """Formulas and prose as LaTeX, for documents, Markdown and JSON. Whatever a symbol holds stays text."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from probcli.core.expr import Expr, Level, Operator
 from probcli.core.notation import Writer
-from probcli.render.characters import SUBSCRIPTS, SUPERSCRIPTS, greek_name, printable, unraised
+from probcli.render.characters import DECOMPOSED, SUBSCRIPTS, SUPERSCRIPTS, greek_name, printable, unraised
 
 _SIGNS = {"−": "-", "·": r"\cdot", "×": r"\times", "≈": r"\approx", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"}
 _SIGNS |= {"±": r"\pm", "¬": r"\neg", "…": r"\dots", "⋮": r"\vdots", "√": r"\surd", "∞": r"\infty", "ℓ": r"\ell"}
@@ -14,10 +13,10 @@ _SIGNS |= {"⇒": r"\Rightarrow", "→": r"\to", "∈": r"\in", "∉": r"\notin"
 _SIGNS |= {"∫": r"\int", "∩": r"\cap", "∪": r"\cup", "‖": r"\Vert", "∇": r"\nabla", "⊥": r"\perp", "′": "{}'"}
 _SIGNS |= {"⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "½": r"\tfrac12", "∅": r"\emptyset"}
 _SIGNS |= {"ε": r"\varepsilon", "φ": r"\varphi", "←": r"\leftarrow", "⇔": r"\Leftrightarrow", "÷": r"\div"}
+_SIGNS |= {"″": "{}''", "∬": r"\iint"}
 _GREEK = "αβγδζηθικλμνξπρστυχψωΓΔΘΛΞΠΣΥΦΨΩ"
 _SIGNS |= {letter: f"\\{greek_name(letter)}" for letter in _GREEK}
 _ACCENTS = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0303": r"\tilde"}
-_COMPOSED = {letter: unicodedata.normalize("NFD", letter) for letter in "ŷȳŵẑ"}
 
 _IN_MATH = {" ": r"\ ", "|": r"\vert ", "~": r"\sim ", "\\": r"\backslash ", "^": r"\hat{\ }", "<": "< ", "`": "{}'"}
 _IN_MATH |= {character: "\\" + character for character in "{}_%&#"} | {"$": r"\${}", "'": "{}'"}
@@ -33,7 +32,7 @@ _TEXT_PIECE = re.compile(rf"(?P<math>(?:.[\u0302-\u0304]|[{''.join(_SIGNS)}{SUPE
 
 def math(symbol: str) -> str:
     """A symbol written in Unicode, for math mode."""
-    text = printable(symbol).translate(str.maketrans(_COMPOSED))
+    text = printable(symbol).translate(DECOMPOSED)
 
     def piece(match: re.Match[str]) -> str:
         found = match[0]
@@ -60,7 +59,7 @@ def math(symbol: str) -> str:
 
 def prose(text: str) -> str:
     """Any text, for text mode."""
-    text = printable(text).translate(str.maketrans(_COMPOSED))
+    text = printable(text).translate(DECOMPOSED)
     return _TEXT_PIECE.sub(lambda m: f"${math(m[0])}$" if m["math"] else _IN_TEXT.get(m[0], m[0]), text)
 
 
