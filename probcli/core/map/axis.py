@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from probcli.core.numbers import divide, is_finite, ln, magnitude, sqrt, to_float
-from probcli.core.real import Number, Real, precision, real, working_digits
+from probcli.core.real import Number, Real, inexact, precision, real, working_digits
 
 
 def inside(low: Number, high: Number) -> Number:
@@ -76,6 +76,10 @@ class Axis:
             if any(self._ends):
                 return _added(self.low, below * growth) if self._ends[0] else _added(self.high, -above / growth)
             return _added(self.centre, real(self.unit).mid * (growth - 1 / growth) / 2)
+
+    def near(self, u: float, doubt: float) -> Real:
+        """The point at a place that floats have found only to within `doubt`."""
+        return inexact(+self.point(u).mid, self.point(u + doubt).mid - self.point(u - doubt).mid, rough=True)
 
     def place(self, x: Number) -> float:
         """The inverse of `point`."""

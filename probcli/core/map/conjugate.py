@@ -60,7 +60,7 @@ def update(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, centre:
     after: dict[str, Sym] = {}
     for name, formula in zip(letters, pair.update(*before, *model.symbols), strict=True):
         bound = likelihood.bind(rewrite(formula, names.get), centre, {"μ": "x̄"} if centre else {})
-        after[name] = work.let(marked(letters[name], "ₙ"), bound, f"Posterior {name}", ("conjugate", name))
+        after[name] = work.let(marked(letters[name], "ₙ"), bound, f"Update the prior's {name}", ("conjugate", name))
         names[Sym(after[name].name)] = after[name]
         if name != "mean" and sign(after[name].value) <= 0:
             raise _improper(likelihood, prior, name, after[name].value)
@@ -123,7 +123,8 @@ def solve_conjugate(work: Work, pair: Pair, posterior: Posterior, request: Reque
         remark = _pull(posterior, pair, after) if inside else at_an_end(posterior, mode, law.density(mode) == INF)
         work.let(hat(theta.name), peak, "MAP: the posterior's mode", remark=remark)
     mean = law.formula(lambda *_: law.family.mean(*own))
-    work.let(f"E[{theta.name} | data]", mean, "Posterior mean")
+    if mean != peak:
+        work.let(f"E[{theta.name} | data]", mean, "Posterior mean")
     if request.ask:
         answer_ask(work, request.ask, law.probability, say("From the cdf of {}.", law.written))
     _evidence(work, pair, posterior, law)
@@ -136,7 +137,7 @@ def solve_conjugate(work: Work, pair: Pair, posterior: Posterior, request: Reque
 
         bounds = predictive_bounds(posterior, Curve(shape_of(law)), request)
     what = "count, over one unit of exposure," if posterior.model.exposure is not None else "observation"
-    report_prediction(work, request, coming.mean and coming.mean.value, bounds, what)
+    report_prediction(work, request, coming.mean.value if coming.mean else None, bounds, what)
     work.show(lambda: chart(posterior, law.quantile))
     interval = map(law.quantile, request.tails)
     report(work, [Summary(posterior.unknown.name, theta, posterior.mle, mode, mean.value, *interval)], request)
@@ -159,7 +160,7 @@ def _pull(posterior: Posterior, pair: Pair, after: dict[str, Sym]) -> Cell:
         return say(words, Num(start["alpha"] - 1), Num(start["beta"] - 1))
     if pair.prior == "normal":
         share = (after["variance"] / start["variance"]).value
-        words = "This is the average of the prior mean and the MLE, weighted by their precisions: {} to {}."
+        words = "It is the posterior mean too: the prior mean and the MLE averaged by their precisions, {} to {}."
         return say(words, share, Fraction(1) - share)
     return None
 

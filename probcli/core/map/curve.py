@@ -14,21 +14,21 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.errors import InputError, PastLimit
+from probcli.core.errors import InputError
 from probcli.core.families.event import Event
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
 from probcli.core.map.posterior import Shape
-from probcli.core.numbers import divide, exp, is_finite, ln, magnitude, to_float
-from probcli.core.real import INF, Imprecise, Number, Real, real, rough
+from probcli.core.numbers import exp, is_finite, ln, magnitude, to_float
+from probcli.core.real import Imprecise, Number, Real, real, rough
 
 # How far the logarithm must fall for the rest to be negligible, and how far along the axis that may take.
 DEPTH, _FARTHEST, _STRAIGHT = 40.0, 1e7, 700.0
 # Past this place on the axis, a parameter is too large for a float.
 FLOAT_REACH = 650.0
-_SPLITS, _MOST_CORNERS, _STEEPEST_CELL, _SLACK = 24, 150, 2.0, 1e-14
-
-Function = Callable[[Number], Number | None]
+# How many panels may be halved, and the error that is good enough in one.
+SPLITS, SLACK = 24, 1e-14
+_MOST_CORNERS, _STEEPEST_CELL = 150, 2.0
 
 
 class Unbounded(InputError):
@@ -74,7 +74,7 @@ class Curve:
         self.panels = self._panels(sorted(edges.union(corners * (len(corners) <= _MOST_CORNERS))))
         self._tabulate()
         for side in (-1, 1):
-            if self._rises_again(side, lambda u: 0.0) or self._cut(side) > 1e-4:
+            if self._rises_again(side, lambda u: 0.0) or self.cut_at(side) > 1e-4:
                 raise Unbounded(side)
 
     def _log(self, u: float) -> tuple[float, float]:
@@ -122,7 +122,7 @@ class Curve:
         return [*edges, last]
 
     def _panels(self, edges: Sequence[float]) -> list[Panel]:
-        return interpolate(self._log, edges, _SPLITS, lambda low, high: _SLACK)
+        return interpolate(self._log, edges, SPLITS, lambda low, high: SLACK)
 
     def _tabulate(self) -> None:
         """Cells over which the density changes little, and their masses."""
@@ -138,8 +138,8 @@ class Curve:
         nodes, weights = gauss(cells)
         self._area = float((self.density(nodes)[0] * weights).sum())
         density, errors = self.density(nodes)
-        self._masses = (density * weights).sum(axis=1)
-        self.cut = self._cut(-1) + self._cut(1)
+        self.masses = (density * weights).sum(axis=1)
+        self.cut = self.cut_at(-1) + self.cut_at(1)
         # The relative error of the whole mass.
         self.error = float((density * weights * errors).sum()) + self.cut + 16 * ROUNDING
 
@@ -155,7 +155,7 @@ class Curve:
     def end(self, side: int) -> float:
         return self.panels[-1].high if side > 0 else self.panels[0].low
 
-    def _cut(self, side: int) -> float:
+    def cut_at(self, side: int) -> float:
         """A bound on the mass beyond the last panel, which falls at least as fast as it has so far."""
         end = self.end(side)
         if end == self.limits[side > 0]:
@@ -165,7 +165,7 @@ class Curve:
     def cut_length(self) -> float:
         """What the tails that are cut off could add to a mean, in units of the axis's stretch."""
         stretches = {side: min(float(self.axis.log_stretch(self.end(side))), FLOAT_REACH) for side in (-1, 1)}
-        return 10 * sum(self._cut(side) * max(1, math.exp(stretch)) for side, stretch in stretches.items())
+        return 10 * sum(self.cut_at(side) * max(1, math.exp(stretch)) for side, stretch in stretches.items())
 
     def _rises_again(self, side: int, log_weight: Callable[[float], float]) -> bool:
         """Whether the density times a weight, far beyond the last panel, is on a course that never falls."""
@@ -182,7 +182,8 @@ class Curve:
         logarithm = self._top + self._peak + math.log(self._area)
         return self._level + ln(self.axis.stretch) + rough(logarithm, self.error + 4 * ROUNDING * abs(self._top))
 
-    def _mass(self, low: float, high: float) -> tuple[float, float]:
+    def mass(self, low: float, high: float) -> tuple[float, float]:
+        """The probability between two places on the axis, and its error."""
         edges = np.unique(np.clip([low, *self.cells, high], max(low, self.cells[0]), min(high, self.cells[-1])))
         nodes, weights = gauss(edges)
         density, errors = self.density(nodes)
@@ -193,7 +194,7 @@ class Curve:
         low, high = max(event.low, self.shape.low), min(event.high, self.shape.high)
         if low >= high or (low, high) == (self.shape.low, self.shape.high):
             return int(low < high)
-        mass, error = self._mass(self.axis.place(low), self.axis.place(high))
+        mass, error = self.mass(self.axis.place(low), self.axis.place(high))
         if mass > 1e-4:
             return rough(min(mass, 1), error)
         # A small tail is a curve of its own, and so keeps its digits.
@@ -205,7 +206,7 @@ class Curve:
 
     def quantile(self, q: Number) -> Number:
         side, tail = (1, to_float(q)) if 2 * q <= 1 else (-1, to_float(1 - q))
-        masses, cells = self._masses[::side], self.cells[::side]
+        masses, cells = self.masses[::side], self.cells[::side]
         index = min(int(np.cumsum(masses).searchsorted(tail)), len(masses) - 1)
         wanted, near, far = tail - masses[:index].sum(), cells[index], cells[index + 1]
         while near != (u := (near + far) / 2) != far and abs(far - near) > ROUNDING * abs(
@@ -213,26 +214,13 @@ class Curve:
         ):
             nodes, weights = gauss(sorted((cells[index], u)))
             near, far = (u, far) if (self.density(nodes)[0] * weights).sum() < wanted else (near, u)
-        doubt = self._mass(*sorted((-side * math.inf, u)))[1] / max(self.density(np.array([u]))[0][0], 1e-300)
-        x, reach = self.axis.point(float(u)), min(2 * doubt + 4 * ROUNDING * abs(u), 50)
-        return Real(x.mid, sum(abs(self.axis.point(float(u + way * reach)).mid - x.mid) for way in (-1, 1)), True) * 1
+        doubt = self.mass(*sorted((-side * math.inf, u)))[1] / max(self.density(np.array([u]))[0][0], 1e-300)
+        reach = min(2 * doubt + 4 * ROUNDING * abs(u), 50)
+        return self.axis.near(float(u), float(reach))
 
-    def mean_of(self, function: Function) -> Number | None:
-        """The posterior mean of a function that may grow towards the ends: ±∞ or None where the integral diverges."""
-        values = _Scaled(self, function)
-        endless = []
-        for side in (-1, 1):
-            try:
-                self._extend(side, values.log_size)
-            except Unbounded:
-                endless.append(values.beyond(self.end(side) + side * 12.0))
-        if endless:
-            return endless[0] if len(set(endless)) == 1 else None
-        # The function may grow as exp(u), of which one series can follow only a short stretch.
-        strides = np.arange(-FLOAT_REACH, FLOAT_REACH, 10.0).tolist()
-        return values.constant if values.constant is not None else self._integrated(values, strides, _SLACK)
+    def extend(self, side: int, log_weight: Callable[[float], float]) -> None:
+        """Follow a tail until the density times a weight is negligible too. Raises `Unbounded` if it never is."""
 
-    def _extend(self, side: int, log_weight: Callable[[float], float]) -> None:
         def height(u: float) -> float:
             weighted = self._log(u)[0] + log_weight(u) if self._log(u)[0] > -1e250 else -math.inf
             if weighted == math.inf or (weighted > -DEPTH and log_weight(u) > FLOAT_REACH):
@@ -247,60 +235,7 @@ class Curve:
             self.panels = sorted([*self.panels, *self._panels(sorted([end, *further]))], key=lambda panel: panel.low)
             self._tabulate()
 
-    def average(self, function: Function, corners: Sequence[Number], slack: float) -> Number:
-        """The posterior mean of a bounded function, which is smooth but at its `corners`, to about `slack`."""
-        return self._integrated(_Scaled(self, function, 1), [*map(self.axis.place, corners)], slack)
-
-    def _integrated(self, values: "_Scaled", places: Sequence[float], slack: float) -> Number:
-        first, last = self.end(-1), self.end(1)
-        breaks = [u for u in places if first < u < last]
-        body = self.cells[np.cumsum(self._masses).searchsorted([1e-9, 1e-3, 1 - 1e-3, 1 - 1e-9])]
-        edges = sorted({first, last, *body.tolist(), *breaks})
-        panels = interpolate(values.at, edges, 2 * _SPLITS, lambda a, b: slack / max(self._mass(a, b)[0], 1e-300))
-        nodes, weights = gauss(np.union1d(self.cells, [np.linspace(panel.low, panel.high, 5) for panel in panels]))
-        (density, relative), (heights, errors) = self.density(nodes), values_at(panels, nodes, 0.0)
-        error = (density * weights * (errors + np.abs(heights) * (relative + self.error))).sum()
-        error += sum(self._cut(side) * 4 * abs(values.at(self.end(side))[0]) for side in (-1, 1))
-        return values.centre + values.unit * rough((density * weights * heights).sum(), error)
-
     def spread(self) -> float:
         """Half the width in u of the middle of the mass."""
-        low, high = np.cumsum(self._masses).searchsorted([0.2, 0.8])
+        low, high = np.cumsum(self.masses).searchsorted([0.2, 0.8])
         return float(self.cells[high + 1] - self.cells[low]) / 2
-
-
-class _Scaled:
-    """A function's distance from its value at the centre, in a unit that suits floats."""
-
-    def __init__(self, curve: Curve, function: Function, unit: Number = 0) -> None:
-        self._function, self._axis = function, curve.axis
-        self._value = cache(self._compute)
-        middle = self._value(0.0)
-        self.centre: Number = Real(real(middle).mid) if middle is not None and is_finite(middle) else 0
-        near = None if unit else self._value(curve.spread())
-        gap = magnitude(near - self.centre) if near is not None and is_finite(near) else 0
-        self.constant = middle if near is not None and near == middle else None
-        self.unit: Number = unit or Real(real(gap or magnitude(self.centre) or 1).mid)
-
-    def _compute(self, u: float) -> Number | None:
-        try:
-            return self._function(self._axis.point(u))
-        except (decimal.Overflow, PastLimit):
-            return INF
-
-    def at(self, u: float) -> tuple[float, float]:
-        value = self._value(u)
-        assert value is not None
-        scaled = real(divide(value - self.centre, self.unit))
-        return to_float(scaled), float(scaled.error)
-
-    def log_size(self, u: float) -> float:
-        value = self._value(u)
-        if value is None or not is_finite(value):
-            return math.inf
-        return to_float(ln(1 + Real(abs(real(divide(value - self.centre, self.unit)).mid))))
-
-    def beyond(self, u: float) -> Number | None:
-        """The infinity towards which the function runs."""
-        value = self._value(u)
-        return None if value is None else INF if value > 0 else -INF

@@ -16,7 +16,7 @@ from probcli.core.map.working import DROPPED, PRIOR, proportional
 from probcli.core.mle.categories import Categories, state_likelihood
 from probcli.core.numbers import divide, ln, to_float, total
 from probcli.core.real import Number
-from probcli.core.solution import Chart, Series, say
+from probcli.core.solution import Cell, Chart, Series, say
 from probcli.core.special import log_gamma
 from probcli.core.work import Work, listed, table
 
@@ -27,14 +27,15 @@ _MOST_BARS = 8
 def concentrations(prior: Prior, labels: Iterable[str]) -> dict[str, Number]:
     """The prior's α for each label. A labelled prior may name categories that were never seen."""
     seen = list(labels)
+    found: dict[str, Number]
     if prior.vague:
-        found = dict[str, Number].fromkeys(seen, 1 if prior.kind == FLAT else Fraction(1, 2))
+        found = dict.fromkeys(seen, 1 if prior.kind == FLAT else Fraction(1, 2))
     elif prior.labelled:
         if missing := [label for label in seen if label not in prior.settings]:
             raise InputError(f"--prior has no alpha for {listing(missing)}. Give one for every category.")
         found = {label: prior.settings[label] for label in (*seen, *prior.settings)}
     elif len(prior.settings) in (1, len(seen)):
-        found = dict(zip(seen, [*prior.settings.values()] * len(seen), strict=False)) if seen else {}
+        found = dict(zip(seen, [*prior.settings.values()] * len(seen), strict=False))
     else:
         raise InputError(
             f"--prior has {len(prior.settings)} alphas for {len(seen)} categories: {listing(seen)}. "
@@ -62,8 +63,7 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
     whole = work.let(
         "A", Sym("n", n) + Sym("Σ αₖ", total(alphas.values())), "Total of the posterior's parameters"
     ).value
-    excess = {label: max(a - 1, 0) for label, a in updated.items()}
-    room = total(excess.values())
+    room = total(max(a - 1, 0) for a in updated.values())
     if poles := [label for label, a in updated.items() if a < 1]:
         work.note(
             "The posterior density grows without bound as the probability of {} nears 0, as aₖ < 1. The MAP puts 0 "
@@ -75,8 +75,12 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
     why = "This is also the chance that the next observation is k. Alone, pₖ is Beta(aₖ, A − aₖ): hence its interval."
     work.state("Posterior mean", "E[pₖ | data]", _UPDATED / Sym("A"), remark=why)
     _explain_smoothing(work, set(alphas.values()))
-    header = ("Category", _COUNT, _ALPHA, _UPDATED)
-    work.show(lambda: table(None, header, list(alphas), lambda k: [k, counts[k], alphas[k], updated[k]]))
+
+    def row(label: str) -> list[Cell]:
+        a = Num(updated[label])
+        return [label, counts[label], alphas[label], a, (a - 1) / room if a.number >= 1 else 0, a / whole]
+
+    work.show(lambda: table(None, ("Category", _COUNT, _ALPHA, _UPDATED, "MAP", "Mean"), list(alphas), row))
     if request.ask:
         _answer(work, request.ask, updated, whole)
     ratio = Sym("ln B(a)", _log_beta(updated.values())) - Sym("ln B(α)", _log_beta(alphas.values()))

@@ -9,6 +9,7 @@ import numpy as np
 from probcli.core import operators as ops
 from probcli.core.errors import Limit
 from probcli.core.expr import Operator, Sym
+from probcli.core.map.averages import mean_of
 from probcli.core.map.axis import Axis
 from probcli.core.map.chart import scaled_curves
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
@@ -47,7 +48,7 @@ def compare_groups(
     endless = [mean is None or not is_finite(mean) for mean in means]
     for curve, has_no_mean in zip(curves, endless, strict=True):
         if not has_no_mean:
-            curve.mean_of(lambda x: x)  # This follows a heavy tail as far as the loss needs it.
+            mean_of(curve, lambda x: x)  # This follows a heavy tail as far as the loss needs it.
     chances, losses = _contest(curves)
     for index, label in enumerate(known):
         work.answer(("p_highest", label), chances[index])

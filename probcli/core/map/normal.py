@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from probcli.core import operators as ops
+from probcli.core.algebra import terms, tree
 from probcli.core.calculus import derivative
 from probcli.core.dist.charts import bulk
 from probcli.core.expr import Expr, Num, Operator, Sym
@@ -61,8 +62,11 @@ def _state_objective(work: Work, likelihood: Likelihood, prior: Prior) -> None:
         why = why if prior.kind == FLAT else "Jeffreys' prior for each of the two apart, multiplied together."
         work.state("Prior", proportional(PRIOR(*both), 1 if prior.kind == FLAT else 1 / _VARIANCE), remark=why)
     else:
+        rest = tree(terms(log_prior(prior))[1:])
         why = "σ² is InvGamma(α₀, β₀), and given σ², μ is normal about μ₀ with variance σ²/κ₀."
-        work.state("Prior", proportional(PRIOR(*both), ops.exp(log_prior(prior))), remark=why)
+        work.state(
+            "Prior", proportional(PRIOR(*both), _VARIANCE ** -(Sym("α₀") + _THREE_HALVES) * ops.exp(rest)), remark=why
+        )
     objective = joined(kernel(model.formula, *both), log_prior(prior))
     logs = Operator("ℓ")(*both) + ops.ln(PRIOR(*both))
     work.state("Log-likelihood plus log-prior", Operator("g")(*both), logs, objective, remark=DROPPED)
@@ -98,11 +102,11 @@ def solve_normal(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, r
         no_evidence(work)
     coming = predict(work, pair, likelihood, list(after.values()))
     assert coming.quantile
-    report_prediction(work, request, coming.mean and coming.mean.value, [*map(coming.quantile, request.tails)])
+    report_prediction(work, request, coming.mean.value if coming.mean else None, [*map(coming.quantile, request.tails)])
     work.show(lambda: _chart(likelihood, start, laws["mean"], mode))
-    fit = fit_or_none(likelihood)
+    mle = fit.values if (fit := fit_or_none(likelihood)) else {}
     summaries = [
-        Summary(name, symbol, fit and fit.values[name], mode[name], law.mean(), *map(law.quantile, request.tails))
+        Summary(name, symbol, mle.get(name), mode[name], law.mean(), *map(law.quantile, request.tails))
         for symbol, (name, law) in zip((_MEAN, _VARIANCE), laws.items(), strict=True)
     ]
     report(work, summaries, request)

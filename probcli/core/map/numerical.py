@@ -7,6 +7,7 @@ from probcli.core.digits import plain
 from probcli.core.errors import InputError
 from probcli.core.expr import Num, Operator, Sym
 from probcli.core.families.event import Event
+from probcli.core.map.averages import mean_of
 from probcli.core.map.chart import chart
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.peaks import Peak, peaks_of
@@ -33,7 +34,7 @@ def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Sha
         raise _improper(posterior, posterior.range[endless.side > 0]) from None
     state_objective(work, posterior)
     _state_mode(work, posterior, peaks)
-    mean = curve.mean_of(lambda x: x)
+    mean = mean_of(curve, lambda x: x)
     ends = [Num(end) for end in posterior.range]
     why = "This has no closed form, so it is integrated numerically, as are the interval and the prediction."
     integral = ops.integral(theta * posterior_of(theta), theta, *ends)

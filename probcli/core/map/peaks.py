@@ -63,7 +63,9 @@ def _is_ragged(posterior: Posterior) -> bool:
 
 def _seeds(posterior: Posterior) -> list[Number]:
     (low, high), law = posterior.range, posterior.prior.distribution
-    seeds = [Real(real(x).mid) for x in (posterior.mle, law and law.median()) if x is not None and low < x < high]
+    seeds = [
+        Real(real(x).mid) for x in (posterior.mle, law.median() if law else None) if x is not None and low < x < high
+    ]
     return [*seeds] or [inside(low, high)]
 
 

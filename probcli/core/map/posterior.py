@@ -98,10 +98,8 @@ class Posterior:
 
     @cached_property
     def mle(self) -> Number | None:
-        return self.fit and self.from_parameter(self.fit.values[self.unknown.parameter.name])
-
-    def from_parameter(self, value: Number) -> Number:
-        return converted(self.model.family, self.unknown.parameter.name, self.unknown.name, value)
+        own = self.unknown.parameter.name
+        return converted(self.model.family, own, self.unknown.name, self.fit.values[own]) if self.fit else None
 
     @cached_property
     def domain(self) -> tuple[Number, Number]:

@@ -6,11 +6,12 @@ from functools import cache, partial
 
 from probcli.core.families.conjugate import least_reaching
 from probcli.core.families.distribution import Distribution
+from probcli.core.map.averages import average, mean_of
 from probcli.core.map.axis import Axis
 from probcli.core.map.curve import FLOAT_REACH, Curve
 from probcli.core.map.posterior import Posterior
 from probcli.core.map.report import Request
-from probcli.core.numbers import floor, ln, to_float
+from probcli.core.numbers import divide, floor, ln, to_float
 from probcli.core.real import Number, Real, real, working_digits
 
 # The averages are taken in floats, so their terms need no more digits than this.
@@ -25,7 +26,7 @@ def _given(posterior: Posterior, theta: Number) -> Distribution:
 
 
 def predictive_mean(posterior: Posterior, curve: Curve) -> Number | None:
-    return curve.mean_of(lambda theta: _given(posterior, theta).mean())
+    return mean_of(curve, lambda theta: _given(posterior, theta).mean())
 
 
 def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> list[Number | None]:
@@ -36,7 +37,7 @@ def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> l
             with working_digits(_DIGITS):
                 return law(theta).sf(x) if upper else law(theta).cdf(x)
 
-        return curve.average(at, [x] if model.edges or posterior.unknown.name == "loc" else [], slack)
+        return average(curve, at, [x] if model.edges or posterior.unknown.name == "loc" else [], slack)
 
     typical, (lower, _) = law(Real(real(curve.quantile(Fraction(1, 2))).mid)), request.tails
     if model.family.discrete:
@@ -66,15 +67,14 @@ def _solved(
         gap = real(ln(found / target))
         return -to_float(gap) if upper else to_float(gap), float(gap.error)
 
-    slope = to_float(typical.density(axis.centre) * axis.stretch / target)
+    slope = to_float(divide(typical.density(axis.centre) * axis.stretch, target))
     u, (value, error), below, above = 0.0, miss(0.0, _COARSE), -FLOAT_REACH, FLOAT_REACH
     slack = _COARSE
     for _ in range(_SECANT_STEPS):
         if not slope > 0:
             return None
         if slack == _FINE and abs(value) <= max(error, _FINE):
-            x, reach = axis.point(u), 2 * (abs(value) + error) / slope + abs(u) * 1e-15
-            return Real(x.mid, abs(axis.point(u + reach).mid - axis.point(u - reach).mid), True) * 1
+            return axis.near(u, min(2 * (abs(value) + error) / slope + abs(u) * 1e-15, FLOAT_REACH))
         if abs(value) > error:
             below, above = (u, above) if value < 0 else (below, u)
         step = max(-4 - 2 * abs(u), min(-value / slope, 4 + 2 * abs(u)))

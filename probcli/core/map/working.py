@@ -9,6 +9,7 @@ from probcli.core.mle.derivation import ELL, state_likelihood
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.sums import STATISTICS
+from probcli.core.notation import text_of
 from probcli.core.numbers import is_finite
 from probcli.core.real import Number
 from probcli.core.solution import Cell, say
@@ -38,7 +39,14 @@ def with_numbers(formula: Expr, likelihood: Likelihood) -> Expr:
         ready = all(leaf.bound is not None or leaf.name in known.keys() - unknown for leaf in names)
         return Num(evaluate(node, known)) if ready else None
 
-    return rewrite(rewrite(formula, summed), folded)
+    return rewrite(rewrite(rewrite(formula, summed), folded), _without_idle_parts)
+
+
+def _without_idle_parts(node: Expr) -> Expr | None:
+    match node:
+        case Call("-", (rest, Num(0))) | Call("/", (rest, Num(1))) | Call("*", (Num(1), rest)):
+            return rewrite(rest, _without_idle_parts)
+    return None
 
 
 def state_objective(work: Work, posterior: Posterior) -> None:
@@ -56,7 +64,7 @@ def state_objective(work: Work, posterior: Posterior) -> None:
     work.state(
         "Prior", (proportional if prior.vague else ops.equals)(PRIOR(theta), posterior.prior_density), remark=why
     )
-    if posterior.unknown.formula != theta:
+    if text_of(posterior.unknown.formula) != posterior.unknown.parameter.symbol:
         work.explain("The prior is on {}, so put {}.", theta, _substitution(posterior))
     log_prior = kernel(posterior.log_prior, theta)
     both = joined(kernel(posterior.in_unknown(posterior.model.formula), theta), log_prior)
