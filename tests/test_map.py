@@ -199,6 +199,11 @@ def test_a_chance_too_small_for_floats_gets_no_false_digits():
     assert answers("map bernoulli --successes 1e5,2e5 --trials 1e6 --prior flat")["p_highest.1"] == 0
 
 
+def test_asking_about_two_of_three_groups():
+    found = answers("map bernoulli --successes A=3,B=5,C=9 --trials 10 --prior flat --ask 'P(A < B)'")
+    assert close(found["probability"], beaten((4, 8), (6, 6)), 1e-10)
+
+
 def test_many_groups():
     """With no events, each rate is exponential, and the greatest of k has a harmonic mean."""
     found = answers(f"map poisson --events {listed([0] * 9)} --exposure 2 --prior flat")

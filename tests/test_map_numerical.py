@@ -34,6 +34,12 @@ PROBLEMS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def _skip_the_slow_predictive_interval(request, monkeypatch):
+    if request.function is not test_against_independent_integration:
+        monkeypatch.setattr("probcli.core.map.numerical.predictive_bounds", lambda *_: [None, None])
+
+
 def listed(data):
     return ",".join(map(str, data))
 
@@ -95,13 +101,12 @@ def test_the_penalties_are_named():
     assert exact(f"{problem} 'normal(0,sd=2)'")["lambda"] == 0.25
 
 
-def test_the_highest_of_several_peaks_is_found(monkeypatch):
-    monkeypatch.setattr("probcli.core.map.numerical.predictive_bounds", lambda *_: [None, None])  # It is slow here.
+def test_the_highest_of_several_peaks_is_found():
     centre, near = 1, 10
     found = answers(f"map cauchy --data -10,10 --fix scale=0.1 --prior 'normal({centre},sd=20)'")
 
     def fall(x):
-        return -stats.norm(centre, 20).logpdf(x) - stats.cauchy(x, 0.1).logpdf([-10, 10]).sum()
+        return (x - centre) ** 2 / 800 + sum(math.log1p(((x - seen) / 0.1) ** 2) for seen in (-10, 10))
 
     assert close(found["map.loc"], optimize.minimize_scalar(fall, (near - 0.1, near, near + 0.1)).x, 1e-7)
     mass = [
@@ -150,6 +155,20 @@ def test_means_that_do_not_exist():
     assert answers("map cauchy --data 1,2,4 --fix loc=0 --prior 'exponential(1)'")["predictive.mean"] is None
     assert answers("map exponential --data 1,2 --prior 'mean ~ flat'")["posterior_mean.mean"] == "inf"
     assert answers("map pareto --data 2,3,4 --fix scale=1 --prior 'gamma(2,rate=1)'")["predictive.mean"] == "inf"
+
+
+def test_a_mean_that_barely_exists_is_not_called_infinite():
+    done = run("map exponential --data 1 --prior 'mean ~ invgamma(0.02,1)' --get posterior_mean")
+    assert "is finite" in done.err
+    assert "inf" not in done.out
+
+
+def test_a_likelihood_with_a_corner_at_every_value():
+    data = np.round(np.random.default_rng(5).laplace(3, 1, 40), 3)
+    found = answers(f"map laplace --data {listed(data)} --fix scale=1 --prior '{NORMAL[0]}'")
+    reference = Reference(lambda m: NORMAL[1].logpdf(m) - sum(abs(x - m) for x in data), 0, 6, data)
+    assert found["map.loc"] == np.sort(data)[19]
+    assert close(found["posterior_mean.loc"], reference.mean(lambda x: x), 1e-10)
 
 
 def test_censored_data():

@@ -6,7 +6,7 @@ from probcli.commands.data import File
 from probcli.commands.groups import each_group
 from probcli.commands.likelihoods import LikelihoodOptions, read_likelihoods, split_options
 from probcli.commands.options import Level, Option, refuse
-from probcli.commands.priors import ask_about_labels, ask_about_parameters, read_prior
+from probcli.commands.priors import ask_about_groups, ask_about_labels, ask_about_parameters, read_prior
 from probcli.commands.regression import (
     PenaltyOptions,
     RegressionOptions,
@@ -48,7 +48,9 @@ def map(
         str | Distribution | None,
         Option("`beta(2,2)`, `flat`, `jeffreys`, or with its parameter named: `sd ~ exponential(1)`.", "DIST"),
     ] = None,
-    ask: Annotated[str | None, Option("A posterior probability: `P(p < 0.5)`.", "QUESTION")] = None,
+    ask: Annotated[
+        str | None, Option("A posterior probability: `P(p < 0.5)`, or for groups `P(B > A)`.", "QUESTION")
+    ] = None,
     level: Level = 0.95,
     digits: int = 17,
     **options: Unpack[_Options],
@@ -87,7 +89,8 @@ def map(
     belief, chance = read_prior(prior), values.probability("--level", level, ends=False)
     data = read_likelihoods(family, file, rest)
     groups = {label: one for label, one in data.groups.items() if isinstance(one, Likelihood | Categories)}
-    request = Request(chance, _checked(next(iter(groups.values())), belief, ask))
+    between = None if ask is None else ask_about_groups(ask, list(groups))
+    request = Request(chance, _checked(next(iter(groups.values())), belief, None if between else ask))
 
     def solver(work: Work) -> None:
         data.tell(work)
@@ -102,7 +105,7 @@ def map(
             from probcli.core.map.groups import compare_groups
 
             pages = each_group(work, data.by, {label: label for label in groups}, one_group)
-            compare_groups(work, data.by, pages, shapes, request)
+            compare_groups(work, data.by, pages, shapes, Request(chance, between))
         work.read("prior", f"{belief.on} ~ " * bool(belief.on) + text_of(belief.written))
 
     return Result(solve("map", solver, digits))

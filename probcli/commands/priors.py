@@ -87,11 +87,23 @@ def ask_about_parameters(typed: str, family: Family, unknowns: Sequence[Unknown]
 def ask_about_labels(typed: str, labels: Sequence[str]) -> Ask:
     with blaming(f"--ask {shorten(str(typed))}"):
         written, event = _question(typed, labels[0])
-        match event:
-            case Call(relation, (Sym(left), Sym(right))) if relation in _ORDER and left != right:
-                first, second = (_subject(Sym(side), labels, labels[0]) for side in (left, right))
-                return Ask(written, first, rival=second) if ">" in relation else Ask(written, second, rival=first)
+        if contest := _contest(written, event, labels):
+            return contest
         return Ask(written, _subject(event, labels, labels[0]), [Event(*span) for span in _spans(event)])
+
+
+def ask_about_groups(typed: str, labels: Sequence[str]) -> Ask | None:
+    """`P(B > A)`. None for any other question, which is put to each group."""
+    with blaming(f"--ask {shorten(str(typed))}"):
+        return _contest(*_question(typed, "p"), labels)
+
+
+def _contest(written: Expr, event: Expr, labels: Sequence[str]) -> Ask | None:
+    match event:
+        case Call(relation, (Sym(left), Sym(right))) if relation in _ORDER and left != right:
+            if left in labels and right in labels:
+                return Ask(written, left, rival=right) if ">" in relation else Ask(written, right, rival=left)
+    return None
 
 
 def _question(typed: str, example: str) -> tuple[Expr, Expr]:

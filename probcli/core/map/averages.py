@@ -3,12 +3,13 @@
 import decimal
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
 
 from probcli.core.errors import PastLimit
-from probcli.core.map.curve import FLOAT_REACH, SLACK, SPLITS, Curve, Unbounded
+from probcli.core.map.curve import FLOAT_REACH, SLACK, SPLITS, Curve, TooHeavy, Unbounded
 from probcli.core.map.panels import gauss, interpolate, values_at
 from probcli.core.numbers import divide, is_finite, ln, magnitude, to_float
 from probcli.core.real import INF, Number, Real, real, rough
@@ -53,16 +54,27 @@ class _Scaled:
         return None if value is None else INF if value > 0 else -INF
 
 
-def mean_of(curve: Curve, function: Function) -> Number | None:
-    """The posterior mean of a function that may grow towards the ends: ±∞ or None where the integral diverges."""
-    values = _Scaled(curve, function)
+def _follow_tails(curve: Curve, values: _Scaled) -> list[Number | None]:
+    """Extend the curve as far as the mean needs. Returns what each tail that diverges runs towards."""
     endless = []
     for side in (-1, 1):
         try:
             curve.extend(side, values.log_size)
         except Unbounded:
             endless.append(values.beyond(curve.end(side) + side * 12.0))
-    if endless:
+    return endless
+
+
+def cover_mean(curve: Curve) -> None:
+    """Extend the curve over all that counts towards the unknown's own mean."""
+    with suppress(TooHeavy):
+        _follow_tails(curve, _Scaled(curve, lambda x: x))
+
+
+def mean_of(curve: Curve, function: Function) -> Number | None:
+    """Of a function that may grow towards the ends: ±∞ or None where the integral diverges. Raises `TooHeavy`."""
+    values = _Scaled(curve, function)
+    if endless := _follow_tails(curve, values):
         return endless[0] if len(set(endless)) == 1 else None
     # The function may grow as exp(u), of which one series can follow only a short stretch.
     strides = np.arange(-FLOAT_REACH, FLOAT_REACH, 10.0).tolist()

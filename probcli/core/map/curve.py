@@ -28,7 +28,7 @@ DEPTH, _FARTHEST, _STRAIGHT = 40.0, 1e7, 700.0
 FLOAT_REACH = 650.0
 # How many panels may be halved, and the error that is good enough in one.
 SPLITS, SLACK = 24, 1e-14
-_MOST_CORNERS, _STEEPEST_CELL = 150, 2.0
+_MOST_CORNERS, _STEEPEST_CELL = 250, 2.0
 
 
 class Unbounded(InputError):
@@ -37,6 +37,13 @@ class Unbounded(InputError):
     def __init__(self, side: int) -> None:
         super().__init__("The posterior does not fall away fast enough to be integrated.")
         self.side = side
+
+
+class TooHeavy(InputError):
+    """A tail that does fall away, but not until its values are past the range of floats."""
+
+    def __init__(self) -> None:
+        super().__init__("A posterior mean is finite, but its tail runs past the limit of floating point, about 1e308.")
 
 
 def _centred(shape: Shape) -> Axis:
@@ -71,7 +78,8 @@ class Curve:
         starts = {self._start, *(self.axis.place(x) for x in shape.summits if x != own.centre)}
         edges = {u for start in starts if self._log(start)[0] > -depth for u in self._edges_around(start)}
         corners = [u for u in map(self.axis.place, shape.corners) if min(edges) < u < max(edges)]
-        self.panels = self._panels(sorted(edges.union(corners * (len(corners) <= _MOST_CORNERS))))
+        corners.sort(key=lambda u: abs(u - self._start))
+        self.panels = self._panels(sorted(edges.union(corners[:_MOST_CORNERS])))
         self._tabulate()
         for side in (-1, 1):
             if self._rises_again(side, lambda u: 0.0) or self.cut_at(side) > 1e-4:
@@ -223,7 +231,7 @@ class Curve:
 
         def height(u: float) -> float:
             weighted = self._log(u)[0] + log_weight(u) if self._log(u)[0] > -1e250 else -math.inf
-            if weighted == math.inf or (weighted > -DEPTH and log_weight(u) > FLOAT_REACH):
+            if weighted == math.inf:
                 raise Unbounded(side)
             return weighted
 
@@ -232,6 +240,8 @@ class Curve:
         end = self.end(side)
         if height(end) > 6 - DEPTH and end != self.limits[side > 0]:
             further = self._walk(end, side * abs(end - self._start) / 4, height)
+            if log_weight(further[-1]) > FLOAT_REACH:
+                raise TooHeavy
             self.panels = sorted([*self.panels, *self._panels(sorted([end, *further]))], key=lambda panel: panel.low)
             self._tabulate()
 

@@ -9,9 +9,8 @@ from probcli.core import operators as ops
 from probcli.core.errors import InputError, listing
 from probcli.core.expr import Num, Operator, Sym
 from probcli.core.families.distribution import Distribution
-from probcli.core.families.event import Event
 from probcli.core.map.prior import FLAT, Prior
-from probcli.core.map.report import EVIDENCE, Ask, Request, Summary, answer_ask, report
+from probcli.core.map.report import EVIDENCE, Ask, Request, Summary, answer_ask, report, state_probability
 from probcli.core.map.working import DROPPED, PRIOR, proportional
 from probcli.core.mle.categories import Categories, state_likelihood
 from probcli.core.numbers import divide, ln, to_float, total
@@ -134,7 +133,7 @@ def _answer(work: Work, ask: Ask, updated: Mapping[str, Number], whole: Number) 
     law = Distribution.of("beta", alpha=own, beta=updated[ask.rival] if ask.rival else whole - own)
     if ask.rival:
         how = say("Of the two together, the share of {} is {}.", ask.name, law.written)
-        answer_ask(work, Ask(ask.written, ask.name, [Event(Fraction(1, 2))]), law.probability, how)
+        state_probability(work, ask, law.sf(Fraction(1, 2)), how)
     else:
         answer_ask(work, ask, law.probability, say("From the cdf of {}.", law.written))
 

@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 
 from probcli.core import operators as ops
-from probcli.core.errors import Limit
+from probcli.core.errors import InputError, Limit
 from probcli.core.expr import Operator, Sym
-from probcli.core.map.averages import mean_of
+from probcli.core.map.averages import cover_mean
 from probcli.core.map.axis import Axis
 from probcli.core.map.chart import scaled_curves
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.panels import gauss, integral_up_to
 from probcli.core.map.posterior import Shape
-from probcli.core.map.report import Request
+from probcli.core.map.report import Request, state_probability
 from probcli.core.numbers import is_finite
 from probcli.core.real import INF, Number, rough
 from probcli.core.solution import Cell, Chart, say
 from probcli.core.work import Work, table
 
-COMPARED = Limit(100, "groups for p_highest and expected_loss")
+COMPARED = Limit(50, "groups for p_highest and expected_loss")
 
 # Of so few groups the tails are followed as far as floats go, so that a hopeless group's chance still has digits.
 _FEW, _DRAWN, _MOST_CONCLUSIONS = 6, 4, 6
@@ -32,6 +32,12 @@ _LEAST, _UNDERFLOW = 1e-305, 1e-280
 def compare_groups(
     work: Work, by: str, pages: Mapping[str, Work], shapes: Mapping[str, Shape | None], request: Request
 ) -> None:
+    """The request's question, if it has one, is whether one group's parameter is above another's."""
+    if ask := request.ask:
+        first, second = shapes[ask.name], shapes[ask.rival]
+        if not (first and second):
+            raise InputError("--ask can compare groups only by one continuous parameter.")
+        state_probability(work, ask, _contest(_on_one_axis([first, second]))[0][0], "As for p_highest, of these two.")
     known = {label: shape for label, shape in shapes.items() if shape}
     if len(known) < max(len(shapes), 2):
         return
@@ -48,7 +54,7 @@ def compare_groups(
     endless = [mean is None or not is_finite(mean) for mean in means]
     for curve, has_no_mean in zip(curves, endless, strict=True):
         if not has_no_mean:
-            mean_of(curve, lambda x: x)  # This follows a heavy tail as far as the loss needs it.
+            cover_mean(curve)
     chances, losses = _contest(curves)
     for index, label in enumerate(known):
         work.answer(("p_highest", label), chances[index])

@@ -1,5 +1,6 @@
 """A posterior in one unknown with no closed form: its mode from the slope, and the rest by integration."""
 
+from collections.abc import Callable
 from functools import cache
 
 from probcli.core import operators as ops
@@ -9,7 +10,7 @@ from probcli.core.expr import Num, Operator, Sym
 from probcli.core.families.event import Event
 from probcli.core.map.averages import mean_of
 from probcli.core.map.chart import chart
-from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
+from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, TooHeavy, Unbounded
 from probcli.core.map.peaks import Peak, peaks_of
 from probcli.core.map.posterior import Posterior, Shape
 from probcli.core.map.predictive import predictive_bounds, predictive_mean
@@ -34,7 +35,7 @@ def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Sha
         raise _improper(posterior, posterior.range[endless.side > 0]) from None
     state_objective(work, posterior)
     _state_mode(work, posterior, peaks)
-    mean = mean_of(curve, lambda x: x)
+    mean = _unless_too_heavy(work, lambda: mean_of(curve, lambda x: x))
     ends = [Num(end) for end in posterior.range]
     why = "This has no closed form, so it is integrated numerically, as are the interval and the prediction."
     integral = ops.integral(theta * posterior_of(theta), theta, *ends)
@@ -43,11 +44,19 @@ def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Sha
         answer_ask(work, request.ask, curve.probability, "The posterior density, integrated over that range.")
     _evidence(work, posterior, curve)
     bounds = predictive_bounds(posterior, curve, request)
-    report_prediction(work, request, predictive_mean(posterior, curve), bounds)
+    report_prediction(work, request, _unless_too_heavy(work, lambda: predictive_mean(posterior, curve)), bounds)
     work.show(lambda: chart(posterior, curve.quantile))
     interval = map(curve.quantile, request.tails)
     report(work, [Summary(posterior.unknown.name, theta, posterior.mle, peaks[0].at, mean, *interval)], request)
     return shape
+
+
+def _unless_too_heavy(work: Work, mean: Callable[[], Number | None]) -> Number | None:
+    try:
+        return mean()
+    except TooHeavy as reason:
+        work.note("{} It is left out.", str(reason))
+        return None
 
 
 def _improper(posterior: Posterior, end: Number) -> InputError:

@@ -98,7 +98,10 @@ def no_evidence(work: Work) -> None:
 
 
 def answer_ask(work: Work, ask: Ask, probability: Callable[[Event], Number], how: Cell) -> None:
-    value = total(map(probability, ask.events))
+    state_probability(work, ask, total(map(probability, ask.events)), how)
+
+
+def state_probability(work: Work, ask: Ask, value: Number, how: Cell) -> None:
     work.state("The probability asked for", ask.written, Num(value), remark=how)
     work.answer("probability", value)
     work.conclude(ask.written, value, "given the data")

@@ -121,4 +121,6 @@ def at_an_end(posterior: Posterior, mode: Number, pole: bool) -> Cell:
     law = posterior.prior.distribution
     who = "the prior allows" if law and mode in law.support else "the data allow"
     who = "it can take" if mode in posterior.domain and is_finite(mode) else who
-    return say(f"g rises all the way to {{}} = {{}}, the last value that {who}, so the mode is at that end.", *parts)
+    return say(
+        f"g keeps rising as {{}} moves towards {{}}, the last value that {who}. So the mode is that end.", *parts
+    )
