@@ -185,7 +185,10 @@ def test_censored_data():
         ("normal --data 1,1,1 --fix mean=1 --prior 'exponential(1)'", "no spread"),
         ("uniform --data 1,5 --fix low=0 --prior 'uniform(0,4)'", "the data allow"),
         ("poisson --data 1 --prior 'uniform(-2,-1)'", "no probability"),
+        ("poisson --data 4 --prior 'lognormal(1e9,1)'", "limit of 1,000"),
+        ("poisson --events 4 --exposure 1e999999 --prior flat", "limit of 1,000"),
+        ("bernoulli --successes 3 --trials 1e400 --prior 'normal(0,1)'", "limit of 30"),
     ],
 )
-def test_a_posterior_that_does_not_exist_is_refused(problem, words):
+def test_a_posterior_that_does_not_exist_or_is_past_a_limit_is_refused(problem, words):
     assert words in refusal(f"map {problem}")

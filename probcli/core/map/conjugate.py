@@ -11,7 +11,7 @@ from probcli.core.families.conjugate import HYPERPARAMETERS, Pair, Predictive
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE
 from probcli.core.map.chart import chart
-from probcli.core.map.posterior import Posterior, Shape, log_density, shape_of
+from probcli.core.map.posterior import Posterior, Shape, check_magnitude, log_density, shape_of
 from probcli.core.map.prior import FLAT, JEFFREYS, Prior, marked
 from probcli.core.map.report import (
     EVIDENCE,
@@ -61,6 +61,7 @@ def update(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, centre:
     for name, formula in zip(letters, pair.update(*before, *model.symbols), strict=True):
         bound = likelihood.bind(rewrite(formula, names.get), centre, {"μ": "x̄"} if centre else {})
         after[name] = work.let(marked(letters[name], "ₙ"), bound, f"Update the prior's {name}", ("conjugate", name))
+        check_magnitude(after[name].value)
         names[Sym(after[name].name)] = after[name]
         if name != "mean" and sign(after[name].value) <= 0:
             raise _improper(likelihood, prior, name, after[name].value)

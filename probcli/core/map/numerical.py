@@ -5,7 +5,7 @@ from functools import cache
 
 from probcli.core import operators as ops
 from probcli.core.digits import plain
-from probcli.core.errors import InputError
+from probcli.core.errors import InputError, Limit
 from probcli.core.expr import Num, Operator, Sym
 from probcli.core.families.event import Event
 from probcli.core.map.averages import mean_of
@@ -23,8 +23,11 @@ from probcli.core.real import Number, Real, real
 from probcli.core.solution import Cell, Table, say
 from probcli.core.work import Work, table
 
+COUNT_DIGITS = Limit(30, "digits in the number of observations, for a prior that is not conjugate")
+
 
 def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Shape:
+    COUNT_DIGITS.check(real(posterior.likelihood.n).mid.adjusted() + 1)
     theta, (low, high) = posterior.symbol, posterior.range
     try:
         peaks = peaks_of(posterior)

@@ -12,7 +12,7 @@ from probcli.core.errors import InputError
 from probcli.core.expr import Num
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.curve import Unbounded
-from probcli.core.map.posterior import Posterior
+from probcli.core.map.posterior import Posterior, check_magnitude
 from probcli.core.numbers import divide, is_finite, magnitude
 from probcli.core.real import Number, Real, real
 from probcli.core.roots import find_root
@@ -66,6 +66,8 @@ def _seeds(posterior: Posterior) -> list[Number]:
     seeds = [
         Real(real(x).mid) for x in (posterior.mle, law.median() if law else None) if x is not None and low < x < high
     ]
+    for seed in seeds:
+        check_magnitude(seed)
     return [*seeds] or [inside(low, high)]
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from probcli.core.algebra import Term, as_term, combined, terms, tidied, tree
 from probcli.core.calculus import derivative, logarithm
-from probcli.core.errors import InputError, PastLimit, Undefined
+from probcli.core.errors import InputError, Limit, PastLimit, Undefined
 from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.families.distribution import Distribution
 from probcli.core.map.prior import Prior, Unknown, converted, density_of, prior_density
@@ -15,8 +15,10 @@ from probcli.core.mle.estimate import Fit, NoEstimate, maximum
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.sums import is_of_data, statistics_in
 from probcli.core.numbers import is_finite
-from probcli.core.real import INF, Number
+from probcli.core.real import INF, Number, real
 from probcli.core.special import from_mpmath
+
+MAGNITUDE = Limit(1_000, "for the power of ten of a posterior's parameter or mode, large or small")
 
 _polygamma = from_mpmath("polygamma")
 _tetragamma = Operator("ψ″", lambda x: _polygamma(2, x))
@@ -36,6 +38,11 @@ class Shape:
 
     def log_within(self, x: Number) -> Number:
         return self.log_density(x) if self.low < x < self.high else -INF
+
+
+def check_magnitude(value: Number) -> None:
+    if value:
+        MAGNITUDE.check(abs(real(value).mid.adjusted()))
 
 
 def function_of(formula: Expr, symbol: Sym) -> Callable[[Number], Number]:
