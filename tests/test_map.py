@@ -260,3 +260,10 @@ def test_from_python():
 )
 def test_bad_input(command, words):
     assert words in refusal(["map", *command.split()])
+
+
+def test_a_flat_prior_gives_the_mle_even_where_the_posterior_is_improper():
+    found = answers("map gaussian --data 1,2,6 --prior flat")
+    assert (found["map.mean"], found["posterior_mean.mean"]) == (3, None)
+    assert close(found["map.variance"], Fraction(14, 3))
+    assert "improper" in refusal("map gaussian --data 1,2,6 --prior flat --ask 'P(mean > 0)'")

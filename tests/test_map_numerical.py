@@ -180,8 +180,8 @@ def test_censored_data():
 @pytest.mark.parametrize(
     ("problem", "words"),
     [
-        ("t --data 1,2,9,-3 --fix loc=0,scale=1 --prior flat", "improper"),
-        ("laplace --data 1 --fix loc=0 --prior flat", "improper"),
+        ("t --data 1,2,9,-3 --fix loc=0,scale=1 --prior flat --ask 'P(df > 1)'", "improper"),
+        ("laplace --data 1 --fix loc=0 --prior flat --ask 'P(scale > 1)'", "improper"),
         ("normal --data 1,1,1 --fix mean=1 --prior 'exponential(1)'", "no spread"),
         ("uniform --data 1,5 --fix low=0 --prior 'uniform(0,4)'", "the data allow"),
         ("poisson --data 1 --prior 'uniform(-2,-1)'", "no probability"),

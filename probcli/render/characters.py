@@ -13,6 +13,7 @@ DECOMPOSED = {ord(letter): unicodedata.normalize("NFD", letter) for letter in "�
 _ASCII = {"−": "-", "·": "*", "×": "x", "≈": "~", "≤": "<=", "≥": ">=", "≠": "!=", "±": "+/-", "¬": "not "}
 _ASCII |= {"…": "...", "√": "sqrt", "∞": "inf", "⇒": "=>", "→": "->", "∈": "in", "∝": "prop. to", "∂": "d"}
 _ASCII |= {"Σ": "Sum", "Π": "Prod", "∫": "integral", "∩": "and", "∪": "or", "‖": "||", "ℓ": "l", "λ": "lambda"}
+_ASCII |= dict.fromkeys("╭╮╰╯", "+") | {"▒": "=", "▓": "%"}
 _ASCII |= {"←": "<-", "″": "''", "∇": "grad ", "∬": "double integral"}
 _ASCII |= {"⌊": "floor(", "⌋": ")", "⌈": "ceil(", "⌉": ")", "–": "-", "—": "-", "’": "'", "′": "'", "⋮": ":"}
 _ASCII |= {"\u0302": "_hat", "\u0304": "_bar", "\u0303": "_tilde", "•": "o", "░": ":", "│": "|", "┤": "|"}

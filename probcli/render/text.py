@@ -93,9 +93,8 @@ class TextPage(Page):
         for conclusion in conclusions:
             lines.append(Text(self.conclusion(conclusion), "bold"))
             lines += [Padding(Text(self.cell(conclusion.meaning)), indent)] if conclusion.meaning else []
-        frame = box.ASCII if self.ascii_only else box.ROUNDED
         body = Group(*lines)
-        return self.draw(Panel(body, frame, title="Answer", title_align="left", expand=False, border_style="green"))
+        return self.draw(Panel(body, title="Answer", title_align="left", expand=False, border_style="green"))
 
 
 def _chain_lines(links: Sequence[tuple[str, str]], width: int) -> list[str]:

@@ -5,14 +5,13 @@ from fractions import Fraction
 
 from probcli.core import operators as ops
 from probcli.core.digits import plain
-from probcli.core.errors import InputError
 from probcli.core.expr import Expr, Num, Sym, as_expr, rewrite
 from probcli.core.families.conjugate import HYPERPARAMETERS, Pair, Predictive
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE
 from probcli.core.map.chart import chart
 from probcli.core.map.posterior import Posterior, Shape, check_magnitude, log_density, shape_of
-from probcli.core.map.prior import FLAT, JEFFREYS, Prior, marked
+from probcli.core.map.prior import FLAT, JEFFREYS, Improper, Prior, marked
 from probcli.core.map.report import (
     EVIDENCE,
     Request,
@@ -68,16 +67,14 @@ def update(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, centre:
     return after
 
 
-def _improper(likelihood: Likelihood, prior: Prior, name: str, value: Number) -> InputError:
+def _improper(likelihood: Likelihood, prior: Prior, name: str, value: Number) -> Improper:
     if name in ("shape", "alpha"):
         cause = "there are too few observations" if likelihood.sums.events else "every value is censored"
     else:
         cause = "the data have no spread" if likelihood.family.name == "normal" else "every value is 0"
-    return InputError(
+    return Improper(
         f"--prior {prior.kind} gives an improper posterior, one that cannot integrate to 1, because {cause}: "
         f"its {name} would be {plain(value)}. Give more data, or a proper prior."
-        + " For the maximum alone, use `probcli mle`."
-        * (prior.kind == FLAT and name == "shape")
     )
 
 

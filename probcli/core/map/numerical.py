@@ -5,7 +5,7 @@ from functools import cache
 
 from probcli.core import operators as ops
 from probcli.core.digits import plain
-from probcli.core.errors import InputError, Limit
+from probcli.core.errors import Limit
 from probcli.core.expr import Num, Operator, Sym
 from probcli.core.families.event import Event
 from probcli.core.map.averages import mean_of
@@ -14,6 +14,7 @@ from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, TooHeavy, Unbounde
 from probcli.core.map.peaks import Peak, peaks_of
 from probcli.core.map.posterior import Posterior, Shape
 from probcli.core.map.predictive import predictive_bounds, predictive_mean
+from probcli.core.map.prior import Improper
 from probcli.core.map.report import EVIDENCE, Request, Summary, answer_ask, no_evidence, report, report_prediction
 from probcli.core.map.working import PRIOR, at_an_end, posterior_of, state_derivative, state_objective
 from probcli.core.mle.derivation import ELL
@@ -62,7 +63,7 @@ def _unless_too_heavy(work: Work, mean: Callable[[], Number | None]) -> Number |
         return None
 
 
-def _improper(posterior: Posterior, end: Number) -> InputError:
+def _improper(posterior: Posterior, end: Number) -> Improper:
     name, sums = posterior.unknown.name, posterior.likelihood.sums
     course = (
         "grows without end" if end > 10**300 else "falls without end" if end < -(10**300) else f"nears {plain(end)}"
@@ -73,7 +74,7 @@ def _improper(posterior: Posterior, end: Number) -> InputError:
         cause = "The data have no spread"
     else:
         cause = "The data cannot rule out such values"
-    return InputError(
+    return Improper(
         f"The posterior is improper, or too nearly so to integrate: it does not fall away as {name} {course}. "
         f"{cause}, and neither does --prior. Give more data, or a prior that rules them out."
     )

@@ -20,6 +20,10 @@ FLAT, JEFFREYS = "flat", "jeffreys"
 _PLACE = Sym("the unknown")
 
 
+class Improper(InputError):
+    """A posterior that cannot integrate to 1."""
+
+
 @dataclass(frozen=True)
 class Prior:
     """`kind` is flat, jeffreys or a family's name. `on` is the quantity that `sd ~ …` names.

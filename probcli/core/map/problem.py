@@ -3,17 +3,17 @@
 from probcli.core import operators as ops
 from probcli.core.errors import InputError, listing
 from probcli.core.expr import Sym
-from probcli.core.families.conjugate import pair_for
+from probcli.core.families.conjugate import Pair, pair_for
 from probcli.core.map.conjugate import solve_conjugate
 from probcli.core.map.dirichlet import solve_dirichlet
 from probcli.core.map.normal import solve_normal
 from probcli.core.map.posterior import Posterior, Shape
-from probcli.core.map.prior import FLAT, Prior, Unknown
+from probcli.core.map.prior import FLAT, Improper, Prior, Unknown
 from probcli.core.map.report import Request, Summary, report
 from probcli.core.map.working import PRIOR, proportional
 from probcli.core.mle.categories import Categories
 from probcli.core.mle.derivation import derive, describe
-from probcli.core.mle.estimate import maximum
+from probcli.core.mle.estimate import NoEstimate, maximum
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.work import Work
@@ -55,8 +55,27 @@ def solve_posterior(work: Work, likelihood: Likelihood | Categories, prior: Prio
     unknowns = unknowns_of(model, prior)
     pair = pair_for(family.name, family.counting, tuple(one.name for one in unknowns), model.fixed, model.censored)
     if pair is None and (len(unknowns) > 1 or unknowns[0].parameter.domain.whole):
-        _mode_alone(work, likelihood, request)
+        limit = "one parameter: hold the others with --fix" if len(unknowns) > 1 else "a continuous parameter"
+        _mode_alone(work, likelihood, request, f"The posterior is integrated only over {limit}.")
         return None
+    inputs, blocks = len(work.inputs), len(work.blocks)
+    try:
+        return _integrated(work, likelihood, prior, unknowns, pair, request)
+    except Improper as refusal:
+        if prior.kind != FLAT:
+            raise
+        del work.inputs[inputs:], work.blocks[blocks:]
+        work.answers.clear()
+        try:
+            _mode_alone(work, likelihood, request, str(refusal))
+        except NoEstimate:
+            raise refusal from None
+        return None
+
+
+def _integrated(
+    work: Work, likelihood: Likelihood, prior: Prior, unknowns: list[Unknown], pair: Pair | None, request: Request
+) -> Shape:
     describe(work, likelihood)
     if pair and len(unknowns) > 1:
         return solve_normal(work, pair, likelihood, prior, request)
@@ -68,18 +87,16 @@ def solve_posterior(work: Work, likelihood: Likelihood | Categories, prior: Prio
     return solve_numerically(work, posterior, request)
 
 
-def _mode_alone(work: Work, likelihood: Likelihood, request: Request) -> None:
-    """A flat prior, on parameters over which the posterior is not integrated."""
-    several = len(likelihood.free) > 1
-    limit = "one parameter: hold the others with --fix" if several else "a continuous parameter"
+def _mode_alone(work: Work, likelihood: Likelihood, request: Request, reason: str) -> None:
+    """A flat prior, where the posterior has a maximum but for that `reason` no mean or interval."""
     if request.ask:
-        raise InputError(f"--ask needs the posterior integrated, which is done only over {limit}.")
+        raise InputError(f"--ask has no answer here. {reason}")
     fit = maximum(likelihood)
     derive(work, likelihood, fit)
     symbols = [Sym(parameter.symbol) for parameter in likelihood.free]
     why = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
     work.state("Prior", proportional(PRIOR(ops.list_of(*symbols)), 1), remark=why)
-    work.note("Only the MAP is given. The mean and the interval are integrated only over {}.", limit)
+    work.note("Only the MAP is given. {}", reason)
     rows = zip(fit.values.items(), symbols, strict=True)
     report(work, [Summary(name, symbol, value, value, None, None, None) for (name, value), symbol in rows], request)
     work.answers |= {"log_evidence": None, "predictive": dict.fromkeys(("mean", "low", "high"))}
