@@ -126,3 +126,24 @@ def test_a_zero_cell_is_explained():
 def test_refusals(options, words):
     message = refusal(f"bayes {options}")
     assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "prior,likelihood,hypothesis\n0.5,0.2,0.25\n0.5,0.4,0.75\n",
+        "coin,share,chance\n0.25,0.5,0.2\n0.75,0.5,0.4\n",
+    ],
+)
+def test_a_files_columns_go_by_name_and_then_by_order(table):
+    assert output("bayes -q --exact", table) == "0.25\t1/3\n0.75\t2/3\n"
+
+
+def test_a_column_of_likelihoods_is_never_dropped_for_holding_text():
+    table = "hypothesis,prior,likelihood1,likelihood2\na,0.5,0.2,high\nb,0.5,0.4,low\n"
+    assert "line 2, column likelihood2" in refusal("bayes", table)
+
+
+def test_a_large_head_count_is_in_people():
+    # 9,999,990 · 0.999 = 9,989,990.01
+    assert "TN ≈ 9,989,990" in output("bayes --prior 1e-6 --sens 0.99 --spec 0.999")

@@ -317,3 +317,21 @@ def test_a_bare_answer_loads_one_family_and_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert close(loaded[0], stats.norm.cdf(1.96))
     assert {"numpy", "scipy", "rich", "probcli.core.families.gamma"}.isdisjoint(loaded)
+
+
+def test_k_is_the_count_once_the_parameter_of_that_name_is_given():
+    assert output("dist hypergeometric --population 52 --successes 4 --draws 5 -k 2 -q --exact") == "2162/54145\n"
+    assert output("dist negbinomial -r 3 -p 0.5 --counting trials -k 5 -q --exact") == "3/16\n"
+    assert "ambiguous" in refusal("dist negbinomial -p 0.5 -k 5")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("uniform --low 2 --high 1", "--high must"),
+        ("hypergeometric --population 5 --successes 6 --draws 5", "--successes must"),
+        ("mvnormal --mean 0,0 --cov '1,2;2,1'", "--cov must"),
+    ],
+)
+def test_a_rule_between_parameters_names_the_option(options, words):
+    assert words in refusal(f"dist {options}")

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import mpmath
 import pytest
-from support import answers, close, exact, output, refusal
+from support import answers, close, exact, output, refusal, run
 
 TEST = "bayes --sens 0.99 --spec 0.95"
 
@@ -11,6 +11,27 @@ def test_a_sweep_is_keyed_as_typed_and_labels_its_lines():
     assert exact(f"{TEST} --sweep prior=1%,1/2")["sweep.1%.posterior"] == Fraction(1, 6)
     assert output(f"{TEST} --sweep prior=0..0.02:0.01 -q --exact") == "0\t0\n0.01\t1/6\n0.02\t99/344\n"
     assert output(f"{TEST} --sweep prior=0.01,0.5 --get sweep.0.01.evidence") == "0.0594\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "printed", "replaced"),
+    [
+        (f"{TEST} --prior 0.3 --sweep prevalence=1%", "1%\t1/6\n", "prior"),
+        (f"{TEST} --prior 0.01 --solve fpr --target 0.9", "1/900\n", "spec"),
+        ("dist 'binomial(10,0.5)' --ge 1 --solve n --target 0.99", "7\n", "n"),
+        ("dist 'die(6)' --ge 5 --sweep high=6,8", "6\t1/3\n8\t1/2\n", "high"),
+        ("dist binomial --n 2 --p 0.5 --at 0 --sweep k=1", "1\t1/2\n", "at"),
+    ],
+)
+def test_a_number_that_is_given_can_be_varied_in_any_spelling(command, printed, replaced):
+    done = run(f"{command} -q --exact")
+    assert done.out == printed
+    assert f"given for {replaced}." in done.err
+
+
+def test_a_whole_solution_is_shown_beside_the_number_before():
+    # 1 − 0.5² falls short of 0.8.
+    assert "At n = 2 the probability is still 0.75." in output("dist binomial --p 0.5 --ge 1 --solve n --target 0.8")
 
 
 def test_a_rational_solution_is_exact():
@@ -47,7 +68,10 @@ def test_solutions(options, solution):
         ("dist binomial --p 0.5 --le 3 --solve n --target 2", "no solution"),
         (f"{TEST} --solve prior", "--target"),
         (f"{TEST} --solve pryor --target 0.5", "'prior'"),
-        (f"{TEST} --prior 0.1 --sweep prior=0.2,0.3", "leave out --prior"),
+        ("dist binomial --n 100 --quantile 0.5 --solve p --target 30", "several"),
+        ("dist poisson --rate 4 --solve quantile --target 6", "several"),
+        ("dist poisson --rate 4 --solve quantile --target 6.5", "jumps over"),
+        ("dist binomial --p 0.5 --solve n --target 10", "one number"),
         (f"{TEST} --sweep prior=0.5,2", "prior = 2"),
         (f"{TEST} --sweep prior=0.1..0.5", "step"),
         (f"{TEST} --prior 0.1 --sweep population=1..1e99", "limit"),

@@ -38,7 +38,7 @@ def family_options(family: Family) -> dict[str, Option]:
     # Numbered categories are in order, so a categorical takes every question.
     if family.vector and family.name != "categorical":
         questions = {name: questions[name] for name in _OF_VECTORS}
-    if family.called_k:
+    if family.called_k and not family.discrete:
         questions["k"] = Option(f"Refused, as it could mean `{flag(family.called_k)}` or `--at`.", panel="Question")
     return found | questions
 

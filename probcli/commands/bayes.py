@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import partial
 from os import PathLike
-from typing import Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from probcli.commands.data import FileOptions, open_source, refuse_data
 from probcli.commands.options import Level, Option, Solve, Sweep, Target, refuse, require, supplied
@@ -21,6 +21,9 @@ from probcli.core.work import Solver, Work
 from probcli.inputs import values
 from probcli.inputs.values import Value, Values
 
+if TYPE_CHECKING:
+    from probcli.inputs.source import Source
+
 EVIDENCE = Limit(1_000, "results or pieces of evidence")
 LIKELIHOODS = Limit(50_000, "likelihoods in a file of hypotheses")
 
@@ -28,6 +31,8 @@ _TEST, _STUDY = "A test", "A 2×2 study"
 _CELLS = ("tp", "fp", "fn", "tn")
 _RANGES = dict.fromkeys(("prior", "sens", "spec", "fpr", "likelihood", "evidence"), Range(0, 1))
 _RANGES |= {"lr": Range(0)} | dict.fromkeys((*_CELLS, "population"), Range(0, whole=True))
+_ALIASES = {"prevalence": "prior", "sensitivity": "sens", "specificity": "spec"}
+_RANGES |= dict.fromkeys(_ALIASES, Range(0, 1))
 _RESULTS = dict.fromkeys(("+", "pos", "positive", "true"), True)
 _RESULTS |= dict.fromkeys(("-", "−", "neg", "negative", "false"), False)
 
@@ -89,11 +94,15 @@ def bayes(
         refuse(f"with a FILE ('{file}')", **options, sweep=sweep, solve=solve, target=target)
         return Result(solve_to("bayes", _from_file(file, reading), digits))
     refuse_data("without a FILE", None, reading)
-    solver = vary(partial(_problem, level=confidence), options, _RANGES, sweep, solve, target)
+    solver = vary(
+        partial(_problem, level=confidence), options, _RANGES, _ALIASES | {"fpr": "spec"}, sweep, solve, target
+    )
     return Result(solve_to("bayes", solver, digits))
 
 
-def _problem(options: Mapping[str, Any], level: Number) -> Solver:
+def _problem(typed: Mapping[str, Any], level: Number) -> Solver:
+    options = {_ALIASES.get(name, name): value for name, value in typed.items()}
+
     def only(kind: str, needed: Iterable[str], *optional: str) -> None:
         refuse(f"with {kind}", **{name: value for name, value in options.items() if name not in (*needed, *optional)})
         require(kind[0].upper() + kind[1:], **{name: options[name] for name in needed})
@@ -186,18 +195,27 @@ def _test(prior: Number, second: str, options: Mapping[str, Any]) -> Solver:
     return partial(screening.in_turn, prior=prior, tests=tests, results=results, population=population)
 
 
-def _from_file(file: str | PathLike[str] | None, reading: Mapping[str, Any]) -> Solver:
-    source = open_source(file, reading, hint="--prior with --sens and --spec")
-    named = [column for column in source.columns if column.lower().startswith("prior")]
-    numeric = [column for column in source.numeric if column not in named]
-    label = next((column for column in source.columns if column not in source.numeric + named), None)
-    if label is None and len(source.columns) > 2 and source.columns[0] not in named:
-        label = numeric.pop(0)
-    columns = named[:1] + numeric
-    if len(columns) < 2 or len(named) > 1 or (source.header and not named):
+def _file_columns(source: "Source") -> tuple[str | None, list[str]]:
+    """The column of hypotheses, if any; and that of priors, then those of likelihoods. Names go before order."""
+    labels, priors, likelihoods = (
+        [column for column in source.columns if column.lower().startswith(word)]
+        for word in ("hypothes", "prior", "likelihood")
+    )
+    others = [column for column in source.columns if column not in labels + priors + likelihoods]
+    labels += [column for column in others if column not in source.numeric]
+    if not labels and len(source.columns) > 2 and source.columns[0] in others:
+        labels = source.columns[:1]
+    columns = priors + [column for column in source.columns if column not in labels + priors]
+    if len(columns) < 2 or len(priors) > 1 or columns[0] in likelihoods:
         raise InputError(
             f"{source.name} needs the columns hypothesis, prior and likelihood, but has: {listing(source.columns)}."
         )
+    return next(iter(labels), None), columns
+
+
+def _from_file(file: str | PathLike[str] | None, reading: Mapping[str, Any]) -> Solver:
+    source = open_source(file, reading, hint="--prior with --sens and --spec")
+    label, columns = _file_columns(source)
     found: list[dict[str, Number]] = [{} for _ in columns]
     for position, row in enumerate(source.rows(), 1):
         LIKELIHOODS.check(position * len(columns[1:]))
@@ -213,6 +231,8 @@ def _from_file(file: str | PathLike[str] | None, reading: Mapping[str, Any]) -> 
     def solver(work: Work) -> None:
         source.tell(work)
         work.read("columns", columns[1:], "likelihoods from")
+        if source.header and not columns[0].lower().startswith("prior"):
+            work.note("The column {} is taken as the priors, and {} as likelihoods.", columns[0], listing(columns[1:]))
         hypotheses.among(work, found[0], found[1:])
 
     return solver

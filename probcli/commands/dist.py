@@ -79,10 +79,10 @@ def dist(
     options = written | parameters | asked | {"k": k}
 
     def read(typed: Mapping[str, Any]) -> tuple[Distribution, dict[str, Any]]:
-        plain = _without_aliases(record, typed)
+        plain = _without_aliases(record, {name: value for name, value in typed.items() if value is not None})
         settings = {name: value for name, value in plain.items() if name not in asked}
         distribution = from_settings(record, settings, lambda name: name if name in written else flag(name))
-        return distribution, {name: plain[name] for name in asked}
+        return distribution, {name: plain.get(name) for name in asked}
 
     if sample is not None:
         from probcli.commands.draws import Draws
@@ -91,19 +91,22 @@ def dist(
         refuse("with --sample", **questions, sweep=sweep, solve=solve, target=target)
         return Draws(distribution, sample, seed, digits)
     refuse("without --sample", seed=seed)
-    solver = vary(lambda typed: question(*read(typed)), options, _ranges(record), sweep, solve, target)
+    same = {name: parameter.name for name, (parameter, _) in record.spellings.items()} | {"k": "at", **_ALIASES}
+    solver = vary(lambda typed: question(*read(typed)), options, _ranges(record), same, sweep, solve, target)
     return Result(solve_to("dist", solver, digits))
 
 
 def _without_aliases(family: Family, options: Mapping[str, Any]) -> dict[str, Any]:
-    if options["k"] is not None and family.called_k:
+    # k is also the usual name of a count, which is all it can be once the parameter has a value.
+    given = {parameter.name for name, (parameter, _) in family.spellings.items() if name in options}
+    if "k" in options and family.called_k and not (family.discrete and family.called_k in given):
         raise InputError(
             f"--k is ambiguous for {family.name}: write {flag(family.called_k)} for the parameter, or --at for a value."
         )
     found = dict(options)
     for alias, name in {"k": "at", **_ALIASES}.items():
         if (value := found.pop(alias, None)) is not None:
-            refuse(f"with {flag(alias)}, which is the same option", **{name: found[name]})
+            refuse(f"with {flag(alias)}, which is the same option", **{name: found.get(name)})
             found[name] = value
     return found
 

@@ -3,11 +3,12 @@
 import re
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from probcli.commands.groups import each_group, main_answers
-from probcli.commands.options import flag, refuse, require
+from probcli.commands.options import flag, refuse, require, supplied
 from probcli.core.digits import plain
 from probcli.core.errors import InputError, Limit, unknown
 from probcli.core.expr import Sym
@@ -24,18 +25,23 @@ SECONDS = Limit(10, "seconds for a sweep or a search", "Try fewer values or smal
 Build = Callable[[Mapping[str, Any]], Solver]
 
 
+class NotOneAnswer(Exception):
+    """Ends a search at once, where an InputError would only rule out one value."""
+
+
 def vary(
     build: Build,
     options: Mapping[str, Any],
     ranges: Mapping[str, Range],
+    same: Mapping[str, str],
     sweep: str | None,
     solve: str | None,
     target: values.Value | None,
 ) -> Solver:
     """The solver that `build` makes from `options`, with one of them varied or solved for if that is asked.
 
-    `ranges` names the options that can be, with the values that each may take. `build` gets the varied one as
-    a `Number`, and raises InputError where the problem has no answer.
+    `ranges` names the options that can be, with the values that each may take. `same` maps an option to another
+    that sets the same thing. `build` gets the varied one as a `Number`, and raises InputError where there is no answer.
     """
     if sweep is None and solve is None:
         refuse("without --solve", target=target)
@@ -44,8 +50,8 @@ def vary(
     name = typed.strip().lstrip("-").replace("-", "_").lower()
     if name not in ranges:
         raise InputError(f"{option}: {unknown('number', typed, (key.replace('_', '-') for key in ranges))}")
-    if options.get(name) is not None:
-        raise InputError(f"{option} sets {typed}, so leave out {flag(name)}.")
+    replaced = [key for key in supplied(**options) if same.get(key, key) == same.get(name, name)]
+    options = {key: None if key in replaced else value for key, value in options.items()}
     started = time.process_time()
 
     def at(work: Work, value: Number) -> None:
@@ -67,6 +73,8 @@ def vary(
             solver(work)
         except TimeoutError:
             raise SECONDS.error() from None
+        for key in replaced:
+            work.note("{} takes the place of the value given for {}.", option, key.replace("_", "-"))
 
     return in_time
 
@@ -128,11 +136,14 @@ def _solving(
         at(page, value)
         answer, *others = main_answers(page).values()
         if others:
-            raise InputError("--solve needs a question with one number as its answer, such as --le 3.")
+            raise NotOneAnswer
         return answer if isinstance(answer, Number) else None
 
     def solver(work: Work) -> None:
-        solution = invert(main_answer, name, allowed, target, landmarks)
+        try:
+            solution = invert(main_answer, name, allowed, target, landmarks)
+        except NotOneAnswer:
+            raise InputError("--solve needs a question with one number as its answer, such as --le 3.") from None
         work.heading("Check, with {} = {}", name, solution)
         at(work, solution)
         work.read("target", target)
@@ -140,6 +151,8 @@ def _solving(
         if allowed.whole:
             meaning = say("the least whole number at which the {} has reached {}", what, target)
             work.explain("A search brackets the target, then halves the bracket down to one whole number.")
+            with suppress(InputError):
+                work.explain("At {} = {} the {} is still {}.", name, solution - 1, what, main_answer(solution - 1))
         else:
             meaning = say("the value at which the {} equals {}", what, target)
             work.explain("A search brackets the target, then narrows the bracket until every digit holds.")

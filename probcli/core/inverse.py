@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Overflow
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from probcli.core.digits import plain, rounded
 from probcli.core.errors import InputError, listing
@@ -63,10 +63,10 @@ def invert(
         examples = listing((plain(x, 6) for x in solutions), 4)
         raise InputError(f"--solve: There are several solutions: {name} = {examples}. Use --sweep to see them.")
     seen = [gap(x) + target for x in points]
-    raise InputError(
-        f"--solve: There is no solution: no {name} gives {plain(target)}. "
-        f"The answers found lie from {plain(min(seen), 6)} to {plain(max(seen), 6)}."
-    )
+    why = f"The answers found lie from {plain(min(seen), 6)} to {plain(max(seen), 6)}."
+    if min(seen) <= target <= max(seen):
+        why = "The answer only comes near it, or jumps over it."
+    raise InputError(f"--solve: There is no solution: no {name} gives {plain(target)}. {why}")
 
 
 def _grid(allowed: Range, landmarks: Iterable[Number]) -> list[Fraction]:
@@ -99,16 +99,24 @@ def _with_edges(grid: list[Fraction], valid: Callable[[Fraction], bool], whole: 
 def _roots(sides: list[tuple[Fraction, int]], gap: Callable[[Fraction], Number]) -> list[Number]:
     found: list[Number] = [x for x, side in sides if not side]
     for (left, before), (right, after) in pairwise(sides):
-        if before * after < 0:
+        if bool(before) != bool(after):
+            found += _beside(right, left, gap) if before else _beside(left, right, gap)
+        elif before * after < 0:
             root = find_root(gap, left, right)
             x = Fraction(real(root).mid)
             step = (abs(x) or right - left) / 10**12
             below, above = gap(max(left, x - step)), gap(min(right, x + step))
-            if not below or not above:  # A flat stretch, as of a quantile.
-                found += [root, x - step if not below else x + step]
+            if not below or not above:
+                found += [root, *_beside(x, left, gap), *_beside(x, right, gap)]
             elif not gap(x) or magnitude(gap(x)) * 1000 < min(magnitude(below), magnitude(above)):  # Not a jump.
                 found.append(root)
     return sorted(found)
+
+
+def _beside(x: Fraction, towards: Fraction, gap: Callable[[Fraction], Number]) -> list[Fraction]:
+    """Another solution, if the solution x lies on a flat stretch, as of a quantile."""
+    others = (x + (towards - x) / 4**power for power in range(1, 16))
+    return list(islice((other for other in others if not gap(other) and not real(gap(other)).error), 1))
 
 
 def _least_whole(sides: list[tuple[Fraction, int]], gap: Callable[[Fraction], Number], target: Number) -> list[Number]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.expr import Call, Expr, Num, Sym
-from probcli.core.families import canonical_name, find
+from probcli.core.families import find
 from probcli.core.families.distribution import Distribution, Setting, check_domain
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
@@ -39,12 +39,6 @@ def called(tree: Expr) -> tuple[str, Sequence[Expr]] | None:
         case Call(name, arguments) if name[0].isalpha():
             return name, arguments
     return None
-
-
-def names_family(tree: Expr) -> bool:
-    """Whether a parsed tree is a call of a family, or of `die`."""
-    call = called(tree)
-    return call is not None and (call[0].lower() == "die" or canonical_name(call[0]) is not None)
 
 
 def from_call(tree: Expr, evaluate: Callable[[Expr], Number] = constant) -> Distribution:
@@ -167,7 +161,12 @@ def from_settings(family: Family, settings: Mapping[str, Any], spell: Callable[[
         from probcli.core.families.categorical import for_labels
 
         family = for_labels(labels)
-    return refine(lambda: Distribution.of(family, labels, **read), lambda _: (), digits=50)
+    try:
+        return refine(lambda: Distribution.of(family, labels, **read), lambda _: (), digits=50)
+    except InputError as error:
+        # A family's own rules open with the name of the parameter at fault.
+        name, _, rule = str(error).partition(" ")
+        raise InputError(f"{spell(name) if name in settings else name} {rule}") from None
 
 
 def _matrix(option: str, value: Any) -> tuple[tuple[Number, ...], ...]:

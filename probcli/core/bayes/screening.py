@@ -7,7 +7,7 @@ from fractions import Fraction
 from probcli.core.bayes.theorem import INDEPENDENCE, belief_chart, given_prior, numbered, update
 from probcli.core.digits import rounded, shown
 from probcli.core.expr import Expr, Sym, product_of
-from probcli.core.numbers import is_whole
+from probcli.core.numbers import is_whole, total
 from probcli.core.real import INF, Number
 from probcli.core.solution import Cell, Phrase, Table, say
 from probcli.core.work import Work, table
@@ -147,12 +147,24 @@ def _one_test(work: Work, prior: Sym, test: _Rates, population: int) -> dict[str
 
 
 def head_count(title: Cell, counts: dict[str, Number]) -> Table:
-    tp, fp, fn, tn = (counts[name] for name in ("tp", "fp", "fn", "tn"))
+    def heads(*names: str) -> Phrase:
+        """A cell or a total. A large one is given to the nearest person, and so not as a power of ten."""
+        count = total(counts[name] for name in names)
+        near = count >= 100_000 and not is_whole(count)
+        name = [names[0].upper()] if len(names) == 1 else []
+        sign = ["≈"] if near else ["="] * len(name)
+        return say(" ".join([*name, *sign, "{}"]), _nearest(count) if near else count)
+
     rows = (
-        ("with the condition, H", say("TP = {}", tp), say("FN = {}", fn), tp + fn),
-        ("without it, ¬H", say("FP = {}", fp), say("TN = {}", tn), fp + tn),
+        ("with the condition, H", heads("tp"), heads("fn"), heads("tp", "fn")),
+        ("without it, ¬H", heads("fp"), heads("tn"), heads("fp", "tn")),
     )
-    return Table(None, (title, "Test +", "Test −", "Total"), rows, ("Total", tp + fp, fn + tn, tp + fp + fn + tn))
+    footer = ("Total", heads("tp", "fp"), heads("fn", "tn"), heads(*counts))
+    return Table(None, (title, "Test +", "Test −", "Total"), rows, footer)
+
+
+def _nearest(count: Number) -> int:
+    return round(Fraction(rounded(count, 21)))
 
 
 def _in_people(counts: dict[str, Number], positive: bool) -> Phrase:
@@ -161,7 +173,7 @@ def _in_people(counts: dict[str, Number], positive: bool) -> Phrase:
     def heads(count: Number) -> Phrase:
         if is_whole(count) or count < 1:
             return say("{}", count)
-        return say("about {}", round(Fraction(rounded(count, 21))))
+        return say("about {}", _nearest(count))
 
     result = "positive" if positive else "negative"
     return say("Of {} who test {}, {} have it.", heads(having + others), result, heads(having))

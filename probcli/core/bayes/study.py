@@ -21,7 +21,7 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
     tp, fp, fn, tn = (work.given(name, name.upper(), counts[name], label) for name, label in _CELLS.items())
     work.main = "posterior"
     work.show(head_count("The study", counts))
-    everyone = tp + fp + fn + tn
+    everyone = work.let("N", tp + fp + fn + tn, "Everyone in the study")
     if not everyone.value:
         raise InputError("--tp, --fp, --fn and --tn are all 0: the study has no data.")
     proportions = {
@@ -58,7 +58,7 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
         rows.append(_measure(work, name, formula, value, bounds))
     if variances:
         work.show(Table(None, ("R", Sym("Var[ln R]"), "Value"), tuple(variances)))
-    header = ("Measure", "Formula", "Value", "Low", "High")
+    header = ("Measure", "Value", "Low", "High", "Formula")
     work.show(Table(say("Measures, with {} intervals", percent(level)), header, tuple(rows)))
     if empty := [name.upper() for name in _CELLS if not counts[name]]:
         work.note(
@@ -94,7 +94,7 @@ def _measure(work: Work, name: str, formula: Expr, value: Number | None, bounds:
     work.answer(name, value)
     work.answer(("low", name), bounds[0])
     work.answer(("high", name), bounds[1])
-    return _LABELS.get(name, name), formula, value, *bounds
+    return _LABELS.get(name, name), value, *bounds, formula
 
 
 def _at_own_prevalence(work: Work, having: Sym, others: Sym, z: Sym, positive: bool) -> tuple[Sym, Bounds]:

@@ -40,7 +40,8 @@ def update(work: Work, prior: Sym, hit: Expr, false_alarm: Expr, seen: Sequence[
 def shift(prior: Number, posterior: Number) -> Phrase:
     if posterior == prior:
         return say("The evidence leaves the probability of H as it was.")
-    return say("The evidence {} the probability of H from {}.", "raises" if posterior > prior else "lowers", prior)
+    verb = "raises" if posterior > prior else "lowers"
+    return say("The evidence {} the probability of H from {} to {}.", verb, prior, posterior)
 
 
 def belief_chart(stages: dict[str, Number]) -> Chart:

@@ -38,11 +38,10 @@ def read_parameters(work: Work, distribution: Distribution) -> None:
     work.read("family", family.name)
     for parameter, form, value in distribution.forms:
         label = form.meaning.removeprefix("the ").partition(",")[0]
-        if parameter.shape == "vector":
+        if parameter.shape == "vector" and not distribution.numbered:
             value = dict(zip(distribution.labels, value, strict=True))
         elif parameter.shape == "matrix":
-            rows = (dict(zip(distribution.labels, row, strict=True)) for row in value)
-            value = dict(zip(distribution.labels, rows, strict=True))
+            value = {f"({i}, {j})": entry for i, row in enumerate(value, 1) for j, entry in enumerate(row, 1)}
         work.read(form.name, value, label, form.symbol)
     if family.counting:
         work.read("counting", family.counting, "X counts")

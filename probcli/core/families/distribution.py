@@ -86,6 +86,11 @@ class Distribution:
         return all(parameter.default in (None, value) for parameter, _, value in self.forms)
 
     @property
+    def numbered(self) -> bool:
+        """Whether the components have no labels but their positions."""
+        return all(label == str(position) for position, label in enumerate(self.labels, 1))
+
+    @property
     def written(self) -> Expr:
         """`Binomial(10, 0.5)`, or `Gamma(2, rate = 3)` where a bare position would be ambiguous."""
         parts = [
@@ -95,9 +100,8 @@ class Distribution:
             for parameter, form, value in self.forms
         ]
         if len(parts) == 1 and self.labels:
-            numbered = self.labels == tuple(str(index + 1) for index in range(len(self.labels)))
             entries = zip(self.labels, *self.given.values(), strict=True)
-            parts = [Num(value) if numbered else ops.equals(Sym(label), value) for label, value in entries]
+            parts = [Num(value) if self.numbered else ops.equals(Sym(label), value) for label, value in entries]
         elif self.at_defaults:
             parts = parts[: sum(parameter.default is None for parameter in self.family.parameters)] or parts
         if self.family.recounted and self.family.counting != find(self.family.name).counting:
