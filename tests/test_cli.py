@@ -97,8 +97,13 @@ def test_help_leads_with_examples(name):
     assert text.index(f"probcli {name}", text.index("\n", text.index("Usage"))) < text.index("Options")
 
 
+def test_level_is_taken_by_commands_with_no_interval():
+    assert output("dist normal --le 0 -q --level 0.9") == "0.5\n"
+    assert "90%" in refusal("dist normal --level 90")
+
+
 def test_version():
-    assert output("--version") == f"probcli {probcli.__version__}\n"
+    assert output("--version") == output("dist normal --version") == f"probcli {probcli.__version__}\n"
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,31 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Any, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 import typer
 from typer.core import TyperGroup
 
-from probcli.cli.output import Output
-from probcli.commands.options import Option, flag
+from probcli import __version__
+from probcli.cli.output import Output, legible, write
+from probcli.commands.options import LEVEL, Option, flag
 from probcli.commands.result import Result
 from probcli.core.errors import InputError, listing
+from probcli.inputs.values import probability
 
 SETTINGS = {"help_option_names": ["-h", "--help"]}
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        write([f"probcli {__version__}\n"])
+        raise typer.Exit
+
+
+Version = Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")]
 
 
 def options_of(function: Callable[..., Any]) -> dict[str, Option]:
@@ -37,15 +50,17 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
     def complete(incomplete: str) -> list[str]:
         return [choice for choice in option.choices if choice.startswith(incomplete)]
 
-    shared: dict[str, Any] = {"help": option.help, "show_default": False}
+    shared: dict[str, Any] = {"help": legible(option.help), "hidden": option.hidden, "show_default": False}
     shared |= {"autocompletion": complete} if option.choices else {}
     kind: Any = bool | None if option.kind == "flag" else str | None if option.kind == "argument" else list[str] | None
     if option.kind in ("argument", "arguments"):
         default = typer.Argument(None, metavar=option.metavar, **shared)
     else:
         metavar = None if option.kind == "flag" else option.metavar
-        default = typer.Option(None, *spellings(name, option), metavar=metavar, rich_help_panel=option.panel, **shared)
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        default = typer.Option(
+            None, *spellings(name, option), metavar=metavar, rich_help_panel=legible(option.panel), **shared
+        )
+    return inspect.Parameter(name, _KEYWORD, default=default, annotation=kind)
 
 
 def _value(name: str, option: Option, typed: Any) -> Any:
@@ -66,28 +81,32 @@ def command(
     `options` and `help` default to what the function declares.
     """
     own, output = dict(options_of(function) if options is None else options), options_of(Output)
+    # A script may give --level to any command, though some have no interval to use it on.
+    every = own | {"level": own.get("level", replace(LEVEL, hidden=True))} | output
 
-    def run(context: typer.Context, **typed: Any) -> int:
+    def run(context: typer.Context, version: bool, **typed: Any) -> int:
         if context.args:
             raise InputError(
                 f"No option takes {listing(context.args)}. A list takes commas and no spaces, as in --data 1,2,3, "
                 "and text with spaces takes quotes."
             )
-        every = own | output
         values = {key: _value(key, every[key], value) for key, value in typed.items() if value is not None}
         asked = Output(**{key: values.pop(key) for key in output if key in values})
-        signature = inspect.signature(function).parameters
-        spread = next((key for key in own if key in signature and signature[key].kind.name == "VAR_POSITIONAL"), "")
+        if "level" in values and "level" not in own:
+            probability("--level", values.pop("level"), ends=False)
+        spread = next((key for key, option in own.items() if option.kind == "arguments"), "")
         return asked.deliver(function(*values.pop(spread, ()), **values, digits=asked.wanted_digits))
 
-    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
-    parameters = [context, *(_parameter(key, option) for key, option in (own | output).items())]
+    parameters = [
+        inspect.Parameter("context", _KEYWORD, annotation=typer.Context),
+        inspect.Parameter("version", _KEYWORD, annotation=Version, default=False),
+        *(_parameter(key, option) for key, option in every.items()),
+    ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-    app.command(name, help=help or inspect.getdoc(function), context_settings=SETTINGS | {"allow_extra_args": True})(
-        run
-    )
+    settings = SETTINGS | {"allow_extra_args": True}
+    app.command(name, help=legible(help or str(inspect.getdoc(function))), context_settings=settings)(run)
     return typer.main.get_command(app)
 
 

@@ -3,28 +3,20 @@
 import os
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
-from probcli import COMMANDS, __version__
-from probcli.cli.build import command, group
-from probcli.cli.output import tell, write
+from probcli import COMMANDS
+from probcli.cli.build import Version, command, group
+from probcli.cli.output import tell
 from probcli.core.errors import InputError
 from probcli.core.real import DEFAULT_DIGITS, working_digits
 
 BAD_INPUT, OWN_FAULT = 2, 3
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        write([f"probcli {__version__}\n"])
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+def _root(version: Version = False) -> None:
     """A calculator for probability problems that shows its work.
 
     ```

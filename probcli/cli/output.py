@@ -90,7 +90,7 @@ class Output:
 
             on_screen = sys.stdout.isatty()
             width = max(_NARROWEST, shutil.get_terminal_size().columns)
-            page = TextPage(digits or READER_DIGITS, width, on_screen, not _takes_unicode(sys.stdout))
+            page = TextPage(digits or READER_DIGITS, width, on_screen, not _takes_unicode())
             return page.document(solution, self.brief)
         if sys.stdout.encoding.lower() != "utf-8":
             sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
@@ -104,14 +104,18 @@ class Output:
             tell(f"Note: {Prose(READER_DIGITS).cell(note)}")
 
 
-def _takes_unicode(stream: object) -> bool:
-    return str(getattr(stream, "encoding", None) or "utf-8").lower().startswith("utf")
+def _takes_unicode() -> bool:
+    return sys.stdout.encoding.lower().startswith("utf")
+
+
+def legible(text: str) -> str:
+    """Help or a message, in ASCII if the locale has no Unicode."""
+    return text if _takes_unicode() else to_ascii(text)
 
 
 def tell(message: str) -> None:
     """Write to standard error."""
-    text = "\n".join(map(printable, message.split("\n")))
-    print(text if _takes_unicode(sys.stderr) else to_ascii(text), file=sys.stderr)
+    print(legible("\n".join(map(printable, message.split("\n")))), file=sys.stderr)
 
 
 def write(pieces: Iterable[str]) -> None:

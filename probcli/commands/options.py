@@ -27,9 +27,12 @@ class Option:
     negation: str = ""
     # What the shell offers to complete it with.
     choices: tuple[str, ...] = ()
+    # Whether --help leaves it out.
+    hidden: bool = False
 
 
-Level = Annotated[Value, Option("The level of every interval.", "P", panel="Output")]
+LEVEL = Option("The level of every interval. Default 0.95.", "P", panel="Output")
+Level = Annotated[Value, LEVEL]
 Sweep = Annotated[
     str | None, Option("Vary a number: `prior=0.01,0.1` or `n=1..20`.", "NAME=LIST", panel="Vary or solve")
 ]

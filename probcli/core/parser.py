@@ -65,9 +65,17 @@ def error_at(source: str, column: int, problem: str) -> InputError:
     return InputError(f"{problem}, at column {column + 1}:\n  {excerpt}\n  {' ' * indent}^")
 
 
+def _narrow(character: str) -> str:
+    """What a character counts as when tokens are cut. Names are then taken from the source, as they were typed."""
+    if "！" <= character <= "～":
+        return chr(ord(character) - 0xFEE0)
+    if unicodedata.category(character).startswith("M"):  # An accent or a vowel sign belongs to its word.
+        return "_"
+    return "\0" if character in "²³⁴ᶜ" else character
+
+
 def _tokens(source: str) -> list[_Token]:
-    # Full-width signs become ASCII, and superscripts leave their word, with no column moved.
-    narrow = "".join(chr(ord(c) - 0xFEE0) if "！" <= c <= "～" else "\0" if c in "²³⁴ᶜ" else c for c in source)
+    narrow = "".join(map(_narrow, source))
     tokens = []
     for match in _TOKEN.finditer(narrow):
         kind, text, column = str(match.lastgroup), match.group(), match.start()
