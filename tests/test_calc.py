@@ -214,7 +214,8 @@ REFUSALS = {
     "independent(A, B); P(A and B) = 0.12; P(A or B) = 0.58; P(B)": "not linear",
     "P(A) = 30; P(not A)": "from 0 to 1",
     "P(B) = 0.1; P(B) > 0.3": "A fact is an equation",
-    "Var[X] = 4; Var[Y] = 9; Var[X + Y]": "depends on Cov[X, Y]",
+    "Var[X] = 4; Var[Y] = 9; Var[X + Y]": "depends on Cov[X, Y], and it can be anything from 1 to 25",
+    "X ~ geometric(0.001); E[1/X]": "terms of a series",
     "Var[X] = 4; Var[Y] = 9; Cov[X, Y] = 7; Var[X + Y]": "contradict",
     "E[X] = 3; E[X^2] = 4; Var[X]": "contradict",
     "E[X] = 2; E[1/X]": "say nothing",
@@ -249,6 +250,7 @@ def test_the_steps_are_the_textbook_rules(problem, titles):
 def test_few_outcomes_are_listed_and_the_method_is_named():
     text = output(calc("X, Y ~ die(6); P(X + Y = 11)"))
     assert "(5, 6), (6, 5)" in text
+    assert "5 . . . . . * 6 . . . . * ." in " ".join(text.split())
     assert "By enumeration." in text
 
 

@@ -32,6 +32,10 @@ def test_the_main_answer():
         ("", "T\\C,Green,White\nHot,9,1\nCold,3,7\n"),
         ("", "T \\ C,Green,White,Total\nHot,9,1,10\nCold,3,7,10\nTotal,12,8,20\n"),
         ("", "T\\C,Green,White,合计\nHot,45%,5%,50%\nCold,15%,35%,50%\n合计,60%,40%,\n"),
+        ("--names T,C", ",Green,White,All\nHot,9,1,10\nCold,3,7,10\nAll,12,8,20\n"),
+        ("", "T\\C,Green,White,Row total\nHot,9,1,10\nCold,3,7,10\nColumn total,12,8,\n"),
+        ("", "T＼C,Total,Green,White\nTotal,20,12,8\nHot,10,9,1\nCold,10,3,7\n"),
+        ("", '"",T,C,Freq\n"1",Hot,Green,9\n"2",Hot,White,1\n"3",Cold,Green,3\n"4",Cold,White,7\n'),
         ("", "T\\C;Green;White\nHot;0,45;0,05\nCold;0,15;0,35\n"),
         ("--names T,C", ",Green,White\nHot,9/20,1/20\nCold,3/20,7/20\n"),
         ("", "T,C,Freq\nHot,Green,9\nHot,White,1\nCold,Green,3\nCold,White,7\n"),
@@ -76,6 +80,41 @@ def test_labels_in_any_script_and_with_spaces():
     text = "天气,age group,count\n晴,18-25,3\n雨,18-25,1\n晴,over 25,4\n"
     assert answers(["joint", "--ask", "P(天气=晴 | 'age group' = 18-25)"], text)["value"] == 0.75
     assert answers(["joint", "--ask", "P('age group' = 'over 25')"], text)["value"] == 0.5
+
+
+@pytest.mark.parametrize("level", ["+", "A+", "1st", "New York", "in", "धूप", "ร้อน", "<5"])
+def test_names_and_levels_need_no_quotes(level):
+    text = f"eye colour,B,count\n{level},u,1\nother,u,3\nother,v,4\n"
+    asked = [f"P(eye colour={level}|B=u)", f"P(eye colour in {{{level}}} or B = v)", f"P(`eye colour` != '{level}')"]
+    found = answers(["joint", *(f"--ask={question}" for question in asked)], text)
+    assert [found[f"values.{k}"] for k in "123"] == [1 / 4, 5 / 8, 7 / 8]
+
+
+def test_a_line_that_only_sounds_like_a_total_is_a_level():
+    done = run("joint --get marginal.A.All", "A\\B,u,v\nSome,1,2\nFew,1,1\nAll,2,1\n")
+    assert (done.out, "read as a level" in done.err) == ("0.375\n", True)
+
+
+def test_a_name_may_be_a_level_too():
+    text = "smoker,sex\n" + "smoker,m\nnever,f\nnever,m\nnever,f\n"
+    assert answers("joint", text)["marginal.smoker.smoker"] == 0.25
+
+
+def test_levels_are_numbers_as_the_file_writes_them():
+    text = 'X,Y\n"1,250",2\n"2,500",3\n'
+    assert "line 2" in refusal("joint", text)
+    assert answers("joint --decimal ,", text)["mean.X"] == 1.875
+    assert "'9.O' (standard input, line 3)" in run("joint -q", "X,Y\n1,2\n9.O,3\n3,1\n").err
+
+
+def test_a_variable_of_zeros_and_ones_is_an_event():
+    assert answers("joint --ask 'P(A | B)'", "A,B,p\n1,0,0.5\n0,1,0.375\n1,1,0.125\n")["value"] == 0.25
+
+
+def test_a_question_shows_its_terms_and_is_answered_first():
+    text = output("joint --ask 'P(T = Hot | C = Green)'", GRID)
+    assert "0.45 + 0.15 = 0.6" in text
+    assert "P(T = Hot | C = Green) = 3/4" in text.partition("Answer")[2].splitlines()[1]
 
 
 def test_a_level_that_never_occurs():

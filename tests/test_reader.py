@@ -136,6 +136,7 @@ def test_sample_files_from_a_path_a_pipe_and_gzip(name, column, values):
         ("lot,mass\nA,1\nB,3\nSubtotal,4\nC,2\nD,4\nSubtotal,6\nTotal,10\nMean,2.5\n", {}, "1 3 2 4"),
         ("lot,mass\nA,1.26\nB,3.26\nTotal,4.5\n", {}, "1.26 3.26"),
         ("lot,mass\nA,1\nB,3\nC,2\n,6\n", {}, "1 3 2"),
+        ("Results, 2024\nlot,mass\n1,2\n2,4\n", {"column": "2"}, "2 4"),
         ("firm,sales\nBP,1\nTotal,7\nShell,2\n", {}, "1 7 2"),
         ("rating,n\ngood,1\npoor,3\naverage,7\n", {}, "1 3 7"),
         ("\ufeffa,x\nA,1\n\ufeffa,x\nB,2\n", {}, "1 2"),

@@ -46,22 +46,27 @@ def joint(
     The main answer is `marginal`, or `value` with `--ask`.
     """
     from probcli.core.calc.problem import solve_problem
-    from probcli.core.calc.statements import read_statements
+    from probcli.core.calc.statements import read_statements, with_quotes
     from probcli.core.joint import describe
     from probcli.inputs.distributions import call_settings
     from probcli.inputs.joint_table import read_joint
 
     refuse("with joint", **{name: True for name in ("by", "counts") if name in reading})
-    statements = [] if ask is None else read_statements([ask] if isinstance(ask, str) else list(ask))
     source = open_source(file, {**reading, "column": column, "weights": weights, "data": data})
     table = read_joint(source, None if names is None else [str(name) for name in items("--names", names)])
+    labels = [level for name, levels in table.levels.items() if name not in table.values for level in levels]
+    asked = [ask] if isinstance(ask, str) else list(ask or ())
+    quoted = [with_quotes(text, table.names, labels) if isinstance(text, str) else text for text in asked]
+    statements = [] if ask is None else read_statements(quoted)
 
     def solver(work: Work) -> None:
         source.tell(work)
         describe(work, table)
         if statements:
+            about_the_table, work.conclusions = work.conclusions, []
             if sum(statement.kind == "question" for statement in statements) == 1:
                 work.heading("The question")
             solve_problem(work, statements, call_settings, table.problem(work))
+            work.conclusions += about_the_table
 
     return Result(solve("joint", solver, digits))

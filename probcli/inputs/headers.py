@@ -124,12 +124,16 @@ class Top:
             last_is_units = first - start > 1 and self.is_units(self.rows[first - 1])
             return next(words, first - 1 - last_is_units)
         fitting = [at for at in range(start, first) if len(self.rows[at].cells) >= self.used]
-        best = max(fitting or range(start, first), key=lambda at: filled(self.rows[at]))
+        best = max(fitting or range(start, first), key=lambda at: self._likeness(self.rows[at]))
         row = self.rows[best]
         if len(row.cells) >= self.used:
             return best if filled(row) > 1 or self._is_wordy(row) else None
         is_title = self._gap_before(best + 1) or (filled(row) == 1 and (self.used > 2 or " " in row.cells[0]))
         return None if is_title or not self.numeric or self._names_years(first) else best
+
+    def _likeness(self, row: Row) -> tuple[int, bool, bool]:
+        """How like a header a row is. A title such as "Results, 2024" may have as many cells as the header."""
+        return filled(row), self.named(row), not (self.is_units(row) or any(map(is_number, row.cells)))
 
     def _below(self, at: int, column: int) -> list[str]:
         top = self.rows[at].cells
@@ -187,9 +191,14 @@ class Top:
         if self.named(row) or all(_USUAL_NAMES.fullmatch(cell) for cell in row.cells if cell):
             return True
         if self.used > 1:
-            if any(cell and cell in self._below(at, column) for column, cell in enumerate(row.cells)):
+            columns = [(cell, self._below(at, column)) for column, cell in enumerate(row.cells[: self.used])]
+            recurs = any(cell and cell in below for cell, below in columns)
+            # In "smoker,sex" the first name is a label too, but the second stands apart from the labels under it.
+            if recurs and not any(
+                cell not in below and len(set(below)) > 1 and _repeat(below) for cell, below in columns
+            ):
                 return False
-            if all(row.cells[: self.used]) and not all(_repeat(self._below(at, column)) for column in range(self.used)):
+            if recurs or (all(row.cells[: self.used]) and not all(_repeat(below) for _, below in columns)):
                 self.notes.remark(f"Line {row.line} is taken to name the columns; --no-header reads it as data.")
             return True
         first, *rest = (below.cells[0] for below in self.rows[at:])

@@ -1,6 +1,7 @@
 """A joint distribution from a grid, from a row for each outcome, or from raw observations."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from probcli.core.data import NON_NEGATIVE
@@ -9,25 +10,28 @@ from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.joint import Joint, Outcome
 from probcli.core.numbers import from_decimal, is_whole, total
 from probcli.core.real import Number
-from probcli.inputs.cells import decimal_mark, reading
+from probcli.inputs.cells import is_number
 from probcli.inputs.source import Source
 from probcli.inputs.table import Row
-from probcli.inputs.totals import TOTAL
+from probcli.inputs.totals import MAYBE_TOTAL, TOTAL
 from probcli.inputs.values import check_total
 
 OUTCOMES = Limit(100_000, "different outcomes in a joint table", "Choose columns with few different values, with -c.")
 
 _WEIGHTS = ("p", "prob", "probability", "count", "freq", "frequency")
+_BACKSLASH = re.compile(r"[\\＼]")
+_MARGIN = re.compile(rf"{MAYBE_TOTAL.pattern}|margin\w*|p\(.*\)", re.IGNORECASE)
 
 
 def read_joint(source: Source, names: Sequence[str] | None) -> Joint:
     corner = source.header[0] if source.header else None
     weighted = source.weights or (len(source.columns) > 1 and source.columns[-1].lower() in _WEIGHTS)
-    if names or (corner and "\\" in corner):
+    if names or (corner and _BACKSLASH.search(corner)):
         if source.chosen or source.weights:
             raise InputError("-c and --weights cannot be used with a grid, whose cells are the weights.")
-        return _grid(source, names or [name.strip() for name in (corner or "").split("\\")])
-    if corner == "" and len(source.columns) > 2 and not (weighted or source.chosen):
+        return _grid(source, names or [name.strip() for name in _BACKSLASH.split(corner or "")])
+    has_labels = not set(source.columns[1:]) <= set(source.numeric)
+    if corner == "" and len(source.columns) > 2 and not (weighted or source.chosen or has_labels):
         raise InputError(
             f"{source.name} has an empty corner cell. If it is a grid, name its rows and columns: --names T,C. "
             "If it has a row for each outcome, choose the variables with -c."
@@ -37,11 +41,12 @@ def read_joint(source: Source, names: Sequence[str] | None) -> Joint:
 
 
 def _outcomes(source: Source, weights: str | None) -> Joint:
-    names = source.chosen or [name for name in source.columns if name != weights]
+    names = source.chosen or [name for name in source.columns if name not in (weights, source.row_names)]
     if weights in names or not names:
         raise InputError(f"The column {weights} holds the weights, so it cannot be a variable. Choose others with -c.")
     places = [source.columns.index(name) for name in names]
     found: dict[Outcome, Number] = {}
+    lines: dict[Outcome, int] = {}
     for row in source.rows():
         outcome = tuple([row.cells[place] for place in places])
         weight = source.number(row, weights, NON_NEGATIVE) if weights else 1
@@ -53,8 +58,8 @@ def _outcomes(source: Source, weights: str | None) -> Joint:
             source.leave_out(row)
         else:
             OUTCOMES.check(len(found) + 1)
-            found[outcome] = weight
-    return _joint(source, names, found)
+            found[outcome], lines[outcome] = weight, row.line
+    return _joint(source, dict(zip(names, names, strict=True)), found, lines)
 
 
 def _grid(source: Source, names: Sequence[str]) -> Joint:
@@ -63,45 +68,71 @@ def _grid(source: Source, names: Sequence[str]) -> Joint:
     rows = source.rows(totals=True)
     heading = list(source.header or next(rows).cells)[1:]
     columns = source.columns[1:]
-    grid: list[tuple[Row, list[Number]]] = []
+    grid: list[Row] = []
     for row in rows:
         OUTCOMES.check(len(grid) * len(columns))
-        # The corner where the totals meet may be left empty.
-        cells = columns[:-1] if TOTAL.fullmatch(row.cells[0]) and not row.cells[-1] else columns
-        grid.append((row, [source.number(row, column, NON_NEGATIVE) for column in cells]))
+        grid.append(row)
     if not grid or not columns:
         raise InputError(f"{source.name} has no cells. A grid has a row of levels, and then a row for each level.")
+    side = [row.cells[0] for row in grid]
+    # The corner where the totals meet may be left empty.
+    cells = {
+        (i, j): source.number(row, column, NON_NEGATIVE)
+        for i, row in enumerate(grid)
+        for j, column in enumerate(columns)
+        if row.cells[j + 1] or not (_may_be_total(side[i]) and _may_be_total(heading[j]))
+    }
 
-    def check(row: Row, index: int, stated: Number, cells: Iterable[Number]) -> None:
-        if (actual := total(cells)) != stated:
-            problem = f"The total is {plain(stated)}, but its cells sum to {plain(actual)}. Correct or remove it."
-            raise source.error(row, columns[index], problem)
+    def without_totals(labels: Sequence[str], axis: int) -> list[int]:
+        """A Total at the edge must add up. Any other line with such a name is a level, unless it adds up."""
+        kept = [at for at, label in enumerate(labels) if not _may_be_total(label)] or list(range(len(labels)))
+        for at in sorted(set(range(len(labels))) - set(kept)):
+            stated = {key: x for key, x in cells.items() if key[axis] == at}
+            sums = {(i, j): total(cells.get((i, k) if axis else (k, j), 0) for k in kept) for i, j in stated}
+            wrong = next((key for key in stated if stated[key] != sums[key]), None)
+            if wrong and TOTAL.fullmatch(labels[at]) and at in (0, len(labels) - 1):
+                problem = f"The total is {plain(stated[wrong])}, but its cells sum to {plain(sums[wrong])}."
+                raise source.error(grid[wrong[0]], columns[wrong[1]], f"{problem} Correct or remove it.")
+            if wrong or (len(kept) < 2 and not TOTAL.fullmatch(labels[at])):
+                source.remark(f"'{shorten(labels[at])}' is read as a level of {names[axis]}, not as a total.")
+                kept = sorted([*kept, at])
+            else:
+                source.remark(f"Left out the {('row', 'column')[axis]} '{shorten(labels[at])}', which adds up.")
+        return kept
 
-    if len(grid) > 1 and TOTAL.fullmatch(grid[-1][0].cells[0]):
-        last, totals = grid.pop()
-        for index, stated in enumerate(totals):
-            check(last, index, stated, (cells[index] for _, cells in grid))
-    if len(heading) > 1 and TOTAL.fullmatch(heading[-1]):
-        heading.pop()
-        for row, numbers in grid:
-            check(row, len(heading), numbers.pop(), numbers)
-    for name, levels in zip(names, ([row.cells[0] for row, _ in grid], heading), strict=True):
-        if odd := [level for index, level in enumerate(levels) if not level or level in levels[:index]]:
-            problem = f"the level '{shorten(odd[0])}' twice" if odd[0] else "a level with no label"
+    down, across = without_totals(side, 0), without_totals(heading, 1)
+    for name, levels in zip(names, ([side[i] for i in down], [heading[j] for j in across]), strict=True):
+        if len(set(filter(None, levels))) < len(levels):
+            odd = max(levels, key=levels.count) if all(levels) else ""
+            problem = f"the level '{shorten(odd)}' twice" if odd else "a level with no label"
             raise InputError(f"{source.name}: {name} has {problem}. Give each row and column a label of its own.")
-    found = {(row.cells[0], level): x for row, numbers in grid for level, x in zip(heading, numbers, strict=True)}
-    return _joint(source, names, found)
+    found = {(side[i], heading[j]): source.number(grid[i], columns[j]) for i in down for j in across}
+    return _joint(source, dict(zip(names, source.columns, strict=False)), found, {})
 
 
-def _numbers(levels: Sequence[str]) -> dict[str, Number] | None:
-    mark = decimal_mark(levels) or "."
-    read = {level: value for level in levels if (value := reading(level, mark)) is not None}
-    if len(read) < len(levels):
-        return None
-    return {level: value if isinstance(value, Fraction) else from_decimal(value) for level, value in read.items()}
+def _may_be_total(label: str) -> bool:
+    return bool(TOTAL.fullmatch(label) or _MARGIN.fullmatch(label))
 
 
-def _joint(source: Source, names: Sequence[str], found: Mapping[Outcome, Number]) -> Joint:
+def _numbers(source: Source, name: str, column: str, lines: Mapping[str, int | None]) -> dict[str, Number] | None:
+    """The levels' values, if all are numbers as the column writes them. `lines` says where each level first is."""
+    grammar = source.grammar(column)
+    read = {level: value for level in lines if (value := grammar.read(level)) is not None}
+    if not (unread := [level for level in lines if level not in read]):
+        return {level: x if isinstance(x, Fraction) else from_decimal(x) for level, x in read.items()}
+    odd = next((level for level in unread if not is_number(level)), unread[0])
+    place = f", line {lines[odd]}" if lines[odd] else ""
+    if is_number(odd):
+        raise InputError(f"{source.name}{place}: The level '{shorten(odd)}' of {name} {grammar.complaint(odd)}")
+    if len(read) >= len(unread):
+        source.remark(f"{name} is read as labels, since '{shorten(odd)}' ({source.name}{place}) is not a number.")
+    return None
+
+
+def _joint(
+    source: Source, columns: Mapping[str, str], found: Mapping[Outcome, Number], lines: Mapping[Outcome, int]
+) -> Joint:
+    """`columns` has, for each variable, the column whose way of writing numbers its levels follow."""
     counts = all(map(is_whole, found.values()))
     if not counts:
         check_total(
@@ -112,10 +143,12 @@ def _joint(source: Source, names: Sequence[str], found: Mapping[Outcome, Number]
     levels: dict[str, list[str]] = {}
     values: dict[str, dict[str, Number]] = {}
     spellings: list[dict[str, str]] = []
-    for index, name in enumerate(names):
-        seen = list(dict.fromkeys(outcome[index] for outcome in found))
-        if (numbers := _numbers(seen)) is None:
-            levels[name] = seen
+    for index, (name, column) in enumerate(columns.items()):
+        seen: dict[str, int | None] = {}
+        for outcome in found:
+            seen.setdefault(outcome[index], lines.get(outcome))
+        if (numbers := _numbers(source, name, column, seen)) is None:
+            levels[name] = list(seen)
             spellings.append(dict(zip(seen, seen, strict=True)))
             continue
         # 1 and 1.0 are one level, spelled as it first was.

@@ -7,6 +7,7 @@ from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.real import Number
 from probcli.core.work import Work
 from probcli.inputs import small
+from probcli.inputs.cells import Grammar
 from probcli.inputs.selection import Selection, as_count
 from probcli.inputs.table import Column, Row, Table, spellings
 
@@ -17,6 +18,7 @@ class Source:
     name: for messages: the path, "standard input", "--data" or "--counts".
     columns: the names, in order and all different. With no header they are x, or x1, x2, ….
     numeric: those that hold numbers, apart from row names. A typo does not unseat a column: it is refused when read.
+    row_names: the column of R's row names or of a data frame's index, if there is one.
     header: the header's cell over each column as it was written (a grid's corner may be ""), or None if there is none.
     counts: the column of counts of `--counts` or `uniq -c` output, and otherwise None.
     chosen, weights, by: the columns of -c, --weights and --by. A command may set them, to what `find` returns.
@@ -29,6 +31,7 @@ class Source:
         self.name, self.header, self.small, self.counts = table.name, table.header, table.small, table.counts
         self.columns = list(self._columns)
         self.numeric = [column.name for column in table.columns if column.kind == "number"]
+        self.row_names = next((column.name for column in table.columns if column.kind == "row names"), None)
         self.chosen = [] if column is None else self.find_all("-c", column)
         self.weights = table.weights if weights is None else self.find("--weights", weights)
         self.by = None if by is None else self.find("--by", by)
@@ -101,7 +104,8 @@ class Source:
                 raise InputError(f"{self.name} has no column left to use. Its columns are: {listing(self.columns)}.")
         fitting = fitting or self.choose_all(reserved)
         if len(fitting) > 1:
-            raise InputError(f"{self.name} has several columns that fit: {listing(fitting)}. Choose one with -c.")
+            hint = " For the values as often as they were counted: -c value --weights count." * (self.counts in fitting)
+            raise InputError(f"{self.name} has several columns that fit: {listing(fitting)}. Choose one with -c.{hint}")
         return fitting[0]
 
     def _free(self, reserved: Iterable[str | None]) -> list[str]:
@@ -155,6 +159,14 @@ class Source:
 
     def cell(self, row: Row, column: str) -> str:
         return row.cells[self.columns.index(column)]
+
+    def grammar(self, column: str) -> Grammar:
+        """How the column writes numbers."""
+        return self._columns[column].grammar
+
+    def remark(self, sentence: str) -> None:
+        """Add a note."""
+        self._table.notes.remark(sentence)
 
     def is_missing(self, row: Row, column: str) -> bool:
         """Whether the cell is empty or spells a missing value. Report a row dropped for that with `leave_out`."""

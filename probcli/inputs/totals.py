@@ -19,7 +19,7 @@ TOTAL = re.compile(
     re.IGNORECASE,
 )
 # These are also ordinary labels, so their rows are data unless the figures bear them out.
-_MAYBE_TOTAL = re.compile(r"(all|overall|.* total|total .*):?", re.IGNORECASE)
+MAYBE_TOTAL = re.compile(r"(all|overall|.* total|total .*):?", re.IGNORECASE)
 _MEAN = re.compile(r"(mean|average|avg|mittelwert|moyenne|平均值?):?", re.IGNORECASE)
 
 
@@ -66,7 +66,7 @@ class Totals:
         """The word that marks a summary, or "" for a row with no label under three or more with one."""
         cells = [row[column.index].strip() for column in self._table.columns]
         for cell in cells:
-            if len(cell) < 40 and (TOTAL.fullmatch(cell) or _MAYBE_TOTAL.fullmatch(cell) or _MEAN.fullmatch(cell)):
+            if len(cell) < 40 and (TOTAL.fullmatch(cell) or MAYBE_TOTAL.fullmatch(cell) or _MEAN.fullmatch(cell)):
                 return cell
         unlabelled = self._labels and not any(row[column.index].strip() for column in self._labels)
         return "" if unlabelled and self._rows + place > 3 else None
@@ -81,9 +81,13 @@ class Totals:
         self.add(len(rows), sums)
 
     def _is_total(self, line: int, row: Sequence[str], label: str | None, last: bool) -> bool:
-        if label is None or not self._rows:
+        if label is None:
             return False
         certain, mean = bool(TOTAL.fullmatch(label)), bool(_MEAN.fullmatch(label))
+        if not self._rows:
+            if certain and not self._is_a_label:
+                self._table.notes.remark(f"Line {line} ('{label}') has no rows above it to sum, so it is read as data.")
+            return False
         stated = {column: column.grammar.read(row[column.index].strip()) for column in self.summed}
         figures = {column: value for column, value in stated.items() if value is not None}
         wrong = [column for column, value in figures.items() if not self._adds_up(column, value, mean)]

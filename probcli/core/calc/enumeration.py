@@ -6,8 +6,10 @@ For a sum that is convolution, and it does as much for a maximum, a count, or se
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
+from probcli.core import work
 from probcli.core.calc.laws import Copies, Law, Row, Table, weight_of
 from probcli.core.calc.scope import Goal, Scope
 from probcli.core.calc.trees import (
@@ -16,6 +18,7 @@ from probcli.core.calc.trees import (
     ONE,
     NoMethod,
     P,
+    Value,
     all_of,
     compiled,
     defined,
@@ -31,12 +34,11 @@ from probcli.core.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.numbers import divide
 from probcli.core.operators import vector
 from probcli.core.real import Number
-from probcli.core.solution import Cell, say
-from probcli.core.work import listed
+from probcli.core.solution import Block, Cell, say
 
 OUTCOMES = Limit(1_200_000, "outcomes to go through, after merging those that are alike")
 
-_MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS = 1_500, 24, 200
+_MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS = 1_500, 24, 200, 12
 
 
 def _set_aside(tree: Expr, known: set[str], slots: dict[Expr, Sym]) -> Expr:
@@ -60,19 +62,21 @@ def joint_law(trees: Sequence[Expr], tables: Sequence[Table]) -> Table:
     states: dict[Row, Number] = {(): 1}
     names: list[str] = []
     steps = 0
-    for table in tables:
+    for index, table in enumerate(tables):
         steps += len(states) * len(table.rows)
-        if steps > OUTCOMES.most:
-            raise NoMethod(str(OUTCOMES.error()))
+        ahead = len(tables[index + 1].rows) if index + 1 < len(tables) else 0
         names += table.names
         slots: dict[Expr, Sym] = {}
         trees = [_set_aside(tree, set(names), slots) for tree in trees]
         parts = [compiled(part, names) for part in slots]
         merged: dict[Row, Number] = {}
-        for (state, weight), (row, share) in product(states.items(), table.rows.items()):
-            values = state + row
-            key = tuple([part(values) for part in parts])
-            merged[key] = merged.get(key, 0) + weight * share
+        for state, weight in states.items():
+            if steps + len(merged) * ahead > OUTCOMES.most:
+                raise NoMethod(str(OUTCOMES.error()))
+            for row, share in table.rows.items():
+                values = state + row
+                key = tuple([part(values) for part in parts])
+                merged[key] = merged.get(key, 0) + weight * share
         states, names = merged, [slot.name for slot in slots.values()]
     finals = [compiled(tree, names) for tree in trees]
     rows = {tuple(final(state) for final in finals): weight for state, weight in states.items()}
@@ -116,6 +120,9 @@ def enumeration(scope: Scope, goal: Goal) -> Sym | None:
 
 
 def _chance(scope: Scope, goal: Goal, tables: list[Table], weight: Number, law: Table) -> Sym:
+    whole = goal.laws[0].table if len(goal.laws) == 1 else None
+    if whole and len(whole.rows) <= _MOST_LISTED and not whole.counted:
+        tables = [whole]  # A marginal is shown as the sum of its cells.
     names = [name for table in tables for name in table.names]
     size = math.prod(len(table.rows) for table in tables)
     favourable: dict[Row, list[Number]] | None = None
@@ -131,15 +138,32 @@ def _chance(scope: Scope, goal: Goal, tables: list[Table], weight: Number, law: 
         if favourable and len(favourable) <= _MOST_LISTED and size == law.denominator:
             shown = [vector(*map(literal, row)) if len(row) > 1 else literal(row[0]) for row in favourable]
             subject = vector(*map(Sym, names)) if len(names) > 1 else Sym(names[0])
-            remark = say("{} is one of {}.", subject, listed(shown, _MOST_LISTED))
+            remark = say("{} is one of {}.", subject, work.listed(shown, _MOST_LISTED))
+        if favourable and size == law.denominator and len(names) == 2:
+            scope.work.show(partial(_sample_space, tables, goal))
         formula = Sym("favourable", weight) / Sym("possible", law.denominator)
         return scope.work.let(goal.name, formula, "Count the equally likely outcomes", remark=remark)
     title = "Add up the outcomes in the event"
     if favourable and len(favourable) == len(tables) == 1:
         title = "The one outcome in the event"
         if set(operands(outcome(names, *favourable), "and")) == set(operands(goal.event, "and")):
-            favourable = None
+            title, favourable = "Read from the distribution", None
     if not favourable or len(favourable) > _MOST_TERMS:
         return scope.record(goal.name, title, divide(weight, law.denominator))
     terms = [Sym(written(P(outcome(names, row))), math.prod(shares)) for row, shares in favourable.items()]
     return scope.work.let(goal.name, sum_of(terms), title)
+
+
+def _sample_space(tables: Sequence[Table], goal: Goal) -> Block | None:
+    """The equally likely outcomes of two variables as a grid, where that is small."""
+    (first, down), (second, across) = ((name, table.levels(name)) for table in tables for name in table.names)
+    if max(len(down), len(across)) > _MOST_ACROSS:
+        return None
+    holds = compiled(goal.event, (first, second))
+
+    def mark(*row: Value) -> str:
+        return "" if len(tables) == 1 and row not in tables[0].rows else "*" if holds(row) else "."
+
+    title = say("The sample space, with * on the outcomes of {}", Sym(goal.name))
+    header: list[Cell] = [f"{first} \\ {second}", *map(literal, across)]
+    return work.table(title, header, down, lambda a: [literal(a), *(mark(a, b) for b in across)])

@@ -36,13 +36,13 @@ from probcli.core.calc.trees import (
     written,
 )
 from probcli.core.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
-from probcli.core.numbers import floor, is_finite, is_whole, magnitude, total
+from probcli.core.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
 from probcli.core.quadrature import Diverges, integrate
 from probcli.core.real import Number, Real, real
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
 _OUTER_DIGITS, _INNER_DIGITS, _TWO_TAILED_DIGITS = 15, 11, 8
-_MOST_SHOWN, _MOST_PERIOD, _MOST_INNER = 3, 12, 5
+_MOST_SHOWN, _MOST_PERIOD, _MOST_INNER, _FEWEST_NODES = 3, 12, 5, 60
 _REGULAR = (*ASSOCIATIVE, *COMPARISONS, "-", "neg", "/", "^", "abs", "not", "if", "I")
 
 
@@ -159,12 +159,12 @@ def _too_many() -> NoMethod:
     )
 
 
-def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law]) -> Callable[[Number], Number]:
-    """What is left to find, as a function of the outer variable's value."""
-    direct = None if inner else compiled(tree, [name])
+def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls: int) -> Callable[[Number], Number]:
+    """What is left to find, as a function of the outer variable's value. There will be at least so many `calls`."""
+    direct, tick = None if inner else compiled(tree, [name]), scope.session.pacer(calls)
 
     def at(x: Number) -> Number:
-        scope.session.check_time()
+        tick()
         if direct:
             value: Number = defined(direct([x]))
             return value
@@ -178,8 +178,10 @@ def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law]) -> Cal
 def _series(scope: Scope, law: Named, cell: Cell, inner: dict[str, Law]) -> Number:
     if len(inner) > 1 and not is_finite(cell.high):
         raise _too_many()
-    g = _function(scope, law.names[0], cell.tree, inner)
     period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
+    is_summed = law.has_moments and (is_finite(cell.high) or not period)  # A recurrence needs few terms.
+    bulk = 8 * sqrt(law.distribution.variance() or 0) if is_summed else 0
+    g = _function(scope, law.names[0], cell.tree, inner, floor(min(cell.high - cell.low, bulk, series.TERMS.most)))
     return series.expectation(law.distribution, g, cell.low, cell.high, unpacked(cell.tree)[0] == ONE, period)
 
 
@@ -210,7 +212,7 @@ def _integral(scope: Scope, law: Named | Density, cell: Cell, inner: dict[str, L
     for switch in switches(cell.tree):
         if variables(switch) == [name]:
             raise NoMethod(f"There is no method here to solve {written(switch)} for {name}.")
-    g = _function(scope, name, cell.tree if inner else rewrite(cell.tree, _as_decimal), inner)
+    g = _function(scope, name, cell.tree if inner else rewrite(cell.tree, _as_decimal), inner, _FEWEST_NODES)
     two_tailed = not any(map(is_finite, law.span(name)))
     digits = (_TWO_TAILED_DIGITS if two_tailed else _INNER_DIGITS) if scope.inner else _OUTER_DIGITS if inner else None
     if isinstance(law, Density):

@@ -26,9 +26,10 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
+from probcli.core.digits import typed
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.expr import Call, Expr, Num, Sym, product_of, rewrite
-from probcli.core.numbers import divide
+from probcli.core.numbers import divide, magnitude, sqrt
 from probcli.core.real import Number
 from probcli.core.solution import say
 from probcli.core.work import Work
@@ -243,7 +244,7 @@ class MomentFacts:
         rest = moments.reduced(expansion)
         if rest.atoms:
             raise InputError(
-                f"The facts leave {name} open: it depends on {listing(map(written, rest.atoms))}. "
+                f"The facts leave {name} open: {self._openness(name, rest)}. "
                 "Give more facts, such as independent(X, Y) if that holds."
             )
         if question.name == "Var" and rest.constant < 0 and not same(rest.constant, 0):
@@ -258,6 +259,20 @@ class MomentFacts:
         remark = "Independent variables have covariance 0." if moments.groups and question.name != "E" else None
         ordered = Polynomial(sorted(expansion.terms.items(), key=lambda term: _is_cross(term[0])))
         return self.work.let(name, moments.bound(ordered.tree()), title, remark=remark)
+
+    def _openness(self, name: str, rest: Polynomial) -> str:
+        """Where only the covariance of two variables is unknown, |Cov| ≤ SD·SD gives the range."""
+        moments, unknowns = self.moments, [written(atom) for atom in rest.atoms]
+        reasons = [f"it depends on {listing(unknowns)}"] * (unknowns != [name])
+        pair = [Sym(variable) for variable in sorted(moments.names)]
+        if len(pair) == 2 and unknowns == [written(COV(*pair))] and rest.is_linear and not moments.rows:
+            first, second = (moments.value(VAR(variable)) for variable in pair)
+            if first is not None and second is not None:
+                reach = magnitude(rest.slopes[rest.atoms[0]]) * sqrt(first * second)
+                reasons.append(
+                    f"it can be anything from {typed(rest.constant - reach)} to {typed(rest.constant + reach)}"
+                )
+        return ", and ".join(reasons) or "none of them settles it"
 
     def _correlation(self, name: str, first: Expr, second: Expr) -> Sym:
         left, right = (self.moments.expand(side) for side in (first, second))

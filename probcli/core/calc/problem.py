@@ -49,6 +49,7 @@ class Problem:
         """Variables with a joint table, and the levels of those that are not numbers."""
         self.scope.laws |= dict.fromkeys(law.names, law)
         self.vocabulary.levels |= {name: labels.get(name, ()) for name in law.names}
+        self.vocabulary.binary |= {name for name in law.names if set(law.levels(name)) == {0, 1}}
 
     def define(self, statement: Statement, read_call: CallReader) -> None:
         vocabulary, names = self.vocabulary, statement.names

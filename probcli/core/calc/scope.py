@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 
 from probcli.core.calc.laws import Density, Law, Laws, involved
 from probcli.core.calc.trees import (
@@ -32,6 +33,7 @@ from probcli.core.solution import Cell, Step
 from probcli.core.work import Work
 
 SECONDS = Limit(5, "seconds of computing for one calc problem", "Try fewer variables, or smaller ones.")
+_TRIAL_SECONDS = 0.3
 
 
 class NoValue(InputError):
@@ -70,9 +72,19 @@ class Session:
     used: dict[str, None] = field(default_factory=dict)
     started: float = field(default_factory=time.process_time)
 
-    def check_time(self) -> None:
-        if time.process_time() - self.started > SECONDS.most:
+    def check_time(self, ahead: float = 0) -> None:
+        if time.process_time() + ahead - self.started > SECONDS.most:
             raise SECONDS.error()
+
+    def pacer(self, steps: int) -> Callable[[], None]:
+        """To call before each of at least so many steps. It refuses once their pace shows that time will run out."""
+        started, done = time.process_time(), count()
+
+        def tick() -> None:
+            spent, taken = time.process_time() - started, next(done)
+            self.check_time(spent / taken * max(steps - taken, 0) if taken > 1 and spent > _TRIAL_SECONDS else 0)
+
+        return tick
 
 
 def symbol_for(g: Expr, event: Expr) -> Expr:

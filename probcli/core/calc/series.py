@@ -76,6 +76,8 @@ def outwards(
     for side, k, end in ((1, start, high), (-1, start - 1, low)):
         if not bounded:
             _beyond(term, k, side, end)
+        if side * (end - start) > TERMS.most and tail(start + side * TERMS.most, side) > tolerance:
+            raise TERMS.error()
         while low <= k <= high:
             TERMS.check(abs(k - start))
             weight, height = term(k)

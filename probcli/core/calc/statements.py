@@ -1,7 +1,7 @@
 """Which kind of statement each argument is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from probcli.core.calc.atoms import EXCLUSIVE, INDEPENDENT, PARTITION
@@ -15,6 +15,8 @@ STATEMENTS = Limit(300, "statements in a calc problem")
 _DECLARATIONS = {INDEPENDENT: INDEPENDENT, PARTITION: PARTITION}
 _DECLARATIONS |= dict.fromkeys((EXCLUSIVE, "disjoint", "mutually_exclusive"), EXCLUSIVE)
 _DEFINITION = re.compile(r"\s*([^\W\d][\w.]*)\s*[=＝](?!=)")
+
+_PLAIN = re.compile(r"(?!(?:and|or|not|in)$)[^\W\d]\w*|[-+]?[\d.]+(?:/\d+)?", re.IGNORECASE)
 
 
 class Statement(NamedTuple):
@@ -34,6 +36,21 @@ def read_statements(sources: Sequence[object]) -> list[Statement]:
     if not any(statement.kind == "question" for statement in read):
         raise InputError("There is no question. Add one, as in: probcli calc 'X ~ die(6)' 'P(X > 4)'.")
     return read
+
+
+def with_quotes(source: str, names: Iterable[str], levels: Iterable[str]) -> str:
+    """The statement with quotes around the names and levels that need them, such as `eye colour`, `A+` or `1st`."""
+
+    def choice(words: Iterable[str]) -> str:
+        odd = {word for word in words if word in source and not _PLAIN.fullmatch(word)}
+        return "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
+
+    def quoted(match: re.Match[str]) -> str:
+        word = match["level"] or match["name"]
+        return f"{match['before'] or ''}`{word}`" if word else match[0]
+
+    level = rf"(?P<before>[=≠{{,]\s*)(?P<level>{choice(levels)})(?=\s*(?:[])}},|∩∪&]|$)|\s+(?:and|or)\b)"
+    return re.sub(rf"""{level}|(?<!\w)(?:(?P<name>{choice(names)})(?!\w)|"[^"]*"|'[^']*'|`[^`]*`)""", quoted, source)
 
 
 def _statement(source: str) -> Statement:
