@@ -9,6 +9,7 @@ from itertools import accumulate
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import X
 from probcli.core.families.event import Event
+from probcli.core.histogram import histogram
 from probcli.core.mle.estimate import Fit
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.program import Program
@@ -17,7 +18,7 @@ from probcli.core.real import INF, Number
 from probcli.core.solution import Cell, Chart, Series, Table
 from probcli.core.work import Work
 
-_MOST_CLASSES, _MOST_BINS, _CURVE_POINTS = 16, 24, 72
+_MOST_CLASSES, _CURVE_POINTS = 16, 72
 # A histogram leaves out what lies so many interquartile ranges beyond the quartiles.
 _FENCE = 4
 _VANISHED = Fraction(1, 500)
@@ -116,18 +117,12 @@ def _histogram(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
     low, high = kept[0][0], kept[-1][0]
     if not _drawable(low, high):
         return None
-    bins = min(_MOST_BINS, max(3, round(2 * min(likelihood.n, 10**6) ** (1 / 3))))
-    heights = [0.0] * bins
-    for x, weight in kept:
-        heights[min(bins - 1, int((x - low) / (high - low) * bins))] += weight / passed[-1] * bins / (high - low)
+    bars = histogram("data", [(x, weight / passed[-1]) for x, weight in kept], density=True)
     grid = _grid(low, high, _CURVE_POINTS)
     # The density's constants are computed once for the whole curve.
     formula = Program([fitted.formula(fitted.family.density, X)], {})
     curve = _curve(lambda x: formula.run(x)[0] if fitted.takes(x) else 0, grid)
-    series = (
-        Series("data", "bars", _grid(low, high, bins), heights),
-        Series("fit", "curve", grid, curve),
-    )
+    series = bars, Series("fit", "curve", grid, curve)
     outliers = ", outliers not drawn" * (len(kept) < len(values))
     return Chart(f"The fitted {likelihood.family.name} over the data{outliers}", sums.column, "density", series)
 

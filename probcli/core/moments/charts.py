@@ -1,42 +1,23 @@
 """The charts of `moments`."""
 
-import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from probcli.core.data import Sample
 from probcli.core.expr import Expr, Sym
+from probcli.core.histogram import MOST_BARS, histogram
 from probcli.core.matrices import Vector
 from probcli.core.numbers import to_float
 from probcli.core.real import Number
 from probcli.core.solution import Chart, Series
 
-_MOST_BARS, _MOST_POINTS = 30, 400
-_FEWEST_ROWS = 8
-
-
-def histogram(name: str, points: Sequence[tuple[float, float]]) -> Series:
-    """Bars for (value, weight) pairs: one for each of a few whole values, and otherwise bins of a round width."""
-    points = [(x, weight) for x, weight in points if abs(x) < 1e300]
-    values = [x for x, _ in points] or [0.0]
-    span, whole = max(values) - min(values), all(x.is_integer() for x in values)
-    wanted = span / (_MOST_BARS if whole and span <= _MOST_BARS else min(_MOST_BARS, 2 * len(values) ** 0.5))
-    unit = 10.0 ** math.floor(math.log10(wanted)) if wanted > 1e-300 else 1.0
-    width = max(next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= wanted), float(whole))
-    offset = 0.0 if (whole and width == 1) or not span else width / 2
-    heights: dict[int, float] = defaultdict(float)
-    for x, weight in points:
-        heights[math.floor((x - values[0] + values[0] % width) / width + 1e-9)] += weight
-    start = values[0] - values[0] % width + offset if span else values[0]
-    bins = range(min(heights, default=0), max(heights, default=0) + 1)
-    return Series(name, "bars", [start + index * width for index in bins], [heights[index] for index in bins])
+_MOST_POINTS, _FEWEST_ROWS = 400, 8
 
 
 def mass(name: str, distribution: Sequence[tuple[Number, Number]]) -> Chart:
     points = [(to_float(x), to_float(p)) for x, p in distribution]
     bars = Series(name, "bars", *map(list, zip(*points, strict=True)))
     return Chart(
-        "The distribution", name, "probability", (bars if len(points) <= _MOST_BARS else histogram(name, points),)
+        "The distribution", name, "probability", (bars if len(points) <= MOST_BARS else histogram(name, points),)
     )
 
 
