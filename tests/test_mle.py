@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from support import answers, close, document, exact, output, refusal, run
+from test_moments import assert_digits_hold
 
 import probcli
 
@@ -301,3 +302,24 @@ def test_a_small_gaussian_loads_no_array_library():
     script = "import sys, probcli; repr(probcli.mle('gaussian', data=range(100))); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "scipy", "pyarrow"} & set(loaded)
+
+
+def test_a_lone_count_keeps_its_factorial_in_the_likelihood():
+    assert "λ¹¹·2¹¹/11!" in output("mle poisson --events 11 --exposure 2")
+    assert "C(10, 7)·p⁷·(1 − p)³" in output("mle binomial --successes 7 --trials 10")
+
+
+def test_standard_errors_on_a_narrow_ridge_keep_ten_digits_in_floats(monkeypatch):
+    values = [f"{x:.4f}" for x in stats.norm(100, 15).rvs(200, random_state=1)]
+    monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
+    printed = output("mle gamma --get se.shape", "\n".join(values)).strip()
+    with mpmath.workdps(40):
+        x = [mpmath.mpf(value) for value in values]
+        gap = mpmath.log(sum(x) / 200) - sum(map(mpmath.log, x)) / 200
+        shape = mpmath.findroot(lambda a: mpmath.log(a) - mpmath.digamma(a) - gap, 1 / (2 * gap))
+        assert_digits_hold(printed, mpmath.sqrt(shape / (200 * (shape * mpmath.psi(1, shape) - 1))), 10)
+
+
+def test_degrees_of_freedom_that_run_away_in_floats_are_named():
+    values = "\n".join(f"{x:.4f}" for x in stats.gamma(2.5, scale=2).rvs(5000, random_state=1))
+    assert "fit gamma or invgamma" in refusal("mle f", values)

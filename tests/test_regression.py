@@ -297,3 +297,12 @@ def test_wide_collinear_columns_are_named():
     columns = made_up(3, 45, 36)
     columns["c30"] = [F(a) - F(b) for a, b in zip(columns["c2"], columns["c7"], strict=True)]
     assert "The terms c2, c7, c30 are collinear" in refusal("mle linear --y y", csv(**columns))
+
+
+@pytest.mark.parametrize("form", ["{}", "{}.1"])
+def test_a_logistic_fit_on_years_keeps_nine_digits_in_floats(form, streamed):
+    columns = {"year": [form.format(1990 + i * 7 % 31) for i in range(60)], "y": made_up(1, 60, 1, binary=True)["y"]}
+    coefficients, errors, _ = logistic(*matrices(columns))
+    streamed()
+    assert_group_holds("mle logistic", "coef", csv(**columns), coefficients, 9)
+    assert_group_holds("mle logistic", "se", csv(**columns), errors, 9)

@@ -23,6 +23,7 @@ _DIGITS_PER_SHARED = 6
 _RESTARTED_ROWS = 400
 # Where there may be several peaks: how many places are tried, on small and on large data, and how many are climbed.
 _PLACES, _FEWER_PLACES, _CLIMBS = 200, 24, 5
+_FLAT = 100_000
 
 
 class NoEstimate(Undefined):
@@ -234,6 +235,9 @@ def _failure(likelihood: Likelihood, found: Climb) -> InputError:
         return _all_equal(likelihood)
     if not likelihood.precise and not likelihood.suits_floats:
         return _past_floats()
+    limit = likelihood.model.estimator.limit
+    if found.lost is None and limit and (far := _run_away(likelihood, found)):
+        return NoEstimate(f"No finite estimate was found: {far} passed {_FLAT:,} and was still growing. {limit}")
     if found.lost is None:
         return NoEstimate(
             f"The fit of {likelihood.family.name} did not converge within the limit of {ITERATIONS.most} "
@@ -241,7 +245,6 @@ def _failure(likelihood: Likelihood, found: Climb) -> InputError:
             "too few distinct values for the parameters. Hold one with --fix, or try another family."
         )
     parameter, upwards = found.lost
-    limit = likelihood.model.estimator.limit
     if upwards and limit:
         return NoEstimate(f"There is no finite estimate. {limit}")
     return NoEstimate(
@@ -249,6 +252,15 @@ def _failure(likelihood: Likelihood, found: Climb) -> InputError:
         f"{'grows without end' if upwards else 'shrinks to 0'}, because the data are concentrated on too few "
         "distinct values. Hold a parameter with --fix, or try another family."
     )
+
+
+def _run_away(likelihood: Likelihood, found: Climb) -> str | None:
+    """The shape whose last step was upwards and so far out that floats no longer see the likelihood rise."""
+    if len(found.path) < 2:
+        return None
+    (before, _), (last, _) = found.path[-2:]
+    shapes = (p.name for p in likelihood.free if scale_of(p) is not PLAIN and p.name != "scale")
+    return next((name for name in shapes if last[name] > max(_FLAT, before[name])), None)
 
 
 def _among_corners(likelihood: Likelihood) -> Fit:

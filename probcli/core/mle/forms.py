@@ -4,7 +4,8 @@ from fractions import Fraction
 
 from probcli.core import operators as ops
 from probcli.core.algebra import alone, terms, tree
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, nodes, product_of, rewrite
+from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, product_of, rewrite
+from probcli.core.families.estimator import X
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.report import from_log
 from probcli.core.numbers import power
@@ -42,21 +43,33 @@ def multiplied_out(likelihood: Likelihood) -> list[Expr]:
     unknown = Sym(model.free[0].symbol)
     top: list[Expr] = []
     bottom: list[Expr] = []
-    constants: dict[Expr, Number | None] = {}
+    constants: dict[Expr, Expr | None] = {}
     for term in terms(model.formula):
         whole = tree([term])
         match [factor for factor, _ in term.factors if isinstance(factor, Call) and factor.name in ("ln", "Σ")]:
             case [Call("ln", (base,)) as logarithm, *_] | [_, Call("ln", (base,)) as logarithm]:
                 top.append(base ** tree([term.times(alone(logarithm, Fraction(-1)))]))
             case [Call("Σ", (Call("ln C" | "ln !" as name, operands),)) as logarithm]:
-                constant = _BRACKETS(ops.big_product((ops.choose if name == "ln C" else ops.factorial)(*operands)))
-                constants[constant] = from_log(likelihood.values([logarithm])[0])
+                factor = (ops.choose if name == "ln C" else ops.factorial)(*operands)
+                constant = _BRACKETS(ops.big_product(factor))
+                constants[constant] = _constant(likelihood, factor, logarithm)
                 (top if name == "ln C" else bottom).insert(0, constant)
             case _:
                 top.append(ops.exp(whole))
 
     def number(node: Expr) -> Expr | None:
-        return None if unknown in nodes(node) else Num(constants.get(node) or likelihood.values([node])[0])
+        if unknown in nodes(node) or (isinstance(node, Call) and node.name == "^"):
+            return None
+        return constants.get(node) or Num(likelihood.values([node])[0])
 
     formula = product_of(top) / bottom[0] if bottom else product_of(top)
     return [formula, rewrite(formula, number)] if all(constants.values()) else [formula]
+
+
+def _constant(likelihood: Likelihood, factor: Call, logarithm: Expr) -> Expr | None:
+    """Π `factor` with the numbers in. For a lone count it stays as a textbook leaves it: 11!, or C(10, 7)."""
+    if likelihood.n == 1:
+        known = likelihood.known({}) | {X.name: likelihood.sums.extremes[0]}
+        return factor.operator(*(evaluate(operand, known) for operand in factor.args))
+    value = from_log(likelihood.values([logarithm])[0])
+    return Num(value) if value else None

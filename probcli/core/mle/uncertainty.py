@@ -2,32 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 
 from probcli.core import operators as ops
 from probcli.core.algebra import collected, terms, tree
 from probcli.core.calculus import derivative
+from probcli.core.digits import held_digits
 from probcli.core.errors import InputError
 from probcli.core.expr import Call, Expr, Num, Sym, evaluate, nodes
 from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
-from probcli.core.matrices import NotPositiveDefinite, factorise
+from probcli.core.matrices import Matrix, NotPositiveDefinite, factorise
 from probcli.core.mle import intervals
 from probcli.core.mle.derivation import hats
 from probcli.core.mle.estimate import Fit, NoEstimate
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.intervals import Bounds, Confidence, Interval
-from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.report import Estimate, hat
-from probcli.core.mle.scales import scale_of
+from probcli.core.mle.scales import middle, scale_of
 from probcli.core.mle.sums import statistics_in
 from probcli.core.notation import text_of
 from probcli.core.numbers import divide, ln, magnitude, sqrt
-from probcli.core.real import Number
+from probcli.core.real import Number, Real, real
 from probcli.core.solution import Cell, Table, say
 from probcli.core.work import Work
 
 _WIDEST_FORMULA = 46
+_ENOUGH_DIGITS = 11
+# An estimate is moved by this many times its error, so that the effect stands clear of rounding.
+_NUDGE = 16
 
 
 def estimates(work: Work, likelihood: Likelihood, fit: Fit, confidence: Confidence) -> list[Estimate]:
@@ -84,14 +89,10 @@ def _standard_errors(work: Work, likelihood: Likelihood, fit: Fit) -> dict[Param
             )
             for j in range(i + 1, len(inner)) if not model.censored else ():
                 formulas[i, j], information[i][j], information[j][i] = Num(0), 0, 0
-    try:
-        inverse = factorise(information).inverse()
-    except NotPositiveDefinite:
-        raise NoEstimate(
-            f"The likelihood of {model.family.name} is flat along a ridge: these data cannot tell its parameters "
-            "apart. Give more distinct values, or hold a parameter with --fix."
-        ) from None
-    errors = {parameter: sqrt(inverse[i][i]) for i, parameter in enumerate(inner)}
+    spreads = _spreads(likelihood, information)
+    if fit.path and not (model.corners or model.numerical_part) and any(map(_is_loose, spreads)):
+        spreads = _tightened(likelihood, fit, inner)
+    errors = dict(zip(inner, spreads, strict=True))
     if len(inner) == 1 and fit.solved:
         (parameter,) = inner
         formula = with_powers(likelihood.bind(formulas[0, 0], fit.values, names))
@@ -103,6 +104,39 @@ def _standard_errors(work: Work, likelihood: Likelihood, fit: Fit) -> dict[Param
     template = "The standard errors are the square roots of the diagonal of I⁻¹: " + ", ".join(["{}"] * len(shown))
     work.explain(template + ".", *shown)
     return errors
+
+
+def _spreads(likelihood: Likelihood, information: Matrix) -> list[Number]:
+    try:
+        return [sqrt(row[i]) for i, row in enumerate(factorise(information).inverse())]
+    except NotPositiveDefinite:
+        raise NoEstimate(
+            f"The likelihood of {likelihood.family.name} is flat along a ridge: these data cannot tell its parameters "
+            "apart. Give more distinct values, or hold a parameter with --fix."
+        ) from None
+
+
+def _is_loose(value: Number) -> bool:
+    return isinstance(value, Real) and value.rough and held_digits(value, _ENOUGH_DIGITS) < _ENOUGH_DIGITS
+
+
+def _tightened(likelihood: Likelihood, fit: Fit, inner: Sequence[Parameter]) -> list[Number]:
+    """The standard errors, with the effect of the estimate's own error measured by moving it.
+
+    Carried through the formulas, that error counts in full in each of several terms that nearly cancel.
+    """
+    centre = {**fit.values, **{parameter.name: middle(fit.values[parameter.name]) for parameter in inner}}
+
+    def at(moved: Point) -> list[Number]:
+        return _spreads(likelihood, likelihood.slopes({**centre, **moved}, inner)[2])
+
+    found = central = at({})
+    for name in (parameter.name for parameter in inner):
+        nudged = at({name: middle(centre[name] + Real(_NUDGE * real(fit.values[name]).error))})
+        changes = [real(after - before) for after, before in zip(nudged, central, strict=True)]
+        doubts = [Real(Decimal(0), 2 * (abs(change.mid) + change.error) / _NUDGE, rough=True) for change in changes]
+        found = [value + doubt for value, doubt in zip(found, doubts, strict=True)]
+    return found
 
 
 def _second(first: Parameter, second: Parameter) -> Sym:

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from probcli.core.data.bounds import ROUNDING
 from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, dot
 from probcli.core.numbers import magnitude, to_float
 from probcli.core.real import Imprecise, Number, precision, real
 from probcli.core.regression.equations import NEARLY_COLLINEAR, NoEstimate, prepare
 from probcli.core.regression.sweep import sweep
-
-FLOAT_ROUNDING = 2.0**-53
 
 
 def descend(matrix: Any, target: Any, thresholds: Any, rounding: Any) -> Any:
@@ -61,7 +60,7 @@ class Optimum:
 def lasso(matrix: Matrix, target: Vector, threshold: Number) -> Optimum:
     """The same minimum as `Number`s: a search proposes the signs, and the conditions for a minimum check them."""
     arithmetics: list[tuple[Callable[[Number], Any], Any]] = [
-        (to_float, FLOAT_ROUNDING),
+        (to_float, ROUNDING),
         (lambda value: real(value).mid, Decimal(1).scaleb(1 - precision())),
     ]
     for convert, rounding in arithmetics:

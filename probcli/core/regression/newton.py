@@ -111,15 +111,16 @@ class _Newton:
         gradient -= self.lasso * np.where(found > 0, 1, -1)
         sizes, drift, rounding = abs(rows.terms), rows.drift(found), _SUM_ROUNDINGS * rows.rounding
         doubts = sizes @ (rounding * point.misses + drift * point.curvatures)
-        doubts += rounding * (rows.offsets * point.misses.sum() + self.ridge * abs(found) + self.lasso)
+        doubts += rows.doubts * point.misses.sum() + rounding * (self.ridge * abs(found) + self.lasso)
         # BLAS does not add in pairs, and its errors grow about as the root of the number of rows.
         summing = rounding + int(len(drift) ** 0.5) * rows.rounding
-        blur = np.sqrt(summing * hessian.diagonal() + rounding * rows.offsets * (sizes @ point.curvatures))
+        roots, inherited = np.sqrt(hessian.diagonal()), np.outer(rows.doubts, sizes @ point.curvatures)
+        blur = summing * np.outer(roots, roots) + inherited + inherited.T
         scaled: list[Number] = [Fraction(0)] * len(found)
         errors, variances = 0 * found, []
         if len(active):
             try:
-                inverse = Inverse([[rows.number(hessian[i, j], blur[i] * blur[j]) for j in active] for i in active])
+                inverse = Inverse([[rows.number(hessian[i, j], blur[i, j]) for j in active] for i in active])
             except NotPositiveDefinite:
                 raise NoEstimate(NEARLY_COLLINEAR) from None
             remaining = inverse.solve([rows.number(gradient[i], doubts[i]) for i in active])

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from probcli.core.data import Sample, Term
+from probcli.core.data.bounds import LARGEST_WHOLE, ROUNDING
 from probcli.core.errors import Limit
 from probcli.core.numbers import to_float
 from probcli.core.real import Number, Real, real
 from probcli.core.regression.design import Design
-from probcli.core.regression.lasso import FLOAT_ROUNDING
 
 VALUES = Limit(100_000_000, "values (rows times terms) in a logistic regression", "Use a sample of the rows.")
 
@@ -22,7 +22,8 @@ _DECIMAL_BUDGET, _ROW_COST = 600_000, 300
 class Rows:
     """`terms` has a line for each coefficient, less its entry of `centres` and divided by that of `scales`.
 
-    `signs` is +1 where y is 1 and −1 where it is 0. `rounding` bounds the relative error of one operation.
+    `signs` is +1 where y is 1 and −1 where it is 0. `rounding` bounds the relative error of one operation, and
+    `doubts` what centring leaves of the rounding of each line's data.
     """
 
     def __init__(self, design: Design, sample: Sample, digits: int) -> None:
@@ -30,7 +31,7 @@ class Rows:
         VALUES.check(sample.rows * size)
         cost = design.groups * (sample.rows * (size**2 + _ROW_COST) + size**3)
         self.rough = not sample.exact or cost > _DECIMAL_BUDGET
-        self.rounding: Any = FLOAT_ROUNDING if self.rough else Decimal(1).scaleb(-digits)
+        self.rounding: Any = ROUNDING if self.rough else Decimal(1).scaleb(-digits)
         self._operations = size + 2 * design.degree + 2
 
         def column(term: Term) -> Any:
@@ -41,6 +42,7 @@ class Rows:
         self.terms = np.empty((size, sample.rows), self.signs.dtype)
         self.terms[0] = abs(self.signs)
         self.centres, self.scales = [Fraction(0)] * size, [Fraction(1)] * size
+        self.doubts = self.array([0] * size)
         for index, term in enumerate(design.terms.values(), design.intercept):
             values = column(term)
             # The median, unlike the mean, keeps the digits of the other rows when one is far out.
@@ -48,7 +50,8 @@ class Rows:
             scale = abs(values - centre).max() or 1
             self.terms[index] = (values - centre) / scale
             self.centres[index], self.scales[index] = Fraction(centre), Fraction(scale)
-        self.offsets = self.array([abs(c) / s for c, s in zip(self.centres, self.scales, strict=True)])
+            if not (self.rough and abs(values).max() < LARGEST_WHOLE and (values == values.round()).all()):
+                self.doubts[index] = 2 * design.degree * self.rounding * abs(centre) / scale
 
     def array(self, values: Any) -> Any:
         return np.array([to_float(x) if self.rough else real(x).mid for x in values])
@@ -63,4 +66,4 @@ class Rows:
     def drift(self, coefficients: Any) -> Any:
         """How far rounding, of the data too, may have moved each margin."""
         sizes = abs(coefficients)
-        return self._operations * self.rounding * (sizes @ abs(self.terms) + sizes @ self.offsets)
+        return self._operations * self.rounding * (sizes @ abs(self.terms)) + sizes @ self.doubts
