@@ -77,6 +77,7 @@ def test_check_compares_labels():
         (f"{SCREEN} --sense 1", "--sens"),
         ("moments --data 1 2 3", "commas"),
         ("dist geometric --p 1e-5000 --le 3", "limit"),
+        ("dist weibull --shape 1e400 --scale 1 --at 1", "limit"),
         ("baeys", "'bayes'"),
     ],
 )

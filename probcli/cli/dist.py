@@ -1,6 +1,7 @@
 """`probcli dist`: a command for each family, made from its record when it is looked up."""
 
 import inspect
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -39,7 +40,7 @@ def family_options(family: Family) -> dict[str, Option]:
     if family.vector and family.name != "categorical":
         questions = {name: questions[name] for name in _OF_VECTORS}
     if family.called_k and not family.discrete:
-        questions["k"] = Option(f"Refused, as it could mean `{flag(family.called_k)}` or `--at`.", panel="Question")
+        questions["k"] = replace(questions["k"], hidden=True)  # It is taken only to say why it is ambiguous.
     return found | questions
 
 

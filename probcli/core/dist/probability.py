@@ -45,8 +45,8 @@ def of_event(work: Work, distribution: Distribution, event: Event, variable: str
     if (inside.low, inside.high) == (least, greatest):
         return work.let(symbol, 1, "A certain event", answer, "Every possible value is in this range.")
     if not family.discrete:
-        area = integral(Sym("f(x)"), Sym("x"), inside.low, inside.high)
-        work.state("The area under the density", symbol, area)
+        if answer:
+            work.state("The area under the density", symbol, integral(Sym("f(x)"), Sym("x"), inside.low, inside.high))
         return _from_tails(work, distribution, inside, symbol, variable, answer)
 
     closed = Event(inside.low if is_finite(event.low) else -INF, inside.high if is_finite(event.high) else INF)

@@ -8,7 +8,7 @@ from probcli.core.expr import Expr, Num, Sym
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X, greatest, total
 from probcli.core.families.functions import HALF
-from probcli.core.families.search import QUANTILE_DIGITS
+from probcli.core.families.search import least_holding
 from probcli.core.numbers import floor, is_whole
 from probcli.core.operators import maximum, sqrt
 from probcli.core.real import INF, Number
@@ -52,23 +52,6 @@ class Pair:
     held: tuple[tuple[str, Number], ...] = ()
 
 
-def least_reaching(cdf: Callable[[int], Number], q: Number, start: int, first: int) -> int:
-    """The least k from `first` on with cdf(k) ≥ q, for a predictive distribution that is no family of its own."""
-
-    def holds(k: int) -> bool:
-        QUANTILE_DIGITS.check(len(str(k)))
-        return k >= first and cdf(k) >= q
-
-    above, step, near = holds(start), 1, start
-    while holds(far := near - step if above else near + step) == above:
-        near, step = far, 4 * step
-    low, high = sorted((near, far))
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if holds(middle) else (middle, high)
-    return high
-
-
 def _follows(family: str, mean: Expr | None, /, **parameters: Expr) -> Predictive:
     law = Distribution.of(family, **{name: formula.value for name, formula in parameters.items()})
     return Predictive(mean, law.quantile, law.written)
@@ -97,7 +80,8 @@ def _until(r: Expr, a: Expr, b: Expr, counting: str) -> Predictive:
         return Distribution.of("betabinomial", n=trials, alpha=a.value, beta=b.value).sf(needed - 1)
 
     start = floor((r * (a + b) / a).value)
-    return Predictive(mean, lambda q: least_reaching(cdf, q, start, needed) - needed * (counting == "failures"))
+    shift = needed * (counting == "failures")
+    return Predictive(mean, lambda q: least_holding(lambda k: k >= needed and cdf(k) >= q, start) - shift)
 
 
 def _below_pareto(a: Expr, m: Expr, *_: Expr) -> Predictive:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING
@@ -42,20 +43,16 @@ def least_whole(distribution: Distribution, q: Number, upper: bool) -> int:
             break
         start = inside(start + jump)
 
-    def holds(k: int) -> bool:
-        QUANTILE_DIGITS.check(len(str(k)))
-        return k >= last or (k >= first and rising * sign(tail(k) - q) >= 0)
+    return least_holding(lambda k: k >= last or (k >= first and rising * sign(tail(k) - q) >= 0), start)
 
-    # Steps that grow away from the guess find a bracket, which is then halved.
-    step = 1
-    if holds(start):
-        high = start
-        while holds(low := high - step):
-            high, step = low, 4 * step
-    else:
-        low = start
-        while not holds(high := low + step):
-            low, step = high, 4 * step
+
+def least_holding(holds: Callable[[int], bool], start: int) -> int:
+    """The whole number from which on `holds` is true. Growing steps from `start` find a bracket, which is halved."""
+    above, step, near = holds(start), 1, start
+    while holds(far := near - step if above else near + step) == above:
+        QUANTILE_DIGITS.check(len(str(far)))
+        near, step = far, 4 * step
+    low, high = sorted((near, far))
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if holds(middle) else (middle, high)

@@ -3,8 +3,9 @@ from probcli.core.families.estimator import EVENTS, SIZE, Estimator, X, greatest
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
 from probcli.core.families.parameters import POSITIVE, Parameter
+from probcli.core.incomplete import SHAPE
 from probcli.core.operators import PI, exp, gamma, ln, minimum, one_minus_exp, sqrt
-from probcli.core.real import INF
+from probcli.core.real import INF, real
 
 
 def _moment(order: int, k: Expr) -> Expr:
@@ -36,6 +37,8 @@ FAMILY = Family(
         Parameter("scale", "λ", "the scale", POSITIVE, named=True),
     ),
     called_k="shape",
+    # The variance cancels two digits for each power of ten in k.
+    check=lambda k, scale: SHAPE.check(real(k).mid.adjusted()),
     support=lambda k, scale: (0, INF),
     density=lambda x, k, scale: k / scale * (x / scale) ** (k - 1) * exp(-((x / scale) ** k)),
     cdf=lambda x, k, scale: one_minus_exp(-((x / scale) ** k)),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, partial
 
-from probcli.core.families.conjugate import least_reaching
 from probcli.core.families.distribution import Distribution
+from probcli.core.families.search import least_holding
 from probcli.core.map.averages import average, mean_of
 from probcli.core.map.axis import Axis
 from probcli.core.map.curve import FLOAT_REACH, Curve
@@ -47,7 +47,11 @@ def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> l
             return tail(k, False, _FINE) if real(coarse - q).may_be_zero else coarse
 
         first = floor(typical.support[0])
-        return [least_reaching(partial(cdf, q), q, floor(typical.quantile(q)), first) for q in request.tails]
+
+        def reached(q: Number, k: int) -> bool:
+            return k >= first and cdf(q, k) >= q
+
+        return [least_holding(partial(reached, q), floor(typical.quantile(q))) for q in request.tails]
     ends = [*typical.support, *(posterior.range[side > 0] for side in model.edges.values())]
     unit = Real(real(typical.quantile(Fraction(3, 4)) - typical.median()).mid)
     starts = (Real(real(x).mid) for x in (typical.quantile(lower), typical.upper_quantile(lower)))
