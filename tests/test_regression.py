@@ -250,7 +250,17 @@ def test_a_prior_gives_separated_classes_an_estimate():
 def test_powers_that_floats_cannot_tell_apart_are_refused(streamed):
     streamed()
     stdin = csv(x=[2000 + i / 4 for i in range(40)], y=[i * i % 7 for i in range(40)])
-    assert "limit of floating point" in refusal("mle linear --y y --degree 5", stdin)
+    assert "limit of floating point" in refusal("mle linear --y y --degree 7 --no-intercept", stdin)
+
+
+@pytest.mark.parametrize("start", [1990, -2020.5, 0])
+def test_powers_of_years_keep_their_digits_in_large_data(start, streamed):
+    years = [str(start + (i * 7 + 12) % 31) for i in range(60)]
+    columns = {"year": years} | made_up(2, 60, 1)
+    coefficients, errors = least_squares(*matrices(columns, degree=3))
+    streamed()
+    assert_group_holds("mle linear --degree 3", "coef", csv(**columns), coefficients, 7)
+    assert_group_holds("mle linear --degree 3", "se", csv(**columns), errors, 8)
 
 
 @pytest.mark.parametrize("form", ["text", "latex"])

@@ -11,6 +11,8 @@ def mle(family, file=None, *, ..., **options: Unpack[_Options]) -> Result:
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _PANEL = "Regression"
 _MOST_CONCLUDED = 6
+_FARTHEST_ORIGIN = 30  # As a power of ten.
 
 
 class RegressionOptions(TypedDict, total=False):
@@ -125,6 +128,12 @@ def _penalty(prior: Any, ridge: Value | None, lasso: Value | None) -> "Penalty":
     return Penalty("ridge", name, found.given[name])
 
 
+def _origins(examples: Mapping[str, object]) -> dict[str, Fraction]:
+    """The cells that can serve as a column's origin. They have not yet been checked against any limit."""
+    decimals = {name: x for name, x in examples.items() if isinstance(x, Decimal)}
+    return {name: Fraction(x) for name, x in decimals.items() if x and abs(x.adjusted()) < _FARTHEST_ORIGIN}
+
+
 def _run(
     command: str,
     model: str,
@@ -157,7 +166,11 @@ def _run(
         if y in columns:
             raise InputError(f"--x and --y both name '{shorten(y)}'. A column cannot be predicted from itself.")
     design = Design(y, columns, degree, not options.get("no_intercept"))
-    needs = Needs([term for name, term in design.terms.items() if name not in columns], keep=model == "logistic")
+    terms = list(design.terms.values())
+    if (command, model) == ("mle", "linear") and degree > 1 and design.intercept and not source.small:
+        design = replace(design, origins=_origins({name: source.example(name) for name in columns}))
+        terms += design.terms.values()
+    needs = Needs(terms, keep=model == "logistic")
     samples = source.samples([*columns, y], needs, {y: BINARY} if model == "logistic" else {})
     design = replace(design, groups=len(samples))
 

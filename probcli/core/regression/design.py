@@ -1,8 +1,10 @@
 """What is regressed on what, the penalty, and the sums of products that a linear fit needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
+from math import comb
 from typing import Literal
 
 from probcli.core.data import Sample
@@ -10,8 +12,9 @@ from probcli.core.errors import InputError, Limit, listing
 from probcli.core.expr import Expr, Sym, sum_of
 from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector
 from probcli.core.notation import text_of
+from probcli.core.numbers import magnitude
 from probcli.core.real import Number, real
-from probcli.core.regression.equations import NEARLY_COLLINEAR, Equations, NoEstimate, prepare
+from probcli.core.regression.equations import NEARLY_COLLINEAR, Equations, NoEstimate, prepare, unit_vector
 
 TERMS = Limit(150, "terms in a regression", "Choose fewer columns with --x, or a lower --degree.")
 DEGREE = Limit(20, "for --degree")
@@ -21,13 +24,17 @@ INTERCEPT = "intercept"
 
 @dataclass(frozen=True)
 class Design:
-    """`y` on the powers of each of `columns` up to `degree`, fitted once for each of so many `groups`."""
+    """`y` on the powers of each of `columns` up to `degree`, fitted once for each of so many `groups`.
+
+    A column in `origins` is measured from there, as floats cannot tell apart the powers of one far from 0.
+    """
 
     y: str
     columns: Sequence[str]
     degree: int = 1
     intercept: bool = True
     groups: int = 1
+    origins: Mapping[str, Fraction] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         DEGREE.check(self.degree)
@@ -39,9 +46,10 @@ class Design:
 
     @cached_property
     def terms(self) -> dict[str, Expr]:
+        bases = {name: Sym(name) - self.origins[name] if name in self.origins else Sym(name) for name in self.columns}
         return {
-            column + f"^{power}" * (power > 1): Sym(column) ** power if power > 1 else Sym(column)
-            for column in self.columns
+            column + f"^{power}" * (power > 1): base**power if power > 1 else base
+            for column, base in bases.items()
             for power in range(1, self.degree + 1)
         }
 
@@ -49,6 +57,25 @@ class Design:
     def names(self) -> list[str]:
         """Those of the coefficients, in order."""
         return [INTERCEPT] * self.intercept + list(self.terms)
+
+    def suited_to(self, sample: Sample) -> "Design":
+        """With only those origins that lie nearer to all the data than 0 does."""
+
+        def helps(name: str, origin: Fraction) -> bool:
+            return all(magnitude(end - origin) < magnitude(end) for end in (sample.least(name), sample.greatest(name)))
+
+        return replace(self, origins={name: origin for name, origin in self.origins.items() if helps(name, origin)})
+
+    def expansion(self) -> list[list[Number]]:
+        """The matrix that takes the coefficients to those of the plain powers, by the binomial theorem."""
+        lines = [unit_vector(len(self.names), index) for index in range(len(self.names))]
+        for name, origin in self.origins.items():
+            before = self.columns.index(name) * self.degree
+            for power in range(1, self.degree + 1):
+                for lower in range(power):
+                    line = lines[before + lower if lower else 0]
+                    line[before + power] = comb(power, lower) * (-origin) ** (power - lower)
+        return lines
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Least squares, as the maximum of the likelihood under Gaussian noise."""
 
-from fractions import Fraction
+from dataclasses import replace
 from functools import lru_cache
 
 from probcli.core import operators as ops
@@ -8,12 +8,12 @@ from probcli.core.data import Sample
 from probcli.core.expr import Expr, Operator, Sym
 from probcli.core.families.distribution import Distribution
 from probcli.core.matrices import Vector, dot
-from probcli.core.notation import subscript
+from probcli.core.notation import subscript, text_of
 from probcli.core.numbers import divide, sqrt
 from probcli.core.real import INF, Number, Real, precision, real
 from probcli.core.regression import report
 from probcli.core.regression.design import Design, Sums
-from probcli.core.regression.equations import Equations, settled, unit_vector
+from probcli.core.regression.equations import Equations, settled
 from probcli.core.solution import Cell, Table, say
 from probcli.core.work import Work, table
 
@@ -39,7 +39,8 @@ def state_likelihood(work: Work, design: Design) -> None:
 
 def sums_table(sums: Sums) -> Table:
     """The means, Sxx and Sxy. Of a wide Sxx, only the diagonal."""
-    design, names = sums.design, list(sums.design.terms)
+    design = sums.design
+    names = [text_of(term) if design.origins else name for name, term in design.terms.items()]
     whole = len(names) <= _MOST_SHOWN_SUMS
 
     def row(i: int) -> list[Cell]:
@@ -74,9 +75,20 @@ def with_intercept(work: Work, sums: Sums, slopes: Vector) -> list[Number]:
 
 def variance_factors(sums: Sums, equations: Equations) -> list[Number]:
     """What σ² is multiplied by in each coefficient's variance."""
-    size = len(sums.means)
-    factors = [equations.form(unit_vector(size, j)) for j in range(size)]
-    return [Fraction(1, sums.sample.n) + equations.form(sums.means), *factors] if sums.design.intercept else factors
+    lines = sums.design.expansion()
+    if not sums.design.intercept:
+        return [equations.form(line) for line in lines]
+    (_, *shares), *slopes = lines
+    levers = [mean - share for mean, share in zip(sums.means, shares, strict=True)]
+    return [divide(1, sums.sample.n) + equations.form(levers), *(equations.form(line[1:]) for line in slopes)]
+
+
+def _multiplied_out(work: Work, design: Design, found: Vector) -> list[Number]:
+    plain = [dot(line, found) for line in design.expansion()]
+    remark = "In floats, the powers of a column far from 0 cannot be told apart, so it was measured from one of its "
+    remark += "values. These are the coefficients of the plain powers, as are the standard errors below."
+    work.state("Brackets multiplied out", "coefficients", ops.vector(*plain), remark=remark)
+    return plain
 
 
 @lru_cache(maxsize=1024)
@@ -91,6 +103,7 @@ _T_INVERSE = Operator(
 
 
 def least_squares(work: Work, design: Design, sample: Sample, level: Number) -> None:
+    design = design.suited_to(sample)
     n = report.describe(work, design, sample)
     p = work.given("p", "p", len(design.names), "coefficients")
     sums = Sums(design, sample)
@@ -108,6 +121,8 @@ def least_squares(work: Work, design: Design, sample: Sample, level: Number) -> 
         slopes = equations.solve(sums.xy)
         work.state("Slopes", "w", Sym("Sxx") ** -1 * Sym("Sxy"), ops.vector(*slopes))
     found = with_intercept(work, sums, slopes)
+    if design.origins:
+        found, design = _multiplied_out(work, design, found), replace(design, origins={})
     report.answer(work, "coef", design, found)
 
     exact = not any(isinstance(w, Real) for w in slopes)
