@@ -323,3 +323,16 @@ def test_standard_errors_on_a_narrow_ridge_keep_ten_digits_in_floats(monkeypatch
 def test_degrees_of_freedom_that_run_away_in_floats_are_named():
     values = "\n".join(f"{x:.4f}" for x in stats.gamma(2.5, scale=2).rvs(5000, random_state=1))
     assert "fit gamma or invgamma" in refusal("mle f", values)
+
+
+def test_large_data_that_floats_cannot_tell_apart_blame_the_floats(monkeypatch):
+    monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
+    assert "summed in floats" in refusal("mle gamma", "\n".join(str(1_700_000_000 + 500 * i) for i in range(500)))
+
+
+@pytest.mark.parametrize("family", ["weibull", "cauchy", "t"])
+def test_verify_keeps_six_digits_in_floats(family):
+    values = "\n".join(f"{x:.4f}" for x in stats.lognorm(0.5).rvs(300, random_state=1))
+    found = answers(f"mle {family} --verify", values)
+    for name in (name.removeprefix("numeric") for name in found if name.startswith("numeric")):
+        assert close(found["numeric" + name], found["estimate" + name], 5e-6)

@@ -88,10 +88,10 @@ def _all_equal(likelihood: Likelihood) -> NoEstimate:
     )
 
 
-def _past_floats() -> NoEstimate:
+def past_floats() -> NoEstimate:
     return NoEstimate(
-        "So many rows are summed in floats, and these are past the limit of that: they agree in their first 5 digits, "
-        "or their size is outside 1e-60 to 1e60. Rescale them, or fit a part of them."
+        "So many rows are summed in floats, and these are past the limit of that: they agree in their first few "
+        "digits, or their size is outside 1e-60 to 1e60. Rescale them, or fit a part of them."
     )
 
 
@@ -132,7 +132,7 @@ def _closed(likelihood: Likelihood) -> Fit:
         if low == high:
             raise _all_equal(likelihood) from None
         if not likelihood.sums.sample.exact and not likelihood.suits_floats:
-            raise _past_floats() from None
+            raise past_floats() from None
         raise
     if solved and not is_finite(loglik):
         raise _all_equal(likelihood)
@@ -234,7 +234,7 @@ def _failure(likelihood: Likelihood, found: Climb) -> InputError:
     if low == high:
         return _all_equal(likelihood)
     if not likelihood.precise and not likelihood.suits_floats:
-        return _past_floats()
+        return past_floats()
     limit = likelihood.model.estimator.limit
     if found.lost is None and limit and (far := _run_away(likelihood, found)):
         return NoEstimate(f"No finite estimate was found: {far} passed {_FLAT:,} and was still growing. {limit}")

@@ -16,7 +16,7 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.matrices import Matrix, NotPositiveDefinite, factorise
 from probcli.core.mle import intervals
 from probcli.core.mle.derivation import hats
-from probcli.core.mle.estimate import Fit, NoEstimate
+from probcli.core.mle.estimate import Fit, NoEstimate, past_floats
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.intervals import Bounds, Confidence, Interval
 from probcli.core.mle.likelihood import Likelihood, Point
@@ -110,6 +110,8 @@ def _spreads(likelihood: Likelihood, information: Matrix) -> list[Number]:
     try:
         return [sqrt(row[i]) for i, row in enumerate(factorise(information).inverse())]
     except NotPositiveDefinite:
+        if not likelihood.sums.rows:
+            raise past_floats() from None
         raise NoEstimate(
             f"The likelihood of {likelihood.family.name} is flat along a ridge: these data cannot tell its parameters "
             "apart. Give more distinct values, or hold a parameter with --fix."

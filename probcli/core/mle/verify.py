@@ -40,6 +40,27 @@ def search(loss: Callable[[Any], float], start: Sequence[float], noise: float = 
     return found
 
 
+def _polished(loss: Callable[[Any], float], found: list[float], noise: float) -> tuple[list[float], float]:
+    """The least point of the parabola through the values nearby, and how far off that may be.
+
+    Comparing heights finds a smooth minimum only to the square root of their noise.
+    """
+    import numpy as np
+
+    gap = noise ** (1 / 3)
+
+    def slopes(function: Callable[[Any], Any], at: Any, step: float = gap) -> Any:
+        return np.array([(function(at + move) - function(at - move)) / (2 * step) for move in step * np.eye(len(at))])
+
+    with np.errstate(all="ignore"):
+        curvature = slopes(lambda at: slopes(loss, at), np.array(found))
+    if not np.isfinite(curvature).all() or np.linalg.eigvalsh(curvature).min() <= 10 * gap:
+        return found, math.inf
+    inverse = np.linalg.inv(curvature)
+    least = found - inverse @ slopes(loss, np.array(found))
+    return list(least), 2 * (abs(inverse @ slopes(loss, least, 2 * gap)) + abs(inverse).sum(axis=1) * noise / gap).max()
+
+
 def tabulate(work: Work, estimates: Sequence[Estimate], found: Sequence[Number]) -> None:
     pairs = list(zip(estimates, found, strict=True))
     for estimate, value in pairs:
@@ -90,5 +111,8 @@ def verify(work: Work, likelihood: Likelihood, fit: Fit, estimates: Sequence[Est
 
     noise = float(real(likelihood.loglik(fit.values, fast)).error)
     steps = search(loss, [offset(index) for index in range(len(units))], noise)
-    found = likelihood.distribution(rounded(moved(steps), rough(0, max(TOLERANCE, 4 * noise**0.5))))
+    doubt = 4 * noise**0.5
+    if doubt > TOLERANCE and all(errors.values()) and not likelihood.model.corners:
+        steps, doubt = min((steps, doubt), _polished(loss, steps, noise), key=lambda pair: pair[1])
+    found = likelihood.distribution(rounded(moved(steps), rough(0, max(TOLERANCE, doubt))))
     tabulate(work, estimates, [found.given.get(name, found[name]) for name in errors])
