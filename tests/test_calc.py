@@ -46,6 +46,7 @@ EXACT = {
     # Unbounded counts.
     "X ~ geometric(1/6); P(mod(X, 2) = 0); E[X | X > 3]; P(X > 5 | X > 2); E[(1/2)^X]": "5/11 9 125/216 1/7",
     "X, Y ~ geometric(1/2); P(X = Y); P(X < Y); E[min(X, Y)]; P(X = 2 | X + Y = 5)": "1/3 1/3 4/3 1/4",
+    "X, Y ~ geometric(1/2); P(X > 2Y); P(X < 3Y)": "1/7 13/15",
     "X ~ poisson(2); Y ~ poisson(3); P(X = 1 | X + Y = 4); Var[X*Y]; E[Y^3]": "216/625 36 57",
     # Continuous variables.
     "X, Y ~ uniform(0,1); P(X + Y < 0.5); E[abs(X - Y)]; E[X | X > Y]; Cov[min(X,Y), max(X,Y)]": "1/8 1/3 2/3 1/36",
@@ -84,6 +85,8 @@ EXACT = {
     "SD[X] = 2; SD[Y] = 3; Corr[X,Y] = -0.5; Var[X + Y]; Cov[X + Y, X - Y]": "7 -5",
     "E[X] = 1; E[Y] = 2; Var[X] = 3; Var[Y] = 4; independent(X, Y); Var[XY]": "28",
     "Var[X + Y] = 10; Var[X - Y] = 6; Cov[X, Y]; Var[2X + 2Y]": "1 40",
+    "E[X] = 2; SD[X] = 3; Z = (X - E[X])/SD[X]; Var[Z]; E[Z]; E[X/sqrt(Var[X])]": "1 0 2/3",
+    "Var[X] = 0; Var[Y] = 9; Var[X + Y]": "9",
     "Corr[X, Y] = 0.5; Corr[2X + 1, -3Y]": "-1/2",
 }
 
@@ -215,6 +218,7 @@ REFUSALS = {
     "P(A) = 30; P(not A)": "from 0 to 1",
     "P(B) = 0.1; P(B) > 0.3": "A fact is an equation",
     "Var[X] = 4; Var[Y] = 9; Var[X + Y]": "depends on Cov[X, Y], and it can be anything from 1 to 25",
+    "X ~ normal(1, sd=2); E[X^1e9 | X > 1e400]": "too extreme",
     "X ~ geometric(0.001); E[1/X]": "terms of a series",
     "Var[X] = 4; Var[Y] = 9; Cov[X, Y] = 7; Var[X + Y]": "contradict",
     "E[X] = 3; E[X^2] = 4; Var[X]": "contradict",

@@ -104,7 +104,9 @@ def test_levels_are_numbers_as_the_file_writes_them():
     text = 'X,Y\n"1,250",2\n"2,500",3\n'
     assert "line 2" in refusal("joint", text)
     assert answers("joint --decimal ,", text)["mean.X"] == 1.875
-    assert "'9.O' (standard input, line 3)" in run("joint -q", "X,Y\n1,2\n9.O,3\n3,1\n").err
+    assert "'5+' (standard input, line 3)" in run("joint -q", "X,Y\n1,2\n5+,3\n3,1\n").err
+    for slip in ("9.O", "Inf", "#DIV/0!"):
+        assert "line 3" in refusal("joint", f"X,Y\n1,2\n{slip},3\n3,1\n")
 
 
 def test_a_variable_of_zeros_and_ones_is_an_event():
@@ -143,6 +145,7 @@ def test_python():
         ("", GRID.replace("Cold", "Hot"), "twice"),
         ("", GRID.replace("T\\C", ""), "--names"),
         ("", GRID + "Total,0.6,0.5\n", "sum to 0.4"),
+        ("", "A,B,C\n1,b,\n2,d,\n", "no row with a value for each of A, B, C"),
         ("", "A,B,count\na,b,0\n", "above 0"),
         ("", "A,B\n" + "".join(f"a{k},b{k}\n" for k in range(200)), "limit"),
     ],

@@ -9,6 +9,7 @@ from unittest import mock
 
 import openpyxl
 import pytest
+from support import run
 
 from probcli.commands.data import open_source, read_text
 from probcli.core.data import BINARY, COUNT, POSITIVE
@@ -276,6 +277,15 @@ def test_a_first_row_of_labels_is_never_taken_for_a_header_in_silence():
 def test_a_spreadsheet_s_cell_of_several_lines_stays_one_cell_between_tabs():
     source = opened('label\ttext\nham\t"one\ntwo"\nspam\tthree\n')
     assert [tuple(row) for row in source.rows()] == [(2, ["ham", "one\ntwo"]), (4, ["spam", "three"])]
+
+
+def test_an_example_is_known_before_the_rows_are_read():
+    source = opened("lot;mass\nA;NA\nB;2,5\nC;3\n")
+    assert (source.example("mass"), source.example("lot")) == (2.5, None)
+
+
+def test_a_total_above_the_rows_is_noted():
+    assert "no rows above it" in run("moments -q", "lot,mass\nTotal,4\nA,1\nB,3\n").err
 
 
 def test_a_grid_keeps_its_corner_and_totals():

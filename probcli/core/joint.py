@@ -50,7 +50,7 @@ class Joint:
 
     @cached_property
     def marginals(self) -> dict[str, dict[str, Number]]:
-        sums = {name: dict[str, Number].fromkeys(levels, 0) for name, levels in self.levels.items()}
+        sums = {name: dict[str, Number](dict.fromkeys(levels, 0)) for name, levels in self.levels.items()}
         for outcome, weight in self.weights.items():
             for margin, level in zip(sums.values(), outcome, strict=True):
                 margin[level] += weight

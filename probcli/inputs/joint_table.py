@@ -10,7 +10,7 @@ from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.joint import Joint, Outcome
 from probcli.core.numbers import from_decimal, is_whole, total
 from probcli.core.real import Number
-from probcli.inputs.cells import is_number
+from probcli.inputs.cells import INFINITE, is_number
 from probcli.inputs.source import Source
 from probcli.inputs.table import Row
 from probcli.inputs.totals import MAYBE_TOTAL, TOTAL
@@ -20,6 +20,8 @@ OUTCOMES = Limit(100_000, "different outcomes in a joint table", "Choose columns
 
 _WEIGHTS = ("p", "prob", "probability", "count", "freq", "frequency")
 _BACKSLASH = re.compile(r"[\\＼]")
+# Among numbers, a level such as 5+ is meant, but these are slips.
+_BROKEN = re.compile(rf"(?i:{INFINITE.pattern})|#.*[!?]|\d[\d.,Ol]*")
 _MARGIN = re.compile(rf"{MAYBE_TOTAL.pattern}|margin\w*|p\(.*\)", re.IGNORECASE)
 
 
@@ -59,6 +61,10 @@ def _outcomes(source: Source, weights: str | None) -> Joint:
         else:
             OUTCOMES.check(len(found) + 1)
             found[outcome], lines[outcome] = weight, row.line
+    if not found:
+        raise InputError(
+            " ".join([f"{source.name} has no row with a value for each of {listing(names)}.", *source.notes])
+        )
     return _joint(source, dict(zip(names, names, strict=True)), found, lines)
 
 
@@ -106,7 +112,9 @@ def _grid(source: Source, names: Sequence[str]) -> Joint:
             odd = max(levels, key=levels.count) if all(levels) else ""
             problem = f"the level '{shorten(odd)}' twice" if odd else "a level with no label"
             raise InputError(f"{source.name}: {name} has {problem}. Give each row and column a label of its own.")
-    found = {(side[i], heading[j]): source.number(grid[i], columns[j]) for i in down for j in across}
+    found: dict[Outcome, Number] = {
+        (side[i], heading[j]): source.number(grid[i], columns[j]) for i in down for j in across
+    }
     return _joint(source, dict(zip(names, source.columns, strict=False)), found, {})
 
 
@@ -122,7 +130,7 @@ def _numbers(source: Source, name: str, column: str, lines: Mapping[str, int | N
         return {level: x if isinstance(x, Fraction) else from_decimal(x) for level, x in read.items()}
     odd = next((level for level in unread if not is_number(level)), unread[0])
     place = f", line {lines[odd]}" if lines[odd] else ""
-    if is_number(odd):
+    if is_number(odd) or (len(read) >= len(unread) and _BROKEN.fullmatch(odd)):
         raise InputError(f"{source.name}{place}: The level '{shorten(odd)}' of {name} {grammar.complaint(odd)}")
     if len(read) >= len(unread):
         source.remark(f"{name} is read as labels, since '{shorten(odd)}' ({source.name}{place}) is not a number.")

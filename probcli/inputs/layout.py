@@ -132,7 +132,8 @@ def _columns(header: Sequence[str], body: Sequence[Row], splitter: Splitter, set
     for at in kept:
         column = Column(names[at], at, "label", grammar(at))
         if at in numeric:
-            column = replace(column, kind="number", missing=MISSING_NUMBERS)
+            example = next(filter(is_number, contents[at]), "")
+            column = replace(column, kind="number", missing=MISSING_NUMBERS, example=example)
         if set(contents[at]) <= MISSING_NUMBERS:
             column = replace(column, kind="empty")
         elif header and at == 0 and len(kept) > 1 and titles[at] in ("", "Unnamed: 0") and are_row_names(contents[at]):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from probcli.core.data import COUNT, Needs, Rule, Sample
+from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.real import Number
 from probcli.core.work import Work
@@ -163,6 +164,10 @@ class Source:
     def grammar(self, column: str) -> Grammar:
         """How the column writes numbers."""
         return self._columns[column].grammar
+
+    def example(self, column: str) -> Datum | None:
+        """A number from the start of a file's column, known before the rows are read."""
+        return self.grammar(column).read(self._columns[column].example)
 
     def remark(self, sentence: str) -> None:
         """Add a note."""

@@ -29,6 +29,7 @@ class Column:
     kind: Literal["number", "label", "empty", "row names"]
     grammar: Grammar = field(default_factory=Grammar)
     missing: frozenset[str] = MISSING_LABELS
+    example: str = ""  # A number from the start of the data.
 
 
 class Row(NamedTuple):

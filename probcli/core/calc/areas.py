@@ -23,12 +23,13 @@ from probcli.core.calc.trees import (
     all_of,
     compiled,
     fold,
+    swapped,
     tidy,
     variables,
     written,
 )
 from probcli.core.dist.probability import of_event
-from probcli.core.expr import Expr, Level, Num, Operator, Sym, product_of, rewrite, sum_of
+from probcli.core.expr import Expr, Level, Num, Operator, Sym, product_of, sum_of
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.numbers import is_finite, power, total
@@ -150,7 +151,7 @@ def lowered(tree: Expr) -> Expr:
     names = variables(tree)
     if len({name.lower() for name in names}) < len(names):
         return tree
-    return rewrite(tree, {Sym(name): dummy(name) for name in names}.get)
+    return swapped(tree, {Sym(name): dummy(name) for name in names})
 
 
 def dummy(name: str) -> Sym:

@@ -35,7 +35,7 @@ class Space:
 
     def __init__(self, names: Sequence[str]) -> None:
         EVENTS.check(len(names))
-        self.names, self.size = names, 2 ** len(names)
+        self.names, self.size = names, 1 << len(names)
         self.everything = (1 << self.size) - 1
         self.mask = cache(self._mask)
 

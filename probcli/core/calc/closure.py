@@ -12,8 +12,8 @@ from probcli.core import operators as ops
 from probcli.core.calc.laws import Law, Named
 from probcli.core.calc.polynomials import Polynomial, combination
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import COMPARISONS, ZERO, fold, variables, written
-from probcli.core.expr import Call, Expr, Operator, Sym, rewrite
+from probcli.core.calc.trees import COMPARISONS, ZERO, fold, swapped, variables, written
+from probcli.core.expr import Call, Expr, Operator, Sym
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.parameters import POSITIVE_COUNT, Parameter
@@ -145,13 +145,13 @@ def squares(scope: Scope, goal: Goal) -> Sym | None:
     for law in goal.laws:
         if isinstance(law, Named) and law.family.name == "normal" and law.distribution["mean"] == 0:
             square = Sym(law.names[0]) ** 2
-            if law.names[0] not in variables(*(rewrite(tree, {square: ZERO}.get) for tree in (goal.g, goal.event))):
+            if law.names[0] not in variables(*(swapped(tree, {square: ZERO}) for tree in (goal.g, goal.event))):
                 gamma = Distribution.of("gamma", shape=Fraction(1, 2), scale=2 * law.distribution["variance"])
                 known[square] = scope.define(square, written(square), Named(("",), gamma).renamed)
     if len(known) < 2 or any(law.parents for law in goal.laws):
         return None
     scope.work.explain("The square of a normal variable with mean 0 is gamma, with shape 1/2 and scale 2σ².")
-    return scope.mean(rewrite(goal.g, known.get), rewrite(goal.event, known.get))
+    return scope.mean(swapped(goal.g, known), swapped(goal.event, known))
 
 
 def closed_sum(scope: Scope, goal: Goal) -> Sym | None:

@@ -7,8 +7,8 @@ from functools import partial
 
 from probcli.core.calc.laws import Named
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import P, relation, variables, written
-from probcli.core.expr import Call, Expr, Operator, Sym, nodes, product_of, rewrite
+from probcli.core.calc.trees import P, relation, swapped, variables, written
+from probcli.core.expr import Call, Expr, Operator, Sym, nodes, product_of
 from probcli.core.families.distribution import Distribution
 from probcli.core.numbers import divide, expm1, is_finite, log1p, power, product, total
 from probcli.core.real import Number, Real, real
@@ -87,7 +87,7 @@ def as_one_variable(scope: Scope, goal: Goal) -> Sym | None:
             continue
         names = variables(node)
         laws = [law for name in names if isinstance(law := scope.laws[name], Named)]
-        rest = variables(*(rewrite(tree, {node: Sym("")}.get) for tree in (goal.g, goal.event)))
+        rest = variables(*(swapped(tree, {node: Sym("")}) for tree in (goal.g, goal.event)))
         if len(laws) == len(names) > 1 and len({law.family.discrete for law in laws}) == 1 and not {*names} & {*rest}:
             return _replaced(scope, goal, node, laws)
     return None
@@ -104,5 +104,5 @@ def _replaced(scope: Scope, goal: Goal, node: Call, laws: Sequence[Named]) -> Sy
         alike.setdefault((law.family.name, law.family.counting, *law.distribution.given.items()), law) for law in laws
     )
     make = partial(extreme_law, counts=counts, greatest=greatest)
-    known: dict[Expr, Expr] = {node: scope.define(node, written(node), make)}
-    return scope.mean(rewrite(goal.g, known.get), rewrite(goal.event, known.get))
+    known = {node: scope.define(node, written(node), make)}
+    return scope.mean(swapped(goal.g, known), swapped(goal.event, known))

@@ -38,10 +38,12 @@ from probcli.core.calc.trees import (
 from probcli.core.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
 from probcli.core.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
 from probcli.core.quadrature import Diverges, integrate
-from probcli.core.real import Number, Real, real
+from probcli.core.real import Number, Real, precision, real
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
 _OUTER_DIGITS, _INNER_DIGITS, _TWO_TAILED_DIGITS = 15, 11, 8
+# An integral that still fails at this working precision only gets slower at a higher one.
+_MOST_DIGITS = 300
 _MOST_SHOWN, _MOST_PERIOD, _MOST_INNER, _FEWEST_NODES = 3, 12, 5, 60
 _REGULAR = (*ASSOCIATIVE, *COMPARISONS, "-", "neg", "/", "^", "abs", "not", "if", "I")
 
@@ -187,25 +189,34 @@ def _series(scope: Scope, law: Named, cell: Cell, inner: dict[str, Law]) -> Numb
 
 def _period(tree: Expr) -> int | None:
     """After how many steps the tree's cases repeat, if it is certain that no others come later."""
-    moduli = [1]
+    moduli, slopes = [1], [1]
     for node in nodes(tree):
         match node:
-            case Call("mod", (value, Num(modulus))) if is_whole(modulus) and _has_unit_slopes(value):
+            case Call("mod", (value, Num(modulus))) if is_whole(modulus) and _whole_slopes(value) is not None:
                 moduli.append(floor(magnitude(modulus)))
             case Call(name) if name not in _REGULAR:
                 return None
-    period = math.lcm(*moduli)
-    return period if 0 < period <= _MOST_PERIOD and all(map(_has_unit_slopes, boundaries(tree))) else None
+    for boundary in boundaries(tree):
+        if (found := _whole_slopes(boundary)) is None:
+            return None
+        slopes += found
+    period = math.lcm(*moduli) * math.lcm(*slopes)
+    return period if 0 < period <= _MOST_PERIOD else None
 
 
-def _has_unit_slopes(tree: Expr) -> bool:
+def _whole_slopes(tree: Expr) -> list[int] | None:
+    """Those of a sum of variables, if they are whole; a sum of remainders has none."""
     slopes = Polynomial.of(tree, expand=False).slopes
     kinds = {type(atom) is Sym or (isinstance(atom, Call) and atom.name) for atom in slopes}
-    return kinds <= {"mod"} or (kinds == {True} and all(slope in (1, -1) for slope in slopes.values()))
+    if kinds <= {"mod"}:
+        return []
+    return list(map(floor, slopes.values())) if kinds == {True} and all(map(is_whole, slopes.values())) else None
 
 
 def _integral(scope: Scope, law: Named | Density, cell: Cell, inner: dict[str, Law], points: list[Number]) -> Number:
     name = law.names[0]
+    if precision() > _MOST_DIGITS:
+        raise NoMethod("The numbers are too extreme for numerical integration.")
     for node in nodes(cell.tree):
         if isinstance(node, Call) and node.name in ("floor", "ceil", "mod") and name in variables(node):
             raise NoMethod(f"{node.name} of a continuous variable is covered only where it is linear in one variable.")

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from probcli.core.calc.cases import Range, cells
-from probcli.core.calc.trees import Value, fold, quick, variables
+from probcli.core.calc.trees import Value, fold, quick, swapped, variables
 from probcli.core.expr import Expr, Sym, rewrite, substituted
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
@@ -126,7 +126,7 @@ class Named(Law):
     def formula(self) -> Expr:
         """The density or pmf inside the support, in terms of the variable."""
         formula = substituted(self.distribution.formula(self.family.density, Sym("")))
-        return rewrite(formula, {Sym(""): Sym(self.names[0])}.get)
+        return swapped(formula, {Sym(""): Sym(self.names[0])})
 
     @cached_property
     def density(self) -> Callable[[Number], Number]:

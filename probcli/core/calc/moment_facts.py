@@ -74,6 +74,13 @@ class Moments:
 
     def expand(self, tree: Expr) -> Polynomial:
         def moments(node: Expr) -> Expr | None:
+            match node:  # A root or a divisor has to be a known number, as in (X − E[X])/SD[X].
+                case Call("SD", args) if (known := self.value(VAR(*args))) is not None:
+                    return Num(sqrt(known))
+                case Call("sqrt", (inner,)) if questions_in(inner) and (known := self.value(inner)) is not None:
+                    return Num(sqrt(known))
+                case Call("/", (top, bottom)) if questions_in(bottom) and (known := self.value(bottom)):
+                    return self.expand(top).scaled(divide(1, known)).tree()
             if not (isinstance(node, Call) and node.name in QUESTIONS):
                 return None
             subjects, conditions = parts_of(node)
@@ -158,6 +165,11 @@ class Moments:
                     return True
                 if power % 2 == 0 and row.constant > 0:
                     raise Contradiction
+        for pair in combinations(map(Sym, sorted(self.names)), 2):
+            covariance = Moment(written(COV(*pair)))
+            if covariance not in self.known and any(self.known.get(Moment(written(VAR(x)))) == 0 for x in pair):
+                self.known[covariance] = self.work.let(covariance.name, 0, "A constant has covariance 0").value
+                return True
         return False
 
     def _from_one(self, fact: Call, equation: Polynomial) -> bool:

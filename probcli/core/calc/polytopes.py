@@ -47,7 +47,7 @@ def _region(sides: Iterable[Linear]) -> Region | None:
     """Without the sides that others make needless; None if it is plainly empty."""
     tightest: dict[Linear, Fraction | int] = {}
     for side in sides:
-        size = next((abs(slope) for slope in side[:-1] if slope), None)
+        size = next((max(slope, -slope) for slope in side[:-1] if slope), None)
         if size is None:
             if side[-1] <= 0:
                 return None
@@ -63,7 +63,7 @@ def _region(sides: Iterable[Linear]) -> Region | None:
                 bound = tightest.get(tuple((1 if slope > 0 else -1) * (i == index) for i in range(len(slopes))))
                 if bound is None:
                     return None
-                most += abs(slope) * bound
+                most += max(slope, -slope) * bound
         return most
 
     kept = []
@@ -80,7 +80,8 @@ class Integral:
     def __init__(self, names: Sequence[str], tick: Callable[[], None]) -> None:
         self.tick = tick
         self.symbols: list[Expr] = [Sym(name) for name in names]
-        self.no_powers, self.flat = (0,) * len(names), (0,) * (len(names) + 1)
+        self.no_powers = (0,) * len(names)
+        self.flat: Linear = (0,) * (len(names) + 1)
         self.products = 0
 
     def over(self, branches: Iterable[Branch], bounds: Sequence[Expr]) -> Number:
@@ -156,8 +157,9 @@ class Integral:
 
         lows, highs, rest = bounds(1), bounds(-1), [side for side in region if not side[index]]
         primitive = _summed(self.primitive(index, function))
-        for low in lows or [None]:
-            for high in highs or [None]:
+        endless: Sequence[Linear | None] = [None]
+        for low in lows or endless:
+            for high in highs or endless:
                 sides = [_minus(low, other) for other in lows if low and other != low]
                 sides += [_minus(other, high) for other in highs if high and other != high]
                 self.spend(5 * len(region))

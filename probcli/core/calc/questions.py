@@ -109,7 +109,7 @@ class Questions:
             case "SD":
                 return self.work.let(name, ops.sqrt(self.find(VAR, *subjects, given=given)), "Standard deviation")
             case "Cov":
-                return self.covariance(name, *subjects, given=given)
+                return self.covariance(name, subjects[0], subjects[1], given)
         return correlation(
             self.work, name, self.find(COV, *subjects, given=given), [self.find(VAR, s, given=given) for s in subjects]
         )
@@ -139,7 +139,7 @@ class Questions:
         pairs = [pair for pair in combinations(slopes, 2) if not self._are_independent(*pair, given)]
         variances = self._terms(VAR, given, [(atom,) for atom in slopes])
         terms = [
-            (1, *[Num(slope) ** 2] * (slope not in (1, -1)), found)
+            (1, found if slope in (1, -1) else Num(slope) ** 2 * found)
             for slope, found in zip(slopes.values(), variances, strict=True)
         ]
         covariances = zip(pairs, self._terms(COV, given, pairs), strict=True)
@@ -218,10 +218,10 @@ class Questions:
 
         name, levels = written(question), self.levels(question)
         source = self.scope.laws[keys[0].name] if type(keys[0]) is Sym else None
-        is_column = isinstance(source, Table) and all(key in map(Sym, source.names) for key in keys)
+        is_column = isinstance(source, Table) and set(keys) <= set(map(Sym, source.names))
         slices = source.slices(variables(*keys)) if isinstance(source, Table) and is_column else {}
         if levels:
-            header = [*keys, "Probability", Sym(name)]
+            header: list[Cell] = [*keys, "Probability", Sym(name)]
             self.work.show(table(None, header, list(levels), row) if self.scope.shown else lambda: None)
         text = written(ask(question.operator, *subjects, given=ops.list_of(Sym("\0"), *events)))
         function = Operator(name, at, text.replace("#", "＃").replace("\0", "#*"))(*keys)

@@ -7,7 +7,7 @@ from probcli.core.calc.laws import is_continuous
 from probcli.core.calc.polynomials import Polynomial
 from probcli.core.calc.scope import Goal, Scope
 from probcli.core.calc.series import outwards
-from probcli.core.calc.trees import ONE, all_of, fold, relation
+from probcli.core.calc.trees import ONE, all_of, fold, relation, swapped
 from probcli.core.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.numbers import divide, floor, is_finite
 from probcli.core.real import Number
@@ -46,7 +46,7 @@ def by_rounding(scope: Scope, goal: Goal) -> Sym | None:
     def term(k: int) -> tuple[Number, Number]:
         step, value = all_of([relation(k, "<", inner), relation(inner, "<", k + 1)]), {rounded: Num(k)}
         weight = scope.quiet.chance(step).value
-        part = scope.quiet.mean(rewrite(g, value.get), all_of([step, rewrite(event, value.get)])).value
+        part = scope.quiet.mean(swapped(g, value), all_of([step, swapped(event, value)])).value
         return weight, divide(part, weight) if weight else Fraction(0)
 
     def tail(k: int, side: int) -> Number:

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from probcli.core import operators as ops
 from probcli.core.errors import InputError, Undefined
-from probcli.core.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes
+from probcli.core.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
 from probcli.core.notation import text_of
 from probcli.core.numbers import is_finite
 from probcli.core.real import Number, Real
@@ -67,10 +67,14 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], int]:
     return compare
 
 
+def _choose(truth: Any, yes: Any, no: Any) -> Any:
+    return None if truth is None else yes if truth else no
+
+
 _LAZY: dict[str, Callable[..., Any]] = {
     "and": lambda *truths: 0 if 0 in truths else None if None in truths else 1,
     "or": lambda *truths: 1 if 1 in truths else None if None in truths else 0,
-    "if": lambda truth, yes, no: None if truth is None else yes if truth else no,
+    "if": _choose,
 }
 _STRICT: dict[str, Callable[..., Any]] = {
     **{name: _comparison(test) for name, test in COMPARISONS.items()},
@@ -188,6 +192,11 @@ def fold(tree: Expr, known: Mapping[str, Expr] | None = None) -> Expr:
     if (name == "-" and _is(args[1], 0)) or (name in ("/", "^") and _is(args[1], 1)):
         return args[0]
     return ONE if name == "^" and _is(args[1], 0) else folded
+
+
+def swapped(tree: Expr, swaps: Mapping[Any, Expr]) -> Expr:
+    """The tree with some of its parts replaced."""
+    return rewrite(tree, swaps.get)
 
 
 def _is(tree: Expr, number: int) -> bool:
