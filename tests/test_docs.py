@@ -25,7 +25,7 @@ def blocks(language):
             yield pytest.param(block[1], id=f"{page.relative_to(ROOT)}:{line}")
 
 
-@pytest.mark.parametrize("block", blocks("console"))
+@pytest.mark.parametrize("block", list(blocks("console")))
 def test_shown_commands_print_what_is_shown(block, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -38,7 +38,7 @@ def test_shown_commands_print_what_is_shown(block, tmp_path):
         assert re.fullmatch(pattern, done.stdout), f"$ {command}\n{done.stdout}"
 
 
-@pytest.mark.parametrize("block", blocks("pycon"))
+@pytest.mark.parametrize("block", list(blocks("pycon")))
 def test_shown_python_prints_what_is_shown(block):
     example = doctest.DocTestParser().get_doctest(block, {"probcli": probcli}, "docs", None, 0)
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed == 0

@@ -87,6 +87,8 @@ def _tokens(source: str) -> list[_Token]:
             tokens[-1] = tokens[-1]._replace(text="not in")
         elif kind == "name" and text.lower() in ("and", "or", "not", "in"):
             tokens.append(_Token("sign", text.lower(), column))
+        elif text == "∞":
+            tokens.append(_Token("name", "inf", column))
         elif kind in ("name", "quoted"):
             tokens.append(_Token(kind, source[column : match.end()], column))
         else:

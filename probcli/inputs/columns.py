@@ -58,10 +58,16 @@ def floats_in_place(block: bytes, delimiter: bytes, width: int, places: Sequence
         offsets[:, 1] = marks[:, place]
         cells = pa.Array.from_buffers(pa.string(), 2 * rows - 1, [present, *map(pa.py_buffer, (offsets, block))])
         try:
-            found.append(array_of(cells.cast(pa.float64(), memory_pool=pa.system_memory_pool()), float)[::2].copy())
+            found.append(_as_floats(cells)[::2].copy())
         except pa.ArrowInvalid:
             return None
     return None if any(np.isnan(values).any() for values in found) else found
+
+
+def _as_floats(numerals: Any) -> Any:
+    """A reader's cast is an array's, without the 50 ms that importing pyarrow.compute takes."""
+    reader = pa.Table.from_arrays([numerals], ["x"]).to_reader().cast(pa.schema([("x", pa.float64())]))
+    return array_of(reader.read_next_batch().column(0), float)
 
 
 def check_size(values: Any) -> None:
@@ -86,7 +92,7 @@ def _from_text(texts: Any, column: Column, selection: Selection) -> Any:
             plain = pc.replace_substring(plain, old, new) if old else plain
         usual = bits_of(matches, 1)
         if len(plain):
-            values[usual] = array_of(plain.cast(pa.float64()), float)
+            values[usual] = _as_floats(plain)
         texts = texts.filter(pc.invert(matches))
     rule = selection.numbers.get(column)
     try:

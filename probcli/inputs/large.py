@@ -16,6 +16,7 @@ from probcli.inputs.columns import NotPlain, array_of, bits_of, check_size
 from probcli.inputs.files import FileTable
 from probcli.inputs.inline import InlineTable
 from probcli.inputs.selection import GROUPS, Picked, Selection
+from probcli.inputs.stream import BLOCK_BYTES
 from probcli.inputs.table import Batch, Column, Table
 
 Digest = TypeVar("Digest")
@@ -129,6 +130,8 @@ def _file_digests(
         scanner.passed(done.lines)
         return done.digest
 
+    # Once glibc has freed a block this large it keeps smaller ones, instead of asking the kernel for each anew.
+    bytes(16 * BLOCK_BYTES)
     pending: deque[tuple[bytes, bool, Future[_Block[Digest] | None] | None]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
         for number, (block, final) in enumerate(table.blocks()):

@@ -18,7 +18,7 @@ CROSS_PRODUCTS = Limit(2_000_000, "for groups × columns², in data too large to
 KEPT = Limit(200_000_000, "values held in memory, for quantiles and fits that need every row")
 COUNTED = Limit(int(LARGEST_WHOLE) - 1, "for the sum of the counts, in data too large to be exact")
 
-_SKETCH_ROWS = 20_000
+_SKETCH_ROWS = 8_000
 _GOLDEN = (5**0.5 - 1) / 2
 
 
