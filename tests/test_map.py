@@ -128,7 +128,7 @@ def test_the_normal_with_both_unknown():
     assert close(found["log_evidence"], marginal.logpdf(data), 1e-12)
     assert close(found["probability"], stats.invgamma(4.5, scale=13.4).cdf(4), 1e-12)
     assert close(found["map.variance"], 13.4 / 6)
-    assert close(found["predictive.high"], stats.t(9, 2.2, (13.4 * 6 / (4.5 * 5)) ** 0.5).ppf(0.975), 1e-12)
+    assert close(stats.t(9, 2.2, (13.4 * 6 / (4.5 * 5)) ** 0.5).sf(found["predictive.high"]), 0.025, 1e-12)
     vague = answers("map gaussian --data 1,2,6 --prior jeffreys")
     assert close(vague["low.mean"], stats.t(2, 3, stats.sem(data)).ppf(0.025), 1e-10)
     assert vague["log_evidence"] is None

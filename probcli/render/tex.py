@@ -94,6 +94,8 @@ class TexWriter(Writer):
 def aligned(links: Sequence[tuple[str, str]], width: int = 70) -> list[str]:
     """A step's chain as lines for `aligned`: the formula, then the numbers, on as few lines as fit."""
     first, rest = links[0][1], [f"{math(sign)} {text}" for sign, text in links[1:]]
+    if rest and _length(whole := f"{first} &{' '.join(rest)}") < width * 0.7:
+        return [whole]
     if not rest or _length(first) > width / 2:
         lines = [f"&{first}"]
     else:

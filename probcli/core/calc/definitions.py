@@ -222,7 +222,7 @@ class Definer:
             return make(count, self.scope.work)
         formulas = {}
         with suppress(InputError):
-            alone = Scope({base.names[0]: base}, self.scope.session)
+            alone = Scope({base.names[0]: base}, self.scope.attempt)
             mean, variance = alone.mean(Sym(base.names[0])).value, variance_of(alone, Sym(base.names[0])).value
             if kind == "sum" and is_finite(variance):
                 formulas = {"mean": fold(count * mean), "variance": fold(count * variance)}
@@ -263,7 +263,7 @@ class Definer:
             remark = say("{} is {}, independent of the other ε.", source, normal.written)
             self.scope.work.state("In terms of independent normals", name, tree, remark=remark)
             self.vocabulary.definitions[name] = tree
-            self.scope.session.observable.add(source.name)
+            self.scope.attempt.observable.add(source.name)
             sources.append(source)
 
 

@@ -91,7 +91,7 @@ def read_density(vocabulary: Vocabulary, scope: Scope, names: Sequence[str], cal
         case _:
             raise InputError(f"{_USAGE} LOW must be below HIGH.")
     measure = Density(own, formula, region, normalised=False)
-    alone = Scope(dict.fromkeys(own, measure), scope.session)
+    alone = Scope(dict.fromkeys(own, measure), scope.attempt)
     try:
         area = alone.mean(ONE).value
     except Diverges:

@@ -75,7 +75,7 @@ def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
 
 def _inside(scope: Scope, goal: Goal, known: dict[str, Expr]) -> Scope:
     laws = {name: law for law in goal.laws for name in law.names}
-    return Scope(given(laws, known), scope.session, inner=scope.inner)
+    return Scope(given(laws, known), scope.attempt, inner=scope.inner)
 
 
 def _over_table(scope: Scope, goal: Goal, table: Table, has_children: bool) -> Sym:
@@ -163,7 +163,7 @@ def _too_many() -> NoMethod:
 
 def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls: int) -> Callable[[Number], Number]:
     """What is left to find, as a function of the outer variable's value. There will be at least so many `calls`."""
-    direct, tick = None if inner else compiled(tree, [name]), scope.session.pacer(calls)
+    direct, tick = None if inner else compiled(tree, [name]), scope.attempt.pacer(calls)
 
     def at(x: Number) -> Number:
         tick()
@@ -172,7 +172,7 @@ def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls:
             return value
         # The exact methods need a fraction, and a node is one.
         known: dict[str, Expr] = {name: Num(Fraction(x.mid) if isinstance(x, Real) else x)}
-        return Scope(given(inner, known), scope.session, inner=True).mean(fold(tree, known)).value
+        return Scope(given(inner, known), scope.attempt, inner=True).mean(fold(tree, known)).value
 
     return at
 

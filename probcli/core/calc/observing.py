@@ -40,7 +40,7 @@ def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
     families = {law.distribution.family.name if isinstance(law, Named) else "" for law in laws}
     if families == {"poisson"} and list(slopes.values()) == [1, 1] and not parents & set(slopes):
         return _split_count(scope, list(slopes), -form.constant)
-    anything = anything or all(name in parents or name in scope.session.observable for name in slopes)
+    anything = anything or all(name in parents or name in scope.attempt.observable for name in slopes)
     if families == {"normal"} and len(slopes) > 1 and anything and not parents & set(slopes):
         return _regress(scope, slopes, form.tree())
     law = laws[0]
@@ -58,7 +58,7 @@ def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
         others = tuple(other for other in law.names if other != name)
         formula, region = fold(law.formula, known), fold(law.region, known)
         measure = Density(others, formula, region, normalised=False)
-        area = Scope(dict.fromkeys(others, measure), scope.session, inner=scope.inner).mean(ONE).value
+        area = Scope(dict.fromkeys(others, measure), scope.attempt, inner=scope.inner).mean(ONE).value
         if not area:
             raise impossible(event)
         marginal = scope.record(

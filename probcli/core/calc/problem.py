@@ -14,7 +14,7 @@ from probcli.core.calc.language import Vocabulary, label_text
 from probcli.core.calc.laws import Table
 from probcli.core.calc.moment_facts import MomentFacts
 from probcli.core.calc.questions import METHODS, Questions, is_random
-from probcli.core.calc.scope import NoValue, Scope, Session
+from probcli.core.calc.scope import NoValue, Scope, Attempt
 from probcli.core.calc.statements import Statement
 from probcli.core.calc.trees import (
     QUESTIONS,
@@ -43,7 +43,7 @@ from probcli.core.work import Work
 class Problem:
     def __init__(self, work: Work) -> None:
         self.work, self.vocabulary, self.facts = work, Vocabulary(), list[Call]()
-        self.scope = Scope({}, Session(METHODS), work)
+        self.scope = Scope({}, Attempt(METHODS), work)
 
     def add(self, law: Table, labels: Mapping[str, Sequence[str]]) -> None:
         """Variables with a joint table, and the levels of those that are not numbers."""
@@ -140,7 +140,7 @@ class Problem:
         self.vocabulary.source = statement.source
         typed = self.vocabulary.number(statement.tree)
         name, tree = written(typed), self.vocabulary.expanded(typed)
-        self.scope.session.used = {}
+        self.scope.attempt.used = {}
         steps = len(self.work.blocks)
         if self.engines and written(tree) != name and isinstance(tree, Call) and tree.name in QUESTIONS:
             self.work.state("Put in the definitions", name, tidy(tree))
@@ -158,7 +158,7 @@ class Problem:
             (event,), conditions = parts_of(tree)
             if not conditions and not questions_in(event):
                 self.work.show(lambda: event_chart(self.scope.laws, event))
-        *others, last = [*self.scope.session.used] or [""]
+        *others, last = [*self.scope.attempt.used] or [""]
         methods = " and ".join(filter(None, [", ".join(others), last]))
         self.work.conclude(Sym(name), value, say("By {}.", methods) if methods else None)
         return value

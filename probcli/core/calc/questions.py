@@ -86,7 +86,7 @@ class Questions:
         given = fold(typed)
         for event in operands(given, "and"):
             if observation := observe(scope, event, observed):
-                inner_scope = Scope(observation.laws, scope.session, self.work if scope.shown else None, scope.inner)
+                inner_scope = Scope(observation.laws, scope.attempt, self.work if scope.shown else None, scope.inner)
                 rest = fold(all_of(other for other in operands(given, "and") if other != event), observation.known)
                 reduced = ask(question.operator, *(fold(s, observation.known) for s in subjects), given=rest)
                 self.work.explain("The next steps are all given {}. There the question is {}.", event, tidy(reduced))
@@ -209,7 +209,7 @@ class Questions:
             if part := slices.get(values):
                 laws = {**self.scope.laws, **dict.fromkeys(part.names, part)}
                 within = ask(question.operator, *subjects, given=all_of(events))
-                return Questions(Scope(laws, self.scope.session)).answer(within).value
+                return Questions(Scope(laws, self.scope.attempt)).answer(within).value
             tree = ask(question.operator, *subjects, given=case)
             return Questions(self.scope.quiet).answer(tree, observed=True).value
 

@@ -63,7 +63,7 @@ Method = Callable[["Scope", Goal], Sym | None]
 
 
 @dataclass
-class Session:
+class Attempt:
     """What the scopes of one problem share."""
 
     methods: Sequence[Method]
@@ -103,8 +103,8 @@ def unpacked(tree: Expr) -> tuple[Expr, Expr]:
 class Scope:
     """Without a `work`, the steps are thrown away. `inner` marks the inside of a sum or an integral."""
 
-    def __init__(self, laws: Laws, session: Session, work: Work | None = None, inner: bool = False) -> None:
-        self.laws, self.session, self.inner = dict(laws), session, inner
+    def __init__(self, laws: Laws, attempt: Attempt, work: Work | None = None, inner: bool = False) -> None:
+        self.laws, self.attempt, self.inner = dict(laws), attempt, inner
         self.shown, self.work = work is not None, work or Work()
         self.found: dict[Hashable, Sym] = {}
         self.functions: dict[Call, Call] = {}
@@ -112,7 +112,7 @@ class Scope:
 
     @cached_property
     def quiet(self) -> Scope:
-        twin = Scope({}, self.session, inner=self.inner)
+        twin = Scope({}, self.attempt, inner=self.inner)
         twin.laws, twin._hidden = self.laws, self._hidden
         return twin if self.shown else self
 
@@ -120,7 +120,7 @@ class Scope:
         return written(tree) if self.shown else ""
 
     def use(self, method: str) -> None:
-        self.session.used[method] = None
+        self.attempt.used[method] = None
 
     def mean(self, g: Expr, event: Expr = ALWAYS) -> Sym:
         g, also = unpacked(fold(g))
@@ -128,7 +128,7 @@ class Scope:
         name = self.name(symbol_for(g, fold(all_of([also, event]))))
         event = fold(all_of([fold(event), also]))
         if (g, event) not in self.found:
-            self.session.check_time()
+            self.attempt.check_time()
             names = variables(g, event) + [
                 n for n, law in self.laws.items() if isinstance(law, Density) and not law.normalised
             ]
@@ -140,15 +140,15 @@ class Scope:
 
     def _solve(self, goal: Goal) -> Sym:
         reason: InputError = NoMethod("No method covers this problem.")
-        for method in self.session.methods:
-            steps, used = len(self.work.blocks), dict(self.session.used)
+        for method in self.attempt.methods:
+            steps, used = len(self.work.blocks), dict(self.attempt.used)
             try:
                 if (found := method(self, goal)) is not None:
                     return Sym(goal.name, found.value)
             except NoMethod as refusal:
                 reason = refusal
                 del self.work.blocks[steps:]
-                self.session.used = used
+                self.attempt.used = used
         raise reason
 
     def record(self, name: str, title: str, value: Number, *chain: Operand, remark: Cell = None) -> Sym:
