@@ -134,6 +134,11 @@ def test_an_ascii_terminal_gets_ascii():
     assert "P(+ | H)*P(H)" in done.stdout and "\\" not in done.stdout
 
 
+def test_a_script_gets_its_labels_back_in_any_locale():
+    done = process(["-m", "probcli", "smooth", "--counts", "é=1,λ=1", "-q"], PYTHONIOENCODING="ascii")
+    assert done.stdout == "é\t0.5\nλ\t0.5\n"
+
+
 def loaded(script, stdin=""):
     done = process(["-c", f"import sys\n{script}\nprint(*sys.modules, file=sys.stderr)"], stdin)
     assert done.returncode == 0, done.stderr

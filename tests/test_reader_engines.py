@@ -283,3 +283,12 @@ def test_small_input_loads_no_array_library():
         "print({'numpy', 'pyarrow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], input=b"x\n1\n2\n").strip() == b"set()"
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_an_accent_is_one_label_however_it_is_encoded_and_lookalikes_get_a_note(large):
+    rows = "café\n" * 150 + "cafe\u0301\n" + "café\n" * 149 + "Café\n"
+    with engine(large, "label\n" + rows):
+        source = open_source(None, {})
+        assert source.tallies("label") == {"": {"café": 300, "Café": 1}}
+        assert "'café' and 'Café'" in " ".join(source.notes)

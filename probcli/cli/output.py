@@ -78,6 +78,8 @@ class Output:
 
     def _text(self, result: Result) -> str:
         solution, digits = result.solution, self.asked_digits
+        if self.quiet or self.get or self.form != "text":  # What a program reads is UTF-8 in any locale.
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
         if self.quiet or self.get:
             answers = [line for name in self.get or [solution.main] for line in script.chosen(solution, name)]
             self._send_notes(solution, answers)
@@ -92,8 +94,6 @@ class Output:
             width = max(_NARROWEST, shutil.get_terminal_size().columns)
             page = TextPage(digits or READER_DIGITS, width, on_screen, not _takes_unicode())
             return page.document(solution, self.brief)
-        if sys.stdout.encoding.lower() != "utf-8":
-            sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         return result.render(self.form, digits=digits, brief=self.brief)
 
     def _send_notes(self, solution: Solution, answers: Iterable[tuple[Path, Answer]]) -> None:

@@ -48,6 +48,7 @@ class Reader(ABC):
             yield Trial(position, case, truth)
         if not classes:
             raise InputError(f"Every row of {source.name} has a missing value, so there is no data.")
+        source.note_lookalikes(sorted(classes))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ It never refuses and never guesses. Whatever the scanner might read in another w
 """
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -126,6 +127,8 @@ class BlockParser:
             text = block.decode()
         except UnicodeDecodeError:
             raise NotPlain from None
+        if not unicodedata.is_normalized("NFC", text):
+            raise NotPlain
         if self._delimiter == SPACES and re.search(r"[^\S \t\r\n]", text):
             raise NotPlain
 

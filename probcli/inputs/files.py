@@ -76,7 +76,7 @@ class FileTable(Table):
             self.unit, self.notes = "value", Notes("value")
             if sum(bool(line.strip()) for line in lines) > 1:
                 self.notes.remark("Read one line as a list of values, and left out the text around it.")
-            first = listed.text.encode() if whole else head[head.index(listed.text[:100].encode()) :]
+            first = listed.text.encode() if whole else head[len(lines[0].removesuffix(listed.text).encode()) :]
             chunks = listed.one_to_a_line(chain([first], chunks))
             head = b"".join(chunks) if whole else next(chunks)
             settings = replace(settings, delimiter=NONE, header=False)

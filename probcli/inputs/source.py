@@ -1,6 +1,8 @@
 """The data that a command was given: which columns there are, which are chosen, and one pass over the rows."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from probcli.core.data import COUNT, Needs, Rule, Sample
 from probcli.core.data.scaled import Datum
@@ -11,6 +13,8 @@ from probcli.inputs import small
 from probcli.inputs.cells import Grammar
 from probcli.inputs.selection import Selection, as_count
 from probcli.inputs.table import Column, Row, Table, spellings
+
+_COMPARED_LABELS = 10_000
 
 
 class Source:
@@ -125,10 +129,13 @@ class Source:
             raise InputError("--counts needs each value with its count here, as value=count: 0=109,1=65.")
         selection = self._select(columns, rules or {}, None, self.weights)
         if self.small:
-            return small.samples(self._table, selection)
-        from probcli.inputs import large
+            found = small.samples(self._table, selection)
+        else:
+            from probcli.inputs import large
 
-        return large.samples(self._table, selection, needs or Needs())
+            found = large.samples(self._table, selection, needs or Needs())
+        self.note_lookalikes(found)
+        return found
 
     def tallies(self, column: str) -> dict[str, dict[str, int]]:
         """How often each label of `column` occurs, in order of appearance, grouped as `samples` are.
@@ -137,10 +144,25 @@ class Source:
         """
         selection = self._select([], {}, column, self.weights or (self.counts if self.counts != column else None))
         if self.small:
-            return small.tallies(self._table, selection)
-        from probcli.inputs import large
+            found = small.tallies(self._table, selection)
+        else:
+            from probcli.inputs import large
 
-        return large.tallies(self._table, selection)
+            found = large.tallies(self._table, selection)
+        self.note_lookalikes(found)
+        self.note_lookalikes(chain.from_iterable(found.values()))
+        return found
+
+    def note_lookalikes(self, labels: Iterable[str]) -> None:
+        """Warn of labels that are kept apart though they may be one, mistyped: `Yes`, `yes` and `yes.`."""
+        first: dict[str, str] = {}
+        for label in islice(labels, _COMPARED_LABELS):
+            other = first.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label, label)
+            if other != label:
+                self.remark(
+                    f"Labels that look alike, such as '{shorten(other)}' and '{shorten(label)}', are kept apart."
+                )
+                return
 
     def _select(
         self, numbers: Sequence[str], rules: Mapping[str, Rule], label: str | None, weights: str | None

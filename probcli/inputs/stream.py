@@ -3,6 +3,7 @@
 import codecs
 import re
 import sys
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -121,7 +122,7 @@ def _detect(head: bytes) -> str:
 
 
 def decode(block: bytes, name: str, line: int) -> str:
-    """The text of a block that starts on `line`, with \\n for every line end."""
+    """The text of a block that starts on `line`, with \\n for every line end and one encoding of each accent."""
     try:
         text = block.decode()
     except UnicodeDecodeError as error:
@@ -132,7 +133,7 @@ def decode(block: bytes, name: str, line: int) -> str:
         raise InputError(
             f"{name}, line {line}: This holds a NUL byte. If the file is text, remove it or give --encoding."
         )
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def blocks(chunks: Iterator[bytes], ending: bytes) -> Iterator[bytes]:

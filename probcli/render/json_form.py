@@ -39,7 +39,7 @@ def mapped(answers: Answers, convert: Callable[[Any], object]) -> dict[str, Any]
     }
 
 
-def as_json(solution: Solution, digits: int | None, brief: bool, ascii_only: bool = False) -> str:
+def as_json(solution: Solution, digits: int | None, brief: bool) -> str:
     prose, tex = Prose(digits or 6), Prose(digits or 6)
     tex.writer = TexWriter(digits or 6)
     prose.follow(solution)
@@ -85,12 +85,12 @@ def as_json(solution: Solution, digits: int | None, brief: bool, ascii_only: boo
         "exact": mapped(solution.values, remembering(fraction)),
         "notes": [prose.cell(note) for note in notes],
     }
-    return _dump(document, digits or JSON_DIGITS, ascii_only) + "\n"
+    return _dump(document, digits or JSON_DIGITS) + "\n"
 
 
-def _dump(document: Mapping[str, Any], digits: int, ascii_only: bool) -> str:
-    encode = json.JSONEncoder(ensure_ascii=ascii_only).encode
-    quote = json.encoder.encode_basestring_ascii if ascii_only else json.encoder.encode_basestring
+def _dump(document: Mapping[str, Any], digits: int) -> str:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    quote = json.encoder.encode_basestring
 
     @remembering
     def leaf(value: Answer) -> str:

@@ -14,7 +14,7 @@ from probcli.core.calc.language import Vocabulary, label_text
 from probcli.core.calc.laws import Table
 from probcli.core.calc.moment_facts import MomentFacts
 from probcli.core.calc.questions import METHODS, Questions, is_random
-from probcli.core.calc.scope import NoValue, Scope, Attempt
+from probcli.core.calc.scope import Attempt, NoValue, Scope
 from probcli.core.calc.statements import Statement
 from probcli.core.calc.trees import (
     QUESTIONS,
