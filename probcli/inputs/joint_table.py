@@ -141,8 +141,8 @@ def _joint(
     source: Source, columns: Mapping[str, str], found: Mapping[Outcome, Number], lines: Mapping[Outcome, int]
 ) -> Joint:
     """`columns` has, for each variable, the column whose way of writing numbers its levels follow."""
-    for seen in zip(*found, strict=True):
-        source.note_lookalikes(dict.fromkeys(seen))
+    for variable in zip(*found, strict=True):
+        source.note_lookalikes(dict.fromkeys(variable))
     counts = all(map(is_whole, found.values()))
     if not counts:
         check_total(
