@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from probcli.core.expr import Expr
 from probcli.core.real import Number, Real
@@ -30,8 +30,7 @@ def say(template: str, *parts: Cell) -> Phrase:
     return Phrase(template, parts)
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(NamedTuple):
     """One input as it was read. `name` is its key in JSON."""
 
     name: str
@@ -40,8 +39,7 @@ class Given:
     value: Answer | Answers | Sequence[Answer]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """A chain of equal things: for a computed step its symbol, formula, numbers put in and terms."""
 
     id: str
@@ -52,8 +50,7 @@ class Step:
     remark: Cell = None
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """`folded` rows are left out after the first `fold_at`."""
 
     title: Cell
@@ -64,8 +61,7 @@ class Table:
     folded: int = 0
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(NamedTuple):
     """Bars, a curve or points. `x` holds labels or numbers; `marked` flags the event, or what stands out."""
 
     name: str
@@ -75,8 +71,7 @@ class Series:
     marked: Sequence[bool] = ()
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     """`marked_name` says what the marked part of a series is."""
 
     title: str
@@ -86,18 +81,15 @@ class Chart:
     marked_name: str = ""
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     text: Cell
 
 
-@dataclass(frozen=True)
-class Remark:
+class Remark(NamedTuple):
     text: Cell
 
 
-@dataclass(frozen=True)
-class Conclusion:
+class Conclusion(NamedTuple):
     """A line of the final answer: `symbol = value`, and what that means."""
 
     symbol: Cell
@@ -108,8 +100,7 @@ class Conclusion:
 Block: TypeAlias = Step | Table | Chart | Heading | Remark
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     command: str
     digits: int
     inputs: tuple[Given, ...]

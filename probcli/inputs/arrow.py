@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +32,7 @@ class Places(NamedTuple):
     blank: Any
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     """Floats with nan for a gap, and Arrow strings. `ends` are the line ends that end rows, if some do not."""
 
     block: bytes

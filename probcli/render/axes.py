@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise, zip_longest
+from typing import NamedTuple
 
 from probcli.core.solution import Chart, Series
 
@@ -28,8 +28,7 @@ def spacing(series: Series) -> float:
     return min((right - left for left, right in pairwise(positions)), default=1.0)
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     low: float
     high: float
 

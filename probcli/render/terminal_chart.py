@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from itertools import cycle, pairwise
+from itertools import cycle, groupby, pairwise
+from operator import itemgetter
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -139,8 +140,9 @@ def _upright(chart: Chart, glyphs: list[tuple[str, str]], width: int, clean: Cal
     lines = [Text(clean(chart.y_label), "dim")]
     for row in reversed(range(_HEIGHT)):
         edge = f"{ends[row]} ┤" if row in ends else "│"
-        cells = (canvas.cells.get((column, row), " ") for column in range(canvas.width))
-        lines.append(Text.assemble((edge.rjust(margin + 1), "dim"), *cells))
+        cells = (canvas.cells.get((column, row), (" ", "")) for column in range(canvas.width))
+        runs = (("".join(glyph for glyph, _ in run), colour) for colour, run in groupby(cells, itemgetter(1)))
+        lines.append(Text.assemble((edge.rjust(margin + 1), "dim"), *runs))
     rule, labels = ["─"] * canvas.width, ""
     for value, label in x_axis.ticks(max(2, canvas.width // (4 if whole and x_axis.high < 100 else 8)), whole):
         column = int(canvas.across(value) - 1e-6)

@@ -38,8 +38,8 @@ class TextPage(Page):
 
     def draw(self, *renderables: RenderableType, indent: int = 0) -> str:
         with self.console.capture() as capture:
-            for renderable in renderables:
-                self.console.print(Padding(renderable, (0, 0, 0, indent), expand=False))
+            body = Group(*renderables)
+            self.console.print(Padding(body, (0, 0, 0, indent), expand=False) if indent else body)
         drawn = "\n".join(line.rstrip() for line in capture.get().split("\n")).strip("\n")
         return to_ascii(drawn) if self.ascii_only else drawn
 

@@ -2,8 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +17,11 @@ CROSS_PRODUCTS = Limit(2_000_000, "for groups × columns², in data too large to
 KEPT = Limit(200_000_000, "values held in memory, for quantiles and fits that need every row")
 COUNTED = Limit(int(LARGEST_WHOLE) - 1, "for the sum of the counts, in data too large to be exact")
 
-_SKETCH_ROWS = 8_000
+_SKETCH_ROWS = 5_000
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """A block. `table` has a row for each column and then one of any weights, ordered by group from `starts`."""
 
     groups: Sequence[str]

@@ -1,10 +1,9 @@
 """Large data after their one pass: statistics with bounds on what rounding has cost."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +23,7 @@ _WIDE_ROUNDING = np.finfo(WIDE).eps / 2
 _UNDERFLOW = WIDE(np.finfo(float).smallest_subnormal)
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     """Some rows: an array for each column, and their weights unless those are all 1."""
 
     columns: Mapping[str, Any]
@@ -35,8 +33,7 @@ class Rows:
         return np.ones(len(next(iter(self.columns.values())))) if self.weights is None else self.weights
 
 
-@dataclass(frozen=True)
-class Pass:
+class Pass(NamedTuple):
     """What the pass left, for all groups. `merges` counts the blocks."""
 
     columns: tuple[str, ...]
