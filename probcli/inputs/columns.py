@@ -54,7 +54,7 @@ def floats_in_place(block: bytes, delimiter: bytes, width: int, places: Sequence
     # The block is seen as strings: a cell, then a null that spans all up to that column's next cell.
     present, offsets, found = pa.py_buffer(b"\x55" * (rows // 4 + 1)), np.empty((rows, 2), np.int32), []
     for place in places:
-        offsets[:, 0] = marks[:, place - 1] + 1 if place else np.append(0, marks[:-1, -1] + 1)
+        np.add(marks[:, place - 1] if place else np.append(-1, marks[:-1, -1]), 1, out=offsets[:, 0], casting="unsafe")
         offsets[:, 1] = marks[:, place]
         cells = pa.Array.from_buffers(pa.string(), 2 * rows - 1, [present, *map(pa.py_buffer, (offsets, block))])
         try:

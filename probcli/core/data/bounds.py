@@ -43,7 +43,9 @@ def _bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
     value = evaluate_arrays(step, inputs)
     error = np.abs(value) * ROUNDING * (0 if expr.name in _EXACT else 1 if expr.name in _CORRECTLY_ROUNDED else 8)
     for name, (operand, doubt) in operands.items():
-        if np.any(doubt):
+        if expr.name == "ln":  # The commonest by far, and its slope is known.
+            error = error + doubt / np.fmax(operand - doubt, 0)
+        elif np.any(doubt):
             up, down = (evaluate_arrays(step, inputs | {name: operand + way * doubt}) for way in (_NUDGE, -_NUDGE))
             change = np.fmax(np.abs(up - value), np.abs(down - value))
             # At a jump, as of floor, or at the edge of a domain, the change does not shrink with the nudge.

@@ -110,7 +110,8 @@ def _joined(pieces: Sequence[tuple[Any, Any]]) -> tuple[Any, Any]:
 def _spread(length: int, stride: int, seed: int) -> Any:
     """One row in every `stride`, at offsets that no cycle in the data keeps step with."""
     steps = np.arange(-(-length // stride))
-    rows = ((steps + (steps + seed) * _GOLDEN % 1) * stride).astype(int)
+    turns = (steps + seed) * _GOLDEN
+    rows = ((steps + turns - np.floor(turns)) * stride).astype(int)
     return rows[rows < length]
 
 
