@@ -79,12 +79,10 @@ class BlockParser:
 
     def parse(self, block: bytes) -> Parsed:
         """Raises `NotPlain` for a block that needs the scanner."""
-        if not self._delimiter.isascii() or len(block) > LINE.most or b"\0" in block:
+        if not self._delimiter.isascii() or len(block) > LINE.most:
             raise NotPlain
         if b"\n" not in block:
             block = block.replace(b"\r", b"\n")
-        if not block.isascii():
-            self._check_text(block)
         if any(_holds(block, sign) for sign in self._signs) and self._odd_line.search(b"\n" + block):
             raise NotPlain
         if self._delimiter == SPACES:
@@ -98,7 +96,7 @@ class BlockParser:
 
     def _in_place(self, block: bytes) -> Parsed | None:
         """Bare numbers are converted where they lie, which saves the third of the time that goes on copying cells."""
-        if not self._bare or b'"' in block:
+        if not self._bare:
             return None
         delimiter, summed = self._delimiter.encode(), self._selection.summed
         found = floats_in_place(block, delimiter, len(self._names), [column.index for column in summed])
@@ -108,6 +106,10 @@ class BlockParser:
         return Parsed(block, delimiter, dict(zip(summed, found, strict=True)), {}, len(found[0]), len(found[0]), None)
 
     def _as_csv(self, block: bytes) -> Parsed:
+        if b"\0" in block:
+            raise NotPlain
+        if not block.isascii():
+            self._check_text(block)
         ends, lines = self._row_ends(block) if b'"' in block and self._delimiter != COUNTED else (None, 0)
         table = self._table(block, quoted=ends is not None)
         if ends is not None and len(ends) != table.num_rows:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -41,10 +40,11 @@ def converted(cells: Any, column: Column, selection: Selection) -> Any:
 
 
 def floats_in_place(block: bytes, delimiter: bytes, width: int, places: Sequence[int]) -> list[Any] | None:
-    """The columns at `places` of unquoted lines, if each line has `width` cells and each of those is a bare numeral."""
-    data = np.frombuffer(block, np.uint8)
-    row = delimiter * (width - 1) + (b"\r\n" if b"\r" in block else b"\n")
-    marks: Any = np.flatnonzero(reduce(np.logical_or, (data == mark for mark in set(row + delimiter))))
+    """The columns at `places`, if they hold bare numerals and each line is `width` cells of ASCII above the comma."""
+    data = np.frombuffer(block, np.int8)
+    row = delimiter * (width - 1) + (b"\r\n" if block.endswith(b"\r\n") else b"\n")
+    # One comparison finds the separators, and also any quote, control character or (being signed) byte past ASCII.
+    marks: Any = np.flatnonzero(data <= ord(","))
     rows = len(marks) // len(row)
     if not rows or data.take(marks).tobytes() != row * rows or marks[-1] != len(data) - 1:
         return None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from math import ceil
 from os import PathLike
 
 from probcli.core.errors import InputError, shorten
@@ -20,6 +21,8 @@ from probcli.inputs.table import Batch, Column, Notes, Table
 _JUDGED_LINES, _JUDGED_BYTES, _FEWEST_LINES = 1_000, 100_000, 12
 # The last block is at least this long, so that totals and footnotes are seen together.
 _TAIL_BYTES = 8_192
+# Memory goes by the rows in a block, so short lines get smaller blocks.
+_BLOCK_ROWS = 65_000
 _DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 
 
@@ -111,8 +114,8 @@ class FileTable(Table):
             yield b"".join(chunks), True
             return
         rest, head = b"", next(chunks)
-        # Memory goes by the rows in a block, so short lines get smaller blocks.
-        size = stream.BLOCK_BYTES // (4 if head.count(b"\n", 0, _JUDGED_BYTES) > _JUDGED_BYTES // 10 else 1)
+        rows = max(head.count(end, 0, stream.BLOCK_BYTES) for end in (b"\n", b"\r"))
+        size = ceil(stream.BLOCK_BYTES / (rows // _BLOCK_ROWS + 1))
         for chunk in chain([head[: 2 * _TAIL_BYTES], head[2 * _TAIL_BYTES :]], chunks):
             for start in range(0, len(chunk), size):
                 piece = chunk[start : start + size]

@@ -16,7 +16,6 @@ from probcli.inputs.columns import NotPlain, array_of, bits_of, check_size
 from probcli.inputs.files import FileTable
 from probcli.inputs.inline import InlineTable
 from probcli.inputs.selection import GROUPS, Picked, Selection
-from probcli.inputs.stream import BLOCK_BYTES
 from probcli.inputs.table import Batch, Column, Table
 
 Digest = TypeVar("Digest")
@@ -131,12 +130,12 @@ def _file_digests(
         return done.digest
 
     # Once glibc has freed a block this large it keeps smaller ones, instead of asking the kernel for each anew.
-    bytes(16 * BLOCK_BYTES)
+    bytes(16 << 20)
     pending: deque[tuple[bytes, bool, Future[_Block[Digest] | None] | None]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
         for number, (block, final) in enumerate(table.blocks()):
             pending.append((block, final, None if final or not number else threads.submit(fast, block)))
-            while len(pending) > (0 if final else 2 * _THREADS):
+            while len(pending) > (0 if final else _THREADS + 1):
                 yield take(*pending.popleft())
 
 
@@ -185,7 +184,8 @@ def _complete(
         values = numbers[column]
         check_size(values)
         absent = np.isnan(values)
-        if rule and not rule.holds_for_all(values[~absent if weights is None else ~absent & (weights != 0)]):
+        unused = absent if weights is None else absent | (weights == 0)
+        if rule and not rule.holds_for_all(values[~unused] if unused.any() else values):
             raise NotPlain
         gaps = gaps | (absent if weights is None else absent & (weights != 0))
     texts = {}

@@ -16,7 +16,8 @@ from probcli.inputs.progress import Progress
 
 # Input up to this size is read exactly.
 SMALL_BYTES = 2 << 20
-BLOCK_BYTES = 1 << 20
+# Threads lose less time to each other on long blocks. A block must stay shorter than `LINE`.
+BLOCK_BYTES = 3 << 19
 _HEAD_BYTES = 2 << 20
 
 LINE = Limit(2_000_000, "characters in a line or quoted cell of a file")
