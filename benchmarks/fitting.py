@@ -39,7 +39,7 @@ def main(rows: int) -> None:
         small, large = write(Path(folder, "small.csv"), rows), write(Path(folder, "large.csv"), rows * GROWTH)
         for family, (column, name, target) in FITS.items():
             ours = f"{PROBCLI} mle {family} -c {family}"
-            cost = measure({"ours": f"{ours} {small}", "scipy": scipy_fit(small, column, name)}, runs=5)
+            cost = measure({"ours": f"{ours} {small}", "scipy": scipy_fit(small, column, name)}, runs=11)
             grown = measure({"ours": f"{ours} {large}"}, runs=1)["ours"]
             report(f"mle {family}, {rows:,} rows, against SciPy", cost["ours"].seconds, cost["scipy"].seconds, target)
             report(f"  time at {GROWTH} times the rows", grown.seconds, cost["ours"].seconds, GROWTH)

@@ -153,6 +153,13 @@ def test_a_late_fault_is_refused_by_its_line(row, words):
         open_source(None, {}).samples(["x"], rules={"x": COUNT})
 
 
+@pytest.mark.parametrize(("label", "words"), [(b"a\0", "NUL"), (b"a\xff", "UTF-8"), (b'"a', "quote")])
+def test_a_late_fault_in_another_column_is_refused_among_bare_numbers(label, words):
+    content = b"g,x\n" + b"a,1\n" * 3000 + label + b",1\n" + b"a,1\n" * 300
+    with engine(True, content, 1024), pytest.raises(InputError, match=f"line 3002.*{words}"):
+        open_source(None, {"encoding": "utf-8"}).samples(["x"])
+
+
 @pytest.mark.parametrize(
     "odd", ["      2 Total", "      1 ", "      4", "", '      3 "open', "     x y", "      1 # a"]
 )

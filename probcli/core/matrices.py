@@ -1,8 +1,8 @@
 """Symmetric matrices of `Number`s, such as covariances and normal equations: exact where their entries are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from probcli.core.errors import Undefined
 from probcli.core.numbers import divide, product, total
@@ -24,8 +24,7 @@ def dot(left: Vector, right: Vector) -> Number:
     return total(a * b for a, b in zip(left, right, strict=True))
 
 
-@dataclass(frozen=True)
-class Factors:
+class Factors(NamedTuple):
     """A = L·D·Lᵀ, which needs no square roots. `lower` holds the rows of L left of its unit diagonal."""
 
     lower: Matrix

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 # Among labels, words such as "none" and signs such as "-" may be meant, so fewer spellings count as missing.
 MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "\\N"})
@@ -60,8 +60,7 @@ def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
 _NUMERALS = {".": _numeral(".", ","), ",": _numeral(",", ".")}
 
 
-@dataclass(frozen=True)
-class Grammar:
+class Grammar(NamedTuple):
     """How a column writes numbers.
 
     `decimal` is "" where nothing settles it. Then a cell must read one way only, except that 1.250 has

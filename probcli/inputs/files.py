@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from math import ceil
 from os import PathLike
@@ -53,7 +52,7 @@ def open_table(
 
     notes = Notes()
     text = sheet_as_csv(b"".join(source.raw()), source.name, sheet, settings, notes)
-    return FileTable(source.name, iter([text]), len(text), replace(settings, delimiter=","), notes)
+    return FileTable(source.name, iter([text]), len(text), settings._replace(delimiter=","), notes)
 
 
 def _flat(names: Iterable[object]) -> tuple[str, ...]:
@@ -82,7 +81,7 @@ class FileTable(Table):
             first = listed.text.encode() if whole else head[len(lines[0].removesuffix(listed.text).encode()) :]
             chunks = listed.one_to_a_line(chain([first], chunks))
             head = b"".join(chunks) if whole else next(chunks)
-            settings = replace(settings, delimiter=NONE, header=False)
+            settings = settings._replace(delimiter=NONE, header=False)
             lines = self._first_lines(head, True)
         for number, line in enumerate(lines, 1):
             if len(line) > LINE.most:

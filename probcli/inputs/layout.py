@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.cells import MISSING_NUMBERS, PLAIN, Grammar, decimal_mark, is_number, is_word, unit_of
@@ -15,8 +16,7 @@ from probcli.inputs.table import COLUMNS, Column, Notes, Row, distinct_names, sp
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """What the options settle. `names` are the columns that they mention."""
 
     delimiter: str | None = None
@@ -35,8 +35,7 @@ class Settings:
         return self.name_a_cell(row) or any(name in map(str, range(2, len(row.cells) + 1)) for name in self.names)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """The data start after `skipped` lines. `heading` is the header's row of cells, to know it if it comes again."""
 
     splitter: Splitter

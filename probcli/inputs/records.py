@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from probcli.inputs.stream import LINE
 
@@ -27,8 +27,7 @@ class OpenQuote(Exception):
         self.at_end = at_end
 
 
-@dataclass(frozen=True)
-class Splitter:
+class Splitter(NamedTuple):
     """`width` is the number of cells that a row should have."""
 
     delimiter: str

@@ -1,7 +1,6 @@
 """The chosen cells of a batch of rows, as exact numbers and labels. Both engines find their errors here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from itertools import compress
@@ -27,8 +26,7 @@ class Picked(NamedTuple):
     groups: Any | None
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """Columns to read as numbers under their rules, and those of the labels, weights and groups, if any."""
 
     table: Table

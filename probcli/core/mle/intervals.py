@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 from probcli.core import operators as ops
 from probcli.core.calculus import sigmoid
@@ -37,8 +38,7 @@ _LOGIT = Operator("logit")
 _INTERVAL = Operator("interval", None, "[#*]", r"\left[#*\right]")
 
 
-@dataclass(frozen=True)
-class Confidence:
+class Confidence(NamedTuple):
     """`side` is "upper" or "lower" for one bound alone, and `method` is --interval, if that was given."""
 
     level: Number

@@ -1,8 +1,8 @@
 """How every fit ends: its estimates in a table and as answers, the measures of fit, and the comparisons."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from probcli.core import operators as ops
 from probcli.core.digits import plain
@@ -36,8 +36,7 @@ def hat(symbol: str) -> str:
     return f"{symbol[0]}\u0302{symbol[1:]}"
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     """`name` is its place under `estimate`, `se`, `low` and `high`."""
 
     name: Path

@@ -1,7 +1,7 @@
 """The scale on which a parameter has no bounds: its logarithm if it is positive, its log-odds if a probability."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from probcli.core.expr import Expr, Num, Operand, as_expr
 from probcli.core.families.parameters import Parameter
@@ -9,8 +9,7 @@ from probcli.core.operators import exp
 from probcli.core.real import Number, Real, real
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """`moved` is θ after a step on this scale; `first` and `second` are the derivatives of that, at a step of 0."""
 
     name: str

@@ -1,8 +1,7 @@
 """The multivariate normal fit: the mean of the rows, and their covariance with divisor n."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from probcli.core import operators as ops
 from probcli.core.data import Sample
@@ -28,8 +27,7 @@ _DISTANCE = Sym("(xᵢ − μ)ᵀC⁻¹(xᵢ − μ)")
 _det = Operator("det")
 
 
-@dataclass(frozen=True)
-class Vectors:
+class Vectors(NamedTuple):
     """The likelihood of rows of several numbers."""
 
     family: Family
