@@ -12,8 +12,10 @@ from typing import NamedTuple
 from unittest import mock
 
 from probcli.cli.main import run as run_cli
+from probcli.core.errors import Limit
 
 ROOT = Path(__file__).parent.parent
+PATIENT = Limit(300, "seconds in a test")
 
 
 class Run(NamedTuple):
@@ -38,7 +40,9 @@ def run(command, stdin="", columns=80):
 
 
 def output(command, stdin="", columns=80):
-    done = run(command, stdin, columns)
+    # Whether an answer is right must not depend on how fast the machine is.
+    with mock.patch("probcli.core.calc.scope.SECONDS", PATIENT), mock.patch("probcli.commands.vary.SECONDS", PATIENT):
+        done = run(command, stdin, columns)
     assert done.status == 0, done.err
     return done.out
 

@@ -1,6 +1,7 @@
 """calc on problems from a first course. The expected values are worked by hand, or are closed forms."""
 
 import math
+from contextlib import nullcontext
 from fractions import Fraction
 
 import mpmath
@@ -8,6 +9,8 @@ import pytest
 from support import answers, close, document, output, refusal, run
 
 import probcli
+from probcli.core.calc.scope import Attempt
+from probcli.core.errors import InputError
 
 
 def calc(problem, *options):
@@ -267,3 +270,15 @@ def test_every_kind_of_step_can_be_shown(form):
     ]
     for problem in problems:
         assert "Answer" in output(calc(problem, "--format", form))
+
+
+@pytest.mark.parametrize(("seconds", "refused_by"), [([2] + [0.001] * 999, None), ([0.1] * 1000, 6)])
+def test_a_slow_pace_is_refused_early_but_one_pause_is_not(seconds, refused_by, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("time.process_time", lambda: sum(clock))
+    tick = Attempt([], started=0).pacer(len(seconds))
+    with pytest.raises(InputError, match="5 seconds") if refused_by else nullcontext():
+        for step in seconds:
+            tick()
+            clock.append(step)
+    assert len(clock) <= refused_by if refused_by else len(clock) == 1001

@@ -78,11 +78,16 @@ class Attempt:
 
     def pacer(self, steps: int) -> Callable[[], None]:
         """To call before each of at least so many steps. It refuses once their pace shows that time will run out."""
-        started, done = time.process_time(), count()
+        started = last = time.process_time()
+        longest, done = 0.0, count(-1)
 
         def tick() -> None:
-            spent, taken = time.process_time() - started, next(done)
-            self.check_time(spent / taken * max(steps - taken, 0) if taken > 1 and spent > _TRIAL_SECONDS else 0)
+            nonlocal last, longest
+            now = time.process_time()
+            last, longest = now, max(longest, now - last)
+            # The longest step does not set the pace: it may have waited for an import or the garbage collector.
+            spent, taken = now - started - longest, next(done)
+            self.check_time(spent / taken * max(steps - taken - 1, 0) if taken > 0 and spent > _TRIAL_SECONDS else 0)
 
         return tick
 
