@@ -200,7 +200,7 @@ def test_layouts(text, reading, values):
         ("x\n1\n", {"sheet": "a"}, ["--sheet"]),
         ("x\n1\n", {"delimiter": "ab"}, ["--delimiter"]),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, ["line 1", "--encoding"]),
-        (gzip.compress(b"x\n1\n2\n")[:-6], {}, ["Cannot read"]),
+        (gzip.compress(b"x\n1\n2\n", mtime=0)[:-6], {}, ["Cannot read"]),
         (b"PK\x03\x04 and no more", {}, ["workbook"]),
         pytest.param("x\n1\n" + "a" * 2_000_001, {}, ["line 3", "limit"], id="long line"),
         pytest.param("1.5," * 20_001 + "\n" + "1.5," * 20_001, {}, ["limit", "20,000"], id="many columns"),
