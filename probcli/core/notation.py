@@ -47,8 +47,8 @@ class Writer:
         parts = [self.operand(call.operator, index, arg) for index, arg in enumerate(args)]
         if call.name == "^" and (raised := self.raised(*parts)):
             return raised
-        if call.name == "*" and isinstance(args[0], Num) and parts[0].isdigit() and _is_letter(args[1]):
-            parts[:2] = [parts[0] + parts[1]]
+        if call.name == "*" and isinstance(args[0], Num) and parts[0].lstrip("-").isdigit() and _is_letter(args[1]):
+            parts[:2] = [("-" if parts[0] == "-1" else parts[0]) + parts[1]]
         if call.name == "/" and " " not in "".join(parts):
             template = template.replace(" ", "")
         if "#" not in template:

@@ -3,7 +3,8 @@
 It makes the tree of `probcli.core.expr`. Names and "quoted labels" become `Sym`, and `f(a, b)` or `f[a, b]`
 a `Call` named f. The other calls are named `+ - * / ^ neg`, `= != < <= > >= in ~`, `and or not`, `set`,
 `|` (whose sides are a `list` if they have commas) and `list` (a top-level `X, Y`).
-A chain such as `2 < X < 5` becomes the `and` of its links, and `A'`, `Aᶜ` and `X not in S` become a `not`.
+A chain such as `2 < X < 5` becomes the `and` of its links, and `A'`, `Aᶜ`, `~A` and `X not in S` become a `not`.
+A bar where an operand is due opens an absolute value, and any other means "given".
 """
 
 import re
@@ -111,6 +112,7 @@ class _Parser:
 
     def expected(self, what: str) -> InputError:
         found = "the end" if self.next.kind == "end" else f"'{self.next.text}'"
+        found += " (twice an absolute value is 2*|X|)" * (found == "'|'")
         return error_at(self.source, self.next.column, f"Expected {what} but found {found}")
 
     def statement(self) -> Expr:
@@ -179,7 +181,7 @@ class _Parser:
             tree = self.expression(Level.POWER)
         elif self.take("√"):
             tree = ops.sqrt(self.expression(Level.ATOM))
-        elif self.take("not"):
+        elif self.take("not") or self.take("~") or self.take("!"):
             tree = ops.negation(self.expression(Level.NOT))
         else:
             tree = self.atom()
@@ -196,6 +198,11 @@ class _Parser:
             return _listed(self.enclosed(")"))
         if self.take("{"):
             return ops.set_of(*self.enclosed("}"))
+        if self.take("|"):
+            inner = self.expression(Level.SUM)
+            if not self.take("|"):
+                raise self.expected("the '|' that closes an absolute value")
+            return ops.absolute(inner)
         token = self.next
         if token.kind not in ("number", "name", "quoted"):
             raise self.expected("a number, a name or a bracket")

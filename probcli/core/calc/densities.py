@@ -5,13 +5,11 @@ from contextlib import suppress
 from copy import copy
 from fractions import Fraction
 
-from probcli.core.calc.areas import integrals, lowered, over_region
-from probcli.core.calc.cases import cells, inner_point
+from probcli.core.calc.cases import inner_point
 from probcli.core.calc.language import Vocabulary
 from probcli.core.calc.laws import Density, Law
 from probcli.core.calc.scope import Scope
 from probcli.core.calc.trees import (
-    ALWAYS,
     IF,
     ONE,
     QUESTIONS,
@@ -25,6 +23,7 @@ from probcli.core.calc.trees import (
     same,
     variables,
 )
+from probcli.core.calc.writing import lowered
 from probcli.core.errors import InputError
 from probcli.core.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.numbers import is_finite
@@ -91,20 +90,14 @@ def read_density(vocabulary: Vocabulary, scope: Scope, names: Sequence[str], cal
         case _:
             raise InputError(f"{_USAGE} LOW must be below HIGH.")
     measure = Density(own, formula, region, normalised=False)
-    alone = Scope(dict.fromkeys(own, measure), scope.attempt)
     try:
-        area = alone.mean(ONE).value
+        found = scope.area(measure, "area" if len(own) == 1 else "volume")
     except Diverges:
         raise Diverges("The formula's integral diverges, so no constant makes it a density.") from None
-    if _is_negative_somewhere(alone, measure):
+    if _is_negative_somewhere(Scope(dict.fromkeys(own, measure), scope.attempt), measure):
         raise InputError("The formula is below 0 on part of its range, and a density cannot be.")
-    if same(area, 0):
+    if same(found.value, 0):
         raise InputError("The formula's integral is 0, so no constant makes it a density.")
-    pieces = cells(IF(region, formula, 0), own[0], -INF, INF, whole=False)
-    shown = integrals(measure, pieces) if len(own) == 1 else [over_region([measure], ONE, ALWAYS)]
-    found = scope.record(
-        "area", "Area under the formula" if len(own) == 1 else "Volume under the formula", area, *shown
-    )
     density = fold(Num((1 / found).value) * formula)
     remark = say("So the density is {}.", lowered(density))
     scope.work.let(constant, 1 / found, "The constant that makes it 1", remark=remark)

@@ -151,7 +151,7 @@ def _poisson_moment(k: int, rate: Expr) -> Expr:
 
 def _normal_moment(k: int, mu: Expr, sigma: Expr) -> Expr:
     def term(j: int) -> tuple[Expr, ...]:
-        return (*[mu ** (k - j)] * (j < k), *[(sigma**2) ** (j // 2)] * (j > 0))
+        return (*[mu ** (k - j)] * (j < k), *[sigma**j] * (j > 0))
 
     pairings = {j: ops.choose(k, j).value * product_of(range(1, j, 2)).value for j in range(0, k + 1, 2)}
     return combination((count, *term(j)) for j, count in pairings.items())

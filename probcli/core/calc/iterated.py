@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 
 from probcli.core import operators as ops
 from probcli.core.calc import series
-from probcli.core.calc.areas import density_of, dummy, integrals, over_region, sums
 from probcli.core.calc.cases import Cell, boundaries, cells, narrowed, ranges, shadows, switches
 from probcli.core.calc.enumeration import OUTCOMES
 from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, given, involved, is_continuous
@@ -35,10 +35,13 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
+from probcli.core.calc.writing import density_of, dummy, integrals, lowered, over_region, sums
 from probcli.core.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
 from probcli.core.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
 from probcli.core.quadrature import Diverges, integrate
 from probcli.core.real import Number, Real, precision, real
+from probcli.core.solution import Block
+from probcli.core.solution import Table as Grid
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
 _OUTER_DIGITS, _INNER_DIGITS, _TWO_TAILED_DIGITS = 15, 11, 8
@@ -46,6 +49,11 @@ _OUTER_DIGITS, _INNER_DIGITS, _TWO_TAILED_DIGITS = 15, 11, 8
 _MOST_DIGITS = 300
 _MOST_SHOWN, _MOST_PERIOD, _MOST_INNER, _FEWEST_NODES = 3, 12, 5, 60
 _REGULAR = (*ASSOCIATIVE, *COMPARISONS, "-", "neg", "/", "^", "abs", "not", "if", "I")
+_TERMS_SHOWN = 8
+
+Factor = Callable[[int], Number]
+# A range of whole numbers, and what multiplies the probability of each.
+Stretch = tuple[Number, Number, Factor]
 
 
 def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
@@ -126,6 +134,7 @@ def _over_range(scope: Scope, goal: Goal, law: Named | Density) -> Sym:
         laws |= {other: Density((other,), ONE, ALWAYS, normalised=False) for other in partners}
     whole, found = not is_continuous(law), list[Cell]()
     values: list[Number] = []
+    summed: list[Stretch] = []
     for cell in cells(tree, name, *law.span(name), whole):
         measures = [other for other, each in laws.items() if isinstance(each, Density) and not each.normalised]
         others = [
@@ -148,10 +157,13 @@ def _over_range(scope: Scope, goal: Goal, law: Named | Density) -> Sym:
             box = {other: each.span(other) for other, each in inner.items()}
             for low, high in ranges(cell.low, cell.high, [*points, *law.landmarks], whole):
                 part = narrowed(cell.tree, box | {name: (low, high)})
-                values.append(_series(scope, law, Cell(low, high, part), inner) if part != ZERO else 0)
+                if part != ZERO:
+                    value, g = _series(scope, law, Cell(low, high, part), inner)
+                    values.append(value)
+                    summed.append((low, high, g))
         else:
             values.append(_integral(scope, law, cell, inner, points))
-    return _shown(scope, goal, law, found, total(values))
+    return _shown(scope, goal, law, found, total(values), summed)
 
 
 def _too_many() -> NoMethod:
@@ -177,14 +189,15 @@ def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls:
     return at
 
 
-def _series(scope: Scope, law: Named, cell: Cell, inner: dict[str, Law]) -> Number:
+def _series(scope: Scope, law: Named, cell: Cell, inner: dict[str, Law]) -> tuple[Number, Factor]:
     if len(inner) > 1 and not is_finite(cell.high):
         raise _too_many()
     period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
     is_summed = law.has_moments and (is_finite(cell.high) or not period)  # A recurrence needs few terms.
     bulk = 8 * sqrt(law.distribution.variance() or 0) if is_summed else 0
-    g = _function(scope, law.names[0], cell.tree, inner, floor(min(cell.high - cell.low, bulk, series.TERMS.most)))
-    return series.expectation(law.distribution, g, cell.low, cell.high, unpacked(cell.tree)[0] == ONE, period)
+    calls = floor(min(cell.high - cell.low, bulk, series.TERMS.most))
+    g = cache(_function(scope, law.names[0], cell.tree, inner, calls))
+    return series.expectation(law.distribution, g, cell.low, cell.high, unpacked(cell.tree)[0] == ONE, period), g
 
 
 def _period(tree: Expr) -> int | None:
@@ -247,7 +260,9 @@ def _as_decimal(node: Expr) -> Expr | None:
     return Num(real(node.number)) if isinstance(node, Num) else None
 
 
-def _shown(scope: Scope, goal: Goal, law: Named | Density, found: Sequence[Cell], value: Number) -> Sym:
+def _shown(
+    scope: Scope, goal: Goal, law: Named | Density, found: Sequence[Cell], value: Number, summed: Sequence[Stretch]
+) -> Sym:
     name, alone = law.names[0], goal.law is not None
     method = "quadrature" if is_continuous(law) else "a series"
     scope.use(method)
@@ -258,7 +273,10 @@ def _shown(scope: Scope, goal: Goal, law: Named | Density, found: Sequence[Cell]
     subject = goal.g if goal.event == ALWAYS else goal.g * INDICATOR(tidy(goal.event))
     rest = Label(written(ask(P, goal.event, given=case) if goal.g == ONE else ask(E, subject, given=case)))
     pieces = found if alone else [cell._replace(tree=rest) for cell in found]
-    if not is_continuous(law):
+    if isinstance(law, Named) and law.family.discrete:
+        if summed:
+            factor = lowered(tidy(subject if goal.g != ONE else INDICATOR(goal.event))) if alone else rest
+            scope.work.show(lambda: _first_terms(law, factor, summed, value))
         title = "Sum the series" if alone else f"Law of total {'probability' if goal.g == ONE else 'expectation'}"
         return scope.record(goal.name, title, value, *sums(law, pieces))
     if isinstance(law, Density):
@@ -266,3 +284,20 @@ def _shown(scope: Scope, goal: Goal, law: Named | Density, found: Sequence[Cell]
         return scope.record(goal.name, "Integrate numerically", value, *chain)
     title = "Integrate numerically" if alone else f"Condition on {name}, and integrate numerically"
     return scope.record(goal.name, title, value, *integrals(law, pieces), remark=density_of(law))
+
+
+def _first_terms(law: Named, factor: Expr, summed: Sequence[Stretch], value: Number) -> Block:
+    """A few terms from around the mode, and what all the others add."""
+    start = min(law.distribution.mode() or 0, summed[-1][1]) - _TERMS_SHOWN // 2
+    firsts = [(floor(max(low, start)), high, g) for low, high, g in summed]
+    places = [(k, g) for first, high, g in firsts for k in range(first, first + _TERMS_SHOWN) if k <= high]
+    rows: list[tuple[int, Number, Number, Number]] = []
+    for k, g in places[:_TERMS_SHOWN]:
+        if weight := law.distribution.density(k):
+            rows.append((k, weight, g(k), weight * g(k)))
+    x = dummy(law.names[0])
+    header = (x, Sym(written(P(ops.equals(Sym(law.names[0]), x)))), factor, "Term")
+    has_more = total(high - low + 1 for low, high, _ in summed) > len(rows)
+    rest = value - total(row[-1] for row in rows)
+    others = [("all others", "", "", "negligible" if isinstance(rest, Real) and rest.may_be_zero else rest)] * has_more
+    return Grid("The terms of the sum", header, (*rows, *others), ("Total", "", "", value))

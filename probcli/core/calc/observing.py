@@ -6,7 +6,8 @@ from probcli.core import operators as ops
 from probcli.core.calc.laws import Density, Law, Named, given, is_continuous
 from probcli.core.calc.polynomials import Polynomial
 from probcli.core.calc.scope import Scope
-from probcli.core.calc.trees import ONE, fold, written
+from probcli.core.calc.trees import fold, written
+from probcli.core.calc.writing import dummies, lowered
 from probcli.core.errors import Undefined
 from probcli.core.expr import Call, Expr, Num, Sym
 from probcli.core.families.distribution import Distribution
@@ -58,13 +59,14 @@ def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
         others = tuple(other for other in law.names if other != name)
         formula, region = fold(law.formula, known), fold(law.region, known)
         measure = Density(others, formula, region, normalised=False)
-        area = Scope(dict.fromkeys(others, measure), scope.attempt, inner=scope.inner).mean(ONE).value
-        if not area:
+        marginal = scope.area(measure, f"f({scope.name(event)})")
+        if not marginal.value:
             raise impossible(event)
-        marginal = scope.record(
-            f"f({written(event)})", "Marginal density", area, remark="The joint density, integrated over the rest."
-        )
-        rest |= dict.fromkeys(others, Density(others, fold(formula / marginal.value), region))
+        density = fold(Num(divide(1, marginal.value)) * formula)
+        if scope.shown:
+            symbol = f"f({', '.join(x.name for x in dummies(others))} | {written(event)})"
+            scope.work.state("Conditional density", symbol, lowered(formula) / marginal, lowered(density))
+        rest |= dict.fromkeys(others, Density(others, density, region))
     return Observation(rest, known)
 
 

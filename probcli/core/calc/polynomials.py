@@ -13,6 +13,8 @@ from probcli.core.numbers import divide, floor, is_whole
 from probcli.core.real import Number, Real
 
 Monomial: TypeAlias = frozenset[tuple[Expr, int]]
+# A coefficient and its factors.
+Term: TypeAlias = tuple[Number, *tuple[Expr, ...]]
 
 CONSTANT: Monomial = frozenset()
 _MOST_DEGREE, _MOST_PRODUCTS = 60, 20_000
@@ -121,8 +123,8 @@ def factors_of(monomial: Monomial) -> list[Expr]:
     return [atom if power == 1 else atom**power for atom, power in ordered]
 
 
-def combination(terms: Iterable[tuple[Number, *tuple[Expr, ...]]]) -> Expr:
-    """A sum as one writes it, of terms that are a coefficient and its factors: no `1·`, and no `+ −`."""
+def combination(terms: Iterable[Term]) -> Expr:
+    """A sum as one writes it: no `1·`, and no `+ −`."""
     signed: list[Expr] = []
     for coefficient, *factors in terms:
         size = -coefficient if coefficient < 0 else coefficient

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from operator import add
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from probcli.core.calc.cases import Branch
 from probcli.core.calc.polynomials import Polynomial
@@ -26,6 +26,18 @@ Function: TypeAlias = dict[tuple[tuple[int, ...], Linear], Number]
 Region: TypeAlias = frozenset[Linear]
 
 _MOST_PRODUCTS = 150_000
+
+
+class Strip(NamedTuple):
+    """One integral over the variable at `axis`, where the others are in `rest`. A limit of None is infinite."""
+
+    axis: int
+    rest: Region
+    low: Linear | None
+    high: Linear | None
+    integrand: Function
+    primitive: Function
+    result: Function
 
 
 def _not_flat() -> NoMethod:
@@ -83,6 +95,7 @@ class Integral:
         self.no_powers = (0,) * len(names)
         self.flat: Linear = (0,) * (len(names) + 1)
         self.products = 0
+        self.strips: list[Strip] = []
 
     def over(self, branches: Iterable[Branch], bounds: Sequence[Expr]) -> Number:
         """The sum of each branch's integral, where the `bounds` are above 0 too. Raises `NoMethod`."""
@@ -92,11 +105,13 @@ class Integral:
             for region, function in parts:
                 if region is not None:
                     merged[region].append(function)
-            parts = [
-                part
+            strips = [
+                strip
                 for region, functions in merged.items()
-                for part in self.eliminate(index, region, _summed(term for f in functions for term in f.items()))
+                for strip in self.eliminate(index, region, _summed(term for f in functions for term in f.items()))
             ]
+            self.strips += strips
+            parts = [(strip.rest, strip.result) for strip in strips]
         constant = _summed(term for _, function in parts for term in function.items())
         return total(coefficient * exp(exponent[-1]) for (_, exponent), coefficient in constant.items())
 
@@ -145,8 +160,8 @@ class Integral:
         if self.products > _MOST_PRODUCTS:
             raise _not_flat()
 
-    def eliminate(self, index: int, region: Region, function: Function) -> Iterator[tuple[Region | None, Function]]:
-        """Integrate over one variable: a part for each choice of the greatest lower bound and the least upper one."""
+    def eliminate(self, index: int, region: Region, function: Function) -> Iterator[Strip]:
+        """Integrate over one variable: a strip for each choice of the greatest lower bound and the least upper one."""
 
         def bounds(sign: int) -> list[Linear]:
             return [
@@ -164,8 +179,9 @@ class Integral:
                 sides += [_minus(other, high) for other in highs if high and other != high]
                 self.spend(5 * len(region))
                 if (part := _region([*rest, *sides, *([_minus(high, low)] if low and high else [])])) is not None:
-                    yield part, self.at(index, primitive, high, 1)
-                    yield part, {key: -value for key, value in self.at(index, primitive, low, -1).items()}
+                    below = ((key, -value) for key, value in self.at(index, primitive, low, -1).items())
+                    result = _summed([*self.at(index, primitive, high, 1).items(), *below])
+                    yield Strip(index, part, low, high, function, primitive, result)
 
     def primitive(self, index: int, function: Function) -> Iterator[tuple[tuple[tuple[int, ...], Linear], Number]]:
         for (powers, exponent), coefficient in function.items():

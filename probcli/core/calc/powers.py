@@ -8,15 +8,14 @@ from typing import TypeAlias
 from probcli.core.calc.cases import Cell
 from probcli.core.calc.polynomials import Polynomial, combination
 from probcli.core.calc.trees import NoMethod, same
-from probcli.core.expr import Call, Expr, Level, Num, Operator, Sym, sum_of
+from probcli.core.calc.writing import BETWEEN, added
+from probcli.core.expr import Call, Expr, Num, Sym
 from probcli.core.numbers import divide, is_finite, power, total
 from probcli.core.operators import ln
 from probcli.core.real import Number, Real
 
 # Coefficients by exponent.
 Powers: TypeAlias = dict[Fraction, Number]
-
-_BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
 
 
 def _no_rule() -> NoMethod:
@@ -78,5 +77,5 @@ def by_power_rule(found: Sequence[Cell], x: Sym) -> tuple[Number, Expr]:
                 first, last = (power(end, k + 1) if is_finite(end) else 0 for end in (low, high))
                 values.append(divide(c * (last - first), k + 1))
                 terms.append((divide(c, k + 1), x ** (k + 1) if k else x))
-        shown.append(_BETWEEN(combination(terms), low, high))
-    return total(values), sum_of(shown)
+        shown.append(BETWEEN(combination(terms), low, high))
+    return total(values), added(shown)

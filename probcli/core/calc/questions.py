@@ -6,7 +6,18 @@ from functools import cache, partial
 from itertools import combinations, product
 
 from probcli.core import operators as ops
-from probcli.core.calc import areas, closure, copies, enumeration, extremes, hierarchy, identities, iterated, rounding
+from probcli.core.calc import (
+    areas,
+    closure,
+    copies,
+    enumeration,
+    exact_integrals,
+    extremes,
+    hierarchy,
+    identities,
+    iterated,
+    rounding,
+)
 from probcli.core.calc.laws import Row, Table, involved
 from probcli.core.calc.observing import impossible, observe
 from probcli.core.calc.polynomials import Polynomial, combination
@@ -46,7 +57,7 @@ METHODS: Sequence[Method] = (
     enumeration.enumeration,
     hierarchy.by_formulas,
     rounding.by_rounding,
-    areas.exact_integral,
+    exact_integrals.exact_integral,
     extremes.as_one_variable,
     closure.squares,
     iterated.by_conditioning,

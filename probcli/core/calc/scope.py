@@ -143,6 +143,12 @@ class Scope:
     def chance(self, event: Expr) -> Sym:
         return self.mean(ONE, event)
 
+    def area(self, measure: Density, name: str) -> Sym:
+        """The integral of a formula over its region, with the steps on this scope's page."""
+        laws = dict.fromkeys(measure.names, measure)
+        alone = Scope(laws, self.attempt, self.work if self.shown else None, self.inner)
+        return alone._solve(Goal(ONE, ALWAYS, name, [measure]))
+
     def _solve(self, goal: Goal) -> Sym:
         reason: InputError = NoMethod("No method covers this problem.")
         for method in self.attempt.methods:

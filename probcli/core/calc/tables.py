@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
-from probcli.core.calc.areas import lowered
 from probcli.core.calc.densities import read_formula
 from probcli.core.calc.language import Vocabulary
 from probcli.core.calc.laws import Row, Table
 from probcli.core.calc.scope import Scope
 from probcli.core.calc.trees import Value, compiled, defined, literal, quick, same, variables, written
+from probcli.core.calc.writing import lowered
 from probcli.core.digits import plain
 from probcli.core.errors import InputError, Limit
 from probcli.core.expr import Call, Sym

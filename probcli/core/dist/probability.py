@@ -24,7 +24,7 @@ _LEAST_COMPLEMENT = Fraction(1, 10**6)
 def at_point(work: Work, distribution: Distribution, x: Number, variable: str = "X", answer: str = "") -> Sym:
     """The pmf or the density at x."""
     discrete = distribution.family.discrete
-    symbol = chance(Event(x, x), variable) if discrete else f"f({text_of(x)})"
+    symbol = chance(Event(x, x), variable) if discrete else f"f({text_of(Num(x) if isinstance(x, Real) else x)})"
     if not distribution.takes(x):
         return work.let(symbol, 0, "Outside the support", answer, say("{} never takes this value.", Sym(variable)))
     if not discrete and distribution.density(x) == INF:

@@ -1,0 +1,123 @@
+"""Integrals in closed form, with their limits and antiderivatives, one variable at a time."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from probcli.core import operators as ops
+from probcli.core.calc.cases import branches, cells
+from probcli.core.calc.laws import Density, Law, Named, is_continuous
+from probcli.core.calc.polynomials import Term, combination, factors_of
+from probcli.core.calc.polytopes import Function, Integral, Linear, Region, Strip
+from probcli.core.calc.powers import by_power_rule
+from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.trees import IF, NoMethod, all_of, fold, relation, tidy
+from probcli.core.calc.writing import BETWEEN, added, density_symbol, dummies, integrals, lowered, over_region
+from probcli.core.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.families.event import Event
+from probcli.core.numbers import is_finite
+from probcli.core.real import INF, Number
+from probcli.core.solution import Phrase, say
+from probcli.core.work import listed
+
+# Past these the antiderivatives would hide the answer.
+_MOST_STRIPS, _MOST_TERMS = 8, 12
+
+
+def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
+    laws = [law for law in goal.laws if isinstance(law, Named | Density) and is_continuous(law)]
+    if len(laws) < len(goal.laws):
+        return None
+    names = [name for law in laws for name in law.names]
+    region = all_of([*(law.region for law in laws if isinstance(law, Density)), goal.event])
+    tree = fold(IF(region, product_of([goal.g, *(law.formula for law in laws)]), 0))
+    shown: list[Expr] = []
+    if len(names) == 1:
+        found = cells(tree, names[0], *laws[0].span(names[0]), whole=False)
+        shown = integrals(Law((names[0],)), found)
+        with suppress(NoMethod):
+            value, primitives = by_power_rule(found, *dummies(names))
+            scope.use("exact integration")
+            return scope.record(goal.name, "Integrate", value, *shown, primitives)
+    named = [law for law in laws if isinstance(law, Named)]
+    integral = Integral(names, scope.attempt.check_time)
+    for law in named:  # A density that does not fit is found out before the cases are.
+        if law.family.name != "laplace":
+            integral.function(fold(law.formula))
+    bounds = [
+        side * (Sym(law.names[0]) - end)
+        for law in named
+        for side, end in zip((1, -1), law.span(), strict=True)
+        if is_finite(end)
+    ]
+    value = integral.over(branches(tree), bounds)
+    scope.use("exact integration")
+    if not scope.shown:
+        return Sym("", value)
+    strips = integral.strips
+    is_short = 0 < len(strips) <= _MOST_STRIPS and all(len(strip.primitive) <= _MOST_TERMS for strip in strips)
+    if len(names) == 1:
+        return scope.record(goal.name, "Integrate", value, *shown, *(_Page(names).chain(strips)[1:] * is_short))
+    whole, remark = over_region(laws, goal.g, goal.event), _densities(named)
+    if not is_short:
+        return scope.record(goal.name, "Integrate over the region", value, whole, remark=remark)
+    scope.work.state("The integral over the region", goal.name, whole, remark=remark)
+    return _Page(names).iterated(scope, goal.name, strips, value)
+
+
+def _densities(named: Sequence[Named]) -> Phrase | None:
+    def density(law: Named) -> Phrase:
+        support = Event(*law.span(), low_open=True, high_open=True).text(dummies(law.names)[0].name)
+        return say("{} = {} for {}", density_symbol(law), lowered(fold(law.formula)), Sym(support))
+
+    return say("{}.", listed([*map(density, named)], 3)) if named else None
+
+
+class _Page:
+    """The strips of an integral as formulas."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.symbols = dummies(names)
+
+    def iterated(self, scope: Scope, name: str, strips: Sequence[Strip], value: Number) -> Sym:
+        for strip in strips:
+            if strip.axis:
+                title, where = f"Integrate over {self.symbols[strip.axis].name}", self.region(strip.rest)
+                scope.work.state(title, *self.chain([strip]), remark=say("For {}.", where) if strip.rest else None)
+        last = [strip for strip in strips if not strip.axis]
+        return scope.record(name, f"Integrate over {self.symbols[0].name}", value, *self.chain(last))
+
+    def chain(self, strips: Sequence[Strip]) -> list[Expr]:
+        """The integrals, their antiderivatives, and what those come to."""
+        limits = [(self.limit(strip.low, -INF), self.limit(strip.high, INF)) for strip in strips]
+        pairs = list(zip(strips, limits, strict=True))
+        return [
+            added(ops.integral(self.function(s.integrand), self.symbols[s.axis], *ends) for s, ends in pairs),
+            added(BETWEEN(self.function(strip.primitive), *ends) for strip, ends in pairs),
+            sum_of(self.function(strip.result) for strip in strips),
+        ]
+
+    def limit(self, bound: Linear | None, endless: Number) -> Expr:
+        return Num(endless) if bound is None else self.linear(bound)
+
+    def linear(self, form: Linear) -> Expr:
+        terms: list[Term] = [(form[-1],), *zip(form, self.symbols, strict=False)]
+        return combination(sorted((term for term in terms if term[0]), key=lambda term: (term[0] < 0, len(term) < 2)))
+
+    def function(self, function: Function) -> Expr:
+        def term(powers: tuple[int, ...], exponent: Linear) -> list[Expr]:
+            monomial = frozenset((symbol, k) for symbol, k in zip(self.symbols, powers, strict=True) if k)
+            return [*factors_of(monomial), *([ops.exp(self.linear(exponent))] if any(exponent) else [])]
+
+        order = sorted(function, key=lambda key: (any(key[1]), sum(key[0]), key[0][::-1]))
+        return combination((function[key], *term(*key)) for key in order)
+
+    def region(self, region: Region) -> Expr:
+        """Each side as a bound on its last variable, the lower ones first."""
+        bounds = []
+        for side in region:
+            index = max(i for i, slope in enumerate(side[:-1]) if slope)
+            bound = self.linear(tuple(Fraction(-entry, side[index]) * (i != index) for i, entry in enumerate(side)))
+            x = self.symbols[index]
+            bounds.append(((index, side[index] < 0, side), (bound, x) if side[index] > 0 else (x, bound)))
+        return tidy(all_of(relation(low, "<", high) for _, (low, high) in sorted(bounds, key=lambda bound: bound[0])))

@@ -1,0 +1,81 @@
+"""Sums and integrals as they are shown. Nothing here is computed."""
+
+from collections.abc import Iterable, Sequence
+
+from probcli.core import operators as ops
+from probcli.core.calc.cases import Cell
+from probcli.core.calc.laws import Density, Law, Named
+from probcli.core.calc.scope import unpacked
+from probcli.core.calc.trees import ALWAYS, INDICATOR, ONE, Label, P, all_of, swapped, tidy, variables, written
+from probcli.core.expr import Expr, Level, Operator, Sym, product_of, sum_of
+from probcli.core.solution import Phrase, say
+
+BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
+_SUM = Operator(
+    "Σ", None, "Σ #1 for #2 from #3 to #4", r"\sum_{#2 = #3}^{#4} #1", Level.SUM, (Level.NEGATION, Level.ANY)
+)
+_OVER = Operator("∬", None, "∫ #1 #2 over #3", r"\int_{#3} #1 \, #2", Level.SUM, (Level.NEGATION, Level.ANY))
+_PIECES = Operator("pieces", None, " + ", " + ", Level.SUM, (Level.NEGATION,))
+
+
+def added(pieces: Iterable[Expr]) -> Expr:
+    """A sum whose terms are bracketed, so that an upper limit does not run into the next one."""
+    terms = list(pieces)
+    return _PIECES(*terms) if len(terms) > 1 else sum_of(terms)
+
+
+def lowered(tree: Expr) -> Expr:
+    """Under an integral or a sum, X is written x."""
+    names = variables(tree)
+    return swapped(tree, dict(zip(map(Sym, names), dummies(names), strict=True)))
+
+
+def dummies(names: Sequence[str]) -> list[Sym]:
+    """The names stay as they are if two of them would look alike."""
+    lower = [*map(dummy, names)]
+    return lower if len(set(lower)) == len(lower) else [*map(Sym, names)]
+
+
+def dummy(name: str) -> Sym:
+    return Sym(name.lower() if name.isalnum() else "t")
+
+
+def density_symbol(law: Law) -> Expr:
+    return Label(f"f({dummy(law.names[0]).name})")
+
+
+def density_of(law: Named) -> Phrase:
+    return say("{} is the density of {}.", Sym("f"), law.distribution.written if law.has_moments else Sym(law.names[0]))
+
+
+def integrals(law: Law, found: Sequence[Cell]) -> list[Expr]:
+    """For print: the integral over each cell. A family's density is written f."""
+    x = dummy(law.names[0])
+    weight = [density_symbol(law)] if isinstance(law, Named) else []
+    terms = [
+        ops.integral(product_of([*[lowered(tidy(tree))] * (tree != ONE or not weight), *weight]), x, low, high)
+        for low, high, tree in found
+    ]
+    return [added(terms)] if terms else []
+
+
+def sums(law: Law, found: Sequence[Cell]) -> list[Expr]:
+    """For print: the sum over each cell."""
+    x = dummy(law.names[0])
+    weight = Label(written(P(ops.equals(Sym(law.names[0]), x))))
+    terms = [_SUM(product_of([*_factors(tree), weight]), x, low, high) for low, high, tree in found]
+    return [added(terms)] if terms else []
+
+
+def _factors(tree: Expr) -> list[Expr]:
+    g, event = unpacked(tree)
+    return [lowered(part) for part in (g, INDICATOR(tidy(event))) if part not in (ONE, INDICATOR(ALWAYS))]
+
+
+def over_region(laws: Sequence[Law], g: Expr, event: Expr) -> Expr:
+    """For print: an integral in several variables."""
+    weights = [law.formula if isinstance(law, Density) else density_symbol(law) for law in laws]
+    region = all_of([event, *(law.region for law in laws if isinstance(law, Density))])
+    integrand = product_of(factor for factor in (g, *weights) if factor != ONE)
+    steps = Sym(" ".join(f"d{dummy(name).name}" for law in laws for name in law.names))
+    return _OVER(lowered(integrand), steps, lowered(tidy(region)) if region != ALWAYS else Sym("all values"))
