@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,6 +6,10 @@ import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("support")
+
+# As the entry point does, for speed.
+gc.set_threshold(200_000)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Seeded and quick. HYPOTHESIS_PROFILE=long is for a thorough run by hand.
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
