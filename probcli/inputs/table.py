@@ -113,7 +113,7 @@ class Table(ABC):
             value = rule.words.get(cell.lower())
         elif value is None:
             raise InputError(f"'{shorten(cell)}' {column.grammar.complaint(cell)}" if cell else "The cell is empty.")
-        if value is None or (rule and not rule.holds(_number(value))):
+        if value is None or (rule and not rule.holds(value)):
             raise InputError(f"'{shorten(cell)}' is not {rule.what if rule else 'a number'}.")
         return value
 

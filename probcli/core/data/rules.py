@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from probcli.core.numbers import is_whole, to_float
-from probcli.core.real import Number
+from probcli.core.real import Number, Real
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class Rule:
     whole: bool = False
     words: Mapping[str, int] = field(default_factory=dict, compare=False)
 
-    def holds(self, value: Number) -> bool:
+    def holds(self, datum: Number | Decimal) -> bool:
+        # Comparing a cell as a decimal is exact too, and far quicker than as a fraction.
+        value = Real(datum) if isinstance(datum, Decimal) else datum
         if self.low is not None and (value <= self.low if self.open_low else value < self.low):
             return False
         if self.high is not None and (value >= self.high if self.open_high else value > self.high):

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import accumulate
+from operator import itemgetter
 
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import X
@@ -109,11 +110,11 @@ def _histogram(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
     sums = likelihood.sums
     if not _drawable(*map(to_float, sums.extremes)):
         return None
-    values, weights = zip(*sorted(sums.sample.sketch(sums.column)), strict=True)
-    passed = list(accumulate(weights))
-    lower, upper = (values[bisect_left(passed, passed[-1] * share)] for share in (0.25, 0.75))
+    points = sorted(sums.sample.sketch(sums.column), key=itemgetter(0))
+    passed = list(accumulate(weight for _, weight in points))
+    lower, upper = (points[bisect_left(passed, passed[-1] * share)][0] for share in (0.25, 0.75))
     reach = _FENCE * (upper - lower) or math.inf
-    kept = [(x, weight) for x, weight in zip(values, weights, strict=True) if lower - reach <= x <= upper + reach]
+    kept = [point for point in points if lower - reach <= point[0] <= upper + reach]
     low, high = kept[0][0], kept[-1][0]
     if not _drawable(low, high):
         return None
@@ -123,7 +124,7 @@ def _histogram(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
     formula = Program([fitted.formula(fitted.family.density, X)], {})
     curve = _curve(lambda x: formula.run(x)[0] if fitted.takes(x) else 0, grid)
     series = bars, Series("fit", "curve", grid, curve)
-    outliers = ", outliers not drawn" * (len(kept) < len(values))
+    outliers = ", outliers not drawn" * (len(kept) < len(points))
     return Chart(f"The fitted {likelihood.family.name} over the data{outliers}", sums.column, "density", series)
 
 
