@@ -50,6 +50,13 @@ _INFIX |= {name: ops.RELATIONS[name] for name in ("=", "!=", "<", "<=", ">", ">=
 _INFIX["not in"] = _NOT_IN = ops.infix("not in", "∉", r"\notin", Level.RELATION)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _EXPONENTS = {"²": "2", "³": "3", "⁴": "4"}
+_HINTS = {
+    "|": "A bar after a number means 'given'. Twice an absolute value is 2*|X|.",
+    "[": "Write a range as 0 <= X <= 1, and a set as {1, 2}.",
+    ";": "Give each statement as an argument of its own.",
+    "mod": "Write a remainder as mod(X, 2). An even X has mod(X, 2) = 0.",
+    "is": "Write an event with = or <. An even X has mod(X, 2) = 0.",
+}
 
 
 class _Token(NamedTuple):
@@ -112,8 +119,10 @@ class _Parser:
 
     def expected(self, what: str) -> InputError:
         found = "the end" if self.next.kind == "end" else f"'{self.next.text}'"
-        found += " (twice an absolute value is 2*|X|)" * (found == "'|'")
-        return error_at(self.source, self.next.column, f"Expected {what} but found {found}")
+        error = error_at(self.source, self.next.column, f"Expected {what} but found {found}")
+        after_percent = self.tokens[self.position - 1].text == "%" and self.next.kind == "number"
+        hint = _HINTS.get("mod" if after_percent else self.next.text)
+        return InputError(f"{error}\n{hint}") if hint else error
 
     def statement(self) -> Expr:
         tree = _listed(self.items())
@@ -217,6 +226,8 @@ class _Parser:
         return self.call(token, [] if self.take(_CLOSERS[opener]) else self.enclosed(_CLOSERS[opener]))
 
     def call(self, name: _Token, arguments: list[Expr]) -> Expr:
+        if name.text == "C" and len(arguments) == 2:
+            return ops.choose(*arguments)
         if name.text.lower() not in ops.FUNCTIONS:
             return Operator(name.text)(*arguments)
         function, least, most = ops.FUNCTIONS[name.text.lower()]

@@ -16,6 +16,8 @@ Formula: TypeAlias = Callable[..., Expr]
 # The same, but it may look at the parameters' values, and gives None where the quantity is undefined.
 Property: TypeAlias = Callable[..., Operand | None]
 
+_GREEK = {"α": "alpha", "β": "beta", "λ": "lambda", "μ": "mu", "µ": "mu", "σ": "sigma", "σ²": "variance"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
@@ -98,10 +100,10 @@ class Family:
 
     def spelling(self, name: str) -> tuple[Parameter, Form]:
         """The parameter that a name sets, and the form in which: `var` gives the normal's sd, as a variance."""
-        spellings = self.spellings
-        if name.lower() not in spellings:
+        spellings, key = self.spellings, _GREEK.get(name, name.lower())
+        if key not in spellings:
             raise unknown(f"{self.name} parameter", name, spellings)
-        return spellings[name.lower()]
+        return spellings[key]
 
     def counted(self, counting: str) -> Family:
         """This family with X counting `trials` or `failures`."""
