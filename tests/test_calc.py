@@ -5,7 +5,9 @@ from contextlib import nullcontext
 from fractions import Fraction
 
 import mpmath
+import numpy as np
 import pytest
+from scipy import stats
 from support import answers, close, document, output, refusal, run
 
 import probcli
@@ -34,7 +36,8 @@ EXACT = {
     "C, D ~ coin; P(C = H and D = H | C = H or D = H); P(C = D)": "1/3 1/2",
     "A, B ~ urn(red=3, blue=2); P(A = red, B = red); P(A = red | B = blue)": "3/10 3/4",
     "X ~ hypergeometric(population=52, successes=4, draws=5); P(X >= 1)": "18472/54145",
-    "4 * choose(13, 5) / choose(52, 5)": "33/16660",
+    "4 * choose(13, 5) / C(52, 5)": "33/16660",
+    "X ~ normal(μ=3, σ=2); N ~ poisson(λ=4); Var[X]; E[N]": "4 4",
     "A,B,C,D,F,G,H,J,K,L ~ bernoulli(0.3); S = A+B+C+D+F+G+H+J+K+L; P(A = 1 | S = 3); Var[S]": "3/10 21/10",
     "A ~ bernoulli(0.3); B ~ bernoulli(0.5); P(A | A or B); P(not A | B)": "6/13 7/10",
     "X ~ {1, 1, 4}; E[X]": "2",
@@ -150,6 +153,13 @@ def test_a_hundred_dice_are_exact():
     assert probcli.calc("S ~ sum(100, die(6))", "P(S = 350)").exact["value"] == Fraction(ways, 6**100)
 
 
+@pytest.mark.parametrize(("n", "first", "second"), [(1000, 0.5, 0.52), (2000, 0.123456, 0.13), (300, 0.01, 0.9)])
+def test_two_large_binomials(n, first, second):
+    k = np.arange(n + 1)
+    want = stats.binom.pmf(k, n, second) @ stats.binom.sf(k, n, first)
+    assert close(answers(calc(f"X ~ Bin({n}, {first}); Y ~ Bin({n}, {second}); P(X > Y)"))["value"], want, 1e-10)
+
+
 def test_fifty_digits():
     with mpmath.workdps(50):
         assert output(calc("X ~ normal(0,1); E[exp(X)]", "-q", "--digits", "50")).strip() == str(mpmath.exp(0.5))
@@ -206,6 +216,9 @@ REFUSALS = {
     "X ~ die(6); P(X > 1": "column 8",
     "X ~ die(6); P(|X > 1)": "closes an absolute value",
     "X, Y ~ die(6); P(X > 2|Y|)": "2*|X|",
+    "X ~ die(6); P(X % 2 = 0)": "mod(X, 2)",
+    "X ~ die(6); P(X in [1, 3])": "0 <= X <= 1",
+    "X ~ gamma(2, β=3); E[X]": "no gamma parameter",
     "X ~ die(6); P(X)": "Expected an event",
     "X ~ die(6); X > 3": "P(X > 3)",
     "X ~ die(6); X ~ die(8); E[X]": "twice",

@@ -146,3 +146,12 @@ def test_symmetric_systems_are_solved_exactly():
     with pytest.raises(NotPositiveDefinite) as caught:
         factorise([[1, 0, 2], [0, 1, 3], [2, 3, 13]])
     assert (caught.value.index, caught.value.singular, caught.value.weights) == (2, True, [2, 3])
+
+
+@given(st.integers(-(10**6), 10**6), st.integers(0, 3000), st.sampled_from([3, 10]), st.integers(0, 3000))
+def test_a_long_fraction_is_rounded_within_its_bound(factor, up, base, down):
+    value = Fraction(factor * 7**up, base**down)
+    with working_digits(25):
+        ball = real(value)
+    assert abs(Fraction(ball.mid) - value) <= Fraction(ball.error) <= abs(value) / 10**23
+    assert not ball.error or (up, base) != (0, 10)

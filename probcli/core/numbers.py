@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from decimal import MIN_EMIN, Decimal, InvalidOperation
 from fractions import Fraction
+from functools import lru_cache
 
 from probcli.core.errors import Limit, Undefined
 from probcli.core.real import EXPONENT, INF, Imprecise, Number, Real, inexact, precision, real, working_digits
@@ -140,7 +141,13 @@ def log1p(value: Number) -> Number:
 
 
 def _logarithm(x: Real) -> Real:
-    return inexact(x.mid.ln(), x.error / (x.mid - x.error) if x.error else x.error, x.rough)
+    return inexact(_decimal_ln(x.mid, precision()), x.error / (x.mid - x.error) if x.error else x.error, x.rough)
+
+
+@lru_cache(maxsize=32)
+def _decimal_ln(x: Decimal, digits: int) -> Decimal:
+    """A series asks for the logarithm of the same base in every term."""
+    return x.ln()
 
 
 def sqrt(value: Number) -> Number:

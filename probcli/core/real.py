@@ -8,6 +8,7 @@ never as wrong digits, and `probcli.core.precision` answers it by working to mor
 from __future__ import annotations
 
 import decimal
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal, getcontext
@@ -21,6 +22,7 @@ EXPONENT = Limit(decimal.MAX_EMAX, "for the power of ten of a number, large or s
 # For arithmetic outside a solver, such as checking an option.
 DEFAULT_DIGITS = 60
 _NO_ERROR = Decimal(0)
+_LONG_BITS = 1_000
 _TRAPS: list[type[decimal.DecimalException]] = [decimal.Overflow, decimal.InvalidOperation, decimal.DivisionByZero]
 
 
@@ -163,7 +165,14 @@ def inexact(mid: Decimal, error: Decimal = _NO_ERROR, rough: bool = False) -> Re
 def real(value: Number) -> Real:
     if isinstance(value, Real):
         return value
-    numerator, denominator = Decimal(value.numerator), Decimal(value.denominator)
+    top, bottom = value.numerator, value.denominator
+    if bottom != 1 and top.bit_length() + bottom.bit_length() > _LONG_BITS:
+        # Turning a long whole number into a decimal takes quadratic time, so the division comes first.
+        places = precision() + 3 - math.floor((top.bit_length() - bottom.bit_length()) * math.log10(2))
+        digits, rest = divmod(top * 10 ** max(places, 0), bottom * 10 ** max(-places, 0))
+        if rest:
+            return inexact(Decimal(digits).scaleb(-places))
+    numerator, denominator = Decimal(top), Decimal(bottom)
     if denominator == 1:
         return Real(numerator)
     quotient = numerator / denominator

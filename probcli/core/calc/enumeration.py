@@ -10,7 +10,7 @@ from functools import partial
 from itertools import product
 
 from probcli.core import work
-from probcli.core.calc.laws import Copies, Law, Row, Table, weight_of
+from probcli.core.calc.laws import Copies, Law, Row, Table, are_two_long, weight_of
 from probcli.core.calc.scope import Goal, Scope
 from probcli.core.calc.trees import (
     ALWAYS,
@@ -36,7 +36,10 @@ from probcli.core.operators import vector
 from probcli.core.real import Number
 from probcli.core.solution import Block, Cell, say
 
-OUTCOMES = Limit(1_200_000, "outcomes to go through, after merging those that are alike")
+OUTCOMES = Limit(1_200_000, "outcomes to go through, after merging those alike (one with a long fraction counts more)")
+
+# Multiplying whole numbers whose lengths in bits have this product takes as long as the rest of an outcome's work.
+_BITS_OF_AN_OUTCOME = 2_000_000
 
 _MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS = 1_500, 24, 200, 12
 
@@ -61,9 +64,11 @@ def joint_law(trees: Sequence[Expr], tables: Sequence[Table]) -> Table:
     """The law of the trees' values, in a table whose variables have no names."""
     states: dict[Row, Number] = {(): 1}
     names: list[str] = []
-    steps = 0
+    steps = bits = 0
     for index, table in enumerate(tables):
-        steps += len(states) * len(table.rows)
+        length = table.denominator.bit_length()
+        steps += len(states) * len(table.rows) * (1 + bits * length // _BITS_OF_AN_OUTCOME)
+        bits += length
         ahead = len(tables[index + 1].rows) if index + 1 < len(tables) else 0
         names += table.names
         slots: dict[Expr, Sym] = {}
@@ -91,7 +96,7 @@ def tables_of(laws: Sequence[Law], *trees: Expr) -> list[Table] | None:
 
 
 def enumeration(scope: Scope, goal: Goal) -> Sym | None:
-    tables = tables_of(goal.laws, goal.g, goal.event)
+    tables = None if are_two_long(goal.laws) else tables_of(goal.laws, goal.g, goal.event)
     if tables is None:
         return None
     law = joint_law([goal.tree], tables)

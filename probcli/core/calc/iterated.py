@@ -9,7 +9,7 @@ from probcli.core import operators as ops
 from probcli.core.calc import series
 from probcli.core.calc.cases import Cell, boundaries, cells, narrowed, ranges, shadows, switches
 from probcli.core.calc.enumeration import OUTCOMES
-from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, given, involved, is_continuous
+from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, are_two_long, given, involved, is_continuous
 from probcli.core.calc.polynomials import Polynomial
 from probcli.core.calc.scope import Goal, Scope, unpacked
 from probcli.core.calc.trees import (
@@ -59,7 +59,7 @@ Stretch = tuple[Number, Number, Factor]
 def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
     parents = {name for law in goal.laws for name in law.parents}
     roots = [law for law in goal.laws if not law.parents and (not parents or parents & set(law.names))]
-    tables = [law.table for law in roots if law.table]
+    tables = [] if are_two_long(goal.laws) else [law.table for law in roots if law.table]
     if tables:
         if len(tables) == len(goal.laws) and not (len(tables) == 2 and any(isinstance(law, Named) for law in roots)):
             raise OUTCOMES.error()
@@ -192,6 +192,8 @@ def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls:
 def _series(scope: Scope, law: Named, cell: Cell, inner: dict[str, Law]) -> tuple[Number, Factor]:
     if len(inner) > 1 and not is_finite(cell.high):
         raise _too_many()
+    law = law.for_sums()
+    inner = {name: each.for_sums() if isinstance(each, Named) else each for name, each in inner.items()}
     period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
     is_summed = law.has_moments and (is_finite(cell.high) or not period)  # A recurrence needs few terms.
     bulk = 8 * sqrt(law.distribution.variance() or 0) if is_summed else 0

@@ -14,13 +14,14 @@ from probcli.core.calc.trees import Value, fold, quick, swapped, variables
 from probcli.core.expr import Expr, Sym, rewrite, substituted
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.numbers import divide, floor, is_finite, total
+from probcli.core.numbers import divide, floor, is_finite, is_whole, total
 from probcli.core.real import INF, Number, Real, real
 
 Row: TypeAlias = tuple[Any, ...]
 
 # A family with more values than this is summed or looked up in its cdf, and not written out.
 _MOST_TABULATED = 1_200
+_MANY = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +123,19 @@ class Named(Law):
         values = range(floor(low), floor(high) + 1)
         return Table.of(self.names, {(k,): self.distribution.density(k) for k in values})
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it has so many values that their probabilities, though fractions, are too long to print."""
+        low, high = self.span()
+        return self.family.discrete and self.family.name != "discrete-uniform" and _MANY < high - low < INF
+
+    def for_sums(self) -> Named:
+        """If it is long, with decimal parameters, which make its pmf and cdf many times quicker."""
+        if not self.is_long:
+            return self
+        values = {key: value if is_whole(value) else real(value) for key, value in self.distribution.given.items()}
+        return replace(self, distribution=replace(self.distribution, given=values))
+
     @cached_property
     def formula(self) -> Expr:
         """The density or pmf inside the support, in terms of the variable."""
@@ -218,6 +232,11 @@ def involved(laws: Laws, names: Iterable[str]) -> list[Law]:
     for law in found:
         found += [laws[name] for name in law.parents if laws[name] not in found]
     return list(dict.fromkeys(found))
+
+
+def are_two_long(laws: Sequence[Law]) -> bool:
+    """Then a sum over one, with the other's cdf in each term, is far quicker than going through the pairs."""
+    return len(laws) == 2 and all(isinstance(law, Named) and law.is_long for law in laws)
 
 
 def is_continuous(law: Law) -> bool:

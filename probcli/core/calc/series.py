@@ -66,7 +66,7 @@ def outwards(
     term: Term, tail: Callable[[int, int], Number], low: Number, high: Number, start: int, bounded: bool
 ) -> Number:
     """Sum up from `start` and then down, until the rest is negligible. `tail` is the probability past k on a side."""
-    if high - low < _SUMMED_IN_FULL:
+    if high - low < (2 * _BLOCK if isinstance(term(start)[0], Real) else _SUMMED_IN_FULL):
         return total(product(term(k)) for k in range(floor(low), floor(high) + 1))
     tolerance = Fraction(1, 10 ** (precision() - _GUARD))
     value: Number = 0
@@ -80,7 +80,7 @@ def outwards(
             raise TERMS.error()
         while low <= k <= high:
             TERMS.check(abs(k - start))
-            weight, height = term(k)
+            weight, height = map(real, term(k))
             size = real(weight * height)
             value, mass, largest = value + size, mass + abs(size), max(largest, magnitude(height))
             allowed = tolerance * mass or _UNSEEN
