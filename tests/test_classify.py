@@ -137,6 +137,13 @@ def test_a_call_too_close_for_floats_is_settled_exactly():
         assert list(found.value.values()) == ["b", "a", "a"]
 
 
+def test_close_classes_far_from_another_are_told_apart():
+    far = 10**20
+    train = {"label": list("aabbcc"), "x": [0, 2, far + 1, far + 3, far + 6, far + 9]}
+    found = probcli.classify(train, label="label", features="x", test={"x": [far + 3, far + 7, 1]})
+    assert list(found.value.values()) == ["b", "c", "a"]
+
+
 @pytest.mark.parametrize("model", ["gaussian", "lda"])
 @pytest.mark.parametrize("shape", ["{}e-400", "{}e400", "100000000000000000000{}"])
 def test_scale_and_origin_do_not_matter(model, shape):

@@ -20,6 +20,9 @@ from probcli.core.work import Work, table
 Record: TypeAlias = Mapping[str, Any]
 Examples: TypeAlias = Mapping[str, Sequence[Record]]
 
+# Scores are trusted to 1e-9 of their size, so this share of it covers some hundreds of roundings.
+_SUBTRACTION = 1e-4
+
 
 class Labels:
     """One column of labels."""
@@ -28,7 +31,8 @@ class Labels:
         self.name, self.epsilon = name, epsilon
         self.counts = {label: Counter(row[name] for row in rows) for label, rows in examples.items()}
         self.levels = set[str]().union(*self.counts.values())
-        self.log = cache(lambda value, label: float_log(self.symbol(value, label).value))
+        classes = in_order(examples)
+        self.logs = cache(lambda value: [float_log(self.symbol(value, label).value) for label in classes])
 
     def factor(self, value: str, label: str) -> Factor:
         counts = self.counts[label]
@@ -54,10 +58,13 @@ class Normals:
                     f"The column {shorten(name)} does not vary in the class '{shorten(label)}', so it has no normal "
                     "density there. Leave it out of --features, or use --model lda or --model categorical."
                 )
-        self._floats = {
-            label: (to_float(sqrt(divide(1, variance)).value), float_log(variance))
-            for label, (_, variance) in self.fits.items()
-        }
+        # Values are measured from one of the data, exactly, so that floats lose no digits that they all share.
+        self._origin = next(iter(examples.values()))[0][name]
+        self._floats = [
+            (to_float(mean - self._origin), to_float(sqrt(divide(1, variance)).value), float_log(variance))
+            for mean, variance in map(self.fits.__getitem__, in_order(examples))
+        ]
+        self._reach = max(abs(mean) * scale for mean, scale, _ in self._floats)
 
     def density(self, value: Number, label: str) -> Expr:
         mean, variance = map(Sym, ("μ", "σ²"), self.fits[label])
@@ -66,10 +73,12 @@ class Normals:
     def symbol(self, value: Number, label: str) -> Sym:
         return Sym(f"f({self.name} | {label})", self.density(value, label).value)
 
-    def log(self, value: Number, label: str) -> float:
-        scale, log_variance = self._floats[label]
-        z = to_float(value - self.fits[label][0]) * scale
-        return -(z * z + log_variance) / 2
+    def scores(self, value: Number) -> Scores:
+        x = to_float(value - self._origin)
+        logs = [-(((x - mean) * scale) ** 2 + log_variance) / 2 for mean, scale, log_variance in self._floats]
+        size = sum(map(abs, logs))
+        # Each z is off by a rounding of its class's distance from the origin, and z² by 2z times that.
+        return Scores(logs, size + _SUBTRACTION * self._reach * (1 + size))
 
 
 class NaiveBayes(Model[Record]):
@@ -91,11 +100,10 @@ class NaiveBayes(Model[Record]):
         return product_of(feature.symbol(case[feature.name], label) for feature in features)
 
     def scores(self, case: Record) -> Scores:
-        known = self._known_labels(case)
-        shares = [sum(each.log(case[each.name], label) for each in known) for label in self.classes]
-        densities = [[each.log(case[each.name], label) for each in self.normals] for label in self.classes]
-        size = len(case) + sum(abs(term) for terms in densities for term in terms)
-        return Scores([share + sum(terms) for share, terms in zip(shares, densities, strict=True)], size)
+        densities = [each.scores(case[each.name]) for each in self.normals]
+        shares = [each.logs(case[each.name]) for each in self._known_labels(case)]
+        columns = [[0.0] * len(self.classes), *shares, *(density.by_class for density in densities)]
+        return Scores([*map(sum, zip(*columns, strict=True))], len(case) + sum(density.size for density in densities))
 
     def explain(self, work: Work, case: Record, shown: Sequence[str]) -> None:
         for each in self.labels:
