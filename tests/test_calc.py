@@ -1,8 +1,10 @@
 """calc on problems from a first course. The expected values are worked by hand, or are closed forms."""
 
+import itertools
 import math
 from contextlib import nullcontext
 from fractions import Fraction
+from functools import partial
 
 import mpmath
 import numpy as np
@@ -128,6 +130,10 @@ CLOSED_FORMS = {
     "X, Y ~ uniform(0,1); P(X^2 + Y^2 < 1)": lambda: mpmath.pi / 4,
     "X, Y ~ uniform(0,1); P(X*Y < 0.5)": lambda: (1 + mpmath.log(2)) / 2,
     "X, Y ~ uniform(0,1); P((X - 0.3)^2 + (Y - 0.7)^2 < 1e-8)": lambda: mpmath.pi / 10**8,
+    "X, Y ~ die(200); E[ln(X + Y)]": lambda: (
+        mpmath.fsum((200 - abs(s - 201)) * mpmath.log(s) for s in range(2, 401)) / 200**2
+    ),
+    "X ~ Bin(1100, 0.123456); E[1/(X + 1)]": lambda: 1 / (1101 * mpmath.mpf("0.123456")),
     "X ~ exponential(1); E[floor(X)]": lambda: 1 / (mpmath.e - 1),
     "X ~ exponential(1); E[ln(X)]": lambda: -mpmath.euler,
     "X ~ poisson(3); E[1/(X + 1)]": lambda: (1 - mpmath.exp(-3)) / 3,
@@ -286,6 +292,15 @@ def test_every_kind_of_step_can_be_shown(form):
     ]
     for problem in problems:
         assert "Answer" in output(calc(problem, "--format", form))
+
+
+@pytest.mark.parametrize("question", ["E[sqrt(X*Y + X)]", "P(X > Y)", "E[E[X | X*Y]]"])
+def test_enumeration_keeps_to_the_time_limit(question, monkeypatch):
+    # Each look at this clock takes a twentieth of a second.
+    clock = itertools.count()
+    monkeypatch.setattr("time.process_time", lambda: next(clock) / 20)
+    monkeypatch.setattr("probcli.core.calc.problem.Attempt", partial(Attempt, started=0))
+    assert "5 seconds" in refusal(calc(f"X, Y ~ die(1000); {question}"))
 
 
 @pytest.mark.parametrize(("seconds", "refused_by"), [([2] + [0.001] * 999, None), ([0.1] * 1000, 6)])

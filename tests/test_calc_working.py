@@ -78,9 +78,13 @@ DENSITIES = {
     "chi2(3)": lambda x: mpmath.sqrt(x / (2 * mpmath.pi)) * mpmath.exp(-x / 2),
     "beta(2.5, 2)": lambda x: x**1.5 * (1 - x) / mpmath.beta(2.5, 2),
 }
+PMFS = {
+    "poisson(3)": lambda k: math.exp(-3) * 3**k / math.factorial(k),
+    "binomial(300, 0.01)": lambda k: math.comb(300, k) * 0.01**k * 0.99 ** (300 - k),
+}
 
 
-@pytest.mark.parametrize("family", [*DENSITIES, "poisson(3)"])
+@pytest.mark.parametrize("family", [*DENSITIES, *PMFS])
 def test_moments_over_a_range(family):
     rng = random.Random(family)
     for degree in (1, 2, 4, 9):
@@ -89,6 +93,6 @@ def test_moments_over_a_range(family):
             low, high = low / 10, high / 10
             want = mpmath.quad(lambda x, k=degree: (x + 2) ** k * DENSITIES[family](x), [low, high])
         else:
-            want = sum((k + 2) ** degree * math.exp(-3) * 3**k / math.factorial(k) for k in range(low, high + 1))
+            want = sum((k + 2) ** degree * PMFS[family](k) for k in range(low, high + 1))
         found = probcli.calc(f"X ~ {family}", f"E[(X + 2)^{degree} * I({low} <= X <= {high})]")
         assert close(found.answers["value"], want, 1e-12)

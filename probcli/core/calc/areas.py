@@ -38,7 +38,7 @@ def by_cdf(scope: Scope, goal: Goal) -> Sym | None:
     law = goal.law
     if not isinstance(law, Named) or (law.family.name == "discrete-uniform" and law.table):
         return None
-    if law.family.discrete and goal.g != ONE and law.table:
+    if law.family.discrete and goal.g != ONE and not law.is_long and law.table:
         return None
     (name,) = law.names
     found = cells(goal.tree, name, *law.span(), law.family.discrete)
@@ -64,7 +64,7 @@ def _chance(scope: Scope, law: Named, event: Event) -> Sym:
         scope.found[law, event] = (
             of_event(scope.work, law.distribution, event, law.names[0])
             if scope.shown
-            else Sym("", law.distribution.probability(event))
+            else Sym("", law.for_sums.distribution.probability(event))
         )
     return scope.found[law, event]
 
@@ -124,15 +124,9 @@ def _normal(scope: Scope, law: Named, event: Event, k: int) -> Lowering:
     return "Integrate by parts", formula, say("A normal density has {}.", rule)
 
 
-def _poisson(scope: Scope, law: Named, event: Event, k: int) -> Lowering:
-    before = Event(event.low - 1 if event.low > 1 else -INF, event.high - 1)
-    lower = combination((math.comb(k - 1, j), *_moment(scope, law, before, j)) for j in range(k))
-    rate, name = Sym("λ", law.distribution["rate"]), law.names[0]
-    rule = ops.equals(Sym("k") * Sym(f"P({name} = k)"), Sym("λ") * Sym(f"P({name} = k − 1)"))
-    return "Shift the sum by one", rate if lower == ONE else rate * lower, say("A Poisson pmf has {}.", rule)
-
-
+# The member of the family whose density is x·f(x)/E[X]. For a count, it is that of X − 1.
 _TILTED: dict[str, Callable[[Distribution], dict[str, Number]]] = {
+    "binomial": lambda d: {"n": d["n"] - 1, "p": d["p"]},
     "gamma": lambda d: {"shape": d["shape"] + 1, "rate": d["rate"]},
     "chi2": lambda d: {"df": d["df"] + 2},
     "beta": lambda d: {"alpha": d["alpha"] + 1, "beta": d["beta"]},
@@ -140,21 +134,36 @@ _TILTED: dict[str, Callable[[Distribution], dict[str, Number]]] = {
 }
 
 
-def _tilted(scope: Scope, law: Named, event: Event, k: int) -> Lowering:
+def _twin(scope: Scope, law: Named) -> Named:
     d, name = law.distribution, law.names[0]
-    other = scope.define(
-        (law, "tilted"),
-        f"({name})′" if " " in name and not name.endswith("′") else f"{name}′",
-        lambda x: Named((x,), Distribution.of(d.family, **_TILTED[d.family.name](d))),
-    )
+
+    def make(x: str) -> Named:
+        return Named((x,), Distribution.of(d.family, **_TILTED[d.family.name](d)))
+
+    primed = f"({name})′" if " " in name and not name.endswith("′") else f"{name}′"
+    other = scope.define((law, "tilted"), primed, make)
     twin = scope.laws[other.name]
     assert isinstance(twin, Named)
     if scope.shown and (twin, "stated") not in scope.found:
         scope.found[twin, "stated"] = other
-        remark = say("Its density is that of {} times {}/{}.", Sym(name), dummy(name), Sym(f"E[{name}]"))
+        why = say("Its density is that of {} times {}/{}.", Sym(name), dummy(name), Sym(f"E[{name}]"))
+        remark = None if d.family.discrete else why
         scope.work.state("A related distribution", ops.RELATIONS["~"](other, twin.distribution.written), remark=remark)
-    formula = product_of([Sym(f"E[{name}]", d.mean()), *_moment(scope, twin, event, k - 1)])
-    return "Take a factor into the density", formula, None
+    return twin
 
 
-_LOWERING = {"normal": _normal, "poisson": _poisson} | dict.fromkeys(_TILTED, _tilted)
+def _shifted(scope: Scope, law: Named, event: Event, k: int) -> Lowering:
+    twin = law if law.family.name == "poisson" else _twin(scope, law)
+    before = Event(event.low - 1 if event.low > 1 else -INF, event.high - 1)
+    lower = combination((math.comb(k - 1, j), *_moment(scope, twin, before, j)) for j in range(k))
+    name, mean = law.names[0], Sym(f"E[{law.names[0]}]", law.distribution.mean())
+    rule = ops.equals(Sym("k") * Sym(f"P({name} = k)"), mean * Sym(f"P({twin.names[0]} = k − 1)"))
+    return "Shift the sum by one", mean if lower == ONE else mean * lower, say("This holds as {}.", rule)
+
+
+def _tilted(scope: Scope, law: Named, event: Event, k: int) -> Lowering:
+    mean = Sym(f"E[{law.names[0]}]", law.distribution.mean())
+    return "Take a factor into the density", product_of([mean, *_moment(scope, _twin(scope, law), event, k - 1)]), None
+
+
+_LOWERING = dict.fromkeys(_TILTED, _tilted) | {"normal": _normal, "poisson": _shifted, "binomial": _shifted}

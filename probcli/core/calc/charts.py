@@ -11,6 +11,7 @@ from probcli.core.numbers import divide, to_float
 from probcli.core.solution import Chart, Series
 
 _FEWEST_BARS, _MOST_BARS = 3, 64
+_MOST_OUTCOMES = 200_000
 
 
 def event_chart(laws: Laws, event: Expr) -> Chart | None:
@@ -29,7 +30,7 @@ def event_chart(laws: Laws, event: Expr) -> Chart | None:
         return chart(law.distribution, interval(law, found[0], event), law.names[0], written(event))
     try:
         tables = tables_of(used, event)
-        joint = joint_law([subject, event], tables) if tables else None
+        joint = joint_law([subject, event], tables, most=_MOST_OUTCOMES) if tables else None
     except NoMethod:
         return None
     if joint is None or len(joint.rows) < _FEWEST_BARS or any(isinstance(x, str | None) for x, _ in joint.rows):

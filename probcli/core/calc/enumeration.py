@@ -11,7 +11,7 @@ from itertools import product
 
 from probcli.core import work
 from probcli.core.calc.laws import Copies, Law, Row, Table, are_two_long, weight_of
-from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.scope import Attempt, Goal, Scope
 from probcli.core.calc.trees import (
     ALWAYS,
     ASSOCIATIVE,
@@ -44,24 +44,30 @@ _BITS_OF_AN_OUTCOME = 2_000_000
 _MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS = 1_500, 24, 200, 12
 
 
-def _set_aside(tree: Expr, known: set[str], slots: dict[Expr, Sym]) -> Expr:
-    """The tree with a slot in place of each largest part that depends on the known variables alone."""
+def _set_aside(tree: Expr, known: set[str], slots: dict[Expr, Sym], is_last: bool) -> Expr:
+    """The tree with a slot in place of each largest part that depends on the known variables alone.
+
+    After the last variable, a function of one part, such as ln(X + Y), waits until the outcomes have been merged.
+    """
 
     def is_ready(part: Expr) -> bool:
         return bool(names := variables(part)) and known.issuperset(names)
 
-    if is_ready(tree):
+    if is_ready(tree) and not (is_last and isinstance(tree, Call) and sum(map(is_ready, tree.args)) == 1):
         return slots.setdefault(tree, Sym(f"\0{len(slots)}"))
     if not isinstance(tree, Call):
         return tree
     args = list(tree.args)
     if tree.name in ASSOCIATIVE and len(ready := [arg for arg in args if is_ready(arg)]) > 1:
         args = [tree.operator(*ready), *(arg for arg in args if not is_ready(arg))]
-    return tree.operator(*(_set_aside(arg, known, slots) for arg in args))
+    return tree.operator(*(_set_aside(arg, known, slots, is_last) for arg in args))
 
 
-def joint_law(trees: Sequence[Expr], tables: Sequence[Table]) -> Table:
+def joint_law(
+    trees: Sequence[Expr], tables: Sequence[Table], attempt: Attempt | None = None, most: int = OUTCOMES.most
+) -> Table:
     """The law of the trees' values, in a table whose variables have no names."""
+    paced = (attempt or Attempt(())).paced
     states: dict[Row, Number] = {(): 1}
     names: list[str] = []
     steps = bits = 0
@@ -72,19 +78,22 @@ def joint_law(trees: Sequence[Expr], tables: Sequence[Table]) -> Table:
         ahead = len(tables[index + 1].rows) if index + 1 < len(tables) else 0
         names += table.names
         slots: dict[Expr, Sym] = {}
-        trees = [_set_aside(tree, set(names), slots) for tree in trees]
+        trees = [_set_aside(tree, set(names), slots, not ahead) for tree in trees]
         parts = [compiled(part, names) for part in slots]
         merged: dict[Row, Number] = {}
-        for state, weight in states.items():
-            if steps + len(merged) * ahead > OUTCOMES.most:
+        for state, weight in paced(states.items()):
+            if steps + len(merged) * ahead > most:
                 raise NoMethod(str(OUTCOMES.error()))
-            for row, share in table.rows.items():
+            for row, share in table.rows.items() if index else paced(table.rows.items()):
                 values = state + row
                 key = tuple([part(values) for part in parts])
                 merged[key] = merged.get(key, 0) + weight * share
         states, names = merged, [slot.name for slot in slots.values()]
     finals = [compiled(tree, names) for tree in trees]
-    rows = {tuple(final(state) for final in finals): weight for state, weight in states.items()}
+    rows: dict[Row, Number] = {}
+    for state, weight in paced(states.items()):
+        key = tuple([final(state) for final in finals])
+        rows[key] = rows.get(key, 0) + weight
     return Table((), rows, math.prod(table.denominator for table in tables), all(table.counted for table in tables))
 
 
@@ -99,7 +108,7 @@ def enumeration(scope: Scope, goal: Goal) -> Sym | None:
     tables = None if are_two_long(goal.laws) else tables_of(goal.laws, goal.g, goal.event)
     if tables is None:
         return None
-    law = joint_law([goal.tree], tables)
+    law = joint_law([goal.tree], tables, scope.attempt)
     weights = {defined(value): weight for (value,), weight in law.rows.items()}
     convolved = any(isinstance(part, Copies) and part.kind in ("sum", "mean") for part in goal.laws)
     scope.use("convolution" if convolved else "enumeration")
@@ -109,7 +118,7 @@ def enumeration(scope: Scope, goal: Goal) -> Sym | None:
         weights.pop(0, None)
     title = "Each value times its probability" + ", within the event" * (goal.event != ALWAYS)
     if not scope.shown or len(weights) > _MOST_TERMS:
-        value = divide(weight_of(x * weight for x, weight in weights.items()), law.denominator)
+        value = divide(weight_of(x * weight for x, weight in scope.attempt.paced(weights.items())), law.denominator)
         return scope.record(goal.name, title, value, remark=say("A sum over {} values.", len(weights)))
     # The values of a function of one variable read best in that variable's order.
     if len(tables) == 1 and len(tables[0].rows) <= _MOST_LISTED:

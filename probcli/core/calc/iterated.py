@@ -192,8 +192,7 @@ def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls:
 def _series(scope: Scope, law: Named, cell: Cell, inner: dict[str, Law]) -> tuple[Number, Factor]:
     if len(inner) > 1 and not is_finite(cell.high):
         raise _too_many()
-    law = law.for_sums()
-    inner = {name: each.for_sums() if isinstance(each, Named) else each for name, each in inner.items()}
+    law = law.for_sums
     period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
     is_summed = law.has_moments and (is_finite(cell.high) or not period)  # A recurrence needs few terms.
     bulk = 8 * sqrt(law.distribution.variance() or 0) if is_summed else 0

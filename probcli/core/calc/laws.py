@@ -14,14 +14,15 @@ from probcli.core.calc.trees import Value, fold, quick, swapped, variables
 from probcli.core.expr import Expr, Sym, rewrite, substituted
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.numbers import divide, floor, is_finite, is_whole, total
+from probcli.core.numbers import bits, divide, floor, is_finite, is_whole, total
 from probcli.core.real import INF, Number, Real, real
 
 Row: TypeAlias = tuple[Any, ...]
 
 # A family with more values than this is summed or looked up in its cdf, and not written out.
 _MOST_TABULATED = 1_200
-_MANY = 200
+# So is one with many values, if their probabilities are longer than this.
+_MANY, _MOST_BITS = 200, 4_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +121,9 @@ class Named(Law):
         low, high = self.span()
         if not self.family.discrete or high - low >= _MOST_TABULATED:
             return None
+        parts = [value for value in self.distribution.given.values() if self.is_long and not is_whole(value)]
+        if any(isinstance(value, Real) or (high - low) * bits(value) > _MOST_BITS for value in parts):
+            return None
         values = range(floor(low), floor(high) + 1)
         return Table.of(self.names, {(k,): self.distribution.density(k) for k in values})
 
@@ -129,6 +133,7 @@ class Named(Law):
         low, high = self.span()
         return self.family.discrete and self.family.name != "discrete-uniform" and _MANY < high - low < INF
 
+    @cached_property
     def for_sums(self) -> Named:
         """If it is long, with decimal parameters, which make its pmf and cdf many times quicker."""
         if not self.is_long:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
+from typing import TypeVar
 
 from probcli.core.calc.laws import Density, Law, Laws, involved
 from probcli.core.calc.trees import (
@@ -33,7 +34,9 @@ from probcli.core.solution import Cell, Step
 from probcli.core.work import Work
 
 SECONDS = Limit(5, "seconds of computing for one calc problem", "Try fewer variables, or smaller ones.")
-_TRIAL_SECONDS = 0.3
+_TRIAL_SECONDS, _TICKS = 0.3, 200
+
+Item = TypeVar("Item")
 
 
 class NoValue(InputError):
@@ -90,6 +93,15 @@ class Attempt:
             self.check_time(spent / taken * max(steps - taken - 1, 0) if taken > 0 and spent > _TRIAL_SECONDS else 0)
 
         return tick
+
+    def paced(self, items: Collection[Item]) -> Iterator[Item]:
+        """The items of a loop that must keep to the time limit."""
+        stride = len(items) // _TICKS + 1
+        tick = self.pacer(len(items) // stride)
+        for index, item in enumerate(items):
+            if not index % stride:
+                tick()
+            yield item
 
 
 def symbol_for(g: Expr, event: Expr) -> Expr:
