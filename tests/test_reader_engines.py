@@ -2,8 +2,10 @@
 
 import io
 import random
+import re
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
@@ -272,15 +274,13 @@ def test_large_arrays_from_python():
 
 @pytest.mark.parametrize("terminal", [False, True])
 def test_progress_shows_only_on_a_terminal_and_is_wiped(terminal):
-    screen = io.StringIO()
-    screen.isatty = lambda: terminal
-    with mock.patch("sys.stderr", screen), mock.patch("time.monotonic", side_effect=[0, 0.5, 2]):
-        meter = progress.Progress("big.csv")
-        with meter:
-            meter.advance(10**8)
-            meter.advance(10**8)
-    shown = "Reading big.csv: 200 MB, 100 MB/s"
-    assert screen.getvalue() == (f"\r{shown}\r\r{' ' * len(shown)}\r" if terminal else "")
+    screen, written = io.StringIO(), threading.Event()
+    screen.isatty, screen.flush = lambda: terminal, written.set
+    meter = progress.Progress()
+    meter.task = "Reading: 200 MB"
+    with mock.patch("sys.stderr", screen), mock.patch.object(progress, "_PATIENCE", 0), meter.shown():
+        assert written.wait(60 if terminal else 0.05) == terminal
+    assert re.fullmatch(r"(\rReading: 200 MB, \d+ s\r)+\r {20,}\r" if terminal else "", screen.getvalue())
 
 
 def test_small_input_loads_no_array_library():

@@ -14,6 +14,7 @@ from probcli.cli.output import Output, legible, write
 from probcli.commands.options import LEVEL, Option, flag
 from probcli.commands.result import Result
 from probcli.core.errors import InputError, listing
+from probcli.inputs.progress import PROGRESS
 from probcli.inputs.values import probability
 
 SETTINGS = {"help_option_names": ["-h", "--help"]}
@@ -95,7 +96,8 @@ def command(
         if "level" in values and "level" not in own:
             probability("--level", values.pop("level"), ends=False)
         spread = next((key for key, option in own.items() if option.kind == "arguments"), "")
-        return asked.deliver(function(*values.pop(spread, ()), **values, digits=asked.wanted_digits))
+        with PROGRESS.shown():
+            return asked.deliver(function(*values.pop(spread, ()), **values, digits=asked.wanted_digits))
 
     parameters = [
         inspect.Parameter("context", _KEYWORD, annotation=typer.Context),

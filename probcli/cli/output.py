@@ -13,6 +13,7 @@ from probcli.commands.result import FORMATS, READER_DIGITS, SCRIPT_DIGITS, Resul
 from probcli.core.errors import InputError
 from probcli.core.precision import JSON_DIGITS, check_digits
 from probcli.core.solution import Answer, Path, Solution, reals
+from probcli.inputs.progress import PROGRESS
 from probcli.inputs.values import choice, whole
 from probcli.render import script
 from probcli.render.characters import printable, to_ascii
@@ -115,11 +116,13 @@ def legible(text: str) -> str:
 
 def tell(message: str) -> None:
     """Write to standard error."""
+    PROGRESS.wipe()
     print(legible("\n".join(map(printable, message.split("\n")))), file=sys.stderr)
 
 
 def write(pieces: Iterable[str]) -> None:
     """Write to standard output. A reader that has seen enough, as `head` does, is no failure."""
+    PROGRESS.wipe()
     try:
         sys.stdout.writelines(pieces)
         sys.stdout.flush()

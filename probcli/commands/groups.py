@@ -6,6 +6,7 @@ from typing import TypeVar
 from probcli.core.errors import Limit, listing
 from probcli.core.solution import Answer, Cell, leaves, look_up, say
 from probcli.core.work import Work, givens, table
+from probcli.inputs.progress import PROGRESS
 from probcli.inputs.values import blaming
 
 Case = TypeVar("Case")
@@ -38,6 +39,7 @@ def each_group(
     GROUPS.check(len(cases))
     pages = {label: Work() for label in cases}
     for position, (label, page) in enumerate(pages.items()):
+        PROGRESS.task = f"Working on {position + 1:,} of {len(pages):,}"
         with blaming(f"{name} = {label}"):
             solver(page, cases[label])
         work.answer((under, label), page.answers)
@@ -45,6 +47,7 @@ def each_group(
         if len(cases) <= worked or not position:
             work.heading("{} = {}", name, label)
             work.blocks += [block for block in (givens(page.inputs), *page.blocks) if block]
+    PROGRESS.rest()
     noted: dict[Cell, list[str]] = {}
     for label, page in pages.items():
         for note in page.notes:

@@ -1,35 +1,51 @@
-"""A line on standard error, if that is a terminal, once reading has taken a second."""
+"""A line on standard error, if that is a terminal, once a command has run for a second."""
 
 import sys
+import threading
 import time
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _PATIENCE, _INTERVAL = 1.0, 0.2
+_WORKING = "Working"
 
 
 class Progress:
-    def __init__(self, name: str) -> None:
-        self._name = "".join(filter(str.isprintable, name))[-30:]
-        self._wanted = sys.stderr is not None and sys.stderr.isatty()
-        self._started = time.monotonic()
-        self._due = self._started + _PATIENCE
-        self._bytes = self._width = 0
+    """Long work sets `task` to say how far it is."""
 
-    def __enter__(self) -> Self:
-        return self
+    def __init__(self) -> None:
+        self.task = _WORKING
+        self._done = threading.Event()
+        self._ticker: threading.Thread | None = None
 
-    def __exit__(self, *_: object) -> None:
-        if self._width:
-            self._show("")
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        if sys.stderr is not None and sys.stderr.isatty():
+            self._done.clear()
+            self._ticker = threading.Thread(target=self._tick, daemon=True)
+            self._ticker.start()
+        try:
+            yield
+        finally:
+            self.wipe()
 
-    def advance(self, size: int) -> None:
-        self._bytes += size
-        if self._wanted and (now := time.monotonic()) >= self._due:
-            self._due = now + _INTERVAL
-            megabytes = self._bytes / 1e6
-            self._show(f"Reading {self._name}: {megabytes:,.0f} MB, {megabytes / (now - self._started):,.0f} MB/s")
+    def wipe(self) -> None:
+        """To call before any other output."""
+        self._done.set()
+        if self._ticker:
+            self._ticker.join()
 
-    def _show(self, text: str) -> None:
-        sys.stderr.write(f"\r{text:{self._width}}\r")
-        sys.stderr.flush()
-        self._width = len(text)
+    def rest(self) -> None:
+        self.task = _WORKING
+
+    def _tick(self) -> None:
+        started, width = time.monotonic(), 0
+        while not self._done.wait(_INTERVAL if width else _PATIENCE):
+            line = f"{self.task}, {time.monotonic() - started:.0f} s".ljust(width)
+            width = len(line)
+            print(f"\r{line}\r", end="", file=sys.stderr, flush=True)
+        if width:
+            print(f"\r{' ' * width}\r", end="", file=sys.stderr, flush=True)
+
+
+PROGRESS = Progress()

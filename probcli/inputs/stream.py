@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from probcli.core.errors import InputError, Limit, shorten
-from probcli.inputs.progress import Progress
+from probcli.inputs.progress import PROGRESS
 
 # Input up to this size is read exactly.
 SMALL_BYTES = 2 << 20
@@ -74,10 +74,13 @@ class Stream:
     def raw(self) -> Iterator[bytes]:
         yield self.head
         if not self.complete:
-            with self._files, Progress(self.name) as progress, self._reading():
+            size = len(self.head)
+            with self._files, self._reading():
                 while chunk := self._file.read(BLOCK_BYTES):
-                    progress.advance(len(chunk))
+                    size += len(chunk)
+                    PROGRESS.task = f"Reading: {size / 1e6:,.0f} MB"
                     yield chunk
+            PROGRESS.rest()
 
     def utf8(self) -> Iterator[bytes]:
         """The bytes in UTF-8. Those that were UTF-8 already go unchecked, until `decode`."""

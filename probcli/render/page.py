@@ -178,7 +178,7 @@ def doubts(answers: Iterable[tuple[Path, Answer]], digits: int) -> list[Phrase]:
     zeros = [(".".join(path), value) for path, value in bounded if value.may_be_zero]
     notes = []
     if any(0 < held_digits(value, digits) < digits for _, value in bounded):
-        notes.append(say("Some answers were found numerically; only the digits that hold are printed."))
+        notes.append(say("Some answers are numerical; only the digits that hold are printed."))
     if zeros:
         bound = plain(Real(2 * max(value.error for _, value in zeros)), 1)
         notes.append(say("Zero to within {}: {}.", bound, listed([name for name, _ in zeros], 5)))
