@@ -4,7 +4,6 @@ import itertools
 import math
 from contextlib import nullcontext
 from fractions import Fraction
-from functools import partial
 
 import mpmath
 import numpy as np
@@ -13,7 +12,7 @@ from scipy import stats
 from support import answers, close, document, output, refusal, run
 
 import probcli
-from probcli.core.calc.scope import Attempt
+from probcli.core.calc.clock import Clock
 from probcli.core.errors import InputError
 
 
@@ -299,15 +298,14 @@ def test_enumeration_keeps_to_the_time_limit(question, monkeypatch):
     # Each look at this clock takes a twentieth of a second.
     clock = itertools.count()
     monkeypatch.setattr("time.process_time", lambda: next(clock) / 20)
-    monkeypatch.setattr("probcli.core.calc.problem.Attempt", partial(Attempt, started=0))
-    assert "5 seconds" in refusal(calc(f"X, Y ~ die(1000); {question}"))
+    assert "5 seconds" in refusal(calc(f"X, Y ~ sum(200, die(6)); {question}"))
 
 
 @pytest.mark.parametrize(("seconds", "refused_by"), [([2] + [0.001] * 999, None), ([0.1] * 1000, 6)])
 def test_a_slow_pace_is_refused_early_but_one_pause_is_not(seconds, refused_by, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("time.process_time", lambda: sum(clock))
-    tick = Attempt([], started=0).pacer(len(seconds))
+    tick = Clock().pacer(len(seconds))
     with pytest.raises(InputError, match="5 seconds") if refused_by else nullcontext():
         for step in seconds:
             tick()

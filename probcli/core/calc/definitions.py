@@ -237,7 +237,7 @@ class Definer:
                 return laws[0].renamed(name)
             if (finite := tables_of(laws, subject)) is None:
                 raise InputError(f"Copies of {tree.name} need it to be finite, or to have a distribution of its own.")
-            law: Law = replace(joint_law([subject], finite, self.scope.attempt), names=(name,))
+            law: Law = replace(joint_law([subject], finite, self.scope.attempt.clock), names=(name,))
         else:
             law = self._single(name, _call(tree))
         if law.parents or (isinstance(law, Table) and any(not isinstance(x, Number) for x in law.levels(name))):

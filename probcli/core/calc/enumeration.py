@@ -10,8 +10,9 @@ from functools import partial
 from itertools import product
 
 from probcli.core import work
+from probcli.core.calc.clock import Clock
 from probcli.core.calc.laws import Copies, Law, Row, Table, are_two_long, weight_of
-from probcli.core.calc.scope import Attempt, Goal, Scope
+from probcli.core.calc.scope import Goal, Scope
 from probcli.core.calc.trees import (
     ALWAYS,
     ASSOCIATIVE,
@@ -64,10 +65,10 @@ def _set_aside(tree: Expr, known: set[str], slots: dict[Expr, Sym], is_last: boo
 
 
 def joint_law(
-    trees: Sequence[Expr], tables: Sequence[Table], attempt: Attempt | None = None, most: int = OUTCOMES.most
+    trees: Sequence[Expr], tables: Sequence[Table], clock: Clock | None = None, most: int = OUTCOMES.most
 ) -> Table:
     """The law of the trees' values, in a table whose variables have no names."""
-    paced = (attempt or Attempt(())).paced
+    paced = (clock or Clock()).paced
     states: dict[Row, Number] = {(): 1}
     names: list[str] = []
     steps = bits = 0
@@ -108,7 +109,7 @@ def enumeration(scope: Scope, goal: Goal) -> Sym | None:
     tables = None if are_two_long(goal.laws) else tables_of(goal.laws, goal.g, goal.event)
     if tables is None:
         return None
-    law = joint_law([goal.tree], tables, scope.attempt)
+    law = joint_law([goal.tree], tables, scope.attempt.clock)
     weights = {defined(value): weight for (value,), weight in law.rows.items()}
     convolved = any(isinstance(part, Copies) and part.kind in ("sum", "mean") for part in goal.laws)
     scope.use("convolution" if convolved else "enumeration")
@@ -118,7 +119,9 @@ def enumeration(scope: Scope, goal: Goal) -> Sym | None:
         weights.pop(0, None)
     title = "Each value times its probability" + ", within the event" * (goal.event != ALWAYS)
     if not scope.shown or len(weights) > _MOST_TERMS:
-        value = divide(weight_of(x * weight for x, weight in scope.attempt.paced(weights.items())), law.denominator)
+        value = divide(
+            weight_of(x * weight for x, weight in scope.attempt.clock.paced(weights.items())), law.denominator
+        )
         return scope.record(goal.name, title, value, remark=say("A sum over {} values.", len(weights)))
     # The values of a function of one variable read best in that variable's order.
     if len(tables) == 1 and len(tables[0].rows) <= _MOST_LISTED:

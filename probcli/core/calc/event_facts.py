@@ -18,7 +18,7 @@ from probcli.core.work import table
 class EventFacts:
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call]) -> None:
         self.scope, self.space = scope, Space(names)
-        know = partial(Knowledge, self.space, tick=scope.attempt.check_time)
+        know = partial(Knowledge, self.space, tick=scope.attempt.clock.check)
         try:
             self.knowledge = know(facts)
         except Contradiction:

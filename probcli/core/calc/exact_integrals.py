@@ -40,7 +40,7 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
             scope.use("exact integration")
             return scope.record(goal.name, "Integrate", value, *shown, primitives)
     named = [law for law in laws if isinstance(law, Named)]
-    integral = Integral(names, scope.attempt.check_time)
+    integral = Integral(names, scope.attempt.clock.check)
     for law in named:  # A density that does not fit is found out before the cases are.
         if law.family.name != "laplace":
             integral.function(fold(law.formula))

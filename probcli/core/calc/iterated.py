@@ -175,7 +175,7 @@ def _too_many() -> NoMethod:
 
 def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls: int) -> Callable[[Number], Number]:
     """What is left to find, as a function of the outer variable's value. There will be at least so many `calls`."""
-    direct, tick = None if inner else compiled(tree, [name]), scope.attempt.pacer(calls)
+    direct, tick = None if inner else compiled(tree, [name]), scope.attempt.clock.pacer(calls)
 
     def at(x: Number) -> Number:
         tick()

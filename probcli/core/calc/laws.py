@@ -10,7 +10,9 @@ from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from probcli.core.calc.cases import Range, cells
+from probcli.core.calc.clock import Clock
 from probcli.core.calc.trees import Value, fold, quick, swapped, variables
+from probcli.core.errors import PastLimit
 from probcli.core.expr import Expr, Sym, rewrite, substituted
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
@@ -124,8 +126,11 @@ class Named(Law):
         parts = [value for value in self.distribution.given.values() if self.is_long and not is_whole(value)]
         if any(isinstance(value, Real) or (high - low) * bits(value) > _MOST_BITS for value in parts):
             return None
-        values = range(floor(low), floor(high) + 1)
-        return Table.of(self.names, {(k,): self.distribution.density(k) for k in values})
+        values = Clock().paced(range(floor(low), floor(high) + 1))
+        try:
+            return Table.of(self.names, {(k,): self.distribution.density(k) for k in values})
+        except PastLimit:  # A series over the likely values may still be in time.
+            return None
 
     @property
     def is_long(self) -> bool:

@@ -200,7 +200,7 @@ class Questions:
         tables = enumeration.tables_of(involved(self.scope.laws, variables(*keys, event)), *keys, event)
         if tables is None:
             return {}
-        law = enumeration.joint_law([*keys, event], tables, self.scope.attempt)
+        law = enumeration.joint_law([*keys, event], tables, self.scope.attempt.clock)
         rows = [row for row in law.rows if row[-1] and None not in row]
         ordered = rows if any(isinstance(value, str) for row in rows for value in row) else sorted(rows)
         return {row[:-1]: divide(law.rows[row], law.denominator) for row in ordered}

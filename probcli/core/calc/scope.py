@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
-from typing import TypeVar
 
+from probcli.core.calc.clock import Clock
 from probcli.core.calc.laws import Density, Law, Laws, involved
 from probcli.core.calc.trees import (
     ALWAYS,
@@ -27,16 +25,11 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
-from probcli.core.errors import InputError, Limit
+from probcli.core.errors import InputError
 from probcli.core.expr import Call, Expr, Operand, Sym, product_of
 from probcli.core.real import Number
 from probcli.core.solution import Cell, Step
 from probcli.core.work import Work
-
-SECONDS = Limit(5, "seconds of computing for one calc problem", "Try fewer variables, or smaller ones.")
-_TRIAL_SECONDS, _TICKS = 0.3, 200
-
-Item = TypeVar("Item")
 
 
 class NoValue(InputError):
@@ -73,35 +66,7 @@ class Attempt:
     # The continuous variables whose value may be a condition.
     observable: set[str] = field(default_factory=set)
     used: dict[str, None] = field(default_factory=dict)
-    started: float = field(default_factory=time.process_time)
-
-    def check_time(self, ahead: float = 0) -> None:
-        if time.process_time() + ahead - self.started > SECONDS.most:
-            raise SECONDS.error()
-
-    def pacer(self, steps: int) -> Callable[[], None]:
-        """To call before each of at least so many steps. It refuses once their pace shows that time will run out."""
-        started = last = time.process_time()
-        longest, done = 0.0, count(-1)
-
-        def tick() -> None:
-            nonlocal last, longest
-            now = time.process_time()
-            last, longest = now, max(longest, now - last)
-            # The longest step does not set the pace: it may have waited for an import or the garbage collector.
-            spent, taken = now - started - longest, next(done)
-            self.check_time(spent / taken * max(steps - taken - 1, 0) if taken > 0 and spent > _TRIAL_SECONDS else 0)
-
-        return tick
-
-    def paced(self, items: Collection[Item]) -> Iterator[Item]:
-        """The items of a loop that must keep to the time limit."""
-        stride = len(items) // _TICKS + 1
-        tick = self.pacer(len(items) // stride)
-        for index, item in enumerate(items):
-            if not index % stride:
-                tick()
-            yield item
+    clock: Clock = field(default_factory=Clock)
 
 
 def symbol_for(g: Expr, event: Expr) -> Expr:
@@ -145,7 +110,7 @@ class Scope:
         name = self.name(symbol_for(g, fold(all_of([also, event]))))
         event = fold(all_of([fold(event), also]))
         if (g, event) not in self.found:
-            self.attempt.check_time()
+            self.attempt.clock.check()
             names = variables(g, event) + [
                 n for n, law in self.laws.items() if isinstance(law, Density) and not law.normalised
             ]
