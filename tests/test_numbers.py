@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probcli.core import numbers, special
+from probcli.core import numbers, special, stirling
 from probcli.core.digits import held_digits, plain, shown, typed
 from probcli.core.errors import InputError
 from probcli.core.matrices import NotPositiveDefinite, factorise
@@ -155,3 +155,20 @@ def test_a_long_fraction_is_rounded_within_its_bound(factor, up, base, down):
         ball = real(value)
     assert abs(Fraction(ball.mid) - value) <= Fraction(ball.error) <= abs(value) / 10**23
     assert not ball.error or (up, base) != (0, 10)
+
+
+@pytest.mark.parametrize("digits", [17, 55, 300])
+@pytest.mark.parametrize("order", range(4))
+def test_log_gamma_and_its_derivatives_hold_every_digit(order, digits):
+    beside_zeros = ["1." + "0" * 40 + "1", "1." + "9" * 70, "1.461632144968362341262659542325721328468196204"]
+    for x in ["1e-400", "0.001", "0.5", "1", "2", "16.9", "26.5", "12345.678", "1e9", "3e400", *beside_zeros]:
+        with working_digits(digits), mpmath.workdps(digits + 100):
+            truth = mpmath.psi(order - 1, mpmath.mpf(x)) if order else mpmath.loggamma(mpmath.mpf(x))
+            found = mpmath.mpf(str(stirling.log_gamma_derivative(order, Decimal(x))))
+            assert abs(found - truth) <= abs(truth) * mpmath.mpf(10) ** (1 - digits), x
+
+
+@pytest.mark.parametrize("digits", [1, 31, 32, 63, 2000])
+def test_pi(digits):
+    with mpmath.workdps(digits + 20):
+        assert abs(mpmath.mpf(str(stirling.pi(digits))) - mpmath.pi) < mpmath.mpf(10) ** -digits

@@ -1,45 +1,16 @@
 """The logarithm of a product as a sum, and derivatives, of formulas."""
 
 from collections.abc import Callable, Iterable, Iterator
-from decimal import Decimal
 from fractions import Fraction
-from functools import cache
-from itertools import count
-from math import comb
 
 from probcli.core import numbers, special
 from probcli.core.algebra import Term, alone, as_term, combined, terms, tidied, tree
 from probcli.core.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, sum_of, symbols
 from probcli.core.operators import digamma, exp, ln, log1p, log_gamma, sqrt
-from probcli.core.real import Number, inexact, precision, real, working_digits
+from probcli.core.real import Number
 
 # Gives the derivative of a node that has no rule here, such as a sum over data, and None for any other.
 Known = Callable[[Expr], list[Term] | None]
-
-
-@cache
-def _bernoulli(index: int) -> Fraction:
-    return (
-        Fraction(1)
-        if not index
-        else -sum(comb(index + 1, k) * _bernoulli(k) for k in range(index)) / Fraction(index + 1)
-    )
-
-
-def _trigamma(value: Number) -> Number:
-    """ψ′(x) = 1/x² + ψ′(x + 1) up to where the asymptotic series is good. mpmath's takes twenty times as long."""
-    given, digits = real(value), precision()
-    with working_digits(digits + 5):
-        x, result = given.mid, Decimal(0)
-        while x < 2 * digits:
-            x, result = x + 1, result + 1 / (x * x)
-        result += 1 / (2 * x * x)
-        for index in count(0, 2):
-            term = real(_bernoulli(index)).mid / x ** (index + 1)
-            result += term
-            if abs(term) < result.scaleb(-digits - 2):
-                break
-    return inexact(+result, 4 * result * given.error / given.mid, given.rough)
 
 
 def _softplus(x: Number) -> Number:
@@ -55,7 +26,7 @@ def _log_choose(n: Number, k: Number) -> Number:
     return numbers.ln(special.choose(n, k))
 
 
-trigamma = Operator("ψ′", _trigamma)
+trigamma = Operator("ψ′", special.trigamma)
 sign = Operator("sign", lambda x: (x > 0) - (x < 0))
 log_factorial = Operator(
     "ln !", lambda k: special.log_gamma(k + 1), "ln(#1!)", r"\ln\left(#1!\right)", needs=(Level.ATOM,)

@@ -3,15 +3,11 @@
 from fractions import Fraction
 
 from probcli.core.expr import Expr, Level, Operand, Operator, Sym, as_expr
-from probcli.core.numbers import sqrt as root
+from probcli.core.families.functions import normal_quantile
 from probcli.core.operators import sqrt
 from probcli.core.real import Number
-from probcli.core.special import from_mpmath
 from probcli.core.work import Work
 
-_inverse_erf = from_mpmath("erfinv")
-
-normal_quantile = Operator("Φ⁻¹", lambda p: root(2) * _inverse_erf(2 * p - 1))
 plus_minus = Operator("±", None, " ± ", r" \pm ", Level.SUM, (Level.SUM, Level.PRODUCT))
 
 

@@ -1,10 +1,12 @@
-"""Special functions of a `Number`, through mpmath, which is imported on first use."""
+"""Special functions of a `Number`. The rarer ones come from mpmath, which is imported on first use."""
 
 import math
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
+from probcli.core import stirling
 from probcli.core.errors import Undefined
 from probcli.core.numbers import EXACT_BITS, exp, floor, is_whole, ln
 from probcli.core.real import Number, Real, inexact, precision, real, working_digits
@@ -12,10 +14,26 @@ from probcli.core.real import Number, Real, inexact, precision, real, working_di
 _GUARD = 5
 
 
-def from_mpmath(name: str) -> Callable[..., Number]:
-    """mpmath's function of that name. The arguments' errors are carried through by nudging each in turn."""
+def _carried(at: Callable[..., Decimal]) -> Callable[..., Number]:
+    """A function of decimals as one of numbers, whose errors are carried through by nudging each in turn."""
 
-    def at(arguments: list[Decimal]) -> Decimal:
+    def function(*values: Number) -> Number:
+        with working_digits(precision() + _GUARD):
+            arguments = [real(value) for value in values]
+            middle = [x.mid for x in arguments]
+            result, error = at(*middle), Decimal(0)
+            for index, x in enumerate(arguments):
+                if x.error:
+                    error += 2 * abs(at(*middle[:index], x.mid + x.error, *middle[index + 1 :]) - result)
+        return inexact(+result, error, any(x.rough for x in arguments))
+
+    return function
+
+
+def from_mpmath(name: str) -> Callable[..., Number]:
+    """mpmath's function of that name."""
+
+    def at(*arguments: Decimal) -> Decimal:
         import mpmath
 
         # An argument may hold more digits than the working precision, and all of them can matter.
@@ -23,22 +41,13 @@ def from_mpmath(name: str) -> Callable[..., Number]:
             result = getattr(mpmath, name)(*(mpmath.mpf(str(x)) for x in arguments))
             return Decimal(mpmath.nstr(result, precision()))
 
-    def function(*values: Number) -> Number:
-        with working_digits(precision() + _GUARD):
-            arguments = [real(value) for value in values]
-            middle = [x.mid for x in arguments]
-            result, error = at(middle), Decimal(0)
-            for index, x in enumerate(arguments):
-                if x.error:
-                    error += 2 * abs(at([*middle[:index], x.mid + x.error, *middle[index + 1 :]]) - result)
-        return inexact(+result, error, any(x.rough for x in arguments))
-
-    return function
+    return _carried(at)
 
 
-pi = from_mpmath("pi")
-digamma = from_mpmath("digamma")
-_log_gamma = from_mpmath("loggamma")
+pi = _carried(lambda: stirling.pi(precision()))
+_log_gamma, digamma, trigamma, tetragamma = (
+    _carried(partial(stirling.log_gamma_derivative, order)) for order in range(4)
+)
 
 
 def _small_whole(value: Number, most: int) -> bool:

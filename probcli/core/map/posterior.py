@@ -16,12 +16,11 @@ from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.sums import is_of_data, statistics_in
 from probcli.core.numbers import is_finite
 from probcli.core.real import INF, Number, real
-from probcli.core.special import from_mpmath
+from probcli.core.special import tetragamma
 
 MAGNITUDE = Limit(1_000, "for the power of ten of a posterior's parameter or mode, large or small")
 
-_polygamma = from_mpmath("polygamma")
-_tetragamma = Operator("ψ″", lambda x: _polygamma(2, x))
+_tetragamma = Operator("ψ″", tetragamma)
 # Up to so many distinct rows are summed as quickly in decimals as in floats.
 _FEW_ROWS = 6
 

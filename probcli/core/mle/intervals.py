@@ -10,8 +10,9 @@ from probcli.core.calculus import sigmoid
 from probcli.core.digits import plain
 from probcli.core.expr import Expr, Level, Num, Operator, Sym, as_expr
 from probcli.core.families.distribution import Distribution
+from probcli.core.families.functions import normal_quantile
 from probcli.core.families.parameters import Domain
-from probcli.core.intervals import normal_quantile, plus_minus, wilson, wilson_formula
+from probcli.core.intervals import plus_minus, wilson, wilson_formula
 from probcli.core.mle.scales import LOG, PLAIN, Scale
 from probcli.core.real import Number, precision
 from probcli.core.solution import Phrase, say
