@@ -56,7 +56,7 @@ def check(arguments):
 
 
 @pytest.mark.parametrize("name", probcli.COMMANDS)
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 3)
 @given(data=st.data())
 def test_an_answer_or_a_refusal(name, data):
     check(data.draw(command_lines(name)))

@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import subprocess
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -16,6 +17,7 @@ from support import output, refusal
 
 import probcli
 from probcli.render.characters import to_ascii
+from probcli.render.text import TextPage
 
 LABELS = [
     "[bold]a[/bold]",
@@ -65,11 +67,14 @@ def test_any_label_survives(labels):
         assert not [c for c in result.render(form) if c < " " and c != "\n"]
 
 
-@pytest.mark.parametrize("columns", [60, 80])
 @pytest.mark.parametrize("problem", PAGES)
-def test_text_fits_the_screen(problem, columns):
-    text = output(problem.split(), piped(problem), columns=columns)
-    assert max(map(cell_len, text.splitlines())) <= columns
+def test_text_fits_the_screen(problem):
+    with mock.patch.object(TextPage, "document", autospec=True, side_effect=TextPage.document) as written:
+        text = output(problem.split(), piped(problem), columns=80)
+    # The same solution again, as solving is the slow part.
+    page, *solution = written.call_args.args
+    narrow = TextPage(page.digits, 60).document(*solution)
+    assert max(map(cell_len, text.splitlines())) <= 80 and max(map(cell_len, narrow.splitlines())) <= 60
     assert "is left out" not in text
     assert not re.search(r"\\[ux]", to_ascii(text)), "a sign has no ASCII form"
 
