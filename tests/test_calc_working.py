@@ -61,7 +61,14 @@ def test_each_integral_equals_its_antiderivative_and_its_result(problem, count):
 
 def test_the_limits_of_the_region_are_shown():
     text = " ".join(output(["calc", "X, Y ~ pdf(8x*y, 0 < x < y < 1)", "P(X + Y < 1)"]).split())
+    assert "∫ 8x·y dy dx over" in text
     assert "∫ 8x·y dy from x to 1 − x = [4x·y²] from x to 1 − x = 4x − 8x² For 0 < x < 0.5." in text
+
+
+def test_a_series_states_its_pmf():
+    assert "P(N = n) = 2.5ⁿ·exp(−2.5) / n!".replace(" ", "") in "".join(
+        output(["calc", "N ~ poisson(2.5)", "E[1/(N + 2)]"]).split()
+    )
 
 
 def test_a_series_shows_its_first_terms_and_what_the_others_add():

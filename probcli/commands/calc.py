@@ -38,8 +38,8 @@ def calc(
 
     **Events**: `= != < <= > >=`, `2 < X < 5`, `X in {2, 4, 6}`, `and`, `or`, `not`.
 
-    **Functions**: `abs`, `min`, `max`, `sqrt`, `exp`, `ln`, `mod`, `floor`, `ceil`, `choose`, `factorial`,
-    `I(event)` and `if(event, value, otherwise)`.
+    **Functions**: `abs` or `|X|`, `min`, `max`, `sqrt`, `exp`, `ln`, `mod`, `floor`, `ceil`, `choose` or `C`,
+    `factorial`, `I(event)` and `if(event, value, otherwise)`.
 
     The main answer is `value`, that of the last question; `values.1`, `values.2`, … have each one's.
     """

@@ -277,6 +277,8 @@ def _shown(
     if isinstance(law, Named) and law.family.discrete:
         if summed:
             factor = lowered(tidy(subject if goal.g != ONE else INDICATOR(goal.event))) if alone else rest
+            if law.has_moments:
+                scope.work.state("The pmf", written(P(case)), lowered(law.formula))
             scope.work.show(lambda: _first_terms(law, factor, summed, value))
         title = "Sum the series" if alone else f"Law of total {'probability' if goal.g == ONE else 'expectation'}"
         return scope.record(goal.name, title, value, *sums(law, pieces))

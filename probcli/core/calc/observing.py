@@ -59,6 +59,9 @@ def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
         others = tuple(other for other in law.names if other != name)
         formula, region = fold(law.formula, known), fold(law.region, known)
         measure = Density(others, formula, region, normalised=False)
+        if scope.shown:
+            sentence = "At {} the joint density is {}. Its integral over the rest is the marginal density."
+            scope.work.explain(sentence, event, lowered(formula))
         marginal = scope.area(measure, f"f({scope.name(event)})")
         if not marginal.value:
             raise impossible(event)

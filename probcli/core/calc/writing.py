@@ -73,9 +73,9 @@ def _factors(tree: Expr) -> list[Expr]:
 
 
 def over_region(laws: Sequence[Law], g: Expr, event: Expr) -> Expr:
-    """For print: an integral in several variables."""
+    """For print: an integral in several variables, of which the last is taken first."""
     weights = [law.formula if isinstance(law, Density) else density_symbol(law) for law in laws]
     region = all_of([event, *(law.region for law in laws if isinstance(law, Density))])
     integrand = product_of(factor for factor in (g, *weights) if factor != ONE)
-    steps = Sym(" ".join(f"d{dummy(name).name}" for law in laws for name in law.names))
+    steps = Sym(" ".join(f"d{dummy(name).name}" for law in laws[::-1] for name in law.names[::-1]))
     return _OVER(lowered(integrand), steps, lowered(tidy(region)) if region != ALWAYS else Sym("all values"))
