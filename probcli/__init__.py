@@ -23,7 +23,7 @@ else:
     def __getattr__(name):
         if name not in _HOMES:
             raise AttributeError(f"module 'probcli' has no attribute {name!r}")
-        from probcli.core.real import DEFAULT_DIGITS, working_digits
+        from probcli.core.numeric.real import DEFAULT_DIGITS, working_digits
 
         found = getattr(import_module(f"probcli.{_HOMES[name]}"), name)
         # The caller's own decimal context is neither used nor changed.

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from probcli.commands.options import flag
-from probcli.core.expr import Operand, Sym, as_expr
 from probcli.core.families import NAMES, every
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
-from probcli.core.notation import text_of
-from probcli.core.real import working_digits
+from probcli.core.formula.expr import Operand, Sym, as_expr
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.real import working_digits
 
 _INTRODUCTION = """# Families
 

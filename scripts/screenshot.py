@@ -4,6 +4,7 @@ import re
 from html import escape
 
 import probcli
+from probcli.render.page import View
 from probcli.render.text import TextPage
 
 COMMAND = "probcli dist binomial --n 10 --p 0.5 --le 3"
@@ -13,7 +14,7 @@ STYLES = {"1": 'font-weight="bold" fill="#fff"', "2": 'fill="#8b949e"', "32": 'f
 
 def picture() -> str:
     solution = probcli.dist("binomial", n=10, p=0.5, le=3).solution
-    lines = [f"$ {COMMAND}", "", *TextPage(6, COLUMNS, colour=True).document(solution, brief=False).splitlines()]
+    lines = [f"$ {COMMAND}", "", *TextPage(6, COLUMNS, colour=True).document(solution, View()).splitlines()]
     drawn = []
     for row, line in enumerate(lines, 1):
         column, style = 0, ""

@@ -9,9 +9,9 @@ import pytest
 from support import close, output
 
 import probcli
-from probcli.core.expr import Num, Sym
-from probcli.core.numbers import to_float
-from probcli.core.solution import Step, Table
+from probcli.core.formula.expr import Num, Sym
+from probcli.core.numeric.numbers import to_float
+from probcli.core.solution.blocks import Step, Table
 
 FUNCTIONS = {"+": lambda *terms: sum(terms), "pieces": lambda *terms: sum(terms), "*": lambda *f: math.prod(f)}
 FUNCTIONS |= {"-": lambda a, b: a - b, "neg": lambda a: -a, "^": pow, "exp": mpmath.exp}

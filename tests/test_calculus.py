@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import close
 
-from probcli.core import operators as ops
-from probcli.core.algebra import collected, expanded, terms, tidied, tree
-from probcli.core.calculus import derivative, logarithm, softplus, trigamma
-from probcli.core.expr import Num, Sym, evaluate
-from probcli.core.notation import text_of
-from probcli.core.real import real, working_digits
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import collected, expanded, terms, tidied, tree
+from probcli.core.formula.calculus import derivative, logarithm, softplus, trigamma
+from probcli.core.formula.expr import Num, Sym, evaluate
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.real import real, working_digits
 
 X, A = Sym("x"), Sym("a")
 POINT = {"x": Fraction(7, 10), "a": Fraction(13, 4)}

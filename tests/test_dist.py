@@ -13,7 +13,7 @@ from support import answers, close, document, exact, output, refusal
 
 import probcli
 from probcli.core import families
-from probcli.core.solution import Chart
+from probcli.core.solution.blocks import Chart
 
 
 def binomial(n, p, values):

@@ -13,11 +13,11 @@ from support import answers, close
 
 from probcli.core import families
 from probcli.core.dist import peers
-from probcli.core.expr import Sym, evaluate
 from probcli.core.families.distribution import Distribution, convert
 from probcli.core.families.event import Event
-from probcli.core.real import INF, working_digits
-from probcli.inputs.distributions import from_settings, read_distribution
+from probcli.core.formula.expr import Sym, evaluate
+from probcli.core.numeric.real import INF, working_digits
+from probcli.inputs.options.distributions import from_settings, read_distribution
 
 # With every parameter off its default, and tails light enough for four moments.
 WRITTEN = [

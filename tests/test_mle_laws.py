@@ -13,8 +13,8 @@ from probcli.commands.likelihoods import read_likelihoods
 from probcli.core import families
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.forms import multiplied_out
-from probcli.core.real import Real, real, working_digits
-from probcli.core.solution import leaves
+from probcli.core.numeric.real import Real, real, working_digits
+from probcli.core.solution.answers import leaves
 
 # Each family's true parameters, and its distribution in SciPy.
 TRUTH = {

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probcli.core import numbers, special, stirling
-from probcli.core.digits import held_digits, plain, shown, typed
 from probcli.core.errors import InputError
-from probcli.core.matrices import NotPositiveDefinite, factorise
-from probcli.core.real import INF, Real, real, rough, working_digits
-from probcli.core.roots import find_root
-from probcli.inputs.values import number
+from probcli.core.numeric import numbers, special, stirling
+from probcli.core.numeric.digits import held_digits, plain, shown, typed
+from probcli.core.numeric.matrices import NotPositiveDefinite, factorise
+from probcli.core.numeric.real import INF, Real, real, rough, working_digits
+from probcli.core.numeric.roots import find_root
+from probcli.inputs.options.values import number
 
 sizes = st.builds(
     lambda digits, power: Fraction(digits, 7) * Fraction(10) ** power, st.integers(1, 10**6), st.integers(-40, 2)

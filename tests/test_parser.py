@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probcli.core.errors import InputError
-from probcli.core.expr import Num, Sym, evaluate
-from probcli.core.notation import Writer, text_of
-from probcli.core.parser import parse
-from probcli.inputs.values import number
+from probcli.core.formula.expr import Num, Sym, evaluate
+from probcli.core.formula.notation import Writer, text_of
+from probcli.core.formula.parser import parse
+from probcli.inputs.options.values import number
 from probcli.render.tex import TexWriter
 
 PIECES = [*"0123456789.e%!+-*/^()[]{},|<>=~ XYP\"'²−∪é\x1b", "sqrt", "ln", "exp", "choose", " and ", "not ", " in "]

@@ -4,10 +4,10 @@ from fractions import Fraction
 import mpmath
 import pytest
 
-from probcli.core.digits import held_digits
-from probcli.core.numbers import exp, ln, magnitude, power, sqrt
-from probcli.core.quadrature import Diverges, integrate
-from probcli.core.real import INF, working_digits
+from probcli.core.numeric.digits import held_digits
+from probcli.core.numeric.numbers import exp, ln, magnitude, power, sqrt
+from probcli.core.numeric.quadrature import Diverges, integrate
+from probcli.core.numeric.real import INF, working_digits
 
 HALF, THIRD = Fraction(1, 2), Fraction(1, 3)
 

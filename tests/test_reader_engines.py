@@ -20,11 +20,11 @@ from hypothesis import strategies as st
 from probcli.commands.data import open_source
 from probcli.core.data import COUNT, Needs
 from probcli.core.data.exact import ExactSample
-from probcli.core.digits import held_digits
 from probcli.core.errors import InputError
-from probcli.core.expr import Sym
-from probcli.core.operators import ln, sqrt
-from probcli.core.real import Real, working_digits
+from probcli.core.formula.expr import Sym
+from probcli.core.formula.operators import ln, sqrt
+from probcli.core.numeric.digits import held_digits
+from probcli.core.numeric.real import Real, working_digits
 from probcli.inputs import progress, scanner
 
 X, Y = Sym("x"), Sym("y")

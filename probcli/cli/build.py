@@ -14,8 +14,9 @@ from probcli.cli.output import Output, legible, write
 from probcli.commands.options import LEVEL, Option, flag
 from probcli.commands.result import Result
 from probcli.core.errors import InputError, listing
+from probcli.core.solution.request import requesting
+from probcli.inputs.options.values import probability
 from probcli.inputs.progress import PROGRESS
-from probcli.inputs.values import probability
 
 SETTINGS = {"help_option_names": ["-h", "--help"]}
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -96,7 +97,7 @@ def command(
         if "level" in values and "level" not in own:
             probability("--level", values.pop("level"), ends=False)
         spread = next((key for key, option in own.items() if option.kind == "arguments"), "")
-        with PROGRESS.shown():
+        with PROGRESS.shown(), requesting(asked.request):
             return asked.deliver(function(*values.pop(spread, ()), **values, digits=asked.wanted_digits))
 
     parameters = [

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from probcli.core.errors import InputError
-from probcli.core.real import Real, precision, working_digits
-from probcli.core.solution import Answer, Answers, Solution
-from probcli.inputs.values import number
+from probcli.core.numeric.real import Real, precision, working_digits
+from probcli.core.solution.answers import Answer, Answers
+from probcli.core.solution.solution import Solution
+from probcli.inputs.options.values import number
 from probcli.render.script import find
 
 _SIGNS: dict[str, Callable[[Any, Any], bool]] = {"<=": operator.le, ">=": operator.ge, "≤": operator.le}

@@ -10,7 +10,7 @@ from probcli.commands.dist import dist, read_family
 from probcli.commands.options import Option, flag
 from probcli.core.families import NAMES
 from probcli.core.families.family import Family
-from probcli.core.notation import text_of
+from probcli.core.formula.notation import text_of
 
 _METAVARS = {"number": "X", "vector": "LIST", "matrix": "ROWS"}
 _OF_VECTORS = ("at", "k", "sample", "seed", "sweep", "solve", "target")

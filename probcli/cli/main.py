@@ -11,7 +11,7 @@ from probcli import COMMANDS
 from probcli.cli.build import Version, command, group
 from probcli.cli.output import tell
 from probcli.core.errors import InputError
-from probcli.core.real import DEFAULT_DIGITS, working_digits
+from probcli.core.numeric.real import DEFAULT_DIGITS, working_digits
 
 BAD_INPUT, OWN_FAULT = 2, 3
 

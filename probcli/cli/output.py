@@ -11,10 +11,12 @@ from typing import Annotated
 from probcli.commands.options import Option, refuse
 from probcli.commands.result import FORMATS, READER_DIGITS, SCRIPT_DIGITS, Result
 from probcli.core.errors import InputError
-from probcli.core.precision import JSON_DIGITS, check_digits
-from probcli.core.solution import Answer, Path, Solution, reals
+from probcli.core.solution.answers import Answer, Path, reals
+from probcli.core.solution.precision import JSON_DIGITS, check_digits
+from probcli.core.solution.request import EVERYTHING, Request
+from probcli.core.solution.solution import Solution
+from probcli.inputs.options.values import choice, whole
 from probcli.inputs.progress import PROGRESS
-from probcli.inputs.values import choice, whole
 from probcli.render import script
 from probcli.render.characters import printable, to_ascii
 
@@ -29,6 +31,10 @@ class Output:
     ] = None
     json: Annotated[bool, Option("The same as `--format json`.", kind="flag", panel=_PANEL)] = False
     brief: Annotated[bool, Option("The table of answers only.", kind="flag", panel=_PANEL)] = False
+    explain: Annotated[
+        list[str] | None, Option("Also the working of that answer or group. Repeatable.", "NAME", "each", panel=_PANEL)
+    ] = None
+    full: Annotated[bool, Option("The working of every answer, with charts.", kind="flag", panel=_PANEL)] = False
     quiet: Annotated[bool, Option("The main answer only.", kind="flag", aliases=("-q",), panel=_PANEL)] = False
     get: Annotated[
         list[str] | None,
@@ -61,6 +67,13 @@ class Output:
     def wanted_digits(self) -> int:
         return self.asked_digits or JSON_DIGITS
 
+    @property
+    def request(self) -> Request:
+        """The answers that this output reads, beside the main one."""
+        if self.full or self.brief or self.check or self.save_plot or self.form in ("json", "csv"):
+            return EVERYTHING
+        return (*(self.get or ()), *(self.explain or ()))
+
     def deliver(self, result: Result) -> int:
         """Write the result, and return the exit status. All that can be refused is done before any output."""
         solution = result.solution
@@ -89,13 +102,14 @@ class Output:
             self._send_notes(solution, reals(solution.values))
             return script.as_csv(solution, digits or SCRIPT_DIGITS, self.exact)
         if self.form == "text":
+            from probcli.render.page import View
             from probcli.render.text import TextPage
 
             on_screen = sys.stdout.isatty()
             width = max(_NARROWEST, shutil.get_terminal_size().columns)
             page = TextPage(digits or READER_DIGITS, width, on_screen, not _takes_unicode())
-            return page.document(solution, self.brief)
-        return result.render(self.form, digits=digits, brief=self.brief)
+            return page.document(solution, View(self.brief, self.explain or (), self.full))
+        return result.render(self.form, digits=digits, brief=self.brief, explain=self.explain or (), full=self.full)
 
     def _send_notes(self, solution: Solution, answers: Iterable[tuple[Path, Answer]]) -> None:
         from probcli.render.page import Prose, doubts

@@ -12,14 +12,14 @@ from probcli.commands.options import Level, Option, Solve, Sweep, Target, refuse
 from probcli.commands.result import Result
 from probcli.commands.vary import vary
 from probcli.core.bayes import hypotheses, screening, study, theorem
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, Limit, listing, shorten
-from probcli.core.inverse import Range
-from probcli.core.precision import solve as solve_to
-from probcli.core.real import Number
-from probcli.core.work import Solver, Work
-from probcli.inputs import values
-from probcli.inputs.values import Value, Values
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.inverse import Range
+from probcli.core.numeric.real import Number
+from probcli.core.solution.precision import solve as solve_to
+from probcli.core.solution.work import Solver, Work
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source

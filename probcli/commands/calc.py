@@ -5,7 +5,7 @@ from typing import Annotated
 
 from probcli.commands.options import Option
 from probcli.commands.result import Result
-from probcli.core.precision import solve
+from probcli.core.solution.precision import solve
 
 
 def calc(
@@ -43,9 +43,9 @@ def calc(
 
     The main answer is `value`, that of the last question; `values.1`, `values.2`, … have each one's.
     """
+    from probcli.core.calc.language.statements import read_statements
     from probcli.core.calc.problem import solve_problem
-    from probcli.core.calc.statements import read_statements
-    from probcli.inputs.distributions import call_settings
+    from probcli.inputs.options.distributions import call_settings
 
     read = read_statements(statements)
     return Result(solve("calc", partial(solve_problem, statements=read, read_call=call_settings), digits))

@@ -18,11 +18,11 @@ from probcli.core.classify.model import Model
 from probcli.core.classify.predict import predict as predict_one
 from probcli.core.classify.words import Bernoulli, Corpus, Multinomial
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.precision import solve
-from probcli.core.real import Number
-from probcli.core.work import Work
-from probcli.inputs import values
-from probcli.inputs.values import Value, Values
+from probcli.core.numeric.real import Number
+from probcli.core.solution.precision import solve
+from probcli.core.solution.work import Work
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source

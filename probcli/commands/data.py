@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from probcli.commands.options import Option, flags, refuse
 from probcli.core.errors import InputError, shorten
-from probcli.inputs.values import Values
+from probcli.inputs.options.values import Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source

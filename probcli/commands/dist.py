@@ -11,12 +11,12 @@ from probcli.core.errors import InputError, shorten
 from probcli.core.families import canonical_name, find
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.inverse import Range
-from probcli.core.parser import parse
-from probcli.core.precision import solve as solve_to
-from probcli.inputs import values
-from probcli.inputs.distributions import call_settings, from_settings
-from probcli.inputs.values import Value, Values
+from probcli.core.formula.parser import parse
+from probcli.core.numeric.inverse import Range
+from probcli.core.solution.precision import solve as solve_to
+from probcli.inputs.options import values
+from probcli.inputs.options.distributions import call_settings, from_settings
+from probcli.inputs.options.values import Value, Values
 
 _ALIASES = {"x": "at", "pmf": "at", "pdf": "at", "cdf": "le", "sf": "gt"}
 

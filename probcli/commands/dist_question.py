@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 from probcli.commands.options import flag, flags, refuse, supplied
-from probcli.core.digits import plain
 from probcli.core.dist import questions
 from probcli.core.dist.steps import read_parameters
 from probcli.core.errors import InputError, Limit, unknown
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.real import INF, Number, real
-from probcli.core.work import Solver, Work
-from probcli.inputs import values
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.real import INF, Number, real
+from probcli.core.solution.work import Solver, Work
+from probcli.inputs.options import values
 
 REACHES = Limit(20, "values of --within")
 

@@ -10,10 +10,10 @@ from probcli.commands.result import Result
 from probcli.core.dist.steps import read_parameters
 from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
-from probcli.core.precision import JSON_DIGITS, solve
-from probcli.core.work import Work
-from probcli.inputs import values
-from probcli.inputs.values import Value
+from probcli.core.solution.precision import JSON_DIGITS, solve
+from probcli.core.solution.work import Work
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Value
 
 DRAWS = Limit(10**9, "draws in a sample")
 

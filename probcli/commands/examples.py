@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from probcli.core.classify.evaluate import Trial
 from probcli.core.data import BINARY, COUNT, Rule
 from probcli.core.errors import InputError, Limit, listing
-from probcli.core.numbers import floor
-from probcli.core.real import Number
-from probcli.inputs import values
-from probcli.inputs.values import Value, Values
+from probcli.core.numeric.numbers import floor
+from probcli.core.numeric.real import Number
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from probcli.core.errors import Limit, listing
-from probcli.core.solution import Answer, Cell, leaves, look_up, say
-from probcli.core.work import Work, givens, table
+from probcli.core.solution.answers import Answer, leaves, look_up
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
+from probcli.inputs.options.values import blaming
 from probcli.inputs.progress import PROGRESS
-from probcli.inputs.values import blaming
 
 Case = TypeVar("Case")
 
@@ -37,16 +39,18 @@ def each_group(
     A table of the main answers follows. The pages are returned, for what is worked out across groups.
     """
     GROUPS.check(len(cases))
-    pages = {label: Work() for label in cases}
+    pages = {label: work.page(under, label) for label in cases}
     for position, (label, page) in enumerate(pages.items()):
         PROGRESS.task = f"Working on {position + 1:,} of {len(pages):,}"
         with blaming(f"{name} = {label}"):
             solver(page, cases[label])
         work.answer((under, label), page.answers)
+        if page.formulas:
+            work.formulas.setdefault(under, {})[label] = page.formulas
         work.main, work.bare, work.repeated = page.main, page.bare, under
         if len(cases) <= worked or not position:
             work.heading("{} = {}", name, label)
-            work.blocks += [block for block in (givens(page.inputs), *page.blocks) if block]
+            work.include(page)
     PROGRESS.rest()
     noted: dict[Cell, list[str]] = {}
     for label, page in pages.items():

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Unpack
 from probcli.commands.data import File, FileOptions, open_source
 from probcli.commands.options import Option, refuse
 from probcli.commands.result import Result
-from probcli.core.precision import solve
-from probcli.core.work import Work
-from probcli.inputs.values import items
+from probcli.core.solution.precision import solve
+from probcli.core.solution.work import Work
+from probcli.inputs.options.values import items
 
 
 def joint(
@@ -45,11 +45,11 @@ def joint(
 
     The main answer is `marginal`, or `value` with `--ask`.
     """
+    from probcli.core.calc.language.statements import read_statements, with_quotes
     from probcli.core.calc.problem import solve_problem
-    from probcli.core.calc.statements import read_statements, with_quotes
-    from probcli.core.joint import describe
-    from probcli.inputs.distributions import call_settings
+    from probcli.core.joint.table import describe
     from probcli.inputs.joint_table import read_joint
+    from probcli.inputs.options.distributions import call_settings
 
     refuse("with joint", **{name: True for name in ("by", "counts") if name in reading})
     source = open_source(file, {**reading, "column": column, "weights": weights, "data": data})
@@ -63,10 +63,11 @@ def joint(
         source.tell(work)
         describe(work, table)
         if statements:
-            about_the_table, work.conclusions = work.conclusions, []
+            about_the_table = work.take_conclusions()
             if sum(statement.kind == "question" for statement in statements) == 1:
                 work.heading("The question")
             solve_problem(work, statements, call_settings, table.problem(work))
-            work.conclusions += about_the_table
+            for conclusion in about_the_table:
+                work.conclude(*conclusion)
 
     return Result(solve("joint", solver, digits))

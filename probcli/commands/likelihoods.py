@@ -24,20 +24,20 @@ from probcli.commands.options import Option, refuse, require
 from probcli.commands.totals import from_events, from_successes, tallied, with_trials
 from probcli.core import families
 from probcli.core.data import BINARY, COUNT, Needs
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.expr import Num, Sym, sum_of
 from probcli.core.families.distribution import check_domain
 from probcli.core.families.family import Family
+from probcli.core.formula.expr import Num, Sym, sum_of
 from probcli.core.mle.categories import CATEGORIES, Categories, log_ways
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.sums import Sums
 from probcli.core.mle.vectors import COLUMNS, Vectors
-from probcli.core.real import Number, real
-from probcli.core.work import Work
-from probcli.inputs import values
-from probcli.inputs.values import Values, blaming
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.real import Number, real
+from probcli.core.solution.work import Work
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Values, blaming
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source

@@ -18,6 +18,7 @@ from probcli.commands.result import Result
 from probcli.core import families as registry
 from probcli.core.errors import InputError, listing, unknown
 from probcli.core.families.distribution import Distribution
+from probcli.core.formula.notation import text_of
 from probcli.core.map.dirichlet import concentrations
 from probcli.core.map.posterior import Shape
 from probcli.core.map.prior import Prior
@@ -25,10 +26,9 @@ from probcli.core.map.problem import solve_posterior, unknowns_of
 from probcli.core.map.report import Ask, Request
 from probcli.core.mle.categories import Categories
 from probcli.core.mle.likelihood import Likelihood
-from probcli.core.notation import text_of
-from probcli.core.precision import solve
-from probcli.core.work import Work
-from probcli.inputs import values
+from probcli.core.solution.precision import solve
+from probcli.core.solution.work import Work
+from probcli.inputs.options import values
 
 _WITHOUT_PRIORS = ("hypergeometric", "dirichlet", "mvnormal")
 _MODELS = (*(name for name in registry.NAMES if name not in _WITHOUT_PRIORS), "gaussian", "linear")

@@ -29,11 +29,11 @@ from probcli.core.mle.model import Model
 from probcli.core.mle.scalar import fit_scalar
 from probcli.core.mle.sums import Sums
 from probcli.core.mle.vectors import fit_vectors
-from probcli.core.precision import solve
-from probcli.core.real import Number
-from probcli.core.work import Solver, Work
-from probcli.inputs import values
-from probcli.inputs.values import Values, blaming
+from probcli.core.numeric.real import Number
+from probcli.core.solution.precision import solve
+from probcli.core.solution.work import Solver, Work
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Values, blaming
 
 Case = TypeVar("Case")
 

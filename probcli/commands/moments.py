@@ -11,15 +11,15 @@ from probcli.commands.options import Option, refuse
 from probcli.commands.result import Result
 from probcli.core.data import Needs, Rule
 from probcli.core.errors import InputError, Limit, listing, shorten, unknown
-from probcli.core.expr import Call, Expr, Operator, Sym, nodes, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Operator, Sym, nodes, rewrite, symbols
+from probcli.core.formula.parser import parse
 from probcli.core.moments import observed, total, variable
 from probcli.core.moments.summary import Question, summarise
-from probcli.core.parser import parse
-from probcli.core.precision import solve
-from probcli.core.real import Number
-from probcli.core.work import Solver, Work
-from probcli.inputs import values as read
-from probcli.inputs.values import Value, Values
+from probcli.core.numeric.real import Number
+from probcli.core.solution.precision import solve
+from probcli.core.solution.work import Solver, Work
+from probcli.inputs.options import values as read
+from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from probcli.core.errors import InputError
-from probcli.inputs.values import Value
+from probcli.inputs.options.values import Value
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from probcli.core.errors import InputError, listing, shorten, unknown
-from probcli.core.expr import Call, Expr, Sym, nodes
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.family import Family
+from probcli.core.formula.expr import Call, Expr, Sym, nodes
+from probcli.core.formula.parser import parse
 from probcli.core.map.prior import FLAT, JEFFREYS, Prior, Unknown, converted
 from probcli.core.map.report import Ask
-from probcli.core.parser import parse
-from probcli.core.real import INF, Number
-from probcli.inputs import values
-from probcli.inputs.distributions import call_settings, called, from_settings
-from probcli.inputs.values import blaming, constant
+from probcli.core.numeric.real import INF, Number
+from probcli.inputs.options import values
+from probcli.inputs.options.distributions import call_settings, called, from_settings
+from probcli.inputs.options.values import blaming, constant
 
 _NIG = ("mean", "weight", "shape", "scale")
 _ORDER = ("<", "<=", ">", ">=")

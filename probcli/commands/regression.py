@@ -22,11 +22,11 @@ from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse, require, supplied
 from probcli.commands.result import Result
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.precision import solve
-from probcli.core.solution import say
-from probcli.core.work import Work
-from probcli.inputs import values
-from probcli.inputs.values import Value
+from probcli.core.solution.blocks import say
+from probcli.core.solution.precision import solve
+from probcli.core.solution.work import Work
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Value
 
 if TYPE_CHECKING:
     from probcli.core.regression.design import Penalty
@@ -114,7 +114,7 @@ def _penalty(prior: Any, ridge: Value | None, lasso: Value | None) -> "Penalty":
         )
     if str(prior).strip().lower() == "flat":
         return Penalty("ridge", "strength", 0)
-    from probcli.inputs.distributions import read_distribution
+    from probcli.inputs.options.distributions import read_distribution
 
     found = read_distribution("--prior", prior)
     if found.family.name not in ("normal", "laplace") or found.mean() != 0:
@@ -184,6 +184,7 @@ def _run(
         else:
             pages = each_group(work, source.by, samples, lambda page, rows: fit(page, design, rows, level=confidence))
             for label, page in list(pages.items())[:_MOST_CONCLUDED]:
-                work.conclude(label, say("{} = {}", page.conclusions[0].symbol, page.conclusions[0].value))
+                first = page.take_conclusions()[0]
+                work.conclude(label, say("{} = {}", first.symbol, first.value))
 
     return Result(solve(command, solver, digits))

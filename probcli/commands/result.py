@@ -1,13 +1,15 @@
 """What a command returns."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from probcli.core.errors import unknown
-from probcli.core.precision import JSON_DIGITS
-from probcli.core.solution import Answer, Solution, look_up
+from probcli.core.solution.answers import Answer, look_up
+from probcli.core.solution.precision import JSON_DIGITS
+from probcli.core.solution.solution import Solution
 
 FORMATS = ("text", "json", "markdown", "latex", "csv")
 READER_DIGITS, SCRIPT_DIGITS = 6, 15
@@ -62,8 +64,19 @@ class Result:
         """An answer by its dotted name, as for `--get`."""
         return look_up(self.answers, name)
 
-    def render(self, format: str = "text", *, digits: int | None = None, brief: bool = False) -> str:
+    def render(
+        self,
+        format: str = "text",
+        *,
+        digits: int | None = None,
+        brief: bool = False,
+        explain: Sequence[str] = (),
+        full: bool = False,
+    ) -> str:
         """The solution as text, json, markdown, latex or csv."""
+        from probcli.render.page import View
+
+        view = View(brief, explain, full)
         if digits is None and self.solution.digits != JSON_DIGITS:
             digits = self.solution.digits
         if format == "json":
@@ -77,15 +90,15 @@ class Result:
         if format == "markdown":
             from probcli.render.markdown import MarkdownPage
 
-            return MarkdownPage(digits or READER_DIGITS).document(self.solution, brief)
+            return MarkdownPage(digits or READER_DIGITS).document(self.solution, view)
         if format == "latex":
             from probcli.render.latex import LatexPage
 
-            return LatexPage(digits or READER_DIGITS).document(self.solution, brief)
+            return LatexPage(digits or READER_DIGITS).document(self.solution, view)
         if format == "text":
             from probcli.render.text import TextPage
 
-            return TextPage(digits or READER_DIGITS).document(self.solution, brief)
+            return TextPage(digits or READER_DIGITS).document(self.solution, view)
         raise unknown("format", format, FORMATS)
 
     def save_plot(self, path: str) -> None:

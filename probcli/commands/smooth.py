@@ -9,18 +9,18 @@ from probcli.commands.data import DataOptions, File, open_source, read_text, ref
 from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse, require
 from probcli.commands.result import Result
+from probcli.core.data.tokens import KINDS, tokenise
 from probcli.core.errors import InputError, Limit
-from probcli.core.precision import solve
 from probcli.core.smooth import counts as smoothing
 from probcli.core.smooth.additive import additive
 from probcli.core.smooth.counts import Counts, Method
 from probcli.core.smooth.good_turing import good_turing, simple_good_turing
 from probcli.core.smooth.tradeoff import tradeoff as trade_off
 from probcli.core.smooth.witten_bell import witten_bell
-from probcli.core.tokens import KINDS, tokenise
-from probcli.core.work import Solver, Work
-from probcli.inputs import values
-from probcli.inputs.values import Value, Values
+from probcli.core.solution.precision import solve
+from probcli.core.solution.work import Solver, Work
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source

@@ -10,8 +10,8 @@ from probcli.core.errors import InputError, shorten
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.sums import Sums
-from probcli.inputs import values
-from probcli.inputs.values import Values
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Values
 
 
 def with_trials(model: Model, trials: int) -> Model:

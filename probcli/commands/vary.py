@@ -9,15 +9,15 @@ from typing import Any
 
 from probcli.commands.groups import each_group, main_answers
 from probcli.commands.options import flag, refuse, require, supplied
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, Limit, unknown
-from probcli.core.expr import Sym
-from probcli.core.inverse import Range, invert
-from probcli.core.numbers import divide, floor, to_float
-from probcli.core.real import Number
-from probcli.core.solution import Chart, Series, say
-from probcli.core.work import Solver, Work
-from probcli.inputs import values
+from probcli.core.formula.expr import Sym
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.inverse import Range, invert
+from probcli.core.numeric.numbers import divide, floor, to_float
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Chart, Series, say
+from probcli.core.solution.work import Solver, Work
+from probcli.inputs.options import values
 
 SWEEP_VALUES = Limit(1_000, "values in a sweep")
 SECONDS = Limit(10, "seconds for a sweep or a search", "Try fewer values or smaller parameters.")
@@ -123,7 +123,7 @@ def _sweeping(at: Callable[[Work, Number], None], name: str, cases: Mapping[str,
         what = work.main or "value"
         if keys and len(cases) > 1:
             chart = Chart(f"{what.capitalize()} as {name} varies", name, what, tuple(map(series, keys)))
-            work.blocks.insert(-1, chart)
+            work.extra(chart)
 
     return solver
 
@@ -147,7 +147,7 @@ def _solving(
         work.heading("Check, with {} = {}", name, solution)
         at(work, solution)
         work.read("target", target)
-        what, reached = work.main, work.conclusions[:1]
+        what, reached = work.main, work.take_conclusions()[:1]
         if allowed.whole:
             meaning = say("the least whole number at which the {} has reached {}", what, target)
             work.explain("A search brackets the target, then halves the bracket down to one whole number.")
@@ -156,7 +156,6 @@ def _solving(
         else:
             meaning = say("the value at which the {} equals {}", what, target)
             work.explain("A search brackets the target, then narrows the bracket until every digit holds.")
-        work.conclusions = []
         work.conclude(Sym(name), solution, meaning)
         for line in reached:
             work.conclude(line.symbol, line.value)

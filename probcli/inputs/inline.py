@@ -6,9 +6,10 @@ from typing import Any
 
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, shorten
-from probcli.inputs import stream, values
+from probcli.inputs import stream
 from probcli.inputs.cells import MISSING_NUMBERS, PLAIN, Grammar
 from probcli.inputs.headers import mostly_numbers
+from probcli.inputs.options import values
 from probcli.inputs.table import COLUMNS, Batch, Column, Notes, Table, distinct_names
 
 _BYTES_PER_CELL = 8

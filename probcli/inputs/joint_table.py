@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from probcli.core.data import NON_NEGATIVE
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, Limit, listing, shorten
-from probcli.core.joint import Joint, Outcome
-from probcli.core.numbers import from_decimal, is_whole, total
-from probcli.core.real import Number
+from probcli.core.joint.table import Joint, Outcome
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import from_decimal, is_whole, total
+from probcli.core.numeric.real import Number
 from probcli.inputs.cells import INFINITE, is_number
+from probcli.inputs.options.values import check_total
 from probcli.inputs.source import Source
 from probcli.inputs.table import Row
 from probcli.inputs.totals import MAYBE_TOTAL, TOTAL
-from probcli.inputs.values import check_total
 
 OUTCOMES = Limit(100_000, "different outcomes in a joint table", "Choose columns with few different values, with -c.")
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from probcli.core.data import COUNT, Rule
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, Limit, shorten
-from probcli.core.numbers import WHOLE_DIGITS, floor
+from probcli.core.numeric.numbers import WHOLE_DIGITS, floor
 from probcli.inputs.cells import MISSING_NUMBERS
 from probcli.inputs.table import Batch, Column, Table
 

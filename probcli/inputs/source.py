@@ -7,8 +7,8 @@ from itertools import chain, islice
 from probcli.core.data import COUNT, Needs, Rule, Sample
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, listing, shorten, unknown
-from probcli.core.real import Number
-from probcli.core.work import Work
+from probcli.core.numeric.real import Number
+from probcli.core.solution.work import Work
 from probcli.inputs import small
 from probcli.inputs.cells import Grammar
 from probcli.inputs.selection import Selection, as_count

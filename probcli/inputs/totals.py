@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from probcli.core.errors import shorten
-from probcli.core.numbers import to_float
+from probcli.core.numeric.numbers import to_float
 from probcli.inputs.table import Batch, Column, Table
 
 # Anywhere in a file, these at the start of a row call for a look. The other words count only at the end.

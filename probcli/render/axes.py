@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from probcli.core.solution import Chart, Series
+from probcli.core.solution.blocks import Chart, Series
 
 Point = tuple[float, float, bool]
 

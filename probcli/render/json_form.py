@@ -4,12 +4,14 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from probcli.core.digits import fraction, held_digits, plain, rounded
-from probcli.core.expr import Expr, Num
-from probcli.core.numbers import is_finite, is_whole
-from probcli.core.precision import JSON_DIGITS
-from probcli.core.real import Number
-from probcli.core.solution import Answer, Answers, Cell, Phrase, Remark, Solution, Step, Table, reals
+from probcli.core.formula.expr import Expr, Num
+from probcli.core.numeric.digits import fraction, held_digits, plain, rounded
+from probcli.core.numeric.numbers import is_finite, is_whole
+from probcli.core.numeric.real import Number
+from probcli.core.solution.answers import Answer, Answers, reals
+from probcli.core.solution.blocks import Cell, Phrase, Remark, Step, Table
+from probcli.core.solution.precision import JSON_DIGITS
+from probcli.core.solution.solution import Solution
 from probcli.render.page import Prose, doubts
 from probcli.render.script import remembering
 from probcli.render.tex import TexWriter, math

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import cycle, pairwise, product
 
 from probcli.core.errors import shorten
-from probcli.core.solution import Cell, Chart, Conclusion, Solution, Step, Table
+from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
+from probcli.core.solution.solution import Solution
 from probcli.render import tex
 from probcli.render.axes import Point, axes, is_labelled, points, spacing
-from probcli.render.page import Page
+from probcli.render.page import Page, View
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
@@ -42,8 +43,8 @@ class LatexPage(Page):
     def numeral(self, numeral: str) -> str:
         return self.math(self.writer.number(numeral).replace(",", "{,}"))
 
-    def document(self, solution: Solution, brief: bool) -> str:
-        body = super().document(solution, brief)
+    def document(self, solution: Solution, view: View) -> str:
+        body = super().document(solution, view)
         # pdflatex stops at a character that it has no font for, so such a one is shown by its code.
         missing = sorted(ord(c) for c in set(body) - _IN_FONT if not c.isascii())
         stand_ins = "".join(f"  \\DeclareUnicodeCharacter{{{c:04X}}}{{\\mbox{{[U+{c:04X}]}}}}\n" for c in missing)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from probcli.core.solution import Cell, Chart, Conclusion, Step, Table
+from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
 from probcli.render.characters import printable
 from probcli.render.page import Page
 from probcli.render.tex import TexWriter, aligned

@@ -4,31 +4,28 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
-from probcli.core.digits import fraction, held_digits, is_exact_at, plain, shown, style_of
-from probcli.core.expr import Expr, Num
-from probcli.core.notation import Writer
-from probcli.core.real import Number, Real
-from probcli.core.solution import (
-    Answer,
-    Cell,
-    Chart,
-    Conclusion,
-    Heading,
-    Path,
-    Phrase,
-    Solution,
-    Step,
-    Table,
-    leaves,
-    reals,
-    say,
-)
-from probcli.core.work import givens, listed, table
+from probcli.core.formula.expr import Expr, Num
+from probcli.core.formula.notation import Writer
+from probcli.core.numeric.digits import fraction, held_digits, is_exact_at, plain, shown, style_of
+from probcli.core.numeric.real import Number, Real
+from probcli.core.solution.answers import Answer, Path, leaves, reals
+from probcli.core.solution.blocks import Cell, Chart, Conclusion, Heading, Phrase, Step, Table, say
+from probcli.core.solution.solution import Solution
+from probcli.core.solution.tables import givens, listed, table
 from probcli.render.characters import printable
 
 _ANSWER_FRACTION = 15
 _MOST_ANSWERS = 400
+
+
+class View(NamedTuple):
+    """How much of a solution to show: the answers alone, more answers' working, or everything."""
+
+    brief: bool = False
+    explain: Sequence[str] = ()
+    full: bool = False
 
 
 class Prose:
@@ -116,13 +113,14 @@ class Page(Prose, ABC):
     @abstractmethod
     def answer(self, conclusions: Sequence[Conclusion]) -> str: ...
 
-    def document(self, solution: Solution, brief: bool) -> str:
+    def document(self, solution: Solution, view: View) -> str:
         self.follow(solution)
-        return "\n\n".join(self._parts(solution, brief)) + "\n"
+        return "\n\n".join(self._parts(solution, view)) + "\n"
 
-    def _parts(self, solution: Solution, brief: bool) -> Iterator[str]:
-        number = 0
-        for block in [answers_table(solution)] if brief else [givens(solution.inputs), *solution.blocks()]:
+    def _parts(self, solution: Solution, view: View) -> Iterator[str]:
+        number, brief = 0, view.brief
+        blocks, conclusions = ([], []) if brief else solution.working(view.explain, view.full)
+        for block in [answers_table(solution)] if brief else [givens(solution.inputs), *blocks]:
             if isinstance(block, Step):
                 number += 1
                 yield self.step(number, block)
@@ -134,8 +132,10 @@ class Page(Prose, ABC):
                 yield self.heading(block.text) if isinstance(block, Heading) else self.paragraph(block.text)
         for note in [*solution.notes, *doubts(reals(solution.values), self.digits)]:
             yield self.paragraph(say("Note: {}", note))
-        if solution.conclusions and not brief:
-            yield self.answer(solution.conclusions)
+        if not (brief or view.full) and solution.has_more(view.explain):
+            yield self.paragraph("--full shows more.")
+        if conclusions:
+            yield self.answer(conclusions)
 
     def grid(self, table: Table) -> tuple[list[list[str]], list[bool]]:
         """A table's lines from header to footer, and whether each column holds numbers."""

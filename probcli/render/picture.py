@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from probcli.core.errors import InputError, shorten
-from probcli.core.solution import Chart, Solution
+from probcli.core.solution.blocks import Chart
+from probcli.core.solution.solution import Solution
 from probcli.render.axes import axes, is_labelled, points, spacing
 from probcli.render.characters import printable
 

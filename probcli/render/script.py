@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
-from probcli.core.digits import fraction, plain
 from probcli.core.errors import InputError, unknown
-from probcli.core.numbers import WHOLE_DIGITS
-from probcli.core.solution import Answer, Answers, Path, Solution, leaves, look_up
+from probcli.core.numeric.digits import fraction, plain
+from probcli.core.numeric.numbers import WHOLE_DIGITS
+from probcli.core.solution.answers import Answer, Answers, Path, leaves, look_up
+from probcli.core.solution.solution import Solution
 from probcli.render.characters import printable
 
 Form = TypeVar("Form")

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from probcli.core.errors import shorten
-from probcli.core.solution import Chart, Series
+from probcli.core.solution.blocks import Chart, Series
 from probcli.render.axes import Axis, axes, is_labelled, points, spacing
 
 _HEIGHT = 9

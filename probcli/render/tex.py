@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from probcli.core.expr import Expr, Level, Operator
-from probcli.core.notation import Writer
+from probcli.core.formula.expr import Expr, Level, Operator
+from probcli.core.formula.notation import Writer
 from probcli.render.characters import DECOMPOSED, SUBSCRIPTS, SUPERSCRIPTS, greek_name, printable, unraised
 
 _SIGNS = {"−": "-", "·": r"\cdot", "×": r"\times", "≈": r"\approx", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"}

@@ -11,7 +11,7 @@ from rich.panel import Panel
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from probcli.core.solution import Cell, Chart, Conclusion, Step, Table
+from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
 from probcli.render.characters import printable, to_ascii
 from probcli.render.page import Page
 

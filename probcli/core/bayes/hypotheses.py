@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from probcli.core.bayes.theorem import numbered
 from probcli.core.errors import InputError, listing
-from probcli.core.expr import Sym, product_of, sum_of
-from probcli.core.numbers import divide, to_float
-from probcli.core.real import Number, real
-from probcli.core.solution import Cell, Chart, Series, say
-from probcli.core.work import MOST_ROWS, Work, table
+from probcli.core.formula.expr import Sym, product_of, sum_of
+from probcli.core.numeric.numbers import divide, to_float
+from probcli.core.numeric.real import Number, real
+from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.tables import MOST_ROWS, table
+from probcli.core.solution.work import Work
 
 _MOST_COLUMNS = 6
 

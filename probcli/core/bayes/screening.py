@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from probcli.core.bayes.theorem import INDEPENDENCE, belief_chart, given_prior, numbered, update
-from probcli.core.digits import rounded, shown
-from probcli.core.expr import Expr, Sym, product_of
-from probcli.core.numbers import is_whole, total
-from probcli.core.real import INF, Number
-from probcli.core.solution import Cell, Phrase, Table, say
-from probcli.core.work import Work, table
+from probcli.core.formula.expr import Expr, Sym, product_of
+from probcli.core.numeric.digits import rounded, shown
+from probcli.core.numeric.numbers import is_whole, total
+from probcli.core.numeric.real import INF, Number
+from probcli.core.solution.blocks import Cell, Phrase, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _SIGNS = {True: "+", False: "−"}
 _WORKED_RESULTS = 4

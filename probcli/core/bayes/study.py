@@ -1,15 +1,15 @@
 """A 2×2 study of a test: every measure with its interval, and what a result means at another prevalence."""
 
-from probcli.core import operators as ops
 from probcli.core.bayes.screening import head_count, percent, ratio
 from probcli.core.bayes.theorem import update
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Sym
-from probcli.core.intervals import critical_z, wilson, wilson_formula
-from probcli.core.numbers import is_finite
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work
+from probcli.core.families.intervals import critical_z, wilson, wilson_formula
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.work import Work
 
 Bounds = tuple[Number, Number] | tuple[None, None]
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from probcli.core.digits import plain
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Sym
-from probcli.core.notation import subscript
-from probcli.core.numbers import to_float
-from probcli.core.real import Number
-from probcli.core.solution import Chart, Phrase, Series, say
-from probcli.core.work import Work
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.formula.notation import subscript
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import to_float
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Chart, Phrase, Series, say
+from probcli.core.solution.work import Work
 
 INDEPENDENCE = "This assumes that the {} are independent of each other, both when H is true and when it is not."
 

@@ -3,20 +3,20 @@
 import math
 from collections.abc import Callable, Sequence
 
-from probcli.core import operators as ops
 from probcli.core.calc.cases import Cell, cells
+from probcli.core.calc.language.trees import INDICATOR, ONE, E, compiled
 from probcli.core.calc.laws import Named
 from probcli.core.calc.polynomials import Polynomial, Term, combination
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import INDICATOR, ONE, E, compiled
 from probcli.core.calc.writing import density_of, dummy, integrals, sums
 from probcli.core.dist.probability import at_point, of_event
-from probcli.core.expr import Expr, Num, Sym, product_of, sum_of
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.numbers import is_finite, power, total
-from probcli.core.real import INF, Number
-from probcli.core.solution import Phrase, say
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.numeric.numbers import is_finite, power, total
+from probcli.core.numeric.real import INF, Number
+from probcli.core.solution.blocks import Phrase, say
 
 # Past this many moments the steps would hide the answer.
 _MOST_SHOWN = 8

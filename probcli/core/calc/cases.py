@@ -5,10 +5,8 @@ from contextlib import suppress
 from itertools import combinations, pairwise, permutations, product
 from typing import NamedTuple, TypeAlias
 
-from probcli.core import operators as ops
 from probcli.core.calc.crossings import cleared, crossings, distinct, edges
-from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.trees import (
+from probcli.core.calc.language.trees import (
     COMPARISONS,
     ZERO,
     NoMethod,
@@ -19,10 +17,12 @@ from probcli.core.calc.trees import (
     same,
     variables,
 )
+from probcli.core.calc.polynomials import Polynomial
 from probcli.core.errors import Undefined
-from probcli.core.expr import Call, Expr, Num, Sym, rewrite
-from probcli.core.numbers import divide, floor, is_finite, magnitude, total
-from probcli.core.real import Number
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
+from probcli.core.numeric.numbers import divide, floor, is_finite, magnitude, total
+from probcli.core.numeric.real import Number
 
 Range: TypeAlias = tuple[Number, Number]
 # Expressions that are above 0, and what a tree is where they are.

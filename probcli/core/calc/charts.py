@@ -3,12 +3,12 @@
 from probcli.core.calc.areas import interval
 from probcli.core.calc.cases import cells, switches, without_sets
 from probcli.core.calc.enumeration import joint_law, tables_of
+from probcli.core.calc.language.trees import IF, ONE, NoMethod, fold, variables, written
 from probcli.core.calc.laws import Laws, Named, involved
-from probcli.core.calc.trees import IF, ONE, NoMethod, fold, variables, written
 from probcli.core.dist.charts import chart
-from probcli.core.expr import Expr
-from probcli.core.numbers import divide, to_float
-from probcli.core.solution import Chart, Series
+from probcli.core.formula.expr import Expr
+from probcli.core.numeric.numbers import divide, to_float
+from probcli.core.solution.blocks import Chart, Series
 
 _FEWEST_BARS, _MOST_BARS = 3, 64
 _MOST_OUTCOMES = 200_000

@@ -8,18 +8,18 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from probcli.core import operators as ops
+from probcli.core.calc.language.trees import COMPARISONS, ZERO, fold, swapped, variables, written
 from probcli.core.calc.laws import Law, Named
 from probcli.core.calc.polynomials import Polynomial, combination
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import COMPARISONS, ZERO, fold, swapped, variables, written
-from probcli.core.expr import Call, Expr, Operator, Sym
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.parameters import POSITIVE_COUNT, Parameter
-from probcli.core.numbers import divide, floor, magnitude, power, total
-from probcli.core.real import Number
-from probcli.core.work import Work
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Operator, Sym
+from probcli.core.numeric.numbers import divide, floor, magnitude, power, total
+from probcli.core.numeric.real import Number
+from probcli.core.solution.work import Work
 
 _MOST_UNIFORMS = 1_000
 

@@ -6,18 +6,18 @@ from fractions import Fraction
 from functools import partial
 from itertools import accumulate, pairwise
 
-from probcli.core import operators as ops
 from probcli.core.calc.closure import addend, sum_of_copies
 from probcli.core.calc.enumeration import joint_law
 from probcli.core.calc.extremes import extreme_law
 from probcli.core.calc.identities import copy_of
+from probcli.core.calc.language.trees import NoMethod, fold, quick
 from probcli.core.calc.laws import Copies, Law, Named, Row, Table
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import NoMethod, fold, quick
 from probcli.core.errors import Limit
-from probcli.core.expr import ADD, Expr, Sym
-from probcli.core.numbers import divide, power
-from probcli.core.real import Number, Real
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import ADD, Expr, Sym
+from probcli.core.numeric.numbers import divide, power
+from probcli.core.numeric.real import Number, Real
 
 SUM_SIZE = Limit(150_000_000, "bits in the exact distribution of a sum (about 3,000 dice)")
 COPIES = Limit(100, "copies of a variable, where they have to be taken one by one")

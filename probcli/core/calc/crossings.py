@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from probcli.core import numbers
+from probcli.core.calc.language.trees import NoMethod, fold, same, variables, written
 from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.trees import NoMethod, fold, same, variables, written
-from probcli.core.expr import Call, Expr, Num, Sym, nodes
-from probcli.core.numbers import divide, is_whole, magnitude
-from probcli.core.real import Number
-from probcli.core.roots import find_root
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.numeric import numbers
+from probcli.core.numeric.numbers import divide, is_whole, magnitude
+from probcli.core.numeric.real import Number
+from probcli.core.numeric.roots import find_root
 
 _MOST_DEGREE = 24
 

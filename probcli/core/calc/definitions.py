@@ -8,30 +8,30 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypeAlias
 
-from probcli.core import operators as ops
 from probcli.core.calc import tables
 from probcli.core.calc.closure import sum_of_copies
 from probcli.core.calc.densities import read_density
 from probcli.core.calc.enumeration import joint_law, tables_of
 from probcli.core.calc.hierarchy import checked
 from probcli.core.calc.identities import variance_of
-from probcli.core.calc.language import Vocabulary, label_text
+from probcli.core.calc.language.names import Vocabulary, label_text
+from probcli.core.calc.language.trees import Label, Value, compiled, defined, fold, variables, written
 from probcli.core.calc.laws import Copies, Dependent, Law, Named, Table, involved
 from probcli.core.calc.polynomials import combination
 from probcli.core.calc.questions import Questions
 from probcli.core.calc.scope import Scope
-from probcli.core.calc.trees import Label, Value, compiled, defined, fold, variables, written
 from probcli.core.errors import InputError, unknown
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, as_expr, rewrite
 from probcli.core.families import NAMES, canonical_name
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.matrices import factorise
-from probcli.core.notation import subscript
-from probcli.core.numbers import is_finite
-from probcli.core.real import Number
-from probcli.core.solution import say
-from probcli.core.work import Work
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, rewrite
+from probcli.core.formula.notation import subscript
+from probcli.core.numeric.matrices import factorise
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 # Reads a family's call, given the function that evaluates an argument.
 CallReader: TypeAlias = Callable[[Expr, Callable[[Expr], Any]], tuple[Family, dict[str, Any]]]

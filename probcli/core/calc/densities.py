@@ -6,10 +6,8 @@ from copy import copy
 from fractions import Fraction
 
 from probcli.core.calc.cases import inner_point
-from probcli.core.calc.language import Vocabulary
-from probcli.core.calc.laws import Density, Law
-from probcli.core.calc.scope import Scope
-from probcli.core.calc.trees import (
+from probcli.core.calc.language.names import Vocabulary
+from probcli.core.calc.language.trees import (
     IF,
     ONE,
     QUESTIONS,
@@ -23,13 +21,15 @@ from probcli.core.calc.trees import (
     same,
     variables,
 )
+from probcli.core.calc.laws import Density, Law
+from probcli.core.calc.scope import Scope
 from probcli.core.calc.writing import lowered
 from probcli.core.errors import InputError
-from probcli.core.expr import Call, Expr, Num, Sym, nodes
-from probcli.core.numbers import is_finite
-from probcli.core.quadrature import Diverges
-from probcli.core.real import INF
-from probcli.core.solution import say
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.real import INF
+from probcli.core.solution.blocks import say
 
 _USAGE = "Write pdf(FORMULA, LOW, HIGH), as in pdf(x^2, 0, 1); or for two variables pdf(x + y, 0 < x < y < 1)."
 _PROBES = 256

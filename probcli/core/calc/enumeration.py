@@ -9,11 +9,8 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import product
 
-from probcli.core import work
 from probcli.core.calc.clock import Clock
-from probcli.core.calc.laws import Copies, Law, Row, Table, are_two_long, weight_of
-from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import (
+from probcli.core.calc.language.trees import (
     ALWAYS,
     ASSOCIATIVE,
     ONE,
@@ -30,12 +27,14 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
+from probcli.core.calc.laws import Copies, Law, Row, Table, are_two_long, weight_of
+from probcli.core.calc.scope import Goal, Scope
 from probcli.core.errors import Limit
-from probcli.core.expr import Call, Expr, Num, Sym, sum_of
-from probcli.core.numbers import divide
-from probcli.core.operators import vector
-from probcli.core.real import Number
-from probcli.core.solution import Block, Cell, say
+from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
+from probcli.core.formula.operators import vector
+from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Block, Cell, say
 
 OUTCOMES = Limit(1_200_000, "outcomes to go through, after merging those alike (one with a long fraction counts more)")
 
@@ -155,7 +154,7 @@ def _chance(scope: Scope, goal: Goal, tables: list[Table], weight: Number, law: 
         if favourable and len(favourable) <= _MOST_LISTED and size == law.denominator:
             shown = [vector(*map(literal, row)) if len(row) > 1 else literal(row[0]) for row in favourable]
             subject = vector(*map(Sym, names)) if len(names) > 1 else Sym(names[0])
-            remark = say("{} is one of {}.", subject, work.listed(shown, _MOST_LISTED))
+            remark = say("{} is one of {}.", subject, listed(shown, _MOST_LISTED))
         if favourable and size == law.denominator and len(names) == 2:
             scope.work.show(partial(_sample_space, tables, goal))
         formula = Sym("favourable", weight) / Sym("possible", law.denominator)
@@ -183,4 +182,4 @@ def _sample_space(tables: Sequence[Table], goal: Goal) -> Block | None:
 
     title = say("The sample space, with * on the outcomes of {}", Sym(goal.name))
     header: list[Cell] = [f"{first} \\ {second}", *map(literal, across)]
-    return work.table(title, header, down, lambda a: [literal(a), *(mark(a, b) for b in across)])
+    return folded_table(title, header, down, lambda a: [literal(a), *(mark(a, b) for b in across)])

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from probcli.core import operators as ops
 from probcli.core.calc.cases import branches, cells
+from probcli.core.calc.language.trees import IF, NoMethod, all_of, fold, relation, tidy
 from probcli.core.calc.laws import Density, Law, Named, is_continuous
 from probcli.core.calc.polynomials import Term, combination, factors_of
 from probcli.core.calc.polytopes import Function, Integral, Linear, Region, Strip
 from probcli.core.calc.powers import by_power_rule
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import IF, NoMethod, all_of, fold, relation, tidy
 from probcli.core.calc.writing import BETWEEN, added, density_symbol, dummies, integrals, lowered, over_region
-from probcli.core.expr import Expr, Num, Sym, product_of, sum_of
 from probcli.core.families.event import Event
-from probcli.core.numbers import is_finite
-from probcli.core.real import INF, Number
-from probcli.core.solution import Phrase, say
-from probcli.core.work import listed
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF, Number
+from probcli.core.solution.blocks import Phrase, say
+from probcli.core.solution.tables import listed
 
 # Past these the antiderivatives would hide the answer.
 _MOST_STRIPS, _MOST_TERMS = 8, 12

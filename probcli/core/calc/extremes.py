@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from probcli.core.calc.language.trees import P, relation, swapped, variables, written
 from probcli.core.calc.laws import Named
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import P, relation, swapped, variables, written
-from probcli.core.expr import Call, Expr, Operator, Sym, nodes, product_of
 from probcli.core.families.distribution import Distribution
-from probcli.core.numbers import divide, expm1, is_finite, log1p, power, product, total
-from probcli.core.real import Number, Real, real
+from probcli.core.formula.expr import Call, Expr, Operator, Sym, nodes, product_of
+from probcli.core.numeric.numbers import divide, expm1, is_finite, log1p, power, product, total
+from probcli.core.numeric.real import Number, Real, real
 
 _FEW = 12
 

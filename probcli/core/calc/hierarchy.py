@@ -3,15 +3,15 @@
 from dataclasses import replace
 from itertools import product
 
+from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, fold, variables
 from probcli.core.calc.laws import Dependent, Law, Laws, is_continuous
 from probcli.core.calc.polynomials import Polynomial
 from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.trees import ALWAYS, IF, NEVER, fold, variables
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Num, Sym, sum_of
-from probcli.core.numbers import divide, floor, is_finite
-from probcli.core.real import Number
-from probcli.core.solution import say
+from probcli.core.formula.expr import Expr, Num, Sym, sum_of
+from probcli.core.numeric.numbers import divide, floor, is_finite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import say
 
 _MOST_VALUES = 200
 _FAR = 10**30

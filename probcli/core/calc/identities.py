@@ -3,11 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from probcli.core import operators as ops
-from probcli.core.calc.laws import Copies, Density, Law, Named
-from probcli.core.calc.polynomials import Polynomial, combination, factors_of
-from probcli.core.calc.scope import Goal, NoValue, Scope, symbol_for
-from probcli.core.calc.trees import (
+from probcli.core.calc.language.trees import (
     ALWAYS,
     NEVER,
     ONE,
@@ -24,11 +20,15 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
-from probcli.core.expr import Call, Expr, Num, Sym, product_of, rewrite
-from probcli.core.notation import subscript
-from probcli.core.numbers import floor, is_finite, is_whole
-from probcli.core.quadrature import Diverges
-from probcli.core.solution import say
+from probcli.core.calc.laws import Copies, Density, Law, Named
+from probcli.core.calc.polynomials import Polynomial, combination, factors_of
+from probcli.core.calc.scope import Goal, NoValue, Scope, symbol_for
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite
+from probcli.core.formula.notation import subscript
+from probcli.core.numeric.numbers import floor, is_finite, is_whole
+from probcli.core.numeric.quadrature import Diverges
+from probcli.core.solution.blocks import say
 
 # With more terms than this, each is found without its own steps.
 MOST_SHOWN = 6

@@ -5,14 +5,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 
-from probcli.core import operators as ops
 from probcli.core.calc import series
 from probcli.core.calc.cases import Cell, boundaries, cells, narrowed, ranges, shadows, switches
 from probcli.core.calc.enumeration import OUTCOMES
-from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, are_two_long, given, involved, is_continuous
-from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.scope import Goal, Scope, unpacked
-from probcli.core.calc.trees import (
+from probcli.core.calc.language.trees import (
     ALWAYS,
     ASSOCIATIVE,
     COMPARISONS,
@@ -35,13 +31,17 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
+from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, are_two_long, given, involved, is_continuous
+from probcli.core.calc.polynomials import Polynomial
+from probcli.core.calc.scope import Goal, Scope, unpacked
 from probcli.core.calc.writing import density_of, dummy, integrals, lowered, over_region, sums
-from probcli.core.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
-from probcli.core.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
-from probcli.core.quadrature import Diverges, integrate
-from probcli.core.real import Number, Real, precision, real
-from probcli.core.solution import Block
-from probcli.core.solution import Table as Grid
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
+from probcli.core.numeric.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
+from probcli.core.numeric.quadrature import Diverges, integrate
+from probcli.core.numeric.real import Number, Real, precision, real
+from probcli.core.solution.blocks import Block
+from probcli.core.solution.blocks import Table as Grid
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
 _OUTER_DIGITS, _INNER_DIGITS, _TWO_TAILED_DIGITS = 15, 11, 8

@@ -11,13 +11,13 @@ from typing import Any, TypeAlias
 
 from probcli.core.calc.cases import Range, cells
 from probcli.core.calc.clock import Clock
-from probcli.core.calc.trees import Value, fold, quick, swapped, variables
+from probcli.core.calc.language.trees import Value, fold, quick, swapped, variables
 from probcli.core.errors import PastLimit
-from probcli.core.expr import Expr, Sym, rewrite, substituted
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.numbers import bits, divide, floor, is_finite, is_whole, total
-from probcli.core.real import INF, Number, Real, real
+from probcli.core.formula.expr import Expr, Sym, rewrite, substituted
+from probcli.core.numeric.numbers import bits, divide, floor, is_finite, is_whole, total
+from probcli.core.numeric.real import INF, Number, Real, real
 
 Row: TypeAlias = tuple[Any, ...]
 

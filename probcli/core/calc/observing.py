@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from probcli.core import operators as ops
+from probcli.core.calc.language.trees import fold, written
 from probcli.core.calc.laws import Density, Law, Named, given, is_continuous
 from probcli.core.calc.polynomials import Polynomial
 from probcli.core.calc.scope import Scope
-from probcli.core.calc.trees import fold, written
 from probcli.core.calc.writing import dummies, lowered
 from probcli.core.errors import Undefined
-from probcli.core.expr import Call, Expr, Num, Sym
 from probcli.core.families.distribution import Distribution
-from probcli.core.numbers import divide, is_whole, total
-from probcli.core.real import Number
-from probcli.core.solution import say
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.numeric.numbers import divide, is_whole, total
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import say
 
 
 class Observation(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import TypeAlias
 
-from probcli.core.calc.trees import NoMethod, operands, same, written
-from probcli.core.expr import ADD, Call, Expr, Num, product_of
-from probcli.core.numbers import divide, floor, is_whole
-from probcli.core.real import Number, Real
+from probcli.core.calc.language.trees import NoMethod, operands, same, written
+from probcli.core.formula.expr import ADD, Call, Expr, Num, product_of
+from probcli.core.numeric.numbers import divide, floor, is_whole
+from probcli.core.numeric.real import Number, Real
 
 Monomial: TypeAlias = frozenset[tuple[Expr, int]]
 # A coefficient and its factors.

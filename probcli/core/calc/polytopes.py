@@ -12,11 +12,11 @@ from operator import add
 from typing import NamedTuple, TypeAlias
 
 from probcli.core.calc.cases import Branch
+from probcli.core.calc.language.trees import NoMethod, quick, same
 from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.trees import NoMethod, quick, same
-from probcli.core.expr import Call, Expr, Sym
-from probcli.core.numbers import divide, exp, total
-from probcli.core.real import Number
+from probcli.core.formula.expr import Call, Expr, Sym
+from probcli.core.numeric.numbers import divide, exp, total
+from probcli.core.numeric.real import Number
 
 # The coefficient of each variable, and then the constant.
 Linear: TypeAlias = tuple[Fraction | int, ...]

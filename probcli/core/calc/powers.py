@@ -6,13 +6,13 @@ from functools import reduce
 from typing import TypeAlias
 
 from probcli.core.calc.cases import Cell
+from probcli.core.calc.language.trees import NoMethod, same
 from probcli.core.calc.polynomials import Polynomial, combination
-from probcli.core.calc.trees import NoMethod, same
 from probcli.core.calc.writing import BETWEEN, added
-from probcli.core.expr import Call, Expr, Num, Sym
-from probcli.core.numbers import divide, is_finite, power, total
-from probcli.core.operators import ln
-from probcli.core.real import Number, Real
+from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.operators import ln
+from probcli.core.numeric.numbers import divide, is_finite, power, total
+from probcli.core.numeric.real import Number, Real
 
 # Coefficients by exponent.
 Powers: TypeAlias = dict[Fraction, Number]

@@ -5,18 +5,14 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
 
-from probcli.core import operators as ops
-from probcli.core.calc.atoms import INDEPENDENT
 from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions import CallReader, Definer
-from probcli.core.calc.event_facts import EventFacts
-from probcli.core.calc.language import Vocabulary, label_text
-from probcli.core.calc.laws import Table
-from probcli.core.calc.moment_facts import MomentFacts
-from probcli.core.calc.questions import METHODS, Questions, is_random
-from probcli.core.calc.scope import Attempt, NoValue, Scope
-from probcli.core.calc.statements import Statement
-from probcli.core.calc.trees import (
+from probcli.core.calc.facts.atoms import INDEPENDENT
+from probcli.core.calc.facts.event_facts import EventFacts
+from probcli.core.calc.facts.moment_facts import MomentFacts
+from probcli.core.calc.language.names import Vocabulary, label_text
+from probcli.core.calc.language.statements import Statement
+from probcli.core.calc.language.trees import (
     QUESTIONS,
     ZERO,
     all_of,
@@ -33,11 +29,16 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
+from probcli.core.calc.laws import Table
+from probcli.core.calc.questions import METHODS, Questions, is_random
+from probcli.core.calc.scope import Attempt, NoValue, Scope
 from probcli.core.errors import InputError, shorten
-from probcli.core.expr import Call, Expr, Num, Sym, rewrite
-from probcli.core.real import Number
-from probcli.core.solution import Answer, Answers, say
-from probcli.core.work import Work
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.answers import Answer, Answers
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 
 class Problem:
@@ -141,7 +142,7 @@ class Problem:
         typed = self.vocabulary.number(statement.tree)
         name, tree = written(typed), self.vocabulary.expanded(typed)
         self.scope.attempt.used = {}
-        steps = len(self.work.blocks)
+        steps = len(self.work.entries)
         if self.engines and written(tree) != name and isinstance(tree, Call) and tree.name in QUESTIONS:
             self.work.state("Put in the definitions", name, tidy(tree))
         if isinstance(tree, Call) and tree.name in QUESTIONS and is_random(tree) and self._kind(tree) == "law":
@@ -152,7 +153,7 @@ class Problem:
             self.work.note("{} does not exist. {}", Sym(name), str(reason))
             self.work.conclude(Sym(name), None)
             return None
-        if len(self.work.blocks) == steps:
+        if len(self.work.entries) == steps:
             self.work.explain("{} is known from above.", Sym(name))
         if chart and isinstance(tree, Call) and tree.name == "P" and self._kind(tree) == "law":
             (event,), conditions = parts_of(tree)

@@ -5,7 +5,6 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import combinations, product
 
-from probcli.core import operators as ops
 from probcli.core.calc import (
     areas,
     closure,
@@ -18,11 +17,7 @@ from probcli.core.calc import (
     iterated,
     rounding,
 )
-from probcli.core.calc.laws import Row, Table, involved
-from probcli.core.calc.observing import impossible, observe
-from probcli.core.calc.polynomials import Polynomial, combination
-from probcli.core.calc.scope import Method, NoValue, Scope
-from probcli.core.calc.trees import (
+from probcli.core.calc.language.trees import (
     ALWAYS,
     COV,
     QUESTIONS,
@@ -40,11 +35,17 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
-from probcli.core.numbers import divide, is_finite
-from probcli.core.real import Number, Real, real
-from probcli.core.solution import Cell
-from probcli.core.work import Work, table
+from probcli.core.calc.laws import Row, Table, involved
+from probcli.core.calc.observing import impossible, observe
+from probcli.core.calc.polynomials import Polynomial, combination
+from probcli.core.calc.scope import Method, NoValue, Scope
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
+from probcli.core.numeric.numbers import divide, is_finite
+from probcli.core.numeric.real import Number, Real, real
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 METHODS: Sequence[Method] = (
     identities.constant,

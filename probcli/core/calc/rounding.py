@@ -2,16 +2,16 @@
 
 from fractions import Fraction
 
-from probcli.core import operators as ops
+from probcli.core.calc.language.trees import ONE, all_of, fold, relation, swapped
 from probcli.core.calc.laws import is_continuous
 from probcli.core.calc.polynomials import Polynomial
 from probcli.core.calc.scope import Goal, Scope
 from probcli.core.calc.series import outwards
-from probcli.core.calc.trees import ONE, all_of, fold, relation, swapped
-from probcli.core.expr import Call, Expr, Num, Sym, nodes, rewrite
-from probcli.core.numbers import divide, floor, is_finite
-from probcli.core.real import Number
-from probcli.core.solution import say
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
+from probcli.core.numeric.numbers import divide, floor, is_finite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import say
 
 
 def _as_floors(node: Expr) -> Expr | None:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from probcli.core.calc.clock import Clock
-from probcli.core.calc.laws import Density, Law, Laws, involved
-from probcli.core.calc.trees import (
+from probcli.core.calc.language.trees import (
     ALWAYS,
     IF,
     INDICATOR,
@@ -25,11 +24,12 @@ from probcli.core.calc.trees import (
     variables,
     written,
 )
+from probcli.core.calc.laws import Density, Law, Laws, involved
 from probcli.core.errors import InputError
-from probcli.core.expr import Call, Expr, Operand, Sym, product_of
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Step
-from probcli.core.work import Work
+from probcli.core.formula.expr import Call, Expr, Operand, Sym, product_of
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.work import Work
 
 
 class NoValue(InputError):
@@ -129,22 +129,19 @@ class Scope:
     def _solve(self, goal: Goal) -> Sym:
         reason: InputError = NoMethod("No method covers this problem.")
         for method in self.attempt.methods:
-            steps, used = len(self.work.blocks), dict(self.attempt.used)
+            steps, used = len(self.work.entries), dict(self.attempt.used)
             try:
                 if (found := method(self, goal)) is not None:
                     return Sym(goal.name, found.value)
             except NoMethod as refusal:
                 reason = refusal
-                del self.work.blocks[steps:]
+                del self.work.entries[steps:]
                 self.attempt.used = used
         raise reason
 
     def record(self, name: str, title: str, value: Number, *chain: Operand, remark: Cell = None) -> Sym:
         """A step whose formula is an integral or a long sum, which the caller has computed."""
-        self.work.state(title, name, *chain, remark=remark)
-        stated = self.work.blocks.pop()
-        assert isinstance(stated, Step)
-        self.work.show(Step(stated.id, title, stated.formula, (), value, remark))
+        self.work.state(title, name, *chain, remark=remark, value=value)
         return Sym(name, value)
 
     def restate(self, goal: Goal, title: str, g: Expr, event: Expr, remark: Cell = None) -> Sym:

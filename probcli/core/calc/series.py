@@ -7,9 +7,9 @@ from functools import cache
 
 from probcli.core.errors import Limit
 from probcli.core.families.distribution import Distribution
-from probcli.core.numbers import divide, floor, is_finite, magnitude, product, total
-from probcli.core.quadrature import Diverges
-from probcli.core.real import Number, Real, precision, real
+from probcli.core.numeric.numbers import divide, floor, is_finite, magnitude, product, total
+from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.real import Number, Real, precision, real
 
 TERMS = Limit(30_000, "terms of a series")
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 from probcli.core.calc.densities import read_formula
-from probcli.core.calc.language import Vocabulary
+from probcli.core.calc.language.names import Vocabulary
+from probcli.core.calc.language.trees import Value, compiled, defined, literal, quick, same, variables, written
 from probcli.core.calc.laws import Row, Table
 from probcli.core.calc.scope import Scope
-from probcli.core.calc.trees import Value, compiled, defined, literal, quick, same, variables, written
 from probcli.core.calc.writing import lowered
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, Limit
-from probcli.core.expr import Call, Sym
 from probcli.core.families.distribution import Distribution
-from probcli.core.numbers import divide, floor, is_finite, is_whole, total
-from probcli.core.real import Number
+from probcli.core.formula.expr import Call, Sym
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import divide, floor, is_finite, is_whole, total
+from probcli.core.numeric.real import Number
 
 ROWS = Limit(150_000, "outcomes of an urn, a pmf or a multinomial")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from probcli.core import operators as ops
 from probcli.core.calc.cases import Cell
+from probcli.core.calc.language.trees import ALWAYS, INDICATOR, ONE, Label, P, all_of, swapped, tidy, variables, written
 from probcli.core.calc.laws import Density, Law, Named
 from probcli.core.calc.scope import unpacked
-from probcli.core.calc.trees import ALWAYS, INDICATOR, ONE, Label, P, all_of, swapped, tidy, variables, written
-from probcli.core.expr import Expr, Level, Operator, Sym, product_of, sum_of
-from probcli.core.solution import Phrase, say
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Level, Operator, Sym, product_of, sum_of
+from probcli.core.solution.blocks import Phrase, say
 
 BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
 _SUM = Operator(

@@ -8,13 +8,14 @@ from typing import Generic, NamedTuple
 from probcli.core.classify.model import Case, Model, float_log, in_order
 from probcli.core.classify.predict import RESCUE
 from probcli.core.errors import InputError, listing
-from probcli.core.expr import Sym
-from probcli.core.intervals import critical_z, wilson
-from probcli.core.numbers import divide
-from probcli.core.precision import JSON_DIGITS, refine
-from probcli.core.real import Number, real
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.families.intervals import critical_z, wilson
+from probcli.core.formula.expr import Sym
+from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.real import Number, real
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.precision import JSON_DIGITS, refine
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 # Far above the rounding error of a score, relative to the size of its terms.
 _TOO_CLOSE = 1e-9

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from probcli.core.expr import Expr, Sym
-from probcli.core.real import Number
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.numeric.real import Number
 from probcli.core.smooth.additive import add_epsilon
-from probcli.core.solution import Cell
-from probcli.core.work import Work
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.work import Work
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from probcli.core.classify.factors import Factor, work_one
 from probcli.core.classify.model import Model, Scores, float_log, in_order
 from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.expr import Expr, Sym, product_of
-from probcli.core.numbers import divide, to_float
-from probcli.core.operators import PI, exp, sqrt
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.formula.expr import Expr, Sym, product_of
+from probcli.core.formula.operators import PI, exp, sqrt
+from probcli.core.numeric.numbers import divide, to_float
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 # A label or a number for each feature.
 Record: TypeAlias = Mapping[str, Any]

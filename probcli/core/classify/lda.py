@@ -7,13 +7,14 @@ from probcli.core.classify.features import Examples, Record
 from probcli.core.classify.model import Model, Scores
 from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError, Limit, listing, shorten
-from probcli.core.expr import Expr, Sym
-from probcli.core.matrices import Factors, Matrix, NotPositiveDefinite, dot, factorise
-from probcli.core.numbers import divide, to_float, total
-from probcli.core.operators import PI, exp, sqrt
-from probcli.core.real import Number, precision, real, working_digits
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.formula.operators import PI, exp, sqrt
+from probcli.core.numeric.matrices import Factors, Matrix, NotPositiveDefinite, dot, factorise
+from probcli.core.numeric.numbers import divide, to_float, total
+from probcli.core.numeric.real import Number, precision, real, working_digits
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 FEATURES = Limit(100, "features for --model lda", "Choose fewer, or use --model gaussian.")
 _MOST_COLUMNS = 8

@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
 
-from probcli.core.expr import Expr
-from probcli.core.real import Number, Real
-from probcli.core.work import Work
+from probcli.core.formula.expr import Expr
+from probcli.core.numeric.real import Number, Real
+from probcli.core.solution.work import Work
 
 Case = TypeVar("Case")
 

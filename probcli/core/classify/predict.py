@@ -3,11 +3,12 @@
 from probcli.core.bayes.hypotheses import weigh
 from probcli.core.classify.model import Case, Model
 from probcli.core.errors import PastLimit, listing
-from probcli.core.expr import Sym
-from probcli.core.numbers import ln
-from probcli.core.real import EXPONENT, Real
-from probcli.core.solution import say
-from probcli.core.work import Work, listed, table
+from probcli.core.formula.expr import Sym
+from probcli.core.numeric.numbers import ln
+from probcli.core.numeric.real import EXPONENT, Real
+from probcli.core.solution.blocks import say
+from probcli.core.solution.tables import listed, table
+from probcli.core.solution.work import Work
 
 RESCUE = "Each class has a factor of 0. Give an --epsilon above 0."
 _MOST_SHOWN = 3

@@ -10,11 +10,12 @@ from typing import TypeAlias
 from probcli.core.classify.factors import Factor, work_one
 from probcli.core.classify.model import Model, Scores, float_log
 from probcli.core.errors import InputError, shorten
-from probcli.core.expr import Expr, Num, Sym, product_of
-from probcli.core.numbers import power, product
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.formula.expr import Expr, Num, Sym, product_of
+from probcli.core.numeric.numbers import power, product
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 # How often each word of a document occurs, which is at least once.
 Bag: TypeAlias = Mapping[str, int]

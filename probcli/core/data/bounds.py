@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.arrays import evaluate_arrays
 from probcli.core.data.sample import no_value
-from probcli.core.expr import Call, Expr, Sym, symbols
-from probcli.core.real import rough
+from probcli.core.formula.arrays import evaluate_arrays
+from probcli.core.formula.expr import Call, Expr, Sym, symbols
+from probcli.core.numeric.real import rough
 
 ROUNDING = 2.0**-53
 LARGEST_WHOLE = 2.0**53

@@ -11,7 +11,7 @@ from probcli.core.data.running import Moments
 from probcli.core.data.sample import Needs, Sample
 from probcli.core.data.streamed import Pass, Rows, StreamedSample
 from probcli.core.errors import Limit
-from probcli.core.expr import Sym
+from probcli.core.formula.expr import Sym
 
 CROSS_PRODUCTS = Limit(2_000_000, "for groups × columns², in data too large to be exact", "Choose fewer with -c.")
 KEPT = Limit(200_000_000, "values held in memory, for quantiles and fits that need every row")

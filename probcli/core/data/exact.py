@@ -13,9 +13,9 @@ from typing import Any
 from probcli.core.data.sample import Sample, Term, no_value, tree
 from probcli.core.data.scaled import Datum, Scaled, as_number, row_bits, scale, within
 from probcli.core.errors import Undefined
-from probcli.core.expr import Call, Expr, Sym, evaluate, symbols
-from probcli.core.numbers import divide, is_finite, to_float
-from probcli.core.real import Number, Real, precision
+from probcli.core.formula.expr import Call, Expr, Sym, evaluate, symbols
+from probcli.core.numeric.numbers import divide, is_finite, to_float
+from probcli.core.numeric.real import Number, Real, precision
 
 # Past so many distinct rows, a term such as ln x is computed in floats.
 _MOST_PRECISE_ROWS = 2_500

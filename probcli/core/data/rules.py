@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from probcli.core.numbers import is_whole, to_float
-from probcli.core.real import Number, Real
+from probcli.core.numeric.numbers import is_whole, to_float
+from probcli.core.numeric.real import Number, Real
 
 
 @dataclass(frozen=True)

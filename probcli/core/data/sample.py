@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from probcli.core.digits import plain
 from probcli.core.errors import Undefined
-from probcli.core.expr import Expr, Sym
-from probcli.core.real import Number
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.real import Number
 
 # A column's name, or a derived column: a tree whose symbols are columns' names, such as `ln(Sym("mass"))`.
 Term: TypeAlias = str | Expr

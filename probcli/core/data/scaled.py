@@ -11,8 +11,8 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from probcli.core.errors import Limit
-from probcli.core.numbers import EXACT_BITS, affordable, bits
-from probcli.core.real import Number, Real, precision, real
+from probcli.core.numeric.numbers import EXACT_BITS, affordable, bits
+from probcli.core.numeric.real import Number, Real, precision, real
 
 Datum: TypeAlias = Number | Decimal
 

@@ -11,9 +11,9 @@ from probcli.core.data.bounds import LARGEST_WHOLE, ROUNDING, evaluate_bounded
 from probcli.core.data.running import WIDE, Moments
 from probcli.core.data.sample import Sample, Term, tree
 from probcli.core.errors import Limit
-from probcli.core.expr import Expr, Sym
-from probcli.core.numbers import divide
-from probcli.core.real import Number, Real, real, rough
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.real import Number, Real, real, rough
 
 POWERS = Limit(308, "for the power of ten of a sum of squares or higher powers, in data too large to be exact")
 

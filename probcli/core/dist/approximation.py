@@ -5,14 +5,14 @@ from fractions import Fraction
 from probcli.core.dist.probability import at_point, of_event
 from probcli.core.dist.steps import chance, work_out_moments
 from probcli.core.errors import InputError
-from probcli.core.expr import Sym
+from probcli.core.formula.expr import Sym
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.numbers import magnitude
-from probcli.core.operators import RELATIONS
-from probcli.core.real import INF, Real, real
-from probcli.core.solution import say
-from probcli.core.work import Work
+from probcli.core.numeric.numbers import magnitude
+from probcli.core.formula.operators import RELATIONS
+from probcli.core.numeric.real import INF, Real, real
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 _HALF = Fraction(1, 2)
 

@@ -8,9 +8,10 @@ from fractions import Fraction
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.numbers import ceil, floor, is_finite, magnitude, to_float
-from probcli.core.real import Number
-from probcli.core.solution import Chart, Series
+from probcli.core.numeric.numbers import ceil, floor, is_finite, magnitude, to_float
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Chart
+from probcli.core.solution.blocks import Series
 
 _MOST_BARS, _WHOLE_SUPPORT, _CURVE_POINTS = 64, 24, 80
 _SDS = Fraction(9, 2)

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import pairwise
 
 from probcli.core.families.distribution import Distribution
-from probcli.core.matrices import Vector
-from probcli.core.numbers import ceil, divide, floor, is_finite, ln, magnitude, total
-from probcli.core.quadrature import integrate
-from probcli.core.real import Number, Real, precision, real, working_digits
+from probcli.core.numeric.matrices import Vector
+from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, ln, magnitude, total
+from probcli.core.numeric.quadrature import integrate
+from probcli.core.numeric.real import Number, Real, precision, real, working_digits
 
 Term = Callable[[Number], Number]
 

@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from probcli.core.digits import fraction, is_exact_at, plain
+from probcli.core.numeric.digits import fraction, is_exact_at, plain
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.matrices import Vector
-from probcli.core.numbers import is_finite
-from probcli.core.real import Number
-from probcli.core.solution import Table
+from probcli.core.numeric.matrices import Vector
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Table
 
 _DIGITS = 15
 

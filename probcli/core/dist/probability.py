@@ -4,15 +4,16 @@ from dataclasses import replace
 from fractions import Fraction
 
 from probcli.core.dist.steps import chance, let
-from probcli.core.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.notation import subscript, text_of
-from probcli.core.numbers import floor, is_finite, total
-from probcli.core.operators import integral
-from probcli.core.real import INF, Number, Real
-from probcli.core.solution import say
-from probcli.core.work import Work, table
+from probcli.core.formula.notation import subscript, text_of
+from probcli.core.numeric.numbers import floor, is_finite, total
+from probcli.core.formula.operators import integral
+from probcli.core.numeric.real import INF, Number, Real
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
+from probcli.core.solution.tables import table
 
 # Longer sums are left to a special function.
 _MOST_TERMS = 60

@@ -3,22 +3,25 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from probcli.core.digits import rounded
+from probcli.core.numeric.digits import rounded
 from probcli.core.dist import peers
 from probcli.core.dist.charts import chart
 from probcli.core.dist.probability import at_point, is_standard, of_event
 from probcli.core.dist.steps import chance, legends, let, mention_moments, state_model, work_out_moments
 from probcli.core.errors import InputError
-from probcli.core.expr import Call, Expr, Num, Sym, nodes, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import normal_cdf
-from probcli.core.notation import text_of
-from probcli.core.numbers import divide
-from probcli.core.operators import RELATIONS
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import divide
+from probcli.core.formula.operators import RELATIONS
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.blocks import Table
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
+from probcli.core.solution.tables import table
 
 
 def value_at(work: Work, distribution: Distribution, x: Number, approx: str | None) -> None:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 
-from probcli.core.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import LEGENDS
-from probcli.core.notation import text_of
-from probcli.core.numbers import is_finite
-from probcli.core.operators import RELATIONS, sqrt
-from probcli.core.real import INF
-from probcli.core.solution import Cell, Step, say
-from probcli.core.work import Work
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.formula.operators import RELATIONS, sqrt
+from probcli.core.numeric.real import INF
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.blocks import Step
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 MEAN, VARIANCE, SD = "E[X]", "Var[X]", "SD[X]"
 
@@ -28,7 +30,8 @@ def legends(formula: Expr) -> Iterator[str]:
 
 def let(work: Work, symbol: str, formula: Expr, title: str, answer: str = "") -> Sym:
     """`work.let`, with a word on each special function the first time that it appears."""
-    said = " ".join(block.remark for block in work.blocks if isinstance(block, Step) and isinstance(block.remark, str))
+    blocks = (entry.item for entry in work.entries)
+    said = " ".join(block.remark for block in blocks if isinstance(block, Step) and isinstance(block.remark, str))
     remark = " ".join(legend for legend in legends(formula) if legend not in said)
     return work.let(symbol, formula, title, answer, remark or None)
 

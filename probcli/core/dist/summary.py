@@ -3,13 +3,17 @@
 from probcli.core.dist import peers
 from probcli.core.dist.charts import bulk, chart
 from probcli.core.dist.steps import MEAN, SD, VARIANCE, legends, state_model, work_out_moments
-from probcli.core.expr import Expr, Num, Sym
+from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.families.distribution import Distribution
-from probcli.core.numbers import ceil, floor
-from probcli.core.operators import big_sum, ln
-from probcli.core.real import Number, real
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import MOST_ROWS, Work, table
+from probcli.core.numeric.numbers import ceil, floor
+from probcli.core.formula.operators import big_sum, ln
+from probcli.core.numeric.real import Number, real
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.blocks import Table
+from probcli.core.solution.blocks import say
+from probcli.core.solution.tables import MOST_ROWS
+from probcli.core.solution.work import Work
+from probcli.core.solution.tables import table
 
 _LABELS = {"kurtosis": "excess kurtosis", "entropy": "entropy (nats)"}
 _SPACED_ROWS = 12

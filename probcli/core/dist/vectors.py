@@ -1,18 +1,23 @@
 """The worked answer for a distribution of vectors, or of labels."""
 
-from probcli.core.digits import plain
+from probcli.core.numeric.digits import plain
 from probcli.core.dist import peers
 from probcli.core.dist.steps import let
 from probcli.core.errors import InputError
-from probcli.core.expr import Sym, rewrite
+from probcli.core.formula.expr import Sym, rewrite
 from probcli.core.families.distribution import Distribution, indexed
-from probcli.core.matrices import Vector
-from probcli.core.notation import text_of
-from probcli.core.numbers import sqrt, to_float, total
-from probcli.core.operators import RELATIONS, vector
-from probcli.core.real import INF, Number, real
-from probcli.core.solution import Cell, Chart, Series, say
-from probcli.core.work import Work, listed, table
+from probcli.core.numeric.matrices import Vector
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import sqrt, to_float, total
+from probcli.core.formula.operators import RELATIONS, vector
+from probcli.core.numeric.real import INF, Number, real
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.blocks import Chart
+from probcli.core.solution.blocks import Series
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
+from probcli.core.solution.tables import listed
+from probcli.core.solution.tables import table
 
 # With more components than these, the covariance matrix and a multinomial's entropy are left out of the answers.
 _MOST_COVARIANCES, _MOST_SUMMED = 40, 8

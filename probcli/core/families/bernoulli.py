@@ -1,7 +1,7 @@
 from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import PROBABILITY, Parameter
-from probcli.core.operators import ln, sqrt
+from probcli.core.formula.operators import ln, sqrt
 
 FAMILY = Family(
     name="bernoulli",

@@ -1,9 +1,9 @@
-from probcli.core.expr import Expr, Operand
 from probcli.core.families.estimator import Estimator, X, log_of, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta, beta_cdf, beta_constant, beta_quantile, beta_sf, beta_upper_quantile
 from probcli.core.families.parameters import POSITIVE, Parameter
-from probcli.core.operators import digamma, ln, sqrt
+from probcli.core.formula.expr import Expr, Operand
+from probcli.core.formula.operators import digamma, ln, sqrt
 
 
 def _mode(a: Expr, b: Expr) -> Operand | None:

@@ -1,12 +1,12 @@
 from fractions import Fraction
 
-from probcli.core.expr import Expr, Operand
 from probcli.core.families.estimator import Estimator, X, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import summed_tails
 from probcli.core.families.parameters import COUNT, POSITIVE, Parameter
 from probcli.core.families.sums import betabinomial_tail
-from probcli.core.operators import choose, floor, maximum, sqrt
+from probcli.core.formula.expr import Expr, Operand
+from probcli.core.formula.operators import choose, floor, maximum, sqrt
 
 _cdf, _sf = summed_tails(betabinomial_tail)
 

@@ -2,7 +2,7 @@ from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
 from probcli.core.families.parameters import COUNT, PROBABILITY, Parameter
-from probcli.core.operators import choose, floor, sqrt
+from probcli.core.formula.operators import choose, floor, sqrt
 
 FAMILY = Family(
     name="binomial",

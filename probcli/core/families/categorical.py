@@ -2,12 +2,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from probcli.core.expr import Expr, Sym, product_of, sum_of
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     PROBS,
 )
-from probcli.core.operators import ln, sqrt
+from probcli.core.formula.expr import Expr, Sym, product_of, sum_of
+from probcli.core.formula.operators import ln, sqrt
 
 Symbols = Sequence[Expr]
 

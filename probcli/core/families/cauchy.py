@@ -1,13 +1,13 @@
 from functools import partial
 
-from probcli.core import numbers, special
-from probcli.core.expr import Expr, Level, Operator
 from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, symmetric_inverse, symmetric_tail
 from probcli.core.families.parameters import LOCATION, SCALE
-from probcli.core.operators import PI, ln
-from probcli.core.real import INF, Number, Real
+from probcli.core.formula.expr import Expr, Level, Operator
+from probcli.core.formula.operators import PI, ln
+from probcli.core.numeric import numbers, special
+from probcli.core.numeric.real import INF, Number, Real
 
 _arctan, _tan = special.from_mpmath("atan"), special.from_mpmath("tan")
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from probcli.core.expr import Expr, Num, Sym
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X, greatest, total
 from probcli.core.families.functions import HALF
 from probcli.core.families.search import least_holding
-from probcli.core.numbers import floor, is_whole
-from probcli.core.operators import maximum, sqrt
-from probcli.core.real import INF, Number
+from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.operators import maximum, sqrt
+from probcli.core.numeric.numbers import floor, is_whole
+from probcli.core.numeric.real import INF, Number
 
 # The parameters of each prior that the formulas below take, in order, with their letters.
 HYPERPARAMETERS = {

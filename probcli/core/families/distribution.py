@@ -10,18 +10,18 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from probcli.core import operators as ops
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, Undefined
-from probcli.core.expr import Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, symbols
 from probcli.core.families import find
 from probcli.core.families.event import Event
 from probcli.core.families.family import Family, Property
 from probcli.core.families.parameters import Form, Parameter
-from probcli.core.matrices import Matrix, Vector
-from probcli.core.notation import subscript, text_of
-from probcli.core.numbers import floor, is_finite, is_whole, sqrt, total
-from probcli.core.real import INF, Number, precision
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, symbols
+from probcli.core.formula.notation import subscript, text_of
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.matrices import Matrix, Vector
+from probcli.core.numeric.numbers import floor, is_finite, is_whole, sqrt, total
+from probcli.core.numeric.real import INF, Number, precision
 
 Setting: TypeAlias = Number | Vector | Matrix
 

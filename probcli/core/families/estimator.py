@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from probcli.core.expr import Expr, Operand, Operator, Sym
-from probcli.core.operators import big_sum
-from probcli.core.real import Number
+from probcli.core.formula.expr import Expr, Operand, Operator, Sym
+from probcli.core.formula.operators import big_sum
+from probcli.core.numeric.real import Number
 
 # Takes a symbol for each of the family's parameters, and gives formulas for some of them.
 Formulas: TypeAlias = Callable[..., Mapping[Expr, Operand]]

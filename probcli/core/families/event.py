@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fractions import Fraction
 
-from probcli.core.expr import Num
-from probcli.core.notation import text_of
-from probcli.core.numbers import ceil, floor, is_finite
-from probcli.core.real import INF, Number, Real, real
+from probcli.core.formula.expr import Num
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import ceil, floor, is_finite
+from probcli.core.numeric.real import INF, Number, Real, real
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@ from probcli.core.families.estimator import EVENTS, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import ln_complement
 from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
-from probcli.core.operators import exp, ln, one_minus_exp
-from probcli.core.real import INF
+from probcli.core.formula.operators import exp, ln, one_minus_exp
+from probcli.core.numeric.real import INF
 
 _MEAN = reciprocal("mean", "θ", "the mean wait", "scale")
 

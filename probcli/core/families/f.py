@@ -1,12 +1,12 @@
-from probcli.core import numbers
-from probcli.core.expr import Expr, Operand
 from probcli.core.families.estimator import Estimator, X, log_of, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, beta, beta_constant, inverses, tails
 from probcli.core.families.parameters import POSITIVE, Parameter
-from probcli.core.incomplete import odds_inverse, odds_tail
-from probcli.core.operators import digamma, ln, sqrt
-from probcli.core.real import INF, Number
+from probcli.core.formula.expr import Expr, Operand
+from probcli.core.formula.operators import digamma, ln, sqrt
+from probcli.core.numeric import numbers
+from probcli.core.numeric.incomplete import odds_inverse, odds_tail
+from probcli.core.numeric.real import INF, Number
 
 
 def _tail(x: Number, m: Number, n: Number, upper: bool = False) -> Number:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from probcli.core.errors import InputError, unknown
-from probcli.core.expr import Expr, Operand
 from probcli.core.families.estimator import Estimator
 from probcli.core.families.parameters import Form, Parameter
+from probcli.core.formula.expr import Expr, Operand
 
 # Takes an `Expr` for each parameter, in order, after x, k or q where there is one. A vector is a tuple of them.
 Formula: TypeAlias = Callable[..., Expr]

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from probcli.core import numbers, special
-from probcli.core.expr import Expr, Level, Operator
-from probcli.core.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse
-from probcli.core.numbers import divide
-from probcli.core.operators import gamma
-from probcli.core.real import INF, Number, Real
+from probcli.core.formula.expr import Expr, Level, Operator
+from probcli.core.formula.operators import gamma
+from probcli.core.numeric import numbers, special
+from probcli.core.numeric.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse
+from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.real import INF, Number, Real
 
 HALF = Fraction(1, 2)
 

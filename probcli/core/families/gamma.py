@@ -2,8 +2,8 @@ from probcli.core.families.estimator import SIZE, Estimator, X, log_of, mean, to
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
 from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
-from probcli.core.operators import digamma, exp, gamma, ln, log_gamma, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.operators import digamma, exp, gamma, ln, log_gamma, sqrt
+from probcli.core.numeric.real import INF
 
 _SCALE = reciprocal("scale", "θ", "the scale", "theta")
 

@@ -4,8 +4,8 @@ from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import ln_complement
 from probcli.core.families.parameters import POSITIVE_PROBABILITY, Parameter
-from probcli.core.operators import ln, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.operators import ln, sqrt
+from probcli.core.numeric.real import INF
 
 
 def _trials() -> Family:

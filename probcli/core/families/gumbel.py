@@ -1,13 +1,13 @@
 from fractions import Fraction
 
-from probcli.core import special
-from probcli.core.expr import Expr, Operator
 from probcli.core.families.estimator import SIZE, Estimator, X, least, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
 from probcli.core.families.parameters import LOCATION, SCALE
-from probcli.core.operators import PI, exp, ln, maximum, one_minus_exp, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr, Operator
+from probcli.core.formula.operators import PI, exp, ln, maximum, one_minus_exp, sqrt
+from probcli.core.numeric import special
+from probcli.core.numeric.real import INF
 
 _zeta = Operator("ζ", special.from_mpmath("zeta"), latex=r"\zeta\left(#1\right)")
 

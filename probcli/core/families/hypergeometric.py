@@ -1,12 +1,12 @@
-from probcli.core.digits import plain
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Num, Operand
 from probcli.core.families.family import Family
 from probcli.core.families.functions import summed_tails
 from probcli.core.families.parameters import COUNT, POSITIVE_COUNT, Parameter
 from probcli.core.families.sums import hypergeometric_tail
-from probcli.core.operators import choose, floor, maximum, minimum, sqrt
-from probcli.core.real import Number
+from probcli.core.formula.expr import Expr, Num, Operand
+from probcli.core.formula.operators import choose, floor, maximum, minimum, sqrt
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.real import Number
 
 _cdf, _sf = summed_tails(hypergeometric_tail)
 

@@ -1,14 +1,14 @@
 from dataclasses import replace
 
-from probcli.core.expr import Expr
 from probcli.core.families.estimator import EVENTS, Estimator, X, mean, median
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     LOCATION,
     SCALE,
 )
-from probcli.core.operators import absolute, exp, ln, maximum, minimum
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr
+from probcli.core.formula.operators import absolute, exp, ln, maximum, minimum
+from probcli.core.numeric.real import INF
 
 
 def _z(x: Expr, mu: Expr, b: Expr) -> Expr:

@@ -1,14 +1,14 @@
 from fractions import Fraction
 
-from probcli.core.expr import Expr
 from probcli.core.families.estimator import Estimator, X, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     LOCATION,
     SCALE,
 )
-from probcli.core.operators import PI, exp, ln, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr
+from probcli.core.formula.operators import PI, exp, ln, sqrt
+from probcli.core.numeric.real import INF
 
 
 def _z(x: Expr, mu: Expr, s: Expr) -> Expr:

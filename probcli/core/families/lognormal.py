@@ -1,10 +1,10 @@
-from probcli.core.expr import Expr
 from probcli.core.families.estimator import Estimator, X, log_of, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import normal_cdf, normal_quantile, normal_sf, normal_upper_quantile
 from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter
-from probcli.core.operators import PI, exp, ln, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr
+from probcli.core.formula.operators import PI, exp, ln, sqrt
+from probcli.core.numeric.real import INF
 
 
 def _z(x: Expr, mu: Expr, sigma: Expr) -> Expr:

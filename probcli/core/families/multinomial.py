@@ -1,13 +1,13 @@
 from collections.abc import Sequence
 
-from probcli.core.expr import Expr, product_of
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     COUNT,
     PROBS,
     Parameter,
 )
-from probcli.core.operators import factorial
+from probcli.core.formula.expr import Expr, product_of
+from probcli.core.formula.operators import factorial
 
 
 def _density(x: Sequence[Expr], n: Expr, probs: Sequence[Expr]) -> Expr:

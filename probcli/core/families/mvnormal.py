@@ -1,17 +1,17 @@
 from collections.abc import Sequence
 
-from probcli.core.digits import plain
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Sym, sum_of
 from probcli.core.families.distribution import indexed
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     REAL,
     Parameter,
 )
-from probcli.core.matrices import Factors, Matrix, NotPositiveDefinite, Vector, factorise
-from probcli.core.operators import PI, exp, ln, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr, Sym, sum_of
+from probcli.core.formula.operators import PI, exp, ln, sqrt
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.matrices import Factors, Matrix, NotPositiveDefinite, Vector, factorise
+from probcli.core.numeric.real import INF
 
 Symbols = Sequence[Expr]
 

@@ -1,12 +1,12 @@
 from dataclasses import replace
 
-from probcli.core.expr import Expr, Operand
 from probcli.core.families.estimator import SIZE, Estimator, X, mean, total, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
 from probcli.core.families.parameters import POSITIVE, POSITIVE_COUNT, POSITIVE_PROBABILITY, Parameter
-from probcli.core.operators import choose, floor, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr, Operand
+from probcli.core.formula.operators import choose, floor, sqrt
+from probcli.core.numeric.real import INF
 
 _P = Parameter("p", "p", "the probability of a success", POSITIVE_PROBABILITY)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from probcli.core.expr import Expr
-from probcli.core.numbers import is_finite, is_whole
-from probcli.core.real import INF, Number
+from probcli.core.formula.expr import Expr
+from probcli.core.numeric.numbers import is_finite, is_whole
+from probcli.core.numeric.real import INF, Number
 
 
 @dataclass(frozen=True)

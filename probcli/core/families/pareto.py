@@ -1,12 +1,12 @@
-from probcli.core.expr import Expr, Operand
 from probcli.core.families.estimator import SIZE, Estimator, X, least, total
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     POSITIVE,
     Parameter,
 )
-from probcli.core.operators import exp, ln, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr, Operand
+from probcli.core.formula.operators import exp, ln, sqrt
+from probcli.core.numeric.real import INF
 
 
 def _skewness(a: Expr, m: Expr) -> Operand | None:

@@ -2,8 +2,8 @@ from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_sf
 from probcli.core.families.parameters import NOT_NEGATIVE, Parameter
-from probcli.core.operators import exp, factorial, floor, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.operators import exp, factorial, floor, sqrt
+from probcli.core.numeric.real import INF
 
 FAMILY = Family(
     name="poisson",

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from probcli.core.errors import PastLimit
-from probcli.core.numbers import floor, to_float
-from probcli.core.real import Number
+from probcli.core.numeric.numbers import floor, to_float
+from probcli.core.numeric.real import Number
 
 if TYPE_CHECKING:
     from probcli.core.families.distribution import Distribution

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from probcli.core.errors import Limit
 from probcli.core.families.functions import normal_quantile
-from probcli.core.numbers import divide, floor, is_finite, ln, sign
-from probcli.core.real import Number, Real, real
+from probcli.core.numeric.numbers import divide, floor, is_finite, ln, sign
+from probcli.core.numeric.real import Number, Real, real
 
 if TYPE_CHECKING:
     from probcli.core.families.distribution import Distribution

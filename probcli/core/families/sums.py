@@ -7,10 +7,10 @@ from decimal import Decimal
 from fractions import Fraction
 
 from probcli.core.errors import Limit
-from probcli.core.incomplete import SHAPE
-from probcli.core.numbers import divide, floor
-from probcli.core.real import Number, Real, inexact, precision, real
-from probcli.core.special import choose
+from probcli.core.numeric.incomplete import SHAPE
+from probcli.core.numeric.numbers import divide, floor
+from probcli.core.numeric.real import Number, Real, inexact, precision, real
+from probcli.core.numeric.special import choose
 
 TERMS = Limit(
     1_000_000,

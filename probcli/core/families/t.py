@@ -1,14 +1,14 @@
 from fractions import Fraction
 
-from probcli.core import numbers
-from probcli.core.expr import Expr
 from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, beta, inverses, symmetric_inverse, symmetric_tail, tails
 from probcli.core.families.parameters import LOCATION, POSITIVE, SCALE, Parameter
-from probcli.core.incomplete import odds_inverse, odds_tail
-from probcli.core.operators import PI, digamma, gamma, ln, sqrt
-from probcli.core.real import INF
+from probcli.core.formula.expr import Expr
+from probcli.core.formula.operators import PI, digamma, gamma, ln, sqrt
+from probcli.core.numeric import numbers
+from probcli.core.numeric.incomplete import odds_inverse, odds_tail
+from probcli.core.numeric.real import INF
 
 _cdf, _sf = tails(
     "T",

@@ -1,16 +1,16 @@
 from fractions import Fraction
 
-from probcli.core.digits import plain
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr
 from probcli.core.families.estimator import SIZE, Estimator, X, greatest, least
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     REAL,
     Parameter,
 )
-from probcli.core.operators import ln
-from probcli.core.real import Number
+from probcli.core.formula.expr import Expr
+from probcli.core.formula.operators import ln
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.real import Number
 
 
 def _check(low: Number, high: Number) -> None:

@@ -1,11 +1,11 @@
-from probcli.core.expr import Expr
 from probcli.core.families.estimator import EVENTS, SIZE, Estimator, X, greatest, mean, total, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
 from probcli.core.families.parameters import POSITIVE, Parameter
-from probcli.core.incomplete import SHAPE
-from probcli.core.operators import PI, exp, gamma, ln, minimum, one_minus_exp, sqrt
-from probcli.core.real import INF, real
+from probcli.core.formula.expr import Expr
+from probcli.core.formula.operators import PI, exp, gamma, ln, minimum, one_minus_exp, sqrt
+from probcli.core.numeric.incomplete import SHAPE
+from probcli.core.numeric.real import INF, real
 
 
 def _moment(order: int, k: Expr) -> Expr:

@@ -11,8 +11,8 @@ import numpy as np
 from probcli.core.errors import PastLimit
 from probcli.core.map.curve import FLOAT_REACH, SLACK, SPLITS, Curve, TooHeavy, Unbounded
 from probcli.core.map.panels import gauss, interpolate, values_at
-from probcli.core.numbers import divide, is_finite, ln, magnitude, to_float
-from probcli.core.real import INF, Number, Real, real, rough
+from probcli.core.numeric.numbers import divide, is_finite, ln, magnitude, to_float
+from probcli.core.numeric.real import INF, Number, Real, real, rough
 
 Function = Callable[[Number], Number | None]
 

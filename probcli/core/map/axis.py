@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.numbers import divide, is_finite, ln, magnitude, sqrt, to_float
-from probcli.core.real import Number, Real, inexact, precision, real, working_digits
+from probcli.core.numeric.numbers import divide, is_finite, ln, magnitude, sqrt, to_float
+from probcli.core.numeric.real import Number, Real, inexact, precision, real, working_digits
 
 
 def inside(low: Number, high: Number) -> Number:

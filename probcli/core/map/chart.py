@@ -8,9 +8,9 @@ from fractions import Fraction
 from probcli.core.dist.charts import bulk
 from probcli.core.errors import InputError
 from probcli.core.map.posterior import Posterior
-from probcli.core.numbers import is_finite, to_float
-from probcli.core.real import INF, Number, Real, real
-from probcli.core.solution import Chart, Series
+from probcli.core.numeric.numbers import is_finite, to_float
+from probcli.core.numeric.real import INF, Number, Real, real
+from probcli.core.solution.blocks import Chart, Series
 
 _POINTS = 72
 # The prior is brought into view only while the posterior keeps this share of the width.

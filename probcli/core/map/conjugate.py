@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from probcli.core import operators as ops
-from probcli.core.digits import plain
-from probcli.core.expr import Expr, Num, Sym, as_expr, rewrite
 from probcli.core.families.conjugate import HYPERPARAMETERS, Pair, Predictive
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym, as_expr, rewrite
 from probcli.core.map.chart import chart
 from probcli.core.map.posterior import Posterior, Shape, check_magnitude, log_density, shape_of
 from probcli.core.map.prior import FLAT, JEFFREYS, Improper, Prior, marked
@@ -26,10 +25,12 @@ from probcli.core.map.working import at_an_end, state_derivative, state_objectiv
 from probcli.core.mle.likelihood import NOTHING, Likelihood, Point
 from probcli.core.mle.model import EXPOSURE
 from probcli.core.mle.report import hat
-from probcli.core.numbers import is_finite, sign
-from probcli.core.real import INF, Number
-from probcli.core.solution import Cell, say
-from probcli.core.work import Work, listed
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import is_finite, sign
+from probcli.core.numeric.real import INF, Number
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import listed
+from probcli.core.solution.work import Work
 
 # The next observation's mean is the parameter's, which has been worked out already.
 _OWN_MEANS = ("bernoulli", "poisson")
@@ -108,7 +109,7 @@ def solve_conjugate(work: Work, pair: Pair, posterior: Posterior, request: Reque
     mode = None if peak is None else as_expr(peak).value
     inside = mode is not None and mode not in law.support
     state_derivative(work, posterior, inside)
-    work.blocks += updates.blocks
+    work.include(updates)
     work.answers |= updates.answers
     for parameter in law.family.parameters:
         for form in parameter.spellings:

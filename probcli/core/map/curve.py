@@ -19,8 +19,8 @@ from probcli.core.families.event import Event
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
 from probcli.core.map.posterior import Shape
-from probcli.core.numbers import exp, is_finite, ln, magnitude, to_float
-from probcli.core.real import Imprecise, Number, Real, real, rough
+from probcli.core.numeric.numbers import exp, is_finite, ln, magnitude, to_float
+from probcli.core.numeric.real import Imprecise, Number, Real, real, rough
 
 # How far the logarithm must fall for the rest to be negligible, and how far along the axis that may take.
 DEPTH, _FARTHEST, _STRAIGHT = 40.0, 1e7, 700.0

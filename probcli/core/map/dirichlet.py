@@ -5,19 +5,20 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cache
 
-from probcli.core import operators as ops
 from probcli.core.errors import InputError, listing
-from probcli.core.expr import Num, Operator, Sym
 from probcli.core.families.distribution import Distribution
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Num, Operator, Sym
 from probcli.core.map.prior import FLAT, Prior
 from probcli.core.map.report import EVIDENCE, Ask, Request, Summary, answer_ask, report, state_probability
 from probcli.core.map.working import DROPPED, PRIOR, proportional
 from probcli.core.mle.categories import Categories, state_likelihood
-from probcli.core.numbers import divide, ln, to_float, total
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Chart, Series, say
-from probcli.core.special import log_gamma
-from probcli.core.work import Work, listed, table
+from probcli.core.numeric.numbers import divide, ln, to_float, total
+from probcli.core.numeric.real import Number
+from probcli.core.numeric.special import log_gamma
+from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.tables import listed, table
+from probcli.core.solution.work import Work
 
 _P, _COUNT, _ALPHA, _UPDATED = Sym("pₖ"), Sym("nₖ"), Sym("αₖ"), Sym("aₖ")
 _MOST_BARS = 8

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core import operators as ops
 from probcli.core.errors import InputError, Limit
-from probcli.core.expr import Operator, Sym
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Operator, Sym
 from probcli.core.map.averages import cover_mean
 from probcli.core.map.axis import Axis
 from probcli.core.map.chart import scaled_curves
@@ -16,10 +16,11 @@ from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.panels import gauss, integral_up_to
 from probcli.core.map.posterior import Shape
 from probcli.core.map.report import Request, state_probability
-from probcli.core.numbers import is_finite
-from probcli.core.real import INF, Number, rough
-from probcli.core.solution import Cell, Chart, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF, Number, rough
+from probcli.core.solution.blocks import Cell, Chart, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 COMPARED = Limit(50, "groups for p_highest and expected_loss")
 

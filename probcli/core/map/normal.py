@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from probcli.core import operators as ops
-from probcli.core.algebra import terms, tree
-from probcli.core.calculus import derivative
 from probcli.core.dist.charts import bulk
-from probcli.core.expr import Expr, Num, Operator, Sym
 from probcli.core.families.conjugate import Pair
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import X, mean
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import terms, tree
+from probcli.core.formula.calculus import derivative
+from probcli.core.formula.expr import Expr, Num, Operator, Sym
 from probcli.core.map.chart import LogCurve, scaled_curves
 from probcli.core.map.conjugate import is_proper, predict, starting_values, state_evidence, update
 from probcli.core.map.posterior import Shape, fit_or_none, joined, kernel, log_density
@@ -20,10 +20,10 @@ from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.numbers import divide, sqrt
-from probcli.core.real import Number
-from probcli.core.solution import Chart, say
-from probcli.core.work import Work
+from probcli.core.numeric.numbers import divide, sqrt
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Chart, say
+from probcli.core.solution.work import Work
 
 _MEAN, _VARIANCE, _THREE_HALVES = Sym("μ"), Sym("σ²"), Fraction(3, 2)
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from functools import cache
 
-from probcli.core import operators as ops
-from probcli.core.digits import plain
 from probcli.core.errors import Limit
-from probcli.core.expr import Num, Operator, Sym
 from probcli.core.families.event import Event
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Num, Operator, Sym
 from probcli.core.map.averages import mean_of
 from probcli.core.map.chart import chart
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, TooHeavy, Unbounded
@@ -19,10 +18,12 @@ from probcli.core.map.report import EVIDENCE, Request, Summary, answer_ask, no_e
 from probcli.core.map.working import PRIOR, at_an_end, posterior_of, state_derivative, state_objective
 from probcli.core.mle.derivation import ELL
 from probcli.core.mle.report import hat
-from probcli.core.numbers import divide, ln, magnitude, to_float
-from probcli.core.real import Number, Real, real
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import divide, ln, magnitude, to_float
+from probcli.core.numeric.real import Number, Real, real
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 COUNT_DIGITS = Limit(30, "digits in the number of observations, for a prior that is not conjugate")
 

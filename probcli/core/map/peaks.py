@@ -9,13 +9,13 @@ from itertools import pairwise
 from typing import Literal
 
 from probcli.core.errors import InputError
-from probcli.core.expr import Num
+from probcli.core.formula.expr import Num
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.curve import Unbounded
 from probcli.core.map.posterior import Posterior, check_magnitude
-from probcli.core.numbers import divide, is_finite, magnitude
-from probcli.core.real import Number, Real, real
-from probcli.core.roots import find_root
+from probcli.core.numeric.numbers import divide, is_finite, magnitude
+from probcli.core.numeric.real import Number, Real, real
+from probcli.core.numeric.roots import find_root
 
 _STEPS, _FAR_STEPS = (0.3, 1.5, 6.0), (20.0, 60.0, 200.0)
 _BETWEEN, _PLACES, _FEWER_PLACES = 8, 200, 24

@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from probcli.core.algebra import Term, as_term, combined, terms, tidied, tree
-from probcli.core.calculus import derivative, logarithm
 from probcli.core.errors import InputError, Limit, PastLimit, Undefined
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.families.distribution import Distribution
+from probcli.core.formula.algebra import Term, as_term, combined, terms, tidied, tree
+from probcli.core.formula.calculus import derivative, logarithm
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.map.prior import Prior, Unknown, converted, density_of, prior_density
 from probcli.core.mle.estimate import Fit, NoEstimate, maximum
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.sums import is_of_data, statistics_in
-from probcli.core.numbers import is_finite
-from probcli.core.real import INF, Number, real
-from probcli.core.special import tetragamma
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF, Number, real
+from probcli.core.numeric.special import tetragamma
 
 MAGNITUDE = Limit(1_000, "for the power of ten of a posterior's parameter or mode, large or small")
 

@@ -11,8 +11,8 @@ from probcli.core.map.axis import Axis
 from probcli.core.map.curve import FLOAT_REACH, Curve
 from probcli.core.map.posterior import Posterior
 from probcli.core.map.report import Request
-from probcli.core.numbers import divide, floor, ln, to_float
-from probcli.core.real import Number, Real, real, working_digits
+from probcli.core.numeric.numbers import divide, floor, ln, to_float
+from probcli.core.numeric.real import Number, Real, real, working_digits
 
 # The averages are taken in floats, so their terms need no more digits than this.
 _DIGITS = 20

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from probcli.core.algebra import tidied
-from probcli.core.calculus import trigamma
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Num, Operator, Sym, evaluate, rewrite
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.calculus import trigamma
+from probcli.core.formula.expr import Expr, Num, Operator, Sym, evaluate, rewrite
+from probcli.core.formula.operators import equals, sqrt
 from probcli.core.mle.model import Model
-from probcli.core.numbers import is_finite
-from probcli.core.operators import equals, sqrt
-from probcli.core.real import INF, Number
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF, Number
 
 FLAT, JEFFREYS = "flat", "jeffreys"
 

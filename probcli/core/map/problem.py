@@ -1,9 +1,9 @@
 """Which method a likelihood and a prior call for."""
 
-from probcli.core import operators as ops
 from probcli.core.errors import InputError, listing
-from probcli.core.expr import Sym
 from probcli.core.families.conjugate import Pair, pair_for
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Sym
 from probcli.core.map.conjugate import solve_conjugate
 from probcli.core.map.dirichlet import solve_dirichlet
 from probcli.core.map.normal import solve_normal
@@ -16,7 +16,7 @@ from probcli.core.mle.derivation import derive, describe
 from probcli.core.mle.estimate import NoEstimate, maximum
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
-from probcli.core.work import Work
+from probcli.core.solution.work import Work
 
 
 def unknowns_of(model: Model, prior: Prior) -> list[Unknown]:
@@ -58,13 +58,13 @@ def solve_posterior(work: Work, likelihood: Likelihood | Categories, prior: Prio
         limit = "one parameter: hold the others with --fix" if len(unknowns) > 1 else "a continuous parameter"
         _mode_alone(work, likelihood, request, f"The posterior is integrated only over {limit}.")
         return None
-    inputs, blocks = len(work.inputs), len(work.blocks)
+    inputs, blocks = len(work.inputs), len(work.entries)
     try:
         return _integrated(work, likelihood, prior, unknowns, pair, request)
     except Improper as refusal:
         if prior.kind != FLAT:
             raise
-        del work.inputs[inputs:], work.blocks[blocks:]
+        del work.inputs[inputs:], work.entries[blocks:]
         work.answers.clear()
         try:
             _mode_alone(work, likelihood, request, str(refusal))

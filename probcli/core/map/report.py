@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from probcli.core import operators as ops
-from probcli.core.digits import plain
-from probcli.core.expr import Expr, Num, Sym
 from probcli.core.families.event import Event
-from probcli.core.numbers import divide, total
-from probcli.core.real import Number
-from probcli.core.solution import Cell, say
-from probcli.core.work import Work, table
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import divide, total
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 EVIDENCE = "ln P(data)"
 _MOST_CONCLUSIONS = 6

@@ -1,19 +1,20 @@
 """The steps that every one-parameter problem shares: the prior, the log-posterior and its derivative."""
 
-from probcli.core import operators as ops
-from probcli.core.algebra import collected, terms, tree
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import collected, terms, tree
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.notation import text_of
 from probcli.core.map.posterior import Posterior, joined, kernel
 from probcli.core.map.prior import FLAT, JEFFREYS
 from probcli.core.mle.derivation import ELL, state_likelihood
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.sums import STATISTICS
-from probcli.core.notation import text_of
-from probcli.core.numbers import is_finite
-from probcli.core.real import Number
-from probcli.core.solution import Cell, say
-from probcli.core.work import Work, listed
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import listed
+from probcli.core.solution.work import Work
 
 proportional = ops.RELATIONS["∝"]
 PRIOR, DATA = Operator("π"), Sym("data")

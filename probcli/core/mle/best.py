@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from probcli.core.data import Needs
 from probcli.core.data.exact import ExactSample
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, listing
-from probcli.core.expr import Num, Sym
+from probcli.core.formula.expr import Num, Sym
+from probcli.core.formula.operators import equals
 from probcli.core.mle.charts import show_fit
 from probcli.core.mle.estimate import Fit
 from probcli.core.mle.intervals import Confidence
@@ -15,11 +15,12 @@ from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.scalar import fit_scalar
 from probcli.core.mle.sums import Sums
-from probcli.core.numbers import is_whole
-from probcli.core.operators import equals
-from probcli.core.real import Imprecise, real
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, listed
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import is_whole
+from probcli.core.numeric.real import Imprecise, real
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import listed
+from probcli.core.solution.work import Work
 
 # Families whose AIC is within this of the least are commonly held to fit about as well.
 _CLOSE = 2

@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from probcli.core import operators as ops
 from probcli.core.data import Sample
 from probcli.core.errors import InputError, Limit
-from probcli.core.expr import Expr, Num, Operator, Sym, sum_of
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import PROBABILITY
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Operator, Sym, sum_of
 from probcli.core.mle import intervals
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.report import Estimate, compare, from_log, measures, report
-from probcli.core.numbers import divide, exp, ln, power, product, sqrt, to_float, total
-from probcli.core.real import Number, rough
-from probcli.core.solution import Chart, Series, say
-from probcli.core.special import choose
-from probcli.core.work import MOST_ROWS, Work, listed
+from probcli.core.numeric.numbers import divide, exp, ln, power, product, sqrt, to_float, total
+from probcli.core.numeric.real import Number, rough
+from probcli.core.numeric.special import choose
+from probcli.core.solution.blocks import Chart, Series, say
+from probcli.core.solution.tables import MOST_ROWS, listed
+from probcli.core.solution.work import Work
 
 CATEGORIES = Limit(20_000, "categories in a fit", "Check that the column holds labels.")
 EXACT_CATEGORIES = Limit(200, "categories for --interval exact")

@@ -10,14 +10,14 @@ from operator import itemgetter
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import X
 from probcli.core.families.event import Event
-from probcli.core.histogram import histogram
 from probcli.core.mle.estimate import Fit
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.program import Program
-from probcli.core.numbers import exp, floor, magnitude, to_float
-from probcli.core.real import INF, Number
-from probcli.core.solution import Cell, Chart, Series, Table
-from probcli.core.work import Work
+from probcli.core.numeric.numbers import exp, floor, magnitude, to_float
+from probcli.core.numeric.real import INF, Number
+from probcli.core.solution.blocks import Cell, Chart, Series, Table
+from probcli.core.solution.histogram import histogram
+from probcli.core.solution.work import Work
 
 _MOST_CLASSES, _CURVE_POINTS = 16, 72
 # A histogram leaves out what lies so many interquartile ranges beyond the quartiles.

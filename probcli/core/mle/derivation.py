@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 
-from probcli.core import operators as ops
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite
 from probcli.core.families.estimator import EVENTS, X, total
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite
 from probcli.core.mle.estimate import Fit
 from probcli.core.mle.forms import multiplied_out, with_powers
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Z
 from probcli.core.mle.report import hat
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
-from probcli.core.numbers import magnitude
-from probcli.core.real import Number, real
-from probcli.core.solution import Cell, Remark, Table, say
-from probcli.core.work import Work, listed, table
+from probcli.core.numeric.numbers import magnitude
+from probcli.core.numeric.real import Number, real
+from probcli.core.solution.blocks import Cell, Remark, Table, say
+from probcli.core.solution.tables import listed, table
+from probcli.core.solution.work import Work
 
 ELL = Sym("ℓ")
 

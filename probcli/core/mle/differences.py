@@ -8,13 +8,13 @@ from fractions import Fraction
 from math import factorial
 from typing import TYPE_CHECKING
 
-from probcli.core.calculus import derivative
-from probcli.core.expr import evaluate
 from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.calculus import derivative
+from probcli.core.formula.expr import evaluate
 from probcli.core.mle.scales import PLAIN, middle, scale_of
-from probcli.core.numbers import divide, magnitude, sqrt, to_float, total
-from probcli.core.real import Number, Real, real, rough
+from probcli.core.numeric.numbers import divide, magnitude, sqrt, to_float, total
+from probcli.core.numeric.real import Number, Real, real, rough
 
 if TYPE_CHECKING:
     from probcli.core.mle.likelihood import Likelihood, Point

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from probcli.core.digits import plain
 from probcli.core.errors import InputError, Undefined
-from probcli.core.expr import Expr, symbols
 from probcli.core.families.estimator import X, mean, spread
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.expr import Expr, symbols
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.newton import ITERATIONS, Climb, climb
 from probcli.core.mle.scales import LOG_ODDS, PLAIN, scale_of
-from probcli.core.numbers import divide, is_finite, magnitude
-from probcli.core.real import Imprecise, Number, Real, precision, real
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import divide, is_finite, magnitude
+from probcli.core.numeric.real import Imprecise, Number, Real, precision, real
 
 # Up to so many distinct rows, floats would not repay the import of numpy.
 _FEW_ROWS = 25

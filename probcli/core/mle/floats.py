@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.arrays import evaluate_arrays
 from probcli.core.data.bounds import ROUNDING
 from probcli.core.errors import Undefined
-from probcli.core.expr import Operator, Sym
+from probcli.core.formula.arrays import evaluate_arrays
+from probcli.core.formula.expr import Operator, Sym
 from probcli.core.mle.program import Program
-from probcli.core.numbers import to_float
-from probcli.core.real import Number, real, rough
+from probcli.core.numeric.numbers import to_float
+from probcli.core.numeric.real import Number, real, rough
 
 # So many roundings cover a row's few operations and the pairwise sum; so many more, SciPy's incomplete functions.
 _ROUNDINGS, _SPECIAL_ROUNDINGS = 16, 64

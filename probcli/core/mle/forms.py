@@ -2,14 +2,14 @@
 
 from fractions import Fraction
 
-from probcli.core import operators as ops
-from probcli.core.algebra import alone, terms, tree
-from probcli.core.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, product_of, rewrite
 from probcli.core.families.estimator import X
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import alone, terms, tree
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, product_of, rewrite
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.report import from_log
-from probcli.core.numbers import power
-from probcli.core.real import Number
+from probcli.core.numeric.numbers import power
+from probcli.core.numeric.real import Number
 
 _POWER_LAWS = ("proportion", "poisson", "exponential")
 _BRACKETS = Operator("brackets", None, "(#1)", r"\left(#1\right)")

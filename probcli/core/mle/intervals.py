@@ -5,18 +5,19 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from probcli.core import operators as ops
-from probcli.core.calculus import sigmoid
-from probcli.core.digits import plain
-from probcli.core.expr import Expr, Level, Num, Operator, Sym, as_expr
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.functions import normal_quantile
+from probcli.core.families.intervals import plus_minus, wilson, wilson_formula
 from probcli.core.families.parameters import Domain
-from probcli.core.intervals import plus_minus, wilson, wilson_formula
+from probcli.core.formula import operators as ops
+from probcli.core.formula.calculus import sigmoid
+from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr
 from probcli.core.mle.scales import LOG, PLAIN, Scale
-from probcli.core.real import Number, precision
-from probcli.core.solution import Phrase, say
-from probcli.core.work import Work, listed
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.real import Number, precision
+from probcli.core.solution.blocks import Phrase, say
+from probcli.core.solution.tables import listed
+from probcli.core.solution.work import Work
 
 Bounds = tuple[Number | None, Number | None]
 

@@ -8,17 +8,17 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-from probcli.core.expr import Expr, Num, Sym, evaluate, rewrite
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite
+from probcli.core.formula.notation import text_of
 from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import from_log
 from probcli.core.mle.sums import Sums, statistics_in
-from probcli.core.notation import text_of
-from probcli.core.numbers import is_finite, power, product
-from probcli.core.precision import JSON_DIGITS
-from probcli.core.real import INF, Number, Real, precision, real
+from probcli.core.numeric.numbers import is_finite, power, product
+from probcli.core.numeric.real import INF, Number, Real, precision, real
+from probcli.core.solution.precision import JSON_DIGITS
 
 # Values of parameters, by name. Those that are fixed may be left out.
 Point = Mapping[str, Number]

@@ -8,19 +8,31 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from probcli.core import operators as ops
-from probcli.core.algebra import Term, alone, as_term, collected, combined, expanded, terms, tidied, tree
-from probcli.core.calculus import derivative, differentiate, logarithm
 from probcli.core.data import BINARY, Needs, Rule
-from probcli.core.digits import plain
 from probcli.core.errors import InputError
-from probcli.core.expr import MULTIPLY, Call, Expr, Num, Operator, Sym, as_expr, evaluate, nodes, rewrite, symbols
 from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import Term, alone, as_term, collected, combined, expanded, terms, tidied, tree
+from probcli.core.formula.calculus import derivative, differentiate, logarithm
+from probcli.core.formula.expr import (
+    MULTIPLY,
+    Call,
+    Expr,
+    Num,
+    Operator,
+    Sym,
+    as_expr,
+    evaluate,
+    nodes,
+    rewrite,
+    symbols,
+)
 from probcli.core.mle.sums import CENSORED, OBSERVED, needs_of, statistics_in
-from probcli.core.numbers import is_finite, ln
-from probcli.core.real import Number
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import is_finite, ln
+from probcli.core.numeric.real import Number
 
 Z, EXPOSURE = Sym("zᵢ"), Sym("t")
 _DATA = {X.name, Z.name, OBSERVED.name, CENSORED.name}

@@ -8,11 +8,11 @@ from fractions import Fraction
 
 from probcli.core.errors import Limit, Undefined
 from probcli.core.families.parameters import Parameter
-from probcli.core.matrices import Matrix, NotPositiveDefinite, dot, factorise
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.scales import PLAIN, middle, scale_of
-from probcli.core.numbers import divide, magnitude, sqrt
-from probcli.core.real import INF, Imprecise, Number, Real, precision, real
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, dot, factorise
+from probcli.core.numeric.numbers import divide, magnitude, sqrt
+from probcli.core.numeric.real import INF, Imprecise, Number, Real, precision, real
 
 ITERATIONS = Limit(150, "iterations of Newton's method")
 

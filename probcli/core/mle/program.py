@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from probcli.core.expr import Call, Expr, Operator, evaluate, symbols
 from probcli.core.families.estimator import X
-from probcli.core.real import Number
+from probcli.core.formula.expr import Call, Expr, Operator, evaluate, symbols
+from probcli.core.numeric.real import Number
 
 
 class Program:

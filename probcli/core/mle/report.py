@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from probcli.core import operators as ops
-from probcli.core.digits import plain
-from probcli.core.expr import Expr, Sym
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Sym
 from probcli.core.mle.intervals import Bounds, Confidence
-from probcli.core.numbers import divide, exp, is_finite
-from probcli.core.real import EXPONENT, INF, Number, real
-from probcli.core.solution import Cell, Path, Table, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import divide, exp, is_finite
+from probcli.core.numeric.real import EXPONENT, INF, Number, real
+from probcli.core.solution.answers import Path
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _MOST_CONCLUSIONS = 6
 _LARGE = {" million": 10**6, " billion": 10**9, " trillion": 10**12}

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from probcli.core import operators as ops
-from probcli.core.expr import Expr, Num, Sym
 from probcli.core.families.estimator import X, total
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.mle.charts import show_fit
 from probcli.core.mle.derivation import derive, hats, state_maximum
 from probcli.core.mle.estimate import Fit, maximum
@@ -12,9 +12,9 @@ from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import NOTHING, Likelihood, Point
 from probcli.core.mle.report import compare, measures, report
 from probcli.core.mle.uncertainty import check_method, estimates
-from probcli.core.real import INF, Number
-from probcli.core.solution import say
-from probcli.core.work import Work
+from probcli.core.numeric.real import INF, Number
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 
 def fit_scalar(

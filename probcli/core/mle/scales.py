@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from probcli.core.expr import Expr, Num, Operand, as_expr
 from probcli.core.families.parameters import Parameter
-from probcli.core.operators import exp
-from probcli.core.real import Number, Real, real
+from probcli.core.formula.expr import Expr, Num, Operand, as_expr
+from probcli.core.formula.operators import exp
+from probcli.core.numeric.real import Number, Real, real
 
 
 class Scale(NamedTuple):

@@ -10,12 +10,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from probcli.core.data import Needs, Sample
-from probcli.core.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.families.estimator import X
+from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.operators import big_sum
 from probcli.core.mle.program import Program
-from probcli.core.numbers import affordable, divide, sqrt, total
-from probcli.core.operators import big_sum
-from probcli.core.real import Number, Real, precision, real
+from probcli.core.numeric.numbers import affordable, divide, sqrt, total
+from probcli.core.numeric.real import Number, Real, precision, real
 
 if TYPE_CHECKING:
     from probcli.core.mle.floats import FloatRows

@@ -5,15 +5,14 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
-from probcli.core import operators as ops
-from probcli.core.algebra import collected, terms, tree
-from probcli.core.calculus import derivative
-from probcli.core.digits import held_digits
 from probcli.core.errors import InputError
-from probcli.core.expr import Call, Expr, Num, Sym, evaluate, nodes
 from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
-from probcli.core.matrices import Matrix, NotPositiveDefinite, factorise
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import collected, terms, tree
+from probcli.core.formula.calculus import derivative
+from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes
+from probcli.core.formula.notation import text_of
 from probcli.core.mle import intervals
 from probcli.core.mle.derivation import hats
 from probcli.core.mle.estimate import Fit, NoEstimate, past_floats
@@ -23,11 +22,12 @@ from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.report import Estimate, hat
 from probcli.core.mle.scales import middle, scale_of
 from probcli.core.mle.sums import statistics_in
-from probcli.core.notation import text_of
-from probcli.core.numbers import divide, ln, magnitude, sqrt
-from probcli.core.real import Number, Real, real
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work
+from probcli.core.numeric.digits import held_digits
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, factorise
+from probcli.core.numeric.numbers import divide, ln, magnitude, sqrt
+from probcli.core.numeric.real import Number, Real, real
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.work import Work
 
 _WIDEST_FORMULA = 46
 _ENOUGH_DIGITS = 11

@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from probcli.core import operators as ops
 from probcli.core.data import Sample
 from probcli.core.errors import Limit, listing
-from probcli.core.expr import Operator, Sym
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import POSITIVE, REAL
-from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, factorise
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Operator, Sym
 from probcli.core.mle import intervals
 from probcli.core.mle.estimate import NoEstimate
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.report import Estimate, from_log, measures, report
-from probcli.core.numbers import divide, sqrt, to_float
-from probcli.core.real import Number, real, rough
-from probcli.core.solution import Cell, Chart, Series, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, factorise
+from probcli.core.numeric.numbers import divide, sqrt, to_float
+from probcli.core.numeric.real import Number, real, rough
+from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 COLUMNS = Limit(40, "columns for mvnormal")
 

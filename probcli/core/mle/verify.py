@@ -11,10 +11,11 @@ from probcli.core.mle.estimate import Fit, is_fast
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.report import Estimate
 from probcli.core.mle.scales import LOG, middle, scale_of
-from probcli.core.numbers import divide, floor, to_float
-from probcli.core.real import Imprecise, Number, real, rough
-from probcli.core.solution import Cell
-from probcli.core.work import Work, table
+from probcli.core.numeric.numbers import divide, floor, to_float
+from probcli.core.numeric.real import Imprecise, Number, real, rough
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 PARAMETERS = Limit(60, "parameters for --verify")
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from probcli.core.data import Sample
-from probcli.core.expr import Expr, Sym
-from probcli.core.histogram import MOST_BARS, histogram
-from probcli.core.matrices import Vector
-from probcli.core.numbers import to_float
-from probcli.core.real import Number
-from probcli.core.solution import Chart, Series
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.numeric.matrices import Vector
+from probcli.core.numeric.numbers import to_float
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Chart, Series
+from probcli.core.solution.histogram import MOST_BARS, histogram
 
 _MOST_POINTS, _FEWEST_ROWS = 400, 8
 
@@ -26,7 +26,7 @@ def _sketch(sample: Sample, term: Expr) -> list[tuple[float, float]]:
         return sample.sketch(term.name)
     import numpy as np
 
-    from probcli.core.arrays import evaluate_arrays
+    from probcli.core.formula.arrays import evaluate_arrays
 
     sketches = {name: np.array(sample.sketch(name)).T for name in sample.columns}
     weights = sketches[sample.columns[0]][1]

@@ -5,8 +5,8 @@ from decimal import Decimal
 from itertools import combinations
 from operator import mul
 
-from probcli.core.matrices import Matrix
-from probcli.core.real import Imprecise, Number, Real, precision, real, working_digits
+from probcli.core.numeric.matrices import Matrix
+from probcli.core.numeric.real import Imprecise, Number, Real, precision, real, working_digits
 
 # Past this size Jacobi's method in Decimals is too slow, and LAPACK's floats take over.
 _MOST_PRECISE = 30

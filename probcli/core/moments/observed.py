@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from probcli.core import operators as ops
 from probcli.core.data import Sample
-from probcli.core.expr import Expr, Sym, symbols
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Sym, symbols
+from probcli.core.formula.notation import subscript, text_of
 from probcli.core.moments import charts, report, rules
 from probcli.core.moments.pca import principal_components
 from probcli.core.moments.summary import Column, Question, Summary
-from probcli.core.notation import subscript, text_of
-from probcli.core.numbers import divide, floor, power
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import MOST_ROWS, Work, table
+from probcli.core.numeric.numbers import divide, floor, power
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import MOST_ROWS, table
+from probcli.core.solution.work import Work
 
 _WORKED_QUANTILES = 3
 _BAR = "\N{COMBINING MACRON}"

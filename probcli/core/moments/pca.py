@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from probcli.core import operators as ops
 from probcli.core.errors import listing
-from probcli.core.expr import Sym
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Sym
 from probcli.core.moments import charts
 from probcli.core.moments.summary import PAIRED, Summary, is_nil
-from probcli.core.numbers import divide, total
-from probcli.core.solution import Cell, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.numbers import divide, total
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _MOST_ACROSS = 6
 

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from probcli.core import operators as ops
 from probcli.core.errors import listing
-from probcli.core.expr import Expr, Sym
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Sym
 from probcli.core.moments.summary import PAIRED, Question, Summary, is_nil, symmetric
-from probcli.core.numbers import divide, sqrt
-from probcli.core.real import Number, Real
-from probcli.core.solution import Answer, Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.numbers import divide, sqrt
+from probcli.core.numeric.real import Number, Real
+from probcli.core.solution.answers import Answer
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _MOST_ACROSS = 8
 _MOST_CONCLUDED = 6
@@ -26,10 +28,10 @@ def each_term(work: Work, names: Sequence[str], steps: Callable[[str], None], wo
         shown = not position or len(names) <= worked
         if shown and len(names) > 1:
             work.heading("{}", name)
-        start = len(work.blocks)
+        start = len(work.entries)
         steps(name)
         if not shown:
-            del work.blocks[start:]
+            del work.entries[start:]
     if len(names) > worked:
         work.explain("The same steps give the rest of the table.")
     if flat := [name for name in names if work.answers["skewness"][name] is None]:

@@ -6,10 +6,10 @@ from fractions import Fraction
 from functools import reduce
 from itertools import combinations
 
-from probcli.core.expr import Call, Expr, Num, Sym, symbols
-from probcli.core.numbers import divide, magnitude, product, total
-from probcli.core.real import Number
-from probcli.core.work import Work
+from probcli.core.formula.expr import Call, Expr, Num, Sym, symbols
+from probcli.core.numeric.numbers import divide, magnitude, product, total
+from probcli.core.numeric.real import Number
+from probcli.core.solution.work import Work
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from probcli.core.data import Sample
 from probcli.core.errors import Limit
-from probcli.core.expr import Expr
-from probcli.core.matrices import Matrix
-from probcli.core.numbers import divide, power, total
-from probcli.core.real import Number, real
+from probcli.core.formula.expr import Expr
+from probcli.core.numeric.matrices import Matrix
+from probcli.core.numeric.numbers import divide, power, total
+from probcli.core.numeric.real import Number, real
 
 Entry = TypeVar("Entry")
 

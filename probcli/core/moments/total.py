@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from probcli.core.expr import Sym, sum_of
+from probcli.core.formula.expr import Sym, sum_of
+from probcli.core.formula.notation import subscript
 from probcli.core.moments import charts, observed, report
 from probcli.core.moments.pca import principal_components
 from probcli.core.moments.summary import PAIRED, Question, Summary, is_nil, pool
-from probcli.core.notation import subscript
-from probcli.core.numbers import divide
-from probcli.core.solution import Cell, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.numbers import divide
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _MOST_CONCLUDED = 4
 

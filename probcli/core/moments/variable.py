@@ -7,19 +7,20 @@ from fractions import Fraction
 from functools import cache
 from itertools import accumulate
 
-from probcli.core import operators as ops
 from probcli.core.data.sample import no_value
 from probcli.core.errors import Limit, Undefined
-from probcli.core.expr import Expr, Sym, evaluate, rewrite, sum_of, symbols
-from probcli.core.matrices import Vector, dot
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Sym, evaluate, rewrite, sum_of, symbols
+from probcli.core.formula.notation import subscript, text_of
 from probcli.core.moments import charts, report, rules
 from probcli.core.moments.pca import principal_components
 from probcli.core.moments.summary import Column, Question, Summary, is_nil, symmetric
-from probcli.core.notation import subscript, text_of
-from probcli.core.numbers import is_finite, power, total
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.numeric.matrices import Vector, dot
+from probcli.core.numeric.numbers import is_finite, power, total
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 PRODUCTS = Limit(20_000, "for outcomes × variables² of a random variable", "Give counts with --weights instead.")
 

@@ -9,11 +9,11 @@ from typing import Literal
 
 from probcli.core.data import Sample
 from probcli.core.errors import InputError, Limit, listing
-from probcli.core.expr import Expr, Sym, sum_of
-from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector
-from probcli.core.notation import text_of
-from probcli.core.numbers import magnitude
-from probcli.core.real import Number, real
+from probcli.core.formula.expr import Expr, Sym, sum_of
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector
+from probcli.core.numeric.numbers import magnitude
+from probcli.core.numeric.real import Number, real
 from probcli.core.regression.equations import NEARLY_COLLINEAR, Equations, NoEstimate, prepare, unit_vector
 
 TERMS = Limit(150, "terms in a regression", "Choose fewer columns with --x, or a lower --degree.")

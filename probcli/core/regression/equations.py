@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Protocol
 
 from probcli.core.errors import InputError
-from probcli.core.matrices import Factors, Matrix, Vector, dot, factorise
-from probcli.core.numbers import EXACT_BITS, bits
-from probcli.core.real import Number, Real, precision
+from probcli.core.numeric.matrices import Factors, Matrix, Vector, dot, factorise
+from probcli.core.numeric.numbers import EXACT_BITS, bits
+from probcli.core.numeric.real import Number, Real, precision
 
 # Elimination takes size³ operations, on fractions that grow to size times the bits of an entry.
 _EXACT_COST = 40_000_000

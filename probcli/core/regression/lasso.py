@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from probcli.core.data.bounds import ROUNDING
-from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, dot
-from probcli.core.numbers import magnitude, to_float
-from probcli.core.real import Imprecise, Number, precision, real
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, dot
+from probcli.core.numeric.numbers import magnitude, to_float
+from probcli.core.numeric.real import Imprecise, Number, precision, real
 from probcli.core.regression.equations import NEARLY_COLLINEAR, NoEstimate, prepare
 from probcli.core.regression.sweep import sweep
 

@@ -3,19 +3,20 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from probcli.core import operators as ops
 from probcli.core.data import Sample
-from probcli.core.expr import Expr, Operator, Sym
 from probcli.core.families.distribution import Distribution
-from probcli.core.matrices import Vector, dot
-from probcli.core.notation import subscript, text_of
-from probcli.core.numbers import divide, sqrt
-from probcli.core.real import INF, Number, Real, precision, real
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Operator, Sym
+from probcli.core.formula.notation import subscript, text_of
+from probcli.core.numeric.matrices import Vector, dot
+from probcli.core.numeric.numbers import divide, sqrt
+from probcli.core.numeric.real import INF, Number, Real, precision, real
 from probcli.core.regression import report
 from probcli.core.regression.design import Design, Sums
 from probcli.core.regression.equations import Equations, settled
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _MOST_SHOWN_SUMS = 6
 

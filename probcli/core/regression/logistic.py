@@ -2,16 +2,17 @@
 
 import math
 
-from probcli.core import operators as ops
 from probcli.core.data import Sample
-from probcli.core.expr import Operator, Sym
-from probcli.core.intervals import critical_z
-from probcli.core.numbers import exp, magnitude, sqrt
-from probcli.core.real import INF, Number, real
+from probcli.core.families.intervals import critical_z
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Operator, Sym
+from probcli.core.numeric.numbers import exp, magnitude, sqrt
+from probcli.core.numeric.real import INF, Number, real
 from probcli.core.regression import newton, prior, report
 from probcli.core.regression.design import Design, Penalty, Sums
-from probcli.core.solution import Cell, Table, say
-from probcli.core.work import Work, table
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _Y, _P, _X = Sym("yᵢ"), Sym("pᵢ"), Sym("xᵢⱼ")
 _SCORE = ops.big_sum((_Y - _P) * _X)

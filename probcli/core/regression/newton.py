@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from probcli.core.data import Sample
-from probcli.core.matrices import NotPositiveDefinite, dot
-from probcli.core.numbers import divide
-from probcli.core.real import Number, Real, precision, working_digits
+from probcli.core.numeric.matrices import NotPositiveDefinite, dot
+from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.real import Number, Real, precision, working_digits
 from probcli.core.regression import separation
 from probcli.core.regression.design import Design, Penalty
 from probcli.core.regression.equations import NEARLY_COLLINEAR, NoEstimate, settled, unit_vector

@@ -1,17 +1,17 @@
 """Ridge and lasso for a linear model, as the maximum of the posterior."""
 
-from probcli.core import operators as ops
 from probcli.core.data import Sample
-from probcli.core.expr import Operator, Sym
-from probcli.core.intervals import critical_z
-from probcli.core.matrices import NotPositiveDefinite, Vector, dot
-from probcli.core.numbers import sqrt
-from probcli.core.real import Number
+from probcli.core.families.intervals import critical_z
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Operator, Sym
+from probcli.core.numeric.matrices import NotPositiveDefinite, Vector, dot
+from probcli.core.numeric.numbers import sqrt
+from probcli.core.numeric.real import Number
 from probcli.core.regression import linear, prior, report
 from probcli.core.regression.design import Design, Penalty, Sums
 from probcli.core.regression.equations import Equations, prepare
-from probcli.core.solution import say
-from probcli.core.work import Work
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 _SXX, _SXY, _W, _PULL = Sym("Sxx"), Sym("Sxy"), Sym("w"), Sym("λ") * Sym("σ²")
 

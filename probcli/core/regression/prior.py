@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from probcli.core import operators as ops
-from probcli.core.digits import plain
 from probcli.core.errors import listing
-from probcli.core.expr import Expr, Operand, Sym, as_expr
-from probcli.core.matrices import Vector
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Operand, Sym, as_expr
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.matrices import Vector
 from probcli.core.regression import report
 from probcli.core.regression.design import Design, Penalty
 from probcli.core.regression.equations import NoEstimate
-from probcli.core.solution import Cell, say
-from probcli.core.work import Work
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.work import Work
 
 _W = Sym("wⱼ")
 

@@ -5,17 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
 from probcli.core.data import Sample
-from probcli.core.digits import plain
-from probcli.core.expr import Expr, Num, Sym, sum_of
-from probcli.core.intervals import plus_minus
-from probcli.core.matrices import Vector
-from probcli.core.notation import subscript, text_of
-from probcli.core.numbers import magnitude, to_float
-from probcli.core.operators import ln
-from probcli.core.real import Number
+from probcli.core.families.intervals import plus_minus
+from probcli.core.formula.expr import Expr, Num, Sym, sum_of
+from probcli.core.formula.notation import subscript, text_of
+from probcli.core.formula.operators import ln
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.matrices import Vector
+from probcli.core.numeric.numbers import magnitude, to_float
+from probcli.core.numeric.real import Number
 from probcli.core.regression.design import Design
-from probcli.core.solution import Answer, Cell, Chart, Series, Table, say
-from probcli.core.work import Work, table
+from probcli.core.solution.answers import Answer
+from probcli.core.solution.blocks import Cell, Chart, Series, Table, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 Column = Sequence[Answer]
 

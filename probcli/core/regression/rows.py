@@ -9,8 +9,8 @@ import numpy as np
 from probcli.core.data import Sample, Term
 from probcli.core.data.bounds import LARGEST_WHOLE, ROUNDING
 from probcli.core.errors import Limit
-from probcli.core.numbers import to_float
-from probcli.core.real import Number, Real, real
+from probcli.core.numeric.numbers import to_float
+from probcli.core.numeric.real import Number, Real, real
 from probcli.core.regression.design import Design
 
 VALUES = Limit(100_000_000, "values (rows times terms) in a logistic regression", "Use a sample of the rows.")

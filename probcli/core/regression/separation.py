@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from probcli.core.data import Sample
-from probcli.core.digits import plain
 from probcli.core.errors import listing
+from probcli.core.numeric.digits import plain
 from probcli.core.regression.design import Design
 from probcli.core.regression.equations import NoEstimate
 from probcli.core.regression.rows import Rows

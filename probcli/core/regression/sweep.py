@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.matrices import Matrix, NotPositiveDefinite, Vector, dot
-from probcli.core.real import Imprecise, Number, Real, precision, real, working_digits
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, dot
+from probcli.core.numeric.real import Imprecise, Number, Real, precision, real, working_digits
 from probcli.core.regression.equations import CONVINCING_DIGITS, NEARLY_COLLINEAR, NoEstimate, settled
 
 _SIMPLE_DENOMINATOR = 10**9

@@ -3,11 +3,11 @@
 from fractions import Fraction
 
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Num, Operand, Sym, as_expr
-from probcli.core.real import Number
+from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr
+from probcli.core.numeric.real import Number
 from probcli.core.smooth.counts import Counts, Estimate, symbol_for
-from probcli.core.solution import say
-from probcli.core.work import Work
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 
 def add_epsilon(count: Operand, n: Operand, k: Operand, epsilon: Operand) -> Expr:

@@ -8,11 +8,12 @@ from functools import cached_property
 from heapq import nlargest
 
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Sym, evaluate, sum_of
-from probcli.core.numbers import to_float, total
-from probcli.core.real import Number
-from probcli.core.solution import Cell, Chart, Series, Table, say
-from probcli.core.work import MOST_ROWS, Work, table
+from probcli.core.formula.expr import Expr, Sym, evaluate, sum_of
+from probcli.core.numeric.numbers import to_float, total
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, Chart, Series, Table, say
+from probcli.core.solution.tables import MOST_ROWS, table
+from probcli.core.solution.work import Work
 
 _MOST_CONCLUSIONS = 6
 _MOST_BARS = 8

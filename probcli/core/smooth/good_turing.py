@@ -5,15 +5,16 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import takewhile
 
-from probcli.core import numbers
 from probcli.core.errors import InputError
-from probcli.core.expr import Expr, Sym, evaluate
-from probcli.core.matrices import dot
-from probcli.core.operators import absolute, equals, ln, sqrt
-from probcli.core.real import Number, rough
+from probcli.core.formula.expr import Expr, Sym, evaluate
+from probcli.core.formula.operators import absolute, equals, ln, sqrt
+from probcli.core.numeric import numbers
+from probcli.core.numeric.matrices import dot
+from probcli.core.numeric.real import Number, rough
 from probcli.core.smooth.counts import Counts, Estimate, share_unseen, symbol_for
-from probcli.core.solution import Cell, Chart, Series, say
-from probcli.core.work import Work, table
+from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 # Gale and Sampson's own figure, which is not the normal quantile to more digits.
 _CRITICAL = Fraction("1.96")

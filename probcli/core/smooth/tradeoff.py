@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from probcli.core.expr import Expr, Num, Sym, evaluate
-from probcli.core.numbers import divide, sign, to_float
-from probcli.core.operators import RELATIONS
-from probcli.core.real import INF, Number
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate
+from probcli.core.formula.operators import RELATIONS
+from probcli.core.numeric.numbers import divide, sign, to_float
+from probcli.core.numeric.real import INF, Number
 from probcli.core.smooth.additive import add_epsilon
-from probcli.core.solution import Cell, Chart, Series, say
-from probcli.core.work import Work, table
+from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 _POINTS = 120
 _MOST_CONCLUSIONS = 6

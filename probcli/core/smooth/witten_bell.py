@@ -1,8 +1,8 @@
 """Witten-Bell: a new category is as likely as first sightings have been so far."""
 
-from probcli.core.expr import Sym
+from probcli.core.formula.expr import Sym
 from probcli.core.smooth.counts import Counts, Estimate, share_unseen, symbol_for
-from probcli.core.work import Work
+from probcli.core.solution.work import Work
 
 
 def witten_bell(work: Work, counts: Counts, n: Sym) -> Estimate:

@@ -1,0 +1,1 @@
+"""Events and variables that are known only through facts about them."""

@@ -1,0 +1,1 @@
+"""From typed statements to trees whose names have a meaning."""

@@ -1,0 +1,280 @@
+"""Trees that hold events and labels as well as numbers: how they are computed, simplified and written.
+
+An event's value is 1 or 0. A value that does not exist, such as 1/0, is None, which does no harm in an outcome that
+the condition rules out.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from probcli.core.errors import InputError, Undefined
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number, Real
+
+Value: TypeAlias = Number | str
+Compiled: TypeAlias = Callable[[Sequence[Any]], Any]
+
+
+class NoMethod(InputError):
+    """A method does not apply. The next is tried, and the last one's reason is the refusal."""
+
+
+@dataclass(frozen=True)
+class Label(Sym):
+    """A value that is a word."""
+
+
+ALWAYS = ONE = Num(1)
+NEVER = ZERO = Num(0)
+IF = Operator("if")
+INDICATOR = Operator("I", lambda truth: truth)
+# A name that stands for an event.
+EVENT = Operator("event", lambda truth: truth, "#1", "#1")
+P = Operator("P")
+E, VAR, SD, COV, CORR = (
+    Operator(name, None, f"{name}[#*]", rf"\operatorname{{{name}}}\left[#*\right]")
+    for name in ("E", "Var", "SD", "Cov", "Corr")
+)
+QUESTIONS = {question.name: question for question in (P, E, VAR, SD, COV, CORR)}
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "!=": operator.ne}
+COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ASSOCIATIVE = ("+", "*", "min", "max", "and", "or")
+_NO_VALUE = ONE / ZERO
+_BRACKETING_OR = replace(ops.either, needs=(Level.NOT,))
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality, as far as the working precision can tell: √2·√2 is 2."""
+    if isinstance(left, str) or isinstance(right, str) or not (isinstance(left, Real) or isinstance(right, Real)):
+        return bool(left == right)
+    if not (is_finite(left) and is_finite(right)):
+        return bool(left == right)
+    return bool((left - right).may_be_zero)
+
+
+def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], int]:
+    def compare(left: Any, right: Any) -> int:
+        tied = (isinstance(left, Real) or isinstance(right, Real)) and same(left, right)
+        return int(test(0, 0) if tied else test(left, right))
+
+    return compare
+
+
+def _choose(truth: Any, yes: Any, no: Any) -> Any:
+    return None if truth is None else yes if truth else no
+
+
+_LAZY: dict[str, Callable[..., Any]] = {
+    "and": lambda *truths: 0 if 0 in truths else None if None in truths else 1,
+    "or": lambda *truths: 1 if 1 in truths else None if None in truths else 0,
+    "if": _choose,
+}
+_STRICT: dict[str, Callable[..., Any]] = {
+    **{name: _comparison(test) for name, test in COMPARISONS.items()},
+    "+": lambda first, *rest: sum(rest, first),
+    "*": lambda first, *rest: math.prod(rest, start=first),
+    "not": lambda truth: 1 - truth,
+    "set": lambda *members: members,
+    "in": lambda value, members: int(any(same(value, member) for member in members)),
+}
+
+
+def _operation(function: Operator) -> Callable[..., Any]:
+    if function.name in _LAZY:
+        return _LAZY[function.name]
+    apply = _STRICT.get(function.name) or function.apply
+    assert apply is not None
+
+    def guarded(*values: Any) -> Any:
+        for value in values:
+            if value is None:
+                return None
+        try:
+            return apply(*values)
+        except Undefined:
+            return None
+
+    return guarded
+
+
+def quick(value: Any) -> Any:
+    """A whole fraction as an int, whose arithmetic is many times faster."""
+    return value.numerator if type(value) is Fraction and value.denominator == 1 else value
+
+
+def compiled(tree: Expr, names: Sequence[str] = ()) -> Compiled:
+    """The function that gives the tree's value from a row with the values of `names`."""
+    if isinstance(tree, Call):
+        apply, parts = _operation(tree.operator), [compiled(arg, names) for arg in tree.args]
+        if len(parts) == 2:
+            first, second = parts
+            return lambda row: apply(first(row), second(row))
+        return lambda row: apply(*[part(row) for part in parts])
+    if type(tree) is Sym:
+        return operator.itemgetter(names.index(tree.name))
+    constant = _constant(tree)
+    return lambda row: constant
+
+
+def _constant(tree: Expr) -> Any:
+    return tree.name if isinstance(tree, Label) else quick(tree.value)
+
+
+def defined(value: Any) -> Any:
+    if value is None:
+        raise Undefined(
+            "The expression has no value in some outcomes: it divides by zero, or takes a root or a logarithm "
+            "outside its domain. Rule those outcomes out with a condition, or with if(event, value, otherwise)."
+        )
+    return value
+
+
+def literal(value: Value | None) -> Expr:
+    return _NO_VALUE if value is None else Label(value) if isinstance(value, str) else Num(value)
+
+
+def variables(*trees: Expr) -> list[str]:
+    """The names in the trees, in order of first use."""
+    return list(dict.fromkeys(node.name for tree in trees for node in nodes(tree) if type(node) is Sym))
+
+
+def is_event(tree: Expr) -> bool:
+    return isinstance(tree, Call) and (tree.name in COMPARISONS or tree.name in ("and", "or", "not", "in", "event"))
+
+
+def operands(tree: Expr, name: str) -> list[Expr]:
+    """The terms of a sum, the parts of an `and`, and so on, however they are bracketed."""
+    if isinstance(tree, Call) and tree.name == name:
+        return [part for arg in tree.args for part in operands(arg, name)]
+    return [tree]
+
+
+def all_of(events: Iterable[Expr]) -> Expr:
+    parts = list(dict.fromkeys(part for event in events for part in operands(event, "and") if part != ALWAYS))
+    return ops.both(*parts) if len(parts) > 1 else parts[0] if parts else ALWAYS
+
+
+def any_of(events: Iterable[Expr]) -> Expr:
+    parts = list(events)
+    return ops.either(*parts) if len(parts) > 1 else parts[0]
+
+
+def relation(left: Operand, sign: str, right: Operand) -> Expr:
+    return ops.RELATIONS[sign](left, right)
+
+
+def outcome(names: Iterable[str], values: Iterable[Value]) -> Expr:
+    """The event that the variables have these values."""
+    return all_of(ops.equals(Sym(name), literal(value)) for name, value in zip(names, values, strict=True))
+
+
+def fold(tree: Expr, known: Mapping[str, Expr] | None = None) -> Expr:
+    """The tree with the `known` variables put in, and whatever is then constant worked out."""
+    if not isinstance(tree, Call):
+        return known.get(tree.name, tree) if known and type(tree) is Sym else tree
+    name = tree.name
+    if name == "if" and isinstance(truth := fold(tree.args[0], known), Num):
+        return fold(tree.args[1 if truth.number else 2], known)
+    args = [fold(arg, known) for arg in tree.args]
+    if name in ASSOCIATIVE:
+        return _fold_chain(tree.operator, [part for arg in args for part in operands(arg, name)])
+    folded = Call(tree.operator, tuple(args))
+    if name != "set" and all(map(_is_constant, args)):
+        value = compiled(folded)(())
+        return folded if value is None else literal(value)
+    if (name == "-" and _is(args[1], 0)) or (name in ("/", "^") and _is(args[1], 1)):
+        return args[0]
+    return ONE if name == "^" and _is(args[1], 0) else folded
+
+
+def swapped(tree: Expr, swaps: Mapping[Any, Expr]) -> Expr:
+    """The tree with some of its parts replaced."""
+    return rewrite(tree, swaps.get)
+
+
+def _is(tree: Expr, number: int) -> bool:
+    return isinstance(tree, Num) and not isinstance(tree.number, Real) and tree.number == number
+
+
+def _is_constant(tree: Expr) -> bool:
+    return isinstance(tree, Num | Label) or (
+        isinstance(tree, Call) and tree.name == "set" and all(map(_is_constant, tree.args))
+    )
+
+
+def _as_powers(factors: list[Expr]) -> list[Expr]:
+    """X·X² is X³."""
+    powers: dict[Expr, int] = {}
+    others = []
+    for factor in factors:
+        match factor:
+            case Sym():
+                powers[factor] = powers.get(factor, 0) + 1
+            case Call("^", (Sym() as base, Num(k))) if type(k := quick(k)) is int and k > 0:
+                powers[base] = powers.get(base, 0) + k
+            case _:
+                others.append(factor)
+    return [*(base**k if k > 1 else base for base, k in powers.items()), *others]
+
+
+def _fold_chain(chain: Operator, args: list[Expr]) -> Expr:
+    rest = [arg for arg in args if not isinstance(arg, Num)]
+    if chain.name == "*":
+        rest = _as_powers(rest)
+    if any(isinstance(arg, Num) for arg in args):
+        constant = Num(_operation(chain)(*(arg.number for arg in args if isinstance(arg, Num))))
+        settles = {"and": 0, "or": 1}.get(chain.name) == constant.number
+        if settles or not rest or (chain.name == "*" and _is(constant, 0) and all(type(x) is Sym for x in rest)):
+            return constant
+        if chain.name in ("min", "max") or not _is(constant, int(chain.name in ("*", "and"))):
+            rest.insert(0 if chain.name == "*" else len(rest), constant)
+    return chain(*rest) if len(rest) > 1 else rest[0]
+
+
+def ask(question: Operator, *subjects: Operand, given: Expr = ALWAYS) -> Call:
+    """The tree of `Cov[X, Y | given]` and the like."""
+    if given == ALWAYS:
+        return question(*subjects)
+    return question(ops.given(ops.list_of(*subjects) if len(subjects) > 1 else subjects[0], given))
+
+
+def questions_in(*trees: Expr) -> list[Call]:
+    return [node for tree in trees for node in nodes(tree) if isinstance(node, Call) and node.name in QUESTIONS]
+
+
+def parts_of(question: Call) -> tuple[list[Expr], list[Expr]]:
+    """What a question is about, and what stands after its bar."""
+    match question.args:
+        case (Call("|", (subjects, conditions)),):
+            return operands(subjects, "list"), operands(conditions, "list")
+    return list(question.args), []
+
+
+def tidy(tree: Expr) -> Expr:
+    """For print: `2 < X and X < 5` as a chain again, and brackets around an `and` inside an `or`."""
+    if not isinstance(tree, Call):
+        return tree
+    args = [tidy(arg) for arg in tree.args]
+    if tree.name != "and":
+        return Call(_BRACKETING_OR if tree.name == "or" else tree.operator, tuple(args))
+    links: list[Expr] = []
+    for arg in args:
+        match links[-1:], arg:
+            case [Call("<" | "<=", (low, middle)) as first], Call("<" | "<=", (again, high)) if middle == again:
+                signs = first.operator, arg.operator
+                text, latex = ("#1{}#2{}#3".format(*(getattr(s, form) for s in signs)) for form in ("text", "latex"))
+                links[-1] = Operator("chain", None, text, latex, Level.RELATION, (Level.SUM,))(low, middle, high)
+            case _:
+                links.append(arg)
+    return tree.operator(*links) if len(links) > 1 else links[0]
+
+
+def written(tree: Operand) -> str:
+    return text_of(tidy(as_expr(tree)))

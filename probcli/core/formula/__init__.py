@@ -1,0 +1,1 @@
+"""A formula as a tree: how it is parsed, written, simplified and differentiated."""

@@ -1,0 +1,152 @@
+"""A formula as a sum of products: just enough algebra to write a logarithm or a derivative as a textbook does."""
+
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, product_of
+from probcli.core.formula.operators import sqrt
+
+Factors = tuple[tuple[Expr, Fraction], ...]
+
+_ONE = Fraction(1)
+
+
+class Term(NamedTuple):
+    """A coefficient times `factors`, each raised to a power. A factor may be a sum that was left in its brackets."""
+
+    coefficient: Fraction
+    factors: Factors = ()
+
+    def times(self, other: "Term") -> "Term":
+        powers = dict(self.factors)
+        for factor, power in other.factors:
+            powers[factor] = powers.get(factor, 0) + power
+        return Term(self.coefficient * other.coefficient, tuple((f, power) for f, power in powers.items() if power))
+
+    def raised(self, exponent: Fraction) -> "Term":
+        coefficient = self.coefficient**exponent.numerator
+        return Term(coefficient, tuple((factor, power * exponent) for factor, power in self.factors))
+
+
+def alone(factor: Expr, power: Fraction = _ONE) -> Term:
+    return Term(_ONE, ((factor, power),) if power else ())
+
+
+def is_sum(expr: Expr) -> bool:
+    return isinstance(expr, Call) and expr.name in ("+", "-")
+
+
+def as_term(expr: Expr) -> Term:
+    """`expr` as one product."""
+    match expr:
+        case Num(int() | Fraction() as number):
+            return Term(Fraction(number))
+        case Call("neg", (operand,)):
+            return Term(-_ONE).times(as_term(operand))
+        case Call("*", operands):
+            product = Term(_ONE)
+            for operand in operands:
+                product = product.times(as_term(operand))
+            return product
+        case Call("/", (top, bottom)):
+            return as_term(top).times(as_term(bottom).raised(-_ONE))
+        case Call("^", (base, Num(int() | Fraction() as exponent))) if exponent.denominator == 1:
+            return as_term(base).raised(Fraction(exponent))
+        case Call("sqrt", (Sym() as symbol,)):
+            return alone(symbol, _ONE / 2)
+        case Call("+" | "-", _):
+            parts = terms(expr)
+            return alone(tree(parts)) if len(parts) > 1 else parts[0] if parts else Term(Fraction(0))
+    return alone(expr)
+
+
+def terms(expr: Expr) -> list[Term]:
+    """`expr` as a sum. Brackets are opened only where a bare number multiplies them."""
+    match expr:
+        case Call("+", operands):
+            return combined(term for operand in operands for term in terms(operand))
+        case Call("-", (left, right)):
+            return combined([*terms(left), *terms(-right)])
+    term = as_term(expr)
+    return combined(expanded([term]) if len(term.factors) == 1 else [term])
+
+
+def combined(parts: Iterable[Term]) -> list[Term]:
+    """Like terms added up, and those that cancel gone."""
+    found: dict[object, Term] = {}
+    for term in parts:
+        earlier = found.get(key := frozenset(term.factors))
+        found[key] = Term(earlier.coefficient + term.coefficient, earlier.factors) if earlier else term
+    return [term for term in found.values() if term.coefficient]
+
+
+def expanded(parts: Iterable[Term]) -> Iterator[Term]:
+    """With every bracket multiplied out, but for those under a power or a fraction bar."""
+    for term in parts:
+        bracket = next((factor for factor, power in term.factors if power == 1 and is_sum(factor)), None)
+        if bracket is None:
+            yield term
+        else:
+            rest = term.times(alone(bracket, -_ONE))
+            yield from expanded(rest.times(inner) for inner in terms(bracket))
+
+
+def collected(parts: Iterable[Term]) -> list[Term]:
+    """Terms that share a function put together: α·ln x − ln x is (α − 1)·ln x."""
+    groups: dict[object, list[Term]] = {}
+    for term in combined(expanded(parts)):
+        functions = [pair for pair in term.factors if isinstance(pair[0], Call)]
+        groups.setdefault(min(functions, key=_place) if functions else term, []).append(term)
+    return [_factored(group) for group in groups.values()]
+
+
+def _factored(group: list[Term]) -> Term:
+    if len(group) == 1:
+        return group[0]
+    size = Fraction(1, math.lcm(*(term.coefficient.denominator for term in group)))
+    shared = tuple(pair for pair in group[0].factors if all(pair in term.factors for term in group))
+    common = Term(size if any(term.coefficient > 0 for term in group) else -size, shared)
+    rest = sorted((term.times(common.raised(-_ONE)) for term in group), key=lambda term: not term.factors)
+    return common.times(as_term(tree(rest)))
+
+
+def tree(parts: Iterable[Term]) -> Expr:
+    """The terms as a formula. One that is a factor of something starts with a positive term if it can."""
+    ordered = combined(parts)
+    if len(ordered) == 2 and ordered[0].coefficient < 0 < ordered[1].coefficient and not any(map(_is_long, ordered)):
+        ordered.reverse()
+    if not ordered:
+        return Num(0)
+    result = _written(ordered[0])
+    result = -result if ordered[0].coefficient < 0 else result
+    for term in ordered[1:]:
+        result = result - _written(term) if term.coefficient < 0 else result + _written(term)
+    return result
+
+
+def tidied(expr: Expr) -> Expr:
+    return tree(terms(expr))
+
+
+def _is_long(term: Term) -> bool:
+    return any(power < 0 for _, power in term.factors)
+
+
+def _place(pair: tuple[Expr, Fraction]) -> int:
+    """Letters come first in a product, then brackets, then functions, and last a Σ, which reaches to the right."""
+    factor = pair[0]
+    return 0 if not isinstance(factor, Call) else 1 if is_sum(factor) else 3 if factor.name == "Σ" else 2
+
+
+def _written(term: Term) -> Expr:
+    """The term without its sign."""
+
+    def side(number: int, sign: int) -> list[Expr]:
+        powers = [(factor, sign * power) for factor, power in sorted(term.factors, key=_place) if sign * power > 0]
+        written = [f if power == 1 else sqrt(f) if 2 * power == 1 else f ** as_expr(power) for f, power in powers]
+        return [Num(number), *written] if number != 1 else written
+
+    top, bottom = side(abs(term.coefficient.numerator), 1), side(term.coefficient.denominator, -1)
+    return product_of(top) / product_of(bottom) if bottom else product_of(top)

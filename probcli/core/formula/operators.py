@@ -1,0 +1,78 @@
+"""The functions and notation that formulas share. A module that needs another makes its own `Operator`."""
+
+from probcli.core.formula.expr import Expr, Level, Operand, Operator
+from probcli.core.numeric import numbers, special
+
+sqrt = Operator("sqrt", numbers.sqrt, "√#1", r"\sqrt{#1}", Level.POWER, (Level.ATOM,), "sqrt(#1)")
+exp = Operator("exp", numbers.exp, latex=r"\exp\left(#1\right)", sympy="exp(#1)")
+ln = Operator("ln", numbers.ln, latex=r"\ln\left(#1\right)", sympy="log(#1)")
+absolute = Operator("abs", abs, "|#1|", r"\left|#1\right|", sympy="Abs(#1)")
+minimum = Operator("min", lambda *values: min(values), sympy="Min(#*)")
+maximum = Operator("max", lambda *values: max(values), sympy="Max(#*)")
+modulo = Operator("mod", numbers.modulo, sympy="Mod(#1, #2)")
+floor = Operator("floor", numbers.floor, "⌊#1⌋", r"\left\lfloor #1 \right\rfloor", sympy="floor(#1)")
+ceil = Operator("ceil", numbers.ceil, "⌈#1⌉", r"\left\lceil #1 \right\rceil", sympy="ceiling(#1)")
+choose = Operator("choose", special.choose, "C(#1, #2)", r"\binom{#1}{#2}", sympy="binomial(#1, #2)")
+factorial = Operator("factorial", special.factorial, "#1!", "#1!", Level.POWER, (Level.ATOM,), "factorial(#1)")
+gamma = Operator("Γ", special.gamma, sympy="gamma(#1)")
+log_gamma = Operator("ln Γ", special.log_gamma, latex=r"\ln\Gamma\left(#1\right)", sympy="loggamma(#1)")
+digamma = Operator("ψ", special.digamma, sympy="digamma(#1)")
+PI = Operator("pi", special.pi, "π", r"\pi", sympy="pi")()
+
+# These read as the textbook has them, and are computed without the cancellation.
+one_minus_exp = Operator(
+    "1-exp", lambda x: -numbers.expm1(x), "1 − exp(#1)", r"1 - \exp\left(#1\right)", Level.SUM, sympy="1 - exp(#1)"
+)
+log1p = Operator(
+    "log1p", numbers.log1p, "ln(1 + #1)", r"\ln\left(1 + #1\right)", needs=(Level.PRODUCT,), sympy="log(1 + #1)"
+)
+
+# What users may call, with the least and greatest number of arguments.
+FUNCTIONS: dict[str, tuple[Operator, int, int]] = {
+    **{function.name: (function, 1, 1) for function in (sqrt, exp, ln, absolute, floor, ceil, factorial)},
+    **{function.name: (function, 2, 2) for function in (modulo, choose)},
+    **{function.name: (function, 1, 100) for function in (minimum, maximum)},
+    "log": (ln, 1, 1),
+}
+
+
+def infix(name: str, sign: str, latex: str, level: Level) -> Operator:
+    return Operator(name, None, f" {sign} ", f" {latex} ", level, (Level(level + 1),))
+
+
+RELATIONS = {
+    name: infix(name, sign, latex, Level.RELATION)
+    for name, sign, latex in [
+        ("=", "=", "="),
+        ("!=", "≠", r"\ne"),
+        ("<", "<", "<"),
+        ("<=", "≤", r"\le"),
+        (">", ">", ">"),
+        (">=", "≥", r"\ge"),
+        ("in", "∈", r"\in"),
+        ("~", "~", r"\sim"),
+        ("∝", "∝", r"\propto"),
+        ("≈", "≈", r"\approx"),
+    ]
+}
+equals = RELATIONS["="]
+both = infix("and", "and", r"\text{ and }", Level.AND)
+either = infix("or", "or", r"\text{ or }", Level.OR)
+negation = Operator("not", None, "not #1", r"\text{not } #1", Level.NOT, (Level.SUM,))
+given = Operator("|", None, " | ", r" \mid ", Level.GIVEN, (Level.GIVEN,))
+implies = Operator("⇒", None, "  ⇒  ", r" \quad\Rightarrow\quad ", Level.ANY, (Level.GIVEN,))
+set_of = Operator("set", None, "{#*}", r"\left\{#*\right\}")
+list_of = Operator("list", None, "#*", "#*", Level.GIVEN, (Level.OR,))
+vector = Operator("vector", None, "(#*)", r"\left(#*\right)")
+
+# For statements, which are shown and not computed.
+big_sum = Operator("Σ", None, "Σ #1", r"\sum #1", Level.PRODUCT, (Level.NEGATION,))
+big_product = Operator("Π", None, "Π #1", r"\prod #1", Level.PRODUCT, (Level.NEGATION,))
+partial = Operator("∂", None, "∂#1/∂#2", r"\frac{\partial #1}{\partial #2}", Level.PRODUCT, (Level.POWER,))
+_integral = Operator(
+    "∫", None, "∫ #1 d#2 from #3 to #4", r"\int_{#3}^{#4} #1 \, d#2", Level.SUM, (Level.NEGATION, Level.ANY)
+)
+
+
+def integral(integrand: Operand, variable: Operand, low: Operand, high: Operand) -> Expr:
+    return _integral(integrand, variable, low, high)

@@ -1,0 +1,74 @@
+"""A formula as text that SymPy's `sympify` reads, written without loading SymPy."""
+
+import re
+
+from probcli.core.formula.expr import Call, Expr, Level, Num, Sym
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number, Real
+
+_SPACING = {"+": " + ", "-": " - ", "*": "*", "/": "/", "^": "**"}
+
+
+class NoClosedForm(Exception):
+    """A formula with a rounded number in it, or with a function that SymPy has no name for."""
+
+
+def sympy_text(formula: Expr) -> str:
+    """`formula` as in `1 - exp(-2)` or `a/(a + b)`. Raises `NoClosedForm`."""
+    return _written(formula, Level.ANY)
+
+
+def _written(formula: Expr, needs: Level) -> str:
+    text, level = _node(formula)
+    return f"({text})" if level < needs else text
+
+
+def _node(formula: Expr) -> tuple[str, Level]:
+    if isinstance(formula, Num):
+        return _number(formula.number)
+    if isinstance(formula, Sym):
+        return (formula.name, Level.ATOM) if formula.bound is None else _number(formula.bound)
+    assert isinstance(formula, Call)
+    if formula.name in _SPACING:
+        return _arithmetic(formula), formula.operator.level
+    if formula.name == "neg":
+        return "-" + _written(formula.args[0], Level.PRODUCT), Level.NEGATION
+    return _from_template(formula)
+
+
+def _number(number: Number) -> tuple[str, Level]:
+    if isinstance(number, Real) and is_finite(number):
+        raise NoClosedForm
+    text = ("oo" if number > 0 else "-oo") if isinstance(number, Real) else str(number)
+    return text, Level.NEGATION if number < 0 else Level.PRODUCT if "/" in text else Level.ATOM
+
+
+def _arithmetic(call: Call) -> str:
+    needs = call.operator.needs
+    operands = [_written(arg, needs[min(index, len(needs) - 1)]) for index, arg in enumerate(call.args)]
+    return _SPACING[call.name].join(operands).replace(" + -", " - ")
+
+
+def _from_template(call: Call) -> tuple[str, Level]:
+    """An operand goes in brackets, unless the template has it as a whole argument of a function."""
+    template = call.operator.sympy
+    if not template:
+        raise NoClosedForm
+    if "#" not in template and call.args:
+        return template.join(_written(arg, Level.SUM) for arg in call.args), call.operator.level
+
+    def operand(slot: re.Match[str]) -> str:
+        if slot[1] == "*":
+            return ", ".join(map(sympy_text, call.args))
+        before, after = template[: slot.start()].rstrip(), template[slot.end() :]
+        is_argument = before.endswith(("(", ",")) and after.startswith((")", ","))
+        return _written(call.args[int(slot[1]) - 1], Level.ANY if is_argument else Level.ATOM)
+
+    return re.sub(r"#([\d*])", operand, template), Level.ATOM if _is_one_call(template) else Level.SUM
+
+
+def _is_one_call(template: str) -> bool:
+    """Whether a template is a name, with or without one pair of brackets after it."""
+    while (emptied := re.sub(r"\([^()]*\)", "", template)) != template:
+        template = emptied
+    return template.isidentifier()

@@ -1,0 +1,1 @@
+"""`joint`: a table of joint probabilities or counts."""

@@ -1,0 +1,205 @@
+"""Elementary functions of a `Number`: exact where the result is a fraction, and otherwise a `Real`."""
+
+import math
+from collections.abc import Iterable
+from decimal import MIN_EMIN, Decimal, InvalidOperation
+from fractions import Fraction
+from functools import lru_cache
+
+from probcli.core.errors import Limit, Undefined
+from probcli.core.numeric.real import EXPONENT, INF, Imprecise, Number, Real, inexact, precision, real, working_digits
+
+# Past this size a fraction costs more than it is worth, and becomes a Real.
+EXACT_BITS = 20_000
+_EXACT_EXPONENT = 2_000
+
+WHOLE_DIGITS = Limit(4_000, "digits in a number as typed, or in one that must be whole")
+SMALLEST = Decimal((0, (1,), MIN_EMIN))
+
+
+def from_decimal(text: str | Decimal) -> Number:
+    """The exact value of a decimal numeral, which the caller has found to be well formed."""
+    try:
+        value = Decimal(text)
+    except InvalidOperation:
+        raise EXPONENT.error() from None
+    WHOLE_DIGITS.check(len(value.as_tuple().digits))
+    return Fraction(value) if not value or abs(value.adjusted()) <= _EXACT_EXPONENT else Real(value)
+
+
+def bits(value: int | Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def affordable(value: Number) -> Number:
+    """`value`, as a Real if it is a fraction that has outgrown the budget."""
+    return value if isinstance(value, Real) or bits(value) <= EXACT_BITS else real(value) * 1
+
+
+def is_finite(value: Number) -> bool:
+    return not isinstance(value, Real) or value.mid.is_finite()
+
+
+def is_whole(value: Number) -> bool:
+    if isinstance(value, Real):
+        return not value.error and value.mid.is_finite() and value.mid == value.mid.to_integral_value()
+    return value.denominator == 1
+
+
+def magnitude(value: Number) -> Number:
+    """`abs`, with a type that mypy can follow."""
+    return -value if value < 0 else value
+
+
+def sign(value: Number) -> int:
+    """−1, 0 or 1 for certain; raises `Imprecise` if the error bound leaves it open."""
+    if isinstance(value, Real) and value.error and value.may_be_zero:
+        raise Imprecise(value.rough)
+    return (value > 0) - (value < 0)
+
+
+def floor(value: Number) -> int:
+    if not isinstance(value, Real):
+        return math.floor(value)
+    if not value.mid.is_finite():
+        raise Undefined("∞ is not a whole number.")
+    WHOLE_DIGITS.check(value.mid.adjusted())
+    return math.floor(value.mid)
+
+
+def ceil(value: Number) -> int:
+    return -floor(-value)
+
+
+def to_float(value: Number) -> float:
+    """The nearest float, or an infinity where there is none."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def total(terms: Iterable[Number]) -> Number:
+    result: Number = Fraction(0)
+    for term in terms:
+        result = affordable(result + term)
+    return result
+
+
+def product(factors: Iterable[Number]) -> Number:
+    result: Number = Fraction(1)
+    for factor in factors:
+        result = affordable(result * factor)
+    return result
+
+
+def divide(numerator: Number, denominator: Number) -> Number:
+    """Division that keeps two ints exact."""
+    if isinstance(numerator, Real) or isinstance(denominator, Real):
+        return numerator / denominator if isinstance(numerator, Real) else real(numerator) / denominator
+    if not denominator:
+        raise Undefined("Division by zero has no value.")
+    return affordable(Fraction(numerator, denominator))
+
+
+def exp(value: Number) -> Number:
+    x = real(value)
+    if not (x.mid or x.error) or x == -INF:
+        return Fraction(x == 0)
+    if x.mid < 3 * MIN_EMIN:
+        return Real(Decimal(0), SMALLEST)
+    if x.error > 1:
+        raise Imprecise(x.rough)
+    result = x.mid.exp()
+    return inexact(result, 2 * result * x.error + SMALLEST if x.mid.is_finite() else x.error, x.rough)
+
+
+def expm1(value: Number) -> Number:
+    """exp(x) − 1, right for small x too."""
+    x = real(value)
+    if not x.mid or x.mid.adjusted() < -precision():
+        return value + divide(value * value, 2)
+    with working_digits(precision() + max(0, -x.mid.adjusted())):
+        return exp(value) - 1
+
+
+def ln(value: Number) -> Number:
+    if sign(value) < 0:
+        raise Undefined("A negative number has no logarithm.")
+    if not isinstance(value, Real) and Fraction(1, 2) < value < 2:
+        return log1p(value - 1)
+    return _logarithm(real(value))
+
+
+def log1p(value: Number) -> Number:
+    """ln(1 + x), right for small x too."""
+    x = real(value)
+    if not x.mid or x.mid.adjusted() < -precision():
+        return value - divide(value * value, 2) if x.mid or x.error else Fraction(0)
+    with working_digits(precision() + max(0, -x.mid.adjusted())):
+        return ln(value + 1) if value <= Fraction(-1, 2) else _logarithm(real(value + 1))
+
+
+def _logarithm(x: Real) -> Real:
+    return inexact(_decimal_ln(x.mid, precision()), x.error / (x.mid - x.error) if x.error else x.error, x.rough)
+
+
+@lru_cache(maxsize=32)
+def _decimal_ln(x: Decimal, digits: int) -> Decimal:
+    """A series asks for the logarithm of the same base in every term."""
+    return x.ln()
+
+
+def sqrt(value: Number) -> Number:
+    return power(value, Fraction(1, 2))
+
+
+def power(base: Number, exponent: Number) -> Number:
+    if not isinstance(exponent, Real) and exponent.denominator == 1:
+        return _whole_power(base, exponent.numerator)
+    if isinstance(base, Real) and base.rough and base.may_be_zero and exponent > 0:
+        return Real(Decimal(0), real(power(Real(abs(base.mid) + base.error), exponent)).mid, True)
+    if sign(base) < 0:
+        raise Undefined("A negative number has no fractional power or square root.")
+    if not isinstance(base, Real) and not isinstance(exponent, Real):
+        top, bottom = (_root(part, exponent.denominator) for part in (base.numerator, base.denominator))
+        if top is not None and bottom is not None:
+            return _whole_power(Fraction(top, bottom), exponent.numerator)
+    if exponent == Fraction(1, 2) and base:
+        x = real(base)
+        root = x.mid.sqrt()
+        return inexact(root, x.error / root, x.rough)
+    return exp(exponent * ln(base))
+
+
+def _whole_power(base: Number, exponent: int) -> Number:
+    if exponent < 0:
+        return _whole_power(divide(1, base), -exponent)
+    if not exponent:
+        return Fraction(1)
+    if not isinstance(base, Real) and (base in (-1, 0, 1) or bits(base) * exponent <= EXACT_BITS):
+        return Fraction(base) ** exponent
+    if exponent > 1_000 or not is_finite(base):
+        size = exp(exponent * ln(magnitude(base)))
+        return -size if base < 0 and exponent % 2 else size
+    if exponent == 1:
+        return base
+    x = real(base)
+    slope = exponent * (abs(x.mid) + x.error) ** (exponent - 1)
+    return inexact(x.mid**exponent, slope * x.error + SMALLEST, x.rough)
+
+
+def _root(value: int, degree: int) -> int | None:
+    """The whole `degree`-th root of `value`, if it has one."""
+    if value < 2:
+        return value
+    if degree >= value.bit_length():
+        return None
+    root = 1 << -(-value.bit_length() // degree)
+    while (better := ((degree - 1) * root + value // root ** (degree - 1)) // degree) < root:
+        root = better
+    return root if root**degree == value else None
+
+
+def modulo(value: Number, modulus: Number) -> Number:
+    return value - modulus * floor(divide(value, modulus))

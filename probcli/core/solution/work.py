@@ -1,0 +1,243 @@
+"""The page that a solver writes on. A step is made by evaluating its formula, so the two cannot disagree.
+
+What the question did not ask goes in a part, which is computed only if one of its answers is wanted:
+
+    work.main = "estimate"
+    estimate = work.let("p̂", k / n, "Solve for p", "estimate")
+    error = work.part(["se"], lambda: work.let("SE", sqrt(estimate * (1 - estimate) / n), "Standard error", "se"))
+    work.part(["low", "high"], lambda: interval(work, estimate, error()))
+    if level_was_given:
+        work.ask("low", "high")
+
+`graph.py` has the rule for what is then shown.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, has_letters, substituted
+from probcli.core.formula.sympy_text import sympy_text
+from probcli.core.numeric.real import Number, precision
+from probcli.core.solution.answers import Answer, Answers, Path, overlap
+from probcli.core.solution.blocks import Block, Cell, Conclusion, Deferred, Given, Heading, Remark, Step, say
+from probcli.core.solution.graph import Entry, Page, Part
+from probcli.core.solution.request import EVERYTHING, Request, inside
+from probcli.core.solution.solution import Solution
+from probcli.core.solution.tables import givens
+
+Outcome = TypeVar("Outcome")
+
+
+class Work:
+    """`main`, `bare`, `repeated` and `stream` are set directly, and mean what they do in `Solution`.
+
+    Set `main` before the first `part`: while it is empty, every answer counts as asked for.
+    """
+
+    def __init__(self, request: Request = EVERYTHING, group: str = "") -> None:
+        self.request, self.group = request, group
+        self.inputs: list[Given] = []
+        self.entries: list[Entry] = []
+        self.answers: dict[str, Any] = {}
+        self.formulas: dict[str, Any] = {}
+        self.notes: list[Cell] = []
+        self.asked: list[str] = []
+        self.main = ""
+        self.bare = False
+        self.repeated = ""
+        self.stream: Callable[[], Any] | None = None
+        self._main_line = self._part = Part()
+        self._waiting: dict[Part, Callable[[], object]] = {}
+        self._complete = True
+
+    def given(self, name: str, symbol: str, value: Number, label: str = "") -> Sym:
+        """Record a number of the problem, and return its symbol for use in formulas."""
+        self.inputs.append(Given(name, label or name, symbol, value))
+        return Sym(symbol, value)
+
+    def read(self, name: str, value: Answer | Answers | Sequence[Answer], label: str = "", symbol: str = "") -> None:
+        """Record any other input: a word, a list, or a mapping by label."""
+        self.inputs.append(Given(name, label or name, symbol, value))
+
+    def let(
+        self, symbol: str, formula: Operand, title: str, answer: str | Path = "", remark: Cell = None, id: str = ""
+    ) -> Sym:
+        """A step: compute `formula`, show it with its numbers, and name the result `symbol`.
+
+        The step's `id` in JSON is the one given, or else its answer's name, or else its title's words.
+        """
+        formula = as_expr(formula)
+        working = [substituted(formula)]
+        if isinstance(formula, Call) and formula.name in ("+", "-", "*", "/"):
+            working.append(formula.operator(*(Num(evaluate(arg)) for arg in formula.args)))
+            value = evaluate(working[-1])
+        else:
+            value = evaluate(formula)
+        name = ".".join(_path(answer))
+        self.show(Step(id or name or _slug(title), title, (Sym(symbol), formula), tuple(working), value, remark), name)
+        if answer:
+            self.answer(answer, value)
+        return Sym(symbol, value)
+
+    def state(
+        self, title: str, *chain: str | Operand, remark: Cell = None, value: Number | None = None, id: str = ""
+    ) -> None:
+        """A step that is only shown: one relation, or things that are equal. A string is a symbol.
+
+        `value` ends the chain, for an integral or a long sum that the caller has computed.
+        """
+        formula = tuple(Sym(link) if isinstance(link, str) else as_expr(link) for link in chain)
+        self.show(Step(id or _slug(title), title, formula, (), value, remark))
+
+    def show(self, block: Block | Deferred, answer: str = "") -> None:
+        """Add a block. Pass a function if it costs anything: it runs only for output that shows it.
+
+        With the name of an `answer`, the block is shown only when that answer is needed.
+        """
+        self.entries.append(Entry(block, self._part, answer))
+
+    def extra(self, block: Block | Deferred) -> None:
+        """Add a block that only the full working shows, such as a chart or a description."""
+        with self.aside():
+            self.show(block)
+
+    def heading(self, template: str, *parts: Cell) -> None:
+        self.show(Heading(say(template, *parts)))
+
+    def explain(self, template: str, *parts: Cell) -> None:
+        """A sentence of the worked solution."""
+        self.show(Remark(say(template, *parts)))
+
+    def note(self, template: str, *parts: Cell) -> None:
+        """Something that a script's user must hear too, such as rows left out: -q sends it to standard error."""
+        if (phrase := say(template, *parts)) not in self.notes:
+            self.notes.append(phrase)
+
+    def answer(self, name: str | Path, value: Answer | Answers | Expr, formula: Expr | None = None) -> None:
+        """Name an answer; a tuple of names puts it in a group. Groups must be dicts.
+
+        `formula` is the answer's closed form. A `value` with letters in it is its own formula, and is kept as text.
+        """
+        if isinstance(value, Expr) and has_letters(value):
+            formula = value
+            value = sympy_text(formula)
+        _put(self.answers, name, value.value if isinstance(value, Expr) else value)
+        if formula is not None:
+            _put(self.formulas, name, formula)
+
+    def conclude(self, symbol: Cell, value: Cell, meaning: Cell = None, formula: Expr | None = None) -> None:
+        """A line of the final answer. A `Sym` as the symbol is set as mathematics, and a string as text."""
+        self.entries.append(Entry(Conclusion(symbol, value, meaning, formula), self._part))
+
+    def result(self, symbol: Sym, meaning: Cell = None) -> None:
+        """Conclude with the result of a step."""
+        self.conclude(Sym(symbol.name), symbol.value, meaning)
+
+    def take_conclusions(self) -> list[Conclusion]:
+        """Remove the lines of the final answer so far, for a wrapper that words its own."""
+        taken = [entry.item for entry in self.entries if isinstance(entry.item, Conclusion)]
+        self.entries[:] = [entry for entry in self.entries if not isinstance(entry.item, Conclusion)]
+        return taken
+
+    def part(self, gives: Sequence[str], write: Callable[[], Outcome]) -> Callable[[], Outcome]:
+        """Working that `gives` these answers or groups, and is computed only if one of them is wanted.
+
+        The function that is returned computes the part if need be, once, and gives what `write` returned.
+        Whatever calls it rests on the part, and brings its working along.
+        """
+        part = Part(tuple(gives), [self._part])
+
+        @cache
+        def computed() -> Outcome:
+            self._waiting.pop(part, None)
+            with self._writing(part):
+                return write()
+
+        def needed() -> Outcome:
+            self._part.rests_on.append(part)
+            return computed()
+
+        self._waiting[part] = computed
+        self._compute_if_wanted(part)
+        return needed
+
+    @contextmanager
+    def aside(self, *gives: str) -> Iterator[None]:
+        """Working that is computed at once, but shown only if one of the answers that it `gives` is asked for."""
+        with self._writing(Part(gives, [self._part])):
+            yield
+
+    def ask(self, *names: str) -> None:
+        """Count these answers or groups as part of the question, because an option asked for them."""
+        self.asked += names
+        for part in list(self._waiting):
+            self._compute_if_wanted(part)
+
+    def page(self, *group: str) -> Work:
+        """A fresh page that is asked what this one is, for a `group` of answers or for scratch work."""
+        name = ".".join(group)
+        return Work(inside(self.request, name), name)
+
+    def include(self, page: Work) -> None:
+        """Show another page's givens and working here. Its conclusions, answers and notes are not copied."""
+        if table := givens(page.inputs):
+            self.show(table)
+        entries = [entry for entry in page.entries if not isinstance(entry.item, Conclusion)]
+        self.entries.append(Entry(page._as_page()._replace(entries=entries), self._part))
+        self._complete &= page._complete and not page._waiting
+
+    def finish(self, command: str, digits: int) -> Solution:
+        return Solution(
+            command=command,
+            digits=digits,
+            inputs=tuple(self.inputs),
+            page=self._as_page(),
+            precision=precision(),
+            values=self.answers,
+            formulas=self.formulas,
+            notes=tuple(self.notes),
+            main=self.main,
+            bare=self.bare,
+            repeated=self.repeated,
+            stream=self.stream,
+            complete=self._complete and not self._waiting,
+        )
+
+    def _as_page(self) -> Page:
+        return Page(self.entries, self._main_line, (self.main, *self.asked), self.group)
+
+    def _compute_if_wanted(self, part: Part) -> None:
+        wanted = (self.main, *self.asked, *self.request)
+        if part in self._waiting and ("" in wanted or any(overlap(a, b) for a in part.gives for b in wanted)):
+            self._waiting[part]()
+
+    @contextmanager
+    def _writing(self, part: Part) -> Iterator[None]:
+        outer, self._part = self._part, part
+        try:
+            yield
+        finally:
+            self._part = outer
+
+
+Solver = Callable[[Work], None]
+
+
+def _path(name: str | Path) -> Path:
+    return (name,) if isinstance(name, str) else name
+
+
+def _put(tree: dict[str, Any], name: str | Path, value: object) -> None:
+    *groups, last = _path(name)
+    for group in groups:
+        tree = tree.setdefault(group, {})
+    tree[last] = value
+
+
+def _slug(title: str) -> str:
+    return "_".join(re.findall(r"\w+", title.lower().replace("'", "")))
