@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 from probcli.core.formula.expr import Sym
-from probcli.core.formula.operators import exp, one_minus_exp, sqrt
+from probcli.core.formula.operators import one_minus_exp, sqrt
 from probcli.core.formula.parser import parse
 from probcli.core.formula.sympy_text import sympy_text
 from probcli.core.solution.blocks import Remark, Step

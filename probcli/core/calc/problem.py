@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from probcli.core.calc.charts import event_chart
-from probcli.core.calc.definitions import CallReader, Definer
+from probcli.core.calc.definitions.definer import CallReader, Definer
 from probcli.core.calc.facts.atoms import INDEPENDENT
 from probcli.core.calc.facts.event_facts import EventFacts
 from probcli.core.calc.facts.moment_facts import MomentFacts
@@ -18,20 +18,20 @@ from probcli.core.calc.language.trees import (
     all_of,
     ask,
     compiled,
-    defined,
     fold,
     is_event,
     literal,
     operands,
     parts_of,
     questions_in,
+    require_value,
     tidy,
     variables,
     written,
 )
-from probcli.core.calc.laws import Table
+from probcli.core.calc.laws.kinds import FiniteLaw
+from probcli.core.calc.methods.scope import NoValue, Scope, SolveContext
 from probcli.core.calc.questions import METHODS, Questions, is_random
-from probcli.core.calc.scope import Attempt, NoValue, Scope
 from probcli.core.errors import InputError, shorten
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
@@ -44,9 +44,9 @@ from probcli.core.solution.work import Work
 class Problem:
     def __init__(self, work: Work) -> None:
         self.work, self.vocabulary, self.facts = work, Vocabulary(), list[Call]()
-        self.scope = Scope({}, Attempt(METHODS), work)
+        self.scope = Scope({}, SolveContext(METHODS), work)
 
-    def add(self, law: Table, labels: Mapping[str, Sequence[str]]) -> None:
+    def add(self, law: FiniteLaw, labels: Mapping[str, Sequence[str]]) -> None:
         """Variables with a joint table, and the levels of those that are not numbers."""
         self.scope.laws |= dict.fromkeys(law.names, law)
         self.vocabulary.levels |= {name: labels.get(name, ()) for name in law.names}
@@ -141,7 +141,7 @@ class Problem:
         self.vocabulary.source = statement.source
         typed = self.vocabulary.number(statement.tree)
         name, tree = written(typed), self.vocabulary.expanded(typed)
-        self.scope.attempt.used = {}
+        self.scope.context.used = {}
         steps = len(self.work.entries)
         if self.engines and written(tree) != name and isinstance(tree, Call) and tree.name in QUESTIONS:
             self.work.state("Put in the definitions", name, tidy(tree))
@@ -159,7 +159,7 @@ class Problem:
             (event,), conditions = parts_of(tree)
             if not conditions and not questions_in(event):
                 self.work.show(lambda: event_chart(self.scope.laws, event))
-        *others, last = [*self.scope.attempt.used] or [""]
+        *others, last = [*self.scope.context.used] or [""]
         methods = " and ".join(filter(None, [", ".join(others), last]))
         self.work.conclude(Sym(name), value, say("By {}.", methods) if methods else None)
         return value
@@ -193,7 +193,7 @@ class Problem:
         function = questions.random_variable(question)
         found = {}
         for row in levels:
-            value = defined(compiled(function.operator(*map(literal, row)))(()))
+            value = require_value(compiled(function.operator(*map(literal, row)))(()))
             found[",".join(label_text(literal(level)) for level in row)] = value
         self.work.conclude(Sym(name), "a random variable, with the values in the table above")
         return found

@@ -5,18 +5,6 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import combinations, product
 
-from probcli.core.calc import (
-    areas,
-    closure,
-    copies,
-    enumeration,
-    exact_integrals,
-    extremes,
-    hierarchy,
-    identities,
-    iterated,
-    rounding,
-)
 from probcli.core.calc.language.trees import (
     ALWAYS,
     COV,
@@ -35,10 +23,22 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws import Row, Table, involved
-from probcli.core.calc.observing import impossible, observe
-from probcli.core.calc.polynomials import Polynomial, combination
-from probcli.core.calc.scope import Method, NoValue, Scope
+from probcli.core.calc.laws.kinds import FiniteLaw, Row, involved
+from probcli.core.calc.methods import (
+    areas,
+    copies,
+    enumeration,
+    exact_integrals,
+    extremes,
+    hierarchy,
+    identities,
+    iterated,
+    rounding,
+)
+from probcli.core.calc.methods import sum_families as closure
+from probcli.core.calc.methods.observing import impossible, observe
+from probcli.core.calc.methods.scope import Method, NoValue, Scope
+from probcli.core.calc.regions.polynomials import Polynomial, combination
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
 from probcli.core.numeric.numbers import divide, is_finite
@@ -98,7 +98,7 @@ class Questions:
         given = fold(typed)
         for event in operands(given, "and"):
             if observation := observe(scope, event, observed):
-                inner_scope = Scope(observation.laws, scope.attempt, self.work if scope.shown else None, scope.inner)
+                inner_scope = Scope(observation.laws, scope.context, self.work if scope.shown else None, scope.inner)
                 rest = fold(all_of(other for other in operands(given, "and") if other != event), observation.known)
                 reduced = ask(question.operator, *(fold(s, observation.known) for s in subjects), given=rest)
                 self.work.explain("The next steps are all given {}. There the question is {}.", event, tidy(reduced))
@@ -201,7 +201,7 @@ class Questions:
         tables = enumeration.tables_of(involved(self.scope.laws, variables(*keys, event)), *keys, event)
         if tables is None:
             return {}
-        law = enumeration.joint_law([*keys, event], tables, self.scope.attempt.clock)
+        law = enumeration.joint_law([*keys, event], tables, self.scope.context.clock)
         rows = [row for row in law.rows if row[-1] and None not in row]
         ordered = rows if any(isinstance(value, str) for row in rows for value in row) else sorted(rows)
         return {row[:-1]: divide(law.rows[row], law.denominator) for row in ordered}
@@ -221,7 +221,7 @@ class Questions:
             if part := slices.get(values):
                 laws = {**self.scope.laws, **dict.fromkeys(part.names, part)}
                 within = ask(question.operator, *subjects, given=all_of(events))
-                return Questions(Scope(laws, self.scope.attempt)).answer(within).value
+                return Questions(Scope(laws, self.scope.context)).answer(within).value
             tree = ask(question.operator, *subjects, given=case)
             return Questions(self.scope.quiet).answer(tree, observed=True).value
 
@@ -230,8 +230,8 @@ class Questions:
 
         name, levels = written(question), self.levels(question)
         source = self.scope.laws[keys[0].name] if type(keys[0]) is Sym else None
-        is_column = isinstance(source, Table) and set(keys) <= set(map(Sym, source.names))
-        slices = source.slices(variables(*keys)) if isinstance(source, Table) and is_column else {}
+        is_column = isinstance(source, FiniteLaw) and set(keys) <= set(map(Sym, source.names))
+        slices = source.slices(variables(*keys)) if isinstance(source, FiniteLaw) and is_column else {}
         if levels:
             header: list[Cell] = [*keys, "Probability", Sym(name)]
             self.work.show(table(None, header, list(levels), row) if self.scope.shown else lambda: None)

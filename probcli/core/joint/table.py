@@ -7,11 +7,22 @@ from functools import cached_property
 from itertools import product
 from typing import TypeAlias
 
-from probcli.core.calc import laws
-from probcli.core.calc.language.trees import CORR, COV, VAR, E, Value, ask, compiled, literal, quick, same
+from probcli.core.calc.language.trees import (
+    CORR,
+    COV,
+    VAR,
+    E,
+    Value,
+    ask,
+    compiled,
+    equal_within_error,
+    int_if_whole,
+    literal,
+)
+from probcli.core.calc.laws import kinds as laws
+from probcli.core.calc.methods.scope import NoValue
 from probcli.core.calc.problem import Problem
 from probcli.core.calc.questions import Questions
-from probcli.core.calc.scope import NoValue
 from probcli.core.errors import Limit
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym, product_of, sum_of
@@ -58,15 +69,17 @@ class Joint:
         return {name: {level: divide(w, self.size) for level, w in margin.items()} for name, margin in sums.items()}
 
     def value(self, name: str, level: str) -> Value:
-        value: Value = quick(self.values[name][level]) if name in self.values else level
+        value: Value = int_if_whole(self.values[name][level]) if name in self.values else level
         return value
 
     @cached_property
-    def law(self) -> laws.Table:
+    def law(self) -> laws.FiniteLaw:
         rows = {tuple(map(self.value, self.levels, outcome)): w for outcome, w in self.weights.items() if w}
         if not self.counts:
-            return laws.Table.of(self.levels, rows)
-        return laws.Table(tuple(self.levels), {row: quick(w) for row, w in rows.items()}, quick(self.size), True)
+            return laws.FiniteLaw.of(self.levels, rows)
+        return laws.FiniteLaw(
+            tuple(self.levels), {row: int_if_whole(w) for row, w in rows.items()}, int_if_whole(self.size), True
+        )
 
     def problem(self, work: Work) -> Problem:
         """A calc problem that has these variables."""
@@ -196,7 +209,7 @@ def _test_independence(work: Work, joint: Joint) -> None:
         return magnitude(joint.chance(outcome) - math.prod(shares))
 
     worst = max(joint.weights, key=lambda outcome: (gap(outcome), joint.weights[outcome]))
-    independent = same(gap(worst), 0)
+    independent = equal_within_error(gap(worst), 0)
     cell = Sym(_p(*zip(names, worst, strict=True)))
     if independent:
         remark = say("This equals {}, and so it is in every cell.", cell)

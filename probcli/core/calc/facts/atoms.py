@@ -9,7 +9,7 @@ from operator import and_, or_
 
 from probcli.core.calc.facts.simplex import Polytope, Row, combined
 from probcli.core.calc.language.trees import ALWAYS, EVENT, QUESTIONS, all_of, parts_of, written
-from probcli.core.calc.polynomials import Polynomial
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.real import Number, Real

@@ -6,8 +6,8 @@ from functools import partial
 from probcli.core.calc.facts.atoms import Contradiction, Knowledge, Space, fewest
 from probcli.core.calc.facts.event_rules import Deriver
 from probcli.core.calc.language.trees import ALWAYS, P, all_of, parts_of, written
-from probcli.core.calc.observing import impossible
-from probcli.core.calc.scope import Scope
+from probcli.core.calc.methods.observing import impossible
+from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.digits import typed
@@ -18,7 +18,7 @@ from probcli.core.solution.tables import table
 class EventFacts:
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call]) -> None:
         self.scope, self.space = scope, Space(names)
-        know = partial(Knowledge, self.space, tick=scope.attempt.clock.check)
+        know = partial(Knowledge, self.space, tick=scope.context.clock.check)
         try:
             self.knowledge = know(facts)
         except Contradiction:

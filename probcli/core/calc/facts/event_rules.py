@@ -19,7 +19,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.polynomials import combination
+from probcli.core.calc.regions.polynomials import combination
 from probcli.core.errors import Undefined
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Sym, product_of, rewrite, sum_of

@@ -15,16 +15,16 @@ from probcli.core.calc.language.trees import (
     QUESTIONS,
     VAR,
     E,
+    equal_within_error,
     fold,
     parts_of,
     questions_in,
-    same,
     variables,
     written,
 )
-from probcli.core.calc.polynomials import CONSTANT, Monomial, Polynomial, factors_of
+from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import correlation
-from probcli.core.calc.scope import Scope
+from probcli.core.calc.regions.polynomials import CONSTANT, Monomial, Polynomial, factors_of
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite
@@ -227,8 +227,8 @@ def _is_covariance(matrix: list[list[Number]]) -> bool:
     if not matrix:
         return True
     (pivot, *edge), *rest = matrix
-    if same(pivot, 0):
-        return all(same(entry, 0) for entry in edge) and _is_covariance([row[1:] for row in rest])
+    if equal_within_error(pivot, 0):
+        return all(equal_within_error(entry, 0) for entry in edge) and _is_covariance([row[1:] for row in rest])
     return pivot > 0 and _is_covariance(
         [[entry - divide(row[0] * top, pivot) for entry, top in zip(row[1:], edge, strict=True)] for row in rest]
     )
@@ -259,7 +259,7 @@ class MomentFacts:
                 f"The facts leave {name} open: {self._openness(name, rest)}. "
                 "Give more facts, such as independent(X, Y) if that holds."
             )
-        if question.name == "Var" and rest.constant < 0 and not same(rest.constant, 0):
+        if question.name == "Var" and rest.constant < 0 and not equal_within_error(rest.constant, 0):
             raise Contradiction(f"The facts contradict each other: they make {name} negative.")
         if not moments.known.keys() >= set(expansion.atoms):
             return self.scope.record(name, "Combine the facts", rest.constant, expansion.tree())

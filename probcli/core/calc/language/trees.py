@@ -50,7 +50,7 @@ _NO_VALUE = ONE / ZERO
 _BRACKETING_OR = replace(ops.either, needs=(Level.NOT,))
 
 
-def same(left: Any, right: Any) -> bool:
+def equal_within_error(left: Any, right: Any) -> bool:
     """Equality, as far as the working precision can tell: √2·√2 is 2."""
     if isinstance(left, str) or isinstance(right, str) or not (isinstance(left, Real) or isinstance(right, Real)):
         return bool(left == right)
@@ -61,7 +61,7 @@ def same(left: Any, right: Any) -> bool:
 
 def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], int]:
     def compare(left: Any, right: Any) -> int:
-        tied = (isinstance(left, Real) or isinstance(right, Real)) and same(left, right)
+        tied = (isinstance(left, Real) or isinstance(right, Real)) and equal_within_error(left, right)
         return int(test(0, 0) if tied else test(left, right))
 
     return compare
@@ -82,7 +82,7 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "*": lambda first, *rest: math.prod(rest, start=first),
     "not": lambda truth: 1 - truth,
     "set": lambda *members: members,
-    "in": lambda value, members: int(any(same(value, member) for member in members)),
+    "in": lambda value, members: int(any(equal_within_error(value, member) for member in members)),
 }
 
 
@@ -104,7 +104,7 @@ def _operation(function: Operator) -> Callable[..., Any]:
     return guarded
 
 
-def quick(value: Any) -> Any:
+def int_if_whole(value: Any) -> Any:
     """A whole fraction as an int, whose arithmetic is many times faster."""
     return value.numerator if type(value) is Fraction and value.denominator == 1 else value
 
@@ -124,10 +124,10 @@ def compiled(tree: Expr, names: Sequence[str] = ()) -> Compiled:
 
 
 def _constant(tree: Expr) -> Any:
-    return tree.name if isinstance(tree, Label) else quick(tree.value)
+    return tree.name if isinstance(tree, Label) else int_if_whole(tree.value)
 
 
-def defined(value: Any) -> Any:
+def require_value(value: Any) -> Any:
     if value is None:
         raise Undefined(
             "The expression has no value in some outcomes: it divides by zero, or takes a root or a logarithm "
@@ -217,7 +217,7 @@ def _as_powers(factors: list[Expr]) -> list[Expr]:
         match factor:
             case Sym():
                 powers[factor] = powers.get(factor, 0) + 1
-            case Call("^", (Sym() as base, Num(k))) if type(k := quick(k)) is int and k > 0:
+            case Call("^", (Sym() as base, Num(k))) if type(k := int_if_whole(k)) is int and k > 0:
                 powers[base] = powers.get(base, 0) + k
             case _:
                 others.append(factor)

@@ -24,7 +24,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws import Density, Law, Laws, involved
+from probcli.core.calc.laws.kinds import Density, Law, Laws, involved
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Call, Expr, Operand, Sym, product_of
 from probcli.core.numeric.real import Number
@@ -59,7 +59,7 @@ Method = Callable[["Scope", Goal], Sym | None]
 
 
 @dataclass
-class Attempt:
+class SolveContext:
     """What the scopes of one problem share."""
 
     methods: Sequence[Method]
@@ -85,8 +85,8 @@ def unpacked(tree: Expr) -> tuple[Expr, Expr]:
 class Scope:
     """Without a `work`, the steps are thrown away. `inner` marks the inside of a sum or an integral."""
 
-    def __init__(self, laws: Laws, attempt: Attempt, work: Work | None = None, inner: bool = False) -> None:
-        self.laws, self.attempt, self.inner = dict(laws), attempt, inner
+    def __init__(self, laws: Laws, context: SolveContext, work: Work | None = None, inner: bool = False) -> None:
+        self.laws, self.context, self.inner = dict(laws), context, inner
         self.shown, self.work = work is not None, work or Work()
         self.found: dict[Hashable, Sym] = {}
         self.functions: dict[Call, Call] = {}
@@ -94,7 +94,7 @@ class Scope:
 
     @cached_property
     def quiet(self) -> Scope:
-        twin = Scope({}, self.attempt, inner=self.inner)
+        twin = Scope({}, self.context, inner=self.inner)
         twin.laws, twin._hidden = self.laws, self._hidden
         return twin if self.shown else self
 
@@ -102,7 +102,7 @@ class Scope:
         return written(tree) if self.shown else ""
 
     def use(self, method: str) -> None:
-        self.attempt.used[method] = None
+        self.context.used[method] = None
 
     def mean(self, g: Expr, event: Expr = ALWAYS) -> Sym:
         g, also = unpacked(fold(g))
@@ -110,7 +110,7 @@ class Scope:
         name = self.name(symbol_for(g, fold(all_of([also, event]))))
         event = fold(all_of([fold(event), also]))
         if (g, event) not in self.found:
-            self.attempt.clock.check()
+            self.context.clock.check()
             names = variables(g, event) + [
                 n for n, law in self.laws.items() if isinstance(law, Density) and not law.normalised
             ]
@@ -123,20 +123,20 @@ class Scope:
     def area(self, measure: Density, name: str) -> Sym:
         """The integral of a formula over its region, with the steps on this scope's page."""
         laws = dict.fromkeys(measure.names, measure)
-        alone = Scope(laws, self.attempt, self.work if self.shown else None, self.inner)
+        alone = Scope(laws, self.context, self.work if self.shown else None, self.inner)
         return alone._solve(Goal(ONE, ALWAYS, name, [measure]))
 
     def _solve(self, goal: Goal) -> Sym:
         reason: InputError = NoMethod("No method covers this problem.")
-        for method in self.attempt.methods:
-            steps, used = len(self.work.entries), dict(self.attempt.used)
+        for method in self.context.methods:
+            steps, used = len(self.work.entries), dict(self.context.used)
             try:
                 if (found := method(self, goal)) is not None:
                     return Sym(goal.name, found.value)
             except NoMethod as refusal:
                 reason = refusal
                 del self.work.entries[steps:]
-                self.attempt.used = used
+                self.context.used = used
         raise reason
 
     def record(self, name: str, title: str, value: Number, *chain: Operand, remark: Cell = None) -> Sym:

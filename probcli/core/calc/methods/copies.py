@@ -6,13 +6,13 @@ from fractions import Fraction
 from functools import partial
 from itertools import accumulate, pairwise
 
-from probcli.core.calc.closure import addend, sum_of_copies
-from probcli.core.calc.enumeration import joint_law
-from probcli.core.calc.extremes import extreme_law
-from probcli.core.calc.identities import copy_of
-from probcli.core.calc.language.trees import NoMethod, fold, quick
-from probcli.core.calc.laws import Copies, Law, Named, Row, Table
-from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.language.trees import NoMethod, fold, int_if_whole
+from probcli.core.calc.laws.kinds import Copies, FiniteLaw, Law, Named, Row
+from probcli.core.calc.methods.enumeration import joint_law
+from probcli.core.calc.methods.extremes import extreme_law
+from probcli.core.calc.methods.identities import copy_of
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.sum_families import addend, sum_of_copies
 from probcli.core.errors import Limit
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import ADD, Expr, Sym
@@ -26,7 +26,7 @@ COPIES = Limit(100, "copies of a variable, where they have to be taken one by on
 _FEW = 12
 
 
-def tabulated(law: Copies) -> Table | None:
+def tabulated(law: Copies) -> FiniteLaw | None:
     base, n = law.base.table, law.count
     if base is None:
         return None
@@ -37,17 +37,17 @@ def tabulated(law: Copies) -> Table | None:
     if rows is None:
         return None
     if law.kind == "mean":
-        rows = {(quick(divide(value, n)),): weight for (value,), weight in rows.items()}
-    return Table(law.names, rows, base.denominator**n, base.counted)
+        rows = {(int_if_whole(divide(value, n)),): weight for (value,), weight in rows.items()}
+    return FiniteLaw(law.names, rows, base.denominator**n, base.counted)
 
 
-def _is_affordable(base: Table, n: int, size: int) -> bool:
+def _is_affordable(base: FiniteLaw, n: int, size: int) -> bool:
     return (
         size * (64 + n * base.denominator.bit_length()) <= SUM_SIZE.most and n * base.denominator.bit_length() < 10**5
     )
 
 
-def _extreme(base: Table, n: int, greatest: bool) -> dict[Row, Number] | None:
+def _extreme(base: FiniteLaw, n: int, greatest: bool) -> dict[Row, Number] | None:
     """P(max ≤ x) = P(X ≤ x)ⁿ."""
     if not _is_affordable(base, n, len(base.rows)):
         return None
@@ -56,14 +56,14 @@ def _extreme(base: Table, n: int, greatest: bool) -> dict[Row, Number] | None:
     return dict(sorted(zip(rows, (high - low for low, high in pairwise(reached)), strict=True)))
 
 
-def _by_recurrence(base: Table, n: int) -> dict[Row, Number] | None:
+def _by_recurrence(base: FiniteLaw, n: int) -> dict[Row, Number] | None:
     """The coefficients of A = Pⁿ, each from those before it by A′·P = n·P′·A, for values on a grid."""
     weights = {value: weight for (value,), weight in base.rows.items() if type(weight) is int}
     if len(weights) < len(base.rows) or any(isinstance(value, Real) for value in weights):
         return None
     least = min(weights)
     scale = math.lcm(*(value.denominator for value in weights))
-    step = quick(Fraction(math.gcd(*(int((value - least) * scale) for value in weights)) or 1, scale))
+    step = int_if_whole(Fraction(math.gcd(*(int((value - least) * scale) for value in weights)) or 1, scale))
     terms = sorted((int((value - least) // step), weight) for value, weight in weights.items())
     size = n * terms[-1][0] + 1
     if not _is_affordable(base, n, size) or size * len(terms) > 3_000_000:
@@ -72,10 +72,10 @@ def _by_recurrence(base: Table, n: int) -> dict[Row, Number] | None:
     found = [first**n]
     for k in range(1, size):
         found.append(sum(((n + 1) * j - k) * weight * found[k - j] for j, weight in rest if j <= k) // (k * first))
-    return {(quick(n * least + k * step),): weight for k, weight in enumerate(found) if weight}
+    return {(int_if_whole(n * least + k * step),): weight for k, weight in enumerate(found) if weight}
 
 
-def _one_by_one(base: Table, n: int) -> dict[Row, Number] | None:
+def _one_by_one(base: FiniteLaw, n: int) -> dict[Row, Number] | None:
     if n > COPIES.most:
         return None
     tables = [replace(base, names=(str(i),)) for i in range(n)]

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import fold, written
-from probcli.core.calc.laws import Density, Law, Named, given, is_continuous
-from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.scope import Scope
-from probcli.core.calc.writing import dummies, lowered
+from probcli.core.calc.laws.kinds import Density, Law, Named, given, is_continuous
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import dummies, with_dummy_variables
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import Undefined
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
@@ -41,7 +41,7 @@ def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
     families = {law.distribution.family.name if isinstance(law, Named) else "" for law in laws}
     if families == {"poisson"} and list(slopes.values()) == [1, 1] and not parents & set(slopes):
         return _split_count(scope, list(slopes), -form.constant)
-    anything = anything or all(name in parents or name in scope.attempt.observable for name in slopes)
+    anything = anything or all(name in parents or name in scope.context.observable for name in slopes)
     if families == {"normal"} and len(slopes) > 1 and anything and not parents & set(slopes):
         return _regress(scope, slopes, form.tree())
     law = laws[0]
@@ -61,14 +61,16 @@ def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
         measure = Density(others, formula, region, normalised=False)
         if scope.shown:
             sentence = "At {} the joint density is {}. Its integral over the rest is the marginal density."
-            scope.work.explain(sentence, event, lowered(formula))
+            scope.work.explain(sentence, event, with_dummy_variables(formula))
         marginal = scope.area(measure, f"f({scope.name(event)})")
         if not marginal.value:
             raise impossible(event)
         density = fold(Num(divide(1, marginal.value)) * formula)
         if scope.shown:
             symbol = f"f({', '.join(x.name for x in dummies(others))} | {written(event)})"
-            scope.work.state("Conditional density", symbol, lowered(formula) / marginal, lowered(density))
+            scope.work.state(
+                "Conditional density", symbol, with_dummy_variables(formula) / marginal, with_dummy_variables(density)
+            )
         rest |= dict.fromkeys(others, Density(others, density, region))
     return Observation(rest, known)
 

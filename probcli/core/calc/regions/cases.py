@@ -5,19 +5,19 @@ from contextlib import suppress
 from itertools import combinations, pairwise, permutations, product
 from typing import NamedTuple, TypeAlias
 
-from probcli.core.calc.crossings import cleared, crossings, distinct, edges
 from probcli.core.calc.language.trees import (
     COMPARISONS,
     ZERO,
     NoMethod,
     any_of,
     compiled,
-    defined,
+    equal_within_error,
     fold,
-    same,
+    require_value,
     variables,
 )
-from probcli.core.calc.polynomials import Polynomial
+from probcli.core.calc.regions.crossings import cleared, crossings, distinct, edges
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import Undefined
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
@@ -70,7 +70,9 @@ def _settled(tree: Expr, switch: Expr, choice: Expr) -> Expr:
 def ranges(low: Number, high: Number, points: Iterable[Number], whole: bool) -> list[Range]:
     """The range cut at the points. Among whole numbers, the one nearest to each point stands alone."""
     if not whole:
-        inside = [x for x in points if low < x < high and not same(x, low) and not same(x, high)]
+        inside = [
+            x for x in points if low < x < high and not equal_within_error(x, low) and not equal_within_error(x, high)
+        ]
         return list(pairwise([low, *distinct(inside), high]))
     found: list[Range] = []
     for k in sorted({floor(x + divide(1, 2)) for x in points if low - 1 < x < high + 1}):
@@ -118,7 +120,7 @@ def _split(cell: Cell, name: str, whole: bool) -> list[Cell] | None:
 
 def _choice(switch: Call, name: str, low: Number, high: Number) -> Expr:
     def at(tree: Expr) -> Number:
-        value: Number = defined(compiled(tree, [name])([inner_point(low, high)]))
+        value: Number = require_value(compiled(tree, [name])([inner_point(low, high)]))
         return value
 
     if switch.name in COMPARISONS:
@@ -165,7 +167,7 @@ def boundaries(tree: Expr) -> list[Expr]:
     return list(dict.fromkeys(smooth for gap in (*gaps, *edges(tree)) for _, smooth in branches(gap)))
 
 
-def shadows(curves: Sequence[Expr], name: str, marks: Mapping[str, Sequence[Expr]]) -> list[Number]:
+def projected_breakpoints(curves: Sequence[Expr], name: str, marks: Mapping[str, Sequence[Expr]]) -> list[Number]:
     """The values of one variable at which the curves meet, turn back, or pass the `marks` of the other variables."""
     candidates = [
         fold(curve, dict(zip(marks, corner, strict=True)))
@@ -195,6 +197,6 @@ def narrowed(tree: Expr, box: Mapping[str, Range]) -> Expr:
         if switch.name in COMPARISONS and all(type(atom) is Sym for atom in gap.atoms):
             spans = [sorted(end * slope for end in box[variables(atom)[0]]) for atom, slope in gap.slopes.items()]
             least, most = (total([gap.constant, *(span[side] for span in spans)]) for side in (0, 1))
-            if not (same(least, 0) or same(most, 0)) and (least > 0 or most < 0):
+            if not (equal_within_error(least, 0) or equal_within_error(most, 0)) and (least > 0 or most < 0):
                 tree = _settled(tree, switch, Num(int(COMPARISONS[switch.name](least, 0))))
     return tree

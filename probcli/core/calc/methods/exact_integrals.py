@@ -4,14 +4,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from probcli.core.calc.cases import branches, cells
 from probcli.core.calc.language.trees import IF, NoMethod, all_of, fold, relation, tidy
-from probcli.core.calc.laws import Density, Law, Named, is_continuous
-from probcli.core.calc.polynomials import Term, combination, factors_of
-from probcli.core.calc.polytopes import Function, Integral, Linear, Region, Strip
-from probcli.core.calc.powers import by_power_rule
-from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.writing import BETWEEN, added, density_symbol, dummies, integrals, lowered, over_region
+from probcli.core.calc.laws.kinds import Density, Law, Named, is_continuous
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.writing import (
+    BETWEEN,
+    added,
+    density_symbol,
+    dummies,
+    integrals,
+    over_region,
+    with_dummy_variables,
+)
+from probcli.core.calc.regions.cases import branches, cells
+from probcli.core.calc.regions.polynomials import Term, combination, factors_of
+from probcli.core.calc.regions.polytopes import Function, Integral, Linear, Region, Strip
+from probcli.core.calc.regions.powers import by_power_rule
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
@@ -40,7 +48,7 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
             scope.use("exact integration")
             return scope.record(goal.name, "Integrate", value, *shown, primitives)
     named = [law for law in laws if isinstance(law, Named)]
-    integral = Integral(names, scope.attempt.clock.check)
+    integral = Integral(names, scope.context.clock.check)
     for law in named:  # A density that does not fit is found out before the cases are.
         if law.family.name != "laplace":
             integral.function(fold(law.formula))
@@ -68,7 +76,7 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
 def _densities(named: Sequence[Named]) -> Phrase | None:
     def density(law: Named) -> Phrase:
         support = Event(*law.span(), low_open=True, high_open=True).text(dummies(law.names)[0].name)
-        return say("{} = {} for {}", density_symbol(law), lowered(fold(law.formula)), Sym(support))
+        return say("{} = {} for {}", density_symbol(law), with_dummy_variables(fold(law.formula)), Sym(support))
 
     return say("{}.", listed([*map(density, named)], 3)) if named else None
 

@@ -11,9 +11,9 @@ from functools import reduce
 from operator import add
 from typing import NamedTuple, TypeAlias
 
-from probcli.core.calc.cases import Branch
-from probcli.core.calc.language.trees import NoMethod, quick, same
-from probcli.core.calc.polynomials import Polynomial
+from probcli.core.calc.language.trees import NoMethod, equal_within_error, int_if_whole
+from probcli.core.calc.regions.cases import Branch
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.formula.expr import Call, Expr, Sym
 from probcli.core.numeric.numbers import divide, exp, total
 from probcli.core.numeric.real import Number
@@ -52,7 +52,7 @@ def _summed(terms: Iterable[tuple[tuple[tuple[int, ...], Linear], Number]]) -> F
     sums: Function = defaultdict(int)
     for key, coefficient in terms:
         sums[key] += coefficient
-    return {key: coefficient for key, coefficient in sums.items() if not same(coefficient, 0)}
+    return {key: coefficient for key, coefficient in sums.items() if not equal_within_error(coefficient, 0)}
 
 
 def _region(sides: Iterable[Linear]) -> Region | None:
@@ -64,7 +64,7 @@ def _region(sides: Iterable[Linear]) -> Region | None:
             if side[-1] <= 0:
                 return None
             continue
-        *slopes, constant = side if size == 1 else (quick(Fraction(entry, size)) for entry in side)
+        *slopes, constant = side if size == 1 else (int_if_whole(Fraction(entry, size)) for entry in side)
         tightest[tuple(slopes)] = min(constant, tightest.get(tuple(slopes), constant))
 
     def reach(slopes: Linear) -> Fraction | int | None:
@@ -119,7 +119,7 @@ class Integral:
         form = Polynomial.of(tree)
         if not (form.is_linear and form.is_exact and set(form.atoms) <= set(self.symbols)):
             raise _not_flat()
-        return (*(quick(form.slopes.get(symbol, 0)) for symbol in self.symbols), quick(form.constant))
+        return (*(int_if_whole(form.slopes.get(symbol, 0)) for symbol in self.symbols), int_if_whole(form.constant))
 
     def function(self, tree: Expr) -> Function:
         polynomial = Polynomial.of(tree)
@@ -165,7 +165,7 @@ class Integral:
 
         def bounds(sign: int) -> list[Linear]:
             return [
-                tuple(quick(Fraction(-entry, side[index])) * (i != index) for i, entry in enumerate(side))
+                tuple(int_if_whole(Fraction(-entry, side[index])) * (i != index) for i, entry in enumerate(side))
                 for side in region
                 if side[index] * sign > 0
             ]

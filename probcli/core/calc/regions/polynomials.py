@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import TypeAlias
 
-from probcli.core.calc.language.trees import NoMethod, operands, same, written
+from probcli.core.calc.language.trees import NoMethod, equal_within_error, operands, written
 from probcli.core.formula.expr import ADD, Call, Expr, Num, product_of
 from probcli.core.numeric.numbers import divide, floor, is_whole
 from probcli.core.numeric.real import Number, Real
@@ -25,7 +25,9 @@ class Polynomial:
         sums: dict[Monomial, Number] = {}
         for monomial, coefficient in terms:
             sums[monomial] = sums[monomial] + coefficient if monomial in sums else coefficient
-        self.terms = {monomial: coefficient for monomial, coefficient in sums.items() if not same(coefficient, 0)}
+        self.terms = {
+            monomial: coefficient for monomial, coefficient in sums.items() if not equal_within_error(coefficient, 0)
+        }
 
     @classmethod
     def of(cls, tree: Expr, expand: bool = True) -> Polynomial:

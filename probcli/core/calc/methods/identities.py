@@ -14,15 +14,15 @@ from probcli.core.calc.language.trees import (
     all_of,
     any_of,
     compiled,
-    defined,
     is_event,
     operands,
+    require_value,
     variables,
     written,
 )
-from probcli.core.calc.laws import Copies, Density, Law, Named
-from probcli.core.calc.polynomials import Polynomial, combination, factors_of
-from probcli.core.calc.scope import Goal, NoValue, Scope, symbol_for
+from probcli.core.calc.laws.kinds import Copies, Density, Law, Named
+from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for
+from probcli.core.calc.regions.polynomials import Polynomial, combination, factors_of
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite
 from probcli.core.formula.notation import subscript
@@ -44,7 +44,7 @@ def constant(scope: Scope, goal: Goal) -> Sym | None:
         return Sym("", 0)
     if goal.laws:
         return None
-    value = defined(compiled(goal.tree)(()))
+    value = require_value(compiled(goal.tree)(()))
     return scope.work.let(goal.name, value, "Nothing here is random")
 
 

@@ -8,18 +8,18 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, TypeAlias
 
-from probcli.core.calc import tables
-from probcli.core.calc.closure import sum_of_copies
-from probcli.core.calc.densities import read_density
-from probcli.core.calc.enumeration import joint_law, tables_of
-from probcli.core.calc.hierarchy import checked
-from probcli.core.calc.identities import variance_of
+from probcli.core.calc.definitions import finite as tables
+from probcli.core.calc.definitions.densities import read_density
 from probcli.core.calc.language.names import Vocabulary, label_text
-from probcli.core.calc.language.trees import Label, Value, compiled, defined, fold, variables, written
-from probcli.core.calc.laws import Copies, Dependent, Law, Named, Table, involved
-from probcli.core.calc.polynomials import combination
+from probcli.core.calc.language.trees import Label, Value, compiled, fold, require_value, variables, written
+from probcli.core.calc.laws.kinds import Copies, Dependent, FiniteLaw, Law, Named, involved
+from probcli.core.calc.methods.enumeration import joint_law, tables_of
+from probcli.core.calc.methods.hierarchy import checked
+from probcli.core.calc.methods.identities import variance_of
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.sum_families import sum_of_copies
 from probcli.core.calc.questions import Questions
-from probcli.core.calc.scope import Scope
+from probcli.core.calc.regions.polynomials import combination
 from probcli.core.errors import InputError, unknown
 from probcli.core.families import NAMES, canonical_name
 from probcli.core.families.distribution import Distribution
@@ -63,7 +63,7 @@ def _scalar(tree: Expr) -> Expr:
 
 
 def _value(tree: Expr) -> Any:
-    return defined(compiled(_scalar(tree))(()))
+    return require_value(compiled(_scalar(tree))(()))
 
 
 class Definer:
@@ -88,7 +88,9 @@ class Definer:
     def _add(self, law: Law) -> None:
         for name in law.names:
             self.scope.laws[name] = law
-            levels = law.levels(name) if isinstance(law, Table) else law.labels if isinstance(law, Dependent) else ()
+            levels = (
+                law.levels(name) if isinstance(law, FiniteLaw) else law.labels if isinstance(law, Dependent) else ()
+            )
             if isinstance(law, Named) and law.family.name == "bernoulli":
                 self.vocabulary.binary.add(name)
             self.vocabulary.levels[name] = [level for level in levels if isinstance(level, str)]
@@ -214,7 +216,7 @@ class Definer:
         def make(count: Expr, work: Work | None = None) -> Law:
             n = tables.whole(_value(count), f"The n of {kind}(n, …)", int(kind != "sum"))
             if n < 2:
-                return base.renamed(name) if n else Table((name,), {(0,): 1}, 1)
+                return base.renamed(name) if n else FiniteLaw((name,), {(0,): 1}, 1)
             closed = kind in ("sum", "mean") and sum_of_copies(work or Work(), name, base, n, kind == "mean")
             return closed or Copies((name,), kind, n, base)
 
@@ -222,7 +224,7 @@ class Definer:
             return make(count, self.scope.work)
         formulas = {}
         with suppress(InputError):
-            alone = Scope({base.names[0]: base}, self.scope.attempt)
+            alone = Scope({base.names[0]: base}, self.scope.context)
             mean, variance = alone.mean(Sym(base.names[0])).value, variance_of(alone, Sym(base.names[0])).value
             if kind == "sum" and is_finite(variance):
                 formulas = {"mean": fold(count * mean), "variance": fold(count * variance)}
@@ -237,10 +239,10 @@ class Definer:
                 return laws[0].renamed(name)
             if (finite := tables_of(laws, subject)) is None:
                 raise InputError(f"Copies of {tree.name} need it to be finite, or to have a distribution of its own.")
-            law: Law = replace(joint_law([subject], finite, self.scope.attempt.clock), names=(name,))
+            law: Law = replace(joint_law([subject], finite, self.scope.context.clock), names=(name,))
         else:
             law = self._single(name, _call(tree))
-        if law.parents or (isinstance(law, Table) and any(not isinstance(x, Number) for x in law.levels(name))):
+        if law.parents or (isinstance(law, FiniteLaw) and any(not isinstance(x, Number) for x in law.levels(name))):
             raise InputError("Copies need a distribution of numbers, whose parameters are constants.")
         return law
 
@@ -263,7 +265,7 @@ class Definer:
             remark = say("{} is {}, independent of the other ε.", source, normal.written)
             self.scope.work.state("In terms of independent normals", name, tree, remark=remark)
             self.vocabulary.definitions[name] = tree
-            self.scope.attempt.observable.add(source.name)
+            self.scope.context.observable.add(source.name)
             sources.append(source)
 
 

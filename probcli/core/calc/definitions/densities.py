@@ -5,7 +5,6 @@ from contextlib import suppress
 from copy import copy
 from fractions import Fraction
 
-from probcli.core.calc.cases import inner_point
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import (
     IF,
@@ -14,16 +13,17 @@ from probcli.core.calc.language.trees import (
     NoMethod,
     all_of,
     compiled,
+    equal_within_error,
     fold,
     is_event,
     questions_in,
     relation,
-    same,
     variables,
 )
-from probcli.core.calc.laws import Density, Law
-from probcli.core.calc.scope import Scope
-from probcli.core.calc.writing import lowered
+from probcli.core.calc.laws.kinds import Density, Law
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import with_dummy_variables
+from probcli.core.calc.regions.cases import inner_point
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.numeric.numbers import is_finite
@@ -94,12 +94,12 @@ def read_density(vocabulary: Vocabulary, scope: Scope, names: Sequence[str], cal
         found = scope.area(measure, "area" if len(own) == 1 else "volume")
     except Diverges:
         raise Diverges("The formula's integral diverges, so no constant makes it a density.") from None
-    if _is_negative_somewhere(Scope(dict.fromkeys(own, measure), scope.attempt), measure):
+    if _is_negative_somewhere(Scope(dict.fromkeys(own, measure), scope.context), measure):
         raise InputError("The formula is below 0 on part of its range, and a density cannot be.")
-    if same(found.value, 0):
+    if equal_within_error(found.value, 0):
         raise InputError("The formula's integral is 0, so no constant makes it a density.")
     density = fold(Num((1 / found).value) * formula)
-    remark = say("So the density is {}.", lowered(density))
+    remark = say("So the density is {}.", with_dummy_variables(density))
     scope.work.let(constant, 1 / found, "The constant that makes it 1", remark=remark)
     law = Density(own, density, region)
     return [law] if len(own) > 1 else [law.renamed(name) for name in names]
@@ -108,7 +108,7 @@ def read_density(vocabulary: Vocabulary, scope: Scope, names: Sequence[str], cal
 def _is_negative_somewhere(scope: Scope, measure: Density) -> bool:
     """By the integral over where it is negative; where that cannot be solved for, by looking along the range."""
     with suppress(NoMethod):
-        return not same(scope.chance(relation(measure.formula, "<", 0)).value, 0)
+        return not equal_within_error(scope.chance(relation(measure.formula, "<", 0)).value, 0)
     if len(measure.names) > 1:
         raise NoMethod("There is no method here to tell whether this formula stays above 0.")
     low, high = measure.span(measure.names[0])

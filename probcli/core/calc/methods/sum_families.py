@@ -9,9 +9,9 @@ from functools import partial
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import COMPARISONS, ZERO, fold, swapped, variables, written
-from probcli.core.calc.laws import Law, Named
-from probcli.core.calc.polynomials import Polynomial, combination
-from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.laws.kinds import Law, Named
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.regions.polynomials import Polynomial, combination
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.parameters import POSITIVE_COUNT, Parameter

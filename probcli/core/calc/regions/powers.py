@@ -5,10 +5,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import TypeAlias
 
-from probcli.core.calc.cases import Cell
-from probcli.core.calc.language.trees import NoMethod, same
-from probcli.core.calc.polynomials import Polynomial, combination
-from probcli.core.calc.writing import BETWEEN, added
+from probcli.core.calc.language.trees import NoMethod, equal_within_error
+from probcli.core.calc.methods.writing import BETWEEN, added
+from probcli.core.calc.regions.cases import Cell
+from probcli.core.calc.regions.polynomials import Polynomial, combination
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.formula.operators import ln
 from probcli.core.numeric.numbers import divide, is_finite, power, total
@@ -24,7 +24,7 @@ def _no_rule() -> NoMethod:
 
 def _gathered(terms: Sequence[tuple[Fraction, Number]]) -> Powers:
     sums = {k: total(c for j, c in terms if j == k) for k in dict(terms)}
-    return {k: c for k, c in sums.items() if not same(c, 0)}
+    return {k: c for k, c in sums.items() if not equal_within_error(c, 0)}
 
 
 def _times(left: Powers, right: Powers) -> Powers:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from probcli.core.calc.cases import Cell
 from probcli.core.calc.language.trees import ALWAYS, INDICATOR, ONE, Label, P, all_of, swapped, tidy, variables, written
-from probcli.core.calc.laws import Density, Law, Named
-from probcli.core.calc.scope import unpacked
+from probcli.core.calc.laws.kinds import Density, Law, Named
+from probcli.core.calc.methods.scope import unpacked
+from probcli.core.calc.regions.cases import Cell
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Level, Operator, Sym, product_of, sum_of
 from probcli.core.solution.blocks import Phrase, say
@@ -24,7 +24,7 @@ def added(pieces: Iterable[Expr]) -> Expr:
     return _PIECES(*terms) if len(terms) > 1 else sum_of(terms)
 
 
-def lowered(tree: Expr) -> Expr:
+def with_dummy_variables(tree: Expr) -> Expr:
     """Under an integral or a sum, X is written x."""
     names = variables(tree)
     return swapped(tree, dict(zip(map(Sym, names), dummies(names), strict=True)))
@@ -53,7 +53,9 @@ def integrals(law: Law, found: Sequence[Cell]) -> list[Expr]:
     x = dummy(law.names[0])
     weight = [density_symbol(law)] if isinstance(law, Named) else []
     terms = [
-        ops.integral(product_of([*[lowered(tidy(tree))] * (tree != ONE or not weight), *weight]), x, low, high)
+        ops.integral(
+            product_of([*[with_dummy_variables(tidy(tree))] * (tree != ONE or not weight), *weight]), x, low, high
+        )
         for low, high, tree in found
     ]
     return [added(terms)] if terms else []
@@ -69,7 +71,7 @@ def sums(law: Law, found: Sequence[Cell]) -> list[Expr]:
 
 def _factors(tree: Expr) -> list[Expr]:
     g, event = unpacked(tree)
-    return [lowered(part) for part in (g, INDICATOR(tidy(event))) if part not in (ONE, INDICATOR(ALWAYS))]
+    return [with_dummy_variables(part) for part in (g, INDICATOR(tidy(event))) if part not in (ONE, INDICATOR(ALWAYS))]
 
 
 def over_region(laws: Sequence[Law], g: Expr, event: Expr) -> Expr:
@@ -78,4 +80,8 @@ def over_region(laws: Sequence[Law], g: Expr, event: Expr) -> Expr:
     region = all_of([event, *(law.region for law in laws if isinstance(law, Density))])
     integrand = product_of(factor for factor in (g, *weights) if factor != ONE)
     steps = Sym(" ".join(f"d{dummy(name).name}" for law in laws[::-1] for name in law.names[::-1]))
-    return _OVER(lowered(integrand), steps, lowered(tidy(region)) if region != ALWAYS else Sym("all values"))
+    return _OVER(
+        with_dummy_variables(integrand),
+        steps,
+        with_dummy_variables(tidy(region)) if region != ALWAYS else Sym("all values"),
+    )

@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, TypeAlias
 
-from probcli.core.calc.cases import Range, cells
 from probcli.core.calc.clock import Clock
-from probcli.core.calc.language.trees import Value, fold, quick, swapped, variables
+from probcli.core.calc.language.trees import Value, fold, int_if_whole, swapped, variables
+from probcli.core.calc.regions.cases import Range, cells
 from probcli.core.errors import PastLimit
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
@@ -32,7 +32,7 @@ class Law:
     names: tuple[str, ...]
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> FiniteLaw | None:
         """All the outcomes, where they are few enough."""
         return None
 
@@ -53,7 +53,7 @@ Laws: TypeAlias = Mapping[str, Law]
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Law):
+class FiniteLaw(Law):
     """Each row's probability is its weight over `denominator`. If `counted`, weights count equally likely outcomes."""
 
     rows: Mapping[Row, Number]
@@ -61,15 +61,15 @@ class Table(Law):
     counted: bool = False
 
     @classmethod
-    def of(cls, names: Iterable[str], probabilities: Mapping[Row, Number]) -> Table:
+    def of(cls, names: Iterable[str], probabilities: Mapping[Row, Number]) -> FiniteLaw:
         """Over a common denominator, as sums of whole numbers are much faster than sums of fractions."""
-        possible = {tuple(map(quick, row)): p for row, p in probabilities.items() if p}
+        possible = {tuple(map(int_if_whole, row)): p for row, p in probabilities.items() if p}
         denominator = math.lcm(*(p.denominator for p in possible.values() if not isinstance(p, Real)))
-        rows = {row: quick(p * denominator) for row, p in possible.items()}
+        rows = {row: int_if_whole(p * denominator) for row, p in possible.items()}
         return cls(tuple(names), rows, denominator, len(rows) == denominator and set(rows.values()) == {1})
 
     @property
-    def table(self) -> Table:
+    def table(self) -> FiniteLaw:
         return self
 
     def probability(self, row: Row) -> Number:
@@ -83,7 +83,7 @@ class Table(Law):
         levels = [level for level in self.levels(name) if not isinstance(level, str)]
         return (min(levels), max(levels)) if levels else (-INF, INF)
 
-    def slices(self, names: Sequence[str]) -> dict[Row, Table]:
+    def slices(self, names: Sequence[str]) -> dict[Row, FiniteLaw]:
         """The law given each value of some of the variables, in one pass; none if the weights are inexact."""
         places, parts = [self.names.index(name) for name in names], dict[Row, dict[Row, Number]]()
         for row, weight in self.rows.items():
@@ -91,7 +91,7 @@ class Table(Law):
         sizes = {key: size for key, rows in parts.items() if type(size := weight_of(rows.values())) is int}
         return {key: replace(self, rows=parts[key], denominator=size) for key, size in sizes.items()}
 
-    def margin(self, names: Iterable[str]) -> Table:
+    def margin(self, names: Iterable[str]) -> FiniteLaw:
         """The law of some of the variables."""
         kept = tuple(name for name in names if name in self.names)
         if kept == self.names:
@@ -119,7 +119,7 @@ class Named(Law):
         return self.distribution.support
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> FiniteLaw | None:
         low, high = self.span()
         if not self.family.discrete or high - low >= _MOST_TABULATED:
             return None
@@ -128,7 +128,7 @@ class Named(Law):
             return None
         values = Clock().paced(range(floor(low), floor(high) + 1))
         try:
-            return Table.of(self.names, {(k,): self.distribution.density(k) for k in values})
+            return FiniteLaw.of(self.names, {(k,): self.distribution.density(k) for k in values})
         except PastLimit:  # A series over the likely values may still be in time.
             return None
 
@@ -194,8 +194,8 @@ class Copies(Law):
     base: Law
 
     @cached_property
-    def table(self) -> Table | None:
-        from probcli.core.calc.copies import tabulated
+    def table(self) -> FiniteLaw | None:
+        from probcli.core.calc.methods.copies import tabulated
 
         return tabulated(self)
 
@@ -244,7 +244,7 @@ def involved(laws: Laws, names: Iterable[str]) -> list[Law]:
     return list(dict.fromkeys(found))
 
 
-def are_two_long(laws: Sequence[Law]) -> bool:
+def is_pair_of_wide_counts(laws: Sequence[Law]) -> bool:
     """Then a sum over one, with the other's cdf in each term, is far quicker than going through the pairs."""
     return len(laws) == 2 and all(isinstance(law, Named) and law.is_long for law in laws)
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from probcli.core.calc.language.trees import P, relation, swapped, variables, written
-from probcli.core.calc.laws import Named
-from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.laws.kinds import Named
+from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.expr import Call, Expr, Operator, Sym, nodes, product_of
 from probcli.core.numeric.numbers import divide, expm1, is_finite, log1p, power, product, total

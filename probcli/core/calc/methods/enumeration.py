@@ -19,22 +19,24 @@ from probcli.core.calc.language.trees import (
     Value,
     all_of,
     compiled,
-    defined,
     literal,
     operands,
     outcome,
     relation,
+    require_value,
     variables,
     written,
 )
-from probcli.core.calc.laws import Copies, Law, Row, Table, are_two_long, weight_of
-from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.laws.kinds import Copies, FiniteLaw, Law, Row, is_pair_of_wide_counts, weight_of
+from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.formula.operators import vector
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Block, Cell, say
+from probcli.core.solution.tables import listed
+from probcli.core.solution.tables import table as folded_table
 
 OUTCOMES = Limit(1_200_000, "outcomes to go through, after merging those alike (one with a long fraction counts more)")
 
@@ -64,8 +66,8 @@ def _set_aside(tree: Expr, known: set[str], slots: dict[Expr, Sym], is_last: boo
 
 
 def joint_law(
-    trees: Sequence[Expr], tables: Sequence[Table], clock: Clock | None = None, most: int = OUTCOMES.most
-) -> Table:
+    trees: Sequence[Expr], tables: Sequence[FiniteLaw], clock: Clock | None = None, most: int = OUTCOMES.most
+) -> FiniteLaw:
     """The law of the trees' values, in a table whose variables have no names."""
     paced = (clock or Clock()).paced
     states: dict[Row, Number] = {(): 1}
@@ -94,10 +96,10 @@ def joint_law(
     for state, weight in paced(states.items()):
         key = tuple([final(state) for final in finals])
         rows[key] = rows.get(key, 0) + weight
-    return Table((), rows, math.prod(table.denominator for table in tables), all(table.counted for table in tables))
+    return FiniteLaw((), rows, math.prod(table.denominator for table in tables), all(table.counted for table in tables))
 
 
-def tables_of(laws: Sequence[Law], *trees: Expr) -> list[Table] | None:
+def tables_of(laws: Sequence[Law], *trees: Expr) -> list[FiniteLaw] | None:
     """The laws as tables of just the variables in the trees, if they are all finite."""
     names = variables(*trees)
     tables = [law.table.margin(names) for law in laws if law.table]
@@ -105,11 +107,11 @@ def tables_of(laws: Sequence[Law], *trees: Expr) -> list[Table] | None:
 
 
 def enumeration(scope: Scope, goal: Goal) -> Sym | None:
-    tables = None if are_two_long(goal.laws) else tables_of(goal.laws, goal.g, goal.event)
+    tables = None if is_pair_of_wide_counts(goal.laws) else tables_of(goal.laws, goal.g, goal.event)
     if tables is None:
         return None
-    law = joint_law([goal.tree], tables, scope.attempt.clock)
-    weights = {defined(value): weight for (value,), weight in law.rows.items()}
+    law = joint_law([goal.tree], tables, scope.context.clock)
+    weights = {require_value(value): weight for (value,), weight in law.rows.items()}
     convolved = any(isinstance(part, Copies) and part.kind in ("sum", "mean") for part in goal.laws)
     scope.use("convolution" if convolved else "enumeration")
     if goal.g == ONE:
@@ -119,7 +121,7 @@ def enumeration(scope: Scope, goal: Goal) -> Sym | None:
     title = "Each value times its probability" + ", within the event" * (goal.event != ALWAYS)
     if not scope.shown or len(weights) > _MOST_TERMS:
         value = divide(
-            weight_of(x * weight for x, weight in scope.attempt.clock.paced(weights.items())), law.denominator
+            weight_of(x * weight for x, weight in scope.context.clock.paced(weights.items())), law.denominator
         )
         return scope.record(goal.name, title, value, remark=say("A sum over {} values.", len(weights)))
     # The values of a function of one variable read best in that variable's order.
@@ -135,7 +137,7 @@ def enumeration(scope: Scope, goal: Goal) -> Sym | None:
     return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
 
 
-def _chance(scope: Scope, goal: Goal, tables: list[Table], weight: Number, law: Table) -> Sym:
+def _chance(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, law: FiniteLaw) -> Sym:
     whole = goal.laws[0].table if len(goal.laws) == 1 else None
     if whole and len(whole.rows) <= _MOST_LISTED and not whole.counted:
         tables = [whole]  # A marginal is shown as the sum of its cells.
@@ -170,7 +172,7 @@ def _chance(scope: Scope, goal: Goal, tables: list[Table], weight: Number, law: 
     return scope.work.let(goal.name, sum_of(terms), title)
 
 
-def _sample_space(tables: Sequence[Table], goal: Goal) -> Block | None:
+def _sample_space(tables: Sequence[FiniteLaw], goal: Goal) -> Block | None:
     """The equally likely outcomes of two variables as a grid, where that is small."""
     (first, down), (second, across) = ((name, table.levels(name)) for table in tables for name in table.names)
     if max(len(down), len(across)) > _MOST_ACROSS:

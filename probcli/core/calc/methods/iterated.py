@@ -5,9 +5,6 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 
-from probcli.core.calc import series
-from probcli.core.calc.cases import Cell, boundaries, cells, narrowed, ranges, shadows, switches
-from probcli.core.calc.enumeration import OUTCOMES
 from probcli.core.calc.language.trees import (
     ALWAYS,
     ASSOCIATIVE,
@@ -23,18 +20,31 @@ from probcli.core.calc.language.trees import (
     all_of,
     ask,
     compiled,
-    defined,
     fold,
     literal,
     outcome,
+    require_value,
     tidy,
     variables,
     written,
 )
-from probcli.core.calc.laws import Density, Dependent, Law, Named, Table, are_two_long, given, involved, is_continuous
-from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.scope import Goal, Scope, unpacked
-from probcli.core.calc.writing import density_of, dummy, integrals, lowered, over_region, sums
+from probcli.core.calc.laws.kinds import (
+    Density,
+    Dependent,
+    FiniteLaw,
+    Law,
+    Named,
+    given,
+    involved,
+    is_continuous,
+    is_pair_of_wide_counts,
+)
+from probcli.core.calc.methods import series
+from probcli.core.calc.methods.enumeration import OUTCOMES
+from probcli.core.calc.methods.scope import Goal, Scope, unpacked
+from probcli.core.calc.methods.writing import density_of, dummy, integrals, over_region, sums, with_dummy_variables
+from probcli.core.calc.regions.cases import Cell, boundaries, cells, narrowed, projected_breakpoints, ranges, switches
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite, sum_of
 from probcli.core.numeric.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
@@ -59,7 +69,7 @@ Stretch = tuple[Number, Number, Factor]
 def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
     parents = {name for law in goal.laws for name in law.parents}
     roots = [law for law in goal.laws if not law.parents and (not parents or parents & set(law.names))]
-    tables = [] if are_two_long(goal.laws) else [law.table for law in roots if law.table]
+    tables = [] if is_pair_of_wide_counts(goal.laws) else [law.table for law in roots if law.table]
     if tables:
         if len(tables) == len(goal.laws) and not (len(tables) == 2 and any(isinstance(law, Named) for law in roots)):
             raise OUTCOMES.error()
@@ -83,10 +93,10 @@ def by_conditioning(scope: Scope, goal: Goal) -> Sym | None:
 
 def _inside(scope: Scope, goal: Goal, known: dict[str, Expr]) -> Scope:
     laws = {name: law for law in goal.laws for name in law.names}
-    return Scope(given(laws, known), scope.attempt, inner=scope.inner)
+    return Scope(given(laws, known), scope.context, inner=scope.inner)
 
 
-def _over_table(scope: Scope, goal: Goal, table: Table, has_children: bool) -> Sym:
+def _over_table(scope: Scope, goal: Goal, table: FiniteLaw, has_children: bool) -> Sym:
     terms = []
     shared = scope if len(table.rows) <= _MOST_SHOWN else scope.quiet
     for row in table.rows:
@@ -146,7 +156,7 @@ def _over_range(scope: Scope, goal: Goal, law: Named | Density) -> Sym:
         inner = {other: laws[other] for other in others}
         if len(inner) > (_MOST_INNER if whole else 1):
             raise _too_many()
-        points = shadows(
+        points = projected_breakpoints(
             [*boundaries(cell.tree), *_peaks(cell.tree, name)],
             name,
             {other: _marks(each, other) for other, each in inner.items()},
@@ -175,16 +185,16 @@ def _too_many() -> NoMethod:
 
 def _function(scope: Scope, name: str, tree: Expr, inner: dict[str, Law], calls: int) -> Callable[[Number], Number]:
     """What is left to find, as a function of the outer variable's value. There will be at least so many `calls`."""
-    direct, tick = None if inner else compiled(tree, [name]), scope.attempt.clock.pacer(calls)
+    direct, tick = None if inner else compiled(tree, [name]), scope.context.clock.pacer(calls)
 
     def at(x: Number) -> Number:
         tick()
         if direct:
-            value: Number = defined(direct([x]))
+            value: Number = require_value(direct([x]))
             return value
         # The exact methods need a fraction, and a node is one.
         known: dict[str, Expr] = {name: Num(Fraction(x.mid) if isinstance(x, Real) else x)}
-        return Scope(given(inner, known), scope.attempt, inner=True).mean(fold(tree, known)).value
+        return Scope(given(inner, known), scope.context, inner=True).mean(fold(tree, known)).value
 
     return at
 
@@ -276,9 +286,9 @@ def _shown(
     pieces = found if alone else [cell._replace(tree=rest) for cell in found]
     if isinstance(law, Named) and law.family.discrete:
         if summed:
-            factor = lowered(tidy(subject if goal.g != ONE else INDICATOR(goal.event))) if alone else rest
+            factor = with_dummy_variables(tidy(subject if goal.g != ONE else INDICATOR(goal.event))) if alone else rest
             if law.has_moments:
-                scope.work.state("The pmf", written(P(case)), lowered(law.formula))
+                scope.work.state("The pmf", written(P(case)), with_dummy_variables(law.formula))
             scope.work.show(lambda: _first_terms(law, factor, summed, value))
         title = "Sum the series" if alone else f"Law of total {'probability' if goal.g == ONE else 'expectation'}"
         return scope.record(goal.name, title, value, *sums(law, pieces))

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 
-from probcli.core.calc.cases import Cell, cells
 from probcli.core.calc.language.trees import INDICATOR, ONE, E, compiled
-from probcli.core.calc.laws import Named
-from probcli.core.calc.polynomials import Polynomial, Term, combination
-from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.writing import density_of, dummy, integrals, sums
+from probcli.core.calc.laws.kinds import Named
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.writing import density_of, dummy, integrals, sums
+from probcli.core.calc.regions.cases import Cell, cells
+from probcli.core.calc.regions.polynomials import Polynomial, Term, combination
 from probcli.core.dist.probability import at_point, of_event
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event

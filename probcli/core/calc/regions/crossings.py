@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from probcli.core.calc.language.trees import NoMethod, fold, same, variables, written
-from probcli.core.calc.polynomials import Polynomial
+from probcli.core.calc.language.trees import NoMethod, equal_within_error, fold, variables, written
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.numeric import numbers
 from probcli.core.numeric.numbers import divide, is_whole, magnitude
@@ -18,7 +18,7 @@ def distinct(points: Iterable[Number]) -> list[Number]:
     """In rising order, and once each."""
     found: list[Number] = []
     for point in sorted(points):
-        if not found or not same(point, found[-1]):
+        if not found or not equal_within_error(point, found[-1]):
             found.append(point)
     return found
 
@@ -119,7 +119,7 @@ def _roots(coefficients: Sequence[Number]) -> list[Number]:
     if len(lower) == 2:
         middle = divide(-lower[1], 2 * leading)
         square = middle * middle - divide(lower[0], leading)
-        if same(square, 0) or square < 0:
+        if equal_within_error(square, 0) or square < 0:
             return [middle]
         far = middle + numbers.sqrt(square) * (1 if middle > 0 else -1)
         return [far, divide(lower[0], leading * far)]
@@ -134,6 +134,6 @@ def _roots(coefficients: Sequence[Number]) -> list[Number]:
 
     bound = 2 + max(magnitude(divide(coefficient, leading)) for coefficient in lower)
     turns = distinct([-bound, 0, bound, *_roots([k * c for k, c in enumerate(coefficients)][1:])])
-    touching = [point for point in turns if same(at(point), 0)]
+    touching = [point for point in turns if equal_within_error(at(point), 0)]
     spans = [(a, b) for a, b in pairwise(turns) if a not in touching and b not in touching and at(a) * at(b) < 0]
     return touching + [find_root(at, a, b) for a, b in spans]

@@ -4,12 +4,21 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
-from probcli.core.calc.densities import read_formula
+from probcli.core.calc.definitions.densities import read_formula
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.trees import Value, compiled, defined, literal, quick, same, variables, written
-from probcli.core.calc.laws import Row, Table
-from probcli.core.calc.scope import Scope
-from probcli.core.calc.writing import lowered
+from probcli.core.calc.language.trees import (
+    Value,
+    compiled,
+    equal_within_error,
+    int_if_whole,
+    literal,
+    require_value,
+    variables,
+    written,
+)
+from probcli.core.calc.laws.kinds import FiniteLaw, Row
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import with_dummy_variables
 from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.expr import Call, Sym
@@ -36,7 +45,7 @@ def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
     labelled = any(isinstance(value, str) for value, _ in entries)
     rows: dict[Row, Number] = {}
     for value, weight in entries:
-        row = (written(literal(value)).replace("−", "-") if labelled else quick(value),)
+        row = (written(literal(value)).replace("−", "-") if labelled else int_if_whole(value),)
         if row in rows:
             raise InputError(f"The value {written(literal(value))} is there twice.")
         if weight < 0:
@@ -45,31 +54,33 @@ def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
     return rows
 
 
-def discrete(name: str, entries: Sequence[tuple[Value, Number]]) -> Table:
+def discrete(name: str, entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
     rows = _by_value(entries)
-    if not same(mass := total(rows.values()), 1):
+    if not equal_within_error(mass := total(rows.values()), 1):
         raise InputError(f"The probabilities of {name} must sum to 1, but the sum is {plain(mass, 30)}.")
-    return Table.of([name], rows)
+    return FiniteLaw.of([name], rows)
 
 
-def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Table:
+def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> FiniteLaw:
     if len(call.args) != 3:
         raise InputError("Write pmf(FORMULA, LOW, HIGH), as in pmf(k^2, 1, 4).")
     (formula, *ends), constant = read_formula(vocabulary, [name], call.args)
-    low, high = (defined(compiled(end)(())) if not variables(end) else None for end in ends)
+    low, high = (require_value(compiled(end)(())) if not variables(end) else None for end in ends)
     if low is None or high is None or not (is_whole(low) and is_whole(high) and low <= high):
         raise InputError("A pmf goes from one whole number up to another, and both are finite.")
     ROWS.check(floor(high - low) + 1)
     weight = compiled(formula, [name])
-    rows = _by_value([(k, defined(weight([k]))) for k in range(floor(low), floor(high) + 1)])
+    rows = _by_value([(k, require_value(weight([k]))) for k in range(floor(low), floor(high) + 1)])
     mass = total(rows.values())
     if not (mass and is_finite(mass)):
         raise InputError(f"The formula for {name} sums to {plain(mass)}, so no constant makes it a pmf.")
-    scope.work.let(constant, 1 / Sym(f"Σ {written(lowered(formula))}", mass), "The constant that makes the sum 1")
-    return Table.of([name], {row: divide(share, mass) for row, share in rows.items()})
+    scope.work.let(
+        constant, 1 / Sym(f"Σ {written(with_dummy_variables(formula))}", mass), "The constant that makes the sum 1"
+    )
+    return FiniteLaw.of([name], {row: divide(share, mass) for row, share in rows.items()})
 
 
-def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> Table:
+def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
     """Draws in turn, without replacement."""
     counts = {value: whole(count, "Each count of an urn", 0) for (value,), count in _by_value(entries).items()}
     if (balls := sum(counts.values())) < len(names):
@@ -83,12 +94,12 @@ def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> Table:
             for value, count in counts.items()
             if (left := count - row.count(value))
         }
-    return Table(tuple(names), rows, math.perm(balls, len(names)), counted=True)
+    return FiniteLaw(tuple(names), rows, math.perm(balls, len(names)), counted=True)
 
 
-def multinomial(names: Sequence[str], distribution: Distribution) -> Table:
+def multinomial(names: Sequence[str], distribution: Distribution) -> FiniteLaw:
     n, probs = floor(distribution["n"]), distribution.entries("probs")
-    if not same(total(probs), 1):
+    if not equal_within_error(total(probs), 1):
         raise InputError(f"The probabilities must sum to 1, but the sum is {plain(total(probs), 30)}.")
     # Each row's probability is a long product, so it counts as ten.
     ROWS.check(10 * math.comb(n + len(names) - 1, len(names) - 1))
@@ -97,4 +108,4 @@ def multinomial(names: Sequence[str], distribution: Distribution) -> Table:
         for bars in combinations(range(n + len(names) - 1), len(names) - 1):
             yield tuple(right - left - 1 for left, right in pairwise([-1, *bars, n + len(names) - 1]))
 
-    return Table.of(names, {row: distribution.density(row) for row in splits()})
+    return FiniteLaw.of(names, {row: distribution.density(row) for row in splits()})

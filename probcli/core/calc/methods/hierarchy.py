@@ -4,9 +4,9 @@ from dataclasses import replace
 from itertools import product
 
 from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, fold, variables
-from probcli.core.calc.laws import Dependent, Law, Laws, is_continuous
-from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.scope import Goal, Scope
+from probcli.core.calc.laws.kinds import Dependent, Law, Laws, is_continuous
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Num, Sym, sum_of
 from probcli.core.numeric.numbers import divide, floor, is_finite

@@ -3,10 +3,10 @@
 from fractions import Fraction
 
 from probcli.core.calc.language.trees import ONE, all_of, fold, relation, swapped
-from probcli.core.calc.laws import is_continuous
-from probcli.core.calc.polynomials import Polynomial
-from probcli.core.calc.scope import Goal, Scope
-from probcli.core.calc.series import outwards
+from probcli.core.calc.laws.kinds import is_continuous
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.series import outwards
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.numeric.numbers import divide, floor, is_finite

@@ -1,0 +1,1 @@
+"""What stands after `~`, read into laws."""

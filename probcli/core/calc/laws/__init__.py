@@ -1,0 +1,1 @@
+"""The kinds of distribution that a variable can have."""

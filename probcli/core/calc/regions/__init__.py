@@ -1,0 +1,1 @@
+"""Where an event holds: ranges of one variable, and regions of several."""
