@@ -311,7 +311,7 @@ def test_a_lone_count_keeps_its_factorial_in_the_likelihood():
 
 def test_standard_errors_on_a_narrow_ridge_keep_ten_digits_in_floats(monkeypatch):
     values = [f"{x:.4f}" for x in stats.norm(100, 15).rvs(200, random_state=1)]
-    monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
+    monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
     printed = output("mle gamma --get se.shape", "\n".join(values)).strip()
     with mpmath.workdps(40):
         x = [mpmath.mpf(value) for value in values]
@@ -326,7 +326,7 @@ def test_degrees_of_freedom_that_run_away_in_floats_are_named():
 
 
 def test_large_data_that_floats_cannot_tell_apart_blame_the_floats(monkeypatch):
-    monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
+    monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
     assert "summed in floats" in refusal("mle gamma", "\n".join(str(1_700_000_000 + 500 * i) for i in range(500)))
 
 

@@ -142,7 +142,7 @@ def test_large_data_agree_with_small_within_their_error_bounds(name, censored, t
     precise = dict(leaves(fitted(name, censored, "").solution.values))
     rows = zip(*options.pop("data").values(), strict=True)
     (path := tmp_path / "data.csv").write_text("x,seen\n" + "".join(f"{x},{seen}\n" for x, seen in rows))
-    monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
+    monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
     result = probcli.mle(name, path, **options)
     assert result.solution.blocks()
     for key, value in leaves(result.solution.values):

@@ -44,7 +44,7 @@ def assert_digits_hold(text, truth, least):
 
 @pytest.fixture
 def streamed(monkeypatch):
-    return lambda: monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
+    return lambda: monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
 
 
 def test_a_die():

@@ -25,7 +25,8 @@ from probcli.core.formula.expr import Sym
 from probcli.core.formula.operators import ln, sqrt
 from probcli.core.numeric.digits import held_digits
 from probcli.core.numeric.real import Real, working_digits
-from probcli.inputs import progress, scanner
+from probcli.inputs import progress
+from probcli.inputs.files.cells import scanner
 
 X, Y = Sym("x"), Sym("y")
 
@@ -37,8 +38,8 @@ def engine(large, content="", block=256):
     raw = content.encode() if isinstance(content, str) else content
     with (
         mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(raw))),
-        mock.patch.multiple("probcli.inputs.stream", **sizes),
-        mock.patch("probcli.inputs.files._TAIL_BYTES", 100),
+        mock.patch.multiple("probcli.inputs.files.bytes.stream", **sizes),
+        mock.patch("probcli.inputs.files.cells.text._TAIL_BYTES", 100),
         working_digits(40),
     ):
         yield

@@ -25,7 +25,7 @@ def many_digits():
 
 @pytest.fixture
 def streamed(monkeypatch):
-    return lambda: monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)
+    return lambda: monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
 
 
 def made_up(seed, rows, count, binary=False):

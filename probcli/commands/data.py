@@ -10,7 +10,7 @@
             ...
 
 `probcli.inputs.source` describes a source, and `probcli.core.data` a sample. To send a small file through the
-large engine in a test: `monkeypatch.setattr("probcli.inputs.stream.SMALL_BYTES", 0)`.
+large engine in a test: `monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -75,7 +75,7 @@ def open_source(
     settings = {name: reading.get(name) for name in FileOptions.__annotations__}
     chosen = {name: reading.get(name) for name in ("column", "weights", "by")}
     if data is None and counts is None:
-        from probcli.inputs.files import open_table
+        from probcli.inputs.files.cells.text import open_table
 
         return Source(open_table(file, [*chosen.values(), *names], hint, **settings), **chosen)
 
@@ -96,7 +96,7 @@ def open_source(
 
 def read_text(file: str | PathLike[str] | None, reading: Mapping[str, Any], hint: str = "") -> Iterable[str]:
     """The text of FILE or standard input, in pieces that end between words. Of `reading`, only `encoding` applies."""
-    from probcli.inputs.stream import Stream
+    from probcli.inputs.files.bytes.stream import Stream
 
     _check_names(reading)
     refuse("with running text", **{name: value is not None for name, value in reading.items() if name != "encoding"})

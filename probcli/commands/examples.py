@@ -15,8 +15,8 @@ from probcli.inputs.options import values
 from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
+    from probcli.inputs.files.table import Row
     from probcli.inputs.source import Source
-    from probcli.inputs.table import Row
 
 CLASSES = Limit(500, "classes", "Check that --label names the column of classes.")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, shorten
-from probcli.inputs import stream
-from probcli.inputs.cells import MISSING_NUMBERS, PLAIN, Grammar
-from probcli.inputs.headers import mostly_numbers
+from probcli.inputs.files.bytes import stream
+from probcli.inputs.files.grammar import MISSING_NUMBERS, PLAIN, Grammar
+from probcli.inputs.files.layout.headers import mostly_numbers
+from probcli.inputs.files.table import COLUMNS, Batch, Column, Notes, Table, distinct_names
 from probcli.inputs.options import values
-from probcli.inputs.table import COLUMNS, Batch, Column, Notes, Table, distinct_names
 
 _BYTES_PER_CELL = 8
 _BATCH_ROWS = 65_536

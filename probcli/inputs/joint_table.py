@@ -10,11 +10,11 @@ from probcli.core.joint.table import Joint, Outcome
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import from_decimal, is_whole, total
 from probcli.core.numeric.real import Number
-from probcli.inputs.cells import INFINITE, is_number
+from probcli.inputs.files.cells.totals import MAYBE_TOTAL, TOTAL
+from probcli.inputs.files.grammar import INFINITE, is_number
+from probcli.inputs.files.table import Row
 from probcli.inputs.options.values import check_total
 from probcli.inputs.source import Source
-from probcli.inputs.table import Row
-from probcli.inputs.totals import MAYBE_TOTAL, TOTAL
 
 OUTCOMES = Limit(100_000, "different outcomes in a joint table", "Choose columns with few different values, with -c.")
 

@@ -9,10 +9,10 @@ from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
-from probcli.inputs import small
-from probcli.inputs.cells import Grammar
-from probcli.inputs.selection import Selection, as_count
-from probcli.inputs.table import Column, Row, Table, spellings
+from probcli.inputs.files.engines import small
+from probcli.inputs.files.engines.selection import Selection, as_count
+from probcli.inputs.files.grammar import Grammar
+from probcli.inputs.files.table import Column, Row, Table, spellings
 
 _COMPARED_LABELS = 10_000
 
@@ -131,7 +131,7 @@ class Source:
         if self.small:
             found = small.samples(self._table, selection)
         else:
-            from probcli.inputs import large
+            from probcli.inputs.files.engines import large
 
             found = large.samples(self._table, selection, needs or Needs())
         self.note_lookalikes(found)
@@ -146,7 +146,7 @@ class Source:
         if self.small:
             found = small.tallies(self._table, selection)
         else:
-            from probcli.inputs import large
+            from probcli.inputs.files.engines import large
 
             found = large.tallies(self._table, selection)
         self.note_lookalikes(found)

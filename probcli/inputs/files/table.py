@@ -15,7 +15,7 @@ from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.numbers import from_decimal
 from probcli.core.numeric.real import Number
-from probcli.inputs.cells import MISSING_LABELS, Grammar
+from probcli.inputs.files.grammar import MISSING_LABELS, Grammar
 
 COLUMNS = Limit(20_000, "columns in a table", "Pick out those you need first, as with cut.")
 

@@ -10,8 +10,8 @@ from probcli.core.data import COUNT, Rule
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.numbers import WHOLE_DIGITS, floor
-from probcli.inputs.cells import MISSING_NUMBERS
-from probcli.inputs.table import Batch, Column, Table
+from probcli.inputs.files.grammar import MISSING_NUMBERS
+from probcli.inputs.files.table import Batch, Column, Table
 
 SIZE = Limit(300, "for the power of ten of a value in a column of data, large or small")
 GROUPS = Limit(100_000, "groups, for --by")

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from probcli.core.errors import InputError
-from probcli.inputs.selection import SIZE, Selection
-from probcli.inputs.table import Column
+from probcli.inputs.files.engines.selection import SIZE, Selection
+from probcli.inputs.files.table import Column
 
 
 class NotPlain(Exception):

@@ -7,14 +7,14 @@ from math import ceil
 from os import PathLike
 
 from probcli.core.errors import InputError, shorten
-from probcli.inputs import stream
-from probcli.inputs.delimiters import named_delimiter
-from probcli.inputs.layout import Settings, find_layout
-from probcli.inputs.lists import find_list
-from probcli.inputs.records import COUNTED, NONE
-from probcli.inputs.scanner import Scanner
-from probcli.inputs.stream import LINE, Stream, decode
-from probcli.inputs.table import Batch, Column, Notes, Table
+from probcli.inputs.files.bytes import stream
+from probcli.inputs.files.bytes.stream import LINE, Stream, decode
+from probcli.inputs.files.cells.scanner import Scanner
+from probcli.inputs.files.layout.delimiters import named_delimiter
+from probcli.inputs.files.layout.lists import find_list
+from probcli.inputs.files.layout.plan import Settings, find_layout
+from probcli.inputs.files.layout.records import COUNTED, NONE
+from probcli.inputs.files.table import Batch, Column, Notes, Table
 
 # The layout comes from so many lines, or fewer if they are long.
 _JUDGED_LINES, _JUDGED_BYTES, _FEWEST_LINES = 1_000, 100_000, 12
@@ -48,7 +48,7 @@ def open_table(
         return FileTable(source.name, source.utf8(), len(source.head) if source.complete else None, settings, Notes())
     if delimiter is not None or encoding is not None:
         raise InputError(f"--delimiter and --encoding are for text, and {source.name} is a workbook.")
-    from probcli.inputs.workbook import sheet_as_csv
+    from probcli.inputs.files.cells.workbook import sheet_as_csv
 
     notes = Notes()
     text = sheet_as_csv(b"".join(source.raw()), source.name, sheet, settings, notes)

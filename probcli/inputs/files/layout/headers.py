@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from probcli.core.errors import InputError, shorten
-from probcli.inputs.cells import MISSING_NUMBERS, is_number, is_word
-from probcli.inputs.table import Notes, Row
+from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number, is_word
+from probcli.inputs.files.table import Notes, Row
 
 _MOST_TITLES = 50
 # A broken number in the first row must be refused, not taken for a column's name.

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from probcli.core.errors import shorten
 from probcli.core.numeric.numbers import to_float
-from probcli.inputs.table import Batch, Column, Table
+from probcli.inputs.files.table import Batch, Column, Table
 
 # Anywhere in a file, these at the start of a row call for a look. The other words count only at the end.
 ANYWHERE = r"(?:[Ss]ub-?|SUB-?|[Gg]rand |GRAND )?(?:[Tt]otal|TOTAL)"

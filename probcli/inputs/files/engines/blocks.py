@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from probcli.inputs.cells import MISSING_NUMBERS, is_word
-from probcli.inputs.columns import NotPlain, array_of, converted, floats_in_place
-from probcli.inputs.layout import Layout
-from probcli.inputs.records import COUNTED, NONE, SPACES
-from probcli.inputs.selection import Selection
-from probcli.inputs.stream import LINE
-from probcli.inputs.table import Column
-from probcli.inputs.totals import ANYWHERE
+from probcli.inputs.files.bytes.stream import LINE
+from probcli.inputs.files.cells.totals import ANYWHERE
+from probcli.inputs.files.engines.arrays import NotPlain, array_of, converted, floats_in_place
+from probcli.inputs.files.engines.selection import Selection
+from probcli.inputs.files.grammar import MISSING_NUMBERS, is_word
+from probcli.inputs.files.layout.plan import Layout
+from probcli.inputs.files.layout.records import COUNTED, NONE, SPACES
+from probcli.inputs.files.table import Column
 
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from probcli.core.errors import InputError, shorten
-from probcli.inputs.cells import MISSING_NUMBERS, is_number, is_word, marks, reading
-from probcli.inputs.records import BLANK, COMMENT, COUNTED, NONE, SPACES, OpenQuote, Splitter
-from probcli.inputs.table import Row
+from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number, is_word, marks, reading
+from probcli.inputs.files.layout.records import BLANK, COMMENT, COUNTED, NONE, SPACES, OpenQuote, Splitter
+from probcli.inputs.files.table import Row
 
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|", "none": NONE}
 _MARKS = ("\t", ";", "|", "；", ",", "，", "、")

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from probcli.core.errors import InputError, Limit, listing, unknown
-from probcli.inputs.layout import Settings
-from probcli.inputs.table import Notes, Row
+from probcli.inputs.files.layout.plan import Settings
+from probcli.inputs.files.table import Notes, Row
 
 CELLS = Limit(20_000_000, "cells in a workbook's sheet", "Save the sheet as CSV.")
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from probcli.core.errors import InputError, shorten
-from probcli.inputs.cells import MISSING_NUMBERS, PLAIN, Grammar, decimal_mark, is_number, is_word, unit_of
-from probcli.inputs.delimiters import find_delimiter, split
-from probcli.inputs.headers import Top, are_row_names, mostly_numbers
-from probcli.inputs.records import COMMENT, COUNTED, Splitter
-from probcli.inputs.table import COLUMNS, Column, Notes, Row, distinct_names, spellings
+from probcli.inputs.files.grammar import MISSING_NUMBERS, PLAIN, Grammar, decimal_mark, is_number, is_word, unit_of
+from probcli.inputs.files.layout.delimiters import find_delimiter, split
+from probcli.inputs.files.layout.headers import Top, are_row_names, mostly_numbers
+from probcli.inputs.files.layout.records import COMMENT, COUNTED, Splitter
+from probcli.inputs.files.table import COLUMNS, Column, Notes, Row, distinct_names, spellings
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 

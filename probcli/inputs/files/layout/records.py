@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from probcli.inputs.stream import LINE
+from probcli.inputs.files.bytes.stream import LINE
 
 # Delimiters that are not one character: runs of blanks, a count before the rest of the line, and none.
 # The last two are control characters that text does not hold.

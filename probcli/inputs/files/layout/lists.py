@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from probcli.inputs import stream
-from probcli.inputs.cells import is_number, is_word
-from probcli.inputs.delimiters import is_content, is_counted
-from probcli.inputs.layout import Settings
-from probcli.inputs.records import SPACES, Splitter
+from probcli.inputs.files.bytes import stream
+from probcli.inputs.files.grammar import is_number, is_word
+from probcli.inputs.files.layout.delimiters import is_content, is_counted
+from probcli.inputs.files.layout.plan import Settings
+from probcli.inputs.files.layout.records import SPACES, Splitter
 
 # Of a list as Python, JSON or R writes it.
 _OPENING = re.compile(r"\s*(\[|c\()")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from probcli.core.data import Sample
 from probcli.core.data.exact import ExactSample
-from probcli.inputs.selection import GROUPS, Selection
-from probcli.inputs.table import Row, Table
+from probcli.inputs.files.engines.selection import GROUPS, Selection
+from probcli.inputs.files.table import Row, Table
 
 
 def samples(table: Table, selection: Selection) -> dict[str, Sample]:

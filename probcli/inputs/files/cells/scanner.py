@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from probcli.core.errors import InputError, shorten
-from probcli.inputs.cells import MISSING_NUMBERS, is_number, is_word
-from probcli.inputs.layout import Layout
-from probcli.inputs.records import BLANK, COMMENT, COUNTED, OpenQuote
-from probcli.inputs.stream import LINE, decode
-from probcli.inputs.table import Batch, Column, Table
-from probcli.inputs.totals import ANYWHERE, Totals
+from probcli.inputs.files.bytes.stream import LINE, decode
+from probcli.inputs.files.cells.totals import ANYWHERE, Totals
+from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number, is_word
+from probcli.inputs.files.layout.plan import Layout
+from probcli.inputs.files.layout.records import BLANK, COMMENT, COUNTED, OpenQuote
+from probcli.inputs.files.table import Batch, Column, Table
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _FOOTNOTE = re.compile(

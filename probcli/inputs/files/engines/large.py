@@ -11,12 +11,12 @@ import pyarrow as pa
 
 from probcli.core.data import COUNT, Needs, Sample
 from probcli.core.data.collector import COUNTED, Collector, Summary
-from probcli.inputs.arrow import BlockParser, Places
-from probcli.inputs.columns import NotPlain, array_of, bits_of, check_size
-from probcli.inputs.files import FileTable
+from probcli.inputs.files.cells.text import FileTable
+from probcli.inputs.files.engines.arrays import NotPlain, array_of, bits_of, check_size
+from probcli.inputs.files.engines.blocks import BlockParser, Places
+from probcli.inputs.files.engines.selection import GROUPS, Picked, Selection
+from probcli.inputs.files.table import Batch, Column, Table
 from probcli.inputs.inline import InlineTable
-from probcli.inputs.selection import GROUPS, Picked, Selection
-from probcli.inputs.table import Batch, Column, Table
 
 Digest = TypeVar("Digest")
 
