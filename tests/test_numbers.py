@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probcli.core.errors import InputError
-from probcli.core.numeric import numbers, special, stirling
+from probcli.core.numeric import numbers, special
 from probcli.core.numeric.digits import held_digits, plain, shown, typed
 from probcli.core.numeric.matrices import NotPositiveDefinite, factorise
 from probcli.core.numeric.real import INF, Real, real, rough, working_digits
@@ -164,11 +164,23 @@ def test_log_gamma_and_its_derivatives_hold_every_digit(order, digits):
     for x in ["1e-400", "0.001", "0.5", "1", "2", "16.9", "26.5", "12345.678", "1e9", "3e400", *beside_zeros]:
         with working_digits(digits), mpmath.workdps(digits + 100):
             truth = mpmath.psi(order - 1, mpmath.mpf(x)) if order else mpmath.loggamma(mpmath.mpf(x))
-            found = mpmath.mpf(str(stirling.log_gamma_derivative(order, Decimal(x))))
+            function = (special.log_gamma, special.digamma, special.trigamma, special.tetragamma)[order]
+            found = mpmath.mpf(str(real(function(Fraction(x))).mid))
             assert abs(found - truth) <= abs(truth) * mpmath.mpf(10) ** (1 - digits), x
 
 
 @pytest.mark.parametrize("digits", [1, 31, 32, 63, 2000])
 def test_pi(digits):
-    with mpmath.workdps(digits + 20):
-        assert abs(mpmath.mpf(str(stirling.pi(digits))) - mpmath.pi) < mpmath.mpf(10) ** -digits
+    with working_digits(digits + 1), mpmath.workdps(digits + 20):
+        assert abs(mpmath.mpf(str(special.pi().mid)) - mpmath.pi) < mpmath.mpf(10) ** -digits
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tan", "atan"])
+def test_trigonometry_is_exact_at_zero_and_holds_every_digit_elsewhere(name):
+    function = getattr(special, name)
+    assert type(function(0)) is Fraction
+    assert function(0) == (name == "cos")
+    for x in ["1e-400", "-0.3", "1.5707963267948966192313216916397514", "355", "1e60"]:
+        with working_digits(30), mpmath.workdps(150):
+            found, truth = function(Fraction(x)), getattr(mpmath, name)(mpmath.mpf(x))
+            assert abs(mpmath.mpf(str(found.mid)) - truth) <= mpmath.mpf(str(found.error)) < abs(truth) * 1e-28

@@ -22,21 +22,37 @@ LEGENDS = {
 }
 
 
-def tails(name: str, function: Callable[..., Number], shapes: str, legend: str) -> tuple[Operator, Operator]:
-    """The operators for a cdf and for 1 minus it. `function` takes `upper`; `shapes` is such as `; #2`."""
-    LEGENDS[name] = legend
-    text, latex = f"{name}(#1{shapes})", rf"{_latex(name)}\left(#1{shapes}\right)"
-    upper = Operator(name, partial(function, upper=True), f"1 − {text}", f"1 - {latex}", Level.SUM)
-    return Operator(name, function, text, latex), upper
+def tails(
+    letter: str, function: Callable[..., Number], shapes: str, legend: str, sympy: tuple[str, str] = ("", "")
+) -> tuple[Operator, Operator]:
+    """The operators for a cdf and for 1 minus it, named such as `Φ cdf` and `Φ sf`.
 
-
-def inverses(name: str, function: Callable[..., Number], shapes: str) -> tuple[Operator, Operator]:
-    """The operators for the inverse of the cdf of that name, at q and at 1 − q."""
-    text, latex = f"{name}⁻¹(#1{shapes})", rf"{_latex(name)}^{{-1}}\left(#1{shapes}\right)"
+    `function` takes `upper`. `shapes` is how the other arguments are written, such as `; #2`.
+    """
+    for role in ("cdf", "sf", "quantile", "upper quantile"):
+        LEGENDS[f"{letter} {role}"] = legend
+    text, latex = f"{letter}(#1{shapes})", rf"{_latex(letter)}\left(#1{shapes}\right)"
     upper = partial(function, upper=True)
-    return Operator(name, function, text, latex), Operator(
-        name, upper, text.replace("#1", "1 − #1"), latex.replace("#1", "1 - #1"), needs=(Level.PRODUCT, Level.ANY)
+    return (
+        Operator(f"{letter} cdf", function, text, latex, sympy=sympy[0]),
+        Operator(f"{letter} sf", upper, f"1 − {text}", f"1 - {latex}", Level.SUM, sympy=sympy[1]),
     )
+
+
+def inverses(
+    letter: str, function: Callable[..., Number], shapes: str, sympy: tuple[str, str] = ("", "")
+) -> tuple[Operator, Operator]:
+    """The operators for the inverse of the cdf with that letter, at q and at 1 − q."""
+    text, latex = f"{letter}⁻¹(#1{shapes})", rf"{_latex(letter)}^{{-1}}\left(#1{shapes}\right)"
+    upper = Operator(
+        f"{letter} upper quantile",
+        partial(function, upper=True),
+        text.replace("#1", "1 − #1"),
+        latex.replace("#1", "1 - #1"),
+        needs=(Level.PRODUCT, Level.ANY),
+        sympy=sympy[1],
+    )
+    return Operator(f"{letter} quantile", function, text, latex, sympy=sympy[0]), upper
 
 
 def summed_tails(function: Callable[..., Number]) -> tuple[Operator, Operator]:
@@ -46,8 +62,8 @@ def summed_tails(function: Callable[..., Number]) -> tuple[Operator, Operator]:
     return lower, Operator("Σ>", upper, "Σ P(X = j) over j > #1", r"\sum_{j > #1} P(X = j)", Level.NOT)
 
 
-def _latex(name: str) -> str:
-    return name.replace("Φ", r"\Phi")
+def _latex(letter: str) -> str:
+    return letter.replace("Φ", r"\Phi")
 
 
 def symmetric_tail(beyond: Callable[..., Number]) -> Callable[..., Number]:
@@ -85,11 +101,16 @@ def _beta_function(a: Number, b: Number) -> Number:
     return numbers.exp(special.log_gamma(a) + special.log_gamma(b) - special.log_gamma(a + b))
 
 
-beta = Operator("B", _beta_function)
+beta = Operator("B", _beta_function, sympy="beta(#1, #2)")
 ln_complement = Operator(
-    "ln(1-)", lambda q: numbers.log1p(-q), "ln(1 − #1)", r"\ln\left(1 - #1\right)", needs=(Level.PRODUCT,)
+    "ln(1-)",
+    lambda q: numbers.log1p(-q),
+    "ln(1 − #1)",
+    r"\ln\left(1 - #1\right)",
+    needs=(Level.PRODUCT,),
+    sympy="log(1 - #1)",
 )
-EULER = Operator("euler", special.from_mpmath("euler"), "γ", r"\gamma")()
+EULER = Operator("euler", special.euler, "γ", r"\gamma", sympy="EulerGamma")()
 
 
 def beta_constant(a: Expr, b: Expr) -> Expr:
@@ -102,13 +123,27 @@ normal_cdf, normal_sf = tails(
     symmetric_tail(lambda z: gamma_tail(divide(z * z, 2), HALF, upper=True)),
     "",
     "Φ is the cdf of the standard normal distribution, the function in a z-table.",
+    ("(1 + erf(#1/sqrt(2)))/2", "erfc(#1/sqrt(2))/2"),
 )
 normal_quantile, normal_upper_quantile = inverses(
-    "Φ", symmetric_inverse(lambda q: numbers.sqrt(2 * gamma_inverse(q, HALF, upper=True))), ""
+    "Φ",
+    symmetric_inverse(lambda q: numbers.sqrt(2 * gamma_inverse(q, HALF, upper=True))),
+    "",
+    ("sqrt(2)*erfinv(2*#1 - 1)", "sqrt(2)*erfinv(1 - 2*#1)"),
 )
 gamma_cdf, gamma_sf = tails(
-    "G", gamma_tail, "; #2", "G(x; a) = γ(a, x)/Γ(a) is the regularised incomplete gamma function."
+    "G",
+    gamma_tail,
+    "; #2",
+    "G(x; a) = γ(a, x)/Γ(a) is the regularised incomplete gamma function.",
+    ("lowergamma(#2, #1)/gamma(#2)", "uppergamma(#2, #1)/gamma(#2)"),
 )
 gamma_quantile, gamma_upper_quantile = inverses("G", gamma_inverse, "; #2")
-beta_cdf, beta_sf = tails("I", beta_tail, "; #2, #3", "I(x; a, b) is the regularised incomplete beta function.")
+beta_cdf, beta_sf = tails(
+    "I",
+    beta_tail,
+    "; #2, #3",
+    "I(x; a, b) is the regularised incomplete beta function.",
+    ("betainc_regularized(#2, #3, 0, #1)", "betainc_regularized(#2, #3, #1, 1)"),
+)
 beta_quantile, beta_upper_quantile = inverses("I", _beta_inverse, "; #2, #3")

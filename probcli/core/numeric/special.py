@@ -1,53 +1,79 @@
-"""Special functions of a `Number`. The rarer ones come from mpmath, which is imported on first use."""
+"""Special functions of a `Number`: exact where the result is a fraction, and otherwise from Arb."""
 
 import math
 from collections.abc import Callable
-from decimal import Decimal
 from fractions import Fraction
-from functools import partial
+from typing import Any
 
 from probcli.core.errors import Undefined
-from probcli.core.numeric import stirling
-from probcli.core.numeric.numbers import EXACT_BITS, exp, floor, is_whole, ln
-from probcli.core.numeric.real import Number, Real, inexact, precision, real, working_digits
-
-_GUARD = 5
+from probcli.core.numeric.numbers import EXACT_BITS, exp, floor, is_finite, is_whole, ln
+from probcli.core.numeric.real import Number, Real
 
 
-def _carried(at: Callable[..., Decimal]) -> Callable[..., Number]:
-    """A function of decimals as one of numbers, whose errors are carried through by nudging each in turn."""
+def _by_arb(function: Callable[..., Any], *values: Number) -> Number:
+    from probcli.core.numeric.balls import evaluated
 
-    def function(*values: Number) -> Number:
-        with working_digits(precision() + _GUARD):
-            arguments = [real(value) for value in values]
-            middle = [x.mid for x in arguments]
-            result, error = at(*middle), Decimal(0)
-            for index, x in enumerate(arguments):
-                if x.error:
-                    error += 2 * abs(at(*middle[:index], x.mid + x.error, *middle[index + 1 :]) - result)
-        return inexact(+result, error, any(x.rough for x in arguments))
-
-    return function
+    return evaluated(function, *values)
 
 
 def from_mpmath(name: str) -> Callable[..., Number]:
-    """mpmath's function of that name."""
-
-    def at(*arguments: Decimal) -> Decimal:
-        import mpmath
-
-        # An argument may hold more digits than the working precision, and all of them can matter.
-        with mpmath.workdps(max([precision(), *(len(x.as_tuple().digits) for x in arguments)]) + _GUARD):
-            result = getattr(mpmath, name)(*(mpmath.mpf(str(x)) for x in arguments))
-            return Decimal(mpmath.nstr(result, precision()))
-
-    return _carried(at)
+    """The function of that name in this module."""
+    return {"atan": atan, "tan": tan, "zeta": zeta}[name]
 
 
-pi = _carried(lambda: stirling.pi(precision()))
-_log_gamma, digamma, trigamma, tetragamma = (
-    _carried(partial(stirling.log_gamma_derivative, order)) for order in range(4)
-)
+def pi() -> Number:
+    return _by_arb(lambda zero: zero.pi(), 0)
+
+
+def euler() -> Number:
+    """The Euler-Mascheroni constant γ."""
+    return _by_arb(lambda zero: zero.const_euler(), 0)
+
+
+def zeta(value: Number) -> Number:
+    """Riemann's ζ."""
+    return _by_arb(lambda x: x.zeta(), value)
+
+
+def sin(angle: Number) -> Number:
+    return Fraction(0) if _is_zero(angle) else _by_arb(lambda x: x.sin(), _finite(angle))
+
+
+def cos(angle: Number) -> Number:
+    return Fraction(1) if _is_zero(angle) else _by_arb(lambda x: x.cos(), _finite(angle))
+
+
+def tan(angle: Number) -> Number:
+    return Fraction(0) if _is_zero(angle) else _by_arb(lambda x: x.tan(), _finite(angle))
+
+
+def atan(value: Number) -> Number:
+    return Fraction(0) if _is_zero(value) else _by_arb(lambda x: x.atan(), value)
+
+
+def _is_zero(value: Number) -> bool:
+    return not value and is_whole(value)
+
+
+def _finite(angle: Number) -> Number:
+    if not is_finite(angle):
+        raise Undefined("∞ has no sine, cosine or tangent.")
+    return angle
+
+
+def digamma(value: Number) -> Number:
+    """ψ, the derivative of ln Γ."""
+    return _by_arb(lambda x: x.digamma(), value)
+
+
+def trigamma(value: Number) -> Number:
+    """ψ′, which is Hurwitz's ζ(2, x)."""
+    return _by_arb(lambda order, x: order.zeta(x), 2, value)
+
+
+def tetragamma(value: Number) -> Number:
+    """ψ″, which is −2·ζ(3, x)."""
+    return _by_arb(lambda order, x: -2 * order.zeta(x), 3, value)
 
 
 def _small_whole(value: Number, most: int) -> bool:
@@ -57,7 +83,9 @@ def _small_whole(value: Number, most: int) -> bool:
 def log_gamma(value: Number) -> Number:
     if value <= 0:
         raise Undefined("Γ(x) is only used for x > 0, and x! for x > −1.")
-    return ln(math.factorial(floor(value) - 1)) if _small_whole(value, 100) else _log_gamma(value)
+    if _small_whole(value, 100):
+        return ln(math.factorial(floor(value) - 1))
+    return _by_arb(lambda x: x.lgamma(), value) if is_finite(value) else value
 
 
 def gamma(value: Number) -> Number:
