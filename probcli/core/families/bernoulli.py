@@ -1,7 +1,8 @@
 from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import PROBABILITY, Parameter
-from probcli.core.formula.operators import ln, sqrt
+from probcli.core.families.relations import Addend
+from probcli.core.formula.operators import exp, ln, sqrt
 
 FAMILY = Family(
     name="bernoulli",
@@ -21,6 +22,9 @@ FAMILY = Family(
     skewness=lambda p: (1 - 2 * p) / sqrt(p * (1 - p)),
     kurtosis=lambda p: (1 - 6 * p * (1 - p)) / (p * (1 - p)),
     entropy=lambda p: -p * ln(p) - (1 - p) * ln(1 - p),
+    raw_moment=lambda k, p: p,
+    mgf=lambda t, p: 1 - p + p * exp(t),
+    addend=lambda p: Addend("binomial", summed={"n": 1}, shared={"p": p}),
     sample=lambda rng, size, p: rng.binomial(1, p, size),
     scipy="bernoulli({p})",
     r="#binom(size=1, prob={p})",

@@ -1,7 +1,9 @@
 from probcli.core.families.estimator import Estimator, X, log_of, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta, beta_cdf, beta_constant, beta_quantile, beta_sf, beta_upper_quantile
+from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter
+from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr, Operand
 from probcli.core.formula.operators import digamma, ln, sqrt
 
@@ -44,6 +46,9 @@ FAMILY = Family(
     skewness=lambda a, b: 2 * (b - a) * sqrt(a + b + 1) / ((a + b + 2) * sqrt(a * b)),
     kurtosis=lambda a, b: 6 * ((a - b) ** 2 * (a + b + 1) - a * b * (a + b + 2)) / (a * b * (a + b + 2) * (a + b + 3)),
     entropy=_entropy,
+    raw_moment=lambda k, a, b: rising(a, k) / rising(a + b, k),
+    moments_above=lambda a, b: -a,
+    size_biased=lambda a, b: Member("beta", {"alpha": a + 1, "beta": b}),
     sample=lambda rng, size, a, b: rng.beta(a, b, size),
     scipy="beta({alpha}, {beta})",
     r="#beta(shape1={alpha}, shape2={beta})",

@@ -1,8 +1,10 @@
 from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
+from probcli.core.families.moments import falling, from_factorial_moments, raised
 from probcli.core.families.parameters import COUNT, PROBABILITY, Parameter
-from probcli.core.formula.operators import choose, floor, sqrt
+from probcli.core.families.relations import Addend, Member
+from probcli.core.formula.operators import choose, exp, floor, sqrt
 
 FAMILY = Family(
     name="binomial",
@@ -23,6 +25,10 @@ FAMILY = Family(
     mode=lambda n, p: n if p.value == 1 else floor((n + 1) * p),
     skewness=lambda n, p: (1 - 2 * p) / sqrt(n * p * (1 - p)),
     kurtosis=lambda n, p: (1 - 6 * p * (1 - p)) / (n * p * (1 - p)),
+    raw_moment=lambda k, n, p: from_factorial_moments(k, lambda j: falling(n, j) * raised(p, j)),
+    mgf=lambda t, n, p: (1 - p + p * exp(t)) ** n,
+    addend=lambda n, p: Addend("binomial", summed={"n": n}, shared={"p": p}),
+    size_biased=lambda n, p: Member("binomial", {"n": n - 1, "p": p}),
     sample=lambda rng, size, n, p: rng.binomial(n, p, size),
     scipy="binom({n}, {p})",
     r="#binom(size={n}, prob={p})",

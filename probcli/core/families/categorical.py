@@ -18,6 +18,7 @@ FAMILY = Family(
     example="--probs sun=0.7,rain=0.2,cloud=0.1 --at rain",
     parameters=(PROBS,),
     discrete=True,
+    labelled=True,
     support=lambda probs: (0, 1),
     total=lambda probs: 1,
     density=lambda x, probs: product_of(p**k for p, k in zip(probs, x, strict=True)),

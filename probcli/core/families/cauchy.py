@@ -4,6 +4,7 @@ from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, symmetric_inverse, symmetric_tail
 from probcli.core.families.parameters import LOCATION, SCALE
+from probcli.core.families.relations import Addend, Member
 from probcli.core.formula.expr import Expr, Level, Operator
 from probcli.core.formula.operators import PI, ln
 from probcli.core.numeric import numbers, special
@@ -57,6 +58,11 @@ FAMILY = Family(
     variance=lambda mu, s: None,
     mode=lambda mu, s: mu,
     entropy=lambda mu, s: ln(4 * PI * s),
+    moments_below=lambda mu, s: 1,
+    centre=lambda mu, s: mu,
+    addend=lambda mu, s: Addend("cauchy", summed={"loc": mu, "scale": s}),
+    scaled=lambda c, mu, s: Member("cauchy", {"loc": c * mu, "scale": c * s}),
+    shifted=lambda d, mu, s: Member("cauchy", {"loc": mu + d, "scale": s}),
     sample=lambda rng, size, mu, s: mu + s * rng.standard_cauchy(size),
     scipy="cauchy(loc={loc}, scale={scale})",
     r="#cauchy(location={loc}, scale={scale})",

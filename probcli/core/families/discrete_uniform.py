@@ -6,7 +6,7 @@ from probcli.core.families.parameters import (
     Parameter,
 )
 from probcli.core.formula.expr import Expr
-from probcli.core.formula.operators import floor, ln
+from probcli.core.formula.operators import exp, floor, ln
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
 
@@ -43,6 +43,9 @@ FAMILY = Family(
     skewness=lambda a, b: 0,
     kurtosis=lambda a, b: -(6 * ((b - a + 1) ** 2 + 1)) / (5 * ((b - a + 1) ** 2 - 1)),
     entropy=lambda a, b: ln(b - a + 1),
+    mgf=lambda t, a, b: (exp((b + 1) * t) - exp(a * t)) / ((b - a + 1) * (exp(t) - 1)),
+    flat=True,
+    centre=lambda a, b: (a + b) / 2,
     sample=lambda rng, size, a, b: rng.integers(a, b, size, endpoint=True),
     scipy="randint({low}, {high} + 1)",
     r="extraDistr::#dunif(min={low}, max={high})",

@@ -15,6 +15,7 @@ from probcli.core.families import find
 from probcli.core.families.event import Event
 from probcli.core.families.family import Family, Property
 from probcli.core.families.parameters import Form, Parameter
+from probcli.core.families.relations import Member
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, symbols
 from probcli.core.formula.notation import subscript, text_of
@@ -26,6 +27,7 @@ from probcli.core.numeric.real import INF, Number, precision
 Setting: TypeAlias = Number | Vector | Matrix
 
 _SUMMED_DIRECTLY = 8
+_ORDERS = {"mean": 1, "variance": 2, "skewness": 3, "kurtosis": 4}
 
 
 @dataclass(frozen=True)
@@ -129,15 +131,65 @@ class Distribution:
 
     def optional(self, formula: Property | None, *first: Any) -> Expr | None:
         """`formula`, for a quantity that may be undefined."""
+        for name, order in _ORDERS.items():
+            if formula is getattr(self.family, name) and not self.has_moment(order):
+                return self._missing_moment(order)
         tree = formula(*first, *self.symbols) if formula else None
-        if tree is None:
-            return None
+        return None if tree is None else self._as_given(as_expr(tree))
+
+    def _as_given(self, tree: Expr) -> Expr:
+        """The tree in terms of the forms that were given: σ² as the variance itself, not the square of its root."""
         as_given: dict[Expr, Expr] = {
             form.from_parameter(symbol): Sym(form.symbol, value)
             for symbol, (parameter, form, value) in zip(self.symbols, self.forms, strict=True)
             if form.name != parameter.name
         }
-        return rewrite(as_expr(tree), as_given.get) if as_given else as_expr(tree)
+        return rewrite(tree, as_given.get) if as_given else tree
+
+    def has_moment(self, order: Number) -> bool:
+        """Whether E[|X|ᵒʳᵈᵉʳ] is finite, for an order above 0."""
+        return self.family.moments_below is None or order < self.formula(self.family.moments_below).value
+
+    def _missing_moment(self, order: int) -> Expr | None:
+        """What a moment about the mean is where the tails are too heavy for it: infinite, or None for undefined."""
+        if order % 2 and self.support[0] == -INF:  # The two tails give ∞ − ∞.
+            return None
+        # The variance needs a mean to be measured from, and skewness and kurtosis need a variance too.
+        needed = min(order - 1, 2)
+        return Num(INF) if needed == 0 or self.has_moment(needed) else None
+
+    def moment(self, name: str) -> Expr | None:
+        """The formula for the mean, variance, skewness or kurtosis: ∞ where it is infinite, None where undefined."""
+        return self.optional(getattr(self.family, name))
+
+    def raw_moment(self, k: Number) -> Expr | None:
+        """The formula for E[Xᵏ]. None where the family has none for this k, or the moment is not finite."""
+        family = self.family
+        if family.raw_moment is None or not self.has_moment(k):
+            return None
+        holds = k > self.formula(family.moments_above).value if family.moments_above else is_whole(k) and k >= 1
+        return self.formula(family.raw_moment, Num(k)) if holds else None
+
+    def related(self, relation: Callable[..., Member], *first: Expr) -> Distribution:
+        """The law that a field of the record names: `d.related(d.family.scaled, Num(2))` is that of 2X."""
+        member = relation(*first, *self.symbols)
+        family = find(member.family).counted(member.counting) if member.counting else find(member.family)
+        values = {name: self._as_given(as_expr(tree)).value for name, tree in member.parameters.items()}
+        return Distribution.of(family, **values)
+
+    def transformed(self, factor: Number, shift: Number = 0) -> Distribution | None:
+        """The law of factor·X + shift for a factor other than 0, where the record has it."""
+        family = self.family
+        if factor < 0:
+            if family.centre is None:
+                return None
+            # By symmetry, −X has the law of X − 2·centre.
+            return self.transformed(-factor, shift + 2 * factor * self.formula(family.centre).value)
+        if factor != 1:
+            return self.related(family.scaled, Num(factor)).transformed(1, shift) if family.scaled else None
+        if shift != 0:
+            return self.related(family.shifted, Num(shift)) if family.shifted else None
+        return self
 
     def _value(self, formula: Property | None, *first: Any) -> Number | None:
         tree = self.optional(formula, *first)

@@ -1,8 +1,9 @@
 from probcli.core.families.estimator import Estimator, X, log_of, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, beta, beta_constant, inverses, tails
+from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter
-from probcli.core.formula.expr import Expr, Operand
+from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import digamma, ln, sqrt
 from probcli.core.numeric import numbers
 from probcli.core.numeric.incomplete import odds_inverse, odds_tail
@@ -30,23 +31,9 @@ def _density(x: Expr, m: Expr, n: Expr) -> Expr:
     return beta_constant(m / 2, n / 2) * (m / n) ** (m / 2) * x ** (m / 2 - 1) * (1 + m * x / n) ** (-(m + n) / 2)
 
 
-def _variance(m: Expr, n: Expr) -> Operand | None:
-    if n.value > 4:
-        return 2 * n**2 * (m + n - 2) / (m * (n - 2) ** 2 * (n - 4))
-    return INF if n.value > 2 else None
-
-
-def _skewness(m: Expr, n: Expr) -> Operand | None:
-    if n.value > 6:
-        return (2 * m + n - 2) * sqrt(8 * (n - 4)) / ((n - 6) * sqrt(m * (m + n - 2)))
-    return INF if n.value > 4 else None
-
-
-def _kurtosis(m: Expr, n: Expr) -> Operand | None:
-    if n.value > 8:
-        top = m * (5 * n - 22) * (m + n - 2) + (n - 4) * (n - 2) ** 2
-        return 12 * top / (m * (n - 6) * (n - 8) * (m + n - 2))
-    return INF if n.value > 4 else None
+def _kurtosis(m: Expr, n: Expr) -> Expr:
+    top = m * (5 * n - 22) * (m + n - 2) + (n - 4) * (n - 2) ** 2
+    return 12 * top / (m * (n - 6) * (n - 8) * (m + n - 2))
 
 
 def _entropy(m: Expr, n: Expr) -> Expr:
@@ -69,12 +56,15 @@ FAMILY = Family(
     sf=_sf,
     quantile=_quantile,
     upper_quantile=_upper_quantile,
-    mean=lambda m, n: n / (n - 2) if n.value > 2 else INF,
-    variance=_variance,
+    mean=lambda m, n: n / (n - 2),
+    variance=lambda m, n: 2 * n**2 * (m + n - 2) / (m * (n - 2) ** 2 * (n - 4)),
     mode=lambda m, n: (m - 2) * n / (m * (n + 2)) if m.value > 2 else 0,
-    skewness=_skewness,
+    skewness=lambda m, n: (2 * m + n - 2) * sqrt(8 * (n - 4)) / ((n - 6) * sqrt(m * (m + n - 2))),
     kurtosis=_kurtosis,
     entropy=_entropy,
+    raw_moment=lambda k, m, n: (n / m) ** k * rising(m / 2, k) / rising(n / 2 - k, k),
+    moments_above=lambda m, n: -m / 2,
+    moments_below=lambda m, n: n / 2,
     sample=lambda rng, size, m, n: rng.f(m, n, size),
     scipy="f({df1}, {df2})",
     r="#f(df1={df1}, df2={df2})",

@@ -9,7 +9,9 @@ from typing import Any, TypeAlias
 from probcli.core.errors import InputError, unknown
 from probcli.core.families.estimator import Estimator
 from probcli.core.families.parameters import Form, Parameter
+from probcli.core.families.relations import Addend, Member, Minimum
 from probcli.core.formula.expr import Expr, Operand
+from probcli.core.numeric.real import INF
 
 # Takes an `Expr` for each parameter, in order, after x, k or q where there is one. A vector is a tuple of them.
 Formula: TypeAlias = Callable[..., Expr]
@@ -40,6 +42,8 @@ class Family:
     low_open: bool = False
     # The only values that X takes, where those are not all the whole numbers of its support.
     outcomes: tuple[int, ...] = ()
+    # Whether a draw is one of the labels, and not a number or a vector.
+    labelled: bool = False
     # What the components of a vector must sum to.
     total: Property | None = None
 
@@ -57,6 +61,16 @@ class Family:
     # For a vector, the squared Mahalanobis distance.
     standard: Formula | None = None
 
+    # Whether the density or pmf is the same all over the support.
+    flat: bool = False
+    # The point about which every member is symmetric.
+    centre: Formula | None = None
+    # The points inside the support at which the density has a corner.
+    kinks: Callable[..., tuple[Expr, ...]] = lambda *parameters: ()
+
+    # E[|X|ᵏ] is finite only for k below this; without it, for every k > 0. The formulas for moments, from `mean` to
+    # `raw_moment`, hold only that far and don't check it: `Distribution.moment` and `Distribution.raw_moment` do.
+    moments_below: Property | None = None
     # A vector's mean, variance and mode take the index of a component first, and its covariance two.
     mean: Property
     variance: Property
@@ -66,6 +80,24 @@ class Family:
     kurtosis: Property | None = None
     # In nats. Without it, a discrete family's is summed.
     entropy: Property | None = None
+
+    # From here to `squared_deviation` nothing looks at the parameters' values, so they may be letters.
+    # E[Xᵏ], for any k above `moments_above`. Without that field, k must be a `Num` that is whole and at least 1.
+    raw_moment: Formula | None = None
+    moments_above: Property | None = None
+    # E[exp(tX)], which is finite just for t strictly inside `mgf_range`. At t = 0 a flat family's formula is 0/0.
+    mgf: Formula | None = None
+    mgf_range: Callable[..., tuple[Operand, Operand]] = lambda *parameters: (-INF, INF)
+    # How independent members add, and the law of the least of them.
+    addend: Callable[..., Addend] | None = None
+    minimum: Minimum | None = None
+    # The laws of c·X for c > 0, and of X + d. They take c or d first.
+    scaled: Callable[..., Member] | None = None
+    shifted: Callable[..., Member] | None = None
+    # The law whose density is x·f(x)/E[X]. For a count, that law less 1.
+    size_biased: Callable[..., Member] | None = None
+    # The law of (X − centre)².
+    squared_deviation: Callable[..., Member] | None = None
 
     # Takes a numpy Generator, a size, and the parameters as floats (ints where their domain is whole).
     sample: Callable[..., Any]

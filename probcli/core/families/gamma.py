@@ -1,7 +1,9 @@
 from probcli.core.families.estimator import SIZE, Estimator, X, log_of, mean, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
+from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
+from probcli.core.families.relations import Addend, Member
 from probcli.core.formula.operators import digamma, exp, gamma, ln, log_gamma, sqrt
 from probcli.core.numeric.real import INF
 
@@ -29,6 +31,13 @@ FAMILY = Family(
     skewness=lambda a, b: 2 / sqrt(a),
     kurtosis=lambda a, b: 6 / a,
     entropy=lambda a, b: a - ln(b) + log_gamma(a) + (1 - a) * digamma(a),
+    raw_moment=lambda k, a, b: rising(a, k) / b**k,
+    moments_above=lambda a, b: -a,
+    mgf=lambda t, a, b: (b / (b - t)) ** a,
+    mgf_range=lambda a, b: (-INF, b),
+    addend=lambda a, b: Addend("gamma", summed={"shape": a}, shared={"rate": b}),
+    scaled=lambda c, a, b: Member("gamma", {"shape": a, "rate": b / c}),
+    size_biased=lambda a, b: Member("gamma", {"shape": a + 1, "rate": b}),
     sample=lambda rng, size, a, b: rng.gamma(a, 1 / b, size),
     scipy="gamma({shape}, scale=1/{rate})",
     r="#gamma(shape={shape}, rate={rate})",

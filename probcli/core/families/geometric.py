@@ -1,11 +1,25 @@
+import math
 from dataclasses import replace
 
 from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import ln_complement
+from probcli.core.families.moments import from_factorial_moments, raised, times
 from probcli.core.families.parameters import POSITIVE_PROBABILITY, Parameter
-from probcli.core.formula.operators import ln, sqrt
+from probcli.core.families.relations import Addend, Member, Minimum
+from probcli.core.formula.expr import Expr, product_of
+from probcli.core.formula.operators import exp, ln, sqrt
 from probcli.core.numeric.real import INF
+
+
+def _factorial_moment(j: int, p: Expr) -> Expr:
+    """E[X·(X − 1)…(X − j + 1)], where X counts trials."""
+    return 1 / p if j == 1 else math.factorial(j) * raised(1 - p, j - 1) / p**j
+
+
+def _minimum(counting: str) -> Minimum:
+    """A round of trials ends the wait unless every one of them fails."""
+    return Minimum(lambda rows: Member("geometric", {"p": 1 - product_of(raised(1 - p, n) for n, p in rows)}, counting))
 
 
 def _trials() -> Family:
@@ -22,6 +36,10 @@ def _failures() -> Family:
         sf=lambda k, p: (1 - p) ** (k + 1),
         mean=lambda p: (1 - p) / p,
         mode=lambda p: 0,
+        raw_moment=lambda k, p: from_factorial_moments(k, lambda j: times(math.factorial(j), raised((1 - p) / p, j))),
+        mgf=lambda t, p: p / (1 - (1 - p) * exp(t)),
+        addend=lambda p: Addend("negbinomial", summed={"r": 1}, shared={"p": p}, counting="failures"),
+        minimum=_minimum("failures"),
         sample=lambda rng, size, p: rng.negative_binomial(1, p, size),
         scipy="geom({p}, loc=-1)",
         r_shift="",
@@ -49,6 +67,11 @@ FAMILY: Family = Family(
     skewness=lambda p: (2 - p) / sqrt(1 - p),
     kurtosis=lambda p: 6 + p**2 / (1 - p),
     entropy=lambda p: -ln(p) - (1 - p) * ln_complement(p) / p,
+    raw_moment=lambda k, p: from_factorial_moments(k, lambda j: _factorial_moment(j, p)),
+    mgf=lambda t, p: p * exp(t) / (1 - (1 - p) * exp(t)),
+    mgf_range=lambda p: (-INF, -ln(1 - p)),
+    addend=lambda p: Addend("negbinomial", summed={"r": 1}, shared={"p": p}, counting="trials"),
+    minimum=_minimum("trials"),
     sample=lambda rng, size, p: rng.geometric(p, size),
     scipy="geom({p})",
     r="#geom(prob={p})",

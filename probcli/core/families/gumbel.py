@@ -4,8 +4,9 @@ from probcli.core.families.estimator import SIZE, Estimator, X, least, mean, var
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
 from probcli.core.families.parameters import LOCATION, SCALE
+from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr, Operator
-from probcli.core.formula.operators import PI, exp, ln, maximum, one_minus_exp, sqrt
+from probcli.core.formula.operators import PI, exp, gamma, ln, maximum, one_minus_exp, sqrt
 from probcli.core.numeric import special
 from probcli.core.numeric.real import INF
 
@@ -36,6 +37,10 @@ FAMILY = Family(
     skewness=lambda mu, s: 12 * sqrt(6) * _zeta(3) / PI**3,
     kurtosis=lambda mu, s: Fraction(12, 5),
     entropy=lambda mu, s: ln(s) + EULER + 1,
+    mgf=lambda t, mu, s: exp(mu * t) * gamma(1 - s * t),
+    mgf_range=lambda mu, s: (-INF, 1 / s),
+    scaled=lambda c, mu, s: Member("gumbel", {"loc": c * mu, "scale": c * s}),
+    shifted=lambda d, mu, s: Member("gumbel", {"loc": mu + d, "scale": s}),
     sample=lambda rng, size, mu, s: rng.gumbel(mu, s, size),
     scipy="gumbel_r(loc={loc}, scale={scale})",
     r="extraDistr::#gumbel(mu={loc}, sigma={scale})",

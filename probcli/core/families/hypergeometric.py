@@ -3,7 +3,7 @@ from probcli.core.families.family import Family
 from probcli.core.families.functions import summed_tails
 from probcli.core.families.parameters import COUNT, POSITIVE_COUNT, Parameter
 from probcli.core.families.sums import hypergeometric_tail
-from probcli.core.formula.expr import Expr, Num, Operand
+from probcli.core.formula.expr import Expr, Num, Operand, has_letters
 from probcli.core.formula.operators import choose, floor, maximum, minimum, sqrt
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
@@ -18,7 +18,9 @@ def _check(population: Number, successes: Number, draws: Number) -> None:
 
 
 def _variance(size: Expr, good: Expr, n: Expr) -> Operand:
-    return n * (good / size) * (1 - good / size) * ((size - n) / (size - 1)) if size.value > 1 else 0
+    if not has_letters(size) and size.value == 1:  # The correction for a finite population would be 0/0.
+        return 0
+    return n * (good / size) * (1 - good / size) * ((size - n) / (size - 1))
 
 
 def _skewness(size: Expr, good: Expr, n: Expr) -> Operand:

@@ -1,17 +1,11 @@
 from probcli.core.families.estimator import SIZE, Estimator, X, log_of, mean, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf, gamma_upper_quantile
+from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter
-from probcli.core.formula.expr import Expr, Operand
+from probcli.core.families.relations import Member
 from probcli.core.formula.operators import digamma, exp, gamma, ln, log_gamma, sqrt
 from probcli.core.numeric.real import INF
-
-
-def _kurtosis(a: Expr, b: Expr) -> Operand | None:
-    if a.value > 4:
-        return 6 * (5 * a - 11) / ((a - 3) * (a - 4))
-    return INF if a.value > 2 else None
-
 
 FAMILY = Family(
     name="invgamma",
@@ -30,12 +24,16 @@ FAMILY = Family(
     sf=lambda x, a, b: gamma_cdf(b / x, a),
     quantile=lambda q, a, b: b / gamma_upper_quantile(q, a),
     upper_quantile=lambda q, a, b: b / gamma_quantile(q, a),
-    mean=lambda a, b: b / (a - 1) if a.value > 1 else INF,
-    variance=lambda a, b: b**2 / ((a - 1) ** 2 * (a - 2)) if a.value > 2 else INF if a.value > 1 else None,
+    mean=lambda a, b: b / (a - 1),
+    variance=lambda a, b: b**2 / ((a - 1) ** 2 * (a - 2)),
     mode=lambda a, b: b / (a + 1),
-    skewness=lambda a, b: 4 * sqrt(a - 2) / (a - 3) if a.value > 3 else INF if a.value > 2 else None,
-    kurtosis=_kurtosis,
+    skewness=lambda a, b: 4 * sqrt(a - 2) / (a - 3),
+    kurtosis=lambda a, b: 6 * (5 * a - 11) / ((a - 3) * (a - 4)),
     entropy=lambda a, b: a + ln(b) + log_gamma(a) - (1 + a) * digamma(a),
+    raw_moment=lambda k, a, b: b**k / rising(a - k, k),
+    moments_above=lambda a, b: -INF,
+    moments_below=lambda a, b: a,
+    scaled=lambda c, a, b: Member("invgamma", {"shape": a, "scale": c * b}),
     sample=lambda rng, size, a, b: b / rng.standard_gamma(a, size),
     scipy="invgamma({shape}, scale={scale})",
     r="extraDistr::#invgamma(alpha={shape}, beta={scale})",

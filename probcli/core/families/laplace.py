@@ -1,11 +1,14 @@
+import math
 from dataclasses import replace
 
 from probcli.core.families.estimator import EVENTS, Estimator, X, mean, median
 from probcli.core.families.family import Family
+from probcli.core.families.moments import from_even_moments
 from probcli.core.families.parameters import (
     LOCATION,
     SCALE,
 )
+from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import absolute, exp, ln, maximum, minimum
 from probcli.core.numeric.real import INF
@@ -39,6 +42,13 @@ FAMILY = Family(
     skewness=lambda mu, b: 0,
     kurtosis=lambda mu, b: 3,
     entropy=lambda mu, b: 1 + ln(2 * b),
+    raw_moment=lambda k, mu, b: from_even_moments(k, mu, b, math.factorial),
+    mgf=lambda t, mu, b: exp(mu * t) / (1 - b**2 * t**2),
+    mgf_range=lambda mu, b: (-1 / b, 1 / b),
+    centre=lambda mu, b: mu,
+    kinks=lambda mu, b: (mu,),
+    scaled=lambda c, mu, b: Member("laplace", {"loc": c * mu, "scale": c * b}),
+    shifted=lambda d, mu, b: Member("laplace", {"loc": mu + d, "scale": b}),
     sample=lambda rng, size, mu, b: rng.laplace(mu, b, size),
     scipy="laplace(loc={loc}, scale={scale})",
     r="extraDistr::#laplace(mu={loc}, sigma={scale})",

@@ -6,8 +6,9 @@ from probcli.core.families.parameters import (
     LOCATION,
     SCALE,
 )
+from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
-from probcli.core.formula.operators import PI, exp, ln, sqrt
+from probcli.core.formula.operators import PI, exp, gamma, ln, sqrt
 from probcli.core.numeric.real import INF
 
 
@@ -35,6 +36,11 @@ FAMILY = Family(
     skewness=lambda mu, s: 0,
     kurtosis=lambda mu, s: Fraction(6, 5),
     entropy=lambda mu, s: ln(s) + 2,
+    mgf=lambda t, mu, s: exp(mu * t) * gamma(1 - s * t) * gamma(1 + s * t),
+    mgf_range=lambda mu, s: (-1 / s, 1 / s),
+    centre=lambda mu, s: mu,
+    scaled=lambda c, mu, s: Member("logistic", {"loc": c * mu, "scale": c * s}),
+    shifted=lambda d, mu, s: Member("logistic", {"loc": mu + d, "scale": s}),
     sample=lambda rng, size, mu, s: rng.logistic(mu, s, size),
     scipy="logistic(loc={loc}, scale={scale})",
     r="#logis(location={loc}, scale={scale})",

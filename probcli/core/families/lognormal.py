@@ -2,6 +2,7 @@ from probcli.core.families.estimator import Estimator, X, log_of, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import normal_cdf, normal_quantile, normal_sf, normal_upper_quantile
 from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter
+from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import PI, exp, ln, sqrt
 from probcli.core.numeric.real import INF
@@ -36,6 +37,10 @@ FAMILY = Family(
     skewness=lambda mu, sigma: (exp(sigma**2) + 2) * sqrt(exp(sigma**2) - 1),
     kurtosis=lambda mu, sigma: exp(4 * sigma**2) + 2 * exp(3 * sigma**2) + 3 * exp(2 * sigma**2) - 6,
     entropy=lambda mu, sigma: mu + (1 + ln(2 * PI * sigma**2)) / 2,
+    raw_moment=lambda k, mu, sigma: exp(k * mu + k**2 * sigma**2 / 2),
+    moments_above=lambda mu, sigma: -INF,
+    scaled=lambda c, mu, sigma: Member("lognormal", {"meanlog": mu + ln(c), "varlog": sigma**2}),
+    size_biased=lambda mu, sigma: Member("lognormal", {"meanlog": mu + sigma**2, "sdlog": sigma}),
     sample=lambda rng, size, mu, sigma: rng.lognormal(mu, sigma, size),
     scipy="lognorm({sdlog}, scale=np.exp({meanlog}))",
     r="#lnorm(meanlog={meanlog}, sdlog={sdlog})",

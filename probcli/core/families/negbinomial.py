@@ -3,9 +3,11 @@ from dataclasses import replace
 from probcli.core.families.estimator import SIZE, Estimator, X, mean, total, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
+from probcli.core.families.moments import from_factorial_moments, raised, rising
 from probcli.core.families.parameters import POSITIVE, POSITIVE_COUNT, POSITIVE_PROBABILITY, Parameter
-from probcli.core.formula.expr import Expr, Operand
-from probcli.core.formula.operators import choose, floor, sqrt
+from probcli.core.families.relations import Addend
+from probcli.core.formula.expr import Expr, Num, Operand
+from probcli.core.formula.operators import choose, exp, floor, ln, sqrt
 from probcli.core.numeric.real import INF
 
 _P = Parameter("p", "p", "the probability of a success", POSITIVE_PROBABILITY)
@@ -30,6 +32,9 @@ def _trials() -> Family:
         sf=lambda k, r, p: beta_sf(p, r, k - r + 1),
         mean=lambda r, p: r / p,
         mode=lambda r, p: r + _mode(r, p),
+        raw_moment=None,
+        mgf=lambda t, r, p: (p * exp(t) / (1 - (1 - p) * exp(t))) ** r,
+        addend=lambda r, p: Addend("negbinomial", summed={"r": r}, shared={"p": p}, counting="trials"),
         sample=lambda rng, size, r, p: r + rng.negative_binomial(r, p, size),
         scipy="nbinom({r}, {p}, loc={r})",
         r_shift="{r}",
@@ -56,6 +61,10 @@ FAMILY: Family = Family(
     mode=_mode,
     skewness=lambda r, p: (2 - p) / sqrt(r * (1 - p)),
     kurtosis=lambda r, p: 6 / r + p**2 / (r * (1 - p)),
+    raw_moment=lambda k, r, p: from_factorial_moments(k, lambda j: rising(r, Num(j)) * raised((1 - p) / p, j)),
+    mgf=lambda t, r, p: (p / (1 - (1 - p) * exp(t))) ** r,
+    mgf_range=lambda r, p: (-INF, -ln(1 - p)),
+    addend=lambda r, p: Addend("negbinomial", summed={"r": r}, shared={"p": p}, counting="failures"),
     sample=lambda rng, size, r, p: rng.negative_binomial(r, p, size),
     scipy="nbinom({r}, {p})",
     r="#nbinom(size={r}, prob={p})",

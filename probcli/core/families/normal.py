@@ -1,7 +1,12 @@
+import math
+from fractions import Fraction
+
 from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import normal_cdf, normal_quantile, normal_sf, normal_upper_quantile
+from probcli.core.families.moments import from_even_moments
 from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter
+from probcli.core.families.relations import Addend, Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import PI, exp, ln, sqrt
 from probcli.core.numeric.real import INF
@@ -35,6 +40,13 @@ FAMILY = Family(
     skewness=lambda mu, sigma: 0,
     kurtosis=lambda mu, sigma: 0,
     entropy=lambda mu, sigma: (1 + ln(2 * PI * sigma**2)) / 2,
+    raw_moment=lambda k, mu, sigma: from_even_moments(k, mu, sigma, lambda j: math.prod(range(1, j, 2))),
+    mgf=lambda t, mu, sigma: exp(mu * t + sigma**2 * t**2 / 2),
+    centre=lambda mu, sigma: mu,
+    addend=lambda mu, sigma: Addend("normal", summed={"mean": mu, "variance": sigma**2}),
+    scaled=lambda c, mu, sigma: Member("normal", {"mean": c * mu, "variance": c**2 * sigma**2}),
+    shifted=lambda d, mu, sigma: Member("normal", {"mean": mu + d, "variance": sigma**2}),
+    squared_deviation=lambda mu, sigma: Member("gamma", {"shape": Fraction(1, 2), "scale": 2 * sigma**2}),
     sample=lambda rng, size, mu, sigma: rng.normal(mu, sigma, size),
     scipy="norm(loc={mean}, scale={sd})",
     r="#norm(mean={mean}, sd={sd})",

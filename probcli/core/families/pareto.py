@@ -1,24 +1,20 @@
+from collections.abc import Sequence
+
 from probcli.core.families.estimator import SIZE, Estimator, X, least, total
 from probcli.core.families.family import Family
+from probcli.core.families.moments import times
 from probcli.core.families.parameters import (
     POSITIVE,
     Parameter,
 )
-from probcli.core.formula.expr import Expr, Operand
+from probcli.core.families.relations import Member, Minimum
+from probcli.core.formula.expr import Expr, sum_of
 from probcli.core.formula.operators import exp, ln, sqrt
 from probcli.core.numeric.real import INF
 
 
-def _skewness(a: Expr, m: Expr) -> Operand | None:
-    if a.value > 3:
-        return 2 * (1 + a) / (a - 3) * sqrt((a - 2) / a)
-    return INF if a.value > 2 else None
-
-
-def _kurtosis(a: Expr, m: Expr) -> Operand | None:
-    if a.value > 4:
-        return 6 * (a**3 + a**2 - 6 * a - 2) / (a * (a - 3) * (a - 4))
-    return INF if a.value > 2 else None
+def _least(rows: Sequence[tuple[Expr, ...]]) -> Member:
+    return Member("pareto", {"shape": sum_of(times(n, a) for n, a, _ in rows), "scale": rows[0][2]})
 
 
 def _reach(miss: Expr, all_free: bool, a: Expr, m: Expr) -> dict[Expr, Expr]:
@@ -42,12 +38,17 @@ FAMILY = Family(
     elementary=True,
     quantile=lambda q, a, m: m / (1 - q) ** (1 / a),
     upper_quantile=lambda q, a, m: m / q ** (1 / a),
-    mean=lambda a, m: a * m / (a - 1) if a.value > 1 else INF,
-    variance=lambda a, m: a * m**2 / ((a - 1) ** 2 * (a - 2)) if a.value > 2 else INF if a.value > 1 else None,
+    mean=lambda a, m: a * m / (a - 1),
+    variance=lambda a, m: a * m**2 / ((a - 1) ** 2 * (a - 2)),
     mode=lambda a, m: m,
-    skewness=_skewness,
-    kurtosis=_kurtosis,
+    skewness=lambda a, m: 2 * (1 + a) / (a - 3) * sqrt((a - 2) / a),
+    kurtosis=lambda a, m: 6 * (a**3 + a**2 - 6 * a - 2) / (a * (a - 3) * (a - 4)),
     entropy=lambda a, m: ln(m / a) + 1 + 1 / a,
+    raw_moment=lambda k, a, m: a * m**k / (a - k),
+    moments_above=lambda a, m: -INF,
+    moments_below=lambda a, m: a,
+    minimum=Minimum(_least, shared=("scale",)),
+    scaled=lambda c, a, m: Member("pareto", {"shape": a, "scale": c * m}),
     sample=lambda rng, size, a, m: m * (1 + rng.pareto(a, size)),
     scipy="pareto({shape}, scale={scale})",
     r="extraDistr::#pareto(a={shape}, b={scale})",

@@ -1,7 +1,9 @@
 from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_sf
+from probcli.core.families.moments import from_factorial_moments, raised
 from probcli.core.families.parameters import NOT_NEGATIVE, Parameter
+from probcli.core.families.relations import Addend, Member
 from probcli.core.formula.operators import exp, factorial, floor, sqrt
 from probcli.core.numeric.real import INF
 
@@ -21,6 +23,10 @@ FAMILY = Family(
     mode=lambda rate: floor(rate),
     skewness=lambda rate: 1 / sqrt(rate),
     kurtosis=lambda rate: 1 / rate,
+    raw_moment=lambda k, rate: from_factorial_moments(k, lambda j: raised(rate, j)),
+    mgf=lambda t, rate: exp(rate * (exp(t) - 1)),
+    addend=lambda rate: Addend("poisson", summed={"rate": rate}),
+    size_biased=lambda rate: Member("poisson", {"rate": rate}),
     sample=lambda rng, size, rate: rng.poisson(rate, size),
     scipy="poisson({rate})",
     r="#pois(lambda={rate})",

@@ -4,6 +4,7 @@ from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, beta, inverses, symmetric_inverse, symmetric_tail, tails
 from probcli.core.families.parameters import LOCATION, POSITIVE, SCALE, Parameter
+from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import PI, digamma, gamma, ln, sqrt
 from probcli.core.numeric import numbers
@@ -48,12 +49,16 @@ FAMILY = Family(
     sf=lambda x, df, mu, s: _sf(_z(x, df, mu, s), df),
     quantile=lambda q, df, mu, s: mu + s * _quantile(q, df),
     upper_quantile=lambda q, df, mu, s: mu + s * _upper_quantile(q, df),
-    mean=lambda df, mu, s: mu if df.value > 1 else None,
-    variance=lambda df, mu, s: s**2 * df / (df - 2) if df.value > 2 else INF if df.value > 1 else None,
+    mean=lambda df, mu, s: mu,
+    variance=lambda df, mu, s: s**2 * df / (df - 2),
     mode=lambda df, mu, s: mu,
-    skewness=lambda df, mu, s: 0 if df.value > 3 else None,
-    kurtosis=lambda df, mu, s: 6 / (df - 4) if df.value > 4 else INF if df.value > 2 else None,
+    skewness=lambda df, mu, s: 0,
+    kurtosis=lambda df, mu, s: 6 / (df - 4),
     entropy=_entropy,
+    moments_below=lambda df, mu, s: df,
+    centre=lambda df, mu, s: mu,
+    scaled=lambda c, df, mu, s: Member("t", {"df": df, "loc": c * mu, "scale": c * s}),
+    shifted=lambda d, df, mu, s: Member("t", {"df": df, "loc": mu + d, "scale": s}),
     sample=lambda rng, size, df, mu, s: mu + s * rng.standard_t(df, size),
     scipy="t({df}, loc={loc}, scale={scale})",
     r="extraDistr::#lst(df={df}, mu={loc}, sigma={scale})",

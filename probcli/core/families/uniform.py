@@ -7,8 +7,9 @@ from probcli.core.families.parameters import (
     REAL,
     Parameter,
 )
+from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
-from probcli.core.formula.operators import ln
+from probcli.core.formula.operators import exp, ln
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
 
@@ -45,6 +46,12 @@ FAMILY = Family(
     skewness=lambda a, b: 0,
     kurtosis=lambda a, b: Fraction(-6, 5),
     entropy=lambda a, b: ln(b - a),
+    raw_moment=lambda k, a, b: (b ** (k + 1) - a ** (k + 1)) / ((k + 1) * (b - a)),
+    mgf=lambda t, a, b: (exp(b * t) - exp(a * t)) / ((b - a) * t),
+    flat=True,
+    centre=lambda a, b: (a + b) / 2,
+    scaled=lambda c, a, b: Member("uniform", {"low": c * a, "high": c * b}),
+    shifted=lambda d, a, b: Member("uniform", {"low": a + d, "high": b + d}),
     sample=lambda rng, size, a, b: rng.uniform(a, b, size),
     scipy="uniform(loc={low}, scale={high} - {low})",
     r="#unif(min={low}, max={high})",

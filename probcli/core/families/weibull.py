@@ -1,8 +1,11 @@
+from collections.abc import Sequence
+
 from probcli.core.families.estimator import EVENTS, SIZE, Estimator, X, greatest, mean, total, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
 from probcli.core.families.parameters import POSITIVE, Parameter
-from probcli.core.formula.expr import Expr
+from probcli.core.families.relations import Member, Minimum
+from probcli.core.formula.expr import Expr, sum_of
 from probcli.core.formula.operators import PI, exp, gamma, ln, minimum, one_minus_exp, sqrt
 from probcli.core.numeric.incomplete import SHAPE
 from probcli.core.numeric.real import INF, real
@@ -25,6 +28,12 @@ def _skewness(k: Expr, scale: Expr) -> Expr:
 def _kurtosis(k: Expr, scale: Expr) -> Expr:
     first, second, third, fourth = (_moment(order, k) for order in (1, 2, 3, 4))
     return (fourth - 4 * first * third + 6 * first**2 * second - 3 * first**4) / _spread(k) ** 2 - 3
+
+
+def _least(rows: Sequence[tuple[Expr, ...]]) -> Member:
+    """The cumulative hazards (x/λ)ᵏ add."""
+    shape = rows[0][1]
+    return Member("weibull", {"shape": shape, "scale": sum_of(n / scale**k for n, k, scale in rows) ** (-1 / shape)})
 
 
 FAMILY = Family(
@@ -52,6 +61,10 @@ FAMILY = Family(
     skewness=_skewness,
     kurtosis=_kurtosis,
     entropy=lambda k, scale: EULER * (1 - 1 / k) + ln(scale / k) + 1,
+    raw_moment=lambda order, k, scale: scale**order * gamma(1 + order / k),
+    moments_above=lambda k, scale: -k,
+    minimum=Minimum(_least, shared=("shape",)),
+    scaled=lambda c, k, scale: Member("weibull", {"shape": k, "scale": c * scale}),
     sample=lambda rng, size, k, scale: scale * rng.weibull(k, size),
     scipy="weibull_min({shape}, scale={scale})",
     r="#weibull(shape={shape}, scale={scale})",
