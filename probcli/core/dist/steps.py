@@ -1,18 +1,14 @@
 """What the working of every question shares: the problem as read, the model, and the moments."""
 
-from collections.abc import Iterator
-
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import LEGENDS
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.formula.notation import text_of
-from probcli.core.numeric.numbers import is_finite
 from probcli.core.formula.operators import RELATIONS, sqrt
+from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF
-from probcli.core.solution.blocks import Cell
-from probcli.core.solution.blocks import Step
-from probcli.core.solution.blocks import say
+from probcli.core.solution.blocks import Cell, Step, say
 from probcli.core.solution.work import Work
 
 MEAN, VARIANCE, SD = "E[X]", "Var[X]", "SD[X]"
@@ -22,10 +18,10 @@ def chance(event: Event, variable: str = "X") -> str:
     return f"P({event.text(variable)})"
 
 
-def legends(formula: Expr) -> Iterator[str]:
+def legends(formula: Expr) -> list[str]:
     """What the special functions in a formula are."""
-    names = dict.fromkeys(node.name for node in nodes(formula) if isinstance(node, Call))
-    return (LEGENDS[name] for name in names if name in LEGENDS)
+    names = [node.name for node in nodes(formula) if isinstance(node, Call)]
+    return list(dict.fromkeys(LEGENDS[name] for name in names if name in LEGENDS))
 
 
 def let(work: Work, symbol: str, formula: Expr, title: str, answer: str = "") -> Sym:

@@ -25,6 +25,7 @@ FAMILY = Family(
     raw_moment=lambda k, p: p,
     mgf=lambda t, p: 1 - p + p * exp(t),
     addend=lambda p: Addend("binomial", summed={"n": 1}, shared={"p": p}),
+    jeffreys=lambda p: {p: 1 / sqrt(p * (1 - p))},
     sample=lambda rng, size, p: rng.binomial(1, p, size),
     scipy="bernoulli({p})",
     r="#binom(size=1, prob={p})",

@@ -4,6 +4,7 @@ from probcli.core.families.functions import beta, beta_cdf, beta_constant, beta_
 from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter
 from probcli.core.families.relations import Member
+from probcli.core.formula.calculus import trigamma
 from probcli.core.formula.expr import Expr, Operand
 from probcli.core.formula.operators import digamma, ln, sqrt
 
@@ -49,6 +50,7 @@ FAMILY = Family(
     raw_moment=lambda k, a, b: rising(a, k) / rising(a + b, k),
     moments_above=lambda a, b: -a,
     size_biased=lambda a, b: Member("beta", {"alpha": a + 1, "beta": b}),
+    jeffreys=lambda a, b: {a: sqrt(trigamma(a) - trigamma(a + b)), b: sqrt(trigamma(b) - trigamma(a + b))},
     sample=lambda rng, size, a, b: rng.beta(a, b, size),
     scipy="beta({alpha}, {beta})",
     r="#beta(shape1={alpha}, shape2={beta})",

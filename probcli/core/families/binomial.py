@@ -29,6 +29,7 @@ FAMILY = Family(
     mgf=lambda t, n, p: (1 - p + p * exp(t)) ** n,
     addend=lambda n, p: Addend("binomial", summed={"n": n}, shared={"p": p}),
     size_biased=lambda n, p: Member("binomial", {"n": n - 1, "p": p}),
+    jeffreys=lambda n, p: {p: 1 / sqrt(p * (1 - p))},
     sample=lambda rng, size, n, p: rng.binomial(n, p, size),
     scipy="binom({n}, {p})",
     r="#binom(size={n}, prob={p})",

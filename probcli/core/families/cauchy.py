@@ -10,20 +10,18 @@ from probcli.core.formula.operators import PI, ln
 from probcli.core.numeric import numbers, special
 from probcli.core.numeric.real import INF, Number, Real
 
-_arctan, _tan = special.from_mpmath("atan"), special.from_mpmath("tan")
-
 
 def _beyond(z: Number) -> Number:
     """P(|Z| > z), which is a fraction only at 0 and 1."""
     if not isinstance(z, Real) and z in (0, 1):
         return numbers.divide(1, 1 + z)
-    return numbers.divide(2 * _arctan(numbers.divide(1, z)), special.pi())
+    return numbers.divide(2 * special.atan(numbers.divide(1, z)), special.pi())
 
 
 def _reach(q: Number) -> Number:
     if not isinstance(q, Real) and q in (1, HALF):
         return 2 - 2 * q
-    return numbers.divide(1, _tan(special.pi() * q * HALF))
+    return numbers.divide(1, special.tan(special.pi() * q * HALF))
 
 
 # These read as the textbook has them, and are computed without the cancellation.
@@ -63,6 +61,7 @@ FAMILY = Family(
     addend=lambda mu, s: Addend("cauchy", summed={"loc": mu, "scale": s}),
     scaled=lambda c, mu, s: Member("cauchy", {"loc": c * mu, "scale": c * s}),
     shifted=lambda d, mu, s: Member("cauchy", {"loc": mu + d, "scale": s}),
+    jeffreys=lambda mu, s: {mu: 1, s: 1 / s},
     sample=lambda rng, size, mu, s: mu + s * rng.standard_cauchy(size),
     scipy="cauchy(loc={loc}, scale={scale})",
     r="#cauchy(location={loc}, scale={scale})",

@@ -6,6 +6,7 @@ from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf,
 from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter
 from probcli.core.families.relations import Addend, Member
+from probcli.core.formula.calculus import trigamma
 from probcli.core.formula.operators import digamma, exp, gamma, ln, log_gamma, sqrt
 from probcli.core.numeric.real import INF
 
@@ -35,6 +36,7 @@ FAMILY = Family(
     addend=lambda df: Addend("gamma", summed={"shape": df / 2}, shared={"rate": Fraction(1, 2)}),
     scaled=lambda c, df: Member("gamma", {"shape": df / 2, "scale": 2 * c}),
     size_biased=lambda df: Member("chi2", {"df": df + 2}),
+    jeffreys=lambda df: {df: sqrt(trigamma(df / 2))},
     sample=lambda rng, size, df: rng.chisquare(df, size),
     scipy="chi2({df})",
     r="#chisq(df={df})",

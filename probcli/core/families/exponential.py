@@ -37,6 +37,7 @@ FAMILY = Family(
     minimum=Minimum(lambda rows: Member("exponential", {"rate": sum_of(times(n, rate) for n, rate in rows)})),
     scaled=lambda c, rate: Member("exponential", {"rate": rate / c}),
     size_biased=lambda rate: Member("gamma", {"shape": 2, "rate": rate}),
+    jeffreys=lambda rate: {rate: 1 / rate},
     sample=lambda rng, size, rate: rng.exponential(1 / rate, size),
     scipy="expon(scale=1/{rate})",
     r="#exp(rate={rate})",

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from probcli.core.errors import InputError, unknown
-from probcli.core.families.estimator import Estimator
+from probcli.core.families.estimator import Estimator, Formulas
 from probcli.core.families.parameters import Form, Parameter
 from probcli.core.families.relations import Addend, Member, Minimum
 from probcli.core.formula.expr import Expr, Operand
@@ -98,6 +98,11 @@ class Family:
     size_biased: Callable[..., Member] | None = None
     # The law of (X − centre)².
     squared_deviation: Callable[..., Member] | None = None
+
+    # Jeffreys' prior for each parameter with the others held, up to a factor: the root of the Fisher information.
+    jeffreys: Formulas = lambda *parameters: {}
+    # The penalty that its log-density is, as a prior.
+    penalty: Literal["", "ridge", "lasso"] = ""
 
     # Takes a numpy Generator, a size, and the parameters as floats (ints where their domain is whole).
     sample: Callable[..., Any]

@@ -4,6 +4,7 @@ from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf,
 from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter, reciprocal
 from probcli.core.families.relations import Addend, Member
+from probcli.core.formula.calculus import trigamma
 from probcli.core.formula.operators import digamma, exp, gamma, ln, log_gamma, sqrt
 from probcli.core.numeric.real import INF
 
@@ -38,6 +39,7 @@ FAMILY = Family(
     addend=lambda a, b: Addend("gamma", summed={"shape": a}, shared={"rate": b}),
     scaled=lambda c, a, b: Member("gamma", {"shape": a, "rate": b / c}),
     size_biased=lambda a, b: Member("gamma", {"shape": a + 1, "rate": b}),
+    jeffreys=lambda a, b: {a: sqrt(trigamma(a)), b: 1 / b},
     sample=lambda rng, size, a, b: rng.gamma(a, 1 / b, size),
     scipy="gamma({shape}, scale=1/{rate})",
     r="#gamma(shape={shape}, rate={rate})",

@@ -72,6 +72,7 @@ FAMILY: Family = Family(
     mgf_range=lambda p: (-INF, -ln(1 - p)),
     addend=lambda p: Addend("negbinomial", summed={"r": 1}, shared={"p": p}, counting="trials"),
     minimum=_minimum("trials"),
+    jeffreys=lambda p: {p: 1 / (p * sqrt(1 - p))},
     sample=lambda rng, size, p: rng.geometric(p, size),
     scipy="geom({p})",
     r="#geom(prob={p})",

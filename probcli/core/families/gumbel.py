@@ -10,7 +10,7 @@ from probcli.core.formula.operators import PI, exp, gamma, ln, maximum, one_minu
 from probcli.core.numeric import special
 from probcli.core.numeric.real import INF
 
-_zeta = Operator("ζ", special.from_mpmath("zeta"), latex=r"\zeta\left(#1\right)")
+_zeta = Operator("ζ", special.zeta, latex=r"\zeta\left(#1\right)")
 
 
 def _z(x: Expr, mu: Expr, s: Expr) -> Expr:
@@ -41,6 +41,7 @@ FAMILY = Family(
     mgf_range=lambda mu, s: (-INF, 1 / s),
     scaled=lambda c, mu, s: Member("gumbel", {"loc": c * mu, "scale": c * s}),
     shifted=lambda d, mu, s: Member("gumbel", {"loc": mu + d, "scale": s}),
+    jeffreys=lambda mu, s: {mu: 1, s: 1 / s},
     sample=lambda rng, size, mu, s: rng.gumbel(mu, s, size),
     scipy="gumbel_r(loc={loc}, scale={scale})",
     r="extraDistr::#gumbel(mu={loc}, sigma={scale})",

@@ -4,6 +4,7 @@ from probcli.core.families.functions import gamma_cdf, gamma_quantile, gamma_sf,
 from probcli.core.families.moments import rising
 from probcli.core.families.parameters import POSITIVE, Parameter
 from probcli.core.families.relations import Member
+from probcli.core.formula.calculus import trigamma
 from probcli.core.formula.operators import digamma, exp, gamma, ln, log_gamma, sqrt
 from probcli.core.numeric.real import INF
 
@@ -34,6 +35,7 @@ FAMILY = Family(
     moments_above=lambda a, b: -INF,
     moments_below=lambda a, b: a,
     scaled=lambda c, a, b: Member("invgamma", {"shape": a, "scale": c * b}),
+    jeffreys=lambda a, b: {a: sqrt(trigamma(a)), b: 1 / b},
     sample=lambda rng, size, a, b: b / rng.standard_gamma(a, size),
     scipy="invgamma({shape}, scale={scale})",
     r="extraDistr::#invgamma(alpha={shape}, beta={scale})",

@@ -49,6 +49,8 @@ FAMILY = Family(
     kinks=lambda mu, b: (mu,),
     scaled=lambda c, mu, b: Member("laplace", {"loc": c * mu, "scale": c * b}),
     shifted=lambda d, mu, b: Member("laplace", {"loc": mu + d, "scale": b}),
+    jeffreys=lambda mu, b: {mu: 1, b: 1 / b},
+    penalty="lasso",
     sample=lambda rng, size, mu, b: rng.laplace(mu, b, size),
     scipy="laplace(loc={loc}, scale={scale})",
     r="extraDistr::#laplace(mu={loc}, sigma={scale})",

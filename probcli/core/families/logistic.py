@@ -41,6 +41,7 @@ FAMILY = Family(
     centre=lambda mu, s: mu,
     scaled=lambda c, mu, s: Member("logistic", {"loc": c * mu, "scale": c * s}),
     shifted=lambda d, mu, s: Member("logistic", {"loc": mu + d, "scale": s}),
+    jeffreys=lambda mu, s: {mu: 1, s: 1 / s},
     sample=lambda rng, size, mu, s: rng.logistic(mu, s, size),
     scipy="logistic(loc={loc}, scale={scale})",
     r="#logis(location={loc}, scale={scale})",

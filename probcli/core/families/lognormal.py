@@ -41,6 +41,7 @@ FAMILY = Family(
     moments_above=lambda mu, sigma: -INF,
     scaled=lambda c, mu, sigma: Member("lognormal", {"meanlog": mu + ln(c), "varlog": sigma**2}),
     size_biased=lambda mu, sigma: Member("lognormal", {"meanlog": mu + sigma**2, "sdlog": sigma}),
+    jeffreys=lambda mu, sigma: {mu: 1, sigma: 1 / sigma},
     sample=lambda rng, size, mu, sigma: rng.lognormal(mu, sigma, size),
     scipy="lognorm({sdlog}, scale=np.exp({meanlog}))",
     r="#lnorm(meanlog={meanlog}, sdlog={sdlog})",

@@ -65,6 +65,7 @@ FAMILY: Family = Family(
     mgf=lambda t, r, p: (p / (1 - (1 - p) * exp(t))) ** r,
     mgf_range=lambda r, p: (-INF, -ln(1 - p)),
     addend=lambda r, p: Addend("negbinomial", summed={"r": r}, shared={"p": p}, counting="failures"),
+    jeffreys=lambda r, p: {p: 1 / (p * sqrt(1 - p))},
     sample=lambda rng, size, r, p: rng.negative_binomial(r, p, size),
     scipy="nbinom({r}, {p})",
     r="#nbinom(size={r}, prob={p})",

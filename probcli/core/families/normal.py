@@ -47,6 +47,8 @@ FAMILY = Family(
     scaled=lambda c, mu, sigma: Member("normal", {"mean": c * mu, "variance": c**2 * sigma**2}),
     shifted=lambda d, mu, sigma: Member("normal", {"mean": mu + d, "variance": sigma**2}),
     squared_deviation=lambda mu, sigma: Member("gamma", {"shape": Fraction(1, 2), "scale": 2 * sigma**2}),
+    jeffreys=lambda mu, sigma: {mu: 1, sigma: 1 / sigma},
+    penalty="ridge",
     sample=lambda rng, size, mu, sigma: rng.normal(mu, sigma, size),
     scipy="norm(loc={mean}, scale={sd})",
     r="#norm(mean={mean}, sd={sd})",

@@ -49,6 +49,7 @@ FAMILY = Family(
     moments_below=lambda a, m: a,
     minimum=Minimum(_least, shared=("scale",)),
     scaled=lambda c, a, m: Member("pareto", {"shape": a, "scale": c * m}),
+    jeffreys=lambda a, m: {a: 1 / a, m: 1 / m},
     sample=lambda rng, size, a, m: m * (1 + rng.pareto(a, size)),
     scipy="pareto({shape}, scale={scale})",
     r="extraDistr::#pareto(a={shape}, b={scale})",

@@ -27,6 +27,7 @@ FAMILY = Family(
     mgf=lambda t, rate: exp(rate * (exp(t) - 1)),
     addend=lambda rate: Addend("poisson", summed={"rate": rate}),
     size_biased=lambda rate: Member("poisson", {"rate": rate}),
+    jeffreys=lambda rate: {rate: 1 / sqrt(rate)},
     sample=lambda rng, size, rate: rng.poisson(rate, size),
     scipy="poisson({rate})",
     r="#pois(lambda={rate})",

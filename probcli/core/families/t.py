@@ -59,6 +59,7 @@ FAMILY = Family(
     centre=lambda df, mu, s: mu,
     scaled=lambda c, df, mu, s: Member("t", {"df": df, "loc": c * mu, "scale": c * s}),
     shifted=lambda d, df, mu, s: Member("t", {"df": df, "loc": mu + d, "scale": s}),
+    jeffreys=lambda df, mu, s: {mu: 1, s: 1 / s},
     sample=lambda rng, size, df, mu, s: mu + s * rng.standard_t(df, size),
     scipy="t({df}, loc={loc}, scale={scale})",
     r="extraDistr::#lst(df={df}, mu={loc}, sigma={scale})",

@@ -52,6 +52,7 @@ FAMILY = Family(
     centre=lambda a, b: (a + b) / 2,
     scaled=lambda c, a, b: Member("uniform", {"low": c * a, "high": c * b}),
     shifted=lambda d, a, b: Member("uniform", {"low": a + d, "high": b + d}),
+    jeffreys=lambda a, b: {a: 1 / (b - a), b: 1 / (b - a)},
     sample=lambda rng, size, a, b: rng.uniform(a, b, size),
     scipy="uniform(loc={low}, scale={high} - {low})",
     r="#unif(min={low}, max={high})",

@@ -65,6 +65,7 @@ FAMILY = Family(
     moments_above=lambda k, scale: -k,
     minimum=Minimum(_least, shared=("shape",)),
     scaled=lambda c, k, scale: Member("weibull", {"shape": k, "scale": c * scale}),
+    jeffreys=lambda k, scale: {k: 1 / k, scale: 1 / scale},
     sample=lambda rng, size, k, scale: scale * rng.weibull(k, size),
     scipy="weibull_min({shape}, scale={scale})",
     r="#weibull(shape={shape}, scale={scale})",
