@@ -112,7 +112,8 @@ class Output:
         return result.render(self.form, digits=digits, brief=self.brief, explain=self.explain or (), full=self.full)
 
     def _send_notes(self, solution: Solution, answers: Iterable[tuple[Path, Answer]]) -> None:
-        from probcli.render.page import Prose, doubts
+        from probcli.render.doubts import doubts
+        from probcli.render.prose import Prose
 
         named = ((path or (solution.main,), value) for path, value in answers)
         for note in [*solution.notes, *doubts(named, self.asked_digits or SCRIPT_DIGITS)]:

@@ -56,7 +56,7 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """What was left out or needs care, such as missing values."""
-        from probcli.render.page import Prose
+        from probcli.render.prose import Prose
 
         return [Prose(READER_DIGITS).cell(note) for note in self.solution.notes]
 

@@ -14,6 +14,7 @@ _ASCII = {"−": "-", "·": "*", "×": "x", "≈": "~", "≤": "<=", "≥": ">="
 _ASCII |= {"…": "...", "√": "sqrt", "∞": "inf", "⇒": "=>", "→": "->", "∈": "in", "∝": "prop. to", "∂": "d"}
 _ASCII |= {"Σ": "Sum", "Π": "Prod", "∫": "integral", "∩": "and", "∪": "or", "‖": "||", "ℓ": "l", "λ": "lambda"}
 _ASCII |= dict.fromkeys("╭╮╰╯", "+") | {"▒": "=", "▓": "%"}
+_ASCII |= {"⎧": "{", "⎨": "{", "⎪": "{", "⎩": "{"} | dict.fromkeys("⎡⎢⎣", "[") | dict.fromkeys("⎤⎥⎦", "]")
 _ASCII |= {"←": "<-", "″": "''", "∇": "grad ", "∬": "double integral"}
 _ASCII |= {"⌊": "floor(", "⌋": ")", "⌈": "ceil(", "⌉": ")", "–": "-", "—": "-", "’": "'", "′": "'", "⋮": ":"}
 _ASCII |= {"\u0302": "_hat", "\u0304": "_bar", "\u0303": "_tilde", "•": "o", "░": ":", "│": "|", "┤": "|"}
@@ -37,7 +38,14 @@ def greek_name(character: str) -> str | None:
     return match and (match[2].lower() if match[1] == "SMALL" else match[2].title()).replace("amda", "ambda")
 
 
+def _ascii_exponent(raised: re.Match[str]) -> str:
+    exponent = unraised(raised[0])
+    return f"^{exponent}" if re.fullmatch(r"-?\d+|.", exponent) else f"^({exponent})"
+
+
 def to_ascii(text: str) -> str:
+    """`text` with its signs spelled out, for a terminal that has no Unicode."""
+
     def spell(character: str) -> str:
         if character in _ASCII:
             return _ASCII[character]
@@ -45,6 +53,6 @@ def to_ascii(text: str) -> str:
             return "*"
         return greek_name(character) or character.encode("ascii", "backslashreplace").decode()
 
-    text = re.sub(f"[{SUPERSCRIPTS}]+", lambda match: "^" + unraised(match[0]), text.translate(DECOMPOSED))
+    text = re.sub(f"[{SUPERSCRIPTS}]+", _ascii_exponent, text.translate(DECOMPOSED))
     text = re.sub(f"[{SUBSCRIPTS}]+", lambda match: "_" + unraised(match[0]), text)
     return re.sub(r"[^\x00-\x7f]", lambda match: spell(match[0]), text)

@@ -12,7 +12,8 @@ from probcli.core.solution.answers import Answer, Answers, reals
 from probcli.core.solution.blocks import Cell, Phrase, Remark, Step, Table
 from probcli.core.solution.precision import JSON_DIGITS
 from probcli.core.solution.solution import Solution
-from probcli.render.page import Prose, doubts
+from probcli.render.doubts import doubts
+from probcli.render.prose import Prose
 from probcli.render.script import remembering
 from probcli.render.tex import TexWriter, math
 
@@ -49,13 +50,13 @@ def as_json(solution: Solution, digits: int | None, brief: bool) -> str:
     blocks = [] if brief else solution.blocks()
 
     def step(step: Step) -> dict[str, Any]:
-        formula = [prose.writer.write(expr) for expr in step.formula]
+        formula = [prose.writer.formula(expr) for expr in step.formula]
         (_, first), *rest = tex.chain(step)
         return {
             "id": step.id,
             "title": step.title,
             "formula": " = ".join(formula),
-            "substituted": prose.writer.write(step.working[0]) if step.working else None,
+            "substituted": prose.writer.formula(step.working[0]) if step.working else None,
             "latex": first + "".join(f" {math(sign).strip()} {text}" for sign, text in rest),
             "value": step.value,
             "remark": step.remark and prose.cell(step.remark),

@@ -51,6 +51,9 @@ class LatexPage(Page):
         stand_ins = stand_ins and f"\\ifdefined\\DeclareUnicodeCharacter\n{stand_ins}\\fi\n"
         return f"{_PREAMBLE}{stand_ins}\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
 
+    def title(self, text: str) -> str:
+        return rf"\section*{{{self.text(text)}}}"
+
     def heading(self, text: Cell) -> str:
         return rf"\subsection*{{{self.cell(text)}}}"
 
@@ -58,7 +61,7 @@ class LatexPage(Page):
         return self.cell(text)
 
     def step(self, number: int, step: Step) -> str:
-        lines = " \\\\\n".join(tex.aligned(self.chain(step)))
+        lines = tex.aligned(self.chain(step))
         working = f"\\fit{{\\quad$\\begin{{aligned}}\n{lines}\n\\end{{aligned}}$}}"
         remark = f"\n\n{self.cell(step.remark)}" if step.remark else ""
         return _titled(f"{number}. {self.text(step.title)}", working) + remark

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
 from probcli.render.characters import printable
 from probcli.render.page import Page
+from probcli.render.prose import Link
 from probcli.render.tex import TexWriter, aligned
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -23,6 +24,9 @@ class MarkdownPage(Page):
         # A bare bar would end a table's cell.
         return "$" + re.sub(r"\\?\|", lambda bar: r"\vert " if bar[0] == "|" else r"\Vert ", written).strip() + "$"
 
+    def title(self, text: str) -> str:
+        return f"## {self.text(text)}"
+
     def heading(self, text: Cell) -> str:
         return f"### {self.cell(text)}"
 
@@ -31,9 +35,10 @@ class MarkdownPage(Page):
         return re.sub(r"^\s*(\d*)([-+.)])(?= )", r"\1\\\2", self.cell(text))
 
     def step(self, number: int, step: Step) -> str:
-        lines = " \\\\\n".join(aligned(self.chain(step)))
-        parts = [f"**{number}. {self.text(step.title)}**", f"$$\n\\begin{{aligned}}\n{lines}\n\\end{{aligned}}\n$$"]
-        return "\n\n".join(parts + [self.paragraph(step.remark)] * bool(step.remark))
+        parts = [f"**{number}. {self.text(step.title)}**", _display(self.chain(step))]
+        if step.remark:
+            parts.append(self.paragraph(step.remark))
+        return "\n\n".join(parts)
 
     def table(self, table: Table) -> str:
         lines, numeric = self.grid(table)
@@ -51,5 +56,11 @@ class MarkdownPage(Page):
     def answer(self, conclusions: Sequence[Conclusion]) -> str:
         lines = ["**Answer**"]
         for conclusion in conclusions:
-            lines += [self.conclusion(conclusion)] + [self.paragraph(conclusion.meaning)] * bool(conclusion.meaning)
+            lines.append(self.conclusion(conclusion))
+            if conclusion.meaning:
+                lines.append(self.paragraph(conclusion.meaning))
         return "\n>\n".join(f"> {line}" for line in lines)
+
+
+def _display(links: Sequence[Link]) -> str:
+    return f"$$\n\\begin{{aligned}}\n{aligned(links)}\n\\end{{aligned}}\n$$"

@@ -1,99 +1,46 @@
-"""What the text, Markdown and LaTeX forms share: the order of a solution's parts, and the wording of cells."""
+"""What the text, Markdown and LaTeX forms share: the order of a solution's parts, and the cells of its tables."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
-from probcli.core.formula.expr import Expr, Num
-from probcli.core.formula.notation import Writer
-from probcli.core.numeric.digits import fraction, held_digits, is_exact_at, plain, shown, style_of
-from probcli.core.numeric.real import Number, Real
+from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.numeric.digits import Style, fraction, is_written_as_fraction
+from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Path, leaves, reals
-from probcli.core.solution.blocks import Cell, Chart, Conclusion, Heading, Phrase, Step, Table, say
+from probcli.core.solution.blocks import Block, Cell, Chart, Conclusion, Heading, Phrase, Step, Table, say
 from probcli.core.solution.solution import Solution
-from probcli.core.solution.tables import givens, listed, table
-from probcli.render.characters import printable
+from probcli.core.solution.tables import givens, table
+from probcli.render.doubts import doubts
+from probcli.render.prose import Link, Prose
+from probcli.render.script import asked_reals, named_leaves
 
-_ANSWER_FRACTION = 15
+_BRIEF_FRACTION = 15
 _MOST_ANSWERS = 400
 
 
 class View(NamedTuple):
-    """How much of a solution to show: the answers alone, more answers' working, or everything."""
+    """How much of a solution to show, and how it is framed."""
 
     brief: bool = False
     explain: Sequence[str] = ()
     full: bool = False
-
-
-class Prose:
-    """Cells as plain text. A format overrides how text, formulas and numerals are set."""
-
-    def __init__(self, digits: int) -> None:
-        self.digits = digits
-        self.writer = Writer(digits)
-
-    def follow(self, solution: Solution) -> None:
-        """Write numbers as the problem has them."""
-        self.writer.style = style_of(solution.numbers())
-
-    def text(self, text: str) -> str:
-        return printable(text)
-
-    def math(self, written: str) -> str:
-        return self.text(written)
-
-    def numeral(self, numeral: str) -> str:
-        return self.text(numeral)
-
-    def cell(self, cell: Cell) -> str:
-        if isinstance(cell, Phrase):
-            pieces = [self.text(piece) for piece in cell.template.split("{}")]
-            parts = [self.cell(part) for part in cell.parts]
-            return "".join(piece + part for piece, part in zip(pieces, [*parts, ""], strict=True))
-        if isinstance(cell, Expr):
-            written = self.writer.write(cell)
-            return written and self.math(written)
-        if cell is None or isinstance(cell, bool):
-            return {None: "undefined", True: "yes", False: "no"}[cell]
-        if isinstance(cell, str):
-            return self.text(cell)
-        numeral = shown(cell, self.digits)
-        return self.numeral(re.sub(r"^-?\d{4,}", lambda whole: f"{int(whole[0]):,}", numeral))
-
-    def equals(self, value: Number, fraction_digits: int) -> list[tuple[str, str]]:
-        """The links that end a chain, as in `= 1/6 ≈ 0.166667`."""
-        exact = is_exact_at(value, self.digits)
-        links = [("=" if exact else "≈", self.writer.number(shown(value, self.digits)))]
-        ratio = fraction(value, fraction_digits)
-        wanted = not exact or fraction_digits == _ANSWER_FRACTION or self.writer.style == "fractions"
-        if ratio and "/" in ratio and wanted:
-            links.insert(0, ("=", self.writer.number(ratio)))
-        return links
-
-    def chain(self, step: Step) -> list[tuple[str, str]]:
-        """Each link of a step with the sign before it, none of them said twice."""
-        links = [("=", self.writer.write(expr)) for expr in (*step.formula, *step.working)]
-        if step.value is not None:
-            ending = self.equals(step.value, {"decimals": 3, "mixed": 4}.get(self.writer.style, 6))
-            said = {text for _, text in ending} | {self.writer.write(Num(step.value))}
-            ratio = fraction(step.value) or ""
-            said |= {ratio, re.sub(r"(.*)/(.*)", r"\\frac{\1}{\2}", ratio)} if ending[1:] else set()
-            links = [links[0], *(link for link in links[1:] if link[1] not in said), *ending]
-        return [next(same) for _, same in groupby(links, key=lambda link: link[1].replace("−", "-"))]
-
-    def conclusion(self, conclusion: Conclusion) -> str:
-        value, symbol = conclusion.value, self.cell(conclusion.symbol)
-        if isinstance(value, bool) or not isinstance(value, Number):
-            return symbol + (self.text(" = ") if isinstance(conclusion.symbol, Expr) else ": ") + self.cell(value)
-        links = self.equals(value, _ANSWER_FRACTION)
-        return symbol + " " + self.math(" ".join(f"{self.writer.symbol(sign)} {text}" for sign, text in links))
+    title: str = ""
+    # LaTeX without its preamble.
+    fragment: bool = False
+    # The final answer with no working, for a sheet's key.
+    answers_only: bool = False
 
 
 class Page(Prose, ABC):
     """A format says how each kind of part is set."""
+
+    # Whether charts are drawn without --full.
+    has_charts = False
+
+    @abstractmethod
+    def title(self, text: str) -> str: ...
 
     @abstractmethod
     def heading(self, text: Cell) -> str: ...
@@ -113,55 +60,156 @@ class Page(Prose, ABC):
     @abstractmethod
     def answer(self, conclusions: Sequence[Conclusion]) -> str: ...
 
-    def document(self, solution: Solution, view: View) -> str:
-        self.follow(solution)
-        return "\n\n".join(self._parts(solution, view)) + "\n"
+    def givens(self, items: Sequence[Cell]) -> str:
+        return self.paragraph(say("Given: " + "; ".join(["{}"] * len(items)), *items))
 
-    def _parts(self, solution: Solution, view: View) -> Iterator[str]:
-        number, brief = 0, view.brief
-        blocks, conclusions = ([], []) if brief else solution.working(view.explain, view.full)
-        for block in [answers_table(solution)] if brief else [givens(solution.inputs), *blocks]:
-            if isinstance(block, Step):
-                number += 1
-                yield self.step(number, block)
-            elif isinstance(block, Table):
-                yield self.table(block)
-            elif isinstance(block, Chart):
-                yield self.chart(block)
-            elif block:
-                yield self.heading(block.text) if isinstance(block, Heading) else self.paragraph(block.text)
-        for note in [*solution.notes, *doubts(reals(solution.values), self.digits)]:
-            yield self.paragraph(say("Note: {}", note))
-        if not (brief or view.full) and solution.has_more(view.explain):
-            yield self.paragraph("--full shows more.")
+    def document(self, solution: Solution, view: View) -> str:
+        """The whole output."""
+        return self.body(solution, view) + "\n"
+
+    def body(self, solution: Solution, view: View) -> str:
+        """The title, the givens, the working, the notes and the answer."""
+        self.follow(solution)
+        blocks, conclusions = _contents(solution, view)
+        if not (self.has_charts or view.full):
+            blocks = [block for block in blocks if not isinstance(block, Chart)]
+        steps = count(1)
+        parts = [self.title(view.title)] if view.title else []
+        parts += [self._block(block, steps) for block in blocks]
+        parts += [self.paragraph(say("Note: {}", note)) for note in self._notes(solution, view)]
         if conclusions:
-            yield self.answer(conclusions)
+            parts.append(self.answer(conclusions))
+        return "\n\n".join(parts)
+
+    def _block(self, block: Block, steps: Iterator[int]) -> str:
+        match block:
+            case Step():
+                return self.step(next(steps), block)
+            case Table(header=("Given", *_), title=None):
+                return self.givens([*map(_given, block.rows), *(["…"] if block.folded else [])])
+            case Table():
+                return self.table(block)
+            case Chart():
+                return self.chart(block)
+            case Heading():
+                return self.heading(block.text)
+        return self.paragraph(block.text)
+
+    def _notes(self, solution: Solution, view: View) -> list[Cell]:
+        names = ("",) if view.brief or view.full else (*solution.page.asked, *view.explain)
+        answers = reals(solution.values) if "" in names else asked_reals(solution, names)
+        return [*solution.notes, *doubts(answers, self.digits)]
+
+    def conclusion(self, conclusion: Conclusion) -> str:
+        """A line of the answer, on one line."""
+        symbol = self.cell(conclusion.symbol)
+        if links := self.answer_chain(conclusion):
+            return f"{symbol} {self.math(self.linked(links))}"
+        return (
+            symbol + (self.text(" = ") if isinstance(conclusion.symbol, Expr) else ": ") + self.cell(conclusion.value)
+        )
+
+    def linked(self, links: Sequence[Link]) -> str:
+        return " ".join(f"{self.writer.symbol(sign)} {text}" for sign, text in links)
 
     def grid(self, table: Table) -> tuple[list[list[str]], list[bool]]:
         """A table's lines from header to footer, and whether each column holds numbers."""
         width = len(table.header)
-        rows: list[Sequence[Cell]] = [table.header, *table.rows]
+        body = [[*row, *[""] * (width - len(row))] for row in (*table.rows, table.footer) if row]
+        columns = [[row[index] for row in body] for index in range(width)]
+        in_fractions = set() if table.header[0] == "Answer" else _fraction_columns(columns, self.writer.style)
+        lines = [[self.cell(name) for name in table.header]]
+        for row in body:
+            lines.append([self._entry(cell, index in in_fractions) for index, cell in enumerate(row)])
         if table.folded:
-            rows.insert(1 + table.fold_at, ["⋮"] * width)
-        rows += [table.footer] if table.footer else []
-        lines = [[*map(self.cell, row), *[""] * (width - len(row))] for row in rows]
-        columns = [[row[i] for row in table.rows if i < len(row) and row[i] not in ("", None)] for i in range(width)]
-        return lines, [3 * sum(map(_is_number, cells)) > 2 * len(cells) for cells in columns]
+            lines.insert(1 + table.fold_at, [self.cell("⋮")] * width)
+        return lines, [_is_numeric(column[: len(table.rows)]) for column in columns]
+
+    def _entry(self, cell: Cell, in_fractions: bool) -> str:
+        value = _number_in(cell)
+        if in_fractions and value is not None and "/" in str(value):
+            return self.math(self.writer.number(str(value)))
+        return self.cell(cell)
 
     def folding(self, table: Table) -> list[str]:
         return [self.cell(say("{} more rows are folded away at ⋮.", table.folded))] if table.folded else []
 
 
+def _contents(solution: Solution, view: View) -> tuple[list[Block], list[Conclusion]]:
+    """The blocks to show, and the lines of the answer, among which are those of the explained answers."""
+    if view.brief:
+        return [answers_table(solution)], []
+    blocks, conclusions = solution.working(view.explain, view.full)
+    conclusions += _explained(solution, view.explain, blocks, conclusions)
+    if view.answers_only:
+        return [] if conclusions else [answers_table(solution)], conclusions
+    stated = givens(solution.inputs)
+    return [stated, *blocks] if stated else blocks, conclusions
+
+
+def _explained(
+    solution: Solution, names: Sequence[str], blocks: Sequence[Block], concluded: Sequence[Conclusion]
+) -> Iterator[Conclusion]:
+    """A line for each answer that --explain names, unless the solver has worded one."""
+    stated = {id(part) for line in concluded for part in _parts_of(line.value) + _parts_of(line.meaning)}
+    symbols = {block.id: block.formula[0] for block in blocks if isinstance(block, Step)}
+    for name in names:
+        for path, value in named_leaves(solution, name, "--explain")[:_MOST_ANSWERS]:
+            if id(value) not in stated or type(value) is int:
+                yield Conclusion(symbols.get(".".join(path), ".".join(path)), value)
+
+
+def _parts_of(cell: Cell) -> list[Cell]:
+    return [inner for part in cell.parts for inner in _parts_of(part)] if isinstance(cell, Phrase) else [cell]
+
+
+def _given(row: Sequence[Cell]) -> Phrase:
+    """A row of the table of givens as a few words, such as `prior P(H) = 0.01`."""
+    label, *symbols, value = row
+    match symbols, value:
+        case [Sym(name) as symbol], Phrase(parts=(str(),)) if name and label == "variable":
+            return say("{} {} {}", symbol, Sym("~"), value)
+        case [Sym(name) as symbol], Phrase(parts=(True,)) if name:
+            return say("{}", symbol)
+        case [Sym(name) as symbol], _ if name and label in (name, "fact"):
+            return say("{} = {}", symbol, value)
+        case [Sym(name) as symbol], _ if name:
+            return say("{} {} = {}", label, symbol, value)
+    return say("{} {}", label, value)
+
+
+def _number_in(cell: Cell) -> Number | None:
+    if isinstance(cell, Num):
+        return cell.number
+    return cell if isinstance(cell, Number) and not isinstance(cell, bool) else None
+
+
+def _fraction_columns(columns: Sequence[Sequence[Cell]], style: Style) -> set[int]:
+    """The columns whose numbers are all short fractions. In the mixed style, decimals must have failed somewhere."""
+    numbers = [[value for value in map(_number_in, column) if value is not None] for column in columns]
+    longest = {"fractions": 5, "mixed": 2, "decimals": 0}[style]
+    short = {index for index, column in enumerate(numbers) if all(fraction(value, longest) for value in column)}
+    needed = (is_written_as_fraction(value, 6, style) for index in short for value in numbers[index])
+    return short if any(needed) else set()
+
+
+def _is_numeric(column: Sequence[Cell]) -> bool:
+    cells = [cell for cell in column if cell not in ("", None)]
+    return 3 * sum(map(_is_number, cells)) > 2 * len(cells)
+
+
 def _is_number(cell: Cell) -> bool:
     if isinstance(cell, Phrase):
         return len(cell.template) < 10 and len(cell.parts) == 1 and _is_number(cell.parts[0])
-    return isinstance(cell, Num | Number) and not isinstance(cell, bool)
+    return _number_in(cell) is not None
 
 
 def answers_table(solution: Solution) -> Table:
+    """Every answer by its name, for --brief."""
+
     def row(leaf: tuple[Path, Answer]) -> tuple[Cell, ...]:
-        ratio = fraction(leaf[1], _ANSWER_FRACTION) or ""
-        return ".".join(leaf[0]), leaf[1], ratio if "/" in ratio else ""
+        ratio = fraction(leaf[1], _BRIEF_FRACTION) or ""
+        return ".".join(leaf[0]), leaf[1], ratio.replace("-", "−") if "/" in ratio else ""
 
     found = list(leaves(solution.values))
     header = ("Answer", "Value", "Exact")
@@ -170,16 +218,3 @@ def answers_table(solution: Solution) -> Table:
     rows = [row(leaf) for leaf in found]
     width = 3 if any(cells[2] for cells in rows) else 2
     return Table(None, header[:width], tuple(cells[:width] for cells in rows))
-
-
-def doubts(answers: Iterable[tuple[Path, Answer]], digits: int) -> list[Phrase]:
-    """Notes on the answers that hold fewer digits than were asked for."""
-    bounded = {id(value): (path, value) for path, value in answers if isinstance(value, Real) and value.error}.values()
-    zeros = [(".".join(path), value) for path, value in bounded if value.may_be_zero]
-    notes = []
-    if any(0 < held_digits(value, digits) < digits for _, value in bounded):
-        notes.append(say("Some answers are numerical; only the digits that hold are printed."))
-    if zeros:
-        bound = plain(Real(2 * max(value.error for _, value in zeros)), 1)
-        notes.append(say("Zero to within {}: {}.", bound, listed([name for name, _ in zeros], 5)))
-    return notes

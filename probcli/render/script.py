@@ -1,12 +1,13 @@
 """Answers for scripts: bare values, `name<TAB>value` lines and CSV."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from probcli.core.errors import InputError, unknown
 from probcli.core.numeric.digits import fraction, plain
 from probcli.core.numeric.numbers import WHOLE_DIGITS
-from probcli.core.solution.answers import Answer, Answers, Path, leaves, look_up
+from probcli.core.solution.answers import Answer, Answers, Path, leaves, look_up, reals
 from probcli.core.solution.solution import Solution
 from probcli.render.characters import printable
 
@@ -36,30 +37,52 @@ def bare_value(digits: int, exact: bool) -> Callable[[Answer], str]:
     return remembering(convert)
 
 
-def find(solution: Solution, name: str, option: str) -> dict[str | None, Answer | Answers]:
+Found = dict[str | None, Answer | Answers]
+
+
+def find(solution: Solution, name: str, option: str) -> Found:
     """The answer of that name: for each label under --by or --sweep, and otherwise under None."""
-
-    def named(answers: Answers) -> Answer | Answers:
-        return look_up(answers, name) if name else answers
-
-    each = solution.values.get(solution.repeated)
-    cases = {label: case for label, case in each.items() if isinstance(case, Mapping)} if isinstance(each, dict) else {}
-    found: dict[str | None, Answer | Answers] = {}
-    for label, case in cases.items():
-        try:
-            found[label] = named(case)
-        except KeyError:
-            found[label] = None
+    cases = _cases(solution)
+    found: Found = {label: _named(case, name) for label, case in cases.items()}
     if any(value is not None for value in found.values()):
         return found
     try:
-        return {None: named(solution.values)}
+        return {None: look_up(solution.values, name) if name else solution.values}
     except KeyError:
-        if found and name in next(iter(cases.values())):
-            return found
         first = next(iter(cases.values()), {})
+        if name in first:
+            return found
         names = [".".join(path) for answers in (first, solution.values) for path, _ in leaves(answers)]
         raise InputError(f"{option}: {unknown('answer', name, names)}") from None
+
+
+def _cases(solution: Solution) -> dict[str, Answers]:
+    """The answers for each label under --by or --sweep."""
+    each = solution.values.get(solution.repeated)
+    return {label: case for label, case in each.items() if isinstance(case, Mapping)} if isinstance(each, dict) else {}
+
+
+def _named(answers: Answers, name: str) -> Answer | Answers:
+    try:
+        return look_up(answers, name) if name else answers
+    except KeyError:
+        return None
+
+
+def named_leaves(solution: Solution, name: str, option: str) -> list[tuple[Path, Answer]]:
+    """Each answer that `name` stands for, with its whole name."""
+    return list(leaves(_under_own_names(name, find(solution, name, option))))
+
+
+def asked_reals(solution: Solution, names: Iterable[str]) -> Iterator[tuple[Path, Answer]]:
+    """The answers with an error bound among those that `names` stand for."""
+    for name in names:
+        with suppress(InputError):  # An option may ask for an answer that this problem does not have.
+            yield from reals(_under_own_names(name, find(solution, name, "")))
+
+
+def _under_own_names(name: str, found: Found) -> Answers:
+    return {".".join(filter(None, (label, name))): value for label, value in found.items()}
 
 
 def chosen(solution: Solution, name: str) -> Iterator[tuple[Path, Answer]]:

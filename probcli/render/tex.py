@@ -1,11 +1,12 @@
 """Formulas and prose as LaTeX, for documents, Markdown and JSON. Whatever a symbol holds stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from probcli.core.formula.expr import Expr, Level, Operator
-from probcli.core.formula.notation import Writer
+from probcli.core.formula.expr import Call, Expr, Level, Operator
 from probcli.render.characters import DECOMPOSED, SUBSCRIPTS, SUPERSCRIPTS, greek_name, printable, unraised
+from probcli.render.prose import Link
+from probcli.render.textbook import Case, Textbook
 
 _SIGNS = {"−": "-", "·": r"\cdot", "×": r"\times", "≈": r"\approx", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"}
 _SIGNS |= {"±": r"\pm", "¬": r"\neg", "…": r"\dots", "⋮": r"\vdots", "√": r"\surd", "∞": r"\infty", "ℓ": r"\ell"}
@@ -24,6 +25,7 @@ _IN_TEXT = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\texta
 _IN_TEXT |= {character: "\\" + character for character in "{}_%&#$"} | {"[": "{[}", "]": "{]}", "*": "{*}"}
 _IN_TEXT |= {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "--": "-{}-"}
 
+_LONGEST_FRACTION = 60
 _SCRIPT = f"[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+"
 _LETTER = rf"(?![{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}]|.[\u0302-\u0304])[^\W\d_]"
 _MATH_PIECE = re.compile(rf"(?P<word>(?:{_LETTER})+)|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |.")
@@ -63,22 +65,52 @@ def prose(text: str) -> str:
     return _TEXT_PIECE.sub(lambda m: f"${math(m[0])}$" if m["math"] else _IN_TEXT.get(m[0], m[0]), text)
 
 
-class TexWriter(Writer):
+class TexWriter(Textbook):
+    times = r" \cdot "
+
+    def display(self, expr: Expr) -> str:
+        return self.formula(expr)
+
+    def call(self, call: Call) -> str:
+        if call.name == "matrix":
+            rows = r" \\ ".join(" & ".join(row) for row in self.entries(call.args))
+            return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
+        return super().call(call)
+
+    def piecewise(self, cases: Sequence[Case]) -> str:
+        rows = (
+            rf"{value} & \text{{if }} {where}" if where else rf"{value} & \text{{otherwise}}" for value, where in cases
+        )
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
     def operand(self, operator: Operator, index: int, arg: Expr) -> str:
         # A fraction bar, a root sign and a raised position do the work of brackets.
         if operator.name in ("/", "sqrt") or (operator.name == "^" and index):
             return self.write(arg, Level.ANY)
-        text = super().operand(operator, index, arg)
-        return f"{{{text}}}" if operator.name == "^" else text
+        return super().operand(operator, index, arg)
+
+    def numerator(self, top: Expr) -> Expr:
+        return top
+
+    def quotient(self, top: str, bottom: str) -> str:
+        """A fraction cannot be broken across lines, so one that is too long has a slash."""
+        if max(width_of(top), width_of(bottom)) > _LONGEST_FRACTION:
+            return rf"{self.bracket(top)} \big/ {self.bracket(bottom)}"
+        return rf"\frac{{{top}}}{{{bottom}}}"
+
+    def power(self, base: str, exponent: str) -> str:
+        is_closed = base.endswith(r"\right)") or len(base) == 1
+        return f"{base}^{{{exponent}}}" if is_closed else f"{{{base}}}^{{{exponent}}}"
+
+    def joined(self, left: str, joint: str, right: str) -> str:
+        """A space ends the name of a command such as \\pi, and has no other effect."""
+        return left + (" " if not joint and left[-1].isalpha() else joint) + right
 
     def is_quotient(self, expr: Expr) -> bool:
         return False
 
     def template(self, operator: Operator) -> str:
         return operator.latex or math(operator.text).replace(r"\#", "#") or rf"{math(operator.name)}\left(#*\right)"
-
-    def raised(self, base: str, exponent: str) -> str | None:
-        return None
 
     def number(self, text: str) -> str:
         text = re.sub(r"(\d+)/(\d+)", r"\\tfrac{\1}{\2}", text).replace("∞", r"\infty ")
@@ -87,28 +119,72 @@ class TexWriter(Writer):
     def symbol(self, name: str) -> str:
         return math(name)
 
+    def function_name(self, name: str) -> str:
+        return f"\\{name}"
+
     def bracket(self, text: str) -> str:
         return rf"\left({text}\right)"
 
 
-def aligned(links: Sequence[tuple[str, str]], width: int = 70) -> list[str]:
-    """A step's chain as lines for `aligned`: the formula, then the numbers, on as few lines as fit."""
-    first, rest = links[0][1], [f"{math(sign)} {text}" for sign, text in links[1:]]
-    if rest and _length(whole := f"{first} &{' '.join(rest)}") < width * 0.7:
-        return [whole]
-    if not rest or _length(first) > width / 2:
-        lines = [f"&{first}"]
+def aligned(links: Sequence[Link], width: int = 76) -> str:
+    """A chain as an `aligned` block's lines: the formula, then the numbers, on as few lines as fit."""
+    first, rest = links[0].text, [f"{math(sign)} {text}" for sign, text in links[1:]]
+    if rest and width_of(whole := f"{first} &{' '.join(rest)}") < width * 0.8:
+        return whole
+    if rest and width_of(first) <= width / 3:
+        width -= width_of(first)
+        left, lines = f"{first} ", _broken(rest.pop(0), width)
     else:
-        lines = [f"{first} &{rest.pop(0)}"]
-        width -= _length(first)
+        left, lines = "", _broken(first, width)
     for index, link in enumerate(rest):
-        if index and _length(lines[-1] + link) < width:
+        if index and width_of(lines[-1] + link) < width:
             lines[-1] += " " + link
         else:
-            lines.append("&" + link)
+            lines += _broken(link, width)
+    return left + " \\\\\n".join(f"&{line}" for line in lines)
+
+
+def _broken(latex: str, width: int) -> list[str]:
+    """A formula on as many lines as it takes, broken before its signs."""
+    if width_of(latex) <= width:
+        return [latex]
+    # A \left must be on the line of its \right.
+    latex = re.sub(r"\\right(?![a-z])", r"\\bigr", re.sub(r"\\left(?![a-z])", r"\\bigl", latex))
+    lines = [""]
+    for term in _terms(latex):
+        if lines[-1] and width_of(lines[-1] + term) > width:
+            lines.append(r"\quad {}")
+        lines[-1] += term
     return lines
 
 
-def _length(latex: str) -> int:
-    """About how many characters wide it is."""
-    return len(re.sub(r"\\(left|right|text|t?frac)|[{}^_ &]", "", re.sub(r"\\(cdot|times|mid|approx)", "··", latex)))
+def _terms(latex: str) -> Iterator[str]:
+    """The pieces between the signs and commas that are outside all braces and environments."""
+    start = 0
+    for gap in re.finditer(r"(?<!\\) (?=([-+=]|\\cdot|\\big/|\\quad) )|(?<=,) |(?<=,\\ )", latex):
+        piece = re.sub(r"\\[{}]", "", latex[start : gap.start()])
+        if piece.count("{") == piece.count("}") and piece.count(r"\begin") == piece.count(r"\end"):
+            yield latex[start : gap.start()]
+            start = gap.start()
+    yield latex[start:]
+
+
+def width_of(latex: str) -> int:
+    """About how many digits wide it is when set."""
+    text = re.sub(r"\\begin\{\w+\}(.*?)\\end\{\w+\}", lambda block: max(block[1].split(r"\\"), key=len), latex)
+    text = re.sub(r"\\(left|right|big[lr]?|text|operatorname|hat|bar)(?![a-z])", "", text)
+    text = re.sub(r"\\(cdot|times|mid|approx|sum|int|[lg]e|ln)(?![a-z])|[-+=<>A-Z]", "··", text)
+    text = re.sub(r"\\(?!t?frac)[A-Za-z·]+", "·", text)
+    # From the inside out, a fraction is as wide as its longer line.
+    while (flat := re.sub(r"\\t?frac\{([^{}]*)\}\{([^{}]*)\}", _longer, _unbraced(text))) != text:
+        text = flat
+    return len(re.sub(r"[{}^_ &$]", "", text))
+
+
+def _longer(fraction: re.Match[str]) -> str:
+    return max(fraction[1], fraction[2], key=len)
+
+
+def _unbraced(text: str) -> str:
+    """Without the innermost braces, unless they are a fraction's."""
+    return re.sub(r"(?<!frac)(?<!\})\{([^{}]*)\}", r"\1", text)

@@ -12,19 +12,26 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
+from probcli.core.solution.solution import Solution
 from probcli.render.characters import printable, to_ascii
-from probcli.render.page import Page
+from probcli.render.page import Page, View
+from probcli.render.prose import Link
+from probcli.render.textbook import beside
 
 _INDENT = 3
 _GAP = 3
+_BOX = 4
 _NARROWEST_TEXT = 14
 _WIDEST_PROSE = 100
 
 
 class TextPage(Page):
+    has_charts = True
+
     def __init__(self, digits: int, width: int = 80, colour: bool = False, ascii_only: bool = False) -> None:
         super().__init__(digits)
         self.width, self.ascii_only = width, ascii_only
+        self.writer.juxtaposes = not ascii_only
         self.console = Console(
             width=width,
             height=25,
@@ -43,6 +50,27 @@ class TextPage(Page):
         drawn = "\n".join(line.rstrip() for line in capture.get().split("\n")).strip("\n")
         return to_ascii(drawn) if self.ascii_only else drawn
 
+    def document(self, solution: Solution, view: View) -> str:
+        lines = [self.body(solution, view)]
+        if not (view.brief or view.full) and solution.has_more(view.explain):
+            lines.append(self.draw(Text("--full shows more working.", "dim")))
+        return "\n".join(lines) + "\n"
+
+    def title(self, text: str) -> str:
+        words = self.text(text)
+        return self.draw(Text(words, "bold"), Text("=" * min(cell_len(words), self.width), "dim"))
+
+    def givens(self, items: Sequence[Cell]) -> str:
+        """As many to a line as fit, and none broken that need not be."""
+        label, lines = "Given: ", [""]
+        for text in map(self.cell, items):
+            if lines[-1] and cell_len(label + lines[-1] + text) >= self.width:
+                lines.append("")
+            lines[-1] += text + "; "
+        lines[-1] = lines[-1].removesuffix("; ")
+        drawn = self.draw(*(Text(line.rstrip()) for line in lines), indent=len(label))
+        return self.draw(Text(label.strip(), "bold")) + drawn[len(label.strip()) :]
+
     def heading(self, text: Cell) -> str:
         words = self.cell(text)
         return self.draw(Text(words, "bold"), Text("─" * min(cell_len(words), self.width), "dim"))
@@ -52,13 +80,22 @@ class TextPage(Page):
 
     def step(self, number: int, step: Step) -> str:
         title = Text.assemble((f"{number}.".ljust(_INDENT - 1) + " ", "cyan"), (self.text(step.title), "bold"))
-        links = [(self.text(sign), self.text(text)) for sign, text in self.chain(step)]
+        links = self._cleaned(self.chain(step))
         lines = [Text(line) for line in _chain_lines(links, min(self.width, _WIDEST_PROSE) - _INDENT)]
         if step.value is not None:
-            lines[-1].stylize("bold", max(0, len(lines[-1]) - len(links[-1][1])))
+            lines[-1].stylize("bold", max(0, len(lines[-1]) - len(links[-1].text)))
         if step.remark:
             lines.append(Text(self.cell(step.remark), "dim"))
         return self.draw(title) + "\n" + self.draw(*lines, indent=_INDENT)
+
+    def _cleaned(self, links: Sequence[Link]) -> list[Link]:
+        return [Link(self.text(sign), "\n".join(map(self.text, text.split("\n")))) for sign, text in links]
+
+    def conclusion(self, conclusion: Conclusion) -> str:
+        links = self._cleaned(self.answer_chain(conclusion))
+        if not links:
+            return super().conclusion(conclusion)
+        return "\n".join(_chain_lines([Link("", self.cell(conclusion.symbol)), *links], self.width - _BOX))
 
     def table(self, table: Table) -> str:
         lines, numeric = self.grid(table)
@@ -97,32 +134,36 @@ class TextPage(Page):
         return self.draw(Panel(body, title="Answer", title_align="left", expand=False, border_style="green"))
 
 
-def _chain_lines(links: Sequence[tuple[str, str]], width: int) -> list[str]:
+def _chain_lines(links: Sequence[Link], width: int) -> list[str]:
     """A short chain on one line; otherwise the formula, and below it the numbers, with the signs aligned."""
-    first, rest = links[0][1], [f"{sign} {text}" for sign, text in links[1:]]
-    if cell_len(whole := " ".join([first, *rest])) <= width:
+    first, rest = links[0].text, [beside(f"{sign} ", text) for sign, text in links[1:]]
+    whole = " ".join([first, *rest])
+    if cell_len(whole) <= width and "\n" not in whole:
         return [whole]
-    margin = cell_len(first) + 1 if rest and cell_len(first) < width // 3 else 2
-    lines: list[str] = []
-
-    def place(link: str, fresh: bool, start: int) -> None:
-        if not fresh and cell_len(lines[-1] + link) < width:
-            lines[-1] += " " + link
-            return
-        lines.append(" " * start)
-        for term in _terms(link, width - margin - 2):
-            if lines[-1].strip() and cell_len(lines[-1] + term.rstrip()) > width:
-                lines[-1:] = [lines[-1].rstrip(), " " * (margin + 2)]
-            lines[-1] += term
-
-    if margin > 2:
-        place(f"{first} {rest[0]}", True, 0)
+    if rest and cell_len(first) < width // 3:
+        margin, first = cell_len(first) + 1, beside(f"{first} ", rest.pop(0))
+        may_continue = False
     else:
-        place(first, True, 0)
-        for link in rest[:1]:
-            place(link, False, margin)
-    for index, link in enumerate(rest[1:]):
-        place(link, index == 0, margin)
+        margin, may_continue = 2, "\n" not in first
+    lines = _broken(first, margin, width)
+    for link in rest:
+        if may_continue and "\n" not in link and cell_len(lines[-1] + link) < width:
+            lines[-1] += " " + link
+        else:
+            lines += _broken(beside(" " * margin, link), margin, width)
+            may_continue = "\n" not in link
+    return lines
+
+
+def _broken(link: str, margin: int, width: int) -> list[str]:
+    """A link on as many lines as it takes. Those after the first start to the right of the `margin`."""
+    if "\n" in link:
+        return link.split("\n")
+    lines = [""]
+    for term in _terms(link, width - margin - 2):
+        if lines[-1].strip() and cell_len(lines[-1] + term.rstrip()) > width:
+            lines[-1:] = [lines[-1].rstrip(), " " * (margin + 2)]
+        lines[-1] += term
     return lines
 
 
@@ -137,7 +178,7 @@ def _terms(link: str, width: int) -> Iterator[str]:
 
 
 def _is_numeral(text: str) -> bool:
-    return re.fullmatch(r"[-+\d.,/e]+", text) is not None
+    return re.fullmatch(r"[-−+\d.,/e]+", text) is not None
 
 
 def _column_runs(least: Sequence[int], width: int) -> Iterator[list[int]]:

@@ -1,14 +1,14 @@
-"""A formula as one line of text. `probcli.render.tex` subclasses the writer to make LaTeX."""
+"""A formula as one line of text, for names and messages. `probcli.render.textbook` builds the working's on it."""
 
 import re
 from collections.abc import Sequence
 
 from probcli.core.formula.expr import ADD, SUBTRACT, Call, Expr, Level, Num, Operator, Sym
-from probcli.core.numeric.digits import Style, typed
+from probcli.core.numeric.digits import typed
 from probcli.core.numeric.real import Number
 
 _MOST_TERMS = 12
-_SUPERSCRIPTS = str.maketrans("0123456789-−n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻ⁿ")
+_SUPERSCRIPTS = str.maketrans("0123456789+-−nkx", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻ⁿᵏˣ")
 _SUBSCRIPTS = str.maketrans("0123456789-ijkn", "₀₁₂₃₄₅₆₇₈₉₋ᵢⱼₖₙ")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|\|.*\|")
 
@@ -17,10 +17,22 @@ def subscript(index: object) -> str:
     return str(index).translate(_SUBSCRIPTS)
 
 
+def superscript(exponent: object) -> str:
+    return str(exponent).translate(_SUPERSCRIPTS)
+
+
+def folded(call: Call) -> Call:
+    """`call` with `…` for the middle of a long run of operands."""
+    if len(call.args) <= _MOST_TERMS or re.search(r"#\d", call.operator.text):
+        return call
+    return call.operator(*call.args[:3], Sym("…"), *call.args[-2:])
+
+
 class Writer:
+    """Writes a tree as it stands, so that the parser reads the same tree back."""
+
     def __init__(self, digits: int = 6) -> None:
         self.digits = digits
-        self.style: Style = "mixed"
 
     def write(self, expr: Expr, needs: Level = Level.ANY) -> str:
         """`expr`, in brackets if it binds less tightly than its place `needs`."""
@@ -28,32 +40,40 @@ class Writer:
         return self.bracket(text) if level < needs else text
 
     def node(self, expr: Expr) -> tuple[str, Level]:
+        """The text of `expr`, and how tightly it binds."""
         if isinstance(expr, Num):
-            text = typed(expr.number, self.digits, self.style)
-            compound = Level.PRODUCT if "/" in text else Level.POWER if "e" in text else Level.ATOM
-            return self.number(text), Level.NEGATION if text.startswith("-") else compound
+            numeral = self.numeral(expr)
+            return self.number(numeral), _level_of_numeral(numeral)
         if isinstance(expr, Sym):
             return self.symbol(expr.name), _level_of(expr.name)
         assert isinstance(expr, Call)
-        return self.call(expr), expr.operator.level
+        return self.call(folded(expr)), expr.operator.level
 
     def call(self, call: Call) -> str:
-        args = call.args
-        template = self.template(call.operator)
-        if len(args) > _MOST_TERMS and not re.search(r"#\d", template):
-            args = (*args[:3], Sym("…"), *args[-2:])
         if call.name == "+":
-            return self.terms(args)
-        parts = [self.operand(call.operator, index, arg) for index, arg in enumerate(args)]
-        if call.name == "^" and (raised := self.raised(*parts)):
-            return raised
-        if call.name == "*" and isinstance(args[0], Num) and parts[0].lstrip("-").isdigit() and _is_letter(args[1]):
-            parts[:2] = [("-" if parts[0] == "-1" else parts[0]) + parts[1]]
-        if call.name == "/" and " " not in "".join(parts):
-            template = template.replace(" ", "")
-        if "#" not in template:
-            return template.join(parts) if parts else template
-        return re.sub(r"#([\d*])", lambda m: ", ".join(parts) if m[1] == "*" else parts[int(m[1]) - 1], template)
+            return self.terms(call.args)
+        parts = [self.operand(call.operator, index, arg) for index, arg in enumerate(call.args)]
+        if call.name == "*":
+            return self.product(call.args, parts)
+        if call.name == "/":
+            return self.quotient(*parts)
+        if call.name == "^":
+            return self.power(*parts)
+        return filled(self.template(call.operator), parts)
+
+    def product(self, factors: Sequence[Expr], parts: Sequence[str]) -> str:
+        """The `factors`, which are written as `parts`, multiplied."""
+        first, *rest = parts
+        if rest and isinstance(factors[0], Num) and first.lstrip("-").isdigit() and _is_letter(factors[1]):
+            return ("-" if first == "-1" else first) + "·".join(rest)
+        return "·".join(parts)
+
+    def quotient(self, top: str, bottom: str) -> str:
+        return f"{top} / {bottom}" if " " in top + bottom else f"{top}/{bottom}"
+
+    def power(self, base: str, exponent: str) -> str:
+        short = re.fullmatch(r"(\d+|n)|\(([-−]\d+)\)", exponent)
+        return base + superscript(short[1] or short[2]) if short else f"{base}^{exponent}"
 
     def terms(self, args: Sequence[Expr]) -> str:
         """A sum, with a + (−b) written as a − b."""
@@ -69,15 +89,15 @@ class Writer:
 
     def is_quotient(self, expr: Expr) -> bool:
         if isinstance(expr, Num):
-            return "/" in typed(expr.number, self.digits, self.style)
+            return "/" in self.numeral(expr)
         return isinstance(expr, Call) and (expr.name == "/" or (expr.name == "neg" and self.is_quotient(*expr.args)))
 
     def template(self, operator: Operator) -> str:
         return operator.text or f"{operator.name}(#*)"
 
-    def raised(self, base: str, exponent: str) -> str | None:
-        short = re.fullmatch(r"(\d+|n)|\(([-−]\d+)\)", exponent)
-        return base + (short[1] or short[2]).translate(_SUPERSCRIPTS) if short else None
+    def numeral(self, number: Num) -> str:
+        """The digits of a number, in ASCII. `number` sets them."""
+        return typed(number.number, self.digits)
 
     def number(self, text: str) -> str:
         return text
@@ -87,6 +107,21 @@ class Writer:
 
     def bracket(self, text: str) -> str:
         return f"({text})"
+
+
+def filled(template: str, parts: Sequence[str]) -> str:
+    """An operator's template with its operands put in."""
+    if "#" not in template:
+        return template.join(parts) if parts else template
+    return re.sub(r"#([\d*])", lambda slot: ", ".join(parts) if slot[1] == "*" else parts[int(slot[1]) - 1], template)
+
+
+def _level_of_numeral(numeral: str) -> Level:
+    if numeral.startswith("-"):
+        return Level.NEGATION
+    if "/" in numeral:
+        return Level.PRODUCT
+    return Level.POWER if "e" in numeral else Level.ATOM
 
 
 def _level_of(name: str) -> Level:

@@ -1,15 +1,17 @@
 """Numbers as text, with no digit that the error bound leaves in doubt."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
 
 from probcli.core.numeric.real import Number, Real, working_digits
 
+# How the working writes numbers that are not whole. It follows the problem.
 Style = Literal["decimals", "fractions", "mixed"]
 
 _READABLE_DIGITS = 60
+_TYPED_DIGITS = 15
+_WORKING_FRACTION = 6
 _WHOLE_IN_FULL = 10**21
 
 
@@ -73,33 +75,34 @@ def shown(value: Number, digits: int) -> str:
     if is_exact_at(value, digits):
         return plain(value, digits)
     nearest = rounded(value, digits)
-    # A square root squared is 4, not 4.00000.
-    settled = isinstance(value, Real) and held_digits(value, digits + 12) == digits + 12
-    return _numeral(nearest, digits, zeros=not (settled and rounded(value, digits + 12) == nearest))
+    return _numeral(nearest, digits, zeros=not _may_be_exactly(value, nearest, digits))
+
+
+def _may_be_exactly(value: Number, nearest: Decimal, digits: int) -> bool:
+    """Whether `value` is `nearest` for all that its error bound can tell: √4 computed is 2, and not 2.00000."""
+    if not isinstance(value, Real):
+        return False
+    held = held_digits(value, digits + 12)
+    return held >= digits + 2 and rounded(value, held) == nearest
 
 
 def typed(value: Number, digits: int = 6, style: Style = "mixed") -> str:
     """As a person would put it into a formula: a short decimal in full, and a short fraction as `style` says."""
-    full = max(digits, 15)
-    if not isinstance(value, Real):
-        short = value.denominator < 1_000 and abs(value.numerator) < 10_000
-        if short and style == "fractions" and value.denominator in (2, 4, 8, 16, 32, 64):
-            return str(value)
-        if is_exact_at(value, digits):
-            return plain(value, full)
-        if short and style != "decimals":
-            return str(value)
-        if is_exact_at(value, full):
-            return plain(value, full)
+    full = max(digits, _TYPED_DIGITS)
+    if is_written_as_fraction(value, digits, style):
+        return str(value)
+    if not isinstance(value, Real) and is_exact_at(value, full):
+        return plain(value, full)
     return shown(value, digits)
 
 
-def style_of(inputs: Iterable[object]) -> Style:
-    """The working follows the problem: in fractions if one was needed to state it, else in its decimals."""
-    parts = [value for value in inputs if isinstance(value, Fraction) and value.denominator > 1]
-    if any(not is_exact_at(value, 50) for value in parts):
-        return "fractions"
-    return "decimals" if parts else "mixed"
+def is_written_as_fraction(value: Number, digits: int, style: Style) -> bool:
+    """In the mixed style, a fraction is written only where it is short and its decimals would be rounded."""
+    if isinstance(value, Real) or value.denominator == 1 or style == "decimals":
+        return False
+    if style == "fractions":
+        return fraction(value, _WORKING_FRACTION) is not None
+    return value.denominator < 1_000 and abs(value.numerator) < 10_000 and not is_exact_at(value, digits)
 
 
 def fraction(value: object, most: int = _READABLE_DIGITS) -> str | None:

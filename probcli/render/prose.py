@@ -1,0 +1,112 @@
+"""The wording that every form shares: cells, the links of a step, and the lines of the answer."""
+
+import re
+from typing import NamedTuple
+
+from probcli.core.formula.expr import Expr, Num
+from probcli.core.formula.notation import Writer
+from probcli.core.numeric.digits import fraction, is_exact_at, shown, typed
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell, Conclusion, Phrase, Step
+from probcli.core.solution.solution import Solution
+from probcli.render.arrange import arranged
+from probcli.render.characters import printable
+from probcli.render.rounding import digits_needed
+from probcli.render.style import given_numbers, style_of
+from probcli.render.textbook import Textbook
+
+# The most digits above or below the bar of a fraction that is worth showing beside its decimals, by style.
+_STEP_FRACTION = {"decimals": 3, "mixed": 4, "fractions": 6}
+_ANSWER_FRACTION = {"decimals": 6, "mixed": 15, "fractions": 15}
+_WORDS = {None: "undefined", True: "yes", False: "no"}
+
+
+class Link(NamedTuple):
+    """One of the equal things in a chain, and the sign before it."""
+
+    sign: str
+    text: str
+
+
+class Prose:
+    """Cells as plain text. A format overrides how text, formulas and numerals are set."""
+
+    def __init__(self, digits: int) -> None:
+        self.digits = digits
+        self.writer = Textbook(digits)
+
+    def follow(self, solution: Solution) -> None:
+        """Write numbers as the problem has them."""
+        self.writer.style = style_of(solution)
+        self.writer.given = given_numbers(solution)
+
+    def text(self, text: str) -> str:
+        return printable(text)
+
+    def math(self, written: str) -> str:
+        return self.text(written)
+
+    def numeral(self, numeral: str) -> str:
+        return self.text(re.sub("^-", "−", numeral))
+
+    def cell(self, cell: Cell) -> str:
+        if isinstance(cell, Phrase):
+            pieces = [self.text(piece) for piece in cell.template.split("{}")]
+            parts = [self.cell(part) for part in cell.parts]
+            return "".join(piece + part for piece, part in zip(pieces, [*parts, ""], strict=True))
+        if isinstance(cell, Num):  # A number by itself is one of the data, and keeps its digits.
+            return self.math(self.writer.number(typed(cell.number, self.digits, self.writer.style)))
+        if isinstance(cell, Expr):
+            written = self.writer.formula(cell)
+            return written and self.math(written)
+        if cell is None or isinstance(cell, bool):
+            return _WORDS[cell]
+        if isinstance(cell, str):
+            return self.text(cell)
+        return self.numeral(re.sub(r"^-?\d{4,}", lambda whole: f"{int(whole[0]):,}", shown(cell, self.digits)))
+
+    def chain(self, step: Step) -> list[Link]:
+        """The links of a step. None repeats another, and none has lost its value to rounding."""
+        style = self.writer.style
+        working = [expr for expr in step.working if digits_needed(arranged(expr, style), self.digits)]
+        exprs = [*step.formula, *working]
+        if step.value is None:
+            return self._links(exprs, [])
+        exprs[1:] = [expr for expr in exprs[1:] if expr != Num(step.value)]
+        wants_fraction = style == "fractions" or not is_exact_at(step.value, self.digits)
+        return self._links(exprs, self._ending(step.value, _STEP_FRACTION[style] if wants_fraction else 0))
+
+    def answer_chain(self, conclusion: Conclusion) -> list[Link]:
+        """What follows a conclusion's symbol, as in `= 1 − e⁻² ≈ 0.864665`; nothing if its value is words."""
+        value, formula = conclusion.value, conclusion.formula
+        if isinstance(value, Number) and not isinstance(value, bool):
+            ending = self._ending(value, _ANSWER_FRACTION[self.writer.style])
+            return self._links([] if formula is None or formula == Num(value) else [formula], ending)
+        if formula is None and isinstance(value, Expr) and isinstance(conclusion.symbol, Expr):
+            formula = value
+        return self._links([] if formula is None else [formula], [])
+
+    def _links(self, exprs: list[Expr], ending: list[Link]) -> list[Link]:
+        """A symbol may be a formula's plain text, so each link is compared in that form too."""
+        plain = Writer(self.digits)
+        said = {_key(link.text) for link in ending}
+        links = []
+        for expr in exprs:
+            text = self.writer.display(expr)
+            forms = {_key(text)} if "\n" in text else {_key(text), _key(plain.write(expr))}
+            if not forms & said:
+                links.append(Link("=", text))
+            said |= forms
+        return links + ending
+
+    def _ending(self, value: Number, fraction_digits: int) -> list[Link]:
+        """The links that end a chain, as in `= 1/6 ≈ 0.166667`."""
+        decimals = Link("=" if is_exact_at(value, self.digits) else "≈", self.writer.number(shown(value, self.digits)))
+        ratio = fraction(value, fraction_digits) or ""
+        return [Link("=", self.writer.number(ratio)), decimals] if "/" in ratio else [decimals]
+
+
+def _key(text: str) -> str:
+    """What is left of a link when its spacing, its kind of minus and the size of its fractions are ignored."""
+    text = re.sub(r"\\t?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2", text)
+    return text.replace(" ", "").replace("−", "-")

@@ -1,0 +1,236 @@
+"""A formula as a textbook writes it: 2σ², λe^(−λx), 140 ln p, ∫₀² 3x²/8 dx. `tex.py` does the same in LaTeX."""
+
+import re
+from collections.abc import Collection, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import pairwise
+from unicodedata import combining
+
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, rewrite
+from probcli.core.formula.notation import Writer, filled, subscript, superscript
+from probcli.core.formula.operators import ln
+from probcli.core.numeric.digits import Style, is_written_as_fraction, rounded, shown, typed
+from probcli.core.numeric.real import Number
+from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter, is_logarithm
+from probcli.render.characters import printable
+from probcli.render.rounding import digits_needed, looks_like_one
+
+_LONGEST_EXPONENT = 16
+_LONGEST_WHOLE_PART = 15
+# Before a bracket, these letters would be read as functions.
+_FUNCTION_LETTERS = "fghℓπφψBCFGILPS"
+_BRACKETED_LN = replace(ln, name="ln()", text="ln(#1)")
+_WITH_LIMITS = re.compile(r"(∫|\[#1\])(.*) from #(\d) to #(\d)")
+
+Case = tuple[str, str]
+
+
+class Textbook(Writer):
+    """`style` and the `given` numbers, which are never rounded, come from the problem."""
+
+    times = "·"
+
+    def __init__(self, digits: int = 6) -> None:
+        super().__init__(digits)
+        self.style: Style = "mixed"
+        self.given: Collection[Number] = ()
+        # ASCII spells λ out, and so cannot set it beside another letter.
+        self.juxtaposes = True
+
+    def formula(self, expr: Expr) -> str:
+        """`expr` on one line, with as many digits as it takes to compute with it."""
+        expr = arranged(expr, self.style)
+        return self._for(expr).write(expr)
+
+    def display(self, expr: Expr) -> str:
+        """As `formula`, but cases or a matrix at the end are set line under line."""
+        match arranged(expr, self.style):
+            case Call("piecewise", operands):
+                return _braced(self._for(expr).cases(operands))
+            case Call("matrix", rows):
+                return _boxed(self._for(expr).entries(rows))
+            case Call("=", (left, Call("piecewise" | "matrix", _) as right)):
+                return beside(f"{self.formula(left)} = ", self.display(right))
+        return self.formula(expr)
+
+    def _for(self, expr: Expr) -> "Textbook":
+        writer = copy(self)
+        writer.digits = digits_needed(expr, self.digits) or self.digits
+        return writer
+
+    def node(self, expr: Expr) -> tuple[str, Level]:
+        match expr:
+            case Num(value) if self._is_hidden_gap(value):
+                return self.node(1 - Num(1 - value) if value < 1 else 1 + Num(value - 1))
+            case Call("exp", (exponent,)) if _is_short_exponent(exponent):
+                return self.node(Sym("e") if exponent == Num(1) else Sym("e") ** exponent)
+            case Call("ln", (operand,)) if self._needs_no_brackets(operand):
+                return f"{self.function_name('ln')} {self.write(operand)}", Level.POWER
+            case Call("piecewise", operands):
+                return self.piecewise(self.cases(operands)), Level.ATOM
+        text, level = super().node(expr)
+        return text, min(level, Level.NEGATION) if text.startswith(("-", "−")) else level
+
+    def call(self, call: Call) -> str:
+        match call:
+            case Call("/", (top, bottom)) if not is_logarithm(bottom):
+                return super().call(call.operator(self.numerator(top), bottom))
+        return self._with_limits(call) or super().call(call)
+
+    def numerator(self, top: Expr) -> Expr:
+        """On one line, ln x/2 could be read in two ways."""
+        return rewrite(top, lambda n: _BRACKETED_LN(*n.args) if isinstance(n, Call) and n.name == "ln" else None)
+
+    def product(self, factors: Sequence[Expr], parts: Sequence[str]) -> str:
+        # A Σ reaches to the right, so only the last factor can do without brackets.
+        parts = [self.bracket(p) if _is_big_sum(f) else p for f, p in zip(factors[:-1], parts, strict=False)] + [
+            parts[-1]
+        ]
+        text = parts[0]
+        for (left, right), part in zip(pairwise(factors), parts[1:], strict=True):
+            text = self.joined(text, self._joint(left, right), part)
+        return text
+
+    def joined(self, left: str, joint: str, right: str) -> str:
+        """On one line, what follows e^x or √x directly would be read as part of it."""
+        is_open = re.search(r"(\^\(.*\)|\^\S+|√\S+)$", left.rpartition("·")[2]) is not None
+        is_exp = right.startswith("exp")
+        return left + ("·" if not joint and (is_open or is_exp) else joint) + right
+
+    def _joint(self, left: Expr, right: Expr) -> str:
+        """What stands between two factors: nothing, a space or a dot."""
+        if is_logarithm(left):
+            return self.times
+        if is_logarithm(right) or (_is_big_sum(right) and self._goes_before(left, right)):
+            return " "
+        if self.juxtaposes and self._goes_before(left, right) and _goes_after(right):
+            return ""
+        return self.times
+
+    def _goes_before(self, left: Expr, right: Expr) -> bool:
+        if isinstance(left, Num):
+            return left.number not in (0, 1) and self._is_plain(Num(abs(left.number)))
+        if isinstance(left, Sym) and left.name in ("d", "l"):  # dx and ln are taken.
+            return False
+        if isinstance(left, Sym) and left.name[:1] in _FUNCTION_LETTERS and _is_bracket(right):
+            return False
+        return is_letter(left) or _is_bracket(left)
+
+    def power(self, base: str, exponent: str) -> str:
+        bare = exponent.removeprefix("(").removesuffix(")").replace(" ", "")
+        if re.fullmatch(r"\d+|[\dnkx+−]{1,5}", bare):
+            return base + superscript(bare)
+        return f"{base}^{exponent}"
+
+    def _with_limits(self, call: Call) -> str | None:
+        """An integral or an antiderivative with short limits, as in ∫₀² x dx."""
+        found = _WITH_LIMITS.fullmatch(self.template(call.operator))
+        if not found or not self.juxtaposes:
+            return None
+        parts = [self.operand(call.operator, index, arg) for index, arg in enumerate(call.args)]
+        low, high = (parts[int(slot) - 1].replace("−", "-") for slot in found.group(3, 4))
+        if not re.fullmatch(r"-?\d+", low) or not re.fullmatch(r"-?\d+|.", high):
+            return None
+        return filled(self.power(found[1] + subscript(low), high.replace("-", "−")) + found[2], parts)
+
+    def cases(self, operands: Sequence[Expr]) -> list[Case]:
+        """Each value of a piecewise formula, with its condition, or with none for `otherwise`."""
+        written = [self.write(operand) for operand in operands]
+        return list(zip(written[::2], [*written[1::2], ""], strict=False))
+
+    def piecewise(self, cases: Sequence[Case]) -> str:
+        return "{" + "; ".join(f"{value} {_condition(where)}" for value, where in cases) + "}"
+
+    def entries(self, rows: Sequence[Expr]) -> list[list[str]]:
+        return [[self.write(entry) for entry in row.args] for row in rows if isinstance(row, Call)]
+
+    def numeral(self, number: Num) -> str:
+        value = number.number
+        style = "decimals" if isinstance(number, InDecimals) else self.style
+        if value in self.given or is_written_as_fraction(value, self.digits, style):
+            return typed(value, self.digits, style)
+        whole_part = rounded(value, 1).adjusted() + 1
+        return shown(value, whole_part if self.digits < whole_part <= _LONGEST_WHOLE_PART else self.digits)
+
+    def number(self, text: str) -> str:
+        return re.sub("^-", "−", text)
+
+    def symbol(self, name: str) -> str:
+        return re.sub(r"(?:^|(?<=[ (\[{=]))-(?=[\d∞])", "−", printable(name))
+
+    def function_name(self, name: str) -> str:
+        return name
+
+    def template(self, operator: Operator) -> str:
+        return printable(super().template(operator))
+
+    def _is_plain(self, number: Num) -> bool:
+        return re.fullmatch(r"[\d.]+", self.numeral(number)) is not None and not self._is_hidden_gap(number.number)
+
+    def _is_hidden_gap(self, value: Number) -> bool:
+        """Whether a number is too near 1 for its digits to show that it is not 1."""
+        return value not in self.given and looks_like_one(value, self.digits)
+
+    def _needs_no_brackets(self, operand: Expr) -> bool:
+        return self._is_plain(operand) if isinstance(operand, Num) else isinstance(operand, Sym) and is_letter(operand)
+
+
+def _goes_after(factor: Expr) -> bool:
+    return is_letter(factor) or _is_bracket(factor) or (isinstance(factor, Call) and factor.name == "sqrt")
+
+
+def _is_bracket(factor: Expr) -> bool:
+    """Whether `factor` is a sum with letters in it, or a power of one."""
+    match factor:
+        case Call("^", (base, _)):
+            return _is_bracket(base)
+        case Call("+" | "-", _):
+            return has_symbols(factor)
+    return False
+
+
+def _is_big_sum(factor: Expr) -> bool:
+    if isinstance(factor, Sym):
+        return factor.name.startswith(("Σ ", "Π "))
+    return isinstance(factor, Call) and factor.name in ("Σ", "Π") and factor.operator.level == Level.PRODUCT
+
+
+def _is_short_exponent(exponent: Expr) -> bool:
+    has_own_exponent = any(isinstance(node, Call) and node.name == "exp" for node in nodes(exponent))
+    return not has_own_exponent and len(Writer(3).write(exponent)) <= _LONGEST_EXPONENT
+
+
+def _condition(where: str) -> str:
+    return f"if {where}" if where else "otherwise"
+
+
+def _width(text: str) -> int:
+    return sum(not combining(character) for character in text)
+
+
+def _padding(text: str, others: Sequence[str]) -> str:
+    return " " * (max(map(_width, others)) - _width(text))
+
+
+def beside(start: str, block: str) -> str:
+    """`block` after `start`, with its lines kept under one another."""
+    return start + block.replace("\n", "\n" + " " * _width(start.rpartition("\n")[2]))
+
+
+def _braced(cases: Sequence[Case]) -> str:
+    values = [value for value, _ in cases]
+    lines = [f"{value}{_padding(value, values)}  {_condition(where)}" for value, where in cases]
+    if len(lines) == 1:
+        return lines[0]
+    brace = ["⎪"] * len(lines)
+    brace[len(lines) // 2] = "⎨"
+    brace[0], brace[-1] = "⎧", "⎩"
+    return "\n".join(f"{sign} {line}" for sign, line in zip(brace, lines, strict=True))
+
+
+def _boxed(rows: Sequence[Sequence[str]]) -> str:
+    columns = list(zip(*rows, strict=True))
+    lines = ["  ".join(_padding(entry, columns[i]) + entry for i, entry in enumerate(row)) for row in rows]
+    sides = ["⎡⎤", *["⎢⎥"] * (len(lines) - 2), "⎣⎦"] if len(lines) > 1 else ["[]"]
+    return "\n".join(f"{left} {line} {right}" for (left, right), line in zip(sides, lines, strict=True))
