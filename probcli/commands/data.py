@@ -13,7 +13,9 @@
 large engine in a test: `monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
@@ -28,6 +30,19 @@ File = Annotated[
     str | PathLike[str] | None,
     Option("A text, CSV, .gz or .xlsx file; `-` or nothing for standard input.", "FILE", "argument"),
 ]
+
+
+_PIPED = ContextVar("piped", default=False)
+
+
+@contextmanager
+def reading_standard_input() -> Iterator[None]:
+    """Within this, as on the command line, no FILE means standard input. Elsewhere only `-` does."""
+    token = _PIPED.set(True)
+    try:
+        yield
+    finally:
+        _PIPED.reset(token)
 
 
 class FileOptions(TypedDict, total=False):
