@@ -1,7 +1,9 @@
 import math
+import random
 from fractions import Fraction
 
 import pytest
+from scipy import stats
 from support import answers, close, exact, output, refusal, run
 
 import probcli
@@ -47,7 +49,8 @@ def test_the_main_answer():
     ],
 )
 def test_every_layout_gives_the_same_table(options, text):
-    assert exact(f"joint {options}", text) == exact("joint", GRID)
+    found = exact(f"joint {options}", text)
+    assert {name: found[name] for name in found.keys() - {"chi2", "df"}} == exact("joint", GRID)
 
 
 def test_independence_is_decided_exactly():
@@ -122,8 +125,55 @@ def test_a_question_shows_its_terms_and_is_answered_first():
 def test_a_level_that_never_occurs():
     text = "A\\B,u,v\na,1,0\nb,1,0\n"
     assert answers("joint", text)["conditional.A.a.B.v"] is None
-    assert "probability 0" in run("joint -q", text).err
+    assert "probability 0" in run("joint --get conditional", text).err
     assert "probability 0" in refusal("joint --ask 'P(A=a | B=v)'", text)
+
+
+def grid_of(counts):
+    lines = [["A\\B", *(f"c{j}" for j in range(len(counts[0])))], *([f"r{i}", *row] for i, row in enumerate(counts))]
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_pearsons_test_agrees_with_scipy(seed):
+    chance = random.Random(seed)
+    width = chance.randint(2, 5)
+    counts = [
+        [chance.randint(1, 10 ** chance.randint(1, 3)) for _ in range(width)] for _ in range(chance.randint(2, 4))
+    ]
+    wanted, found = stats.chi2_contingency(counts, correction=False), answers("joint", grid_of(counts))
+    assert found["df"] == wanted.dof
+    assert close(found["chi2"], wanted.statistic, 1e-12)
+    assert float(found["p_value"]) == pytest.approx(wanted.pvalue, rel=1e-9, abs=1e-300)
+
+
+def test_empty_rows_and_columns_take_no_part_in_the_test():
+    found = exact("joint", grid_of([[20, 0, 30], [0, 0, 0], [35, 0, 15]]))
+    assert (found["chi2"], found["df"]) == (Fraction(100, 11), 1)
+    assert answers("joint", grid_of([[2, 3], [0, 0]]))["p_value"] is None
+
+
+def test_noise_is_not_announced_as_dependence():
+    text = grid_of([[26, 24], [25, 25]])
+    shown = output("joint", text)
+    assert "consistent with independence" in shown
+    assert "26 (25.5)" in shown
+    assert "independent: no" not in shown
+    assert answers("joint", text)["independent"] is False
+
+
+def test_small_expected_counts_are_flagged_and_probabilities_are_not_tested():
+    assert "2 of the 4 cells" in run("joint --get p_value", grid_of([[9, 1], [8, 2]])).err
+    assert "chi2" not in answers("joint", GRID)
+
+
+def test_only_what_was_asked_is_worked():
+    text = "X\\Y,0,1\n0,1/4,1/3\n1,1/3,1/12\n"
+    asked, plain, full = (output(f"joint {options}", text) for options in ("--ask 'P(X = 1)'", "", "--full"))
+    for words in ("Mutual information", "Covariance", "each cell over", "total expectation"):
+        assert (words in asked, words in plain, words in full) == (False, False, True)
+    assert ("Independence" in asked, "Independence" in plain) == (False, True)
+    assert "Cov[X, Y] = " in output("joint --explain cov", text)
 
 
 def test_python():

@@ -1,7 +1,7 @@
 """`probcli joint`: a table of outcomes, and questions about it."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from probcli.commands.data import File, FileOptions, open_source
 from probcli.commands.options import Option, refuse
@@ -9,6 +9,10 @@ from probcli.commands.result import Result
 from probcli.core.solution.precision import solve
 from probcli.core.solution.work import Work
 from probcli.inputs.options.values import items
+
+if TYPE_CHECKING:
+    from probcli.core.calc.language.statements import Statement
+    from probcli.core.joint.table import Joint
 
 
 def joint(
@@ -30,7 +34,7 @@ def joint(
     digits: int = 17,
     **reading: Unpack[FileOptions],
 ) -> Result:
-    r"""A joint table: marginals, conditionals, independence, covariance, and any question about it.
+    r"""A joint table: marginals, independence and its χ² test, and any question about it.
 
     ```
     printf 'T\\C,Green,White\nHot,0.45,0.05\nCold,0.15,0.35\n' | probcli joint
@@ -43,31 +47,33 @@ def joint(
     is an outcome, weighted by `--weights` or by a last column called p, prob, probability, count or freq, or else
     counted once. Whole numbers are counts; other weights must sum to 1.
 
-    The main answer is `marginal`, or `value` with `--ask`.
+    The main answer is `marginal`, or `value` with `--ask`. `--explain conditional` and `--explain cov` work those too.
     """
-    from probcli.core.calc.language.statements import read_statements, with_quotes
     from probcli.core.calc.problem import solve_problem
-    from probcli.core.joint.table import describe
+    from probcli.core.joint.describe import describe
     from probcli.inputs.joint_table import read_joint
     from probcli.inputs.options.distributions import call_settings
 
-    refuse("with joint", **{name: True for name in ("by", "counts") if name in reading})
+    refuse("with joint", by="by" in reading, counts="counts" in reading)
     source = open_source(file, {**reading, "column": column, "weights": weights, "data": data})
     table = read_joint(source, None if names is None else [str(name) for name in items("--names", names)])
-    labels = [level for name, levels in table.levels.items() if name not in table.values for level in levels]
-    asked = [ask] if isinstance(ask, str) else list(ask or ())
-    quoted = [with_quotes(text, table.names, labels) if isinstance(text, str) else text for text in asked]
-    statements = [] if ask is None else read_statements(quoted)
+    statements = [] if ask is None else _statements(ask, table)
 
     def solver(work: Work) -> None:
         source.tell(work)
-        describe(work, table)
+        describe(work, table, has_question=bool(statements))
         if statements:
-            about_the_table = work.take_conclusions()
-            if sum(statement.kind == "question" for statement in statements) == 1:
-                work.heading("The question")
             solve_problem(work, statements, call_settings, table.problem(work))
-            for conclusion in about_the_table:
-                work.conclude(*conclusion)
 
     return Result(solve("joint", solver, digits))
+
+
+def _statements(ask: str | Iterable[str], table: "Joint") -> list["Statement"]:
+    """The texts of --ask, in which the table's names and labels need no quotes."""
+    from probcli.core.calc.language.statements import read_statements, with_quotes
+
+    labels = [level for name, levels in table.levels.items() if name not in table.values for level in levels]
+    texts = [ask] if isinstance(ask, str) else ask
+    return read_statements(
+        [with_quotes(text, table.names, labels) if isinstance(text, str) else text for text in texts]
+    )

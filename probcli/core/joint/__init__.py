@@ -1,1 +1,1 @@
-"""`joint`: a table of joint probabilities or counts."""
+"""A joint table of discrete variables, and what follows from it."""
