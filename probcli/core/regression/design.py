@@ -1,5 +1,6 @@
 """What is regressed on what, the penalty, and the sums of products that a linear fit needs."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -9,7 +10,7 @@ from typing import Literal
 
 from probcli.core.data import Sample
 from probcli.core.errors import InputError, Limit, listing
-from probcli.core.formula.expr import Expr, Sym, sum_of
+from probcli.core.formula.expr import Expr, Sym, evaluate, sum_of
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector
 from probcli.core.numeric.numbers import magnitude
@@ -22,10 +23,16 @@ FITTED = Limit(4_000, "coefficients over all the groups of a regression")
 INTERCEPT = "intercept"
 
 
+def indicator(column: str, level: str) -> str:
+    """The name of the column that is 1 where `column` has this level, and 0 elsewhere."""
+    return f"[{column} = {level}]"
+
+
 @dataclass(frozen=True)
 class Design:
     """`y` on the powers of each of `columns` up to `degree`, fitted once for each of so many `groups`.
 
+    A column in `levels` holds labels, and has a term for each level but the first.
     A column in `origins` is measured from there, as floats cannot tell apart the powers of one far from 0.
     """
 
@@ -35,28 +42,49 @@ class Design:
     intercept: bool = True
     groups: int = 1
     origins: Mapping[str, Fraction] = field(default_factory=dict)
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         DEGREE.check(self.degree)
-        TERMS.check(len(self.columns) * self.degree)
+        for column, levels in self.levels.items():
+            if len(levels) == 1:
+                raise InputError(f"'{column}' is {levels[0]} in every row, so it predicts nothing. Leave it out of --x.")
+        names = [name for column in self.columns for name in self._terms_of(column)]
+        TERMS.check(len(names))
         FITTED.check(self.groups * len(self.names))
-        if len(set(self.names)) < len(self.columns) * self.degree + self.intercept:
-            clash = next(name for name in self.columns if name == INTERCEPT or name.rpartition("^")[0] in self.columns)
-            raise InputError(f"The column '{clash}' has the name of another term. Rename it, or leave it out of --x.")
+        name, times = Counter([*names, INTERCEPT] if self.intercept else names).most_common(1)[0]
+        if times > 1:
+            raise InputError(f"The column '{name}' has the name of another term. Rename it, or leave it out of --x.")
 
     @cached_property
     def terms(self) -> dict[str, Expr]:
-        bases = {name: Sym(name) - self.origins[name] if name in self.origins else Sym(name) for name in self.columns}
-        return {
-            column + f"^{power}" * (power > 1): base**power if power > 1 else base
-            for column, base in bases.items()
-            for power in range(1, self.degree + 1)
-        }
+        """Each term by the name of its coefficient, as a formula in the sample's columns."""
+        return {name: term for column in self.columns for name, term in self._terms_of(column).items()}
+
+    def _terms_of(self, column: str) -> dict[str, Expr]:
+        if column in self.levels:
+            levels = self.levels[column][1:] if column in self.baselines else self.levels[column]
+            return {f"{column}={level}": Sym(indicator(column, level)) for level in levels}
+        base = Sym(column) - self.origins[column] if column in self.origins else Sym(column)
+        return {column: base} | {f"{column}^{power}": base**power for power in range(2, self.degree + 1)}
+
+    @property
+    def baselines(self) -> dict[str, str]:
+        """The level against which the others are measured. With no intercept, the first column of labels needs none."""
+        columns = list(self.levels) if self.intercept else list(self.levels)[1:]
+        return {column: self.levels[column][0] for column in columns}
 
     @property
     def names(self) -> list[str]:
         """Those of the coefficients, in order."""
-        return [INTERCEPT] * self.intercept + list(self.terms)
+        return [INTERCEPT, *self.terms] if self.intercept else list(self.terms)
+
+    def terms_at(self, row: Mapping[str, Number | str]) -> list[Number]:
+        """The value of each term, for a row with a number or a level in every column."""
+        known = {column: value for column, value in row.items() if not isinstance(value, str)}
+        for column, levels in self.levels.items():
+            known |= {indicator(column, level): int(level == row[column]) for level in levels}
+        return [evaluate(term, known) for term in self.terms.values()]
 
     def suited_to(self, sample: Sample) -> "Design":
         """With only those origins that lie nearer to all the data than 0 does."""
@@ -70,7 +98,7 @@ class Design:
         """The matrix that takes the coefficients to those of the plain powers, by the binomial theorem."""
         lines = [unit_vector(len(self.names), index) for index in range(len(self.names))]
         for name, origin in self.origins.items():
-            before = self.columns.index(name) * self.degree
+            before = list(self.terms).index(name)
             for power in range(1, self.degree + 1):
                 for lower in range(power):
                     line = lines[before + lower if lower else 0]
@@ -98,6 +126,14 @@ class Penalty:
     @property
     def strength(self) -> Number:
         return self.formula.value
+
+
+@dataclass(frozen=True)
+class Question:
+    """The `level` of the intervals, and a `row` whose outcome is to be predicted, if there is one."""
+
+    level: Number
+    row: Mapping[str, Number | str] | None = None
 
 
 class Sums:
@@ -134,18 +170,26 @@ class Sums:
 
     def _dependence(self, index: int, weights: Vector) -> str:
         names = list(self.design.terms)
-        name, used = names[index], [(j, w) for j, w in enumerate(weights) if not real(w).may_be_zero]
+        name = names[index]
+        used = {j: weight for j, weight in enumerate(weights) if not real(weight).may_be_zero}
         nearly = "" if self.sample.exact else ", as far as floating point can tell"
         if not used:
             what = "the same in every row, and so collinear with the intercept" if self.design.intercept else "all 0"
             return f"'{name}' is {what}{nearly}: it has no estimate of its own. Leave it out of --x."
         if not self.sample.exact and self.design.degree > 1:
             return NEARLY_COLLINEAR
-        offset = self.means[index] - sum(w * self.means[j] for j, w in used)
-        parts: list[Expr | Number] = [Sym(names[j]) if w == 1 else w * Sym(names[j]) for j, w in used]
-        relation = text_of(sum_of(parts + [offset] * (not real(offset).may_be_zero)))
         lower = "Lower --degree, leave" if self.design.degree > 1 else "Leave"
         return (
-            f"The terms {listing([*(names[j] for j, _ in used), name])} are collinear{nearly}: {name} = {relation} in "
-            f"every row, so many fits are equally good. {lower} one out of --x, or use a prior: map with --ridge 1."
+            f"The terms {listing([*(names[j] for j in used), name])} are collinear{nearly}: "
+            f"{self._relation(index, used)} in every row, so many fits are equally good. "
+            f"{lower} one out of --x, or use a prior: map with --ridge 1."
         )
+
+    def _relation(self, index: int, weights: Mapping[int, Number]) -> str:
+        """One term as a sum of others with these weights: f = 1.8·c + 32."""
+        names = list(self.design.terms)
+        parts: list[Expr | Number] = [Sym(names[j]) if w == 1 else w * Sym(names[j]) for j, w in weights.items()]
+        offset = self.means[index] - sum(w * self.means[j] for j, w in weights.items())
+        if not real(offset).may_be_zero:
+            parts.append(offset)
+        return f"{names[index]} = {text_of(sum_of(parts))}"

@@ -1,6 +1,5 @@
 """The lasso by an active-set method, which ends after finitely many steps and leaves exact zeros."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +11,7 @@ from probcli.core.data.bounds import ROUNDING
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, dot
 from probcli.core.numeric.numbers import magnitude, to_float
 from probcli.core.numeric.real import Imprecise, Number, precision, real
-from probcli.core.regression.equations import NEARLY_COLLINEAR, NoEstimate, prepare
+from probcli.core.regression.equations import NEARLY_COLLINEAR, Equations, NoEstimate, prepare
 from probcli.core.regression.sweep import sweep
 
 
@@ -59,42 +58,47 @@ class Optimum:
 
 def lasso(matrix: Matrix, target: Vector, threshold: Number) -> Optimum:
     """The same minimum as `Number`s: a search proposes the signs, and the conditions for a minimum check them."""
-    arithmetics: list[tuple[Callable[[Number], Any], Any]] = [
-        (to_float, ROUNDING),
-        (lambda value: real(value).mid, Decimal(1).scaleb(1 - precision())),
-    ]
-    for convert, rounding in arithmetics:
-        table = np.array([[convert(x) for x in row] for row in (*matrix, target, [threshold] * len(target))])
-        with np.errstate(all="ignore"):
-            proposal = descend(table[:-2], table[-2], table[-1], rounding)
-        if proposal is not None:
-            signs = {j: 1 if w > 0 else -1 for j, w in enumerate(proposal) if w}
-            if optimum := _verified(matrix, target, threshold, signs):
-                return optimum
+    rows = [*matrix, target, [threshold] * len(target)]
+    decimals = (lambda value: real(value).mid, Decimal(1).scaleb(1 - precision()))
+    for convert, rounding in ((to_float, ROUNDING), decimals):
+        signs = _proposed_signs(np.array([list(map(convert, row)) for row in rows]), rounding)
+        if signs is not None and (optimum := _verified(matrix, target, threshold, signs)):
+            return optimum
     raise NoEstimate(NEARLY_COLLINEAR) if any(real(x).rough for row in matrix for x in row) else Imprecise()
 
 
-def _verified(matrix: Matrix, target: Vector, threshold: Number, signs: dict[int, int]) -> Optimum | None:
-    def block(chosen: list[int]) -> Matrix:
-        return [[matrix[i][j] for j in chosen] for i in chosen]
+def _proposed_signs(table: Any, rounding: Any) -> dict[int, int] | None:
+    """The sign of each weight that is not 0. `table` is the matrix, with the target and the thresholds under it."""
+    with np.errstate(all="ignore"):
+        proposal = descend(table[:-2], table[-2], table[-1], rounding)
+    return None if proposal is None else {j: 1 if w > 0 else -1 for j, w in enumerate(proposal) if w}
 
+
+def _equations(matrix: Matrix, chosen: list[int]) -> Equations | None:
+    """Those of the chosen terms alone, or None if they are collinear."""
     try:
-        solved = prepare(block(list(signs))).solve([target[j] - sign * threshold for j, sign in signs.items()])
+        return prepare([[matrix[i][j] for j in chosen] for i in chosen])
     except NotPositiveDefinite:
         return None
-    active = dict(zip(signs, solved, strict=True))
-    slopes = [
-        signs[i] * threshold if i in signs else target[i] - dot([row[j] for j in signs], solved)
-        for i, row in enumerate(matrix)
-    ]
-    room = {j: threshold - magnitude(slope) for j, slope in enumerate(slopes) if j not in signs}
-    conditions = [*room.values(), *(signs[j] * w for j, w in active.items())]
-    if any(value < 0 and not real(value).may_be_zero for value in conditions):
+
+
+def _verified(matrix: Matrix, target: Vector, threshold: Number, signs: dict[int, int]) -> Optimum | None:
+    """The minimum, if it has these signs."""
+    if (equations := _equations(matrix, list(signs))) is None:
         return None
-    twins = []
-    if tight := [j for j, value in room.items() if real(value).may_be_zero]:
-        try:
-            prepare(block([*signs, *tight]))
-        except NotPositiveDefinite:
-            twins = tight
-    return Optimum([active.get(j, Fraction(0)) for j in range(len(target))], slopes, twins)
+    solved = equations.solve([target[j] - sign * threshold for j, sign in signs.items()])
+    weights: list[Number] = [Fraction(0)] * len(target)
+    for j, weight in zip(signs, solved, strict=True):
+        weights[j] = weight
+    slopes, tight = [], []
+    for j, row in enumerate(matrix):
+        slopes.append(signs[j] * threshold if j in signs else target[j] - dot(row, weights))
+        # A weight must have its sign, and the slope at a zero must be within the threshold.
+        room = real(signs[j] * weights[j] if j in signs else threshold - magnitude(slopes[j]))
+        if room.may_be_zero:
+            tight.append(j)
+        elif room < 0:
+            return None
+    tight = sorted(set(tight) - set(signs))
+    shares_weight = tight and _equations(matrix, [*signs, *tight]) is None
+    return Optimum(weights, slopes, tight if shares_weight else [])

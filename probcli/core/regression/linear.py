@@ -1,5 +1,6 @@
 """Least squares, as the maximum of the likelihood under Gaussian noise."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -7,12 +8,12 @@ from probcli.core.data import Sample
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Operator, Sym
-from probcli.core.formula.notation import subscript, text_of
+from probcli.core.formula.notation import text_of
 from probcli.core.numeric.matrices import Vector, dot
 from probcli.core.numeric.numbers import divide, sqrt
 from probcli.core.numeric.real import INF, Number, Real, precision, real
 from probcli.core.regression import report
-from probcli.core.regression.design import Design, Sums
+from probcli.core.regression.design import INTERCEPT, Design, Question, Sums
 from probcli.core.regression.equations import Equations, settled
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
@@ -67,11 +68,17 @@ def with_intercept(work: Work, sums: Sums, slopes: Vector) -> list[Number]:
         return list(slopes)
     symbols = report.slopes(sums.design)
     products = [
-        Sym(symbol, w) * Sym("x̄" + subscript(j + 1) * (len(symbols) > 1), mean)
-        for j, (symbol, w, mean) in enumerate(zip(symbols, slopes, sums.means, strict=True))
+        Sym(symbol, w) * Sym(symbol.replace("w", "x̄"), mean)
+        for symbol, w, mean in zip(symbols, slopes, sums.means, strict=True)
     ]
     shift = report.short_sum(Sym("wⱼ") * Sym("x̄ⱼ"), products)
-    return [settled(work.let("b", Sym("ȳ", sums.mean_y) - shift, "Intercept").value), *slopes]
+    intercept = work.let("b", Sym("ȳ", sums.mean_y) - shift, "Intercept", ("coef", INTERCEPT), id="intercept")
+    return [settled(intercept.value), *slopes]
+
+
+def only_slope(work: Work, design: Design, formula: Expr) -> Vector:
+    """The step that finds the slope, where there is just one."""
+    return [work.let("w", formula, "Slope", ("coef", design.names[-1]), id="slope").value]
 
 
 def variance_factors(sums: Sums, equations: Equations) -> list[Number]:
@@ -86,8 +93,10 @@ def variance_factors(sums: Sums, equations: Equations) -> list[Number]:
 
 def _multiplied_out(work: Work, design: Design, found: Vector) -> list[Number]:
     plain = [dot(line, found) for line in design.expansion()]
-    remark = "In floats, the powers of a column far from 0 cannot be told apart, so it was measured from one of its "
-    remark += "values. These are the coefficients of the plain powers, as are the standard errors below."
+    remark = (
+        "In floats, the powers of a column far from 0 cannot be told apart, so it was measured from one of its "
+        "values. These are the coefficients of the plain powers."
+    )
     work.state("Brackets multiplied out", "coefficients", ops.vector(*plain), remark=remark)
     return plain
 
@@ -103,34 +112,77 @@ _T_INVERSE = Operator(
 )
 
 
-def least_squares(work: Work, design: Design, sample: Sample, level: Number) -> None:
+def least_squares(work: Work, design: Design, sample: Sample, question: Question) -> None:
+    """Fit a linear model by maximum likelihood."""
     design = design.suited_to(sample)
     n = report.describe(work, design, sample)
     p = work.given("p", "p", len(design.names), "coefficients")
     sums = Sums(design, sample)
     equations = sums.normal_equations()
     state_likelihood(work, design)
-    work.state(
-        "Derivatives set to zero",
-        ops.implies(ops.equals(ops.partial(Sym("ℓ"), Sym("w")), 0), ops.equals(Sym("Sxx") * Sym("w"), Sym("Sxy"))),
-        remark="The greatest ℓ is at the least RSS: Gaussian noise gives least squares, and its normal equations.",
-    )
-    work.show(lambda: sums_table(sums))
-    if len(design.terms) == 1:
-        slopes = [work.let("w", Sym("Sxy", sums.xy[0]) / Sym("Sxx", sums.xx[0][0]), "Slope").value]
-    else:
-        slopes = equations.solve(sums.xy)
-        work.state("Slopes", "w", Sym("Sxx") ** -1 * Sym("Sxy"), ops.vector(*slopes))
-    found = with_intercept(work, sums, slopes)
-    if design.origins:
-        found, design = _multiplied_out(work, design, found), replace(design, origins={})
+    slopes = _solve_normal_equations(work, sums, equations)
+    fitted = with_intercept(work, sums, slopes)
+    found = _multiplied_out(work, design, fitted) if design.origins else fitted
+    plain = replace(design, origins={})
     report.answer(work, "coef", design, found)
+    rss = _residuals(work, sums, equations, slopes)
+    share = work.answers["r2"]
+    report.conclude(work, plain, design.y, found, None if share is None else say("{} = {}", Sym("R²"), share))
 
+    noise = work.part(["residual_sd"], lambda: _residual_sd(work, rss, n - p))
+    critical = work.part([], lambda: _critical_t(work, question.level, n - p))
+
+    def inference() -> None:
+        if (s := noise()) is None:
+            for name in ("se", "low", "high", "p_value"):
+                report.answer(work, name, design, [None] * len(found))
+            return
+        errors = _standard_errors(work, sums, equations, s)
+        low, high = report.intervals(work, design, found, errors, critical(), "se")
+        law = Distribution.of("t", df=(n - p).value)
+        tests = report.p_values(work, design, found, errors, law.sf, law.written)
+        columns = {"Estimate": found, "se": errors, "Low": low, "High": high, "p-value": tests}
+        work.show(lambda: report.coefficients(report.titled(question.level), design, columns))
+
+    work.part(["se", "low", "high", "p_value"], inference)
+    work.part(["variance_mle", "loglik", "aic", "bic"], lambda: _fit_of_noise(work, rss, n, len(found)))
+    if question.row:
+        value = report.state_linear_predictor(work, design, sample, fitted, question.row, "ŷ")
+        report.conclude_prediction(work, say("Predicted {}", design.y), value.value)
+        terms = design.terms_at(question.row)
+        bounds = ["prediction_interval", "mean_interval"]
+        work.part(bounds, lambda: _prediction_intervals(work, value, _leverage(sums, equations, terms), noise, critical))
+    work.extra(lambda: report.chart(plain, sample, {"fit": found}))
+
+
+def _solve_normal_equations(work: Work, sums: Sums, equations: Equations) -> Vector:
+    """From the derivatives to the slopes."""
+    several, matrix = len(sums.xy) > 1, Sym("Sxx")
+    stationary = ops.equals(ops.partial(Sym("ℓ"), Sym("w")), 0)
+    remark = say(
+        "The greatest ℓ is at the least RSS: Gaussian noise gives least squares. {}RSS is a quadratic with Sxx {}, "
+        "so this is its minimum.",
+        "The derivative in b puts the fit through the means. " if sums.design.intercept else "",
+        "positive definite" if several else "> 0",
+    )
+    normal = ops.equals(matrix * Sym("w"), Sym("Sxy"))
+    work.state("Derivatives set to zero", ops.implies(stationary, normal), remark=remark)
+    work.show(lambda: sums_table(sums))
+    if not several:
+        return only_slope(work, sums.design, Sym("Sxy", sums.xy[0]) / Sym("Sxx", sums.xx[0][0]))
+    slopes = equations.solve(sums.xy)
+    work.state("Slopes", "w", matrix**-1 * Sym("Sxy"), ops.vector(*slopes))
+    return slopes
+
+
+def _residuals(work: Work, sums: Sums, equations: Equations, slopes: Vector) -> Sym:
+    """Answer `rss` and `r2`, and return the first."""
+    design, total = sums.design, Sym("Syy", sums.yy)
     exact = not any(isinstance(w, Real) for w in slopes)
-    total = Sym("Syy", sums.yy)
     explained = dot(slopes, sums.xy) if exact else equations.form(sums.xy)
     left = total - Sym("wᵀ·Sxy" if len(slopes) > 1 else "w·Sxy", explained)
-    perfect = isinstance(left.value, Real) and (sample.rows == p.value or not real(settled(left.value)).error)
+    saturated = sums.sample.rows == len(design.names)
+    perfect = isinstance(left.value, Real) and (saturated or not real(settled(left.value)).error)
     rss = work.let("RSS", 0 if perfect else left, "Residual sum of squares", "rss")
     if sums.yy == 0:
         work.answer("r2", None)
@@ -138,27 +190,25 @@ def least_squares(work: Work, design: Design, sample: Sample, level: Number) -> 
     else:
         remark = None if design.intercept else "With no intercept this is uncentred: Syy is Σ y²."
         work.let("R²", 1 - rss / total, "Share of the variation explained", "r2", remark)
-    columns = {"Estimate": found} | _uncertainty(work, sums, equations, found, rss, n, p, level)
-    _fit_of_noise(work, rss, n, len(found))
-    title = report.titled(level) if len(columns) > 1 else "Coefficients"
-    work.show(lambda: report.coefficients(title, design, columns))
-    work.show(lambda: report.chart(design, sample, {"fit": found}))
-    r2, sd = work.answers["r2"], work.answers["residual_sd"]
-    report.conclude(work, design, design.y, found, say("R² is {}, and the residual sd is {}.", r2, sd))
+    return rss
 
 
-def _uncertainty(
-    work: Work, sums: Sums, equations: Equations, found: Vector, rss: Sym, n: Sym, p: Sym, level: Number
-) -> dict[str, report.Column]:
-    design = sums.design
-    if n.value == p.value:
+def _residual_sd(work: Work, rss: Sym, freedom: Expr) -> Sym | None:
+    if freedom.value == 0:
         work.answer("residual_sd", None)
-        for name in ("se", "low", "high"):
-            report.answer(work, name, design, [None] * len(found))
         work.note("There are as many coefficients as observations, so nothing is left to estimate the noise from.")
-        return {}
-    remark = "The divisor n − p makes s² unbiased; the standard errors use it."
-    s = work.let("s", ops.sqrt(rss / (n - p)), "Residual standard deviation", "residual_sd", remark)
+        return None
+    remark = "The divisor n − p makes s² unbiased."
+    return work.let("s", ops.sqrt(rss / freedom), "Residual standard deviation", "residual_sd", remark)
+
+
+def _critical_t(work: Work, level: Number, freedom: Expr) -> Sym:
+    return work.let("t", _T_INVERSE((1 + Sym("level", level)) / 2, freedom), "Critical value of Student's t")
+
+
+def _standard_errors(work: Work, sums: Sums, equations: Equations, s: Sym) -> Vector:
+    """Answer `se`, and return it."""
+    design, n = sums.design, Sym("n", sums.sample.n)
     if len(design.terms) == 1:
         squares = Sym("Sxx", sums.xx[0][0])
         errors = [work.let("se(w)", s / ops.sqrt(squares), "Standard error of the slope").value]
@@ -171,9 +221,33 @@ def _uncertainty(
         formula = Sym("s") * ops.sqrt(Sym("(Sxx⁻¹)ⱼⱼ"))
         work.state("Standard errors", "se(wⱼ)", formula, remark=of_intercept if design.intercept else None)
     report.answer(work, "se", design, errors)
-    t = work.let("t", _T_INVERSE((1 + Sym("level", level)) / 2, n - p), "Critical value of Student's t")
-    low, high = report.intervals(work, design, found, errors, t, "se")
-    return {"se": errors, "Low": low, "High": high}
+    return errors
+
+
+def _leverage(sums: Sums, equations: Equations, terms: Vector) -> Expr:
+    """What σ² is multiplied by in the variance of the fit, at a row with these terms."""
+    if not sums.design.intercept:
+        return Sym("xᵀ·Sxx⁻¹·x", equations.form(terms))
+    share = 1 / Sym("n", sums.sample.n)
+    if len(terms) == 1:
+        return share + (Sym("x", terms[0]) - Sym("x̄", sums.means[0])) ** 2 / Sym("Sxx", sums.xx[0][0])
+    gaps = [term - mean for term, mean in zip(terms, sums.means, strict=True)]
+    return share + Sym("(x − x̄)ᵀ·Sxx⁻¹·(x − x̄)", equations.form(gaps))
+
+
+def _prediction_intervals(
+    work: Work, fit: Sym, leverage: Expr, noise: Callable[[], Sym | None], critical: Callable[[], Sym]
+) -> None:
+    """For the mean outcome at the new row, and for one outcome there, which has its own noise too."""
+    if (s := noise()) is None:
+        work.answers |= {name: {"low": None, "high": None} for name in ("mean_interval", "prediction_interval")}
+        return
+    t, h = critical(), work.let("h", leverage, "Leverage of the new row")
+    for name, what, factor in (("mean_interval", "the mean", h), ("prediction_interval", "one new outcome", 1 + h)):
+        margin = work.let("margin", t * s * ops.sqrt(factor), f"Margin for {what}").value
+        low, high = fit.value - margin, fit.value + margin
+        work.answer(name, {"low": low, "high": high})
+        work.conclude(f"Interval for {what}", say("{} to {}", low, high))
 
 
 def _fit_of_noise(work: Work, rss: Sym, n: Sym, count: int) -> None:

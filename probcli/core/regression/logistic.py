@@ -3,13 +3,16 @@
 import math
 
 from probcli.core.data import Sample
+from probcli.core.families.distribution import Distribution
 from probcli.core.families.intervals import critical_z
 from probcli.core.formula import operators as ops
+from probcli.core.formula.calculus import sigmoid
 from probcli.core.formula.expr import Operator, Sym
+from probcli.core.numeric.matrices import Vector
 from probcli.core.numeric.numbers import exp, magnitude, sqrt
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.regression import newton, prior, report
-from probcli.core.regression.design import Design, Penalty, Sums
+from probcli.core.regression.design import Design, Penalty, Question, Sums
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
@@ -34,7 +37,7 @@ def _state_likelihood(work: Work, design: Design) -> None:
 
 def _state_newton(work: Work, design: Design, fit: newton.Fit, penalty: Penalty | None) -> None:
     curvature = ops.big_sum(_P * (1 - _P) * _X * Sym("xᵢₖ"))
-    ones = " For the intercept, x is 1." * design.intercept
+    ones = " For the intercept, x is 1." if design.intercept else ""
     if penalty and penalty.kind == "lasso":
         remark = say(
             "At the minimum {} for every slope that is not 0, and {} for every slope that is. Each of Newton's steps "
@@ -46,8 +49,12 @@ def _state_newton(work: Work, design: Design, fit: newton.Fit, penalty: Penalty 
     else:
         gradient = _SCORE - Sym("λ") * Sym("wⱼ") if penalty else _SCORE
         work.state("Derivatives set to zero", "gⱼ", gradient, 0, remark="These have no closed form." + ones)
-        plus = ", plus λ on the slopes' diagonal" * bool(penalty)
-        remark = say("The curvature is {}{}.", ops.equals(Sym("Hⱼₖ"), curvature), plus)
+        remark = say(
+            "The curvature is {}{}. It is positive definite, so where g is 0 is the only {}.",
+            ops.equals(Sym("Hⱼₖ"), curvature),
+            ", plus λ on the slopes' diagonal" if penalty else "",
+            "minimum of J" if penalty else "maximum of ℓ",
+        )
         work.state("Newton's method", "next w", Sym("w") + Sym("H") ** -1 * Sym("g"), remark=remark)
     work.show(lambda: _iterations(design, fit, penalty is not None))
 
@@ -74,7 +81,8 @@ def _odds_ratio(slope: Number) -> Number | None:
     return exp(slope) if magnitude(slope) < _LARGEST_EXPONENT and real(slope).error < 1 else None
 
 
-def logistic(work: Work, design: Design, sample: Sample, level: Number) -> None:
+def logistic(work: Work, design: Design, sample: Sample, question: Question) -> None:
+    """Fit the log-odds by maximum likelihood."""
     n = report.describe(work, design, sample)
     fit = _maximum(design, sample)
     found = fit.coefficients
@@ -82,26 +90,44 @@ def logistic(work: Work, design: Design, sample: Sample, level: Number) -> None:
     _state_likelihood(work, design)
     _state_newton(work, design, fit, None)
     loglik = work.let("ℓ", fit.loglik, "Maximum log-likelihood", "loglik")
-    errors = [sqrt(variance) for variance in fit.variances]
-    report.answer(work, "se", design, errors)
-    remark = "H at the maximum is the observed information. The intervals are Wald's."
-    work.state("Standard errors", "se(wⱼ)", ops.sqrt(Sym("(H⁻¹)ⱼⱼ")), remark=remark)
-    low, high = report.intervals(work, design, found, errors, critical_z(work, level), "se")
-    report.criteria(work, loglik, n, len(found), "the coefficients")
     ratios = {name: _odds_ratio(w) for name, w in zip(design.terms, found[design.intercept :], strict=True)}
-    work.answer("odds_ratio", ratios)
-    columns = {"Estimate": found, "se": errors, "Low": low, "High": high}
-    odds = {"Odds ratio": [*[""] * design.intercept, *ratios.values()]}
-    work.show(lambda: report.coefficients(report.titled(level), design, {**columns, **odds}))
-    work.show(lambda: report.chart(design, sample, {"fit": found}, _probability))
-    if len(ratios) == 1 and None not in ratios.values():
+
+    def inference() -> None:
+        errors = [sqrt(variance) for variance in fit.variances]
+        report.answer(work, "se", design, errors)
+        remark = "H at the maximum is the observed information. The intervals and tests are Wald's."
+        work.state("Standard errors", "se(wⱼ)", ops.sqrt(Sym("(H⁻¹)ⱼⱼ")), remark=remark)
+        low, high = report.intervals(work, design, found, errors, critical_z(work, question.level), "se")
+        tests = report.p_values(work, design, found, errors, Distribution.of("normal").sf, "about standard normal")
+        columns = {"Estimate": found, "se": errors, "Low": low, "High": high, "p-value": tests}
+        work.show(lambda: report.coefficients(report.titled(question.level), design, columns))
+
+    work.part(["se", "low", "high", "p_value"], inference)
+    work.part(["aic", "bic"], lambda: report.criteria(work, loglik, n, len(found), "the coefficients"))
+    with work.aside("odds_ratio"):
+        work.answer("odds_ratio", ratios)
+        header = ("Term", say("Odds ratio, {}", ops.exp(Sym("w"))))
+        work.show(lambda: table(None, header, list(ratios.items()), list))
+    if len(ratios) == 1 and None not in ratios.values() and not design.levels:
         meaning = say("One more of {} multiplies the odds by {}.", *next(iter(ratios.items())))
     else:
-        meaning = say("One more of a term, with the others held, multiplies the odds by its odds ratio.")
+        meaning = say("One more of a term, with the others held, multiplies the odds by {}.", ops.exp(Sym("wⱼ")))
     report.conclude(work, design, f"log-odds({design.y})", found, meaning)
+    _predict(work, design, sample, found, question)
+    work.extra(lambda: report.chart(design, sample, {"fit": found}, _probability))
 
 
-def penalised_logistic(work: Work, design: Design, sample: Sample, penalty: Penalty, level: Number) -> None:
+def _predict(work: Work, design: Design, sample: Sample, found: Vector, question: Question) -> None:
+    """The probability of a 1 in the new row, if there is one."""
+    if question.row:
+        log_odds = report.state_linear_predictor(work, design, sample, found, question.row, "u")
+        chance = sigmoid(log_odds).value
+        work.state("From log-odds to probability", "p", 1 / (1 + ops.exp(-Sym("u"))), value=chance)
+        report.conclude_prediction(work, say("P({} = 1)", design.y), chance)
+
+
+def penalised_logistic(work: Work, design: Design, sample: Sample, question: Question, penalty: Penalty) -> None:
+    """The MAP of a logistic model, under a prior on its slopes."""
     report.describe(work, design, sample)
     applied = penalty if penalty.strength else None
     fit = newton.fit(design, sample, applied) if applied else _maximum(design, sample)
@@ -110,22 +136,20 @@ def penalised_logistic(work: Work, design: Design, sample: Sample, penalty: Pena
     _state_likelihood(work, design)
     strength = prior.state_prior(work, design, penalty)
     _state_newton(work, design, fit, applied)
-    title: Cell = "Coefficients"
-    columns: dict[str, report.Column] = {}
-    if fit.variances:
-        spreads = [sqrt(variance) for variance in fit.variances]
-        report.answer(work, "posterior_sd", design, spreads)
+
+    def spread() -> None:
         remark = "Laplace's approximation takes the posterior for a normal about the MAP."
         work.state("Posterior sd", ops.RELATIONS["≈"](Sym("sd(wⱼ)"), ops.sqrt(Sym("(H⁻¹)ⱼⱼ"))), remark=remark)
-        low, high = report.intervals(work, design, found, spreads, critical_z(work, level), "sd")
-        title = report.titled(level, "approximate posterior intervals")
-        columns = {"sd": spreads, "Low": low, "High": high}
+        spreads = [sqrt(variance) for variance in fit.variances]
+        prior.posterior_intervals(work, design, found, spreads, question.level, "approximate posterior intervals")
+
+    if fit.variances:
+        work.part(prior.SPREADS, spread)
     prior.objective(work, design, penalty, found, work.let("ℓ", fit.loglik, "Log-likelihood at the MAP", "loglik"))
-    call = "LogisticRegression({}" + ', l1_ratio=1, solver="saga"' * (penalty.kind == "lasso")
+    call = 'LogisticRegression({}, l1_ratio=1, solver="saga"' if penalty.kind == "lasso" else "LogisticRegression({}"
     prior.in_scikit_learn(work, design, "C", 1 / strength if applied else INF, call)
     prior.note_twins(work, design, fit.twins)
-    fits = prior.unpenalised(work, design, lambda: _maximum(design, sample).coefficients if applied else found)
-    fits["MAP"] = found
-    work.show(lambda: report.coefficients(title, design, {**fits, **columns}))
-    work.show(lambda: report.chart(design, sample, fits, _probability))
+    mle = prior.beside_mle(work, design, found, lambda: _maximum(design, sample).coefficients if applied else found)
     report.conclude(work, design, f"log-odds({design.y})", found, prior.meaning(design, penalty, found))
+    _predict(work, design, sample, found, question)
+    work.extra(lambda: report.chart(design, sample, mle(), _probability))

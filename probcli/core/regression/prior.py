@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 
 from probcli.core.errors import listing
+from probcli.core.families.intervals import critical_z
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Operand, Sym, as_expr
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import Vector
+from probcli.core.numeric.real import Number
 from probcli.core.regression import report
 from probcli.core.regression.design import Design, Penalty
 from probcli.core.regression.equations import NoEstimate
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
+SPREADS = ("posterior_sd", "low", "high")
 _W = Sym("wⱼ")
 
 
@@ -25,7 +28,7 @@ def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
     ridge = penalty.kind == "ridge"
     scale = Sym("τ" if ridge else "β")
     exponent, strength = (_W**2 / (2 * scale**2), 1 / scale**2) if ridge else (ops.absolute(_W) / scale, 1 / scale)
-    free = " The intercept's prior is flat, so it is not penalised." * design.intercept
+    free = " The intercept's prior is flat, so it is not penalised." if design.intercept else ""
     work.state(
         f"{'Gaussian' if ridge else 'Laplace'} prior on each slope",
         ops.RELATIONS["∝"](Sym("p(wⱼ)"), ops.exp(-exponent)),
@@ -51,16 +54,29 @@ def objective(work: Work, design: Design, penalty: Penalty, found: Vector, logli
     work.let("J", -loglik + cost, "The minimum", "objective")
 
 
-def unpenalised(work: Work, design: Design, fit: Callable[[], Vector]) -> dict[str, Vector]:
-    """Answer `mle`, and return it as a column for the table and the chart if there is one."""
-    try:
-        found = fit()
-    except NoEstimate as reason:
-        report.answer(work, "mle", design, [None] * len(design.names))
-        work.explain("There is no MLE to compare with. {}.", str(reason).split(". ")[0])
-        return {}
-    report.answer(work, "mle", design, found)
-    return {"MLE": found}
+def posterior_intervals(work: Work, design: Design, found: Vector, spreads: Vector, level: Number, kind: str) -> None:
+    """Answer `posterior_sd`, and `low` and `high` for a normal posterior."""
+    report.answer(work, "posterior_sd", design, spreads)
+    low, high = report.intervals(work, design, found, spreads, critical_z(work, level), "sd")
+    columns = {"MAP": found, "sd": spreads, "Low": low, "High": high}
+    work.show(lambda: report.coefficients(report.titled(level, kind), design, columns))
+
+
+def beside_mle(work: Work, design: Design, found: Vector, fit: Callable[[], Vector]) -> Callable[[], dict[str, Vector]]:
+    """The part that answers `mle` with the unpenalised `fit`. It gives both fits by name, or the MAP alone."""
+
+    def compare() -> dict[str, Vector]:
+        try:
+            fits = {"MLE": fit(), "MAP": found}
+        except NoEstimate as reason:
+            report.answer(work, "mle", design, [None] * len(design.names))
+            work.explain("There is no MLE to compare with. {}.", str(reason).split(". ")[0])
+            return {"MAP": found}
+        report.answer(work, "mle", design, fits["MLE"])
+        work.show(lambda: report.coefficients("Without the prior, and with it", design, fits))
+        return fits
+
+    return work.part(["mle"], compare)
 
 
 def note_twins(work: Work, design: Design, twins: Sequence[int]) -> None:
@@ -72,7 +88,7 @@ def note_twins(work: Work, design: Design, twins: Sequence[int]) -> None:
 def in_scikit_learn(work: Work, design: Design, name: str, formula: Operand, call: str) -> None:
     """`call` is the estimator's, with {} for this argument and no closing bracket."""
     setting = f"{name}={plain(as_expr(formula).value, 6)}".replace("inf", "np.inf")
-    remark = f"{call.format(setting)}{', fit_intercept=False' * (not design.intercept)}) gives the same fit."
+    remark = f"{call.format(setting)}{'' if design.intercept else ', fit_intercept=False'}) gives the same fit."
     work.let(name, formula, "In scikit-learn", ("sklearn", name), remark)
 
 

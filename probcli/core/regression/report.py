@@ -1,27 +1,26 @@
 """What the regressions' solutions share: the formula of the fit, intervals, criteria, the chart and the answer."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from typing import Any
 
 from probcli.core.data import Sample
 from probcli.core.families.intervals import plus_minus
-from probcli.core.formula.expr import Expr, Num, Sym, sum_of
+from probcli.core.formula.expr import Expr, Num, Operator, Sym, sum_of
 from probcli.core.formula.notation import subscript, text_of
-from probcli.core.formula.operators import ln
+from probcli.core.formula.operators import RELATIONS, absolute, ln
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import Vector
-from probcli.core.numeric.numbers import magnitude, to_float
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.numbers import divide, magnitude
+from probcli.core.numeric.real import Number, real
 from probcli.core.regression.design import Design
 from probcli.core.solution.answers import Answer
 from probcli.core.solution.blocks import Cell, Chart, Series, Table, say
-from probcli.core.solution.tables import table
+from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 Column = Sequence[Answer]
 
-_MOST_POINTS, _CURVE_POINTS = 400, 120
+_CURVE_POINTS = 120
 _MOST_WRITTEN, _MOST_CONCLUDED = 3, 12
 
 
@@ -32,7 +31,10 @@ def describe(work: Work, design: Design, sample: Sample) -> Sym:
     work.read("x", list(design.terms), "terms" if len(design.terms) > 1 else "predictor", "x")
     if not design.intercept:
         work.read("intercept", False)
-    work.answer("coef", {})
+    if design.baselines:
+        baselines = listed([say("{} = {}", *baseline) for baseline in design.baselines.items()])
+        work.explain("A term in square brackets is 1 where it is true, and otherwise 0. The baseline is {}.", baselines)
+    work.answer("coef", dict.fromkeys(design.names))
     work.answer("n", sample.n)
     return work.given("n", "n", sample.n, "observations")
 
@@ -40,13 +42,13 @@ def describe(work: Work, design: Design, sample: Sample) -> Sym:
 def slopes(design: Design) -> list[str]:
     """The symbols of the terms' coefficients."""
     count = len(design.terms)
-    return ["w" + subscript(j + 1) * (count > 1) for j in range(count)]
+    return ["w"] if count == 1 else ["w" + subscript(j + 1) for j in range(count)]
 
 
 def model(design: Design) -> Expr:
     """b + w₁·x₁ + …, with the columns' names."""
     products = [Sym(w) * term for w, term in zip(slopes(design), design.terms.values(), strict=True)]
-    return sum_of([*[Sym("b")] * design.intercept, *products])
+    return sum_of([Sym("b"), *products] if design.intercept else products)
 
 
 def short_sum(general: Expr, terms: Sequence[Expr]) -> Expr:
@@ -55,6 +57,7 @@ def short_sum(general: Expr, terms: Sequence[Expr]) -> Expr:
 
 
 def answer(work: Work, name: str, design: Design, column: Column) -> None:
+    """Name a group of answers, with one for each coefficient."""
     work.answer(name, dict(zip(design.names, column, strict=True)))
 
 
@@ -66,6 +69,43 @@ def intervals(work: Work, design: Design, centres: Vector, spreads: Vector, crit
     for name, column in zip(("low", "high"), bounds, strict=True):
         answer(work, name, design, column)
     return bounds
+
+
+def p_values(
+    work: Work, design: Design, found: Vector, errors: Vector, tail: Callable[[Number], Number], law: Cell
+) -> Column:
+    """Answer `p_value`, for the test that a coefficient is 0. `tail` is that of the `law` of estimate/se."""
+    chance = 2 * Operator("P")(RELATIONS[">"](Sym("T"), absolute(Sym("estimate") / Sym("se"))))
+    remark = say("If a coefficient is truly 0, its estimate over its se is distributed as T, which is {}.", law)
+    work.state("Test of each coefficient", "p-value", chance, remark=remark)
+    pairs = zip(found, errors, strict=True)
+    column = [None if real(se).may_be_zero else 2 * tail(magnitude(divide(w, se))) for w, se in pairs]
+    answer(work, "p_value", design, column)
+    return column
+
+
+def state_linear_predictor(
+    work: Work, design: Design, sample: Sample, found: Vector, row: Mapping[str, Number | str], symbol: str
+) -> Sym:
+    """The step that puts a new row into the fitted equation."""
+    work.read("predict", dict(row), "predict at")
+    for column, value in row.items():
+        if not isinstance(value, str) and not sample.least(column) <= value <= sample.greatest(column):
+            ends = sample.least(column), sample.greatest(column)
+            work.note("This is an extrapolation: in the data, {} runs from {} to {}.", column, *ends)
+    parts: list[Expr] = [Sym("b", found[0])] if design.intercept else []
+    columns = zip(slopes(design), found[design.intercept :], design.terms.values(), design.terms_at(row), strict=True)
+    for name, slope, term, value in columns:
+        parts.append(Sym(name, slope) * Sym(term.name if isinstance(term, Sym) else f"({text_of(term)})", value))
+    return work.let(symbol, sum_of(parts), "The fit at the new row")
+
+
+def conclude_prediction(work: Work, symbol: Cell, value: Number, meaning: Cell = None) -> None:
+    """The prediction is then the main answer."""
+    work.main = "prediction"
+    work.ask("coef")
+    work.answer("prediction", value)
+    work.conclude(symbol, value, meaning)
 
 
 def titled(level: Number, kind: str = "intervals") -> Cell:
@@ -85,40 +125,43 @@ def criteria(work: Work, loglik: Sym, n: Sym, count: int, counted: str) -> None:
 
 def conclude(work: Work, design: Design, fitted: str, values: Vector, meaning: Cell) -> None:
     """The fitted equation, without the terms whose coefficient is zero."""
-    terms: list[Expr | None] = [*[None] * design.intercept, *design.terms.values()]
-    kept = [(value, term) for value, term in zip(values, terms, strict=True) if value != 0] or [(0, None)]
-
-    def part(value: Number, term: Expr | None) -> Expr:
-        return Num(value) if term is None else term if value == 1 else value * term
-
-    def joined(left: Expr, pair: tuple[Number, Expr | None]) -> Expr:
-        right = part(magnitude(pair[0]), pair[1])
-        return left - right if pair[0] < 0 else left + right
-
-    equation = reduce(joined, kept[1 : _MOST_CONCLUDED - 1], part(*kept[0]))
+    terms = [Num(1), *design.terms.values()] if design.intercept else design.terms.values()
+    kept = [(value, term) for value, term in zip(values, terms, strict=True) if value != 0]
+    equation = _times(*kept[0]) if kept else Num(0)
+    for value, term in kept[1 : _MOST_CONCLUDED - 1]:
+        equation = equation - _times(-value, term) if value < 0 else equation + _times(value, term)
     work.conclude(Sym(fitted), equation + Sym("…") if len(kept) >= _MOST_CONCLUDED else equation, meaning)
 
 
+def _times(value: Number, term: Expr) -> Expr:
+    if term == Num(1):
+        return Num(value)
+    return term if value == 1 else value * term
+
+
 def chart(design: Design, sample: Sample, fits: Mapping[str, Vector], link: Callable[[float], float] = float) -> Chart:
-    """The data with each fit: against the one column, or else against the last fit's linear predictor."""
-    *columns, outcomes = (sample.sketch(name) for name in (*design.columns, design.y))
-    shown = range(0, len(outcomes), -(-len(outcomes) // _MOST_POINTS))
-    rows = [[column[row][0] for column in columns] for row in shown]
-    weights = {name: [0.0] * (not design.intercept) + [to_float(w) for w in fit] for name, fit in fits.items()}
-    last = list(fits)[-1]
+    """The data with each fit: against the one column of numbers, or else against the last fit's linear predictor."""
+    import numpy as np
 
-    def predictor(name: str, row: Sequence[float]) -> float:
-        terms = [1.0, *(math.prod([x] * power) for x in row for power in range(1, design.degree + 1))]
-        return sum(w * term for w, term in zip(weights[name], terms, strict=True))
-
-    across = [row[0] if len(columns) == 1 else predictor(last, row) for row in rows]
-    low, high = min(across), max(across)
-    grid = [low + (high - low) * step / _CURVE_POINTS for step in range(_CURVE_POINTS + 1)]
-    if len(columns) > 1:
-        series = [Series(last, "curve", grid, [link(x) for x in grid])]
+    data = {name: np.array(sample.sketch(name))[:, 0] for name in sample.columns}
+    if len(design.columns) == 1 and not design.levels:
+        label = design.columns[0]
+        across = data[label]
+        grid = np.linspace(across.min(), across.max(), _CURVE_POINTS)
+        curves = {name: _linear_predictor(design, fit, {label: grid}) for name, fit in fits.items()}
     else:
-        series = [Series(name, "curve", grid, [link(predictor(name, [x])) for x in grid]) for name in fits]
-    series.append(Series("data", "points", across, [outcomes[row][0] for row in shown]))
-    label = design.columns[0] if len(columns) == 1 else "fitted value" if link is float else "fitted log-odds"
-    title = "The fit" + f", with {len(shown):,} of the rows" * (len(shown) < sample.rows)
+        label, last = "fitted value" if link is float else "fitted log-odds", list(fits)[-1]
+        across = _linear_predictor(design, fits[last], data)
+        grid = np.linspace(across.min(), across.max(), _CURVE_POINTS)
+        curves = {last: grid}
+    series = [Series(name, "curve", grid.tolist(), list(map(link, curve))) for name, curve in curves.items()]
+    series.append(Series("data", "points", across.tolist(), data[design.y].tolist()))
+    title = f"The fit, with {len(across):,} of the rows" if len(across) < sample.rows else "The fit"
     return Chart(title, label, design.y, tuple(series))
+
+
+def _linear_predictor(design: Design, fit: Vector, columns: Mapping[str, Any]) -> Any:
+    from probcli.core.formula.arrays import evaluate_arrays
+
+    products = [w * term for w, term in zip(fit[design.intercept :], design.terms.values(), strict=True)]
+    return evaluate_arrays(sum_of([*fit[: design.intercept], *products]), columns)
