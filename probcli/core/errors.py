@@ -12,6 +12,10 @@ class Undefined(InputError):
     """An operation with no value, such as a division by zero."""
 
 
+class NoMethod(InputError):
+    """A method does not apply. The next is tried, and the last one's reason is the refusal."""
+
+
 class PastLimit(InputError):
     """Input past a `Limit`."""
 

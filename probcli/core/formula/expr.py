@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TypeAlias
@@ -36,6 +37,7 @@ class Operator:
     With no `#` they stand between the operands. Left empty, they give `name(a, b)`.
     `needs` is the level at which each operand goes without brackets; its last entry serves for the rest.
     `sympy` is the same kind of template for SymPy; without one, a formula that uses the operator is no closed form.
+    `definition` gives a call in simpler functions, where there are such for its operands, and otherwise None.
     """
 
     name: str
@@ -45,6 +47,7 @@ class Operator:
     level: Level = field(default=Level.ATOM, compare=False)
     needs: tuple[Level, ...] = field(default=(Level.ANY,), compare=False)
     sympy: str = field(default="", compare=False)
+    definition: Callable[..., Expr | None] | None = field(default=None, compare=False)
 
     def __call__(self, *operands: Operand) -> Call:
         return Call(self, tuple(map(as_expr, operands)))
@@ -160,12 +163,21 @@ def _chain(operator: Operator, operands: list[Operand]) -> Expr:
     return operator(*operands) if len(operands) > 1 else as_expr(operands[0])
 
 
+def apply_plainly(operator: Operator, values: Sequence[Number]) -> Number:
+    """The value of an operator at these numbers."""
+    if operator.apply is None:
+        raise InputError(f"'{operator.name}' cannot be used as a number here.")
+    return operator.apply(*values)
+
+
+# How operators are applied. `probcli.core.formula.closed` has a way that keeps each value's formula.
+APPLYING: ContextVar[Callable[[Operator, Sequence[Number]], Number]] = ContextVar("applying", default=apply_plainly)
+
+
 def evaluate(expr: Expr, values: Mapping[str, Number] | None = None) -> Number:
     """The value of `expr`; `values` overrides or supplies those of its symbols, by name."""
     if isinstance(expr, Call):
-        if expr.operator.apply is None:
-            raise InputError(f"'{expr.name}' cannot be used as a number here.")
-        return expr.operator.apply(*[evaluate(arg, values) for arg in expr.args])
+        return APPLYING.get()(expr.operator, [evaluate(arg, values) for arg in expr.args])
     if isinstance(expr, Num):
         return expr.number
     assert isinstance(expr, Sym)
@@ -191,8 +203,9 @@ def substituted(expr: Expr) -> Expr:
 
 
 def has_letters(expr: Expr) -> bool:
-    """Whether `expr` has a symbol with no value."""
-    return any(isinstance(node, Sym) and node.bound is None for node in nodes(expr))
+    """Whether `expr` has no digits: it holds a symbol with no value, or a number with letters."""
+    values = (node.bound if isinstance(node, Sym) else node.number for node in nodes(expr) if isinstance(node, Sym | Num))
+    return any(value is None or numbers.is_lettered(value) for value in values)
 
 
 def nodes(expr: Expr) -> Iterator[Expr]:

@@ -2,11 +2,13 @@
 
 import re
 
+from probcli.core.formula.closed import formula_of
 from probcli.core.formula.expr import Call, Expr, Level, Num, Sym
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, Real
 
 _SPACING = {"+": " + ", "-": " - ", "*": "*", "/": "/", "^": "**"}
+_CONDITIONS = {"=": "Eq", "!=": "Ne", "and": " & ", "or": " | "} | {sign: f" {sign} " for sign in ("<", "<=", ">", ">=")}
 
 
 class NoClosedForm(Exception):
@@ -33,10 +35,27 @@ def _node(formula: Expr) -> tuple[str, Level]:
         return _arithmetic(formula), formula.operator.level
     if formula.name == "neg":
         return "-" + _written(formula.args[0], Level.PRODUCT), Level.NEGATION
-    return _from_template(formula)
+    return _condition(formula) or _from_template(formula)
+
+
+def _condition(call: Call) -> tuple[str, Level] | None:
+    """A formula in pieces, and the conditions of its pieces."""
+    operands = [_written(arg, Level.SUM) for arg in call.args] if call.name in _CONDITIONS else []
+    match call.name:
+        case "piecewise":
+            texts = [*map(sympy_text, call.args), "True"]
+            pieces = ", ".join(f"({value}, {where})" for value, where in zip(texts[::2], texts[1::2], strict=False))
+            return f"Piecewise({pieces})", Level.ATOM
+        case "=" | "!=":
+            return f"{_CONDITIONS[call.name]}({', '.join(operands)})", Level.ATOM
+        case name if name in _CONDITIONS:
+            return _CONDITIONS[name].join(operands), Level.RELATION
+    return None
 
 
 def _number(number: Number) -> tuple[str, Level]:
+    if closed := formula_of(number):
+        return _node(closed)
     if isinstance(number, Real) and is_finite(number):
         raise NoClosedForm
     text = ("oo" if number > 0 else "-oo") if isinstance(number, Real) else str(number)

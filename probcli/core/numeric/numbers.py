@@ -36,14 +36,18 @@ def affordable(value: Number) -> Number:
     return value if isinstance(value, Real) or bits(value) <= EXACT_BITS else real(value) * 1
 
 
+def is_lettered(value: object) -> bool:
+    """Whether `value` is a formula in unknown numbers, which can be computed with but has no digits."""
+    return isinstance(value, Real) and value.has_letters
+
+
 def is_finite(value: Number) -> bool:
-    return not isinstance(value, Real) or value.mid.is_finite()
+    return not isinstance(value, Real) or value.has_letters or value.mid.is_finite()
 
 
 def is_whole(value: Number) -> bool:
-    if isinstance(value, Real):
-        return not value.error and value.mid.is_finite() and value.mid == value.mid.to_integral_value()
-    return value.denominator == 1
+    """Whether `value` is certain to be a whole number."""
+    return value.is_whole if isinstance(value, Real) else value.denominator == 1
 
 
 def magnitude(value: Number) -> Number:
@@ -53,7 +57,7 @@ def magnitude(value: Number) -> Number:
 
 def sign(value: Number) -> int:
     """−1, 0 or 1 for certain; raises `Imprecise` if the error bound leaves it open."""
-    if isinstance(value, Real) and value.error and value.may_be_zero:
+    if isinstance(value, Real) and not value.has_letters and value.error and value.may_be_zero:
         raise Imprecise(value.rough)
     return (value > 0) - (value < 0)
 
@@ -96,7 +100,7 @@ def product(factors: Iterable[Number]) -> Number:
 def divide(numerator: Number, denominator: Number) -> Number:
     """Division that keeps two ints exact."""
     if isinstance(numerator, Real) or isinstance(denominator, Real):
-        return numerator / denominator if isinstance(numerator, Real) else real(numerator) / denominator
+        return numerator / denominator  # type: ignore[return-value]
     if not denominator:
         raise Undefined("Division by zero has no value.")
     return affordable(Fraction(numerator, denominator))
@@ -118,7 +122,7 @@ def expm1(value: Number) -> Number:
     """exp(x) − 1, right for small x too."""
     x = real(value)
     if not x.mid or x.mid.adjusted() < -precision():
-        return value + divide(value * value, 2)
+        return x + x * x / 2
     with working_digits(precision() + max(0, -x.mid.adjusted())):
         return exp(value) - 1
 
@@ -135,7 +139,7 @@ def log1p(value: Number) -> Number:
     """ln(1 + x), right for small x too."""
     x = real(value)
     if not x.mid or x.mid.adjusted() < -precision():
-        return value - divide(value * value, 2) if x.mid or x.error else Fraction(0)
+        return x - x * x / 2 if x.mid or x.error else Fraction(0)
     with working_digits(precision() + max(0, -x.mid.adjusted())):
         return ln(value + 1) if value <= Fraction(-1, 2) else _logarithm(real(value + 1))
 

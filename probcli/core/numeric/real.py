@@ -57,6 +57,8 @@ class Real:
     """
 
     __slots__ = ("error", "mid", "rough")
+    # A number with letters in it is a subclass with no `mid`: see `probcli.core.symbolic.letters`.
+    has_letters = False
 
     def __init__(self, mid: Decimal, error: Decimal = _NO_ERROR, rough: bool = False) -> None:
         self.mid, self.error, self.rough = mid, error, rough
@@ -64,6 +66,10 @@ class Real:
     @property
     def may_be_zero(self) -> bool:
         return self.error >= self.mid.copy_abs()
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.error and self.mid.is_finite() and self.mid == self.mid.to_integral_value()
 
     def __add__(self, other: Number) -> Number:
         if not isinstance(other, _NUMBERS):
@@ -163,8 +169,9 @@ def inexact(mid: Decimal, error: Decimal = _NO_ERROR, rough: bool = False) -> Re
 
 
 def real(value: Number) -> Real:
+    """`value` as a bare decimal with its bound."""
     if isinstance(value, Real):
-        return value
+        return value if type(value) is Real else Real(value.mid, value.error, value.rough)
     top, bottom = value.numerator, value.denominator
     if bottom != 1 and top.bit_length() + bottom.bit_length() > _LONG_BITS:
         # Turning a long whole number into a decimal takes quadratic time, so the division comes first.

@@ -28,12 +28,13 @@ def say(template: str, *parts: Cell) -> Phrase:
 
 
 class Given(NamedTuple):
-    """One input as it was read. `name` is its key in JSON."""
+    """One input as it was read. `name` is its key in JSON. One that a table of terms repeats is not `shown`."""
 
     name: str
     label: str
     symbol: str
     value: Answer | Answers | Sequence[Answer]
+    shown: bool = True
 
 
 class Step(NamedTuple):

@@ -95,7 +95,7 @@ def _with_their_supports(parts: set[Part]) -> set[Part]:
 
 def _symbol_of(item: object) -> str:
     """The symbol that a computed step gives a value to."""
-    if isinstance(item, Step) and item.value is not None and isinstance(item.formula[0], Sym):
+    if isinstance(item, Step) and (item.value is not None or item.working) and isinstance(item.formula[0], Sym):
         return item.formula[0].name
     return ""
 

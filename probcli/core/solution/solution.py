@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import Context
 from itertools import islice
 from typing import NamedTuple
 
 from probcli.core.errors import InputError
-from probcli.core.numeric.real import Number, working_digits
+from probcli.core.numeric.real import Number, precision, working_digits
 from probcli.core.solution.answers import Answers, Formulas
 from probcli.core.solution.blocks import Block, Cell, Conclusion, Deferred, Given, Remark, say
 from probcli.core.solution.graph import Page, Shown, everything, needed
@@ -25,8 +26,8 @@ class Solution(NamedTuple):
     digits: int
     inputs: tuple[Given, ...]
     page: Page
-    # The precision at which the problem was solved, and at which its tables and charts are built.
-    precision: int
+    # The precision and the letters' ranges with which the problem was solved, for building its tables and charts.
+    context: Context
     values: Answers
     # The closed forms of those answers that have one, under the same names.
     formulas: Formulas
@@ -59,8 +60,7 @@ class Solution(NamedTuple):
 
     def _built(self, deferred: Deferred) -> Block | None:
         try:
-            with working_digits(self.precision):
-                return deferred()
+            return self.context.copy().run(working_digits(self.context.copy().run(precision))(deferred))
         except InputError as refusal:  # The answer stands without it.
             return Remark(say("A table or chart is left out. {}", str(refusal)))
 

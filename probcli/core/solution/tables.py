@@ -41,6 +41,7 @@ def givens(inputs: Sequence[Given]) -> Table | None:
         shown = listed(entries)
         return (given.label, Sym(given.symbol), shown) if with_symbols else (given.label, shown)
 
+    inputs = [given for given in inputs if given.shown]
     with_symbols = any(given.symbol for given in inputs)
     header = ("Given", "Symbol", "Value") if with_symbols else ("Given", "Value")
     return table(None, header, inputs, row) if inputs else None

@@ -17,9 +17,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+from probcli.core.formula.closed import ClosedForm, formula_of, spelled_out
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, has_letters, substituted
 from probcli.core.formula.sympy_text import sympy_text
 from probcli.core.numeric.real import Number, precision
@@ -60,9 +63,9 @@ class Work:
         self.inputs.append(Given(name, label or name, symbol, value))
         return Sym(symbol, value)
 
-    def read(self, name: str, value: Answer | Answers | Sequence[Answer], label: str = "", symbol: str = "") -> None:
+    def read(self, name: str, value: Answer | Answers | Sequence[Answer], label: str = "", symbol: str = "", shown: bool = True) -> None:
         """Record any other input: a word, a list, or a mapping by label."""
-        self.inputs.append(Given(name, label or name, symbol, value))
+        self.inputs.append(Given(name, label or name, symbol, value, shown))
 
     def let(
         self, symbol: str, formula: Operand, title: str, answer: str | Path = "", remark: Cell = None, id: str = ""
@@ -78,8 +81,8 @@ class Work:
             value = evaluate(working[-1])
         else:
             value = evaluate(formula)
-        name = ".".join(_path(answer))
-        self.show(Step(id or name or _slug(title), title, (Sym(symbol), formula), tuple(working), value, remark), name)
+        name, value = ".".join(_path(answer)), _simplest(value)
+        self.show(_step(id or name or _slug(title), title, (Sym(symbol), formula), working, value, remark), name)
         if answer:
             self.answer(answer, value)
         return Sym(symbol, value)
@@ -92,7 +95,7 @@ class Work:
         `value` ends the chain, for an integral or a long sum that the caller has computed.
         """
         formula = tuple(Sym(link) if isinstance(link, str) else as_expr(link) for link in chain)
-        self.show(Step(id or _slug(title), title, formula, (), value, remark))
+        self.show(_step(id or _slug(title), title, formula, [], None if value is None else _simplest(value), remark))
 
     def show(self, block: Block | Deferred, answer: str = "") -> None:
         """Add a block. Pass a function if it costs anything: it runs only for output that shows it.
@@ -121,17 +124,25 @@ class Work:
     def answer(self, name: str | Path, value: Answer | Answers | Expr, formula: Expr | None = None) -> None:
         """Name an answer; a tuple of names puts it in a group. Groups must be dicts.
 
-        `formula` is the answer's closed form. A `value` with letters in it is its own formula, and is kept as text.
+        `formula` is the answer's closed form, unless the value carries its own. A value with letters is kept as text.
         """
-        if isinstance(value, Expr) and has_letters(value):
-            formula = value
+        if isinstance(value, Expr):
+            value, formula = (None, value) if has_letters(value) else (value.value, formula)
+        if isinstance(value, ClosedForm):
+            value = value.settled()
+            formula = formula or formula_of(value)
+        if formula is not None and has_letters(formula) and (value is None or is_lettered(value)):
+            formula = spelled_out(substituted(formula))
             value = sympy_text(formula)
-        _put(self.answers, name, value.value if isinstance(value, Expr) else value)
+        _put(self.answers, name, value)
         if formula is not None:
             _put(self.formulas, name, formula)
 
     def conclude(self, symbol: Cell, value: Cell, meaning: Cell = None, formula: Expr | None = None) -> None:
         """A line of the final answer. A `Sym` as the symbol is set as mathematics, and a string as text."""
+        if isinstance(value, ClosedForm):
+            value = value.settled()
+            value, formula = (formula_of(value), None) if is_lettered(value) else (value, formula or formula_of(value))
         self.entries.append(Entry(Conclusion(symbol, value, meaning, formula), self._part))
 
     def result(self, symbol: Sym, meaning: Cell = None) -> None:
@@ -197,7 +208,7 @@ class Work:
             digits=digits,
             inputs=tuple(self.inputs),
             page=self._as_page(),
-            precision=precision(),
+            context=copy_context(),
             values=self.answers,
             formulas=self.formulas,
             notes=tuple(self.notes),
@@ -226,6 +237,19 @@ class Work:
 
 
 Solver = Callable[[Work], None]
+
+
+def _simplest(value: Number) -> Number:
+    """A closed form that comes to a fraction is that fraction. Letters are tidied only where they are shown."""
+    return value.settled() if isinstance(value, ClosedForm) and not value.has_letters else value
+
+
+def _step(id: str, title: str, formula: tuple[Expr, ...], working: list[Expr], value: Number | None, remark: Cell) -> Step:
+    """A step that ends in its value: first as a closed form if it has one, and with letters as that alone."""
+    if is_lettered(value):
+        return Step(id, title, formula, (*working, as_expr(value)), None, remark)  # type: ignore[arg-type]
+    closed = formula_of(value)
+    return Step(id, title, formula, (*working, closed) if closed else tuple(working), value, remark)
 
 
 def _path(name: str | Path) -> Path:

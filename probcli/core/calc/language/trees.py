@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from probcli.core.errors import InputError, Undefined
+from probcli.core.errors import NoMethod as NoMethod
+from probcli.core.errors import Undefined
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
 from probcli.core.formula.notation import text_of
@@ -20,10 +21,6 @@ from probcli.core.numeric.real import Number, Real
 
 Value: TypeAlias = Number | str
 Compiled: TypeAlias = Callable[[Sequence[Any]], Any]
-
-
-class NoMethod(InputError):
-    """A method does not apply. The next is tried, and the last one's reason is the refusal."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,210 @@
+"""A formula with no letters in its simplest form: e⁻¹·e⁻¹ is e⁻², and 2/√(2π) is √(2/π).
+
+It is multiplied out into terms whose factors are powers of primes, of π, of e and of whatever has no rule. Like terms
+then meet, and each is written as a textbook does. None of this needs SymPy.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import reduce
+
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import Term, alone, combined
+from probcli.core.formula.expr import Call, Expr, Num, product_of
+from probcli.core.numeric.numbers import bits
+
+Sum = list[Term]
+
+_ONE, _HALF = Fraction(1), Fraction(1, 2)
+_E = ops.exp(1)
+_MOST_PRODUCTS, _MOST_BITS, _GREATEST_PRIME = 60, 400, 1_000
+
+
+def simplified(tree: Expr) -> Expr:
+    """`tree`, which has fractions for its numbers and no symbols."""
+    return _written(_terms(tree))
+
+
+def _terms(tree: Expr) -> Sum:
+    match tree:
+        case Num(int() | Fraction() as number):
+            return combined([Term(Fraction(number))])
+        case Call("+", addends):
+            return combined(term for addend in addends for term in _terms(addend))
+        case Call("-", (left, right)):
+            return _terms(left + -right)
+        case Call("neg", (operand,)):
+            return _times([Term(-_ONE)], _terms(operand))
+        case Call("*", factors):
+            return reduce(_times, map(_terms, factors))
+        case Call("/", (top, bottom)):
+            return _quotient(_terms(top), _terms(bottom))
+        case Call():
+            return _function(tree.operator(*map(simplified, tree.args)))
+    return [alone(tree)]
+
+
+def _function(call: Call) -> Sum:
+    """A function whose arguments are already simplified."""
+    match call:
+        case Call("sqrt", (square,)):
+            return _power(_terms(square), _HALF)
+        case Call("^", (base, Num(int() | Fraction() as exponent))):
+            return _power(_terms(base), Fraction(exponent))
+        case Call("exp", (exponent,)):
+            return reduce(_times, map(_exponential, _terms(exponent)), [Term(_ONE)])
+        case Call("ln", (operand,)):
+            return _logarithm(operand)
+        case Call("abs", (operand,)):
+            return _terms(operand if operand.value >= 0 else -operand)
+        case Call("min" | "max", operands):
+            return _terms((min if call.name == "min" else max)(operands, key=lambda operand: operand.value))
+    if call.operator.definition and (elementary := call.operator.definition(*call.args)) is not None:
+        return _terms(elementary)
+    return _terms(Num(value)) if isinstance(value := call.value, int | Fraction) else [alone(call)]
+
+
+def _times(left: Sum, right: Sum) -> Sum:
+    if len(left) * len(right) > _MOST_PRODUCTS and min(len(left), len(right)) > 1:
+        left, right = [alone(_written(left))], [alone(_written(right))]
+    return combined(_reduced(a.times(b)) for a in left for b in right)
+
+
+def _reduced(term: Term) -> Term:
+    """With the whole powers of each prime taken into the coefficient: 2^(3/2) is 2·√2."""
+    result = Term(term.coefficient)
+    for factor, power in term.factors:
+        if isinstance(factor, Num) and isinstance(factor.number, int) and abs(power) * bits(factor.number) < _MOST_BITS:
+            result = result.times(Term(Fraction(factor.number) ** math.floor(power)))
+            power -= math.floor(power)
+        result = result.times(alone(factor, power))
+    return result
+
+
+def _quotient(top: Sum, bottom: Sum) -> Sum:
+    if len(bottom) == 1:
+        return _times(top, _power(bottom, -_ONE))
+    for lead in top:
+        ratio = _times([lead], _power(bottom[:1], -_ONE))
+        if not combined([*top, *_times(_times(ratio, bottom), [Term(-_ONE)])]):
+            return ratio
+    # Both sides are scaled so that the denominator has whole coefficients, and a first term of no other factor.
+    scale = _power([Term(_content(bottom), max(bottom, key=_size_of).factors)], -_ONE)
+    top, bottom = _times(top, scale), _times(bottom, scale)
+    return _times(top if len(top) < 2 else [alone(_written(top))], [alone(_written(bottom), -_ONE)])
+
+
+def _size_of(term: Term) -> float:
+    """How well a term serves as the unit of a sum: 1 best, and then the one nearest to it."""
+    return -sum(abs(float(power)) if factor == _E else math.inf for factor, power in term.factors)
+
+
+def _content(terms: Sum) -> Fraction:
+    coefficients = [Fraction(term.coefficient) for term in terms]  # type: ignore[arg-type]
+    return Fraction(math.gcd(*(c.numerator for c in coefficients)), math.lcm(*(c.denominator for c in coefficients)))
+
+
+def _power(base: Sum, exponent: Fraction) -> Sum:
+    if len(base) != 1:
+        if exponent == 2 and len(base) <= 2:
+            return _times(base, base)
+        return [alone(_written(base), exponent)] if base else []
+    (term,) = base
+    if exponent.denominator == 1 and abs(exponent) * bits(_content(base)) < _MOST_BITS:
+        return [_reduced(term.raised(exponent))]
+    if exponent.denominator == 1 or not _is_positive(term):
+        return [alone(_written(base), exponent)]
+    return [_reduced(Term(_ONE, tuple((factor, power * exponent) for factor, power in _in_primes(term).factors)))]
+
+
+def _is_positive(term: Term) -> bool:
+    return term.coefficient > 0 and all(factor.value > 0 for factor, _ in term.factors)
+
+
+def _in_primes(term: Term) -> Term:
+    """A positive term, with its coefficient among the factors."""
+    ratio = _content([term])
+    above = (alone(Num(prime)) for prime in _prime_factors(ratio.numerator))
+    below = (alone(Num(prime), -_ONE) for prime in _prime_factors(ratio.denominator))
+    return reduce(Term.times, [*above, *below], Term(_ONE, term.factors))
+
+
+def _prime_factors(number: int) -> Iterator[int]:
+    """With repeats. What is left after the small primes counts as one."""
+    for divisor in range(2, min(number, _GREATEST_PRIME)):
+        while number % divisor == 0:
+            yield divisor
+            number //= divisor
+    if number > 1:
+        yield number
+
+
+def _exponential(term: Term) -> Sum:
+    multiple = Fraction(term.coefficient)  # type: ignore[arg-type]
+    match term.factors:
+        case ((Call("ln", (operand,)), 1),):
+            return _power(_terms(operand), multiple)
+    return [alone(ops.exp(_written([Term(_ONE, term.factors)])), multiple)]
+
+
+def _logarithm(operand: Expr) -> Sum:
+    terms = _terms(operand)
+    if len(terms) != 1 or not _is_positive(terms[0]):
+        return [alone(ops.ln(operand))]
+    return combined(
+        part
+        for factor, power in _in_primes(terms[0]).factors
+        for part in _times([Term(power)], _terms(factor.args[0]) if _is_exp(factor) else [alone(ops.ln(factor))])  # type: ignore[attr-defined]
+    )
+
+
+def _is_exp(factor: Expr) -> bool:
+    return isinstance(factor, Call) and factor.name == "exp"
+
+
+def _written(terms: Sum) -> Expr:
+    """Positive terms first, and among those the plain number."""
+    if not any(term.factors for term in terms):
+        return Num(sum((term.coefficient for term in terms), Fraction(0)))
+    first, *rest = sorted(terms, key=lambda term: (term.coefficient < 0, bool(term.factors), str(term.factors)))
+    result = -_unsigned(first) if first.coefficient < 0 else _unsigned(first)
+    for term in rest:
+        result = result - _unsigned(term) if term.coefficient < 0 else result + _unsigned(term)
+    return result
+
+
+def _unsigned(term: Term) -> Expr:
+    """One term without its sign, with all its square roots under one sign and all its exponentials as one."""
+    exponents = [Num(power) * factor.args[0] for factor, power in term.factors if isinstance(factor, Call) and _is_exp(factor)]
+    others = {factor: power for factor, power in term.factors if not _is_exp(factor)}
+    ratio = _content([term])
+    if not term.factors:
+        return Num(ratio)
+    roots = {factor: power for factor, power in others.items() if abs(power) == _HALF}
+    for factor in roots:
+        if isinstance(factor, Num) and isinstance(factor.number, int) and ratio.denominator % factor.number == 0:
+            ratio, roots[factor] = ratio * factor.number, -_HALF  # √5/5 is 1/√5.
+    whole = {factor: power for factor, power in others.items() if factor not in roots}
+    top, bottom = _side(ratio.numerator, whole, 1), _side(ratio.denominator, whole, -1)
+    above, below = (_radicand(factor for factor in roots if roots[factor] == side) for side in (_HALF, -_HALF))
+    if above:
+        top.append(ops.sqrt(above / below if below else above))
+    elif below:
+        bottom.append(ops.sqrt(below))
+    if exponents:
+        top.append(ops.exp(_written(combined(part for exponent in exponents for part in _terms(exponent)))))
+    return product_of(top) / product_of(bottom) if bottom else product_of(top)
+
+
+def _side(number: int, powers: dict[Expr, Fraction], sign: int) -> list[Expr]:
+    """The factors above the fraction bar, or with a sign of −1 those below."""
+    factors = [factor if sign * power == 1 else factor ** (sign * power) for factor, power in powers.items() if sign * power > 0]
+    return factors if number == 1 else [Num(number), *factors]
+
+
+def _radicand(factors: Iterable[Expr]) -> Expr | None:
+    listed = list(factors)
+    number = product_of(factor for factor in listed if isinstance(factor, Num)).value
+    rest = [factor for factor in listed if not isinstance(factor, Num)]
+    return product_of(rest if number == 1 else [number, *rest]) if listed else None

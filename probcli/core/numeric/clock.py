@@ -1,0 +1,115 @@
+"""Time limits, on the processor's clock.
+
+A limit has to hold inside a library's loops too, in any thread and on any system, which rules out signals. So a
+watching thread interrupts the one that computes, as Ctrl-C would.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import count
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_WATCH_SECONDS = 0.05
+# A loop runs for so long before its pace is judged, and its pace is taken at most so many times.
+_TRIAL_SECONDS, _TICKS = 0.3, 200
+
+
+class _Interruption(BaseException):
+    """Not an `Exception`, so that no library's handler swallows it."""
+
+
+class _Watch:
+    """One limit, and the thread that holds the current thread to it."""
+
+    def __init__(self, seconds: float) -> None:
+        self.deadline = time.process_time() + seconds
+        self.interruption = type("Interruption", (_Interruption,), {})
+        self.watched = threading.get_ident()
+        self.ended, self.lock = threading.Event(), threading.Lock()
+        self.has_fired = False
+
+    def run(self) -> None:
+        while not self.ended.wait(_WATCH_SECONDS):
+            with self.lock:
+                if time.process_time() > self.deadline and not self.ended.is_set():
+                    self.has_fired = True
+                    _raise_in_thread(self.watched, self.interruption)
+
+    def end(self) -> None:
+        with self.lock:
+            self.ended.set()
+            if self.has_fired:
+                _raise_in_thread(self.watched, None)
+
+
+def _raise_in_thread(thread: int, exception: type[BaseException] | None) -> None:
+    """None takes back an exception that has not yet arrived."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))
+
+
+_watches: ContextVar[tuple[_Watch, ...]] = ContextVar("watches", default=())
+
+
+@contextmanager
+def time_limit(seconds: float, error: Exception) -> Iterator[None]:
+    """Raise `error` once the code inside has computed for so many seconds. Limits may be nested."""
+    watch = _Watch(seconds)
+    token = _watches.set((*_watches.get(), watch))
+    try:
+        try:
+            threading.Thread(target=watch.run, daemon=True).start()
+            yield
+        finally:
+            watch.end()
+    except watch.interruption:
+        watch.ended.set()
+        raise error from None
+    finally:
+        _watches.reset(token)
+
+
+def seconds_left() -> float:
+    """Until the nearest limit; infinite where there is none."""
+    deadlines = [watch.deadline for watch in _watches.get() if not watch.ended.is_set()]
+    return min(deadlines, default=float("inf")) - time.process_time()
+
+
+def check_time(ahead: float = 0) -> None:
+    """Stop now if a limit is past, or will be in so many seconds."""
+    for watch in _watches.get():
+        if time.process_time() + ahead > watch.deadline and not watch.ended.is_set():
+            raise watch.interruption
+
+
+def pacer(steps: int) -> Callable[[], None]:
+    """To call before each of at least so many steps. It stops them once their pace shows that time will run out."""
+    started = last = time.process_time()
+    longest, done = 0.0, count(-1)
+
+    def tick() -> None:
+        nonlocal last, longest
+        now = time.process_time()
+        last, longest = now, max(longest, now - last)
+        # The longest step does not set the pace: it may have waited for an import or the garbage collector.
+        spent, taken = now - started - longest, next(done)
+        if taken > 0 and spent > _TRIAL_SECONDS:
+            check_time(ahead=spent / taken * max(steps - taken - 1, 0))
+
+    return tick
+
+
+def paced(items: Collection[Item]) -> Iterator[Item]:
+    """The items of a loop that should stop early if it cannot end in time."""
+    stride = len(items) // _TICKS + 1
+    tick = pacer(len(items) // stride)
+    for index, item in enumerate(items):
+        if not index % stride:
+            tick()
+        yield item

@@ -1,0 +1,208 @@
+"""Our formula trees as SymPy's expressions, and back."""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import cache
+from typing import Any, TypeAlias
+
+import sympy
+
+from probcli.core.families import functions
+from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import ClosedForm
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of
+from probcli.core.formula.sympy_text import NoClosedForm, sympy_text
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF, Number, Real
+
+Symbolic: TypeAlias = Any
+
+# Stands for the standard normal cdf while a formula is being tidied for print. SymPy itself computes with erf.
+PHI = sympy.Function("Phi")
+
+_TO_SYMPY: dict[str, Callable[..., Symbolic]] = {
+    "+": sympy.Add,
+    "*": sympy.Mul,
+    "-": lambda a, b: a - b,
+    "/": lambda a, b: a / b,
+    "^": sympy.Pow,
+    "neg": lambda a: -a,
+    "and": sympy.And,
+    "or": sympy.Or,
+    "not": sympy.Not,
+    "if": lambda condition, yes, no: sympy.Piecewise((yes, condition), (no, True)),
+}
+_RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
+_TO_SYMPY |= _RELATIONS
+
+_FUNCTIONS: dict[Any, Callable[..., Expr]] = {
+    sympy.exp: ops.exp,
+    sympy.log: ops.ln,
+    sympy.Abs: ops.absolute,
+    sympy.Min: ops.minimum,
+    sympy.Max: ops.maximum,
+    sympy.Mod: ops.modulo,
+    sympy.floor: ops.floor,
+    sympy.ceiling: ops.ceil,
+    sympy.binomial: ops.choose,
+    sympy.factorial: ops.factorial,
+    sympy.gamma: ops.gamma,
+    sympy.loggamma: ops.log_gamma,
+    sympy.beta: functions.beta,
+    sympy.sin: ops.sin,
+    sympy.cos: ops.cos,
+    sympy.tan: ops.tan,
+    sympy.atan: ops.atan,
+    sympy.asin: lambda x: 2 * ops.atan(x / (1 + ops.sqrt(1 - x**2))),
+    sympy.acos: lambda x: ops.PI / 2 - _FUNCTIONS[sympy.asin](x),
+    PHI: functions.normal_cdf,
+    sympy.lowergamma: lambda shape, x: ops.gamma(shape) * functions.gamma_cdf(x, shape),
+    sympy.uppergamma: lambda shape, x: ops.gamma(shape) * functions.gamma_sf(x, shape),
+    sympy.And: ops.both,
+    sympy.Or: ops.either,
+    **{relation: ops.RELATIONS[name] for name, relation in _RELATIONS.items()},
+}
+_CONSTANTS: dict[Symbolic, Expr] = {
+    sympy.pi: ops.PI,
+    sympy.E: ops.exp(1),
+    sympy.EulerGamma: functions.EULER,
+    sympy.oo: Num(INF),
+    -sympy.oo: Num(-INF),
+}
+
+
+def from_text(text: str) -> Symbolic:
+    """A formula of the JSON's `formulas` as a SymPy expression. In an estimator, `x[i]` is the sample."""
+    return sympy.sympify(text, locals={"x": sympy.IndexedBase("x")} if "x[" in text else {})
+
+
+def to_sympy(tree: Expr, symbols: Mapping[str, Symbolic] | None = None) -> Symbolic:
+    """A name is looked up in `symbols`; failing that it is its value, or else a real symbol. Raises `NoClosedForm`."""
+    if isinstance(tree, Call):
+        return applied(tree.operator, [to_sympy(arg, symbols) for arg in tree.args])
+    if isinstance(tree, Num):
+        return number_to_sympy(tree.number)
+    assert isinstance(tree, Sym)
+    if symbols and tree.name in symbols:
+        return symbols[tree.name]
+    return sympy.Symbol(tree.name, real=True) if tree.bound is None else number_to_sympy(tree.bound)
+
+
+def number_to_sympy(number: Number) -> Symbolic:
+    """An exact number, a closed form, or a number with letters. Raises `NoClosedForm` for a rounded one."""
+    if not isinstance(number, Real):
+        return sympy.Rational(number.numerator, number.denominator)
+    if number.has_letters:
+        return number.expression  # type: ignore[attr-defined]
+    if isinstance(number, ClosedForm):
+        return to_sympy(number.formula or number.tree)
+    if is_finite(number):
+        raise NoClosedForm
+    return sympy.oo if number > 0 else -sympy.oo
+
+
+def applied(operator: Operator, operands: list[Symbolic]) -> Symbolic:
+    """SymPy's version of a call of `operator`, through the operator's template."""
+    if operator.name in _TO_SYMPY:
+        return _TO_SYMPY[operator.name](*operands)
+    slots, template = _template(operator, len(operands))
+    return template.xreplace(dict(zip(slots, operands, strict=True)))
+
+
+@cache
+def _template(operator: Operator, count: int) -> tuple[list[Symbolic], Symbolic]:
+    names = [f"slot{index}" for index in range(count)]
+    scope = {"betainc_regularized": sympy.betainc_regularized}
+    return [sympy.Symbol(name) for name in names], sympy.sympify(sympy_text(operator(*map(Sym, names))), scope)
+
+
+def from_sympy(expression: Symbolic) -> Expr:
+    """The tree of an expression, laid out as it is written by hand. Raises `NoClosedForm` at a function we lack."""
+    if expression.is_Rational:
+        return Num(Fraction(int(expression.p), int(expression.q)))
+    if expression.is_Symbol:
+        return Sym(expression.name)
+    if expression in _CONSTANTS:
+        return _CONSTANTS[expression]
+    if expression.is_Add:
+        return _sum(expression)
+    if expression.is_Mul or expression.is_Pow:
+        return _product(expression)
+    if expression.func in _FUNCTIONS:
+        return _FUNCTIONS[expression.func](*map(from_sympy, expression.args))
+    return _rarer_function(expression)
+
+
+def _rarer_function(expression: Symbolic) -> Expr:
+    match expression.func, expression.args:
+        case (sympy.erf | sympy.erfc), _:
+            return from_sympy(in_terms_of_phi(expression))
+        case sympy.erfinv, (x,):
+            return functions.normal_quantile(from_sympy(sympy.together((1 + x) / 2))) / ops.sqrt(2)
+        case sympy.polygamma, (0, x):
+            return ops.digamma(from_sympy(x))
+        case sympy.betainc_regularized, (a, b, 0, x):
+            return functions.beta_cdf(*map(from_sympy, (x, a, b)))
+        case sympy.betainc_regularized, (a, b, x, 1):
+            return functions.beta_sf(*map(from_sympy, (x, a, b)))
+        case (sympy.sinh | sympy.cosh | sympy.tanh), _:
+            return from_sympy(expression.rewrite(sympy.exp))
+        case (sympy.asinh | sympy.acosh | sympy.atanh), _:
+            return from_sympy(expression.rewrite(sympy.log))
+    raise NoClosedForm
+
+
+def in_terms_of_phi(expression: Symbolic) -> Symbolic:
+    """With Φ, which a course uses, in place of the error function."""
+
+    def phi(x: Symbolic) -> Symbolic:
+        return PHI(sympy.factor(sympy.sqrt(2) * x))
+
+    return expression.replace(sympy.erf, lambda x: 2 * phi(x) - 1).replace(sympy.erfc, lambda x: 2 - 2 * phi(x))
+
+
+def _sum(expression: Symbolic) -> Expr:
+    """It starts with a positive term where there is one: 1 − p."""
+    terms = expression.as_ordered_terms()
+    start = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
+    terms.remove(start)
+    result = from_sympy(start)
+    for term in terms:
+        result = result - from_sympy(-term) if term.could_extract_minus_sign() else result + from_sympy(term)
+    return result
+
+
+def _product(expression: Symbolic) -> Expr:
+    """Factors with negative powers go under one fraction bar, and a minus sign into a bracket if one will take it."""
+    coefficient, factors = expression.as_coeff_mul()
+    powers = sorted((factor.as_base_exp() for factor in factors), key=_place)
+    top, bottom = list[Expr](), list[Expr]()
+    for base, exponent in powers:
+        if coefficient < 0 and _reads_better_negated(base) and exponent.is_odd:
+            coefficient, base = -coefficient, -base
+        is_below = base != sympy.E and exponent.could_extract_minus_sign()
+        (bottom if is_below else top).append(_power(base, -exponent if is_below else exponent))
+    top = top if abs(coefficient.p) == 1 else [Num(int(abs(coefficient.p))), *top]
+    bottom = bottom if coefficient.q == 1 else [Num(int(coefficient.q)), *bottom]
+    unsigned = product_of(top) / product_of(bottom) if bottom else product_of(top)
+    return -unsigned if coefficient < 0 else unsigned
+
+
+def _reads_better_negated(base: Symbolic) -> bool:
+    return bool(base.is_Add and any(term.could_extract_minus_sign() for term in base.args))
+
+
+def _place(power: tuple[Symbolic, Symbolic]) -> tuple[int, str]:
+    """Numbers and binomial coefficients come first, then letters, brackets, and last functions."""
+    base, exponent = power
+    if base.func is sympy.binomial or (base.is_number and exponent.is_number and base != sympy.E):
+        return 0, str(base)
+    return (1 if base.is_Symbol else 3 if base.is_Function or base == sympy.E else 2), str(base)
+
+
+def _power(base: Symbolic, exponent: Symbolic) -> Expr:
+    if base == sympy.E:
+        return ops.exp(from_sympy(exponent))
+    if exponent == sympy.S.Half:
+        return ops.sqrt(from_sympy(base))
+    return from_sympy(base) if exponent == 1 else from_sympy(base) ** from_sympy(exponent)

@@ -1,0 +1,235 @@
+"""Integrals, sums and solutions in closed form. Each raises `NoClosedForm` rather than give back its question.
+
+The integrals that a course knows by heart come before SymPy's own search, which is slow and can hang on them.
+Nothing here is proof: the caller checks a result against a number before it is shown.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import sympy
+
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.symbolic.bridge import Symbolic
+from probcli.core.symbolic.budget import within_budget
+
+# Gives −1, 0 or 1 for an expression in the letters, from what is known of their ranges.
+SignOf = Callable[[Symbolic], int]
+
+_MOST_TERMS = 24
+_NOT_CLOSED = (sympy.Integral, sympy.Sum, sympy.Limit, sympy.AccumBounds, sympy.meijerg, sympy.hyper, sympy.exp_polar)
+_NOT_NUMBERS = (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I)
+
+
+class Integral(NamedTuple):
+    """A definite integral's value, and how it was found: by the `antiderivative`, or else by a `rule` with a name."""
+
+    value: Symbolic
+    antiderivative: Symbolic | None = None
+    rule: str = ""
+
+
+class Divergent(NoClosedForm):
+    """An integral or a sum that is known to have no finite value."""
+
+
+def _by_assumptions(expression: Symbolic) -> int:
+    if expression.is_positive or expression.is_negative or expression.is_zero:
+        return int(sympy.sign(expression))
+    raise NoClosedForm
+
+
+def integrate(integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions) -> Integral:
+    """∫ integrand dx from low to high, for an integrand that is continuous between them."""
+    with within_budget():
+        for rule, term_integral in _KNOWN_INTEGRALS.items():
+            values = [term_integral(term, x, low, high, sign_of) for term in _terms(integrand, x)]
+            if values and None not in values:
+                return Integral(sympy.Add(*values), rule=rule)
+        for antiderivative in _antiderivatives(integrand, x):
+            value = _at(antiderivative, x, high, "-", sign_of) - _at(antiderivative, x, low, "+", sign_of)
+            if is_closed(value):
+                return Integral(value, antiderivative)
+        return Integral(_checked(_decided(sympy.integrate(integrand, (x, low, high)), sign_of)))
+
+
+def _terms(expression: Symbolic, x: Symbolic) -> list[Symbolic]:
+    """As a sum of products; a power of 1 − x stays whole where that keeps it to one term."""
+    if not any(factor.is_Add and factor.has(x) and factor != 1 - x for factor in sympy.Mul.make_args(expression)):
+        if all(_is_simple_factor(factor, x) for factor in sympy.Mul.make_args(expression)):
+            return [expression]
+    terms = sympy.Add.make_args(sympy.expand(expression, power_exp=False, power_base=False, log=False))
+    return list(terms) if len(terms) <= _MOST_TERMS else []
+
+
+def _is_simple_factor(factor: Symbolic, x: Symbolic) -> bool:
+    base, exponent = factor.as_base_exp()
+    return not (base.is_Add and base.has(x) and base != 1 - x and exponent.is_Integer)
+
+
+class _Shape(NamedTuple):
+    """constant · x^power · (1 − x)^complement · exp(exponent)"""
+
+    constant: Symbolic
+    power: Symbolic
+    complement: Symbolic
+    exponent: Symbolic
+
+
+def _shape(term: Symbolic, x: Symbolic) -> _Shape | None:
+    constant, rest = sympy.expand_power_base(term).as_independent(x, as_Add=False)
+    power = complement = exponent = sympy.S.Zero
+    for factor in sympy.Mul.make_args(rest):
+        base, raised = factor.as_base_exp()
+        if not base.has(x):
+            exponent += raised * sympy.log(base)
+        elif raised.has(x) or base not in (x, 1 - x):
+            return None
+        elif base == x:
+            power += raised
+        else:
+            complement += raised
+    offset, exponent = sympy.expand(exponent).as_independent(x, as_Add=True)
+    return _Shape(constant * sympy.exp(offset), power, complement, exponent)
+
+
+def _gamma_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """∫ x^(a − 1)·exp(−b·x^c) over (0, ∞) is Γ(a/c)/(c·b^(a/c))."""
+    shape = _shape(term, x) if (low, high) == (0, sympy.oo) else None
+    if shape is None or shape.complement != 0 or shape.exponent == 0:
+        return None
+    rate, variable_part = sympy.factor_terms(-shape.exponent).as_independent(x, as_Add=False)
+    base, degree = variable_part.as_base_exp()
+    if base != x:
+        return None
+    order = (shape.power + 1) / degree
+    if sign_of(rate) <= 0 or sign_of(order) <= 0:
+        raise Divergent
+    return shape.constant * sympy.gamma(order) / (sign_of(degree) * degree * rate**order)
+
+
+def _beta_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """∫ x^(a − 1)·(1 − x)^(b − 1) over (0, 1) is Γ(a)·Γ(b)/Γ(a + b)."""
+    shape = _shape(term, x) if (low, high) == (0, 1) else None
+    if shape is None or shape.exponent != 0 or shape.complement == 0:
+        return None
+    a, b = shape.power + 1, shape.complement + 1
+    if sign_of(a) <= 0 or sign_of(b) <= 0:
+        raise Divergent
+    return shape.constant * sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b)
+
+
+def _gaussian_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """Completing the square in ∫ xᵏ·exp(−a·x² + b·x) over the line leaves a moment of a normal density."""
+    shape = _shape(term, x) if (low, high) == (-sympy.oo, sympy.oo) else None
+    if shape is None or shape.complement != 0 or not (shape.power.is_Integer and shape.power >= 0):
+        return None
+    if not shape.exponent.is_polynomial(x) or sympy.degree(shape.exponent, x) != 2:
+        return None
+    a, b = -shape.exponent.coeff(x, 2), shape.exponent.coeff(x, 1)
+    if sign_of(a) <= 0:
+        raise Divergent
+    mean, variance, k = b / (2 * a), 1 / (2 * a), int(shape.power)
+    moment = sum(sympy.binomial(k, j) * sympy.factorial2(j - 1) * mean ** (k - j) * variance ** (j // 2) for j in range(0, k + 1, 2))
+    return shape.constant * sympy.sqrt(sympy.pi / sympy.factor(a)) * sympy.exp(sympy.factor(b**2 / (4 * a))) * moment
+
+
+_KNOWN_INTEGRALS = {
+    "the gamma integral": _gamma_integral,
+    "the beta integral": _beta_integral,
+    "completing the square": _gaussian_integral,
+}
+
+
+def _antiderivatives(integrand: Symbolic, x: Symbolic) -> Iterator[Symbolic]:
+    """By the rules that a student uses, and for a rational function by partial fractions."""
+    from sympy.integrals.manualintegrate import manualintegrate
+
+    if integrand.is_rational_function(x):
+        yield sympy.integrate(integrand, x)
+        return
+    for form in dict.fromkeys([sympy.powsimp(sympy.expand(integrand, power_exp=False)), integrand]):
+        found = sympy.Add(*(manualintegrate(term, x) for term in sympy.Add.make_args(form)))
+        if not found.has(sympy.Integral):
+            yield found
+
+
+def _at(antiderivative: Symbolic, x: Symbolic, end: Symbolic, side: str, sign_of: SignOf) -> Symbolic:
+    antiderivative = _decided(antiderivative, sign_of, x)
+    if end.is_finite is not False and is_closed(value := antiderivative.subs(x, end)):
+        return value
+    return _decided(sympy.limit(antiderivative, x, end, side if end.is_finite is not False else "+"), sign_of)
+
+
+def _decided(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = None) -> Symbolic:
+    """With each of SymPy's cases settled by the ranges of the letters. A case for the range of `inside` is taken to hold."""
+
+    def holds(condition: Symbolic) -> bool:
+        if condition.is_Relational:
+            return condition.has(inside) if inside and condition.has(inside) else bool(condition.func(sign_of(condition.lhs - condition.rhs), 0))
+        return bool(condition.func(*map(holds, condition.args))) if condition.args else bool(condition)
+
+    def case(*pieces: Symbolic) -> Symbolic:
+        return next((value for value, condition in pieces if holds(condition)), sympy.nan)
+
+    return expression.replace(sympy.Piecewise, case)
+
+
+def summation(term: Symbolic, k: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions) -> Symbolic:
+    """Σ term for k from low to high."""
+    with within_budget():
+        j = sympy.Dummy("j", integer=True, nonnegative=True)
+        parts = sympy.Add.make_args(sympy.expand_mul(term.subs(k, j + low), deep=False))
+        return _checked(sympy.Add(*(_sum_from_zero(part, j, high - low, sign_of) for part in parts)))
+
+
+def _sum_from_zero(term: Symbolic, j: Symbolic, last: Symbolic, sign_of: SignOf) -> Symbolic:
+    """Where the ratio of one term to the one before is rational in j, the sum is a hypergeometric series.
+
+    That covers the geometric, exponential and binomial series, and a finite sum whose terms vanish past its end.
+    """
+    ratio = sympy.hypersimp(sympy.powsimp(sympy.expand_power_base(sympy.expand_power_exp(term))), j)
+    if ratio is not None and not term.is_rational_function(j) and (last == sympy.oo or sympy.simplify(ratio.subs(j, last)) == 0):
+        first = sympy.simplify(term.subs(j, 0))
+        if first == 0 and last != 0:
+            return _sum_from_zero(term.subs(j, j + 1), j, last - 1, sign_of)
+        if is_closed(value := first * _hypergeometric(ratio, j, last == sympy.oo, sign_of)):
+            return value
+    return _decided(sympy.summation(term, (j, 0, last)), sign_of)
+
+
+def _hypergeometric(ratio: Symbolic, j: Symbolic, endless: bool, sign_of: SignOf) -> Symbolic:
+    """The sum of the series that starts at 1, and whose term after the j-th is `ratio` times that."""
+    top, bottom = (sympy.Poly(part, j) for part in sympy.fraction(sympy.cancel(ratio * (j + 1))))
+    above, below = ([-root for root in sympy.roots(part, multiple=True)] for part in (top, bottom))
+    if (len(above), len(below)) != (top.degree(), bottom.degree()):
+        return sympy.nan
+    argument = sympy.factor(top.LC() / bottom.LC())
+    if endless and len(above) > len(below):
+        size = sign_of(argument) * argument
+        if len(above) > len(below) + 1 or sign_of(size - 1) > 0:
+            raise Divergent
+        if sign_of(size - 1) == 0:
+            return sympy.nan
+    z = sympy.Dummy("z")
+    return sympy.unpolarify(sympy.hyperexpand(sympy.hyper(above, below, z))).subs(z, argument)
+
+
+def solutions(equations: list[Symbolic], unknowns: list[Symbolic]) -> list[dict[Symbolic, Symbolic]]:
+    """The solutions that SymPy finds of `each equation = 0`, without those that are plainly not real."""
+    with within_budget():
+        found = sympy.solve(equations, unknowns, dict=True)
+    return [solution for solution in found if all(value.is_real is not False for value in solution.values())]
+
+
+def is_closed(expression: Symbolic) -> bool:
+    """Whether an expression is a finite formula, with nothing left to evaluate."""
+    return not expression.has(*_NOT_CLOSED, *_NOT_NUMBERS)
+
+
+def _checked(expression: Symbolic) -> Symbolic:
+    if expression in (sympy.oo, -sympy.oo):
+        raise Divergent
+    if not is_closed(expression):
+        raise NoClosedForm
+    return expression

@@ -1,0 +1,83 @@
+"""The form in which a textbook would print a formula: the shortest of the usual ones."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+import sympy
+
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.symbolic.bridge import PHI, Symbolic, in_terms_of_phi
+from probcli.core.symbolic.budget import within_budget
+
+_SECONDS_TO_SIMPLIFY = 1.0
+# A formula of so few operations is not worth SymPy's `simplify`, which is slow to load.
+_SHORT = 9
+
+
+@lru_cache(maxsize=2_000)
+def shortest_form(expression: Symbolic, thorough: bool = False) -> Symbolic:
+    """`expression` factored, multiplied out or as it is. `thorough` is for an answer, and tries harder."""
+    forms = [expression]
+    with suppress(NoClosedForm), within_budget(_SECONDS_TO_SIMPLIFY):
+        for form in _forms(expression, thorough):
+            forms.append(form)
+    return min(forms, key=_length)
+
+
+def printable_form(expression: Symbolic) -> Symbolic:
+    """With Φ in place of erf, and tidied again if that has changed anything."""
+    with_phi = in_terms_of_phi(expression)
+    return shortest_form(with_phi) if with_phi.has(PHI) else expression
+
+
+def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
+    expression = _inside_functions(expression, lambda inner: shortest_form(inner))
+    yield (combined := sympy.powsimp(expression))
+    if not expression.has(sympy.Add):
+        yield from _with_factorials(combined)
+        return
+    yield (expanded := sympy.powsimp(sympy.expand(expression, power_exp=False, power_base=False)))
+    yield (gathered := sympy.factor_terms(expanded))
+    yield (factored := _factored(expression))
+    best = min([combined, expanded, gathered, factored], key=_length)
+    yield from _with_factorials(best)
+    if thorough and _length(best) > _SHORT and not best.is_rational_function():
+        yield _inside_functions(sympy.simplify(best), shortest_form)
+
+
+def _inside_functions(expression: Symbolic, tidy: Callable[[Symbolic], Symbolic]) -> Symbolic:
+    """With the arguments of functions, and the two parts of powers, tidied."""
+    if expression.is_Add or expression.is_Mul:
+        return expression.func(*(_inside_functions(arg, tidy) for arg in expression.args))
+    if expression.is_Pow and expression.exp.is_Integer:
+        return _inside_functions(expression.base, tidy) ** expression.exp
+    if (expression.is_Function or expression.is_Pow) and not expression.is_Piecewise:
+        return expression.func(*map(tidy, expression.args))
+    return expression
+
+
+def _factored(expression: Symbolic) -> Symbolic:
+    """Factored as a rational function. Powers that are not whole are kept as they are, as exp(−λx) should be."""
+    kept = {power: sympy.Dummy() for power in expression.atoms(sympy.exp, sympy.Pow) if not power.exp.is_Integer}
+    factored = sympy.factor(expression.xreplace(kept))
+    return sympy.powsimp(factored.xreplace({dummy: power for power, dummy in kept.items()}))
+
+
+def _with_factorials(expression: Symbolic) -> Iterator[Symbolic]:
+    """Ratios of Γ's cancelled, and n!/(k!·(n − k)!) as a binomial coefficient."""
+    if expression.has(sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta):
+        cancelled = sympy.gammasimp(expression.rewrite(sympy.gamma))
+        yield cancelled
+        yield _factored(sympy.combsimp(cancelled.replace(lambda f: f.func is sympy.gamma and f.args[0].is_integer, _as_factorial)))
+
+
+def _as_factorial(gamma: Symbolic) -> Symbolic:
+    return sympy.factorial(gamma.args[0] - 1)
+
+
+def _length(expression: Symbolic) -> int:
+    """Operations, with a penalty for what a first course would not write."""
+    whole_gammas = [f for f in expression.atoms(sympy.gamma) if f.args[0].is_integer]
+    strange = expression.atoms(sympy.Piecewise, sympy.sinh, sympy.cosh, sympy.tanh, sympy.Abs, sympy.sign)
+    return int(sympy.count_ops(expression)) + 2 * len(whole_gammas) + 5 * len(strange)

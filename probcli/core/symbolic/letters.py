@@ -1,0 +1,178 @@
+"""A number with letters in it, such as a/(a + b).
+
+It is a `Number`, so that the code which solves a problem for numbers solves it for letters too. Arithmetic builds the
+formula, and `<` asks the letters' ranges. Code that needs digits gets `NoMethod`, and so declines.
+
+`==` and `hash` compare formulas as they are written, for a tree that holds such a number must be a key. For equality
+of value use `probcli.core.formula.closed.compare`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NoReturn
+
+import sympy
+
+from probcli.core.errors import NoMethod, Undefined
+from probcli.core.formula.closed import ClosedForm, keeping_formulas
+from probcli.core.formula.expr import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Expr, Operator
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.numeric.numbers import is_finite, sign
+from probcli.core.numeric.real import Number
+from probcli.core.symbolic.bridge import Symbolic, applied, from_sympy, number_to_sympy
+from probcli.core.symbolic.forms import printable_form, shortest_form
+from probcli.core.symbolic.ranges import Ranges, current_ranges
+
+
+class MustBeWhole(BaseException):
+    """Letters that turn out to be counts. The problem is started again with that known."""
+
+    def __init__(self, names: set[str]) -> None:
+        self.names = names
+
+
+class Lettered(ClosedForm):
+    has_letters = True
+    rough = False
+
+    def __init__(self, expression: Symbolic, is_answer: bool = False) -> None:
+        self.expression, self.is_answer, self.ranges = expression, is_answer, current_ranges()
+
+    def _no_digits(self) -> NoReturn:
+        names = ", ".join(sorted(symbol.name for symbol in self.expression.free_symbols))
+        raise NoMethod(f"No method here does this with the letter {names}. Give it a value.")
+
+    mid = error = property(_no_digits)  # type: ignore[assignment]
+
+    @cached_property
+    def formula(self) -> Expr:
+        try:
+            return from_sympy(printable_form(tidied(self.expression, self.ranges, self.is_answer)))
+        except NoClosedForm:
+            raise NoMethod("The formula needs a function that is not covered here.") from None
+
+    @property
+    def spelling(self) -> Expr:
+        return self.formula
+
+    def settled(self) -> Number:
+        return number_of(tidied(self.expression, self.ranges, thorough=True), is_answer=True)
+
+    def canonical(self) -> Number:
+        """In a form in which equal rational functions are written alike, and so are the same key."""
+        return number_of(sympy.cancel(self.expression)) if self.expression.is_rational_function() else self
+
+    @cached_property
+    def may_be_zero(self) -> bool:  # type: ignore[override]
+        """Whether it is 0 whatever its letters are."""
+        return self.ranges.is_zero(self.expression)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.expression.is_integer)
+
+    @property
+    def is_written_negative(self) -> bool:
+        return bool(self.expression.could_extract_minus_sign() and not self.expression.is_Add)
+
+    def require_whole(self) -> None:
+        """Have the letters be whole, if that makes this number so."""
+        loose = {symbol for symbol in self.expression.free_symbols if not symbol.is_integer}
+        if loose and self.expression.xreplace({s: sympy.Symbol(s.name, integer=True) for s in loose}).is_integer:
+            raise MustBeWhole({symbol.name for symbol in loose})
+
+    def through(self, function: Operator, values: Sequence[Number]) -> Number:
+        if function.name in ("abs", "min", "max") or not all(map(is_finite, values)):
+            return _without_letters(function, values)
+        _check_domain(function, values)
+        try:
+            return number_of(applied(function, [number_to_sympy(value) for value in values]))
+        except NoClosedForm:
+            self._no_digits()
+
+    def _arithmetic(self, function: Operator, compute: Callable[..., Number], *values: Number) -> Number:
+        return self.through(function, values)
+
+    def _sign_against(self, other: Number) -> int:
+        if not is_finite(other):
+            return -sign(other)
+        try:
+            return current_ranges().sign(self.expression - number_to_sympy(other))
+        except NoClosedForm:
+            self._no_digits()
+
+    def __lt__(self, other: Number) -> bool:
+        return self._sign_against(other) < 0
+
+    def __le__(self, other: Number) -> bool:
+        return self._sign_against(other) <= 0
+
+    def __gt__(self, other: Number) -> bool:
+        return self._sign_against(other) > 0
+
+    def __ge__(self, other: Number) -> bool:
+        return self._sign_against(other) >= 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lettered) and bool(self.expression == other.expression)
+
+    def __hash__(self) -> int:
+        return hash(self.expression)
+
+    def __bool__(self) -> bool:
+        return not self.may_be_zero
+
+    def __repr__(self) -> str:
+        return f"Lettered({self.expression})"
+
+
+# Arithmetic of its own, so that Python asks it first when the other side is a closed form.
+for _name in ("add", "sub", "mul", "truediv"):
+    setattr(Lettered, f"__r{_name}__", lambda self, other, name=_name: getattr(ClosedForm, f"__r{name}__")(self, other))
+
+
+def _without_letters(function: Operator, values: Sequence[Number]) -> Number:
+    """A choice between values, or arithmetic with an infinity, where only the signs of the others matter."""
+    assert function.apply is not None
+    if function.name in ("abs", "min", "max"):
+        return function.apply(*values)
+    if function.name not in (ADD.name, SUBTRACT.name, MULTIPLY.name, DIVIDE.name, NEGATE.name):
+        raise NoMethod("No method here takes a function of both a letter and an infinity.")
+    stand_in: Callable[[Any], int] = sign if function.name in "*/" else lambda value: 0
+    return function.apply(*[stand_in(value) if isinstance(value, Lettered) else value for value in values])
+
+
+def _check_domain(function: Operator, values: Sequence[Number]) -> None:
+    """Asking for a sign also cuts the letters' ranges where the function stops having a value."""
+    match function.name, values:
+        case "/", (_, divisor) if sign(divisor) == 0:
+            raise Undefined("Division by zero has no value.")
+        case "ln", (operand,) if sign(operand) <= 0:
+            raise Undefined("Only a number above 0 has a logarithm.")
+        case "sqrt", (operand,) if sign(operand) < 0:
+            raise Undefined("A negative number has no square root.")
+        case "^", (base, exponent) if not number_to_sympy(exponent).is_integer and sign(base) < 0:
+            raise Undefined("A negative number has no fractional power.")
+
+
+def tidied(expression: Symbolic, ranges: Ranges, thorough: bool = False) -> Symbolic:
+    """The shortest form of an expression, with the signs of its letters taken into account."""
+    signed = ranges.with_known_signs()
+    return shortest_form(expression.xreplace(signed), thorough).xreplace({new: old for old, new in signed.items()})
+
+
+def number_of(expression: Symbolic, is_answer: bool = False) -> Number:
+    """A SymPy expression as a number: a fraction, a closed form, or one with letters."""
+    if expression.is_Rational:
+        return Fraction(int(expression.p), int(expression.q))
+    if expression.has(sympy.nan, sympy.zoo):
+        raise Undefined("Division by zero has no value.")
+    if expression.free_symbols:
+        return Lettered(expression, is_answer)
+    with suppress(NoClosedForm), keeping_formulas():
+        return from_sympy(expression).value
+    raise NoMethod("The formula needs a function that is not covered here.")
