@@ -168,7 +168,9 @@ def settled(value: Number) -> Number:
 
 def spelled_out(tree: Expr) -> Expr:
     """For print: numbers with letters, and those with a short closed form, give way to their formulas."""
-    return rewrite(tree, lambda n: n.number.spelling if isinstance(n, Num) and isinstance(n.number, ClosedForm) else None)
+    return rewrite(
+        tree, lambda n: n.number.spelling if isinstance(n, Num) and isinstance(n.number, ClosedForm) else None
+    )
 
 
 def compare(left: Number, right: Number) -> int:

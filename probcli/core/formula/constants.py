@@ -176,7 +176,9 @@ def _written(terms: Sum) -> Expr:
 
 def _unsigned(term: Term) -> Expr:
     """One term without its sign, with all its square roots under one sign and all its exponentials as one."""
-    exponents = [Num(power) * factor.args[0] for factor, power in term.factors if isinstance(factor, Call) and _is_exp(factor)]
+    exponents = [
+        Num(power) * factor.args[0] for factor, power in term.factors if isinstance(factor, Call) and _is_exp(factor)
+    ]
     others = {factor: power for factor, power in term.factors if not _is_exp(factor)}
     ratio = _content([term])
     if not term.factors:
@@ -199,7 +201,11 @@ def _unsigned(term: Term) -> Expr:
 
 def _side(number: int, powers: dict[Expr, Fraction], sign: int) -> list[Expr]:
     """The factors above the fraction bar, or with a sign of −1 those below."""
-    factors = [factor if sign * power == 1 else factor ** (sign * power) for factor, power in powers.items() if sign * power > 0]
+    factors = [
+        factor if sign * power == 1 else factor ** (sign * power)
+        for factor, power in powers.items()
+        if sign * power > 0
+    ]
     return factors if number == 1 else [Num(number), *factors]
 
 

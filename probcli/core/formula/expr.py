@@ -204,7 +204,9 @@ def substituted(expr: Expr) -> Expr:
 
 def has_letters(expr: Expr) -> bool:
     """Whether `expr` has no digits: it holds a symbol with no value, or a number with letters."""
-    values = (node.bound if isinstance(node, Sym) else node.number for node in nodes(expr) if isinstance(node, Sym | Num))
+    values = (
+        node.bound if isinstance(node, Sym) else node.number for node in nodes(expr) if isinstance(node, Sym | Num)
+    )
     return any(value is None or numbers.is_lettered(value) for value in values)
 
 

@@ -8,7 +8,9 @@ from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, Real
 
 _SPACING = {"+": " + ", "-": " - ", "*": "*", "/": "/", "^": "**"}
-_CONDITIONS = {"=": "Eq", "!=": "Ne", "and": " & ", "or": " | "} | {sign: f" {sign} " for sign in ("<", "<=", ">", ">=")}
+_CONDITIONS = {"=": "Eq", "!=": "Ne", "and": " & ", "or": " | "} | {
+    sign: f" {sign} " for sign in ("<", "<=", ">", ">=")
+}
 
 
 class NoClosedForm(Exception):

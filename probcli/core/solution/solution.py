@@ -40,6 +40,8 @@ class Solution(NamedTuple):
     repeated: str
     # Lines that take the place of all other output, such as random draws.
     stream: Callable[[], Iterable[str]] | None
+    # "fractions" or "decimals", where a solver knows how the numbers in a file were typed.
+    style: str
     # Whether every part of the working was computed.
     complete: bool
 

@@ -22,10 +22,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 from probcli.core.formula.closed import ClosedForm, formula_of, spelled_out
-from probcli.core.numeric.numbers import is_lettered
 from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, has_letters, substituted
 from probcli.core.formula.sympy_text import sympy_text
-from probcli.core.numeric.real import Number, precision
+from probcli.core.numeric.numbers import is_lettered
+from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Answers, Path, overlap
 from probcli.core.solution.blocks import Block, Cell, Conclusion, Deferred, Given, Heading, Remark, Step, say
 from probcli.core.solution.graph import Entry, Page, Part
@@ -37,7 +37,7 @@ Outcome = TypeVar("Outcome")
 
 
 class Work:
-    """`main`, `bare`, `repeated` and `stream` are set directly, and mean what they do in `Solution`.
+    """`main`, `bare`, `repeated`, `stream` and `style` are set directly, and mean what they do in `Solution`.
 
     Set `main` before the first `part`: while it is empty, every answer counts as asked for.
     """
@@ -53,6 +53,7 @@ class Work:
         self.main = ""
         self.bare = False
         self.repeated = ""
+        self.style = ""
         self.stream: Callable[[], Any] | None = None
         self._main_line = self._part = Part()
         self._waiting: dict[Part, Callable[[], object]] = {}
@@ -63,7 +64,14 @@ class Work:
         self.inputs.append(Given(name, label or name, symbol, value))
         return Sym(symbol, value)
 
-    def read(self, name: str, value: Answer | Answers | Sequence[Answer], label: str = "", symbol: str = "", shown: bool = True) -> None:
+    def read(
+        self,
+        name: str,
+        value: Answer | Answers | Sequence[Answer],
+        label: str = "",
+        symbol: str = "",
+        shown: bool = True,
+    ) -> None:
         """Record any other input: a word, a list, or a mapping by label."""
         self.inputs.append(Given(name, label or name, symbol, value, shown))
 
@@ -216,6 +224,7 @@ class Work:
             bare=self.bare,
             repeated=self.repeated,
             stream=self.stream,
+            style=self.style,
             complete=self._complete and not self._waiting,
         )
 
@@ -244,7 +253,9 @@ def _simplest(value: Number) -> Number:
     return value.settled() if isinstance(value, ClosedForm) and not value.has_letters else value
 
 
-def _step(id: str, title: str, formula: tuple[Expr, ...], working: list[Expr], value: Number | None, remark: Cell) -> Step:
+def _step(
+    id: str, title: str, formula: tuple[Expr, ...], working: list[Expr], value: Number | None, remark: Cell
+) -> Step:
     """A step that ends in its value: first as a closed form if it has one, and with letters as that alone."""
     if is_lettered(value):
         return Step(id, title, formula, (*working, as_expr(value)), None, remark)  # type: ignore[arg-type]

@@ -49,11 +49,8 @@ _FUNCTIONS: dict[Any, Callable[..., Expr]] = {
     sympy.gamma: ops.gamma,
     sympy.loggamma: ops.log_gamma,
     sympy.beta: functions.beta,
-    sympy.sin: ops.sin,
-    sympy.cos: ops.cos,
-    sympy.tan: ops.tan,
-    sympy.atan: ops.atan,
-    sympy.asin: lambda x: 2 * ops.atan(x / (1 + ops.sqrt(1 - x**2))),
+    **{getattr(sympy, name): ops.FUNCTIONS[name][0] for name in ("sin", "cos", "tan", "atan") if name in ops.FUNCTIONS},
+    sympy.asin: lambda x: 2 * _FUNCTIONS[sympy.atan](x / (1 + ops.sqrt(1 - x**2))),
     sympy.acos: lambda x: ops.PI / 2 - _FUNCTIONS[sympy.asin](x),
     PHI: functions.normal_cdf,
     sympy.lowergamma: lambda shape, x: ops.gamma(shape) * functions.gamma_cdf(x, shape),
@@ -135,7 +132,7 @@ def from_sympy(expression: Symbolic) -> Expr:
 
 def _rarer_function(expression: Symbolic) -> Expr:
     match expression.func, expression.args:
-        case (sympy.erf | sympy.erfc), _:
+        case ((sympy.erf | sympy.erfc), _):
             return from_sympy(in_terms_of_phi(expression))
         case sympy.erfinv, (x,):
             return functions.normal_quantile(from_sympy(sympy.together((1 + x) / 2))) / ops.sqrt(2)
@@ -145,9 +142,9 @@ def _rarer_function(expression: Symbolic) -> Expr:
             return functions.beta_cdf(*map(from_sympy, (x, a, b)))
         case sympy.betainc_regularized, (a, b, x, 1):
             return functions.beta_sf(*map(from_sympy, (x, a, b)))
-        case (sympy.sinh | sympy.cosh | sympy.tanh), _:
+        case ((sympy.sinh | sympy.cosh | sympy.tanh), _):
             return from_sympy(expression.rewrite(sympy.exp))
-        case (sympy.asinh | sympy.acosh | sympy.atanh), _:
+        case ((sympy.asinh | sympy.acosh | sympy.atanh), _):
             return from_sympy(expression.rewrite(sympy.log))
     raise NoClosedForm
 

@@ -39,7 +39,9 @@ def _by_assumptions(expression: Symbolic) -> int:
     raise NoClosedForm
 
 
-def integrate(integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions) -> Integral:
+def integrate(
+    integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions
+) -> Integral:
     """∫ integrand dx from low to high, for an integrand that is continuous between them."""
     with within_budget():
         for rule, term_integral in _KNOWN_INTEGRALS.items():
@@ -55,9 +57,8 @@ def integrate(integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, s
 
 def _terms(expression: Symbolic, x: Symbolic) -> list[Symbolic]:
     """As a sum of products; a power of 1 − x stays whole where that keeps it to one term."""
-    if not any(factor.is_Add and factor.has(x) and factor != 1 - x for factor in sympy.Mul.make_args(expression)):
-        if all(_is_simple_factor(factor, x) for factor in sympy.Mul.make_args(expression)):
-            return [expression]
+    if all(_is_simple_factor(factor, x) for factor in sympy.Mul.make_args(expression)):
+        return [expression]
     terms = sympy.Add.make_args(sympy.expand(expression, power_exp=False, power_base=False, log=False))
     return list(terms) if len(terms) <= _MOST_TERMS else []
 
@@ -130,7 +131,10 @@ def _gaussian_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symboli
     if sign_of(a) <= 0:
         raise Divergent
     mean, variance, k = b / (2 * a), 1 / (2 * a), int(shape.power)
-    moment = sum(sympy.binomial(k, j) * sympy.factorial2(j - 1) * mean ** (k - j) * variance ** (j // 2) for j in range(0, k + 1, 2))
+    moment = sum(
+        sympy.binomial(k, j) * sympy.factorial2(j - 1) * mean ** (k - j) * variance ** (j // 2)
+        for j in range(0, k + 1, 2)
+    )
     return shape.constant * sympy.sqrt(sympy.pi / sympy.factor(a)) * sympy.exp(sympy.factor(b**2 / (4 * a))) * moment
 
 
@@ -162,11 +166,15 @@ def _at(antiderivative: Symbolic, x: Symbolic, end: Symbolic, side: str, sign_of
 
 
 def _decided(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = None) -> Symbolic:
-    """With each of SymPy's cases settled by the ranges of the letters. A case for the range of `inside` is taken to hold."""
+    """With each of SymPy's cases settled by the ranges of the letters. A condition on `inside` is taken to hold."""
 
     def holds(condition: Symbolic) -> bool:
         if condition.is_Relational:
-            return condition.has(inside) if inside and condition.has(inside) else bool(condition.func(sign_of(condition.lhs - condition.rhs), 0))
+            return (
+                condition.has(inside)
+                if inside and condition.has(inside)
+                else bool(condition.func(sign_of(condition.lhs - condition.rhs), 0))
+            )
         return bool(condition.func(*map(holds, condition.args))) if condition.args else bool(condition)
 
     def case(*pieces: Symbolic) -> Symbolic:
@@ -175,7 +183,9 @@ def _decided(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = No
     return expression.replace(sympy.Piecewise, case)
 
 
-def summation(term: Symbolic, k: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions) -> Symbolic:
+def summation(
+    term: Symbolic, k: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions
+) -> Symbolic:
     """Σ term for k from low to high."""
     with within_budget():
         j = sympy.Dummy("j", integer=True, nonnegative=True)
@@ -189,7 +199,11 @@ def _sum_from_zero(term: Symbolic, j: Symbolic, last: Symbolic, sign_of: SignOf)
     That covers the geometric, exponential and binomial series, and a finite sum whose terms vanish past its end.
     """
     ratio = sympy.hypersimp(sympy.powsimp(sympy.expand_power_base(sympy.expand_power_exp(term))), j)
-    if ratio is not None and not term.is_rational_function(j) and (last == sympy.oo or sympy.simplify(ratio.subs(j, last)) == 0):
+    if (
+        ratio is not None
+        and not term.is_rational_function(j)
+        and (last == sympy.oo or sympy.simplify(ratio.subs(j, last)) == 0)
+    ):
         first = sympy.simplify(term.subs(j, 0))
         if first == 0 and last != 0:
             return _sum_from_zero(term.subs(j, j + 1), j, last - 1, sign_of)

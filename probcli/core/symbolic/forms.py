@@ -69,7 +69,9 @@ def _with_factorials(expression: Symbolic) -> Iterator[Symbolic]:
     if expression.has(sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta):
         cancelled = sympy.gammasimp(expression.rewrite(sympy.gamma))
         yield cancelled
-        yield _factored(sympy.combsimp(cancelled.replace(lambda f: f.func is sympy.gamma and f.args[0].is_integer, _as_factorial)))
+        yield _factored(
+            sympy.combsimp(cancelled.replace(lambda f: f.func is sympy.gamma and f.args[0].is_integer, _as_factorial))
+        )
 
 
 def _as_factorial(gamma: Symbolic) -> Symbolic:

@@ -1,7 +1,7 @@
 """Where the letters of a problem lie, and the sign of a formula there.
 
 Each letter lies between two bounds, which are formulas in the letters before it. A formula whose sign is not the same
-all over raises `Undecided`, which says where to cut one letter's range; `cases.py` then solves the problem on each side.
+all over raises `Undecided`, which says where to cut one letter's range; `cases.py` then solves each side.
 """
 
 from __future__ import annotations
@@ -130,11 +130,13 @@ class Ranges:
             if self._is_inside(zero, letter):
                 raise Undecided(letter, zero)
         if len(signs) != 1:
-            raise NoMethod(f"The answer depends on the sign of {factor}. Say where {letter.name} lies, or give it a value.")
+            raise NoMethod(
+                f"The answer depends on the sign of {factor}. Say where {letter.name} lies, or give it a value."
+            )
         return signs.pop()
 
     def _zeros(self, factor: Symbolic, letter: Letter, is_needed: bool) -> list[Symbolic]:
-        """Those of a linear factor or of a polynomial in one letter; any other is solved only if its sign was seen to change."""
+        """Those of a linear factor or of a polynomial in one letter; of any other, only if they are needed."""
         x = letter.symbol
         if factor.is_polynomial(x) and (polynomial := sympy.Poly(factor, x)).degree() == 1:
             slope, constant = polynomial.all_coeffs()
@@ -165,7 +167,9 @@ class Ranges:
             kind = {"integer": True} if letter.whole else {}
             if least.is_finite is not False and least.xreplace(signed).is_nonnegative:
                 is_positive = not letter.whole or least.xreplace(signed).is_positive
-                signed[letter.symbol] = sympy.Symbol(letter.name, **kind, **{"positive" if is_positive else "nonnegative": True})
+                signed[letter.symbol] = sympy.Symbol(
+                    letter.name, **kind, **{"positive" if is_positive else "nonnegative": True}
+                )
             elif letter.high.is_finite is not False and letter.high.xreplace(signed).is_nonpositive:
                 signed[letter.symbol] = sympy.Symbol(letter.name, **kind, negative=True)
         return signed

@@ -1,0 +1,141 @@
+"""A problem with letters, solved case by case.
+
+It is solved as if for numbers. Where a comparison comes out differently in different parts of a letter's range, the
+range is cut there and the problem is started again on each side. A case in which the problem makes no sense, such as a
+rate below 0, is dropped: that is how a letter's range follows from its use.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Generic, NamedTuple, TypeVar
+
+import sympy
+
+from probcli.core.errors import InputError, Limit, NoMethod, PastLimit
+from probcli.core.formula.closed import keeping_formulas
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Imprecise, Number
+from probcli.core.symbolic.bridge import Symbolic, number_to_sympy
+from probcli.core.symbolic.letters import MustBeWhole, number_of
+from probcli.core.symbolic.ranges import Letter, Ranges, Undecided, current_ranges, within
+
+CUTS = Limit(12, "cuts in the ranges of a problem's letters, one inside another", "Narrow them, as in 'a < b'.")
+
+Outcome = TypeVar("Outcome")
+
+
+class Case(NamedTuple, Generic[Outcome]):
+    ranges: Ranges
+    outcome: Outcome
+
+
+def value_of(name: str) -> Number:
+    """A letter as a number, in the case that is being solved."""
+    letter = current_ranges()[name]
+    return number_of(letter.symbol if letter.value is None else letter.value)
+
+
+def solve_in_cases(
+    compute: Callable[[], Outcome], names: Iterable[str], whole: Collection[str] = (), smooth: Collection[str] = ()
+) -> list[Case[Outcome]]:
+    """`compute` in each case of the letters' ranges in which it makes sense. It gets the letters from `value_of`.
+
+    `whole` letters are counts, and others may turn out to be. Single points of a `smooth` letter are not solved.
+    """
+    names, whole = list(names), set(whole)
+    while True:
+        # A count is cut only at whole numbers, so its bounds must not hold the other letters: it comes before them.
+        ordered = sorted(names, key=lambda name: name not in whole)
+        ranges = Ranges(tuple(Letter(name, name in whole) for name in ordered))
+        try:
+            with keeping_formulas():
+                return _cases(compute, ranges, smooth, depth=0)
+        except MustBeWhole as found:
+            whole |= found.names
+
+
+def _cases(compute: Callable[[], Outcome], ranges: Ranges, smooth: Collection[str], depth: int) -> list[Case[Outcome]]:
+    CUTS.check(depth)
+    try:
+        with within(ranges):
+            return [Case(ranges, compute())]
+    except Undecided as cut:
+        letter, parts = cut.letter, list(_cut(ranges, cut.letter, cut.point))
+    found: list[Case[Outcome]] = []
+    refusals: list[InputError] = []
+    for part in parts:
+        # The edge of a real letter's range is left out of it.
+        if part[letter.name].value is not None and not letter.whole and (refusals or letter.name in smooth):
+            continue
+        try:
+            found += _cases(compute, part, smooth, depth + 1)
+        except (NoMethod, PastLimit, Imprecise):
+            raise
+        except InputError as refusal:
+            refusals.append(refusal)
+    if not found and refusals:
+        raise refusals[0]
+    return found
+
+
+def _cut(ranges: Ranges, letter: Letter, point: Symbolic) -> Iterator[Ranges]:
+    """The ranges above the point, below it and at it, of which any that are empty are left out."""
+    if not letter.whole or point.is_integer:
+        sides = [replace(letter, low=point), replace(letter, high=point), replace(letter, value=point)]
+    elif point.is_number:
+        sides = [replace(letter, low=sympy.floor(point)), replace(letter, high=sympy.ceiling(point))]
+    else:
+        raise NoMethod(f"The answer changes its form where the whole number {letter.name} passes {point}.")
+    return (part for side in sides if (part := ranges.changed(side)).points)
+
+
+class Stretch(NamedTuple, Generic[Outcome]):
+    """A range of one variable, with its ends if that is whole, and what holds there."""
+
+    low: Number
+    high: Number
+    outcome: Outcome
+
+
+def along(
+    name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], Outcome]
+) -> list[Stretch[Outcome]]:
+    """`compute` of a variable that runs from low to high, as a new letter: a formula for each stretch, in order.
+
+    Unlike a problem's own letters, it takes every value in its range, so a refusal anywhere is passed on.
+    """
+    outer = current_ranges()
+    ends = [number_to_sympy(end) + step * (whole and is_finite(end)) for end, step in ((low, -1), (high, 1))]
+    waiting, found = [outer.with_letter(Letter(name, whole, *ends))], list[Stretch[Outcome]]()
+    while waiting:
+        ranges = waiting.pop()
+        letter = ranges[name]
+        try:
+            with within(ranges), keeping_formulas():
+                outcome = compute(value_of(name))
+        except Undecided as cut:
+            if cut.letter.name != name:
+                raise
+            CUTS.check(len(waiting) // 2)
+            parts = _cut(ranges, letter, cut.point)
+            waiting += sorted(
+                (part for part in parts if whole or part[name].value is None),
+                key=lambda part: _order(part[name], letter),
+            )
+            continue
+        first, last = (
+            (letter.value,) * 2 if letter.value is not None else (letter.low + int(whole), letter.high - int(whole))
+        )
+        found.append(Stretch(number_of(first), number_of(last), outcome))
+    return found
+
+
+def _order(part: Letter, whole_range: Letter) -> int:
+    """The highest part first, so that the lowest is the first to be taken off the end of the list."""
+    return 1 if part.value is not None else 0 if part.low != whole_range.low else 2
+
+
+def fresh_name(wanted: str) -> str:
+    """A name for one more letter."""
+    taken = {letter.name for letter in current_ranges().letters}
+    return next(name for name in (wanted, *"tuvws", *(f"t{i}" for i in range(len(taken)))) if name not in taken)

@@ -1,0 +1,181 @@
+"""The cases of a problem put together as one formula, with as few pieces and conditions as will do."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy
+
+from probcli.core.errors import NoMethod
+from probcli.core.formula import operators as ops
+from probcli.core.formula.displays import piecewise
+from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.numeric.real import Number
+from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy
+from probcli.core.symbolic.cases import Case
+from probcli.core.symbolic.ranges import Ranges, Undecided
+
+# The signs of letter − point that each relation allows, the most telling relation first.
+_SIGNS = {"=": {0}, ">": {1}, "<": {-1}, ">=": {0, 1}, "<=": {-1, 0}, "!=": {-1, 1}}
+_MIRRORED = {">": "<", ">=": "<="}
+
+
+class Bound(NamedTuple):
+    """A condition such as `z < 1`."""
+
+    letter: Symbolic
+    relation: str
+    point: Symbolic
+
+    def holds(self, ranges: Ranges) -> bool | None:
+        """None where it holds in part of the ranges only."""
+        fixed = {letter.symbol: letter.value for letter in ranges.letters if letter.value is not None}
+        try:
+            return ranges.sign((self.letter - self.point).xreplace(fixed)) in _SIGNS[self.relation]
+        except (Undecided, NoMethod):
+            return None
+
+
+class Piece(NamedTuple):
+    """A value and where it holds. `cases` are the positions of those it covers, the one it came from first."""
+
+    value: Number
+    bounds: list[Bound]
+    cases: list[int]
+
+    @property
+    def condition(self) -> Expr:
+        return condition_of(self.bounds)
+
+
+class Pieces(NamedTuple):
+    """A formula in pieces, and the range of the letters outside which it says nothing."""
+
+    pieces: list[Piece]
+    domain: list[Bound]
+
+    @property
+    def formula(self) -> Expr:
+        """A piece that is 0 comes last, as "otherwise"."""
+        *others, last = self.pieces
+        if not others:
+            return Num(last.value)
+        ending = [Num(0)] if last.value == 0 else [Num(last.value), last.condition]
+        return piecewise(*(part for piece in others for part in (Num(piece.value), piece.condition)), *ending)
+
+
+def assembled(cases: Sequence[Case[Number]]) -> Pieces:
+    """Cases with one formula share a piece, and a single point joins a neighbour whose formula holds there too."""
+    bounds = list(dict.fromkeys(bound for case in cases for bound in _bounds_of(case.ranges)))
+    truth = {bound: [bound.holds(case.ranges) for case in cases] for bound in bounds}
+    everywhere = [bound for bound in bounds if all(truth[bound])]
+    groups = _grouped(cases)
+    pieces: list[Piece] = []
+    for group in groups:
+        value = cases[group[0]].outcome
+        if len(groups) == 1 or value == 0:
+            pieces.append(Piece(value, [], group))
+        else:
+            pieces += [Piece(value, found, members) for found, members in _described(group, truth, len(cases))]
+    pieces.sort(key=lambda piece: (piece.value == 0, _position(cases[piece.cases[0]].ranges)))
+    return Pieces(_joined(pieces), _tightest(everywhere))
+
+
+def _bounds_of(ranges: Ranges) -> Iterator[Bound]:
+    for letter in ranges.letters:
+        ends = [letter.low + 1, letter.high - 1] if letter.whole else [letter.low, letter.high]
+        for point in ends if letter.value is None else [letter.value]:
+            if point.is_finite is not False:
+                relations = ("=", ">=", "<=", "!=") if letter.whole else _SIGNS
+                yield from (Bound(letter.symbol, relation, point) for relation in relations)
+
+
+def _grouped(cases: Sequence[Case[Number]]) -> list[list[int]]:
+    """The cases with the fewest fixed letters give the formulas, those that are not 0 first."""
+
+    def generality(index: int) -> tuple[int, bool]:
+        return sum(letter.value is not None for letter in cases[index].ranges.letters), cases[index].outcome == 0
+
+    groups: list[list[int]] = []
+    for index in sorted(range(len(cases)), key=generality):
+        alike = [group for group in groups if _covers(cases[group[0]].outcome, cases[index])]
+        if alike:
+            alike[0].append(index)
+        else:
+            groups.append([index])
+    return groups
+
+
+def _covers(value: Number, case: Case[Number]) -> bool:
+    mine, its = number_to_sympy(value), number_to_sympy(case.outcome)
+    if mine == its or not (mine.is_finite is not False and its.is_finite is not False):
+        return bool(mine == its)
+    try:
+        return case.ranges.is_zero(mine - its)
+    except NoMethod:
+        return False
+
+
+def _described(
+    group: list[int], truth: dict[Bound, list[bool | None]], count: int
+) -> list[tuple[list[Bound], list[int]]]:
+    """Conditions that hold on the group's cases and on no others: one set if possible, else one for each case."""
+
+    def separates(bounds: list[Bound]) -> bool:
+        return all(
+            any(truth[bound][other] is False for bound in bounds) for other in range(count) if other not in group
+        )
+
+    def fewest(members: list[int]) -> list[Bound]:
+        bounds = [bound for bound, holds in truth.items() if all(holds[member] for member in members)]
+        for bound in sorted(bounds, key=lambda bound: -list(_SIGNS).index(bound.relation)):
+            if separates(rest := [other for other in bounds if other != bound]):
+                bounds = rest
+        return bounds
+
+    if separates(common := fewest(group)):
+        return [(common, group)]
+    found = {tuple(fewest([member])): [member] for member in reversed(group)}
+    return [(list(bounds), members) for bounds, members in reversed(found.items())]
+
+
+def _position(ranges: Ranges) -> tuple[float, ...]:
+    """For putting pieces in the order of their last letter."""
+    letters = reversed(ranges.letters)
+    return tuple(float(ranges.points[0][letter.symbol]) for letter in letters)
+
+
+def _joined(pieces: list[Piece]) -> list[Piece]:
+    """Where two pieces of a density meet at a point that is in neither, the first takes it."""
+    starts = {bound._replace(relation="<") for piece in pieces for bound in piece.bounds if bound.relation == ">"}
+    points = {bound._replace(relation="<") for piece in pieces for bound in piece.bounds if bound.relation == "="}
+    return [
+        piece._replace(bounds=[b._replace(relation="<=") if b in starts - points else b for b in piece.bounds])
+        for piece in pieces
+    ]
+
+
+def _tightest(bounds: list[Bound]) -> list[Bound]:
+    """Without the bounds that another on the same letter implies."""
+
+    def implies(one: Bound, other: Bound) -> bool:
+        gap = sympy.expand(one.point - other.point)
+        if one == other or one.letter != other.letter or not gap.is_number:
+            return False
+        side = int(sympy.sign(gap))
+        if side == 0:
+            return _SIGNS[one.relation] < _SIGNS[other.relation]
+        return -side not in _SIGNS[one.relation] and side in _SIGNS[other.relation]
+
+    return [bound for bound in bounds if not any(implies(other, bound) for other in bounds)]
+
+
+def condition_of(bounds: Sequence[Bound]) -> Expr:
+    """The bounds as one event, in which a letter's lower bound stands just before its upper one."""
+    has_upper = {bound.letter for bound in bounds if bound.relation in _MIRRORED.values()}
+    parts = []
+    for letter, relation, point in sorted(bounds, key=lambda b: (b.letter.name, b.relation not in _MIRRORED)):
+        if relation in _MIRRORED and letter in has_upper:
+            parts.append(ops.RELATIONS[_MIRRORED[relation]](from_sympy(point), Sym(letter.name)))
+        else:
+            parts.append(ops.RELATIONS[relation](Sym(letter.name), from_sympy(point)))
+    return ops.both(*parts) if len(parts) > 1 else parts[0]
