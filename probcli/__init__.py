@@ -5,6 +5,7 @@
 Fraction(1, 6)
 """
 
+from functools import wraps
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -20,14 +21,20 @@ else:
     _HOMES = {name: f"commands.{name}" for name in COMMANDS}
     _HOMES |= {"Result": "commands.result", "InputError": "core.errors"}
 
+    def _as_function(command):
+        from probcli.commands.result import call_command
+
+        @wraps(command)
+        def function(*arguments, **options):
+            return call_command(command, *arguments, **options)
+
+        return function
+
     def __getattr__(name):
         if name not in _HOMES:
             raise AttributeError(f"module 'probcli' has no attribute {name!r}")
-        from probcli.core.numeric.real import DEFAULT_DIGITS, working_digits
-
         found = getattr(import_module(f"probcli.{_HOMES[name]}"), name)
-        # The caller's own decimal context is neither used nor changed.
-        globals()[name] = working_digits(DEFAULT_DIGITS)(found) if name in COMMANDS else found
+        globals()[name] = _as_function(found) if name in COMMANDS else found
         return globals()[name]
 
     def __dir__():

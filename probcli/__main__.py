@@ -13,7 +13,12 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator holds on to freed blocks.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Plots go to files, whatever backend the user's own work needs.
+    os.environ["MPLBACKEND"] = "agg"
+    # The stated limits already keep whole numbers short enough to write quickly.
+    sys.set_int_max_str_digits(0)
+    if sys.stdout is not None:
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         from probcli.cli.main import run
 
@@ -21,8 +26,9 @@ def main() -> None:
     except KeyboardInterrupt:
         status = 130
     # Taking numpy and pyarrow apart again would only keep the user waiting.
-    with suppress(OSError):
-        sys.stdout.flush()
+    if sys.stdout is not None:
+        with suppress(OSError):
+            sys.stdout.flush()
     os._exit(status)
 
 

@@ -16,7 +16,7 @@ from rich.cells import cell_len
 from support import output, refusal
 
 import probcli
-from probcli.render.characters import to_ascii
+from probcli.render.characters import spelled_for
 from probcli.render.text import TextPage
 
 LABELS = [
@@ -70,13 +70,13 @@ def test_any_label_survives(labels):
 @pytest.mark.parametrize("problem", PAGES)
 def test_text_fits_the_screen(problem):
     with mock.patch.object(TextPage, "document", autospec=True, side_effect=TextPage.document) as written:
-        text = output(problem.split(), piped(problem), columns=80)
+        text = output([*problem.split(), "--full"], piped(problem), columns=80)
     # The same solution again, as solving is the slow part.
     page, *solution = written.call_args.args
     narrow = TextPage(page.digits, 60).document(*solution)
     assert max(map(cell_len, text.splitlines())) <= 80 and max(map(cell_len, narrow.splitlines())) <= 60
     assert "is left out" not in text
-    assert not re.search(r"\\[ux]", to_ascii(text)), "a sign has no ASCII form"
+    assert not re.search(r"\\[ux]", spelled_for("ascii", text)), "a sign has no ASCII form"
 
 
 def test_a_long_table_is_folded_and_says_so():
@@ -91,9 +91,10 @@ def test_a_wide_table_breaks_no_number():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
-    documents = [output([*problem.split(), "--format", "latex"], piped(problem)) for problem in PAGES]
-    assert not any("DeclareUnicodeCharacter" in text for text in documents), "a sign has no LaTeX form"
-    documents += [labelled(LABELS).render("latex"), *(labelled([label, "b"]).render("latex") for label in LABELS)]
+    documents = [output([*problem.split(), "--format", "latex", "--full"], piped(problem)) for problem in PAGES]
+    assert not any("XeLaTeX" in text for text in documents), "a sign has no LaTeX form"
+    latin = [label for label in LABELS if label not in ("质量", "x̂̂")]
+    documents += [labelled(latin).render("latex", full=True), *(labelled([label, "b"]).render("latex") for label in latin)]
     # One run for all, as starting TeX is the slow part.
     preambles, bodies = zip(*(text.split("\\begin{document}") for text in documents), strict=True)
     whole = max(preambles, key=len) + "\\begin{document}" + "".join(bodies).replace("\\end{document}", "\\clearpage")

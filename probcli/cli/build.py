@@ -10,13 +10,14 @@ import typer
 from typer.core import TyperGroup
 
 from probcli import __version__
-from probcli.cli.output import Output, legible, write
+from probcli.cli.deliver import Solved
+from probcli.cli.output import Output
+from probcli.cli.streams import legible, write
 from probcli.commands.options import LEVEL, Option, flag
-from probcli.commands.result import Result
+from probcli.commands.result import Result, call_command
 from probcli.core.errors import InputError, listing
 from probcli.core.solution.request import requesting
 from probcli.inputs.options.values import probability
-from probcli.inputs.progress import PROGRESS
 
 SETTINGS = {"help_option_names": ["-h", "--help"]}
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -54,7 +55,8 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
 
     shared: dict[str, Any] = {"help": legible(option.help), "hidden": option.hidden, "show_default": False}
     shared |= {"autocompletion": complete} if option.choices else {}
-    kind: Any = bool | None if option.kind == "flag" else str | None if option.kind == "argument" else list[str] | None
+    # Any option that takes a value arrives as a list, so that a repeat is seen.
+    kind = {"flag": bool | None, "argument": str | None}.get(option.kind, list[str] | None)
     if option.kind in ("argument", "arguments"):
         default = typer.Argument(None, metavar=option.metavar, **shared)
     else:
@@ -75,30 +77,35 @@ def _value(name: str, option: Option, typed: Any) -> Any:
     return typed[0]
 
 
+def _refuse_strays(words: Sequence[str]) -> None:
+    if words:
+        raise InputError(
+            f"No option takes {listing(words)}. A list takes commas and no spaces, as in --data 1,2,3, "
+            "and text with spaces takes quotes."
+        )
+
+
 def command(
     name: str, function: Callable[..., Result], options: Mapping[str, Option] | None = None, help: str | None = None
 ) -> Any:
-    """The command that calls `function` with `digits` and those of its options that were typed.
+    """The command that calls `function` with `digits` and those of its options that were typed, and prints nothing.
 
     `options` and `help` default to what the function declares.
     """
     own, output = dict(options_of(function) if options is None else options), options_of(Output)
     # A script may give --level to any command, though some have no interval to use it on.
     every = own | {"level": own.get("level", replace(LEVEL, hidden=True))} | output
+    spread = next((key for key, option in own.items() if option.kind == "arguments"), "")
 
-    def run(context: typer.Context, version: bool, **typed: Any) -> int:
-        if context.args:
-            raise InputError(
-                f"No option takes {listing(context.args)}. A list takes commas and no spaces, as in --data 1,2,3, "
-                "and text with spaces takes quotes."
-            )
+    def run(context: typer.Context, version: bool, **typed: Any) -> Solved:
+        _refuse_strays(context.args)
         values = {key: _value(key, every[key], value) for key, value in typed.items() if value is not None}
         asked = Output(**{key: values.pop(key) for key in output if key in values})
         if "level" in values and "level" not in own:
             probability("--level", values.pop("level"), ends=False)
-        spread = next((key for key, option in own.items() if option.kind == "arguments"), "")
-        with PROGRESS.shown(), requesting(asked.request):
-            return asked.deliver(function(*values.pop(spread, ()), **values, digits=asked.wanted_digits))
+        with requesting(asked.request):
+            result = call_command(function, *values.pop(spread, ()), **values, digits=asked.wanted_digits)
+        return Solved(result, asked, set(values))
 
     parameters = [
         inspect.Parameter("context", _KEYWORD, annotation=typer.Context),
@@ -107,9 +114,13 @@ def command(
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return leaf(name, run, help or str(inspect.getdoc(function)), allow_extra_args=True)
+
+
+def leaf(name: str, function: Callable[..., object], help: str, **settings: Any) -> Any:
+    """The command that Typer makes of `function`."""
     app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-    settings = SETTINGS | {"allow_extra_args": True}
-    app.command(name, help=legible(help or str(inspect.getdoc(function))), context_settings=settings)(run)
+    app.command(name, help=legible(help), context_settings=SETTINGS | settings)(function)
     return typer.main.get_command(app)
 
 

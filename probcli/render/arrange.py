@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
+from probcli.core.formula.closed import spelled_out
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of
 from probcli.core.formula.notation import folded
 from probcli.core.formula.operators import RELATIONS, exp
@@ -20,6 +21,9 @@ class InDecimals(Num):
 
 
 def arranged(expr: Expr, style: Style) -> Expr:
+    """`expr` ready to be written, with its numbers' closed forms in place and a long sum cut short."""
+    if isinstance(expr, Num) and (spelling := spelled_out(expr)) is not expr:
+        return arranged(spelling, style)
     if not isinstance(expr, Call):
         return expr
     if expr.name in ("piecewise", "matrix", "row"):
@@ -99,7 +103,7 @@ def _is_better_as_fraction(value: Fraction, style: Style) -> bool:
     """Beside a letter, 3/8 is a fraction in any style, because it is shorter than 0.375; 4.6 is not."""
     if is_written_as_fraction(value, 6, "mixed" if style == "decimals" else style):
         return True
-    return is_exact_at(value, 15) and value.denominator < 1_000 and len(str(value)) < len(plain(value))
+    return is_exact_at(value, 15) and 1 < value.denominator < 1_000 and len(str(value)) < len(plain(value))
 
 
 def _between(first: Call, second: Call) -> Expr | None:

@@ -1,4 +1,4 @@
-"""Text that is safe to print: no control characters, and ASCII where the terminal takes nothing else."""
+"""Text that is safe to print: no control characters, and signs spelled out where the terminal lacks them."""
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ _ASCII |= {"…": "...", "√": "sqrt", "∞": "inf", "⇒": "=>", "→": "->", 
 _ASCII |= {"Σ": "Sum", "Π": "Prod", "∫": "integral", "∩": "and", "∪": "or", "‖": "||", "ℓ": "l", "λ": "lambda"}
 _ASCII |= dict.fromkeys("╭╮╰╯", "+") | {"▒": "=", "▓": "%"}
 _ASCII |= {"⎧": "{", "⎨": "{", "⎪": "{", "⎩": "{"} | dict.fromkeys("⎡⎢⎣", "[") | dict.fromkeys("⎤⎥⎦", "]")
+_ASCII |= {"⊂": "subset of", "⊆": "subset of", "∉": "not in", "⇔": "<=>", "↔": "<->", "∅": "{}", "⋯": "..."}
 _ASCII |= {"←": "<-", "″": "''", "∇": "grad ", "∬": "double integral"}
 _ASCII |= {"⌊": "floor(", "⌋": ")", "⌈": "ceil(", "⌉": ")", "–": "-", "—": "-", "’": "'", "′": "'", "⋮": ":"}
 _ASCII |= {"\u0302": "_hat", "\u0304": "_bar", "\u0303": "_tilde", "•": "o", "░": ":", "│": "|", "┤": "|"}
@@ -43,15 +44,17 @@ def _ascii_exponent(raised: re.Match[str]) -> str:
     return f"^{exponent}" if re.fullmatch(r"-?\d+|.", exponent) else f"^({exponent})"
 
 
-def to_ascii(text: str) -> str:
-    """`text` with its signs spelled out, for a terminal that has no Unicode."""
+def spelled_for(encoding: str, text: str) -> str:
+    """`text` with the signs that `encoding` lacks spelled out, and any other such character as its code."""
+    if encoding.lower().startswith("utf"):
+        return text
 
     def spell(character: str) -> str:
-        if character in _ASCII:
-            return _ASCII[character]
-        if "\u2800" <= character <= "\u28ff":
+        if character.encode(encoding, "ignore"):
+            return character
+        if "\u2800" <= character <= "\u28ff":  # Braille, which charts draw curves with.
             return "*"
-        return greek_name(character) or character.encode("ascii", "backslashreplace").decode()
+        return _ASCII.get(character) or greek_name(character) or character.encode("ascii", "backslashreplace").decode()
 
     text = re.sub(f"[{SUPERSCRIPTS}]+", _ascii_exponent, text.translate(DECOMPOSED))
     text = re.sub(f"[{SUBSCRIPTS}]+", lambda match: "_" + unraised(match[0]), text)

@@ -5,14 +5,16 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from probcli.core.formula.expr import Expr, Num
+from probcli.core.formula.sympy_text import sympy_text
 from probcli.core.numeric.digits import fraction, held_digits, plain, rounded
-from probcli.core.numeric.numbers import is_finite, is_whole
+from probcli.core.numeric.numbers import is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Answers, reals
 from probcli.core.solution.blocks import Cell, Phrase, Remark, Step, Table
 from probcli.core.solution.precision import JSON_DIGITS
 from probcli.core.solution.solution import Solution
 from probcli.render.doubts import doubts
+from probcli.render.formulas import formulas
 from probcli.render.prose import Prose
 from probcli.render.script import remembering
 from probcli.render.tex import TexWriter, math
@@ -43,52 +45,54 @@ def mapped(answers: Answers, convert: Callable[[Any], object]) -> dict[str, Any]
 
 
 def as_json(solution: Solution, digits: int | None, brief: bool) -> str:
+    """Every step, table and answer, whatever was asked; with `brief`, no working."""
     prose, tex = Prose(digits or 6), Prose(digits or 6)
     tex.writer = TexWriter(digits or 6)
     prose.follow(solution)
     tex.follow(solution)
     blocks = [] if brief else solution.blocks()
-
-    def step(step: Step) -> dict[str, Any]:
-        formula = [prose.writer.formula(expr) for expr in step.formula]
-        (_, first), *rest = tex.chain(step)
-        return {
-            "id": step.id,
-            "title": step.title,
-            "formula": " = ".join(formula),
-            "substituted": prose.writer.formula(step.working[0]) if step.working else None,
-            "latex": first + "".join(f" {math(sign).strip()} {text}" for sign, text in rest),
-            "value": step.value,
-            "remark": step.remark and prose.cell(step.remark),
-        }
-
-    def cell(cell: Cell) -> Answer:
-        if isinstance(cell, Num):
-            return cell.number
-        return prose.cell(cell) if isinstance(cell, Phrase | Expr) else cell
-
-    def table(table: Table) -> dict[str, Any]:
-        return {
-            "title": table.title and prose.cell(table.title),
-            "columns": [prose.cell(name) for name in table.header],
-            "rows": [[*map(cell, row)] for row in table.rows],
-            "footer": [*map(cell, table.footer)],
-            "folded": table.folded,
-        }
-
     remarks = [block.text for block in blocks if isinstance(block, Remark)]
     notes = [*solution.notes, *doubts(reals(solution.values), digits or JSON_DIGITS), *remarks]
     document = {
         "schema": SCHEMA,
         "command": solution.command,
         "inputs": {given.name: given.value for given in solution.inputs},
-        "steps": [step(block) for block in blocks if isinstance(block, Step)],
-        "tables": [table(block) for block in blocks if isinstance(block, Table)],
+        "steps": [_step(block, prose, tex) for block in blocks if isinstance(block, Step)],
+        "tables": [_table(block, prose) for block in blocks if isinstance(block, Table)],
         "answers": solution.values,
         "exact": mapped(solution.values, remembering(fraction)),
+        "formulas": formulas(solution),
         "notes": [prose.cell(note) for note in notes],
     }
     return _dump(document, digits or JSON_DIGITS) + "\n"
+
+
+def _step(step: Step, prose: Prose, tex: Prose) -> dict[str, Any]:
+    (_, first), *rest = tex.chain(step)
+    return {
+        "id": step.id,
+        "title": step.title,
+        "formula": " = ".join(map(prose.writer.formula, step.formula)),
+        "substituted": prose.writer.formula(step.working[0]) if step.working else None,
+        "latex": first + "".join(f" {math(sign).strip()} {text}" for sign, text in rest),
+        "value": step.value,
+        "remark": step.remark and prose.cell(step.remark),
+    }
+
+
+def _table(table: Table, prose: Prose) -> dict[str, Any]:
+    def cell(cell: Cell) -> Answer:
+        if isinstance(cell, Num):
+            return cell.number
+        return prose.cell(cell) if isinstance(cell, Phrase | Expr) else cell
+
+    return {
+        "title": table.title and prose.cell(table.title),
+        "columns": [prose.cell(name) for name in table.header],
+        "rows": [[*map(cell, row)] for row in table.rows],
+        "footer": [*map(cell, table.footer)],
+        "folded": table.folded,
+    }
 
 
 def _dump(document: Mapping[str, Any], digits: int) -> str:
@@ -99,6 +103,8 @@ def _dump(document: Mapping[str, Any], digits: int) -> str:
     def leaf(value: Answer) -> str:
         if value is None or isinstance(value, str | bool):
             return encode(value)
+        if is_lettered(value):
+            return encode(sympy_text(Num(value)))
         text, fits = numeral(value, digits)
         return text if fits else f'"{text}"'
 

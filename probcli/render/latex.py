@@ -1,32 +1,27 @@
-"""A solution as a LaTeX document that compiles with pdflatex and the standard packages."""
+"""A solution as a LaTeX document. Its body needs only the standard packages, so it can be pasted into another."""
 
+import re
 from collections.abc import Sequence
-from itertools import cycle, pairwise, product
 
-from probcli.core.errors import shorten
 from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
-from probcli.core.solution.solution import Solution
 from probcli.render import tex
-from probcli.render.axes import Point, axes, is_labelled, points, spacing
-from probcli.render.page import Page, View
+from probcli.render.latex_fonts import NOTICE, needs_xelatex, with_fonts
+from probcli.render.page import Page, column_runs, column_widths
+from probcli.render.prose import Link
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
-\usepackage{amsmath,amssymb,booktabs,graphicx,color}
+\usepackage{amsmath,amssymb,color}
 \setlength{\parindent}{0pt}
-\setlength{\parskip}{1.5ex}
-\renewcommand{\arraystretch}{1.2}
+\setlength{\parskip}{1.2ex}
+\renewcommand{\arraystretch}{1.25}
 \sloppy
-\newsavebox{\wide}
-\newcommand{\fit}[1]{\sbox{\wide}{#1}%
-  \ifdim\wd\wide>\linewidth\resizebox{\linewidth}{!}{\usebox{\wide}}\else\usebox{\wide}\fi}
 """
-# The accented letters and punctuation that LaTeX's default font has.
-_IN_FONT = frozenset("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿčČćĆěłŁńőřśšŠűźżžŽœŒ‘’“”–—£§¡¿")
-_COLOURS = ("0.28,0.47,0.66", "0.63,0.32,0.58", "0.24,0.56,0.39", "0.55,0.43,0.19")
-_MARKED = "0.91,0.45,0.23"
-_WIDTH, _HEIGHT, _MARGIN = 330, 110, 45
-_MOST_ROWS, _MOST_COLUMNS = 36, 12
+# The width of a line, and the least that a column of words is given, in digits. A digit is half an em wide.
+_LINE, _NARROWEST_TEXT = 86, 20
+_MOST_ROWS = 36
+_INDENTED = r"\begin{list}{}{\leftmargin=1.5em \topsep=0pt \parsep=1.2ex}\item\mbox{}\vspace{-\baselineskip}\par"
+_SECTIONS = ("section", "subsection", "subsubsection")
 
 
 class LatexPage(Page):
@@ -43,107 +38,107 @@ class LatexPage(Page):
     def numeral(self, numeral: str) -> str:
         return self.math(self.writer.number(numeral).replace(",", "{,}"))
 
-    def document(self, solution: Solution, view: View) -> str:
-        body = super().document(solution, view)
-        # pdflatex stops at a character that it has no font for, so such a one is shown by its code.
-        missing = sorted(ord(c) for c in set(body) - _IN_FONT if not c.isascii())
-        stand_ins = "".join(f"  \\DeclareUnicodeCharacter{{{c:04X}}}{{\\mbox{{[U+{c:04X}]}}}}\n" for c in missing)
-        stand_ins = stand_ins and f"\\ifdefined\\DeclareUnicodeCharacter\n{stand_ins}\\fi\n"
-        return f"{_PREAMBLE}{stand_ins}\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
+    def framed(self, body: str, fragment: bool = False) -> str:
+        notice = NOTICE if needs_xelatex(body) else ""
+        if fragment:
+            packages = "amsmath, amssymb and color" if r"\color" in body else "amsmath and amssymb"
+            return f"{notice}% This needs the packages {packages}.\n{body}\n"
+        fonts, body = with_fonts(body) if notice else ("", body)
+        return f"{notice}{_PREAMBLE}{fonts}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
 
     def title(self, text: str) -> str:
         return rf"\section*{{{self.text(text)}}}"
 
     def heading(self, text: Cell) -> str:
-        return rf"\subsection*{{{self.cell(text)}}}"
+        return rf"\subsubsection*{{{self.cell(text)}}}"
 
     def paragraph(self, text: Cell) -> str:
         return self.cell(text)
 
     def step(self, number: int, step: Step) -> str:
-        lines = tex.aligned(self.chain(step))
-        working = f"\\fit{{\\quad$\\begin{{aligned}}\n{lines}\n\\end{{aligned}}$}}"
-        remark = f"\n\n{self.cell(step.remark)}" if step.remark else ""
-        return _titled(f"{number}. {self.text(step.title)}", working) + remark
+        working = _titled(f"{number}. {self.text(step.title)}", r"\hspace*{1.5em}" + _aligned(self.chain(step)))
+        if step.remark:
+            return f"{working}\\par\\nobreak\n{{\\small {self.cell(step.remark)}\\par}}"
+        return working
 
     def table(self, table: Table) -> str:
-        lines, numeric = self.grid(table)
-        (header, *rows), parts = lines, []
-        for left, top in product(range(1, max(2, len(header)), _MOST_COLUMNS), range(0, len(rows) or 1, _MOST_ROWS)):
-            columns = [0, *range(left, min(left + _MOST_COLUMNS, len(header)))]
-            body = [r"\toprule"]
-            for line in [header, *rows[top : top + _MOST_ROWS]]:
-                body += [r"\midrule"] * bool(table.footer and line is rows[-1])
-                body += [" & ".join(line[i] for i in columns) + r" \\"] + [r"\midrule"] * (line is header)
-            kinds = "".join("r" if numeric[i] else "l" for i in columns)
-            parts.append("\n".join([rf"\fit{{\begin{{tabular}}{{{kinds}}}", *body, r"\bottomrule\end{tabular}}"]))
-        parts[0] = _titled(self.cell(table.title), parts[0]) if table.title else parts[0]
+        """A table that is too wide or too long for a page goes on below, with its header and first column again."""
+        (header, *rows), numeric = self.grid(table)
+        wanted = [max(tex.width_of(line[index]) for line in (header, *rows)) for index in range(len(header))]
+        least = [
+            width if is_number else min(width, _NARROWEST_TEXT)
+            for width, is_number in zip(wanted, numeric, strict=True)
+        ]
+        parts = []
+        for columns in column_runs(least, _LINE):
+            widths = zip(columns, column_widths(columns, wanted, least, _LINE), strict=True)
+            kinds = "".join(_column_kind(width, wanted[index], numeric[index]) for index, width in widths)
+            parts += _tabulars(kinds, [[line[index] for index in columns] for line in (header, *rows)], table.footer)
+        if table.title:
+            parts[0] = _titled(self.cell(table.title), parts[0])
         return "\n\n".join([*parts, *self.folding(table)])
 
     def chart(self, chart: Chart) -> str:
-        x_axis, y_axis, whole = axes(chart)
-        bars = [series for series in chart.series if series.kind == "bars"]
+        from probcli.render.latex_chart import Picture
 
-        def at(x: float, y: float, right: float = 0, up: float = 0) -> str:
-            return f"({x_axis.share(x) * _WIDTH + right:.1f},{y_axis.share(y) * _HEIGHT + up:.1f})"
+        return _titled(self.text(chart.title), Picture(chart).latex())
 
-        def dots(start: Point, end: Point) -> int:
-            """Left to count a short segment's dots itself, TeX divides by zero."""
-            across, up = (abs(axis.share(end[i]) - axis.share(start[i])) for i, axis in enumerate((x_axis, y_axis)))
-            return 2 + round(2 * (across * _WIDTH + up * _HEIGHT))
-
-        def column(x: float, y: float, width: float, colour: str) -> str:
-            size = f"{{{max(0.3, width / (x_axis.high - x_axis.low) * _WIDTH):.1f}pt}}"
-            height = abs(y) / (y_axis.high - y_axis.low) * _HEIGHT
-            return rf"\put{at(x, min(y, 0))}{{\color[rgb]{{{colour}}}\rule{size}{{{height:.1f}pt}}}}"
-
-        def label(place: str, anchor: str, text: str) -> str:
-            return rf"\put{place}{{\makebox(0,0)[{anchor}]{{\scriptsize {self.text(text)}}}}}"
-
-        drawn: list[str] = []
-        keys: dict[str, str] = {}
-        for series, colour in zip(chart.series, cycle(_COLOURS)):
-            keys |= {series.name: colour} if len(chart.series) > 1 else {}
-            keys |= {chart.marked_name: _MARKED} if any(series.marked) and chart.marked_name else {}
-            line = list(points(series))
-            if series.kind == "bars":
-                width = 0.88 * spacing(series) / len(bars)
-                shift = (bars.index(series) - len(bars) / 2) * width
-                drawn += [column(x + shift, y, width, _MARKED if marked else colour) for x, y, marked in line]
-            elif series.kind == "points":
-                drawn += [rf"\put{at(x, y)}{{\color[rgb]{{{colour}}}\circle*{{2}}}}" for x, y, _ in line]
-            else:
-                pairs = [(a, b, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)) for a, b in pairwise(line)]
-                drawn += [column(a[0], mid[1], b[0] - a[0], _MARKED) for a, b, mid in pairs if a[2] and b[2]]
-                curve = [rf"\qbezier[{dots(a, b)}]{at(*a[:2])}{at(*mid)}{at(*b[:2])}" for a, b, mid in pairs]
-                drawn += [rf"\put(0,0){{\color[rgb]{{{colour}}}\thicklines", *curve, "}"]
-        names = chart.series[0].x
-        most = max(3, 70 // max(1, len(names)))
-        named = [(float(i), shorten(str(name), most)) for i, name in enumerate(names)]
-        drawn += [
-            *(
-                label(at(x, y_axis.low, up=-3), "t", t)
-                for x, t in (named if is_labelled(chart) else x_axis.ticks(8, whole))
-            ),
-            *(label(at(x_axis.low, y, right=-3), "r", text) for y, text in y_axis.ticks(5)),
-            label(f"({_WIDTH // 2},-14)", "t", chart.x_label),
-            label(f"(0,{_HEIGHT + 6})", "b", chart.y_label),
-            rf"\put(0,0){{\line(1,0){{{_WIDTH}}}}}\put(0,0){{\line(0,1){{{_HEIGHT}}}}}",
-        ]
-        legend = r"\quad ".join(
-            rf"\textcolor[rgb]{{{colour}}}{{\rule{{1em}}{{1ex}}}} {self.text(name)}" for name, colour in keys.items()
-        )
-        frame = f"({_WIDTH + _MARGIN},{_HEIGHT + 40})({-_MARGIN},-24)"
-        picture = "\n".join([rf"\begin{{picture}}{frame}", *drawn, r"\end{picture}"])
-        return _titled(self.text(chart.title), picture + (legend and f"\\\\\n{{\\small {legend}}}"))
+    def conclusion(self, conclusion: Conclusion) -> str:
+        links = self.answer_chain(conclusion)
+        if tex.width_of(self.linked(links)) < _LINE / 2:
+            return super().conclusion(conclusion)
+        return _aligned([Link("", rf"\text{{{self.cell(conclusion.symbol)}}}"), *links])
 
     def answer(self, conclusions: Sequence[Conclusion]) -> str:
+        """A box cannot run over the end of a page, so a very long answer takes several."""
         lines = [r"\textbf{Answer}"]
         for conclusion in conclusions:
-            lines += [self.conclusion(conclusion)] + [self.cell(conclusion.meaning)] * bool(conclusion.meaning)
-        return "\\fbox{\\parbox{0.97\\linewidth}{" + "\\par\\smallskip\n".join(lines) + "}}"
+            lines.append(self.conclusion(conclusion))
+            if conclusion.meaning:
+                lines.append(self.cell(conclusion.meaning))
+        boxes = ("\\par\\smallskip\n".join(lines[top : top + _MOST_ROWS]) for top in range(0, len(lines), _MOST_ROWS))
+        return "\n\n".join(rf"\noindent\fbox{{\parbox{{0.97\linewidth}}{{{box}}}}}" for box in boxes)
+
+    def kept(self, prose: str) -> str:
+        """Markdown's headings become sections, and each item of a list starts a paragraph."""
+        lines = []
+        for line in prose.split("\n"):
+            if heading := re.fullmatch(r"(#{1,6}) +(.*)", line):
+                lines.append(rf"\{_SECTIONS[min(len(heading[1]), 3) - 1]}*{{{self.text(heading[2])}}}")
+            elif re.match(r"\s*(\d+[.)]|[-*+]|\([a-z]\)) ", line):
+                lines += ["", self.text(line.strip())]
+            else:
+                lines.append(self.text(line.expandtabs().strip()))
+        return "\n".join(lines).strip()
+
+    def verbatim(self, code: str) -> str:
+        lines = (r"\mbox{}" + self.text(line.expandtabs()).replace(" ", r"\ ") for line in code.split("\n"))
+        return self.set_off("{\\ttfamily " + "\\\\\n".join(lines) + "\\par}")
+
+    def set_off(self, solution: str) -> str:
+        return "\n".join([_INDENTED, solution, r"\end{list}"])
+
+
+def _aligned(links: Sequence[Link]) -> str:
+    return f"$\\begin{{aligned}}[t]\n{tex.aligned(links)}\n\\end{{aligned}}$"
+
+
+def _column_kind(width: int, wanted: int, is_numeric: bool) -> str:
+    if width < wanted:
+        return f"p{{{width / 2}em}}"
+    return "r" if is_numeric else "l"
+
+
+def _tabulars(kinds: str, lines: Sequence[Sequence[str]], footer: Sequence[Cell]) -> list[str]:
+    """The lines of a table, of which the first is its header, a page's worth at a time."""
+    header, *rows = (" & ".join(line) + r" \\" for line in lines)
+    if footer:
+        rows[-1] = r"\hline " + rows[-1]
+    pages = (rows[top : top + _MOST_ROWS] for top in range(0, len(rows) or 1, _MOST_ROWS))
+    start = [rf"\noindent\begin{{tabular}}{{{kinds}}}\hline", header + r" \hline"]
+    return ["\n".join([*start, *page, r"\hline\end{tabular}"]) for page in pages]
 
 
 def _titled(title: str, body: str) -> str:
     """A title that stays on the page of its body."""
-    return f"\\begin{{minipage}}{{\\linewidth}}\n\\textbf{{{title}}}\\\\[1ex]\n{body}\n\\end{{minipage}}"
+    return f"\\noindent\\textbf{{{title}}}\\\\*[0.8ex]\n{body}"

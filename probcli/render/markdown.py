@@ -49,9 +49,16 @@ class MarkdownPage(Page):
     def chart(self, chart: Chart) -> str:
         from probcli.render.text import TextPage
 
-        drawing = TextPage(self.digits).chart(chart)
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", drawing)))
-        return f"{fence}text\n{drawing}\n{fence}"
+        page = TextPage(self.digits)
+        page.full = True
+        return self.verbatim(page.chart(chart))
+
+    def kept(self, prose: str) -> str:
+        return "\n".join(printable(line.expandtabs(4)) for line in prose.split("\n"))
+
+    def verbatim(self, code: str) -> str:
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+        return f"{fence}text\n{self.kept(code)}\n{fence}"
 
     def answer(self, conclusions: Sequence[Conclusion]) -> str:
         lines = ["**Answer**"]

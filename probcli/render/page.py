@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from probcli.render.script import asked_reals, named_leaves
 
 _BRIEF_FRACTION = 15
 _MOST_ANSWERS = 400
+_COLUMN_GAP = 3
 
 
 class View(NamedTuple):
@@ -38,6 +40,7 @@ class Page(Prose, ABC):
 
     # Whether charts are drawn without --full.
     has_charts = False
+    full = False
 
     @abstractmethod
     def title(self, text: str) -> str: ...
@@ -60,16 +63,33 @@ class Page(Prose, ABC):
     @abstractmethod
     def answer(self, conclusions: Sequence[Conclusion]) -> str: ...
 
+    @abstractmethod
+    def kept(self, prose: str) -> str:
+        """A problem sheet's own text."""
+
+    @abstractmethod
+    def verbatim(self, code: str) -> str:
+        """Lines that keep their layout."""
+
+    def set_off(self, solution: str) -> str:
+        """A solution's body, made to stand apart from the text of a sheet."""
+        return solution
+
+    def framed(self, body: str, fragment: bool = False) -> str:
+        """A body as a whole file."""
+        return body + "\n"
+
     def givens(self, items: Sequence[Cell]) -> str:
         return self.paragraph(say("Given: " + "; ".join(["{}"] * len(items)), *items))
 
     def document(self, solution: Solution, view: View) -> str:
         """The whole output."""
-        return self.body(solution, view) + "\n"
+        return self.framed(self.body(solution, view), view.fragment)
 
     def body(self, solution: Solution, view: View) -> str:
         """The title, the givens, the working, the notes and the answer."""
         self.follow(solution)
+        self.full = view.full
         blocks, conclusions = _contents(solution, view)
         if not (self.has_charts or view.full):
             blocks = [block for block in blocks if not isinstance(block, Chart)]
@@ -127,7 +147,7 @@ class Page(Prose, ABC):
 
     def _entry(self, cell: Cell, in_fractions: bool) -> str:
         value = _number_in(cell)
-        if in_fractions and value is not None and "/" in str(value):
+        if in_fractions and isinstance(value, Fraction) and value.denominator > 1:
             return self.math(self.writer.number(str(value)))
         return self.cell(cell)
 
@@ -202,6 +222,25 @@ def _is_number(cell: Cell) -> bool:
     if isinstance(cell, Phrase):
         return len(cell.template) < 10 and len(cell.parts) == 1 and _is_number(cell.parts[0])
     return _number_in(cell) is not None
+
+
+def column_runs(least: Sequence[int], width: int) -> Iterator[list[int]]:
+    """The columns of each part of a table that is too wide, given their `least` widths. Each part has the first."""
+    run = [0]
+    for column in range(1, len(least)):
+        if len(run) > 1 and sum(least[index] + _COLUMN_GAP for index in run) + least[column] > width:
+            yield run
+            run = [0]
+        run.append(column)
+    yield run
+
+
+def column_widths(columns: Sequence[int], wanted: Sequence[int], least: Sequence[int], width: int) -> list[int]:
+    """Widths that fit, taken from the widest text first."""
+    widths = {index: min(wanted[index], width) for index in columns}
+    for _ in range(sum(widths.values()) + _COLUMN_GAP * (len(columns) - 1) - width):
+        widths[max(columns, key=lambda index: (widths[index] > least[index], widths[index]))] -= 1
+    return [max(1, share) for share in widths.values()]
 
 
 def answers_table(solution: Solution) -> Table:

@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
-from probcli.core.formula.expr import Expr, Num
-from probcli.core.formula.notation import Writer
+from probcli.core.formula.expr import Call, Expr, Num
+from probcli.core.formula.notation import text_of
 from probcli.core.numeric.digits import fraction, is_exact_at, shown, typed
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.numbers import is_lettered
+from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.blocks import Cell, Conclusion, Phrase, Step
 from probcli.core.solution.solution import Solution
 from probcli.render.arrange import arranged
@@ -51,19 +52,24 @@ class Prose:
 
     def cell(self, cell: Cell) -> str:
         if isinstance(cell, Phrase):
-            pieces = [self.text(piece) for piece in cell.template.split("{}")]
-            parts = [self.cell(part) for part in cell.parts]
-            return "".join(piece + part for piece, part in zip(pieces, [*parts, ""], strict=True))
-        if isinstance(cell, Num):  # A number by itself is one of the data, and keeps its digits.
-            return self.math(self.writer.number(typed(cell.number, self.digits, self.writer.style)))
+            pieces = map(self.text, cell.template.split("{}"))
+            return "".join(piece + part for piece, part in zip(pieces, [*map(self.cell, cell.parts), ""], strict=True))
         if isinstance(cell, Expr):
-            written = self.writer.formula(cell)
-            return written and self.math(written)
+            return self._formula(cell)
         if cell is None or isinstance(cell, bool):
             return _WORDS[cell]
         if isinstance(cell, str):
             return self.text(cell)
+        if is_lettered(cell):
+            return self._formula(Num(cell))
         return self.numeral(re.sub(r"^-?\d{4,}", lambda whole: f"{int(whole[0]):,}", shown(cell, self.digits)))
+
+    def _formula(self, expr: Expr) -> str:
+        """An exact number by itself is one of the data, and keeps its digits."""
+        if isinstance(expr, Num) and not isinstance(expr.number, Real):
+            return self.math(self.writer.number(typed(expr.number, self.digits, self.writer.style)))
+        written = self.writer.formula(expr)
+        return written and self.math(written)
 
     def chain(self, step: Step) -> list[Link]:
         """The links of a step. None repeats another, and none has lost its value to rounding."""
@@ -82,18 +88,17 @@ class Prose:
         if isinstance(value, Number) and not isinstance(value, bool):
             ending = self._ending(value, _ANSWER_FRACTION[self.writer.style])
             return self._links([] if formula is None or formula == Num(value) else [formula], ending)
-        if formula is None and isinstance(value, Expr) and isinstance(conclusion.symbol, Expr):
+        if formula is None and isinstance(value, Expr) and _is_equation(conclusion.symbol, value):
             formula = value
         return self._links([] if formula is None else [formula], [])
 
     def _links(self, exprs: list[Expr], ending: list[Link]) -> list[Link]:
         """A symbol may be a formula's plain text, so each link is compared in that form too."""
-        plain = Writer(self.digits)
         said = {_key(link.text) for link in ending}
         links = []
         for expr in exprs:
             text = self.writer.display(expr)
-            forms = {_key(text)} if "\n" in text else {_key(text), _key(plain.write(expr))}
+            forms = {_key(text)} if "\n" in text else {_key(text), _key(text_of(expr, self.digits))}
             if not forms & said:
                 links.append(Link("=", text))
             said |= forms
@@ -104,6 +109,11 @@ class Prose:
         decimals = Link("=" if is_exact_at(value, self.digits) else "≈", self.writer.number(shown(value, self.digits)))
         ratio = fraction(value, fraction_digits) or ""
         return [Link("=", self.writer.number(ratio)), decimals] if "/" in ratio else [decimals]
+
+
+def _is_equation(symbol: Cell, value: Expr) -> bool:
+    """Words and a formula have a colon between them, unless the formula needs lines of its own."""
+    return isinstance(symbol, Expr) or (isinstance(value, Call) and value.name in ("piecewise", "matrix"))
 
 
 def _key(text: str) -> str:

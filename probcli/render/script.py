@@ -69,6 +69,14 @@ def _named(answers: Answers, name: str) -> Answer | Answers:
         return None
 
 
+def has_answer(solution: Solution, name: str) -> bool:
+    try:
+        find(solution, name, "")
+    except InputError:
+        return False
+    return True
+
+
 def named_leaves(solution: Solution, name: str, option: str) -> list[tuple[Path, Answer]]:
     """Each answer that `name` stands for, with its whole name."""
     return list(leaves(_under_own_names(name, find(solution, name, option))))
@@ -82,6 +90,8 @@ def asked_reals(solution: Solution, names: Iterable[str]) -> Iterator[tuple[Path
 
 
 def _under_own_names(name: str, found: Found) -> Answers:
+    if not name and isinstance(everything := found.get(None), Mapping):
+        return everything
     return {".".join(filter(None, (label, name))): value for label, value in found.items()}
 
 
@@ -100,13 +110,14 @@ def lines(answers: list[tuple[Path, Answer]], digits: int, exact: bool) -> str:
     return "".join("\t".join([*map(printable, fields), convert(value)]) + "\n" for fields, value in answers)
 
 
+def inert(text: str) -> str:
+    """A spreadsheet would run text that opens like a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def as_csv(solution: Solution, digits: int, exact: bool) -> str:
     import csv
     import io
-
-    def inert(text: str) -> str:
-        """A spreadsheet would run text that opens like a formula."""
-        return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
     convert, output = bare_value(digits, exact), io.StringIO()
     writer = csv.writer(output, lineterminator="\n")

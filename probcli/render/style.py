@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fractions import Fraction
+from typing import cast
 
 from probcli.core.numeric.digits import Style, is_exact_at
 from probcli.core.numeric.real import Number
@@ -24,9 +25,7 @@ def typed_style(texts: Iterable[str]) -> Style | None:
 
 def style_of(solution: Solution) -> Style:
     """The style that the solution was told, or else the one that its givens suggest."""
-    style = (
-        getattr(solution, "style", "") or typed_style(_given_texts(solution)) or _style_of_numbers(solution.numbers())
-    )
+    style = cast(Style, solution.style) or typed_style(_given_texts(solution)) or _style_of_numbers(solution.numbers())
     if solution.command in _EXACT_COMMANDS:
         return "mixed" if style in ("decimals", "mixed") else "fractions"
     return style or "mixed"
@@ -35,7 +34,7 @@ def style_of(solution: Solution) -> Style:
 def given_numbers(solution: Solution) -> set[Number]:
     """The numbers that the problem was stated with, which the working never rounds."""
     decimals = (found for text in _given_texts(solution) for found in _DECIMAL.findall(text) if "." in found)
-    return {*solution.numbers(), *map(Fraction, decimals)}
+    return {*(value for value in solution.numbers() if isinstance(value, Fraction)), *map(Fraction, decimals)}
 
 
 def _given_texts(solution: Solution) -> list[str]:

@@ -14,7 +14,8 @@ _SIGNS |= {"⇒": r"\Rightarrow", "→": r"\to", "∈": r"\in", "∉": r"\notin"
 _SIGNS |= {"∫": r"\int", "∩": r"\cap", "∪": r"\cup", "‖": r"\Vert", "∇": r"\nabla", "⊥": r"\perp", "′": "{}'"}
 _SIGNS |= {"⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "½": r"\tfrac12", "∅": r"\emptyset"}
 _SIGNS |= {"ε": r"\varepsilon", "φ": r"\varphi", "←": r"\leftarrow", "⇔": r"\Leftrightarrow", "÷": r"\div"}
-_SIGNS |= {"″": "{}''", "∬": r"\iint"}
+_SIGNS |= {"″": "{}''", "∬": r"\iint", "⊂": r"\subset", "⊆": r"\subseteq", "↔": r"\leftrightarrow", "⋯": r"\cdots"}
+_SIGNS |= {"♠": r"\spadesuit", "♥": r"\heartsuit", "♦": r"\diamondsuit", "♣": r"\clubsuit", "≡": r"\equiv"}
 _GREEK = "αβγδζηθικλμνξπρστυχψωΓΔΘΛΞΠΣΥΦΨΩ"
 _SIGNS |= {letter: f"\\{greek_name(letter)}" for letter in _GREEK}
 _ACCENTS = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0303": r"\tilde"}
@@ -28,35 +29,50 @@ _IN_TEXT |= {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave
 _LONGEST_FRACTION = 60
 _SCRIPT = f"[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+"
 _LETTER = rf"(?![{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}]|.[\u0302-\u0304])[^\W\d_]"
-_MATH_PIECE = re.compile(rf"(?P<word>(?:{_LETTER})+)|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |.")
-_TEXT_PIECE = re.compile(rf"(?P<math>(?:.[\u0302-\u0304]|[{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}])+)|--|.")
+# Vowel signs and points, which belong to their word.
+_MARK = r"[\u0591-\u05c7\u064b-\u065f\u0900-\u0eff]"
+# A run of Greek letters this long is a word, and not a product.
+_GREEK_WORD = r"[\u0386-\u03ce]{5,}|[α-ωΑ-Ω]*[άέήίόύώ][\u0386-\u03ce]*"
+_MATH_PIECE = re.compile(
+    rf"(?P<word>{_GREEK_WORD}|(?:{_LETTER}{_MARK}*)+)|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
+)
+_TEXT_PIECE = re.compile(
+    rf"{_GREEK_WORD}|(?P<math>(?:.[\u0302-\u0304]|[{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}])+)|--|."
+)
+_BIG_SIGNS = {"Σ": r"\sum ", "Π": r"\prod "}
 
 
 def math(symbol: str) -> str:
     """A symbol written in Unicode, for math mode."""
-    text = printable(symbol).translate(DECOMPOSED)
+    return _MATH_PIECE.sub(_math_piece, printable(symbol).translate(DECOMPOSED))
 
-    def piece(match: re.Match[str]) -> str:
-        found = match[0]
-        if match["word"]:
-            return found if len(found) == 1 and found.isascii() else rf"\text{{{found}}}"
-        if match["script"]:
-            # Two scripts of one kind on one base are an error; an empty base is not.
-            follows_script = re.search(f"(^|{_SCRIPT})$", text[max(0, match.start() - 1) : match.start()])
-            fresh = "{}" if follows_script and (found[0] in SUBSCRIPTS or match.start() == 0) else ""
-            return f"{fresh}{'^' if found[0] in SUPERSCRIPTS else '_'}{{{unraised(found)}}}"
-        if len(found) == 2:
-            return f"{_ACCENTS[found[1]]}{{{math(found[0])}}}"
-        if found == " | ":
-            return r" \mid "
-        found = found.strip() or found
-        if found in "ΣΠ" and re.match(rf"[{SUBSCRIPTS}]* ?[\w(]", text[match.end() :]):
-            return r"\sum " if found == "Σ" else r"\prod "
-        if found in _SIGNS:
-            return _SIGNS[found] + " " * _SIGNS[found][-1].isalpha()
-        return _IN_MATH.get(found, found if found.isascii() else rf"\text{{{found}}}")
 
-    return _MATH_PIECE.sub(piece, text)
+def _math_piece(match: re.Match[str]) -> str:
+    found = match[0]
+    if match["word"]:
+        return found if len(found) == 1 and found.isascii() else rf"\text{{{found}}}"
+    if match["script"]:
+        return _script(found, match.string[: match.start()])
+    if len(found) == 2:
+        return f"{_ACCENTS[found[1]]}{{{math(found[0])}}}"
+    if found == " | ":
+        return r" \mid "
+    if found in _BIG_SIGNS and re.match(rf"[{SUBSCRIPTS}]* ?[\w(]", match.string[match.end() :]):
+        return _BIG_SIGNS[found]
+    return _sign(found.strip() or found)
+
+
+def _script(script: str, before: str) -> str:
+    """Two scripts of one kind on one base are an error, so a script after another gets an empty base."""
+    is_raised = script[0] in SUPERSCRIPTS
+    needs_base = not before or (not is_raised and before[-1] in SUPERSCRIPTS)
+    return f"{'{}' if needs_base else ''}{'^' if is_raised else '_'}{{{unraised(script)}}}"
+
+
+def _sign(character: str) -> str:
+    if command := _SIGNS.get(character):
+        return f"{command} " if command[-1].isalpha() else command
+    return _IN_MATH.get(character, character if character.isascii() else rf"\text{{{character}}}")
 
 
 def prose(text: str) -> str:
@@ -172,13 +188,14 @@ def _terms(latex: str) -> Iterator[str]:
 def width_of(latex: str) -> int:
     """About how many digits wide it is when set."""
     text = re.sub(r"\\begin\{\w+\}(.*?)\\end\{\w+\}", lambda block: max(block[1].split(r"\\"), key=len), latex)
+    text = re.sub("[\u2e80-\ud7af]", "··", text)  # East Asian characters are wide.
     text = re.sub(r"\\(left|right|big[lr]?|text|operatorname|hat|bar)(?![a-z])", "", text)
     text = re.sub(r"\\(cdot|times|mid|approx|sum|int|[lg]e|ln)(?![a-z])|[-+=<>A-Z]", "··", text)
     text = re.sub(r"\\(?!t?frac)[A-Za-z·]+", "·", text)
     # From the inside out, a fraction is as wide as its longer line.
     while (flat := re.sub(r"\\t?frac\{([^{}]*)\}\{([^{}]*)\}", _longer, _unbraced(text))) != text:
         text = flat
-    return len(re.sub(r"[{}^_ &$]", "", text))
+    return len(re.sub(r"[{}^_&$]|(?<![a-z]) | (?![a-z])", "", text))
 
 
 def _longer(fraction: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.padding import Padding
 from rich.panel import Panel
 from rich.table import Table as RichTable
@@ -13,13 +13,12 @@ from rich.text import Text
 
 from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
 from probcli.core.solution.solution import Solution
-from probcli.render.characters import printable, to_ascii
-from probcli.render.page import Page, View
+from probcli.render.characters import printable, spelled_for
+from probcli.render.page import Page, View, column_runs, column_widths
 from probcli.render.prose import Link
 from probcli.render.textbook import beside
 
 _INDENT = 3
-_GAP = 3
 _BOX = 4
 _NARROWEST_TEXT = 14
 _WIDEST_PROSE = 100
@@ -28,10 +27,10 @@ _WIDEST_PROSE = 100
 class TextPage(Page):
     has_charts = True
 
-    def __init__(self, digits: int, width: int = 80, colour: bool = False, ascii_only: bool = False) -> None:
+    def __init__(self, digits: int, width: int = 80, colour: bool = False, encoding: str = "utf-8") -> None:
         super().__init__(digits)
-        self.width, self.ascii_only = width, ascii_only
-        self.writer.juxtaposes = not ascii_only
+        self.width, self.encoding = width, encoding
+        self.writer.juxtaposes = encoding.lower().startswith("utf")
         self.console = Console(
             width=width,
             height=25,
@@ -41,14 +40,14 @@ class TextPage(Page):
         )
 
     def text(self, text: str) -> str:
-        return to_ascii(printable(text)) if self.ascii_only else printable(text)
+        return spelled_for(self.encoding, printable(text))
 
     def draw(self, *renderables: RenderableType, indent: int = 0) -> str:
         with self.console.capture() as capture:
             body = Group(*renderables)
             self.console.print(Padding(body, (0, 0, 0, indent), expand=False) if indent else body)
         drawn = "\n".join(line.rstrip() for line in capture.get().split("\n")).strip("\n")
-        return to_ascii(drawn) if self.ascii_only else drawn
+        return spelled_for(self.encoding, drawn)
 
     def document(self, solution: Solution, view: View) -> str:
         lines = [self.body(solution, view)]
@@ -99,30 +98,33 @@ class TextPage(Page):
 
     def table(self, table: Table) -> str:
         lines, numeric = self.grid(table)
-        widths = [max(cell_len(line[i]) for line in lines) for i in range(len(numeric))]
-        # A number is never broken, so a wide table goes on below, with its first column again.
-        least = [
-            max(min(width, _NARROWEST_TEXT), *(cell_len(line[i]) * _is_numeral(line[i]) for line in lines[1:]), 0)
-            for i, width in enumerate(widths)
-        ]
-        drawn = []
-        for columns in _column_runs(least, self.width):
+        columns = list(zip(*lines, strict=True))
+        wanted = [max(map(cell_len, column)) for column in columns]
+        least = [_least_width(column) for column in columns]
+        parts = []
+        for run in column_runs(least, self.width):
             part = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")
-            for i, width in zip(columns, _share(columns, widths, least, self.width), strict=True):
-                part.add_column(
-                    Text(lines[0][i]), justify="right" if numeric[i] else "left", overflow="fold", width=width
-                )
+            for index, width in zip(run, column_widths(run, wanted, least, self.width), strict=True):
+                justify: JustifyMethod = "right" if numeric[index] else "left"
+                part.add_column(Text(lines[0][index]), justify=justify, overflow="fold", width=width)
             for line in lines[1:]:
-                is_footer = table.footer and line is lines[-1]
-                part.add_row(*(Text(line[i]) for i in columns), style="bold" if is_footer else None)
-            drawn.append(self.draw(part))
+                part.add_row(*(Text(line[index]) for index in run))
+            if table.footer:
+                part.rows[-1].style = "bold"
+            parts.append(self.draw(part))
         title = [self.draw(Text(self.cell(table.title), "bold"))] if table.title else []
-        return "\n".join([*title, "\n\n".join(drawn), *(self.draw(Text(n, "dim")) for n in self.folding(table))])
+        return "\n".join([*title, "\n\n".join(parts), *(self.draw(Text(note, "dim")) for note in self.folding(table))])
+
+    def kept(self, prose: str) -> str:
+        return "\n".join(self.text(line.expandtabs()) for line in prose.split("\n"))
+
+    def verbatim(self, code: str) -> str:
+        return self.kept(code)
 
     def chart(self, chart: Chart) -> str:
         from probcli.render.terminal_chart import draw_chart
 
-        return self.draw(*draw_chart(chart, min(self.width, 80), self.text))
+        return self.draw(*draw_chart(chart, min(self.width, 80), self.text, small=not self.full))
 
     def answer(self, conclusions: Sequence[Conclusion]) -> str:
         lines: list[RenderableType] = []
@@ -177,23 +179,7 @@ def _terms(link: str, width: int) -> Iterator[str]:
             start += len(term)
 
 
-def _is_numeral(text: str) -> bool:
-    return re.fullmatch(r"[-−+\d.,/e]+", text) is not None
-
-
-def _column_runs(least: Sequence[int], width: int) -> Iterator[list[int]]:
-    run = [0]
-    for column in range(1, len(least)):
-        if len(run) > 1 and sum(least[i] + _GAP for i in run) + least[column] > width:
-            yield run
-            run = [0]
-        run.append(column)
-    yield run
-
-
-def _share(columns: Sequence[int], wanted: Sequence[int], least: Sequence[int], width: int) -> list[int]:
-    """Column widths that fit, taken from the widest text first."""
-    widths = {i: min(wanted[i], width) for i in columns}
-    for _ in range(sum(widths.values()) + _GAP * (len(columns) - 1) - width):
-        widths[max(columns, key=lambda i: (widths[i] > least[i], widths[i]))] -= 1
-    return [max(1, share) for share in widths.values()]
+def _least_width(column: Sequence[str]) -> int:
+    """Words wrap, but a number is never broken."""
+    numerals = [text for text in column[1:] if re.fullmatch(r"[-−+\d.,/e]+", text)]
+    return max([min(max(map(cell_len, column)), _NARROWEST_TEXT), *map(len, numerals)])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import replace
+from fractions import Fraction
 from itertools import pairwise
 from unicodedata import combining
 
@@ -148,7 +149,7 @@ class Textbook(Writer):
     def numeral(self, number: Num) -> str:
         value = number.number
         style = "decimals" if isinstance(number, InDecimals) else self.style
-        if value in self.given or is_written_as_fraction(value, self.digits, style):
+        if self._is_given(value) or is_written_as_fraction(value, self.digits, style):
             return typed(value, self.digits, style)
         whole_part = rounded(value, 1).adjusted() + 1
         return shown(value, whole_part if self.digits < whole_part <= _LONGEST_WHOLE_PART else self.digits)
@@ -165,12 +166,15 @@ class Textbook(Writer):
     def template(self, operator: Operator) -> str:
         return printable(super().template(operator))
 
+    def _is_given(self, value: Number) -> bool:
+        return isinstance(value, Fraction) and value in self.given
+
     def _is_plain(self, number: Num) -> bool:
         return re.fullmatch(r"[\d.]+", self.numeral(number)) is not None and not self._is_hidden_gap(number.number)
 
     def _is_hidden_gap(self, value: Number) -> bool:
         """Whether a number is too near 1 for its digits to show that it is not 1."""
-        return value not in self.given and looks_like_one(value, self.digits)
+        return not self._is_given(value) and looks_like_one(value, self.digits)
 
     def _needs_no_brackets(self, operand: Expr) -> bool:
         return self._is_plain(operand) if isinstance(operand, Num) else isinstance(operand, Sym) and is_letter(operand)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from probcli.core.formula.expr import ADD, SUBTRACT, Call, Expr, Level, Num, Operator, Sym
+from probcli.core.formula.closed import spelled_out
+from probcli.core.formula.expr import ADD, SUBTRACT, Call, Expr, Level, Num, Operator, Sym, as_expr
 from probcli.core.numeric.digits import typed
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
 
 _MOST_TERMS = 12
@@ -143,4 +145,6 @@ def _is_letter(expr: Expr) -> bool:
 
 def text_of(item: Expr | Number, digits: int = 6) -> str:
     """A formula or number for a symbol's name or a message."""
-    return Writer(digits).write(item) if isinstance(item, Expr) else typed(item, max(digits, 15))
+    if isinstance(item, Expr) or is_lettered(item):
+        return Writer(digits).write(spelled_out(as_expr(item)))
+    return typed(item, max(digits, 15))
