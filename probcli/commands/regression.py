@@ -9,11 +9,12 @@ def mle(family, file=None, *, ..., **options: Unpack[_Options]) -> Result:
     reading = without_regression(options)
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
@@ -21,15 +22,18 @@ from probcli.commands.data import open_source
 from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse, require, supplied
 from probcli.commands.result import Result
-from probcli.core.errors import InputError, listing, shorten
+from probcli.core.data import BINARY, Needs, Sample
+from probcli.core.errors import InputError, listing, shorten, unknown
+from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say
 from probcli.core.solution.precision import solve
 from probcli.core.solution.work import Work
 from probcli.inputs.options import values
-from probcli.inputs.options.values import Value
+from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
-    from probcli.core.regression.design import Penalty
+    from probcli.core.regression.design import Design, Penalty
+    from probcli.inputs.source import Source
 
 _PANEL = "Regression"
 _MOST_CONCLUDED = 6
@@ -37,13 +41,18 @@ _FARTHEST_ORIGIN = 30  # As a power of ten.
 
 
 class RegressionOptions(TypedDict, total=False):
-    y: Annotated[str | int | None, Option("The column to predict.", "COL", panel=_PANEL)]
+    """In Python, `y` and `x` may also be the values themselves: lists, arrays or data frames."""
+
+    y: Annotated[Any, Option("The column to predict.", "COL", panel=_PANEL)]
     x: Annotated[
-        str | int | Iterable[str | int] | None,
-        Option("The columns to predict it from. Default: every other numeric one.", "COL", "list", panel=_PANEL),
+        Any,
+        Option("Columns of numbers or labels to predict from. Default: all numeric.", "COL", "list", panel=_PANEL),
     ]
     degree: Annotated[Value | None, Option("Use the powers of each column up to this.", "K", panel=_PANEL)]
     no_intercept: Annotated[bool | None, Option("Fit through the origin.", kind="flag", panel=_PANEL)]
+    predict: Annotated[
+        Values | None, Option("Predict the outcome of a new row: `wt=3,cyl=six`.", "COL=X", "list", panel=_PANEL)
+    ]
 
 
 class PenaltyOptions(TypedDict, total=False):
@@ -68,7 +77,7 @@ def without_regression(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def mle_regression(
-    model: str, file: str | PathLike[str] | None, options: Mapping[str, Any], level: Value, digits: int
+    model: str, file: str | PathLike[str] | None, options: Mapping[str, Any], level: Value | None, digits: int
 ) -> Result:
     """`mle linear` or `mle logistic`. `options` holds those of `DataOptions` and `RegressionOptions`, as typed."""
     refuse("with mle, only with map", **{name: options.get(name) for name in PenaltyOptions.__annotations__})
@@ -82,7 +91,12 @@ def mle_regression(
 
 
 def map_regression(
-    model: str, file: str | PathLike[str] | None, options: Mapping[str, Any], prior: Any, level: Value, digits: int
+    model: str,
+    file: str | PathLike[str] | None,
+    options: Mapping[str, Any],
+    prior: Any,
+    level: Value | None,
+    digits: int,
 ) -> Result:
     """`map linear` or `map logistic`. `options` holds `PenaltyOptions` too; `prior` is as typed, or None."""
     penalty, noise_sd = _penalty(prior, options.get("ridge"), options.get("lasso")), options.get("noise_sd")
@@ -107,31 +121,24 @@ def _penalty(prior: Any, ridge: Value | None, lasso: Value | None) -> "Penalty":
 
     if len(supplied(prior=prior, ridge=ridge, lasso=lasso)) != 1:
         raise InputError("Give one of --ridge, --lasso and --prior, as in --ridge 1 or --prior 'laplace(0,2)'.")
-    if prior is None:
-        kind: Literal["ridge", "lasso"] = "lasso" if ridge is None else "ridge"
-        return Penalty(
-            kind, "strength", values.positive(f"--{kind}", next(x for x in (ridge, lasso) if x is not None), zero=True)
-        )
+    if ridge is not None:
+        return Penalty("ridge", "strength", values.positive("--ridge", ridge, zero=True))
+    if lasso is not None:
+        return Penalty("lasso", "strength", values.positive("--lasso", lasso, zero=True))
     if str(prior).strip().lower() == "flat":
         return Penalty("ridge", "strength", 0)
     from probcli.inputs.options.distributions import read_distribution
 
     found = read_distribution("--prior", prior)
-    if found.family.name not in ("normal", "laplace") or found.mean() != 0:
+    if not found.family.penalty or found.mean() != 0:
         raise InputError(
             f"--prior {shorten(str(prior))}: A regression's prior is normal(0,sd=s) for ridge, laplace(0,b) for lasso, "
             "or flat."
         )
-    if found.family.name == "laplace":
+    if found.family.penalty == "lasso":
         return Penalty("lasso", "scale", found["scale"])
     name: Literal["variance", "sd"] = "variance" if "variance" in found.given else "sd"
     return Penalty("ridge", name, found.given[name])
-
-
-def _origins(examples: Mapping[str, object]) -> dict[str, Fraction]:
-    """The cells that can serve as a column's origin. They have not yet been checked against any limit."""
-    decimals = {name: x for name, x in examples.items() if isinstance(x, Decimal)}
-    return {name: Fraction(x) for name, x in decimals.items() if x and abs(x.adjusted()) < _FARTHEST_ORIGIN}
 
 
 def _run(
@@ -140,51 +147,137 @@ def _run(
     fit: Callable[..., None],
     file: str | PathLike[str] | None,
     options: Mapping[str, Any],
-    level: Value,
+    level: Value | None,
     digits: int,
 ) -> Result:
-    from probcli.core.data import BINARY, Needs
-    from probcli.core.regression.design import Design
+    """Read the data, and `fit` each group of them."""
+    from probcli.core.regression.design import Question
 
-    confidence = values.probability("--level", level, ends=False)
-    degree = 1 if options.get("degree") is None else values.whole("--degree", options["degree"], 1)
+    confidence = values.probability("--level", 0.95 if level is None else level, ends=False)
     refuse(
         "with a regression, whose columns are --y and --x", column=options.get("column"), counts=options.get("counts")
     )
     require(f"{command} {model}", y=options.get("y"))
+    if not isinstance(options["y"], str | Integral):
+        options = _from_arrays(file, options)
     source = open_source(file, _others(options), [options["y"], options.get("x")], hint="a FILE")
-    y = source.find("--y", options["y"])
-    spare = [name for name in source.columns if name not in (y, source.weights, source.by)]
-    if options.get("x") is None:
-        columns = [name for name in spare if name in source.numeric]
-        unused = [name for name in spare if name not in columns]
-        if not columns:
-            known = listing(source.columns)
-            raise InputError(f"{source.name} has no column of numbers to predict {y} from. Its columns are: {known}.")
-    else:
-        columns, unused = source.find_all("--x", options["x"]), []
-        if y in columns:
-            raise InputError(f"--x and --y both name '{shorten(y)}'. A column cannot be predicted from itself.")
-    design = Design(y, columns, degree, not options.get("no_intercept"))
-    terms = list(design.terms.values())
-    if (command, model) == ("mle", "linear") and degree > 1 and design.intercept and not source.small:
-        design = replace(design, origins=_origins({name: source.example(name) for name in columns}))
-        terms += design.terms.values()
-    needs = Needs(terms, keep=model == "logistic")
-    samples = source.samples([*columns, y], needs, {y: BINARY} if model == "logistic" else {})
-    design = replace(design, groups=len(samples))
+    cases = _read(source, options, model, recentre=(command, model) == ("mle", "linear"))
+    row = None if options.get("predict") is None else _new_row(source, options["predict"], cases)
+
+    def one_group(work: Work, case: tuple["Design", Sample]) -> None:
+        fit(work, *case, Question(confidence, row))
+        if level is not None:
+            work.ask("prediction_interval" if row else "low")
 
     def solver(work: Work) -> None:
         source.tell(work)
         work.read("model", f"{model} regression")
-        if unused:
-            work.note("These columns are not numeric data, and were not used: {}.", listing(unused))
         if source.by is None:
-            fit(work, design, samples[""], level=confidence)
+            one_group(work, cases[""])
         else:
-            pages = each_group(work, source.by, samples, lambda page, rows: fit(page, design, rows, level=confidence))
-            for label, page in list(pages.items())[:_MOST_CONCLUDED]:
-                first = page.take_conclusions()[0]
-                work.conclude(label, say("{} = {}", first.symbol, first.value))
+            _conclude_groups(work, each_group(work, source.by, cases, one_group))
 
     return Result(solve(command, solver, digits))
+
+
+def _from_arrays(file: object, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of a call in Python whose `x` and `y` are values, with those moved into `data`."""
+    import numpy as np
+
+    x, y = options.get("x"), options["y"]
+    if file is not None or options.get("data") is not None or x is None or isinstance(x, str | Integral):
+        raise InputError("With values for y, give values for x too, and no other data. Or name a column of the data.")
+    if isinstance(x, Mapping) or hasattr(x, "columns"):
+        columns = {str(name): x[name] for name in x}
+    elif (table := np.asanyarray(x, getattr(x, "dtype", object))).ndim == 2:
+        columns = {f"x{place}": column for place, column in enumerate(table.T, 1)}
+    else:
+        columns = {str(getattr(x, "name", None) or "x"): x}
+    name = str(getattr(y, "name", None) or "y")
+    if name in columns:
+        raise InputError(f"x and y both have a column named '{shorten(name)}'. Rename one, or leave it out of x.")
+    return {**options, "data": {**columns, name: y}, "x": list(columns), "y": name}
+
+
+def _conclude_groups(work: Work, pages: Mapping[str, Work]) -> None:
+    for label, page in list(pages.items())[:_MOST_CONCLUDED]:
+        equation = page.take_conclusions()[0]
+        meaning = say("The prediction is {}.", page.answers["prediction"]) if "prediction" in page.answers else None
+        work.conclude(label, say("{} = {}", equation.symbol, equation.value), meaning)
+
+
+def _predictors(source: "Source", y: str, typed: object) -> list[str]:
+    """The columns of --x, or else every other numeric one."""
+    if typed is not None:
+        columns = source.find_all("--x", typed)
+        if y in columns:
+            raise InputError(f"--x and --y both name '{shorten(y)}'. A column cannot be predicted from itself.")
+        return columns
+    spare = [name for name in source.columns if name not in (y, source.weights, source.by)]
+    columns = [name for name in spare if name in source.numeric]
+    if not columns:
+        raise InputError(
+            f"{source.name} has no column of numbers to predict {y} from; to use labels, name them in --x. "
+            f"Its columns are: {listing(source.columns)}."
+        )
+    if unused := [name for name in spare if name not in columns]:
+        source.remark(f"These columns are not numeric data, and are used only if --x names them: {listing(unused)}.")
+    return columns
+
+
+def _read(
+    source: "Source", options: Mapping[str, Any], model: str, recentre: bool
+) -> dict[str, tuple["Design", Sample]]:
+    """The terms and the rows of each group. With `recentre`, a polynomial in large data is taken about a value."""
+    from probcli.core.regression.design import Design
+    from probcli.core.regression.indicators import by_group, levels_of, with_indicators
+
+    y = source.find("--y", options["y"])
+    columns = _predictors(source, y, options.get("x"))
+    labels = [name for name in columns if name not in source.numeric]
+    numbers = [name for name in columns if name not in labels]
+    degree = 1 if options.get("degree") is None else values.whole("--degree", options["degree"], 1)
+    design = Design(y, columns, degree, not options.get("no_intercept"))
+    if recentre and degree > 1 and design.intercept and not source.small:
+        design = replace(design, origins=_origins(source, numbers))
+    keep, rules = model == "logistic", {y: BINARY} if model == "logistic" else {}
+    if not labels:
+        samples = source.samples([*numbers, y], Needs(design.derived, keep=keep), rules)
+        design = replace(design, groups=len(samples))
+        return {group: (design, sample) for group, sample in samples.items()}
+    groups = by_group(source.samples_by([*numbers, y], labels, Needs(keep=True), rules))
+    cases = {}
+    for group, cells in groups.items():
+        own = replace(design, groups=len(groups), levels=levels_of(labels, cells))
+        cases[group] = own, with_indicators(own.levels, cells, Needs(own.derived, keep=keep))
+    return cases
+
+
+def _origins(source: "Source", columns: Sequence[str]) -> dict[str, Fraction]:
+    """The cells that can serve as a column's origin. They have not yet been checked against any limit."""
+    examples = {name: source.example(name) for name in columns}
+    decimals = {name: x for name, x in examples.items() if isinstance(x, Decimal)}
+    return {name: Fraction(x) for name, x in decimals.items() if x and abs(x.adjusted()) < _FARTHEST_ORIGIN}
+
+
+def _new_row(source: "Source", typed: Values, cases: Mapping[str, tuple["Design", Sample]]) -> dict[str, Number | str]:
+    """--predict: a number or a level for each predictor. Where there is just one, its value alone will do."""
+    designs = [design for design, _ in cases.values()]
+    columns = designs[0].columns
+    entries = values.labelled("--predict", typed)
+    if values.has_labels(typed):
+        names = source.find_all("--predict", entries)
+    else:
+        names = list(columns) if len(columns) == len(entries) == 1 else []
+    if set(names) != set(columns):
+        raise InputError(f"--predict takes one value for each predictor: {','.join(f'{name}=…' for name in columns)}.")
+    return {name: _new_value(name, value, designs) for name, value in zip(names, entries.values(), strict=True)}
+
+
+def _new_value(column: str, typed: Value, designs: Sequence["Design"]) -> Number | str:
+    if column not in designs[0].levels:
+        return values.number(f"--predict {column}", typed)
+    for design in designs:
+        if str(typed) not in design.levels[column]:
+            raise InputError(f"--predict: {unknown(f'{column} level', str(typed), design.levels[column])}")
+    return str(typed)

@@ -121,7 +121,7 @@ def solve_conjugate(work: Work, pair: Pair, posterior: Posterior, request: Reque
     else:
         remark = _pull(posterior, pair, after) if inside else at_an_end(posterior, mode, law.density(mode) == INF)
         work.let(hat(theta.name), peak, "MAP: the posterior's mode", remark=remark)
-    mean = law.formula(lambda *_: law.family.mean(*own))
+    mean = law.formula(lambda *_: law.family.mean(*own)) if law.has_moment(1) else Num(INF)
     if mean != peak:
         work.let(f"E[{theta.name} | data]", mean, "Posterior mean")
     if request.ask:

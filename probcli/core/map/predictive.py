@@ -14,8 +14,8 @@ from probcli.core.map.report import Request
 from probcli.core.numeric.numbers import divide, floor, ln, to_float
 from probcli.core.numeric.real import Number, Real, real, working_digits
 
-# The averages are taken in floats, so their terms need no more digits than this.
-_DIGITS = 20
+# The averages are taken in floats, but a term exp(−u) needs every digit of u, up to the 1e19 at which it is 0.
+_DIGITS = 28
 _SECANT_STEPS = 40
 # The errors allowed in a tail, as shares of the one that is sought: far from the answer, and at it.
 _COARSE, _FINE = 1e-4, 3e-12

@@ -48,7 +48,9 @@ class Design:
         DEGREE.check(self.degree)
         for column, levels in self.levels.items():
             if len(levels) == 1:
-                raise InputError(f"'{column}' is {levels[0]} in every row, so it predicts nothing. Leave it out of --x.")
+                raise InputError(
+                    f"'{column}' is {levels[0]} in every row, so it predicts nothing. Leave it out of --x."
+                )
         names = [name for column in self.columns for name in self._terms_of(column)]
         TERMS.check(len(names))
         FITTED.check(self.groups * len(self.names))
@@ -67,6 +69,11 @@ class Design:
             return {f"{column}={level}": Sym(indicator(column, level)) for level in levels}
         base = Sym(column) - self.origins[column] if column in self.origins else Sym(column)
         return {column: base} | {f"{column}^{power}": base**power for power in range(2, self.degree + 1)}
+
+    @property
+    def derived(self) -> list[Expr]:
+        """What must be summed in a pass over large data: the terms, both from 0 and from the origins."""
+        return [*replace(self, origins={}).terms.values(), *self.terms.values()]
 
     @property
     def baselines(self) -> dict[str, str]:

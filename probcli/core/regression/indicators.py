@@ -13,6 +13,14 @@ Cells = Mapping[tuple[str, ...], Sample]
 _BLOCK_ROWS = 50_000
 
 
+def by_group(samples: Cells) -> dict[str, Cells]:
+    """Cells whose keys start with a group's label, sorted into those groups."""
+    groups: dict[str, dict[tuple[str, ...], Sample]] = {}
+    for (group, *levels), sample in samples.items():
+        groups.setdefault(group, {})[tuple(levels)] = sample
+    return dict(groups)
+
+
 def levels_of(labels: Sequence[str], cells: Cells) -> dict[str, list[str]]:
     """The levels of each column of labels, in sorted order."""
     return {column: sorted({key[place] for key in cells}) for place, column in enumerate(labels)}

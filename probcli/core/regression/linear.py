@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from probcli.core.data import Sample
 from probcli.core.families.distribution import Distribution
@@ -130,7 +130,7 @@ def least_squares(work: Work, design: Design, sample: Sample, question: Question
     report.conclude(work, plain, design.y, found, None if share is None else say("{} = {}", Sym("R²"), share))
 
     noise = work.part(["residual_sd"], lambda: _residual_sd(work, rss, n - p))
-    critical = work.part([], lambda: _critical_t(work, question.level, n - p))
+    critical = cache(lambda: _critical_t(work, question.level, n - p))
 
     def inference() -> None:
         if (s := noise()) is None:
@@ -151,7 +151,9 @@ def least_squares(work: Work, design: Design, sample: Sample, question: Question
         report.conclude_prediction(work, say("Predicted {}", design.y), value.value)
         terms = design.terms_at(question.row)
         bounds = ["prediction_interval", "mean_interval"]
-        work.part(bounds, lambda: _prediction_intervals(work, value, _leverage(sums, equations, terms), noise, critical))
+        work.part(
+            bounds, lambda: _prediction_intervals(work, value, _leverage(sums, equations, terms), noise, critical)
+        )
     work.extra(lambda: report.chart(plain, sample, {"fit": found}))
 
 
@@ -160,10 +162,9 @@ def _solve_normal_equations(work: Work, sums: Sums, equations: Equations) -> Vec
     several, matrix = len(sums.xy) > 1, Sym("Sxx")
     stationary = ops.equals(ops.partial(Sym("ℓ"), Sym("w")), 0)
     remark = say(
-        "The greatest ℓ is at the least RSS: Gaussian noise gives least squares. {}RSS is a quadratic with Sxx {}, "
+        "The greatest ℓ is at the least RSS: Gaussian noise gives least squares. {}RSS is a quadratic that opens upwards, "
         "so this is its minimum.",
         "The derivative in b puts the fit through the means. " if sums.design.intercept else "",
-        "positive definite" if several else "> 0",
     )
     normal = ops.equals(matrix * Sym("w"), Sym("Sxy"))
     work.state("Derivatives set to zero", ops.implies(stationary, normal), remark=remark)

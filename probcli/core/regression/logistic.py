@@ -50,7 +50,7 @@ def _state_newton(work: Work, design: Design, fit: newton.Fit, penalty: Penalty 
         gradient = _SCORE - Sym("λ") * Sym("wⱼ") if penalty else _SCORE
         work.state("Derivatives set to zero", "gⱼ", gradient, 0, remark="These have no closed form." + ones)
         remark = say(
-            "The curvature is {}{}. It is positive definite, so where g is 0 is the only {}.",
+            "The curvature is {}{}. It is positive definite, so g is 0 only at the {}.",
             ops.equals(Sym("Hⱼₖ"), curvature),
             ", plus λ on the slopes' diagonal" if penalty else "",
             "minimum of J" if penalty else "maximum of ℓ",

@@ -1,6 +1,7 @@
 """What the regressions' solutions share: the formula of the fit, intervals, criteria, the chart and the answer."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 from probcli.core.data import Sample
@@ -20,7 +21,7 @@ from probcli.core.solution.work import Work
 
 Column = Sequence[Answer]
 
-_CURVE_POINTS = 120
+_CURVE_POINTS, _SIMPLE_DENOMINATOR = 120, 30
 _MOST_WRITTEN, _MOST_CONCLUDED = 3, 12
 
 
@@ -134,6 +135,8 @@ def conclude(work: Work, design: Design, fitted: str, values: Vector, meaning: C
 
 
 def _times(value: Number, term: Expr) -> Expr:
+    if isinstance(value, Fraction) and value.denominator > _SIMPLE_DENOMINATOR and 10**6 % value.denominator:
+        value = real(value)  # A line reads better in decimals than as (4779/905)·x.
     if term == Num(1):
         return Num(value)
     return term if value == 1 else value * term
