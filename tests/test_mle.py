@@ -63,7 +63,7 @@ def test_seventy_heads_in_a_hundred():
     assert close(found["likelihood"], Fraction(7**70 * 3**30, 10**100))
     assert close(found["compare.p=0.9.ratio"], Fraction(7**70 * 3**30, 9**70))
     assert (found["compare.p=1.likelihood"], found["compare.p=1.ratio"]) == (0, "inf")
-    assert "p⁷⁰·(1 − p)³⁰" in output(command)
+    assert "p⁷⁰(1 − p)³⁰" in output(command)
     assert "4.7 million times" in output(command)
 
 
@@ -103,7 +103,7 @@ def test_boundaries_have_no_standard_error():
     found = answers("mle uniform --data 2,9,4 --fix low=0")
     assert (found["se.high"], found["low.high"]) == (None, 9)
     assert found["high.high"] == pytest.approx(9 / 0.05 ** (1 / 3))
-    assert "boundary" in run("mle pareto --data 2,9,4 -q").err
+    assert "boundary" in run("mle pareto --data 2,9,4 --get se").err
     assert answers("mle geometric --data 1,1,1")["low.p"] == pytest.approx(0.025 ** (1 / 3))
 
 
@@ -305,8 +305,8 @@ def test_a_small_gaussian_loads_no_array_library():
 
 
 def test_a_lone_count_keeps_its_factorial_in_the_likelihood():
-    assert "λ¹¹·2¹¹/11!" in output("mle poisson --events 11 --exposure 2")
-    assert "C(10, 7)·p⁷·(1 − p)³" in output("mle binomial --successes 7 --trials 10")
+    assert "λ¹¹·2¹¹·e^(−2λ)/11!" in output("mle poisson --events 11 --exposure 2")
+    assert "C(10, 7)·p⁷(1 − p)³" in output("mle binomial --successes 7 --trials 10")
 
 
 def test_standard_errors_on_a_narrow_ridge_keep_ten_digits_in_floats(monkeypatch):
@@ -327,7 +327,9 @@ def test_degrees_of_freedom_that_run_away_in_floats_are_named():
 
 def test_large_data_that_floats_cannot_tell_apart_blame_the_floats(monkeypatch):
     monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
-    assert "summed in floats" in refusal("mle gamma", "\n".join(str(1_700_000_000 + 500 * i) for i in range(500)))
+    assert "summed in floats" in refusal(
+        "mle gamma --json", "\n".join(str(1_700_000_000 + 500 * i) for i in range(500))
+    )
 
 
 @pytest.mark.parametrize("family", ["weibull", "cauchy", "t"])

@@ -1,11 +1,14 @@
 """One problem solved once for each label: the wrapper behind `--by` and `--sweep`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from probcli.core.errors import Limit, listing
 from probcli.core.solution.answers import Answer, leaves, look_up
-from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 from probcli.inputs.options.values import blaming
@@ -19,10 +22,23 @@ _MOST_COLUMNS, _MOST_NOTES = 8, 20
 
 def main_answers(page: Work) -> dict[str, Answer]:
     """What -q would print, by name."""
-    found = look_up(page.answers, page.main) if page.main else page.answers
+    return _named(page, page.main)
+
+
+def _named(page: Work, name: str) -> dict[str, Answer]:
+    """An answer under its name, or the members of a group under theirs."""
+    try:
+        found = look_up(page.answers, name) if name else page.answers
+    except KeyError:
+        return {}
     if not isinstance(found, Mapping):
-        return {page.main: found}
+        return {name: found}
     return {".".join(path): value for path, value in leaves(found)}
+
+
+def worked_labels(cases: Collection[str], worked: int = 2) -> list[str]:
+    """The cases whose working is kept: all of up to `worked`, and of more only the first."""
+    return list(islice(cases, worked if len(cases) <= worked else 1))
 
 
 def each_group(
@@ -32,26 +48,40 @@ def each_group(
     solver: Callable[[Work, Case], None],
     under: str = "groups",
     worked: int = 2,
+    tabled: Sequence[str] = (),
 ) -> dict[str, Work]:
     """Solve every case on a page of its own, and put the answers under `groups.<label>`.
 
-    `name` is what the labels are of. Up to `worked` cases show their working, and of more only the first does.
-    A table of the main answers follows. The pages are returned, for what is worked out across groups.
+    `name` is what the labels are of. The first case shows its working; the other `worked_labels` repeat it, and so
+    are left to the full working. A table of the main answers follows, and one for each of the answers `tabled`.
+    The pages are returned, for what is worked out across groups.
     """
     GROUPS.check(len(cases))
     pages = {label: work.page(under, label) for label in cases}
-    for position, (label, page) in enumerate(pages.items()):
-        PROGRESS.task = f"Working on {position + 1:,} of {len(pages):,}"
+    for position, (label, page) in enumerate(pages.items(), 1):
+        PROGRESS.task = f"Working on {position:,} of {len(pages):,}"
         with blaming(f"{name} = {label}"):
             solver(page, cases[label])
         work.answer((under, label), page.answers)
         if page.formulas:
             work.formulas.setdefault(under, {})[label] = page.formulas
         work.main, work.bare, work.repeated = page.main, page.bare, under
-        if len(cases) <= worked or not position:
-            work.heading("{} = {}", name, label)
-            work.include(page)
     PROGRESS.rest()
+    for position, label in enumerate(worked_labels(cases, worked)):
+        with work.aside(f"{under}.{label}") if position else nullcontext():
+            work.heading("{} = {}", name, label)
+            work.include(pages[label])
+    _gather_notes(work, name, pages)
+    work.heading("Every {}", name)
+    if len(cases) > 1:
+        work.explain("Each is worked as the first is.")
+    for answer in (work.main, *tabled):
+        work.show(partial(_side_by_side, name, pages, answer))
+    return pages
+
+
+def _gather_notes(work: Work, name: str, pages: Mapping[str, Work]) -> None:
+    """Each note once, with the labels that it is about unless that is all of them."""
     noted: dict[Cell, list[str]] = {}
     for label, page in pages.items():
         for note in page.notes:
@@ -61,17 +91,17 @@ def each_group(
     if len(noted) > _MOST_NOTES:
         work.note("There are {} more notes on single groups.", len(noted) - _MOST_NOTES)
 
-    work.heading("Every {}", name)
-    if len(cases) > worked:
-        work.explain("Each is worked as the first is.")
-    columns = list(dict.fromkeys(key for page in pages.values() for key in main_answers(page)))
+
+def _side_by_side(name: str, pages: Mapping[str, Work], answer: str) -> Table | None:
+    """One answer or group of answers, with a row for each label."""
+    found = {label: _named(page, answer) for label, page in pages.items()}
+    columns = list(dict.fromkeys(column for values in found.values() for column in values))
+    shown = columns[:_MOST_COLUMNS]
+    title = None if columns == [answer] else answer
+    if len(columns) > len(shown):
+        title = f"{answer} ({len(columns) - len(shown):,} more columns are folded away; -q prints them all)".strip()
 
     def row(label: str) -> list[Cell]:
-        found = main_answers(pages[label])
-        return [label, *(found.get(key, "") for key in columns[:_MOST_COLUMNS])]
+        return [label, *(found[label].get(column, "") for column in shown)]
 
-    title = None if columns == [work.main] else work.main
-    work.show(lambda: table(title, [name, *columns[:_MOST_COLUMNS]], list(pages), row))
-    if len(columns) > _MOST_COLUMNS:
-        work.explain("{} more columns are folded away; -q prints them all.", len(columns) - _MOST_COLUMNS)
-    return pages
+    return table(title, [name, *shown], list(pages), row) if columns else None

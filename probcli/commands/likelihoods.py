@@ -20,7 +20,8 @@ from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from probcli.commands.data import DataOptions, open_source, refuse_data
-from probcli.commands.options import Option, refuse, require
+from probcli.commands.options import Option, flags, refuse, require, supplied
+from probcli.commands.summaries import from_summaries
 from probcli.commands.totals import from_events, from_successes, tallied, with_trials
 from probcli.core import families
 from probcli.core.data import BINARY, COUNT, Needs
@@ -46,6 +47,8 @@ AnyLikelihood: TypeAlias = Likelihood | Categories | Vectors
 Path: TypeAlias = str | PathLike[str] | None
 
 _TOTALS = "Data as totals"
+_TOTAL_OPTIONS, _COLUMN_OPTIONS = ("successes", "events", "exposure", "n", "mean", "sd"), ("success_label", "observed")
+_HINTS = {"proportion": "--successes and --trials", "poisson": "--events"}
 _COUNT_COLUMNS = ("count", "counts", "freq", "frequency", "n")
 OBSERVED_RULE = replace(BINARY, what="1 for observed or 0 for censored (or yes or no, true or false)")
 
@@ -59,6 +62,14 @@ class LikelihoodOptions(DataOptions, total=False):
     ]
     events: Annotated[Values | None, Option("A Poisson count, or a list for groups.", "K", "list", panel=_TOTALS)]
     exposure: Annotated[Values | None, Option("Over how long a time. Default 1.", "T", "list", panel=_TOTALS)]
+    n: Annotated[
+        Values | None,
+        Option("The size of a normal sample; for groups a list: `A=12,B=15`.", "N", "list", panel=_TOTALS),
+    ]
+    mean: Annotated[Values | None, Option("That sample's mean.", "X", "list", panel=_TOTALS)]
+    sd: Annotated[
+        Values | None, Option("Its sd, with divisor n − 1. A known one is `--fix sd=3`.", "S", "list", panel=_TOTALS)
+    ]
     success_label: Annotated[
         str | None, Option("The label of a success; 0/1, yes/no and true/false need none.", "LABEL", panel="Data")
     ]
@@ -107,59 +118,116 @@ def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
     return {name: options.get(name) for name in _OWN}, {k: v for k, v in options.items() if k not in _OWN}
 
 
-def read_likelihoods(name: str, file: Path, options: Mapping[str, Any]) -> Likelihoods:
-    """`options` holds those of `LikelihoodOptions`, as typed."""
+def read_likelihoods(
+    name: str, file: Path, options: Mapping[str, Any], whole: bool = False, keep: bool = False
+) -> Likelihoods:
+    """`options` holds those of `LikelihoodOptions`, as typed.
+
+    With `whole`, a family's parameter that is a whole number may be unknown. With `keep`, large data stay in memory.
+    """
     own, reading = split_options(options)
+    family = _family(name, own)
+    if family.vector and not family.discrete:
+        return _vectors(family, open_source(file, reading))
+    if family.vector:
+        return _categories(family, open_source(file, reading, hint="--counts a=5,b=3"), own["trials"])
+    model = _model(family, own)
+    if totals := supplied(**{name: own[name] for name in _TOTAL_OPTIONS}):
+        refuse_data(f"with {flags(totals)}", file, reading)
+        groups = _from_totals(model, own)
+        return Likelihoods(family, groups, None if "" in groups else "group")
+    model = _with_trials(model, own["trials"]).checked(whole)
+    source = open_source(file, reading, [own["observed"]], _HINTS.get(model.estimator.intervals, "--data"))
+    if own["success_label"] is not None:
+        return _labelled_successes(model, source, str(own["success_label"]))
+    column, samples = read_sums(source, own["observed"], model, keep)
+    groups = {label: Likelihood(model, sums) for label, sums in samples.items()}
+    return Likelihoods(family, groups, source.by, source, (column,))
+
+
+def read_model(name: str, options: Mapping[str, Any], whole: bool = False) -> Model:
+    """The model alone, for a problem with no data."""
+    own, reading = split_options(options)
+    refuse_data("with --derive, which takes no data", None, reading)
+    refuse("with --derive, which takes no data", **{name: own[name] for name in (*_TOTAL_OPTIONS, *_COLUMN_OPTIONS)})
+    family = _family(name, own)
+    if family.vector:
+        raise InputError(f"--derive is for a law of one number. For {family.name}, give any data: the steps are shown.")
+    return _with_trials(_model(family, own), own["trials"]).checked(whole)
+
+
+def _family(name: str, own: Mapping[str, Any]) -> Family:
+    """The family of that name, once it is known to be one that can be fitted, and to take the options given."""
     family = families.find(name)
     if own["counting"] is not None:
         with blaming("--counting"):
             family = family.counted(own["counting"])
-    if family.name in ("hypergeometric", "dirichlet"):
-        nearest = "binomial" if family.name == "hypergeometric" else "beta, one column at a time"
+    if not can_be_fitted(family):
+        nearest = "binomial" if family.discrete else "beta, one column at a time"
         raise InputError(f"{family.name} is not among the families that can be fitted. The nearest is {nearest}.")
+    refuse(f"with {family.name}", **{name: own[name] for name in own if name not in _options_for(family)})
+    return family
 
-    def only(*allowed: str) -> None:
-        refuse(f"with {family.name}", **{k: v for k, v in own.items() if k not in (*allowed, "counting")})
 
-    if family.vector:
-        only(*["trials"] * (family.name == "multinomial"))
-        source = open_source(file, reading, hint="--data" if family.name == "mvnormal" else "--counts a=5,b=3")
-        return _vectors(family, source) if family.name == "mvnormal" else _categories(family, source, own["trials"])
-    proportion = family.name in ("bernoulli", "binomial")
-    only(
-        "fix",
-        *["successes", "trials"] * proportion,
-        *["trials"] * (family.name == "betabinomial"),
-        *["success_label"] * (family.name == "bernoulli"),
-        *["events", "exposure"] * (family.name == "poisson"),
-        *["observed"] * (not family.discrete),
+def can_be_fitted(family: Family) -> bool:
+    """Of the families of vectors, those of counts can, and the one whose components are free of a total."""
+    return family.estimator is not None or (family.vector and (family.discrete or family.total is None))
+
+
+def _options_for(family: Family) -> set[str]:
+    """Those of this module's options that go with a family."""
+    allowed = {"counting", "trials"} if "trials" in family.spellings else {"counting"}
+    if family.estimator is None:
+        return allowed
+    model = Model(family)
+    allowed |= {"fix"} if family.discrete else {"fix", "observed"}
+    allowed |= {"proportion": {"successes", "trials"}, "poisson": {"events", "exposure"}}.get(
+        family.estimator.intervals, set()
     )
+    if model.binary:
+        allowed.add("success_label")
+    if model.is_normal:
+        allowed |= {"n", "mean", "sd"}
+    return allowed
+
+
+def _model(family: Family, own: Mapping[str, Any]) -> Model:
     model = Model(family, censored=own["observed"] is not None)
-    model = model.holding({} if own["fix"] is None else parameter_values("--fix", own["fix"], model))
+    return model if own["fix"] is None else model.holding(parameter_values("--fix", own["fix"], model))
+
+
+def _with_trials(model: Model, trials: Values | None) -> Model:
+    if trials is None:
+        return model
+    if model.binary:
+        raise InputError("--trials needs --successes. For counts that are each out of so many, fit binomial.")
+    return with_trials(model, values.whole("--trials", trials, 1))
+
+
+def _from_totals(model: Model, own: Mapping[str, Any]) -> dict[str, Likelihood]:
+    refuse("with totals, only with data", **{name: own[name] for name in _COLUMN_OPTIONS})
     if own["successes"] is not None:
-        refuse_data("with --successes", file, reading)
-        refuse("with --successes", success_label=own["success_label"])
-        return _of_totals(family, from_successes(model, own["successes"], own["trials"]))
-    if own["events"] is not None or own["exposure"] is not None:
-        require("--exposure", events=own["events"])
-        refuse_data("with --events", file, reading)
-        return _of_totals(family, from_events(model.checked(), own["events"], own["exposure"]))
-    if own["trials"] is not None:
-        if family.name == "bernoulli":
-            raise InputError("--trials needs --successes. For counts that are each out of so many, fit binomial.")
-        model = with_trials(model, values.whole("--trials", own["trials"], 1))
-    model = model.checked()
-    hint = "--successes and --trials" if proportion else "--events" if family.name == "poisson" else "--data"
-    source = open_source(file, reading, [own["observed"]], hint)
-    if own["success_label"] is not None:
-        return _labelled_successes(model, source, str(own["success_label"]))
-    observed = None if own["observed"] is None else source.find("--observed", own["observed"])
+        return from_successes(model, own["successes"], own["trials"])
+    if model.is_normal:
+        return from_summaries(model.checked(), own["n"], own["mean"], own["sd"])
+    require("--exposure", events=own["events"])
+    return from_events(model.checked(), own["events"], own["exposure"])
+
+
+def read_sums(
+    source: "Source", flagged: str | int | None, model: Model | None = None, keep: bool = True
+) -> tuple[str, dict[str, Sums]]:
+    """The column of the data, and each group's values in it. `flagged` is --observed, as typed."""
+    observed = None if flagged is None else source.find("--observed", flagged)
     column = choose_column(source, observed)
-    needs = model.needs(column, observed)
-    rules = {column: model.rule} | ({observed: OBSERVED_RULE} if observed else {})
-    samples = source.samples(list(rules), needs, rules)
-    groups = {label: Likelihood(model, Sums(sample, column, observed, needs)) for label, sample in samples.items()}
-    return Likelihoods(family, groups, source.by, source, (column,))
+    needs = model.needs(column, observed) if model else Needs()
+    if keep and not needs.tally:
+        needs = replace(needs, keep=True)
+    rules = {column: model.rule} if model else {}
+    if observed:
+        rules[observed] = OBSERVED_RULE
+    samples = source.samples([column, observed] if observed else [column], needs, rules)
+    return column, {label: Sums(sample, column, observed, needs) for label, sample in samples.items()}
 
 
 def choose_column(source: "Source", observed: str | None) -> str:
@@ -184,10 +252,6 @@ def parameter_values(option: str, given: Values, model: Model) -> dict[str, Numb
             raise InputError(f"{option} {name}: {parameter.name} is already set. Give it only once.")
         found[parameter.name] = values.constant(formula)
     return found
-
-
-def _of_totals(family: Family, groups: Mapping[str, Likelihood]) -> Likelihoods:
-    return Likelihoods(family, groups, None if "" in groups else "group")
 
 
 def _label_column(source: "Source") -> str:
@@ -227,7 +291,7 @@ def _labelled_successes(model: Model, source: "Source", success: str) -> Likelih
 
 def _categories(family: Family, source: "Source", trials: Values | None) -> Likelihoods:
     numbers = [name for name in source.chosen or source.numeric if name not in (source.weights, source.by)]
-    if family.name == "multinomial" and len(numbers) > 1 and not source.counts:
+    if not family.labelled and len(numbers) > 1 and not source.counts:
         size = sum_of(map(Sym, numbers))
         samples = source.samples(numbers, Needs([size, *log_ways(numbers)]), dict.fromkeys(numbers, COUNT))
         _check_sizes([end(size) for sample in samples.values() for end in (sample.least, sample.greatest)], trials)

@@ -1,41 +1,42 @@
 """`probcli mle`: which kind of fit the options describe."""
 
-from collections.abc import Callable, Iterable, Mapping
-from os import PathLike
-from typing import Annotated, Any, TypeVar, Unpack
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, Unpack
 
 from probcli.commands.data import File, open_source
-from probcli.commands.groups import each_group
+from probcli.commands.groups import each_group, worked_labels
 from probcli.commands.likelihoods import (
-    OBSERVED_RULE,
     AnyLikelihood,
     LikelihoodOptions,
-    choose_column,
+    Likelihoods,
+    Path,
     describe_source,
     parameter_values,
     read_likelihoods,
+    read_sums,
     split_options,
 )
-from probcli.commands.options import Level, Option, refuse
+from probcli.commands.options import LEVEL, Option, refuse, supplied
 from probcli.commands.regression import RegressionOptions, is_regression, mle_regression, without_regression
 from probcli.commands.result import Result
 from probcli.core import families as registry
-from probcli.core.data import Needs
 from probcli.core.errors import InputError, Limit, listing, unknown
+from probcli.core.families.family import Family
 from probcli.core.mle.categories import Categories, fit_categories
+from probcli.core.mle.contrast import difference, has_difference
 from probcli.core.mle.intervals import Confidence
-from probcli.core.mle.likelihood import Likelihood
-from probcli.core.mle.model import Model
+from probcli.core.mle.likelihood import Likelihood, Point
+from probcli.core.mle.question import Question
+from probcli.core.mle.report import INTERVALS
 from probcli.core.mle.scalar import fit_scalar
-from probcli.core.mle.sums import Sums
 from probcli.core.mle.vectors import fit_vectors
 from probcli.core.numeric.real import Number
 from probcli.core.solution.precision import solve
 from probcli.core.solution.work import Solver, Work
 from probcli.inputs.options import values
-from probcli.inputs.options.values import Values, blaming
+from probcli.inputs.options.values import Value, Values, blaming
 
-Case = TypeVar("Case")
+Points = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
 
 COMPARISONS = Limit(50, "values for --compare")
 ITERATIVE_GROUPS = Limit(1_000, "groups for a fit with no closed form", "Check that --by names a column of labels.")
@@ -58,7 +59,7 @@ def mle(
     file: File = None,
     *,
     compare: Annotated[
-        str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]] | None,
+        Points | None,
         Option("Set the likelihood at `p=0.9` beside the maximum. Repeatable.", "NAME=X", "each"),
     ] = None,
     verify: Annotated[bool, Option("Find the maximum by a numerical search too.", kind="flag")] = False,
@@ -68,16 +69,20 @@ def mle(
     ] = None,
     side: Annotated[str | None, Option("`upper` or `lower`: a one-sided bound.", "SIDE", choices=_SIDES)] = None,
     families: Annotated[Values | None, Option("The families that `best` ranks.", "LIST", "list")] = None,
-    level: Level = 0.95,
+    test_fit: Annotated[
+        bool, Option("Is the fit any good? χ² for counts, else the Kolmogorov-Smirnov distance.", kind="flag")
+    ] = False,
+    level: Annotated[Value | None, LEVEL] = None,
     digits: int = 17,
     **options: Unpack[_Options],
 ) -> Result:
-    """Maximum likelihood: fit a distribution or a regression, with the derivation.
+    """Maximum likelihood: an estimate and its confidence interval, derived.
 
     ```
     cat heights.csv | probcli mle gaussian
     probcli mle bernoulli --successes 70 --trials 100 --compare p=0.9
-    probcli mle poisson --counts 0=109,1=65,2=22,3=3,4=1
+    probcli mle normal --n 25 --mean 68 --sd 3 --level 0.95
+    probcli mle poisson --counts 0=109,1=65,2=22,3=3,4=1 --test-fit
     probcli mle categorical --counts lion=3,tiger=2,bear=1
     probcli mle weibull lifetimes.csv -c hours --observed failed
     probcli mle gamma waits.csv --fix shape=2 --by shop
@@ -86,58 +91,94 @@ def mle(
     ```
 
     FAMILY is any of `probcli dist` but hypergeometric and dirichlet. The main answer is `estimate`; beside it are
-    `se`, `low`, `high`, `n`, `loglik`, `likelihood`, `aic` and `bic`.
+    `se`, `low`, `high`, `margin`, `n`, `loglik`, `likelihood`, `aic` and `bic`. `--level` asks for the intervals, and
+    with two groups for that of their `difference`.
     """
     if family is None:
         raise InputError(f"Name what to fit, as in `probcli mle gaussian data.csv`. Choose from: {listing(_MODELS)}.")
     if is_regression(family, options):
         own, rest = split_options(options)
-        refuse(
-            "with a regression", compare=compare, verify=verify, interval=interval, side=side, families=families, **own
-        )
-        return mle_regression(family, file, rest, level, digits)
+        own |= {"compare": compare, "verify": verify, "interval": interval, "side": side, "families": families}
+        refuse("with a regression", test_fit=test_fit, **own)
+        return mle_regression(family, file, rest, 0.95 if level is None else level, digits)
     rest = without_regression(options)
-    confidence = Confidence(
-        values.probability("--level", level, ends=False),
+    asking = supplied(compare=compare or None, numeric=verify, fit=test_fit)
+    question = Question(_confidence(level, side, interval), asked=tuple(asking))
+    if family.lower() == "best":
+        refuse("with best", compare=compare, verify=verify, interval=interval)
+        return Result(solve("mle", _best(file, rest, families, question), digits))
+    refuse("here, only with `mle best`", families=families)
+    if registry.canonical_name(family) is None:
+        raise unknown("family", family.lower(), _MODELS)
+    data = read_likelihoods(family, file, rest, keep=test_fit)
+    # A summary is given for the sake of an interval, and two for that of their difference.
+    if supplied(level=level, side=side, interval=interval) or (rest.get("n") is not None and len(data.groups) != 2):
+        question = question._replace(asked=(*INTERVALS, "difference", *question.asked))
+    elif rest.get("n") is not None:
+        question = question._replace(asked=("difference", *question.asked))
+    first = next(iter(data.groups.values()))
+    _check_suits(first, len(data.groups), compare=compare, interval=interval, test_fit=test_fit)
+    return Result(solve("mle", _fits(data, question._replace(others=_points(compare, first))), digits))
+
+
+def _confidence(level: Value | None, side: str | None, interval: str | None) -> Confidence:
+    return Confidence(
+        values.probability("--level", "0.95" if level is None else level, ends=False),
         "" if side is None else values.choice("--side", side, _SIDES),
         "" if interval is None else values.choice("--interval", interval, _METHODS),
     )
-    if family.lower() == "best":
-        refuse("with best", compare=compare, verify=verify, interval=interval)
-        return Result(solve("mle", _best(file, rest, families, confidence), digits))
-    if registry.canonical_name(family) is None:
-        raise unknown("family", family.lower(), _MODELS)
-    refuse("here, only with `mle best`", families=families)
-    typed = [] if compare is None else [compare] if isinstance(compare, str | Mapping) else list(compare)
-    COMPARISONS.check(len(typed))
-    if registry.canonical_name(family) == "mvnormal":
-        refuse("with mvnormal", compare=compare, interval=interval)
-    data = read_likelihoods(family, file, rest)
-    first = next(iter(data.groups.values()))
-    if isinstance(first, Likelihood) and not first.model.closed:
-        ITERATIVE_GROUPS.check(len(data.groups))
-    others = {_as_typed(point): _point(point, first) for point in typed}
 
-    def fit(work: Work, likelihood: AnyLikelihood) -> None:
+
+def _check_suits(likelihood: AnyLikelihood, groups: int, **options: object) -> None:
+    """Refuse the options that this kind of fit has no use for, and more groups than it has time for."""
+    if isinstance(likelihood, Likelihood):
+        if not likelihood.model.closed:
+            ITERATIVE_GROUPS.check(groups)
+        return
+    if isinstance(likelihood, Categories):
+        del options["compare"], options["interval"]
+    refuse(f"with {likelihood.family.name}", **options)
+
+
+def _fits(data: Likelihoods, question: Question) -> Solver:
+    """The fit of each group, and the difference if there are two."""
+    worked = worked_labels(data.groups)
+
+    def fit(work: Work, label: str) -> None:
+        likelihood = data.groups[label]
         if isinstance(likelihood, Likelihood):
-            fit_scalar(work, likelihood, confidence, others, verify)
+            fit_scalar(work, likelihood, question, label in worked)
         elif isinstance(likelihood, Categories):
-            fit_categories(work, likelihood, confidence, others, verify)
+            fit_categories(work, likelihood, question)
         else:
-            fit_vectors(work, likelihood, confidence, verify)
+            fit_vectors(work, likelihood, question)
 
-    return Result(solve("mle", _grouped(data.tell, data.by, data.groups, fit), digits))
-
-
-def _grouped(tell: Solver, by: str | None, cases: Mapping[str, Case], fit: Callable[[Work, Case], None]) -> Solver:
     def solver(work: Work) -> None:
-        tell(work)
-        if by is None:
-            fit(work, cases[""])
-        else:
-            each_group(work, by, cases, fit)
+        data.tell(work)
+        _for_each(work, data.by, list(data.groups), fit, question)
+        pair = {label: one for label, one in data.groups.items() if isinstance(one, Likelihood)}
+        if len(pair) == 2 and has_difference(pair[worked[0]].model):
+            work.part(["difference"], lambda: difference(work, pair, question.confidence))
+            if "difference" in question.asked:
+                work.ask("difference")
 
     return solver
+
+
+def _for_each(
+    work: Work, by: str | None, labels: Sequence[str], fit: Callable[[Work, str], None], question: Question
+) -> None:
+    if by is None:
+        fit(work, "")
+    else:
+        each_group(work, by, {label: label for label in labels}, fit, tabled=question.asked)
+
+
+def _points(compare: Points | None, likelihood: AnyLikelihood) -> dict[str, Point]:
+    """The values of --compare, by how they were typed."""
+    typed = [compare] if isinstance(compare, str | Mapping) else list(compare or ())
+    COMPARISONS.check(len(typed))
+    return {_as_typed(point): _point(point, likelihood) for point in typed}
 
 
 def _as_typed(point: str | Mapping[str, Any]) -> str:
@@ -151,45 +192,42 @@ def _point(typed: str | Mapping[str, Any], likelihood: AnyLikelihood) -> dict[st
     return values.distribution("--compare", values.matched("--compare", typed, list(likelihood.counts), "the data"))
 
 
-def _best(
-    file: str | PathLike[str] | None, options: Mapping[str, Any], names: Values | None, confidence: Confidence
-) -> Solver:
-    from probcli.core.mle.best import is_all_whole, rank
+def _chosen_families(names: Values | None) -> list[Family]:
+    """Those of --families, which must be all discrete or all continuous."""
+    with blaming("--families"):
+        found = [] if names is None else [registry.find(str(name)) for name in values.items("--families", names)]
+    chosen = list({family.name: family for family in found}.values())
+    if strangers := [family.name for family in chosen if family.estimator is None]:
+        raise InputError(f"--families: best ranks fits of one numeric column, so not {listing(strangers)}.")
+    if len({family.discrete for family in chosen}) > 1:
+        pmfs, densities = (listing(one.name for one in chosen if one.discrete == kind) for kind in (True, False))
+        raise InputError(
+            f"--families mixes discrete families ({pmfs}) with continuous ones ({densities}). "
+            "A pmf and a density are in different units, so their AICs cannot be compared. Choose one kind."
+        )
+    return chosen
+
+
+def _best(file: Path, options: Mapping[str, Any], names: Values | None, question: Question) -> Solver:
+    from probcli.core.mle.best import are_counts, candidates, rank
 
     own, reading = split_options(options)
     trials, flags = own.pop("trials"), own.pop("observed")
     refuse("with best", **own)
-    with blaming("--families"):
-        chosen = [] if names is None else [registry.find(str(name)) for name in values.items("--families", names)]
-    every = [family for family in registry.every() if not family.vector and family.name not in _UNFITTED]
-    if strangers := [family.name for family in chosen if family not in every]:
-        raise InputError(f"--families: best ranks fits of one numeric column, so not {listing(strangers)}.")
-    pmfs, densities = ([family.name for family in chosen if family.discrete == kind] for kind in (True, False))
-    if pmfs and densities:
-        raise InputError(
-            f"--families mixes discrete families ({listing(pmfs)}) with continuous ones ({listing(densities)}). "
-            "A pmf and a density are in different units, so their AICs cannot be compared. Choose one kind."
-        )
-    if pmfs or trials is not None:
+    chosen = _chosen_families(names)
+    discrete = chosen[0].discrete if chosen else None
+    if discrete or trials is not None:
         refuse("with discrete families", observed=flags)
-    if densities:
+    if discrete is False:
         refuse("with continuous families", trials=trials)
     held = {} if trials is None else {"n": values.whole("--trials", trials, 1)}
     source = open_source(file, reading, [flags])
-    observed = None if flags is None else source.find("--observed", flags)
-    column, needs = choose_column(source, observed), Needs(keep=True)
-    rules = {observed: OBSERVED_RULE} if observed else {}
-    samples = source.samples([column, *rules], needs, rules)
-    RANKED_GROUPS.check(len(samples))
-    cases = {label: Sums(sample, column, observed, needs) for label, sample in samples.items()}
-    counts = bool(held) or (not observed and all(s.extremes[0] >= 0 and is_all_whole(s) for s in cases.values()))
-    models = [
-        Model(family, held if "trials" in family.spellings else {}, observed is not None)
-        for family in {family.name: family for family in chosen}.values() or every
-        if chosen or family.discrete == counts
-    ]
+    column, cases = read_sums(source, flags)
+    RANKED_GROUPS.check(len(cases))
+    counts = bool(held) or all(map(are_counts, cases.values()))
+    models = candidates(chosen, counts, held, censored=flags is not None)
 
-    def tell(work: Work) -> None:
+    def solver(work: Work) -> None:
         describe_source(work, source, (column,))
         if counts and not chosen:
             work.note(
@@ -198,5 +236,8 @@ def _best(
             )
         elif not chosen:
             work.explain("The data are not plain counts, so the continuous families are ranked, and no pmf.")
+        _for_each(
+            work, source.by, list(cases), lambda page, label: rank(page, cases[label], models, question), question
+        )
 
-    return _grouped(tell, source.by, cases, lambda work, sums: rank(work, sums, models, confidence))
+    return solver

@@ -1,23 +1,29 @@
 """`mle best`: several families fitted to the same data, and ranked by AIC."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from typing import NamedTuple
 
 from probcli.core.data import Needs
 from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError, listing
+from probcli.core.families import every
+from probcli.core.families.family import Family
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.formula.operators import equals
 from probcli.core.mle.charts import show_fit
-from probcli.core.mle.estimate import Fit
+from probcli.core.mle.fit import Fit
+from probcli.core.mle.goodness import judge_fit
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
+from probcli.core.mle.question import Question
 from probcli.core.mle.scalar import fit_scalar
 from probcli.core.mle.sums import Sums
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_whole
-from probcli.core.numeric.real import Imprecise, real
+from probcli.core.numeric.real import Imprecise, Number, real
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
@@ -26,7 +32,18 @@ from probcli.core.solution.work import Work
 _CLOSE = 2
 
 
-def is_all_whole(sums: Sums) -> bool:
+def candidates(chosen: Sequence[Family], counts: bool, held: Mapping[str, Number], censored: bool) -> list[Model]:
+    """A model for each `chosen` family, or else for all of one kind. One that counts in two ways has two."""
+    families = chosen or [family for family in every() if family.estimator and family.discrete == counts]
+    recounted = [family.recounted() for family in families if family.recounted]
+    return [Model(family, held if "trials" in family.spellings else {}, censored) for family in [*families, *recounted]]
+
+
+def are_counts(sums: Sums) -> bool:
+    return sums.observed is None and sums.extremes[0] >= 0 and _is_all_whole(sums)
+
+
+def _is_all_whole(sums: Sums) -> bool:
     if sums.rows:
         return all(is_whole(x) for x, _ in sums.rows)
     return bool((sums.floats.x == sums.floats.x.round()).all())
@@ -45,7 +62,7 @@ def _counted(sums: Sums) -> Sums:
 
 
 def _obstacle(model: Model, sums: Sums) -> str:
-    if any(parameter.domain.whole and parameter not in model.edges for parameter in model.free):
+    if "trials" in model.family.spellings and "n" not in model.fixed:
         return "It needs the number of trials: give --trials."
     if model.family.discrete and not sums.needs.tally:
         return "The data are not all whole numbers."
@@ -53,48 +70,91 @@ def _obstacle(model: Model, sums: Sums) -> str:
     return "" if outside is None else f"{plain(outside)} is not {model.rule.what.partition(';')[0]}."
 
 
-def rank(work: Work, sums: Sums, models: Sequence[Model], confidence: Confidence) -> None:
-    """`models` are all discrete or all continuous."""
-    if models[0].family.discrete and is_all_whole(sums):
-        sums = _counted(sums)
-    fits: dict[str, tuple[Likelihood, Fit, Work]] = {}
+class Entrant(NamedTuple):
+    """A family that was fitted, and the page that holds its answers."""
+
+    fit: Fit
+    page: Work
+
+    @property
+    def aic(self) -> Number:
+        return 2 * len(self.fit.values) - 2 * self.fit.loglik
+
+    @property
+    def estimates(self) -> Cell:
+        shown: list[Cell] = [equals(Sym(name), Num(value)) for name, value in self.fit.values.items()]
+        counting = self.fit.likelihood.family.counting
+        return listed([*shown, f"counting {counting}"] if counting else shown)
+
+
+def _entrants(
+    work: Work, sums: Sums, models: Sequence[Model], confidence: Confidence
+) -> tuple[dict[str, Entrant], dict[str, str]]:
+    """Each family that can be fitted, and why the others cannot.
+
+    Where both ways of counting can, the family's usual one has its name, and the other is as in `geometric-failures`.
+    """
+    fitted: dict[str, Entrant] = {}
     left_out: dict[str, str] = {}
     for model in models:
-        name, likelihood, page = model.family.name, Likelihood(model, sums), Work()
+        family = model.family
+        name = f"{family.name}-{family.counting}" if family.name in fitted else family.name
+        page = work.page("families", name)
         try:
             if reason := _obstacle(model, sums):
                 raise InputError(reason)
-            fits[name] = likelihood, fit_scalar(page, likelihood, confidence), page
+            fitted[name] = Entrant(fit_scalar(page, Likelihood(model, sums), Question(confidence), False), page)
         except InputError as refusal:
             if isinstance(refusal, Imprecise) and not refusal.rough:
                 raise
-            left_out[name] = str(refusal)
-    if not fits:
+            left_out.setdefault(family.name, str(refusal))
+    return fitted, {name: reason for name, reason in left_out.items() if name not in fitted}
+
+
+def rank(work: Work, sums: Sums, models: Sequence[Model], question: Question) -> None:
+    """`models` are all discrete or all continuous."""
+    if models[0].family.discrete and _is_all_whole(sums):
+        sums = _counted(sums)
+    work.main = "best"
+    work.ask(*question.asked)
+    fitted, left_out = _entrants(work, sums, models, question.confidence)
+    if not fitted:
         reasons = "".join(f"\n  {name}: {reason}" for name, reason in left_out.items())
         raise InputError(f"No family fits these data.{reasons}")
-    aic = {name: page.answers["aic"] for name, (_, _, page) in fits.items()}
-    order = sorted(fits, key=aic.__getitem__)
-    best, *rest = order
-    work.main = "best"
+    ranked = dict(sorted(fitted.items(), key=lambda pair: pair[1].aic))
+    best, winner = next(iter(ranked.items()))
     work.answer("best", best)
-    work.answer("families", {name: fits[name][2].answers for name in order})
+    work.answer("families", {name: entrant.page.answers for name, entrant in ranked.items()})
     work.given("observations", "n", sums.sample.n)
-    remark = "ℓ̂ is the log-likelihood at its maximum, and k the number of parameters fitted. The least AIC is best."
-    work.state("Akaike's information criterion", "AIC", 2 * Sym("k") - 2 * Sym("ℓ̂"), remark=remark)
-
-    def estimates(name: str) -> Cell:
-        return listed([equals(Sym(key), Num(value)) for key, value in fits[name][1].values.items()])
-
-    def behind(name: str) -> Cell:
-        return 0 if real(gap := aic[name] - aic[best]).may_be_zero else gap
-
-    rows = tuple((name, estimates(name), fits[name][1].loglik, aic[name], behind(name)) for name in order)
-    work.show(Table("Ranked", ("Family", "Estimates", Sym("ℓ̂"), "AIC", "Behind by"), rows))
+    _show_ranking(work, ranked, winner)
     if left_out:
         work.answer("left_out", dict(left_out))
         work.show(Table("Left out", ("Family", "Why"), tuple(left_out.items())))
-    work.notes += [say("{}: {}", best, note) for note in fits[best][2].notes]
-    show_fit(work, *fits[best][:2])
-    close = [name for name in rest if aic[name] - aic[best] < _CLOSE]
-    rivals = f" The data hardly tell it from {listing(close)}, within {_CLOSE} of its AIC." * bool(close)
-    work.conclude("Best by AIC", best, say("With {}.{}", estimates(best), rivals))
+    work.notes += [say("{}: {}", best, note) for note in winner.page.notes]
+    close = [name for name, other in ranked.items() if other is not winner and other.aic - winner.aic < _CLOSE]
+    rivals = f" The data hardly tell it from {listing(close)}, within {_CLOSE} of its AIC." if close else ""
+    work.conclude("Best by AIC", best, say("With {}.{}", winner.estimates, rivals))
+    if evidence := _evidence_against(work, winner.fit, "fit" in question.asked):
+        work.note("Even {} fits badly ({}): it is only the least bad of these families.", best, evidence)
+    show_fit(work, winner.fit.likelihood, winner.fit)
+
+
+def _show_ranking(work: Work, ranked: Mapping[str, Entrant], winner: Entrant) -> None:
+    remark = "ℓ̂ is the log-likelihood at its maximum, and k the number of parameters fitted. The least AIC is best."
+    work.state("Akaike's information criterion", "AIC", 2 * Sym("k") - 2 * Sym("ℓ̂"), remark=remark)
+
+    def row(name: str, entrant: Entrant) -> tuple[Cell, ...]:
+        behind = entrant.aic - winner.aic
+        return name, entrant.estimates, entrant.fit.loglik, entrant.aic, 0 if real(behind).may_be_zero else behind
+
+    header = "Family", "Estimates", Sym("ℓ̂"), "AIC", "Behind by"
+    work.show(Table("Ranked", header, tuple(row(name, entrant) for name, entrant in ranked.items())))
+
+
+def _evidence_against(work: Work, fit: Fit, is_asked: bool) -> Cell:
+    """What a test of fit has against the winner. Unless the test is asked for, it is worked on scrap paper."""
+    if is_asked:
+        return judge_fit(work, fit)
+    with suppress(InputError):  # Censored data have no test.
+        return judge_fit(work.page(), fit)
+    return None

@@ -13,12 +13,25 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Operator, Sym, sum_of
 from probcli.core.mle import intervals
 from probcli.core.mle.intervals import Confidence
-from probcli.core.mle.report import Estimate, compare, from_log, measures, report
+from probcli.core.mle.question import Question
+from probcli.core.mle.report import (
+    INTERVALS,
+    MEASURES,
+    MOST_CONCLUSIONS,
+    Estimate,
+    Height,
+    compare,
+    from_log,
+    measures,
+    report_errors,
+    report_estimates,
+    report_intervals,
+)
 from probcli.core.numeric.numbers import divide, exp, ln, power, product, sqrt, to_float, total
 from probcli.core.numeric.real import Number, rough
 from probcli.core.numeric.special import choose
 from probcli.core.solution.blocks import Chart, Series, say
-from probcli.core.solution.tables import MOST_ROWS, listed
+from probcli.core.solution.tables import MOST_ROWS, listed, table
 from probcli.core.solution.work import Work
 
 CATEGORIES = Limit(20_000, "categories in a fit", "Check that the column holds labels.")
@@ -58,7 +71,7 @@ class Categories:
 
     def ways(self) -> Number:
         """The likelihood's constant factor: the multinomial coefficient, or 1 for a categorical."""
-        if self.family.name == "categorical":
+        if self.family.labelled:
             return 1
         if self.draws:
             whole, *parts = map(self.draws.total, log_ways(self.draws.columns))
@@ -75,10 +88,14 @@ class Categories:
             return from_log(loglik)
         return self.ways() * product(power(probs[label], count) for label, count in self.counts.items())
 
+    def height(self, probs: Mapping[str, Number]) -> Height:
+        loglik = self.loglik(probs)
+        return Height(loglik, self.value(probs, loglik))
+
 
 def state_likelihood(work: Work, likelihood: Categories) -> None:
     """The first two steps: the likelihood and its logarithm."""
-    ways, multinomial = Sym("C"), likelihood.family.name == "multinomial"
+    ways, multinomial = Sym("C"), not likelihood.family.labelled
     factors, terms = ops.big_product(_P**_COUNT), ops.big_sum(_COUNT * ops.ln(_P))
     remark = "Category k has probability pₖ and was seen nₖ times."
     if multinomial:
@@ -88,53 +105,82 @@ def state_likelihood(work: Work, likelihood: Categories) -> None:
     work.state("Log-likelihood", Operator("ℓ")(Sym("p")), ops.ln(ways) + terms if multinomial else terms)
 
 
-def fit_categories(
-    work: Work, likelihood: Categories, confidence: Confidence, others: Mapping[str, Mapping[str, Number]], verify: bool
-) -> None:
+def fit_categories(work: Work, likelihood: Categories, question: Question) -> None:
     counts, n, shares = likelihood.counts, likelihood.n, likelihood.shares
-    if confidence.method == "exact":
+    question.pose(work)
+    if question.confidence.method == "exact":
         EXACT_CATEGORIES.check(len(counts))
-    work.read("family", likelihood.family.name)
-    work.read("counts", dict(counts), symbol=_COUNT.name)
-    work.given("observations", "n", n)
-    state_likelihood(work, likelihood)
-    constrained = Sym("(ℓ − λ·(Σ pₖ − 1))")
-    why = "The probabilities must sum to 1. The Lagrange multiplier λ holds them to that."
-    work.state("Derivative, set to zero", ops.partial(constrained, _P), _COUNT / _P - _LAGRANGE, 0, remark=why)
-    why = "So pₖ = nₖ/λ, and these sum to 1 when λ = Σ nₖ = n."
-    work.state("Estimate", "p̂ₖ", _COUNT / _N, remark=why)
-    error = ops.sqrt(Sym("p̂ₖ") * (1 - Sym("p̂ₖ")) / _N)
-    work.state("Standard error, from the observed information", "se", error)
-
-    by_count = {count: intervals.proportion(confidence, count, n) for count in set(counts.values())}
-    bounds = {count: interval.bounds(confidence, PROBABILITY) for count, interval in by_count.items()}
-    found = [
-        Estimate(
-            (label,), say("{}({})", Sym("p̂"), label), p, sqrt(divide(p * (1 - p), n)) or None, bounds[counts[label]]
-        )
-        for label, p in shares.items()
-    ]
-    report(work, found, confidence, next(iter(by_count.values())).method)
+    _derive(work, likelihood)
+    found = [Estimate((label,), say("{}({})", Sym("p̂"), label), p, Num(p)) for label, p in shares.items()]
+    report_estimates(work, found)
     if unseen := [label for label, count in counts.items() if not count]:
         work.note(
             "Never seen: {}. An estimate of 0 is on a boundary and has no standard error; `probcli smooth` gives "
             "such a category some probability.",
             listed(unseen),
         )
+
+    def errors() -> list[Number | None]:
+        formula = ops.sqrt(Sym("p̂ₖ") * (1 - Sym("p̂ₖ")) / _N)
+        work.state("Standard error, from the observed information", "se", formula)
+        values = [sqrt(divide(p * (1 - p), n)) or None for p in shares.values()]
+        report_errors(work, found, values)
+        return values
+
+    standard_errors = work.part(["se"], errors)
+    work.part(INTERVALS, lambda: _intervals(work, likelihood, found, question.confidence))
+    work.part(MEASURES, lambda: _measures(work, likelihood))
+    others = question.others.items()
+    question.if_asked(
+        work, "compare", lambda: compare(work, likelihood.height(shares), {k: likelihood.height(p) for k, p in others})
+    )
+    question.if_asked(work, "numeric", lambda: _verify(work, counts, found, standard_errors()))
+    work.extra(lambda: _chart(shares))
+
+
+def _derive(work: Work, likelihood: Categories) -> None:
+    counts, shares = likelihood.counts, likelihood.shares
+    work.read("family", likelihood.family.name)
+    work.read("counts", dict(counts), symbol=_COUNT.name)
+    work.given("observations", "n", likelihood.n)
+    state_likelihood(work, likelihood)
+    constrained = Sym("(ℓ − λ·(Σ pₖ − 1))")
+    why = "The probabilities must sum to 1. The Lagrange multiplier λ holds them to that."
+    work.state("Derivative, set to zero", ops.partial(constrained, _P), _COUNT / _P - _LAGRANGE, 0, remark=why)
+    why = "So pₖ = nₖ/λ, and these sum to 1 when λ = Σ nₖ = n. It is a maximum, as ℓ is concave."
+    work.state("Estimate", "p̂ₖ", _COUNT / _N, remark=why)
+    if len(counts) > MOST_CONCLUSIONS:
+        header = "Category", _COUNT, Sym("p̂ₖ")
+        work.show(lambda: table(None, header, list(counts), lambda label: [label, counts[label], shares[label]]))
+
+
+def _intervals(work: Work, likelihood: Categories, found: Sequence[Estimate], confidence: Confidence) -> None:
+    counts = likelihood.counts.values()
+    by_count = {count: intervals.proportion(confidence, count, likelihood.n) for count in set(counts)}
+    bounds = {count: interval.bounds(confidence, PROBABILITY) for count, interval in by_count.items()}
+    report_intervals(work, found, [bounds[count] for count in counts], confidence, by_count[max(counts)].method)
+
+
+def _measures(work: Work, likelihood: Categories) -> None:
+    counts, shares = likelihood.counts, likelihood.shares
     terms = [count * ops.ln(Num(shares[label])) for label, count in counts.items() if count]
-    constant = [ops.ln(Sym("C", likelihood.ways()))] * (likelihood.family.name == "multinomial")
-    loglik = work.let("ℓ̂", sum_of([*constant, *terms]), "Log-likelihood at the maximum").value
-    measures(work, loglik, likelihood.value(shares, loglik), len(counts) - 1, n)
-    heights = {typed: likelihood.loglik(probs) for typed, probs in others.items()}
-    compare(work, {typed: (y, likelihood.value(others[typed], y), None) for typed, y in heights.items()})
-    if verify:
-        _verify(work, counts, found)
-    shown = sorted(shares, key=lambda label: -counts[label])[:MOST_ROWS] if len(shares) > MOST_ROWS else list(shares)
+    if not likelihood.family.labelled:
+        terms.insert(0, ops.ln(Sym("C", likelihood.ways())))
+    loglik = work.let("ℓ̂", sum_of(terms), "Log-likelihood at the maximum").value
+    measures(work, loglik, likelihood.value(shares, loglik), len(counts) - 1, likelihood.n)
+
+
+def _chart(shares: Mapping[str, Number]) -> Chart:
+    title, shown = "The estimates", list(shares)
+    if len(shares) > MOST_ROWS:
+        title, shown = "The estimates, the largest only", sorted(shares, key=lambda label: -shares[label])[:MOST_ROWS]
     series = Series("estimate", "bars", shown, [to_float(shares[label]) for label in shown])
-    work.show(Chart("The estimates" + ", the largest only" * (len(shown) < len(shares)), "", "probability", (series,)))
+    return Chart(title, "", "probability", (series,))
 
 
-def _verify(work: Work, counts: Mapping[str, int], estimates: Sequence[Estimate]) -> None:
+def _verify(
+    work: Work, counts: Mapping[str, int], estimates: Sequence[Estimate], errors: Sequence[Number | None]
+) -> None:
     import numpy as np
 
     from probcli.core.mle.verify import TOLERANCE, search, tabulate
@@ -149,8 +195,6 @@ def _verify(work: Work, counts: Mapping[str, int], estimates: Sequence[Estimate]
     steps = search(lambda steps: -seen @ factors(steps), [0.7] * (len(seen) - 1)) if len(seen) > 1 else []
     moved = iter(np.exp(factors(steps)))
     doubt = TOLERANCE * math.sqrt(len(seen))
-    tabulate(
-        work,
-        estimates,
-        [e.value and e.value * rough(next(moved)) + rough(0, doubt) * (e.error or 0) for e in estimates],
-    )
+    pairs = zip(estimates, errors, strict=True)
+    found = [one.value and one.value * rough(next(moved)) + rough(0, doubt) * (error or 0) for one, error in pairs]
+    tabulate(work, estimates, found)

@@ -10,9 +10,10 @@ from operator import itemgetter
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import X
 from probcli.core.families.event import Event
-from probcli.core.mle.estimate import Fit
+from probcli.core.mle.fit import Fit
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.program import Program
+from probcli.core.mle.summary import Summary
 from probcli.core.numeric.numbers import exp, floor, magnitude, to_float
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Cell, Chart, Series, Table
@@ -27,13 +28,13 @@ _VANISHED = Fraction(1, 500)
 
 def show_fit(work: Work, likelihood: Likelihood, fit: Fit) -> None:
     model, fitted = likelihood.model, likelihood.distribution(fit.values)
-    if model.exposure is not None or likelihood.n == 1 or model.family.name == "bernoulli":
-        work.show(lambda: _likelihood_curve(likelihood, fit))
+    if model.exposure is not None or likelihood.n == 1 or model.binary:
+        work.extra(lambda: _likelihood_curve(likelihood, fit))
     elif model.family.discrete:
-        work.show(lambda: _counts_table(likelihood, fitted))
-        work.show(lambda: _counts_chart(likelihood, fitted))
-    elif likelihood.suits_floats or likelihood.sums.rows:
-        work.show(lambda: (_survival if model.censored else _histogram)(likelihood, fitted))
+        work.extra(lambda: _counts_table(likelihood, fitted))
+        work.extra(lambda: _counts_chart(likelihood, fitted))
+    elif (likelihood.suits_floats or likelihood.sums.rows) and not isinstance(likelihood.sums.sample, Summary):
+        work.extra(lambda: (_survival if model.censored else _histogram)(likelihood, fitted))
 
 
 def _grid(low: float, high: float, count: int) -> list[float]:
@@ -121,8 +122,9 @@ def _histogram(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
     bars = histogram("data", [(x, weight / passed[-1]) for x, weight in kept], density=True)
     grid = _grid(low, high, _CURVE_POINTS)
     # The density's constants are computed once for the whole curve.
-    formula = Program([fitted.formula(fitted.family.density, X)], {})
-    curve = _curve(lambda x: formula.run(x)[0] if fitted.takes(x) else 0, grid)
+    formula = Program([fitted.formula(fitted.family.density, X)])
+    constants = formula.constants({})
+    curve = _curve(lambda x: formula.run(x, constants)[0] if fitted.takes(x) else 0, grid)
     series = bars, Series("fit", "curve", grid, curve)
     outliers = ", outliers not drawn" * (len(kept) < len(points))
     return Chart(f"The fitted {likelihood.family.name} over the data{outliers}", sums.column, "density", series)

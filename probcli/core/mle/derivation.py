@@ -1,16 +1,18 @@
 """The working of a fit: the likelihood, its logarithm, each derivative set to zero, and the solution."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from probcli.core.families.estimator import EVENTS, X, total
+from probcli.core.families.estimator import EVENTS, X, greatest, least, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite
-from probcli.core.mle.estimate import Fit
-from probcli.core.mle.forms import multiplied_out, with_powers
-from probcli.core.mle.likelihood import Likelihood
-from probcli.core.mle.model import EXPOSURE, Z
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.mle.fit import Fit
+from probcli.core.mle.forms import cleared, multiplied_out, with_powers, with_whole_numbers
+from probcli.core.mle.likelihood import Likelihood, Point
+from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
+from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number, real
@@ -19,8 +21,13 @@ from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 ELL = Sym("ℓ")
+_BECOMES = Operator("←", None, " ← ", r" \leftarrow ")
 
 _COUNTED = {"proportion": "successes", "poisson": "events"}
+_CENSORING = (
+    "δᵢ is 1 if xᵢ was observed, and 0 if the value is only known to exceed it, which has probability "
+    "S(xᵢ) = P(X > xᵢ). The density is {}."
+)
 _LEGENDS = {
     "ψ": "ψ is the digamma function, the derivative of ln Γ.",
     "expit": "expit(u) is 1/(1 + exp(−u)).",
@@ -29,6 +36,7 @@ _LEGENDS = {
 
 
 def hats(likelihood: Likelihood) -> dict[str, str]:
+    """The symbol of each free parameter's estimate, by the parameter's own."""
     return {parameter.symbol: hat(parameter.symbol) for parameter in likelihood.free}
 
 
@@ -40,6 +48,10 @@ def describe(work: Work, likelihood: Likelihood) -> None:
         work.given("observations", model.size.name, likelihood.n)
     if counted := _COUNTED.get(model.estimator.intervals):
         work.given(counted, "Σ xᵢ", likelihood.values([total(X)])[0])
+    if isinstance(sample := likelihood.sums.sample, Summary):
+        work.given("sample_mean", "x̄", sample.centre, "sample mean")
+        if sample.sd is not None:
+            work.given("sample_sd", "s", sample.sd, "sample sd")
     if model.exposure is not None:
         work.given("exposure", EXPOSURE.name, model.exposure)
     if model.censored:
@@ -49,38 +61,51 @@ def describe(work: Work, likelihood: Likelihood) -> None:
             work.given(parameter.name, parameter.symbol, model.fixed[parameter.name], f"{parameter.name}, held fixed")
 
 
-def state_likelihood(work: Work, likelihood: Likelihood) -> None:
-    """The first two steps: the likelihood and its logarithm."""
-    model = likelihood.model
+def state_formulas(work: Work, model: Model, products: Sequence[Expr]) -> None:
+    """The first two steps: the likelihood, which ends in these `products`, and its logarithm."""
     unknowns = [Sym(parameter.symbol) for parameter in model.free]
     mass = Operator("P" if model.family.discrete else "f")(X)
-    standard = say(" Here {}.", ops.equals(Z, model.standard)) if model.standard else ""
+    remarks: list[Cell] = []
     if model.censored:
-        factors = ops.big_product(mass**OBSERVED * Operator("S")(X) ** (1 - OBSERVED))
-        remark = say(
-            "δᵢ is 1 if xᵢ was observed, and 0 if the value is only known to exceed it, which has probability "
-            "S(xᵢ) = P(X > xᵢ). The density is {}.{}",
-            ops.equals(mass, model.density),
-            standard,
-        )
-        work.state("Likelihood", Operator("L")(*unknowns), factors, remark=remark)
+        chain: list[Expr] = [ops.big_product(mass**OBSERVED * Operator("S")(X) ** (1 - OBSERVED))]
+        remarks.append(say(_CENSORING, ops.equals(mass, model.density)))
+    elif model.single:
+        chain = [mass, model.density, *products[1:]]
     else:
-        kind = "probabilities" if model.family.discrete else "densities"
-        remark = say("The observations are independent, so their {} multiply.{}", kind, standard)
-        chain = [ops.big_product(mass), ops.big_product(model.density), *multiplied_out(likelihood)]
-        if model.single:
-            remark, chain = say("There is one observation, the count xᵢ."), [mass, model.density, *chain[3:]]
-        work.state("Likelihood", Operator("L")(*unknowns), *chain, remark=remark)
-    why = "The logarithm turns the product into a sum, and has its maximum in the same place."
-    work.state("Log-likelihood", Operator("ℓ")(*unknowns), model.formula, remark=why)
-    work.show(lambda: _summary(likelihood))
+        chain = [ops.big_product(model.density), *products]
+    if model.standard:
+        remarks.append(say("Here {}.", ops.equals(Z, model.standard)))
+    if conditions := _within_support(model):
+        remarks.append(say("That is for {}. Otherwise a value is impossible, and L is 0.", listed(conditions)))
+    work.state("Likelihood", Operator("L")(*unknowns), *chain, remark=sentences(remarks))
+    work.state("Log-likelihood", Operator("ℓ")(*unknowns), model.formula)
+
+
+def sentences(remarks: Sequence[Cell]) -> Cell:
+    return say(" ".join(["{}"] * len(remarks)), *remarks) if remarks else None
+
+
+def _within_support(model: Model) -> list[Cell]:
+    """What the data ask of the ends of the support, where those are unknown."""
+    unknowns = {parameter.symbol for parameter in model.free}
+    low, high = model.support
+    sides = [(low, ops.RELATIONS["<="](low, least(X))), (high, ops.RELATIONS[">="](high, greatest(X)))]
+    return [] if model.censored else [holds for end, holds in sides if not unknowns.isdisjoint(symbols(end))]
+
+
+def state_likelihood(work: Work, likelihood: Likelihood) -> None:
+    """The likelihood and its logarithm, and the sums of the data that they hold."""
+    products = multiplied_out(likelihood)
+    state_formulas(work, likelihood.model, products)
+    if len(products) < 2:
+        work.show(lambda: _summary(likelihood))
 
 
 def _summary(likelihood: Likelihood) -> Remark | None:
     """The sums that hold no parameter. If there are no others, they are all that the data have to say."""
     sums = statistics_in([likelihood.model.formula])
     plain = [call for call in sums if is_of_data(call)]
-    if not plain or multiplied_out(likelihood):
+    if not plain:
         return None
     values = listed([ops.equals(call, value) for call, value in zip(plain, likelihood.values(plain), strict=True)])
     sufficient = len(plain) == len(sums) and not likelihood.model.edges
@@ -88,104 +113,162 @@ def _summary(likelihood: Likelihood) -> Remark | None:
 
 
 def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
+    """The givens, and every step from the likelihood to the estimate."""
     describe(work, likelihood)
     state_likelihood(work, likelihood)
-    model, names = likelihood.model, hats(likelihood)
-    explained = {"sign"} if model.censored else set()
-    for parameter in dict.fromkeys([*fit.solved, *model.free]):
-        noun, estimate = _noun(parameter), names[parameter.symbol]
+    names = hats(likelihood)
+    explained = {"sign"} if likelihood.model.censored else set()
+    for parameter in dict.fromkeys([*fit.solved, *likelihood.free]):
         if parameter in fit.edges:
-            side = "least" if model.edges[parameter] < 0 else "greatest"
-            why = say(
-                "No derivative is zero here. ℓ rises as {} moves towards the data, and once it passes the {} value "
-                "that value is impossible and L is 0. So the maximum is at the edge.",
-                Sym(parameter.symbol),
-                side,
-            )
-            formula = fit.solved.get(parameter, Sym(f"the {side} observed value", fit.values[parameter.name]))
-            formula = likelihood.bind(formula, fit.values) if parameter in fit.solved else formula
-            work.let(estimate, formula, f"Estimate of {noun}", remark=why)
+            _state_edge(work, fit, parameter)
             continue
-        _state_score(work, likelihood, fit, parameter, explained)
+        _state_score(work, fit, parameter, explained)
         if parameter in fit.solved:
-            work.let(estimate, likelihood.bind(fit.solved[parameter], fit.values, names), f"Estimate of {noun}")
+            work.let(names[parameter.symbol], _bound_estimate(fit, parameter), f"Estimate of {noun(parameter)}")
     if fit.path:
-        _iterations(work, likelihood, fit)
+        _iterations(work, fit)
     else:
         work.show(lambda: _terms(likelihood, fit, names))
+    work.show(lambda: _why_a_maximum(fit))
+
+
+def _bound_estimate(fit: Fit, parameter: Parameter) -> Expr:
+    """An estimate's formula with its numbers. That of a summary is in the x̄ and s that were given."""
+    likelihood, sample = fit.likelihood, fit.likelihood.sums.sample
+    if not isinstance(sample, Summary):
+        return likelihood.bind(fit.solved[parameter], fit.values, hats(likelihood))
+    n, centre = Sym("n", sample.n), Sym("x̄", sample.centre)
+    if parameter is likelihood.model.parameters[0]:
+        return centre
+    spread = (n - 1) * Sym("s", sample.sd) ** 2 / n
+    return spread + (centre - Sym("μ", likelihood.fixed["mean"])) ** 2 if likelihood.fixed else spread
+
+
+def tell_of_ties(work: Work, fit: Fit) -> None:
+    """Note any other values at which the likelihood is as high."""
+    model = fit.likelihood.model
     for parameter in model.corners:
-        low, high = likelihood.sums.middle
+        low, high = fit.likelihood.sums.middle
         if low != high and not model.censored:
             work.note("Every {} from {} to {} is equally likely; the midpoint is given.", parameter.name, low, high)
+    for point, height in fit.rivals:
+        if real(fit.loglik - height).may_be_zero:
+            work.note("The estimate is not unique: the likelihood has an equally high peak at {}.", _place(fit, point))
 
 
-def state_maximum(work: Work, likelihood: Likelihood, fit: Fit) -> None:
-    """Newton's method shows the maximum in its table instead."""
-    if fit.solved:
-        formula = likelihood.bind(likelihood.model.formula, fit.values, hats(likelihood))
-        work.let("ℓ̂", formula, "Log-likelihood at the maximum")
+def _place(fit: Fit, point: Point) -> Cell:
+    return listed([ops.equals(Sym(p.name), Num(point[p.name])) for p in fit.likelihood.free if p not in fit.edges])
 
 
-def _noun(parameter: Parameter) -> str:
+def noun(parameter: Parameter) -> str:
+    """What a step's title calls the parameter."""
     word = "location" if parameter.name == "loc" else parameter.name
     return f"the {word}" if word in ("mean", "variance", "rate", "shape", "scale", "location") else word
 
 
-def _state_score(work: Work, likelihood: Likelihood, fit: Fit, parameter: Parameter, explained: set[str]) -> None:
-    model, symbol = likelihood.model, Sym(parameter.symbol)
+def why_at_edge(symbol: str, side: int) -> Cell:
+    """Why the maximum is at the least value that the data allow, for a `side` of 1, or for −1 the greatest."""
+    trend, room = ("falls", "small") if side > 0 else ("rises", "large")
+    return say(
+        "ℓ {} as {} grows, so it is greatest when {} is as {} as the data allow.", trend, *[Sym(symbol)] * 2, room
+    )
+
+
+def _state_edge(work: Work, fit: Fit, parameter: Parameter) -> None:
+    likelihood, value = fit.likelihood, fit.values[parameter.name]
+    side = fit.edges[parameter]
+    if parameter in fit.solved:
+        formula = likelihood.bind(fit.solved[parameter], fit.values)
+    else:
+        formula = Sym(f"the {'least' if side < 0 else 'greatest'} observed value", value)
+    title = f"Estimate of {noun(parameter)}"
+    work.let(hat(parameter.symbol), formula, title, remark=why_at_edge(parameter.symbol, side))
+
+
+def _state_score(work: Work, fit: Fit, parameter: Parameter, explained: set[str]) -> None:
+    """`explained` holds the functions that a remark has defined already, and is added to."""
+    model, symbol = fit.likelihood.model, Sym(parameter.symbol)
     score = with_powers(model.partial(parameter))
-    used = [node.name for node in nodes(score) if isinstance(node, Call) and node.name in _LEGENDS]
-    legends: list[Cell] = [_LEGENDS[name] for name in dict.fromkeys(used) if name not in explained]
-    explained.update(used)
     if model.numerical_part:
         score += total(CENSORED * ops.partial(model.log_survival, symbol))
-    title = f"Derivative in {_noun(parameter)}"
-    if fit.values[parameter.name] in (parameter.domain.low, parameter.domain.high):
+    title = f"Derivative in {noun(parameter)}"
+    if fit.is_on_boundary(parameter):
         why = "With these data it never changes sign, so the maximum is at the end of the parameter's range."
         work.state(title, ops.partial(ELL, symbol), score, remark=why)
-    else:
-        # One equation of an iterative fit can often be solved for its own parameter.
-        solution = model.formulas(model.estimator.solved).get(parameter)
-        holds = solution and parameter not in fit.solved and (model.estimator.censored or not model.censored)
-        parts: list[Cell] = [say("So {}.", ops.equals(symbol, solution))] if solution and holds else []
-        remark = say(" ".join(["{}"] * len(parts + legends)), *parts, *legends) if parts or legends else None
-        work.state(f"{title}, set to zero", ops.partial(ELL, symbol), score, 0, remark=remark)
+        return
+    remarks: list[Cell] = []
+    if equation := _solved_for(fit, parameter):
+        remarks.append(say("So {}.", equation))
+    for node in nodes(score):
+        if isinstance(node, Call) and node.name in _LEGENDS.keys() - explained:
+            remarks.append(_LEGENDS[node.name])
+            explained.add(node.name)
+    work.state(f"{title}, set to zero", ops.partial(ELL, symbol), score, 0, remark=sentences(remarks))
 
 
-def _iterations(work: Work, likelihood: Likelihood, fit: Fit) -> None:
-    model = likelihood.model
+def _solved_for(fit: Fit, parameter: Parameter) -> Expr | None:
+    """The next line of the score equation. One equation of an iterative fit can often be solved for its parameter."""
+    model = fit.likelihood.model
+    if parameter in fit.solved:
+        return cleared(model, parameter, fit.likelihood)
+    if parameter in model.solved and (model.estimator.censored or not model.censored):
+        return ops.equals(Sym(parameter.symbol), model.solved[parameter])
+    return None
+
+
+def _why_a_maximum(fit: Fit) -> Remark | None:
+    """The second-derivative test, at the estimate."""
+    likelihood, model = fit.likelihood, fit.likelihood.model
+    smooth = [parameter for parameter in fit.inner if parameter not in model.corners]
+    if not smooth or fit.path:  # Newton's method stops only where ℓ is concave, and its step says so.
+        return None
+    information = likelihood.slopes(fit.values, smooth)[2]
+    curvatures = [say("{} ≈ {}", second(p, p), -information[i][i]) for i, p in enumerate(smooth)]
+    if len(smooth) == 1:
+        formula = with_powers(with_whole_numbers(model.partial(smooth[0], smooth[0]), likelihood))
+        curvature = ops.equals(second(smooth[0], smooth[0]), tidied(formula))
+        return Remark(say("It is a maximum, as {} < 0 there.", curvature))
+    return Remark(say("It is a maximum, as the Hessian is negative definite there: {}.", listed(curvatures)))
+
+
+def second(first: Parameter, other: Parameter) -> Sym:
+    """The symbol of a second derivative of ℓ."""
+    a, b = (f"({p.symbol})" if len(p.symbol) > 1 else p.symbol for p in (first, other))
+    return Sym(f"∂²ℓ/∂{a}²" if first is other else f"∂²ℓ/∂{a}∂{b}")
+
+
+def _iterations(work: Work, fit: Fit) -> None:
+    model = fit.likelihood.model
     moving = [parameter for parameter in model.free if parameter not in fit.edges]
-    theta, several = Sym("θ"), len(moving) > 1
-    step = Sym("H⁻¹") * Sym("∇ℓ") if several else Sym("ℓ′(θ)") / Sym("ℓ″(θ)")
-    remark = say(
-        "There is no solution in closed form. {}A positive parameter is stepped on the log scale, and a step is "
-        "shortened until ℓ rises.{}",
-        "∇ℓ holds the derivatives above, and H the second derivatives. " * several,
-        " The derivatives of ln S are taken numerically." * bool(model.numerical_part),
-    )
-    work.state("Newton's method", Operator("←", None, " ← ", r" \leftarrow ")(theta, theta - step), remark=remark)
-
-    def iterations() -> Table:
-        def is_there(index: int) -> bool:
-            point = fit.path[index][0]
-            gaps = ((point[p.name] - fit.values[p.name], fit.values[p.name]) for p in moving)
-            return all(magnitude(gap) * 10**9 <= magnitude(value) or real(gap).may_be_zero for gap, value in gaps)
-
-        def row(index: int) -> list[Cell]:
-            point, height = fit.path[index]
-            rise = height - fit.path[index - 1][1] if index else ""
-            return [index, *(point[parameter.name] for parameter in moving), height, rise]
-
-        last = next(filter(is_there, range(len(fit.path))), len(fit.path) - 1)
-        return table(None, ["Iteration", *(Sym(p.symbol) for p in moving), ELL, "Rise"], range(last + 1), row)
-
-    work.show(iterations)
+    theta, remarks = Sym("θ"), ["There is no solution in closed form."]
+    step = Sym("ℓ′(θ)") / Sym("ℓ″(θ)")
+    if len(moving) > 1:
+        step = Sym("H⁻¹") * Sym("∇ℓ")
+        remarks.append("∇ℓ holds the derivatives above, and H the second derivatives.")
+    remarks.append("A positive parameter is stepped on the log scale, and a step is shortened until ℓ rises.")
+    remarks.append("The steps end where ℓ is level and concave, so at a maximum.")
+    if model.numerical_part:
+        remarks.append("The derivatives of ln S are taken numerically.")
+    work.state("Newton's method", _BECOMES(theta, theta - step), remark=" ".join(remarks))
+    work.show(lambda: _iterations_table(fit, moving))
     for point, height in fit.rivals:
-        where = listed([ops.equals(Sym(parameter.name), Num(point[parameter.name])) for parameter in moving])
-        if real(fit.loglik - height).may_be_zero:
-            work.note("The estimate is not unique: the likelihood has an equally high peak at {}.", where)
-        else:
-            work.explain("The likelihood has another, lower peak at {}, where ℓ = {}.", where, height)
+        if not real(fit.loglik - height).may_be_zero:
+            work.explain("The likelihood has another, lower peak at {}, where ℓ = {}.", _place(fit, point), height)
+
+
+def _iterations_table(fit: Fit, moving: Sequence[Parameter]) -> Table:
+    def is_there(index: int) -> bool:
+        point = fit.path[index][0]
+        gaps = ((point[p.name] - fit.values[p.name], fit.values[p.name]) for p in moving)
+        return all(magnitude(gap) * 10**9 <= magnitude(value) or real(gap).may_be_zero for gap, value in gaps)
+
+    def row(index: int) -> list[Cell]:
+        point, height = fit.path[index]
+        rise = height - fit.path[index - 1][1] if index else ""
+        return [index, *(point[parameter.name] for parameter in moving), height, rise]
+
+    last = next(filter(is_there, range(len(fit.path))), len(fit.path) - 1)
+    return table(None, ["Iteration", *(Sym(p.symbol) for p in moving), ELL, "Rise"], range(last + 1), row)
 
 
 def _terms(likelihood: Likelihood, fit: Fit, names: Mapping[str, str]) -> Table | None:

@@ -2,19 +2,21 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
 
 from probcli.core.errors import InputError, Undefined
 from probcli.core.families.estimator import X, mean, spread
 from probcli.core.families.parameters import Parameter
-from probcli.core.formula.expr import Expr, symbols
+from probcli.core.formula.expr import symbols
+from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.newton import ITERATIONS, Climb, climb
 from probcli.core.mle.scales import LOG_ODDS, PLAIN, scale_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, is_finite, magnitude
 from probcli.core.numeric.real import Imprecise, Number, Real, precision, real
+
+__all__ = ["Fit", "NoEstimate", "is_fast", "maximum", "past_floats"]
 
 # Up to so many distinct rows, floats would not repay the import of numpy.
 _FEW_ROWS = 25
@@ -24,26 +26,6 @@ _RESTARTED_ROWS = 400
 # Where there may be several peaks: how many places are tried, on small and on large data, and how many are climbed.
 _PLACES, _FEWER_PLACES, _CLIMBS = 200, 24, 5
 _FLAT = 100_000
-
-
-class NoEstimate(Undefined):
-    """The likelihood has no maximum, or none was found. The message names the cause."""
-
-
-@dataclass(frozen=True)
-class Fit:
-    """`values` holds the free parameters by name."""
-
-    values: Point
-    loglik: Number
-    # Those that came from a closed form, in the order in which they were found.
-    solved: dict[Parameter, Expr] = field(default_factory=dict)
-    # Newton's iterations for the others.
-    path: Sequence[tuple[Point, Number]] = ()
-    # Those that lie at an end of the data, where the likelihood drops to 0, and so have no derivative.
-    edges: Sequence[Parameter] = ()
-    # The summits of other peaks, and their log-likelihoods.
-    rivals: Sequence[tuple[Point, Number]] = ()
 
 
 def maximum(likelihood: Likelihood) -> Fit:
@@ -63,12 +45,12 @@ def maximum(likelihood: Likelihood) -> Fit:
         low, high = likelihood.sums.extremes
         at_edge = edges | {top.name: high}
         if _is_finite_at(likelihood, at_edge) and likelihood.values([model.partial(top)], at_edge)[0] <= 0:
-            return Fit(at_edge, likelihood.loglik(at_edge), edges=list(model.edges))
+            return Fit(likelihood, at_edge, edges=model.edges)
         starts: list[Point] = [edges | {top.name: high + divide(high - low, likelihood.n)}]
     elif inner:
         starts = list(_starts(likelihood, edges))
     else:
-        return Fit(edges, likelihood.loglik(edges), edges=list(model.edges))
+        return Fit(likelihood, edges, edges=model.edges)
     return _highest(likelihood, starts, inner)
 
 
@@ -121,29 +103,31 @@ def _check_precision(likelihood: Likelihood) -> None:
 
 
 def _closed(likelihood: Likelihood) -> Fit:
-    model, values = likelihood.model, dict[str, Number]()
-    solved = model.formulas(model.estimator.solved)
-    low, high = likelihood.sums.extremes
+    model, sums, values = likelihood.model, likelihood.sums, dict[str, Number]()
+    low, high = sums.extremes
     try:
-        for parameter, formula in solved.items():
+        for parameter, formula in model.solved.items():
             values[parameter.name] = likelihood.values([formula], values)[0]
-        loglik = likelihood.loglik(values)
+        point = {parameter.name: values[parameter.name] for parameter in model.free}
+        fit = Fit(likelihood, point, None, model.solved, edges=model.edges)
+        # Exact data that vary have a finite maximum, whose height can wait until it is asked for.
+        is_sound = (sums.sample.exact and low != high) or not model.solved or is_finite(fit.loglik)
     except (Undefined, Imprecise):
         if low == high:
             raise _all_equal(likelihood) from None
-        if not likelihood.sums.sample.exact and not likelihood.suits_floats:
+        if not sums.sample.exact and not likelihood.suits_floats:
             raise past_floats() from None
         raise
-    if solved and not is_finite(loglik):
+    if not is_sound:
         raise _all_equal(likelihood)
-    return Fit({p.name: values[p.name] for p in model.free}, loglik, solved, edges=list(model.edges))
+    return fit
 
 
 def _start(likelihood: Likelihood, known: Point) -> Point:
     """The estimator's starting values, and a plain guess wherever those fail, as they may when a parameter is held."""
     model, point = likelihood.model, dict(known)
     formulas = model.formulas(model.estimator.start)
-    formulas |= {p: formula for p, formula in model.formulas(model.estimator.solved).items() if p not in formulas}
+    formulas |= {p: formula for p, formula in model.solved.items() if p not in formulas}
     waiting = {parameter.symbol for parameter in likelihood.free if parameter.name not in point}
     for parameter in dict.fromkeys([*formulas, *likelihood.free]):
         if parameter.name in point:
@@ -212,9 +196,9 @@ def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequen
         raise _failure(likelihood, last)
     summit = {parameter.name: last.summit[parameter.name] for parameter in likelihood.free}
     values = {name: 0 if _is_centred(likelihood, value) else value for name, value in summit.items()}
-    edges = [parameter for parameter in likelihood.model.edges if parameter not in parameters]
+    edges = {parameter: side for parameter, side in likelihood.model.edges.items() if parameter not in parameters}
     rivals = [(peak.summit, peak.height) for peak in peaks if peak is not best and peak.summit]
-    return Fit(values, last.height, path=best.path, edges=edges, rivals=rivals)
+    return Fit(likelihood, values, last.height, path=best.path, edges=edges, rivals=rivals)
 
 
 def _is_same(first: Point, second: Point | None) -> bool:
@@ -272,7 +256,8 @@ def _among_corners(likelihood: Likelihood) -> Fit:
     def at(rank: int) -> Fit:
         held = {location.name: sums.sample.ranked(sums.column, [rank])[0]}
         rest = maximum(likelihood.holding(held))
-        return Fit({**held, **rest.values}, rest.loglik, path=[({**held, **point}, y) for point, y in rest.path])
+        path = [({**held, **point}, height) for point, height in rest.path]
+        return Fit(likelihood, {**held, **rest.values}, rest.loglik, path=path)
 
     def slope(fit: Fit, side: int) -> Number:
         return likelihood.values([score], {**fit.values, location.name: fit.values[location.name] + side * nudge})[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from probcli.core.data.bounds import ROUNDING
 from probcli.core.errors import Undefined
 from probcli.core.formula.arrays import evaluate_arrays
-from probcli.core.formula.expr import Operator, Sym
+from probcli.core.formula.expr import Expr, Operator, Sym
 from probcli.core.mle.program import Program
 from probcli.core.numeric.numbers import to_float
 from probcli.core.numeric.real import Number, real, rough
@@ -53,10 +54,16 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
+@lru_cache(256)
 def array_function(operator: Operator) -> Callable[..., Any]:
+    """The operator as a function of float arrays."""
+
+    @cache
+    def formula(operands: int) -> Expr:
+        return operator(*(Sym(str(place)) for place in range(operands)))
+
     def shared(*arrays: Any) -> Any:
-        named = {str(place): array for place, array in enumerate(arrays)}
-        return evaluate_arrays(operator(*map(Sym, named)), named)
+        return evaluate_arrays(formula(len(arrays)), {str(place): array for place, array in enumerate(arrays)})
 
     return _FUNCTIONS.get(operator.name, shared)
 
@@ -83,22 +90,28 @@ class FloatRows:
     def least_observed(self) -> Number:
         return rough(self.only(True).x.min())
 
-    def sums(self, program: Program, observed: bool | None, own: Mapping[str, Callable[..., Any]]) -> list[Number]:
+    def sums(
+        self,
+        program: Program,
+        constants: Mapping[int, Number],
+        observed: bool | None,
+        own: Mapping[str, Callable[..., Any]],
+    ) -> list[Number]:
         """Σ of each of the program's formulas: over all rows, or those that were or were not `observed`."""
         if observed is not None:
-            return self.only(observed).sums(program, None, own)
-        constants = {slot: to_float(value) for slot, value in program.constants.items()}
+            return self.only(observed).sums(program, constants, None, own)
+        floats = {slot: to_float(value) for slot, value in constants.items()}
 
         def run(x: Any, moved: Mapping[int, float]) -> Any:
-            values = program.run(x, {**constants, **moved}, lambda op: own.get(op.name) or array_function(op))
+            values = program.run(x, {**floats, **moved}, lambda op: own.get(op.name) or array_function(op))
             return np.broadcast_arrays(x, *values)[1:]
 
         with np.errstate(all="ignore"):
             # A fit asks again at its last point, once it knows how far that may be from the maximum.
-            if self._last[0] != (key := (program.operations, program.outputs, constants)):
+            if self._last[0] != (key := (program, floats)):
                 self._last = key, self._totals(run, len(program.outputs))
             sums, sizes = self._last[1]
-            errors = self._inherited(program, run) + _ROUNDINGS * ROUNDING * sizes
+            errors = self._inherited(constants, run) + _ROUNDINGS * ROUNDING * sizes
             if any(operator.name in own for _, operator, _ in program.operations):
                 errors += ROUNDING * (_SPECIAL_ROUNDINGS * sizes + 4 * self._weights(np.arange(len(self.x))).sum())
         if not np.isfinite(errors).all():
@@ -130,7 +143,7 @@ class FloatRows:
             raise OutOfRange
         return [math.fsum(parts) for parts in sums], sizes
 
-    def _inherited(self, program: Program, run: Callable[..., Any]) -> Any:
+    def _inherited(self, constants: Mapping[int, Number], run: Callable[..., Any]) -> Any:
         """How far the sums move when the data and each constant are off by their errors, every row the same way."""
         stride = max(1, len(self.x) // _PROBED)
         rows = np.concatenate([np.arange(0, len(self.x), stride), self._ends]).astype(int)
@@ -139,7 +152,7 @@ class FloatRows:
         x = self.x[rows]
         plain = np.array(run(x, {}))
         moved = [run(x * (1 - 2 * _NUDGE * ROUNDING), {})]
-        for slot, constant in program.constants.items():
+        for slot, constant in constants.items():
             value, error = to_float(constant), float(real(constant).error)
             if error or value != constant:
                 moved.append(run(x, {slot: value + _NUDGE * (error + abs(value) * ROUNDING)}))

@@ -1,19 +1,38 @@
 """Formulas rewritten as a textbook prints them."""
 
+import math
 from fractions import Fraction
 
-from probcli.core.families.estimator import X
+from probcli.core.families.estimator import X, total
+from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import alone, terms, tree
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, product_of, rewrite
+from probcli.core.formula.algebra import Term, alone, terms, tree
+from probcli.core.formula.expr import (
+    Call,
+    Expr,
+    Num,
+    Operator,
+    Sym,
+    evaluate,
+    nodes,
+    product_of,
+    rewrite,
+    sum_of,
+    symbols,
+)
+from probcli.core.mle.fit import Fit
 from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.model import Model
 from probcli.core.mle.report import from_log
-from probcli.core.numeric.numbers import power
-from probcli.core.numeric.real import Number
+from probcli.core.mle.sums import is_of_data, statistics_in
+from probcli.core.numeric.numbers import is_whole, power
+from probcli.core.numeric.real import Number, Real
 
-_POWER_LAWS = ("proportion", "poisson", "exponential")
 _BRACKETS = Operator("brackets", None, "(#1)", r"\left(#1\right)")
 _DOUBLED: dict[Number, str] = {2: "⁴", 3: "⁶"}
+_FACTORS = {"ln C": ops.choose, "ln !": ops.factorial}
+# A sum of more terms than this is not written out in a closed form.
+_MOST_TERMS = 30
 
 
 def with_powers(formula: Expr) -> Expr:
@@ -28,48 +47,128 @@ def with_powers(formula: Expr) -> Expr:
     return rewrite(formula, rule)
 
 
-def multiplied_out(likelihood: Likelihood) -> list[Expr]:
-    """A likelihood in one parameter as a product of powers, then with the numbers in: p^70·(1 − p)^30.
-
-    The list is empty for a likelihood that has no such form.
-    """
-    model = likelihood.model
-    if (
-        len(model.free) > 1
-        or model.censored
-        or not (model.estimator.intervals in _POWER_LAWS or model.family.name == "geometric")
-    ):
-        return []
-    unknown = Sym(model.free[0].symbol)
+def as_product(model: Model) -> Expr | None:
+    """A likelihood as a product of powers, such as p^(Σ xᵢ)·(1 − p)^(n − Σ xᵢ), if it has that form."""
+    if model.censored or not (len(model.parameters) == 1 or model.estimator.intervals == "proportion"):
+        return None
     top: list[Expr] = []
     bottom: list[Expr] = []
-    constants: dict[Expr, Expr | None] = {}
+    exponent: list[Term] = []
     for term in terms(model.formula):
-        whole = tree([term])
-        match [factor for factor, _ in term.factors if isinstance(factor, Call) and factor.name in ("ln", "Σ")]:
-            case [Call("ln", (base,)) as logarithm, *_] | [_, Call("ln", (base,)) as logarithm]:
-                top.append(base ** tree([term.times(alone(logarithm, Fraction(-1)))]))
-            case [Call("Σ", (Call("ln C" | "ln !" as name, operands),)) as logarithm]:
-                factor = (ops.choose if name == "ln C" else ops.factorial)(*operands)
-                constant = _BRACKETS(ops.big_product(factor))
-                constants[constant] = _constant(likelihood, factor, logarithm)
-                (top if name == "ln C" else bottom).insert(0, constant)
+        logarithms = [factor for factor, _ in term.factors if any(map(_is_logarithm, nodes(factor)))]
+        match logarithms:
+            case []:
+                exponent.append(term)
+            case [Call("Σ", (Call("ln C" | "ln !" as name, operands),))]:
+                (top if name == "ln C" else bottom).insert(0, _BRACKETS(ops.big_product(_FACTORS[name](*operands))))
+            case [Call("ln", (base,)) | Call("Σ", (Call("ln", (base,)),)) as logarithm]:
+                times = tree([term.times(alone(logarithm, Fraction(-1)))])
+                base = _BRACKETS(ops.big_product(base)) if logarithm.name == "Σ" else base
+                top.append(base if times == Num(1) else base**times)
             case _:
-                top.append(ops.exp(whole))
+                return None
+    if exponent:
+        top.append(ops.exp(tree(exponent)))
+    return product_of(top) / product_of(bottom) if bottom else product_of(top)
+
+
+def _is_logarithm(node: Expr) -> bool:
+    return isinstance(node, Call) and node.name.startswith(("ln", "log", "softplus"))
+
+
+def multiplied_out(likelihood: Likelihood) -> list[Expr]:
+    """The likelihood as a product of powers, then with the numbers in: p⁷⁰·(1 − p)³⁰. Empty if it is none."""
+    formula, unknowns = as_product(likelihood.model), {parameter.symbol for parameter in likelihood.free}
+    if formula is None:
+        return []
 
     def number(node: Expr) -> Expr | None:
-        if unknown in nodes(node) or (isinstance(node, Call) and node.name == "^"):
+        if not unknowns.isdisjoint(symbols(node)):
             return None
-        return constants.get(node) or Num(likelihood.values([node])[0])
+        if isinstance(node, Call) and node.operator is _BRACKETS:
+            return _constant(likelihood, node)
+        is_kept = isinstance(node, Call) and (node.name == "^" or _has_product(node))
+        return None if is_kept else Num(likelihood.values([node])[0])
 
-    formula = product_of(top) / bottom[0] if bottom else product_of(top)
-    return [formula, rewrite(formula, number)] if all(constants.values()) else [formula]
+    numbers = rewrite(formula, number)
+    return [formula] if X.name in symbols(numbers) else [formula, numbers]
 
 
-def _constant(likelihood: Likelihood, factor: Call, logarithm: Expr) -> Expr | None:
-    """Π `factor` with the numbers in. For a lone count it stays as a textbook leaves it: 11!, or C(10, 7)."""
-    if likelihood.n == 1:
+def _has_product(formula: Expr) -> bool:
+    return any(isinstance(node, Call) and node.operator is _BRACKETS for node in nodes(formula))
+
+
+def _constant(likelihood: Likelihood, product: Call) -> Expr:
+    """A product over the data with the numbers in. For a lone count it stays as a textbook leaves it: 11!."""
+    (factor,) = next(node.args for node in nodes(product) if isinstance(node, Call) and node.name == "Π")
+    if likelihood.n == 1 and isinstance(factor, Call):
         known = likelihood.known({}) | {X.name: likelihood.sums.extremes[0]}
         return factor.operator(*(evaluate(operand, known) for operand in factor.args))
+    logarithm = next(call for call in statistics_in([likelihood.model.formula]) if _is_logarithm_of(call, factor))
     value = from_log(likelihood.values([logarithm])[0])
-    return Num(value) if value else None
+    return Num(value) if value else product
+
+
+def _is_logarithm_of(statistic: Call, factor: Expr) -> bool:
+    (term,) = statistic.args
+    if not isinstance(term, Call):
+        return False
+    return factor == _FACTORS[term.name](*term.args) if term.name in _FACTORS else term == ops.ln(factor)
+
+
+def cleared(model: Model, parameter: Parameter, likelihood: Likelihood | None = None) -> Expr | None:
+    """The score equation with its denominators multiplied away: 70(1 − p) = 30p. None if that shows nothing."""
+    score = model.opened(model.partial(parameter), parameter)
+    if any(parameter.symbol in symbols(call) for call in statistics_in([score])):
+        return None
+    parts = terms(with_whole_numbers(score, likelihood) if likelihood else score)
+    factors = dict.fromkeys(factor for term in parts for factor, _ in term.factors)
+    lowest = {factor: min(dict(term.factors).get(factor, Fraction(0)) for term in parts) for factor in factors}
+    scale = Fraction(math.lcm(*(term.coefficient.denominator for term in parts)))
+    multiplier = Term(scale, tuple((factor, -least) for factor, least in lowest.items() if least < 0))
+    parts = [term.times(multiplier) for term in parts]
+    if len(parts) == 1:
+        parts = terms(tree(parts))
+    left = [term for term in parts if term.coefficient > 0]
+    right = [term.times(Term(Fraction(-1))) for term in parts if term.coefficient < 0]
+    return ops.equals(with_powers(tree(left)), with_powers(tree(right))) if len(parts) > 1 else None
+
+
+def with_whole_numbers(formula: Expr, likelihood: Likelihood) -> Expr:
+    """The formula with the counts and sums put in, if all are whole. Otherwise symbols read better."""
+    known = likelihood.known({})
+    givens = [Sym(name) for name in symbols(formula) if name in known]
+    givens += [call for call in statistics_in([formula]) if is_of_data(call)]
+    values = likelihood.values(givens)
+    if any(isinstance(value, Real) or not is_whole(value) for value in values):
+        return formula
+    return rewrite(formula, dict(zip(givens, map(Num, values), strict=True)).get)
+
+
+def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
+    """An estimate as a fraction, or else as its formula with the data written out: −2/(ln 0.2 + ln 0.5)."""
+    likelihood, value = fit.likelihood, fit.values[parameter.name]
+    if not isinstance(value, Real):
+        return Num(value)
+    if parameter not in fit.solved:
+        return None
+    formula = fit.solved[parameter]
+    known: dict[Expr, Expr] = {Sym(name): Num(number) for name, number in likelihood.known(fit.values).items()}
+    for other in fit.solved:
+        if other.symbol in symbols(formula) and (earlier := closed_form(fit, other)):
+            known[Sym(other.symbol)] = earlier
+    statistics = statistics_in([formula])
+    for call, number in zip(statistics, likelihood.values(statistics, fit.values), strict=True):
+        known[call] = _written_out(likelihood, call, known) if isinstance(number, Real) else Num(number)
+    formula = rewrite(formula, known.get)
+    is_rounded = any(isinstance(node, Num) and isinstance(node.number, Real) for node in nodes(formula))
+    return None if is_rounded or symbols(formula) else formula
+
+
+def _written_out(likelihood: Likelihood, statistic: Call, known: dict[Expr, Expr]) -> Expr:
+    """A sum term by term, if it has few. Any other statistic stays as it is."""
+    rows = likelihood.sums.rows
+    if statistic.operator is not total or not rows or len(rows) > _MOST_TERMS:
+        return statistic
+    each = [(rewrite(statistic.args[0], (known | {X: Num(x)}).get), count) for (x, _), count in rows.items()]
+    return sum_of(term if count == 1 else count * term for term, count in each)

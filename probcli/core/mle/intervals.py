@@ -15,11 +15,17 @@ from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr
 from probcli.core.mle.scales import LOG, PLAIN, Scale
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number, precision
-from probcli.core.solution.blocks import Phrase, say
+from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
-Bounds = tuple[Number | None, Number | None]
+
+class Bounds(NamedTuple):
+    """The ends of an interval, and its half-width if it is symmetric about the estimate."""
+
+    low: Number | None = None
+    high: Number | None = None
+    margin: Number | None = None
 
 
 def _quantile(family: str, text: str, *names: str) -> Operator:
@@ -31,7 +37,7 @@ def _quantile(family: str, text: str, *names: str) -> Operator:
     return Operator(f"{family} quantile", lambda *values: at(precision(), *values), text)
 
 
-_t = _quantile("t", "T⁻¹(#1; #2)", "df")
+t_quantile = _quantile("t", "T⁻¹(#1; #2)", "df")
 _chi2 = _quantile("chi2", "χ²(#1; #2)", "df")
 _beta = _quantile("beta", "I⁻¹(#1; #2, #3)", "alpha", "beta")
 _ABOUT = ops.infix("≈", "≈", r"\approx", Level.NOT)
@@ -53,25 +59,21 @@ class Confidence(NamedTuple):
         return (1 - self.level) * (1 if self.side else Fraction(1, 2))
 
     @property
-    def percent(self) -> str:
-        return f"{plain(100 * self.level)}%"
-
-    @property
     def name(self) -> str:
-        return f"{self.percent} {f'{self.side} bound' if self.side else 'interval'}"
+        return f"{plain(100 * self.level)}% {f'{self.side} bound' if self.side else 'interval'}"
 
-    def words(self, bounds: Bounds) -> Phrase:
-        low, high = bounds
+    def words(self, low: Number | None, high: Number | None) -> Cell:
         if low is None or high is None:
-            return say("no interval")
-        if self.side:
-            return say("{} {}", self.name, high if self.side == "upper" else low)
-        return say("{} {} to {}", self.name, low, high)
+            return "none"
+        return {"": say("{} to {}", low, high), "upper": say("{}", high), "lower": say("{}", low)}[self.side]
 
 
 @dataclass(frozen=True)
 class Interval:
-    """`both` writes the two ends in one formula, where ± can. `constants` are the critical values, each defined."""
+    """`both` writes the two ends in one formula, where ± can, and `margin` is what follows the ±.
+
+    `constants` are the critical values, each defined, and the `legend` ends the sentence that lists them.
+    """
 
     method: str
     low: Expr
@@ -79,28 +81,41 @@ class Interval:
     both: Expr | None = None
     constants: dict[Sym, Expr] = field(default_factory=dict)
     legend: str = ""
+    margin: Expr | None = None
 
-    def bounds(self, confidence: Confidence, domain: Domain) -> tuple[Number, Number]:
+    def bounds(self, confidence: Confidence, domain: Domain) -> Bounds:
         """The ends, inside the domain. The open side of a one-sided bound is the domain's end."""
         low = domain.low if confidence.side == "upper" else max(domain.low, self.low.value)
-        return low, domain.high if confidence.side == "lower" else min(domain.high, self.high.value)
+        high = domain.high if confidence.side == "lower" else min(domain.high, self.high.value)
+        return Bounds(low, high, self.margin.value if self.margin and not confidence.side else None)
 
-    def write(self, work: Work, confidence: Confidence, symbol: str, domain: Domain) -> tuple[Number, Number]:
-        """The step that finds the ends."""
-        low, high = self.bounds(confidence, domain)
-        chain = {
-            "": _ABOUT(self.both or _INTERVAL(self.low, self.high), _INTERVAL(low, high)),
-            "upper": _ABOUT(ops.RELATIONS["<="](Sym(symbol), self.high), high),
-            "lower": _ABOUT(ops.RELATIONS[">="](Sym(symbol), self.low), low),
-        }[confidence.side]
+    def write(self, work: Work, confidence: Confidence, symbol: str, domain: Domain) -> Bounds:
+        """The steps that find the ends."""
+        bounds = self.bounds(confidence, domain)
+        low, high, margin = bounds
+        assert low is not None
+        assert high is not None
         constants = [
             ops.equals(name, f) if isinstance(f, Num) else say("{} ≈ {}", ops.equals(name, f), name.value)
             for name, f in self.constants.items()
         ]
         remark = say("Here {}{}.", listed(constants), self.legend) if constants else None
-        title = f"{confidence.name} for {symbol}: {self.method}"
-        work.state(title, chain, remark=remark)
-        return low, high
+        if self.margin and margin is not None:
+            work.let("margin", self.margin, f"Margin of error for {symbol}", remark=remark)
+            remark = None
+        chain = {
+            "": _ABOUT(self.both or _INTERVAL(self.low, self.high), _INTERVAL(low, high)),
+            "upper": _ABOUT(ops.RELATIONS["<="](Sym(symbol), self.high), high),
+            "lower": _ABOUT(ops.RELATIONS[">="](Sym(symbol), self.low), low),
+        }[confidence.side]
+        work.state(f"{confidence.name} for {symbol}: {self.method}", chain, remark=remark)
+        return bounds
+
+
+def _symmetric(method: str, estimate: Expr, critical: dict[Sym, Expr], error: Expr, legend: str = "") -> Interval:
+    (margin,) = (times * error for times in critical)
+    ends = estimate - margin, estimate + margin
+    return Interval(method, *ends, plus_minus(estimate, margin), critical, legend, margin)
 
 
 def _critical(name: str, formula: Expr) -> dict[Sym, Expr]:
@@ -113,19 +128,20 @@ _LOG_ODDS = ", logit(p) = ln(p/(1 − p)), and expit is its inverse"
 def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLAIN) -> Interval:
     """So many standard errors each way, on the scale where the parameter has no bounds."""
     critical = _critical("z", normal_quantile(1 - confidence.tail))
-    (width,) = (z * error for z in critical)
     if scale is PLAIN:
-        return Interval("Wald", estimate - width, estimate + width, plus_minus(estimate, width), critical)
+        return _symmetric("Wald", estimate, critical, error)
+    (width,) = (z * error for z in critical)
     step = width / scale.first(estimate)
     both = scale.moved(estimate, _EITHER_WAY(step)) if scale is LOG else sigmoid(plus_minus(_LOGIT(estimate), step))
     ends = (scale.moved(estimate, -step), scale.moved(estimate, step))
     return Interval(f"Wald, on the {scale.name} scale", *ends, both, critical, "" if scale is LOG else _LOG_ODDS)
 
 
-def student(confidence: Confidence, mean: Expr, sd: Expr, n: Expr) -> Interval:
-    critical = _critical("t", _t(1 - confidence.tail, n.value - 1))
-    (width,) = (t * sd / ops.sqrt(n) for t in critical)
-    return Interval("Student's t", mean - width, mean + width, plus_minus(mean, width), critical)
+def student(confidence: Confidence, estimate: Expr, error: Expr, df: Number) -> Interval:
+    """For a mean, or a difference of means, whose standard `error` rests on `df` degrees of freedom."""
+    critical = _critical("t", t_quantile(1 - confidence.tail, df))
+    legend = f", the quantile of Student's t with {plain(df, 6)} degrees of freedom"
+    return _symmetric("Student's t", estimate, critical, error, legend)
 
 
 def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dict[Sym, Expr]:
@@ -151,6 +167,7 @@ def rate(confidence: Confidence, events: Number, time: Expr, counted: bool) -> I
 
 
 def proportion(confidence: Confidence, successes: Number, trials: Number) -> Interval:
+    """Wilson's interval, unless the method is another."""
     k, n = Sym("k", successes), Sym("n", trials)
     if confidence.method == "wald":
         return wald(confidence, k / n, ops.sqrt(k * (n - k) / n**3))

@@ -11,10 +11,11 @@ from typing import Any
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X
 from probcli.core.families.parameters import Parameter
-from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite
+from probcli.core.formula.expr import Expr, Sym, evaluate, rewrite
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.model import EXPOSURE, Model, Z
+from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import from_log
+from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import Sums, statistics_in
 from probcli.core.numeric.numbers import is_finite, power, product
 from probcli.core.numeric.real import INF, Number, Real, precision, real
@@ -56,10 +57,22 @@ class Likelihood:
     @property
     def precise(self) -> bool:
         """Whether sums over the rows are taken at the working precision. If not, they are taken in floats."""
+        if self.sums.sample.exact and self.sums.sample.rows <= _PRECISE_ROWS and not self.model.numerical_part:
+            return True
         patient = precision() > 2 * JSON_DIGITS or not self.suits_floats or self.model.closed
         rows = self.sums.rows or {}
         tails = sum(not observed for _, observed in rows) * len(self.free) ** 2 if self.model.numerical_part else 0
         return self.sums.distinct + _COST_OF_A_TAIL * tails <= (_PATIENT_ROWS if patient else _PRECISE_ROWS)
+
+    @property
+    def up_to_constant(self) -> bool:
+        """Whether the log-likelihood is known only up to a constant, as for a mean that comes with no sd."""
+        return isinstance(self.sums.sample, Summary) and self.sums.sample.sd is None
+
+    @property
+    def trials(self) -> Number:
+        """How many trials there were in all, in a model of successes."""
+        return self.n * self.fixed.get("n", 1)
 
     def known(self, point: Point) -> dict[str, Number]:
         """The value of every symbol that is not a statistic, by the symbol's name."""
@@ -68,18 +81,12 @@ class Likelihood:
         found |= {model.size.name: self.n, SIZE.name: self.n, EVENTS.name: self.sums.events}
         return found if model.exposure is None else found | {EXPOSURE.name: model.exposure}
 
-    def _statistics(self, formulas: Sequence[Expr], point: Point, fast: bool) -> dict[Expr, Number]:
-        written = statistics_in(formulas)
-        standard: dict[Expr, Expr] = {Z: self.model.standard or Z}
-        calls = [call.operator(rewrite(call.args[0], standard.get)) for call in written]
-        found = self.sums.of(calls, self.known(point), fast or not self.precise, self.model.array_functions())
-        return {shown: found[call] for shown, call in zip(written, calls, strict=True)}
-
     def values(self, formulas: Sequence[Expr], point: Point = NOTHING, fast: bool = False) -> list[Number]:
         """Formulas in the parameters and in sums over the data, such as `total(ln(X))`. `fast` allows floats."""
-        found: dict[Expr, Expr] = {call: Num(value) for call, value in self._statistics(formulas, point, fast).items()}
-        known = self.known(point)
-        return [evaluate(rewrite(formula, found.get), known) for formula in formulas]
+        plan, known = self.model.plan(formulas), self.known(point)
+        found = self.sums.of([*plan.statistics.values()], known, fast or not self.precise, self.model.array_functions())
+        known.update(zip(plan.statistics, found, strict=True))
+        return [evaluate(formula, known) for formula in plan.formulas]
 
     def bind(self, formula: Expr, point: Point = NOTHING, names: Mapping[str, str] = NOTHING) -> Expr:
         """Such a formula for `work.let`: each sum becomes a symbol with its value. `names` renames symbols."""
@@ -92,8 +99,9 @@ class Likelihood:
             )
 
         known, names = self.known(point), {SIZE.name: self.model.size.name, **names}
-        found = self._statistics([formula], point, fast=False)
-        sums = {call: Sym(text_of(rewrite(call, symbol)), value) for call, value in found.items()}
+        calls = statistics_in([formula])
+        found = zip(calls, self.values(calls, point), strict=True)
+        sums: dict[Expr, Expr] = {call: Sym(text_of(rewrite(call, symbol)), value) for call, value in found}
         return rewrite(formula, lambda node: sums.get(node) or symbol(node))
 
     def allows(self, point: Point) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from probcli.core.data import BINARY, Needs, Rule
 from probcli.core.errors import InputError
@@ -14,7 +14,18 @@ from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, alone, as_term, collected, combined, expanded, terms, tidied, tree
+from probcli.core.formula.algebra import (
+    Term,
+    alone,
+    as_term,
+    collected,
+    combined,
+    expanded,
+    is_sum,
+    terms,
+    tidied,
+    tree,
+)
 from probcli.core.formula.calculus import derivative, differentiate, logarithm
 from probcli.core.formula.expr import (
     MULTIPLY,
@@ -29,13 +40,22 @@ from probcli.core.formula.expr import (
     rewrite,
     symbols,
 )
-from probcli.core.mle.sums import CENSORED, OBSERVED, needs_of, statistics_in
+from probcli.core.mle.sums import CENSORED, OBSERVED, Statistic, needs_of, statistic_of, statistics_in
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import Number
 
 Z, EXPOSURE = Sym("zᵢ"), Sym("t")
 _DATA = {X.name, Z.name, OBSERVED.name, CENSORED.name}
+_MOST_PLANS = 200
+
+
+class Plan(NamedTuple):
+    """The `formulas` with a symbol in the place of each statistic, and the `statistics` by those symbols' names."""
+
+    written: tuple[Expr, ...]
+    statistics: dict[str, Statistic]
+    formulas: list[Expr]
 
 
 @dataclass(frozen=True)
@@ -66,7 +86,7 @@ class Model:
         worked = Parameter(form.name, form.symbol, form.meaning, swapped.domain)
         return tuple(worked if parameter is swapped else parameter for parameter in own)
 
-    @property
+    @cached_property
     def free(self) -> list[Parameter]:
         return [parameter for parameter in self.parameters if parameter.name not in self.fixed]
 
@@ -96,11 +116,11 @@ class Model:
     def holding(self, values: Mapping[str, Number]) -> Model:
         return replace(self, fixed={**self.fixed, **values})
 
-    def checked(self) -> Model:
-        """Itself, if there is something in it that can be estimated."""
+    def checked(self, whole: bool = False) -> Model:
+        """Itself, if there is something in it that can be estimated. With `whole`, a whole number can."""
         name = self.family.name
         for parameter in self.free:
-            if parameter.domain.whole and parameter not in self.edges:
+            if parameter.domain.whole and parameter not in self.edges and not whole:
                 how = "--trials 10 or --fix n=10" if parameter.name == "n" else f"--fix {parameter.name}=3"
                 raise InputError(f"{name} needs {parameter.meaning}, which is not estimated: give {how}.")
         for held, value in (("n", 0), ("p", 1)):
@@ -124,10 +144,15 @@ class Model:
         return {parameter: tidied(formula) for parameter, formula in named.items()} if self.single else named
 
     @cached_property
+    def solved(self) -> dict[Parameter, Expr]:
+        """The maximum in each free parameter for which the family has a formula, when the others are known."""
+        return self.formulas(self.estimator.solved)
+
+    @cached_property
     def closed(self) -> bool:
         """Whether the estimator's formulas give every free parameter, each from those before it."""
         unknown = {parameter.symbol for parameter in self.free}
-        for parameter, formula in self.formulas(self.estimator.solved).items():
+        for parameter, formula in self.solved.items():
             if unknown.isdisjoint(symbols(formula)):
                 unknown.remove(parameter.symbol)
         return not self.free or (not unknown and (self.estimator.censored or not self.censored))
@@ -168,11 +193,21 @@ class Model:
     def support(self) -> list[Expr]:
         return [as_expr(end) for end in self.family.support(*self.arguments)]
 
+    @property
+    def binary(self) -> bool:
+        """Whether an observation is 0 or 1: a failure or a success."""
+        return self.family.discrete and self.support == [Num(0), Num(1)]
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether an observation is itself normal, and not just its logarithm."""
+        return self.estimator.intervals == "normal" and not is_finite(evaluate(self.support[0]))
+
     @cached_property
     def edges(self) -> dict[Parameter, int]:
         """The free parameters that are an end of the support: −1 for the lower, 1 for the upper."""
         ends = dict(zip(self.support, (-1, 1), strict=True))
-        return {p: ends[symbol] for p in self.formulas(self.estimator.solved) if (symbol := Sym(p.symbol)) in ends}
+        return {p: ends[symbol] for p in self.solved if (symbol := Sym(p.symbol)) in ends}
 
     @cached_property
     def formula(self) -> Expr:
@@ -196,6 +231,16 @@ class Model:
             summand = tree([Term(Fraction(1), inside)])
             count = self.size if not inside else EVENTS if summand == OBSERVED else total(summand)
             yield outside if self.single and not inside else alone(count).times(outside)
+
+    def opened(self, expr: Expr, parameter: Parameter) -> Expr:
+        """`expr` with the parameter taken out of each sum that is a polynomial in it: Σ (xᵢ − μ) is Σ xᵢ − nμ."""
+
+        def rule(node: Expr) -> Expr | None:
+            if isinstance(node, Call) and node.operator is total and parameter.symbol in symbols(node):
+                return tree(self._summed(_multiplied(terms(node.args[0]))))
+            return None
+
+        return rewrite(expr, rule)
 
     def slope(self, expr: Expr, parameter: Parameter) -> Expr:
         """∂`expr`/∂`parameter`. A sum of ln S, which has no derivative in closed form, counts as constant."""
@@ -247,7 +292,7 @@ class Model:
     @cached_property
     def rule(self) -> Rule:
         """What every observation must be, whatever the free parameters are."""
-        if self.family.name == "bernoulli":
+        if self.binary:
             return replace(BINARY, what=f"{BINARY.what}; for other labels, give --success-label")
         known = {p.symbol: self.fixed[p.name] for p in self.parameters if p.name in self.fixed}
         low, high = (evaluate(end, known) if known.keys() >= set(symbols(end)) else None for end in self.support)
@@ -262,6 +307,22 @@ class Model:
         what = f"in the support of {self.family.name}: {', '.join(filter(None, [kind, ' and '.join(bounds)]))}"
         return Rule(what, low, high, open_low, open_high, self.family.discrete)
 
+    @cached_property
+    def _plans(self) -> dict[tuple[int, ...], Plan]:
+        return {}
+
+    def plan(self, formulas: Sequence[Expr]) -> Plan:
+        """How to compute these formulas. It is kept by their identity, as comparing them costs more than using them."""
+        key = tuple(map(id, formulas))
+        if key not in self._plans:
+            if len(self._plans) > _MOST_PLANS:
+                self._plans.clear()
+            slots: dict[Expr, Expr] = {call: Sym(f"#{k}") for k, call in enumerate(statistics_in(formulas))}
+            standard: dict[Expr, Expr] = {Z: self.standard or Z}
+            statistics = {f"#{k}": statistic_of(rewrite(call, standard.get)) for k, call in enumerate(slots)}
+            self._plans[key] = Plan(tuple(formulas), statistics, [rewrite(formula, slots.get) for formula in formulas])
+        return self._plans[key]
+
     def array_functions(self) -> dict[str, Any]:
         """Float versions of the operators that are this model's own."""
         log_sf = self.estimator.log_sf
@@ -274,6 +335,17 @@ class Model:
             return log_sf(scipy.special, *arrays)
 
         return {"ln S": function}
+
+
+def _multiplied(parts: Iterable[Term]) -> Iterator[Term]:
+    """With every bracket multiplied out, squares and cubes too."""
+    for term in expanded(parts):
+        bracket = next((factor for factor, power in term.factors if power in (2, 3, 4) and is_sum(factor)), None)
+        if bracket is None:
+            yield term
+        else:
+            rest = term.times(alone(bracket, Fraction(-1)))
+            yield from _multiplied(rest.times(inner) for inner in terms(bracket))
 
 
 def _under_one_root(node: Expr) -> Expr | None:

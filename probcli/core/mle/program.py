@@ -9,12 +9,11 @@ from probcli.core.numeric.real import Number
 
 
 class Program:
-    """Every value has a numbered slot. Slot 0 holds xᵢ, and `constants` those that are the same in every row."""
+    """Every value has a numbered slot. Slot 0 holds xᵢ, and the constants are the same in every row."""
 
-    def __init__(self, formulas: Sequence[Expr], values: Mapping[str, Number]) -> None:
-        self._values = values
+    def __init__(self, formulas: Sequence[Expr]) -> None:
         self._slots: dict[Expr, int] = {X: 0}
-        self.constants: dict[int, Number] = {}
+        self._constants: dict[int, Expr] = {}
         self.operations: list[tuple[int, Operator, list[int]]] = []
         self.outputs = [self._place(formula) for formula in formulas]
 
@@ -24,18 +23,22 @@ class Program:
                 operands = [self._place(operand) for operand in expr.args]
                 self.operations.append((len(self._slots), expr.operator, operands))
             else:
-                self.constants[len(self._slots)] = evaluate(expr, self._values)
+                self._constants[len(self._slots)] = expr
             self._slots[expr] = len(self._slots)
         return self._slots[expr]
+
+    def constants(self, values: Mapping[str, Number]) -> dict[int, Number]:
+        """The constants by slot, at these values of the parameters."""
+        return {slot: evaluate(formula, values) for slot, formula in self._constants.items()}
 
     def run(
         self,
         x: Any,
-        constants: Mapping[int, Any] | None = None,
+        constants: Mapping[int, Any],
         function: Callable[[Operator], Any] = lambda operator: operator.apply,
     ) -> list[Any]:
         """The formulas' values at x. For arrays, pass the constants as floats and say how to apply an operator."""
-        slots = {0: x, **(self.constants if constants is None else constants)}
+        slots = {0: x, **constants}
         for slot, operator, operands in self.operations:
             slots[slot] = function(operator)(*[slots[operand] for operand in operands])
         return [slots[output] for output in self.outputs]

@@ -1,4 +1,4 @@
-"""How every fit ends: its estimates in a table and as answers, the measures of fit, and the comparisons."""
+"""How every fit ends: its estimates, their errors and intervals, the measures of fit, and the comparisons."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -11,12 +11,16 @@ from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, exp, is_finite
 from probcli.core.numeric.real import EXPONENT, INF, Number, real
 from probcli.core.solution.answers import Path
-from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.blocks import Cell, Conclusion, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
-_MOST_CONCLUSIONS = 6
-_LARGE = {" million": 10**6, " billion": 10**9, " trillion": 10**12}
+# The answers that `report_intervals` and `measures` give.
+INTERVALS = ("low", "high", "margin")
+MEASURES = ("n", "loglik", "likelihood", "aic", "bic")
+
+MOST_CONCLUSIONS = 6
+_LARGE = {"million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 
 def from_log(logarithm: Number) -> Number | None:
@@ -25,12 +29,11 @@ def from_log(logarithm: Number) -> Number | None:
     return None if is_finite(size) and (abs(size) > EXPONENT.most or size.error > 1) else exp(size)
 
 
-def in_words(ratio: Number | None) -> Cell:
-    if ratio is None or not is_finite(ratio):
-        return "The data rule it out."
-    name, unit = next(((name, unit) for name, unit in _LARGE.items() if unit <= ratio < 1000 * unit), ("", 1))
-    times = plain(divide(ratio, unit), 2 if name and ratio < 100 * unit else 3 if ratio < 1000 or name else 6)
-    return say("The data are {}{} times as likely at the estimate.", times, name)
+def _in_words(ratio: Number) -> str:
+    for name, unit in _LARGE.items():
+        if unit <= ratio < 1000 * unit:
+            return f"{plain(divide(ratio, unit), 2 if ratio < 100 * unit else 3)} {name}"
+    return plain(ratio, 3 if ratio < 1000 else 6)
 
 
 def hat(symbol: str) -> str:
@@ -39,40 +42,67 @@ def hat(symbol: str) -> str:
 
 
 class Estimate(NamedTuple):
-    """`name` is its place under `estimate`, `se`, `low` and `high`."""
+    """`name` is its place under `estimate`, `se`, `low` and `high`, and `formula` its closed form."""
 
     name: Path
     symbol: Cell
     value: Number
-    error: Number | None
-    bounds: Bounds
+    formula: Expr | None = None
 
     @property
-    def numbers(self) -> tuple[Number | None, ...]:
-        return self.value, self.error, *self.bounds
+    def label(self) -> str:
+        return ".".join(self.name)
 
 
-def report(work: Work, estimates: Sequence[Estimate], confidence: Confidence, method: str = "") -> None:
-    work.main, work.bare = "estimate", True
+def _conclude(work: Work, estimates: Sequence[Estimate], lines: Sequence[Conclusion]) -> None:
+    """One line of the answer for each estimate, or for the first few. A symmetric matrix holds each entry twice."""
+    distinct = list({tuple(sorted(one.name)): line for one, line in zip(estimates, lines, strict=True)}.values())
+    for line in distinct[:MOST_CONCLUSIONS]:
+        work.conclude(*line)
+    if len(distinct) > MOST_CONCLUSIONS:
+        work.conclude("Not shown here", say("{} more; --brief lists them all", len(distinct) - MOST_CONCLUSIONS))
+
+
+def answer_estimates(work: Work, estimates: Sequence[Estimate]) -> None:
     for estimate in estimates:
-        for group, value in zip(("estimate", "se", "low", "high"), estimate.numbers, strict=True):
-            work.answer((group, *estimate.name), value)
+        work.answer(("estimate", *estimate.name), estimate.value, estimate.formula)
 
-    def row(estimate: Estimate) -> list[Cell]:
-        return [".".join(estimate.name), *("none" if number is None else number for number in estimate.numbers)]
+
+def report_estimates(work: Work, estimates: Sequence[Estimate]) -> None:
+    """The main answer."""
+    answer_estimates(work, estimates)
+    _conclude(work, estimates, [Conclusion(one.symbol, one.value, None, one.formula) for one in estimates])
+
+
+def report_errors(work: Work, estimates: Sequence[Estimate], errors: Sequence[Number | None]) -> None:
+    lines = []
+    for estimate, error in zip(estimates, errors, strict=True):
+        work.answer(("se", *estimate.name), error)
+        lines.append(Conclusion(say("Standard error of {}", estimate.symbol), "none" if error is None else error))
+    _conclude(work, estimates, lines)
+
+
+def report_intervals(
+    work: Work, estimates: Sequence[Estimate], bounds: Sequence[Bounds], confidence: Confidence, method: str = ""
+) -> None:
+    """With the name of a `method`, the intervals have no steps of their own, and are shown in a table."""
+    pairs = list(zip(estimates, bounds, strict=True))
+    lines = []
+    for estimate, (low, high, margin) in pairs:
+        work.answer(("low", *estimate.name), low)
+        work.answer(("high", *estimate.name), high)
+        if margin is not None:
+            work.answer(("margin", *estimate.name), margin)
+        either_way = None if margin is None else say("That is {} ± {}.", estimate.value, margin)
+        lines.append(Conclusion(f"{confidence.name} for {estimate.label}", confidence.words(low, high), either_way))
+    _conclude(work, estimates, lines)
+
+    def row(pair: tuple[Estimate, Bounds]) -> list[Cell]:
+        return [pair[0].label, pair[0].value, pair[1].low, pair[1].high]
 
     if method:
         title = say("Estimates, each with a {} ({})", confidence.name, method)
-        work.show(lambda: table(title, ("Parameter", "Estimate", "Std. error", "Low", "High"), estimates, row))
-    # A symmetric matrix holds each entry twice.
-    distinct = list({tuple(sorted(estimate.name)): estimate for estimate in estimates}.values())
-    for estimate in distinct[:_MOST_CONCLUSIONS]:
-        error = say("no standard error") if estimate.error is None else say("standard error {}", estimate.error)
-        named = isinstance(estimate.symbol, Sym) and estimate.symbol.name != hat(estimate.name[0])
-        name = f"{estimate.name[0]}: " * named
-        work.conclude(estimate.symbol, estimate.value, say("{}{}, {}", name, error, confidence.words(estimate.bounds)))
-    if len(distinct) > _MOST_CONCLUSIONS:
-        work.conclude("Not shown here", say("{} more; -q prints them all", len(distinct) - _MOST_CONCLUSIONS))
+        work.show(lambda: table(title, ("Parameter", "Estimate", "Low", "High"), pairs, row))
 
 
 def measures(work: Work, loglik: Number, likelihood: Number | None, parameters: int, n: Number) -> None:
@@ -87,21 +117,34 @@ def measures(work: Work, loglik: Number, likelihood: Number | None, parameters: 
     work.show(Table(title, ("Measure", "Formula", "Value"), tuple(rows)))
 
 
-def compare(work: Work, others: Mapping[str, tuple[Number, Number | None, Expr | None]]) -> None:
-    """The maximum beside other values, as typed: each with its log-likelihood, likelihood, and what was refitted."""
-    best, height = work.answers["likelihood"], work.answers["loglik"]
-    rows: list[tuple[Cell, ...]] = [("the estimate", height, best, 1)]
-    for typed, (loglik, likelihood, refitted) in others.items():
-        if not is_finite(loglik):
-            ratio: Number | None = INF
-        elif isinstance(best, Fraction) and isinstance(likelihood, Fraction):
-            ratio = divide(best, likelihood)
-        else:
-            ratio = from_log(height - loglik)
-        work.answer(("compare", typed), {"likelihood": likelihood, "loglik": loglik, "ratio": ratio})
-        rows.append((say("{}, with {}", typed, refitted) if refitted else typed, loglik, likelihood, ratio))
-        work.conclude(say("Likelihood ratio against {}", typed), ratio, in_words(ratio))
-    if others:
-        work.show(Table("Compared", ("At", "ℓ", "Likelihood L", "Maximum / L"), tuple(rows)))
-    if any(refitted for *_, refitted in others.values()):
-        work.explain("A parameter that --compare leaves out is fitted again, to give the comparison its best chance.")
+class Height(NamedTuple):
+    """The log-likelihood and the likelihood at some values, and the other parameters as they were `refitted`."""
+
+    loglik: Number
+    likelihood: Number | None
+    refitted: Expr | None = None
+
+    def times(self, other: "Height") -> Number | None:
+        """How many times as likely the data are here as at the `other`."""
+        if not is_finite(other.loglik):
+            return INF
+        if isinstance(self.likelihood, Fraction) and isinstance(other.likelihood, Fraction):
+            return divide(self.likelihood, other.likelihood)
+        return from_log(self.loglik - other.loglik)
+
+
+def compare(work: Work, best: Height, others: Mapping[str, Height]) -> None:
+    """The maximum beside other values, as they were typed."""
+    rows: list[tuple[Cell, ...]] = [("the estimate", best.loglik, best.likelihood, 1)]
+    for typed, other in others.items():
+        ratio = best.times(other)
+        work.answer(("compare", typed), {"likelihood": other.likelihood, "loglik": other.loglik, "ratio": ratio})
+        place = say("{}, with {}", typed, other.refitted) if other.refitted else typed
+        rows.append((place, other.loglik, other.likelihood, ratio))
+        meaning = "The data rule it out."
+        if ratio is not None and is_finite(ratio):
+            meaning = f"The data are {_in_words(ratio)} times as likely at the estimate."
+        work.conclude(say("Likelihood ratio against {}", typed), ratio, meaning)
+    work.show(Table("Compared", ("At", "ℓ", "Likelihood L", "Maximum / L"), tuple(rows)))
+    if any(other.refitted for other in others.values()):
+        work.explain("A parameter with no value to compare is fitted again, to give the comparison its best chance.")

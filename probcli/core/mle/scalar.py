@@ -1,76 +1,140 @@
-"""The whole solution for a family of one variable."""
-
-from collections.abc import Mapping
+"""The whole solution for a family of one variable. What the question does not ask is left for when it is wanted."""
 
 from probcli.core.families.estimator import X, total
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.expr import Num, Sym
 from probcli.core.mle.charts import show_fit
-from probcli.core.mle.derivation import derive, hats, state_maximum
+from probcli.core.mle.coverage import check_method, confidence_intervals
+from probcli.core.mle.derivation import derive, hats, tell_of_ties
 from probcli.core.mle.estimate import Fit, maximum
-from probcli.core.mle.intervals import Confidence
-from probcli.core.mle.likelihood import NOTHING, Likelihood, Point
-from probcli.core.mle.report import compare, measures, report
-from probcli.core.mle.uncertainty import check_method, estimates
-from probcli.core.numeric.real import INF, Number
-from probcli.core.solution.blocks import say
+from probcli.core.mle.forms import closed_form
+from probcli.core.mle.goodness import judge_fit, tell_of_overdispersion
+from probcli.core.mle.likelihood import Likelihood, Point
+from probcli.core.mle.question import Question
+from probcli.core.mle.report import (
+    INTERVALS,
+    MEASURES,
+    Estimate,
+    Height,
+    answer_estimates,
+    compare,
+    hat,
+    measures,
+    report_estimates,
+)
+from probcli.core.mle.uncertainty import standard_errors
+from probcli.core.numeric.real import INF
 from probcli.core.solution.work import Work
 
 
-def fit_scalar(
-    work: Work,
-    likelihood: Likelihood,
-    confidence: Confidence,
-    others: Mapping[str, Point] = NOTHING,
-    verify: bool = False,
-) -> Fit:
-    """`others` are the values of --compare, as typed."""
-    check_method(likelihood, confidence)
+def fit_scalar(work: Work, likelihood: Likelihood, question: Question, worked: bool = True) -> Fit:
+    """Unless it is `worked`, nobody will read the page, and only its answers and notes are written."""
+    question.pose(work)
+    check_method(likelihood.model, question.confidence)
     fit = maximum(likelihood)
-    derive(work, likelihood, fit)
-    unbiased = _unbiased_variance(work, likelihood, fit)
-    found = estimates(work, likelihood, fit, confidence)
-    report(work, found, confidence)
-    if unbiased:
-        work.answer("unbiased_variance", unbiased)
-    if unbiased and unbiased.value != fit.values["variance"]:
-        work.result(unbiased, "the unbiased variance, which divides by n − 1")
-    state_maximum(work, likelihood, fit)
-    # A lone binomial count stands for all its trials.
-    n = likelihood.fixed.get("n", 1) if likelihood.n == 1 else likelihood.n
-    measures(work, fit.loglik, likelihood.value(fit.values, fit.loglik), len(likelihood.free), n)
-    if likelihood.fixed:
-        work.answer("fixed", dict(likelihood.fixed))
-    compare(work, {typed: _height(likelihood, fit, point) for typed, point in others.items()})
-    if verify:
-        from probcli.core.mle import verify as checking
-
-        checking.verify(work, likelihood, fit, found)
-    show_fit(work, likelihood, fit)
+    found = estimates(fit)
+    tell_of_ties(work, fit)
+    tell_of_overdispersion(work, fit)
+    if worked:
+        _derive(work, fit, question)
+        report_estimates(work, found)
+    else:
+        answer_estimates(work, found)
+    if worked or work.asked or work.request:
+        _beyond_the_estimate(work, fit, found, question)
     return fit
 
 
-def _unbiased_variance(work: Work, likelihood: Likelihood, fit: Fit) -> Sym | None:
-    if "variance" not in fit.values or not fit.solved:
-        return None
-    variance = Sym("σ̂²", fit.values["variance"])
-    work.let("σ̂", ops.sqrt(variance), "Estimate of the standard deviation")
+def estimates(fit: Fit) -> list[Estimate]:
+    """Every free parameter. One that is worked in another form, as the sd is, is given in its own form too."""
+    likelihood, found = fit.likelihood, []
+    for parameter in likelihood.free:
+        value, formula = fit.values[parameter.name], closed_form(fit, parameter)
+        found.append(Estimate((parameter.name,), Sym(hat(parameter.symbol)), value, formula))
+        if parameter.name == likelihood.model.estimator.form:
+            own, form = likelihood.family.spelling(parameter.name)
+            in_own_form = form.to_parameter(Num(value)).value
+            found.append(
+                Estimate((own.name,), Sym(hat(own.symbol)), in_own_form, formula and form.to_parameter(formula))
+            )
+    return found
+
+
+def _derive(work: Work, fit: Fit, question: Question) -> None:
+    likelihood = fit.likelihood
+    # Where a course's own interval is the question, the estimate is a share or a mean that needs no deriving.
+    if question.is_interval and likelihood.model.estimator.intervals and fit.solved:
+        with work.aside("likelihood"):
+            derive(work, likelihood, fit)
+    else:
+        derive(work, likelihood, fit)
+    if _has_variance(fit):
+        work.let("σ̂", ops.sqrt(Sym("σ̂²", fit.values["variance"])), "Estimate of the standard deviation")
+
+
+def _beyond_the_estimate(work: Work, fit: Fit, found: list[Estimate], question: Question) -> None:
+    likelihood = fit.likelihood
+    unbiased = work.part(["unbiased_variance"], lambda: _unbiased_variance(work, fit)) if _has_variance(fit) else None
+    errors = work.part(["se"], lambda: standard_errors(work, fit, found))
+    work.part(INTERVALS, lambda: confidence_intervals(work, fit, found, errors, question.confidence))
+    if unbiased:
+        work.part(["unbiased_variance"], lambda: work.answer("unbiased_variance", unbiased()))
+    work.part(MEASURES, lambda: _measures(work, fit))
+    if likelihood.fixed:
+        work.answer("fixed", dict(likelihood.fixed))
+    question.if_asked(work, "compare", lambda: _compare(work, fit, question))
+    question.if_asked(work, "numeric", lambda: _verify(work, fit, found))
+    question.if_asked(work, "fit", lambda: judge_fit(work, fit))
+    show_fit(work, likelihood, fit)
+
+
+def _has_variance(fit: Fit) -> bool:
+    return fit.likelihood.model.estimator.form in fit.values and bool(fit.solved)
+
+
+def _unbiased_variance(work: Work, fit: Fit) -> Sym:
     if "mean" not in fit.values:
         work.explain("As the mean is known and not estimated, this variance is unbiased as it stands.")
-        return variance
-    formula = likelihood.bind(total((X - Sym("μ")) ** 2) / (Sym("n") - 1), fit.values, hats(likelihood))
-    remark = say(
+        return Sym("σ̂²", fit.values["variance"])
+    formula = fit.likelihood.bind(total((X - Sym("μ")) ** 2) / (Sym("n") - 1), fit.values, hats(fit.likelihood))
+    remark = (
         "The data lie closer to their own mean than to the true one, so on average σ̂² is too small by the "
         "factor (n − 1)/n. Dividing by n − 1 removes that bias."
     )
-    return work.let("s²", formula, "Unbiased variance", remark=remark)
+    unbiased = work.let("s²", formula, "Unbiased variance", remark=remark)
+    work.result(unbiased, "the unbiased variance, which divides by n − 1")
+    return unbiased
 
 
-def _height(likelihood: Likelihood, fit: Fit, point: Point) -> tuple[Number, Number | None, Expr | None]:
-    """The log-likelihood and likelihood with these values held, and the other parameters as they are then fitted."""
-    if not likelihood.allows({**fit.values, **point}):
-        return -INF, 0, None
-    held = likelihood.holding(point)
+def _measures(work: Work, fit: Fit) -> None:
+    likelihood = fit.likelihood
+    if likelihood.up_to_constant:
+        work.answers |= dict.fromkeys(MEASURES) | {"n": likelihood.n}
+        return
+    if fit.solved:  # Newton's method shows the maximum in its table.
+        formula = likelihood.bind(likelihood.model.formula, fit.values, hats(likelihood))
+        work.let("ℓ̂", formula, "Log-likelihood at the maximum")
+    # A lone binomial count stands for all its trials.
+    n = likelihood.trials if likelihood.n == 1 else likelihood.n
+    measures(work, fit.loglik, likelihood.value(fit.values, fit.loglik), len(likelihood.free), n)
+
+
+def _compare(work: Work, fit: Fit, question: Question) -> None:
+    best = Height(fit.loglik, fit.likelihood.value(fit.values, fit.loglik))
+    compare(work, best, {typed: _height(fit, point) for typed, point in question.others.items()})
+
+
+def _height(fit: Fit, point: Point) -> Height:
+    """The likelihood with these values held, and the other parameters fitted again."""
+    if not fit.likelihood.allows({**fit.values, **point}):
+        return Height(-INF, 0)
+    held = fit.likelihood.holding(point)
     best = maximum(held)
     refitted = [ops.equals(Sym(name), Num(value)) for name, value in best.values.items()]
-    return best.loglik, held.value(best.values, best.loglik), ops.list_of(*refitted) if refitted else None
+    return Height(best.loglik, held.value(best.values, best.loglik), ops.list_of(*refitted) if refitted else None)
+
+
+def _verify(work: Work, fit: Fit, found: list[Estimate]) -> None:
+    from probcli.core.mle.verify import verify
+
+    verify(work, fit, found)

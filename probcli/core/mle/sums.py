@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from probcli.core.data import Needs, Sample
@@ -32,6 +32,7 @@ Values = Mapping[str, Number]
 
 
 def statistics_in(formulas: Iterable[Expr]) -> list[Call]:
+    """The sums and other statistics of the data that these formulas hold, each once."""
     found = (node for formula in formulas for node in nodes(formula) if isinstance(node, Call))
     return list(dict.fromkeys(node for node in found if node.name in STATISTICS))
 
@@ -51,6 +52,32 @@ def _centred(term: Expr) -> tuple[Expr, Sym, int] | None:
     return None
 
 
+class Statistic:
+    """A statistic such as Σ (xᵢ − μ)², taken apart once for all the samples and points at which it is computed."""
+
+    def __init__(self, call: Call) -> None:
+        self.name, self.term = call.name, call.args[0]
+        self.of_data = is_of_data(call)
+        self.centred = _centred(self.term) if call.name == "Σ" else None
+        # True for a sum over the observed rows, False for one over the censored, and None for one over all.
+        self.over = {OBSERVED.name: True, CENSORED.name: False}.get(_flag_in(call))
+
+
+def _flag_in(call: Call) -> str:
+    return next((flag.name for flag in (OBSERVED, CENSORED) if flag.name in symbols(call)), "")
+
+
+statistic_of = lru_cache(1024)(Statistic)
+
+
+@lru_cache(256)
+def _program(statistics: tuple[Statistic, ...]) -> Program:
+    """What computes the terms of these sums, in the rows that they are over."""
+    unflagged: dict[Expr, Expr] = {OBSERVED: Num(1), CENSORED: Num(1)}
+    return Program([rewrite(statistic.term, unflagged.get) for statistic in statistics])
+
+
+@lru_cache(256)
 def _in_columns(term: Expr, column: str, observed: str | None) -> Expr:
     flag = Sym(observed or "")
     names: dict[Expr, Expr] = {X: Sym(column), OBSERVED: flag, CENSORED: 1 - flag}
@@ -72,7 +99,7 @@ class Sums:
 
     def __init__(self, sample: Sample, column: str, observed: str | None, needs: Needs) -> None:
         self.sample, self.column, self.observed, self.needs = sample, column, observed, needs
-        self._known: dict[tuple[Expr, int], Number] = {}
+        self._known: dict[tuple[object, ...], Number] = {}
 
     @cached_property
     def rows(self) -> dict[tuple[Number, bool], int] | None:
@@ -109,52 +136,53 @@ class Sums:
         return self.sample.n if self.observed is None else round(real(self.sample.total(self.observed)).mid)
 
     def of(
-        self, statistics: Sequence[Call], values: Values, fast: bool, functions: Mapping[str, Callable[..., Any]]
-    ) -> dict[Expr, Number]:
+        self, statistics: Sequence[Statistic], values: Values, fast: bool, functions: Mapping[str, Callable[..., Any]]
+    ) -> list[Number]:
         """Each statistic at these values of the parameters. With `fast`, rows are summed in floats."""
-        found: dict[Expr, Number] = {}
-        by_rows: list[Call] = []
-        for call in statistics:
-            if (value := self._ready(call, values, fast)) is None:
-                by_rows.append(call)
+        found: dict[Statistic, Number] = {}
+        by_rows: dict[bool | None, list[Statistic]] = {}
+        for statistic in statistics:
+            if (value := self._ready(statistic, values, fast)) is None:
+                by_rows.setdefault(statistic.over, []).append(statistic)
             else:
-                found[call] = value
-        for kind in dict.fromkeys(map(_kind_of_row, by_rows)):
-            calls = [call for call in by_rows if _kind_of_row(call) is kind]
-            program = Program([rewrite(call.args[0], _unweighted) for call in calls], values)
-            precise = self.rows is not None and not fast
-            sums = self._precisely(program, kind) if precise else self.floats.sums(program, kind, functions)
-            found.update(zip(calls, sums, strict=True))
-        for call in by_rows:
-            if is_of_data(call):
-                self._known[call, 0 if fast else precision()] = found[call]
-        return found
+                found[statistic] = value
+        for over, together in by_rows.items():
+            program = _program(tuple(together))
+            if fast or self.rows is None:
+                sums = self.floats.sums(program, program.constants(values), over, functions)
+            else:
+                sums = self._precisely(program, program.constants(values), over)
+            for statistic, value in zip(together, sums, strict=True):
+                found[statistic] = value
+                if statistic.of_data:
+                    self._known[statistic, 0 if fast else precision()] = value
+        return [found[statistic] for statistic in statistics]
 
-    def _ready(self, call: Call, values: Values, fast: bool) -> Number | None:
+    def _ready(self, statistic: Statistic, values: Values, fast: bool) -> Number | None:
         """The statistic, unless it takes a pass over the rows."""
-        term = call.args[0]
-        if call.name == "Σ" and (parts := _centred(term)) and self._is_streamed(parts[0]):
-            inner, centre, power = parts
+        if statistic.centred and self._is_streamed(statistic.centred[0]):
+            inner, centre, power = statistic.centred
             offset = self._streamed("mean", inner) - values[centre.name]
-            return (
-                self.sample.n * offset if power == 1 else self._streamed("Σ²", inner) + self.sample.n * offset * offset
-            )
-        if call.name != "Σ" or (is_of_data(term) and self._is_streamed(term)):
-            return self._streamed(call.name, term)
-        return self._known.get((call, precision()), self._known.get((call, 0)) if fast else None)
+            if power == 1:
+                return self.sample.n * offset
+            squares = self._streamed("Σ²", inner)
+            return squares if type(offset) is Fraction and not offset else squares + self.sample.n * offset * offset
+        if statistic.name != "Σ" or (statistic.of_data and self._is_streamed(statistic.term)):
+            return self._streamed(statistic.name, statistic.term)
+        return self._known.get((statistic, precision()), self._known.get((statistic, 0)) if fast else None)
 
     def _is_streamed(self, term: Expr) -> bool:
         if self.needs.tally:
             return self.sample.exact and term == X
         if self.sample.exact:
-            return self.distinct <= _MOST_TALLIED or not self.needs.keep
+            return not self.needs.keep or self.distinct <= _MOST_TALLIED
         return (isinstance(term, Sym) and term != CENSORED) or self._named(term) in self.needs.derived
 
     def _named(self, term: Expr) -> Expr:
         return _in_columns(term, self.column, self.observed)
 
     def _streamed(self, name: str, term: Expr) -> Number:
-        key = (Sym(name) * term, precision())
+        key = (name, term, precision())
         if key not in self._known:
             self._known[key] = self._compute(name, term)
         return self._known[key]
@@ -175,7 +203,7 @@ class Sums:
         return sample.mean(named) if name == "mean" else sample.total(named)
 
     def _mean(self, term: Expr, values: Values) -> Number:
-        (found,) = self.of([big_sum(term)], values, self.rows is None, {}).values()
+        (found,) = self.of([statistic_of(big_sum(term))], values, self.rows is None, {})
         return divide(found, self.sample.n)
 
     @cached_property
@@ -199,23 +227,14 @@ class Sums:
     def quantiles(self, shares: Sequence[Fraction]) -> list[Number]:
         return self.sample.ranked(self.column, [round(share * (self.sample.n - 1)) for share in shares])
 
-    def _precisely(self, program: Program, kind: bool | None) -> list[Number]:
+    def _precisely(self, program: Program, constants: Mapping[int, Number], over: bool | None) -> list[Number]:
         assert self.rows is not None
         sums: list[Number] = [0] * len(program.outputs)
         # Fractions of fractions grow with every row, which is worth it only where the answer can be exact.
-        exact = not any(isinstance(value, Real) for value in program.constants.values())
+        exact = not any(isinstance(value, Real) for value in constants.values())
         for (x, observed), weight in self.rows.items():
-            if kind in (None, observed):
-                row = program.run(x if exact else real(x))
-                sums = [affordable(so_far + weight * value) for so_far, value in zip(sums, row, strict=True)]
+            if over in (None, observed):
+                row = program.run(x if exact else real(x), constants)
+                terms = row if weight == 1 else [weight * value for value in row]
+                sums = [affordable(so_far + term) for so_far, term in zip(sums, terms, strict=True)]
         return sums
-
-
-def _kind_of_row(call: Call) -> bool | None:
-    """True for a sum over the observed rows, False for one over the censored, and None for one over all."""
-    names = symbols(call)
-    return True if OBSERVED.name in names else False if CENSORED.name in names else None
-
-
-def _unweighted(node: Expr) -> Expr | None:
-    return Num(1) if node in (OBSERVED, CENSORED) else None

@@ -1,6 +1,7 @@
 """The multivariate normal fit: the mean of the rows, and their covariance with divisor n."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from probcli.core.data import Sample
@@ -8,15 +9,25 @@ from probcli.core.errors import Limit, listing
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import POSITIVE, REAL
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Operator, Sym
+from probcli.core.formula.expr import Num, Operator, Sym
 from probcli.core.mle import intervals
 from probcli.core.mle.estimate import NoEstimate
-from probcli.core.mle.intervals import Confidence
-from probcli.core.mle.report import Estimate, from_log, measures, report
+from probcli.core.mle.intervals import Bounds, Confidence
+from probcli.core.mle.question import Question
+from probcli.core.mle.report import (
+    INTERVALS,
+    MEASURES,
+    Estimate,
+    from_log,
+    measures,
+    report_errors,
+    report_estimates,
+    report_intervals,
+)
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, factorise
 from probcli.core.numeric.numbers import divide, sqrt, to_float
 from probcli.core.numeric.real import Number, real, rough
-from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.blocks import Chart, Series, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
@@ -70,9 +81,10 @@ def _determinant(cov: Matrix, columns: Sequence[str], n: int) -> Number:
         raise NoEstimate(f"The covariance is singular, so the likelihood has no finite maximum: {cause}.") from None
 
 
-def fit_vectors(work: Work, likelihood: Vectors, confidence: Confidence, verify: bool) -> None:
+def fit_vectors(work: Work, likelihood: Vectors, question: Question) -> None:
     sample, n, columns = likelihood.sample, likelihood.n, likelihood.sample.columns
     size = range(len(columns))
+    question.pose(work)
     work.read("family", likelihood.family.name)
     rows, width = work.given("observations", "n", n), work.given("dimensions", "d", len(columns))
     _derive(work)
@@ -80,37 +92,52 @@ def fit_vectors(work: Work, likelihood: Vectors, confidence: Confidence, verify:
     upper = {(i, j): divide(sample.comoment(columns[i], columns[j]), n) for i in size for j in size[i:]}
     cov = [[upper[min(i, j), max(i, j)] for j in size] for i in size]
     determinant = Sym("det(Ĉ)", _determinant(cov, columns, n))
+    header = ["", "mean", *columns]
+    work.show(table("The mean, and the covariance matrix", header, size, lambda i: [columns[i], means[i], *cov[i]]))
+    found, errors = _estimates(columns, means, cov), _errors(cov, n)
+    report_estimates(work, found)
 
-    def row(i: int) -> list[Cell]:
-        return [columns[i], means[i], *cov[i]]
+    def measure() -> None:
+        height = -(rows * (width * ops.ln(2 * ops.PI) + ops.ln(determinant) + width) / 2)
+        loglik = work.let("ℓ̂", height, "Log-likelihood at the maximum").value
+        measures(work, loglik, from_log(loglik), len(columns) + len(upper), n)
 
-    work.show(lambda: table("The mean, and the covariance matrix", ["", "mean", *columns], size, row))
-
-    def mean_of(i: int) -> Estimate:
-        error = sqrt(divide(cov[i][i], n))
-        interval = intervals.student(confidence, Sym("μ", means[i]), ops.sqrt(Sym("C", cov[i][i]) * n / (n - 1)), rows)
-        symbol = say("{}({})", Sym("μ̂"), columns[i])
-        return Estimate(("mean", columns[i]), symbol, means[i], error, interval.bounds(confidence, REAL))
-
-    def covariance_of(i: int, j: int) -> Estimate:
-        value = Sym("C", cov[i][j])
-        error = sqrt(divide(cov[i][i] * cov[j][j] + cov[i][j] * cov[i][j], n))
-        if i == j:
-            bounds = intervals.variance(confidence, n * value, n - 1).bounds(confidence, POSITIVE)
-        else:
-            bounds = intervals.wald(confidence, value, Sym("se", error)).bounds(confidence, REAL)
-        symbol = say("{}({}, {})", Sym("Ĉ"), columns[i], columns[j])
-        return Estimate(("cov", columns[i], columns[j]), symbol, cov[i][j], error, bounds)
-
-    found = [*map(mean_of, size), *(covariance_of(i, j) for i in size for j in size)]
-    report(work, found, confidence, "t for a mean, chi-squared for a variance, Wald for a covariance")
-    height = -(rows * (width * ops.ln(2 * ops.PI) + ops.ln(determinant) + width) / 2)
-    loglik = work.let("ℓ̂", height, "Log-likelihood at the maximum").value
-    measures(work, loglik, from_log(loglik), len(columns) + len(upper), n)
-    if verify:
-        _verify(work, means, cov, n, found)
+    work.part(["se"], lambda: report_errors(work, found, errors))
+    work.part(INTERVALS, lambda: _intervals(work, found, errors, n, question.confidence))
+    work.part(MEASURES, measure)
+    question.if_asked(work, "numeric", lambda: _verify(work, means, cov, n, found))
     if len(columns) > 1 and sample.exact:
-        work.show(lambda: _scatter(sample))
+        work.extra(lambda: _scatter(sample))
+
+
+def _estimates(columns: Sequence[str], means: Vector, cov: Matrix) -> list[Estimate]:
+    """The means, and then the covariances row by row."""
+    found = [Estimate(("mean", a), say("{}({})", Sym("μ̂"), a), means[i]) for i, a in enumerate(columns)]
+    for (i, a), (j, b) in product(enumerate(columns), repeat=2):
+        found.append(Estimate(("cov", a, b), say("{}({}, {})", Sym("Ĉ"), a, b), cov[i][j]))
+    return found
+
+
+def _errors(cov: Matrix, n: int) -> list[Number]:
+    """The standard errors, in the order of the estimates."""
+    size = range(len(cov))
+    variances = [cov[i][i] for i in size]
+    variances += [cov[i][i] * cov[j][j] + cov[i][j] * cov[i][j] for i, j in product(size, repeat=2)]
+    return [sqrt(divide(variance, n)) for variance in variances]
+
+
+def _intervals(work: Work, found: Sequence[Estimate], errors: Sequence[Number], n: int, confidence: Confidence) -> None:
+    def bounds(estimate: Estimate, error: Number) -> Bounds:
+        value = Num(estimate.value)
+        if estimate.name[0] == "mean":
+            unbiased = error * ops.sqrt(Num(n) / (n - 1))
+            return intervals.student(confidence, value, unbiased, n - 1).bounds(confidence, REAL)
+        if estimate.name[1] == estimate.name[2]:
+            return intervals.variance(confidence, n * value, n - 1).bounds(confidence, POSITIVE)
+        return intervals.wald(confidence, value, Num(error)).bounds(confidence, REAL)
+
+    method = "t for a mean, chi-squared for a variance, Wald for a covariance"
+    report_intervals(work, found, list(map(bounds, found, errors)), confidence, method)
 
 
 def _scatter(sample: Sample) -> Chart | None:
@@ -149,4 +176,4 @@ def _verify(work: Work, means: Vector, cov: Matrix, n: int, estimates: Sequence[
     values = [means[i] + sds[i] * rough(move) for i, move in enumerate(root @ shift)]
     values += [sds[i] * sds[j] * rough((found @ found.T)[i, j]) for i in range(d) for j in range(d)]
     doubt = rough(0, max(TOLERANCE * d, 1e-7 / scale))
-    tabulate(work, estimates, [value + doubt * (e.error or 0) for value, e in zip(values, estimates, strict=True)])
+    tabulate(work, estimates, [value + doubt * error for value, error in zip(values, _errors(cov, n), strict=True)])

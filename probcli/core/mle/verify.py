@@ -8,9 +8,10 @@ from typing import Any
 from probcli.core.errors import Limit, Undefined
 from probcli.core.families.parameters import Parameter
 from probcli.core.mle.estimate import Fit, is_fast
-from probcli.core.mle.likelihood import Likelihood, Point
+from probcli.core.mle.likelihood import Point
 from probcli.core.mle.report import Estimate
 from probcli.core.mle.scales import LOG, middle, scale_of
+from probcli.core.mle.uncertainty import standard_errors
 from probcli.core.numeric.numbers import divide, floor, to_float
 from probcli.core.numeric.real import Imprecise, Number, real, rough
 from probcli.core.solution.blocks import Cell
@@ -68,7 +69,7 @@ def tabulate(work: Work, estimates: Sequence[Estimate], found: Sequence[Number])
         work.answer(("numeric", *estimate.name), value)
 
     def row(pair: tuple[Estimate, Number]) -> list[Cell]:
-        return [".".join(pair[0].name), pair[0].value, pair[1]]
+        return [pair[0].label, pair[0].value, pair[1]]
 
     title = "Checked by a numerical search, which uses no derivative formula"
     work.show(table(title, ("Parameter", "Estimate", "Search"), pairs, row))
@@ -76,14 +77,16 @@ def tabulate(work: Work, estimates: Sequence[Estimate], found: Sequence[Number])
         work.note("The numerical search of --verify stopped short of the estimate, so it does not confirm it.")
 
 
-def verify(work: Work, likelihood: Likelihood, fit: Fit, estimates: Sequence[Estimate]) -> None:
+def verify(work: Work, fit: Fit, estimates: Sequence[Estimate]) -> None:
+    """Search from a point near the estimate, and set what is found beside it."""
+    likelihood = fit.likelihood
     fast, (low, high) = is_fast(likelihood), likelihood.sums.extremes
-    errors = {estimate.name[0]: estimate.error for estimate in estimates}
+    errors = standard_errors(work.page(), fit, estimates)
 
     def unit(parameter: Parameter) -> Number:
         """The standard error, or on a boundary about the gap between neighbouring values."""
         width = fit.values[parameter.name] if scale_of(parameter) is LOG else high - low
-        return middle(errors[parameter.name] or divide(width or 1, 2 * likelihood.n) + 2 * parameter.domain.whole)
+        return middle(errors.get(parameter) or divide(width or 1, 2 * likelihood.n) + 2 * parameter.domain.whole)
 
     units = {parameter: unit(parameter) for parameter in likelihood.free}
 
@@ -113,7 +116,7 @@ def verify(work: Work, likelihood: Likelihood, fit: Fit, estimates: Sequence[Est
     noise = float(real(likelihood.loglik(fit.values, fast)).error)
     steps = search(loss, [offset(index) for index in range(len(units))], noise)
     doubt = 4 * noise**0.5
-    if doubt > TOLERANCE and all(errors.values()) and not likelihood.model.corners:
+    if doubt > TOLERANCE and len(errors) == len(units) and not likelihood.model.corners:
         steps, doubt = min((steps, doubt), _polished(loss, steps, noise), key=lambda pair: pair[1])
     found = likelihood.distribution(rounded(moved(steps), rough(0, max(TOLERANCE, doubt))))
-    tabulate(work, estimates, [found.given.get(name, found[name]) for name in errors])
+    tabulate(work, estimates, [found.given.get(one.label, found[one.label]) for one in estimates])

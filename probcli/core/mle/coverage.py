@@ -1,0 +1,134 @@
+"""Which confidence interval each parameter gets: an exact one where the family has one, and otherwise Wald's."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from probcli.core.errors import InputError
+from probcli.core.families.estimator import X, total
+from probcli.core.families.parameters import Parameter
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Num, Sym
+from probcli.core.mle import intervals
+from probcli.core.mle.derivation import hats
+from probcli.core.mle.fit import Fit
+from probcli.core.mle.intervals import Bounds, Confidence, Interval
+from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.model import EXPOSURE, Model
+from probcli.core.mle.report import Estimate, hat, report_intervals
+from probcli.core.mle.scales import scale_of
+from probcli.core.mle.summary import Summary
+from probcli.core.mle.sums import statistics_in
+from probcli.core.numeric.numbers import divide, ln
+from probcli.core.numeric.real import Number
+from probcli.core.solution.work import Work
+
+# Gives the standard errors from the information, and brings their working along.
+Errors = Callable[[], Mapping[Parameter, Number]]
+
+
+def exact_kind(model: Model) -> str:
+    """Which of the exact intervals the model has, if any."""
+    return "" if model.censored else model.estimator.intervals
+
+
+def check_method(model: Model, confidence: Confidence) -> None:
+    """Refuse an --interval that the model does not have."""
+    if confidence.method == "wilson" and exact_kind(model) != "proportion":
+        raise InputError(f"--interval wilson is for a proportion, not for {model.family.name}.")
+    if confidence.method == "exact" and not exact_kind(model):
+        data = " with censored data" if model.censored else ""
+        if model.censored or len(model.edges) < len(model.free):
+            raise InputError(
+                f"--interval exact: {model.family.name} has no exact interval{data}. Leave the option out."
+            )
+
+
+def confidence_intervals(
+    work: Work, fit: Fit, estimates: Sequence[Estimate], errors: Errors, confidence: Confidence
+) -> None:
+    """The answers `low`, `high` and `margin`, with the steps that find them."""
+    likelihood, found = fit.likelihood, dict[str, Bounds]()
+    for parameter in likelihood.free:
+        if interval := _interval(work, fit, parameter, errors, confidence):
+            found[parameter.name] = interval.write(work, confidence, parameter.symbol, parameter.domain)
+    if (form := likelihood.model.estimator.form) in found:
+        own, spelling = likelihood.family.spelling(form)
+        found[own.name] = Bounds(*(end and spelling.to_parameter(Num(end)).value for end in found[form][:2]))
+    report_intervals(work, estimates, [found.get(estimate.label, Bounds()) for estimate in estimates], confidence)
+
+
+def _interval(work: Work, fit: Fit, parameter: Parameter, errors: Errors, confidence: Confidence) -> Interval | None:
+    likelihood, model = fit.likelihood, fit.likelihood.model
+    if parameter in fit.edges:
+        return None if model.censored else _at_edge(likelihood, fit, parameter, confidence)
+    if exact_kind(model) and confidence.method != "wald":
+        return _exact(work, fit, parameter, confidence)
+    estimate = Sym(hat(parameter.symbol), fit.values[parameter.name])
+    if parameter not in fit.inner:
+        is_certain = estimate.value == 1 and model.family.counting and confidence.method != "wald"
+        return _at_certainty(likelihood, parameter, confidence) if is_certain else None
+    if exact_kind(model) == "proportion":
+        error = ops.sqrt(estimate * (1 - estimate) / Sym("n", likelihood.trials))
+        return intervals.wald(confidence, estimate, work.let("se", error, "Standard error of the proportion"))
+    error = Sym("se", errors()[parameter])
+    if confidence.method == "wald":
+        return intervals.wald(confidence, estimate, error)
+    return intervals.wald(confidence, estimate, error, scale_of(parameter))
+
+
+def _exact(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval:
+    likelihood, model = fit.likelihood, fit.likelihood.model
+    if model.estimator.intervals == "normal":
+        return _normal(work, fit, parameter, confidence)
+    observed = likelihood.bind(total(X))
+    if model.estimator.intervals == "proportion":
+        return intervals.proportion(confidence, observed.value, likelihood.trials)
+    if model.estimator.intervals == "poisson":
+        time = Sym("n", likelihood.n) if model.exposure is None else Sym(EXPOSURE.name, model.exposure)
+        return intervals.rate(confidence, observed.value, time, counted=True)
+    return intervals.rate(confidence, likelihood.n, observed, counted=False)
+
+
+def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval:
+    """z or t for the mean, and chi-squared for the spread."""
+    likelihood, model = fit.likelihood, fit.likelihood.model
+    centre, spread = model.parameters
+    n, is_variance = Sym("n", likelihood.n), bool(model.estimator.form)
+    mean = Sym(hat(centre.symbol), fit.values.get(centre.name))
+    if spread not in fit.solved:
+        held = Num(model.fixed[spread.name])
+        sd = Sym("σ", (ops.sqrt(held) if is_variance else held).value)
+        return replace(intervals.wald(confidence, mean, sd / ops.sqrt(n)), method="z, as the spread is known")
+    squares = likelihood.bind(statistics_in([fit.solved[spread]])[0], fit.values, hats(likelihood))
+    sample = likelihood.sums.sample
+    if isinstance(sample, Summary) and centre in fit.solved:
+        sd = Sym("s", sample.sd)
+        squares = (n - 1) * sd**2
+    elif parameter is centre:
+        sd = work.let("s", ops.sqrt(squares / (n - 1)), "Sample standard deviation")
+    if parameter is centre:
+        return intervals.student(confidence, mean, sd / ops.sqrt(n), likelihood.n - 1)
+    return intervals.variance(confidence, squares, likelihood.n - (centre in fit.solved), root=not is_variance)
+
+
+def _at_edge(likelihood: Likelihood, fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval | None:
+    """The truth lies beyond the estimate for certain, so the whole chance of missing goes to the far end."""
+    model, names = likelihood.model, hats(likelihood)
+    all_free, miss = not model.fixed, Sym("q", 1 - confidence.level)
+    reach = model.formulas(model.estimator.reach, miss, all_free)
+    if parameter not in reach or likelihood.n < len(model.free):
+        return None
+    far = likelihood.bind(reach[parameter], fit.values, names)
+    near = Sym(names[parameter.symbol], fit.values[parameter.name])
+    low, high = (far, near) if fit.edges[parameter] < 0 else (near, far)
+    method = "conservative" if model.family.discrete else "exact"
+    return Interval(f"{method}, outwards from the edge", low, high, None, {miss: Num(miss.value)})
+
+
+def _at_certainty(likelihood: Likelihood, parameter: Parameter, confidence: Confidence) -> Interval:
+    """With no failure seen, L is a power of p. The lower end is where it falls to the chance of missing."""
+    half = Fraction(1, 2)
+    power = Sym("c", divide(likelihood.loglik({parameter.name: half}), ln(half)))
+    low = Num(confidence.tail) ** (1 / power)
+    return Interval("exact", low, Num(1), None, {power: Num(power.value)}, ", the number of successes")
