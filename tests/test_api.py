@@ -1,3 +1,4 @@
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -37,3 +38,19 @@ def test_bad_input_is_a_value_error():
         probcli.bayes(prior=0.01, sens=99, spec=0.95)
     with pytest.raises(probcli.InputError, match="limit"):
         probcli.bayes(prior=0.01, lr=2, digits=99)
+
+
+def test_formulas_as_text_and_for_sympy():
+    import sympy
+
+    result = probcli.calc("X ~ die(6)", "P(X > 4)")
+    assert (result.formulas["value"], result.sympy()) == ("1/3", sympy.Rational(1, 3))
+    with pytest.raises(probcli.InputError, match="no closed form"):
+        probcli.mle("gamma", data=[1, 2, 4]).sympy("estimate.shape")
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "latex", "csv"])
+def test_whole_numbers_too_long_for_python_to_print(form):
+    assert "e+5070" in probcli.calc("7^6000").render(form).replace(" \\times 10^{", "e+")
+    with suppress(probcli.InputError):
+        assert probcli.smooth(counts={"a": 7**6000, "b": 1})["smoothed.a"] == 1

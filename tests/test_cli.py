@@ -164,3 +164,78 @@ def test_each_path_loads_only_what_it_needs(command, allowed):
 
 def test_the_python_api_loads_no_typer():
     assert not loaded("import probcli\n[getattr(probcli, name) for name in probcli.COMMANDS]") - {"mpmath"}
+
+
+def test_a_failed_check_says_which_and_its_value():
+    done = run("moments --data 1,2,6 -q --check 'mean<2' --check 'mean>0'")
+    assert (done.status, done.err) == (1, "--check 'mean<2' does not hold: mean is 3.\n")
+    swept = run("dist binomial --n 2 --le 0 --sweep p=0.1,0.5 -q --check 'probability>0.5'")
+    assert "probability is 0.25 for 0.5." in swept.err
+
+
+def test_explain_adds_an_answer_with_its_working():
+    text = output("mle bernoulli --successes 70 --trials 100 --explain aic")
+    assert "124.173" in text.split("Answer")[-1]  # 2 − 2(70 ln 0.7 + 30 ln 0.3)
+    assert "'aic'" in refusal("mle bernoulli --successes 70 --trials 100 --explain aicc2")
+
+
+def test_title_and_fragment():
+    assert output(f"{SCREEN} --title 'Problem 1'").startswith("Problem 1\n")
+    fragment = output(f"{SCREEN} --format latex --fragment --title 50%")
+    assert r"50\%" in fragment and "documentclass" not in fragment and "{document}" not in fragment
+    assert "--format latex" in refusal(f"{SCREEN} --fragment")
+
+
+def test_documents_have_charts_only_in_full():
+    command = "dist binomial --n 7 --p 0.5 --le 2 --format markdown"
+    assert "█" not in output(command) and "█" in output(f"{command} --full")
+
+
+def test_closed_forms_for_scripts():
+    assert document("calc 'X ~ die(6)' 'P(X > 4)'")["formulas"]["value"] == "1/3"
+    assert output("calc 'X ~ die(6)' 'P(X > 4)' -q --formula") == "1/3\n"
+    assert output("dist normal --le 1 -q --formula --digits 3") == "0.841\n"
+    assert "-q" in refusal("dist normal --le 1 --formula")
+
+
+def test_help_mentions_confidence_intervals():
+    assert "confidence interval" in output("--help")
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")
+@pytest.mark.parametrize("redirected", [f"{SCREEN} >/dev/full", f"{SCREEN} -q >&-", "--help >/dev/full"])
+def test_output_that_cannot_be_written_is_a_plain_error(redirected):
+    done = in_shell(redirected)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and done.stderr.startswith("Error: ")
+
+
+def test_notes_never_land_in_the_output():
+    command = "moments --data 1,NA,3 -q"
+    assert "Note" in run(command).err
+    assert in_shell(f"{command} 2>&-").stdout == "2\n"
+
+
+def in_shell(line):
+    command = ["sh", "-c", f'exec "$0" -m probcli {line}', sys.executable]
+    return subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
+
+
+@pytest.mark.parametrize(("terminal", "coloured"), [("xterm", True), ("dumb", False)])
+def test_rich_decides_on_colour(terminal, coloured):
+    done = process(["-m", "probcli", *SCREEN.split()], TERM=terminal, FORCE_COLOR="1", NO_COLOR="")
+    assert ("\x1b[" in done.stdout) == coloured
+
+
+def test_labels_survive_a_windows_console():
+    command = [sys.executable, "-m", "probcli", "bayes", "--prior", "Müller=0.5,café=0.5", "--likelihood", "0.1,0.2"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, cwd=ROOT)
+    text = done.stdout.decode("cp1252")
+    assert "Müller" in text and "café" in text and "\\" not in text
+
+
+def test_a_plot_is_saved_whatever_matplotlib_is_set_to(tmp_path):
+    (tmp_path / "matplotlibrc").write_text("text.usetex: True\nbackend: pgf\nfigure.dpi: 1\nsavefig.dpi: 1\n")
+    command = ["-m", "probcli", "dist", "normal", "--le", "0", "-q", "--save-plot", tmp_path / "plot.png"]
+    done = process(command, MPLBACKEND="absent", MATPLOTLIBRC=str(tmp_path))
+    assert (done.stdout, done.returncode) == ("0.5\n", 0)
+    assert int.from_bytes((tmp_path / "plot.png").read_bytes()[16:20]) == 1050  # Its width, in the PNG header.

@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import subprocess
+from decimal import Decimal
 from unittest import mock
 
 import pytest
@@ -16,6 +17,9 @@ from rich.cells import cell_len
 from support import output, refusal
 
 import probcli
+from probcli.commands.result import Result
+from probcli.core.numeric.real import Real
+from probcli.core.solution.precision import solve
 from probcli.render.characters import spelled_for
 from probcli.render.text import TextPage
 
@@ -94,7 +98,10 @@ def test_latex_compiles(tmp_path):
     documents = [output([*problem.split(), "--format", "latex", "--full"], piped(problem)) for problem in PAGES]
     assert not any("XeLaTeX" in text for text in documents), "a sign has no LaTeX form"
     latin = [label for label in LABELS if label not in ("质量", "x̂̂")]
-    documents += [labelled(latin).render("latex", full=True), *(labelled([label, "b"]).render("latex") for label in latin)]
+    documents += [
+        labelled(latin).render("latex", full=True),
+        *(labelled([label, "b"]).render("latex") for label in latin),
+    ]
     # One run for all, as starting TeX is the slow part.
     preambles, bodies = zip(*(text.split("\\begin{document}") for text in documents), strict=True)
     whole = max(preambles, key=len) + "\\begin{document}" + "".join(bodies).replace("\\end{document}", "\\clearpage")
@@ -119,3 +126,19 @@ def test_a_picture_has_its_labels_as_they_are(tmp_path):
 def test_a_picture_that_cannot_be_saved_is_refused(tmp_path):
     assert ".png" in refusal(f"dist normal --save-plot {tmp_path}/chart.bmp")
     assert "No such file" in refusal(f"dist normal --save-plot {tmp_path}/absent/chart.png")
+
+
+def test_a_picture_says_when_no_font_has_a_label(tmp_path):
+    with pytest.warns(UserWarning, match="No installed font has \U00100abc"):
+        labelled(["a\U00100abc", "b"]).save_plot(tmp_path / "chart.png")
+
+
+def test_only_an_asked_answer_gets_a_note_on_its_digits():
+    def solver(work):
+        work.main = "asked"
+        work.answer("asked", Real(Decimal("0.123"), Decimal("1e-5"), rough=True))
+        work.answer("other", Real(Decimal(0), Decimal("1e-9"), rough=True))
+
+    result = Result(solve("dist", solver, 17))
+    assert "printed: asked." in " ".join(result.render().split()) and "other" not in result.render()
+    assert "Zero to within 2e-9: other." in result.render(full=True)

@@ -13,14 +13,14 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
 \usepackage{amsmath,amssymb,color}
 \setlength{\parindent}{0pt}
-\setlength{\parskip}{1.2ex}
+\setlength{\parskip}{1.8ex}
 \renewcommand{\arraystretch}{1.25}
 \sloppy
 """
 # The width of a line, and the least that a column of words is given, in digits. A digit is half an em wide.
 _LINE, _NARROWEST_TEXT = 86, 20
 _MOST_ROWS = 36
-_INDENTED = r"\begin{list}{}{\leftmargin=1.5em \topsep=0pt \parsep=1.2ex}\item\mbox{}\vspace{-\baselineskip}\par"
+_INDENTED = r"\begin{list}{}{\leftmargin=1.5em \topsep=0pt \parsep=1.8ex}\item\relax"
 _SECTIONS = ("section", "subsection", "subsubsection")
 
 
@@ -47,19 +47,19 @@ class LatexPage(Page):
         return f"{notice}{_PREAMBLE}{fonts}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
 
     def title(self, text: str) -> str:
-        return rf"\section*{{{self.text(text)}}}"
+        return rf"\noindent{{\Large\textbf{{{self.text(text)}}}}}\par\nobreak"
 
     def heading(self, text: Cell) -> str:
-        return rf"\subsubsection*{{{self.cell(text)}}}"
+        return rf"\noindent{{\large\textbf{{{self.cell(text)}}}}}\par\nobreak"
 
     def paragraph(self, text: Cell) -> str:
         return self.cell(text)
 
     def step(self, number: int, step: Step) -> str:
-        working = _titled(f"{number}. {self.text(step.title)}", r"\hspace*{1.5em}" + _aligned(self.chain(step)))
+        lines = [r"\hspace*{1.5em}" + _aligned(self.chain(step))]
         if step.remark:
-            return f"{working}\\par\\nobreak\n{{\\small {self.cell(step.remark)}\\par}}"
-        return working
+            lines.append(rf"\hspace*{{1.5em}}\parbox[t]{{0.95\linewidth}}{{\small {self.cell(step.remark)}\strut}}")
+        return _titled(f"{number}. {self.text(step.title)}", "\\\\[0.8ex]\n".join(lines))
 
     def table(self, table: Table) -> str:
         """A table that is too wide or too long for a page goes on below, with its header and first column again."""
@@ -141,4 +141,4 @@ def _tabulars(kinds: str, lines: Sequence[Sequence[str]], footer: Sequence[Cell]
 
 def _titled(title: str, body: str) -> str:
     """A title that stays on the page of its body."""
-    return f"\\noindent\\textbf{{{title}}}\\\\*[0.8ex]\n{body}"
+    return f"\\noindent\\parbox[t]{{\\linewidth}}{{\\textbf{{{title}}}\\\\[0.8ex]\n{body}}}"

@@ -117,6 +117,6 @@ def _is_equation(symbol: Cell, value: Expr) -> bool:
 
 
 def _key(text: str) -> str:
-    """What is left of a link when its spacing, its kind of minus and the size of its fractions are ignored."""
-    text = re.sub(r"\\t?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2", text)
+    """What is left of a link when its spacing, and how its minus and its fractions are set, are ignored."""
+    text = re.sub(r"\\frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2", text)
     return text.replace(" ", "").replace("−", "-")

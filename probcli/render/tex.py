@@ -33,8 +33,11 @@ _LETTER = rf"(?![{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}]|.[\u0302-\u0304])[
 _MARK = r"[\u0591-\u05c7\u064b-\u065f\u0900-\u0eff]"
 # A run of Greek letters this long is a word, and not a product.
 _GREEK_WORD = r"[\u0386-\u03ce]{5,}|[α-ωΑ-Ω]*[άέήίόύώ][\u0386-\u03ce]*"
+# Hebrew and Arabic words stay together, or they would be set in the wrong order.
+_RIGHT_TO_LEFT = r"[\u0590-\u06ff]+(?: [\u0590-\u06ff]+)*"
 _MATH_PIECE = re.compile(
-    rf"(?P<word>{_GREEK_WORD}|(?:{_LETTER}{_MARK}*)+)|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
+    rf"(?P<word>{_GREEK_WORD}|{_RIGHT_TO_LEFT}|(?:{_LETTER}{_MARK}*)+)"
+    rf"|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
 )
 _TEXT_PIECE = re.compile(
     rf"{_GREEK_WORD}|(?P<math>(?:.[\u0302-\u0304]|[{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}])+)|--|."
@@ -129,7 +132,7 @@ class TexWriter(Textbook):
         return operator.latex or math(operator.text).replace(r"\#", "#") or rf"{math(operator.name)}\left(#*\right)"
 
     def number(self, text: str) -> str:
-        text = re.sub(r"(\d+)/(\d+)", r"\\tfrac{\1}{\2}", text).replace("∞", r"\infty ")
+        text = re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", text).replace("∞", r"\infty ")
         return re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", text)
 
     def symbol(self, name: str) -> str:
@@ -164,6 +167,9 @@ def _broken(latex: str, width: int) -> list[str]:
     """A formula on as many lines as it takes, broken before its signs."""
     if width_of(latex) <= width:
         return [latex]
+    premise, arrow, rest = latex.partition(r"\quad\Rightarrow\quad")
+    if arrow and premise.count("{") == premise.count("}"):
+        return [*_broken(premise, width), *_broken(rf"\Rightarrow\ {rest}", width)]
     # A \left must be on the line of its \right.
     latex = re.sub(r"\\right(?![a-z])", r"\\bigr", re.sub(r"\\left(?![a-z])", r"\\bigl", latex))
     lines = [""]
@@ -177,7 +183,7 @@ def _broken(latex: str, width: int) -> list[str]:
 def _terms(latex: str) -> Iterator[str]:
     """The pieces between the signs and commas that are outside all braces and environments."""
     start = 0
-    for gap in re.finditer(r"(?<!\\) (?=([-+=]|\\cdot|\\big/|\\quad) )|(?<=,) |(?<=,\\ )", latex):
+    for gap in re.finditer(r"(?<!\\) (?=([-+=]|\\cdot|\\big/) )|(?<=,) |(?<=,\\ )", latex):
         piece = re.sub(r"\\[{}]", "", latex[start : gap.start()])
         if piece.count("{") == piece.count("}") and piece.count(r"\begin") == piece.count(r"\end"):
             yield latex[start : gap.start()]
