@@ -14,6 +14,7 @@ from scipy import stats
 from support import answers, close, document, exact, output, refusal, run
 
 import probcli
+from probcli.core.solution.blocks import Chart
 
 DIE = "--values 1,2,3,4,5,6 --probs 1/6,1/6,1/6,1/6,1/6,1/6"
 SKEWED = "--values 1,2,3 --probs 0.2,0.3,0.5"
@@ -247,7 +248,36 @@ def test_too_many_columns_for_a_matrix_still_have_their_means():
     "options", ["--by g --pca --median", "-c x --quantiles 0.1,0.2,0.3,0.4", "--of x+y --of x*y", "--weights y"]
 )
 def test_every_form_shows_the_working(options, form):
-    assert "Skewness" in output(f"moments {options} --format {form}", GROUPS + GROUPS[6:])
+    command, stdin = f"moments {options} --format {form}", GROUPS + GROUPS[6:]
+    assert "Skewness" in output(f"{command} --full", stdin)
+    assert "Skewness" not in output(command, stdin)
+
+
+def test_what_was_not_asked_for_is_not_computed(monkeypatch):
+    monkeypatch.setattr("probcli.core.data.exact.ExactSample.central", lambda self, term, k: {2: F(26)}[k])
+    assert output("moments --data 1,3,8 --get variance") == "13\n"
+
+
+def test_an_option_brings_its_working():
+    assert "are 2, 4, 5, 9." in output("moments --data 9,2,5,4 --median")
+    assert "Central moment of order 3" in output("moments --data 9,2,5,4 --explain skewness")
+    assert "Law of total variance" in output("moments --by g -c x --explain between", GROUPS)
+    assert "Law of total variance" not in output("moments --by g -c x", GROUPS)
+
+
+def test_two_columns_get_their_characteristic_equation():
+    stdin = csv(h=[1, 2, 4, 5], m=[2, 1, 5, 4])  # C = [[10/3, 8/3], [8/3, 10/3]], whose roots are 10/3 ± 8/3.
+    shown = output("moments --pca", stdin)
+    assert "Characteristic equation" in shown
+    assert "Cov(h, m) = " in shown
+    found = exact("moments --pca", stdin)
+    assert (found["pca.variance.1"], found["pca.variance.2"], found["pca.share.1"]) == (6, F(2, 3), F(9, 10))
+
+
+def test_a_scatter_plot_has_every_point():
+    blocks = probcli.moments(data={"x": list(range(1000)), "y": [k % 7 for k in range(1000)]}).solution.blocks()
+    (chart,) = (block for block in blocks if isinstance(block, Chart))
+    assert sorted(chart.series[0].x) == list(range(1000))
 
 
 @pytest.mark.parametrize(

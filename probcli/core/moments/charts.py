@@ -10,10 +10,11 @@ from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Chart, Series
 from probcli.core.solution.histogram import MOST_BARS, histogram
 
-_MOST_POINTS, _FEWEST_ROWS = 400, 8
+_MOST_COMPONENTS = 12
 
 
 def mass(name: str, distribution: Sequence[tuple[Number, Number]]) -> Chart:
+    """A bar for each value of a random variable, or a histogram of many."""
     points = [(to_float(x), to_float(p)) for x, p in distribution]
     bars = Series(name, "bars", *map(list, zip(*points, strict=True)))
     return Chart(
@@ -35,24 +36,27 @@ def _sketch(sample: Sample, term: Expr) -> list[tuple[float, float]]:
 
 
 def of_data(sample: Sample, terms: Mapping[str, Expr]) -> Chart | None:
-    """A histogram of one term, or a scatter plot of two."""
-    if sample.n < _FEWEST_ROWS:
+    """A histogram of one term, or a scatter plot of two. Only streamed data are sampled, and the title says so."""
+    if len(terms) > 2:
         return None
     names, sketches = list(terms), [_sketch(sample, term) for term in terms.values()]
+    sampled = f", from a sample of {len(sketches[0]):,} rows" if len(sketches[0]) < sample.rows else ""
     if len(names) == 1:
-        title = "Histogram" + ", estimated from a sample of the rows" * (len(sketches[0]) < sample.rows)
-        return Chart(title, names[0], "count", (histogram(names[0], sketches[0]),))
-    across, up = ([x for x, _ in sketch[:: -(-len(sketch) // _MOST_POINTS)]] for sketch in sketches)
-    title = "Scatter plot" + f", with {len(up):,} of the rows" * (len(up) < sample.rows)
-    return Chart(title, names[0], names[1], (Series("data", "points", across, up),))
+        return Chart("Histogram" + sampled, names[0], "count", (histogram(names[0], sketches[0]),))
+    across, up = ([x for x, _ in sketch] for sketch in sketches)
+    return Chart("Scatter plot" + sampled, names[0], names[1], (Series("data", "points", across, up),))
 
 
 def group_means(by: str, name: str, means: Mapping[str, Number]) -> Chart:
+    """A bar for each group."""
     bars = Series("mean", "bars", list(means), [to_float(mean) for mean in means.values()])
     return Chart(f"Mean of {name} by {by}", by, "mean", (bars,))
 
 
 def scree(shares: Vector) -> Chart:
-    labels = [f"PC{position}" for position in range(1, len(shares) + 1)]
-    bars = Series("share", "bars", labels[:12], [to_float(share) for share in shares[:12]])
+    """The share of each principal component; of many, the last ones together."""
+    heights = {f"PC{position}": to_float(share) for position, share in enumerate(shares[:_MOST_COMPONENTS], 1)}
+    if rest := shares[_MOST_COMPONENTS:]:
+        heights[f"{len(rest)} more"] = sum(map(to_float, rest))
+    bars = Series("share", "bars", list(heights), list(heights.values()))
     return Chart("Share of the variance", "component", "share", (bars,))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import combinations
+from itertools import chain, combinations
 from operator import mul
 
 from probcli.core.numeric.matrices import Matrix
@@ -31,19 +31,24 @@ def _jacobi(matrix: _Decimals, negligible: Decimal) -> tuple[list[Decimal], _Dec
     a, vectors = [list(row) for row in matrix], [[Decimal(i == j) for j in size] for i in size]
     while pairs := [(i, j) for i, j in combinations(size, 2) if abs(a[i][j]) > negligible]:
         for i, j in pairs:
-            if not (entry := a[i][j]):
-                continue
-            ratio = (a[j][j] - a[i][i]) / (2 * entry)
-            tangent = Decimal(1).copy_sign(ratio) / (abs(ratio) + (ratio * ratio + 1).sqrt())
-            cosine = 1 / (tangent * tangent + 1).sqrt()
-            sine, first, second = tangent * cosine, a[i][i] - tangent * entry, a[j][j] + tangent * entry
-            for rows in (a, vectors):
-                both = list(zip(rows[i], rows[j], strict=True))
-                rows[i], rows[j] = [cosine * x - sine * y for x, y in both], [sine * x + cosine * y for x, y in both]
-            a[i][i], a[j][j], a[i][j], a[j][i] = first, second, Decimal(0), Decimal(0)
-            for k in size:
-                a[k][i], a[k][j] = a[i][k], a[j][k]
+            if a[i][j]:
+                _rotate(a, vectors, i, j)
     return [a[i][i] for i in size], vectors
+
+
+def _rotate(a: _Decimals, vectors: _Decimals, i: int, j: int) -> None:
+    """Turn axes i and j, in place, by the angle that makes a[i][j] zero."""
+    entry = a[i][j]
+    ratio = (a[j][j] - a[i][i]) / (2 * entry)
+    tangent = Decimal(1).copy_sign(ratio) / (abs(ratio) + (ratio * ratio + 1).sqrt())
+    cosine = 1 / (tangent * tangent + 1).sqrt()
+    sine, first, second = tangent * cosine, a[i][i] - tangent * entry, a[j][j] + tangent * entry
+    for rows in (a, vectors):
+        both = list(zip(rows[i], rows[j], strict=True))
+        rows[i], rows[j] = [cosine * x - sine * y for x, y in both], [sine * x + cosine * y for x, y in both]
+    a[i][i], a[j][j], a[i][j], a[j][i] = first, second, Decimal(0), Decimal(0)
+    for k in range(len(a)):
+        a[k][i], a[k][j] = a[i][k], a[j][k]
 
 
 def _lapack(matrix: _Decimals, errors: _Decimals, scale: Decimal) -> tuple[list[Decimal], _Decimals, _Decimals]:
@@ -67,47 +72,61 @@ def _products(left: _Decimals, right: _Decimals) -> _Decimals:
     return [[sum(map(mul, a, b), Decimal(0)) for b in right] for a in left]
 
 
-def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
-    """In falling order of value, for a matrix that is not all zeros.
+@dataclass(frozen=True)
+class _Decomposition:
+    """Eigenvalues and vectors as computed at `digits`, and what is known of their errors.
 
     An error E in the matrix couples vectors j and k by vⱼᵀ·E·vₖ. That moves an eigenvalue by its own coupling, and
-    turns a vector by its couplings over the gaps to the other eigenvalues.
+    turns a vector by its couplings over the gaps to the other eigenvalues. `rough` errors don't shrink with digits.
     """
-    digits, size = precision(), len(matrix)
+
+    values: list[Decimal]
+    vectors: _Decimals
+    couplings: _Decimals
+    rounding: Decimal
+    rough: bool
+    digits: int
+
+    def pair(self, k: int) -> Eigenpair:
+        size, couplings = len(self.values), self.couplings[k]
+        others = [(couplings[j], abs(self.values[j] - self.values[k])) for j in range(size) if j != k]
+        shift = couplings[k] + sum(c if gap <= c else c * c / gap for c, gap in others)
+        value = self._bounded(self.values[k], shift)
+        if all(gap > 4 * size * c for c, gap in others):
+            return Eigenpair(value, self._vector(k, turn=sum((c / gap for c, gap in others), self.rounding)))
+        if not self.rough and self.digits < _CONVINCING_DIGITS:
+            raise Imprecise
+        return Eigenpair(value, None)
+
+    def _vector(self, k: int, turn: Decimal) -> list[Number]:
+        largest = max(map(abs, self.vectors[k]))
+        leading = next(x for x in self.vectors[k] if abs(x) >= largest - 2 * turn)
+        return [self._bounded(x if leading > 0 else -x, turn) for x in self.vectors[k]]
+
+    def _bounded(self, value: Decimal, error: Decimal) -> Number:
+        if abs(value) <= error and not self.rough and self.digits >= _CONVINCING_DIGITS:
+            return Real(Decimal(0))
+        return Real(value, error, self.rough)
+
+
+def _decompose(entries: list[list[Real]], digits: int) -> _Decomposition:
+    middle = [[x.mid for x in row] for row in entries]
+    sizes = [abs(row[i]).sqrt() for i, row in enumerate(middle)]
+    rounding = Decimal(1).scaleb(-digits)
+    errors = [
+        [2 * (x.error + rounding * sizes[i] * sizes[j]) for j, x in enumerate(row)] for i, row in enumerate(entries)
+    ]
+    if len(entries) > _MOST_PRECISE:
+        return _Decomposition(*_lapack(middle, errors, max(sizes) ** 2), len(entries) * _FLOAT_ROUNDING, True, digits)
+    values, vectors = _jacobi(middle, rounding * min(filter(None, sizes)) ** 2 / 10**5)
+    magnitudes = [list(map(abs, vector)) for vector in vectors]
+    couplings = _products(_products(magnitudes, errors), magnitudes)
+    return _Decomposition(values, vectors, couplings, rounding, any(x.rough for x in chain(*entries)), digits)
+
+
+def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
+    """In falling order of value, for a matrix that is not all zeros."""
+    digits = precision()
     with working_digits(digits + 20):
-        entries = [[real(x) for x in row] for row in matrix]
-        middle = [[x.mid for x in row] for row in entries]
-        sizes = [abs(row[i]).sqrt() for i, row in enumerate(middle)]
-        rounding = Decimal(1).scaleb(-digits)
-        errors = [
-            [2 * (x.error + rounding * sizes[i] * sizes[j]) for j, x in enumerate(row)] for i, row in enumerate(entries)
-        ]
-        rough = size > _MOST_PRECISE or any(x.rough for row in entries for x in row)
-        if size > _MOST_PRECISE:
-            values, vectors, couplings = _lapack(middle, errors, max(sizes) ** 2)
-            rounding = size * _FLOAT_ROUNDING
-        else:
-            values, vectors = _jacobi(middle, rounding * min(filter(None, sizes)) ** 2 / 10**5)
-            magnitudes = [list(map(abs, vector)) for vector in vectors]
-            couplings = _products(_products(magnitudes, errors), magnitudes)
-
-        def settled(value: Decimal, error: Decimal) -> Number:
-            if abs(value) <= error and not rough and digits >= _CONVINCING_DIGITS:
-                return Real(Decimal(0))
-            return Real(value, error, rough)
-
-        found = []
-        for k in sorted(range(size), key=lambda k: -values[k]):
-            others = [(couplings[k][j], abs(values[j] - values[k])) for j in range(size) if j != k]
-            shift = couplings[k][k] + sum(c if gap <= c else c * c / gap for c, gap in others)
-            tied = any(gap <= 4 * size * c for c, gap in others)
-            if tied and not rough and digits < _CONVINCING_DIGITS:
-                raise Imprecise
-            vector = None
-            if not tied:
-                turn = sum((c / gap for c, gap in others), rounding)
-                largest = max(map(abs, vectors[k]))
-                sign = 1 if next(x for x in vectors[k] if abs(x) >= largest - 2 * turn) > 0 else -1
-                vector = [settled(sign * x, turn) for x in vectors[k]]
-            found.append(Eigenpair(settled(values[k], shift), vector))
-    return found
+        found = _decompose([list(map(real, row)) for row in matrix], digits)
+        return [found.pair(k) for k in sorted(range(len(matrix)), key=lambda k: -found.values[k])]

@@ -3,40 +3,80 @@
 from collections.abc import Sequence
 
 from probcli.core.errors import listing
+from probcli.core.formula import displays
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Sym
+from probcli.core.formula.expr import Num, Sym, sum_of
 from probcli.core.moments import charts
+from probcli.core.moments.eigen import Eigenpair, eigenpairs
 from probcli.core.moments.summary import PAIRED, Summary, is_nil
+from probcli.core.numeric.matrices import Matrix
 from probcli.core.numeric.numbers import divide, total
-from probcli.core.solution.blocks import Cell, say
-from probcli.core.solution.tables import table
+from probcli.core.numeric.real import Number, Real
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 _MOST_ACROSS = 6
 
 
 def principal_components(work: Work, summary: Summary, divisor: int) -> None:
-    from probcli.core.moments.eigen import eigenpairs
-
+    """Answer `pca`: the eigenvalues of the covariance matrix, their shares of its trace, and their directions."""
     names = list(summary.columns)
     PAIRED.check(len(names))
-    whole = total(row[i] for i, row in enumerate(summary.cross))
-    if is_nil(whole):
+    if is_nil(total(row[i] for i, row in enumerate(summary.cross))):
         work.answer("pca", None)
         work.note("Every row is the same, so there are no principal components.")
         return
-    pairs = eigenpairs([[divide(value, divisor) for value in row] for row in summary.cross])
+    covariance = [[divide(value, divisor) for value in row] for row in summary.cross]
+    pairs = eigenpairs(covariance)
     work.heading("Principal components")
     work.state(
         "Eigenvectors of the covariance matrix",
         ops.equals(Sym("C") * Sym("v"), Sym("λ") * Sym("v")),
-        remark="λ is the variance along the direction v, which has length 1 and its largest entry positive. "
-        "The columns are not standardised, so their units matter.",
+        remark="C is the covariance matrix, and λ the variance along the direction v.",
     )
-    trace = work.let("Σ λ", Sym("trace(C)", divide(whole, divisor)), "Total variance")
+    if len(names) == 2:
+        pairs = _solve_by_hand(work, covariance, pairs)
+    trace = work.let(
+        "T", sum_of(row[i] for i, row in enumerate(covariance)), "Total variance, the trace of C", id="total_variance"
+    )
     work.let("share", Sym("λ₁", pairs[0].value) / trace, "Share of the first component")
     shares = [divide(pair.value, trace.value) for pair in pairs]
-    vectors: list[Sequence[Cell]] = [pair.vector or [None] * len(names) for pair in pairs]
+    _answer(work, names, pairs, shares)
+    work.show(lambda: _variances(pairs, shares))
+    work.show(lambda: _directions(names, pairs))
+    work.extra(lambda: charts.scree(shares))
+    direction = pairs[0].vector and say("in the direction ({})", listed(pairs[0].vector, _MOST_ACROSS))
+    work.conclude(
+        "First principal component", say("variance {}, a share of {}", pairs[0].value, shares[0]), direction or None
+    )
+
+
+def _solve_by_hand(work: Work, covariance: Matrix, pairs: Sequence[Eigenpair]) -> list[Eigenpair]:
+    """The characteristic equation of a 2 × 2 matrix. Returns the `pairs`, with exact roots if those are fractions."""
+    (a, b), (_, d) = ([*map(Num, row)] for row in covariance)
+    unknown = Sym("λ")
+    trace, determinant = Num((a + d).value), Num((a * d - b**2).value)
+    work.state("The covariance matrix", ops.equals(Sym("C"), displays.matrix(covariance)))
+    expanded = unknown**2 - trace * unknown + determinant
+    work.state("Characteristic equation", "det(C − λI)", (a - unknown) * (d - unknown) - b**2, expanded, 0)
+    root = ops.sqrt(trace**2 - 4 * determinant)
+    roots = [(trace + root) / 2, (trace - root) / 2]
+    if not any(isinstance(entry.value, Real) for entry in (a, b, d)) and not isinstance(root.value, Real):
+        pairs = [Eigenpair(exact.value, pair.vector) for exact, pair in zip(roots, pairs, strict=True)]
+    work.state("The larger root", "λ₁", roots[0], value=pairs[0].value)
+    work.state("The smaller root", "λ₂", roots[1], value=pairs[1].value)
+    if not is_nil(b.value):
+        along = ops.vector(b, Num(pairs[0].value - a.value))
+        work.state(
+            "The first direction",
+            ops.implies(ops.equals(Sym("(C − λ₁I)") * Sym("v"), 0), ops.RELATIONS["∝"](Sym("v"), along)),
+            remark="Scale it to length 1. The second direction is at right angles to it.",
+        )
+    return list(pairs)
+
+
+def _answer(work: Work, names: Sequence[str], pairs: Sequence[Eigenpair], shares: Sequence[Number]) -> None:
     for position, (pair, share) in enumerate(zip(pairs, shares, strict=True), 1):
         work.answer(("pca", "variance", str(position)), pair.value)
         work.answer(("pca", "share", str(position)), share)
@@ -44,18 +84,24 @@ def principal_components(work: Work, summary: Summary, divisor: int) -> None:
         work.answer(("pca", "component", str(position)), entries)
     if tied := [position for position, pair in enumerate(pairs, 1) if not pair.vector]:
         work.note(
-            "Components {} each have the same variance as another, to the precision of the data, so their directions "
+            "Components {} each tie with another in variance, to the precision of the data, so their directions "
             "are not unique and are left undefined.",
             listing(tied, 10),
         )
 
-    def row(k: int) -> list[Cell]:
-        return [k + 1, pairs[k].value, shares[k], total(shares[: k + 1])]
 
-    shown = range(min(len(pairs), _MOST_ACROSS))
-    title = "Directions" + f", the first {_MOST_ACROSS}" * (len(pairs) > _MOST_ACROSS)
-    work.show(lambda: table(None, ["Component", "Variance λ", "Share", "Cumulative"], range(len(pairs)), row))
-    header = ["", *(f"PC{k + 1}" for k in shown)]
-    work.show(lambda: table(title, header, range(len(names)), lambda i: [names[i], *(vectors[k][i] for k in shown)]))
-    work.show(lambda: charts.scree(shares))
-    work.conclude("First principal component", say("variance {}, a share of {}", pairs[0].value, shares[0]))
+def _variances(pairs: Sequence[Eigenpair], shares: Sequence[Number]) -> Table:
+    def row(k: int) -> list[Cell]:
+        return [f"PC{k + 1}", pairs[k].value, shares[k], total(shares[: k + 1])]
+
+    return table(None, ["Component", "Variance λ", "Share", "Cumulative"], range(len(pairs)), row)
+
+
+def _directions(names: Sequence[str], pairs: Sequence[Eigenpair]) -> Table:
+    shown = pairs[:_MOST_ACROSS]
+
+    def row(i: int) -> list[Cell]:
+        return [names[i], *(pair.vector[i] if pair.vector else None for pair in shown)]
+
+    title = "Directions, of length 1" if len(shown) == len(pairs) else f"The first {len(shown)} directions, of length 1"
+    return table(title, ["", *(f"PC{k + 1}" for k in range(len(shown)))], range(len(names)), row)

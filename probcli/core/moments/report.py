@@ -1,4 +1,4 @@
-"""What the solutions for data and for a random variable share: shape, correlation, tables and the answer."""
+"""What the solutions for data and for a random variable share: what is asked, shape, correlation and the answer."""
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
@@ -6,40 +6,57 @@ from fractions import Fraction
 
 from probcli.core.errors import listing
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Sym
+from probcli.core.formula.expr import Sym
 from probcli.core.moments.summary import PAIRED, Question, Summary, is_nil, symmetric
-from probcli.core.numeric.numbers import divide, sqrt
+from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.answers import Answer
 from probcli.core.solution.blocks import Cell, Table, say
-from probcli.core.solution.tables import table
+from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
+SHAPE = ("skewness", "kurtosis")
+QUANTILES = ("median", "quantile")
+
 _MOST_ACROSS = 8
-_MOST_CONCLUDED = 6
-_STATISTICS = {"mean": "Mean", "variance": "Variance", "variance_mle": "Variance (MLE)", "sd": "sd"}
-_STATISTICS |= {"skewness": "Skewness", "kurtosis": "Excess kurtosis", "min": "Least", "max": "Greatest"}
+MOST_CONCLUDED = 6
+_STATISTICS = {
+    "mean": "Mean",
+    "variance": "Variance",
+    "sd": "Standard deviation",
+    "variance_mle": "Variance with divisor n",
+    "skewness": "Skewness",
+    "kurtosis": "Excess kurtosis",
+    "min": "Least",
+    "max": "Greatest",
+    "median": "Median",
+}
 
 
-def each_term(work: Work, names: Sequence[str], steps: Callable[[str], None], worked: int = 1) -> None:
-    """Take the same steps for every term, and show them for all if there are no more than `worked`."""
-    work.main, work.bare = "mean", len(names) == 1
-    for position, name in enumerate(names):
-        shown = not position or len(names) <= worked
-        if shown and len(names) > 1:
-            work.heading("{}", name)
-        start = len(work.entries)
+def ask(work: Work, question: Question) -> None:
+    """Say what is asked: the mean, the spread and how the terms vary together; or with --pca, what that needs."""
+    work.main, work.bare = "mean", len(question.terms) == 1
+    work.ask(*(("variance", "cov", "pca") if question.pca else ("variance", "sd", "cov", "corr")))
+    if question.median:
+        work.ask("median")
+    if question.quantiles:
+        work.ask("quantile")
+
+
+def each_term(work: Work, names: Sequence[str], steps: Callable[[str], None], worked: int) -> None:
+    """Take the same steps for every term. They are shown for all if there are up to `worked`, else for the first."""
+    for name in names if len(names) <= worked else names[:1]:
         steps(name)
-        if not shown:
-            del work.entries[start:]
     if len(names) > worked:
+        shown = len(work.entries)
+        for name in names[1:]:
+            steps(name)
+        del work.entries[shown:]
         work.explain("The same steps give the rest of the table.")
-    if flat := [name for name in names if work.answers["skewness"][name] is None]:
-        lacking = "skewness, kurtosis and correlation" if len(names) > 1 else "skewness and kurtosis"
-        work.explain("With no variation in {}, the {} are undefined.", listing(flat, 10), lacking)
 
 
 def spread(work: Work, name: str, symbol: str, variance: Sym) -> None:
+    """Answer `sd`."""
     value = variance.value
     if isinstance(value, Real) and value.may_be_zero:
         work.answer(("sd", name), Real(Decimal(0), (2 * value.error).sqrt(), value.rough))
@@ -47,90 +64,106 @@ def spread(work: Work, name: str, symbol: str, variance: Sym) -> None:
         work.let(symbol, ops.sqrt(variance), "Standard deviation", ("sd", name))
 
 
-def shape(work: Work, name: str, letters: tuple[str, str], moments: Mapping[int, Sym], remarks: Sequence[Cell]) -> None:
-    """Skewness and excess kurtosis from the central moments."""
-    second, third, fourth = (moments[k] for k in (2, 3, 4))
+def shape(work: Work, name: str, letters: tuple[str, str], central: Callable[[int], Sym]) -> None:
+    """Answer `skewness` and `kurtosis`. `central(k)` takes the step for the k-th central moment."""
+    second = central(2)
     if is_nil(second.value):
         work.answer(("skewness", name), None)
         work.answer(("kurtosis", name), None)
+        work.explain("With no variation in {}, the skewness and kurtosis are undefined.", name)
         return
-    work.let(letters[0], third / second ** Fraction(3, 2), "Skewness", ("skewness", name), remarks[0])
-    work.let(letters[1], fourth / second**2 - 3, "Excess kurtosis", ("kurtosis", name), remarks[1])
+    work.let(letters[0], central(3) / second ** Fraction(3, 2), "Skewness", ("skewness", name))
+    remark = "A normal distribution has 0."
+    work.let(letters[1], central(4) / second**2 - 3, "Excess kurtosis", ("kurtosis", name), remark)
 
 
-def answer_matrix(work: Work, name: str, names: Sequence[str], matrix: Sequence[Sequence[Answer]]) -> None:
-    work.answer(name, {a: dict(zip(names, row, strict=True)) for a, row in zip(names, matrix, strict=True)})
+def answer_matrix(work: Work, key: str, names: Sequence[str], matrix: Sequence[Sequence[Answer]]) -> None:
+    """Answer `key.<row>.<column>`."""
+    work.answer(key, {a: dict(zip(names, row, strict=True)) for a, row in zip(names, matrix, strict=True)})
 
 
-def show_matrix(work: Work, title: Cell, names: Sequence[str], matrix: Sequence[Sequence[Answer]]) -> None:
-    """Wide matrices show their first columns only."""
-    more = ["…"] * (len(names) > _MOST_ACROSS)
-    header = ["", *names[:_MOST_ACROSS], *more]
-    title = say("{}, the first {} of {} columns", title, _MOST_ACROSS, len(names)) if more else title
-    work.show(lambda: table(title, header, range(len(names)), lambda i: [names[i], *matrix[i][:_MOST_ACROSS], *more]))
+def matrix_table(title: Cell, names: Sequence[str], matrix: Sequence[Sequence[Answer]]) -> Table:
+    """A wide matrix shows its first columns only."""
+    folded = []
+    if len(names) > _MOST_ACROSS:
+        title, folded = say("{}, the first {} of {} columns", title, _MOST_ACROSS, len(names)), ["…"]
+    header = ["", *names[:_MOST_ACROSS], *folded]
+    return table(title, header, range(len(names)), lambda i: [names[i], *matrix[i][:_MOST_ACROSS], *folded])
 
 
-def pairs(work: Work, summary: Summary, divisor: int, covariance: Callable[[], Expr | None], title: str) -> None:
-    """Answer `cov` and `corr`. `covariance` takes the step for the first pair, if that has a value."""
+def pairs(work: Work, summary: Summary, divisor: int, covariance: Callable[[], Sym], variances: Sequence[str]) -> None:
+    """Answer `cov` and `corr`, for two terms or more.
+
+    `covariance` takes the step for the first two terms, and `variances` are the symbols of their variances.
+    """
     names, cross = list(summary.columns), summary.cross
-    if len(names) < 2:
-        return
     if not cross:
         work.note("There is no cov or corr past the limit of {} {}. {}", PAIRED.most, PAIRED.what, PAIRED.advice)
         return
-    varies = [not is_nil(cross[i][i]) for i in range(len(names))]
 
-    def correlation(i: int, j: int) -> Number | None:
-        if not (varies[i] and varies[j]):
-            return None
-        return Fraction(1) if i == j else divide(cross[i][j], sqrt(cross[i][i] * cross[j][j]))
+    def give(key: str, title: str, entry: Callable[[int, int], Number | None]) -> None:
+        matrix = symmetric(len(names), entry)
+        answer_matrix(work, key, names, matrix)
+        show = work.show if len(names) > 2 else work.extra
+        show(lambda: matrix_table(title, names, matrix))
 
-    work.heading("Together")
-    first = covariance()
-    if first and varies[0] and varies[1]:
-        a, b = (Sym(f"sd({name})", work.answers["sd"][name]) for name in names[:2])
-        work.let(f"Corr({names[0]}, {names[1]})", first / (a * b), "Correlation", remark="Pearson's, from −1 to 1.")
-    covariances = symmetric(len(names), lambda i, j: divide(cross[i][j], divisor) if divisor else None)
-    for name, heading, matrix in (
-        ("cov", title, covariances),
-        ("corr", "Correlation matrix", symmetric(len(names), correlation)),
-    ):
-        answer_matrix(work, name, names, matrix)
-        show_matrix(work, heading, names, matrix)
+    def covariances() -> Sym | None:
+        first = covariance() if divisor else None
+        give("cov", "Covariance matrix", lambda i, j: divide(cross[i][j], divisor) if divisor else None)
+        return first
+
+    def correlations() -> None:
+        flat = [name for i, name in enumerate(names) if is_nil(cross[i][i])]
+        if flat:
+            work.explain("With no variation in {}, the correlation is undefined.", listing(flat, 10))
+        if (first := first_covariance()) and not {*names[:2]} & {*flat}:
+            x, y = (Sym(variances[i], divide(cross[i][i], divisor)) for i in (0, 1))
+            work.let(f"Corr({names[0]}, {names[1]})", first / ops.sqrt(x * y), "Correlation")
+        give("corr", "Correlation matrix", summary.correlation)
+
+    first_covariance = work.part(["cov"], covariances)
+    work.part(["corr"], correlations)
 
 
-def overview(work: Work, question: Question, definitions: Mapping[str, str]) -> Table:
-    """Every statistic of every term. `definitions` adds to a statistic's name, and leaves out those it lacks."""
-    answers, names = work.answers, list(question.terms)
-    found = {f"{_STATISTICS[key]} {words}".strip(): answers[key] for key, words in definitions.items()}
-    found |= {"Median": answers["median"]} if "median" in answers else {}
-    found |= {f"Quantile {q}": column for q, column in answers.get("quantile", {}).items()}
+def overview(work: Work, names: Sequence[str], keys: Sequence[str] = (*_STATISTICS, "quantile")) -> Table:
+    """Those of the statistics in `keys` that were computed, for every term."""
+    answers = {key: work.answers[key] for key in keys if key in work.answers}
+    quantiles = {f"Quantile {q}": column for q, column in answers.pop("quantile", {}).items()}
+    found = {_STATISTICS[key]: column for key, column in answers.items()} | quantiles
     if len(names) <= _MOST_ACROSS:
-        return table(None, ["Statistic", *names], list(found), lambda key: [key, *found[key].values()])
-    keys = list(found)[: 2 * _MOST_ACROSS]
-    return table(None, ["Column", *keys], names, lambda name: [name, *(found[key][name] for key in keys)])
+        return table(None, ["Statistic", *names], list(found), lambda label: [label, *found[label].values()])
+    labels = list(found)[: 2 * _MOST_ACROSS]
+    return table(None, ["Column", *labels], names, lambda name: [name, *(found[label][name] for label in labels)])
 
 
-def conclude(work: Work, question: Question) -> None:
-    """A line for each term, where there are several."""
-    answers, names = work.answers, list(question.terms)
-    for name in names[:_MOST_CONCLUDED]:
-        work.conclude(name, say("mean {}, variance {}, sd {}", *(answers[k][name] for k in ("mean", "variance", "sd"))))
-    if len(names) > _MOST_CONCLUDED:
-        work.conclude("…", say("{} more; --brief or -q lists them", len(names) - _MOST_CONCLUDED))
-    if len(names) == 2:
-        for label, key in (("Cov", "cov"), ("Corr", "corr")):
-            work.conclude(Sym(f"{label}({names[0]}, {names[1]})"), answers[key][names[0]][names[1]])
+def in_a_line(answers: Mapping[str, Mapping[str, Answer]], name: str) -> Cell:
+    """One term's mean, variance and sd."""
+    return say("mean {}, variance {}, sd {}", *(answers[key][name] for key in ("mean", "variance", "sd")))
 
 
-def conclude_quantiles(work: Work, name: str) -> None:
-    if "median" in work.answers:
-        work.conclude("median", work.answers["median"][name])
-    for q, column in list(work.answers.get("quantile", {}).items())[:_MOST_CONCLUDED]:
-        work.conclude(f"quantile {q}", column[name])
+def conclude_each(work: Work, lines: Mapping[str, Cell]) -> None:
+    """A line of the answer for each of the first few terms or groups."""
+    for name in list(lines)[:MOST_CONCLUDED]:
+        work.conclude(name, lines[name])
+    if len(lines) > MOST_CONCLUDED:
+        work.conclude("…", say("and {} more", len(lines) - MOST_CONCLUDED))
 
 
-def asked_quantiles(question: Question) -> dict[tuple[str, ...], Number]:
-    """Each probability by the path of its answers."""
-    found: dict[tuple[str, ...], Number] = {("median",): Fraction(1, 2)} if question.median else {}
-    return found | {("quantile", name): q for name, q in question.quantiles.items()}
+def conclude_several(work: Work, names: Sequence[str]) -> None:
+    """The answer for two terms or more."""
+    with work.aside("sd"):
+        conclude_each(work, {name: in_a_line(work.answers, name) for name in names})
+    for label, key in (("Cov", "cov"), ("Corr", "corr")):
+        if len(names) == 2 and key in work.answers:
+            with work.aside("corr"):
+                work.conclude(Sym(f"{label}({names[0]}, {names[1]})"), work.answers[key][names[0]][names[1]])
+
+
+def conclude_quantiles(work: Work, question: Question) -> None:
+    """A line for each of the first few quantiles that were asked for."""
+    for path in list(question.probabilities)[:MOST_CONCLUDED]:
+        found = work.answers["median"] if path == ("median",) else work.answers["quantile"][path[1]]
+        if len(found) == 1:
+            work.conclude(" ".join(path), *found.values())
+        else:
+            work.conclude(" ".join(path), listed([say("{} {}", *entry) for entry in found.items()], MOST_CONCLUDED))

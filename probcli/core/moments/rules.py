@@ -1,19 +1,21 @@
 """E[aX + bY + c] and Var[aX + bY + c], for a formula that is linear in its columns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations
 
 from probcli.core.formula.expr import Call, Expr, Num, Sym, symbols
-from probcli.core.numeric.numbers import divide, magnitude, product, total
+from probcli.core.numeric.numbers import divide, magnitude, product
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
 
 
 @dataclass(frozen=True)
 class Linear:
+    """a·x + b·y + c: the slope of each column by name, and the constant."""
+
     slopes: Mapping[str, Number]
     constant: Number = Fraction(0)
 
@@ -34,15 +36,29 @@ def linear(expr: Expr) -> Linear | None:
             return linear(left + -right)
         case Call("/", (top, bottom)) if not symbols(bottom):
             return linear(divide(1, bottom.value) * top)
-        case Call("*", factors) if len(varying := [factor for factor in factors if symbols(factor)]) == 1:
-            found = linear(varying[0])
-            return found and found.times(product(factor.value for factor in factors if not symbols(factor)))
+        case Call("*", factors):
+            return _linear_product(factors)
         case Call("+", terms):
-            parts = [part for part in map(linear, terms) if part]
-            if len(parts) == len(terms):
-                slopes = {name: total(part.slopes.get(name, 0) for part in parts) for name in symbols(expr)}
-                return Linear(slopes, total(part.constant for part in parts))
+            return _linear_sum(terms)
     return None
+
+
+def _linear_product(factors: Sequence[Expr]) -> Linear | None:
+    varying, *others = sorted(factors, key=lambda factor: not symbols(factor))
+    found = None if any(map(symbols, others)) else linear(varying)
+    return found and found.times(product(factor.value for factor in others))
+
+
+def _linear_sum(terms: Sequence[Expr]) -> Linear | None:
+    slopes: dict[str, Number] = {}
+    constant: Number = Fraction(0)
+    for part in map(linear, terms):
+        if part is None:
+            return None
+        constant += part.constant
+        for name, slope in part.slopes.items():
+            slopes[name] = slopes.get(name, 0) + slope
+    return Linear(slopes, constant)
 
 
 def _signed_sum(terms: list[tuple[Number, list[Expr]]]) -> Expr:
@@ -59,29 +75,26 @@ def _signed_sum(terms: list[tuple[Number, list[Expr]]]) -> Expr:
     return result
 
 
-def show_rules(
-    work: Work,
-    written: str,
-    form: Linear,
-    mean: Callable[[str], Sym],
-    covariance: Callable[[str, str], Sym] | None,
-) -> None:
-    """The two rules with their numbers. `covariance` of a column with itself is its variance."""
-    slopes, several = form.slopes, len(form.slopes) > 1
-    terms: list[tuple[Number, list[Expr]]] = [(slope, [mean(name)]) for name, slope in slopes.items()]
-    terms += [(form.constant, [])] * (form.constant != 0)
-    rule = "E[aX + bY + c] = a·E[X] + b·E[Y] + c, independent or not." if several else "E[aX + b] = a·E[X] + b."
-    work.let(f"E[{written}]", _signed_sum(terms), "Linearity of expectation", remark=rule)
-    if covariance is None:
-        return
-    terms = [(1, [*[Num(slope) ** 2] * (slope != 1), covariance(name, name)]) for name, slope in slopes.items()]
+def mean_rule(work: Work, written: str, form: Linear, mean: Callable[[str], Sym]) -> Sym:
+    """The step for the mean of a linear formula, from the `mean` of each of its columns."""
+    terms: list[tuple[Number, list[Expr]]] = [(slope, [mean(name)]) for name, slope in form.slopes.items()]
+    if form.constant:
+        terms.append((form.constant, []))
+    return work.let(f"E[{written}]", _signed_sum(terms), "Linearity of expectation")
+
+
+def variance_rule(work: Work, written: str, form: Linear, covariance: Callable[[str, str], Sym]) -> Sym:
+    """The step for its variance. The `covariance` of a column with itself is its variance."""
+    slopes = form.slopes
+    terms: list[tuple[Number, list[Expr]]] = []
+    for name, slope in slopes.items():
+        variance = covariance(name, name)
+        terms.append((1, [variance] if slope == 1 else [Num(slope) ** 2, variance]))
     for a, b in combinations(slopes, 2):
         sizes: list[Expr] = [Num(magnitude(slopes[name])) for name in (a, b) if magnitude(slopes[name]) != 1]
         terms.append((-2 if slopes[a] * slopes[b] < 0 else 2, [*sizes, covariance(a, b)]))
-    rule = "Var[aX + b] = a²·Var[X]: a shift changes nothing, and a factor is squared."
-    if several:
-        rule = "Var[aX + bY + c] = a²·Var[X] + b²·Var[Y] + 2ab·Cov[X, Y]."
-    work.let(f"Var[{written}]", _signed_sum(terms), "Variance of a linear function", remark=rule)
+    rule = "A shift changes nothing, and a factor is squared." if len(slopes) == 1 else None
+    return work.let(f"Var[{written}]", _signed_sum(terms), "Variance of a linear function", remark=rule)
 
 
 def ruled(expr: Expr) -> Linear | None:

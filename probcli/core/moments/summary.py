@@ -1,15 +1,17 @@
 """The sums from which every moment follows, and what is asked of them."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache, partial
 from typing import TypeVar
 
 from probcli.core.data import Sample
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Expr
 from probcli.core.numeric.matrices import Matrix
-from probcli.core.numeric.numbers import divide, power, total
+from probcli.core.numeric.numbers import divide, power, sqrt, total
 from probcli.core.numeric.real import Number, real
 
 Entry = TypeVar("Entry")
@@ -27,13 +29,19 @@ class Question:
     pca: bool = False
     ddof: int = 1
 
+    @property
+    def probabilities(self) -> dict[tuple[str, ...], Number]:
+        """That of the median and of each quantile that is asked for, by the name of its answers."""
+        found: dict[tuple[str, ...], Number] = {("median",): Fraction(1, 2)} if self.median else {}
+        return found | {("quantile", name): q for name, q in self.quantiles.items()}
+
 
 @dataclass(frozen=True)
 class Column:
-    """`central[k]` is Σ (x − x̄)ᵏ for k = 2, 3 and 4."""
+    """`central(k)` is Σ (x − x̄)ᵏ for k = 2, 3 or 4."""
 
     total: Number
-    central: Mapping[int, Number]
+    central: Callable[[int], Number]
     least: Number
     greatest: Number
 
@@ -50,6 +58,13 @@ class Summary:
     def means(self) -> list[Number]:
         return [divide(column.total, self.n) for column in self.columns.values()]
 
+    def correlation(self, i: int, j: int) -> Number | None:
+        """Pearson's, of the columns at two places; None if either does not vary."""
+        first, second = self.cross[i][i], self.cross[j][j]
+        if is_nil(first) or is_nil(second):
+            return None
+        return Fraction(1) if i == j else divide(self.cross[i][j], sqrt(first * second))
+
 
 def is_nil(value: Number) -> bool:
     """Zero, or too near it to divide by."""
@@ -57,18 +72,17 @@ def is_nil(value: Number) -> bool:
 
 
 def symmetric(size: int, entry: Callable[[int, int], Entry]) -> list[list[Entry]]:
+    """A symmetric matrix. `entry(i, j)` is called once for each i ≤ j."""
     half = [[entry(j, i) for j in range(i + 1)] for i in range(size)]
     return [[half[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
 
 
 def summarise(sample: Sample, terms: Mapping[str, Expr]) -> Summary:
+    """The sums of the `terms` over a sample's rows."""
     trees = list(terms.values())
     columns = {
         name: Column(
-            sample.total(term),
-            {k: sample.central(term, k) for k in (2, 3, 4)},
-            sample.least(term),
-            sample.greatest(term),
+            sample.total(term), cache(partial(sample.central, term)), sample.least(term), sample.greatest(term)
         )
         for name, term in terms.items()
     }
@@ -86,31 +100,34 @@ class Pooled:
 
 
 def pool(groups: Sequence[Summary]) -> Pooled:
+    """The sums over all the rows, from those over each group."""
     n, size = sum(group.n for group in groups), len(groups[0].cross)
-    columns, shifts = {}, []
-    for name in groups[0].columns:
-        parts = [group.columns[name] for group in groups]
-        whole = total(part.total for part in parts)
-        mean = divide(whole, n)
-        gaps = [divide(part.total, group.n) - mean for part, group in zip(parts, groups, strict=True)]
-        gaps = gaps if len(groups) > 1 else [Fraction(0)]
-        moved = [_moved(part, group.n, gap) for part, group, gap in zip(parts, groups, gaps, strict=True)]
-        central = {k: total(each[k] for each in moved) for k in (2, 3, 4)}
-        columns[name] = Column(whole, central, min(p.least for p in parts), max(p.greatest for p in parts))
-        shifts.append(gaps)
+    shifts = {name: _shifts(groups, name, n) for name in groups[0].columns}
+    columns = {name: _pooled_column(groups, name, shifts[name]) for name in shifts}
+    gaps = list(shifts.values())
     within = symmetric(size, lambda i, j: total(group.cross[i][j] for group in groups))
-    between = symmetric(
-        size, lambda i, j: total(g.n * a * b for g, a, b in zip(groups, shifts[i], shifts[j], strict=True))
-    )
+    between = symmetric(size, lambda i, j: total(g.n * a * b for g, a, b in zip(groups, gaps[i], gaps[j], strict=True)))
     return Pooled(Summary(n, columns, symmetric(size, lambda i, j: within[i][j] + between[i][j])), within, between)
 
 
-def _moved(column: Column, n: int, gap: Number) -> dict[int, Number]:
-    """The sums of powers about a point `gap` below the mean, by the binomial theorem."""
-    second, third, fourth = (column.central[k] for k in (2, 3, 4))
-    square = power(gap, 2)
-    return {
-        2: second + n * square,
-        3: third + gap * (3 * second + n * square),
-        4: fourth + 4 * gap * third + square * (6 * second + n * square),
-    }
+def _shifts(groups: Sequence[Summary], name: str, n: int) -> list[Number]:
+    """How far each group's mean lies above that of all n rows."""
+    if len(groups) == 1:
+        return [Fraction(0)]
+    mean = divide(total(group.columns[name].total for group in groups), n)
+    return [divide(group.columns[name].total, group.n) - mean for group in groups]
+
+
+def _pooled_column(groups: Sequence[Summary], name: str, shifts: Sequence[Number]) -> Column:
+    def central(k: int) -> Number:
+        return total(_moved(g.columns[name], g.n, shift, k) for g, shift in zip(groups, shifts, strict=True))
+
+    parts = [group.columns[name] for group in groups]
+    least, greatest = min(part.least for part in parts), max(part.greatest for part in parts)
+    return Column(total(part.total for part in parts), cache(central), least, greatest)
+
+
+def _moved(column: Column, n: int, gap: Number, k: int) -> Number:
+    """The sum of k-th powers about a point `gap` below the mean, by the binomial theorem. Σ (x − x̄) is 0."""
+    terms = [math.comb(k, j) * power(gap, k - j) * column.central(j) for j in range(2, k)]
+    return total([n * power(gap, k), *terms, column.central(k)])

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import partial
+from itertools import product
 
 from probcli.core.formula.expr import Sym, sum_of
 from probcli.core.formula.notation import subscript
 from probcli.core.moments import charts, observed, report
 from probcli.core.moments.pca import principal_components
-from probcli.core.moments.summary import PAIRED, Question, Summary, is_nil, pool
+from probcli.core.moments.summary import PAIRED, Pooled, Question, Summary, is_nil, pool
 from probcli.core.numeric.numbers import divide
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import table
@@ -17,35 +19,58 @@ _MOST_CONCLUDED = 4
 
 
 def across_groups(work: Work, by: str, groups: Mapping[str, Summary], question: Question) -> None:
-    """Answer `within`, `between`, and the moments of all the rows."""
-    pooled, overall = pool(list(groups.values())), Work()
-    names, n = list(question.terms), pooled.summary.n
-    observed.describe(overall, pooled.summary, question, None)
-    work.answers |= overall.answers
-    work.heading("All groups together")
-    over = "(n − 1)" if question.ddof else "(n)"
-    work.show(lambda: report.overview(overall, question, {"mean": "", "variance": over, "sd": over}))
+    """Answer the moments of all the rows, and if they are wanted `within` and `between`."""
+    names = list(question.terms)
+    pooled, all_rows = pool(list(groups.values())), work.page()
+    if not question.pca:
+        _conclude_groups(work, by, names)
+    observed.describe(all_rows, pooled.summary, question, None)
+    work.answers |= all_rows.answers
+    with work.aside("pca"):
+        work.heading("All groups together")
+    work.extra(lambda: report.overview(all_rows, names))
+    work.part(["within", "between"], lambda: _split(work, by, groups, pooled))
+    means = {label: group.means[0] for label, group in groups.items()}
+    work.extra(lambda: charts.group_means(by, names[0], means))
+    if question.pca:
+        work.ask("pca")
+        principal_components(work, pooled.summary, pooled.summary.n - question.ddof)
+
+
+def _conclude_groups(work: Work, by: str, names: Sequence[str]) -> None:
+    """The mean and spread of each term in each group: in the answer, and in a table if they are too many for it."""
+    groups = work.answers["groups"]
+    cases = list(product(groups, names))
+
+    def row(case: tuple[str, str]) -> list[Cell]:
+        label, name = case
+        return [label, name, groups[label]["n"], *(groups[label][key][name] for key in ("mean", "variance", "sd"))]
+
+    if len(cases) > report.MOST_CONCLUDED:
+        work.show(lambda: table(None, [by, "Column", "n", "Mean", "Variance", "sd"], cases, row))
+    report.conclude_each(
+        work, {f"{name}, {by} = {label}": report.in_a_line(groups[label], name) for label, name in cases}
+    )
+
+
+def _split(work: Work, by: str, groups: Mapping[str, Summary], pooled: Pooled) -> None:
+    """Answer `within` and `between`, the two parts of the covariance with divisor n."""
     if not pooled.within:
         work.note("There is no within or between past the limit of {} {}.", PAIRED.most, PAIRED.what)
         return
+    names, n = list(pooled.summary.columns), pooled.summary.n
+    work.heading("Within and between the groups")
     _laws(work, by, groups, names[0], n)
-    matrices = {}
     for key, sums in (("within", pooled.within), ("between", pooled.between)):
-        matrices[key] = [[divide(value, n) for value in row] for row in sums]
-        report.answer_matrix(work, key, names, matrices[key])
+        matrix = [[divide(value, n) for value in row] for row in sums]
+        report.answer_matrix(work, key, names, matrix)
         if len(names) > 1:
-            report.show_matrix(work, f"Covariance {key} the groups (divisor n)", names, matrices[key])
-    if len(names) > 1:
-        work.explain("The two matrices sum to the covariance matrix of all the rows, with divisor n.")
-    work.show(lambda: charts.group_means(by, names[0], {label: group.means[0] for label, group in groups.items()}))
-    for i, name in enumerate(names[:_MOST_CONCLUDED]):
-        within, between = matrices["within"][i][i], matrices["between"][i][i]
+            work.show(partial(report.matrix_table, f"Covariance {key} the groups (divisor n)", names, matrix))
+    for name in names[:_MOST_CONCLUDED]:
+        within, between = work.answers["within"][name][name], work.answers["between"][name][name]
         whole = within + between
-        parts = say("variance {} = {} within + {} between", whole, within, between)
-        share = say("A share of {} lies between the groups.", divide(between, whole)) if not is_nil(whole) else None
-        work.conclude(name, parts, share if len(names) == 1 else None)
-    if question.pca:
-        principal_components(work, pooled.summary, n - question.ddof)
+        share = None if is_nil(whole) else say("A share of {} lies between the groups.", divide(between, whole))
+        work.conclude(name, say("variance {} = {} within + {} between", whole, within, between), share)
 
 
 def _laws(work: Work, by: str, groups: Mapping[str, Summary], name: str, n: int) -> None:
@@ -64,7 +89,7 @@ def _laws(work: Work, by: str, groups: Mapping[str, Summary], name: str, n: int)
     header = [by, "n", "Share p", "Mean x̄", "Variance v (divisor n)"]
     work.show(lambda: table(say("X is {}, and G is {}", name, by), header, range(len(labels)), row))
     weighted = sum_of(p * x for p, x in zip(shares, means, strict=True))
-    mean = Sym("x̄", work.let("E[X]", weighted, "Law of total expectation", remark="E[X] = E[E[X | G]].").value)
+    mean = work.let("E[X]", weighted, "Law of total expectation", remark="E[X] = E[E[X | G]].")
     within = work.let(
         "E[Var[X | G]]", sum_of(p * v for p, v in zip(shares, variances, strict=True)), "Within the groups"
     )

@@ -1,31 +1,30 @@
 """Moments of discrete random variables, term by term."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from fractions import Fraction
-from functools import cache
-from itertools import accumulate
+from functools import cache, partial
 
 from probcli.core.data.sample import no_value
 from probcli.core.errors import Limit, Undefined
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Sym, evaluate, rewrite, sum_of, symbols
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite, substituted, sum_of, symbols
 from probcli.core.formula.notation import subscript, text_of
-from probcli.core.moments import charts, report, rules
+from probcli.core.moments import charts, quantiles, report, rules
 from probcli.core.moments.pca import principal_components
-from probcli.core.moments.summary import Column, Question, Summary, is_nil, symmetric
+from probcli.core.moments.summary import Column, Question, Summary, symmetric
 from probcli.core.numeric.matrices import Vector, dot
 from probcli.core.numeric.numbers import is_finite, power, total
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.blocks import Cell, Step, Table
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 PRODUCTS = Limit(20_000, "for outcomes × variables² of a random variable", "Give counts with --weights instead.")
 
 _MOST_DERIVED = 2
-_DEFINITIONS = {"mean": "", "variance": "", "sd": "", "skewness": "", "kurtosis": "", "min": "", "max": ""}
+_MOST_INPUTS = 4
 
 
 class _Outcomes:
@@ -62,10 +61,9 @@ class _Outcomes:
         products = [a * b for a, b in zip(self.deviations(first), self.deviations(second), strict=True)]
         return dot(products, self.probabilities)
 
-    def expectation(self, term: Expr, letter: str, summand: Callable[[Expr], Expr]) -> Expr:
-        """The sum written out, with the term's value in each outcome as x₁, x₂, …."""
-        pairs = enumerate(zip(self.values(term), self.probabilities, strict=True), 1)
-        return sum_of(summand(Sym(letter + subscript(i), x)) * Sym("p" + subscript(i), p) for i, (x, p) in pairs)
+    def column(self, term: Expr) -> Column:
+        values = self.values(term)
+        return Column(self.mean(term), cache(partial(self.central, term)), min(values), max(values))
 
     def distribution(self, term: Expr) -> list[tuple[Number, Number]]:
         """Each distinct value with its probability, in rising order."""
@@ -81,86 +79,116 @@ def _written(term: Expr) -> str:
 
 
 def random_variable(work: Work, variables: Mapping[str, Vector], probabilities: Vector, question: Question) -> None:
-    outcomes, terms, columns = _Outcomes(variables, probabilities), question.terms, dict[str, Column]()
+    """The solution for terms in `variables`, which have a value for each of the `probabilities`."""
+    report.ask(work, question)
+    outcomes, terms = _Outcomes(variables, probabilities), question.terms
     names, trees = list(terms), list(terms.values())
-
-    def steps(name: str) -> None:
-        columns[name] = _moments(work, outcomes, name, terms[name])
-        _quantiles(work, outcomes, name, question)
-
-    def covariance() -> Expr:
-        first, second = map(_written, trees[:2])
-        means = Sym(f"E[{first}]", outcomes.mean(trees[0])) * Sym(f"E[{second}]", outcomes.mean(trees[1]))
-        both = trees[0] * trees[1]
-        formula = Sym(f"E[{_written(both)}]", outcomes.mean(both)) - means
-        return work.let(f"Cov({names[0]}, {names[1]})", formula, "Covariance")
-
-    report.each_term(work, names, steps, worked=3)
+    report.each_term(work, names, lambda name: _of_term(work, outcomes, name, question), worked=3)
     work.answer("n", len(probabilities))
+    columns = {name: outcomes.column(term) for name, term in terms.items()}
     summary = Summary(1, columns, symmetric(len(trees), lambda i, j: outcomes.covariance(trees[i], trees[j])))
     if len(names) > 1:
-        work.show(lambda: report.overview(work, question, _DEFINITIONS))
-        report.pairs(work, summary, 1, covariance, "Covariance matrix")
-        report.conclude(work, question)
+        show = work.show if len(names) > 3 else work.extra
+        show(lambda: report.overview(work, names, ("mean", "variance", "sd", *report.QUANTILES)))
+        variances = [f"Var[{_written(term)}]" for term in trees[:2]]
+        report.pairs(work, summary, 1, lambda: _covariance(work, outcomes, names, trees), variances)
+        report.conclude_several(work, names)
     else:
-        name, written = names[0], _written(trees[0])
-        work.show(lambda: charts.mass(written, outcomes.distribution(trees[0])))
+        written = _written(trees[0])
+        work.extra(lambda: charts.mass(written, outcomes.distribution(trees[0])))
         for symbol, key in (("E", "mean"), ("Var", "variance"), ("SD", "sd")):
-            work.conclude(Sym(f"{symbol}[{written}]"), work.answers[key][name])
-        report.conclude_quantiles(work, name)
+            work.conclude(Sym(f"{symbol}[{written}]"), work.answers[key][names[0]])
+    report.conclude_quantiles(work, question)
     if question.pca:
         principal_components(work, summary, 1)
 
 
-def _moments(work: Work, outcomes: _Outcomes, name: str, term: Expr) -> Column:
-    written, values = _written(term), outcomes.values(term)
-    letter = "x" if isinstance(term, Sym) else "g"
-    work.show(lambda: _terms_table(outcomes, term, letter))
-    remark = say("g is {}, worked out for each outcome.", term) if letter == "g" else None
-    expectation = outcomes.expectation(term, letter, lambda x: x)
-    mean = work.let(f"E[{written}]", expectation, "Expectation", ("mean", name), remark)
-    mu, constant = Sym("μ", mean.value), min(values) == max(values)
-    squares = Sym("0", 0) if constant else outcomes.expectation(term, letter, lambda x: (x - mu) ** 2)
-    variance = work.let(f"Var[{written}]", squares, "Variance", ("variance", name), say("μ is {}.", Sym(mean.name)))
+def _of_term(work: Work, outcomes: _Outcomes, name: str, question: Question) -> None:
+    """A linear function of one variable is worked by the rules, as a course would; any other term by term."""
+    term = question.terms[name]
+    form, column = rules.ruled(term), outcomes.column(term)
+    by_rules = form is not None and len(form.slopes) == 1
+    with work.aside() if by_rules else nullcontext():
+        variance = _term_by_term(work, outcomes, term, name, is_answer=not by_rules)
+    work.answer(("mean", name), column.total)
+    work.answer(("variance", name), variance)
     work.answer(("variance_mle", name), variance)
-    if letter == "x" and not constant:
-        square = Sym(f"E[{_written(term**2)}]", outcomes.mean(term**2))
-        work.let(variance.name, square - mu**2, "The same by the shortcut")
-    report.spread(work, name, "σ", variance)
-    _rules(work, outcomes, term)
-    central = {2: variance.value, 3: outcomes.central(term, 3), 4: outcomes.central(term, 4)}
-    moments = {k: Sym("μ" + subscript(k), value) for k, value in central.items()}
-    remarks: list[Cell] = [
-        say("{}.", ops.equals(Sym("μₖ"), Sym(f"Σ ({letter} − μ)ᵏ·p"))),
-        "A normal distribution has 0.",
-    ]
-    report.shape(work, name, ("γ₁", "γ₂"), moments, remarks)
-    work.answer(("min", name), min(values))
-    work.answer(("max", name), max(values))
-    return Column(mean.value, central, min(values), max(values))
+    if form and by_rules:
+        _by_rules(work, outcomes, term, form)
+    report.spread(work, name, f"SD[{_written(term)}]", variance)
+    if form and not by_rules:
+        work.part([], partial(_by_rules, work, outcomes, term, form))
+
+    def central(k: int) -> Sym:
+        deviation = Sym(_letter(term)) - Sym(f"E[{_written(term)}]")
+        step = Sym("μ" + subscript(k)), ops.big_sum(deviation**k * Sym("p"))
+        work.state(f"Central moment of order {k}", *step, value=column.central(k))
+        return Sym(step[0].name, column.central(k))
+
+    work.part(report.SHAPE, partial(report.shape, work, name, ("γ₁", "γ₂"), central))
+    work.answer(("min", name), column.least)
+    work.answer(("max", name), column.greatest)
+    if question.probabilities:
+        quantiles.of_variable(work, outcomes.distribution(term), name, question)
+
+
+def _letter(term: Expr) -> str:
+    """What stands for the term's value in an outcome."""
+    return term.name if isinstance(term, Sym) and len(term.name) == 1 and term.name != "p" else "g"
+
+
+def _expectation(outcomes: _Outcomes, term: Expr, summand: Callable[[Expr], Expr], letter: str) -> tuple[Expr, Expr]:
+    """Σ f(x)·p, as a formula and with the numbers of each outcome."""
+    pairs = zip(outcomes.values(term), outcomes.probabilities, strict=True)
+    return ops.big_sum(summand(Sym(letter)) * Sym("p")), sum_of(summand(Num(x)) * p for x, p in pairs)
+
+
+def _term_by_term(work: Work, outcomes: _Outcomes, term: Expr, name: str, is_answer: bool) -> Sym:
+    """The table, the mean and the variance by their definitions. Returns the variance."""
+    written, letter = _written(term), _letter(term)
+    mean, variance = Sym(f"E[{written}]", outcomes.mean(term)), Sym(f"Var[{written}]", outcomes.central(term, 2))
+
+    def step(key: str, title: str, found: Sym, general: Expr, numbers: Expr) -> None:
+        answer = f"{key}.{name}" if name else ""
+        block = Step(
+            answer or f"{title.lower()}_of_{written.lower()}",
+            title,
+            (Sym(found.name), general),
+            (numbers,),
+            found.value,
+        )
+        work.show(block, answer if is_answer else "")
+
+    work.show(lambda: _terms_table(outcomes, term, letter))
+    step("mean", "Expectation", mean, *_expectation(outcomes, term, lambda x: x, letter))
+    if isinstance(term, Sym) and variance.value:
+        with work.aside():
+            square = Sym(f"E[{_written(term**2)}]", outcomes.mean(term**2))
+            shortcut = square - mean**2
+            work.state("Mean square", square.name, *_expectation(outcomes, term, lambda x: x**2, letter), square.value)
+            work.let(variance.name, shortcut, "Variance by the shortcut", id="the_same_by_the_shortcut")
+    general, numbers = _expectation(outcomes, term, lambda x: (x - mean) ** 2, letter)
+    step("variance", "Variance", variance, general, substituted(numbers))
+    return variance
 
 
 def _terms_table(outcomes: _Outcomes, term: Expr, letter: str) -> Table:
-    inputs = symbols(term)[:4] if letter == "g" else []
+    inputs = [] if isinstance(term, Sym) else symbols(term)[:_MOST_INPUTS]
     x, p, values, gaps = Sym(letter), Sym("p"), outcomes.values(term), outcomes.deviations(term)
 
     def row(i: int) -> Sequence[Cell]:
-        weight = outcomes.probabilities[i]
-        return [
-            *(outcomes.rows[i][name] for name in inputs),
-            values[i],
-            weight,
-            values[i] * weight,
-            gaps[i],
-            power(gaps[i], 2) * weight,
-        ]
+        weight, known = outcomes.probabilities[i], [outcomes.rows[i][name] for name in inputs]
+        return [*known, values[i], weight, values[i] * weight, gaps[i], power(gaps[i], 2) * weight]
 
-    header = [*inputs, ops.equals(x, term) if inputs else x, p, x * p, x - Sym("μ"), (x - Sym("μ")) ** 2 * p]
-    footer: list[Cell] = ["Sum", *[""] * len(inputs), 1, outcomes.mean(term), "", outcomes.central(term, 2)]
+    gap = x - Sym(f"E[{_written(term)}]")
+    header = [*map(Sym, inputs), x if x == term else ops.equals(x, term), p, x * p, gap, gap**2 * p]
+    footer: list[Cell] = ["Sum", *("" for _ in inputs), 1, outcomes.mean(term), "", outcomes.central(term, 2)]
     return table("Term by term", header, range(len(values)), row, footer)
 
 
-def _rules(work: Work, outcomes: _Outcomes, term: Expr) -> None:
+def _by_rules(work: Work, outcomes: _Outcomes, term: Expr, form: rules.Linear) -> None:
+    """The moments of a linear formula, from those of its variables."""
+
     def mean(name: str) -> Sym:
         return Sym(f"E[{_written(Sym(name))}]", outcomes.mean(Sym(name)))
 
@@ -168,27 +196,18 @@ def _rules(work: Work, outcomes: _Outcomes, term: Expr) -> None:
         first, second = _written(Sym(a)), _written(Sym(b))
         return Sym(f"Var[{first}]" if a == b else f"Cov[{first}, {second}]", outcomes.covariance(Sym(a), Sym(b)))
 
-    if form := rules.ruled(term):
-        for name in list(form.slopes)[:_MOST_DERIVED]:
-            expected, itself = mean(name), Sym(name)
-            work.let(
-                expected.name, outcomes.expectation(itself, name, lambda x: x), f"Expectation of {_written(itself)}"
-            )
-            square = Sym(f"E[{_written(itself**2)}]", outcomes.mean(itself**2))
-            work.let(covariance(name, name).name, square - expected**2, f"Variance of {_written(itself)}")
-        rules.show_rules(work, _written(term), form, mean, covariance)
+    for name in list(form.slopes)[:_MOST_DERIVED]:
+        _term_by_term(work, outcomes, Sym(name), "", is_answer=False)
+    rules.mean_rule(work, _written(term), form, mean)
+    rules.variance_rule(work, _written(term), form, covariance)
 
 
-def _quantiles(work: Work, outcomes: _Outcomes, name: str, question: Question) -> None:
-    if not (asked := report.asked_quantiles(question)):
-        return
-    values, masses = zip(*outcomes.distribution(question.terms[name]), strict=True)
-    below = list(accumulate(masses, lambda so_far, p: total([so_far, p])))
-    rows = []
-    for path, q in asked.items():
-        index = bisect_left(below, q, hi=len(below) - 1)
-        index -= index > 0 and is_nil(below[index - 1] - q)  # An irrational tie may have rounded either way.
-        work.answer((*path, name), values[index])
-        rows.append((q, values[index], below[index]))
-    title = "Quantiles: the least x with P(X ≤ x) ≥ q"
-    work.show(lambda: table(title, [Sym("q"), Sym("x"), Sym("P(X ≤ x)")], rows, lambda row: row))
+def _covariance(work: Work, outcomes: _Outcomes, names: Sequence[str], trees: Sequence[Expr]) -> Sym:
+    """The steps for the first two terms."""
+    first, second = trees[:2]
+    rows = zip(outcomes.values(first), outcomes.values(second), outcomes.probabilities, strict=True)
+    both = Sym(f"E[{_written(first * second)}]", outcomes.mean(first * second))
+    work.state("Mean of the product", both.name, sum_of(Num(x) * y * p for x, y, p in rows), value=both.value)
+    means = [Sym(f"E[{_written(term)}]", outcomes.mean(term)) for term in (first, second)]
+    symbol, answer = f"Cov({names[0]}, {names[1]})", ("cov", *names[:2])
+    return work.let(symbol, both - means[0] * means[1], "Covariance", answer, id="covariance")
