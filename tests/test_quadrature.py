@@ -7,7 +7,7 @@ import pytest
 from probcli.core.numeric.digits import held_digits
 from probcli.core.numeric.numbers import exp, ln, magnitude, power, sqrt
 from probcli.core.numeric.quadrature import Diverges, integrate
-from probcli.core.numeric.real import INF, working_digits
+from probcli.core.numeric.real import INF, Imprecise, working_digits
 
 HALF, THIRD = Fraction(1, 2), Fraction(1, 3)
 
@@ -68,3 +68,8 @@ def test_fifty_digits():
 def test_divergence_is_refused(function, low, high):
     with working_digits(32), pytest.raises(Diverges):
         integrate(function, low, high)
+
+
+def test_ends_that_round_to_one_decimal_ask_for_more_digits():
+    with working_digits(32), pytest.raises(Imprecise):
+        integrate(lambda x: x, THIRD, THIRD + Fraction(1, 10**50))

@@ -5,19 +5,20 @@ Importing this module loads python-flint, so a module that every command loads i
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from decimal import MAX_EMAX, MIN_EMIN, Decimal
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import flint
 
-from probcli.core.numeric.numbers import SMALLEST
+from probcli.core.numeric.numbers import EXACT_BITS, SMALLEST
 from probcli.core.numeric.real import EXPONENT, INF, Imprecise, Number, Real, inexact, precision
 
 # python-flint's type stubs leave out most of Arb.
 Ball: TypeAlias = Any
 arb: Any = flint.arb
 acb: Any = flint.acb
-arb_series: Any = flint.arb_series
 context: Any = flint.ctx
 
 _GUARD_BITS, _DOUBLINGS = 30, 6
@@ -25,6 +26,20 @@ _GUARD_BITS, _DOUBLINGS = 30, 6
 
 def bits_for(digits: int) -> int:
     return math.ceil(digits * math.log2(10))
+
+
+def to_fmpq(value: int | Fraction) -> Any:
+    return flint.fmpq(value.numerator, value.denominator)
+
+
+def from_fmpq(value: Any) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def enough_bits() -> AbstractContextManager[None]:
+    """A context in which Arb works to the working precision, with bits to spare for cancellation."""
+    manager: AbstractContextManager[None] = context.workprec(bits_for(precision()) + 2 * _GUARD_BITS)
+    return manager
 
 
 def to_ball(value: Number | Decimal) -> Ball:
@@ -51,6 +66,14 @@ def from_ball(ball: Ball, rough: bool = False) -> Real:
     return inexact(+Decimal(f"{middle}e{exponent}"), Decimal(f"{radius}e{exponent}"), rough)
 
 
+def exact_value(point: Ball) -> Number:
+    """A ball of no width as a fraction, or as a `Real` if it is too large or small for that."""
+    if not point.is_finite():
+        return INF if point > 0 else -INF
+    mantissa, exponent = map(int, point.man_exp())
+    return mantissa * Fraction(2) ** exponent if abs(exponent) <= EXACT_BITS else from_ball(point)
+
+
 def evaluated(function: Callable[..., Ball], *values: Number) -> Real:
     """A function of balls at these numbers, worked to more bits for as long as that gains digits."""
     wanted = bits_for(precision())
@@ -63,3 +86,10 @@ def evaluated(function: Callable[..., Ball], *values: Number) -> Real:
         if is_stuck or (found.is_finite() and found.rel_accuracy_bits() >= wanted):
             break
     return from_ball(best, any(isinstance(value, Real) and value.rough for value in values))
+
+
+def power_series(function: Callable[[Any], Any], centre: Ball, length: int) -> list[Ball]:
+    """So many Taylor coefficients of a function of Arb's series. They are not finite if it has none there."""
+    context.cap = max(context.cap, length)
+    found = function(flint.arb_series([centre, 1], prec=length)).coeffs()
+    return [*found, *[arb(0)] * (length - len(found))]

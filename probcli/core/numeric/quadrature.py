@@ -54,15 +54,11 @@ def integrate(
     """
     if low >= high:
         return -integrate(function, high, low, breaks, digits, most_evaluations) if low > high else Fraction(0)
-    wanted = min(digits or precision(), precision() - _GUARD, _MOST_DIGITS)
+    if is_finite(low) and is_finite(high) and real(low).mid == real(high).mid:
+        raise Imprecise(real(low).rough or real(high).rough)
+    wanted = aimed_digits(digits)
     tolerance = Decimal(1).scaleb(-wanted)
-    points = [real(low)]
-    for point in sorted(map(real, breaks)):
-        if low < point < high and not any(
-            is_finite(end) and real(point - end).may_be_zero for end in (points[-1], high)
-        ):
-            points.append(point)
-    points += [Real(_ZERO)] * (points[-1] == -INF and high == INF) + [real(high)]
+    points = [real(point) for point in cut_points(low, high, breaks)]
     finite = [point.mid for point in points if is_finite(point)]
     scale = finite[-1] - finite[0] or Decimal(1)
     pieces = [_Piece(function, start, end, scale, tolerance) for start, end in pairwise(points)]
@@ -84,8 +80,27 @@ def integrate(
         raise _diverges()
     value = sum((piece.estimates[-1] for piece in pieces), _ZERO)
     error = sum((piece.doubt + piece.cut_off + piece.noise for piece in pieces), _ZERO)
-    final = not settled or wanted < precision() - _GUARD or abs(value) <= error
+    final = not settled or is_final(wanted) or abs(value) <= error
     return inexact(value, error, final or any(piece.rough for piece in pieces))
+
+
+def aimed_digits(digits: int | None = None) -> int:
+    """How many digits an integral or a series aims at: those that the answers need, or fewer if the caller says."""
+    return min(digits or precision(), precision() - _GUARD, _MOST_DIGITS)
+
+
+def is_final(digits: int) -> bool:
+    """Whether a result that aimed at so many digits would gain none from a higher working precision."""
+    return digits < precision() - _GUARD
+
+
+def cut_points(low: Number, high: Number, breaks: Iterable[Number]) -> list[Number]:
+    """The ends, and in order between them the breaks that can be told apart. No piece has two infinite ends."""
+    points = [low]
+    for point in sorted(point for point in breaks if low < point < high):
+        if not any(is_finite(end) and (real(point) - end).may_be_zero for end in (points[-1], high)):
+            points.append(point)
+    return [low, 0, high] if points[-1] == -INF and high == INF else [*points, high]
 
 
 def _diverges() -> Diverges:
@@ -201,6 +216,8 @@ class _Piece:
     def split(self) -> list["_Piece"]:
         """Two pieces that meet at the largest term, which brings a narrow peak to an end, where the nodes are."""
         middle = Real(self._point(max(self.terms, key=lambda t: abs(self.terms[t].mid))).mid)
+        if not self.low < middle < self.high:  # The largest term is at an end, to within thousands of digits.
+            raise _diverges()
         scale = min(middle.mid - self.low.mid, self.high.mid - middle.mid)
         halves = ((self.low, middle), (middle, self.high))
         return [_Piece(self.function, low, high, scale, self.tolerance) for low, high in halves]

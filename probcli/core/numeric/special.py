@@ -16,11 +16,6 @@ def _by_arb(function: Callable[..., Any], *values: Number) -> Number:
     return evaluated(function, *values)
 
 
-def from_mpmath(name: str) -> Callable[..., Number]:
-    """The function of that name in this module."""
-    return {"atan": atan, "tan": tan, "zeta": zeta}[name]
-
-
 def pi() -> Number:
     return _by_arb(lambda zero: zero.pi(), 0)
 
