@@ -107,14 +107,19 @@ def command(
             result = call_command(function, *values.pop(spread, ()), **values, digits=asked.wanted_digits)
         return Solved(result, asked, set(values))
 
+    _declare(run, every)
+    return leaf(name, run, help or str(inspect.getdoc(function)), allow_extra_args=True)
+
+
+def _declare(run: Any, options: Mapping[str, Option]) -> None:
+    """Give `run` the signature from which Typer reads these options."""
     parameters = [
         inspect.Parameter("context", _KEYWORD, annotation=typer.Context),
         inspect.Parameter("version", _KEYWORD, annotation=Version, default=False),
-        *(_parameter(key, option) for key, option in every.items()),
+        *(_parameter(key, option) for key, option in options.items()),
     ]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__signature__ = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return leaf(name, run, help or str(inspect.getdoc(function)), allow_extra_args=True)
 
 
 def leaf(name: str, function: Callable[..., object], help: str, **settings: Any) -> Any:

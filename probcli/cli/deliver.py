@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _NARROWEST = 40
 # The options that ask for an answer beside the main one.
-_ASKING = ("median", "quantiles", "ask", "level", "interval", "compare", "approx", "test_fit")
+_ASKING = {"median", "quantiles", "ask", "level", "interval", "compare", "approx", "test_fit"}
 
 
 class Printout(NamedTuple):
@@ -98,11 +98,10 @@ class Solved(NamedTuple):
     def _unprinted(self) -> list[Cell]:
         """A note, where -q prints something other than what an option asked for."""
         solution = self.result.solution
-        asking = [option for option in _ASKING if option in self.typed]
-        if self.output.get or not asking:
+        if self.output.get or _ASKING.isdisjoint(self.typed):
             return []
-        names = [name for name in dict.fromkeys(solution.page.asked) if script.has_answer(solution, name)]
-        names = [name for name in names if not overlap(name, solution.main)]
+        others = (name for name in dict.fromkeys(solution.page.asked) if not overlap(name, solution.main))
+        names = [name for name in others if script.has_answer(solution, name)]
         gets = " ".join(f"--get {name}" for name in names)
         return [say("-q prints {}. For the rest of what was asked, use {}.", solution.main, gets)] if names else []
 

@@ -22,13 +22,15 @@ class InDecimals(Num):
 
 def arranged(expr: Expr, style: Style) -> Expr:
     """`expr` ready to be written, with its numbers' closed forms in place and a long sum cut short."""
-    if isinstance(expr, Num) and (spelling := spelled_out(expr)) is not expr:
-        return arranged(spelling, style)
+    if isinstance(expr, Num):
+        expr = spelled_out(expr)
     if not isinstance(expr, Call):
         return expr
-    if expr.name in ("piecewise", "matrix", "row"):
-        return expr.operator(*(arranged(arg, style) for arg in expr.args))
-    call = expr.operator(*(arranged(arg, style) for arg in folded(expr).args))
+    operands = expr.args if expr.name in ("piecewise", "matrix", "row") else folded(expr).args
+    return _in_book_order(expr.operator(*(arranged(operand, style) for operand in operands)), style)
+
+
+def _in_book_order(call: Call, style: Style) -> Expr:
     match call:
         case Call("*", _):
             return _product(call, style)
@@ -65,10 +67,9 @@ def _product(call: Call, style: Style) -> Expr:
     if isinstance(first := factors[0], Call) and first.name == "neg":
         return -_product(call.operator(first.args[0], *factors[1:]), style)
     factors.sort(key=is_logarithm)
-    numbers = [factor for factor in factors if isinstance(factor, Num)]
-    others = [factor for factor in factors if not isinstance(factor, Num)]
-    if len(numbers) == 1 and others and all(map(_takes_coefficient, others)):
-        return _with_coefficient(numbers[0], others, style)
+    match sorted(factors, key=_takes_coefficient):
+        case [Num() as coefficient, second, *others] if _takes_coefficient(second):
+            return _with_coefficient(coefficient, [second, *others], style)
     return product_of(factors)
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 # C0 and C1 controls, line separators, marks that reorder text, and lone surrogates.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀᵏˣⁱʲʳᶜ", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₘₜₓᵣₚₛₐₑₒₗ"
 
 # Letters whose hat or bar is a sign of its own.
@@ -26,7 +26,7 @@ def printable(text: str) -> str:
     """`text` with each control character spelled out, as in `\\x1b`."""
     if text.isprintable():
         return text
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return re.sub(_CONTROL, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def unraised(script: str) -> str:

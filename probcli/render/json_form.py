@@ -1,7 +1,9 @@
 """A solution as JSON. Numbers are written here, as they may have more digits than a float, or fewer that hold."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from probcli.core.formula.expr import Expr, Num
@@ -21,6 +23,8 @@ from probcli.render.tex import TexWriter, math
 
 SCHEMA = 1
 _FLOAT_EXPONENT = 300
+_PROSE_DIGITS = 6
+_quoted = json.encoder.encode_basestring
 
 
 def numeral(value: Number, digits: int) -> tuple[str, bool]:
@@ -46,25 +50,28 @@ def mapped(answers: Answers, convert: Callable[[Any], object]) -> dict[str, Any]
 
 def as_json(solution: Solution, digits: int | None, brief: bool) -> str:
     """Every step, table and answer, whatever was asked; with `brief`, no working."""
-    prose, tex = Prose(digits or 6), Prose(digits or 6)
-    tex.writer = TexWriter(digits or 6)
+    prose, tex = Prose(digits or _PROSE_DIGITS), Prose(digits or _PROSE_DIGITS)
+    tex.writer = TexWriter(tex.digits)
     prose.follow(solution)
     tex.follow(solution)
-    blocks = [] if brief else solution.blocks()
-    remarks = [block.text for block in blocks if isinstance(block, Remark)]
-    notes = [*solution.notes, *doubts(reals(solution.values), digits or JSON_DIGITS), *remarks]
+    number_digits = digits or JSON_DIGITS
+    blocks: dict[type, list[Any]] = defaultdict(list)
+    for block in [] if brief else solution.blocks():
+        blocks[type(block)].append(block)
+    remarks = [remark.text for remark in blocks[Remark]]
+    notes = [*solution.notes, *doubts(reals(solution.values), number_digits), *remarks]
     document = {
         "schema": SCHEMA,
         "command": solution.command,
         "inputs": {given.name: given.value for given in solution.inputs},
-        "steps": [_step(block, prose, tex) for block in blocks if isinstance(block, Step)],
-        "tables": [_table(block, prose) for block in blocks if isinstance(block, Table)],
+        "steps": [_step(step, prose, tex) for step in blocks[Step]],
+        "tables": [_table(table, prose) for table in blocks[Table]],
         "answers": solution.values,
         "exact": mapped(solution.values, remembering(fraction)),
         "formulas": formulas(solution),
-        "notes": [prose.cell(note) for note in notes],
+        "notes": list(map(prose.cell, notes)),
     }
-    return _dump(document, digits or JSON_DIGITS) + "\n"
+    return _dump(document, "\n", remembering(partial(_leaf, digits=number_digits))) + "\n"
 
 
 def _step(step: Step, prose: Prose, tex: Prose) -> dict[str, Any]:
@@ -95,29 +102,26 @@ def _table(table: Table, prose: Prose) -> dict[str, Any]:
     }
 
 
-def _dump(document: Mapping[str, Any], digits: int) -> str:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    quote = json.encoder.encode_basestring
+def _leaf(value: Answer, digits: int) -> str:
+    if isinstance(value, str):
+        return _quoted(value)
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if is_lettered(value):
+        return _quoted(sympy_text(Num(value)))
+    text, fits = numeral(value, digits)
+    return text if fits else f'"{text}"'
 
-    @remembering
-    def leaf(value: Answer) -> str:
-        if value is None or isinstance(value, str | bool):
-            return encode(value)
-        if is_lettered(value):
-            return encode(sympy_text(Num(value)))
-        text, fits = numeral(value, digits)
-        return text if fits else f'"{text}"'
 
-    def dump(item: Any, indent: str) -> str:
-        if not isinstance(item, (dict, list, tuple)):
-            return leaf(item)
-        inner = indent + "  "
-        if isinstance(item, dict):
-            members, ends = [f"{quote(name)}: {dump(value, inner)}" for name, value in item.items()], "{}"
-        else:
-            members, ends = [dump(value, inner) for value in item], "[]"
-            if not any(isinstance(value, dict | list | tuple) for value in item):
-                return f"[{', '.join(members)}]"
-        return ends[0] + inner + f",{inner}".join(members) + indent + ends[1] if members else ends
-
-    return dump(document, "\n")
+def _dump(item: Any, indent: str, leaf: Callable[[Answer], str]) -> str:
+    """`indent` starts a new line at the item's depth. A list of plain values stays on one line."""
+    inner = indent + "  "
+    if isinstance(item, dict):
+        members = [f"{_quoted(name)}: {_dump(value, inner, leaf)}" for name, value in item.items()]
+        return "{" + inner + f",{inner}".join(members) + indent + "}" if members else "{}"
+    if not isinstance(item, list | tuple):
+        return leaf(item)
+    members = [_dump(value, inner, leaf) for value in item]
+    if any(isinstance(value, dict | list | tuple) for value in item):
+        return "[" + inner + f",{inner}".join(members) + indent + "]"
+    return f"[{', '.join(members)}]"

@@ -136,9 +136,10 @@ class Page(Prose, ABC):
         """A table's lines from header to footer, and whether each column holds numbers."""
         width = len(table.header)
         body = [[*row, *[""] * (width - len(row))] for row in (*table.rows, table.footer) if row]
-        columns = [[row[index] for row in body] for index in range(width)]
+        columns = list(zip(*body, strict=False)) or [()] * width
+        # The table of answers has a column of its own for fractions.
         in_fractions = set() if table.header[0] == "Answer" else _fraction_columns(columns, self.writer.style)
-        lines = [[self.cell(name) for name in table.header]]
+        lines = [list(map(self.cell, table.header))]
         for row in body:
             lines.append([self._entry(cell, index in in_fractions) for index, cell in enumerate(row)])
         if table.folded:

@@ -100,7 +100,7 @@ class TextPage(Page):
         lines, numeric = self.grid(table)
         columns = list(zip(*lines, strict=True))
         wanted = [max(map(cell_len, column)) for column in columns]
-        least = [_least_width(column) for column in columns]
+        least = list(map(_least_width, columns))
         parts = []
         for run in column_runs(least, self.width):
             part = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")

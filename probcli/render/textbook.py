@@ -12,6 +12,7 @@ from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nod
 from probcli.core.formula.notation import Writer, filled, subscript, superscript
 from probcli.core.formula.operators import ln
 from probcli.core.numeric.digits import Style, is_written_as_fraction, rounded, shown, typed
+from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number
 from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter, is_logarithm
 from probcli.render.characters import printable
@@ -111,7 +112,7 @@ class Textbook(Writer):
 
     def _goes_before(self, left: Expr, right: Expr) -> bool:
         if isinstance(left, Num):
-            return left.number not in (0, 1) and self._is_plain(Num(abs(left.number)))
+            return left.number not in (0, 1) and self._is_plain(Num(magnitude(left.number)))
         if isinstance(left, Sym) and left.name in ("d", "l"):  # dx and ln are taken.
             return False
         if isinstance(left, Sym) and left.name[:1] in _FUNCTION_LETTERS and _is_bracket(right):
@@ -237,4 +238,4 @@ def _boxed(rows: Sequence[Sequence[str]]) -> str:
     columns = list(zip(*rows, strict=True))
     lines = ["  ".join(_padding(entry, columns[i]) + entry for i, entry in enumerate(row)) for row in rows]
     sides = ["⎡⎤", *["⎢⎥"] * (len(lines) - 2), "⎣⎦"] if len(lines) > 1 else ["[]"]
-    return "\n".join(f"{left} {line} {right}" for (left, right), line in zip(sides, lines, strict=True))
+    return "\n".join(f"{side[0]} {line} {side[1]}" for side, line in zip(sides, lines, strict=True))
