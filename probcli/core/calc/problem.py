@@ -2,26 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import pairwise
+from typing import TypeGuard
 
 from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions.definer import CallReader, Definer
-from probcli.core.calc.facts.atoms import INDEPENDENT
 from probcli.core.calc.facts.event_facts import EventFacts
 from probcli.core.calc.facts.moment_facts import MomentFacts
+from probcli.core.calc.facts.reading import read_declaration, read_facts
+from probcli.core.calc.facts.refusals import LeftOpen
 from probcli.core.calc.language.names import Vocabulary, label_text
-from probcli.core.calc.language.statements import Statement
+from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import (
     QUESTIONS,
     ZERO,
-    all_of,
-    ask,
     compiled,
-    fold,
     is_event,
     literal,
-    operands,
     parts_of,
     questions_in,
     require_value,
@@ -29,97 +25,100 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import FiniteLaw
+from probcli.core.calc.language.words import Words
+from probcli.core.calc.laws.kinds import FiniteLaw, Law
 from probcli.core.calc.methods.scope import NoValue, Scope, SolveContext
 from probcli.core.calc.questions import METHODS, Questions, is_random
 from probcli.core.errors import InputError, shorten
-from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
+from probcli.core.formula.parser import ErrorAtColumn
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Answers
-from probcli.core.solution.blocks import say
+from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
 
+def solve_problem(
+    work: Work, statements: Sequence[Statement], read_call: CallReader, known: "Problem | None" = None
+) -> None:
+    """Answer the questions among the statements. `known` is a problem that has some variables already."""
+    problem = known or Problem(work)
+    problem.set_up(statements, read_call)
+    work.main = "value"
+    questions = [statement for statement in statements if statement.kind == "question"]
+    for number, question in enumerate(questions, 1):
+        if len(questions) > 1:
+            work.heading("Question {}: {}", number, question.source.strip())
+        with problem.reading(question) as tree:
+            value = problem.ask(tree, chart=len(questions) == 1)
+        work.answer("value", value)
+        work.answer(("values", str(number)), value)
+    for doubt in problem.vocabulary.doubts:
+        work.note("{}", doubt)
+
+
 class Problem:
+    """The names of a problem, and an engine for each kind: those with laws, and events and numbers from facts."""
+
     def __init__(self, work: Work) -> None:
-        self.work, self.vocabulary, self.facts = work, Vocabulary(), list[Call]()
+        self.work = work
+        self.vocabulary = Vocabulary()
         self.scope = Scope({}, SolveContext(METHODS), work)
+        self.from_facts: dict[str, EventFacts | MomentFacts] = {}
 
-    def add(self, law: FiniteLaw, labels: Mapping[str, Sequence[str]]) -> None:
-        """Variables with a joint table, and the levels of those that are not numbers."""
-        self.scope.laws |= dict.fromkeys(law.names, law)
-        self.vocabulary.levels |= {name: labels.get(name, ()) for name in law.names}
-        self.vocabulary.binary |= {name for name in law.names if set(law.levels(name)) == {0, 1}}
+    def add(self, law: Law, labels: Mapping[str, Sequence[str]]) -> None:
+        """Variables whose law comes from elsewhere, and the levels of those that are not numbers."""
+        for name in law.names:
+            self.scope.laws[name] = law
+            self.vocabulary.levels[name] = labels.get(name, ())
+            if isinstance(law, FiniteLaw) and set(law.levels(name)) == {0, 1}:
+                self.vocabulary.binary.add(name)
 
-    def define(self, statement: Statement, read_call: CallReader) -> None:
-        vocabulary, names = self.vocabulary, statement.names
-        vocabulary.source = statement.source
+    @contextmanager
+    def reading(self, statement: Statement) -> Iterator[Expr]:
+        """The statement's tree. A refusal meanwhile shows the statement, and any reading that was in doubt."""
+        try:
+            yield self.vocabulary.read(statement).tree
+        except InputError as error:
+            where = "" if isinstance(error, ErrorAtColumn) else f"'{shorten(statement.source.strip())}': "
+            error.args = ("\n".join([f"{where}{error}", *dict.fromkeys(self.vocabulary.doubts)]),)
+            raise
+
+    def set_up(self, statements: Sequence[Statement], read_call: CallReader) -> None:
+        """Read the definitions and the facts, and solve the facts as far as they go."""
+        # Equations come first, as they show whether the X of independent(X, Y) is an event or a number.
+        stated = sorted((s for s in statements if s.kind == "fact"), key=lambda fact: is_declaration(fact.tree))
+        self.vocabulary.words = Words(statements)
+        self.vocabulary.is_open = bool(stated)
+        for statement in statements:
+            if statement.names:
+                with self.reading(statement) as tree:
+                    self._define(statement, tree, read_call)
+        facts: list[Call] = []
+        for statement in stated:
+            with self.reading(statement) as tree:
+                facts += read_facts(self.vocabulary, self.scope, tree)
+        self.vocabulary.is_open = False
+        for kind, engine in (("event", EventFacts), ("number", MomentFacts)):
+            if names := [name for name, role in self.vocabulary.free.items() if role == kind]:
+                self.from_facts[kind] = engine(self.scope, names, [f for f in facts if self._kind(f) == kind])
+
+    def _define(self, statement: Statement, tree: Expr, read_call: CallReader) -> None:
+        names, listed = statement.names, ", ".join(statement.names)
         for index, name in enumerate(names):
-            if name in (*vocabulary.names, *self.scope.laws, *names[:index]):
+            if name in (*self.vocabulary.names, *self.scope.laws, *names[:index]):
                 raise InputError(f"{name} is defined twice, or used before it is defined.")
         if statement.kind == "variable":
-            label = "variables" if len(names) > 1 else "variable"
-            self.work.read(
-                ", ".join(names), statement.source.replace("∼", "~").partition("~")[2].strip(), label, ", ".join(names)
-            )
-            Definer(vocabulary, self.scope, read_call).define(names, statement.tree)
+            self.work.read(listed, statement.body.strip(), "variables" if len(names) > 1 else "variable", listed)
+            Definer(self.vocabulary, self.scope, read_call).define(names, tree)
             return
-        tree = vocabulary.number(statement.tree)
-        vocabulary.definitions[names[0]] = vocabulary.expanded(tree)
+        tree = self.vocabulary.number(tree)
+        self.vocabulary.definitions[listed] = self.vocabulary.expanded(tree)
         label = "definition" if variables(tree) else "constant"
-        self.work.read(names[0], tree.number if isinstance(tree, Num) else written(tree), label, names[0])
-
-    def state(self, statement: Statement) -> None:
-        self.vocabulary.source = statement.source
-        links = [link for link in operands(statement.tree, "and") if isinstance(link, Call)]
-        if len(links) < len(operands(statement.tree, "and")) or any(is_event(x) and x.name != "=" for x in links):
-            raise self.vocabulary.error(statement.tree, "A fact is an equation, such as P(A) = 0.3")
-        if all(first.args[1] == second.args[0] for first, second in pairwise(links)) and len(links) > 1:
-            links = [ops.equals(link.args[0], links[-1].args[1]) for link in links]  # P(A) = P(B) = 0.3
-        for link in links:
-            fact = self._equation(link) if link.name == "=" else self._declaration(link)
-            if not fact:
-                continue
-            if defined_apart := [name for name in variables(fact) if name in self.scope.laws]:
-                raise InputError(
-                    f"{defined_apart[0]} has a distribution, which settles this. Ask for it, or leave it out."
-                )
-            self.facts.append(fact)
-
-    def _equation(self, tree: Call) -> Call:
-        left, right = sorted(map(self.vocabulary.number, tree.args), key=lambda side: not questions_in(side))
-        if not questions_in(left):
-            raise InputError("A definition has one name before its =, and a fact has P, E, Var, SD, Cov or Corr in it.")
-        value = self.vocabulary.expanded(right)
-        value = value if questions_in(value) else fold(value)
-        self.work.read(written(left), value.number if isinstance(value, Num) else written(right), "fact", written(left))
-        if isinstance(left, Call) and left.name == "P" and isinstance(value, Num) and not 0 <= value.number <= 1:
-            raise InputError(f"A probability is from 0 to 1, not {written(value)}. For a percentage add %.")
-        return ops.equals(self.vocabulary.expanded(left), value)
-
-    def _declaration(self, tree: Call) -> Call | None:
-        """None for the independence of variables that are defined apart, which goes without saying."""
-        vocabulary, (members, conditions) = self.vocabulary, parts_of(tree)
-        if len(members) < 2 or (conditions and tree.name != INDEPENDENT):
-            raise InputError(f"Write {tree.name}(A, B), with two or more names.")
-        names = variables(vocabulary.expanded(tree))
-        have_laws = tree.name == INDEPENDENT and not conditions and all(name in self.scope.laws for name in names)
-        if have_laws and len(self.scope.independent_groups(map(vocabulary.expanded, members))) == len(members):
-            return None
-        numbers = tree.name == INDEPENDENT and "number" in (vocabulary.free.get(name) for name in names)
-        if numbers and (
-            conditions or not all(isinstance(m, Sym) and m.name not in vocabulary.definitions for m in members)
-        ):
-            raise InputError("For variables, write independent(X, Y), with plain names and no condition.")
-        read = vocabulary.number if numbers else vocabulary.event
-        fact = ask(tree.operator, *map(read, members), given=all_of(map(read, conditions)))
-        self.work.read(written(fact), True, "fact", written(fact))
-        expanded = vocabulary.expanded(fact)
-        assert isinstance(expanded, Call)
-        return expanded
+        self.work.read(listed, tree.number if isinstance(tree, Num) else written(tree), label, listed)
 
     def _kind(self, tree: Expr) -> str:
+        """Which engine the names in a tree belong to: "law", "event" or "number"."""
         kinds = {self.vocabulary.free.get(name, "law") for name in variables(tree)} or {"law"}
         if len(kinds) > 1:
             raise InputError(
@@ -128,26 +127,20 @@ class Problem:
             )
         return kinds.pop()
 
-    @cached_property
-    def engines(self) -> dict[str, Questions | EventFacts | MomentFacts]:
-        found: dict[str, Questions | EventFacts | MomentFacts] = {"law": Questions(self.scope)}
-        for kind, engine in (("event", EventFacts), ("number", MomentFacts)):
-            if names := [name for name, its in self.vocabulary.free.items() if its == kind]:
-                found[kind] = engine(self.scope, names, [fact for fact in self.facts if self._kind(fact) == kind])
-        return found
-
-    def ask(self, statement: Statement, chart: bool = False) -> Answer | Answers:
+    def ask(self, question: Expr, chart: bool = False) -> Answer | Answers:
         """Work out a question, and add it to the conclusions."""
-        self.vocabulary.source = statement.source
-        typed = self.vocabulary.number(statement.tree)
-        name, tree = written(typed), self.vocabulary.expanded(typed)
         self.scope.context.used = {}
+        if is_declaration(question):
+            return self._whether(question)
+        typed = self.vocabulary.number(question)
+        name, tree = written(typed), self.vocabulary.expanded(typed)
         steps = len(self.work.entries)
-        if self.engines and written(tree) != name and isinstance(tree, Call) and tree.name in QUESTIONS:
+        if _is_question(tree) and written(tree) != name:
             self.work.state("Put in the definitions", name, tidy(tree))
-        if isinstance(tree, Call) and tree.name in QUESTIONS and is_random(tree) and self._kind(tree) == "law":
-            return self._by_level(name, tree)
         try:
+            tree = self._with_constants_worked_out(tree)
+            if self._is_variable(tree):
+                return self._by_level(name, tree)
             value = self._evaluate(name, tree)
         except NoValue as reason:
             self.work.note("{} does not exist. {}", Sym(name), str(reason))
@@ -155,31 +148,57 @@ class Problem:
             return None
         if len(self.work.entries) == steps:
             self.work.explain("{} is known from above.", Sym(name))
-        if chart and isinstance(tree, Call) and tree.name == "P" and self._kind(tree) == "law":
-            (event,), conditions = parts_of(tree)
-            if not conditions and not questions_in(event):
-                self.work.show(lambda: event_chart(self.scope.laws, event))
-        *others, last = [*self.scope.context.used] or [""]
-        methods = " and ".join(filter(None, [", ".join(others), last]))
-        self.work.conclude(Sym(name), value, say("By {}.", methods) if methods else None)
+        if chart:
+            self._chart(tree)
+        self.work.conclude(Sym(name), value, self._methods_used())
         return value
 
-    def _evaluate(self, name: str, tree: Expr) -> Number:
-        def answered(node: Expr) -> Expr | None:
-            if (
-                isinstance(node, Call)
-                and node.name in QUESTIONS
-                and not (is_random(node) and self._kind(node) == "law")
-            ):
-                return self.engines[self._kind(node)].answer(node)
-            if is_event(node) and not variables(rewrite(node, lambda n: ZERO if n in questions_in(node) else None)):
-                raise InputError("A comparison is neither a question nor a fact. A fact is an equation: P(A) = 0.3.")
-            if isinstance(node, Sym) or is_event(node) or (isinstance(node, Call) and node.name in QUESTIONS):
-                example = f"P({written(node)})" if is_event(node) else f"E[{written(node)}]"
-                raise InputError(f"{written(node)} is not a number. Ask about it, as in {example}.")
+    def _whether(self, question: Call) -> bool:
+        """The answer to `independent(A, B)?` and the like."""
+        if self._kind(self.vocabulary.expanded(question)) == "law":
+            raise InputError(f"{question.name}(…)? is answered only for names that are known through facts.")
+        typed = read_declaration(self.vocabulary, question)
+        claim = typed.operator(*map(self.vocabulary.expanded, typed.args))
+        holds, reason = self.from_facts[self._kind(claim)].whether(claim)
+        self.work.conclude(Sym(written(typed)), holds, reason)
+        return holds
+
+    def _is_variable(self, tree: Expr) -> TypeGuard[Call]:
+        """Whether it is a question such as E[X | Y], whose answer is a random variable."""
+        return _is_question(tree) and is_random(tree) and self._kind(tree) == "law"
+
+    def _with_constants_worked_out(self, tree: Expr) -> Expr:
+        """The E[Y] in E[(Y − E[Y])² | Y] is one number, which must not be found anew for each value of Y."""
+
+        def number(node: Expr) -> Expr | None:
+            if _is_question(node) and not is_random(node):
+                return Num(self._answer(self._with_constants_worked_out(node)).value)
             return None
 
-        formula = rewrite(tree, answered)
+        return rewrite(tree, lambda node: rewrite(node, number) if self._is_variable(node) else None)
+
+    def _answer(self, question: Expr) -> Sym:
+        assert isinstance(question, Call)
+        kind = self._kind(question)
+        return Questions(self.scope).answer(question) if kind == "law" else self.from_facts[kind].answer(question)
+
+    def _evaluate(self, name: str, tree: Expr) -> Number:
+        """The value of a question, or of arithmetic between questions."""
+
+        def answered(node: Expr) -> Expr | None:
+            if _is_question(node) and not self._is_variable(node):
+                return self._answer(node)
+            if _is_question(node) or is_event(node) or isinstance(node, Sym):
+                raise _not_a_number(node)
+            return None
+
+        try:
+            formula = rewrite(tree, answered)
+        except LeftOpen:
+            # P(A) = P(B) leaves both open, and yet fixes their difference.
+            if _is_question(tree) or (found := self.from_facts[self._kind(tree)].as_a_whole(name, tree)) is None:
+                raise
+            return found.value
         return formula.value if isinstance(formula, Sym) else self.work.let(name, formula, "Arithmetic").value
 
     def _by_level(self, name: str, question: Call) -> Answers:
@@ -198,42 +217,25 @@ class Problem:
         self.work.conclude(Sym(name), "a random variable, with the values in the table above")
         return found
 
+    def _chart(self, tree: Expr) -> None:
+        if isinstance(tree, Call) and tree.name == "P" and self._kind(tree) == "law":
+            (event,), conditions = parts_of(tree)
+            if not conditions and not questions_in(event):
+                self.work.show(lambda: event_chart(self.scope.laws, event))
 
-def solve_problem(
-    work: Work, statements: Sequence[Statement], read_call: CallReader, known: Problem | None = None
-) -> None:
-    """`known` is a problem that has its variables already."""
-    problem = known or Problem(work)
-    facts = sorted((s for s in statements if s.kind == "fact"), key=lambda s: not is_event(s.tree))
-    questions = [s for s in statements if s.kind == "question"]
-    if facts:
-        stated = variables(*(s.tree for s in statements if s.kind in ("fact", "definition")))
-        problem.vocabulary.open = set(stated) - {name for s in statements for name in s.names}
-        problem.vocabulary.whole = set(variables(*(s.tree for s in facts if not is_event(s.tree))))
-    for statement in (s for s in statements if s.names):
-        with _blaming(statement):
-            problem.define(statement, read_call)
-    for statement in facts:
-        with _blaming(statement):
-            problem.state(statement)
-    problem.vocabulary.open = set()
-    work.main = "value"
-    if problem.engines:
-        for number, statement in enumerate(questions, 1):
-            if len(questions) > 1:
-                work.heading("Question {}: {}", number, statement.source.strip())
-            with _blaming(statement):
-                value = problem.ask(statement, chart=len(questions) == 1)
-            work.answer("value", value)
-            work.answer(("values", str(number)), value)
+    def _methods_used(self) -> Cell:
+        if not self.scope.context.used:
+            return None
+        *others, last = self.scope.context.used
+        return say("By {}.", f"{', '.join(others)} and {last}" if others else last)
 
 
-@contextmanager
-def _blaming(statement: Statement) -> Iterator[None]:
-    """Put the statement before a refusal that does not show it."""
-    try:
-        yield
-    except InputError as error:
-        if "at column" not in str(error):
-            error.args = (f"'{shorten(statement.source.strip())}': {error}",)
-        raise
+def _is_question(tree: Expr) -> TypeGuard[Call]:
+    return isinstance(tree, Call) and tree.name in QUESTIONS
+
+
+def _not_a_number(tree: Expr) -> InputError:
+    if is_event(tree) and not variables(rewrite(tree, lambda node: ZERO if _is_question(node) else None)):
+        return InputError("A comparison is neither a question nor a fact. A fact is an equation: P(A) = 0.3.")
+    example = f"P({written(tree)})" if is_event(tree) else f"E[{written(tree)}]"
+    return InputError(f"{written(tree)} is not a number. Ask about it, as in {example}.")

@@ -1,7 +1,11 @@
 """The functions and notation that formulas share. A module that needs another makes its own `Operator`."""
 
+from functools import cache
+
+from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Level, Operand, Operator
 from probcli.core.numeric import numbers, special
+from probcli.core.numeric.real import Number
 
 sqrt = Operator("sqrt", numbers.sqrt, "√#1", r"\sqrt{#1}", Level.POWER, (Level.ATOM,), "sqrt(#1)")
 exp = Operator("exp", numbers.exp, latex=r"\exp\left(#1\right)", sympy="exp(#1)")
@@ -18,6 +22,34 @@ gamma = Operator("Γ", special.gamma, sympy="gamma(#1)")
 log_gamma = Operator("ln Γ", special.log_gamma, latex=r"\ln\Gamma\left(#1\right)", sympy="loggamma(#1)")
 digamma = Operator("ψ", special.digamma, sympy="digamma(#1)")
 PI = Operator("pi", special.pi, "π", r"\pi", sympy="pi")()
+sin = Operator("sin", special.sin, latex=r"\sin\left(#1\right)", sympy="sin(#1)")
+cos = Operator("cos", special.cos, latex=r"\cos\left(#1\right)", sympy="cos(#1)")
+tan = Operator("tan", special.tan, latex=r"\tan\left(#1\right)", sympy="tan(#1)")
+atan = Operator("atan", special.atan, latex=r"\arctan\left(#1\right)", sympy="atan(#1)")
+
+
+def _ordered_choices(n: Number, k: Number) -> Number:
+    ways = special.choose(n, k)
+    return numbers.product([ways, special.factorial(k)]) if ways else 0
+
+
+perm = Operator("perm", _ordered_choices, sympy="(binomial(#1, #2)*factorial(#2))")
+
+
+def _ways_to_group(n: Number, *sizes: Number) -> Number:
+    if numbers.total(sizes) != n:
+        raise InputError("In choose(n, a, b, …) the sizes of the groups must add up to n. List every group.")
+    return numbers.divide(special.factorial(n), numbers.product([special.factorial(size) for size in sizes]))
+
+
+@cache
+def multinomial_coefficient(groups: int) -> Operator:
+    """n!/(a!·b!·…), of n and the sizes of up to eight groups."""
+    sizes = [f"#{place}" for place in range(2, groups + 2)]
+    latex = rf"\binom{{#1}}{{{', '.join(sizes)}}}"
+    sympy = f"(factorial(#1)/({'*'.join(f'factorial({size})' for size in sizes)}))"
+    return Operator("multinomial coefficient", _ways_to_group, "C(#*)", latex, sympy=sympy)
+
 
 # These read as the textbook has them, and are computed without the cancellation.
 one_minus_exp = Operator(
@@ -30,9 +62,12 @@ log1p = Operator(
 # What users may call, with the least and greatest number of arguments.
 FUNCTIONS: dict[str, tuple[Operator, int, int]] = {
     **{function.name: (function, 1, 1) for function in (sqrt, exp, ln, absolute, floor, ceil, factorial)},
-    **{function.name: (function, 2, 2) for function in (modulo, choose)},
+    **{function.name: (function, 1, 1) for function in (sin, cos, tan, atan)},
+    **{function.name: (function, 2, 2) for function in (modulo, perm)},
     **{function.name: (function, 1, 100) for function in (minimum, maximum)},
+    "choose": (choose, 2, 9),
     "log": (ln, 1, 1),
+    "arctan": (atan, 1, 1),
 }
 
 
@@ -63,6 +98,8 @@ given = Operator("|", None, " | ", r" \mid ", Level.GIVEN, (Level.GIVEN,))
 implies = Operator("⇒", None, "  ⇒  ", r" \quad\Rightarrow\quad ", Level.ANY, (Level.GIVEN,))
 set_of = Operator("set", None, "{#*}", r"\left\{#*\right\}")
 list_of = Operator("list", None, "#*", "#*", Level.GIVEN, (Level.OR,))
+range_of = Operator("..", None, "#1..#2", r"#1, \ldots, #2", Level.RELATION, (Level.SUM,))
+item_at = Operator("[]", None, "#1[#2]", r"#1\left[#2\right]", needs=(Level.ATOM, Level.ANY))
 vector = Operator("vector", None, "(#*)", r"\left(#*\right)")
 
 # For statements, which are shown and not computed.

@@ -1,6 +1,6 @@
 """A distribution as a value, such as `beta(2,2)` or `normal(mean=3,var=16)`, or as a family with options."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from probcli.core.errors import InputError, Limit, shorten
@@ -57,8 +57,19 @@ def call_settings(tree: Expr, evaluate: Callable[[Expr], Number] = constant) -> 
             raise InputError("Write a die with its number of sides: die(6).")
         return find("discrete-uniform"), {"low": 1, "high": values.whole("A die's sides", evaluate(arguments[0]), 1)}
     family = find(name)
-    named: list[tuple[str, Expr]] = []
+    family, positional, named = _sorted_arguments(family, arguments)
+    settings: dict[str, Any] = {}
+    for key, value in [*_placed(family, positional, dict(named)), *named]:
+        if key in settings:
+            raise InputError(f"{key} is given twice.")
+        settings[key] = _argument(family.spelling(key)[0].shape, value, evaluate)
+    return family, settings
+
+
+def _sorted_arguments(family: Family, arguments: Sequence[Expr]) -> tuple[Family, list[Expr], list[tuple[str, Expr]]]:
+    """The family as it is to count, the arguments without a parameter's name, and those with one."""
     positional: list[Expr] = []
+    named: list[tuple[str, Expr]] = []
     for argument in arguments:
         match argument:
             case Call("=", (Sym(key), Sym(word))) if key.lower() == "counting":
@@ -69,12 +80,7 @@ def call_settings(tree: Expr, evaluate: Callable[[Expr], Number] = constant) -> 
                 raise InputError(f"Once a parameter is named, name those after it too: {_usage(family)}.")
             case _:
                 positional.append(argument)
-    settings: dict[str, Any] = {}
-    for key, value in [*_placed(family, positional, dict(named)), *named]:
-        if key in settings:
-            raise InputError(f"{key} is given twice.")
-        settings[key] = _argument(family.spelling(key)[0].shape, value, evaluate)
-    return family, settings
+    return family, positional, named
 
 
 def _ends_in_vector(family: Family) -> bool:
@@ -95,11 +101,18 @@ def _placed(family: Family, positional: list[Expr], named: Mapping[str, Expr]) -
     if len(positional) > len(parameters):
         raise InputError(f"There are too many parameters for {_usage(family)}.")
     placed = list(zip(parameters, positional, strict=False))
-    for parameter, value in placed:
-        # An sd of 1 is a variance of 1.
-        if parameter.named and not (parameter.default == 1 and value == Num(1)):
-            raise _ambiguous(family, placed, named)
-    return [(parameter.name, value) for parameter, value in placed]
+    keys = [_key_of(parameter, value) for parameter, value in placed]
+    if "" in keys:
+        raise _ambiguous(family, placed, named)
+    return list(zip(keys, positional, strict=True))
+
+
+def _key_of(parameter: Parameter, value: Expr) -> str:
+    """The name under which an unnamed argument counts; empty where textbooks disagree about what it is."""
+    if not parameter.named or (parameter.default == 1 and value == Num(1)):  # An sd of 1 is a variance of 1.
+        return parameter.name
+    is_square = isinstance(value, Call) and value.name == "^" and value.args[1] == Num(2)
+    return "variance" if is_square and any(form.name == "variance" for form in parameter.forms) else ""
 
 
 def _ambiguous(family: Family, placed: list[tuple[Parameter, Expr]], named: Mapping[str, Expr]) -> InputError:
@@ -134,30 +147,17 @@ def from_settings(family: Family, settings: Mapping[str, Any], spell: Callable[[
     """The distribution with these parameters, as typed or as numbers. `spell` writes a name for a message."""
     read: dict[str, Setting] = {}
     labels: tuple[str, ...] = ()
-    for name in settings:
-        family.spelling(name)
-    for parameter in family.parameters:
-        names = [name for name in settings if family.spelling(name)[0] is parameter]
-        if len(names) > 1:
-            raise InputError(f"{' and '.join(map(spell, names))} both set {parameter.meaning}. Give only one of them.")
-        if not names:
-            if parameter.default is None:
-                others = "".join(f", or {spell(form.name)}" for form in parameter.forms)
-                raise InputError(f"{family.name} needs {spell(parameter.name)}, {parameter.meaning}{others}.")
-            continue
-        name, option = names[0], spell(names[0])
+    for parameter, name in _names_given(family, settings, spell):
+        option = spell(name)
         if parameter.shape == "vector":
-            entries = values.labelled(option, settings[name])
-            COMPONENTS.check(len(entries))
-            labels, read[name] = tuple(entries), tuple(values.number(option, entry) for entry in entries.values())
+            entries = _vector(option, settings[name], is_probabilities=name == "probs")
+            labels, read[name] = tuple(entries), tuple(entries.values())
         elif parameter.shape == "matrix":
             read[name] = _matrix(option, settings[name])
         else:
             read[name] = values.number(option, settings[name])
         check_domain(option, parameter, read[name])
-        if name == "probs":
-            values.check_total(option, read[name])  # type: ignore[arg-type]
-    if family.name == "categorical":
+    if family.labelled:
         from probcli.core.families.categorical import for_labels
 
         family = for_labels(labels)
@@ -167,6 +167,30 @@ def from_settings(family: Family, settings: Mapping[str, Any], spell: Callable[[
         # A family's own rules open with the name of the parameter at fault.
         name, _, rule = str(error).partition(" ")
         raise InputError(f"{spell(name) if name in settings else name} {rule}") from None
+
+
+def _names_given(
+    family: Family, settings: Mapping[str, Any], spell: Callable[[str], str]
+) -> Iterator[tuple[Parameter, str]]:
+    """Each parameter that is set, with the name that sets it. None may be set twice, nor a needed one left out."""
+    parameters = {name: family.spelling(name)[0] for name in settings}
+    for parameter in family.parameters:
+        names = [name for name in settings if parameters[name] is parameter]
+        if len(names) > 1:
+            raise InputError(f"{' and '.join(map(spell, names))} both set {parameter.meaning}. Give only one of them.")
+        if names:
+            yield parameter, names[0]
+        elif parameter.default is None:
+            others = "".join(f", or {spell(form.name)}" for form in parameter.forms)
+            raise InputError(f"{family.name} needs {spell(parameter.name)}, {parameter.meaning}{others}.")
+
+
+def _vector(option: str, value: Any, is_probabilities: bool) -> Mapping[str, Number]:
+    entries = values.labelled(option, value)
+    COMPONENTS.check(len(entries))
+    if is_probabilities:
+        return values.distribution(option, entries)
+    return {label: values.number(option, entry) for label, entry in entries.items()}
 
 
 def _matrix(option: str, value: Any) -> tuple[tuple[Number, ...], ...]:

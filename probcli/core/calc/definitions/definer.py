@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from probcli.core.calc.definitions import finite as tables
 from probcli.core.calc.definitions.densities import read_density
-from probcli.core.calc.language.names import Vocabulary, label_text
+from probcli.core.calc.language.names import Vocabulary, as_word, label_text
 from probcli.core.calc.language.trees import Label, Value, compiled, fold, require_value, variables, written
 from probcli.core.calc.laws.kinds import Copies, Dependent, FiniteLaw, Law, Named, involved
 from probcli.core.calc.methods.enumeration import joint_law, tables_of
@@ -40,20 +40,32 @@ _COPIES = ("sum", "mean", "max", "min")
 _OWN = ("die", "coin", "discrete", "urn", "pdf", "pmf", *_COPIES)
 _ABBREVIATIONS = {"n": "normal", "u": "uniform", "unif": "uniform", "exp": "exponential", "bin": "binomial"}
 _ABBREVIATIONS |= {"poi": "poisson", "pois": "poisson", "ber": "bernoulli", "bern": "bernoulli", "geo": "geometric"}
+_ABBREVIATIONS |= {"b": "binomial"}
+_COUNTED = {"trials": "trials, the last success included", "failures": "failures before the last success"}
 
 
 def _call(tree: Expr) -> Call:
-    """The parser reads a hyphen in a name as a minus."""
-    match tree:
+    """What stands after `~` as a call with its family's name, however the parser took it."""
+    match as_word(tree):
         case Call(name, args) if name.lower() in _ABBREVIATIONS:
             return Operator(_ABBREVIATIONS[name.lower()])(*args)
         case Sym(name):
             return Operator(name)()
-        case Call("-", (Sym(first), Call(second, args))):
+        case Call("-", (Sym(first), Call(second, args))):  # discrete-uniform(1, 6)
             return Operator(f"{first}-{second}")(*args)
-        case Call(name) if name[0].isalpha():
-            return tree
+        case Call("*", (*letters, argument)) if all(isinstance(letter, Sym) for letter in letters):
+            return _call(Operator("".join(map(label_text, letters)))(argument))  # t(5), where t is also a number
+        case Call("[]", (Sym(name), argument)):
+            return _call(Operator(name)(argument))
+        case Call("..", ends) | Call("set", (Call("..", ends),)):
+            return Operator("discrete-uniform")(*ends)
+        case Call(name) as call if name[0].isalpha():
+            return call
     raise InputError("After ~ write a distribution, such as die(6), normal(0, 1) or discrete(1=0.2, 2=0.8).")
+
+
+def _kind(call: Call) -> str:
+    return canonical_name(call.name) or call.name.lower()
 
 
 def _scalar(tree: Expr) -> Expr:
@@ -67,45 +79,50 @@ def _value(tree: Expr) -> Any:
 
 
 class Definer:
+    """Gives names their laws, in the scope and in the vocabulary."""
+
     def __init__(self, vocabulary: Vocabulary, scope: Scope, read_call: CallReader) -> None:
         self.vocabulary, self.scope, self.read_call = vocabulary, scope, read_call
 
     def define(self, names: Sequence[str], tree: Expr) -> None:
+        """Read `names ~ tree`. Several names are independent copies, unless the law is a joint one."""
         call = _call(tree)
-        kind, laws = canonical_name(call.name) or call.name.lower(), list[Law]()
-        if kind == "urn":
-            laws = [tables.urn(names, [(key, _value(self._constant(count))) for key, count in self._entries(call)])]
-        elif kind == "pdf":
-            laws = read_density(self.vocabulary, self.scope, names, call)
-        elif kind in ("mvnormal", "multinomial"):
-            self._vector(names, self._distribution(self._resolved(call)))
-        else:
-            law = self._single(names[0], call)
-            laws = [law, *map(law.renamed, names[1:])]
-        for law in laws:
-            self._add(law)
+        match _kind(call):
+            case "urn":
+                self._add(tables.urn(names, self._balls(call)))
+            case "pdf":
+                self._add(*read_density(self.vocabulary, self.scope, names, call))
+            case "multinomial":
+                self._add(tables.multinomial(names, self._of_vectors(names, call)))
+            case "mvnormal":
+                self._correlated_normals(names, self._of_vectors(names, call))
+            case _:
+                law = self._single(names[0], call)
+                self._add(law, *map(law.renamed, names[1:]))
 
-    def _add(self, law: Law) -> None:
-        for name in law.names:
-            self.scope.laws[name] = law
-            levels = (
-                law.levels(name) if isinstance(law, FiniteLaw) else law.labels if isinstance(law, Dependent) else ()
-            )
-            if isinstance(law, Named) and law.family.name == "bernoulli":
-                self.vocabulary.binary.add(name)
-            self.vocabulary.levels[name] = [level for level in levels if isinstance(level, str)]
+    def _add(self, *laws: Law) -> None:
+        for law in laws:
+            for name in law.names:
+                self.scope.laws[name] = law
+                self.vocabulary.levels[name] = _labels(law, name)
+                if isinstance(law, Named) and law.family.name == "bernoulli":
+                    self.vocabulary.binary.add(name)
 
     def _parameter(self, tree: Expr) -> Expr:
+        """An argument of a family, with its numbers worked out and its names kept as labels."""
         match tree:
             case Call("list" | "set", parts):
                 return tree.operator(*map(self._parameter, parts))
-            case Call("=", (key, Sym(word))) if label_text(key).lower() == "counting":
-                return ops.equals(Label("counting"), Label(word))
+            case Call("=", (key, word)) if label_text(key).lower() == "counting":
+                return ops.equals(Label("counting"), Label(label_text(word)))
             case Call("=", (key, value)):
                 return ops.equals(Label(label_text(key)), self._parameter(value))
+            case Call("^", (base, Num(2))):  # It stays a square, which marks a variance: N(3, 2^2).
+                return self._number(base) ** 2
         return self._number(tree)
 
     def _number(self, tree: Expr) -> Expr:
+        """A number, or a formula in the variables that have been defined."""
         number = self.vocabulary.expanded(self.vocabulary.number(tree))
         if strangers := [name for name in variables(number) if name not in self.scope.laws]:
             raise unknown("variable or constant", strangers[0], self.vocabulary.levels)
@@ -120,33 +137,49 @@ class Definer:
         return call.operator(*map(self._parameter, call.args))
 
     def _key(self, tree: Expr) -> Value:
-        if isinstance(tree, Sym) and tree.name not in self.vocabulary.definitions:
-            return tree.name
+        """A value in a table of values: a label, or a number."""
+        word = as_word(tree)
+        if isinstance(word, Sym) and word.name not in self.vocabulary.definitions:
+            return word.name
         value: Value = _value(self._constant(tree))
         return value
 
-    def _entries(self, call: Call) -> list[tuple[Value, Expr]]:
-        """The values of `discrete` and the like, each with the tree of its weight."""
-        args = call.args
-        if call.name == "set":
-            counts = Counter(map(self._key, args))
-            return [(key, Num(Fraction(count, len(args)))) for key, count in counts.items()]
-        if call.name.lower() == "urn" and len(args) == 1 and not isinstance(args[0], Call):
-            return [(k + 1, Num(1)) for k in range(tables.size(_value(self._constant(args[0]))))]
-        match args:
-            case (Call("=", (Sym("probs"), Call("list" | "set", inner))),):
-                args = inner
-        pairs = [arg.args for arg in args if isinstance(arg, Call) and arg.name == "="]
-        if not pairs and canonical_name(call.name):
-            return list(enumerate(args, 1))
-        if not args or len(pairs) < len(args):
+    def _pairs(self, call: Call) -> list[tuple[Value, Expr]]:
+        """The values of `discrete(a=0.2, b=0.8)` and the like, each with the tree of its weight."""
+        pairs = [arg.args for arg in call.args if isinstance(arg, Call) and arg.name == "="]
+        if not pairs or len(pairs) < len(call.args):
             raise InputError(
                 f"Write each entry as value=weight, as in {call.name}(1=…, 2=…); or {{1, 2}} if all are alike."
             )
         return [(self._key(key), weight) for key, weight in pairs]
 
+    def _balls(self, urn: Call) -> list[tuple[Value, Number]]:
+        match urn.args:
+            case (Num() | Sym() as balls,):
+                return tables.numbered(_value(self._constant(balls)))
+        return [(key, _value(self._constant(count))) for key, count in self._pairs(urn)]
+
+    def _outcomes(self, call: Call) -> list[tuple[Value, Expr]]:
+        """The values of a law that is given value by value, each with the tree of its probability."""
+        match _kind(call), call.args:
+            case "coin", ():
+                return [("H", Num(Fraction(1, 2))), ("T", Num(Fraction(1, 2)))]
+            case "coin", (heads,):
+                return [("H", heads), ("T", 1 - heads)]
+            case "coin", _:
+                raise InputError("Write coin, or coin(p) with the probability of H.")
+            case "set", members:
+                counts = Counter(map(self._key, members))
+                return [(key, Num(Fraction(count, len(members)))) for key, count in counts.items()]
+            case _, (Call("=", (Sym("probs"), Call("list" | "set", entries))),):
+                return self._outcomes(call.operator(*entries))
+            case "categorical", chances if not any(isinstance(p, Call) and p.name == "=" for p in chances):
+                return list(enumerate(chances, 1))
+        return self._pairs(call)
+
     def _single(self, name: str, call: Call) -> Law:
-        kind = canonical_name(call.name) or call.name.lower()
+        """The law of one variable."""
+        kind = _kind(call)
         if kind == "pdf":
             return read_density(self.vocabulary, self.scope, [name], call)[0]
         if kind == "pmf":
@@ -154,28 +187,30 @@ class Definer:
         if kind in _COPIES:
             return self._copies(name, kind, call)
         if kind in ("discrete", "categorical", "set", "coin"):
-            if kind == "coin" and len(call.args) > 1:
-                raise InputError("Write coin, or coin(p) with the probability of H.")
-            heads = call.args[0] if call.args else Num(Fraction(1, 2))
-            entries = [("H", heads), ("T", 1 - heads)] if kind == "coin" else self._entries(call)
-            keys = [key for key, _ in entries]
+            return self._listed(name, self._outcomes(call))
+        if kind == "die" or kind in NAMES:
+            return self._of_family(name, self._resolved(call))
+        raise unknown("distribution", call.name, [*_OWN, *NAMES])
 
-            def make(weights: Expr) -> Law:
-                assert isinstance(weights, Call)
-                return tables.discrete(name, list(zip(keys, map(_value, weights.args), strict=True)))
+    def _listed(self, name: str, outcomes: Sequence[tuple[Value, Expr]]) -> Law:
+        values = [value for value, _ in outcomes]
+        chances = ops.vector(*(self._number(chance) for _, chance in outcomes))
 
-            weights = ops.vector(*(self._number(weight) for _, weight in entries))
-            labels = tuple(key for key in keys if isinstance(key, str))
-            return Dependent((name,), weights, make, {}, labels) if variables(weights) else make(weights)
-        if kind != "die" and kind not in NAMES:
-            raise unknown("distribution", call.name, [*_OWN, *NAMES])
-        call = self._resolved(call)
+        def make(numbers: Expr) -> Law:
+            assert isinstance(numbers, Call)
+            return tables.discrete(name, list(zip(values, map(_value, numbers.args), strict=True)))
+
+        if not variables(chances):
+            return make(chances)
+        return Dependent((name,), chances, make, {}, tuple(value for value in values if isinstance(value, str)))
+
+    def _of_family(self, name: str, call: Call) -> Law:
         if variables(call):
             law = Dependent((name,), call, partial(self._named, name), self._formulas(name, call))
             return checked(law, self.scope.laws)
         named = self._named(name, call)
         if named.family.counting:
-            self.scope.work.explain("{}: {}", Sym(name), named.family.about)
+            self.scope.work.explain("{} counts the {}.", Sym(name), _COUNTED[named.family.counting])
         return named
 
     def _distribution(self, call: Expr) -> Distribution:
@@ -194,67 +229,79 @@ class Definer:
         if call.name.lower() == "die":
             call = Operator("discrete-uniform")(1, *call.args)
         family, settings = self.read_call(call, _scalar)
-        given = {
-            family.spelling(key)[0].name: family.spelling(key)[1].to_parameter(tree) for key, tree in settings.items()
-        }
-        symbols = [as_expr(given.get(parameter.name, parameter.default or 0)) for parameter in family.parameters]
-        makers: dict[str, Callable[..., Any]] = {"mean": family.mean, "variance": family.variance}
-        makers |= {"low": lambda *s: family.support(*s)[0], "high": lambda *s: family.support(*s)[1]}
-        makers |= {"pmf": partial(family.density, Sym(name))} if family.discrete else {}
-        formulas = {}
-        for key, make in makers.items() if not family.vector else ():
-            with suppress(InputError):
-                if (tree := make(*symbols)) is not None:
-                    formulas[key] = fold(rewrite(as_expr(tree), _squared_root))
-        return formulas
+        if family.vector:
+            return {}
+        given = {}
+        for key, tree in settings.items():
+            parameter, form = family.spelling(key)
+            given[parameter.name] = form.to_parameter(tree)
+        parameters = [as_expr(given.get(parameter.name, parameter.default or 0)) for parameter in family.parameters]
+        return _family_formulas(family, Sym(name), parameters)
 
     def _copies(self, name: str, kind: str, call: Call) -> Law:
+        """The sum, mean, max or min of independent copies. Their number may be a variable."""
         if len(call.args) != 2:
             raise InputError(f"Write {kind}(n, DISTRIBUTION), as in {kind}(10, die(6)).")
         count, base = self._number(call.args[0]), self._base(name + "ᵢ", call.args[1])
 
         def make(count: Expr, work: Work | None = None) -> Law:
-            n = tables.whole(_value(count), f"The n of {kind}(n, …)", int(kind != "sum"))
+            n = tables.whole(_value(count), f"The n of {kind}(n, …)", least=0 if kind == "sum" else 1)
             if n < 2:
                 return base.renamed(name) if n else FiniteLaw((name,), {(0,): 1}, 1)
-            closed = kind in ("sum", "mean") and sum_of_copies(work or Work(), name, base, n, kind == "mean")
-            return closed or Copies((name,), kind, n, base)
+            if kind in ("sum", "mean") and (closed := sum_of_copies(work or Work(), name, base, n, kind == "mean")):
+                return closed
+            return Copies((name,), kind, n, base)
 
         if not variables(count):
             return make(count, self.scope.work)
-        formulas = {}
-        with suppress(InputError):
-            alone = Scope({base.names[0]: base}, self.scope.context)
-            mean, variance = alone.mean(Sym(base.names[0])).value, variance_of(alone, Sym(base.names[0])).value
-            if kind == "sum" and is_finite(variance):
-                formulas = {"mean": fold(count * mean), "variance": fold(count * variance)}
+        formulas = self._random_sum_moments(count, base) if kind == "sum" else {}
         return checked(Dependent((name,), count, make, formulas), self.scope.laws)
+
+    def _random_sum_moments(self, count: Expr, base: Law) -> dict[str, Expr]:
+        """The mean and variance of a sum given its number of terms, if a term has them."""
+        term = Sym(base.names[0])
+        alone = Scope({term.name: base}, self.scope.context)
+        try:
+            mean, variance = alone.mean(term).value, variance_of(alone, term).value
+        except InputError:
+            return {}
+        return {"mean": fold(count * mean), "variance": fold(count * variance)} if is_finite(variance) else {}
 
     def _base(self, name: str, tree: Expr) -> Law:
         """What is copied: a distribution, or a variable that has been defined."""
         if isinstance(tree, Sym) and tree.name in self.vocabulary.names:
-            subject = self._number(tree)
-            laws = involved(self.scope.laws, variables(subject))
-            if type(subject) is Sym and len(laws) == len(laws[0].names) == 1:
-                return laws[0].renamed(name)
-            if (finite := tables_of(laws, subject)) is None:
-                raise InputError(f"Copies of {tree.name} need it to be finite, or to have a distribution of its own.")
-            law: Law = replace(joint_law([subject], finite, self.scope.context.clock), names=(name,))
+            law = self._law_of(name, tree)
         else:
             law = self._single(name, _call(tree))
         if law.parents or (isinstance(law, FiniteLaw) and any(not isinstance(x, Number) for x in law.levels(name))):
             raise InputError("Copies need a distribution of numbers, whose parameters are constants.")
         return law
 
-    def _vector(self, names: Sequence[str], distribution: Distribution) -> None:
-        if len(names) != len(distribution.labels):
+    def _law_of(self, name: str, variable: Sym) -> Law:
+        """The law of a defined variable, under another name."""
+        subject = self._number(variable)
+        laws = involved(self.scope.laws, variables(subject))
+        if type(subject) is Sym and len(laws) == len(laws[0].names) == 1:
+            return laws[0].renamed(name)
+        if (finite := tables_of(laws, subject)) is None:
+            raise InputError(f"Copies of {variable.name} need it to be finite, or to have a distribution of its own.")
+        return replace(joint_law([subject], finite, self.scope.context.clock), names=(name,))
+
+    def _of_vectors(self, names: Sequence[str], call: Call) -> Distribution:
+        """A distribution with one component for each name."""
+        call = self._resolved(call)
+        if parents := variables(call):
             raise InputError(
-                f"This {distribution.family.name} has {len(distribution.labels)} components: give a name to each."
+                f"The parameters of {call.name} must be constants, and {parents[0]} is a variable. "
+                "Define the components one by one, each with the earlier ones in its parameters."
             )
-        if distribution.family.name == "multinomial":
-            self._add(tables.multinomial(names, distribution))
-            return
-        # Each component is its mean plus a combination of independent normals.
+        distribution = self._distribution(call)
+        if len(names) != len(distribution.labels):
+            raise InputError(f"This {call.name} has {len(distribution.labels)} components: give a name to each.")
+        return distribution
+
+    def _correlated_normals(self, names: Sequence[str], distribution: Distribution) -> None:
+        """Define each component as its mean plus a combination of independent normals."""
         factors, sources = factorise(distribution.entries("cov")), list[Sym]()
         for name, mean, row, variance in zip(
             names, distribution.entries("mean"), factors.lower, factors.diagonal, strict=True
@@ -267,6 +314,38 @@ class Definer:
             self.vocabulary.definitions[name] = tree
             self.scope.context.observable.add(source.name)
             sources.append(source)
+
+
+def _labels(law: Law, name: str) -> list[str]:
+    """The values of a variable that are words."""
+    if isinstance(law, FiniteLaw):
+        return [level for level in law.levels(name) if isinstance(level, str)]
+    return list(law.labels) if isinstance(law, Dependent) else []
+
+
+def _family_formulas(family: Family, variable: Sym, parameters: Sequence[Expr]) -> dict[str, Expr]:
+    makers: dict[str, Callable[[], Any]] = {
+        "low": lambda: family.support(*parameters)[0],
+        "high": lambda: family.support(*parameters)[1],
+    }
+    if _always_has_variance(family, parameters):
+        makers |= {"mean": partial(family.mean, *parameters), "variance": partial(family.variance, *parameters)}
+    if family.discrete:
+        makers["pmf"] = partial(family.density, variable, *parameters)
+    formulas = {}
+    for key, make in makers.items():
+        with suppress(InputError):  # The formula needs a parameter's value.
+            if (tree := make()) is not None:
+                formulas[key] = fold(rewrite(as_expr(tree), _squared_root))
+    return formulas
+
+
+def _always_has_variance(family: Family, parameters: Sequence[Expr]) -> bool:
+    """Whether the tails are light enough whatever the parents' values, as those of t(N) are not."""
+    if family.moments_below is None:
+        return True
+    order = fold(as_expr(family.moments_below(*parameters)))
+    return isinstance(order, Num) and order.number > 2
 
 
 def _squared_root(node: Expr) -> Expr | None:

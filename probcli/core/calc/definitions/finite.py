@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
-from probcli.core.calc.definitions.densities import read_formula
+from probcli.core.calc.definitions.formulas import read_formula
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import (
     Value,
@@ -13,7 +13,6 @@ from probcli.core.calc.language.trees import (
     int_if_whole,
     literal,
     require_value,
-    variables,
     written,
 )
 from probcli.core.calc.laws.kinds import FiniteLaw, Row
@@ -21,7 +20,7 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import with_dummy_variables
 from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
-from probcli.core.formula.expr import Call, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_whole, total
 from probcli.core.numeric.real import Number
@@ -30,14 +29,17 @@ ROWS = Limit(150_000, "outcomes of an urn, a pmf or a multinomial")
 
 
 def whole(value: Number, what: str, least: int) -> int:
+    """The value as an int, or a refusal that says `what` it is."""
     if not is_whole(value) or value < least:
         raise InputError(f"{what} must be a whole number, {least} or more, not {plain(value)}.")
     return floor(value)
 
 
-def size(value: Number) -> int:
-    ROWS.check(count := whole(value, "The number of balls", 1))
-    return count
+def numbered(balls: Number) -> list[tuple[Value, Number]]:
+    """One ball of each number from 1 up."""
+    count = whole(balls, "The number of balls", 1)
+    ROWS.check(count)
+    return [(number, 1) for number in range(1, count + 1)]
 
 
 def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
@@ -55,6 +57,7 @@ def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
 
 
 def discrete(name: str, entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
+    """The law with these values and probabilities."""
     rows = _by_value(entries)
     if not equal_within_error(mass := total(rows.values()), 1):
         raise InputError(f"The probabilities of {name} must sum to 1, but the sum is {plain(mass, 30)}.")
@@ -62,15 +65,12 @@ def discrete(name: str, entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
 
 
 def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> FiniteLaw:
+    """A formula up to a constant, on the whole numbers between two ends."""
     if len(call.args) != 3:
         raise InputError("Write pmf(FORMULA, LOW, HIGH), as in pmf(k^2, 1, 4).")
-    (formula, *ends), constant = read_formula(vocabulary, [name], call.args)
-    low, high = (require_value(compiled(end)(())) if not variables(end) else None for end in ends)
-    if low is None or high is None or not (is_whole(low) and is_whole(high) and low <= high):
-        raise InputError("A pmf goes from one whole number up to another, and both are finite.")
-    ROWS.check(floor(high - low) + 1)
+    formula, ends, constant = read_formula(vocabulary, [name], call)
     weight = compiled(formula, [name])
-    rows = _by_value([(k, require_value(weight([k]))) for k in range(floor(low), floor(high) + 1)])
+    rows = _by_value([(k, require_value(weight([k]))) for k in _whole_numbers(ends)])
     mass = total(rows.values())
     if not (mass and is_finite(mass)):
         raise InputError(f"The formula for {name} sums to {plain(mass)}, so no constant makes it a pmf.")
@@ -78,6 +78,14 @@ def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Fin
         constant, 1 / Sym(f"Σ {written(with_dummy_variables(formula))}", mass), "The constant that makes the sum 1"
     )
     return FiniteLaw.of([name], {row: divide(share, mass) for row, share in rows.items()})
+
+
+def _whole_numbers(ends: Sequence[Expr]) -> range:
+    match ends:
+        case [Num(low), Num(high)] if is_whole(low) and is_whole(high) and low <= high:
+            ROWS.check(floor(high - low) + 1)
+            return range(floor(low), floor(high) + 1)
+    raise InputError("A pmf goes from one whole number up to another, and both are finite.")
 
 
 def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
@@ -98,6 +106,7 @@ def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> Finite
 
 
 def multinomial(names: Sequence[str], distribution: Distribution) -> FiniteLaw:
+    """The joint law of the counts."""
     n, probs = floor(distribution["n"]), distribution.entries("probs")
     if not equal_within_error(total(probs), 1):
         raise InputError(f"The probabilities must sum to 1, but the sum is {plain(total(probs), 30)}.")

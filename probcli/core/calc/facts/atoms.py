@@ -6,8 +6,11 @@ from fractions import Fraction
 from functools import cache, reduce
 from itertools import combinations
 from operator import and_, or_
+from typing import NamedTuple
 
+from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.calc.facts.simplex import Polytope, Row, combined
+from probcli.core.calc.language.statements import EXCLUSIVE, INDEPENDENT, PARTITION
 from probcli.core.calc.language.trees import ALWAYS, EVENT, QUESTIONS, all_of, parts_of, written
 from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import InputError, Limit
@@ -17,11 +20,17 @@ from probcli.core.numeric.real import Number, Real
 EVENTS = Limit(12, "events in the facts of a calc problem")
 ATOMS = Limit(256, "possible combinations of events, unless all are independent with known probabilities")
 
-EXCLUSIVE, PARTITION, INDEPENDENT = "exclusive", "partition", "independent"
+
+class NotLinear(InputError):
+    """A formula in probabilities that is not linear in those of the atoms. The message goes on from the formula."""
 
 
-class Contradiction(InputError):
-    """No probabilities fit all the facts."""
+class Equation(NamedTuple):
+    """What a fact says of the atoms: the row's combination of their probabilities is `right`."""
+
+    source: str
+    row: Row
+    right: Fraction
 
 
 def _fraction(value: Number) -> Fraction:
@@ -40,6 +49,7 @@ class Space:
         self.mask = cache(self._mask)
 
     def _mask(self, event: Expr) -> int:
+        """The atoms in which the event holds."""
         match event:
             case Call("event", (Sym(name),)):
                 index = self.names.index(name)
@@ -60,6 +70,7 @@ class Space:
         return self.mask(event) & condition, condition
 
     def atoms(self, mask: int) -> Iterator[int]:
+        """The numbers of the atoms in a set."""
         return (atom for atom, bit in enumerate(reversed(f"{mask:b}")) if bit == "1")
 
 
@@ -67,124 +78,141 @@ class Knowledge:
     """What the facts say. A fact is `question = number`, any linear equation of P's, or a declaration."""
 
     def __init__(self, space: Space, facts: Sequence[Call], tick: Callable[[], None]) -> None:
-        self.space, self.possible = space, space.everything
-        for fact in facts:
-            if fact.name in (EXCLUSIVE, PARTITION):
-                events = [space.mask(event) for event in fact.args]
-                self.possible &= ~reduce(or_, (a & b for a, b in combinations(events, 2)))
-                self.possible &= reduce(or_, events) if fact.name == PARTITION else self.possible
+        self.space = space
+        self.possible = _possible_atoms(space, facts)
         self.polytope = Polytope(tick)
+        self.equations: list[Equation] = []
+        # The events that a fact is conditioned on, which therefore have a probability above 0.
+        self.conditions: list[int] = []
         self._settled: dict[tuple[int, int], tuple[Fraction, Fraction]] = {}
+
         independent = [fact for fact in facts if fact.name == INDEPENDENT]
-        if not self._multiply_out(facts):
+        # The probability of each event, if all are independent and so every atom is known at once.
+        self.chances = _independent_chances(space, facts) if self.possible == space.everything else []
+        if self.chances:
+            self.polytope.fix({atom: math.prod(self.factors(atom), start=Fraction(1)) for atom in range(space.size)})
+        else:
             ATOMS.check(self.possible.bit_count())
-            self._add(self.form(space.everything), Fraction(1))
-        elif len(independent) == 1:
-            independent = []
-        self.conditions = [condition for fact in facts if fact.name == "=" for condition in self._equation(fact)]
-        self.unused = self._use_independence(independent)
+            self._add("The total is 1", self.form(space.everything), Fraction(1))
+        for fact in facts:
+            if fact.name == "=":
+                self._add_equation(fact)
+        self.unused = [] if self.chances and len(independent) == 1 else self._use_independence(independent)
         if not all(self.polytope.greatest(self.form(condition)) for condition in self.conditions):
             raise Contradiction
 
+    def factors(self, atom: int) -> list[Fraction]:
+        """The probability of each independent event's part in an atom."""
+        return [p if atom >> index & 1 else 1 - p for index, p in enumerate(self.chances)]
+
     def form(self, mask: int) -> Row:
+        """The probability of a set of atoms, as a sum of theirs."""
         return dict.fromkeys(self.space.atoms(mask & self.possible), Fraction(1))
 
     def range(self, top: int, bottom: int) -> tuple[Fraction, Fraction] | None:
+        """The least and greatest P(top | bottom) that the facts allow; None if they make P(bottom) 0."""
         return self.polytope.ratio_range(self.form(top & bottom), self.form(bottom))
 
-    def _add(self, row: Row, right: Fraction = Fraction(0)) -> None:
+    def value(self, top: int, bottom: int) -> Fraction | None:
+        """P(top | bottom), if the facts settle it."""
+        found = self.range(top, bottom)
+        return found[0] if found and found[0] == found[1] else None
+
+    def linear_form(self, tree: Expr) -> tuple[Row, Fraction, int]:
+        """The row, constant and condition with which a linear formula in P's is constant + row / P(condition)."""
+        formula = Polynomial.of(tree)
+        if not formula.is_linear or not all(isinstance(atom, Call) and atom.name == "P" for atom in formula.atoms):
+            raise NotLinear("is not linear in the probabilities. For a product, say independent(A, B).")
+        row: Row = {}
+        conditions = set()
+        for question, slope in formula.slopes.items():
+            top, condition = self.space.key(question)
+            row = combined(row, _fraction(slope), self.form(top))
+            conditions.add(condition)
+        if len(conditions) > 1:
+            raise NotLinear("is not linear: its probabilities must all have the same condition.")
+        return row, _fraction(formula.constant), conditions.pop() if conditions else self.space.everything
+
+    def _add(self, source: str, row: Row, right: Fraction = Fraction(0)) -> None:
+        self.equations.append(Equation(source, row, right))
         if not self.polytope.add(row, right):
             raise Contradiction
 
-    def _add_ratio(self, top: int, bottom: int, ratio: Fraction) -> None:
-        self._add(combined(self.form(top & bottom), -ratio, self.form(bottom)))
-
-    def _multiply_out(self, facts: Sequence[Call]) -> bool:
-        """If all the events are independent and have their probabilities given, every atom is known at once."""
-        space = self.space
-        singles = [space.mask(EVENT(Sym(name))) for name in space.names]
-        given = {space.key(question): value for question, value in stated(facts).items()}
-        groups = [parts_of(fact) for fact in facts if fact.name == INDEPENDENT]
-        if not any(not after and sorted(map(space.mask, events)) == sorted(singles) for events, after in groups):
-            return False
-        chances = [given.get((single, space.everything)) for single in singles]
-        if self.possible != space.everything or not all(p is not None and 0 <= p <= 1 for p in chances):
-            return False
-        shares = [(1 - _fraction(p), _fraction(p)) for p in chances if p is not None]
-        self.polytope.fix(
-            {
-                k: math.prod((pair[k >> i & 1] for i, pair in enumerate(shares)), start=Fraction(1))
-                for k in range(space.size)
-            }
-        )
-        return True
-
-    def _equation(self, fact: Call) -> list[int]:
-        """Add it, and return the conditions that it needs to be possible."""
-        gap = Polynomial.of(fact.args[0] - fact.args[1])
-        if not gap.is_linear or not all(isinstance(atom, Call) and atom.name == "P" for atom in gap.atoms):
-            raise InputError(
-                f"{written(fact)} is not linear in the probabilities. For a product, say independent(A, B)."
-            )
-        keys = {atom: self.space.key(atom) for atom in gap.atoms}
-        conditions = {condition for _, condition in keys.values()} or {self.space.everything}
-        if len(conditions) > 1:
-            raise InputError(f"{written(fact)} is not linear: its probabilities must all have the same condition.")
-        row = combined({}, _fraction(gap.constant), self.form(*conditions))
-        for atom, slope in gap.slopes.items():
-            row = combined(row, _fraction(slope), self.form(keys[atom][0]))
-        self._add(row)
-        return list(conditions)
+    def _add_equation(self, fact: Call) -> None:
+        try:
+            row, constant, condition = self.linear_form(fact.args[0] - fact.args[1])
+        except NotLinear as reason:
+            raise InputError(f"{written(fact)} {reason}") from None
+        if condition == self.space.everything:
+            self._add(written(fact), row, -constant)
+        else:
+            self._add(written(fact), combined(row, constant, self.form(condition)))
+        self.conditions.append(condition)
 
     def _use_independence(self, facts: Sequence[Call]) -> list[Call]:
         """P(A and B) = P(A)·P(B) is linear once P(A), or P(A | B), is known. Returns the facts that never became so."""
-        waiting = [
-            (fact, group, self.space.mask(all_of(parts_of(fact)[1])))
-            for fact in facts
-            for size in range(2, len(parts_of(fact)[0]) + 1)
-            for group in combinations(map(self.space.mask, parts_of(fact)[0]), size)
-        ]
-        while len(left := [entry for entry in waiting if not self._factorise(*entry[1:])]) < len(waiting):
+        waiting = []
+        for fact in facts:
+            members, conditions = parts_of(fact)
+            condition = self.space.mask(all_of(conditions))
+            waiting += [(fact, [*map(self.space.mask, group)], condition) for group in subgroups(members)]
+        while True:
+            left = [entry for entry in waiting if not self._factorise(*entry)]
+            if len(left) == len(waiting):
+                return list(dict.fromkeys(fact for fact, _, _ in left))
             waiting = left
-        return list(dict.fromkeys(fact for fact, _, _ in waiting))
 
-    def _factorise(self, group: Sequence[int], condition: int) -> bool:
-        for within_rest in (False, True):
-            for index, event in enumerate(group):
-                rest = reduce(and_, (*group[:index], *group[index + 1 :]), condition)
-                key = event, rest if within_rest else condition
-                found = self._settled.get(key) or self.range(*key)
-                if found is None:
-                    return True  # Both sides are 0.
-                if found[0] == found[1] and not (within_rest and not self._is_positive(rest)):
-                    self._settled[key] = found
-                    self._add_ratio(event, condition if within_rest else rest, found[0])
-                    return True
+    def _factorise(self, fact: Call, group: Sequence[int], condition: int) -> bool:
+        """Add that one event is as likely given the rest as without them, if either probability is settled."""
+        splits = [(event, reduce(and_, [*group[:i], *group[i + 1 :]], condition)) for i, event in enumerate(group)]
+        attempts = [(event, condition, rest) for event, rest in splits]
+        attempts += [(event, rest, condition) for event, rest in splits]
+        for event, known_within, also_within in attempts:
+            found = self._settled.get((event, known_within)) or self.range(event, known_within)
+            if found is None:
+                return True  # Both sides are 0.
+            if found[0] == found[1] and (known_within == condition or self.is_positive(known_within)):
+                self._settled[event, known_within] = found
+                self._add(written(fact), combined(self.form(event & also_within), -found[0], self.form(also_within)))
+                return True
         return False
 
-    def _is_positive(self, event: int) -> bool:
+    def is_positive(self, event: int) -> bool:
         """Whether the facts rule out a probability of 0, as one that is conditioned on the event does."""
-        return event in self.conditions or self.polytope.greatest(combined({}, Fraction(-1), self.form(event))) < 0
+        if any(condition & self.possible & ~event == 0 for condition in self.conditions):
+            return True
+        return self.polytope.least(self.form(event)) > 0
+
+
+def subgroups(members: Sequence[Expr]) -> list[tuple[Expr, ...]]:
+    """Every choice of two or more. Events are independent if the product rule holds for each such choice."""
+    return [group for size in range(2, len(members) + 1) for group in combinations(members, size)]
+
+
+def _possible_atoms(space: Space, facts: Sequence[Call]) -> int:
+    possible = space.everything
+    for fact in facts:
+        if fact.name in (EXCLUSIVE, PARTITION):
+            events = [space.mask(event) for event in fact.args]
+            for first, second in combinations(events, 2):
+                possible &= ~(first & second)
+            if fact.name == PARTITION:
+                possible &= reduce(or_, events)
+    return possible
+
+
+def _independent_chances(space: Space, facts: Sequence[Call]) -> list[Fraction]:
+    """The probability of each event, if all are given and one fact makes all independent."""
+    singles = [space.mask(EVENT(Sym(name))) for name in space.names]
+    groups = [parts_of(fact) for fact in facts if fact.name == INDEPENDENT]
+    if not any(not after and sorted(map(space.mask, events)) == sorted(singles) for events, after in groups):
+        return []
+    given = {space.key(question): value for question, value in stated(facts).items()}
+    keys = [(single, space.everything) for single in singles]
+    return [_fraction(given[key]) for key in keys] if given.keys() >= set(keys) else []
 
 
 def stated(facts: Sequence[Call]) -> dict[Call, Number]:
     """The facts that give one question its value."""
     sides = [fact.args for fact in facts if fact.name == "="]
     return {q: v.number for q, v in sides if isinstance(q, Call) and q.name in QUESTIONS and isinstance(v, Num)}
-
-
-def fewest(facts: Sequence[Call], hold: Callable[[Sequence[Call]], object]) -> Contradiction:
-    """The error that names facts which contradict each other, none of which can be spared."""
-    needed = list(facts)
-    for fact in facts:
-        try:
-            hold([other for other in needed if other is not fact])
-        except Contradiction:
-            needed = [other for other in needed if other is not fact]
-        except InputError:
-            continue
-    if len(needed) == 1:
-        return Contradiction(f"The fact {written(needed[0])} is impossible.")
-    return Contradiction(
-        f"These facts contradict each other: {'; '.join(map(written, needed))}. Check them for a slip."
-    )

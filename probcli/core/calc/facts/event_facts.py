@@ -1,71 +1,161 @@
 """Questions about events that are known only through facts."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
+from itertools import combinations
 
-from probcli.core.calc.facts.atoms import Contradiction, Knowledge, Space, fewest
-from probcli.core.calc.facts.event_rules import Deriver
-from probcli.core.calc.language.trees import ALWAYS, P, all_of, parts_of, written
+from probcli.core.calc.facts.atom_working import AtomWorking
+from probcli.core.calc.facts.atoms import Knowledge, NotLinear, Space, subgroups
+from probcli.core.calc.facts.derivation import Deriver
+from probcli.core.calc.facts.event_rules import opposite
+from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, smallest_contradiction
+from probcli.core.calc.facts.simplex import combined
+from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
+from probcli.core.calc.language.trees import P, all_of, any_of, ask, parts_of, relation, written
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite, substituted
 from probcli.core.numeric.digits import typed
-from probcli.core.solution.blocks import Cell, Table, say
-from probcli.core.solution.tables import table
+from probcli.core.numeric.numbers import floor
+from probcli.core.solution.blocks import Cell, say
 
 
 class EventFacts:
+    """The value of a question comes from the linear equations. Its working is by the rules, where they reach it."""
+
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call]) -> None:
-        self.scope, self.space = scope, Space(names)
-        know = partial(Knowledge, self.space, tick=scope.context.clock.check)
+        self.scope, self.space, self.facts = scope, Space(names), facts
+        solve = partial(Knowledge, self.space, tick=scope.context.clock.check)
         try:
-            self.knowledge = know(facts)
+            self.knowledge = solve(facts)
         except Contradiction:
-            raise fewest(facts, know) from None
+            raise smallest_contradiction(facts, solve) from None
         if self.knowledge.unused:
             raise InputError(
                 f"{written(self.knowledge.unused[0])} cannot be used: the facts must settle the probabilities of all "
                 "of its events but one, or else the equations are not linear. Give one more of them."
             )
         self.deriver = Deriver(self.knowledge, facts)
+        self.working = AtomWorking(self.knowledge, scope.work)
 
     def answer(self, question: Call) -> Sym:
-        name, ((event,), conditions) = written(question), parts_of(question)
-        top, bottom = self.space.key(question)
-        found = self.knowledge.range(top, bottom)
+        """A probability, with its working."""
+        name = written(question)
+        found = self.knowledge.range(*self.space.key(question))
         if found is None:
-            raise impossible(all_of(conditions))
-        low, high = found
-        if low != high:
-            raise InputError(
-                f"The facts leave {name} open: it can be anything from {typed(low)} to {typed(high)}. "
-                "Give another fact, such as independent(A, B) if that holds."
-            )
-        derived = self.deriver.derive(self.scope.work, question)
-        if derived is not None:
-            assert derived.value == low
+            raise impossible(all_of(parts_of(question)[1]))
+        value = _settled(name, *found)
+        if (derived := self.deriver.derive(self.scope.work, question)) is not None:
+            assert derived.value == value
             self.scope.use("the rules of probability")
-            return Sym(name, low)
+            return Sym(name, value)
         self.scope.use("solving the facts as equations")
-        self.scope.work.show(lambda: self._atoms(event, all_of(conditions)))
-        least, most = self.knowledge.range(bottom, self.space.everything) or (0, 1)
-        if conditions and least == most:
-            formula = Sym(written(P(all_of([event, *conditions]))), low * least) / Sym(
-                written(P(all_of(conditions))), least
-            )
-            return self.scope.work.let(name, formula, "Conditional probability, from the marked rows")
-        remark = "Each fact is a linear equation in the rows' probabilities, and every solution gives this value."
-        return self.scope.record(name, "Solve the facts together", low, remark=remark)
+        return self._from_equations(question, value)
 
-    def _atoms(self, event: Expr, condition: Expr) -> Table:
-        marked = [event] + [condition] * (condition != ALWAYS)
+    def _from_equations(self, question: Call, value: Fraction) -> Sym:
+        name, ((event,), conditions) = written(question), parts_of(question)
+        top, bottom = map(self.knowledge.form, self.space.key(question))
+        if not conditions:
+            return self.working.show_sum(name, top, Fraction(0), value)
+        condition = all_of(conditions)
+        if self._value(P(condition)) is None:
+            return self.working.show_ratio(name, top, bottom, value, combined(top, -value, bottom))
+        formula = self.answer(P(all_of([event, condition]))) / self.answer(P(condition))
+        return self.scope.work.let(name, formula, "Conditional probability")
 
-        def row(atom: int) -> list[Cell]:
-            low, high = self.knowledge.range(1 << atom, self.space.everything) or (0, 0)
-            holds = [bool(atom >> index & 1) for index in range(len(self.space.names))]
-            marks = ["*" * (self.space.mask(each) >> atom & 1) for each in marked]
-            return [*holds, Num(low) if low == high else say("{} to {}", Num(low), Num(high)), *marks]
+    def as_a_whole(self, name: str, tree: Expr) -> Sym | None:
+        """A sum of probabilities, which the facts may settle though not its terms. None if it is no such sum."""
+        try:
+            row, constant, condition = self.knowledge.linear_form(tree)
+        except NotLinear:
+            return None
+        if condition != self.space.everything:
+            return None
+        polytope = self.knowledge.polytope
+        value = _settled(name, constant + polytope.least(row), constant + polytope.greatest(row))
+        self.scope.use("solving the facts as equations")
+        return self.working.show_sum(name, row, constant, value)
 
-        header: list[Cell] = [*self.space.names, "Probability", *["In the event", "In the condition"][: len(marked)]]
-        return table("The ways things can turn out", header, list(self.space.atoms(self.knowledge.possible))[::-1], row)
+    def whether(self, claim: Call) -> tuple[bool, Cell]:
+        """Whether events are independent, exclusive or a partition, and why."""
+        if any(_implies(fact, claim) for fact in self.facts):
+            return True, "This is given."
+        tests = self._tests(claim)
+        settled = [test for test in tests if None not in map(self._value, test)]
+        for left, right in settled:
+            if self._value(left) != self._value(right):
+                return False, say("{}.", self._compare(left, right))
+        if len(settled) < len(tests):
+            left, right = next(test for test in tests if test not in settled)
+            raise LeftOpen(f"The facts leave it open whether {written(relation(left, '=', right))}. Give another fact.")
+        equations = [self._compare(left, right) for left, right in tests]
+        return True, say("{}.", all_of(equations)) if len(equations) < 3 else "Every equation above holds."
+
+    def _tests(self, claim: Call) -> list[tuple[Expr, Expr]]:
+        """The equations that all hold just if the claim does."""
+        members, conditions = parts_of(claim)
+        if claim.name == INDEPENDENT:
+            return [self._product_rule(group, all_of(conditions)) for group in subgroups(members)]
+        tests: list[tuple[Expr, Expr]] = [(P(all_of(pair)), Num(0)) for pair in combinations(members, 2)]
+        return [*tests, (P(any_of(members)), Num(1))] if claim.name == PARTITION else tests
+
+    def _product_rule(self, group: Sequence[Expr], condition: Expr) -> tuple[Expr, Expr]:
+        """P(A and B) and P(A)·P(B); or two sides that say the same, if the facts settle only those."""
+
+        def p(event: Expr, *also_given: Expr) -> Expr:
+            return ask(P, event, given=all_of([*also_given, condition]))
+
+        forms = [(p(all_of(group)), product_of(map(p, group)))]
+        for one, other in (group, group[::-1]) if len(group) == 2 else ():
+            if self.knowledge.is_positive(self.space.mask(all_of([other, condition]))):
+                forms.append((p(one, other), p(one)))
+                if self.knowledge.is_positive(self.space.mask(all_of([opposite(other), condition]))):
+                    forms.append((p(one, other), p(one, opposite(other))))
+        return next((form for form in forms if None not in map(self._value, form)), forms[0])
+
+    def _value(self, tree: Expr) -> Fraction | None:
+        """0, 1, a probability or a product of those, if the facts settle it."""
+        if isinstance(tree, Num):
+            return Fraction(floor(tree.number))
+        assert isinstance(tree, Call)
+        if tree.name == "P":
+            return self.knowledge.value(*self.space.key(tree))
+        factors = [value for value in map(self._value, tree.args) if value is not None]
+        return math.prod(factors, start=Fraction(1)) if len(factors) == len(tree.args) else None
+
+    def _compare(self, left: Expr, right: Expr) -> Expr:
+        """Work out both sides of a test, and return the equation or inequality that holds."""
+
+        def answered(node: Expr) -> Expr | None:
+            return self.answer(node) if isinstance(node, Call) and node.name == "P" else None
+
+        sides = [rewrite(left, answered), rewrite(right, answered)]
+        sign = "=" if sides[0].value == sides[1].value else "!="
+        if isinstance(sides[1], Call):
+            sides[1] = self.scope.work.let(written(right), sides[1], "The product of the probabilities")
+        found = relation(sides[0], sign, sides[1])
+        self.scope.work.state("Compare", found, remark=say("{}.", substituted(found)))
+        return found
+
+
+def _implies(fact: Call, claim: Call) -> bool:
+    """Whether the claim repeats a declaration, for all of its events or for some."""
+    if fact.name != claim.name:
+        return False
+    (members, conditions), (claimed, after) = parts_of(fact), parts_of(claim)
+    if claim.name == PARTITION:
+        return Counter(claimed) == Counter(members)
+    return Counter(claimed) <= Counter(members) and conditions == after
+
+
+def _settled(name: str, low: Fraction, high: Fraction) -> Fraction:
+    if low != high:
+        raise LeftOpen(
+            f"The facts leave {name} open: it can be anything from {typed(low)} to {typed(high)}. "
+            "Give another fact, such as independent(A, B) if that holds."
+        )
+    return low

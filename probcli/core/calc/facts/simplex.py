@@ -1,6 +1,6 @@
 """The points with no negative coordinate that satisfy some linear equations, by the simplex method in fractions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -26,6 +26,29 @@ def combined(first: Row, factor: Fraction, second: Row) -> Row:
     return row
 
 
+def multipliers(rows: Sequence[Row], target: Row) -> dict[int, Fraction] | None:
+    """How many of each row, by its index, add up to the target; None if no combination does."""
+    # Each row gains a negative column of its own, which keeps count of it through the elimination.
+    solved: dict[int, Row] = {}
+
+    def eliminated(row: Row) -> Row:
+        for column, other in solved.items():
+            if column in row:
+                row = combined(row, -row[column] / other[column], other)
+        return row
+
+    for index, row in enumerate(rows):
+        rest = eliminated({**row, ~index: Fraction(-1)})
+        if max(rest) >= 0:
+            solved[max(rest)] = rest
+    counts = eliminated(target)
+    return None if max(counts, default=-1) >= 0 else {~column: counts[column] for column in sorted(counts)[::-1]}
+
+
+def _growing_column(row: Row) -> int | None:
+    return min((column for column, entry in row.items() if column != _RIGHT and entry > 0), default=None)
+
+
 class Polytope:
     """Equations are kept solved for one column each. Ties go to the least column, which rules out cycles."""
 
@@ -38,12 +61,14 @@ class Polytope:
         self.rows = {column: combined({column: Fraction(1)}, x, {_RIGHT: Fraction(1)}) for column, x in point.items()}
 
     def _reduced(self, row: Row) -> Row:
+        """The row with the solved columns eliminated."""
         row = dict(row)
         for column in [column for column in row if column in self.rows]:
             _add_to(row, -row[column], self.rows[column])
         return row
 
     def _pivot(self, row: Row, column: int) -> None:
+        """Solve the row for a column, and eliminate that from the others."""
         self.tick()
         row = combined({}, 1 / row[column], row)
         self.rows = {key: combined(r, -r[column], row) if column in r else r for key, r in self.rows.items()}
@@ -59,9 +84,10 @@ class Polytope:
     def add(self, coefficients: Row, right: Fraction = _ZERO) -> bool:
         """Add an equation; False if no point is left."""
         row = self._reduced(combined(coefficients, right, {_RIGHT: Fraction(1)}))
-        row = combined({}, Fraction(-1 if row.get(_RIGHT, 0) < 0 else 1), row)
+        if row.get(_RIGHT, 0) < 0:
+            row = combined({}, Fraction(-1), row)
         while _RIGHT in row:
-            column = min((c for c, entry in row.items() if c != _RIGHT and entry > 0), default=None)
+            column = _growing_column(row)
             if column is None:
                 return False
             limit = self._tightest(column)
@@ -81,12 +107,15 @@ class Polytope:
     def greatest(self, form: Row) -> Fraction:
         """Move to a corner where the form is greatest. The polytope must be bounded."""
         row = self._reduced(form)
-        while (column := min((c for c, entry in row.items() if c != _RIGHT and entry > 0), default=None)) is not None:
+        while (column := _growing_column(row)) is not None:
             limit = self._tightest(column)
             assert limit is not None
             self._pivot(self.rows.pop(limit[1]), column)
             row = self._reduced(row)
         return self.value(form)
+
+    def least(self, form: Row) -> Fraction:
+        return -self.greatest(combined({}, Fraction(-1), form))
 
     def ratio_range(self, top: Row, bottom: Row) -> tuple[Fraction, Fraction] | None:
         """The least and greatest top/bottom, for 0 ≤ top ≤ bottom, by Dinkelbach's method; None if bottom is 0."""

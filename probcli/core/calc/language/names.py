@@ -1,8 +1,11 @@
 """What the names in a parsed statement mean, and whether each part is a number or an event as its place needs."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, pairwise
+from typing import Literal, TypeAlias
 
+from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import (
     COMPARISONS,
     EVENT,
@@ -11,50 +14,75 @@ from probcli.core.calc.language.trees import (
     QUESTIONS,
     Label,
     all_of,
+    any_of,
     ask,
     is_event,
     parts_of,
+    variables,
     written,
 )
+from probcli.core.calc.language.words import Words, letters_of
 from probcli.core.errors import InputError, Limit, listing, unknown
+from probcli.core.families.functions import normal_cdf
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, product_of, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
-from probcli.core.formula.parser import NESTING, error_at
+from probcli.core.formula.parser import error_at
+from probcli.core.formula.tokens import NESTING
 from probcli.core.numeric.real import INF
 
 SIZE = Limit(2_000, "parts in a calc statement, once its definitions are put in")
 QUESTION_NESTING = Limit(4, "questions inside one another")
 
-_SPELLINGS = {name.lower(): name for name in QUESTIONS}
-_SPELLINGS |= {"pr": "P", "prob": "P", "v": "Var", "variance": "Var", "std": "SD", "cor": "Corr"}
+Role: TypeAlias = Literal["event", "number"]
+
+_QUESTION_NAMES = {name.lower(): name for name in QUESTIONS}
+_QUESTION_NAMES |= {"pr": "P", "prob": "P", "v": "Var", "d": "Var", "variance": "Var", "std": "SD", "cor": "Corr"}
 _CONSTANTS: dict[str, Expr] = {"pi": ops.PI, "π": ops.PI, "e": ops.exp(1)}
+_FORMULAS = ("pdf", "pmf", "cdf")
+_BARS = "\u0304\u0305"
+
+
+def as_word(tree: Expr) -> Expr:
+    """A word that was taken apart into letters, put together again for a place that needs a label."""
+    if not (isinstance(tree, Call) and tree.name == "*"):
+        return tree
+    letters = [arg for arg in tree.args if isinstance(arg, Sym)]
+    if len(letters) == len(tree.args) and all(a.column + len(a.name) == b.column for a, b in pairwise(letters)):
+        return Sym("".join(letter.name for letter in letters), column=tree.column)
+    return tree
 
 
 def label_text(tree: Expr) -> str:
     """What was typed for a label, which the parser may have read as arithmetic: 18-25."""
+    tree = as_word(tree)
     return tree.name if isinstance(tree, Sym) else text_of(tree, 15).replace("−", "-").replace(" ", "")
 
 
 def _depth(tree: Expr, counted: Mapping[str, Operator] | None = None) -> int:
+    """The most calls inside one another, or the most of the `counted` ones."""
     if not isinstance(tree, Call):
         return 0
-    return (counted is None or tree.name in counted) + max((_depth(arg, counted) for arg in tree.args), default=0)
+    below = max((_depth(arg, counted) for arg in tree.args), default=0)
+    return below + 1 if counted is None or tree.name in counted else below
 
 
 class Vocabulary:
-    """`levels` has each variable, with its values if they are labels. `free` has the names known only through facts."""
+    """The names of a problem. `read` a statement, and then take its tree as a `number` or an `event`."""
 
     def __init__(self) -> None:
+        # Each variable with a law, and its values if they are labels.
         self.levels: dict[str, Sequence[str]] = {}
         self.definitions: dict[str, Expr] = {}
-        self.free: dict[str, str] = {}
-        # Names that may yet become free.
-        self.open: set[str] = set()
-        # Names such as AB that are not to be read letter by letter.
-        self.whole: set[str] = set()
+        # The names that are known only through facts.
+        self.free: dict[str, Role] = {}
+        # Whether a new name may yet become free, as it may until the facts have been read.
+        self.is_open = False
         # Bernoulli variables, whose names also serve as events.
         self.binary: set[str] = set()
+        self.words = Words()
+        # A sentence for each place that could have been read another way.
+        self.doubts: list[str] = []
         self.source = ""
 
     @property
@@ -62,7 +90,30 @@ class Vocabulary:
         return [*self.levels, *self.definitions, *self.free]
 
     def error(self, tree: Expr, problem: str) -> InputError:
+        """A refusal that points at a part of the statement that was last read."""
         return error_at(self.source, tree.column, problem)
+
+    def read(self, statement: Statement) -> Statement:
+        """The statement with words such as XY, np and n(n − 1) taken apart, by the names that are known now."""
+        self.source = statement.source
+        names = set(self.names)
+        labels = {label for levels in self.levels.values() for label in levels} - names - self.words.letters
+        calls = [node.name.lower() for node in nodes(statement.tree) if isinstance(node, Call)]
+        in_formula = statement.kind == "variable" and any(name in _FORMULAS for name in calls)
+        if in_formula:
+            names.update(name.lower() for name in statement.names)
+
+        def split(word: str, before_bracket: bool) -> list[str]:
+            if word in labels or (before_bracket and word in _FORMULAS):
+                return []
+            if before_bracket and word in ("D", "V") and word in names and word in calls_on_others:
+                self.doubts.append(f"{word} is a name here, so {word}(…) is a product. A variance is Var[…].")
+            return self.words.split(word, before_bracket, names, in_formula)
+
+        calls_on_others = [n.name for n in nodes(statement.tree) if isinstance(n, Call) and _is_of_other_name(n)]
+        statement, doubts = statement.reread(split)
+        self.doubts += doubts
+        return statement
 
     def expanded(self, tree: Expr) -> Expr:
         """With the definitions put in."""
@@ -77,67 +128,191 @@ class Vocabulary:
         QUESTION_NESTING.check(_depth(tree, QUESTIONS))
         return tree
 
-    def question_name(self, name: str) -> str | None:
-        return name if name in QUESTIONS else None if name in self.names else _SPELLINGS.get(name.lower())
-
-    def _letters(self, tree: Expr) -> list[Expr] | None:
-        """The factors of XY or X(X − 1), which the parser reads as one name and as a call."""
-        known = {*self.names, *self.open}
+    def number(self, tree: Expr) -> Expr:
+        """The tree as a number. An event counts as 1 where it holds and 0 where it does not."""
         match tree:
-            case Sym(name) if name not in self.names and len(name) > 1 and known.issuperset(name):
-                if name in self.whole or (name in self.open and len(set(name)) < len(name)):
-                    return None
-                return [Sym(letter, column=tree.column) for letter in name]
-            case Call(name, (inner,)) if name not in QUESTIONS and name not in ops.FUNCTIONS:
-                head = Sym(name, column=tree.column)
-                factors = [head] if name in self.names else self._letters(head)
-                return [*factors, inner] if factors else None
-        return None
+            case Num():
+                return tree
+            case Sym():
+                return self._named_number(tree)
+            case Call() if is_event(tree):
+                return self.event(tree)
+            case Call("^", (Sym("e"), power)) if "e" not in self.names:
+                return ops.exp(self.number(power))
+            case Call("[]") | Call("^", (Call("[]"), _)):
+                return self._item(tree)
+            case Call(_, args) if tree.operator.apply:
+                return tree.operator(*map(self.number, args))
+            case Call(name) if name[0].isalpha() and name not in ("list", "set"):
+                return self._function(tree)
+        raise self.error(tree, "Expected a number, not a list, a set, a range or a condition")
 
-    def _free(self, tree: Sym, kind: str) -> None:
-        if tree.name not in self.free and tree.name not in self.open:
-            hint = f" Define it first, as in '{tree.name} ~ die(6)', or give a fact such as 'P({tree.name}) = 0.3'."
-            raise (
-                unknown("name", tree.name, self.names) if self.names else InputError(f"'{tree.name}' is unknown.{hint}")
+    def _named_number(self, name: Sym) -> Expr:
+        if labels := self._labels(name):
+            example = f"{name.name} = {labels[0]}"
+            raise self.error(name, f"The values of {name.name} are labels, which can only be matched, as in {example}")
+        if name.name in self.definitions and is_event(self.definitions[name.name]):
+            return EVENT(name)
+        if name.name in self.levels or name.name in self.definitions:
+            return name
+        if name.name in _CONSTANTS and name.name not in self.free:
+            return _CONSTANTS[name.name]
+        return self._undefined_number(name)
+
+    def _undefined_number(self, name: Sym) -> Expr:
+        """Every name in a number's place that has no definition comes here."""
+        self._use_as_free(name, "number")
+        return name
+
+    def _use_as_free(self, name: Sym, role: Role) -> None:
+        if name.name not in self.free and not self.is_open:
+            if self.names:
+                raise unknown("name", name.name, self.names)
+            raise InputError(
+                f"'{name.name}' is unknown. Define it first, as in '{name.name} ~ die(6)', "
+                f"or give a fact such as 'P({name.name}) = 0.3'."
             )
-        if self.free.setdefault(tree.name, kind) != kind:
-            raise self.error(tree, f"{tree.name} is used both as an event and as a number")
+        if self.free.setdefault(name.name, role) != role:
+            raise self.error(name, f"{name.name} is used both as an event and as a number")
+
+    def _item(self, tree: Call) -> Expr:
+        """A single number has no positions, so X[X − 1] can only be a product."""
+        if tree.name != "[]" or isinstance(tree.args[1], Num):
+            raise self.error(tree, "This is not a sequence. Write a product with * or round brackets")
+        return self.number(tree.args[0] * tree.args[1])
+
+    def _function(self, call: Call) -> Expr:
+        match call:
+            case Call(name) if name.lower() in _QUESTION_NAMES:
+                return self._question(QUESTIONS[_QUESTION_NAMES[name.lower()]], call)
+            case Call("I" | "indicator", (inner,)):
+                return INDICATOR(self.event(inner))
+            case Call("if", (condition, yes, no)):
+                return IF(self.event(condition), self.number(yes), self.number(no))
+            case Call("Phi" | "Φ", (z,)):
+                return normal_cdf(self.number(z))
+            case Call("I" | "indicator" | "if" | "Phi" | "Φ"):
+                raise self.error(call, "Write I(event), if(event, value, otherwise) or Phi(z)")
+        known = listing([*QUESTIONS, *ops.FUNCTIONS, "Phi", "I", "if"], most=40)
+        raise InputError(f"There is no function '{call.name}'. Choose from: {known}. A distribution goes after ~.")
+
+    def _question(self, question: Operator, call: Call) -> Expr:
+        subjects, conditions = parts_of(call)
+        wanted = 2 if question.name in ("Cov", "Corr") else 1
+        if question.name == "P" and subjects:
+            subjects = [all_of(map(self.event, subjects))]
+        elif len(subjects) == wanted:
+            subjects = [self.number(subject) for subject in subjects]
+        else:
+            raise self.error(call, f"{question.name} takes {'two arguments' if wanted > 1 else '1 argument'}")
+        # In P(A | B) a Bernoulli variable is an event, but in P(X = 1 | B) it is a variable to condition on.
+        all_events = question.name == "P" and not any(map(_is_comparison, nodes(call)))
+        keys = [self.event(key) if self._is_event(key, all_events) else self.value(key) for key in conditions]
+        if all(map(is_event, keys)):
+            return ask(question, *subjects, given=all_of(keys))
+        return ask(question, *subjects, given=ops.list_of(*keys) if len(keys) > 1 else keys[0])
+
+    def _is_event(self, tree: Expr, bernoulli_too: bool) -> bool:
+        """Whether what stands after a bar is an event, as against a variable to condition on."""
+        match tree:
+            case Sym(name) if name in self.definitions:
+                return is_event(self.definitions[name])
+            case Sym(name):
+                return name not in self.levels or (bernoulli_too and name in self.binary)
+            case Call("*" | "+" | "-", parts):
+                return all(self._is_event(part, bernoulli_too) for part in parts)
+            case Call("^", (_, Sym("c" | "C" as mark))):
+                return mark not in self.definitions
+        return is_event(tree)
+
+    def bound(self, tree: Expr) -> Expr:
+        """A side of a comparison or an end of a range, which alone may be infinite."""
+        match tree:
+            case Sym(name) if name.lower() in ("inf", "infinity"):
+                return Num(INF)
+            case Call("neg", (Sym(name),)) if name.lower() in ("inf", "infinity"):
+                return Num(-INF)
+        return self.number(tree)
+
+    def value(self, tree: Expr) -> Expr:
+        """A number, or a variable whose values are labels."""
+        return tree if self._labels(tree) else self.number(tree)
 
     def event(self, tree: Expr) -> Expr:
+        """The tree as an event. As some books write them, AB is A and B, A + B is A or B, and A − B is A but not B."""
         match tree:
-            case Call("list", parts):
-                return all_of(map(self.event, parts))
-            case Call("and" | "or" | "not", parts):
+            case Call("list" | "and", parts):
+                return ops.both(*map(self.event, parts)) if tree.name == "and" else all_of(map(self.event, parts))
+            case Call("or" | "not", parts):
                 return tree.operator(*map(self.event, parts))
+            case Call("*" | "+" | "-") if self._is_event(tree, bernoulli_too=True):
+                return self._combined_events(tree)
             case Call("^", (inner, Sym("c" | "C" as mark))) if mark not in self.definitions:
                 return ops.negation(self.event(inner))
-            case Call("in", (value, Call("set", members))):
-                subject = self.value(value)
-                return tree.operator(subject, ops.set_of(*(self._against(subject, member) for member in members)))
-            case Call("in", (_, other)):
-                raise self.error(other, "Expected a set in braces, such as {2, 4, 6}")
-            case Call("=" | "!=", (left, right)) if self._labels(left) or self._labels(right):
-                subject, other = (left, right) if self._labels(left) else (right, left)
-                return tree.operator(subject, self._against(subject, other))
-            case Call(name, sides) if name in COMPARISONS:
-                return tree.operator(*map(self.bound, sides))
-            case Sym(name) if name in self.binary:
-                return ops.equals(tree, 1)
-            case Sym(name) if name in self.definitions and is_event(self.definitions[name]):
-                return EVENT(tree)
-            case Sym(name) if name not in self.levels and name not in self.definitions:
-                if letters := self._letters(tree):
-                    return all_of(map(self.event, letters))
-                self._free(tree, "event")
-                return EVENT(tree)
+            case Call() if _is_comparison(tree):
+                return self._comparison(tree)
+            case Sym() if self._is_event(tree, bernoulli_too=True):
+                return self._named_event(tree)
         example = f"{written(self.value(tree))} = {next(iter(self._labels(tree)), 1)}"
         raise self.error(tree, f"Expected an event, such as {example}")
+
+    def _combined_events(self, tree: Call) -> Expr:
+        parts = [self.event(part) for part in tree.args]
+        if tree.name == "+":
+            return any_of(parts)
+        if tree.name == "-":
+            return all_of([parts[0], ops.negation(parts[1])])
+        word = as_word(tree)
+        if isinstance(word, Sym) and word.name in self.words.stated and set(variables(tree)) <= self.free.keys():
+            self.doubts.append(
+                f'{word.name} is read as {written(all_of(parts))}. For one event of that name, write "{word.name}".'
+            )
+        return all_of(parts)
+
+    def _named_event(self, name: Sym) -> Expr:
+        if name.name in self.binary:
+            return ops.equals(name, 1)
+        if name.name in self.definitions:
+            return EVENT(name)
+        unbarred = unicodedata.normalize("NFD", name.name).rstrip(_BARS)
+        if len(unbarred) == 1 and unbarred != name.name and unbarred in (*self.names, *self.words.letters):
+            return ops.negation(self.event(Sym(unbarred, column=name.column)))
+        self._use_as_free(name, "event")
+        letters = letters_of(name.name)
+        is_plain = name.name not in self.words.whole and not self._is_quoted(name)
+        if is_plain and len(letters) > 1 and name.name.isupper() and self.words.letters.intersection(letters):
+            self.doubts.append(f"{name.name} is read as one event. For several, write {' and '.join(letters)}.")
+        return EVENT(name)
+
+    def _comparison(self, tree: Call) -> Expr:
+        left, right = tree.args
+        if tree.name == "in":
+            if not (isinstance(right, Call) and right.name == "set"):
+                raise self.error(right, "Expected a set in braces, such as {2, 4, 6}")
+            subject = self.value(left)
+            return tree.operator(subject, ops.set_of(*(self._member(subject, member) for member in right.args)))
+        subject, other = (left, right) if self._labels(left) else (right, left)
+        if tree.name in ("=", "!=") and self._labels(subject):
+            return tree.operator(subject, self._counterpart(subject, other))
+        return tree.operator(self.bound(left), self.bound(right))
 
     def _labels(self, tree: Expr) -> Sequence[str]:
         return self.levels.get(tree.name, ()) if isinstance(tree, Sym) else ()
 
-    def _against(self, subject: Expr, other: Expr) -> Expr:
-        """What a variable is compared with: one of its levels, if it has those."""
+    def _is_quoted(self, tree: Expr) -> bool:
+        return self.source[tree.column : tree.column + 1] in ("'", '"')
+
+    def _counterpart(self, subject: Expr, other: Expr) -> Expr:
+        """What a variable of labels is matched with. After `S, T ~ coin`, T is both a variable and a label."""
+        levels, text = self._labels(subject), label_text(other)
+        is_like_variable = other != subject and not set(levels).isdisjoint(self._labels(other))
+        if text in levels and is_like_variable and not self._is_quoted(other):
+            self.doubts.append(f'In {written(subject)} = {text}, {text} is the variable. The label is "{text}".')
+            return other
+        return self._member(subject, other)
+
+    def _member(self, subject: Expr, other: Expr) -> Expr:
+        """A value that a variable may have: one of its levels, if it has those."""
         if not (levels := self._labels(subject)):
             return self.number(other)
         if (text := label_text(other)) in levels:
@@ -146,78 +321,12 @@ class Vocabulary:
             return other
         raise unknown(f"level of {written(subject)} called", text, levels)
 
-    def bound(self, tree: Expr) -> Expr:
-        """A side of a comparison or an end of a range, which alone may be infinite."""
-        if (text := label_text(tree).lower()).removeprefix("-") in ("inf", "infinity"):
-            return Num(-INF if text.startswith("-") else INF)
-        return self.number(tree)
 
-    def value(self, tree: Expr) -> Expr:
-        """A number, or a variable whose values are labels."""
-        return tree if self._labels(tree) else self.number(tree)
+def _is_comparison(tree: Expr) -> bool:
+    return isinstance(tree, Call) and (tree.name in COMPARISONS or tree.name == "in")
 
-    def _key(self, tree: Expr) -> Expr:
-        """What stands after a bar: an event, or a variable to condition on."""
-        is_name = isinstance(tree, Sym) and tree.name not in self.levels and tree.name not in self.definitions
-        complement = isinstance(tree, Call) and tree.name == "^" and label_text(tree.args[1]) in ("c", "C")
-        return self.event(tree) if is_name or complement else self.value(tree)
 
-    def number(self, tree: Expr) -> Expr:
-        """An event counts as 1 where it holds and 0 where it does not."""
-        if letters := self._letters(tree):
-            return self.number(product_of(letters))
-        match tree:
-            case Num():
-                return tree
-            case Sym(name) if self._labels(tree):
-                example = f"{name} = {self.levels[name][0]}"
-                raise self.error(tree, f"The values of {name} are labels, which can only be matched, as in {example}")
-            case Sym(name) if name in self.definitions and is_event(self.definitions[name]):
-                return EVENT(tree)
-            case Sym(name) if name in self.levels or name in self.definitions:
-                return tree
-            case Sym(name) if name in _CONSTANTS and name not in self.free:
-                return _CONSTANTS[name]
-            case Sym():
-                self._free(tree, "number")
-                return tree
-            case Call("^", (Sym("e"), power)) if "e" not in self.names:
-                return ops.exp(self.number(power))
-            case Call("^" | "factorial", (base, *rest)) if letters := self._letters(base):
-                return self.number(product_of([*letters[:-1], tree.operator(letters[-1], *rest)]))
-            case Call() if is_event(tree):
-                return self.event(tree)
-            case Call(name, _) if question := self.question_name(name):
-                return self._question(QUESTIONS[question], tree)
-            case Call("I" | "indicator", (inner,)):
-                return INDICATOR(self.event(inner))
-            case Call("if", (condition, yes, no)):
-                return IF(self.event(condition), self.number(yes), self.number(no))
-            case Call(_, args) if tree.operator.apply:
-                return tree.operator(*map(self.number, args))
-            case Call("I" | "indicator" | "if"):
-                raise self.error(tree, "Write I(event), or if(event, value, otherwise)")
-            case Call(name, _) if name[0].isalpha() and name not in ("list", "set"):
-                known = listing([*QUESTIONS, *ops.FUNCTIONS, "I", "if"])
-                raise InputError(f"There is no function '{name}'. Choose from: {known}. A distribution goes after ~.")
-        raise self.error(tree, "Expected a number, not a list, a set or a condition")
-
-    def _question(self, question: Operator, tree: Call) -> Expr:
-        subjects, conditions = parts_of(tree)
-        wanted = 2 if question.name in ("Cov", "Corr") else 1
-        are_events = question.name == "P" and not any(
-            n.name in COMPARISONS or n.name == "in" for n in nodes(tree) if isinstance(n, Call)
-        )
-        if question.name == "P" and subjects:
-            subjects = [all_of(map(self.event, subjects))]
-        elif len(subjects) == wanted:
-            subjects = [self.number(subject) for subject in subjects]
-        else:
-            raise self.error(tree, f"{question.name} takes {wanted} argument{'s' * (wanted > 1)}")
-        keys = [
-            self.event(condition) if are_events and label_text(condition) in self.binary else self._key(condition)
-            for condition in conditions
-        ]
-        if all(map(is_event, keys)):
-            return ask(question, *subjects, given=all_of(keys))
-        return ask(question, *subjects, given=ops.list_of(*keys) if len(keys) > 1 else keys[0])
+def _is_of_other_name(call: Call) -> bool:
+    """D(X) might be meant as a variance, where D(D − 1) and V[1] cannot."""
+    names = variables(call)
+    return bool(names) and call.name not in names

@@ -2,40 +2,53 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeGuard
 
-from probcli.core.calc.facts.atoms import EXCLUSIVE, INDEPENDENT, PARTITION
 from probcli.core.calc.language.trees import operands
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Operator, Sym
-from probcli.core.formula.parser import error_at, parse
+from probcli.core.formula.parser import error_at, parse, read
+from probcli.core.formula.tokens import Splitter, tokens_of
 
 STATEMENTS = Limit(300, "statements in a calc problem")
 
-_DECLARATIONS = {INDEPENDENT: INDEPENDENT, PARTITION: PARTITION}
-_DECLARATIONS |= dict.fromkeys((EXCLUSIVE, "disjoint", "mutually_exclusive"), EXCLUSIVE)
-_DEFINITION = re.compile(r"\s*([^\W\d][\w.]*)\s*[=＝](?!=)")
+EXCLUSIVE, PARTITION, INDEPENDENT = DECLARATIONS = "exclusive", "partition", "independent"
 
+_SPELLINGS = {INDEPENDENT: INDEPENDENT, PARTITION: PARTITION}
+_SPELLINGS |= dict.fromkeys((EXCLUSIVE, "disjoint", "mutually_exclusive"), EXCLUSIVE)
+_DEFINITION = re.compile(r"\s*([^\W\d][\w.]*)\s*[=＝](?!=)")
+_QUESTION_MARK = re.compile(r"(?:[=＝]\s*)?[?？]\s*$")
 _PLAIN = re.compile(r"(?!(?:and|or|not|in)$)[^\W\d]\w*|[-+]?[\d.]+(?:/\d+)?", re.IGNORECASE)
 
 
 class Statement(NamedTuple):
-    """`X, Y ~ tree`, `Z = tree`, or a tree that is a fact or a question."""
+    """`X, Y ~ tree`, `Z = tree`, or a tree that is a fact or a question.
+
+    `body` is the source with all but the tree's text blanked out, so that its columns are those of the source.
+    The tree has every word as one name until the statement is `reread`.
+    """
 
     kind: Literal["variable", "definition", "fact", "question"]
     source: str
+    body: str
     tree: Expr
     names: tuple[str, ...] = ()
 
+    def reread(self, split: Splitter) -> tuple["Statement", list[str]]:
+        """The statement with its words taken apart, and the places where it could have been read another way."""
+        tree, doubts = read(self.body, split)
+        return self._replace(tree=_respelled(tree)), doubts
+
 
 def read_statements(sources: Sequence[object]) -> list[Statement]:
+    """Parse each source, and tell its kind. At least one must be a question."""
     STATEMENTS.check(len(sources))
-    read = [_statement(source) for source in sources if isinstance(source, str)]
-    if len(read) < len(sources):
+    statements = [read_statement(source) for source in sources if isinstance(source, str)]
+    if len(statements) < len(sources):
         raise InputError("Give each statement as a string of its own: calc('X ~ die(6)', 'P(X > 4)').")
-    if not any(statement.kind == "question" for statement in read):
+    if not any(statement.kind == "question" for statement in statements):
         raise InputError("There is no question. Add one, as in: probcli calc 'X ~ die(6)' 'P(X > 4)'.")
-    return read
+    return statements
 
 
 def with_quotes(source: str, names: Iterable[str], levels: Iterable[str]) -> str:
@@ -53,18 +66,44 @@ def with_quotes(source: str, names: Iterable[str], levels: Iterable[str]) -> str
     return re.sub(rf"""{level}|(?<!\w)(?:(?P<name>{choice(names)})(?!\w)|"[^"]*"|'[^']*'|`[^`]*`)""", quoted, source)
 
 
-def _statement(source: str) -> Statement:
-    # Parsed whole, A = X > 3 would be a chain of two comparisons.
-    if (head := _DEFINITION.match(source)) and parse(source):
-        return Statement("definition", source, parse(" " * head.end() + source[head.end() :]), (head[1],))
-    match tree := parse(source):
+def is_declaration(tree: Expr) -> TypeGuard[Call]:
+    """Whether it is `independent(…)`, `exclusive(…)` or `partition(…)`."""
+    return isinstance(tree, Call) and tree.name in DECLARATIONS
+
+
+def _respelled(tree: Expr) -> Expr:
+    if isinstance(tree, Call) and tree.name.lower() in _SPELLINGS:
+        return Operator(_SPELLINGS[tree.name.lower()])(*tree.args)
+    return tree
+
+
+def _blanked(source: str, start: int) -> str:
+    return " " * start + source[start:]
+
+
+def read_statement(source: str) -> Statement:
+    """One statement. A question mark at its end makes it a question, even `independent(A, B)?`."""
+    if mark := _QUESTION_MARK.search(source):
+        body = source[: mark.start()]
+        return Statement("question", source, body, _respelled(parse(body)))
+    tree = _respelled(parse(source))
+    if head := _DEFINITION.match(source):
+        # Parsed whole, A = X > 3 would be a chain of two comparisons.
+        body = _blanked(source, head.end())
+        return Statement("definition", source, body, parse(body), (head[1],))
+    match tree:
         case Call("~", (left, right)):
-            names = operands(left, "list")
-            if odd := [name for name in names if not isinstance(name, Sym)]:
-                raise error_at(source, odd[0].column, "Expected a name before ~")
-            return Statement("variable", source, right, tuple(name.name for name in names if isinstance(name, Sym)))
-        case Call(name, args) if name.lower() in _DECLARATIONS:
-            return Statement("fact", source, Operator(_DECLARATIONS[name.lower()])(*args))
+            tilde = next(token for token in tokens_of(source) if token.is_sign("~"))
+            return Statement("variable", source, _blanked(source, tilde.end), right, _names(source, left))
         case Call("=") | Call("and", (Call("="), *_)):
-            return Statement("fact", source, tree)
-    return Statement("question", source, tree)
+            return Statement("fact", source, source, tree)
+    return Statement("fact" if is_declaration(tree) else "question", source, source, tree)
+
+
+def _names(source: str, listed: Expr) -> tuple[str, ...]:
+    names = []
+    for item in operands(listed, "list"):
+        if not isinstance(item, Sym):
+            raise error_at(source, item.column, "Expected a name before ~")
+        names.append(item.name)
+    return tuple(names)

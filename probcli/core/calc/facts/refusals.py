@@ -1,0 +1,33 @@
+"""The two ways in which facts can fail a question: they say too little, or they cannot all be true."""
+
+from collections.abc import Callable, Sequence
+
+from probcli.core.calc.language.trees import written
+from probcli.core.errors import InputError
+from probcli.core.formula.expr import Call
+
+
+class LeftOpen(InputError):
+    """The facts allow more than one answer."""
+
+
+class Contradiction(InputError):
+    """No probabilities fit all the facts."""
+
+
+def smallest_contradiction(facts: Sequence[Call], solve: Callable[[Sequence[Call]], object]) -> Contradiction:
+    """The error that names facts which contradict each other, none of which can be spared."""
+    needed = list(facts)
+    for fact in facts:
+        without = [other for other in needed if other is not fact]
+        try:
+            solve(without)
+        except Contradiction:
+            needed = without
+        except InputError:
+            continue
+    if len(needed) == 1:
+        return Contradiction(f"The fact {written(needed[0])} is impossible.")
+    return Contradiction(
+        f"These facts contradict each other: {'; '.join(map(written, needed))}. Check them for a slip."
+    )
