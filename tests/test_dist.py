@@ -76,7 +76,7 @@ def test_the_working_takes_the_textbook_route(command, title):
 def test_the_working_shows_its_terms_and_names_its_functions():
     assert "C(10, 3)·0.3³·0.7⁷" in output("dist binomial --n 10 --p 0.3 --le 3")
     assert "incomplete gamma function" in output("dist chi2 --df 4 --gt 9.49")
-    assert "68-95-99.7" in output("dist normal --within 1,2,3")
+    assert "68-95-99.7" in output("dist normal --within 1,2,3 --full")
 
 
 @pytest.mark.parametrize(

@@ -79,3 +79,17 @@ def test_solutions(options, solution):
 )
 def test_refusals(command, words):
     assert words in refusal(command)
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("dist binomial --p 0.005 --ge 1 --solve n --target 0.95", "n ≥ ln 0.05 / ln 0.995"),
+        ("dist normal --sd 3 --gt 10 --solve mean --target 0.05", "μ = 10 − 3·Φ⁻¹(0.95)"),
+        ("dist exponential --gt 10 --solve rate --target 0.5", "ln 0.5"),
+        (f"{TEST} --solve prior --target 0.5", "0.52·P(H) = 0.025"),
+        ("dist poisson --le 2 --solve rate --target 0.1", "No formula"),
+    ],
+)
+def test_a_solution_is_derived_where_a_formula_gives_it(command, line):
+    assert line in output(command, columns=200)

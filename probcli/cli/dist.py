@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from probcli.cli.build import command, group, options_of
+from probcli.commands.data import FileOptions
 from probcli.commands.dist import dist, read_family
 from probcli.commands.options import Option, flag
 from probcli.core.families import NAMES
@@ -13,7 +14,7 @@ from probcli.core.families.family import Family
 from probcli.core.formula.notation import text_of
 
 _METAVARS = {"number": "X", "vector": "LIST", "matrix": "ROWS"}
-_OF_VECTORS = ("at", "k", "sample", "seed", "sweep", "solve", "target")
+_OF_VECTORS = ("at", "k", "sample", "seed", "sweep", "solve", "target", "each")
 
 
 def family_options(family: Family) -> dict[str, Option]:
@@ -37,11 +38,13 @@ def family_options(family: Family) -> dict[str, Option]:
     if not family.counting:
         del questions["counting"]
     # Numbered categories are in order, so a categorical takes every question.
-    if family.vector and family.name != "categorical":
+    if family.vector and not family.labelled:
         questions = {name: questions[name] for name in _OF_VECTORS}
     if family.called_k and not family.discrete:
         questions["k"] = replace(questions["k"], hidden=True)  # It is taken only to say why it is ambiguous.
-    return found | questions
+    # These say how to read the file of --each, and are seldom needed.
+    reading = {name: replace(option, hidden=True) for name, option in options_of(FileOptions).items()}
+    return found | questions | reading
 
 
 def _help(family: Family) -> str:

@@ -1,31 +1,26 @@
 """`probcli bayes`: which kind of problem the options describe."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import Annotated, Any, Unpack
 
-from probcli.commands.data import FileOptions, open_source, refuse_data
-from probcli.commands.options import Level, Option, Solve, Sweep, Target, refuse, require, supplied
+from probcli.commands.data import FileOptions
+from probcli.commands.options import LEVEL, Each, Option, Solve, Sweep, Target, refuse, require, supplied
 from probcli.commands.result import Result
-from probcli.commands.vary import vary
+from probcli.commands.vary import Problem, vary
 from probcli.core.bayes import hypotheses, screening, study, theorem
-from probcli.core.errors import InputError, Limit, listing, shorten
-from probcli.core.numeric.digits import plain
+from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.inverse import Range
 from probcli.core.numeric.real import Number
 from probcli.core.solution.precision import solve as solve_to
-from probcli.core.solution.work import Solver, Work
+from probcli.core.solution.work import Solver
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Value, Values
 
-if TYPE_CHECKING:
-    from probcli.inputs.source import Source
-
 EVIDENCE = Limit(1_000, "results or pieces of evidence")
-LIKELIHOODS = Limit(50_000, "likelihoods in a file of hypotheses")
 
 _TEST, _STUDY = "A test", "A 2×2 study"
 _CELLS = ("tp", "fp", "fn", "tn")
@@ -69,7 +64,8 @@ def bayes(
     sweep: Sweep = None,
     solve: Solve = None,
     target: Target = None,
-    level: Level = 0.95,
+    each: Each = None,
+    level: Annotated[Value | None, LEVEL] = None,
     digits: int = 17,
     **reading: Unpack[FileOptions],
 ) -> Result:
@@ -89,69 +85,81 @@ def bayes(
     """
     options = {"prior": prior, "likelihood": likelihood, "evidence": evidence, "lr": lr, "sens": sens, "spec": spec}
     options |= {"fpr": fpr, "result": result, "population": population, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
-    confidence = values.probability("--level", level, ends=False)
-    if file is not None or not supplied(**options, sweep=sweep, solve=solve):
-        refuse(f"with a FILE ('{file}')", **options, sweep=sweep, solve=solve, target=target)
-        return Result(solve_to("bayes", _from_file(file, reading), digits))
-    refuse_data("without a FILE", None, reading)
-    solver = vary(
-        partial(_problem, level=confidence), options, _RANGES, _ALIASES | {"fpr": "spec"}, sweep, solve, target
-    )
-    return Result(solve_to("bayes", solver, digits))
+    confidence = None if level is None else values.probability("--level", level, ends=False)
+    if file is not None or not supplied(**options, sweep=sweep, solve=solve, each=each):
+        refuse(f"with a FILE ('{file}')", **options, sweep=sweep, solve=solve, target=target, each=each)
+        from probcli.commands.hypothesis_file import from_file
+
+        return Result(solve_to("bayes", from_file(file, reading), digits))
+    same = _ALIASES | {"fpr": "spec"}
+    problem = Problem("bayes", partial(_problem, level=confidence), options, _RANGES, ("result", "level"), same)
+    return vary(problem, digits, sweep=sweep, solve=solve, target=target, each=each, reading=reading)
 
 
-def _problem(typed: Mapping[str, Any], level: Number) -> Solver:
-    options = {_ALIASES.get(name, name): value for name, value in typed.items()}
-
-    def only(kind: str, needed: Iterable[str], *optional: str) -> None:
-        refuse(f"with {kind}", **{name: value for name, value in options.items() if name not in (*needed, *optional)})
-        require(kind[0].upper() + kind[1:], **{name: options[name] for name in needed})
-
-    def probability(name: str) -> Number:
-        return values.probability(f"--{name}", options[name])
-
-    if any(options[cell] is not None for cell in _CELLS):
-        only("a 2×2 study", _CELLS, "prior", "result")
-        counts: dict[str, Number] = {cell: Fraction(values.whole(f"--{cell}", options[cell])) for cell in _CELLS}
-        positive, *more = _results(options["result"], 1)
-        if more:
-            raise InputError("A 2×2 study takes one --result. For several, give its --sens and --spec.")
-        prior = None if options["prior"] is None else probability("prior")
-        return partial(study.study, counts=counts, prior=prior, positive=positive, level=level)
-    if options["lr"] is not None:
-        only("the odds form (--lr)", ("prior", "lr"))
+def _problem(typed: Mapping[str, Any], level: Number | None) -> Solver:
+    """The solver for whichever kind of problem these options describe."""
+    options = {_ALIASES.get(name, name): value for name, value in typed.items() if value is not None}
+    if "level" in options:  # From a column of --each.
+        level = values.probability("--level", options.pop("level"), ends=False)
+    if options.keys() & _CELLS:
+        return _study(options, level)
+    if "lr" in options:
+        _only(options, "the odds form (--lr)", ("prior", "lr"))
         ratios = [values.positive("--lr", item, zero=True) for item in values.items("--lr", options["lr"])]
         EVIDENCE.check(len(ratios))
-        return partial(theorem.with_odds, prior=probability("prior"), ratios=ratios)
-    if options["likelihood"] is None:
-        if not supplied(sens=options["sens"], spec=options["spec"], fpr=options["fpr"]):
-            raise InputError("Give the evidence too: --sens and --spec for a test, or --likelihood, or --lr.")
-        second = "spec" if options["fpr"] is None else "fpr"
-        only(f"a test given by --sens and --{second}", ("prior", "sens", second), "result", "population")
-        return _test(probability("prior"), second, options)
+        return partial(theorem.with_odds, prior=_probability(options, "prior"), ratios=ratios)
+    if "likelihood" in options:
+        require("--likelihood", prior=options.get("prior"))
+        return _hypotheses(options) if len(values.items("--prior", options["prior"])) > 1 else _theorem(options)
+    if not options.keys() & {"sens", "spec", "fpr"}:
+        raise InputError("Give the evidence too: --sens and --spec for a test, or --likelihood, or --lr.")
+    return _test(options)
 
-    require("--likelihood", prior=options["prior"])
-    several = len(values.items("--prior", options["prior"])) > 1
-    pieces = _pieces(options["likelihood"], several)
-    if several:
-        only("several hypotheses", ("prior", "likelihood"))
-        priors = values.distribution("--prior", options["prior"])
-        columns = [values.matched("--likelihood", piece, list(priors), "--prior") for piece in pieces]
-        likelihoods = [{name: values.probability("--likelihood", p) for name, p in each.items()} for each in columns]
-        return partial(hypotheses.among, priors=priors, likelihoods=likelihoods)
+
+def _only(options: Mapping[str, Any], kind: str, needed: Sequence[str], *optional: str) -> None:
+    """Insist on the options that this kind of problem needs, and refuse those that it has no use for."""
+    refuse(f"with {kind}", **{name: value for name, value in options.items() if name not in (*needed, *optional)})
+    require(kind[0].upper() + kind[1:], **{name: options.get(name) for name in needed})
+
+
+def _probability(options: Mapping[str, Any], name: str) -> Number:
+    return values.probability(f"--{name}", options[name])
+
+
+def _study(options: Mapping[str, Any], level: Number | None) -> Solver:
+    _only(options, "a 2×2 study", _CELLS, "prior", "result")
+    counts: dict[str, Number] = {cell: Fraction(values.whole(f"--{cell}", options[cell])) for cell in _CELLS}
+    positive, *more = _results(options.get("result"), 1)
+    if more:
+        raise InputError("A 2×2 study takes one --result. For several, give its --sens and --spec.")
+    prior = _probability(options, "prior") if "prior" in options else None
+    return partial(study.study, counts=counts, prior=prior, positive=positive, level=level)
+
+
+def _hypotheses(options: Mapping[str, Any]) -> Solver:
+    pieces = _pieces(options["likelihood"], several=True)
+    _only(options, "several hypotheses", ("prior", "likelihood"))
+    priors = values.distribution("--prior", options["prior"])
+    columns = [values.matched("--likelihood", piece, list(priors), "--prior") for piece in pieces]
+    likelihoods = [{name: values.probability("--likelihood", p) for name, p in each.items()} for each in columns]
+    return partial(hypotheses.among, priors=priors, likelihoods=likelihoods)
+
+
+def _theorem(options: Mapping[str, Any]) -> Solver:
+    pieces = _pieces(options["likelihood"], several=False)
     if len(pieces) > 1 or len(values.items("--likelihood", pieces[0])) > 1:
         raise InputError(
             "One --prior takes one --likelihood, so the lists differ in length. Give a prior for each hypothesis, "
             "or use --sens and --fpr with lists for several pieces of evidence."
         )
-    prior, likelihood = probability("prior"), values.probability("--likelihood", pieces[0])
-    if options["fpr"] is not None:
-        only("the theorem with --fpr", ("prior", "likelihood", "fpr"))
-        return partial(theorem.with_false_alarm, prior=prior, likelihood=likelihood, false_alarm=probability("fpr"))
-    if options["evidence"] is None:
+    known = {"prior": _probability(options, "prior"), "likelihood": values.probability("--likelihood", pieces[0])}
+    if "fpr" in options:
+        _only(options, "the theorem with --fpr", ("prior", "likelihood", "fpr"))
+        return partial(theorem.with_false_alarm, **known, false_alarm=_probability(options, "fpr"))
+    if "evidence" not in options:
         raise InputError("--likelihood needs --evidence for P(E), or --fpr for P(E | not H).")
-    only("the theorem with --evidence", ("prior", "likelihood", "evidence"))
-    return partial(theorem.with_evidence, prior=prior, likelihood=likelihood, evidence=probability("evidence"))
+    _only(options, "the theorem with --evidence", ("prior", "likelihood", "evidence"))
+    return partial(theorem.with_evidence, **known, evidence=_probability(options, "evidence"))
 
 
 def _pieces(likelihood: Any, several: bool) -> list[Any]:
@@ -176,7 +184,10 @@ def _results(typed: Any, default: int) -> list[bool]:
     return [_RESULTS[word] for word in words]
 
 
-def _test(prior: Number, second: str, options: Mapping[str, Any]) -> Solver:
+def _test(options: Mapping[str, Any]) -> Solver:
+    second = "fpr" if "fpr" in options else "spec"
+    _only(options, f"a test given by --sens and --{second}", ("prior", "sens", second), "result", "population")
+    prior, population = _probability(options, "prior"), options.get("population")
     hits = values.labelled("--sens", options["sens"])
     others = values.matched(f"--{second}", options[second], list(hits), "--sens")
     EVIDENCE.check(len(hits))
@@ -184,55 +195,12 @@ def _test(prior: Number, second: str, options: Mapping[str, Any]) -> Solver:
         screening.Test(values.probability("--sens", hit), values.probability(f"--{second}", other), second == "fpr")
         for hit, other in zip(hits.values(), others.values(), strict=True)
     ]
-    results = _results(options["result"], len(tests))
+    results = _results(options.get("result"), len(tests))
     if len(tests) > 1:
-        refuse("with several tests", population=options["population"])
+        refuse("with several tests", population=population)
         if len(results) != len(tests):
             raise InputError(
                 f"--sens has {len(tests)} tests and --result has {len(results)}: the lists must have the same length."
             )
-    population = None if options["population"] is None else values.whole("--population", options["population"], 1)
-    return partial(screening.in_turn, prior=prior, tests=tests, results=results, population=population)
-
-
-def _file_columns(source: "Source") -> tuple[str | None, list[str]]:
-    """The column of hypotheses, if any; and that of priors, then those of likelihoods. Names go before order."""
-    labels, priors, likelihoods = (
-        [column for column in source.columns if column.lower().startswith(word)]
-        for word in ("hypothes", "prior", "likelihood")
-    )
-    others = [column for column in source.columns if column not in labels + priors + likelihoods]
-    labels += [column for column in others if column not in source.numeric]
-    if not labels and len(source.columns) > 2 and source.columns[0] in others:
-        labels = source.columns[:1]
-    columns = priors + [column for column in source.columns if column not in labels + priors]
-    if len(columns) < 2 or len(priors) > 1 or columns[0] in likelihoods:
-        raise InputError(
-            f"{source.name} needs the columns hypothesis, prior and likelihood, but has: {listing(source.columns)}."
-        )
-    return next(iter(labels), None), columns
-
-
-def _from_file(file: str | PathLike[str] | None, reading: Mapping[str, Any]) -> Solver:
-    source = open_source(file, reading, hint="--prior with --sens and --spec")
-    label, columns = _file_columns(source)
-    found: list[dict[str, Number]] = [{} for _ in columns]
-    for position, row in enumerate(source.rows(), 1):
-        LIKELIHOODS.check(position * len(columns[1:]))
-        name = str(position) if label is None else source.cell(row, label)
-        if name in found[0]:
-            raise source.error(row, label, f"The hypothesis '{shorten(name)}' is there twice.")
-        for column, numbers in zip(columns, found, strict=True):
-            numbers[name] = source.number(row, column)
-            if not 0 <= numbers[name] <= 1:
-                raise source.error(row, column, f"{plain(numbers[name])} is not a probability, from 0 to 1.")
-    values.check_total(f"The priors in {source.name}", found[0].values())
-
-    def solver(work: Work) -> None:
-        source.tell(work)
-        work.read("columns", columns[1:], "likelihoods from")
-        if source.header and not columns[0].lower().startswith("prior"):
-            work.note("The column {} is taken as the priors, and {} as likelihoods.", columns[0], listing(columns[1:]))
-        hypotheses.among(work, found[0], found[1:])
-
-    return solver
+    people = None if population is None else values.whole("--population", population, 1)
+    return partial(screening.in_turn, prior=prior, tests=tests, results=results, population=people)

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+from probcli.commands.data import FileOptions
 from probcli.commands.dist_question import APPROXIMATIONS, BOUNDS, question
-from probcli.commands.options import Option, Solve, Sweep, Target, flag, flags, refuse
+from probcli.commands.options import Each, NoContinuity, Option, Solve, Sweep, Target, flag, flags, refuse
 from probcli.commands.result import Result
-from probcli.commands.vary import vary
+from probcli.commands.vary import Problem, vary
 from probcli.core.errors import InputError, shorten
 from probcli.core.families import canonical_name, find
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.inverse import Range
-from probcli.core.solution.precision import solve as solve_to
 from probcli.inputs.options import values
 from probcli.inputs.options.distributions import call_settings, from_settings
 from probcli.inputs.options.values import Value, Values
@@ -44,6 +44,7 @@ def dist(
     approx: Annotated[
         str | None, _asks("Show the `normal` or `poisson` approximation too.", "KIND", choices=APPROXIMATIONS)
     ] = None,
+    no_continuity: NoContinuity = False,
     sample: Annotated[Value | None, _asks("Print N random draws, one a line.", "N")] = None,
     seed: Annotated[Value | None, _asks("Makes `--sample` give the same draws each time.", "S")] = None,
     counting: Annotated[
@@ -53,6 +54,7 @@ def dist(
     sweep: Sweep = None,
     solve: Solve = None,
     target: Target = None,
+    each: Each = None,
     digits: int = 17,
     **parameters: Any,
 ) -> Result:
@@ -72,8 +74,14 @@ def dist(
     record, written = read_family(family)
     record = record.counted(counting) if counting else record
     asked = {"at": at, "le": le, "lt": lt, "ge": ge, "gt": gt, "between": between, "quantile": quantile}
-    asked |= {"upper_quantile": upper_quantile, "within": within, "approx": approx}
+    asked |= {
+        "upper_quantile": upper_quantile,
+        "within": within,
+        "approx": approx,
+        "no_continuity": no_continuity or None,
+    }
     parameters = {name.rstrip("_"): value for name, value in parameters.items() if value is not None}
+    reading = {name: parameters.pop(name) for name in FileOptions.__annotations__ if name in parameters}
     if twice := [name for name in parameters if name in written]:
         raise InputError(f"{flags(twice)} cannot be used, as '{shorten(family)}' gives that already.")
     options = written | parameters | asked | {"k": k}
@@ -88,12 +96,21 @@ def dist(
         from probcli.commands.draws import Draws
 
         distribution, questions = read(options)
-        refuse("with --sample", **questions, sweep=sweep, solve=solve, target=target)
+        refuse("with --sample", **questions, sweep=sweep, solve=solve, target=target, each=each, **reading)
         return Draws(distribution, sample, seed, digits)
     refuse("without --sample", seed=seed)
     same = {name: parameter.name for name, (parameter, _) in record.spellings.items()} | {"k": "at", **_ALIASES}
-    solver = vary(lambda typed: question(*read(typed)), options, _ranges(record), same, sweep, solve, target)
-    return Result(solve_to("dist", solver, digits))
+    names = [*record.spellings, "at", "k", "between", "approx"]
+    problem = Problem(
+        "dist",
+        lambda typed: question(*read(typed)),
+        options,
+        _ranges(record),
+        names,
+        same,
+        build_bare=lambda typed: question(*read(typed), worked=False),
+    )
+    return vary(problem, digits, sweep=sweep, solve=solve, target=target, each=each, reading=reading)
 
 
 def _without_aliases(family: Family, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from probcli.commands.options import flag, flags, refuse, supplied
+from probcli.commands.options import flag, flags, refuse
 from probcli.core.dist import questions
-from probcli.core.dist.steps import read_parameters
+from probcli.core.dist.approximation import Approximation
+from probcli.core.dist.steps import offer_moments, read_parameters
 from probcli.core.errors import InputError, Limit, unknown
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
+from probcli.core.families.family import Family
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.solution.work import Solver, Work
@@ -19,22 +21,20 @@ REACHES = Limit(20, "values of --within")
 
 APPROXIMATIONS = ("normal", "poisson")
 BOUNDS = {"ge": "X at least", "gt": "X above", "le": "X at most", "lt": "X below"}
-_QUESTIONS = ("at", *BOUNDS, "between", "quantile", "upper_quantile", "within")
+_EVENTS = (*BOUNDS, "between")
+_QUESTIONS = ("at", *_EVENTS, "quantile", "upper_quantile", "within")
 
 
-def question(distribution: Distribution, options: Mapping[str, Any]) -> Solver:
-    asked = {name: options[name] for name in supplied(**{name: options[name] for name in _QUESTIONS})}
-    name, *others = asked or [""]
-    if others and not (name in ("ge", "gt") and others in (["le"], ["lt"])):
-        raise InputError(f"{flags(asked)} cannot be used together. Ask one question, or give a lower and an upper end.")
+def question(distribution: Distribution, options: Mapping[str, Any], worked: bool = True) -> Solver:
+    """The solver for the one question that these options ask, or for a summary if they ask none."""
     family = distribution.family
-    if family.vector and name not in ("", "at"):
-        raise InputError(f"{flag(name)} needs values that are in order, and {family.name} has none here. Use --at.")
-    approx = None if options["approx"] is None else values.choice("--approx", options["approx"], APPROXIMATIONS)
-    if family.vector or not (name in (*BOUNDS, "between") or (name == "at" and family.discrete)):
-        refuse("here: it goes with the probability of an event, such as --le 3", approx=approx)
+    asked = _asked(family, options)
+    name = next(iter(asked), "")
+    approx = _approximation(family, name, options["approx"], options["no_continuity"])
     if family.vector:
         answer = partial(_of_vector, typed=options["at"])
+    elif name in _EVENTS and not (worked or approx):
+        answer = partial(_bare_probability, asked=asked)
     else:
         answer = partial(_of_number, name=name, asked=asked, approx=approx)
 
@@ -45,7 +45,30 @@ def question(distribution: Distribution, options: Mapping[str, Any]) -> Solver:
     return solver
 
 
-def _of_number(work: Work, distribution: Distribution, name: str, asked: Mapping[str, Any], approx: str | None) -> None:
+def _asked(family: Family, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The option that asks the question, or the two that are the ends of an interval."""
+    asked = {name: options[name] for name in _QUESTIONS if options[name] is not None}
+    name, *others = asked or [""]
+    if others and not (name in ("ge", "gt") and others in (["le"], ["lt"])):
+        raise InputError(f"{flags(asked)} cannot be used together. Ask one question, or give a lower and an upper end.")
+    if family.vector and name not in ("", "at"):
+        raise InputError(f"{flag(name)} needs values that are in order, and {family.name} has none here. Use --at.")
+    return asked
+
+
+def _approximation(family: Family, question: str, approx: str | None, no_continuity: bool) -> Approximation | None:
+    kind = None if approx is None else values.choice("--approx", approx, APPROXIMATIONS)
+    if kind != "normal":
+        refuse("without --approx normal", no_continuity=no_continuity)
+    events = (*_EVENTS, "at") if family.discrete else _EVENTS
+    if family.vector or question not in events:
+        refuse("here: it goes with the probability of an event, such as --le 3", approx=kind)
+    return Approximation(kind, corrected=not no_continuity) if kind else None
+
+
+def _of_number(
+    work: Work, distribution: Distribution, name: str, asked: Mapping[str, Any], approx: Approximation | None
+) -> None:
     if name == "at":
         x = values.number("--at", asked[name])
         work.given(name, "k" if distribution.family.discrete else "x", x, "value")
@@ -67,6 +90,12 @@ def _of_number(work: Work, distribution: Distribution, name: str, asked: Mapping
         from probcli.core.dist.summary import summary
 
         summary(work, distribution)
+
+
+def _bare_probability(work: Work, distribution: Distribution, asked: Mapping[str, Any]) -> None:
+    work.main = "probability"
+    work.answer(work.main, distribution.probability(_event(work, asked)))
+    offer_moments(work, distribution)
 
 
 def _event(work: Work, asked: Mapping[str, Any]) -> Event:
@@ -97,7 +126,7 @@ def _of_vector(work: Work, distribution: Distribution, typed: Any) -> None:
 
     family, labels = distribution.family, distribution.labels
     point: list[Number] | None = None
-    if typed is not None and family.name == "categorical":
+    if typed is not None and family.labelled:
         if str(typed) not in labels:
             raise InputError(f"--at: {unknown('category', str(typed), labels)}")
         work.read("at", str(typed), "category")

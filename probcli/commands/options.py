@@ -5,7 +5,7 @@ The flag is the parameter's name with dashes. From the command line every value 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from probcli.core.errors import InputError
 from probcli.inputs.options.values import Value
@@ -38,6 +38,13 @@ Sweep = Annotated[
 ]
 Solve = Annotated[
     str | None, Option("Find the value at which the answer is `--target`.", "NAME", panel="Vary or solve")
+]
+NoContinuity = Annotated[
+    bool, Option("With `--approx normal`: leave out the continuity correction.", kind="flag", panel="Question")
+]
+Each = Annotated[
+    Any,
+    Option("One problem for each row, as CSV. A column named as an option gives it.", "FILE", panel="Vary or solve"),
 ]
 Target = Annotated[Value | None, Option("The answer that `--solve` aims for.", panel="Vary or solve")]
 

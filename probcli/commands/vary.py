@@ -1,89 +1,179 @@
-"""`--sweep` and `--solve`, for any command whose options are numbers."""
+"""`--each`, `--sweep` and `--solve`, for any problem that is a function of named numbers."""
 
 import re
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from probcli.commands.groups import each_group, main_answers
+from probcli.commands.data import refuse_data
 from probcli.commands.options import flag, refuse, require, supplied
-from probcli.core.errors import InputError, Limit, unknown
-from probcli.core.formula.expr import Sym
+from probcli.commands.result import Result
+from probcli.core.errors import InputError, Limit, listing, unknown
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.inverse import Range, invert
+from probcli.core.numeric.inverse import Range
 from probcli.core.numeric.numbers import divide, floor, to_float
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Chart, Series, say
+from probcli.core.solution.blocks import Chart, Series
+from probcli.core.solution.precision import solve as solve_to
+from probcli.core.solution.request import current_request
+from probcli.core.solution.solution import Solution
 from probcli.core.solution.work import Solver, Work
 from probcli.inputs.options import values
 
+if TYPE_CHECKING:
+    from probcli.inputs.files.table import Row
+
 SWEEP_VALUES = Limit(1_000, "values in a sweep")
 SECONDS = Limit(10, "seconds for a sweep or a search", "Try fewer values or smaller parameters.")
+_MOST_CURVES = 3
 
-Build = Callable[[Mapping[str, Any]], Solver]
 
+@dataclass(frozen=True)
+class Problem:
+    """A command's problem, as a function of its options or letters.
 
-class NotOneAnswer(Exception):
-    """Ends a search at once, where an InputError would only rule out one value."""
+    build: the solver for these options. It raises InputError where there is no answer.
+    options: those that were typed. A varied one reaches `build` as a `Number`, and a cell as a `Number` or as text.
+    ranges: the names of the numbers that can be varied, with the values that each may take.
+    others: the further names that a column of `--each` may supply.
+    same: for a name, another that sets the same thing.
+    landmarks: numbers of the problem beside its options, near which a search looks closely.
+    build_bare: like `build`, but free to leave out the working, which `--each` does not show.
+    """
+
+    command: str
+    build: Callable[[Mapping[str, Any]], Solver]
+    options: Mapping[str, Any]
+    ranges: Mapping[str, Range]
+    others: Iterable[str] = ()
+    same: Mapping[str, str] = field(default_factory=dict)
+    landmarks: Iterable[Number] = ()
+    build_bare: Callable[[Mapping[str, Any]], Solver] | None = None
+
+    def without(self, names: Iterable[str]) -> tuple["Problem", list[str]]:
+        """The problem less the typed options that set what these names do, and which those were."""
+        meant = {self.same.get(name, name) for name in names}
+        replaced = [key for key in supplied(**self.options) if self.same.get(key, key) in meant]
+        return replace(self, options={**self.options, **dict.fromkeys(replaced)}), replaced
 
 
 def vary(
-    build: Build,
-    options: Mapping[str, Any],
-    ranges: Mapping[str, Range],
-    same: Mapping[str, str],
-    sweep: str | None,
-    solve: str | None,
-    target: values.Value | None,
-) -> Solver:
-    """The solver that `build` makes from `options`, with one of them varied or solved for if that is asked.
+    problem: Problem,
+    digits: int,
+    *,
+    sweep: str | None = None,
+    solve: str | None = None,
+    target: values.Value | None = None,
+    each: Any = None,
+    reading: Mapping[str, Any] | None = None,
+) -> Result:
+    """Solve the problem once, or as these options ask. `reading` holds the `FileOptions` for the file of `each`."""
+    if each is not None:
+        refuse("with --each", sweep=sweep)
+        return _for_each_row(problem, digits, solve, target, each, reading or {})
+    refuse_data("without a file", None, reading or {})
+    return Result(solve_to(problem.command, _solver(problem, sweep, solve, target), digits))
 
-    `ranges` names the options that can be, with the values that each may take. `same` maps an option to another
-    that sets the same thing. `build` gets the varied one as a `Number`, and raises InputError where there is no answer.
-    """
-    if sweep is None and solve is None:
+
+def _name_among(typed: str, names: Iterable[str]) -> str | None:
+    """The name that is meant: as typed, or else in lower case and with or without its dashes."""
+    spellings = (typed.strip(), typed.strip().lstrip("-").replace("-", "_").lower())
+    return next((spelling for spelling in spellings if spelling in names), None)
+
+
+def _for_each_row(
+    problem: Problem, digits: int, solve: str | None, target: Any, each: Any, reading: Mapping[str, Any]
+) -> Result:
+    from probcli.commands.each import each_row, open_rows
+
+    source = open_rows(each, reading)
+    numbers = [*problem.ranges, "target"] if solve else list(problem.ranges)
+    columns = _supplying(source.header or source.columns, source.columns, [*numbers, *problem.others])
+    problem, replaced = problem.without(columns)
+    work = Work(current_request())
+    for name in [*replaced, "target"] if "target" in columns and target is not None else replaced:
+        work.note("A column takes the place of the value given for {}.", name.replace("_", "-"))
+
+    def read(row: "Row", name: str) -> Any:
+        column = columns[name]
+        cell = source.cell(row, column)
+        if not cell:
+            raise source.error(row, column, "The cell is empty.")
+        # The file may write a number in its own way, as with a decimal comma. Anything else is read as an option is.
+        is_number = name in numbers and source.grammar(column).read(cell) is not None
+        return source.number(row, column) if is_number else cell
+
+    def solve_row(cells: dict[str, Any]) -> Solution:
+        aim = cells.pop("target", target)
+        one = replace(problem, build=problem.build_bare or problem.build, options={**problem.options, **cells})
+        return solve_to(problem.command, _solver(one, None, solve, aim), digits)
+
+    return each_row(work, source, lambda row: {name: read(row, name) for name in columns}, solve_row)
+
+
+def _supplying(header: Iterable[str], columns: Iterable[str], names: list[str]) -> dict[str, str]:
+    """The column that supplies each name, for those that have one."""
+    found: dict[str, str] = {}
+    for title, column in zip(header, columns, strict=True):
+        name = _name_among(title, names)
+        if name in found:
+            raise InputError(f"--each: Two columns give {name}. Keep one.")
+        if name:
+            found[name] = column
+    if not found:
+        raise InputError(
+            f"--each: No column is named as a number of this problem. The first row has {listing(header)}; "
+            f"the names that count are {listing(dict.fromkeys(name.replace('_', '-') for name in names))}."
+        )
+    return found
+
+
+def _solver(problem: Problem, sweep: str | None, solve: str | None, target: values.Value | None) -> Solver:
+    if solve is not None:
+        refuse("with --solve", sweep=sweep)
+        require("--solve", target=target)
+        option, typed = "--solve", solve.strip()
+    elif sweep is not None:
+        refuse("with --sweep", target=target)
+        option, typed = "--sweep", sweep.partition("=")[0].strip()
+    else:
         refuse("without --solve", target=target)
-        return build(options)
-    option, typed = ("--solve", solve) if solve is not None else ("--sweep", str(sweep).partition("=")[0])
-    name = typed.strip().lstrip("-").replace("-", "_").lower()
-    if name not in ranges:
-        raise InputError(f"{option}: {unknown('number', typed, (key.replace('_', '-') for key in ranges))}")
-    replaced = [key for key in supplied(**options) if same.get(key, key) == same.get(name, name)]
-    options = {key: None if key in replaced else value for key, value in options.items()}
+        return problem.build(problem.options)
+    name = _name_among(typed, problem.ranges)
+    if name is None:
+        raise InputError(f"{option}: {unknown('number', typed, (key.replace('_', '-') for key in problem.ranges))}")
+    problem, replaced = problem.without([name])
     started = time.process_time()
 
     def at(work: Work, value: Number) -> None:
         if time.process_time() - started > SECONDS.most:
-            raise TimeoutError
-        build({**options, name: value})(work)
+            raise TimeoutError  # An InputError would only rule this value out of a search.
+        problem.build({**problem.options, name: value})(work)
 
-    if solve is not None:
-        refuse("with --solve", sweep=sweep)
-        require("--solve", target=target)
-        landmarks = _landmarks(options, ranges)
-        solver = _solving(at, typed.strip(), ranges[name], values.number("--target", target or 0), landmarks)
-    else:
-        refuse("with --sweep", target=target)
-        solver = _sweeping(at, typed.strip(), _sweep_values(str(sweep)))
-
-    def in_time(work: Work) -> None:
+    def solver(work: Work) -> None:
         try:
-            solver(work)
+            if target is None:
+                _sweep(work, at, typed, _sweep_values(str(sweep)))
+            else:
+                from probcli.core.unknown.working import Unknown, solve_for
+
+                sought = Unknown(typed, problem.ranges[name], _landmarks(problem))
+                solve_for(work, at, sought, values.number("--target", target))
         except TimeoutError:
             raise SECONDS.error() from None
         for key in replaced:
             work.note("{} takes the place of the value given for {}.", option, key.replace("_", "-"))
 
-    return in_time
+    return solver
 
 
-def _landmarks(options: Mapping[str, Any], ranges: Mapping[str, Range]) -> list[Number]:
+def _landmarks(problem: Problem) -> list[Number]:
     """The problem's other numbers, near which the answer is likely to change."""
-    found = []
-    for name, value in options.items():
-        if value is not None and (name in ranges or name == "between"):
+    found = list(problem.landmarks)
+    for name, value in problem.options.items():
+        if value is not None and (name in problem.ranges or name == "between"):
             found += [values.number(flag(name), item, infinite=True) for item in values.labelled(name, value).values()]
     return found
 
@@ -107,59 +197,18 @@ def _sweep_values(sweep: str) -> dict[str, Number]:
     return found
 
 
-def _sweeping(at: Callable[[Work, Number], None], name: str, cases: Mapping[str, Number]) -> Solver:
-    def solver(work: Work) -> None:
-        work.read("sweep", list(cases.values()), f"values of {name}")
-        pages = each_group(work, name, cases, at, under="sweep", worked=1)
-        order = sorted(cases, key=lambda label: cases[label])
-        found = [main_answers(pages[label]) for label in order]
+def _sweep(work: Work, at: Callable[[Work, Number], None], name: str, cases: Mapping[str, Number]) -> None:
+    from probcli.commands.groups import each_group, main_answers
 
-        def series(key: str) -> Series:
-            pairs = [(cases[label], row.get(key)) for label, row in zip(order, found, strict=True)]
-            known = [(to_float(x), to_float(y)) for x, y in pairs if isinstance(y, Number)]
-            return Series(key, "curve", [x for x, _ in known], [y for _, y in known])
+    work.read("sweep", list(cases.values()), f"values of {name}")
+    pages = each_group(work, name, cases, at, under="sweep", worked=1)
+    points = [(to_float(cases[label]), main_answers(pages[label])) for label in sorted(cases, key=cases.__getitem__)]
 
-        keys = [key for key, value in found[0].items() if isinstance(value, Number)][:3]
-        what = work.main or "value"
-        if keys and len(cases) > 1:
-            chart = Chart(f"{what.capitalize()} as {name} varies", name, what, tuple(map(series, keys)))
-            work.extra(chart)
+    def series(key: str) -> Series:
+        known = [(x, to_float(y)) for x, answers in points for y in [answers.get(key)] if isinstance(y, Number)]
+        return Series(key, "curve", [x for x, _ in known], [y for _, y in known])
 
-    return solver
-
-
-def _solving(
-    at: Callable[[Work, Number], None], name: str, allowed: Range, target: Number, landmarks: list[Number]
-) -> Solver:
-    def main_answer(value: Number) -> Number | None:
-        page = Work()
-        at(page, value)
-        answer, *others = main_answers(page).values()
-        if others:
-            raise NotOneAnswer
-        return answer if isinstance(answer, Number) else None
-
-    def solver(work: Work) -> None:
-        try:
-            solution = invert(main_answer, name, allowed, target, landmarks)
-        except NotOneAnswer:
-            raise InputError("--solve needs a question with one number as its answer, such as --le 3.") from None
-        work.heading("Check, with {} = {}", name, solution)
-        at(work, solution)
-        work.read("target", target)
-        what, reached = work.main, work.take_conclusions()[:1]
-        if allowed.whole:
-            meaning = say("the least whole number at which the {} has reached {}", what, target)
-            work.explain("A search brackets the target, then halves the bracket down to one whole number.")
-            with suppress(InputError):
-                work.explain("At {} = {} the {} is still {}.", name, solution - 1, what, main_answer(solution - 1))
-        else:
-            meaning = say("the value at which the {} equals {}", what, target)
-            work.explain("A search brackets the target, then narrows the bracket until every digit holds.")
-        work.conclude(Sym(name), solution, meaning)
-        for line in reached:
-            work.conclude(line.symbol, line.value)
-        work.answer("solution", solution)
-        work.main = "solution"
-
-    return solver
+    keys = [key for key, value in points[0][1].items() if isinstance(value, Number)][:_MOST_CURVES]
+    what = work.main or "value"
+    if keys and len(cases) > 1:
+        work.extra(Chart(f"{what.capitalize()} as {name} varies", name, what, tuple(map(series, keys))))

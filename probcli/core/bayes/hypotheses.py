@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from probcli.core.bayes.theorem import numbered
 from probcli.core.errors import InputError, listing
-from probcli.core.formula.expr import Sym, product_of, sum_of
+from probcli.core.formula.expr import Expr, Sym, product_of, sum_of
 from probcli.core.numeric.numbers import divide, to_float
 from probcli.core.numeric.real import Number, real
-from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.blocks import Cell, Chart, Series, Table, say
 from probcli.core.solution.tables import MOST_ROWS, table
 from probcli.core.solution.work import Work
 
@@ -28,46 +28,57 @@ def weigh(
     """
     labels = list(priors)
     events = [numbered(event, index, len(likelihoods)) for index in range(len(likelihoods))]
-    joints = {
-        label: product_of(
-            [
-                *(Sym(f"P({seen} | {label})", column[label]) for seen, column in zip(events, likelihoods, strict=True)),
-                Sym(f"P({label})", priors[label]),
-            ]
-        )
-        for label in labels
-    }
+
+    def joint(label: str) -> Expr:
+        factors = [Sym(f"P({seen} | {label})", column[label]) for seen, column in zip(events, likelihoods, strict=True)]
+        return product_of([*factors, Sym(f"P({label})", priors[label])])
+
+    joints = {label: joint(label) for label in labels}
     evidence = work.let(f"P({event})", sum_of(joints.values()), "Total probability", "evidence")
     if evidence.value == 0:
         raise InputError(
             f"The evidence is impossible under every {kind}: P({event}) = 0, and nothing can be conditioned on an "
             f"event of probability 0. {advice}".strip()
         )
-    weights = {label: joint.value for label, joint in joints.items()}
+    weights = {label: product.value for label, product in joints.items()}
     posteriors = {label: divide(weight, evidence.value) for label, weight in weights.items()}
     work.answer("posterior", posteriors)
-    best = max(labels, key=lambda label: weights[label])
-    work.let(
-        f"P({best} | {event})",
-        joints[best] / evidence,
-        "Bayes' theorem",
-        remark=say("The same for each {}: its product over the sum of the products.", kind),
-    )
+    best, *tied = leaders(posteriors)
+    remark = say("The same for each {}: its product over the sum of the products.", kind)
+    work.let(f"P({best} | {event})", joints[best] / evidence, "Bayes' theorem", remark=remark)
+    columns: dict[Cell, Mapping[str, Cell]] = {"Prior": priors}
+    columns |= {
+        Sym(f"P({seen} | H)"): column for seen, column in zip(events[:_MOST_COLUMNS], likelihoods, strict=False)
+    }
+    if len(likelihoods) > _MOST_COLUMNS:
+        columns["…"] = dict.fromkeys(labels, "…")
+    columns |= {"Product": weights, "Posterior": posteriors}
+    work.show(lambda: _table(kind, labels, columns, evidence.value))
+    work.extra(lambda: _chart(priors, posteriors))
+    if tied:
+        work.note("These are equally probable: {}. The first is given as the best.", listing([best, *tied], 10))
+    return best
 
-    def row(label: str) -> list[Cell]:
-        factors = [column[label] for column in likelihoods[:_MOST_COLUMNS]]
-        return [label, priors[label], *factors, *more, weights[label], posteriors[label]]
 
-    more = ["…"] * (len(likelihoods) > _MOST_COLUMNS)
-    columns = [Sym(f"P({seen} | H)") for seen in events[:_MOST_COLUMNS]]
-    header: list[Cell] = [kind.capitalize() + " H", "Prior", *columns, *more, "Product", "Posterior"]
-    footer: list[Cell] = ["Sum", 1, *[""] * len(columns + more), evidence.value, 1]
-    work.show(lambda: table(None, header, labels, row, footer))
-    work.show(lambda: _chart(priors, posteriors))
-    tied = [label for label in labels if real(weights[label] - weights[best]).may_be_zero]
-    if len(tied) > 1:
-        work.note("These are equally probable: {}. The first is given as the best.", listing(tied, 10))
-    return tied[0]
+def leaders(posteriors: Mapping[str, Number]) -> list[str]:
+    """The most probable label, or those that tie for it."""
+    top = max(posteriors.values())
+    return [label for label, posterior in posteriors.items() if real(posterior - top).may_be_zero]
+
+
+def conclude_best(work: Work, posteriors: Mapping[str, Number]) -> None:
+    """The line of the answer that names the most probable label, or says that there is a tie."""
+    found = leaders(posteriors)
+    if len(found) == 1:
+        work.conclude("Most probable", found[0])
+    else:
+        work.conclude("A tie for most probable", listing(found, 10))
+
+
+def _table(kind: str, labels: list[str], columns: Mapping[Cell, Mapping[str, Cell]], evidence: Number) -> Table:
+    header = [kind.capitalize() + " H", *columns]
+    footer: list[Cell] = ["Sum", 1, *("" for _ in range(len(columns) - 3)), evidence, 1]
+    return table(None, header, labels, lambda label: [label, *(column[label] for column in columns.values())], footer)
 
 
 def _chart(priors: Mapping[str, Number], posteriors: Mapping[str, Number]) -> Chart:
@@ -77,21 +88,25 @@ def _chart(priors: Mapping[str, Number], posteriors: Mapping[str, Number]) -> Ch
         Series(name, "bars", labels, [to_float(values[label]) for label in labels])
         for name, values in (("prior", priors), ("posterior", posteriors))
     )
-    title = "Before and after" + f", for the {most} most probable" * (len(priors) > most)
+    title = f"Before and after, for the {most} most probable" if len(priors) > most else "Before and after"
     return Chart(title, "", "probability", series)
 
 
 def among(work: Work, priors: Mapping[str, Number], likelihoods: Sequence[Mapping[str, Number]]) -> None:
+    """The posterior of each hypothesis, after one piece of evidence or several."""
+    several = len(likelihoods) > 1
     work.read("prior", dict(priors))
-    for index, column in enumerate(likelihoods):
-        several = len(likelihoods) > 1
-        work.read("likelihood" + f".{index + 1}" * several, dict(column), "likelihood" + f" {index + 1}" * several)
+    for number, column in enumerate(likelihoods, 1):
+        name = f"likelihood.{number}" if several else "likelihood"
+        work.read(name, dict(column), name.replace(".", " "))
     work.main = "posterior"
+    if several:
+        work.explain("E is all the evidence. Its pieces are taken to be independent under each hypothesis.")
+    else:
+        work.explain("E is the evidence.")
     best = weigh(work, priors, likelihoods)
     work.answer("best", best)
-    if len(likelihoods) > 1:
-        work.explain("This assumes that the pieces of evidence are independent of each other under each hypothesis.")
     posteriors = work.answers["posterior"]
     for label in list(priors) if len(priors) <= _MOST_COLUMNS else [best]:
         work.conclude(Sym(f"P({label} | E)"), posteriors[label])
-    work.conclude("Most probable", best)
+    conclude_best(work, posteriors)

@@ -7,14 +7,15 @@ from fractions import Fraction
 from probcli.core.bayes.theorem import INDEPENDENCE, belief_chart, given_prior, numbered, update
 from probcli.core.formula.expr import Expr, Sym, product_of
 from probcli.core.numeric.digits import rounded, shown
-from probcli.core.numeric.numbers import is_whole, total
+from probcli.core.numeric.numbers import is_whole, to_float, total
 from probcli.core.numeric.real import INF, Number
-from probcli.core.solution.blocks import Cell, Phrase, Table, say
+from probcli.core.solution.blocks import Cell, Chart, Phrase, Series, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 _SIGNS = {True: "+", False: "−"}
 _WORKED_RESULTS = 4
+_MEASURES = ("ppv", "npv", "lr_positive", "lr_negative")
 
 
 @dataclass(frozen=True)
@@ -45,67 +46,75 @@ def percent(probability: Number) -> str:
     return shown(100 * probability, digits) + "%"
 
 
-def _rates(work: Work, test: Test, index: int, count: int, needs_false_alarm: bool) -> _Rates:
+def _rates(work: Work, test: Test, index: int, count: int) -> _Rates:
+    """Read a test. The rate that was not given gets a step, which is shown if a result needs it."""
     plus, minus = (numbered(sign, index, count) for sign in "+−")
     key, label = (f".{index + 1}", f" of test {index + 1}") if count > 1 else ("", "")
     sensitivity = work.given(f"sens{key}", f"P({plus} | H)", test.sensitivity, f"sensitivity{label}")
     alarm, clear = f"P({plus} | ¬H)", f"P({minus} | ¬H)"
-    if test.false_positives:
-        false_alarm = work.given(f"fpr{key}", alarm, test.second, f"false-positive rate{label}")
-        return _Rates(sensitivity, Sym(clear, 1 - test.second), false_alarm)
-    specificity = work.given(f"spec{key}", clear, test.second, f"specificity{label}")
-    page = work if needs_false_alarm else Work()
-    return _Rates(sensitivity, specificity, page.let(alarm, 1 - specificity, f"False-positive rate{label}"))
+    with work.aside():
+        if test.false_positives:
+            false_alarm = work.given(f"fpr{key}", alarm, test.second, f"false-positive rate{label}")
+            specificity = work.let(clear, 1 - false_alarm, f"Specificity{label}")
+        else:
+            specificity = work.given(f"spec{key}", clear, test.second, f"specificity{label}")
+            false_alarm = work.let(alarm, 1 - specificity, f"False-positive rate{label}")
+    return _Rates(sensitivity, specificity, false_alarm)
 
 
 def in_turn(work: Work, prior: Number, tests: Sequence[Test], results: Sequence[bool], population: int | None) -> None:
     """One test with any number of results, or a result for each of several tests."""
-    belief = before = given_prior(work, prior)
-    taken = [index if len(tests) > 1 else 0 for index in range(len(results))]
-    positives = {index for index, positive in zip(taken, results, strict=True) if positive}
-    rates = [_rates(work, test, index, len(tests), index in positives) for index, test in enumerate(tests)]
-    work.read("result", [_SIGNS[positive].replace("−", "-") for positive in results], "result" + "s" * (len(taken) > 1))
-
-    seen: list[str] = []
-    stages: list[tuple[Sym, Sym]] = []
-    for position, (index, positive) in enumerate(zip(taken, results, strict=True)):
-        page = work if position < _WORKED_RESULTS else Work()
-        seen.append(numbered(_SIGNS[positive], index, len(tests)))
-        test = rates[index]
-        if len(results) > 1:
-            page.heading("Result {}: {}", position + 1, "positive" if positive else "negative")
-        if positive:
-            hit, alarm = test.sensitivity, test.false_alarm
-        else:
-            hit = page.let(f"P({seen[-1]} | H)", 1 - test.sensitivity, "False-negative rate")
-            alarm = test.specificity
-            if tests[index].false_positives:
-                alarm = page.let(alarm.name, 1 - test.false_alarm, "Specificity")
-        evidence, belief = update(page, belief, hit, alarm, seen if len(seen) <= 6 else ["…", seen[-1]])
-        stages.append((evidence, belief))
-
-    if len(results) > 1:
-        _sequence(work, prior, seen, stages)
-    work.answer("posterior", belief)
+    before = given_prior(work, prior, "H is that the condition is present, and ¬H that it is not.")
+    rates = [_rates(work, test, index, len(tests)) for index, test in enumerate(tests)]
+    work.read("result", ["+" if positive else "-" for positive in results], "results" if results[1:] else "result")
+    seen = [numbered(_SIGNS[positive], index, len(tests)) for index, positive in enumerate(results)]
+    belief = _after_results(work, before, rates if len(tests) > 1 else rates * len(results), results, seen)
     meaning = say("The chance that the condition is present goes from {} to {}.", percent(prior), percent(belief.value))
     if len(tests) == 1:
-        counts = _one_test(work, before, rates[0], population or _readable_population(prior))
+        people = population or _readable_population(prior)
+        # The head count is the same sum in people, so it goes with a single result, or where it was asked for.
+        counts = work.part(["counts"], lambda: _count_heads(work, before, rates[0], people))
+        work.part(_MEASURES, lambda: _measures(work, counts(), rates[0]))
+        if population:
+            work.ask("counts")
         if len(results) == 1:
-            meaning = say("{} {}", meaning, _in_people(counts, results[0]))
+            meaning = say("{} {}", meaning, _in_people(counts(), results[0]))
+            work.extra(lambda: _picture(work.answers["counts"], results[0], people))
     work.result(belief, meaning)
 
 
+def _after_results(work: Work, prior: Sym, tests: Sequence[_Rates], results: Sequence[bool], seen: list[str]) -> Sym:
+    """Bayes' theorem for each result in turn, with each posterior as the next prior. Gives the last."""
+    belief, stages = prior, []
+    for turn, (test, positive) in enumerate(zip(tests, results, strict=True), 1):
+        page = work if turn <= _WORKED_RESULTS else Work()
+        if len(results) > 1:
+            page.heading("Result {}: {}", turn, "positive" if positive else "negative")
+        if positive:
+            hit, alarm = test.sensitivity, test.false_alarm
+        else:
+            hit = page.let(f"P({seen[turn - 1]} | H)", 1 - test.sensitivity, "False-negative rate")
+            alarm = test.specificity
+        evidence, belief = update(page, belief, hit, alarm, seen[:turn] if turn <= 6 else ["…", seen[turn - 1]])
+        stages.append((evidence, belief))
+    work.answer("posterior", belief)
+    if len(results) > 1:
+        _sequence(work, prior.value, seen, stages)
+    return belief
+
+
 def _sequence(work: Work, prior: Number, seen: list[str], stages: list[tuple[Sym, Sym]]) -> None:
-    work.heading("All results")
-    work.let("P(all)", product_of(evidence for evidence, _ in stages), "Probability of these results", "evidence")
+    together = product_of(evidence for evidence, _ in stages)
+    work.let("P(all results)", together, "Probability of these results", "evidence")
 
     def row(index: int) -> tuple[Cell, ...]:
         return index + 1, seen[index], stages[index][0].value, stages[index][1].value
 
     header = ("Turn", "Result", "Its probability", "Posterior")
-    work.show(table("Each posterior is the next prior", header, range(len(seen)), row))
+    show = work.show if len(seen) > _WORKED_RESULTS else work.extra
+    show(table("Each posterior is the next prior", header, range(len(seen)), row))
     after = {f"after {index + 1} ({seen[index]})": belief.value for index, (_, belief) in enumerate(stages)}
-    work.show(belief_chart({"prior": prior, **after}))
+    work.extra(belief_chart({"prior": prior, **after}))
     work.explain(INDEPENDENCE + " Repeats of one test on one person often are not.", "results")
 
 
@@ -116,7 +125,7 @@ def _readable_population(prior: Number) -> int:
     return next((size for size in sizes if not rarer or rarer * size >= 10), sizes[-1])
 
 
-def _one_test(work: Work, prior: Sym, test: _Rates, population: int) -> dict[str, Number]:
+def _count_heads(work: Work, prior: Sym, test: _Rates, population: int) -> dict[str, Number]:
     people = Sym("N", population)
     cells = {
         "tp": people * prior * test.sensitivity,
@@ -125,6 +134,12 @@ def _one_test(work: Work, prior: Sym, test: _Rates, population: int) -> dict[str
         "tn": people * (1 - prior) * test.specificity,
     }
     counts = {name: formula.value for name, formula in cells.items()}
+    work.answer("counts", counts)
+    work.show(lambda: head_count(say("Of {} people", population), counts))
+    return counts
+
+
+def _measures(work: Work, counts: dict[str, Number], test: _Rates) -> None:
     tp, fp, fn, tn = (Sym(name.upper(), count) for name, count in counts.items())
     measures = {
         "ppv": ("positive predictive value", tp / (tp + fp)),
@@ -136,25 +151,36 @@ def _one_test(work: Work, prior: Sym, test: _Rates, population: int) -> dict[str
     for name, (label, formula) in measures.items():
         work.answer(name, value := ratio(formula))
         rows.append((label, formula, value))
-    work.answer("counts", counts)
-    work.show(head_count(say("Of {} people", population), counts))
     work.show(Table(None, ("One test", "Formula", "Value"), tuple(rows)))
     if any(value in (None, INF) for *_, value in rows):
         work.explain(
             "A result that never comes without the condition has an infinite likelihood ratio: it settles the "
             "question. A measure of a result that never comes at all is undefined."
         )
-    return counts
+
+
+def _picture(counts: dict[str, Number], positive: bool, population: int) -> Chart:
+    """Those who get this result, as those who have the condition beside those who do not."""
+    having, others = _with_result(counts, positive)
+    labels = ["have the condition", "do not have it"]
+    bars = Series("people", "bars", labels, [to_float(having), to_float(others)], [True, False])
+    title = f"Of {population:,} people, those who test {'positive' if positive else 'negative'}"
+    return Chart(title, "", "people", (bars,), "true positives" if positive else "false negatives")
+
+
+def _with_result(counts: dict[str, Number], positive: bool) -> tuple[Number, Number]:
+    return (counts["tp"], counts["fp"]) if positive else (counts["fn"], counts["tn"])
 
 
 def head_count(title: Cell, counts: dict[str, Number]) -> Table:
+    """The 2×2 table of the condition against the result, with its totals."""
+
     def heads(*names: str) -> Phrase:
         """A cell or a total. A large one is given to the nearest person, and so not as a power of ten."""
-        count = total(counts[name] for name in names)
-        near = count >= 100_000 and not is_whole(count)
-        name = [names[0].upper()] if len(names) == 1 else []
-        sign = ["≈"] if near else ["="] * len(name)
-        return say(" ".join([*name, *sign, "{}"]), _nearest(count) if near else count)
+        count, label = total(counts[name] for name in names), "" if names[1:] else names[0].upper()
+        if count >= 100_000 and not is_whole(count):
+            return say(f"{label} ≈ {{}}".strip(), _nearest(count))
+        return say(f"{label} = {{}}" if label else "{}", count)
 
     rows = (
         ("with the condition, H", heads("tp"), heads("fn"), heads("tp", "fn")),
@@ -169,7 +195,7 @@ def _nearest(count: Number) -> int:
 
 
 def _in_people(counts: dict[str, Number], positive: bool) -> Phrase:
-    having, others = (counts["tp"], counts["fp"]) if positive else (counts["fn"], counts["tn"])
+    having, others = _with_result(counts, positive)
 
     def heads(count: Number) -> Phrase:
         if is_whole(count) or count < 1:

@@ -1,5 +1,7 @@
 """A 2×2 study of a test: every measure with its interval, and what a result means at another prevalence."""
 
+from fractions import Fraction
+
 from probcli.core.bayes.screening import head_count, percent, ratio
 from probcli.core.bayes.theorem import update
 from probcli.core.errors import InputError
@@ -13,17 +15,70 @@ from probcli.core.solution.work import Work
 
 Bounds = tuple[Number, Number] | tuple[None, None]
 
+_USUAL_LEVEL = Fraction(95, 100)
 _CELLS = {"tp": "true positives", "fp": "false positives", "fn": "false negatives", "tn": "true negatives"}
-_LABELS = {"ppv": "PPV", "npv": "NPV", "lr_positive": "LR+", "lr_negative": "LR−", "odds_ratio": "odds ratio"}
+_LABELS = {
+    "ppv": "predictive value of +",
+    "npv": "predictive value of −",
+    "lr_positive": "likelihood ratio of +",
+    "lr_negative": "likelihood ratio of −",
+    "odds_ratio": "odds ratio",
+}
 
 
-def study(work: Work, counts: dict[str, Number], prior: Number | None, positive: bool, level: Number) -> None:
-    tp, fp, fn, tn = (work.given(name, name.upper(), counts[name], label) for name, label in _CELLS.items())
+def study(work: Work, counts: dict[str, Number], prior: Number | None, positive: bool, level: Number | None) -> None:
+    """Every measure of the test, and the posterior after one result: at `prior`, or at the study's own prevalence.
+
+    A `level` that is given asks for the working of the intervals.
+    """
+    if level is None:
+        level = _USUAL_LEVEL
+    else:
+        work.ask("low", "high")
+    tp, fp, fn, tn = cells = [work.given(name, name.upper(), counts[name], label) for name, label in _CELLS.items()]
     work.main = "posterior"
     work.show(head_count("The study", counts))
     everyone = work.let("N", tp + fp + fn + tn, "Everyone in the study")
     if not everyone.value:
         raise InputError("--tp, --fp, --fn and --tn are all 0: the study has no data.")
+    sens, spec = _proportion(work, "sensitivity", tp, tp + fn), _proportion(work, "specificity", tn, tn + fp)
+    with work.aside("low", "high"):
+        z = critical_z(work, level)
+        rows = _proportions(work, cells, everyone, z) + _ratios(work, cells, sens, spec, z)
+    header = ("Measure", "Value", "Low", "High", "Formula")
+    title = say("Measures, with {} intervals: Wilson's, and for the ratios by the log method", percent(level))
+    work.show(Table(title, header, tuple(rows)))
+    if empty := [cell.name for cell in cells if not cell.value]:
+        work.note(
+            "The count of {} is zero. A ratio with a zero below it is infinite (undefined for 0/0), and the log "
+            "method gives no interval for a ratio with a zero cell. Nothing was added to the cells.",
+            " and ".join(empty),
+        )
+    having, others = (tp, fp) if positive else (fn, tn)
+    if prior is None:
+        posterior, bounds = _at_own_prevalence(work, having, others, z, positive)
+    else:
+        posterior, bounds = _carried(work, prior, sens, spec, positive)
+    work.answer(("low", "posterior"), bounds[0])
+    work.answer(("high", "posterior"), bounds[1])
+    meaning = _meaning(work.answers["prevalence"] if prior is None else prior, posterior.value, positive, prior)
+    if bounds[0] is not None:
+        meaning += f" The {percent(level)} interval is {percent(bounds[0])} to {percent(bounds[1])}."
+    work.result(posterior, meaning)
+
+
+def _meaning(prevalence: Number, posterior: Number, positive: bool, prior: Number | None) -> str:
+    """The posterior in words. A cell that happens to be empty makes nothing certain."""
+    result = "positive" if positive else "negative"
+    if posterior in (0, 1) and prior not in (0, 1):
+        who = "Everyone" if posterior else "No one"
+        return f"{who} in the study with a {result} result had the condition. That is an estimate, not a certainty."
+    chance = f"a {percent(posterior)} chance of the condition"
+    return f"At a prevalence of {percent(prevalence)}, a {result} result means {chance}."
+
+
+def _proportions(work: Work, cells: list[Sym], everyone: Sym, z: Sym) -> list[tuple[Cell, ...]]:
+    tp, fp, fn, tn = cells
     proportions = {
         "sensitivity": (tp, tp + fn),
         "specificity": (tn, tn + fp),
@@ -32,14 +87,16 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
         "accuracy": (tp + tn, everyone),
         "prevalence": (tp + fn, everyone),
     }
-    sens, spec = (_proportion(work, name, *proportions[name]) for name in ("sensitivity", "specificity"))
-    z = critical_z(work, level)
     work.state("Wilson's interval for k out of n", "bounds", wilson_formula())
-    rows = [
+    return [
         _measure(work, name, k / n, ratio(k / n), _values(wilson(k, n, z)) if n.value else (None, None))
         for name, (k, n) in proportions.items()
     ]
 
+
+def _ratios(work: Work, cells: list[Sym], sens: Sym, spec: Sym, z: Sym) -> list[tuple[Cell, ...]]:
+    """The likelihood ratios and the odds ratio. An interval needs every cell that its variance divides by."""
+    tp, fp, fn, tn = cells
     ill, well = 1 / (tp + fn), 1 / (fp + tn)
     ratios = {
         "lr_positive": (sens / (1 - spec), (tp, fp), 1 / tp - ill + 1 / fp - well),
@@ -47,39 +104,18 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
         "odds_ratio": (tp * tn / (fp * fn), (tp, fp, fn, tn), 1 / tp + 1 / fp + 1 / fn + 1 / tn),
     }
     work.state("The log method for a ratio R", "bounds", Sym("R") * ops.exp(Sym("±z") * ops.sqrt(Sym("Var[ln R]"))))
-    variances = []
-    for name, (formula, cells, variance) in ratios.items():
+    rows, variances = [], []
+    for name, (formula, needed, variance) in ratios.items():
         value = ratio(formula) if None not in (sens.bound, spec.bound) else None
         bounds: Bounds = None, None
-        if all(cell.value for cell in cells):
+        if all(cell.value for cell in needed):
             spread = z * ops.sqrt(variance)
             bounds = _values((formula * ops.exp(-spread), formula * ops.exp(spread)))
             variances.append((_LABELS[name], variance, variance.value))
         rows.append(_measure(work, name, formula, value, bounds))
     if variances:
         work.show(Table(None, ("R", Sym("Var[ln R]"), "Value"), tuple(variances)))
-    header = ("Measure", "Value", "Low", "High", "Formula")
-    work.show(Table(say("Measures, with {} intervals", percent(level)), header, tuple(rows)))
-    if empty := [name.upper() for name in _CELLS if not counts[name]]:
-        work.note(
-            "The count of {} is zero. A ratio with a zero below it is infinite (undefined for 0/0), and the log "
-            "method gives no interval for a ratio with a zero cell. Nothing was added to the cells.",
-            " and ".join(empty),
-        )
-
-    if prior is None:
-        having, others = (tp, fp) if positive else (fn, tn)
-        posterior, bounds = _at_own_prevalence(work, having, others, z, positive)
-    else:
-        posterior, bounds = _carried(work, prior, sens, spec, positive)
-    work.answer(("low", "posterior"), bounds[0])
-    work.answer(("high", "posterior"), bounds[1])
-    low, high = bounds
-    interval = "" if low is None or high is None else f" ({percent(level)} interval {percent(low)} to {percent(high)})"
-    prevalence = percent(work.answers["prevalence"] if prior is None else prior)
-    result = "positive" if positive else "negative"
-    meaning = "At a prevalence of {}, a {} result means a {} chance of the condition{}."
-    work.result(posterior, say(meaning, prevalence, result, percent(posterior.value), interval))
+    return rows
 
 
 def _proportion(work: Work, name: str, k: Expr, n: Expr) -> Sym:
@@ -119,5 +155,6 @@ def _carried(work: Work, prevalence: Number, sens: Sym, spec: Sym, positive: boo
     low, high = (work.answers[end]["lr_positive" if positive else "lr_negative"] for end in ("low", "high"))
     if low is None or not is_finite(high):
         return posterior, (None, None)
-    work.explain("The interval comes from putting the likelihood ratio's bounds through Bayes' theorem.")
+    with work.aside("low", "high"):
+        work.explain("The interval comes from putting the likelihood ratio's bounds through Bayes' theorem.")
     return posterior, _values((prior * low / (prior * low + 1 - prior), prior * high / (prior * high + 1 - prior)))

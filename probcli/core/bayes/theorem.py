@@ -14,8 +14,10 @@ from probcli.core.solution.work import Work
 INDEPENDENCE = "This assumes that the {} are independent of each other, both when H is true and when it is not."
 
 
-def given_prior(work: Work, prior: Number) -> Sym:
+def given_prior(work: Work, prior: Number, legend: str = "H is the hypothesis, and E the evidence.") -> Sym:
+    """Open a problem on one hypothesis: say what its letters mean, and read the prior."""
     work.main = "posterior"
+    work.explain(legend)
     return work.given("prior", "P(H)", prior)
 
 
@@ -37,7 +39,12 @@ def update(work: Work, prior: Sym, hit: Expr, false_alarm: Expr, seen: Sequence[
     return evidence, work.let(f"P(H | {', '.join(seen)})", hit * prior / evidence, "Bayes' theorem", "posterior")
 
 
-def shift(prior: Number, posterior: Number) -> Phrase:
+def _conclude(work: Work, prior: Number, posterior: Sym) -> None:
+    work.extra(belief_chart({"prior": prior, "posterior": posterior.value}))
+    work.result(posterior, _shift(prior, posterior.value))
+
+
+def _shift(prior: Number, posterior: Number) -> Phrase:
     if posterior == prior:
         return say("The evidence leaves the probability of H as it was.")
     verb = "raises" if posterior > prior else "lowers"
@@ -45,17 +52,20 @@ def shift(prior: Number, posterior: Number) -> Phrase:
 
 
 def belief_chart(stages: dict[str, Number]) -> Chart:
+    """A bar for the probability of H at each stage."""
     series = Series("probability of H", "bars", list(stages), [to_float(value) for value in stages.values()])
     return Chart("The probability of H", "", "probability", (series,))
 
 
 def with_evidence(work: Work, prior: Number, likelihood: Number, evidence: Number) -> None:
+    """The theorem where P(E) is given."""
     before = given_prior(work, prior)
     hit = work.given("likelihood", "P(E | H)", likelihood)
     seen = work.given("evidence", "P(E)", evidence)
     if evidence == 0:
         raise InputError("--evidence is 0, and nothing can be conditioned on an event of probability 0.")
-    joint = work.let("P(H ∩ E)", hit * before, "Multiplication rule")
+    with work.aside():
+        joint = work.let("P(H ∩ E)", hit * before, "Multiplication rule")
     least, most = joint.value, joint.value + 1 - prior
     if not least <= evidence <= most:
         too_large = f"the posterior would be {plain(100 * (joint / seen).value, 6)}%"
@@ -66,21 +76,21 @@ def with_evidence(work: Work, prior: Number, likelihood: Number, evidence: Numbe
         )
     after = work.let("P(H | E)", hit * before / seen, "Bayes' theorem", "posterior")
     work.answer("evidence", evidence)
-    work.show(belief_chart({"prior": prior, "posterior": after.value}))
-    work.result(after, shift(prior, after.value))
+    _conclude(work, prior, after)
 
 
 def with_false_alarm(work: Work, prior: Number, likelihood: Number, false_alarm: Number) -> None:
+    """The theorem where P(E | H) and P(E | not H) are given."""
     before = given_prior(work, prior)
     hit = work.given("likelihood", "P(E | H)", likelihood)
     alarm = work.given("fpr", "P(E | ¬H)", false_alarm, "likelihood if H is false")
     _, after = update(work, before, hit, alarm, ["E"])
-    work.show(belief_chart({"prior": prior, "posterior": after.value}))
-    work.result(after, shift(prior, after.value))
+    _conclude(work, prior, after)
 
 
 def with_odds(work: Work, prior: Number, ratios: Sequence[Number]) -> None:
-    before = given_prior(work, prior)
+    """The theorem in odds: each likelihood ratio multiplies them."""
+    before = given_prior(work, prior, "H is the hypothesis, E the evidence, and O stands for odds.")
     factors = [
         work.given(numbered("lr", i, len(ratios)), numbered("LR", i, len(ratios)), ratio, "likelihood ratio")
         for i, ratio in enumerate(ratios)
@@ -97,5 +107,4 @@ def with_odds(work: Work, prior: Number, ratios: Sequence[Number]) -> None:
         after = work.let("P(H | E)", odds / (1 + odds), "Back to a probability", "posterior")
     if len(ratios) > 1:
         work.explain(INDEPENDENCE, "pieces of evidence")
-    work.show(belief_chart({"prior": prior, "posterior": after.value}))
-    work.result(after, shift(prior, after.value))
+    _conclude(work, prior, after)

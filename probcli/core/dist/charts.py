@@ -10,8 +10,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.numeric.numbers import ceil, floor, is_finite, magnitude, to_float
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Chart
-from probcli.core.solution.blocks import Series
+from probcli.core.solution.blocks import Chart, Series
 
 _MOST_BARS, _WHOLE_SUPPORT, _CURVE_POINTS = 64, 24, 80
 _SDS = Fraction(9, 2)
@@ -29,6 +28,18 @@ def chart(
         return None
     y_label = "probability" if distribution.family.discrete else "density"
     return Chart(str(distribution), variable, y_label, (drawn,), marked_name or (event.text() if event else ""))
+
+
+def compared(distribution: Distribution, other: Distribution, event: Event) -> Chart | None:
+    """The chart of a distribution, with another drawn over it: as a curve, or as points if it is one of counts."""
+    own = chart(distribution, event)
+    if own is None:
+        return None
+    xs = points(distribution, event)
+    if not other.family.discrete:
+        xs = [xs[0] + (xs[-1] - xs[0]) * Fraction(step, _CURVE_POINTS) for step in range(_CURVE_POINTS + 1)]
+    over = series(other, xs)._replace(kind="points" if other.family.discrete else "curve")
+    return own._replace(series=(*own.series, over))
 
 
 def series(distribution: Distribution, xs: Sequence[Number], event: Event | None = None) -> Series:

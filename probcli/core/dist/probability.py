@@ -1,25 +1,28 @@
 """The probability of an event: as a sum of terms, as its complement, or from the tails."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from fractions import Fraction
 
 from probcli.core.dist.steps import chance, let
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
+from probcli.core.families.functions import normal_cdf, normal_sf
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
 from probcli.core.formula.notation import subscript, text_of
-from probcli.core.numeric.numbers import floor, is_finite, total
-from probcli.core.formula.operators import integral
+from probcli.core.formula.operators import equals
+from probcli.core.numeric.numbers import floor, is_lettered, total
 from probcli.core.numeric.real import INF, Number, Real
-from probcli.core.solution.blocks import say
-from probcli.core.solution.work import Work
+from probcli.core.solution.blocks import Cell, Step, say
 from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
+# So many terms are written out in the sum, so many listed in a table, and so many in a table of the full working.
 # Longer sums are left to a special function.
-_MOST_TERMS = 60
+_MOST_WRITTEN, _MOST_LISTED, _MOST_TERMS = 6, 16, 60
 # A difference of two numbers this near to 1 is taken from the other tail instead.
 _NEAR_ONE = Fraction(999, 1000)
 _LEAST_COMPLEMENT = Fraction(1, 10**6)
+_END_OF_Z_TABLE = Fraction(7, 2)
 
 
 def at_point(work: Work, distribution: Distribution, x: Number, variable: str = "X", answer: str = "") -> Sym:
@@ -45,70 +48,102 @@ def of_event(work: Work, distribution: Distribution, event: Event, variable: str
         return work.let(symbol, 0, "An impossible event", answer, reason)
     if (inside.low, inside.high) == (least, greatest):
         return work.let(symbol, 1, "A certain event", answer, "Every possible value is in this range.")
-    if not family.discrete:
-        if answer:
-            work.state("The area under the density", symbol, integral(Sym("f(x)"), Sym("x"), inside.low, inside.high))
-        return _from_tails(work, distribution, inside, symbol, variable, answer)
-
-    closed = Event(inside.low if is_finite(event.low) else -INF, inside.high if is_finite(event.high) else INF)
-    terms = _terms(distribution, inside)
-    if terms is None and inside.high == greatest:  # The upper tail's formula is for P(X > k).
-        closed = Event(inside.low - 1, low_open=True)
-    restated = chance(closed, variable)
-    if closed != event:
-        work.state("The same event, in whole numbers", symbol, restated)
-    if terms is None:
-        return replace(_from_tails(work, distribution, inside, restated, variable, answer), name=symbol)
-    return replace(_summed(work, distribution, terms, inside, restated, variable, answer), name=symbol)
+    found = _by_terms(work, distribution, inside, symbol, variable, answer) if family.discrete else None
+    return found or _from_tails(work, distribution, inside, symbol, variable, answer)
 
 
-def _terms(distribution: Distribution, inside: Event) -> dict[int, Number] | None:
-    """The pmf at the values in the event, or at those outside it if they are fewer; None where neither is short."""
+def _by_terms(
+    work: Work, distribution: Distribution, inside: Event, symbol: str, variable: str, answer: str
+) -> Sym | None:
+    """The sum over the values in the event, or over those outside it if they are fewer. None where neither is short."""
     family, (least, greatest) = distribution.family, distribution.support
-    count = inside.high - inside.low + 1
-    if count > 1 and (family.elementary or family.outcomes):
+    if inside.low == inside.high:
+        return _one_term(work, distribution, inside.low, symbol, answer)
+    count = _count([inside])
+    if family.elementary or family.outcomes:
         return None
-    above = 0 if inside.high == greatest else greatest - inside.high
-    if inside.low - least + above < min(count, _MOST_TERMS):
-        beyond = range(floor(inside.high) + 1, floor(greatest) + 1) if above else ()
-        others = {k: distribution.density(k) for k in (*range(floor(least), floor(inside.low)), *beyond)}
-        left = 1 - total(others.values())
-        if left > _LEAST_COMPLEMENT or not isinstance(left, Real):
-            return others
+    outside = [Event(least, inside.low - 1)] if least < inside.low else []
+    if inside.high < greatest:
+        outside.append(Event(inside.high + 1, greatest))
+    if _count(outside) < min(count, _MOST_TERMS):
+        rest = total(map(distribution.probability, outside))
+        if _leaves_enough(rest) or (count > _MOST_TERMS and not isinstance(rest, Real)):
+            name = f"P({' or '.join(_one_sided(side, least).text(variable) for side in outside)})"
+            return work.let(symbol, 1 - _sum(work, distribution, outside, name, variable, rest), "Complement", answer)
     if count > _MOST_TERMS:
         return None
-    return {k: distribution.density(k) for k in range(floor(inside.low), floor(inside.high) + 1)}
+    return _sum(work, distribution, [inside], symbol, variable, distribution.probability(inside), answer)
 
 
-def _summed(
+def _leaves_enough(rest: Number) -> bool:
+    """Whether 1 − rest keeps most of its digits."""
+    return is_lettered(rest) or 1 - rest > _LEAST_COMPLEMENT
+
+
+def _count(runs: Sequence[Event]) -> Number:
+    """How many whole numbers there are in these intervals. With a letter for an end, they are too many to list."""
+    if any(is_lettered(run.low) or is_lettered(run.high) for run in runs):
+        return INF
+    return total(run.high - run.low + 1 for run in runs)
+
+
+def _one_sided(run: Event, least: Number) -> Event:
+    """A run of values at one end of the support, as X ≤ 2 or X ≥ 8."""
+    if run.low == run.high:
+        return run
+    return Event(high=run.high) if run.low == least else Event(run.low)
+
+
+def _one_term(work: Work, distribution: Distribution, k: Number, symbol: str, answer: str) -> Sym:
+    formula = distribution.formula(distribution.family.density, Sym("k", k))
+    title = "The one value in the event" if answer or is_lettered(k) else f"The term for k = {text_of(k)}"
+    return work.let(symbol, formula, title, answer, id=answer or "the_one_value_in_the_event")
+
+
+def _sum(
     work: Work,
     distribution: Distribution,
-    terms: dict[int, Number],
-    inside: Event,
+    runs: Sequence[Event],
     symbol: str,
     variable: str,
-    answer: str,
+    value: Number,
+    answer: str = "",
 ) -> Sym:
+    """The pmf added up over runs of whole numbers, which comes to `value`.
+
+    A few terms are written out. More go in a table, which is not worked out unless it is shown.
+    """
+    values = [k for run in runs for k in range(floor(run.low), floor(run.high) + 1)]
+
     def pmf(k: int) -> Expr:
         return distribution.formula(distribution.family.density, Sym("k", k))
 
-    first = next(iter(terms))
-    if first in inside and len(terms) == 1:
-        return work.let(symbol, pmf(first), "The one value in the event", answer)
-    title = "The values in the event" if first in inside else "The values outside the event, which are fewer"
+    if len(values) == 1:
+        return _one_term(work, distribution, values[0], symbol, answer)
+    if len(values) <= _MOST_WRITTEN:
+        return work.let(symbol, sum_of(_with_numbers(pmf(k)) for k in values), "Sum of the terms", answer)
     header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
-    work.show(lambda: table(title, header, list(terms), lambda k: (k, _with_numbers(pmf(k)), terms[k])))
-    summed = sum_of(Sym(chance(Event(k, k), variable), value) for k, value in terms.items())
-    if first in inside:
-        return work.let(symbol, summed, "Sum of the terms", answer)
-    return work.let(symbol, 1 - summed, "Complement", answer)
+    show = work.show if len(values) <= _MOST_LISTED else work.extra
+    show(lambda: table(None, header, values, lambda k: (k, _with_numbers(pmf(k)), distribution.density(k))))
+    names = [name for run in runs for name in _term_names(run, variable)]
+    step = Step(answer or "sum_of_the_terms", "Sum of the terms", (Sym(symbol), sum_of(names)), value=value)
+    work.show(step, answer)
+    if answer:
+        work.answer(answer, value)
+    return Sym(symbol, value)
+
+
+def _term_names(run: Event, variable: str) -> list[Sym]:
+    first, last = (Sym(chance(Event(k, k), variable)) for k in (run.low, run.high))
+    between = [Sym("…")] if run.high - run.low > 1 else []
+    return [first] if first == last else [first, *between, last]
 
 
 def _with_numbers(formula: Expr) -> Expr:
     """The formula with the numbers put in and the small sums done, as in C(10, 3)·0.3³·0.7⁷."""
 
     def added(node: Expr) -> Expr | None:
-        return Num(node.value) if all(n.name in "+-" for n in nodes(node) if isinstance(n, Call)) else None
+        return Num(node.value) if all(n.name in ("+", "-") for n in nodes(node) if isinstance(n, Call)) else None
 
     return rewrite(formula, added)
 
@@ -119,32 +154,46 @@ def _from_tails(work: Work, distribution: Distribution, inside: Event, symbol: s
     before = inside.low - 1 if family.discrete else inside.low
     letter = "k" if family.discrete else "x"
 
-    def tail(x: Number, upper: bool, index: str = "") -> Expr:
-        point = Sym(letter + subscript(index), x)
-        formula = distribution.formula(family.sf if upper else family.cdf, point)
-        if family.standard is None:
-            return formula
-        score = distribution.formula(family.standard, point)
-        title = {"": "Standardise", "1": "Standardise the lower end", "2": "Standardise the upper end"}[index]
-        z = point if is_standard(distribution) else work.let("z" + subscript(index), score, title)
-        return rewrite(formula, {score: z}.get)
+    def written_as(rule: str, *points: Sym) -> Cell:
+        """For a count, which whole numbers the formula takes, as they may not be those in the event."""
+        if not family.discrete:
+            return None
+        values = [equals(Sym(point.name), point.value) for point in points]
+        return say("This is {} for " + " and ".join(["{}"] * len(values)) + ".", Sym(rule), *values)
 
     if inside.low == least:
-        return let(work, symbol, tail(inside.high, upper=False), "Lower tail", answer)
+        end = Sym(letter, inside.high)
+        formula = _tail(work, distribution, end, upper=False)
+        return let(work, symbol, formula, "Lower tail", answer, written_as(f"P({variable} ≤ k)", end))
     if inside.high == greatest:
-        return let(work, symbol, tail(before, upper=True), "Upper tail", answer)
-    upper = distribution.cdf(before) > _NEAR_ONE
-    formulas = tail(before, upper, "1"), tail(inside.high, upper, "2")
-    first, second = (
-        let(
-            work,
-            chance(Event(x, low_open=True) if upper else Event(high=x), variable),
-            formula,
-            f"{'Beyond' if upper else 'Up to'} the {end} end",
-        )
-        for x, formula, end in zip((before, inside.high), formulas, ("lower", "upper"), strict=True)
-    )
-    return work.let(symbol, first - second if upper else second - first, "Difference", answer)
+        end = Sym(letter, before)
+        formula = _tail(work, distribution, end, upper=True)
+        match formula:
+            case Call(normal_sf.name, (z,)) if not _is_above(z.value, _END_OF_Z_TABLE):
+                formula = 1 - normal_cdf(z)  # This shows the number that a table would give.
+        return let(work, symbol, formula, "Upper tail", answer, written_as(f"P({variable} > k)", end))
+    upper = _is_above(distribution.cdf(before), _NEAR_ONE)
+    ends = Sym(letter + subscript(1), before), Sym(letter + subscript(2), inside.high)
+    first, second = (_tail(work, distribution, end, upper) for end in ends)
+    formula = first - second if upper else second - first
+    return let(work, symbol, formula, "Difference", answer, written_as(f"P(k₁ < {variable} ≤ k₂)", *ends))
+
+
+def _is_above(value: Number, bound: Number) -> bool:
+    """For a choice that only saves digits, which is no reason to split the range of a letter."""
+    return not is_lettered(value) and value > bound
+
+
+def _tail(work: Work, distribution: Distribution, point: Sym, upper: bool) -> Expr:
+    """The formula for a tail at x, x₁ or x₂. Where it is in terms of a z-score, that gets a step first."""
+    family = distribution.family
+    formula = distribution.formula(family.sf if upper else family.cdf, point)
+    if family.standard is None:
+        return formula
+    score, index = distribution.formula(family.standard, point), point.name[1:]
+    title = {"": "Standardise", "₁": "Standardise the lower end", "₂": "Standardise the upper end"}[index]
+    z = point if is_standard(distribution) else work.let("z" + index, score, title)
+    return rewrite(formula, {score: z}.get)
 
 
 def is_standard(distribution: Distribution) -> bool:

@@ -2,39 +2,49 @@
 
 from probcli.core.dist import peers
 from probcli.core.dist.charts import bulk, chart
-from probcli.core.dist.steps import MEAN, SD, VARIANCE, legends, state_model, work_out_moments
-from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.dist.steps import MEAN, SD, VARIANCE, legends, state_density, state_model, work_out_moments
 from probcli.core.families.distribution import Distribution
-from probcli.core.numeric.numbers import ceil, floor
+from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.formula.operators import big_sum, ln
+from probcli.core.numeric.numbers import ceil, floor
 from probcli.core.numeric.real import Number, real
-from probcli.core.solution.blocks import Cell
-from probcli.core.solution.blocks import Table
-from probcli.core.solution.blocks import say
-from probcli.core.solution.tables import MOST_ROWS
+from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.tables import MOST_ROWS, table
 from probcli.core.solution.work import Work
-from probcli.core.solution.tables import table
 
 _LABELS = {"kurtosis": "excess kurtosis", "entropy": "entropy (nats)"}
+_SHAPE = ("median", "mode", "skewness", "kurtosis", "entropy")
 _SPACED_ROWS = 12
 
 
 def summary(work: Work, distribution: Distribution) -> None:
-    family = distribution.family
+    """Every answer is worked out. Those on the shape are shown only in full, or if one is to be explained."""
     state_model(work, distribution)
+    state_density(work, distribution)
     work_out_moments(work, distribution)
-    spread = bool(work.answers["variance"])
+    with work.aside(*(name for name in _SHAPE if name in work.request)):
+        _shape(work, distribution)
+    if distribution.family.discrete:
+        work.show(lambda: _pmf_table(distribution))
+    work.show(lambda: chart(distribution))
+    work.extra(lambda: peers.summary(distribution))
+    for name, symbol in (("mean", MEAN), ("variance", VARIANCE), ("sd", SD)):
+        work.conclude(Sym(symbol), work.answers[name])
+
+
+def _shape(work: Work, distribution: Distribution) -> None:
+    family, varies = distribution.family, bool(work.answers["variance"])
     formulas = {
         "mode": distribution.optional(family.mode),
-        "skewness": distribution.optional(family.skewness) if spread else None,
-        "kurtosis": distribution.optional(family.kurtosis) if spread else None,
+        "skewness": distribution.moment("skewness") if varies else None,
+        "kurtosis": distribution.moment("kurtosis") if varies else None,
         "entropy": distribution.optional(family.entropy),
     }
     work.answer("median", distribution.median())
+    shown: dict[str, Cell] = {"median": say("least {} with {}", Sym("x"), Sym("P(X ≤ x) ≥ 1/2"))}
     for name, formula in formulas.items():
         work.answer(name, formula)
-    shown: dict[str, Cell] = {"median": say("least {} with {}", Sym("x"), Sym("P(X ≤ x) ≥ 1/2"))}
-    shown |= {name: formula if _says_something(formula) else "" for name, formula in formulas.items()}
+        shown[name] = formula if _says_something(formula) else ""
     if family.entropy is None:
         from probcli.core.dist.entropy import summed_entropy
 
@@ -42,15 +52,9 @@ def summary(work: Work, distribution: Distribution) -> None:
         shown["entropy"] = -big_sum(Sym("P(X = k)") * ln(Sym("P(X = k)")))
     rows = tuple((_LABELS.get(name, name), formula, work.answers[name]) for name, formula in shown.items())
     work.show(Table(None, ("Shape", "Formula", "Value"), rows))
-    for legend in dict.fromkeys(text for formula in formulas.values() if formula for text in legends(formula)):
+    for legend in legends(*filter(None, formulas.values())):
         work.explain("{}", legend)
     _explain_mode(work, distribution, work.answers["mode"])
-    if family.discrete:
-        work.show(lambda: _pmf_table(distribution))
-    work.show(lambda: chart(distribution))
-    work.show(peers.summary(distribution))
-    for name, symbol in (("mean", MEAN), ("variance", VARIANCE), ("sd", SD)):
-        work.conclude(Sym(symbol), work.answers[name])
 
 
 def _says_something(formula: Expr | None) -> bool:

@@ -1,60 +1,69 @@
 """The worked answer for a distribution of vectors, or of labels."""
 
-from probcli.core.numeric.digits import plain
 from probcli.core.dist import peers
-from probcli.core.dist.steps import let
+from probcli.core.dist.steps import let, state_model
 from probcli.core.errors import InputError
-from probcli.core.formula.expr import Sym, rewrite
 from probcli.core.families.distribution import Distribution, indexed
-from probcli.core.numeric.matrices import Vector
+from probcli.core.formula.expr import Sym, rewrite
 from probcli.core.formula.notation import text_of
+from probcli.core.formula.operators import vector
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.matrices import Vector
 from probcli.core.numeric.numbers import sqrt, to_float, total
-from probcli.core.formula.operators import RELATIONS, vector
 from probcli.core.numeric.real import INF, Number, real
-from probcli.core.solution.blocks import Cell
-from probcli.core.solution.blocks import Chart
-from probcli.core.solution.blocks import Series
-from probcli.core.solution.blocks import say
+from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
-from probcli.core.solution.tables import listed
-from probcli.core.solution.tables import table
 
 # With more components than these, the covariance matrix and a multinomial's entropy are left out of the answers.
 _MOST_COVARIANCES, _MOST_SUMMED = 40, 8
 
 
 def describe(work: Work, distribution: Distribution, point: Vector | None) -> None:
-    """The pmf or density at `point` if there is one, and the moments of each component."""
-    family, labels = distribution.family, distribution.labels
-    work.state("Model", RELATIONS["~"](Sym("X"), distribution.written), remark=family.about)
-    if point is not None:
+    """The pmf or density at `point`, or without one a summary. Either has the moments of each component."""
+    family = distribution.family
+    state_model(work, distribution)
+    if point is None:
+        _summary(work, distribution)
+    else:
         work.main = "probability" if family.discrete else "density"
         work.result(_value_at(work, distribution, point))
-    else:
-        _first_moments(work, distribution)
+        work.part(("mean", "variance", "sd", "cov"), lambda: _moments(work, distribution))
+    work.show(lambda: _chart(distribution, point))
+    work.extra(lambda: peers.summary(distribution) if point is None else peers.value_at(distribution, point))
+
+
+def _summary(work: Work, distribution: Distribution) -> None:
+    _first_moments(work, distribution)
     _moments(work, distribution)
-    if point is None:
-        if family.mode:
-            work.answer("mode", {label: _value(distribution, i) for i, label in enumerate(labels)})
-        if (entropy := distribution.optional(family.entropy)) is not None:
-            let(work, "H", entropy, "Entropy, in nats", "entropy")
-        elif len(labels) <= _MOST_SUMMED:
-            from probcli.core.dist.entropy import multinomial_entropy
-
-            summed = multinomial_entropy(distribution["n"], distribution.entries("probs"))
-            work.let("H", Sym("−Σ P(x)·ln P(x)", summed), "Entropy, in nats", "entropy")
-        else:
-            work.note("The entropy is left out, as there are more than {} categories.", _MOST_SUMMED)
-        work.conclude("Means", listed([say("{} = {}", label, mean) for label, mean in work.answers["mean"].items()]))
-    one_draw = family.name == "categorical"
-    marked = [bool(entry) for entry in point] if point and one_draw else []
-    bars = Series("mean", "bars", labels, [to_float(mean) for mean in work.answers["mean"].values()], marked)
-    title, height = ("Each category", "probability") if one_draw else ("The mean of each component", "mean")
-    work.show(Chart(title, "category" if family.discrete else "component", height, (bars,), "asked for"))
-    work.show(peers.summary(distribution) if point is None else peers.value_at(distribution, point))
+    if distribution.family.mode:
+        work.answer("mode", {label: _mode(distribution, i) for i, label in enumerate(distribution.labels)})
+    _entropy(work, distribution)
+    work.conclude("Means", listed([say("{} = {}", label, mean) for label, mean in work.answers["mean"].items()]))
 
 
-def _value(distribution: Distribution, index: int) -> Number | None:
+def _entropy(work: Work, distribution: Distribution) -> None:
+    formula = distribution.optional(distribution.family.entropy)
+    if formula is None and len(distribution.labels) > _MOST_SUMMED:
+        work.note("The entropy is left out, as there are more than {} categories.", _MOST_SUMMED)
+        return
+    if formula is None:
+        from probcli.core.dist.entropy import multinomial_entropy
+
+        formula = Sym("−Σ P(x)·ln P(x)", multinomial_entropy(distribution["n"], distribution.entries("probs")))
+    let(work, "entropy", formula, "Entropy, in nats", "entropy")
+
+
+def _chart(distribution: Distribution, point: Vector | None) -> Chart:
+    family = distribution.family
+    marked = [bool(entry) for entry in point] if point and family.labelled else []
+    means = [to_float(distribution.formula(family.mean, i).value) for i in range(len(distribution.labels))]
+    bars = Series("mean", "bars", distribution.labels, means, marked)
+    title, height = ("Each category", "probability") if family.labelled else ("The mean of each component", "mean")
+    return Chart(title, "category" if family.discrete else "component", height, (bars,), "asked for")
+
+
+def _mode(distribution: Distribution, index: int) -> Number | None:
     mode = distribution.optional(distribution.family.mode, index)
     return None if mode is None else mode.value
 
@@ -66,7 +75,7 @@ def _value_at(work: Work, distribution: Distribution, point: Vector) -> Sym:
         raise InputError(
             f"--at must sum to {plain(wanted.value)} for {distribution}, but sums to {plain(total(point))}."
         )
-    if family.name == "categorical":
+    if family.labelled:
         index = list(point).index(1)
         return work.let(f"P(X = {distribution.labels[index]})", distribution.symbols[0][index], "Look it up", work.main)
     written = text_of(vector(*point))

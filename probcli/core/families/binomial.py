@@ -1,3 +1,4 @@
+from probcli.core.families import counts
 from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
@@ -30,7 +31,7 @@ FAMILY = Family(
     addend=lambda n, p: Addend("binomial", summed={"n": n}, shared={"p": p}),
     size_biased=lambda n, p: Member("binomial", {"n": n - 1, "p": p}),
     jeffreys=lambda n, p: {p: 1 / sqrt(p * (1 - p))},
-    sample=lambda rng, size, n, p: rng.binomial(n, p, size),
+    sample=lambda rng, size, n, p: counts.binomial(rng, n, p, size),
     scipy="binom({n}, {p})",
     r="#binom(size={n}, prob={p})",
     estimator=Estimator(solved=lambda n, p: {p: total(X) / (SIZE * n)}, intervals="proportion"),

@@ -5,9 +5,10 @@ Its methods compute at the working precision, so call them inside `precision.sol
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from probcli.core.errors import InputError, Undefined
@@ -21,7 +22,7 @@ from probcli.core.formula.expr import Expr, Num, Operator, Sym, as_expr, evaluat
 from probcli.core.formula.notation import subscript, text_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import Matrix, Vector
-from probcli.core.numeric.numbers import floor, is_finite, is_whole, sqrt, total
+from probcli.core.numeric.numbers import floor, is_finite, is_lettered, is_whole, sqrt, total
 from probcli.core.numeric.real import INF, Number, precision
 
 Setting: TypeAlias = Number | Vector | Matrix
@@ -49,13 +50,7 @@ class Distribution:
         family = find(family) if isinstance(family, str) else family
         given: dict[str, Any] = {}
         for parameter in family.parameters:
-            names = [name for name in values if family.spelling(name)[0] is parameter]
-            if len(names) > 1:
-                raise InputError(f"{' and '.join(names)} set the same parameter of {family.name}. Give only one.")
-            value = values[names[0]] if names else parameter.default
-            if value is None:
-                raise InputError(f"{family.name} needs {parameter.name}, {parameter.meaning}.")
-            name = family.spelling(names[0])[1].name if names else parameter.name
+            name, value = _setting(family, parameter, values)
             check_domain(name, parameter, value)
             given[name] = value
             if parameter.shape == "vector" and not labels:
@@ -77,10 +72,10 @@ class Distribution:
     def __str__(self) -> str:
         return text_of(self.written)
 
-    @property
-    def forms(self) -> Iterator[tuple[Parameter, Form, Any]]:
+    @cached_property
+    def forms(self) -> list[tuple[Parameter, Form, Any]]:
         """Each parameter, with the form in which it was given and that value."""
-        return ((*self.family.spelling(name), value) for name, value in self.given.items())
+        return [(*self.family.spelling(name), value) for name, value in self.given.items()]
 
     @property
     def at_defaults(self) -> bool:
@@ -95,20 +90,23 @@ class Distribution:
     @property
     def written(self) -> Expr:
         """`Binomial(10, 0.5)`, or `Gamma(2, rate = 3)` where a bare position would be ambiguous."""
-        parts = [
-            ops.equals(Sym(form.name), _literal(value))
-            if (parameter.named and parameter.default != value) or form.name != parameter.name
-            else _literal(value)
-            for parameter, form, value in self.forms
-        ]
-        if len(parts) == 1 and self.labels:
-            entries = zip(self.labels, *self.given.values(), strict=True)
-            parts = [Num(value) if self.numbered else ops.equals(Sym(label), value) for label, value in entries]
-        elif self.at_defaults:
-            parts = parts[: sum(parameter.default is None for parameter in self.family.parameters)] or parts
+        parts = self._labelled_entries() if len(self.given) == 1 and self.labels else self._written_parameters()
         if self.family.recounted and self.family.counting != find(self.family.name).counting:
             parts.append(ops.equals(Sym("counting"), Sym(self.family.counting)))
         return Operator(self.family.title)(*parts)
+
+    def _labelled_entries(self) -> list[Expr]:
+        entries = zip(self.labels, *self.given.values(), strict=True)
+        return [Num(value) if self.numbered else ops.equals(Sym(label), value) for label, value in entries]
+
+    def _written_parameters(self) -> list[Expr]:
+        """Those with defaults are left out if all are at them, unless that leaves none."""
+        parts: list[Expr] = []
+        for parameter, form, value in self.forms:
+            needs_name = (parameter.named and parameter.default != value) or form.name != parameter.name
+            parts.append(ops.equals(Sym(form.name), _literal(value)) if needs_name else _literal(value))
+        required = sum(parameter.default is None for parameter in self.family.parameters)
+        return parts[:required] if required and self.at_defaults else parts
 
     @property
     def symbols(self) -> list[Any]:
@@ -250,13 +248,13 @@ class Distribution:
         if inside is None:
             return Fraction(0)
         low, high = inside.low, inside.high
-        if self.family.discrete and high - low < _SUMMED_DIRECTLY:
+        if self.family.discrete and not (is_lettered(low) or is_lettered(high)) and high - low < _SUMMED_DIRECTLY:
             return total(self.density(k) for k in range(floor(low), floor(high) + 1))
         before = low - 1 if self.family.discrete else low
         if high == self.support[1]:
             return self.sf(before)
         below = self.cdf(before)
-        return self.cdf(high) - below if 2 * below < 1 else self.sf(before) - self.sf(high)
+        return self.cdf(high) - below if is_lettered(below) or 2 * below < 1 else self.sf(before) - self.sf(high)
 
     def quantile(self, q: Number) -> Number:
         """The least x with P(X ≤ x) ≥ q; for q = 0, the lower end of the support."""
@@ -319,15 +317,28 @@ class Distribution:
         """A numpy array of draws from a numpy `Generator`, with a row for each draw of a vector."""
         from probcli.core.families.sampling import draw
 
-        return draw(self, size, generator)
+        return draw(self.family, self.symbols, size, generator, str(self))
+
+
+def _setting(family: Family, parameter: Parameter, values: Mapping[str, Setting]) -> tuple[str, Setting]:
+    """The form in which a parameter is given, and its value; or else its default."""
+    names = [name for name in values if family.spelling(name)[0] is parameter]
+    if len(names) > 1:
+        raise InputError(f"{' and '.join(names)} set the same parameter of {family.name}. Give only one.")
+    if names:
+        return family.spelling(names[0])[1].name, values[names[0]]
+    if parameter.default is None:
+        raise InputError(f"{family.name} needs {parameter.name}, {parameter.meaning}.")
+    return parameter.name, parameter.default
 
 
 def check_domain(name: str, parameter: Parameter, value: Setting) -> None:
     """Refuse a value outside the parameter's domain; `name` is how the user spelled it."""
     for entry in _flat(value):
         if entry not in parameter.domain:
-            percent = parameter.domain.high == 1 and 1 < entry <= 100
-            hint = f" For a percentage write {plain(entry)}% or {plain(entry / Fraction(100))}." * percent
+            hint = ""
+            if parameter.domain.high == 1 and 1 < entry <= 100:
+                hint = f" For a percentage write {plain(entry)}% or {plain(entry / Fraction(100))}."
             subject = name if parameter.shape == "number" else f"Each entry of {name}"
             raise InputError(f"{subject} must be {parameter.domain.words}, not {plain(entry)}.{hint}")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from probcli.core.errors import InputError, unknown
@@ -125,7 +126,7 @@ class Family:
     def vector(self) -> bool:
         return self.covariance is not None
 
-    @property
+    @cached_property
     def spellings(self) -> dict[str, tuple[Parameter, Form]]:
         """Every name under which a parameter may be given."""
         return {

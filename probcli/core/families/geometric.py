@@ -1,6 +1,7 @@
 import math
 from dataclasses import replace
 
+from probcli.core.families import counts
 from probcli.core.families.estimator import SIZE, Estimator, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.functions import ln_complement
@@ -40,7 +41,7 @@ def _failures() -> Family:
         mgf=lambda t, p: p / (1 - (1 - p) * exp(t)),
         addend=lambda p: Addend("negbinomial", summed={"r": 1}, shared={"p": p}, counting="failures"),
         minimum=_minimum("failures"),
-        sample=lambda rng, size, p: rng.negative_binomial(1, p, size),
+        sample=lambda rng, size, p: counts.negative_binomial(rng, 1, p, size),
         scipy="geom({p}, loc=-1)",
         r_shift="",
         estimator=Estimator(solved=lambda p: {p: SIZE / (SIZE + total(X))}),

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from probcli.core.families import counts
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
     COUNT,
@@ -28,7 +29,7 @@ FAMILY = Family(
     mean=lambda i, n, probs: n * probs[i],
     variance=lambda i, n, probs: n * probs[i] * (1 - probs[i]),
     covariance=lambda i, j, n, probs: -n * probs[i] * probs[j],
-    sample=lambda rng, size, n, probs: rng.multinomial(n, probs, size),
+    sample=lambda rng, size, n, probs: counts.multinomial(rng, n, probs, size),
     scipy="multinomial({n}, {probs})",
     r="#multinom(size={n}, prob={probs})",
 )

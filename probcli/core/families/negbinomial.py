@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from probcli.core.families import counts
 from probcli.core.families.estimator import SIZE, Estimator, X, mean, total, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
@@ -35,7 +36,7 @@ def _trials() -> Family:
         raw_moment=None,
         mgf=lambda t, r, p: (p * exp(t) / (1 - (1 - p) * exp(t))) ** r,
         addend=lambda r, p: Addend("negbinomial", summed={"r": r}, shared={"p": p}, counting="trials"),
-        sample=lambda rng, size, r, p: r + rng.negative_binomial(r, p, size),
+        sample=lambda rng, size, r, p: r + counts.negative_binomial(rng, r, p, size),
         scipy="nbinom({r}, {p}, loc={r})",
         r_shift="{r}",
         estimator=Estimator(solved=lambda r, p: {p: SIZE * r / total(X)}),
@@ -66,7 +67,7 @@ FAMILY: Family = Family(
     mgf_range=lambda r, p: (-INF, -ln(1 - p)),
     addend=lambda r, p: Addend("negbinomial", summed={"r": r}, shared={"p": p}, counting="failures"),
     jeffreys=lambda r, p: {p: 1 / (p * sqrt(1 - p))},
-    sample=lambda rng, size, r, p: rng.negative_binomial(r, p, size),
+    sample=lambda rng, size, r, p: counts.negative_binomial(rng, r, p, size),
     scipy="nbinom({r}, {p})",
     r="#nbinom(size={r}, prob={p})",
     counting="failures",

@@ -1,3 +1,4 @@
+from probcli.core.families import counts
 from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import gamma_cdf, gamma_sf
@@ -28,7 +29,7 @@ FAMILY = Family(
     addend=lambda rate: Addend("poisson", summed={"rate": rate}),
     size_biased=lambda rate: Member("poisson", {"rate": rate}),
     jeffreys=lambda rate: {rate: 1 / sqrt(rate)},
-    sample=lambda rng, size, rate: rng.poisson(rate, size),
+    sample=lambda rng, size, rate: counts.poisson(rng, rate, size),
     scipy="poisson({rate})",
     r="#pois(lambda={rate})",
     estimator=Estimator(solved=lambda rate: {rate: mean(X)}, intervals="poisson"),

@@ -1,0 +1,1 @@
+"""`--solve`: the value of one number of a problem at which its answer meets a target."""

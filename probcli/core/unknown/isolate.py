@@ -1,0 +1,89 @@
+"""Solving `formula = number` as by hand: by undoing one operation after another."""
+
+from collections.abc import Callable
+
+from probcli.core.families.functions import normal_quantile
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, product_of, sum_of
+from probcli.core.formula.operators import exp, ln
+from probcli.core.unknown.formula import simplified
+
+Equation = tuple[Expr, Expr]
+
+# For f(x) = y, the x.
+_INVERSES: dict[str, Callable[[Expr], Expr]] = {
+    "neg": lambda y: -y,
+    "exp": ln,
+    "1-exp": lambda y: ln(1 - y),
+    "ln": exp,
+    "sqrt": lambda y: y**2,
+    "Φ cdf": normal_quantile,
+    "Φ sf": lambda y: normal_quantile(1 - y),
+}
+
+
+def isolate(left: Expr, right: Expr) -> list[Equation] | None:
+    """The equations from `left = right` to one with the unknown alone on the left, or None if there is no such way.
+
+    The unknown is the one symbol with no value. It must occur once, or else only in a ratio of linear terms.
+    Roots are taken to be positive, so the caller checks the result.
+    """
+    equations = [(left, right)]
+    while isinstance(left, Call):
+        undone = _undo(left, right) if sum(map(has_letters, left.args)) == 1 else _collect(left, right)
+        if undone is None:
+            return None
+        left, right = map(simplified, undone)
+        equations.append((left, right))
+    return equations if isinstance(left, Sym) else None
+
+
+def _undo(left: Call, right: Expr) -> Equation | None:
+    """The operand that holds the unknown, and what it must equal."""
+    place = next(index for index, operand in enumerate(left.args) if has_letters(operand))
+    inner, others = left.args[place], left.args[:place] + left.args[place + 1 :]
+    match left.name, place:
+        case "+", _:
+            return inner, right - sum_of(others)
+        case "*", _:
+            return inner, right / product_of(others)
+        case "-", _:
+            return inner, right + others[0] if place == 0 else others[0] - right
+        case "/", _:
+            return inner, others[0] * right if place == 0 else others[0] / right
+        case "^", _:
+            return inner, right ** (1 / others[0]) if place == 0 else ln(right) / ln(others[0])
+        case name, 0 if name in _INVERSES:
+            return inner, _INVERSES[name](right)
+    return None
+
+
+def _collect(left: Call, right: Expr) -> Equation | None:
+    """(a·x + b)/(c·x + d) = y as (a − c·y)·x = d·y − b."""
+    top, bottom = map(_linear, left.args if left.name == "/" else (left, Num(1)))
+    if top is None or bottom is None:
+        return None
+    (a, b), (c, d) = top, bottom
+    return (a - c * right) * _unknown_in(left), d * right - b
+
+
+def _linear(tree: Expr) -> tuple[Expr, Expr] | None:
+    """The slope and the intercept of a formula that is linear in the unknown."""
+    if not has_letters(tree):
+        return Num(0), tree
+    if not isinstance(tree, Call):
+        return Num(1), Num(0)
+    parts = [part for part in map(_linear, tree.args) if part]
+    if len(parts) < len(tree.args):
+        return None
+    slopes, intercepts = zip(*parts, strict=True)
+    if tree.name in ("+", "-", "neg"):
+        return tree.operator(*slopes), tree.operator(*intercepts)
+    holds_unknown = [has_letters(operand) for operand in tree.args]
+    if sum(holds_unknown) == 1 and (tree.name == "*" or (tree.name == "/" and holds_unknown[0])):
+        factors = (part[0] if holds else part[1] for part, holds in zip(parts, holds_unknown, strict=True))
+        return tree.operator(*factors), tree.operator(*intercepts)
+    return None
+
+
+def _unknown_in(tree: Expr) -> Expr:
+    return _unknown_in(next(filter(has_letters, tree.args))) if isinstance(tree, Call) else tree
