@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
-from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.digits import Style, fraction, is_written_as_fraction
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Path, leaves, reals
@@ -187,16 +187,19 @@ def _parts_of(cell: Cell) -> list[Cell]:
 def _given(row: Sequence[Cell]) -> Phrase:
     """A row of the table of givens as a few words, such as `prior P(H) = 0.01`."""
     label, *symbols, value = row
-    match symbols, value:
-        case [Sym(name) as symbol], Phrase(parts=(str(),)) if name and label == "variable":
+    symbol = symbols[0] if symbols else None
+    if not isinstance(symbol, Sym) or not symbol.name:
+        return say("{} {}", label, value)
+    match label, value:
+        case "variable" | "variables", Phrase(parts=(str() | Call(),)):
             return say("{} {} {}", symbol, Sym("~"), value)
-        case [Sym(name) as symbol], Phrase(parts=(True,)) if name:
+        case _, Phrase(parts=(True,)):
             return say("{}", symbol)
-        case [Sym(name) as symbol], _ if name and label in (name, "fact"):
-            return say("{} = {}", symbol, value)
-        case [Sym(name) as symbol], _ if name:
-            return say("{} {} = {}", label, symbol, value)
-    return say("{} {}", label, value)
+        case _, Phrase(parts=(Phrase(), *_)):
+            return say("{} {}: {}", label, symbol, value)
+    if label in (symbol.name, "fact", "definition"):
+        return say("{} = {}", symbol, value)
+    return say("{} {} = {}", label, symbol, value)
 
 
 def _number_in(cell: Cell) -> Number | None:

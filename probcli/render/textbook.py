@@ -11,7 +11,7 @@ from unicodedata import combining
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, rewrite
 from probcli.core.formula.notation import Writer, filled, subscript, superscript
 from probcli.core.formula.operators import ln
-from probcli.core.numeric.digits import Style, is_written_as_fraction, rounded, shown, typed
+from probcli.core.numeric.digits import Style, fraction, is_written_as_fraction, rounded, shown, typed
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number
 from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter, is_logarithm
@@ -149,7 +149,7 @@ class Textbook(Writer):
 
     def numeral(self, number: Num) -> str:
         value = number.number
-        style = "decimals" if isinstance(number, InDecimals) else self.style
+        style = self._style_for(number)
         if self._is_given(value) or is_written_as_fraction(value, self.digits, style):
             return typed(value, self.digits, style)
         whole_part = rounded(value, 1).adjusted() + 1
@@ -166,6 +166,13 @@ class Textbook(Writer):
 
     def template(self, operator: Operator) -> str:
         return printable(super().template(operator))
+
+    def _style_for(self, number: Num) -> Style:
+        """Even among decimals, a third is 1/3."""
+        if isinstance(number, InDecimals):
+            return "decimals"
+        is_simple = isinstance(number.number, Fraction) and fraction(number.number, 1)
+        return "mixed" if is_simple and self.style == "decimals" else self.style
 
     def _is_given(self, value: Number) -> bool:
         return isinstance(value, Fraction) and value in self.given
