@@ -239,3 +239,9 @@ def test_a_plot_is_saved_whatever_matplotlib_is_set_to(tmp_path):
     done = process(command, MPLBACKEND="absent", MATPLOTLIBRC=str(tmp_path))
     assert (done.stdout, done.returncode) == ("0.5\n", 0)
     assert int.from_bytes((tmp_path / "plot.png").read_bytes()[16:20]) == 1050  # Its width, in the PNG header.
+
+
+def test_a_note_gives_the_get_for_what_an_option_asked():
+    done = run("moments --data 1,2,6 --median -q")
+    assert done.out == "3\n" and done.err.endswith("use --get median.\n")
+    assert not run("moments --data 1,2,6 -q").err

@@ -153,3 +153,7 @@ def test_a_long_equation_breaks_in_latex_and_is_not_shrunk():
     terms = [Sym(f"P(X = {k})") for k in range(11)]
     latex = page(lambda work: work.state("Sum", "s", 1 - sum(terms[1:], terms[0])), "latex")
     assert latex.count(r"&\quad {} + P(X") >= 1 and "resizebox" not in latex and r"\left(" not in latex
+
+
+def test_a_power_of_ten_in_a_symbol_is_no_subtraction():
+    assert TexWriter().formula(Sym("P(X < 1e-20)")) == r"P(X< 1 \times 10^{-20})"

@@ -10,6 +10,7 @@ from probcli.commands.options import refuse
 from probcli.commands.result import READER_DIGITS, SCRIPT_DIGITS, Result
 from probcli.core.solution.answers import Answer, Path, overlap, reals
 from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.solution import Solution
 from probcli.render import script
 from probcli.render.doubts import doubts
 
@@ -100,9 +101,9 @@ class Solved(NamedTuple):
         solution = self.result.solution
         if self.output.get or _ASKING.isdisjoint(self.typed):
             return []
-        others = (name for name in dict.fromkeys(solution.page.asked) if not overlap(name, solution.main))
-        names = [name for name in others if script.has_answer(solution, name)]
-        gets = " ".join(f"--get {name}" for name in names)
+        names = _asked_beside_main(solution)
+        # A command asks for some answers by itself; where an answer is named as its option is, the rest can go unsaid.
+        gets = " ".join(f"--get {name}" for name in _named_as(self.typed, names) or names)
         return [say("-q prints {}. For the rest of what was asked, use {}.", solution.main, gets)] if names else []
 
     def _document(self) -> str:
@@ -117,6 +118,15 @@ class Solved(NamedTuple):
         from probcli.render.picture import save_chart
 
         return save_chart(self.result.solution, self.output.save_plot, self.output.title or "")
+
+
+def _asked_beside_main(solution: Solution) -> list[str]:
+    others = (name for name in dict.fromkeys(solution.page.asked) if not overlap(name, solution.main))
+    return [name for name in others if script.has_answer(solution, name)]
+
+
+def _named_as(options: Collection[str], names: Iterable[str]) -> list[str]:
+    return [name for name in names if name in options or f"{name}s" in options]
 
 
 def terminal_page(form: str, digits: int | None) -> "Page":

@@ -35,9 +35,11 @@ _MARK = r"[\u0591-\u05c7\u064b-\u065f\u0900-\u0eff]"
 _GREEK_WORD = r"[\u0386-\u03ce]{5,}|[α-ωΑ-Ω]*[άέήίόύώ][\u0386-\u03ce]*"
 # Hebrew and Arabic words stay together, or they would be set in the wrong order.
 _RIGHT_TO_LEFT = r"[\u0590-\u06ff]+(?: [\u0590-\u06ff]+)*"
+# The end of a numeral such as 1e-20.
+_EXPONENT = r"(?<=\d)e[-+]\d+"
 _MATH_PIECE = re.compile(
-    rf"(?P<word>{_GREEK_WORD}|{_RIGHT_TO_LEFT}|(?:{_LETTER}{_MARK}*)+)"
-    rf"|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
+    rf"(?P<word>{_GREEK_WORD}|{_RIGHT_TO_LEFT}|(?!{_EXPONENT})(?:{_LETTER}{_MARK}*)+)"
+    rf"|(?P<exponent>{_EXPONENT})|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
 )
 _TEXT_PIECE = re.compile(
     rf"{_GREEK_WORD}|(?P<math>(?:.[\u0302-\u0304]|[{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}])+)|--|."
@@ -54,6 +56,8 @@ def _math_piece(match: re.Match[str]) -> str:
     found = match[0]
     if match["word"]:
         return found if len(found) == 1 and found.isascii() else rf"\text{{{found}}}"
+    if match["exponent"]:
+        return _power_of_ten(found)
     if match["script"]:
         return _script(found, match.string[: match.start()])
     if len(found) == 2:
@@ -63,6 +67,10 @@ def _math_piece(match: re.Match[str]) -> str:
     if found in _BIG_SIGNS and re.match(rf"[{SUBSCRIPTS}]* ?[\w(]", match.string[match.end() :]):
         return _BIG_SIGNS[found]
     return _sign(found.strip() or found)
+
+
+def _power_of_ten(exponent: str) -> str:
+    return rf" \times 10^{{{exponent.lstrip('e+')}}}"
 
 
 def _script(script: str, before: str) -> str:
@@ -133,7 +141,7 @@ class TexWriter(Textbook):
 
     def number(self, text: str) -> str:
         text = re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", text).replace("∞", r"\infty ")
-        return re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", text)
+        return re.sub(_EXPONENT, lambda exponent: _power_of_ten(exponent[0]), text)
 
     def symbol(self, name: str) -> str:
         return math(name)
