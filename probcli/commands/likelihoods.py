@@ -140,7 +140,11 @@ def read_likelihoods(
     source = open_source(file, reading, [own["observed"]], _HINTS.get(model.estimator.intervals, "--data"))
     if own["success_label"] is not None:
         return _labelled_successes(model, source, str(own["success_label"]))
+    if model.is_typed and model.law.labels:
+        return _labelled_table(model, source)
     column, samples = read_sums(source, own["observed"], model, keep)
+    for sums in samples.values() if model.is_typed else ():
+        _check_values(model, sums)
     groups = {label: Likelihood(model, sums) for label, sums in samples.items()}
     return Likelihoods(family, groups, source.by, source, (column,))
 
@@ -158,7 +162,7 @@ def read_model(name: str, options: Mapping[str, Any], whole: bool = False) -> Mo
 
 def _family(name: str, own: Mapping[str, Any]) -> Family:
     """The family of that name, once it is known to be one that can be fitted, and to take the options given."""
-    family = families.find(name)
+    family = find_family(name)
     if own["counting"] is not None:
         with blaming("--counting"):
             family = family.counted(own["counting"])
@@ -167,6 +171,22 @@ def _family(name: str, own: Mapping[str, Any]) -> Family:
         raise InputError(f"{family.name} is not among the families that can be fitted. The nearest is {nearest}.")
     refuse(f"with {family.name}", **{name: own[name] for name in own if name not in _options_for(family)})
     return family
+
+
+def find_family(name: str) -> Family:
+    """A family by its name, or a typed model such as `uniform(0, theta)`."""
+    if not is_typed(name):
+        return families.find(name)
+    from probcli.core.mle.typed.reader import read_typed
+    from probcli.inputs.options.distributions import call_settings
+
+    with blaming(f"'{shorten(name)}'"):
+        return read_typed(name, call_settings)
+
+
+def is_typed(name: str) -> bool:
+    """Whether FAMILY is a law with arguments, and not a bare name."""
+    return "(" in name or "（" in name
 
 
 def can_be_fitted(family: Family) -> bool:
@@ -180,7 +200,7 @@ def _options_for(family: Family) -> set[str]:
     if family.estimator is None:
         return allowed
     model = Model(family)
-    allowed |= {"fix"} if family.discrete else {"fix", "observed"}
+    allowed |= {"fix"} if family.discrete or model.is_typed else {"fix", "observed"}
     allowed |= {"proportion": {"successes", "trials"}, "poisson": {"events", "exposure"}}.get(
         family.estimator.intervals, set()
     )
@@ -287,6 +307,26 @@ def _labelled_successes(model: Model, source: "Source", success: str) -> Likelih
             raise InputError("The counts are all 0: there is no data.")
         groups[label] = tallied(model, {1: k, 0: n - k})
     return Likelihoods(model.family, groups, source.by, source, (column,), notes)
+
+
+def _labelled_table(model: Model, source: "Source") -> Likelihoods:
+    """Data for a typed table of labels, each as its place in the table."""
+    column, places = _label_column(source), {label: place for place, label in enumerate(model.law.labels)}
+    groups = {}
+    for group, tally in source.tallies(column).items():
+        if strangers := [label for label in tally if label not in places]:
+            raise InputError(f"{listing(strangers)} is not among the values of the table: {listing(places)}.")
+        if not any(tally.values()):
+            raise InputError("The counts are all 0: there is no data.")
+        groups[group] = tallied(model, {places[label]: count for label, count in tally.items()})
+    return Likelihoods(model.family, groups, source.by, source, (column,))
+
+
+def _check_values(model: Model, sums: Sums) -> None:
+    """Refuse a value that lies between those of a table."""
+    outcomes = model.family.outcomes
+    if outcomes and (strangers := [x for x, _ in sums.rows or () if x not in outcomes]):
+        raise InputError(f"{plain(strangers[0])} is not {model.rule.what}.")
 
 
 def _categories(family: Family, source: "Source", trials: Values | None) -> Likelihoods:

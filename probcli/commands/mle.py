@@ -11,6 +11,7 @@ from probcli.commands.likelihoods import (
     Likelihoods,
     Path,
     describe_source,
+    is_typed,
     parameter_values,
     read_likelihoods,
     read_sums,
@@ -108,7 +109,7 @@ def mle(
         refuse("with best", compare=compare, verify=verify, interval=interval)
         return Result(solve("mle", _best(file, rest, families, question), digits))
     refuse("here, only with `mle best`", families=families)
-    if registry.canonical_name(family) is None:
+    if not is_typed(family) and registry.canonical_name(family) is None:
         raise unknown("family", family.lower(), _MODELS)
     data = read_likelihoods(family, file, rest, keep=test_fit)
     # A summary is given for the sake of an interval, and two for that of their difference.

@@ -4,8 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from itertools import accumulate
-from operator import itemgetter
 
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import X
@@ -21,8 +19,6 @@ from probcli.core.solution.histogram import histogram
 from probcli.core.solution.work import Work
 
 _MOST_CLASSES, _CURVE_POINTS = 16, 72
-# A histogram leaves out what lies so many interquartile ranges beyond the quartiles.
-_FENCE = 4
 _VANISHED = Fraction(1, 500)
 
 
@@ -111,23 +107,18 @@ def _histogram(likelihood: Likelihood, fitted: Distribution) -> Chart | None:
     sums = likelihood.sums
     if not _drawable(*map(to_float, sums.extremes)):
         return None
-    points = sorted(sums.sample.sketch(sums.column), key=itemgetter(0))
-    passed = list(accumulate(weight for _, weight in points))
-    lower, upper = (points[bisect_left(passed, passed[-1] * share)][0] for share in (0.25, 0.75))
-    reach = _FENCE * (upper - lower) or math.inf
-    kept = [point for point in points if lower - reach <= point[0] <= upper + reach]
-    low, high = kept[0][0], kept[-1][0]
+    points = sorted(sums.sample.sketch(sums.column))
+    low, high, whole = points[0][0], points[-1][0], sum(weight for _, weight in points)
     if not _drawable(low, high):
         return None
-    bars = histogram("data", [(x, weight / passed[-1]) for x, weight in kept], density=True)
+    bars = histogram("data", [(x, weight / whole) for x, weight in points], density=True)
     grid = _grid(low, high, _CURVE_POINTS)
     # The density's constants are computed once for the whole curve.
     formula = Program([fitted.formula(fitted.family.density, X)])
     constants = formula.constants({})
     curve = _curve(lambda x: formula.run(x, constants)[0] if fitted.takes(x) else 0, grid)
     series = bars, Series("fit", "curve", grid, curve)
-    outliers = ", outliers not drawn" * (len(kept) < len(points))
-    return Chart(f"The fitted {likelihood.family.name} over the data{outliers}", sums.column, "density", series)
+    return Chart(f"The fitted {likelihood.family.name} over the data", sums.column, "density", series)
 
 
 def _survival(likelihood: Likelihood, fitted: Distribution) -> Chart | None:

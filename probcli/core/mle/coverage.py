@@ -94,7 +94,8 @@ def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) 
     """z or t for the mean, and chi-squared for the spread."""
     likelihood, model = fit.likelihood, fit.likelihood.model
     centre, spread = model.parameters
-    n, is_variance = Sym("n", likelihood.n), bool(model.estimator.form)
+    n = Sym("n", likelihood.n)
+    is_variance = not isinstance((model.law if model.is_typed else model).arguments[1], Sym)
     mean = Sym(hat(centre.symbol), fit.values.get(centre.name))
     if spread not in fit.solved:
         held = Num(model.fixed[spread.name])

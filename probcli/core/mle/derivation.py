@@ -7,6 +7,7 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.notation import text_of
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.forms import cleared, multiplied_out, with_powers, with_whole_numbers
 from probcli.core.mle.likelihood import Likelihood, Point
@@ -14,7 +15,7 @@ from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
 from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
-from probcli.core.numeric.numbers import magnitude
+from probcli.core.numeric.numbers import is_finite, magnitude
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Remark, Table, say
 from probcli.core.solution.tables import listed, table
@@ -40,10 +41,24 @@ def hats(likelihood: Likelihood) -> dict[str, str]:
     return {parameter.symbol: hat(parameter.symbol) for parameter in likelihood.free}
 
 
+def describe_family(work: Work, model: Model) -> None:
+    """Record the family; of a typed model also the ranges of its letters, and any constant that was found."""
+    family = model.family
+    if not model.is_typed:
+        work.read("family", f"{family.name}, counting {family.counting}" if family.counting else family.name)
+        return
+    work.read("family", family.name, "model")
+    for parameter in model.free:
+        if parameter.domain.whole or is_finite(parameter.domain.low) or is_finite(parameter.domain.high):
+            work.read(f"range of {parameter.name}", parameter.domain.words, f"{parameter.symbol} is")
+    if model.law.constant:
+        work.note("For its total to be 1, the formula is taken with the constant factor {}.", model.law.constant)
+
+
 def describe(work: Work, likelihood: Likelihood) -> None:
     """Record the family, the size of the data and what is held."""
-    model, family = likelihood.model, likelihood.family
-    work.read("family", f"{family.name}, counting {family.counting}" if family.counting else family.name)
+    model = likelihood.model
+    describe_family(work, model)
     if not model.single:
         work.given("observations", model.size.name, likelihood.n)
     if counted := _COUNTED.get(model.estimator.intervals):
@@ -54,6 +69,9 @@ def describe(work: Work, likelihood: Likelihood) -> None:
             work.given("sample_sd", "s", sample.sd, "sample sd")
     if model.exposure is not None:
         work.given("exposure", EXPOSURE.name, model.exposure)
+    for inside, count in model.counts.items():
+        which = "" if model.law.is_table else f"with {text_of(inside)[2:-1]}:"
+        work.given(count.name, count.name, likelihood.known({})[count.name], which or "count")
     if model.censored:
         work.given("uncensored", EVENTS.name, likelihood.sums.events, "not censored")
     for parameter in model.parameters:
@@ -72,7 +90,7 @@ def state_formulas(work: Work, model: Model, products: Sequence[Expr]) -> None:
     elif model.single:
         chain = [mass, model.density, *products[1:]]
     else:
-        chain = [ops.big_product(model.density), *products]
+        chain = [ops.big_product(mass if model.counts and products else model.density), *products]
     if model.standard:
         remarks.append(say("Here {}.", ops.equals(Z, model.standard)))
     if conditions := _within_support(model):
@@ -151,13 +169,17 @@ def tell_of_ties(work: Work, fit: Fit) -> None:
         low, high = fit.likelihood.sums.middle
         if low != high and not model.censored:
             work.note("Every {} from {} to {} is equally likely; the midpoint is given.", parameter.name, low, high)
+    for parameter, ends in fit.ties.items():
+        low, high = fit.likelihood.values(ends)
+        if low != high:
+            work.note("The estimate is not unique: {} from {} to {} is as likely.", parameter.name, low, high)
     for point, height in fit.rivals:
         if real(fit.loglik - height).may_be_zero:
             work.note("The estimate is not unique: the likelihood has an equally high peak at {}.", _place(fit, point))
 
 
 def _place(fit: Fit, point: Point) -> Cell:
-    return listed([ops.equals(Sym(p.name), Num(point[p.name])) for p in fit.likelihood.free if p not in fit.edges])
+    return listed([ops.equals(Sym(p.name), Num(point[p.name])) for p in fit.likelihood.free])
 
 
 def noun(parameter: Parameter) -> str:
@@ -174,15 +196,25 @@ def why_at_edge(symbol: str, side: int) -> Cell:
     )
 
 
+def state_slope(work: Work, model: Model, parameter: Parameter, side: int) -> None:
+    """The score of a parameter that ends at an edge, with the sign that it always has."""
+    slope = ops.equals(ops.partial(ELL, Sym(parameter.symbol)), with_powers(model.partial(parameter)))
+    work.state(f"Derivative in {noun(parameter)}", ops.RELATIONS["<" if side > 0 else ">"](slope, 0))
+
+
 def _state_edge(work: Work, fit: Fit, parameter: Parameter) -> None:
     likelihood, value = fit.likelihood, fit.values[parameter.name]
     side = fit.edges[parameter]
+    if side and parameter not in fit.reasons and likelihood.model.is_typed and not parameter.domain.whole:
+        state_slope(work, likelihood.model, parameter, side)
     if parameter in fit.solved:
         formula = likelihood.bind(fit.solved[parameter], fit.values)
     else:
         formula = Sym(f"the {'least' if side < 0 else 'greatest'} observed value", value)
     title = f"Estimate of {noun(parameter)}"
-    work.let(hat(parameter.symbol), formula, title, remark=why_at_edge(parameter.symbol, side))
+    work.let(
+        hat(parameter.symbol), formula, title, remark=fit.reasons.get(parameter) or why_at_edge(parameter.symbol, side)
+    )
 
 
 def _state_score(work: Work, fit: Fit, parameter: Parameter, explained: set[str]) -> None:
@@ -193,7 +225,7 @@ def _state_score(work: Work, fit: Fit, parameter: Parameter, explained: set[str]
         score += total(CENSORED * ops.partial(model.log_survival, symbol))
     title = f"Derivative in {noun(parameter)}"
     if fit.is_on_boundary(parameter):
-        why = "With these data it never changes sign, so the maximum is at the end of the parameter's range."
+        why = "With these data ℓ rises all the way to the end of the parameter's range, so the maximum is there."
         work.state(title, ops.partial(ELL, symbol), score, remark=why)
         return
     remarks: list[Cell] = []

@@ -2,56 +2,105 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
 from probcli.core.errors import InputError, Undefined
 from probcli.core.families.estimator import X, mean, spread
 from probcli.core.families.parameters import Parameter
-from probcli.core.formula.expr import symbols
+from probcli.core.formula.expr import Num, symbols
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.newton import ITERATIONS, Climb, climb
+from probcli.core.mle.newton import ITERATIONS, Climb, climb, is_fast, is_same
 from probcli.core.mle.scales import LOG_ODDS, PLAIN, scale_of
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import divide, is_finite, magnitude
+from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, magnitude
 from probcli.core.numeric.real import Imprecise, Number, Real, precision, real
 
-__all__ = ["Fit", "NoEstimate", "is_fast", "maximum", "past_floats"]
+__all__ = ["Fit", "NoEstimate", "maximum", "past_floats"]
 
-# Up to so many distinct rows, floats would not repay the import of numpy.
-_FEW_ROWS = 25
 _DIGITS_PER_SHARED = 6
 # On more rows than this, the first climb is trusted to find the highest peak.
 _RESTARTED_ROWS = 400
 # Where there may be several peaks: how many places are tried, on small and on large data, and how many are climbed.
 _PLACES, _FEWER_PLACES, _CLIMBS = 200, 24, 5
-_FLAT = 100_000
+_FLAT, _MOST_DOUBLINGS = 100_000, 24
 
 
 def maximum(likelihood: Likelihood) -> Fit:
     """The maximum-likelihood estimate, with no working. Raises `NoEstimate` where there is none."""
-    _check_data(likelihood)
     model = likelihood.model
     if model.closed:
+        _check_data(likelihood)
         return _closed(likelihood)
+    if whole := [parameter for parameter in model.free if parameter.domain.whole]:
+        return _over_whole_numbers(likelihood, whole[0])
+    if model.is_typed:
+        from probcli.core.mle.typed.search import search
+
+        return search(likelihood)
+    _check_data(likelihood)
     _check_precision(likelihood)
-    if model.corners:
-        return _among_corners(likelihood)
+    return _among_corners(likelihood) if model.corners else _by_newton(likelihood)
+
+
+def _by_newton(likelihood: Likelihood) -> Fit:
+    """The lower end of the support sits on the least value, and the other parameters are climbed in."""
+    model = likelihood.model
     edges = {p.name: likelihood.sums.least_observed for p, side in model.edges.items() if side < 0}
     inner = [parameter for parameter in likelihood.free if parameter.name not in edges]
-    top = next((parameter for parameter, side in model.edges.items() if side > 0), None)
-    if top:
-        # A censored value close to the upper end pushes that end away from the data.
-        low, high = likelihood.sums.extremes
-        at_edge = edges | {top.name: high}
-        if _is_finite_at(likelihood, at_edge) and likelihood.values([model.partial(top)], at_edge)[0] <= 0:
-            return Fit(likelihood, at_edge, edges=model.edges)
-        starts: list[Point] = [edges | {top.name: high + divide(high - low, likelihood.n)}]
-    elif inner:
-        starts = list(_starts(likelihood, edges))
-    else:
+    if not inner:
         return Fit(likelihood, edges, edges=model.edges)
-    return _highest(likelihood, starts, inner)
+    top = next((parameter for parameter, side in model.edges.items() if side > 0), None)
+    if top is None:
+        return _highest(likelihood, list(_starts(likelihood, edges)), inner)
+    # A censored value close to the upper end pushes that end away from the data.
+    low, high = likelihood.sums.extremes
+    at_edge = edges | {top.name: high}
+    if _is_finite_at(likelihood, at_edge) and likelihood.values([model.partial(top)], at_edge)[0] <= 0:
+        return Fit(likelihood, at_edge, edges=model.edges)
+    return _highest(likelihood, [edges | {top.name: high + divide(high - low, likelihood.n)}], inner)
+
+
+def _over_whole_numbers(likelihood: Likelihood, parameter: Parameter) -> Fit:
+    """For a parameter that is a whole number: the first value after which the likelihood stops rising."""
+    from probcli.core.mle.typed.stops import ends
+
+    low, high = ends(likelihood, parameter)
+    start, side = (low, 1) if is_finite(low.value) else (high, -1)
+    if not is_finite(start.value) or low.value > high.value:
+        raise NoEstimate(f"No whole number {parameter.name} can be found at which these data are possible.")
+    first = ceil(start.value) if side > 0 else floor(start.value)
+
+    @cache
+    def at(steps: int) -> Fit:
+        held = {parameter.name: first + side * steps}
+        rest = maximum(likelihood.holding(held))
+        return replace(rest, likelihood=likelihood, values={**held, **rest.values}, height=rest.loglik)
+
+    def is_past_peak(steps: int) -> bool:
+        is_last = not low.value <= first + side * (steps + 1) <= high.value
+        return is_last or (rise := real(at(steps + 1).loglik - at(steps).loglik)) < 0 or rise.may_be_zero
+
+    reach = next((2**power for power in range(_MOST_DOUBLINGS) if is_past_peak(2**power - 1)), None)
+    if reach is None:
+        raise NoEstimate(f"There is no finite estimate: the likelihood keeps rising as {parameter.name} moves away.")
+    steps = bisect_left(range(reach), True, key=is_past_peak)
+    best, next_value = at(steps), first + side * (steps + 1)
+    is_tied = low.value <= next_value <= high.value and real(at(steps + 1).loglik - best.loglik).may_be_zero
+    is_at_edge = (
+        start.side and best.values[parameter.name] == start.value and X.name not in symbols(likelihood.model.density)
+    )
+    why = f"{parameter.symbol} is a whole number, and L rises up to this one and no further."
+    return replace(
+        best,
+        values={p.name: best.values[p.name] for p in likelihood.free},
+        solved={parameter: start.formula if is_at_edge else Num(best.values[parameter.name]), **best.solved},
+        edges={parameter: side if is_at_edge else 0, **best.edges},
+        reasons=best.reasons if is_at_edge else {parameter: why, **best.reasons},
+        ties={parameter: (Num(next_value - side), Num(next_value))} if is_tied else best.ties,
+    )
 
 
 def _is_finite_at(likelihood: Likelihood, point: Point) -> bool:
@@ -153,12 +202,6 @@ def _guess(likelihood: Likelihood, parameter: Parameter) -> Number:
     return centre if scale_of(parameter) is PLAIN else 1
 
 
-def is_fast(likelihood: Likelihood) -> bool:
-    """Whether to search in floats first."""
-    costly = likelihood.sums.distinct > _FEW_ROWS or likelihood.model.numerical_part is not None
-    return costly and likelihood.suits_floats
-
-
 def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
     estimator, first = likelihood.model.estimator, _start(likelihood, known)
     yield first
@@ -182,7 +225,7 @@ def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequen
         fast, climbs = False, [climb(likelihood, starts[0], parameters, fast=False)]
     peaks: list[Climb] = []
     for found in climbs:
-        if found.summit and not any(_is_same(found.summit, peak.summit) for peak in peaks):
+        if found.summit and not any(is_same(found.summit, peak.summit) for peak in peaks):
             peaks.append(found)
     # A scale that shrinks onto one observation raises the likelihood without end, but describes nothing.
     endless = [found for found in climbs if found.lost and found.lost[1]]
@@ -199,10 +242,6 @@ def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequen
     edges = {parameter: side for parameter, side in likelihood.model.edges.items() if parameter not in parameters}
     rivals = [(peak.summit, peak.height) for peak in peaks if peak is not best and peak.summit]
     return Fit(likelihood, values, last.height, path=best.path, edges=edges, rivals=rivals)
-
-
-def _is_same(first: Point, second: Point | None) -> bool:
-    return second is not None and all(real(value - second[name]).may_be_zero for name, value in first.items())
 
 
 def _is_centred(likelihood: Likelihood, value: Number) -> bool:

@@ -33,6 +33,11 @@ class Fit:
     # The summits of other peaks, and their log-likelihoods.
     rivals: Sequence[tuple[Point, Number]] = ()
 
+    # Why the maximum is at such a place, where it is not simply that ℓ rises towards an edge.
+    reasons: Mapping[Parameter, str] = field(default_factory=dict)
+    # For a parameter in which the likelihood may be level at its top: from where to where.
+    ties: Mapping[Parameter, tuple[Expr, Expr]] = field(default_factory=dict)
+
     @cached_property
     def loglik(self) -> Number:
         return self.likelihood.loglik(self.values) if self.height is None else self.height

@@ -65,6 +65,8 @@ def array_function(operator: Operator) -> Callable[..., Any]:
     def shared(*arrays: Any) -> Any:
         return evaluate_arrays(formula(len(arrays)), {str(place): array for place, array in enumerate(arrays)})
 
+    if operator.name in ("I", "within") and operator.apply:  # These are written to take arrays too.
+        return operator.apply
     return _FUNCTIONS.get(operator.name, shared)
 
 

@@ -25,6 +25,7 @@ from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import from_log
 from probcli.core.mle.sums import is_of_data, statistics_in
+from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import is_whole, power
 from probcli.core.numeric.real import Number, Real
 
@@ -49,6 +50,11 @@ def with_powers(formula: Expr) -> Expr:
 
 def as_product(model: Model) -> Expr | None:
     """A likelihood as a product of powers, such as p^(Σ xᵢ)·(1 − p)^(n − Σ xᵢ), if it has that form."""
+    if model.counts and not any(
+        X.name in symbols(piece.formula) and piece.low != piece.high for piece in model.law.pieces
+    ):
+        pairs = zip(model.law.pieces, model.counts.values(), strict=True)
+        return product_of(at(piece.formula, piece.low) ** count for piece, count in pairs)
     if model.censored or not (len(model.parameters) == 1 or model.estimator.intervals == "proportion"):
         return None
     top: list[Expr] = []
@@ -81,6 +87,8 @@ def multiplied_out(likelihood: Likelihood) -> list[Expr]:
     formula, unknowns = as_product(likelihood.model), {parameter.symbol for parameter in likelihood.free}
     if formula is None:
         return []
+    if any(not unknowns.isdisjoint(symbols(call)) for call in statistics_in([likelihood.model.formula])):
+        return [formula]
 
     def number(node: Expr) -> Expr | None:
         if not unknowns.isdisjoint(symbols(node)):
@@ -121,7 +129,12 @@ def cleared(model: Model, parameter: Parameter, likelihood: Likelihood | None = 
     score = model.opened(model.partial(parameter), parameter)
     if any(parameter.symbol in symbols(call) for call in statistics_in([score])):
         return None
-    parts = terms(with_whole_numbers(score, likelihood) if likelihood else score)
+    return without_denominators(with_whole_numbers(score, likelihood) if likelihood else score)
+
+
+def without_denominators(score: Expr) -> Expr | None:
+    """The equation `score` = 0 with its denominators multiplied away, and the negative terms on the right."""
+    parts = terms(score)
     factors = dict.fromkeys(factor for term in parts for factor, _ in term.factors)
     lowest = {factor: min(dict(term.factors).get(factor, Fraction(0)) for term in parts) for factor in factors}
     scale = Fraction(math.lcm(*(term.coefficient.denominator for term in parts)))

@@ -9,14 +9,15 @@ from types import MappingProxyType
 from typing import Any
 
 from probcli.core.families.distribution import Distribution
-from probcli.core.families.estimator import EVENTS, SIZE, X
+from probcli.core.families.estimator import EVENTS, SIZE, X, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.expr import Expr, Sym, evaluate, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import from_log
 from probcli.core.mle.summary import Summary
-from probcli.core.mle.sums import Sums, statistics_in
+from probcli.core.mle.sums import Sums, statistic_of, statistics_in
+from probcli.core.mle.typed.ranges import holds
 from probcli.core.numeric.numbers import is_finite, power, product
 from probcli.core.numeric.real import INF, Number, Real, precision, real
 from probcli.core.solution.precision import JSON_DIGITS
@@ -29,6 +30,11 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 _PRECISE_ROWS, _PATIENT_ROWS = 400, 3_000
 _COST_OF_A_TAIL = 3
 _MOST_EXACT_FACTORS = 60
+
+
+def _is_beyond(first: Number, second: Number) -> bool:
+    """Whether the first is the greater, and by more than its rounding, as (√2)² is not than 2."""
+    return first > second and not (is_finite(first) and is_finite(second) and real(first - second).may_be_zero)
 
 
 class Likelihood:
@@ -77,9 +83,21 @@ class Likelihood:
     def known(self, point: Point) -> dict[str, Number]:
         """The value of every symbol that is not a statistic, by the symbol's name."""
         model, values = self.model, {**self.fixed, **point}
-        found = {parameter.symbol: values[parameter.name] for parameter in model.parameters if parameter.name in values}
-        found |= {model.size.name: self.n, SIZE.name: self.n, EVENTS.name: self.sums.events}
-        return found if model.exposure is None else found | {EXPOSURE.name: model.exposure}
+        return self._sizes | {p.symbol: values[p.name] for p in model.parameters if p.name in values}
+
+    @cached_property
+    def _sizes(self) -> dict[str, Number]:
+        """How many observations there are: in all, not censored, and in each piece of a typed model."""
+        model = self.model
+        found: dict[str, Number] = {model.size.name: self.n, SIZE.name: self.n}
+        if model.censored:
+            found[EVENTS.name] = self.sums.events
+        if model.exposure is not None:
+            found[EXPOSURE.name] = model.exposure
+        counts = self.sums.of([statistic_of(total(inside)) for inside in model.counts], {}, False, {})
+        return found | {
+            name.name: round(real(count).mid) for name, count in zip(model.counts.values(), counts, strict=True)
+        }
 
     def values(self, formulas: Sequence[Expr], point: Point = NOTHING, fast: bool = False) -> list[Number]:
         """Formulas in the parameters and in sums over the data, such as `total(ln(X))`. `fast` allows floats."""
@@ -109,9 +127,10 @@ class Likelihood:
         values = {**self.fixed, **point}
         if not all(values[parameter.name] in parameter.domain for parameter in self.model.parameters):
             return False
+        if self.model.is_typed and not holds(self.model.law.conditions, self.known(point)):
+            return False
         low, high = (evaluate(end, self.known(point)) for end in self.model.support)
-        below = is_finite(low) and low > self.sums.extremes[0] and low > self.sums.least_observed
-        return not below and high >= self.sums.extremes[1]
+        return not (_is_beyond(low, self.sums.least_observed) or _is_beyond(self.sums.extremes[1], high))
 
     def loglik(self, point: Point = NOTHING, fast: bool = False) -> Number:
         """The log-likelihood, with all its constants: −∞ where the data are impossible."""

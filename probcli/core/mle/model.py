@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from probcli.core.data import BINARY, Needs, Rule
-from probcli.core.errors import InputError
+from probcli.core.errors import InputError, listing
 from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
@@ -40,7 +40,9 @@ from probcli.core.formula.expr import (
     rewrite,
     symbols,
 )
+from probcli.core.formula.notation import text_of
 from probcli.core.mle.sums import CENSORED, OBSERVED, Statistic, needs_of, statistic_of, statistics_in
+from probcli.core.mle.typed.family import Law, TypedFamily
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import Number
@@ -75,6 +77,26 @@ class Model:
     def estimator(self) -> Estimator:
         assert self.family.estimator
         return self.family.estimator
+
+    @property
+    def is_typed(self) -> bool:
+        return isinstance(self.family, TypedFamily)
+
+    @property
+    def law(self) -> Law:
+        """What was read of a typed model."""
+        assert isinstance(self.family, TypedFamily)
+        return self.family.law
+
+    @cached_property
+    def counts(self) -> dict[Expr, Sym]:
+        """The symbol for how many observations are in each piece of a typed model, by the piece's indicator."""
+        return self.law.counts if self.is_typed else {}
+
+    @cached_property
+    def closed_forms(self) -> dict[tuple[Parameter, ...], list[dict[Parameter, Expr]]]:
+        """The solutions of a typed model's score equations that have been found so far, which all groups share."""
+        return {}
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -120,10 +142,13 @@ class Model:
         """Itself, if there is something in it that can be estimated. With `whole`, a whole number can."""
         name = self.family.name
         for parameter in self.free:
-            if parameter.domain.whole and parameter not in self.edges and not whole:
+            if parameter.domain.whole and parameter not in self.edges and not (whole or self.is_typed):
                 how = "--trials 10 or --fix n=10" if parameter.name == "n" else f"--fix {parameter.name}=3"
                 raise InputError(f"{name} needs {parameter.meaning}, which is not estimated: give {how}.")
-        for held, value in (("n", 0), ("p", 1)):
+        if not self.parameters:
+            constant = f", as {text_of(self.law.constant)}" if self.law.constant else ""
+            raise InputError(f"There is nothing to estimate in {name}{constant}. Write a letter for what is unknown.")
+        for held, value in () if self.is_typed else (("n", 0), ("p", 1)):
             if self.free and self.fixed.get(held) == value:
                 raise InputError(
                     f"--fix {held}={value} leaves {name} only one possible value, and nothing to estimate."
@@ -169,7 +194,7 @@ class Model:
     @cached_property
     def density(self) -> Expr:
         """The density or pmf of one observation."""
-        return self._standardised(rewrite(self.family.density(X, *self.arguments), _under_one_root))
+        return self._standardised(rewrite(self.family.density(X, *self.arguments), under_one_root))
 
     @cached_property
     def log_survival(self) -> Expr:
@@ -196,12 +221,12 @@ class Model:
     @property
     def binary(self) -> bool:
         """Whether an observation is 0 or 1: a failure or a success."""
-        return self.family.discrete and self.support == [Num(0), Num(1)]
+        return self.family.discrete and self.support == [Num(0), Num(1)] and not self.counts
 
     @property
     def is_normal(self) -> bool:
         """Whether an observation is itself normal, and not just its logarithm."""
-        return self.estimator.intervals == "normal" and not is_finite(evaluate(self.support[0]))
+        return self.estimator.intervals == "normal" and not is_finite(evaluate(self.support[0])) and not self.is_typed
 
     @cached_property
     def edges(self) -> dict[Parameter, int]:
@@ -229,7 +254,7 @@ class Model:
             inside = tuple(pair for pair in term.factors if not _DATA.isdisjoint(symbols(pair[0])))
             outside = Term(term.coefficient, tuple(pair for pair in term.factors if pair not in inside))
             summand = tree([Term(Fraction(1), inside)])
-            count = self.size if not inside else EVENTS if summand == OBSERVED else total(summand)
+            count = {Num(1): self.size, OBSERVED: EVENTS, **self.counts}.get(summand, total(summand))
             yield outside if self.single and not inside else alone(count).times(outside)
 
     def opened(self, expr: Expr, parameter: Parameter) -> Expr:
@@ -248,7 +273,7 @@ class Model:
         def known(node: Expr) -> list[Term] | None:
             if node == Z and self.standard:
                 return terms(-Z / Sym(name) if parameter.name == "scale" else derivative(self.standard, name))
-            if isinstance(node, Call) and node.name == "ln S":
+            if isinstance(node, Call) and node.name in ("ln S", "I", "within"):
                 return []
             if isinstance(node, Call) and node.operator is total:
                 return list(self._summed(differentiate([as_term(node.args[0])], name, known)))
@@ -284,6 +309,8 @@ class Model:
         """The least that must be gathered from large data."""
         if self.family.discrete:
             return Needs(tally=True)
+        if self.is_typed:
+            return Needs(keep=True)
         estimator = self.estimator
         stated = [self.formulas(formulas).values() for formulas in (estimator.solved, estimator.start)]
         needs = needs_of([self.formula, *(formula for some in stated for formula in some)], column, observed)
@@ -294,18 +321,20 @@ class Model:
         """What every observation must be, whatever the free parameters are."""
         if self.binary:
             return replace(BINARY, what=f"{BINARY.what}; for other labels, give --success-label")
-        known = {p.symbol: self.fixed[p.name] for p in self.parameters if p.name in self.fixed}
-        low, high = (evaluate(end, known) if known.keys() >= set(symbols(end)) else None for end in self.support)
-        low, high = (end if end is not None and is_finite(end) else None for end in (low, high))
+        if self.family.outcomes:
+            listed = listing(map(plain, self.family.outcomes))
+            return Rule(f"among the values of the table: {listed}", *(end.value for end in self.support))
+        low, high = map(self._known_end, self.support)
         logarithms = {node.args[0] for node in nodes(self.formula) if isinstance(node, Call) and node.name == "ln"}
-        open_low = X in logarithms and not low
-        open_high = tidied(1 - X) in logarithms
-        low = 0 if open_low else low
-        bounds = [] if low is None else [f"above {plain(low)}" if open_low else f"at least {plain(low)}"]
-        bounds += [] if high is None else [f"below {plain(high)}" if open_high else f"at most {plain(high)}"]
-        kind = "a whole number" if self.family.discrete else "a number"
-        what = f"in the support of {self.family.name}: {', '.join(filter(None, [kind, ' and '.join(bounds)]))}"
-        return Rule(what, low, high, open_low, open_high, self.family.discrete)
+        open_low, open_high = X in logarithms and not low, tidied(1 - X) in logarithms and high == 1
+        rule = Rule("", 0 if open_low else low, high, open_low, open_high, self.family.discrete)
+        return replace(rule, what=f"in the support of {self.family.name}: {_in_words(rule)}")
+
+    def _known_end(self, end: Expr) -> Number | None:
+        """An end of the support, unless it is infinite or depends on a free parameter."""
+        known = {p.symbol: self.fixed[p.name] for p in self.parameters if p.name in self.fixed}
+        value = evaluate(end, known) if known.keys() >= set(symbols(end)) else None
+        return value if value is not None and is_finite(value) else None
 
     @cached_property
     def _plans(self) -> dict[tuple[int, ...], Plan]:
@@ -337,6 +366,16 @@ class Model:
         return {"ln S": function}
 
 
+def _in_words(rule: Rule) -> str:
+    bounds = []
+    if rule.low is not None:
+        bounds.append(f"{'above' if rule.open_low else 'at least'} {plain(rule.low)}")
+    if rule.high is not None:
+        bounds.append(f"{'below' if rule.open_high else 'at most'} {plain(rule.high)}")
+    kind = "a whole number" if rule.whole else "a number"
+    return f"{kind}, {' and '.join(bounds)}" if bounds else kind
+
+
 def _multiplied(parts: Iterable[Term]) -> Iterator[Term]:
     """With every bracket multiplied out, squares and cubes too."""
     for term in expanded(parts):
@@ -348,7 +387,7 @@ def _multiplied(parts: Iterable[Term]) -> Iterator[Term]:
             yield from _multiplied(rest.times(inner) for inner in terms(bracket))
 
 
-def _under_one_root(node: Expr) -> Expr | None:
+def under_one_root(node: Expr) -> Expr | None:
     """Tidy what writing the sd as √σ² leaves behind."""
     match node:
         case Call("^", (Call("sqrt", (square,)), Num(2))):

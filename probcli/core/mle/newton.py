@@ -23,6 +23,9 @@ _ENDLESS = 10**8
 _HALVINGS, _DOUBLINGS, _PATIENCE = 50, 16, 10
 _LOOSEST = Fraction(1, 10**4)
 
+# Up to so many distinct rows, floats would not repay the import of numpy.
+_FEW_ROWS = 25
+
 Slopes = tuple[Number, list[Number], list[list[Number]]]
 
 
@@ -37,6 +40,17 @@ class Climb:
     summit: Point | None = None
     height: Number = -INF
     lost: tuple[Parameter, bool] | None = None
+
+
+def is_fast(likelihood: Likelihood) -> bool:
+    """Whether to search in floats first."""
+    costly = likelihood.sums.distinct > _FEW_ROWS or likelihood.model.numerical_part is not None
+    return costly and likelihood.suits_floats
+
+
+def is_same(first: Point, second: Point | None) -> bool:
+    """Whether two points agree to within their errors."""
+    return second is not None and all(real(value - second[name]).may_be_zero for name, value in first.items())
 
 
 def climb(likelihood: Likelihood, start: Point, parameters: Sequence[Parameter], fast: bool) -> Climb:

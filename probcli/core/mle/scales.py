@@ -35,7 +35,10 @@ LOG_ODDS = Scale(
 
 
 def scale_of(parameter: Parameter) -> Scale:
-    return LOG_ODDS if parameter.domain.high == 1 else LOG if parameter.domain.low == 0 else PLAIN
+    domain = parameter.domain
+    if domain.low != 0:
+        return PLAIN
+    return LOG_ODDS if domain.high == 1 else LOG
 
 
 def middle(value: Number) -> Real:

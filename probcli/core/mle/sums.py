@@ -78,6 +78,12 @@ def _program(statistics: tuple[Statistic, ...]) -> Program:
 
 
 @lru_cache(256)
+def _has_pieces(term: Expr) -> bool:
+    """Whether the term holds the indicator of a typed model's piece, which a sample knows nothing of."""
+    return any(isinstance(node, Call) and node.name == "I" for node in nodes(term))
+
+
+@lru_cache(256)
 def _in_columns(term: Expr, column: str, observed: str | None) -> Expr:
     flag = Sym(observed or "")
     names: dict[Expr, Expr] = {X: Sym(column), OBSERVED: flag, CENSORED: 1 - flag}
@@ -174,6 +180,8 @@ class Sums:
     def _is_streamed(self, term: Expr) -> bool:
         if self.needs.tally:
             return self.sample.exact and term == X
+        if _has_pieces(term):
+            return False
         if self.sample.exact:
             return not self.needs.keep or self.distinct <= _MOST_TALLIED
         return (isinstance(term, Sym) and term != CENSORED) or self._named(term) in self.needs.derived

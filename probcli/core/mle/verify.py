@@ -7,8 +7,9 @@ from typing import Any
 
 from probcli.core.errors import Limit, Undefined
 from probcli.core.families.parameters import Parameter
-from probcli.core.mle.estimate import Fit, is_fast
+from probcli.core.mle.fit import Fit
 from probcli.core.mle.likelihood import Point
+from probcli.core.mle.newton import is_fast
 from probcli.core.mle.report import Estimate
 from probcli.core.mle.scales import LOG, middle, scale_of
 from probcli.core.mle.uncertainty import standard_errors

@@ -1,0 +1,101 @@
+"""Equations solved for their letters, with statistics such as Σ xᵢ treated as constants."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+
+from probcli.core.formula.algebra import Term, alone, as_term, combined, expanded, terms, tree
+from probcli.core.formula.expr import Call, Expr, Sym, nodes, rewrite, symbols
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.mle.sums import STATISTICS
+
+# A root of more nodes than this, such as a cubic's, is no formula to hand in.
+_LONGEST = 90
+_ALGEBRAIC = ("+", "-", "*", "/", "neg", "sqrt")
+
+Solution = dict[str, Expr]
+
+
+def roots(formula: Expr, name: str) -> list[Expr]:
+    """The values of the letter at which `formula` is 0. Empty if there are none in closed form."""
+    if (root := _linear_root(formula, name)) is not None:
+        return [root]
+    return [solution[name] for solution in solutions((formula,), (name,))]
+
+
+def _linear_root(formula: Expr, name: str) -> Expr | None:
+    """The root of a·letter + b, which needs no computer algebra."""
+    per_letter = alone(Sym(name), Fraction(-1))
+    parts = combined(expanded(terms(formula)))
+    slope = tree(term.times(per_letter) for term in parts if name in symbols(tree([term])))
+    rest = [term for term in parts if name not in symbols(tree([term]))]
+    if name in symbols(slope) or len(rest) == len(parts):
+        return None
+    divisor = as_term(slope).raised(Fraction(-1)).times(Term(Fraction(-1)))
+    return tree(sorted((term.times(divisor) for term in rest), key=lambda term: not term.factors))
+
+
+def _without_statistics(formulas: Sequence[Expr]) -> tuple[list[Expr], dict[Expr, Expr]]:
+    """The formulas with a symbol for each statistic, and what those symbols stand for."""
+    slots: dict[Expr, Expr] = {}
+
+    def slot(node: Expr) -> Expr | None:
+        is_statistic = isinstance(node, Call) and node.name in STATISTICS
+        return slots.setdefault(node, Sym(f"Σ{len(slots)}")) if is_statistic else None
+
+    return [rewrite(formula, slot) for formula in formulas], {symbol: call for call, symbol in slots.items()}
+
+
+def _is_transcendental(formula: Expr, name: str) -> bool:
+    """Whether the letter stands both in a function and outside it, as in λ − exp(−λ), or in one with no inverse."""
+
+    def hidden(node: Expr) -> Expr | None:
+        is_power = isinstance(node, Call) and node.name == "^" and name not in symbols(node.args[1])
+        if not isinstance(node, Call) or node.name in _ALGEBRAIC or is_power or name not in symbols(node):
+            return None
+        functions.add(node.name)
+        return Sym("")
+
+    functions: set[str] = set()
+    is_outside = name in symbols(rewrite(formula, hidden))
+    return bool(functions) and (is_outside or not functions <= {"exp", "ln", "^"})
+
+
+@lru_cache(256)
+def solutions(equations: tuple[Expr, ...], names: tuple[str, ...]) -> list[Solution]:
+    """Where every formula is 0. Empty unless every solution settles all the letters in closed form."""
+    from probcli.core.symbolic import calculus
+    from probcli.core.symbolic.bridge import from_sympy, to_sympy
+    from probcli.core.symbolic.forms import shortest_form
+
+    plain, statistics = _without_statistics(equations)
+    if any(name in symbols(call) for call in statistics.values() for name in names):
+        return []
+    if any(_is_transcendental(equation, name) for equation in plain for name in names):
+        return []
+    unknowns = [to_sympy(Sym(name)) for name in names]
+    try:
+        found = calculus.solutions([to_sympy(equation) for equation in plain], unknowns)
+        if any(set(solution) != set(unknowns) for solution in found):
+            return []
+        trees = [{key.name: from_sympy(shortest_form(value)) for key, value in one.items()} for one in found]
+    except NoClosedForm:
+        return []
+    if any(len(list(nodes(root))) > _LONGEST for one in trees for root in one.values()):
+        return []
+    return [{name: rewrite(one[name], statistics.get) for name in names} for one in trees]
+
+
+@lru_cache(256)
+def simplified(formula: Expr, positive: frozenset[str] = frozenset(), thorough: bool = True) -> Expr:
+    """The formula as a textbook would print it, given the letters that are `positive`."""
+    from probcli.core.symbolic.assumptions import positive_symbols
+    from probcli.core.symbolic.bridge import from_sympy, to_sympy
+    from probcli.core.symbolic.forms import shortest_form
+
+    (plain,), statistics = _without_statistics([formula])
+    with suppress(NoClosedForm):
+        shortest = shortest_form(to_sympy(plain, positive_symbols(positive)), thorough)
+        return rewrite(from_sympy(shortest), statistics.get)
+    return formula

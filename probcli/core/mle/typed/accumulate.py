@@ -1,0 +1,59 @@
+"""Sums and integrals over the pieces of a law, as numbers."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Overflow
+from fractions import Fraction
+
+from probcli.core.errors import InputError
+from probcli.core.formula.expr import evaluate
+from probcli.core.mle.program import Program
+from probcli.core.mle.typed.pieces import Piece, Values, crossings_of
+from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, magnitude, total
+from probcli.core.numeric.quadrature import integrate
+from probcli.core.numeric.real import Number, real, working_digits
+
+# An endless series is summed for so many terms, and the rest is taken as an integral.
+_TERMS = 150
+# A check needs few digits, and is quick at these.
+CHECKED_DIGITS, _WORKING_DIGITS = 8, 24
+_TOLERANCE = Fraction(1, 10**6)
+
+
+def is_close(first: Number, second: Number) -> bool:
+    """Whether a formula's value agrees with a numerical check."""
+    return magnitude(first - second) <= _TOLERANCE * (magnitude(second) + _TOLERANCE * 100)
+
+
+def accumulate(pieces: Iterable[Piece], values: Values, discrete: bool, digits: int | None = None) -> Number:
+    """The sum or the integral of the pieces' formulas. An endless sum is good to about 8 digits. Raises `Diverges`."""
+    return total(_over(piece, values, discrete, digits) for piece in pieces)
+
+
+def _over(piece: Piece, values: Values, discrete: bool, digits: int | None) -> Number:
+    program, (low, high) = Program([piece.formula]), piece.ends(values)
+    constants = program.constants(values)
+
+    def height(x: Number) -> Number:
+        found: Number = program.run(x, constants)[0]
+        return found
+
+    if not discrete:
+        corners = [evaluate(x, values) for x in crossings_of(piece.formula, signs_too=True)]
+        return integrate(height, low, high, corners, digits)
+    first, last = (end if is_finite(end) else side * _TERMS for end, side in ((low, -1), (high, 1)))
+    last = last if is_finite(high) else max(last, first + _TERMS)
+    found = total(height(k) for k in range(ceil(first), floor(last) + 1))
+    for edge, end, side in ((first, low, -1), (last, high, 1)):
+        if not is_finite(end) and magnitude(real(height(edge))) * 10**14 > magnitude(found):
+            found += side * integrate(height, edge + divide(side, 2), end, digits=digits)
+    return found
+
+
+@working_digits(_WORKING_DIGITS)
+def mass(pieces: Sequence[Piece], values: Values, discrete: bool) -> Number | None:
+    """The pieces' sum or integral, to a few digits. None if it diverges."""
+    try:
+        found = accumulate(pieces, values, discrete, CHECKED_DIGITS)
+    except (InputError, Overflow):
+        return None
+    return found if is_finite(found) else None

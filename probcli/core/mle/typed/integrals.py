@@ -1,0 +1,73 @@
+"""Sums and integrals over the pieces of a law, in closed form. Importing this module loads SymPy."""
+
+from collections.abc import Sequence
+
+from probcli.core.errors import InputError
+from probcli.core.families.estimator import X
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, evaluate, nodes, rewrite, sum_of, symbols
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.mle.solving import simplified
+from probcli.core.mle.typed.accumulate import is_close, mass
+from probcli.core.mle.typed.pieces import Piece, Values, at, cut
+from probcli.core.numeric.numbers import is_finite, ln, sign
+from probcli.core.numeric.real import INF
+from probcli.core.symbolic import calculus
+from probcli.core.symbolic.assumptions import positive_symbols
+from probcli.core.symbolic.bridge import Symbolic, from_sympy, to_sympy
+
+
+def closed_total(pieces: Sequence[Piece], discrete: bool, points: Sequence[Values], positive: frozenset[str]) -> Expr:
+    """The pieces' sum or integral as a formula in the letters. Raises `NoClosedForm`.
+
+    Cases are settled as they are at the first of the `points`. At each where the total is finite, it is checked.
+    """
+    smooth = [part for piece in pieces for part in cut(piece, points[0], discrete, signs_too=True)]
+    formula = simplified(sum_of(_of_piece(piece, discrete, points[0], positive) for piece in smooth), positive)
+    check(formula, pieces, discrete, points)
+    return formula
+
+
+def check(formula: Expr, pieces: Sequence[Piece], discrete: bool, points: Sequence[Values]) -> None:
+    """Raise `NoClosedForm` unless the formula is the total at the first point, and at others where that is finite."""
+    for point in points:
+        found = mass(pieces, point, discrete)
+        try:
+            agrees = point is not points[0] if found is None else is_close(evaluate(formula, point), found)
+        except InputError:
+            agrees = False
+        if not agrees:
+            raise NoClosedForm
+
+
+def _of_piece(piece: Piece, discrete: bool, point: Values, positive: frozenset[str]) -> Expr:
+    if piece.low == piece.high:
+        return at(piece.formula, piece.low) if discrete else Num(0)
+
+    def sign_of(expression: Symbolic) -> int:
+        try:
+            return sign(evaluate(from_sympy(expression), point))
+        except InputError:
+            raise NoClosedForm from None
+
+    if not discrete and ops.ln(X) in nodes(piece.formula) and piece.ends(point)[0] >= 0:
+        piece = _on_the_log_scale(piece)
+    # A range with no upper end is moved to start at 0, where the integrals that are known by heart start.
+    low, high = piece.ends(point)
+    if not discrete and _has_exponential(piece) and is_finite(low) != is_finite(high):
+        moved = piece.low + X if is_finite(low) else piece.high - X
+        piece, low = Piece(Num(0), Num(INF), at(piece.formula, moved)), 0
+    known = positive_symbols([*positive, X.name] if low >= 0 and not discrete else positive)
+    parts = [to_sympy(tree, known) for tree in (piece.formula, X, piece.low, piece.high)]
+    return from_sympy(calculus.summation(*parts, sign_of) if discrete else calculus.integrate(*parts, sign_of).value)
+
+
+def _on_the_log_scale(piece: Piece) -> Piece:
+    """The same integral in u = ln x."""
+    low, high = (ops.ln(end) if symbols(end) or 0 < end.value < INF else Num(ln(end.value)) for end in piece[:2])
+    known: dict[Expr, Expr] = {ops.ln(X): X, X: ops.exp(X)}
+    return Piece(low, high, rewrite(piece.formula, known.get) * ops.exp(X))
+
+
+def _has_exponential(piece: Piece) -> bool:
+    return any(isinstance(node, Call) and node.name == "exp" for node in nodes(piece.formula))

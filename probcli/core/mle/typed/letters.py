@@ -1,0 +1,104 @@
+"""What the names in a typed model are: its variable, its letters, or constants."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from probcli.core.errors import InputError, Limit, listing
+from probcli.core.families.estimator import X
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, rewrite, symbols
+from probcli.core.formula.parser import parse, read
+from probcli.core.numeric.real import INF
+
+LETTERS = Limit(4, "letters in a typed model")
+
+_IF = Operator("if")
+_GREEK_NAMES = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi chi psi omega"
+GREEK = {
+    name: unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}") for name in _GREEK_NAMES.split()
+}
+_LETTER = re.compile(rf"(?:{'|'.join(sorted(GREEK, key=len, reverse=True))}|pi|[^\W\d_])_?\d*")
+_CONSTANTS: dict[str, Expr] = {"e": ops.exp(1), "pi": ops.PI, "π": ops.PI, "inf": Num(INF), "infinity": Num(INF)}
+_FUNCTIONS = (*ops.FUNCTIONS, "if", "I", "C", "indicator", "gamma", "Gamma", "Γ")
+_VARIABLES = "xkytzn"
+
+
+def symbol_of(name: str) -> str:
+    """θ for theta, and θ1 for theta1."""
+    stem = name.rstrip("0123456789_")
+    return GREEK.get(stem, stem) + name.removeprefix(stem)
+
+
+def parse_model(text: str) -> Expr:
+    """The tree of a model, with cx and theta(1 - x) read as products. A word may bring one new letter."""
+    first = parse(text)
+    law = first.args[0] if isinstance(first, Call) and first.name == "list" else first
+    head = law.args[1] if isinstance(law, Call) and law.name == "-" else law
+    keys = [arg.args[0] for arg in getattr(head, "args", ()) if isinstance(arg, Call) and arg.name == "="]
+    whole = {*_CONSTANTS, *(name for key in keys for name in symbols(key) if not _LETTER.fullmatch(name))}
+    seen = {"x", "e", *(name for name in symbols(first) if _LETTER.fullmatch(name))}
+
+    def split(word: str, before_bracket: bool) -> list[str]:
+        is_function = word in _FUNCTIONS or word.lower() in ops.FUNCTIONS or word == getattr(head, "name", "")
+        letters = _LETTER.findall(word)
+        if word in whole or (before_bracket and is_function) or "".join(letters) != word:
+            return []
+        return letters if len(set(letters) - seen) <= 1 else []
+
+    return read(text, split).tree
+
+
+def resolved(tree: Expr) -> Expr:
+    """With e, pi and inf as numbers, and an indicator as an `if`."""
+
+    def rule(node: Expr) -> Expr | None:
+        match node:
+            case Sym(name):
+                return _CONSTANTS.get(name)
+            case Call("^", (Sym("e"), power)):
+                return ops.exp(resolved(power))
+            case Call("I" | "indicator", (event,)):
+                return _IF(resolved(event), 1, 0)
+            case Call("gamma" | "Gamma" | "Γ", (operand,)):
+                return ops.gamma(resolved(operand))
+            case Call(name, operands) if name[0].isalpha() and not node.operator.apply:
+                if name not in ("and", "or", "not", "in", "set") and (name, len(operands)) != ("if", 3):
+                    raise InputError(f"There is no function '{name}' here. Choose from: {listing(ops.FUNCTIONS)}, if.")
+        return None
+
+    return rewrite(tree, rule)
+
+
+def within(formula: Expr, region: Sequence[Expr]) -> Expr:
+    """The formula where every condition of the `region` holds, and 0 elsewhere."""
+    return _IF(ops.both(*region), formula, 0)
+
+
+def with_variable(trees: Sequence[Expr], limits: Sequence[Expr]) -> list[Expr]:
+    """The trees with xᵢ for their variable: x, or failing that k, y, t, z or n, if it is not in the `limits`."""
+    names = [name for tree in trees for name in symbols(tree)]
+    taken = [name for limit in limits for name in symbols(limit)]
+    variable = next((name for name in (*_VARIABLES, "X") if name in names and name not in taken), "x")
+    if variable in taken:
+        raise InputError("The limits of a law cannot hold its variable, x.")
+    return [rewrite(tree, lambda node: X if node == Sym(variable) else None) for tree in trees]
+
+
+def letters_in(*trees: Expr) -> dict[str, str]:
+    """The letters as they were typed, by their symbols."""
+    found: dict[str, str] = {}
+    for name in (node.name for tree in trees for node in nodes(tree) if isinstance(node, Sym) and node != X):
+        if not _LETTER.fullmatch(name) or name == "x":
+            raise InputError(
+                f"'{name}' is not a letter for an unknown. Use one such as p, s1 or theta, and * to multiply."
+            )
+        found.setdefault(symbol_of(name), name)
+    if len({symbol.lower() for symbol in found}) < len(found):
+        raise InputError(f"Two of the letters {listing(found)} differ only in their case. Rename one.")
+    LETTERS.check(len(found))
+    return found
+
+
+def with_symbols(tree: Expr) -> Expr:
+    return rewrite(tree, lambda node: Sym(symbol_of(node.name)) if isinstance(node, Sym) else None)

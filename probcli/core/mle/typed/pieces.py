@@ -1,0 +1,237 @@
+"""A density or pmf as a formula on each of a few intervals."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
+
+from probcli.core.errors import InputError
+from probcli.core.families.estimator import X
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.expr import Call, Expr, Num, Operator, evaluate, nodes, product_of, rewrite, symbols
+from probcli.core.mle.solving import roots
+from probcli.core.numeric.numbers import ceil, floor, is_finite, is_whole
+from probcli.core.numeric.real import Number
+
+# The values of letters, by their symbols.
+Values = Mapping[str, Number]
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {"=": operator.eq, "!=": operator.ne, "<": operator.lt}
+COMPARISONS |= {"<=": operator.le, ">": operator.gt, ">=": operator.ge}
+# Written as x. Outside its piece a safe value stands in, so that the piece's formula has a value in every row.
+WITHIN = Operator("within", lambda inside, x, safe: inside * x + (1 - inside) * safe, "#2", "#2")
+
+_SHARES = [Fraction(k, 37) for k in (18, 1, 5, 11, 26, 32, 36)]
+
+
+class Piece(NamedTuple):
+    """`formula` holds from `low` to `high`. `signs` are the relations of `low` to x and of x to `high`."""
+
+    low: Expr
+    high: Expr
+    formula: Expr
+    signs: tuple[str, str] = ("<=", "<=")
+
+    def ends(self, values: Values) -> tuple[Number, Number]:
+        return evaluate(self.low, values), evaluate(self.high, values)
+
+    def probes(self, values: Values, discrete: bool) -> list[Number]:
+        """Points all over the piece, the first of them near its middle."""
+        points = [evaluate(between(self.low, self.high, share), values) for share in _SHARES]
+        low, high = self.ends(values)
+        return [min(max(floor(x + Fraction(1, 2)), low), high) for x in points] if discrete else points
+
+
+def is_infinite(end: Expr) -> bool:
+    return not symbols(end) and not is_finite(end.value)
+
+
+def between(low: Expr, high: Expr, share: Fraction = Fraction(1, 2)) -> Expr:
+    """The point a `share` of the way along. Towards an infinite end, the steps grow without bound."""
+    up, down = 3 * share / (1 - share), 3 * (1 - share) / share
+    if is_infinite(low):
+        return Num((up - down) / 3) if is_infinite(high) else high - down
+    return low + up if is_infinite(high) else low + share * (high - low)
+
+
+def at(formula: Expr, x: Expr) -> Expr:
+    """The formula with `x` in the place of xᵢ."""
+    return rewrite(formula, lambda node: x if node == X else None)
+
+
+def _holds(condition: Expr, values: Values) -> bool:
+    match condition:
+        case Call("and" | "or" as name, parts):
+            return (all if name == "and" else any)(_holds(part, values) for part in parts)
+        case Call("not", (inner,)):
+            return not _holds(inner, values)
+        case Call("in", (value, Call("set", members))):
+            return evaluate(value, values) in [evaluate(member, values) for member in members]
+        case Call(name, (left, right)) if name in COMPARISONS:
+            return bool(COMPARISONS[name](evaluate(left, values), evaluate(right, values)))
+    raise InputError("Write the condition of an if as a comparison, such as x < 1.")
+
+
+def _branch(formula: Expr, values: Values, signs_too: bool) -> Expr:
+    """The formula with each `if` settled as it is at these values; with `signs_too`, each |u| as u or −u."""
+
+    def rule(node: Expr) -> Expr | None:
+        match node:
+            case Call("if", (condition, yes, no)):
+                return rewrite(yes if _holds(condition, values) else no, rule)
+            case Call("abs", (inner,)) if signs_too and X.name in symbols(inner):
+                inner = rewrite(inner, rule)
+                return inner if evaluate(inner, values) >= 0 else tidied(-inner)
+        return None
+
+    return rewrite(formula, rule)
+
+
+def crossings_of(formula: Expr, signs_too: bool) -> Iterator[Expr]:
+    """The values of x at which a condition in the formula may change."""
+    for node in nodes(formula):
+        match node:
+            case Call("in", (value, Call("set", members))):
+                gaps = [value - member for member in members]
+            case Call(name, (Call("abs", (inner,)), other) | (other, Call("abs", (inner,)))) if name in COMPARISONS:
+                gaps = [inner - other, inner + other]
+            case Call(name, (left, right)) if name in COMPARISONS:
+                gaps = [left - right]
+            case Call("abs", (inner,)) if signs_too and X.name in symbols(inner):
+                gaps = [inner]
+            case _:
+                continue
+        for gap in gaps:
+            if not (found := roots(gap, X.name)):
+                raise InputError("Each condition must be one on x that can be solved for x, such as 0 < x < theta.")
+            yield from found
+
+
+def cut(whole: Piece, values: Values, discrete: bool, signs_too: bool = False) -> list[Piece]:
+    """The pieces that the conditions of a formula cut its range into, in the order that they have at these values.
+
+    Those at either end on which it is 0 are left out.
+    """
+    low, high = whole.ends(values)
+    crossings = {evaluate(point, values): point for point in crossings_of(whole.formula, signs_too)}
+    inside = [crossings[x] for x in sorted(crossings) if low < x < high]
+    cells: list[Piece] = []
+    for start, end in pairwise([whole.low, *inside, whole.high]):
+        cells += [Piece(start, start, whole.formula), Piece(start, end, whole.formula, ("<", "<"))]
+    cells.append(Piece(whole.high, whole.high, whole.formula))
+    if discrete:
+        cells = [cell for cell in map(_whole_numbers, cells) if operator.le(*cell.ends(values))]
+        cells = [cell for cell in cells if cell.low != cell.high or is_whole(cell.ends(values)[0])]
+    elif cells := cells[1:-1]:
+        cells[0] = cells[0]._replace(signs=(whole.signs[0], "<"))
+        cells[-1] = cells[-1]._replace(signs=(cells[-1].signs[0], whole.signs[1]))
+    settled = [_settled(cell, values, discrete, signs_too) for cell in cells]
+    pieces = [_joined(list(run)) for _, run in groupby(settled, key=lambda cell: cell.formula)]
+    kept = [place for place, piece in enumerate(pieces) if piece.formula != Num(0) and (discrete or _is_wide(piece))]
+    return pieces[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _is_wide(piece: Piece) -> bool:
+    return piece.low != piece.high
+
+
+def _whole_numbers(cell: Piece) -> Piece:
+    """An open interval as the closed one with the same whole numbers in it."""
+    if cell.signs[0] == "<=":
+        return cell
+    low = tidied(cell.low + 1) if symbols(cell.low) else _next(cell.low, lambda x: floor(x) + 1)
+    high = tidied(cell.high - 1) if symbols(cell.high) else _next(cell.high, lambda x: ceil(x) - 1)
+    return Piece(low, high, cell.formula)
+
+
+def _next(end: Expr, step: Callable[[Number], int]) -> Expr:
+    return end if is_infinite(end) else Num(step(end.value))
+
+
+def _settled(cell: Piece, values: Values, discrete: bool, signs_too: bool) -> Piece:
+    x = cell.probes(values, discrete)[0]
+    formula = _branch(cell.formula, {**values, X.name: x}, signs_too)
+    return cell._replace(formula=Num(0) if tidied(formula) == Num(0) else formula)
+
+
+def _joined(run: Sequence[Piece]) -> Piece:
+    return Piece(run[0].low, run[-1].high, run[0].formula, (run[0].signs[0], run[-1].signs[1]))
+
+
+def with_positive_factors(piece: Piece, values: Values, discrete: bool) -> Piece:
+    """The same formula as a product of factors that are each 0 or more, so that each has a logarithm."""
+    points = [{**values, X.name: x} for x in piece.probes(values, discrete)]
+
+    def positive(formula: Expr) -> Expr:
+        match formula:
+            case Call("neg", (inner,)):
+                return positive(inner)
+            case Call("*" | "/", factors):
+                return formula.operator(*map(positive, factors))
+            case Call("^", (base, exponent)):
+                return positive(base) ** exponent
+        heights = [evaluate(formula, point) for point in points]
+        if min(heights) >= 0:
+            return tidied(formula) if isinstance(formula, Call) and _cancels(formula) else formula
+        return tidied(-formula) if max(heights) <= 0 else ops.absolute(formula)
+
+    return piece._replace(formula=positive(piece.formula))
+
+
+def _cancels(formula: Expr) -> bool:
+    """Whether tidying leaves it shorter, as it does (θ + 1) − θ."""
+    return len(list(nodes(tidied(formula)))) < len(list(nodes(formula)))
+
+
+def factors_of(formula: Expr) -> Iterator[Expr]:
+    """What must be 0 or more for a product of positive factors to be one."""
+    match formula:
+        case Call("*" | "/" | "sqrt" | "Γ" | "B", parts):
+            for part in parts:
+                yield from factors_of(part)
+        case Call("^", (base, _)):
+            yield from factors_of(base)
+        case Call("exp" | "abs" | "choose" | "factorial"):
+            pass
+        case _:
+            yield formula
+
+
+@cache
+def _indicator(signs: tuple[str, str], has_low: bool, has_high: bool) -> Operator:
+    """1 where x is in the piece and 0 elsewhere, for a number or an array. It takes x and the two ends."""
+    below, above = (COMPARISONS[sign] for sign in signs)
+    low, high = (ops.RELATIONS[sign] for sign in signs)
+    text, latex = (
+        f"I({f'#2{getattr(low, form)}' if has_low else ''}#1{f'{getattr(high, form)}#3' if has_high else ''})"
+        for form in ("text", "latex")
+    )
+    sympy = f"Piecewise((1, (#2 {signs[0]} #1) & (#1 {signs[1]} #3)), (0, True))"
+    return Operator("I", lambda x, a, b: 1 * below(a, x) * above(x, b), text, latex, sympy=sympy)
+
+
+_IS = Operator("I", lambda x, value: 1 * (x == value), "I(#1 = #2)", sympy="Piecewise((1, Eq(#1, #2)), (0, True))")
+
+
+def indicators(pieces: Sequence[Piece]) -> list[Expr]:
+    """For each piece, whether xᵢ is in it."""
+    return [
+        _indicator(piece.signs, place > 0, place < len(pieces) - 1)(X, piece.low, piece.high)
+        if _is_wide(piece)
+        else _IS(X, piece.low)
+        for place, piece in enumerate(pieces)
+    ]
+
+
+def as_one_formula(pieces: Sequence[Piece]) -> Expr:
+    """The density as a product, in which each piece's formula is raised to its indicator."""
+    if len(pieces) == 1:
+        return pieces[0].formula
+    factors = []
+    for piece, inside in zip(pieces, indicators(pieces), strict=True):
+        x = WITHIN(inside, X, between(piece.low, piece.high)) if _is_wide(piece) else piece.low
+        factors.append(at(piece.formula, x) ** inside)
+    return product_of(factors)

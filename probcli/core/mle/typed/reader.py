@@ -1,0 +1,182 @@
+"""A typed model, read into a family: `pdf(…)`, `pmf(…)`, `cdf(…)`, `discrete(…)`, or a family with formulas in it.
+
+Conditions on the letters may follow it, as in `pdf(theta/x^(theta+1), 1, inf), theta > 1`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Overflow
+from itertools import islice
+from typing import Any, TypeAlias
+
+from probcli.core.errors import InputError, Undefined, listing
+from probcli.core.families.estimator import X
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import Parameter
+from probcli.core.formula.calculus import derivative
+from probcli.core.formula.expr import Call, Expr, Num, as_expr, evaluate, rewrite, symbols
+from probcli.core.formula.notation import text_of
+from probcli.core.mle.model import under_one_root
+from probcli.core.mle.typed.family import Law, TypedFamily, family_of
+from probcli.core.mle.typed.letters import GREEK, letters_in, parse_model, resolved, with_symbols, with_variable, within
+from probcli.core.mle.typed.pieces import COMPARISONS, Piece, Values, cut, with_positive_factors
+from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
+from probcli.core.mle.typed.totals import check_total, is_member, with_total_of_one
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF, Imprecise, working_digits
+
+# Reads a family's call into the family and its settings, given what to do with each argument.
+CallReader: TypeAlias = Callable[[Expr, Callable[[Expr], Any]], tuple[Family, dict[str, Any]]]
+
+_DIGITS = 60
+_MOST_ANCHORS = 8
+
+
+@working_digits(_DIGITS)
+def read_typed(text: str, read_call: CallReader) -> TypedFamily:
+    """The family whose parameters are the law's letters, in the order typed. There may be none."""
+    match parse_model(text):
+        case Call("list", (tree, *stated)):
+            pass
+        case Call("~", (_, tree)) | tree:
+            stated = []
+    narrowing = [condition for one in stated for condition in _as_conditions(resolved(one))]
+    match tree:
+        case Call("pdf" | "pmf" | "cdf" as kind, (formula, *limits)) if limits:
+            names, law = _of_formula(kind, resolved(formula), [*map(resolved, limits)], narrowing)
+        case Call("pdf" | "pmf" | "cdf" as kind):
+            raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), as in pdf(theta*x^(theta-1), 0, 1).")
+        case Call("discrete" | "categorical", entries):
+            names, law = _of_table(entries, narrowing)
+        case _:
+            names, law = _of_family(*read_call(tree, resolved), narrowing)
+    if strangers := {name for condition in narrowing for name in symbols(condition)} - set(law.anchor):
+        raise InputError(f"There is a condition on {listing(strangers)}, which is not among the law's letters.")
+    law = law._replace(conditions=[*law.conditions, *narrowing])
+    parameters = [_parameter(names[symbol], symbol, law) for symbol in law.anchor]
+    check_total(law, parameters)
+    return family_of(text.strip(), law, parameters)
+
+
+def _as_conditions(stated: Expr) -> Iterator[Expr]:
+    """A statement such as 0 < t < 1/2, as formulas that must be 0 or more."""
+    match stated:
+        case Call("and", parts):
+            for part in parts:
+                yield from _as_conditions(part)
+        case Call("<" | "<=", (low, high)) | Call(">" | ">=", (high, low)):
+            yield with_symbols(high - low)
+        case _:
+            raise InputError("After the law may come only the ranges of its letters, such as theta > 1.")
+
+
+def _whole_letters(law: Law) -> set[str]:
+    return {letter for letter, value in law.anchor.items() if isinstance(value, int)}
+
+
+def _parameter(name: str, symbol: str, law: Law) -> Parameter:
+    low, high = ends = range_of(symbol, law.conditions, law.anchor)
+    is_open = [not (is_finite(end) and is_member(law, {**law.anchor, symbol: end})) for end in (low, high)]
+    domain = domain_of(ends, (is_open[0], is_open[1]), symbol in _whole_letters(law))
+    aliases = {symbol, name.lower(), *(spelled for spelled, letter in GREEK.items() if letter == symbol)}
+    return Parameter(name, symbol, "a letter of the model", domain, aliases=tuple(sorted(aliases - {name})))
+
+
+def _anchored(
+    make: Callable[[Values], Law], letters: Sequence[str], whole: set[str], narrowing: Sequence[Expr]
+) -> list[Law]:
+    """The law as it is at the first few trial points where it has a value, and that is nowhere below 0."""
+
+    def candidates() -> Iterator[Law]:
+        for point in trial_points(letters, whole):
+            try:
+                if holds([one for one in narrowing if set(symbols(one)) <= set(point)], point):
+                    law = make(point)
+                    if is_member(law, point):
+                        yield law._replace(pieces=[with_positive_factors(p, point, law.discrete) for p in law.pieces])
+            except (Undefined, Imprecise, Overflow):
+                continue
+
+    if found := list(islice(candidates(), _MOST_ANCHORS)):
+        return found
+    tried = f", for any value of {listing(letters)} that was tried" if letters else ""
+    raise InputError(
+        f"This is not a distribution{tried}: it is below 0 or has no value somewhere, or its range is empty."
+    )
+
+
+def _with_conditions(law: Law) -> Law:
+    return law._replace(conditions=[*law.conditions, *conditions_of(law.pieces, law.anchor)])
+
+
+def _of_formula(kind: str, formula: Expr, limits: list[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
+    if all(isinstance(limit, Call) and limit.name in (*COMPARISONS, "and", "or") for limit in limits):
+        (formula,), limits = with_variable([within(formula, limits)], []), [Num(-INF), Num(INF)]
+    elif len(limits) == 2:
+        (formula,) = with_variable([formula], limits)
+    else:
+        raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), or {kind}(FORMULA, 0 < x < theta), for one variable.")
+    names = letters_in(formula, *limits)
+    low, high = (with_symbols(end) if symbols(end) else Num(end.value) for end in limits)
+    whole, discrete = Piece(low, high, with_symbols(formula)), kind == "pmf"
+
+    def make(point: Values) -> Law:
+        pieces = cut(whole, point, discrete) if evaluate(low, point) <= evaluate(high, point) else []
+        return Law(list(map(_slope, pieces)) if kind == "cdf" else pieces, discrete, point)
+
+    counted = {*symbols(low), *symbols(high)} if discrete else set()
+    laws = _anchored(make, list(names), counted, narrowing)
+    return names, _with_conditions(with_total_of_one(laws, kind))
+
+
+def _slope(piece: Piece) -> Piece:
+    """A piece of a cdf as one of its density."""
+    try:
+        return piece._replace(formula=derivative(piece.formula, X.name))
+    except KeyError as function:
+        raise InputError(f"A cdf with {function} in it cannot be differentiated here. Give the pdf or pmf.") from None
+
+
+def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
+    pairs = [entry.args for entry in entries if isinstance(entry, Call) and entry.name == "="]
+    if len(pairs) < max(len(entries), 2):
+        raise InputError("Write each entry as value=probability, as in discrete(0=1-p, 1=p).")
+    keys, chances = [key for key, _ in pairs], [resolved(chance) for _, chance in pairs]
+    labels = tuple(map(text_of, keys)) if any(map(symbols, keys)) else ()
+    values = list(range(len(keys))) if labels else [key.value for key in keys]
+    if len(set(labels or values)) < len(keys):
+        raise InputError("A value is in the table twice.")
+    names = letters_in(*chances)
+    rows = sorted(zip(values, map(with_symbols, chances), strict=True), key=lambda row: row[0])
+    pieces = [Piece(Num(value), Num(value), chance) for value, chance in rows]
+    laws = _anchored(lambda point: Law(pieces, True, point, labels=labels), list(names), set(), narrowing)
+    return names, _with_conditions(with_total_of_one(laws, "discrete"))
+
+
+def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
+    if base.vector:
+        raise InputError(f"A typed model is the law of one number, and {base.name} is not. Fit it by its name alone.")
+    names = letters_in(*map(as_expr, settings.values()))
+    given = {}
+    for key, tree in settings.items():
+        parameter, form = base.spelling(key)
+        given[parameter] = form.to_parameter(with_symbols(as_expr(tree)))
+    if missing := [p for p in base.parameters if p not in given and p.default is None]:
+        raise InputError(f"{base.name} needs {missing[0].name}, {missing[0].meaning}. Give it a number or a letter.")
+    arguments = [given.get(parameter, Num(parameter.default or 0)) for parameter in base.parameters]
+    conditions = [one for pair in zip(base.parameters, arguments, strict=True) for one in _in_domain(*pair)]
+    low, high = map(as_expr, base.support(*arguments))
+    whole = Piece(low, high, rewrite(base.density(X, *arguments), under_one_root))
+    counted = {name for p, argument in given.items() if p.domain.whole for name in symbols(argument)}
+
+    def make(point: Values) -> Law:
+        is_inside = all(evaluate(a, point) in p.domain for p, a in zip(base.parameters, arguments, strict=True))
+        return Law([whole] if is_inside else [], base.discrete, point, conditions, base=base, arguments=arguments)
+
+    law = _anchored(make, list(names), counted, narrowing)[0]
+    return names, _with_conditions(law)
+
+
+def _in_domain(parameter: Parameter, argument: Expr) -> list[Expr]:
+    low, high = parameter.domain.low, parameter.domain.high
+    gaps = [(low, argument - low), (high, high - argument)]
+    return [gap for end, gap in gaps if is_finite(end) and symbols(argument)]
