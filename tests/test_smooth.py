@@ -60,8 +60,8 @@ def test_laplace_rescues_a_zero():
 
 
 def test_working_shows_the_formula_and_the_prior():
-    text = " ".join(output("smooth --counts a=3,b=0 --epsilon 0.5").split())
-    assert "(nᵢ + ε) / (n + k·ε) = (3 + 0.5) / (3 + 2·0.5)" in text
+    text = " ".join(output("smooth --full --counts a=3,b=0 --epsilon 0.5").split())
+    assert "(nᵢ + ε) / (n + kε) = (3 + 0.5) / (3 + 2·0.5)" in text
     assert "mean under a Dirichlet(ε = 0.5)" in text
     assert "Dirichlet(ε + 1 = 1.5)" in text
 
@@ -235,7 +235,7 @@ def test_at_the_uniform_probability_more_is_always_better():
 
 @pytest.mark.parametrize("p", ["0", "0.5", "0.7", "1", "sqrt(1/2)"])
 def test_tradeoff_has_a_chart(p):
-    assert "• bias²   + variance" in output(f"smooth --tradeoff --p '{p}' --n 10")
+    assert "• bias²   + variance" in output(f"smooth --tradeoff --full --p '{p}' --n 10")
 
 
 def test_an_irrational_epsilon():
@@ -269,3 +269,73 @@ def test_an_irrational_epsilon():
 )
 def test_refusals(options, words):
     assert words in refusal(f"smooth {options}", "?!\n")
+
+
+SAM = "I am Sam\nSam I am\n\nI like green eggs\n"
+
+
+def test_the_next_word_and_a_sentence():
+    found = exact("smooth --text --ngram 2 --given I", SAM)
+    assert (found["smoothed.am"], found["smoothed.sam"], found["smoothed.</s>"]) == (F(3, 10), F(1, 10), F(1, 10))
+    found = answers("smooth --text --ngram 2 --score 'i am'", SAM)
+    assert found["probability"] == 0.02
+    assert close(found["perplexity"], 50 ** (1 / 3))
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_ngrams_agree_with_counting_substrings(seed):
+    chance, order, epsilon = random.Random(seed), seed % 3 + 1, F(1, seed + 1)
+    *lines, asked = ("".join(chance.choices("abc", k=chance.randint(1, 6))) for _ in range(8))
+    *padded, sentence = ("^" * (order - 1) + line + "$" for line in (*lines, asked))
+    grams = [line[at : at + order] for line in padded for at in range(len(line) - order + 1)]
+    wanted = F(1)
+    for gram in (sentence[at : at + order] for at in range(len(asked) + 1)):
+        wanted *= (grams.count(gram) + epsilon) / (sum(g[:-1] == gram[:-1] for g in grams) + 4 * epsilon)
+    command, text = f"smooth --text --tokens chars --ngram {order} --epsilon {epsilon} -k 4", "\n".join(lines)
+    found = answers(f"{command} --score {asked}", text)
+    assert close(found["probability"], wanted)
+    assert close(found["perplexity"], float(wanted) ** (-1 / (len(asked) + 1)), 1e-12)
+    following = exact(f"{command} --given {asked}", text)
+    assert sum(p for name, p in following.items() if name.startswith("smoothed.")) == 1
+
+
+def test_markers_that_a_textbook_writes_are_not_words():
+    marked = "<s> I am Sam </s>\n<s> Sam I am </s>\n<s> I like green eggs </s>\n"
+    command = "smooth --text --ngram 2 --epsilon 0"
+    assert exact(f"{command} --given '<s>'", marked)["smoothed.i"] == F(2, 3)
+    assert exact(command, marked) == exact(command, SAM)
+    assert exact(command, SAM)["smoothed.am.</s>"] == F(1, 2)
+
+
+def test_an_unseen_ngram_or_word():
+    assert output("smooth --text --ngram 2 --epsilon 0 --score 'am i' --get perplexity", SAM) == "inf\n"
+    assert "0/0" in refusal("smooth --text --ngram 2 --epsilon 0 --given ham", SAM)
+    assert "ham" in run("smooth --text --ngram 2 --score 'i like ham' -q", SAM).err
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--ngram 2", "without --text"),
+        ("--text --given i", "without --ngram"),
+        ("--text --ngram 0", "--ngram"),
+        ("--text --ngram 21", "limit of 20"),
+        ("--text --ngram 2 --method witten-bell", "additive"),
+        ("--text --ngram 2 --categories 6", "fewer than the 7"),
+        ("--text --ngram 2 --score ?", "no words"),
+    ],
+)
+def test_ngram_refusals(options, words):
+    assert words in refusal(f"smooth {options}", SAM)
+
+
+@pytest.mark.parametrize("words", ["हिन्दी भाषा हिन्दी", "தமிழ் மொழி தமிழ்", "كَتَبَ قَرَأَ كَتَبَ", "我们 学习 我们"])
+def test_words_are_kept_whole_in_any_script(words):
+    assert output("smooth --text --epsilon 0 -q --exact", words) == "{}\t2/3\n{}\t1/3\n".format(*words.split())
+
+
+def test_text_with_no_spaces_is_cut_into_characters_and_says_so():
+    text = "好好学习，天天向上。"
+    done = run("smooth --text --get smoothed.好 --exact", text)
+    assert (done.out, "--tokens" in done.err) == ("3/14\n", True)
+    assert exact("smooth --text --tokens words", text)["smoothed.好好学习"] == F(1, 2)

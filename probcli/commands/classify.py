@@ -10,7 +10,7 @@ from probcli.commands.data import FileOptions, open_source
 from probcli.commands.examples import Columns, Occurrences, Reader, Text
 from probcli.commands.options import Level, Option, refuse
 from probcli.commands.result import Result
-from probcli.commands.smooth import Tokens, tokeniser
+from probcli.commands.text import Tokeniser, Tokens
 from probcli.core.classify import lda
 from probcli.core.classify.evaluate import Trial, evaluate
 from probcli.core.classify.features import NaiveBayes, Record
@@ -88,7 +88,7 @@ def classify(
         refuse(f"with the {name} model, which has no counts to smooth", epsilon=epsilon)
     if text_column is None:
         refuse("without --text-column", tokens=tokens)
-    reader = _column_reader(name, source, inputs) if text_column is None else Text(tokeniser(tokens))
+    reader = _column_reader(name, source, inputs) if text_column is None else Text(Tokeniser(tokens, ""))
     case = None if predict is None else reader.from_option(predict)
     fit = _train(name, reader, reader.trials(source, target, {column: column for column in inputs}), added)
 

@@ -1,16 +1,18 @@
 """`probcli smooth`: where the counts come from, and which method smooths them."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
+from probcli.commands import ngrams
 from probcli.commands.data import DataOptions, File, open_source, read_text, refuse_data
 from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse, require
 from probcli.commands.result import Result
-from probcli.core.data.tokens import KINDS, tokenise
+from probcli.commands.text import Tokeniser, Tokens, peek
 from probcli.core.errors import InputError, Limit
+from probcli.core.numeric.real import Number
 from probcli.core.smooth import counts as smoothing
 from probcli.core.smooth.additive import additive
 from probcli.core.smooth.counts import Counts, Method
@@ -34,16 +36,10 @@ _DISCOUNTS: dict[str, Method] = {
 }
 _METHODS = ("additive", *_DISCOUNTS)
 _COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
+_NGRAMS = "N-grams"
 _TRADEOFF = "Bias and variance"
 
 Tally = Mapping[str, int]
-Tokens = Annotated[
-    str | None, Option("`words` (default), or `chars` for text with no spaces, such as Chinese.", "KIND", choices=KINDS)
-]
-
-
-def tokeniser(tokens: str | None) -> Callable[[str], list[str]]:
-    return partial(tokenise, kind="words" if tokens is None else values.choice("--tokens", tokens, KINDS))
 
 
 def smooth(
@@ -61,6 +57,11 @@ def smooth(
     ] = None,
     text: Annotated[bool, Option("FILE is running text: count its words.", kind="flag")] = False,
     tokens: Tokens = None,
+    ngram: Annotated[
+        Value | None, Option("With `--text`: an n-gram model, in which each line is a sentence.", "N", panel=_NGRAMS)
+    ] = None,
+    given: Annotated[str | None, Option("The probability of each word after this text.", "TEXT", panel=_NGRAMS)] = None,
+    score: Annotated[str | None, Option("The probability and perplexity of a sentence.", "TEXT", panel=_NGRAMS)] = None,
     tradeoff: Annotated[
         bool, Option("Show the exact bias, variance and MSE for each ε.", kind="flag", panel=_TRADEOFF)
     ] = False,
@@ -75,33 +76,34 @@ def smooth(
     probcli smooth --counts bitcoin=0,meeting=6,lunch=4
     probcli smooth --counts a=3,b=1 --categories 10 --epsilon 0.5
     probcli smooth novel.txt --text --method simple-good-turing
+    probcli smooth novel.txt --text --ngram 2 --score 'it was late'
     sort species.txt | uniq -c | probcli smooth --method good-turing
     probcli smooth --tradeoff --p 0.7 --n 10 --epsilon 0,1,1000
     ```
 
     FILE holds label and count columns, `uniq -c` output, a column of labels, or with `--text` running text.
-    The main answer is `smoothed`, and with `--tradeoff` it is `mse`.
+    The main answer is `smoothed`; with `--score` it is `probability`, and with `--tradeoff` it is `mse`.
     """
+    if ngram is None:
+        refuse("without --ngram", given=given is not None, score=score is not None)
     if tradeoff:
-        refuse("with --tradeoff", method=method not in (None, "additive"), text=text, tokens=tokens)
+        refuse("with --tradeoff", method=method not in (None, "additive"), text=text, tokens=tokens, ngram=ngram)
         refuse_data("with --tradeoff", file, reading)
         return Result(solve("smooth", _tradeoff(p, n, categories, epsilon), digits))
     refuse("without --tradeoff", p=p, n=n)
     name = "additive" if method is None else values.choice("--method", method, _METHODS)
-    estimator = _method(name, epsilon)
     k = None if categories is None else values.whole("--categories", categories, 1)
-
-    def estimate(work: Work, tally: Tally) -> None:
-        if name in _DISCOUNTS and not any(tally.values()):
-            raise InputError(f"Every count is 0, so --method {name} has nothing to go on. Use --method additive.")
-        work.read("method", name)
-        smoothing.smooth(work, Counts(tally, k), estimator)
-
-    if text:
-        return Result(solve("smooth", partial(estimate, tally=_count_tokens(file, reading, tokens)), digits))
-    refuse("without --text", tokens=tokens)
-    source = open_source(file, reading, hint="--counts a=3,b=0")
-    return Result(solve("smooth", _from_table(source, estimate, closed=k is not None), digits))
+    estimate = _estimator(name, epsilon, k)
+    if not text:
+        refuse("without --text", tokens=tokens, ngram=ngram)
+        solver = _from_table(open_source(file, reading, hint="--counts a=3,b=0"), estimate, closed=k is not None)
+    elif ngram is None:
+        solver = _from_text(read_text(file, reading), tokens, estimate)
+    else:
+        refuse("with --ngram, whose smoothing is additive", method=name != "additive")
+        question = ngrams.Question(values.whole("--ngram", ngram, 1), _epsilon(epsilon), k, given, score)
+        solver = ngrams.solver_for(read_text(file, reading), tokens, question)
+    return Result(solve("smooth", solver, digits))
 
 
 def _from_table(source: "Source", estimate: Callable[[Work, Tally], None], closed: bool) -> Solver:
@@ -138,14 +140,26 @@ def _count_column(source: "Source") -> str | None:
     return next(iter(named or beside[-1:]), None)
 
 
-def _method(name: str, epsilon: Values | None) -> Method:
+def _estimator(name: str, epsilon: Values | None, k: int | None) -> Callable[[Work, Tally], None]:
+    """What smooths one set of counts by the method of that name."""
     if name in _DISCOUNTS:
         refuse(f"with --method {name}", epsilon=epsilon)
-        return _DISCOUNTS[name]
-    first, *more = values.items("--epsilon", 1 if epsilon is None else epsilon)
+    method = _DISCOUNTS.get(name) or partial(additive, epsilon=_epsilon(epsilon))
+
+    def estimate(work: Work, tally: Tally) -> None:
+        if name in _DISCOUNTS and not any(tally.values()):
+            raise InputError(f"Every count is 0, so --method {name} has nothing to go on. Use --method additive.")
+        work.read("method", name)
+        smoothing.smooth(work, Counts(tally, k), method)
+
+    return estimate
+
+
+def _epsilon(typed: Values | None) -> Number:
+    first, *more = values.items("--epsilon", 1 if typed is None else typed)
     if more:
         raise InputError("--epsilon takes one number, with a point for decimals. To compare several, use --tradeoff.")
-    return partial(additive, epsilon=values.positive("--epsilon", first, zero=True))
+    return values.positive("--epsilon", first, zero=True)
 
 
 def _tradeoff(p: Value | None, n: Value | None, categories: Value | None, epsilon: Values | None) -> Solver:
@@ -162,11 +176,17 @@ def _tradeoff(p: Value | None, n: Value | None, categories: Value | None, epsilo
     )
 
 
-def _count_tokens(file: Any, reading: Mapping[str, Any], tokens: str | None) -> Counter[str]:
-    split = tokeniser(tokens)
-    found: Counter[str] = Counter()
-    for piece in read_text(file, reading):
-        found.update(split(piece))
-    if not found:
+def _from_text(pieces: Iterable[str], tokens: str | None, estimate: Callable[[Work, Tally], None]) -> Solver:
+    start, pieces = peek(pieces)
+    split = Tokeniser(tokens, start)
+    tally: Counter[str] = Counter()
+    for piece in pieces:
+        tally.update(split(piece))
+    if not tally:
         raise InputError("--text: The text has no words, so there is no data to count.")
-    return found
+
+    def solver(work: Work) -> None:
+        split.tell(work)
+        estimate(work, tally)
+
+    return solver

@@ -146,7 +146,7 @@ def conclude_each(work: Work, lines: Mapping[str, Cell]) -> None:
     for name in list(lines)[:MOST_CONCLUDED]:
         work.conclude(name, lines[name])
     if len(lines) > MOST_CONCLUDED:
-        work.conclude("…", say("and {} more", len(lines) - MOST_CONCLUDED))
+        work.conclude("Not listed here", say("{} more", len(lines) - MOST_CONCLUDED))
 
 
 def conclude_several(work: Work, names: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr
 from probcli.core.numeric.real import Number
 from probcli.core.smooth.counts import Counts, Estimate, symbol_for
-from probcli.core.solution.blocks import say
+from probcli.core.solution.blocks import Remark, say
 from probcli.core.solution.work import Work
 
 
@@ -16,6 +16,7 @@ def add_epsilon(count: Operand, n: Operand, k: Operand, epsilon: Operand) -> Exp
 
 
 def additive(work: Work, counts: Counts, n: Sym, epsilon: Number) -> Estimate:
+    """Add ε to every count, seen or not."""
     if not counts.n and not epsilon:
         raise InputError("Every count is 0, so with --epsilon 0 the estimate is 0/0. Give an --epsilon above 0.")
     k, added = Sym("k", counts.k), work.given("epsilon", "ε", epsilon, "added to each count")
@@ -29,11 +30,10 @@ def additive(work: Work, counts: Counts, n: Sym, epsilon: Number) -> Estimate:
     if counts.unseen > 1:
         mass = work.let("P₀", Sym("N₀", counts.unseen) * mass, "All the categories never seen")
     if epsilon:
-        work.explain(
-            "This is the posterior mean under a {} prior, and the posterior mode (MAP) under {}.",
-            say("Dirichlet(ε = {})", Num(epsilon)),
-            say("Dirichlet(ε + 1 = {})", Num(epsilon + 1)),
+        meaning = (
+            "This is the posterior mean under a Dirichlet(ε = {}) prior, and its mode under Dirichlet(ε + 1 = {})."
         )
+        work.extra(Remark(say(meaning, Num(epsilon), Num(epsilon + 1))))
     else:
         work.explain("With ε = 0 nothing is smoothed: this is the MLE.")
     return Estimate(counts.at_each(formula, "nᵢ"), unseen, mass.value)

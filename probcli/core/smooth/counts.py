@@ -52,6 +52,10 @@ class Counts:
         """The value of `formula` with each count above 0 put in for `symbol`."""
         return {r: evaluate(formula, {symbol: r}) for r in self.of_counts}
 
+    def labelled(self, by_count: Mapping[int, Number | None]) -> dict[str, Number | None]:
+        """For each label, the value that goes with its count."""
+        return dict(zip(self.by_label, map(by_count.__getitem__, self.by_label.values()), strict=True))
+
     def mass(self, by_count: Mapping[int, Number]) -> Number:
         """The sum over the categories that were seen."""
         return total(size * by_count[r] for r, size in self.of_counts.items())
@@ -70,6 +74,7 @@ Method = Callable[[Work, Counts, Sym], Estimate]
 
 
 def symbol_for(label: str) -> str:
+    """The symbol of a category's smoothed probability."""
     return f"p̃({label})"
 
 
@@ -84,7 +89,7 @@ def share_unseen(work: Work, counts: Counts, mass: Sym) -> Number | None:
             mass.value,
         )
     elif mass.value:
-        work.explain("To share P₀ among the unseen, give the number of categories with --categories.")
+        work.explain("The number of categories is not given, so P₀ is not shared out among the unseen.")
     return None
 
 
@@ -93,30 +98,37 @@ def _how_many(counts: Counts) -> Cell:
 
 
 def smooth(work: Work, counts: Counts, method: Method) -> None:
+    """The solution for one set of counts. Answers `smoothed.<label>`, and `mle.<label>` if that is wanted."""
     work.main = "smoothed"
-    few = len(counts.by_label) <= MOST_ROWS
-    if few:
-        work.read("counts", dict(counts.by_label), symbol="nᵢ")
-    work.given("k", "k", counts.k, "categories" if counts.closed else "categories in the data")
-    if few:
-        work.state("Total count", "n", "Σ nᵢ", sum_of(counts.by_label.values()), counts.n)
-    else:
-        work.given("n", "n", counts.n, "total count")
-    estimate = method(work, counts, Sym("n", counts.n))
-
+    estimate = method(work, counts, _total(work, counts))
     smoothed = {0: estimate.unseen, **estimate.by_count}
     mle = {r: Fraction(r, counts.n) if counts.n else None for r in smoothed}
-    for name, by_count in (("smoothed", smoothed), ("mle", mle)):
-        work.answer(name, {label: by_count[r] for label, r in counts.by_label.items()})
+    work.answer("smoothed", counts.labelled(smoothed))
+    work.part(["mle"], lambda: work.answer("mle", counts.labelled(mle)))
     work.answers |= {"n": counts.n, "k": counts.k, "unseen": estimate.unseen, "unseen_mass": estimate.unseen_mass}
-
     work.show(lambda: _table(counts, estimate, mle, smoothed))
-    work.show(lambda: _chart(counts, mle, smoothed))
+    work.extra(lambda: _chart(counts, mle, smoothed))
+    _conclude(work, counts, estimate, smoothed)
+
+
+def _total(work: Work, counts: Counts) -> Sym:
+    """Record the counts, and return their total n. A few are added up in a step."""
+    is_short = len(counts.by_label) <= MOST_ROWS
+    if is_short:
+        work.read("counts", dict(counts.by_label), symbol="nᵢ")
+    work.given("k", "k", counts.k, "categories" if counts.closed else "categories in the data")
+    if not is_short:
+        return work.given("n", "n", counts.n, "total count")
+    work.state("Total count", "n", "Σ nᵢ", sum_of(counts.by_label.values()), counts.n)
+    return Sym("n", counts.n)
+
+
+def _conclude(work: Work, counts: Counts, estimate: Estimate, smoothed: Mapping[int, Number | None]) -> None:
     for label in counts.leading(_MOST_CONCLUSIONS):
         count = counts.by_label[label]
         work.conclude(Sym(symbol_for(label)), smoothed[count], _rescued(counts, count, estimate))
     if (more := len(counts.by_label) - _MOST_CONCLUSIONS) > 0:
-        work.conclude("Less frequent categories", say("{} more; -q prints them all", more))
+        work.conclude("Not listed here", say("{} more", more))
     if counts.k > len(counts.by_label):
         work.conclude(Sym("p̃₀"), estimate.unseen, "for each category never seen")
     if estimate.unseen_mass and counts.unseen != 1:
@@ -154,10 +166,16 @@ def _table(
 
 
 def _chart(counts: Counts, mle: Mapping[int, Number | None], smoothed: Mapping[int, Number | None]) -> Chart:
+    """The most frequent categories, and the other listed ones in one bar."""
     labels = counts.leading(_MOST_BARS)
-    series = tuple(
-        Series(name, "bars", labels, [to_float(by_count[counts.by_label[label]] or 0) for label in labels])
-        for name, by_count in (("MLE", mle), ("smoothed", smoothed))
-    )
-    title = "Before and after smoothing" + f", for the {_MOST_BARS} most frequent" * (len(counts.by_label) > _MOST_BARS)
-    return Chart(title, "", "probability", series if counts.n else series[1:])
+    others = Counter(counts.by_label.values()) - Counter(counts.by_label[label] for label in labels)
+
+    def bars(name: str, by_count: Mapping[int, Number | None]) -> Series:
+        heights = [to_float(by_count[counts.by_label[label]] or 0) for label in labels]
+        if not others:
+            return Series(name, "bars", labels, heights)
+        rest = sum(size * to_float(by_count[r] or 0) for r, size in others.items())
+        return Series(name, "bars", [*labels, f"{others.total():,} more"], [*heights, rest])
+
+    series = (bars("MLE", mle), bars("smoothed", smoothed))
+    return Chart("Before and after smoothing", "", "probability", series if counts.n else series[1:])

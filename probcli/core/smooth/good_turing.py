@@ -47,6 +47,7 @@ def _unseen(work: Work, counts: Counts, n: Sym) -> tuple[Sym, Number | None]:
 
 
 def good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
+    """Turing's adjusted counts as they stand. They need not sum to n."""
     mass, unseen = _unseen(work, counts, n)
     sizes = counts.of_counts
     adjusted = {r: _turing(*_symbols(counts, r)).value if r + 1 in sizes else r for r in sizes}
@@ -71,6 +72,7 @@ def good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
 
 
 def simple_good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
+    """Turing's adjusted counts while they are reliable, then those of a fitted line, scaled to sum to 1."""
     sizes = counts.of_counts
     if len(sizes) < 2:
         raise InputError(
@@ -79,13 +81,7 @@ def simple_good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
         )
     mass, unseen = _unseen(work, counts, n)
     averaged = _averaged(work, counts)
-    precise = len(sizes) <= _MOST_PRECISE
-    slope = _slope(work, averaged, numbers.ln if precise else _float_ln)
-
-    first = min(sizes)
-    fitted = (Sym("r", first) + 1) * (1 + 1 / Sym("r", first)) ** slope
-    work.let("y", fitted, f"Adjusted count from the line, for r = {first}")
-    line = counts.at_each(fitted, "r") if precise else {r: _float_fitted(r, slope.value) for r in sizes}
+    line = _from_line(work, counts, averaged)
     turing = {r: _turing(*_symbols(counts, r)).value for r in sizes if r + 1 in sizes}
 
     def differs(r: int) -> bool:
@@ -138,6 +134,16 @@ def _averaged(work: Work, counts: Counts) -> dict[int, Number]:
     return {r: formula.value for r, formula in formulas.items()}
 
 
+def _from_line(work: Work, counts: Counts, averaged: dict[int, Number]) -> dict[int, Number]:
+    """The adjusted count for each r, if Nᵣ followed the line that fits ln Zᵣ against ln r."""
+    precise = len(averaged) <= _MOST_PRECISE
+    slope = _slope(work, averaged, numbers.ln if precise else _float_ln)
+    first = Sym("r", min(averaged))
+    fitted = (first + 1) * (1 + 1 / first) ** slope
+    work.let("y", fitted, f"Adjusted count from the line, for r = {first.value}")
+    return counts.at_each(fitted, "r") if precise else {r: _float_fitted(r, slope.value) for r in averaged}
+
+
 def _slope(work: Work, averaged: dict[int, Number], log: Callable[[Number], Number]) -> Sym:
     def centred(logs: list[Number]) -> list[Number]:
         mean = numbers.divide(numbers.total(logs), len(logs))
@@ -157,7 +163,7 @@ def _slope(work: Work, averaged: dict[int, Number], log: Callable[[Number], Numb
             "The slope is {}, not below −1, so the counts are too few or too even to trust Simple Good-Turing.",
             slope.value,
         )
-    work.show(lambda: _chart([*map(float, log_r)], [*map(float, log_z)], float(slope.value)))
+    work.extra(lambda: _chart([*map(float, log_r)], [*map(float, log_z)], float(slope.value)))
     return slope
 
 

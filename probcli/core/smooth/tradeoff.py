@@ -1,6 +1,6 @@
 """What add-ε smoothing gains in variance and pays in bias, for a category whose true probability is known."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate
@@ -15,9 +15,12 @@ from probcli.core.solution.work import Work
 _POINTS = 120
 _MOST_CONCLUSIONS = 6
 
+# The bias, variance and mse at one ε.
+Errors = Mapping[str, Number]
+
 
 def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons: Mapping[str, Number]) -> None:
-    """`epsilons` are by their names as typed."""
+    """Answer `bias`, `variance` and `mse` for each of `epsilons`, by its name as typed, and the best ε of all."""
     work.main = "mse"
     p = work.given("p", "p", chance, "true probability")
     n = work.given("n", "n", trials, "observations")
@@ -30,7 +33,9 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
         "The estimator",
         "p̃",
         add_epsilon(Sym("X"), n, k, epsilon),
-        remark=say("The count {} has mean n·p and variance n·p·(1 − p).", RELATIONS["~"](Sym("X"), Sym("Bin(n, p)"))),
+        remark=say(
+            "The count {} has mean n·p and variance n·p·(1 − p).", RELATIONS["~"](Sym("X"), Sym("Binomial(n, p)"))
+        ),
     )
     bias = epsilon * (1 - k * p) / (n + k * epsilon)
     variance = n * p * (1 - p) / (n + k * epsilon) ** 2
@@ -38,7 +43,7 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
     parts = work.let("Bias", bias, "Bias", remark=remark), work.let("Var", variance, "Variance")
     work.let("MSE", _mse(*parts), "Mean squared error")
 
-    def at(value: Number) -> dict[str, Number]:
+    def at(value: Number) -> Errors:
         offset, spread = (evaluate(formula, {"ε": value}) for formula in (bias, variance))
         return {"bias": offset, "variance": spread, "mse": _mse(Num(offset), Num(spread)).value}
 
@@ -55,26 +60,9 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
         best, least = INF, dict.fromkeys(errors[worked], Fraction(0))
     work.answers |= {"best_epsilon": best, "best_mse": least["mse"]}
 
-    def row(entry: tuple[Cell, Mapping[str, Number]]) -> list[Cell]:
-        name, found = entry
-        return [name, found["bias"], found["bias"] * found["bias"], found["variance"], found["mse"]]
-
-    def chart() -> Chart | None:
-        # At ε = n/k the prior weighs as much as the data, which sets the scale where there is no minimum to show.
-        balance = Fraction(trials, categories)
-        end = min(4 * best, 20 * balance) if best else balance
-        grid = [divide(end * step, _POINTS) for step in range(_POINTS + 1)]
-        _, _, *curves = zip(*(row(("", at(value))) for value in grid), strict=True)
-        series = tuple(
-            Series(name, "curve", [*map(to_float, grid)], [*map(to_float, curve)])
-            for name, curve in zip(("bias²", "variance", "MSE"), curves, strict=True)
-        )
-        title = "As ε grows, variance falls and bias rises"
-        return Chart(title, "ε", "squared error", series) if any(series[-1].y) else None
-
     header: list[Cell] = [Sym("ε"), "Bias", "Bias²", "Variance", "MSE"]
-    work.show(lambda: table(None, header, [*errors.items()], row, row((say("best, {}", best), least))))
-    work.show(chart)
+    work.show(lambda: table(None, header, [*errors.items()], _row, _row((say("best, {}", best), least))))
+    work.extra(lambda: _chart(at, best, Fraction(trials, categories)))
     for name in list(errors)[:_MOST_CONCLUSIONS]:
         work.conclude(Sym(f"MSE(ε = {name})"), errors[name]["mse"])
     meaning = say("the best of all ε: its MSE is {}, against {} for the MLE", least["mse"], at(0)["mse"])
@@ -83,3 +71,21 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
 
 def _mse(bias: Expr, variance: Expr) -> Expr:
     return variance + bias**2
+
+
+def _row(entry: tuple[Cell, Errors]) -> list[Cell]:
+    name, found = entry
+    return [name, found["bias"], found["bias"] * found["bias"], found["variance"], found["mse"]]
+
+
+def _chart(at: Callable[[Number], Errors], best: Number, balance: Number) -> Chart | None:
+    """At ε = `balance` the prior weighs as much as the data, which sets the scale where there is no minimum to show."""
+    end = min(4 * best, 20 * balance) if best else balance
+    grid = [divide(end * step, _POINTS) for step in range(_POINTS + 1)]
+    _, _, *curves = zip(*(_row(("", at(value))) for value in grid), strict=True)
+    series = tuple(
+        Series(name, "curve", [*map(to_float, grid)], [*map(to_float, curve)])
+        for name, curve in zip(("bias²", "variance", "MSE"), curves, strict=True)
+    )
+    title = "As ε grows, variance falls and bias rises"
+    return Chart(title, "ε", "squared error", series) if any(series[-1].y) else None
