@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from typing import TypeAlias
 
-from probcli.core.formula.expr import Expr, Level, Operator
-from probcli.core.formula.operators import gamma
+from probcli.core.formula.expr import Expr, Level, Operator, has_letters, sum_of
+from probcli.core.formula.operators import exp, factorial, gamma, ln, sqrt
 from probcli.core.numeric import numbers, special
 from probcli.core.numeric.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import INF, Number, Real
 
 HALF = Fraction(1, 2)
+_MOST_TERMS = 12
+
+Definition: TypeAlias = Callable[..., Expr | None] | None
 
 # What the working says of a function, by its operator's name, the first time that it is used.
 LEGENDS = {
@@ -23,24 +27,36 @@ LEGENDS = {
 
 
 def tails(
-    letter: str, function: Callable[..., Number], shapes: str, legend: str, sympy: tuple[str, str] = ("", "")
+    letter: str,
+    function: Callable[..., Number],
+    shapes: str,
+    legend: str,
+    sympy: tuple[str, str] = ("", ""),
+    definitions: tuple[Definition, Definition] = (None, None),
 ) -> tuple[Operator, Operator]:
     """The operators for a cdf and for 1 minus it, named such as `Φ cdf` and `Φ sf`.
 
     `function` takes `upper`. `shapes` is how the other arguments are written, such as `; #2`.
+    `sympy` and `definitions` have an entry for each of the two operators.
     """
     for role in ("cdf", "sf", "quantile", "upper quantile"):
         LEGENDS[f"{letter} {role}"] = legend
     text, latex = f"{letter}(#1{shapes})", rf"{_latex(letter)}\left(#1{shapes}\right)"
     upper = partial(function, upper=True)
     return (
-        Operator(f"{letter} cdf", function, text, latex, sympy=sympy[0]),
-        Operator(f"{letter} sf", upper, f"1 − {text}", f"1 - {latex}", Level.SUM, sympy=sympy[1]),
+        Operator(f"{letter} cdf", function, text, latex, sympy=sympy[0], definition=definitions[0]),
+        Operator(
+            f"{letter} sf", upper, f"1 − {text}", f"1 - {latex}", Level.SUM, sympy=sympy[1], definition=definitions[1]
+        ),
     )
 
 
 def inverses(
-    letter: str, function: Callable[..., Number], shapes: str, sympy: tuple[str, str] = ("", "")
+    letter: str,
+    function: Callable[..., Number],
+    shapes: str,
+    sympy: tuple[str, str] = ("", ""),
+    upper_definition: Definition = None,
 ) -> tuple[Operator, Operator]:
     """The operators for the inverse of the cdf with that letter, at q and at 1 − q."""
     text, latex = f"{letter}⁻¹(#1{shapes})", rf"{_latex(letter)}^{{-1}}\left(#1{shapes}\right)"
@@ -51,6 +67,7 @@ def inverses(
         latex.replace("#1", "1 - #1"),
         needs=(Level.PRODUCT, Level.ANY),
         sympy=sympy[1],
+        definition=upper_definition,
     )
     return Operator(f"{letter} quantile", function, text, latex, sympy=sympy[0]), upper
 
@@ -101,7 +118,7 @@ def _beta_function(a: Number, b: Number) -> Number:
     return numbers.exp(special.log_gamma(a) + special.log_gamma(b) - special.log_gamma(a + b))
 
 
-beta = Operator("B", _beta_function, sympy="beta(#1, #2)")
+beta = Operator("B", _beta_function, sympy="beta(#1, #2)", definition=lambda a, b: 1 / beta_constant(a, b))
 ln_complement = Operator(
     "ln(1-)",
     lambda q: numbers.log1p(-q),
@@ -109,6 +126,7 @@ ln_complement = Operator(
     r"\ln\left(1 - #1\right)",
     needs=(Level.PRODUCT,),
     sympy="log(1 - #1)",
+    definition=lambda q: ln(1 - q),
 )
 EULER = Operator("euler", special.euler, "γ", r"\gamma", sympy="EulerGamma")()
 
@@ -118,18 +136,44 @@ def beta_constant(a: Expr, b: Expr) -> Expr:
     return gamma(a + b) / (gamma(a) * gamma(b))
 
 
+def _as_in_a_z_table(z: Expr) -> Expr | None:
+    return 1 - normal_cdf(-z) if _is_number(z) and z.value < 0 else None
+
+
+def _elementary_gamma_sf(x: Expr, shape: Expr) -> Expr | None:
+    """A sum of Poisson probabilities for a small whole shape, and a normal tail for a shape of 1/2."""
+    if not _is_number(shape) or isinstance(a := shape.value, Real) or (_is_number(x) and x.value <= 0):
+        return None
+    if a == HALF:
+        return 2 * (1 - normal_cdf(sqrt(2 * x)))
+    if a in range(1, _MOST_TERMS + 1):
+        return exp(-x) * sum_of([1, *(x**k / factorial(k) for k in range(1, int(a)))])
+    return None
+
+
+def _elementary_gamma_cdf(x: Expr, shape: Expr) -> Expr | None:
+    upper = _elementary_gamma_sf(x, shape)
+    return None if upper is None else 1 - upper
+
+
+def _is_number(tree: Expr) -> bool:
+    return not has_letters(tree) and not numbers.is_lettered(tree.value)
+
+
 normal_cdf, normal_sf = tails(
     "Φ",
     symmetric_tail(lambda z: gamma_tail(divide(z * z, 2), HALF, upper=True)),
     "",
     "Φ is the cdf of the standard normal distribution, the function in a z-table.",
     ("(1 + erf(#1/sqrt(2)))/2", "erfc(#1/sqrt(2))/2"),
+    (_as_in_a_z_table, lambda z: 1 - normal_cdf(z)),
 )
 normal_quantile, normal_upper_quantile = inverses(
     "Φ",
     symmetric_inverse(lambda q: numbers.sqrt(2 * gamma_inverse(q, HALF, upper=True))),
     "",
     ("sqrt(2)*erfinv(2*#1 - 1)", "sqrt(2)*erfinv(1 - 2*#1)"),
+    lambda q: -normal_quantile(q),
 )
 gamma_cdf, gamma_sf = tails(
     "G",
@@ -137,6 +181,7 @@ gamma_cdf, gamma_sf = tails(
     "; #2",
     "G(x; a) = γ(a, x)/Γ(a) is the regularised incomplete gamma function.",
     ("lowergamma(#2, #1)/gamma(#2)", "uppergamma(#2, #1)/gamma(#2)"),
+    (_elementary_gamma_cdf, _elementary_gamma_sf),
 )
 gamma_quantile, gamma_upper_quantile = inverses("G", gamma_inverse, "; #2")
 beta_cdf, beta_sf = tails(

@@ -74,18 +74,23 @@ def exact_value(point: Ball) -> Number:
     return mantissa * Fraction(2) ** exponent if abs(exponent) <= EXACT_BITS else from_ball(point)
 
 
-def evaluated(function: Callable[..., Ball], *values: Number) -> Real:
-    """A function of balls at these numbers, worked to more bits for as long as that gains digits."""
-    wanted = bits_for(precision())
+def sharpened(compute: Callable[[], Ball], wanted: int) -> Ball:
+    """The result of `compute`, worked to more bits until so many of them are right, or more are of no help."""
     bits, best = wanted + _GUARD_BITS, arb.nan()
     for _ in range(_DOUBLINGS):
         with context.workprec(bits):
-            found = arb(function(*map(to_ball, values)))
+            found = compute()
         is_stuck = best.is_finite() and 2 * found.rad() > best.rad()
         best, bits = found, 2 * bits
         if is_stuck or (found.is_finite() and found.rel_accuracy_bits() >= wanted):
             break
-    return from_ball(best, any(isinstance(value, Real) and value.rough for value in values))
+    return best
+
+
+def evaluated(function: Callable[..., Ball], *values: Number) -> Real:
+    """A function of balls at these numbers, to the working precision if their errors allow."""
+    found = sharpened(lambda: function(*map(to_ball, values)), bits_for(precision()))
+    return from_ball(found, any(isinstance(value, Real) and value.rough for value in values))
 
 
 def power_series(function: Callable[[Any], Any], centre: Ball, length: int) -> list[Ball]:

@@ -1,15 +1,23 @@
-"""Symmetric matrices of `Number`s, such as covariances and normal equations: exact where their entries are."""
+"""Matrices of `Number`s: exact where their entries are. Large ones of fractions go to python-flint."""
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from probcli.core.errors import Undefined
-from probcli.core.numeric.numbers import divide, product, total
+from probcli.core.numeric.numbers import affordable, divide, product, total
 from probcli.core.numeric.real import Number, Real
 
 Vector = Sequence[Number]
 Matrix = Sequence[Vector]
+
+# Below this size, loading python-flint takes longer than it saves.
+_LEAST_FOR_FLINT = 9
+
+
+class Singular(Undefined):
+    def __init__(self) -> None:
+        super().__init__("The matrix is singular.")
 
 
 class NotPositiveDefinite(Undefined):
@@ -24,11 +32,89 @@ def dot(left: Vector, right: Vector) -> Number:
     return total(a * b for a, b in zip(left, right, strict=True))
 
 
+def identity(size: int) -> list[list[Number]]:
+    return [[Fraction(i == j) for j in range(size)] for i in range(size)]
+
+
+def times(left: Matrix, right: Matrix) -> list[list[Number]]:
+    if _suits_flint(left, right):
+        return _from_flint(_to_flint(left) * _to_flint(right))
+    columns = list(zip(*right, strict=True))
+    return [[dot(row, column) for column in columns] for row in left]
+
+
+def power(matrix: Matrix, exponent: int) -> list[list[Number]]:
+    """A square matrix to a power of 0 or more, by repeated squaring. Fractions that grow too long become Reals."""
+    result = identity(len(matrix))
+    for bit in f"{exponent:b}":
+        result = times(result, result)
+        if bit == "1":
+            result = times(result, matrix)
+    return result
+
+
+def solve(matrix: Matrix, targets: Matrix) -> list[list[Number]]:
+    """The X with matrix·X = targets, which has a row for each of the square matrix's. Raises `Singular`."""
+    if not _suits_flint(matrix, targets):
+        return _eliminate([[*row, *target] for row, target in zip(matrix, targets, strict=True)])
+    try:
+        return _from_flint(_to_flint(matrix).solve(_to_flint(targets)))
+    except ZeroDivisionError:
+        raise Singular from None
+
+
+def solve_vector(matrix: Matrix, target: Vector) -> list[Number]:
+    """The x with matrix·x = target. Raises `Singular`."""
+    return [row[0] for row in solve(matrix, [[value] for value in target])]
+
+
+def inverse(matrix: Matrix) -> list[list[Number]]:
+    return solve(matrix, identity(len(matrix)))
+
+
+def _eliminate(rows: list[list[Number]]) -> list[list[Number]]:
+    """Gauss-Jordan elimination, which turns the rows of (A | B) into (I | A⁻¹·B). Gives the right-hand part."""
+    size = len(rows)
+    for i in range(size):
+        chosen = next((j for j in range(i, size) if not _may_be_zero(rows[j][i])), None)
+        if chosen is None:
+            raise Singular
+        rows[i], rows[chosen] = rows[chosen], rows[i]
+        rows[i] = [divide(value, rows[i][i]) for value in rows[i]]
+        for j, row in enumerate(rows):
+            if j != i:
+                rows[j][i:] = [affordable(a - row[i] * b) for a, b in zip(row[i:], rows[i][i:], strict=True)]
+    return [row[size:] for row in rows]
+
+
+def _may_be_zero(value: Number) -> bool:
+    if isinstance(value, Real) and not value.has_letters:
+        return value.may_be_zero
+    return not value
+
+
+def _suits_flint(*matrices: Matrix) -> bool:
+    if len(matrices[0]) < _LEAST_FOR_FLINT:
+        return False
+    return not any(isinstance(value, Real) for matrix in matrices for row in matrix for value in row)
+
+
+def _to_flint(matrix: Sequence[Sequence[Any]]) -> Any:
+    import flint
+
+    return flint.fmpq_mat([[flint.fmpq(value.numerator, value.denominator) for value in row] for row in matrix])
+
+
+def _from_flint(matrix: Any) -> list[list[Number]]:
+    return [[affordable(Fraction(int(value.p), int(value.q))) for value in row] for row in matrix.tolist()]
+
+
 class Factors(NamedTuple):
     """A = L·D·Lᵀ, which needs no square roots. `lower` holds the rows of L left of its unit diagonal."""
 
     lower: Matrix
     diagonal: Vector
+    matrix: Matrix
 
     @property
     def determinant(self) -> Number:
@@ -45,8 +131,9 @@ class Factors(NamedTuple):
         return result
 
     def inverse(self) -> list[list[Number]]:
-        size = range(len(self.diagonal))
-        return [self.solve([Fraction(i == j) for j in size]) for i in size]
+        if _suits_flint(self.matrix):
+            return inverse(self.matrix)
+        return [self.solve(row) for row in identity(len(self.diagonal))]
 
 
 def factorise(matrix: Matrix) -> Factors:
@@ -59,9 +146,10 @@ def factorise(matrix: Matrix) -> Factors:
             scaled.append(entries[j] - dot(lower[j], scaled))
         row = [divide(value, pivot) for value, pivot in zip(scaled, diagonal, strict=True)]
         pivot = entries[i] - dot(row, scaled)
-        singular = pivot.may_be_zero if isinstance(pivot, Real) else pivot == 0
+        singular = _may_be_zero(pivot)
         if singular or pivot < 0:
-            raise NotPositiveDefinite(i, singular, Factors(lower, diagonal).solve(entries[:i]))
+            earlier = [each[:i] for each in matrix[:i]]
+            raise NotPositiveDefinite(i, singular, Factors(lower, diagonal, earlier).solve(entries[:i]))
         lower.append(row)
         diagonal.append(pivot)
-    return Factors(lower, diagonal)
+    return Factors(lower, diagonal, matrix)
