@@ -112,7 +112,7 @@ class Problem:
             self.work.read(listed, statement.body.strip(), "variables" if len(names) > 1 else "variable", listed)
             Definer(self.vocabulary, self.scope, read_call).define(names, tree)
             return
-        tree = self.vocabulary.number(tree)
+        tree = self.vocabulary.definition(tree)
         self.vocabulary.definitions[listed] = self.vocabulary.expanded(tree)
         label = "definition" if variables(tree) else "constant"
         self.work.read(listed, tree.number if isinstance(tree, Num) else written(tree), label, listed)

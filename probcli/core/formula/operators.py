@@ -1,11 +1,66 @@
 """The functions and notation that formulas share. A module that needs another makes its own `Operator`."""
 
+import math
+from fractions import Fraction
 from functools import cache
 
 from probcli.core.errors import InputError
-from probcli.core.formula.expr import Expr, Level, Operand, Operator
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operand, Operator
 from probcli.core.numeric import numbers, special
 from probcli.core.numeric.real import Number
+
+_GREATEST_HALF = 20
+
+
+def _gamma_at_half(x: Expr) -> Expr | None:
+    """Γ(k + ½) = (2k)!/(4ᵏ·k!)·√π."""
+    if not (isinstance(x, Num) and isinstance(x.number, Fraction) and x.number.denominator == 2):
+        return None
+    k = math.floor(x.number)
+    return Fraction(math.factorial(2 * k), 4**k * math.factorial(k)) * sqrt(PI) if 0 <= k < _GREATEST_HALF else None
+
+
+def _in_degrees(angle: Expr) -> Fraction | None:
+    """An angle that is a fraction of π."""
+    match angle:
+        case Call("pi"):
+            return Fraction(180)
+        case Call("neg", (positive,)) if degrees := _in_degrees(positive):
+            return -degrees
+        case Call("*", (Num(int() | Fraction() as factor), rest)) if degrees := _in_degrees(rest):
+            return degrees * factor
+        case Call("/", (top, Num(int() | Fraction() as divisor))) if degrees := _in_degrees(top):
+            return degrees / divisor
+    return None
+
+
+def _sine(angle: Expr, plus_degrees: int = 0) -> Expr | None:
+    """At the multiples of 30° and 45°, where it is ±√k/2."""
+    if (degrees := _in_degrees(angle)) is None:
+        return None
+    half_turns, rest = divmod(degrees + plus_degrees, 180)
+    acute = (0, 30, 45, 60, 90)
+    if min(rest, 180 - rest) not in acute:
+        return None
+    size = sqrt(acute.index(min(rest, 180 - rest))) / 2
+    return -size if half_turns % 2 else size
+
+
+def _tangent(angle: Expr) -> Expr | None:
+    sine, cosine = _sine(angle), _sine(angle, plus_degrees=90)
+    return None if sine is None or cosine is None else sine / cosine
+
+
+def _arctangent(x: Expr) -> Expr | None:
+    """At ±1/√3, ±1 and ±√3."""
+    match x:
+        case Call("neg", (positive,)):
+            return -atan(positive)
+        case Num(-1):
+            return -atan(1)
+    parts_of_pi = {sqrt(3) / 3: 6, 1 / sqrt(3): 6, Num(1): 4, sqrt(3): 3}
+    return PI / parts_of_pi[x] if x in parts_of_pi else None
+
 
 sqrt = Operator("sqrt", numbers.sqrt, "√#1", r"\sqrt{#1}", Level.POWER, (Level.ATOM,), "sqrt(#1)")
 exp = Operator("exp", numbers.exp, latex=r"\exp\left(#1\right)", sympy="exp(#1)")
@@ -17,15 +72,29 @@ modulo = Operator("mod", numbers.modulo, sympy="Mod(#1, #2)")
 floor = Operator("floor", numbers.floor, "⌊#1⌋", r"\left\lfloor #1 \right\rfloor", sympy="floor(#1)")
 ceil = Operator("ceil", numbers.ceil, "⌈#1⌉", r"\left\lceil #1 \right\rceil", sympy="ceiling(#1)")
 choose = Operator("choose", special.choose, "C(#1, #2)", r"\binom{#1}{#2}", sympy="binomial(#1, #2)")
-factorial = Operator("factorial", special.factorial, "#1!", "#1!", Level.POWER, (Level.ATOM,), "factorial(#1)")
-gamma = Operator("Γ", special.gamma, sympy="gamma(#1)")
-log_gamma = Operator("ln Γ", special.log_gamma, latex=r"\ln\Gamma\left(#1\right)", sympy="loggamma(#1)")
+factorial = Operator(
+    "factorial", special.factorial, "#1!", "#1!", Level.POWER, (Level.ATOM,), "factorial(#1)", lambda x: gamma(x + 1)
+)
+gamma: Operator = Operator("Γ", special.gamma, sympy="gamma(#1)", definition=_gamma_at_half)
+log_gamma = Operator(
+    "ln Γ",
+    special.log_gamma,
+    latex=r"\ln\Gamma\left(#1\right)",
+    sympy="loggamma(#1)",
+    definition=lambda x: ln(gamma(x)),
+)
 digamma = Operator("ψ", special.digamma, sympy="digamma(#1)")
 PI = Operator("pi", special.pi, "π", r"\pi", sympy="pi")()
-sin = Operator("sin", special.sin, latex=r"\sin\left(#1\right)", sympy="sin(#1)")
-cos = Operator("cos", special.cos, latex=r"\cos\left(#1\right)", sympy="cos(#1)")
-tan = Operator("tan", special.tan, latex=r"\tan\left(#1\right)", sympy="tan(#1)")
-atan = Operator("atan", special.atan, latex=r"\arctan\left(#1\right)", sympy="atan(#1)")
+sin = Operator("sin", special.sin, latex=r"\sin\left(#1\right)", sympy="sin(#1)", definition=_sine)
+cos = Operator(
+    "cos",
+    special.cos,
+    latex=r"\cos\left(#1\right)",
+    sympy="cos(#1)",
+    definition=lambda angle: _sine(angle, plus_degrees=90),
+)
+tan = Operator("tan", special.tan, latex=r"\tan\left(#1\right)", sympy="tan(#1)", definition=_tangent)
+atan = Operator("atan", special.atan, latex=r"\arctan\left(#1\right)", sympy="atan(#1)", definition=_arctangent)
 
 
 def _ordered_choices(n: Number, k: Number) -> Number:
@@ -53,10 +122,22 @@ def multinomial_coefficient(groups: int) -> Operator:
 
 # These read as the textbook has them, and are computed without the cancellation.
 one_minus_exp = Operator(
-    "1-exp", lambda x: -numbers.expm1(x), "1 − exp(#1)", r"1 - \exp\left(#1\right)", Level.SUM, sympy="1 - exp(#1)"
+    "1-exp",
+    lambda x: -numbers.expm1(x),
+    "1 − exp(#1)",
+    r"1 - \exp\left(#1\right)",
+    Level.SUM,
+    sympy="1 - exp(#1)",
+    definition=lambda x: 1 - exp(x),
 )
 log1p = Operator(
-    "log1p", numbers.log1p, "ln(1 + #1)", r"\ln\left(1 + #1\right)", needs=(Level.PRODUCT,), sympy="log(1 + #1)"
+    "log1p",
+    numbers.log1p,
+    "ln(1 + #1)",
+    r"\ln\left(1 + #1\right)",
+    needs=(Level.PRODUCT,),
+    sympy="log(1 + #1)",
+    definition=lambda x: ln(1 + x),
 )
 
 # What users may call, with the least and greatest number of arguments.

@@ -44,7 +44,12 @@ _RELATIONS = ("=", "!=", "<", "<=", ">", ">=", "in", "not in")
 _FENCES = {"|": ("|", ops.absolute), "⌊": ("⌋", ops.floor), "⌈": ("⌉", ops.ceil)}
 # Functions that may go without brackets, as in ln p.
 _BARE = ("ln", "log", "exp", "sqrt", "sin", "cos", "tan", "atan", "arctan")
-_THOUSANDS = re.compile(r"(?<![\w.])[1-9]\d{0,2},0\d\d(?!\d)")
+# Text that the grammar reads in one way, and that a writer may well have meant in another.
+_DOUBTFUL = {
+    r"(?<![\w.])[1-9]\d{0,2},0\d\d(?!\d)": "{} is read as two numbers. If it is one, leave out the comma.",
+    r"(?<![\w.])[\d.]+ *(?:<=?|≤) *\w+, *\w+ *(?:<=?|≤) *[\w.]+": "{} is read as two inequalities, each with one end.",
+    r"(?<![\w )])[~¬][A-Z]{2,3}\b": "In {}, the negation is of all that follows. Use brackets to say otherwise.",
+}
 _HINTS = {
     "|": "A bar after a number means 'given'. Twice an absolute value is 2*|X|.",
     "[": "Write a range as 0 <= X <= 1, and a set as {1, 2}.",
@@ -75,10 +80,8 @@ def read(source: str, split: Splitter | None = None) -> Reading:
     LENGTH.check(len(source))
     parser = _Parser(source, tokens_of(source, split))
     tree = parser.statement()
-    commas = [
-        f"{number} is read as two numbers. If it is one, leave out the comma." for number in _THOUSANDS.findall(source)
-    ]
-    return Reading(tree, parser.doubts + commas)
+    others = [doubt.format(text) for pattern, doubt in _DOUBTFUL.items() for text in re.findall(pattern, source)]
+    return Reading(tree, parser.doubts + others)
 
 
 def error_at(source: str, column: int, problem: str, hint: str = "") -> ErrorAtColumn:
@@ -240,9 +243,9 @@ class _Parser:
             has_its_own = self.sign_after_factor().is_sign("^", SUPERSCRIPT)
             return (is_coefficient or self.continues_word()) and not has_its_own
 
-        is_plain = self.next.is_sign("(", "{") or (self.next.kind == "number" and not of_e)
         if self.take("{"):  # As in LaTeX.
             return _listed(self.enclosed("}"))
+        is_plain = self.next.is_sign("(") or (self.next.kind == "number" and not of_e)
         return self.reach("exponent", continues, doubtful=not is_plain)
 
     def operand(self) -> Expr:

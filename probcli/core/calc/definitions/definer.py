@@ -285,7 +285,7 @@ class Definer:
             return laws[0].renamed(name)
         if (finite := tables_of(laws, subject)) is None:
             raise InputError(f"Copies of {variable.name} need it to be finite, or to have a distribution of its own.")
-        return replace(joint_law([subject], finite, self.scope.context.clock), names=(name,))
+        return replace(joint_law([subject], finite), names=(name,))
 
     def _of_vectors(self, names: Sequence[str], call: Call) -> Distribution:
         """A distribution with one component for each name."""
@@ -344,8 +344,8 @@ def _always_has_variance(family: Family, parameters: Sequence[Expr]) -> bool:
     """Whether the tails are light enough whatever the parents' values, as those of t(N) are not."""
     if family.moments_below is None:
         return True
-    order = fold(as_expr(family.moments_below(*parameters)))
-    return isinstance(order, Num) and order.number > 2
+    order = family.moments_below(*parameters)
+    return order is None or (isinstance(least := fold(as_expr(order)), Num) and least.number > 2)
 
 
 def _squared_root(node: Expr) -> Expr | None:

@@ -1,9 +1,10 @@
 """The working where no chain of rules reaches a question: the atoms as unknowns, the equations, and the solution."""
 
 from fractions import Fraction
+from functools import cached_property
 
 from probcli.core.calc.facts.atoms import Knowledge
-from probcli.core.calc.facts.simplex import Row, multipliers
+from probcli.core.calc.facts.simplex import Row, combined, multipliers
 from probcli.core.calc.regions.polynomials import combination
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
@@ -29,39 +30,55 @@ class AtomWorking:
     def show_sum(self, name: str, row: Row, constant: Fraction, value: Fraction) -> Sym:
         """Show that a combination of the atoms' probabilities, plus a constant, has a value that the facts settle."""
         self._introduce()
-        formula = self.sum_of(row) + constant if constant else self.sum_of(row)
-        numbers, remark = self._evaluated(row)
-        chain = [] if numbers is None else [numbers + constant if constant else numbers]
-        self.work.state("Solve the equations", name, formula, *chain, value=value, remark=remark)
+        if self.knowledge.chances or self.solution.keys() >= row.keys():
+            title, remark = "Add up the ways", None
+            chain = [self.sum_of(row), combination((row[a], self._number(a)) for a in self.unknowns if a in row)]
+        else:
+            title, remark = "Combine the equations", self._how_combined(row)
+            chain = [self.sum_of(row)]
+        self.work.state(title, name, *(x + constant if constant else x for x in chain), value=value, remark=remark)
         return Sym(name, value)
 
-    def show_ratio(self, name: str, top: Row, bottom: Row, value: Fraction, difference: Row) -> Sym:
-        """Show that a ratio is settled though its two parts are not, as `difference`, top − value·bottom, is 0."""
+    def show_ratio(self, name: str, top: Row, bottom: Row, value: Fraction) -> Sym:
+        """Show that a ratio is settled, though its two parts are not."""
         self._introduce()
-        _, remark = self._evaluated(difference)
-        self.work.state("Solve the equations", ops.equals(self.sum_of(top), value * self.sum_of(bottom)), remark=remark)
+        proportion = ops.equals(self.sum_of(top), value * self.sum_of(bottom))
+        self.work.state("Combine the equations", proportion, remark=self._how_combined(combined(top, -value, bottom)))
         self.work.state("Conditional probability", name, self.sum_of(top) / self.sum_of(bottom), value=value)
         return Sym(name, value)
 
-    def _evaluated(self, row: Row) -> tuple[Expr | None, Cell]:
-        """The numbers that make up a settled combination, and where they come from."""
-        knowledge = self.knowledge
-        if knowledge.chances:
-            atoms = [atom for atom in self.unknowns if atom in row]
-            return combination((row[atom], product_of(knowledge.factors(atom))) for atom in atoms), None
-        counts = multipliers([equation.row for equation in knowledge.equations], row)
-        if counts is None:
-            return None, "The equations allow no other value, since no probability is below 0."
-        used = combination((count, Sym(f"({index + 1})")) for index, count in counts.items())
-        numbers = combination((count, Num(knowledge.equations[index].right)) for index, count in counts.items())
-        return numbers, say("From the equations, take {}.", used) if counts else None
+    def show_range(self, name: str, low: Fraction, high: Fraction) -> None:
+        """Show how far a probability that the facts leave open can move."""
+        self._introduce()
+        self.work.explain("With no probability below 0, these allow {} from {} to {}.", Sym(name), Num(low), Num(high))
+
+    @cached_property
+    def solution(self) -> dict[int, Fraction]:
+        """The probability of each atom that the facts settle."""
+        values = {atom: self.knowledge.value(1 << atom, self.knowledge.space.everything) for atom in self.unknowns}
+        return {atom: value for atom, value in values.items() if value is not None}
+
+    def _number(self, atom: int) -> Expr:
+        return product_of(self.knowledge.factors(atom)) if self.knowledge.chances else Num(self.solution[atom])
+
+    def _how_combined(self, row: Row) -> Cell:
+        counts = multipliers([equation.row for equation in self.knowledge.equations], row)
+        if not counts:
+            return "The equations allow nothing else, since no probability is below 0."
+        return say("This is {}.", combination((count, Sym(f"({index + 1})")) for index, count in counts.items()))
 
     def _introduce(self) -> None:
-        if not self._is_introduced:
-            self._is_introduced = True
-            self.work.show(self._atoms)
-            if not self.knowledge.chances:
-                self.work.show(self._equations)
+        if self._is_introduced:
+            return
+        self._is_introduced = True
+        self.work.show(self._atoms)
+        if self.knowledge.chances:
+            self.work.explain("The events are independent, so the probability of each way is a product.")
+            return
+        self.work.show(self._equations)
+        if self.solution:
+            solved = [ops.equals(self.unknowns[atom], value) for atom, value in self.solution.items()]
+            self.work.state("Solve the equations", ops.list_of(*solved))
 
     def _atoms(self) -> Table:
         names = self.knowledge.space.names

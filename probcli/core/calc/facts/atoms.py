@@ -1,7 +1,7 @@
 """Facts about events as linear equations in the probabilities of the atoms: the ways each event can hold or fail."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import combinations
@@ -77,10 +77,10 @@ class Space:
 class Knowledge:
     """What the facts say. A fact is `question = number`, any linear equation of P's, or a declaration."""
 
-    def __init__(self, space: Space, facts: Sequence[Call], tick: Callable[[], None]) -> None:
+    def __init__(self, space: Space, facts: Sequence[Call]) -> None:
         self.space = space
         self.possible = _possible_atoms(space, facts)
-        self.polytope = Polytope(tick)
+        self.polytope = Polytope()
         self.equations: list[Equation] = []
         # The events that a fact is conditioned on, which therefore have a probability above 0.
         self.conditions: list[int] = []

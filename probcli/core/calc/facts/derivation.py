@@ -54,6 +54,11 @@ class Deriver:
                 return self._show(work, found, goal)
         return None
 
+    def remember(self, question: Call, symbol: Sym) -> Sym:
+        """Let later steps use a probability that was found in another way."""
+        self.known[self.key(question)] = Derived(symbol)
+        return symbol
+
     def _explore(self, questions: Sequence[Call], explored: dict[Key, Options]) -> list[Call]:
         """List the rules for the questions that are new, and return the questions that those rules ask in turn."""
         further = []

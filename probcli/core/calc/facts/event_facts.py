@@ -12,9 +12,8 @@ from probcli.core.calc.facts.atoms import Knowledge, NotLinear, Space, subgroups
 from probcli.core.calc.facts.derivation import Deriver
 from probcli.core.calc.facts.event_rules import opposite
 from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, smallest_contradiction
-from probcli.core.calc.facts.simplex import combined
 from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
-from probcli.core.calc.language.trees import P, all_of, any_of, ask, parts_of, relation, written
+from probcli.core.calc.language.trees import P, all_of, any_of, ask, parts_of, relation, tidy, written
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError
@@ -29,7 +28,7 @@ class EventFacts:
 
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call]) -> None:
         self.scope, self.space, self.facts = scope, Space(names), facts
-        solve = partial(Knowledge, self.space, tick=scope.context.clock.check)
+        solve = partial(Knowledge, self.space)
         try:
             self.knowledge = solve(facts)
         except Contradiction:
@@ -54,7 +53,7 @@ class EventFacts:
             self.scope.use("the rules of probability")
             return Sym(name, value)
         self.scope.use("solving the facts as equations")
-        return self._from_equations(question, value)
+        return self.deriver.remember(question, self._from_equations(question, value))
 
     def _from_equations(self, question: Call, value: Fraction) -> Sym:
         name, ((event,), conditions) = written(question), parts_of(question)
@@ -63,7 +62,7 @@ class EventFacts:
             return self.working.show_sum(name, top, Fraction(0), value)
         condition = all_of(conditions)
         if self._value(P(condition)) is None:
-            return self.working.show_ratio(name, top, bottom, value, combined(top, -value, bottom))
+            return self.working.show_ratio(name, top, bottom, value)
         formula = self.answer(P(all_of([event, condition]))) / self.answer(P(condition))
         return self.scope.work.let(name, formula, "Conditional probability")
 
@@ -89,11 +88,24 @@ class EventFacts:
         for left, right in settled:
             if self._value(left) != self._value(right):
                 return False, say("{}.", self._compare(left, right))
-        if len(settled) < len(tests):
-            left, right = next(test for test in tests if test not in settled)
+        unsettled = [test for test in tests if test not in settled]
+        for left, right in unsettled:
+            if (reason := self._ruled_out(left, right)) is not None:
+                return False, reason
+        if unsettled:
+            left, right = unsettled[0]
             raise LeftOpen(f"The facts leave it open whether {written(relation(left, '=', right))}. Give another fact.")
         equations = [self._compare(left, right) for left, right in tests]
         return True, say("{}.", all_of(equations)) if len(equations) < 3 else "Every equation above holds."
+
+    def _ruled_out(self, question: Expr, other: Expr) -> Cell:
+        """Why a probability that the facts leave open still cannot have the other side's value, if it cannot."""
+        (top, bottom), value = self.space.key(question), self._value(other)
+        found = self.knowledge.range(top, bottom)
+        if found is None or value is None or found[0] <= value <= found[1]:
+            return None
+        self.working.show_range(written(question), *found)
+        return say("{} cannot be {}.", tidy(question), Num(value))
 
     def _tests(self, claim: Call) -> list[tuple[Expr, Expr]]:
         """The equations that all hold just if the claim does."""

@@ -1,6 +1,6 @@
 """The points with no negative coordinate that satisfy some linear equations, by the simplex method in fractions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -52,9 +52,8 @@ def _growing_column(row: Row) -> int | None:
 class Polytope:
     """Equations are kept solved for one column each. Ties go to the least column, which rules out cycles."""
 
-    def __init__(self, tick: Callable[[], None]) -> None:
+    def __init__(self) -> None:
         self.rows: dict[int, Row] = {}
-        self.tick = tick
 
     def fix(self, point: Row) -> None:
         """Start from a single point."""
@@ -69,7 +68,6 @@ class Polytope:
 
     def _pivot(self, row: Row, column: int) -> None:
         """Solve the row for a column, and eliminate that from the others."""
-        self.tick()
         row = combined({}, 1 / row[column], row)
         self.rows = {key: combined(r, -r[column], row) if column in r else r for key, r in self.rows.items()}
         self.rows[column] = row

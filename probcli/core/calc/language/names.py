@@ -1,6 +1,5 @@
 """What the names in a parsed statement mean, and whether each part is a number or an event as its place needs."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Literal, TypeAlias
@@ -21,7 +20,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.language.words import Words, letters_of
+from probcli.core.calc.language.words import Words, letters_of, without_bar
 from probcli.core.errors import InputError, Limit, listing, unknown
 from probcli.core.families.functions import normal_cdf
 from probcli.core.formula import operators as ops
@@ -40,7 +39,6 @@ _QUESTION_NAMES = {name.lower(): name for name in QUESTIONS}
 _QUESTION_NAMES |= {"pr": "P", "prob": "P", "v": "Var", "d": "Var", "variance": "Var", "std": "SD", "cor": "Corr"}
 _CONSTANTS: dict[str, Expr] = {"pi": ops.PI, "π": ops.PI, "e": ops.exp(1)}
 _FORMULAS = ("pdf", "pmf", "cdf")
-_BARS = "\u0304\u0305"
 
 
 def as_word(tree: Expr) -> Expr:
@@ -98,19 +96,19 @@ class Vocabulary:
         self.source = statement.source
         names = set(self.names)
         labels = {label for levels in self.levels.values() for label in levels} - names - self.words.letters
-        calls = [node.name.lower() for node in nodes(statement.tree) if isinstance(node, Call)]
-        in_formula = statement.kind == "variable" and any(name in _FORMULAS for name in calls)
+        calls = [node for node in nodes(statement.tree) if isinstance(node, Call)]
+        in_formula = statement.kind == "variable" and any(call.name.lower() in _FORMULAS for call in calls)
         if in_formula:
             names.update(name.lower() for name in statement.names)
+        for call in filter(_looks_like_variance, calls):
+            if call.name in names:
+                self.doubts.append(f"{call.name} is a name here, so {call.name}(…) is a product. A variance is Var[…].")
 
         def split(word: str, before_bracket: bool) -> list[str]:
             if word in labels or (before_bracket and word in _FORMULAS):
                 return []
-            if before_bracket and word in ("D", "V") and word in names and word in calls_on_others:
-                self.doubts.append(f"{word} is a name here, so {word}(…) is a product. A variance is Var[…].")
             return self.words.split(word, before_bracket, names, in_formula)
 
-        calls_on_others = [n.name for n in nodes(statement.tree) if isinstance(n, Call) and _is_of_other_name(n)]
         statement, doubts = statement.reread(split)
         self.doubts += doubts
         return statement
@@ -127,6 +125,15 @@ class Vocabulary:
         NESTING.check(_depth(tree))
         QUESTION_NESTING.check(_depth(tree, QUESTIONS))
         return tree
+
+    def definition(self, tree: Expr) -> Expr:
+        """What stands after `C =`. AB is an event if A and B are, and so is A − B for events from facts."""
+        undefined = set(variables(tree)) - {*self.levels, *self.definitions}
+        if undefined:
+            are_events = not undefined.isdisjoint(self.words.events)
+        else:
+            are_events = isinstance(tree, Call) and tree.name == "*"
+        return self.event(tree) if are_events and self._is_event(tree, bernoulli_too=False) else self.number(tree)
 
     def number(self, tree: Expr) -> Expr:
         """The tree as a number. An event counts as 1 where it holds and 0 where it does not."""
@@ -274,8 +281,8 @@ class Vocabulary:
             return ops.equals(name, 1)
         if name.name in self.definitions:
             return EVENT(name)
-        unbarred = unicodedata.normalize("NFD", name.name).rstrip(_BARS)
-        if len(unbarred) == 1 and unbarred != name.name and unbarred in (*self.names, *self.words.letters):
+        unbarred = without_bar(name.name)
+        if unbarred != name.name and unbarred in (*self.names, *self.words.letters):
             return ops.negation(self.event(Sym(unbarred, column=name.column)))
         self._use_as_free(name, "event")
         letters = letters_of(name.name)
@@ -326,7 +333,7 @@ def _is_comparison(tree: Expr) -> bool:
     return isinstance(tree, Call) and (tree.name in COMPARISONS or tree.name == "in")
 
 
-def _is_of_other_name(call: Call) -> bool:
+def _looks_like_variance(call: Call) -> bool:
     """D(X) might be meant as a variance, where D(D − 1) and V[1] cannot."""
     names = variables(call)
-    return bool(names) and call.name not in names
+    return call.name in ("D", "V") and any(name.isupper() for name in names) and call.name not in names

@@ -1,11 +1,12 @@
 """Whether a word is one name or several side by side. This is settled before precedence, so that XY^2 is X·Y²."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from string import ascii_uppercase
 
 from probcli.core.calc.language.statements import Statement, is_declaration
-from probcli.core.calc.language.trees import QUESTIONS, parts_of, variables
+from probcli.core.calc.language.trees import QUESTIONS, parts_of, questions_in, variables
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Sym, rewrite
 
@@ -16,13 +17,35 @@ DUMMIES = "xytkz"
 
 # A letter with its bar or its number, such as A, Ā, X1 or X_1.
 _LETTER = re.compile(r"[^\W\d_₀-₉][\u0304\u0305]?(?:_?[0-9₀-₉]+)?")
-_FUNCTIONS = (*QUESTIONS, *ops.FUNCTIONS, "Phi", "Φ", "if", "indicator", "Pr")
+_FUNCTIONS = (
+    *QUESTIONS,
+    *ops.FUNCTIONS,
+    "Phi",
+    "Φ",
+    "if",
+    "indicator",
+    "Pr",
+    "var",
+    "sd",
+    "std",
+    "cov",
+    "cor",
+    "corr",
+    "pr",
+    "prob",
+)
 
 
 def letters_of(word: str) -> list[str]:
     """The letters of a word, each with its number; none if it has anything else in it."""
     letters = _LETTER.findall(word)
     return letters if "".join(letters) == word else []
+
+
+def without_bar(letter: str) -> str:
+    """A for Ā. Any other name stays as it is."""
+    base = unicodedata.normalize("NFD", letter).rstrip("\u0304\u0305")
+    return base if len(base) == 1 else letter
 
 
 class Words:
@@ -35,6 +58,9 @@ class Words:
         self.greek = {name for s in statements for name in _names_of_values(s) if name in GREEK}
         # The words in facts and definitions, which may be names that are known only through facts.
         self.stated = {name for s in statements if s.kind in ("fact", "definition") for name in variables(s.tree)}
+        chances = [q for s in statements if s.kind == "fact" for q in questions_in(s.tree) if q.name == "P"]
+        # The words and letters whose probabilities are in facts.
+        self.events = {name for word in variables(*chances) for name in (word, *letters_of(word))}
         self.whole = {"pi", "inf", "infinity", *GREEK, *(name for s in statements for name in s.names)}
         for statement in statements:
             if statement.kind == "fact" and is_declaration(statement.tree):
@@ -68,7 +94,8 @@ class Words:
 
     def _factors(self, word: str, names: Collection[str], in_formula: bool) -> list[str]:
         letters = letters_of(word)
-        new = [letter for letter in letters if letter not in names and letter not in (*self.letters, "e", "π")]
+        known = {*names, *self.letters, "e", "π"}
+        new = [letter for letter in letters if letter not in known and without_bar(letter) not in known]
         if in_formula:
             new = [letter for letter in new if letter not in DUMMIES]
             return letters if len(new) <= 1 and word not in ops.FUNCTIONS else []
