@@ -11,6 +11,7 @@ from probcli.commands.dist import dist, read_family
 from probcli.commands.options import Option, flag
 from probcli.core.families import NAMES
 from probcli.core.families.family import Family
+from probcli.core.families.parameters import Form, Parameter
 from probcli.core.formula.notation import text_of
 
 _METAVARS = {"number": "X", "vector": "LIST", "matrix": "ROWS"}
@@ -19,21 +20,29 @@ _OF_VECTORS = ("at", "k", "sample", "seed", "sweep", "solve", "target", "each")
 
 def family_options(family: Family) -> dict[str, Option]:
     """The family's parameters, then the questions that can be asked of it."""
-    found: dict[str, Option] = {}
-    for parameter in family.parameters:
-        for form in parameter.spellings:
-            if form.name != parameter.name:
-                rule = f", in place of `{flag(parameter.name)}`."
-            else:
-                rule = f": {parameter.domain.words}." if parameter.shape == "number" else "."
-                rule += "" if parameter.default is None else f" Default {text_of(parameter.default)}."
-            found[form.name] = Option(
-                f"{form.symbol}, {form.meaning}{rule}",
-                "N" if parameter.domain.whole else _METAVARS[parameter.shape],
-                "list" if parameter.shape == "vector" else "one",
-                tuple(map(flag, form.aliases)),
-                "Parameters",
-            )
+    parameters = {form.name: _option(parameter, form) for parameter, form in family.spellings.values()}
+    # These say how to read the file of --each, and are seldom needed.
+    reading = {name: replace(option, hidden=True) for name, option in options_of(FileOptions).items()}
+    return parameters | _questions(family) | reading
+
+
+def _option(parameter: Parameter, form: Form) -> Option:
+    if form.name != parameter.name:
+        rule = f", in place of `{flag(parameter.name)}`."
+    else:
+        rule = f": {parameter.domain.words}." if parameter.shape == "number" else "."
+        if parameter.default is not None:
+            rule += f" Default {text_of(parameter.default)}."
+    return Option(
+        f"{form.symbol}, {form.meaning}{rule}",
+        "N" if parameter.domain.whole else _METAVARS[parameter.shape],
+        "list" if parameter.shape == "vector" else "one",
+        tuple(map(flag, form.aliases)),
+        "Parameters",
+    )
+
+
+def _questions(family: Family) -> dict[str, Option]:
     questions = options_of(dist)
     if not family.counting:
         del questions["counting"]
@@ -42,9 +51,7 @@ def family_options(family: Family) -> dict[str, Option]:
         questions = {name: questions[name] for name in _OF_VECTORS}
     if family.called_k and not family.discrete:
         questions["k"] = replace(questions["k"], hidden=True)  # It is taken only to say why it is ambiguous.
-    # These say how to read the file of --each, and are seldom needed.
-    reading = {name: replace(option, hidden=True) for name, option in options_of(FileOptions).items()}
-    return found | questions | reading
+    return questions
 
 
 def _help(family: Family) -> str:

@@ -11,7 +11,7 @@ from probcli.commands.data import FileOptions
 from probcli.commands.options import LEVEL, Each, Option, Solve, Sweep, Target, refuse, require, supplied
 from probcli.commands.result import Result
 from probcli.commands.vary import Problem, vary
-from probcli.core.bayes import hypotheses, screening, study, theorem
+from probcli.core.bayes import hypotheses, screening, theorem
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.inverse import Range
 from probcli.core.numeric.real import Number
@@ -127,13 +127,15 @@ def _probability(options: Mapping[str, Any], name: str) -> Number:
 
 
 def _study(options: Mapping[str, Any], level: Number | None) -> Solver:
+    from probcli.core.bayes.study import study
+
     _only(options, "a 2×2 study", _CELLS, "prior", "result")
     counts: dict[str, Number] = {cell: Fraction(values.whole(f"--{cell}", options[cell])) for cell in _CELLS}
     positive, *more = _results(options.get("result"), 1)
     if more:
         raise InputError("A 2×2 study takes one --result. For several, give its --sens and --spec.")
     prior = _probability(options, "prior") if "prior" in options else None
-    return partial(study.study, counts=counts, prior=prior, positive=positive, level=level)
+    return partial(study, counts=counts, prior=prior, positive=positive, level=level)
 
 
 def _hypotheses(options: Mapping[str, Any]) -> Solver:
@@ -152,14 +154,14 @@ def _theorem(options: Mapping[str, Any]) -> Solver:
             "One --prior takes one --likelihood, so the lists differ in length. Give a prior for each hypothesis, "
             "or use --sens and --fpr with lists for several pieces of evidence."
         )
-    known = {"prior": _probability(options, "prior"), "likelihood": values.probability("--likelihood", pieces[0])}
+    prior, hit = _probability(options, "prior"), values.probability("--likelihood", pieces[0])
     if "fpr" in options:
         _only(options, "the theorem with --fpr", ("prior", "likelihood", "fpr"))
-        return partial(theorem.with_false_alarm, **known, false_alarm=_probability(options, "fpr"))
+        return partial(theorem.with_false_alarm, prior=prior, likelihood=hit, false_alarm=_probability(options, "fpr"))
     if "evidence" not in options:
         raise InputError("--likelihood needs --evidence for P(E), or --fpr for P(E | not H).")
     _only(options, "the theorem with --evidence", ("prior", "likelihood", "evidence"))
-    return partial(theorem.with_evidence, **known, evidence=_probability(options, "evidence"))
+    return partial(theorem.with_evidence, prior=prior, likelihood=hit, evidence=_probability(options, "evidence"))
 
 
 def _pieces(likelihood: Any, several: bool) -> list[Any]:

@@ -1,6 +1,7 @@
 """`probcli dist`: which distribution, and which question about it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from probcli.commands.data import FileOptions
@@ -81,17 +82,11 @@ def dist(
         "no_continuity": no_continuity or None,
     }
     parameters = {name.rstrip("_"): value for name, value in parameters.items() if value is not None}
-    reading = {name: parameters.pop(name) for name in FileOptions.__annotations__ if name in parameters}
-    if twice := [name for name in parameters if name in written]:
+    reading = {name: parameters.pop(name) for name in FileOptions.__annotations__.keys() & parameters.keys()}
+    if twice := sorted(parameters.keys() & written.keys()):
         raise InputError(f"{flags(twice)} cannot be used, as '{shorten(family)}' gives that already.")
     options = written | parameters | asked | {"k": k}
-
-    def read(typed: Mapping[str, Any]) -> tuple[Distribution, dict[str, Any]]:
-        plain = _without_aliases(record, {name: value for name, value in typed.items() if value is not None})
-        settings = {name: value for name, value in plain.items() if name not in asked}
-        distribution = from_settings(record, settings, lambda name: name if name in written else flag(name))
-        return distribution, {name: plain.get(name) for name in asked}
-
+    read = partial(_read, record, list(asked), written.keys())
     if sample is not None:
         from probcli.commands.draws import Draws
 
@@ -99,18 +94,26 @@ def dist(
         refuse("with --sample", **questions, sweep=sweep, solve=solve, target=target, each=each, **reading)
         return Draws(distribution, sample, seed, digits)
     refuse("without --sample", seed=seed)
-    same = {name: parameter.name for name, (parameter, _) in record.spellings.items()} | {"k": "at", **_ALIASES}
-    names = [*record.spellings, "at", "k", "between", "approx"]
     problem = Problem(
         "dist",
         lambda typed: question(*read(typed)),
         options,
         _ranges(record),
-        names,
-        same,
+        others=[*record.spellings, "at", "k", "between", "approx"],
+        same={name: parameter.name for name, (parameter, _) in record.spellings.items()} | {"k": "at", **_ALIASES},
         build_bare=lambda typed: question(*read(typed), worked=False),
     )
     return vary(problem, digits, sweep=sweep, solve=solve, target=target, each=each, reading=reading)
+
+
+def _read(
+    family: Family, questions: Collection[str], written: Collection[str], typed: Mapping[str, Any]
+) -> tuple[Distribution, dict[str, Any]]:
+    """The distribution, and the options named in `questions`. Parameters `written` in brackets have no flags."""
+    plain = _without_aliases(family, {name: value for name, value in typed.items() if value is not None})
+    settings = {name: value for name, value in plain.items() if name not in questions}
+    distribution = from_settings(family, settings, lambda name: name if name in written else flag(name))
+    return distribution, {name: plain.get(name) for name in questions}
 
 
 def _without_aliases(family: Family, options: Mapping[str, Any]) -> dict[str, Any]:

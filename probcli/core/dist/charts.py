@@ -13,7 +13,7 @@ from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Chart, Series
 
 _MOST_BARS, _WHOLE_SUPPORT, _CURVE_POINTS = 64, 24, 80
-_SDS = Fraction(9, 2)
+_SDS, _MARGIN = Fraction(9, 2), Fraction(1, 20)
 
 
 def chart(
@@ -45,56 +45,76 @@ def compared(distribution: Distribution, other: Distribution, event: Event) -> C
 def series(distribution: Distribution, xs: Sequence[Number], event: Event | None = None) -> Series:
     """The pmf or density at these points, less those at which it is infinite."""
     inner, (low, high) = distribution.density_function(), distribution.support
-    heights = ((x, to_float(inner(x) if low < x < high else distribution.density(x))) for x in xs)
-    kept = [(x, y) for x, y in heights if math.isfinite(y) and math.isfinite(to_float(x))]
-    bars = distribution.family.discrete and (distribution.family.outcomes or (xs and xs[-1] - xs[0] < _MOST_BARS))
-
-    def marked(x: Number, event: Event) -> bool:
-        # Under a curve the shading reaches the ends, open or not, and as floats have them.
-        return x in event if bars else to_float(event.low) <= to_float(x) <= to_float(event.high)
-
+    heights = {x: to_float(inner(x) if low < x < high else distribution.density(x)) for x in xs}
+    kept = [x for x in xs if math.isfinite(heights[x]) and math.isfinite(to_float(x))]
+    as_bars = _has_bars(distribution, xs)
     return Series(
         str(distribution),
-        "bars" if bars else "curve",
-        [to_float(x) for x, _ in kept],
-        [y for _, y in kept],
-        [marked(x, event) for x, _ in kept] if event else (),
+        "bars" if as_bars else "curve",
+        list(map(to_float, kept)),
+        [heights[x] for x in kept],
+        _marks(kept, event, as_bars) if event else (),
     )
+
+
+def _has_bars(distribution: Distribution, xs: Sequence[Number]) -> bool:
+    family = distribution.family
+    return bool(family.outcomes or (family.discrete and xs and xs[-1] - xs[0] < _MOST_BARS))
+
+
+def _marks(xs: Sequence[Number], event: Event, as_bars: bool) -> list[bool]:
+    if as_bars:
+        return [x in event for x in xs]
+    # Under a curve the shading reaches the ends, open or not, and as floats have them.
+    return [to_float(event.low) <= to_float(x) <= to_float(event.high) for x in xs]
 
 
 def points(distribution: Distribution, event: Event | None = None) -> Sequence[Number]:
     """Where to draw: over the bulk of the distribution, and out to the event's ends if they are near."""
-    if distribution.family.outcomes:
-        return sorted(distribution.family.outcomes)
-    least, greatest = distribution.support
-    low, high = bulk(distribution)
-    width = high - low
-    ends = [end for end in ((event.low, event.high) if event else ()) if low - width <= end <= high + width]
-    margin = width * Fraction(1, 20)
-    low = max(least, min([low, *(end - margin for end in ends)]))
-    high = min(greatest, max([high, *(end + margin for end in ends)]))
-    if distribution.family.discrete and high - low < _CURVE_POINTS:
+    family = distribution.family
+    if family.outcomes:
+        return sorted(family.outcomes)
+    ends = (event.low, event.high) if event else ()
+    low, high = _window(distribution, ends)
+    if family.discrete and high - low < _CURVE_POINTS:
         return range(floor(low), ceil(high) + 1)
-    marks = [to_float(x) for x in (low, high, *(end for end in ends if low <= end <= high))]
-    if not 0 < marks[1] - marks[0] < math.inf:
+    grid = _grid(to_float(low), to_float(high), [to_float(end) for end in ends if low <= end <= high])
+    return sorted({math.floor(x) if family.discrete else Fraction(repr(x)) for x in grid})
+
+
+def _window(distribution: Distribution, ends: Sequence[Number]) -> tuple[Number, Number]:
+    """The bulk, widened to show each end that is no further from it than it is wide."""
+    (least, greatest), (first, last) = distribution.support, bulk(distribution)
+    low, high, width = first, last, last - first
+    for end in ends:
+        if first - width <= end <= last + width:
+            low, high = min(low, end - width * _MARGIN), max(high, end + width * _MARGIN)
+    return max(least, low), min(greatest, high)
+
+
+def _grid(low: float, high: float, marks: Sequence[float]) -> list[float]:
+    """Evenly spaced points, with the marks in place of those nearest to them."""
+    if not 0 < high - low < math.inf:
         return []
-    step = (marks[1] - marks[0]) / _CURVE_POINTS
-    evenly = (marks[0] + step * i for i in range(1, _CURVE_POINTS))
-    grid = [x for x in evenly if all(abs(x - mark) > step / 2 for mark in marks)]
-    if distribution.family.discrete:
-        return sorted({math.floor(x) for x in grid + marks})
-    return sorted({Fraction(repr(x)) for x in grid + marks})
+    step, marks = (high - low) / _CURVE_POINTS, [low, high, *marks]
+    evenly = (low + step * i for i in range(1, _CURVE_POINTS))
+    return [*marks, *(x for x in evenly if all(abs(x - mark) > step / 2 for mark in marks))]
 
 
 def bulk(distribution: Distribution) -> tuple[Number, Number]:
     """A range that holds nearly all of the probability; of a heavy tail, as much as leaves the peak visible."""
-    least, greatest = distribution.support
-    if distribution.family.discrete and greatest - least < _WHOLE_SUPPORT:
+    (least, greatest), discrete = distribution.support, distribution.family.discrete
+    if discrete and greatest - least < _WHOLE_SUPPORT:
         return least, greatest
     mean, sd = distribution.mean(), distribution.sd()
-    if mean is not None and sd is not None and (distribution.family.discrete or _is_bell(distribution)):
-        reach = _SDS * sd + 1 if distribution.family.discrete else 4 * sd
-        return max(least, mean - reach), min(greatest, mean + reach)
+    if mean is None or sd is None or not (discrete or _is_bell(distribution)):
+        return _bulk_by_quantiles(distribution)
+    reach = _SDS * sd + 1 if discrete else 4 * sd
+    return max(least, mean - reach), min(greatest, mean + reach)
+
+
+def _bulk_by_quantiles(distribution: Distribution) -> tuple[Number, Number]:
+    least, greatest = distribution.support
     first, lower, upper, last = (distribution.quantile(Fraction(q, 1000)) for q in (2, 250, 750, 998))
     low, high = max(first, lower - 4 * (upper - lower)), min(last, upper + 4 * (upper - lower))
     near = (high - low) * Fraction(1, 4)

@@ -1,54 +1,106 @@
-"""The calls that give the same answer in SciPy and in R, whose conventions are easy to get wrong."""
+"""The calls that give the same answer in SciPy and in R, whose conventions are easy to get wrong.
+
+Both work in 16-digit floats. Where that may not be enough for our answer, the table says so.
+"""
 
 import re
+from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import Any
 
-from probcli.core.numeric.digits import fraction, is_exact_at, plain
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
+from probcli.core.numeric.digits import fraction, is_exact_at, plain
 from probcli.core.numeric.matrices import Vector
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.numbers import is_finite, magnitude
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Table
 
 _DIGITS = 15
+# Both give six digits for numbers between these sizes and within this ratio of each other, 1 − p counting as one.
+# Above the larger, R's qf changes to an approximation.
+_SMALL, _LARGE, _RATIO = Fraction(1, 10**7), 400_000, 10**9
+_CAVEAT = "With numbers this extreme, these 16-digit calls may not give our answer."
 
 
 def value_at(distribution: Distribution, x: Number | Vector) -> Table:
-    method = "pmf" if distribution.family.discrete else "pdf"
-    return _table(f"{_scipy(distribution)}.{method}({_python(x)})", _r(distribution, "d", _r_value(distribution, x)))
+    """The calls for the pmf or density at x."""
+    family = distribution.family
+    scipy = f"{_scipy(distribution)}.{'pmf' if family.discrete else 'pdf'}({_python(x)})"
+    caveat = _caveat(distribution, x, distribution.density(x))
+    ends = () if family.discrete else distribution.support
+    if any(entry in ends or not distribution.takes(entry) for entry in _numbers(x)):
+        caveat = "At an end of the support, or off it, these calls have conventions of their own."
+    return _table(scipy, _r(distribution, "d", _r_value(distribution, x)), caveat)
 
 
 def probability(distribution: Distribution, event: Event) -> Table | None:
     """Both libraries have only P(X ≤ x) and P(X > x), so a whole X ≥ 4 becomes X > 3."""
-    discrete = distribution.family.discrete
-    inside = event.within(*distribution.support, whole=discrete)
-    if inside is None or not (is_finite(inside.low) or is_finite(inside.high)):
+    (least, greatest), discrete = distribution.support, distribution.family.discrete
+    inside = event.within(least, greatest, whole=discrete)
+    if inside is None or (inside.low, inside.high) == (least, greatest):
         return None
-    before, high = inside.low - discrete, inside.high
-    frozen = _scipy(distribution)
-    if not is_finite(event.high):
-        return _table(f"{frozen}.sf({_python(before)})", _r(distribution, "p", _r_value(distribution, before), True))
-    if not is_finite(event.low):
-        return _table(f"{frozen}.cdf({_python(high)})", _r(distribution, "p", _r_value(distribution, high)))
-    both = _r(distribution, "p", _r_value(distribution, (before, high)))
-    return _table(f"np.diff({frozen}.cdf({_python((before, high))}))", both and f"diff({both})")
+    frozen, before = _scipy(distribution), inside.low - discrete
+    ends: Any
+    if inside.low == least:
+        ends = inside.high
+        calls = f"{frozen}.cdf({_python(ends)})", _r(distribution, "p", _r_value(distribution, ends))
+    elif inside.high == greatest:
+        ends = before
+        calls = f"{frozen}.sf({_python(ends)})", _r(distribution, "p", _r_value(distribution, ends), upper=True)
+    else:
+        ends = before, inside.high
+        both = _r(distribution, "p", _r_value(distribution, ends))
+        calls = f"np.diff({frozen}.cdf({_python(ends)}))", both and f"diff({both})"
+    return _table(*calls, _caveat(distribution, ends, distribution.probability(event)))
 
 
-def quantile(distribution: Distribution, q: Number, upper: bool) -> Table:
-    call, shift = _r(distribution, "q", _python(q), upper), _filled(distribution, distribution.family.r_shift, _python)
-    # extraDistr has no qbbinom, and its qcat disagrees with its own pcat in the upper tail.
-    call = "" if "qbbinom" in call or ("qcat" in call and upper) else f"{call} + {shift}" if shift else call
-    return _table(f"{_scipy(distribution)}.{'isf' if upper else 'ppf'}({_python(q)})", call)
+def quantile(distribution: Distribution, q: Number, upper: bool, answer: Number) -> Table:
+    """The calls for the quantile at q, which is `answer`."""
+    family = distribution.family
+    call, shift = _r(distribution, "q", _python(q), upper), _filled(distribution, family.r_shift, _python)
+    if "qbbinom" in call or ("qcat" in call and upper):  # The first does not exist; the second disagrees with pcat.
+        call = ""
+    elif shift:
+        call += f" + {shift}"
+    caveat = _caveat(distribution, (q, 1 - q), answer)
+    if q in (0, 1) or distribution.variance() == 0:
+        caveat = "Where a probability is 0 or 1, these calls have conventions of their own."
+    elif family.discrete and magnitude((distribution.sf if upper else distribution.cdf)(answer) - q) < _SMALL:
+        caveat = "The probability is met at a step of the cdf, where rounding may move these calls by one."
+    return _table(f"{_scipy(distribution)}.{'isf' if upper else 'ppf'}({_python(q)})", call, caveat)
 
 
 def summary(distribution: Distribution) -> Table:
+    """The distribution itself in SciPy, and its density in R."""
     shift = _filled(distribution, distribution.family.r_shift, _python)
-    return _table(_scipy(distribution), _r(distribution, "d", f"x - {shift}" if shift else "x"))
+    call = _r(distribution, "d", f"x - {shift}" if shift else "x")
+    return _table(_scipy(distribution), call, _caveat(distribution, (), 1))
 
 
-def _table(scipy: str, r: str) -> Table:
-    return Table(None, ("The same in", "Call"), tuple(row for row in (("SciPy", scipy), ("R", r)) if row[1]))
+def _caveat(distribution: Distribution, given: Any, answer: Number) -> str:
+    """A warning, unless the parameters, the question's `given` numbers and the answer are all of ordinary size."""
+    sizes = [*_numbers(given), answer]
+    for parameter, _, value in distribution.forms:
+        sizes += _numbers(value)
+        if parameter.domain.high == 1:
+            sizes += [1 - p for p in _numbers(value)]
+    sizes = [magnitude(size) for size in sizes if size] or [1]
+    least, greatest = min(sizes), max(sizes)
+    return "" if least >= _SMALL and greatest <= min(_LARGE, least * _RATIO) else _CAVEAT
+
+
+def _numbers(value: Any) -> Iterator[Number]:
+    if isinstance(value, Number):
+        yield value
+    else:
+        for entry in value:
+            yield from _numbers(entry)
+
+
+def _table(scipy: str, r: str, caveat: str) -> Table:
+    rows = tuple(row for row in (("SciPy", scipy), ("R", r)) if row[1])
+    return Table(caveat or None, ("The same in", "Call"), rows)
 
 
 def _scipy(distribution: Distribution) -> str:
@@ -66,7 +118,7 @@ def _r_value(distribution: Distribution, x: Any) -> str:
     return f"{_in_r(x)} - {shift}" if shift else _in_r(x)
 
 
-def _filled(distribution: Distribution, template: str, write: Any) -> str:
+def _filled(distribution: Distribution, template: str, write: Callable[[Any], str]) -> str:
     """`template` with each {parameter} put in. 1/{rate} is the scale itself, if that is what was given."""
 
     def field(match: re.Match[str]) -> str:

@@ -86,7 +86,7 @@ def quantile(work: Work, distribution: Distribution, q: Number, upper: bool) -> 
     x = (_least_value if family.discrete else _solved_value)(work, distribution, tail, q, upper)
     work.show(lambda: chart(distribution, Event(x, low_open=True) if upper else Event(high=x)))
     offer_moments(work, distribution)
-    work.extra(lambda: peers.quantile(distribution, q, upper))
+    work.extra(lambda: peers.quantile(distribution, q, upper, x))
 
 
 def _least_value(work: Work, distribution: Distribution, tail: Sym, q: Number, upper: bool) -> Number:

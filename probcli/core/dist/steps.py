@@ -1,6 +1,6 @@
 """What the working of every question shares: the problem as read, the model, and the moments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
@@ -28,11 +28,18 @@ def legends(*formulas: Expr) -> list[str]:
 
 def let(work: Work, symbol: str, formula: Expr, title: str, answer: str = "", remark: Cell = None) -> Sym:
     """`work.let`, with a word on each special function the first time that it appears."""
-    steps = [entry.item for entry in work.entries if isinstance(entry.item, Step)]
-    said = legends(*(tree for step in steps for tree in step.formula))
-    new = " ".join(legend for legend in legends(formula) if legend not in said)
-    both = say("{} {}", remark, new) if remark and new else None
-    return work.let(symbol, formula, title, answer, both or remark or new or None)
+    new = [legend for legend in legends(formula) if legend not in legends(*_formulas_so_far(work))]
+    sentences = [remark, *new] if remark else new
+    return work.let(symbol, formula, title, answer, _joined(sentences))
+
+
+def _joined(sentences: Sequence[Cell]) -> Cell:
+    """Sentences as one remark, or None if there are none."""
+    return say(" ".join(["{}"] * len(sentences)), *sentences) if sentences else None
+
+
+def _formulas_so_far(work: Work) -> list[Expr]:
+    return [tree for entry in work.entries if isinstance(entry.item, Step) for tree in entry.item.formula]
 
 
 def read_parameters(work: Work, distribution: Distribution) -> None:

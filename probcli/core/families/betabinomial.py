@@ -57,7 +57,7 @@ FAMILY = Family(
     mode=_mode,
     skewness=lambda n, a, b: (a + b + 2 * n) * (b - a) / (a + b + 2) * sqrt((1 + a + b) / (n * a * b * (n + a + b))),
     kurtosis=_kurtosis,
-    sample=lambda rng, size, n, a, b: counts.binomial(rng, n, rng.beta(a, b, size)),
+    sample=lambda rng, size, n, a, b: counts.binomial(rng, n, rng.beta(a, b, size), size),
     scipy="betabinom({n}, {alpha}, {beta})",
     r="extraDistr::#bbinom(size={n}, alpha={alpha}, beta={beta})",
     estimator=Estimator(

@@ -1,6 +1,9 @@
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import (
@@ -38,37 +41,46 @@ def for_labels(labels: Sequence[str]) -> Family:
         return FAMILY
     outcomes = [int(label) for label in labels]
 
-    def pairs(probs: Symbols) -> list[tuple[int, Expr]]:
-        return list(zip(outcomes, probs, strict=True))
-
-    def mean(probs: Symbols) -> Expr:
-        return sum_of(x * p for x, p in pairs(probs))
-
-    def central(order: int, probs: Symbols) -> Expr:
-        mu = Sym("μ", mean(probs).value)
-        return sum_of((x - mu) ** order * p for x, p in pairs(probs))
-
-    def mode(probs: Symbols) -> int | None:
-        top = max(p.value for p in probs)
-        peaks = [x for x, p in pairs(probs) if p.value == top]
-        return peaks[0] if len(peaks) == 1 else None
-
     return replace(
         FAMILY,
         about="One of several numbered categories, each with its probability.",
         support=lambda probs: (min(outcomes), max(outcomes)),
         outcomes=tuple(outcomes),
         total=None,
-        density=lambda k, probs: sum_of(p for x, p in pairs(probs) if x == k.value),
-        cdf=lambda k, probs: sum_of(p for x, p in pairs(probs) if x <= k.value),
-        sf=lambda k, probs: sum_of(p for x, p in pairs(probs) if x > k.value),
-        mean=mean,
-        variance=lambda probs: central(2, probs),
+        density=partial(_mass, outcomes, operator.eq),
+        cdf=partial(_mass, outcomes, operator.le),
+        sf=partial(_mass, outcomes, operator.gt),
+        mean=partial(_mean, outcomes),
+        variance=partial(_central, outcomes, 2),
         covariance=None,
-        mode=mode,
-        skewness=lambda probs: central(3, probs) / sqrt(Sym("σ²", central(2, probs).value)) ** 3,
-        kurtosis=lambda probs: central(4, probs) / Sym("σ²", central(2, probs).value) ** 2 - 3,
+        mode=partial(_mode, outcomes),
+        skewness=lambda probs: _central(outcomes, 3, probs) / sqrt(_variance(outcomes, probs)) ** 3,
+        kurtosis=lambda probs: _central(outcomes, 4, probs) / _variance(outcomes, probs) ** 2 - 3,
         sample=lambda rng, size, probs: rng.choice(outcomes, size, p=probs),
         scipy=f"rv_discrete(values=({outcomes}, {{probs}}))",
         r="extraDistr::#cat(prob={probs})" if outcomes == list(range(1, len(outcomes) + 1)) else "",
     )
+
+
+def _mass(outcomes: Sequence[int], relation: Callable[[Any, Any], bool], k: Expr, probs: Symbols) -> Expr:
+    """The probability of the outcomes that stand in this relation to k."""
+    return sum_of(p for x, p in zip(outcomes, probs, strict=True) if relation(x, k.value))
+
+
+def _mean(outcomes: Sequence[int], probs: Symbols) -> Expr:
+    return sum_of(x * p for x, p in zip(outcomes, probs, strict=True))
+
+
+def _central(outcomes: Sequence[int], order: int, probs: Symbols) -> Expr:
+    mu = Sym("μ", _mean(outcomes, probs).value)
+    return sum_of((x - mu) ** order * p for x, p in zip(outcomes, probs, strict=True))
+
+
+def _variance(outcomes: Sequence[int], probs: Symbols) -> Sym:
+    return Sym("σ²", _central(outcomes, 2, probs).value)
+
+
+def _mode(outcomes: Sequence[int], probs: Symbols) -> int | None:
+    top = max(p.value for p in probs)
+    peaks = [x for x, p in zip(outcomes, probs, strict=True) if p.value == top]
+    return peaks[0] if len(peaks) == 1 else None

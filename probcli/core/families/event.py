@@ -27,17 +27,18 @@ class Event:
 
     def within(self, least: Number, greatest: Number, whole: bool) -> Event | None:
         """The closed interval of a support that has the same probability, or None if that is 0."""
-        low, high = (_snapped(end) if whole else end for end in (self.low, self.high))
-        if low > greatest or high < least or low == INF or high == -INF:
+        low, high = (_snapped(self.low), _snapped(self.high)) if whole else (self.low, self.high)
+        if low > greatest or high < least or INF in (low, -high):
             return None
-        if whole and is_finite(low) and low >= least:
-            low = floor(low) + 1 if self.low_open else ceil(low)
-        if whole and is_finite(high) and high <= greatest:
-            high = ceil(high) - 1 if self.high_open else floor(high)
-        low, high = max(low, least), min(high, greatest)
-        return Event(low, high) if low < high or (whole and low == high) else None
+        if not whole:
+            low, high = max(low, least), min(high, greatest)
+            return Event(low, high) if low < high else None
+        first = least if low < least else _first_whole(low, self.low_open)
+        last = greatest if high > greatest else -_first_whole(-high, self.high_open)
+        return Event(first, last) if first <= last else None
 
     def text(self, variable: str = "X") -> str:
+        """Such as `2 < X ≤ 5`."""
         low, high = (text_of(Num(end)) if isinstance(end, Real) else text_of(end) for end in (self.low, self.high))
         after, before = ("<" if is_open else "≤" for is_open in (self.low_open, self.high_open))
         if self.low == self.high and self.low in self:
@@ -47,6 +48,13 @@ class Event:
         if self.high == INF:
             return f"{variable} {'>' if self.low_open else '≥'} {low}"
         return f"{low} {after} {variable} {before} {high}"
+
+
+def _first_whole(end: Number, is_open: bool) -> Number:
+    """The least whole number from this lower end on."""
+    if not is_finite(end):
+        return end
+    return floor(end) + 1 if is_open else ceil(end)
 
 
 def _snapped(end: Number) -> Number:

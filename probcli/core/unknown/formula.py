@@ -18,26 +18,28 @@ def answer_formula(pages: tuple[Work, Work], values: tuple[Number, Number], unkn
     None unless the two workings are the same but for it, so that no other number in them depends on it unseen.
     """
 
-    def merged(one: Expr, other: Expr) -> Expr:
-        if isinstance(one, Call) and isinstance(other, Call):
-            if one.operator != other.operator or len(one.args) != len(other.args):
-                raise _Differs
-            return one.operator(*map(merged, one.args, other.args))
-        if isinstance(one, Call) or isinstance(other, Call):
-            raise _Differs
-        if one.value == other.value:
-            return Num(one.value)
-        if (one.value, other.value) != values:
-            raise _Differs
-        return unknown
-
     first, second = map(_main_formula, pages)
-    if first is None or second is None or has_letters(first) or has_letters(second):
+    if first is None or second is None or has_letters(first + second):
         return None
     try:
-        return merged(first, second)
+        return _merged(first, second, values, unknown)
     except _Differs:
         return None
+
+
+def _merged(one: Expr, other: Expr, values: tuple[Number, Number], unknown: Sym) -> Expr:
+    """The tree that both are, with `unknown` wherever they hold its two values."""
+    if isinstance(one, Call) and isinstance(other, Call):
+        if (one.operator, len(one.args)) != (other.operator, len(other.args)):
+            raise _Differs
+        return one.operator(*(_merged(a, b, values, unknown) for a, b in zip(one.args, other.args, strict=True)))
+    if isinstance(one, Call) or isinstance(other, Call):
+        raise _Differs
+    if one.value == other.value:
+        return Num(one.value)
+    if (one.value, other.value) != values:
+        raise _Differs
+    return unknown
 
 
 def _main_formula(page: Work) -> Expr | None:
@@ -60,9 +62,7 @@ def simplified(tree: Expr) -> Expr:
         return tree
     tree = tree.operator(*map(simplified, tree.args))
     if not has_letters(tree):
-        value = tree.value
-        is_plain = not isinstance(value, Real) and (tree.name in _ARITHMETIC or value.denominator <= 100)
-        return Num(value) if is_plain else tree
+        return Num(tree.value) if _is_plain(tree) else tree
     match tree:
         case Call("*", factors):
             return product_of(factor for factor in factors if factor != Num(1))
@@ -71,3 +71,9 @@ def simplified(tree: Expr) -> Expr:
         case Call("^" | "/", (left, Num(1))) | Call("+" | "-", (left, Num(0))) | Call("+", (Num(0), left)):
             return left
     return tree
+
+
+def _is_plain(tree: Call) -> bool:
+    """Whether its value reads better than it does: so 1 − 0.95 and √16, but not ln 2 or 0.995²⁰."""
+    value = tree.value
+    return not isinstance(value, Real) and (tree.name in _ARITHMETIC or value.denominator <= 100)

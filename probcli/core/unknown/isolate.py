@@ -29,7 +29,7 @@ def isolate(left: Expr, right: Expr) -> list[Equation] | None:
     """
     equations = [(left, right)]
     while isinstance(left, Call):
-        undone = _undo(left, right) if sum(map(has_letters, left.args)) == 1 else _collect(left, right)
+        undone = _undo(left, right) if len(_places(left)) == 1 else _collect(left, right)
         if undone is None:
             return None
         left, right = map(simplified, undone)
@@ -39,7 +39,7 @@ def isolate(left: Expr, right: Expr) -> list[Equation] | None:
 
 def _undo(left: Call, right: Expr) -> Equation | None:
     """The operand that holds the unknown, and what it must equal."""
-    place = next(index for index, operand in enumerate(left.args) if has_letters(operand))
+    place = _places(left)[0]
     inner, others = left.args[place], left.args[:place] + left.args[place + 1 :]
     match left.name, place:
         case "+", _:
@@ -78,11 +78,15 @@ def _linear(tree: Expr) -> tuple[Expr, Expr] | None:
     slopes, intercepts = zip(*parts, strict=True)
     if tree.name in ("+", "-", "neg"):
         return tree.operator(*slopes), tree.operator(*intercepts)
-    holds_unknown = [has_letters(operand) for operand in tree.args]
-    if sum(holds_unknown) == 1 and (tree.name == "*" or (tree.name == "/" and holds_unknown[0])):
-        factors = (part[0] if holds else part[1] for part, holds in zip(parts, holds_unknown, strict=True))
-        return tree.operator(*factors), tree.operator(*intercepts)
-    return None
+    place, *more = _places(tree)
+    if more or (tree.name != "*" and (tree.name, place) != ("/", 0)):
+        return None
+    return tree.operator(*intercepts[:place], slopes[place], *intercepts[place + 1 :]), tree.operator(*intercepts)
+
+
+def _places(tree: Call) -> list[int]:
+    """Which operands hold the unknown."""
+    return [index for index, operand in enumerate(tree.args) if has_letters(operand)]
 
 
 def _unknown_in(tree: Expr) -> Expr:

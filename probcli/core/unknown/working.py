@@ -103,20 +103,33 @@ def _adopt(work: Work, page: Work, unknown: Sym) -> None:
 
 def _derive(at: At, unknown: Unknown, solution: Number, target: Number) -> tuple[Sym, _Derivation | None]:
     """What the problem calls the unknown, and the algebra that leads to the solution if there is any."""
-    symbol = Sym(unknown.name)
-    near = Fraction(rounded(solution, 9))
-    values = (solution + 1, solution + 2) if unknown.allowed.whole else (near, near - (near or -1) / Fraction(10**6))
+    symbol, values = Sym(unknown.name), _two_values_near(solution, unknown.allowed.whole)
     with suppress(InputError):
         pages = _page_at(at, values[0]), _page_at(at, values[1])
-        changed = [one for one, other in zip(pages[0].inputs, pages[1].inputs, strict=False) if one != other]
-        symbol = Sym(next((given.symbol for given in changed if given.symbol), unknown.name))
+        symbol = _changed_symbol(*pages) or symbol
         formula = answer_formula(pages, values, symbol)
         equations = formula and isolate(simplified(formula), Num(target))
         if formula and equations and _agrees(equations[-1][1], solution, unknown.allowed.whole):
-            first, second = (page.take_conclusions()[0].symbol for page in pages)
-            name = first.name if isinstance(first, Sym) and first == second else pages[0].main
-            return symbol, _Derivation(name, formula, equations)
+            return symbol, _Derivation(_answer_name(*pages), formula, equations)
     return symbol, None
+
+
+def _two_values_near(solution: Number, whole: bool) -> tuple[Number, Number]:
+    if whole:
+        return solution + 1, solution + 2
+    near = Fraction(rounded(solution, 9))
+    return near, near - (near or -1) / Fraction(10**6)
+
+
+def _changed_symbol(one: Work, other: Work) -> Sym | None:
+    changed = (given for given, twin in zip(one.inputs, other.inputs, strict=False) if given != twin)
+    return next((Sym(given.symbol) for given in changed if given.symbol), None)
+
+
+def _answer_name(one: Work, other: Work) -> str:
+    """The main answer's symbol, unless that holds the unknown's value as P(X ≤ 1.64) does."""
+    first, second = ([line.symbol for line in page.take_conclusions()[:1]] for page in (one, other))
+    return first[0].name if first and first == second and isinstance(first[0], Sym) else one.main
 
 
 def _agrees(bound: Expr, solution: Number, whole: bool) -> bool:
