@@ -33,6 +33,7 @@ from probcli.core.mle.categories import CATEGORIES, Categories, log_ways
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.sums import Sums
+from probcli.core.mle.typed.ranges import typical
 from probcli.core.mle.vectors import COLUMNS, Vectors
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number, real
@@ -76,7 +77,10 @@ class LikelihoodOptions(DataOptions, total=False):
     observed: Annotated[
         str | int | None, Option("A column with 1 for observed and 0 for right-censored.", "COL", panel="Data")
     ]
-    fix: Annotated[Values | None, Option("Hold a parameter: `scale=1`.", "NAME=X", "list")]
+    fix: Annotated[
+        Values | None,
+        Option("Hold a parameter: `scale=1`. With --derive, `scale` alone is a known letter.", "NAME=X", "list"),
+    ]
     counting: Annotated[
         str | None, Option("What geometric or negbinomial data count.", "WHAT", choices=("trials", "failures"))
     ]
@@ -157,7 +161,19 @@ def read_model(name: str, options: Mapping[str, Any], whole: bool = False) -> Mo
     family = _family(name, own)
     if family.vector:
         raise InputError(f"--derive is for a law of one number. For {family.name}, give any data: the steps are shown.")
-    return _with_trials(_model(family, own), own["trials"]).checked(whole)
+    held = [] if own["fix"] is None or isinstance(own["fix"], Mapping) else values.items("--fix", own["fix"])
+    letters = [str(item) for item in held if "=" not in str(item)]
+    if letters:
+        own["fix"] = ",".join(str(item) for item in held if item not in letters) or None
+    return _with_letters(_with_trials(_model(family, own), own["trials"]), letters).checked(whole)
+
+
+def _with_letters(model: Model, names: list[str]) -> Model:
+    """The model with the parameters of these names known, and yet left as letters: `--fix shape`."""
+    with blaming("--fix"):
+        known = [model.spelled(name, Num(1))[0] for name in names]
+    model = model.holding({parameter.name: typical(parameter.domain, 3) for parameter in known})
+    return replace(model, lettered=frozenset(parameter.name for parameter in known))
 
 
 def _family(name: str, own: Mapping[str, Any]) -> Family:

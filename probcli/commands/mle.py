@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Unpack
 
-from probcli.commands.data import File, open_source
+from probcli.commands.data import File, open_source, refuse_data
 from probcli.commands.groups import each_group, worked_labels
 from probcli.commands.likelihoods import (
     AnyLikelihood,
@@ -14,6 +14,7 @@ from probcli.commands.likelihoods import (
     is_typed,
     parameter_values,
     read_likelihoods,
+    read_model,
     read_sums,
     split_options,
 )
@@ -25,6 +26,7 @@ from probcli.core.errors import InputError, Limit, listing, unknown
 from probcli.core.families.family import Family
 from probcli.core.mle.categories import Categories, fit_categories
 from probcli.core.mle.contrast import difference, has_difference
+from probcli.core.mle.fit import Fit
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.question import Question
@@ -45,6 +47,7 @@ RANKED_GROUPS = Limit(50, "groups for `mle best`", "Check that --by names a colu
 
 _UNFITTED = ("hypergeometric", "dirichlet")
 _MODELS = (*(name for name in registry.NAMES if name not in _UNFITTED), "gaussian", "best", "linear")
+_ESTIMATORS = ("likelihood", "mle", "moments")
 _METHODS, _SIDES = ("exact", "wilson", "wald"), ("upper", "lower")
 
 
@@ -70,6 +73,16 @@ def mle(
     ] = None,
     side: Annotated[str | None, Option("`upper` or `lower`: a one-sided bound.", "SIDE", choices=_SIDES)] = None,
     families: Annotated[Values | None, Option("The families that `best` ranks.", "LIST", "list")] = None,
+    method: Annotated[
+        str | None, Option("`moments`: the method of moments, not the likelihood.", "NAME", choices=_ESTIMATORS)
+    ] = None,
+    derive: Annotated[
+        bool, Option("With no data: the estimator's formula, its bias, variance and MSE.", kind="flag")
+    ] = False,
+    ask: Annotated[
+        str | Iterable[str] | None,
+        Option("A question of `calc` about the fitted law X: `P(X > 100)`.", "QUESTION", "each"),
+    ] = None,
     test_fit: Annotated[
         bool, Option("Is the fit any good? χ² for counts, else the Kolmogorov-Smirnov distance.", kind="flag")
     ] = False,
@@ -97,29 +110,83 @@ def mle(
     """
     if family is None:
         raise InputError(f"Name what to fit, as in `probcli mle gaussian data.csv`. Choose from: {listing(_MODELS)}.")
+    extras = {
+        "compare": compare,
+        "verify": verify,
+        "interval": interval,
+        "side": side,
+        "test_fit": test_fit,
+        "ask": ask,
+    }
     if is_regression(family, options):
         own, rest = split_options(options)
-        own |= {"compare": compare, "verify": verify, "interval": interval, "side": side, "families": families}
-        refuse("with a regression", test_fit=test_fit, **own)
-        return mle_regression(family, file, rest, 0.95 if level is None else level, digits)
+        refuse("with a regression", families=families, method=method, derive=derive, **extras, **own)
+        return mle_regression(family, file, rest, level, digits)
     rest = without_regression(options)
     asking = supplied(compare=compare or None, numeric=verify, fit=test_fit)
     question = Question(_confidence(level, side, interval), asked=tuple(asking))
+    by_moments = method is not None and values.choice("--method", method, _ESTIMATORS) == "moments"
     if family.lower() == "best":
-        refuse("with best", compare=compare, verify=verify, interval=interval)
+        refuse("with best", compare=compare, verify=verify, interval=interval, ask=ask, derive=derive, method=method)
         return Result(solve("mle", _best(file, rest, families, question), digits))
     refuse("here, only with `mle best`", families=families)
     if not is_typed(family) and registry.canonical_name(family) is None:
         raise unknown("family", family.lower(), _MODELS)
-    data = read_likelihoods(family, file, rest, keep=test_fit)
-    # A summary is given for the sake of an interval, and two for that of their difference.
-    if supplied(level=level, side=side, interval=interval) or (rest.get("n") is not None and len(data.groups) != 2):
-        question = question._replace(asked=(*INTERVALS, "difference", *question.asked))
-    elif rest.get("n") is not None:
-        question = question._replace(asked=("difference", *question.asked))
+    if derive:
+        refuse("with --derive", level=level, **extras)
+        return Result(solve("mle", _derivation(family, file, rest, by_moments), digits))
+    data = read_likelihoods(family, file, rest, keep=test_fit or by_moments)
+    if by_moments:
+        refuse("with --method moments", level=level, **extras)
+        return Result(solve("mle", _moment_fits(data), digits))
     first = next(iter(data.groups.values()))
-    _check_suits(first, len(data.groups), compare=compare, interval=interval, test_fit=test_fit)
-    return Result(solve("mle", _fits(data, question._replace(others=_points(compare, first))), digits))
+    _check_suits(first, len(data.groups), compare=compare, interval=interval, test_fit=test_fit, ask=ask)
+    intervals = _intervals_asked(bool(supplied(level=level, side=side, interval=interval)), rest, len(data.groups))
+    question = Question(question.confidence, _points(compare, first), (*intervals, *asking))
+    return Result(solve("mle", _fits(data, question, _asker(ask)), digits))
+
+
+def _intervals_asked(by_option: bool, options: Mapping[str, Any], groups: int) -> tuple[str, ...]:
+    """A summary is given for the sake of an interval, and two summaries for that of their difference."""
+    is_summary = options.get("n") is not None
+    if by_option or (is_summary and groups != 2):
+        return (*INTERVALS, "difference")
+    return ("difference",) if is_summary else ()
+
+
+def _derivation(family: str, file: Path, options: Mapping[str, Any], by_moments: bool) -> Solver:
+    from probcli.core.mle.derive.working import derive_without_data
+
+    refuse_data("with --derive, which takes no data", file, {})
+    model = read_model(family, options)
+    return lambda work: derive_without_data(work, model, by_moments)
+
+
+def _moment_fits(data: Likelihoods) -> Solver:
+    from probcli.core.mle.derive.moments import MomentEquations, fit_by_moments
+
+    groups = {label: one for label, one in data.groups.items() if isinstance(one, Likelihood)}
+    if not groups:
+        raise InputError(
+            f"--method moments is for a law of one number. For {data.family.name} it gives the same as mle."
+        )
+    ITERATIVE_GROUPS.check(len(groups))
+
+    def solver(work: Work) -> None:
+        equations = MomentEquations(next(iter(groups.values())).model)
+        data.tell(work)
+        _for_each(work, data.by, list(groups), lambda page, label: fit_by_moments(page, groups[label], equations))
+
+    return solver
+
+
+def _asker(ask: str | Iterable[str] | None) -> Callable[[Work, Fit], None] | None:
+    """What puts the questions of --ask to a fit."""
+    if ask is None:
+        return None
+    from probcli.commands.fitted import asker
+
+    return asker([ask] if isinstance(ask, str) else list(ask))
 
 
 def _confidence(level: Value | None, side: str | None, interval: str | None) -> Confidence:
@@ -141,14 +208,16 @@ def _check_suits(likelihood: AnyLikelihood, groups: int, **options: object) -> N
     refuse(f"with {likelihood.family.name}", **options)
 
 
-def _fits(data: Likelihoods, question: Question) -> Solver:
+def _fits(data: Likelihoods, question: Question, ask: Callable[[Work, Fit], None] | None) -> Solver:
     """The fit of each group, and the difference if there are two."""
     worked = worked_labels(data.groups)
 
     def fit(work: Work, label: str) -> None:
         likelihood = data.groups[label]
         if isinstance(likelihood, Likelihood):
-            fit_scalar(work, likelihood, question, label in worked)
+            found = fit_scalar(work, likelihood, question, label in worked)
+            if ask:
+                ask(work, found)
         elif isinstance(likelihood, Categories):
             fit_categories(work, likelihood, question)
         else:
@@ -156,7 +225,7 @@ def _fits(data: Likelihoods, question: Question) -> Solver:
 
     def solver(work: Work) -> None:
         data.tell(work)
-        _for_each(work, data.by, list(data.groups), fit, question)
+        _for_each(work, data.by, list(data.groups), fit, question.asked)
         pair = {label: one for label, one in data.groups.items() if isinstance(one, Likelihood)}
         if len(pair) == 2 and has_difference(pair[worked[0]].model):
             work.part(["difference"], lambda: difference(work, pair, question.confidence))
@@ -167,12 +236,12 @@ def _fits(data: Likelihoods, question: Question) -> Solver:
 
 
 def _for_each(
-    work: Work, by: str | None, labels: Sequence[str], fit: Callable[[Work, str], None], question: Question
+    work: Work, by: str | None, labels: Sequence[str], fit: Callable[[Work, str], None], tabled: Sequence[str] = ()
 ) -> None:
     if by is None:
         fit(work, "")
     else:
-        each_group(work, by, {label: label for label in labels}, fit, tabled=question.asked)
+        each_group(work, by, {label: label for label in labels}, fit, tabled=tabled)
 
 
 def _points(compare: Points | None, likelihood: AnyLikelihood) -> dict[str, Point]:
@@ -238,7 +307,7 @@ def _best(file: Path, options: Mapping[str, Any], names: Values | None, question
         elif not chosen:
             work.explain("The data are not plain counts, so the continuous families are ranked, and no pmf.")
         _for_each(
-            work, source.by, list(cases), lambda page, label: rank(page, cases[label], models, question), question
+            work, source.by, list(cases), lambda page, label: rank(page, cases[label], models, question), question.asked
         )
 
     return solver

@@ -15,6 +15,7 @@ from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
 from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
+from probcli.core.mle.typed.family import LETTER
 from probcli.core.numeric.numbers import is_finite, magnitude
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Remark, Table, say
@@ -41,7 +42,22 @@ def hats(likelihood: Likelihood) -> dict[str, str]:
     return {parameter.symbol: hat(parameter.symbol) for parameter in likelihood.free}
 
 
-def describe_family(work: Work, model: Model) -> None:
+def describe_model(work: Work, model: Model) -> None:
+    """Record a model that comes with no data."""
+    _describe_family(work, model)
+    _describe_held(work, model)
+    if model.counts and model.law.is_table:
+        work.explain("{} are how often each value occurs.", listed(list(model.counts.values())))
+    elif model.counts:
+        counts = [say("{} have {}", count, _condition(inside)) for inside, count in model.counts.items()]
+        work.explain("Of the n values, {}.", listed(counts))
+
+
+def _condition(indicator: Expr) -> str:
+    return text_of(indicator).removeprefix("I(").removesuffix(")")
+
+
+def _describe_family(work: Work, model: Model) -> None:
     """Record the family; of a typed model also the ranges of its letters, and any constant that was found."""
     family = model.family
     if not model.is_typed:
@@ -58,7 +74,7 @@ def describe_family(work: Work, model: Model) -> None:
 def describe(work: Work, likelihood: Likelihood) -> None:
     """Record the family, the size of the data and what is held."""
     model = likelihood.model
-    describe_family(work, model)
+    _describe_family(work, model)
     if not model.single:
         work.given("observations", model.size.name, likelihood.n)
     if counted := _COUNTED.get(model.estimator.intervals):
@@ -70,12 +86,18 @@ def describe(work: Work, likelihood: Likelihood) -> None:
     if model.exposure is not None:
         work.given("exposure", EXPOSURE.name, model.exposure)
     for inside, count in model.counts.items():
-        which = "" if model.law.is_table else f"with {text_of(inside)[2:-1]}:"
+        which = "" if model.law.is_table else f"with {_condition(inside)}:"
         work.given(count.name, count.name, likelihood.known({})[count.name], which or "count")
     if model.censored:
         work.given("uncensored", EVENTS.name, likelihood.sums.events, "not censored")
+    _describe_held(work, model)
+
+
+def _describe_held(work: Work, model: Model) -> None:
     for parameter in model.parameters:
-        if parameter.name in model.fixed:
+        if parameter.name in model.lettered:
+            work.read(parameter.name, "known", f"{parameter.symbol} is")
+        elif parameter.name in model.fixed:
             work.given(parameter.name, parameter.symbol, model.fixed[parameter.name], f"{parameter.name}, held fixed")
 
 
@@ -184,6 +206,8 @@ def _place(fit: Fit, point: Point) -> Cell:
 
 def noun(parameter: Parameter) -> str:
     """What a step's title calls the parameter."""
+    if parameter.meaning == LETTER:
+        return parameter.symbol
     word = "location" if parameter.name == "loc" else parameter.name
     return f"the {word}" if word in ("mean", "variance", "rate", "shape", "scale", "location") else word
 
@@ -198,8 +222,8 @@ def why_at_edge(symbol: str, side: int) -> Cell:
 
 def state_slope(work: Work, model: Model, parameter: Parameter, side: int) -> None:
     """The score of a parameter that ends at an edge, with the sign that it always has."""
-    slope = ops.equals(ops.partial(ELL, Sym(parameter.symbol)), with_powers(model.partial(parameter)))
-    work.state(f"Derivative in {noun(parameter)}", ops.RELATIONS["<" if side > 0 else ">"](slope, 0))
+    signed = ops.RELATIONS["<" if side > 0 else ">"](with_powers(model.partial(parameter)), 0)
+    work.state(f"Derivative in {noun(parameter)}", ops.partial(ELL, Sym(parameter.symbol)), signed)
 
 
 def _state_edge(work: Work, fit: Fit, parameter: Parameter) -> None:
@@ -228,14 +252,23 @@ def _state_score(work: Work, fit: Fit, parameter: Parameter, explained: set[str]
         why = "With these data ℓ rises all the way to the end of the parameter's range, so the maximum is there."
         work.state(title, ops.partial(ELL, symbol), score, remark=why)
         return
-    remarks: list[Cell] = []
-    if equation := _solved_for(fit, parameter):
-        remarks.append(say("So {}.", equation))
-    for node in nodes(score):
-        if isinstance(node, Call) and node.name in _LEGENDS.keys() - explained:
-            remarks.append(_LEGENDS[node.name])
-            explained.add(node.name)
-    work.state(f"{title}, set to zero", ops.partial(ELL, symbol), score, 0, remark=sentences(remarks))
+    equation = _solved_for(fit, parameter)
+    remarks = [say("So {}.", equation)] if equation else []
+    work.state(
+        f"{title}, set to zero",
+        ops.partial(ELL, symbol),
+        score,
+        0,
+        remark=sentences([*remarks, *legends(score, explained)]),
+    )
+
+
+def legends(formula: Expr, explained: set[str]) -> list[str]:
+    """What the rarer functions in a formula are, but for those `explained` already. They are added to those."""
+    used = dict.fromkeys(node.name for node in nodes(formula) if isinstance(node, Call) and node.name in _LEGENDS)
+    new = [name for name in used if name not in explained]
+    explained.update(new)
+    return [_LEGENDS[name] for name in new]
 
 
 def _solved_for(fit: Fit, parameter: Parameter) -> Expr | None:

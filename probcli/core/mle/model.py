@@ -28,7 +28,6 @@ from probcli.core.formula.algebra import (
 )
 from probcli.core.formula.calculus import derivative, differentiate, logarithm
 from probcli.core.formula.expr import (
-    MULTIPLY,
     Call,
     Expr,
     Num,
@@ -42,7 +41,7 @@ from probcli.core.formula.expr import (
 )
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.sums import CENSORED, OBSERVED, Statistic, needs_of, statistic_of, statistics_in
-from probcli.core.mle.typed.family import Law, TypedFamily
+from probcli.core.mle.typed.family import Law, TypedFamily, under_one_root
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import Number
@@ -65,6 +64,7 @@ class Model:
     """A family of one variable, with the parameters that are `fixed`, by their names in `parameters`.
 
     A `single` observation needs no n in the formulas. With an `exposure`, it is a Poisson count over so long a time.
+    The `lettered` parameters are known but stay letters, in a derivation: their fixed values only serve for checks.
     """
 
     family: Family
@@ -72,6 +72,7 @@ class Model:
     censored: bool = False
     single: bool = False
     exposure: Number | None = None
+    lettered: frozenset[str] = frozenset()
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -262,10 +263,26 @@ class Model:
 
         def rule(node: Expr) -> Expr | None:
             if isinstance(node, Call) and node.operator is total and parameter.symbol in symbols(node):
-                return tree(self._summed(_multiplied(terms(node.args[0]))))
+                return self.opened_sum(node.args[0])
             return None
 
         return rewrite(expr, rule)
+
+    def opened_sum(self, term: Expr) -> Expr:
+        """Σ `term`, multiplied out."""
+        return tree(self._summed(multiplied(terms(term))))
+
+    @cached_property
+    def moving_corners(self) -> list[Expr]:
+        """Formulas in xᵢ that are 0 at a corner or a jump of the density, inside its support."""
+        gaps = []
+        for node in nodes(self.density):
+            match node:
+                case Call("abs", (inner,)) if X.name in symbols(inner):
+                    gaps.append(inner)
+                case Call("I", (_, *limits)):
+                    gaps += [X - limit for limit in limits if limit not in self.support]
+        return list(dict.fromkeys(gaps))
 
     def slope(self, expr: Expr, parameter: Parameter) -> Expr:
         """∂`expr`/∂`parameter`. A sum of ln S, which has no derivative in closed form, counts as constant."""
@@ -376,7 +393,7 @@ def _in_words(rule: Rule) -> str:
     return f"{kind}, {' and '.join(bounds)}" if bounds else kind
 
 
-def _multiplied(parts: Iterable[Term]) -> Iterator[Term]:
+def multiplied(parts: Iterable[Term]) -> Iterator[Term]:
     """With every bracket multiplied out, squares and cubes too."""
     for term in expanded(parts):
         bracket = next((factor for factor, power in term.factors if power in (2, 3, 4) and is_sum(factor)), None)
@@ -384,14 +401,4 @@ def _multiplied(parts: Iterable[Term]) -> Iterator[Term]:
             yield term
         else:
             rest = term.times(alone(bracket, Fraction(-1)))
-            yield from _multiplied(rest.times(inner) for inner in terms(bracket))
-
-
-def under_one_root(node: Expr) -> Expr | None:
-    """Tidy what writing the sd as √σ² leaves behind."""
-    match node:
-        case Call("^", (Call("sqrt", (square,)), Num(2))):
-            return square
-        case Call("*", (Call("sqrt", (first,)), Call("sqrt", (second,)))):
-            return ops.sqrt(MULTIPLY(second, first))
-    return None
+            yield from multiplied(rest.times(inner) for inner in terms(bracket))

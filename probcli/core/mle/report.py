@@ -5,8 +5,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Sym
+from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.mle.intervals import Bounds, Confidence
+from probcli.core.mle.model import Model
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, exp, is_finite
 from probcli.core.numeric.real import EXPONENT, INF, Number, real
@@ -52,6 +53,16 @@ class Estimate(NamedTuple):
     @property
     def label(self) -> str:
         return ".".join(self.name)
+
+
+def in_own_forms(model: Model, estimates: list[Estimate]) -> list[Estimate]:
+    """The estimates, and after that of a variance the sd: an estimate carries over to any function of it."""
+    worked = estimates[-1]
+    if worked.label != model.estimator.form:
+        return estimates
+    own, form = model.family.spelling(worked.label)
+    value, formula = form.to_parameter(Num(worked.value)).value, worked.formula and form.to_parameter(worked.formula)
+    return [*estimates, Estimate((own.name,), Sym(hat(own.symbol)), value, formula)]
 
 
 def _conclude(work: Work, estimates: Sequence[Estimate], lines: Sequence[Conclusion]) -> None:

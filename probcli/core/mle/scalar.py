@@ -19,6 +19,7 @@ from probcli.core.mle.report import (
     answer_estimates,
     compare,
     hat,
+    in_own_forms,
     measures,
     report_estimates,
 )
@@ -46,18 +47,10 @@ def fit_scalar(work: Work, likelihood: Likelihood, question: Question, worked: b
 
 
 def estimates(fit: Fit) -> list[Estimate]:
-    """Every free parameter. One that is worked in another form, as the sd is, is given in its own form too."""
-    likelihood, found = fit.likelihood, []
-    for parameter in likelihood.free:
-        value, formula = fit.values[parameter.name], closed_form(fit, parameter)
-        found.append(Estimate((parameter.name,), Sym(hat(parameter.symbol)), value, formula))
-        if parameter.name == likelihood.model.estimator.form:
-            own, form = likelihood.family.spelling(parameter.name)
-            in_own_form = form.to_parameter(Num(value)).value
-            found.append(
-                Estimate((own.name,), Sym(hat(own.symbol)), in_own_form, formula and form.to_parameter(formula))
-            )
-    return found
+    found = [
+        Estimate((p.name,), Sym(hat(p.symbol)), fit.values[p.name], closed_form(fit, p)) for p in fit.likelihood.free
+    ]
+    return in_own_forms(fit.likelihood.model, found)
 
 
 def _derive(work: Work, fit: Fit, question: Question) -> None:

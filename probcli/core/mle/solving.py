@@ -1,9 +1,10 @@
 """Equations solved for their letters, with statistics such as Σ xᵢ treated as constants."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from probcli.core.formula.algebra import Term, alone, as_term, combined, expanded, terms, tree
 from probcli.core.formula.expr import Call, Expr, Sym, nodes, rewrite, symbols
@@ -15,6 +16,11 @@ _LONGEST = 90
 _ALGEBRAIC = ("+", "-", "*", "/", "neg", "sqrt")
 
 Solution = dict[str, Expr]
+
+
+def replaced(formula: Expr, swaps: Mapping[Any, Expr]) -> Expr:
+    """The formula with some of its parts replaced."""
+    return rewrite(formula, swaps.get)
 
 
 def roots(formula: Expr, name: str) -> list[Expr]:

@@ -10,11 +10,27 @@ from probcli.core.families.estimator import Estimator, X
 from probcli.core.families.family import Family, Formula
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, as_expr, evaluate, rewrite, symbols
+from probcli.core.formula.expr import (
+    MULTIPLY,
+    Call,
+    Expr,
+    Num,
+    Operand,
+    Operator,
+    Sym,
+    as_expr,
+    evaluate,
+    rewrite,
+    symbols,
+)
 from probcli.core.formula.notation import subscript
 from probcli.core.mle.typed.accumulate import accumulate
 from probcli.core.mle.typed.pieces import Piece, Values, as_one_formula, indicators
+from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number
+
+# What a parameter of a typed model means.
+LETTER = "a letter of the model"
 
 
 class Law(NamedTuple):
@@ -51,6 +67,27 @@ class Law(NamedTuple):
         else:
             names = [f"N{subscript(place)}" for place in range(1, len(values) + 1)]
         return dict(zip(indicators(self.pieces), map(Sym, names), strict=True))
+
+
+def under_one_root(node: Expr) -> Expr | None:
+    """Tidy what writing the sd as √σ² leaves behind."""
+    match node:
+        case Call("^", (Call("sqrt", (square,)), Num(2))):
+            return square
+        case Call("*", (Call("sqrt", (first,)), Call("sqrt", (second,)))):
+            return ops.sqrt(MULTIPLY(second, first))
+    return None
+
+
+def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> Law:
+    """A named family, with formulas for its parameters."""
+    conditions = []
+    for parameter, argument in zip(base.parameters, arguments, strict=True):
+        low, high = parameter.domain.low, parameter.domain.high
+        conditions += [gap for end, gap in ((low, argument - low), (high, high - argument)) if is_finite(end)]
+    first, last = map(as_expr, base.support(*arguments))
+    whole = Piece(first, last, rewrite(base.density(X, *arguments), under_one_root))
+    return Law([whole], base.discrete, anchor, conditions, base=base, arguments=arguments)
 
 
 @dataclass(frozen=True, kw_only=True)

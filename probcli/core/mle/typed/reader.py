@@ -9,14 +9,14 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from probcli.core.errors import InputError, Undefined, listing
+from probcli.core.families.distribution import check_domain
 from probcli.core.families.estimator import X
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Call, Expr, Num, as_expr, evaluate, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Num, as_expr, evaluate, symbols
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.model import under_one_root
-from probcli.core.mle.typed.family import Law, TypedFamily, family_of
+from probcli.core.mle.typed.family import LETTER, Law, TypedFamily, family_of, law_of
 from probcli.core.mle.typed.letters import GREEK, letters_in, parse_model, resolved, with_symbols, with_variable, within
 from probcli.core.mle.typed.pieces import COMPARISONS, Piece, Values, cut, with_positive_factors
 from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
@@ -78,7 +78,7 @@ def _parameter(name: str, symbol: str, law: Law) -> Parameter:
     is_open = [not (is_finite(end) and is_member(law, {**law.anchor, symbol: end})) for end in (low, high)]
     domain = domain_of(ends, (is_open[0], is_open[1]), symbol in _whole_letters(law))
     aliases = {symbol, name.lower(), *(spelled for spelled, letter in GREEK.items() if letter == symbol)}
-    return Parameter(name, symbol, "a letter of the model", domain, aliases=tuple(sorted(aliases - {name})))
+    return Parameter(name, symbol, LETTER, domain, aliases=tuple(sorted(aliases - {name})))
 
 
 def _anchored(
@@ -91,7 +91,7 @@ def _anchored(
             try:
                 if holds([one for one in narrowing if set(symbols(one)) <= set(point)], point):
                     law = make(point)
-                    if is_member(law, point):
+                    if holds(law.conditions, point) and is_member(law, point):
                         yield law._replace(pieces=[with_positive_factors(p, point, law.discrete) for p in law.pieces])
             except (Undefined, Imprecise, Overflow):
                 continue
@@ -163,20 +163,9 @@ def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]
     if missing := [p for p in base.parameters if p not in given and p.default is None]:
         raise InputError(f"{base.name} needs {missing[0].name}, {missing[0].meaning}. Give it a number or a letter.")
     arguments = [given.get(parameter, Num(parameter.default or 0)) for parameter in base.parameters]
-    conditions = [one for pair in zip(base.parameters, arguments, strict=True) for one in _in_domain(*pair)]
-    low, high = map(as_expr, base.support(*arguments))
-    whole = Piece(low, high, rewrite(base.density(X, *arguments), under_one_root))
-    counted = {name for p, argument in given.items() if p.domain.whole for name in symbols(argument)}
-
-    def make(point: Values) -> Law:
-        is_inside = all(evaluate(a, point) in p.domain for p, a in zip(base.parameters, arguments, strict=True))
-        return Law([whole] if is_inside else [], base.discrete, point, conditions, base=base, arguments=arguments)
-
-    law = _anchored(make, list(names), counted, narrowing)[0]
-    return names, _with_conditions(law)
-
-
-def _in_domain(parameter: Parameter, argument: Expr) -> list[Expr]:
-    low, high = parameter.domain.low, parameter.domain.high
-    gaps = [(low, argument - low), (high, high - argument)]
-    return [gap for end, gap in gaps if is_finite(end) and symbols(argument)]
+    for parameter, argument in given.items():
+        if not symbols(argument):
+            check_domain(parameter.name, parameter, argument.value)
+    counted = {name for parameter, argument in given.items() if parameter.domain.whole for name in symbols(argument)}
+    laws = _anchored(lambda point: law_of(base, arguments, point), list(names), counted, narrowing)
+    return names, _with_conditions(laws[0])

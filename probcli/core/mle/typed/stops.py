@@ -10,7 +10,7 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import terms, tidied, tree
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, symbols
+from probcli.core.formula.expr import Expr, Num, Sym, nodes, symbols
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.solving import roots, solutions
 from probcli.core.mle.sums import statistics_in
@@ -118,15 +118,8 @@ def settled(likelihood: Likelihood, parameter: Parameter, low: Stop, high: Stop)
 
 def corners(likelihood: Likelihood, parameter: Parameter) -> list[Stop]:
     """The values at which an observation lies on a corner or a jump of the density."""
-    gaps = []
-    for node in nodes(likelihood.model.density):
-        match node:
-            case Call("abs", (inner,)) if X.name in symbols(inner):
-                gaps.append(inner)
-            case Call("I", (_, *limits)):
-                gaps += [X - limit for limit in limits if limit not in likelihood.model.support]
     found: dict[Number, Stop] = {}
-    for gap in (gap for gap in dict.fromkeys(gaps) if parameter.symbol in symbols(gap)):
+    for gap in (gap for gap in likelihood.model.moving_corners if parameter.symbol in symbols(gap)):
         if len(_unknowns_in(likelihood, gap)) > 1:
             raise InputError(
                 "A corner of the density holds several letters. Give it a letter of its own, or --fix one."

@@ -1,0 +1,150 @@
+"""E[g(X)] as a formula in a model's letters, each checked against a numerical sum or integral."""
+
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+
+from probcli.core.errors import InputError
+from probcli.core.families.estimator import X
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import Term, terms, tree
+from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr, evaluate, rewrite, sum_of, symbols
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.mle.model import Model, multiplied
+from probcli.core.mle.solving import simplified
+from probcli.core.mle.typed.accumulate import mass
+from probcli.core.mle.typed.family import Law, law_of
+from probcli.core.mle.typed.integrals import check, closed_total
+from probcli.core.mle.typed.pieces import Piece, Values, at, indicators
+from probcli.core.mle.typed.ranges import holds, typical
+from probcli.core.mle.typed.totals import is_member
+from probcli.core.numeric.numbers import ceil
+from probcli.core.numeric.real import Number
+
+E = Operator("E", None, "E[#1]", r"\operatorname{E}\left[#1\right]")
+VAR = Operator("Var", None, "Var[#1]", r"\operatorname{Var}\left[#1\right]")
+# An observation as a random variable, and as the variable of a sum or an integral.
+VARIABLE, DUMMY = Sym("X"), Sym("x")
+
+_SUM = Operator(
+    "Σ over", None, "Σ #1 over x from #2 to #3", r"\sum_{x=#2}^{#3} #1", Level.SUM, (Level.NEGATION, Level.ANY)
+)
+_POINTS, _TURNS, _MOST_PIECES_SHOWN = 3, 21, 6
+
+
+class Expectations:
+    """Its methods raise `NoClosedForm`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.law: Law = model.law if model.is_typed else law_of(model.family, model.arguments, {})
+        self.positive = frozenset([model.size.name, *(p.symbol for p in model.parameters if p.domain.low >= 0)])
+        self._found: dict[Expr, Expr] = {}
+
+    @cached_property
+    def points(self) -> list[Values]:
+        """A few members of the model, at which formulas are checked."""
+        model = self.model
+        held = {p.symbol: model.fixed[p.name] for p in model.parameters if p not in model.free}
+        tries = [
+            held | {p.symbol: typical(p.domain, turn + 3 * place) for place, p in enumerate(model.free)}
+            for turn in range(_TURNS)
+        ]
+        members = (one for one in [*tries, {**self.law.anchor, **held}] if self._is_member(one))
+        if found := list(islice(members, _POINTS)):
+            return found
+        raise InputError("No values of the free parameters were found that go with those of --fix.")
+
+    def _is_member(self, point: Values) -> bool:
+        return holds(self.law.conditions, point) and is_member(self.law, point)
+
+    def admits(self, point: Values, order: int) -> bool:
+        """Whether these values are those of a member whose moments exist up to this order. A whole number may be missed."""
+        if not all(p.domain.low <= point[p.symbol] <= p.domain.high for p in self.model.free):
+            return False
+        base = self.law.base
+        if (
+            base
+            and base.moments_below
+            and order >= evaluate(as_expr(base.moments_below(*self.law.arguments) or 0), point)
+        ):
+            return False
+        whole = {p.symbol: ceil(point[p.symbol]) for p in self.model.free if p.domain.whole}
+        return self._is_member({**point, **whole})
+
+    def simplified(self, formula: Expr) -> Expr:
+        return simplified(formula, self.positive)
+
+    def weighted(self, term: Expr) -> list[Piece]:
+        """The pieces of the term times the density."""
+        pieces, found = self.law.pieces, []
+        insides = indicators(pieces) if len(pieces) > 1 else [None]
+        for piece, own in zip(pieces, insides, strict=True):
+            here = _on_piece(term, {inside: Num(int(inside == own)) for inside in insides if inside})
+            found.append(piece._replace(formula=here * piece.formula))
+        return found
+
+    def numerically(self, term: Expr, point: Values) -> Number | None:
+        return mass(self.weighted(term), point, self.law.discrete)
+
+    def mean(self, term: Expr) -> Expr:
+        """E[term], for a term in xᵢ. The family's known moments come before any integral."""
+        if X.name not in symbols(term):
+            return term
+        if term not in self._found:
+            with suppress(NoClosedForm):
+                known = self.simplified(sum_of(map(self._from_record, multiplied(terms(term)))))
+                check(known, self.weighted(term), self.law.discrete, self.points)
+                return self._found.setdefault(term, known)
+            self._found[term] = closed_total(self.weighted(term), self.law.discrete, self.points, self.positive)
+        return self._found[term]
+
+    def variance(self, term: Expr) -> Expr:
+        return self.simplified(self.mean(term**2) - self.mean(term) ** 2)
+
+    def _from_record(self, term: Term) -> Expr:
+        """The mean of a constant times a power of xᵢ."""
+        base, arguments = self.law.base, self.law.arguments
+        order = dict(term.factors).get(X, 0)
+        constant = tree([Term(term.coefficient, tuple(pair for pair in term.factors if pair[0] != X))])
+        if base is None or X.name in symbols(constant):
+            raise NoClosedForm
+        if order in (0, 1, 2):
+            mean = base.mean(*arguments)
+            if mean is None or (order == 2 and base.variance(*arguments) is None):
+                raise NoClosedForm
+            return constant * [1, mean, base.variance(*arguments) + mean**2][int(order)]  # type: ignore[operator]
+        if base.raw_moment is None or not (base.moments_above or (order > 0 and order.denominator == 1)):
+            raise NoClosedForm
+        return constant * base.raw_moment(Num(order), *arguments)
+
+    def set_up(self, term: Expr) -> list[Expr]:
+        """The sum or integral that defines E[term], as a link for a step. None is shown for a named family's moment."""
+        pieces = self.weighted(term)
+        is_power = not any(
+            factor != X and X.name in symbols(factor) for part in terms(term) for factor, _ in part.factors
+        )
+        if (self.law.base and is_power) or len(pieces) > _MOST_PIECES_SHOWN:
+            return []
+        return [sum_of(map(self._written, pieces))]
+
+    def _written(self, piece: Piece) -> Expr:
+        if piece.low == piece.high:
+            return at(piece.formula, piece.low)
+        formula = at(piece.formula, DUMMY)
+        return _SUM(formula, piece.low, piece.high) if self.law.discrete else ops.integral(formula, DUMMY, *piece[:2])
+
+    def is_constant(self, formula: Expr) -> bool:
+        """Whether a formula is free of the unknowns."""
+        return {parameter.symbol for parameter in self.model.free}.isdisjoint(symbols(formula))
+
+    def value(self, formula: Expr) -> Number:
+        """A formula at the first point, for a sample of a few."""
+        return evaluate(formula, {**self.points[0], self.model.size.name: 7})
+
+
+def _on_piece(term: Expr, known: dict[Expr, Expr]) -> Expr:
+    def rule(node: Expr) -> Expr | None:
+        return X if getattr(node, "name", "") == "within" else known.get(node)
+
+    return rewrite(term, rule)

@@ -1,0 +1,192 @@
+"""`mle --derive`: an estimator with no data, and then how good it is."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from probcli.core.errors import InputError
+from probcli.core.families.estimator import total
+from probcli.core.families.parameters import Parameter
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite, symbols
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.mle.derivation import describe_model, noun, second
+from probcli.core.mle.derive.answers import answer, as_sums, with_fixed_values
+from probcli.core.mle.derive.estimator import derive_estimator
+from probcli.core.mle.derive.expectations import VAR, E, Expectations
+from probcli.core.mle.derive.moments import MomentEquations
+from probcli.core.mle.derive.sampling import sampling
+from probcli.core.mle.forms import with_powers
+from probcli.core.mle.model import Model
+from probcli.core.mle.report import hat
+from probcli.core.mle.solving import replaced
+from probcli.core.mle.sums import statistics_in
+from probcli.core.numeric.clock import time_limit
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
+
+# For an estimator's moments, and again for the information. A formula that takes longer is left out.
+_SECONDS = 8
+_PROPERTIES = ("expectation", "bias", "sampling_variance", "mse", "unbiased", "unbiasing_factor")
+
+
+def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
+    work.main, work.bare = "estimate", True
+    work.ask(*_PROPERTIES)
+    describe_model(work, model)
+    equations = MomentEquations(model) if by_moments else None
+    law = equations.law if equations else Expectations(model)
+    found = _by_moments(work, equations) if equations else derive_estimator(work, law)
+    spelled = _in_the_data_alone(model, found)
+    for parameter in model.free:
+        _conclude(
+            work, model, parameter, found.get(parameter) if parameter in spelled else None, spelled.get(parameter)
+        )
+    for parameter, estimator in spelled.items():
+        with suppress(NoClosedForm), time_limit(_SECONDS, NoClosedForm()):
+            _judge(work, law, parameter, estimator)
+    if not by_moments:
+        work.part(["information"], lambda: _state_information(work, law))
+
+
+def _by_moments(work: Work, equations: MomentEquations) -> dict[Parameter, Expr]:
+    model = equations.model
+    equations.state(work)
+    if len(equations.solutions) != 1:
+        how_many = "several solutions" if equations.solutions else "no solution in closed form"
+        work.note("The moment equations have {}. With data, the one that fits is found.", how_many)
+        return {}
+    statistics: dict[Expr, Expr] = {match.symbol: match.statistic for match in equations.matches}
+    found = {}
+    for parameter in model.free:
+        root = equations.law.simplified(equations.solutions[0][parameter.symbol])
+        work.state(f"Estimate of {noun(parameter)}", hat(parameter.symbol), with_powers(root))
+        found[parameter] = replaced(root, statistics)
+    return found
+
+
+def _in_the_data_alone(model: Model, found: Mapping[Parameter, Expr]) -> dict[Parameter, Expr]:
+    """Each estimator with those before it put in. One that rests on a parameter with no formula is left out."""
+    unknowns, spelled = {parameter.symbol for parameter in model.free}, dict[Parameter, Expr]()
+    for parameter, formula in found.items():
+        formula = replaced(formula, {Sym(earlier.symbol): estimator for earlier, estimator in spelled.items()})
+        if unknowns.isdisjoint(symbols(formula)):
+            spelled[parameter] = as_sums(model, formula)
+    return spelled
+
+
+def _flattened(model: Model, formula: Expr) -> Expr:
+    """With no sum inside another, where multiplying out removes it: Σ (xᵢ − x̄)² is Σ xᵢ² − (Σ xᵢ)²/n."""
+    outer = [call for call in statistics_in([formula]) if call.operator is total and statistics_in(call.args)]
+    if not outer:
+        return formula
+    slots: dict[Expr, Expr] = {inner: Sym(f"#{k}") for k, inner in enumerate(statistics_in(outer[0].args))}
+    opened = model.opened_sum(replaced(outer[0].args[0], slots))
+    return replaced(formula, {outer[0]: tidied(replaced(opened, {slot: inner for inner, slot in slots.items()}))})
+
+
+def _conclude(work: Work, model: Model, parameter: Parameter, shown: Expr | None, spelled: Expr | None) -> None:
+    symbol = Sym(hat(parameter.symbol))
+    flat = spelled and _flattened(model, spelled)
+    answer(work, ("estimate", parameter.name), model, flat)
+    if parameter.name == model.estimator.form:
+        own, form = model.family.spelling(parameter.name)
+        answer(work, ("estimate", own.name), model, flat and form.to_parameter(flat))
+    if shown is None:
+        work.conclude(say("{}", symbol), "no closed form; it solves the equations above")
+        return
+    names: dict[Expr, Expr] = {Sym(other.symbol): Sym(hat(other.symbol)) for other in model.free}
+    work.conclude(symbol, with_fixed_values(model, replaced(shown, names)))
+
+
+def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr) -> None:
+    """The estimator's mean, bias, variance and MSE, and what removes a bias."""
+    model, truth, symbol = law.model, Sym(parameter.symbol), Sym(hat(parameter.symbol))
+    scrap = work.page()
+    flat = _flattened(model, estimator)
+    try:
+        found = sampling(scrap, law, estimator, symbol)
+    except NoClosedForm:
+        scrap = work.page()
+        found = sampling(scrap, law, flat, symbol)
+    work.heading("How good {} is", symbol)
+    work.include(scrap)
+
+    def record(name: str, title: str, left: Expr, links: list[Expr], above: int = 0) -> Expr:
+        holds = f"for n > {above}" if above else None
+        work.state(
+            title,
+            left,
+            *map(with_powers, links),
+            remark=holds and f"That is {holds}; for fewer it is infinite.",
+            id=f"{name}.{parameter.name}",
+        )
+        final = law.simplified(with_fixed_values(model, links[-1]))
+        answer(work, (name, parameter.name), model, final)
+        work.conclude(left, with_powers(final), holds)
+        return links[-1]
+
+    for_mean, for_variance = found.least_size
+    mean = record("expectation", "Mean of the estimator", E(symbol), found.mean, for_mean)
+    bias = record("bias", "Bias", Sym(f"bias({symbol.name})"), [E(symbol) - truth, law.simplified(mean - truth)])
+    if found.variance:
+        spread = record("sampling_variance", "Variance of the estimator", VAR(symbol), found.variance, for_variance)
+        links = [VAR(symbol) + Sym("bias") ** 2, law.simplified(spread + bias**2)]
+        record("mse", "Mean squared error", Sym(f"MSE({symbol.name})"), links)
+    if bias != Num(0):
+        _unbias(work, law, parameter, mean, flat)
+
+
+def _unbias(work: Work, law: Expectations, parameter: Parameter, mean: Expr, estimator: Expr) -> None:
+    """If the mean is linear in the parameter, undoing that line gives an unbiased estimator."""
+    model, truth, symbol = law.model, Sym(parameter.symbol), Sym(hat(parameter.symbol))
+    intercept = law.simplified(replaced(mean, {truth: Num(0)})) if _has_value_at_zero(law, mean, truth) else mean
+    slope = law.simplified((mean - intercept) / truth)
+    if not (law.is_constant(intercept) and law.is_constant(slope)) or slope == Num(0):
+        return
+    factor = law.simplified(1 / slope)
+    corrected = tidied(symbol - intercept) if factor == Num(1) else factor * tidied(symbol - intercept)
+    work.state("The bias removed", E(corrected), truth)
+    if intercept == Num(0):
+        answer(work, ("unbiasing_factor", parameter.name), model, factor)
+    answer(work, ("unbiased", parameter.name), model, replaced(corrected, {symbol: estimator}))
+    work.conclude(say("Unbiased for {}", truth), with_fixed_values(model, corrected))
+
+
+def _has_value_at_zero(law: Expectations, formula: Expr, letter: Sym) -> bool:
+    try:
+        law.value(replaced(formula, {letter: Num(0)}))
+    except InputError:
+        return False
+    return True
+
+
+def _state_information(work: Work, law: Expectations) -> None:
+    """Fisher's information in one observation, for each letter that neither moves the support nor a corner."""
+    model = law.model
+    places = [*(end for piece in law.law.pieces for end in piece[:2]), *model.moving_corners]
+    for parameter in model.free:
+        if parameter in model.corners:
+            found = law.simplified(replaced(model.corners[parameter], {model.size: Num(1)}))
+        elif parameter.domain.whole or any(parameter.symbol in symbols(place) for place in places):
+            continue
+        elif (found := _information(law, parameter)) is None:  # type: ignore[assignment]
+            continue
+        left = Sym(f"I({parameter.symbol})")
+        links = [] if parameter in model.corners else [-E(second(parameter, parameter)) / model.size]
+        work.state(
+            "Information in one observation", left, *links, with_powers(found), id=f"information.{parameter.name}"
+        )
+        answer(work, ("information", parameter.name), model, law.simplified(with_fixed_values(model, found)))
+
+
+def _information(law: Expectations, parameter: Parameter) -> Expr | None:
+    model = law.model
+
+    def of_one(node: Expr) -> Expr | None:
+        if isinstance(node, Call) and node.operator is total:
+            return law.mean(node.args[0])
+        return Num(1) if node == model.size else None
+
+    with suppress(NoClosedForm), time_limit(_SECONDS / 2, NoClosedForm()):
+        return law.simplified(-rewrite(as_sums(model, model.partial(parameter, parameter)), of_one))
+    return None
