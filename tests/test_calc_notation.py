@@ -86,6 +86,8 @@ def test_text_with_one_reading(problem, value):
         ("U, V ~ pdf(x^2*y, 0, 1); E[V]", F(2, 3), "x, y stand for U, V"),
         ("X, Y ~ pdf(2*y, 0, 1); E[X]", F(2, 3), "each with this density"),
         ("t = 2; T ~ pdf(exp(-t), 0, inf); E[T]", 1, "t is the variable"),
+        ("X ~ pdf(k, 0, 2); E[X]", 1, "k is a constant"),
+        ("X ~ {18-25, 1}; E[X]", -3, "subtraction"),
         ("S, T ~ coin(0.7); P(S = T)", 0.58, "T is the variable"),
         ("X ~ {1,000, 3}; E[X]", F(4, 3), "two numbers"),
         ("X, Y ~ uniform(0, 2); P(0 < X, Y < 1)", 0.5, "two inequalities"),

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from probcli.core.calc.definitions import finite as tables
 from probcli.core.calc.definitions.densities import read_density
 from probcli.core.calc.language.names import Vocabulary, as_word, label_text
-from probcli.core.calc.language.trees import Label, Value, compiled, fold, require_value, variables, written
+from probcli.core.calc.language.trees import Label, Value, compiled, fold, is_event, require_value, variables, written
 from probcli.core.calc.laws.kinds import Copies, Dependent, FiniteLaw, Law, Named, involved
 from probcli.core.calc.methods.enumeration import joint_law, tables_of
 from probcli.core.calc.methods.hierarchy import checked
@@ -141,6 +141,10 @@ class Definer:
         word = as_word(tree)
         if isinstance(word, Sym) and word.name not in self.vocabulary.definitions:
             return word.name
+        match tree:
+            case Call("-", (Num(), Num())):
+                text = label_text(tree)
+                self.vocabulary.doubts.append(f'{text} is read as a subtraction. For a label, write "{text}".')
         value: Value = _value(self._constant(tree))
         return value
 
@@ -155,7 +159,7 @@ class Definer:
 
     def _balls(self, urn: Call) -> list[tuple[Value, Number]]:
         match urn.args:
-            case (Num() | Sym() as balls,):
+            case (balls,) if not is_event(balls):
                 return tables.numbered(_value(self._constant(balls)))
         return [(key, _value(self._constant(count))) for key, count in self._pairs(urn)]
 

@@ -20,10 +20,11 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import with_dummy_variables
 from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_whole, total
 from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import say
 
 ROWS = Limit(150_000, "outcomes of an urn, a pmf or a multinomial")
 
@@ -74,9 +75,10 @@ def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Fin
     mass = total(rows.values())
     if not (mass and is_finite(mass)):
         raise InputError(f"The formula for {name} sums to {plain(mass)}, so no constant makes it a pmf.")
-    scope.work.let(
-        constant, 1 / Sym(f"Σ {written(with_dummy_variables(formula))}", mass), "The constant that makes the sum 1"
-    )
+    summed = Sym(f"Σ {written(with_dummy_variables(formula))}", mass)
+    remark = say("The sum is over {} from {} to {}.", with_dummy_variables(Sym(name)), *ends)
+    scope.work.state("Add up the formula", summed.name, sum_of(rows.values()), value=mass, remark=remark)
+    scope.work.let(constant, 1 / summed, "The constant that makes the sum 1")
     return FiniteLaw.of([name], {row: divide(share, mass) for row, share in rows.items()})
 
 

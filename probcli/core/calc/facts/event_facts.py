@@ -84,26 +84,26 @@ class EventFacts:
         if any(_implies(fact, claim) for fact in self.facts):
             return True, "This is given."
         tests = self._tests(claim)
-        settled = [test for test in tests if None not in map(self._value, test)]
-        for left, right in settled:
-            if self._value(left) != self._value(right):
-                return False, say("{}.", self._compare(left, right))
-        unsettled = [test for test in tests if test not in settled]
-        for left, right in unsettled:
-            if (reason := self._ruled_out(left, right)) is not None:
+        for left, right in tests:
+            if (reason := self._refutation(left, right)) is not None:
                 return False, reason
-        if unsettled:
-            left, right = unsettled[0]
-            raise LeftOpen(f"The facts leave it open whether {written(relation(left, '=', right))}. Give another fact.")
+        for left, right in tests:
+            if not self._are_settled(left, right):
+                equation = written(relation(left, "=", right))
+                raise LeftOpen(f"The facts leave it open whether {equation}. Give another fact.")
         equations = [self._compare(left, right) for left, right in tests]
         return True, say("{}.", all_of(equations)) if len(equations) < 3 else "Every equation above holds."
 
-    def _ruled_out(self, question: Expr, other: Expr) -> Cell:
-        """Why a probability that the facts leave open still cannot have the other side's value, if it cannot."""
-        (top, bottom), value = self.space.key(question), self._value(other)
-        found = self.knowledge.range(top, bottom)
+    def _are_settled(self, *sides: Expr) -> bool:
+        return None not in map(self._value, sides)
+
+    def _refutation(self, question: Expr, other: Expr) -> Cell:
+        """Why a probability cannot equal the other side, even if it is left open; None if it can."""
+        found, value = self.knowledge.range(*self.space.key(question)), self._value(other)
         if found is None or value is None or found[0] <= value <= found[1]:
             return None
+        if self._are_settled(question):
+            return say("{}.", self._compare(question, other))
         self.working.show_range(written(question), *found)
         return say("{} cannot be {}.", tidy(question), Num(value))
 
@@ -127,7 +127,7 @@ class EventFacts:
                 forms.append((p(one, other), p(one)))
                 if self.knowledge.is_positive(self.space.mask(all_of([opposite(other), condition]))):
                     forms.append((p(one, other), p(one, opposite(other))))
-        return next((form for form in forms if None not in map(self._value, form)), forms[0])
+        return next((form for form in forms if self._are_settled(*form)), forms[0])
 
     def _value(self, tree: Expr) -> Fraction | None:
         """0, 1, a probability or a product of those, if the facts settle it."""

@@ -96,13 +96,10 @@ class Vocabulary:
         self.source = statement.source
         names = set(self.names)
         labels = {label for levels in self.levels.values() for label in levels} - names - self.words.letters
-        calls = [node for node in nodes(statement.tree) if isinstance(node, Call)]
-        in_formula = statement.kind == "variable" and any(call.name.lower() in _FORMULAS for call in calls)
+        in_formula = statement.kind == "variable" and any(map(_is_formula, nodes(statement.tree)))
         if in_formula:
-            names.update(name.lower() for name in statement.names)
-        for call in filter(_looks_like_variance, calls):
-            if call.name in names:
-                self.doubts.append(f"{call.name} is a name here, so {call.name}(…) is a product. A variance is Var[…].")
+            names.update(map(str.lower, statement.names))
+        self._doubt_variances(statement.tree)
 
         def split(word: str, before_bracket: bool) -> list[str]:
             if word in labels or (before_bracket and word in _FORMULAS):
@@ -112,6 +109,14 @@ class Vocabulary:
         statement, doubts = statement.reread(split)
         self.doubts += doubts
         return statement
+
+    def _doubt_variances(self, tree: Expr) -> None:
+        """Where D or V is a name, D(X) might still be meant as a variance, though D(D − 1) and V[1] cannot."""
+        for node in nodes(tree):
+            if isinstance(node, Call) and node.name in ("D", "V") and node.name in self.names:
+                inside = variables(node)
+                if node.name not in inside and any(map(str.isupper, inside)):
+                    self.doubts.append(f"{node.name} is a name, so {node.name}(…) is a product. A variance is Var[…].")
 
     def expanded(self, tree: Expr) -> Expr:
         """With the definitions put in."""
@@ -204,20 +209,22 @@ class Vocabulary:
         raise InputError(f"There is no function '{call.name}'. Choose from: {known}. A distribution goes after ~.")
 
     def _question(self, question: Operator, call: Call) -> Expr:
-        subjects, conditions = parts_of(call)
-        wanted = 2 if question.name in ("Cov", "Corr") else 1
-        if question.name == "P" and subjects:
-            subjects = [all_of(map(self.event, subjects))]
-        elif len(subjects) == wanted:
-            subjects = [self.number(subject) for subject in subjects]
-        else:
-            raise self.error(call, f"{question.name} takes {'two arguments' if wanted > 1 else '1 argument'}")
+        subjects, conditions = self._subjects(question, call), parts_of(call)[1]
         # In P(A | B) a Bernoulli variable is an event, but in P(X = 1 | B) it is a variable to condition on.
         all_events = question.name == "P" and not any(map(_is_comparison, nodes(call)))
         keys = [self.event(key) if self._is_event(key, all_events) else self.value(key) for key in conditions]
         if all(map(is_event, keys)):
             return ask(question, *subjects, given=all_of(keys))
         return ask(question, *subjects, given=ops.list_of(*keys) if len(keys) > 1 else keys[0])
+
+    def _subjects(self, question: Operator, call: Call) -> list[Expr]:
+        subjects = parts_of(call)[0]
+        if question.name == "P" and subjects:
+            return [all_of(map(self.event, subjects))]
+        wanted, words = (2, "2 arguments") if question.name in ("Cov", "Corr") else (1, "1 argument")
+        if len(subjects) != wanted:
+            raise self.error(call, f"{question.name} takes {words}")
+        return [self.number(subject) for subject in subjects]
 
     def _is_event(self, tree: Expr, bernoulli_too: bool) -> bool:
         """Whether what stands after a bar is an event, as against a variable to condition on."""
@@ -248,9 +255,9 @@ class Vocabulary:
     def event(self, tree: Expr) -> Expr:
         """The tree as an event. As some books write them, AB is A and B, A + B is A or B, and A − B is A but not B."""
         match tree:
-            case Call("list" | "and", parts):
-                return ops.both(*map(self.event, parts)) if tree.name == "and" else all_of(map(self.event, parts))
-            case Call("or" | "not", parts):
+            case Call("list", parts):
+                return all_of(map(self.event, parts))
+            case Call("and" | "or" | "not", parts):
                 return tree.operator(*map(self.event, parts))
             case Call("*" | "+" | "-") if self._is_event(tree, bernoulli_too=True):
                 return self._combined_events(tree)
@@ -287,7 +294,7 @@ class Vocabulary:
         self._use_as_free(name, "event")
         letters = letters_of(name.name)
         is_plain = name.name not in self.words.whole and not self._is_quoted(name)
-        if is_plain and len(letters) > 1 and name.name.isupper() and self.words.letters.intersection(letters):
+        if is_plain and len(set(letters)) > 1 and name.name.isupper() and self.words.letters.intersection(letters):
             self.doubts.append(f"{name.name} is read as one event. For several, write {' and '.join(letters)}.")
         return EVENT(name)
 
@@ -333,7 +340,5 @@ def _is_comparison(tree: Expr) -> bool:
     return isinstance(tree, Call) and (tree.name in COMPARISONS or tree.name == "in")
 
 
-def _looks_like_variance(call: Call) -> bool:
-    """D(X) might be meant as a variance, where D(D − 1) and V[1] cannot."""
-    names = variables(call)
-    return call.name in ("D", "V") and any(name.isupper() for name in names) and call.name not in names
+def _is_formula(tree: Expr) -> bool:
+    return isinstance(tree, Call) and tree.name.lower() in _FORMULAS

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from string import ascii_uppercase
 
 from probcli.core.calc.language.statements import Statement, is_declaration
@@ -10,36 +10,27 @@ from probcli.core.calc.language.trees import QUESTIONS, parts_of, questions_in, 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Sym, rewrite
 
-GREEK = ("alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu")
-GREEK += ("xi", "rho", "sigma", "tau", "phi", "chi", "psi", "omega")
+GREEK = {"alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu"}
+GREEK |= {"xi", "rho", "sigma", "tau", "phi", "chi", "psi", "omega"}
 # The letters that a pdf or pmf may be written in, whatever its variable is called.
 DUMMIES = "xytkz"
 
 # A letter with its bar or its number, such as A, Ā, X1 or X_1.
 _LETTER = re.compile(r"[^\W\d_₀-₉][\u0304\u0305]?(?:_?[0-9₀-₉]+)?")
-_FUNCTIONS = (
-    *QUESTIONS,
-    *ops.FUNCTIONS,
-    "Phi",
-    "Φ",
-    "if",
-    "indicator",
-    "Pr",
-    "var",
-    "sd",
-    "std",
-    "cov",
-    "cor",
-    "corr",
-    "pr",
-    "prob",
-)
+_FUNCTIONS = (*QUESTIONS, *ops.FUNCTIONS, "Phi", "Φ", "if")
+# Before a bracket, these are functions unless they have been defined.
+_OTHER_SPELLINGS = ("e", "I", "indicator", "Pr", "pr", "prob", "var", "sd", "std", "cov", "cor", "corr")
 
 
 def letters_of(word: str) -> list[str]:
     """The letters of a word, each with its number; none if it has anything else in it."""
     letters = _LETTER.findall(word)
     return letters if "".join(letters) == word else []
+
+
+def is_letter(name: str) -> bool:
+    """Whether a name is one letter, with its number if it has one: p, s1, θ or theta."""
+    return name in GREEK or _LETTER.fullmatch(name) is not None
 
 
 def without_bar(letter: str) -> str:
@@ -51,24 +42,33 @@ def without_bar(letter: str) -> str:
 class Words:
     """What the statements of a problem, taken together, show of its words."""
 
-    def __init__(self, statements: Iterable[Statement] = ()) -> None:
-        statements = list(statements)
-        # The letters that stand alone somewhere, whether or not they are defined.
-        self.letters = {name for s in statements for name in _names_of_values(s) if len(letters_of(name)) == 1}
-        self.greek = {name for s in statements for name in _names_of_values(s) if name in GREEK}
+    def __init__(self, statements: Sequence[Statement] = ()) -> None:
+        # The letters that stand alone somewhere, and the Greek ones spelled out, whether or not they are defined.
+        self.letters: set[str] = set()
         # The words in facts and definitions, which may be names that are known only through facts.
-        self.stated = {name for s in statements if s.kind in ("fact", "definition") for name in variables(s.tree)}
-        chances = [q for s in statements if s.kind == "fact" for q in questions_in(s.tree) if q.name == "P"]
+        self.stated: set[str] = set()
         # The words and letters whose probabilities are in facts.
-        self.events = {name for word in variables(*chances) for name in (word, *letters_of(word))}
-        self.whole = {"pi", "inf", "infinity", *GREEK, *(name for s in statements for name in s.names)}
+        self.events: set[str] = set()
+        # The words that are never taken apart.
+        self.whole = {"inf", "infinity", *GREEK}
+        for statement in statements:
+            self._take_in(statement)
         for statement in statements:
             if statement.kind == "fact" and is_declaration(statement.tree):
                 self.whole.update(self._declared_whole(statement.tree))
         # In P(A) = 0.5 and P(AB) = 0.2, B is an event too, though it never stands alone.
-        for word in self.stated - self.whole:
+        for word in sorted(self.stated - self.whole):
             if word in ascii_uppercase and self.letters & set(word):
                 self.letters.update(word)
+
+    def _take_in(self, statement: Statement) -> None:
+        self.whole.update(statement.names)
+        self.letters.update(filter(is_letter, _names_of_values(statement)))
+        if statement.kind in ("fact", "definition"):
+            self.stated.update(variables(statement.tree))
+        if statement.kind == "fact":
+            for word in variables(*(question for question in questions_in(statement.tree) if question.name == "P")):
+                self.events.update([word, *letters_of(word)])
 
     def _declared_whole(self, declaration: Call) -> Iterator[str]:
         """AB is one event in partition(A, B, AB, O) and in partition(AA, AB, BB), but two in exclusive(AB, C)."""
@@ -83,24 +83,29 @@ class Words:
 
         In the formula of a pdf one letter of a word may be new, as the constant in cx is.
         """
-        if before_bracket and (word in _FUNCTIONS or (word.lower() in ops.FUNCTIONS and word not in names)):
+        if before_bracket and _is_function(word, names):
             return []
-        if word in names or word == "pi" or word in self.greek:
+        if word in names or word in self.letters or word == "pi":
             return [word]
-        if word in self.whole or (before_bracket and word in ("e", "I")):
+        if word in self.whole:
             return []
-        function = next((f for f in _FUNCTIONS if before_bracket and word.endswith(f)), "")
-        return self._factors(word.removesuffix(function), names, in_formula)
+        if before_bracket:  # The E of nE[X].
+            word = word.removesuffix(max(filter(word.endswith, _FUNCTIONS), key=len, default=""))
+        return letters_of(word) if self._is_product(word, names, in_formula) else []
 
-    def _factors(self, word: str, names: Collection[str], in_formula: bool) -> list[str]:
+    def _is_product(self, word: str, names: Collection[str], in_formula: bool) -> bool:
         letters = letters_of(word)
-        known = {*names, *self.letters, "e", "π"}
-        new = [letter for letter in letters if letter not in known and without_bar(letter) not in known]
+        known = {*names, *self.letters, "e", "π", *(DUMMIES if in_formula else "")}
+        new = [letter for letter in letters if known.isdisjoint([letter, without_bar(letter)])]
         if in_formula:
-            new = [letter for letter in new if letter not in DUMMIES]
-            return letters if len(new) <= 1 and word not in ops.FUNCTIONS else []
+            return len(new) <= 1 and word not in ops.FUNCTIONS
+        # Nobody writes P(AA) for A and A.
         is_doubled = word in self.stated and len(set(letters)) < len(letters) and not set(letters) <= set(names)
-        return [] if new or is_doubled else letters
+        return not new and not is_doubled
+
+
+def _is_function(word: str, names: Collection[str]) -> bool:
+    return word in _FUNCTIONS or (word not in names and (word in _OTHER_SPELLINGS or word.lower() in ops.FUNCTIONS))
 
 
 def _names_of_values(statement: Statement) -> list[str]:
