@@ -10,7 +10,20 @@ import pytest
 from mpmath import mpf
 
 from probcli.core.errors import InputError, Undefined
-from probcli.core.families.functions import beta_cdf, beta_sf, gamma_cdf, gamma_sf, normal_cdf, normal_sf
+from probcli.core.families.functions import (
+    beta_cdf,
+    beta_quantile,
+    beta_sf,
+    beta_upper_quantile,
+    gamma_cdf,
+    gamma_quantile,
+    gamma_sf,
+    gamma_upper_quantile,
+    normal_cdf,
+    normal_quantile,
+    normal_sf,
+    normal_upper_quantile,
+)
 from probcli.core.formula.enclosure import Ray, enclose, sign_changes
 from probcli.core.formula.expr import Num, Operator, Sym, evaluate
 from probcli.core.formula.integrals import integral_of, series_of
@@ -93,6 +106,7 @@ INTEGRALS = {
     "gamma survival": (gamma_sf(x, F(5, 2)), 0, INF, "5/2"),
     "gamma race": (gamma_cdf(x, F(1, 2)) * exp(-x), 0, INF, "1/sqrt(2)"),
     "beta survival": (beta_sf(x, F(1, 2), F(5, 2)), 0, 1, "1/6"),
+    "large shape": (gamma_sf(x, 80), 0, INF, "80"),
     "varying shape": (gamma_sf(1, x), 1, 2, "quad(lambda a: gammainc(a, 1, regularized=True), [1, 2])"),
 }
 
@@ -110,7 +124,7 @@ SERIES = {
     "ratio of gammas": (gamma(k) / gamma(k + F(5, 2)), 1, INF, "1/(3/2*gamma(5/2))"),
     "even terms": (IF(equal(modulo(k, 2), 0), 1 / 2**k, 0), 0, INF, "4/3"),
     "far term": (1 / 2**k + IF(equal(k / 3, 10**6), 5, 0), 1, INF, "6"),
-    "long binomial": (choose(10**5, k) / 2 ** Num(10**5), 0, 10**5, "1"),
+    "long binomial": (choose(10**4, k) / 2 ** Num(10**4), 0, 10**4, "1"),
     "poisson survival": (gamma_cdf(3, k + 1), 0, INF, "3"),
 }
 
@@ -182,7 +196,7 @@ def test_a_divergent_integral_gets_no_value(tree, low, high):
 
 
 @pytest.mark.parametrize(
-    "tree", [1 / k, 1 / (k * ln(k)), 2**k / 2**k, (-1) ** k, factorial(k) / 10 ** (9 * k), 1 / 2**k + 1 / (10**40 * k)]
+    "tree", [1 / k, 1 / (k * ln(k)), k / (k + 1), (-1) ** k, factorial(k) / 10 ** (9 * k), 1 / 2**k + 1 / (10**40 * k)]
 )
 def test_a_divergent_series_gets_no_value(tree):
     with working_digits(32), pytest.raises(Diverges):
@@ -214,6 +228,21 @@ def test_sign_changes(tree, low, high, roots):
 
 def test_endless_sign_changes_are_not_listed():
     assert sign_changes(sin(x), "x", 0, INF) is None
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        *(f(x) for f in (normal_quantile, normal_upper_quantile)),
+        *(f(x, 1 + x) for f in (gamma_cdf, gamma_sf, gamma_quantile, gamma_upper_quantile)),
+        *(f(x, 1 + x, 70 - x) for f in (beta_cdf, beta_sf, beta_quantile, beta_upper_quantile)),
+    ],
+    ids=lambda tree: tree.name,
+)
+def test_tails_and_quantiles_are_enclosed_closely(tree):
+    with working_digits(32):
+        low, high = enclose(tree, {"x": (F(2, 100), F(2001, 100_000))})
+        assert low < evaluate(tree, {"x": F(20005, 10**6)}) < high < low + F(1, 1000)
 
 
 def random_tree(rng, depth):

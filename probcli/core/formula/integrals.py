@@ -3,27 +3,30 @@
 Importing this module loads python-flint.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
 
 from probcli.core.errors import Limit
 from probcli.core.formula.enclosure import Ray, rays
 from probcli.core.formula.expr import Expr, Num, Sym, nodes
 from probcli.core.formula.primitives import NoRule, program
-from probcli.core.numeric.balls import Ball, arb, enough_bits, from_ball, to_ball
+from probcli.core.numeric.balls import arb, enough_bits, from_ball, to_ball
 from probcli.core.numeric.bounds.intervals import INFINITY
 from probcli.core.numeric.bounds.pieces import Piece, Stretch, summed
 from probcli.core.numeric.numbers import ceil, floor, is_finite, magnitude, total
 from probcli.core.numeric.quadrature import Diverges, aimed_digits, integrate, is_final
 from probcli.core.numeric.real import Number, Real, real
 
-TERMS = Limit(30_000, "terms of a sum that has no bound on its rest")
+TERMS = Limit(30_000, "terms of a sum that has to be added term by term")
 
 # Bounds that give fewer digits than this are of less use than sampled points.
 _FEWEST_DIGITS = 7
 _SUMMED_IN_FULL = 2_000
+_BLOCK_ENDS = (0, *(2**power for power in range(8, 15)))
 
 
 def integral_of(
@@ -37,14 +40,12 @@ def integral_of(
     if low >= high:
         value, backed = integral_of(tree, name, high, low, breaks, digits) if low > high else (Fraction(0), True)
         return -value, backed
-    breaks = list(breaks)
+    breaks, bounded = list(breaks), None
     with enough_bits(), suppress(NoRule):
-        halves = rays(tree, name, low, high, breaks)
-        pieces = [Piece(ray, arb(0), ray.reach, abs(to_ball(ray.step))) for ray in halves]
-        if (found := _backed(pieces, digits, _is_rough(tree, low, high))) is not None:
-            return found, True
+        pieces = [Piece(ray, arb(0), ray.reach, abs(to_ball(ray.step))) for ray in rays(tree, name, low, high, breaks)]
+        bounded = _bounded(pieces, digits, _is_rough(tree, low, high))
     function = program(tree, [name])
-    return integrate(lambda x: function({name: x}), low, high, breaks, digits), False
+    return _better(bounded, lambda: integrate(lambda x: function({name: x}), low, high, breaks, digits))
 
 
 def series_of(tree: Expr, name: str, low: Number, high: Number) -> tuple[Number, bool]:
@@ -59,27 +60,36 @@ def series_of(tree: Expr, name: str, low: Number, high: Number) -> tuple[Number,
         value: Number = function({name: k})
         return value
 
-    first, last = (ceil(low) if is_finite(low) else low), (floor(high) if is_finite(high) else high)
-    if last - first < _SUMMED_IN_FULL:
-        return total(map(term, range(floor(first), floor(last) + 1))), True
-    # The terms at k = side·t, for t from a start to an end.
-    sides = [(1, max(first, 0), last), (-1, max(-last, 1), -first)]
-    sides = [(side, start, end) for side, start, end in sides if start <= end]
-    with enough_bits(), suppress(NoRule):
-        pieces = [
-            Stretch(Ray(tree, name, 0, side, INFINITY), to_ball(start), to_ball(end + 1), arb(1), _on_side(term, side))
-            for side, start, end in sides
-        ]
-        if (found := _backed(pieces, None, _is_rough(tree))) is not None:
-            return found, True
-    if is_finite(last - first):
+    first = ceil(low) if is_finite(low) else low
+    last = floor(high) if is_finite(high) else high
+    bounded = None
+    if last - first >= _SUMMED_IN_FULL:
+        with enough_bits(), suppress(NoRule):
+            pieces = [_stretch(tree, name, term, run) for run in _runs(first, last)]
+            bounded = _bounded(pieces, None, _is_rough(tree))
+    if is_finite(last - first) and not (bounded and bounded.is_tight):
         TERMS.check(floor(last - first))
         return total(map(term, range(floor(first), floor(last) + 1))), True
-    return total(_until_negligible(term, side, floor(start), end) for side, start, end in sides), False
+    return _better(bounded, lambda: total(_until_negligible(term, run) for run in _runs(first, last)))
 
 
-def _on_side(term: Callable[[int], Number], side: int) -> Callable[[int], Ball]:
-    return lambda t: to_ball(term(side * t))
+class _Run(NamedTuple):
+    """The whole numbers side·t, for t from `start` to `end`."""
+
+    side: int
+    start: int
+    end: Number
+
+
+def _runs(first: Number, last: Number) -> list[_Run]:
+    """The whole numbers from `first` to `last`, counted away from 0."""
+    runs = [_Run(1, floor(max(first, 0)), last), _Run(-1, floor(max(-last, 1)), -first)]
+    return [run for run in runs if run.start <= run.end]
+
+
+def _stretch(tree: Expr, name: str, term: Callable[[int], Number], run: _Run) -> Stretch:
+    ray = Ray(tree, name, 0, run.side, INFINITY)
+    return Stretch(ray, arb(run.start), to_ball(run.end + 1), arb(1), lambda t: to_ball(term(run.side * t)))
 
 
 def _is_rough(tree: Expr, *ends: Number) -> bool:
@@ -88,24 +98,44 @@ def _is_rough(tree: Expr, *ends: Number) -> bool:
     return any(isinstance(value, Real) and value.rough for value in (*values, *ends))
 
 
-def _backed(pieces: Iterable[Piece], digits: int | None, rough: bool) -> Real | None:
+class _Bounded(NamedTuple):
+    """A value whose error bound is certain."""
+
+    value: Real
+    is_tight: bool
+
+
+def _bounded(pieces: Sequence[Piece], digits: int | None, rough: bool) -> _Bounded | None:
     wanted = aimed_digits(digits)
-    ball, mass, settled = summed(list(pieces), wanted)
-    if not (ball.is_finite() and (settled or ball.rad() * 10**_FEWEST_DIGITS <= mass)):
+    ball, mass, settled = summed(pieces, wanted)
+    if not ball.is_finite():
         return None
-    return from_ball(ball, rough or not settled or is_final(wanted) or ball.contains(0))
+    value = from_ball(ball, rough or not settled or is_final(wanted) or ball.contains(0))
+    return _Bounded(value, settled or ball.rad() * 10**_FEWEST_DIGITS <= mass)
 
 
-def _until_negligible(term: Callable[[int], Number], side: int, start: int, end: Number) -> Number:
-    """Sum runs of terms, each as long as all before it, until one adds nothing to the digits that are wanted."""
+def _better(bounded: _Bounded | None, sample: Callable[[], Number]) -> tuple[Number, bool]:
+    """Loose bounds give way to a value from sampled points, but only to one that has more digits and agrees."""
+    if bounded is None:
+        return sample(), False
+    if not bounded.is_tight:
+        with suppress(Diverges):
+            sampled = real(sample())
+            if sampled.error < bounded.value.error and real(sampled - bounded.value).may_be_zero:
+                return sampled, False
+        if bounded.value.may_be_zero:
+            raise Diverges("The integral or series converges too slowly to be computed.")
+    return bounded.value, True
+
+
+def _until_negligible(term: Callable[[int], Number], run: _Run) -> Number:
+    """Sum blocks of terms, each as long as all before it, until one adds nothing to the digits that are wanted."""
     value: Number = 0
     mass: Number = 0
-    count = 0
-    while count < TERMS.most / 2:
-        stop = max(2 * count, 256)
-        run = [real(term(side * t)) for t in range(start + count, start + stop) if t <= end]
-        size, count = total(map(magnitude, run)), stop
-        value, mass = value + total(run), mass + size
-        if not run or (mass and size * 10 ** aimed_digits() <= mass):
+    for start, stop in pairwise(_BLOCK_ENDS):
+        block = [real(term(run.side * t)) for t in range(run.start + start, run.start + stop) if t <= run.end]
+        size = total(map(magnitude, block))
+        value, mass = value + total(block), mass + size
+        if not block or (mass and size * 10 ** aimed_digits() <= mass):
             return value + Real(Decimal(0), real(size).mid)
     raise Diverges("The series diverges, or converges too slowly to be computed.")

@@ -19,7 +19,7 @@ Program: TypeAlias = Callable[[Mapping[str, Any]], Any]
 
 _positive, _if, _unknown = Operator("positive"), Operator("if"), Operator("unknown")
 _sin, _cos, _atan = Operator("sin"), Operator("cos"), Operator("atan")
-_normal_cdf, _beta_cdf = Operator("Φ cdf"), Operator("I cdf")
+_normal_cdf, _beta_cdf, _odds_quantile = Operator("Φ cdf"), Operator("I cdf"), Operator("odds quantile")
 _HALF = Fraction(1, 2)
 _MOST_FACTORS = 12
 
@@ -63,7 +63,6 @@ _MEANINGS: dict[str, Callable[..., Expr]] = {
     "ceil": lambda a: -floor(-a),
     "sign": lambda a: _positive(a) - _positive(-a),
     "tan": lambda a: _sin(a) / _cos(a),
-    "arctan": _atan,
     "Γ": lambda a: exp(log_gamma(a)),
     "factorial": lambda k: exp(log_gamma(k + 1)),
     "ln !": lambda k: log_gamma(k + 1),
@@ -72,6 +71,9 @@ _MEANINGS: dict[str, Callable[..., Expr]] = {
     "B": lambda a, b: exp(log_gamma(a) + log_gamma(b) - log_gamma(a + b)),
     "Φ sf": lambda z: _normal_cdf(-z),
     "I sf": lambda x, a, b: _beta_cdf(1 - x, b, a),
+    "Φ upper quantile": lambda q: -Operator("Φ quantile")(q),
+    "I quantile": lambda q, a, b: 1 / (1 + 1 / _odds_quantile(q, a, b)),
+    "I upper quantile": lambda q, a, b: 1 / (1 + _odds_quantile(q, b, a)),
     "T cdf": _t_cdf,
     "T sf": lambda z, df: _t_cdf(-z, df),
     "F cdf": lambda x, m, n: _if(_positive(x), _beta_cdf(1 / (1 + n / (m * x)), m / 2, n / 2), 0),

@@ -8,11 +8,12 @@ import math
 from collections.abc import Callable
 from functools import partial, reduce
 
-from probcli.core.numeric.balls import Ball, acb, arb, from_ball, to_ball
+from probcli.core.numeric.balls import Ball, acb, arb, exact_value, from_ball, to_ball
 from probcli.core.numeric.incomplete import beta_tail, gamma_tail
-from probcli.core.numeric.real import Number
 
 _MOST_SQUARED = 8
+# Up to here Arb's incomplete gamma and beta functions are quick and accurate on both sides of the mean.
+_ARB_SHAPE = 50
 
 
 class NotAnalytic(ArithmeticError):
@@ -54,30 +55,31 @@ def _atan(z: Ball) -> Ball:
     return z.atan()
 
 
-def _from_centre(cdf: Callable[..., Number], density: Ball, z: Ball, *shapes: Ball) -> Ball:
-    """A cdf over the box z: its value at the centre, and what its `density` there can add on the way out."""
-    centre = z.real.mid()
-    return to_ball(cdf(from_ball(centre), *(from_ball(shape.real) for shape in shapes))) + (z - centre) * density
-
-
 def _gamma_tail(upper: bool, z: Ball, a: Ball) -> Ball:
-    _right_of_zero(a)
+    """The value at the box's centre, and what the density can add on the way out. Arb's own is loose on a box."""
+    log_constant = _right_of_zero(a).lgamma()
     if not _is_positive(z):
         return acb(int(upper))
-    if not a.imag.is_zero():
-        beyond = z.gamma_upper(a, regularized=1)
-        return beyond if upper else 1 - beyond
-    density = ((a - 1) * z.log() - z - a.lgamma()).exp()
-    return _from_centre(partial(gamma_tail, upper=upper), -density if upper else density, z, a)
+    centre = z.real.mid()
+    if a.real < _ARB_SHAPE or not a.imag.is_zero():
+        value = (acb.gamma_upper if upper else acb.gamma_lower)(acb(centre), a, regularized=1)
+    else:
+        value = to_ball(gamma_tail(exact_value(centre), from_ball(a.real), upper))
+    change = (z - centre) * ((a - 1) * z.log() - z - log_constant).exp()
+    return value - change if upper else value + change
 
 
 def _beta_cdf(z: Ball, a: Ball, b: Ball) -> Ball:
-    log_beta = _right_of_zero(a).lgamma() + _right_of_zero(b).lgamma() - (a + b).lgamma()
+    """As `_gamma_tail`."""
+    log_constant = _right_of_zero(a).lgamma() + _right_of_zero(b).lgamma() - (a + b).lgamma()
     if not (_is_positive(z) and _is_positive(1 - z)):
         return acb(int(_is_positive(z)))
-    if not (a.imag.is_zero() and b.imag.is_zero()):
-        return z.beta_lower(a, b, regularized=1)
-    return _from_centre(beta_tail, ((a - 1) * z.log() + (b - 1) * (1 - z).log() - log_beta).exp(), z, a, b)
+    centre = z.real.mid()
+    if (a + b).real < _ARB_SHAPE or not (a + b).imag.is_zero():
+        value = acb(centre).beta_lower(a, b, regularized=1)
+    else:
+        value = to_ball(beta_tail(exact_value(centre), from_ball(a.real), from_ball(b.real)))
+    return value + (z - centre) * ((a - 1) * z.log() + (b - 1) * (1 - z).log() - log_constant).exp()
 
 
 RULES: dict[str, Callable[..., Ball]] = {

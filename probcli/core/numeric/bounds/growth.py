@@ -93,7 +93,9 @@ def _is_positive(x: Expansion) -> Expansion:
 
 def _either(truth: Expansion, yes: Callable[[], Expansion], no: Callable[[], Expansion]) -> Expansion:
     chance = truth.range()
-    return yes() if chance.sign else no() if chance.is_zero else yes() * UNIT + no() * UNIT
+    if chance.sign:
+        return yes()
+    return no() if chance.is_zero else yes() * UNIT + no() * UNIT
 
 
 def _maximum(a: Expansion, b: Expansion) -> Expansion:

@@ -11,7 +11,7 @@ from functools import partial, reduce
 
 from probcli.core.errors import InputError
 from probcli.core.numeric.balls import Ball, arb, exact_value, to_ball
-from probcli.core.numeric.incomplete import beta_tail, gamma_tail
+from probcli.core.numeric.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse
 from probcli.core.numeric.real import Number
 
 INFINITY = arb.pos_inf()
@@ -21,11 +21,15 @@ _GAMMA_LOWEST_AT, _GAMMA_LOWEST = arb("1.4616321449 +/- 1e-10"), arb("-0.1214862
 
 
 def _down(ball: Ball) -> Ball:
-    return ball if ball.is_exact() and not ball.is_nan() else ball.lower() if ball.is_finite() else -INFINITY
+    if ball.is_finite():
+        return ball.lower()
+    return INFINITY if ball == INFINITY else -INFINITY
 
 
 def _up(ball: Ball) -> Ball:
-    return ball if ball.is_exact() and not ball.is_nan() else ball.upper() if ball.is_finite() else INFINITY
+    if ball.is_finite():
+        return ball.upper()
+    return -INFINITY if ball == -INFINITY else INFINITY
 
 
 @dataclass(slots=True)
@@ -152,15 +156,19 @@ def _modulo(x: Interval, modulus: Interval) -> Interval:
 
 
 def _is_positive(x: Interval) -> Interval:
-    return ONE if x.low > 0 else ZERO if x.high <= 0 else UNIT
+    if x.low > 0:
+        return ONE
+    return ZERO if x.high <= 0 else UNIT
 
 
 def _either(truth: Interval, yes: Callable[[], Interval], no: Callable[[], Interval]) -> Interval:
-    return yes() if truth.low > 0 else no() if truth.is_zero else yes() | no()
+    if truth.sign:
+        return yes()
+    return no() if truth.is_zero else yes() | no()
 
 
-def _chance(function: Callable[..., Number], rises: tuple[bool, ...], *operands: Interval) -> Interval:
-    """The range of a probability that `rises` or falls with each operand: x first, and then shapes, all positive."""
+def _monotone(function: Callable[..., Number], rises: tuple[bool, ...], *operands: Interval) -> Interval:
+    """The range of a function that `rises` or falls with each operand. Those after the first are positive shapes."""
 
     def at_corner(highest: bool) -> Ball:
         corner = [x.high if up == highest else x.low for x, up in zip(operands, rises, strict=True)]
@@ -171,7 +179,20 @@ def _chance(function: Callable[..., Number], rises: tuple[bool, ...], *operands:
         except InputError:
             return arb.nan()
 
-    return Interval(_down(at_corner(False)), _up(at_corner(True))).clipped(_ZERO, _ONE)
+    return Interval(_down(at_corner(False)), _up(at_corner(True)))
+
+
+def _chance(function: Callable[..., Number], rises: tuple[bool, ...], *operands: Interval) -> Interval:
+    return _monotone(function, rises, *operands).clipped(_ZERO, _ONE)
+
+
+def _quantile(function: Callable[..., Number], rises: tuple[bool, ...], q: Interval, *shapes: Interval) -> Interval:
+    return _monotone(function, rises, q.clipped(_ZERO, _ONE), *shapes).clipped(_ZERO)
+
+
+def _normal_quantile(q: Interval) -> Interval:
+    low, high = (-arb(2).sqrt() * (2 * end).erfcinv() for end in (q.low, q.high))
+    return Interval(_down(low), _up(high))
 
 
 def _extreme(pick: Callable[..., Ball], *operands: Interval) -> Interval:
@@ -203,4 +224,8 @@ RULES: dict[str, Callable[..., Interval]] = {
     "G cdf": partial(_chance, gamma_tail, (True, False)),
     "G sf": partial(_chance, partial(gamma_tail, upper=True), (False, True)),
     "I cdf": partial(_chance, beta_tail, (True, False, True)),
+    "Φ quantile": _normal_quantile,
+    "G quantile": partial(_quantile, gamma_inverse, (True, True)),
+    "G upper quantile": partial(_quantile, partial(gamma_inverse, upper=True), (False, True)),
+    "odds quantile": partial(_quantile, odds_inverse, (True, True, False)),
 }

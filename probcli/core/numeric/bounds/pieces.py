@@ -20,7 +20,7 @@ from probcli.core.numeric.quadrature import Diverges, aimed_digits
 
 _MOST_STEPS = 3_000
 _FARTHEST = arb(2) ** 4096
-_ORDER, _SHORT = 2, 32
+_ORDER, _SHORT = 4, 32
 _NODE_COUNTS = (2, 4, 6, 8, 12, 16, 20, 24, 32, 40, 48, 64, 80, 96, 128)
 # Each is the sum of the half-axes of an ellipse whose foci are the ends of a piece, in half-widths of the piece.
 _ELLIPSES = (2, 4, 8, 32)
