@@ -203,9 +203,14 @@ def test_a_divergent_series_gets_no_value(tree):
         series_of(tree, "x", 2, INF)
 
 
-def test_an_integrand_with_no_value_is_refused():
+def test_a_comparison_with_infinity_is_settled():
+    assert enclose(below(x, INF) + below(x, -INF), {"x": (-INF, INF)}) == (1, 1)
+
+
+@pytest.mark.parametrize("edge", [F(1, 2), F(3, 10)])
+def test_an_integrand_with_no_value_is_refused(edge):
     with working_digits(32), pytest.raises(Undefined):
-        integral_of(sqrt(x), "x", -1, 1)
+        integral_of(sqrt(x - edge), "x", 0, 1)
 
 
 @pytest.mark.parametrize(

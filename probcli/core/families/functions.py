@@ -140,6 +140,14 @@ def _as_in_a_z_table(z: Expr) -> Expr | None:
     return 1 - normal_cdf(-z) if _is_number(z) and z.value < 0 else None
 
 
+def _one_minus_normal_cdf(z: Expr) -> Expr:
+    return 1 - normal_cdf(z)
+
+
+def _mirrored_normal_quantile(q: Expr) -> Expr:
+    return -normal_quantile(q)
+
+
 def _elementary_gamma_sf(x: Expr, shape: Expr) -> Expr | None:
     """A sum of Poisson probabilities for a small whole shape, and a normal tail for a shape of 1/2."""
     if not _is_number(shape) or isinstance(a := shape.value, Real) or (_is_number(x) and x.value <= 0):
@@ -166,14 +174,14 @@ normal_cdf, normal_sf = tails(
     "",
     "Φ is the cdf of the standard normal distribution, the function in a z-table.",
     ("(1 + erf(#1/sqrt(2)))/2", "erfc(#1/sqrt(2))/2"),
-    (_as_in_a_z_table, lambda z: 1 - normal_cdf(z)),
+    (_as_in_a_z_table, _one_minus_normal_cdf),
 )
 normal_quantile, normal_upper_quantile = inverses(
     "Φ",
     symmetric_inverse(lambda q: numbers.sqrt(2 * gamma_inverse(q, HALF, upper=True))),
     "",
     ("sqrt(2)*erfinv(2*#1 - 1)", "sqrt(2)*erfinv(1 - 2*#1)"),
-    lambda q: -normal_quantile(q),
+    _mirrored_normal_quantile,
 )
 gamma_cdf, gamma_sf = tails(
     "G",

@@ -3,7 +3,8 @@
 Importing this module loads python-flint.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
 from itertools import pairwise
 
 from probcli.core.formula.calculus import derivative
@@ -105,21 +106,24 @@ def sign_changes(tree: Expr, name: str, low: Number, high: Number) -> list[Numbe
     with enough_bits():
         try:
             pairs = zip(rays(tree, name, low, high), rays(derivative(tree, name), name, low, high), strict=True)
-        except (KeyError, NoRule):
+        except (KeyError, ZeroDivisionError, NoRule):
             return None
         for ray, slope in pairs:
             found = _signs_along(ray, slope)
             if found is None:
                 return None
             signs += [(ray.place(t), sign) for t, sign in (found if ray.step > 0 else reversed(found))]
-    roots = []
+    return list(_crossings(signs, lambda x: function({name: x})))
+
+
+def _crossings(signs: list[tuple[Number, int]], function: Callable[[Fraction], Number]) -> Iterator[Number]:
+    """The point between each two opposite signs. It may be where two pieces meet, or one whose sign is 0."""
     certain = [index for index, (_, sign) in enumerate(signs) if sign]
     for before, after in pairwise(certain):
         (left, left_sign), (right, right_sign) = signs[before], signs[after]
         if left_sign != right_sign:
             is_at_point = left == right or after > before + 1
-            roots.append(signs[before + 1][0] if is_at_point else find_root(lambda x: function({name: x}), left, right))
-    return roots
+            yield signs[before + 1][0] if is_at_point else find_root(function, left, right)
 
 
 def _signs_along(ray: Ray, slope: Ray) -> list[tuple[Ball, int]] | None:

@@ -168,6 +168,8 @@ def _simplified(call: Call) -> Expr:
             return _sum(terms)
         case Call("*", factors):
             return _product(factors)
+        case Call("positive", (Call("+", (*_, Num(shift))),)) if not numbers.is_finite(shift):
+            return Num(int(shift > 0))
         case Call("^", (Call("exp", (exponent,)), Num() as power)):
             return exp(_product((power, exponent)))
         case Call("^", (Num(base), exponent)) if base > 0:
@@ -200,20 +202,29 @@ def _sum(terms: Collection[Expr]) -> Expr:
 
 
 def _product(factors: Collection[Expr]) -> Expr:
-    factors = _flattened("*", factors)
-    constant = numbers.product(factor.number for factor in factors if isinstance(factor, Num))
-    exponents = [factor.args[0] for factor in factors if isinstance(factor, Call) and factor.name == "exp"]
-    others = [f for f in factors if not isinstance(f, Num) and not (isinstance(f, Call) and f.name == "exp")]
-    if exponents:
-        others.append(exp(_sum(exponents)))
-    match others:
+    constant: Number = 1
+    exponents: list[Expr] = []
+    others: list[Expr] = []
+    for factor in _flattened("*", factors):
+        match factor:
+            case Num(number):
+                constant *= number
+            case Call("exp", (exponent,)):
+                exponents.append(exponent)
+            case _:
+                others.append(factor)
+    return _scaled(constant, [*others, exp(_sum(exponents))] if exponents else others)
+
+
+def _scaled(constant: Number, factors: list[Expr]) -> Expr:
+    match factors:
         case _ if _is_exactly(constant, 0):
             return Num(0)
         case _ if _is_exactly(constant, 1):
-            return product_of(others)
+            return product_of(factors)
         case [Call("+", terms)] if not isinstance(constant, Real):
             return _sum([_product((Num(constant), term)) for term in terms])
-    return product_of([constant, *others])
+    return product_of([constant, *factors])
 
 
 def _is_exactly(value: Number, whole: int) -> bool:

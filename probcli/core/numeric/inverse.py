@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Overflow
 from fractions import Fraction
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
 from probcli.core.errors import InputError, listing
 from probcli.core.numeric.digits import plain, rounded
@@ -18,7 +18,12 @@ _SIZES = sorted(
     {Fraction(10) ** power for power in _POWERS}
     | {Fraction(digit) * Fraction(10) ** power for power in range(-2, 3) for digit in (2, 3, 5, 7)}
 )
+_STEPS = [0, *_SIZES, *(-size for size in _SIZES)]
 _EDGE_STEPS = 40
+
+# The answer minus the target, at an input; and the inputs scanned, each with the sign of that.
+Gap = Callable[[Fraction], Number]
+Sides = list[tuple[Fraction, int]]
 
 
 @dataclass(frozen=True)
@@ -55,32 +60,50 @@ def invert(
     if not points:
         raise refusals[len(refusals) // 2] if refusals else InputError("--solve: The answer is never a number.")
     # An answer that only nears the target, as a probability nears 1, is on neither side of it.
-    sides = [(x, sign(gap(x))) for x in points if not (real(gap(x)).error and real(gap(x)).may_be_zero)]
+    sides = [(x, sign(gap(x))) for x in points if not _is_in_doubt(gap(x))]
     solutions = _least_whole(sides, gap, target) if allowed.whole else _roots(sides, gap)
-    if len(solutions) == 1:
-        return solutions[0]
+    if len(solutions) != 1:
+        raise _no_single_solution(name, target, solutions, [gap(x) + target for x in points])
+    return solutions[0]
+
+
+def _is_in_doubt(gap: Number) -> bool:
+    return bool(real(gap).error) and real(gap).may_be_zero
+
+
+def _no_single_solution(name: str, target: Number, solutions: list[Number], seen: list[Number]) -> InputError:
     if solutions:
         examples = listing((plain(x, 6) for x in solutions), 4)
-        raise InputError(f"--solve: There are several solutions: {name} = {examples}. Use --sweep to see them.")
-    seen = [gap(x) + target for x in points]
+        return InputError(f"--solve: There are several solutions: {name} = {examples}. Use --sweep to see them.")
     why = f"The answers found lie from {plain(min(seen), 6)} to {plain(max(seen), 6)}."
     if min(seen) <= target <= max(seen):
         why = "The answer only comes near it, or jumps over it."
-    raise InputError(f"--solve: There is no solution: no {name} gives {plain(target)}. {why}")
+    return InputError(f"--solve: There is no solution: no {name} gives {plain(target)}. {why}")
 
 
 def _grid(allowed: Range, landmarks: Iterable[Number]) -> list[Fraction]:
-    def near(value: Number) -> Fraction:
-        return Fraction(rounded(value, 30)) if isinstance(value, Real) else Fraction(value)
-
-    marks = [near(x) for x in landmarks if not x or Fraction(1, 10**300) < magnitude(x) < 10**300]
-    ends = [near(end) for end in (allowed.low, allowed.high) if is_finite(end)] or [Fraction(0)]
-    found = {*ends, *(end + side * size for end in ends for size in _SIZES for side in (1, -1))}
-    found |= {*marks, *(x + side * y for x in marks for y in marks for side in (1, -1))}
-    found |= {x * y for x in marks for y in marks} | {x / y for x in marks for y in marks if y}
+    """The points to scan: at every scale from each end, and where the problem's own numbers suggest."""
+    found = _combinations(landmarks)
+    for end in [end for end in (allowed.low, allowed.high) if is_finite(end)] or [0]:
+        found |= {_near(end) + step for step in _STEPS}
     if allowed.whole:
         found = {Fraction(floor(x)) for x in found if abs(x) <= 10**15}
     return sorted(x for x in found if allowed.low <= x <= allowed.high)
+
+
+def _combinations(landmarks: Iterable[Number]) -> set[Fraction]:
+    """The landmarks of ordinary size, with their sums, differences, products and quotients."""
+    marks = [_near(x) for x in landmarks if not x or Fraction(1, 10**300) < magnitude(x) < 10**300]
+    found = set(marks)
+    for x, y in product(marks, repeat=2):
+        found |= {x + y, x - y, x * y}
+        if y:
+            found.add(x / y)
+    return found
+
+
+def _near(value: Number) -> Fraction:
+    return Fraction(rounded(value, 30)) if isinstance(value, Real) else Fraction(value)
 
 
 def _with_edges(grid: list[Fraction], valid: Callable[[Fraction], bool], whole: bool) -> list[Fraction]:
@@ -96,42 +119,62 @@ def _with_edges(grid: list[Fraction], valid: Callable[[Fraction], bool], whole: 
     return sorted(found)
 
 
-def _roots(sides: list[tuple[Fraction, int]], gap: Callable[[Fraction], Number]) -> list[Number]:
+def _roots(sides: Sides, gap: Gap) -> list[Number]:
+    """The solutions at the points of the scan, and between them."""
     found: list[Number] = [x for x, side in sides if not side]
     for (left, before), (right, after) in pairwise(sides):
         if bool(before) != bool(after):
             found += _beside(right, left, gap) if before else _beside(left, right, gap)
         elif before * after < 0:
-            root = find_root(gap, left, right)
-            x = Fraction(real(root).mid)
-            step = (abs(x) or right - left) / 10**12
-            below, above = gap(max(left, x - step)), gap(min(right, x + step))
-            if not below or not above:
-                found += [root, *_beside(x, left, gap), *_beside(x, right, gap)]
-            elif not gap(x) or magnitude(gap(x)) * 1000 < min(magnitude(below), magnitude(above)):  # Not a jump.
-                found.append(root)
+            found += _crossing(left, right, gap)
     return sorted(found)
 
 
-def _beside(x: Fraction, towards: Fraction, gap: Callable[[Fraction], Number]) -> list[Fraction]:
+def _crossing(left: Fraction, right: Fraction, gap: Gap) -> list[Number]:
+    """The solutions where the gap changes sign: none if it jumps, and several if it stays at zero for a while."""
+    root = find_root(gap, left, right)
+    x = Fraction(real(root).mid)
+    step = (abs(x) or right - left) / 10**12
+    below, above = gap(max(left, x - step)), gap(min(right, x + step))
+    if not below or not above:
+        return [root, *_beside(x, left, gap), *_beside(x, right, gap)]
+    is_jump = magnitude(gap(x)) * 1000 >= min(magnitude(below), magnitude(above))
+    return [] if is_jump else [root]
+
+
+def _beside(x: Fraction, towards: Fraction, gap: Gap) -> list[Fraction]:
     """Another solution, if the solution x lies on a flat stretch, as of a quantile."""
     others = (x + (towards - x) / 4**power for power in range(1, 16))
     return list(islice((other for other in others if not gap(other) and not real(gap(other)).error), 1))
 
 
-def _least_whole(sides: list[tuple[Fraction, int]], gap: Callable[[Fraction], Number], target: Number) -> list[Number]:
+def _least_whole(sides: Sides, gap: Gap, target: Number) -> list[Number]:
+    """Each whole number at which the target is first reached."""
     if not sides:
         return []
     first, start = sides[0]
     found: list[Number] = [] if start else [first]
     for (left, before), (right, after) in pairwise(sides):
         if before and after != before:
-            while right - left > 1:
-                middle = Fraction(floor((left + right) / 2))
-                short = not real(gap(middle)).may_be_zero and sign(gap(middle)) == before
-                left, right = (middle, right) if short else (left, middle)
-            found.append(right)
+            found.append(_first_to_reach(left, right, gap))
     # Past the target from the start, and moving on: it has been reached, unless no probability can be that.
+    if not found and 0 < target < 1 and _moves_away(sides, gap):
+        return [first]
+    return found
+
+
+def _first_to_reach(short: Fraction, reached: Fraction, gap: Gap) -> Fraction:
+    """By bisection, between a whole number that falls short of the target and a greater one that reaches it."""
+    side = sign(gap(short))
+    while reached - short > 1:
+        middle = Fraction(floor((short + reached) / 2))
+        if not real(gap(middle)).may_be_zero and sign(gap(middle)) == side:
+            short = middle
+        else:
+            reached = middle
+    return reached
+
+
+def _moves_away(sides: Sides, gap: Gap) -> bool:
     distances = [Fraction(rounded(magnitude(gap(x)), 12)) for x, _ in sides[:12]]
-    leaving = distances == sorted(distances) and distances[0] < distances[-1]
-    return found or ([first] if leaving and 0 < target < 1 else [])
+    return distances == sorted(distances) and distances[0] < distances[-1]

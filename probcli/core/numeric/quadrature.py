@@ -1,5 +1,7 @@
 """Integrals in one dimension, by adaptive double-exponential quadrature on decimals.
 
+It sees the function only at its nodes. For a formula, `probcli.core.formula.integrals` has a certain bound instead.
+
     integrate(lambda x: exp(-x * x), -INF, INF)
     integrate(posterior, 0, 1, breaks=[mode - 4 * sd, mode, mode + 4 * sd])
 
@@ -58,16 +60,24 @@ def integrate(
         raise Imprecise(real(low).rough or real(high).rough)
     wanted = aimed_digits(digits)
     tolerance = Decimal(1).scaleb(-wanted)
-    points = [real(point) for point in cut_points(low, high, breaks)]
+    pieces = _first_pieces(function, [real(point) for point in cut_points(low, high, breaks)], tolerance)
+    settled = _refine(pieces, tolerance, most_evaluations)
+    return _added_up(pieces, rough=not settled or is_final(wanted))
+
+
+def _first_pieces(function: Integrand, points: list[Real], tolerance: Decimal) -> list["_Piece"]:
+    """One between each two points. An endless piece takes its scale from the span of the finite points."""
     finite = [point.mid for point in points if is_finite(point)]
     scale = finite[-1] - finite[0] or Decimal(1)
-    pieces = [_Piece(function, start, end, scale, tolerance) for start, end in pairwise(points)]
+    return [_Piece(function, start, end, scale, tolerance) for start, end in pairwise(points)]
+
+
+def _refine(pieces: list["_Piece"], tolerance: Decimal, most_evaluations: int) -> bool:
+    """Work on the piece that is most in doubt until all are settled, which is True, or the evaluations run out."""
     spent = 0
-    while True:
-        allowed = tolerance * sum(piece.mass for piece in pieces) + sum(piece.noise for piece in pieces)
-        settled = sum(piece.doubt for piece in pieces) <= allowed
-        if settled or spent + sum(len(piece.terms) for piece in pieces) > most_evaluations:
-            break
+    while sum(piece.doubt - tolerance * piece.mass - piece.noise for piece in pieces) > 0:
+        if spent + sum(len(piece.terms) for piece in pieces) > most_evaluations:
+            return False
         worst = max(pieces, key=lambda piece: piece.doubt)
         if worst.level < _SPLIT_LEVEL or (worst.converging and worst.level < _LAST_LEVEL):
             worst.halve_step()
@@ -75,13 +85,20 @@ def integrate(
             spent += len(worst.terms)
             pieces.remove(worst)
             pieces += worst.split()
-    mass = sum(piece.mass for piece in pieces)
-    if sum(piece.doubt + piece.cut_off for piece in pieces) > _SETTLED * mass:
+    return True
+
+
+def _added_up(pieces: list["_Piece"], rough: bool) -> Real:
+    value = mass = doubt = noise = _ZERO
+    for piece in pieces:
+        value += piece.estimates[-1]
+        mass += piece.mass
+        doubt += piece.doubt + piece.cut_off
+        noise += piece.noise
+        rough |= piece.rough
+    if doubt > _SETTLED * mass:
         raise _diverges()
-    value = sum((piece.estimates[-1] for piece in pieces), _ZERO)
-    error = sum((piece.doubt + piece.cut_off + piece.noise for piece in pieces), _ZERO)
-    final = not settled or is_final(wanted) or abs(value) <= error
-    return inexact(value, error, final or any(piece.rough for piece in pieces))
+    return inexact(value, doubt + noise, rough or abs(value) <= doubt + noise)
 
 
 def aimed_digits(digits: int | None = None) -> int:
@@ -98,7 +115,7 @@ def cut_points(low: Number, high: Number, breaks: Iterable[Number]) -> list[Numb
     """The ends, and in order between them the breaks that can be told apart. No piece has two infinite ends."""
     points = [low]
     for point in sorted(point for point in breaks if low < point < high):
-        if not any(is_finite(end) and (real(point) - end).may_be_zero for end in (points[-1], high)):
+        if not any(is_finite(end) and real(real(point) - end).may_be_zero for end in (points[-1], high)):
             points.append(point)
     return [low, 0, high] if points[-1] == -INF and high == INF else [*points, high]
 
@@ -121,7 +138,11 @@ def _node(t: float, bounded: bool, digits: int) -> tuple[Decimal, Decimal]:
 
 
 class _Piece:
-    """The trapezoid rule in t on one interval, at most one of whose ends is infinite."""
+    """The trapezoid rule in t on one interval, at most one of whose ends is infinite.
+
+    Its `mass` is the integral of |function|. Its error has three parts: the `doubt` that a shorter step would reduce,
+    the `noise` from the errors of the function and of the ends, and what is `cut_off` past the outermost nodes.
+    """
 
     def __init__(self, function: Integrand, low: Real, high: Real, scale: Decimal, tolerance: Decimal) -> None:
         self.function, self.low, self.high, self.tolerance = function, low, high, tolerance
@@ -159,6 +180,7 @@ class _Piece:
         return term if is_finite(term) else None
 
     def _add(self, t: float) -> bool:
+        """Take in the node at t, and say whether the function has a value there."""
         if (term := self._term(t)) is not None:
             self.terms[t] = term
             self.rough |= term.rough
@@ -181,6 +203,7 @@ class _Piece:
         raise _diverges()
 
     def _look_before_overflow(self, good: float, bad: float) -> None:
+        """The function overflows at `bad`. That is harmless only if the terms are not growing on the way there."""
         for _ in range(8):
             middle = (good + bad) / 2
             term = self._term(middle)
@@ -189,6 +212,7 @@ class _Piece:
             good, bad = (good, middle) if term is None else (middle, bad)
 
     def halve_step(self) -> None:
+        """Add a node between each two, where the terms are not negligible."""
         negligible = self._negligible()
         significant = [t for t, term in self.terms.items() if abs(term.mid) > negligible]
         first, last = min([*significant, -2]), max([*significant, 2])
@@ -211,7 +235,8 @@ class _Piece:
             self.converging = last <= _FAST * before or last <= self.noise + self.cut_off
             # Slow convergence is erratic, so one small change proves nothing.
             self.doubt = last if self.converging else 2 * (last + before)
-            self.noise += self.cut_off * (self.cut_off < _SETTLED * self.mass)
+            if self.cut_off < _SETTLED * self.mass:
+                self.noise += self.cut_off
 
     def split(self) -> list["_Piece"]:
         """Two pieces that meet at the largest term, which brings a narrow peak to an end, where the nodes are."""

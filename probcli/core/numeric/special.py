@@ -76,6 +76,7 @@ def _small_whole(value: Number, most: int) -> bool:
 
 
 def log_gamma(value: Number) -> Number:
+    """ln Γ, for a positive number."""
     if value <= 0:
         raise Undefined("Γ(x) is only used for x > 0, and x! for x > −1.")
     if _small_whole(value, 100):
@@ -98,10 +99,18 @@ def choose(n: Number, k: Number) -> Number:
     if is_whole(k) and (k < 0 or (is_whole(n) and 0 <= n < k)):
         return Fraction(0)
     if not isinstance(n, Real) and not isinstance(k, Real) and is_whole(k):
-        steps = floor(min(k, n - k) if is_whole(n) and n >= 0 else k)
-        if is_whole(n) and n >= 0 and min(n, steps * n.numerator.bit_length()) <= EXACT_BITS:
-            return Fraction(math.comb(n.numerator, steps))
-        if steps * (n.numerator.bit_length() + steps.bit_length() + n.denominator.bit_length()) <= EXACT_BITS:
-            falling = math.prod(n.numerator - i * n.denominator for i in range(steps))
-            return Fraction(falling, n.denominator**steps * math.factorial(steps))
+        exact = _exact_choose(Fraction(n), floor(k))
+        if exact is not None:
+            return exact
     return exp(log_gamma(n + 1) - log_gamma(k + 1) - log_gamma(n - k + 1))
+
+
+def _exact_choose(n: Fraction, k: int) -> Fraction | None:
+    """None if the fraction would be too long."""
+    top, bottom = n.numerator, n.denominator
+    if bottom == 1 and top >= 0:
+        k = min(k, top - k)
+        return Fraction(math.comb(top, k)) if min(top, k * top.bit_length()) <= EXACT_BITS else None
+    if k * (top.bit_length() + k.bit_length() + bottom.bit_length()) > EXACT_BITS:
+        return None
+    return Fraction(math.prod(top - i * bottom for i in range(k)), bottom**k * math.factorial(k))

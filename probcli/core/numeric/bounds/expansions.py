@@ -6,7 +6,7 @@ asymptotic expansion whose remainder is in the coefficients, and it bounds a tai
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
@@ -110,6 +110,8 @@ class Zone:
 
 @dataclass
 class Expansion:
+    """The sum of `groups`, which holds throughout a `zone`."""
+
     zone: Zone
     groups: list[Group]
 
@@ -136,6 +138,13 @@ class Expansion:
     def _as_one_term(self) -> Expansion:
         scale, exponent, factor = self.factored()
         return self.zone.term(factor.summed_range(), scale, exponent)
+
+    def parted(self, picks: Callable[[Scale], bool]) -> tuple[Terms, Expansion]:
+        """The terms with no exponent whose scale it `picks`, and the rest of the expansion."""
+        plain = next((group.terms for group in self.groups if not group.exponent), {})
+        picked = {scale: c for scale, c in plain.items() if picks(scale)}
+        left = {scale: c for scale, c in plain.items() if scale not in picked}
+        return picked, self.zone.sum_of([Group(left, {}), *(group for group in self.groups if group.exponent)])
 
     def factored(self) -> tuple[Scale, Terms, Expansion]:
         """The scale and exponent of the term that grows fastest, and the factor that is left without them."""

@@ -26,8 +26,8 @@ def _by_range(zone: Zone, name: str, *operands: Expansion) -> Expansion:
 def _taylor(of_interval: Callable[[Interval], Interval], of_series: Callable[[Any], Any], x: Expansion) -> Expansion:
     """A function of x by Taylor's formula about the constant term of x, with Lagrange's remainder."""
     zone, reach = x.zone, x.summed_range()
-    centre = next((terms.get(CONSTANT, ZERO) for terms, exponent in x.groups if not exponent), ZERO)
-    step = zone.sum_of([group if group.exponent else _without_constant(group) for group in x.groups])
+    constant, step = x.parted(lambda scale: scale == CONSTANT)
+    centre = constant.get(CONSTANT, ZERO)
     degree = 1 if any(group.exponent for group in step.groups) else zone.order
     remainder = power_series(of_series, (reach | centre).ball, degree + 1)[degree]
     if not (step.groups and reach.is_bounded and remainder.is_finite()):
@@ -39,20 +39,13 @@ def _taylor(of_interval: Callable[[Interval], Interval], of_series: Callable[[An
     return result
 
 
-def _without_constant(group: Group) -> Group:
-    return Group({scale: c for scale, c in group.terms.items() if scale != CONSTANT}, {})
-
-
 def _smooth(name: str, of_series: Callable[[Any], Any], x: Expansion) -> Expansion:
     return _taylor(intervals.RULES[name], of_series, x)
 
 
 def exp(x: Expansion) -> Expansion:
     zone = x.zone
-    plain = next((group.terms for group in x.groups if not group.exponent), {})
-    growing = {scale: c for scale, c in plain.items() if scale > CONSTANT}
-    others = [group for group in x.groups if group.exponent]
-    rest = zone.sum_of([Group({scale: c for scale, c in plain.items() if scale <= CONSTANT}, {}), *others])
+    growing, rest = x.parted(lambda scale: scale > CONSTANT)
     if rest.summed_range().is_bounded:
         return zone.term(ONE, CONSTANT, growing) * _smooth("exp", lambda u: u.exp(), rest)
     # Such as exp(−exp(s)). It is enough to know a power of s that x outgrows.
@@ -72,7 +65,7 @@ def raised(base: Expansion, power: int | Fraction) -> Expansion:
     if power in range(1, _MOST_MULTIPLIED + 1):
         return reduce(Expansion.__mul__, [base] * int(power))
     if power.denominator == 1 and base.signed().sign < 0:
-        return raised(-base, power) * (-1) ** int(power % 2)
+        return -raised(-base, power) if power % 2 else raised(-base, power)
     scale, exponent, factor = base.factored()
     times = intervals.constant(power)
     size = base.zone.term(ONE, scale.to_the(power), multiplied(exponent, {CONSTANT: times}))

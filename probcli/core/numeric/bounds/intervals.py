@@ -93,11 +93,9 @@ def constant(value: Number) -> Interval:
 
 def _rising(function: Callable[[Ball], Ball], start: Ball, least: Ball, most: Ball, x: Interval) -> Interval:
     """The range of a function that rises from `least` at `start` to `most` at ∞, and has no value before `start`."""
-    if x.high < start:
-        return EVERYTHING
+    if x.high <= start:
+        return Interval(least, least) if x.low == start else EVERYTHING
     low = least if x.low <= start else _down(function(x.low))
-    if x.high == start:
-        return Interval(least, least)
     high = most if x.high == INFINITY else _up(function(x.high))
     return Interval(max(low, least), min(high, most))
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol
 
 from probcli.core.numeric.balls import Ball, acb, arb, bits_for, context
 from probcli.core.numeric.bounds import intervals
@@ -92,34 +92,45 @@ class Piece:
         rule = _cheapest_rule(self.function, centre, half, (tolerance * height.max(mass / size)).mid())
         if rule is None:
             return None
-        nodes, error = rule
+        nodes = _gauss_nodes(rule.nodes, context.prec)
         terms = [weight * self.function.at(acb(centre + half * node)).real for node, weight in nodes]
-        return size * (sum(terms) + arb(0, error)), size * sum(map(abs, terms))
+        return size * (sum(terms) + arb(0, rule.error)), size * sum(map(abs, terms))
 
 
-def _cheapest_rule(function: Function, centre: Ball, half: Ball, allowed: Ball) -> tuple[Any, Ball] | None:
-    """The nodes and weights of the shortest Gauss rule whose error is within what is `allowed`, and that error.
+class _Rule(NamedTuple):
+    """Gauss's rule on [−1, 1] with so many nodes, and the most that it can be off."""
 
-    With n nodes the error on [−1, 1] is at most (64/15)·M/((ρ − 1)·ρ²ⁿ⁻¹), if |f| ≤ M inside the ellipse ρ.
-    """
+    nodes: int
+    error: Ball
+
+
+def _cheapest_rule(function: Function, centre: Ball, half: Ball, allowed: Ball) -> _Rule | None:
+    """A wider ellipse needs fewer nodes, until the function grows too fast in it or meets a singularity."""
     best = None
-    counts = [n for n in _NODE_COUNTS if 4 * n <= context.prec]
     for rho in _ELLIPSES:
         box = acb(arb(0, (rho + 1 / rho) / 2), arb(0, (rho - 1 / rho) / 2))
-        bound = function.at(centre + half * box).abs_upper() * 64 / 15 / (rho - 1)
+        bound = function.at(centre + half * box).abs_upper()
         if not bound.is_finite():
             break
-        errors = ((n, bound / rho ** (2 * n - 1)) for n in counts)
-        found = next(((n, error) for n, error in errors if error <= allowed), None)
-        if found and (best is None or found[0] < best[0]):
-            best = found
-        elif best:
+        rule = _shortest_rule(rho, bound, allowed)
+        if best and not (rule and rule.nodes < best.nodes):
             break
-    return best and (_gauss_nodes(best[0], context.prec), best[1])
+        best = rule
+    return best
+
+
+def _shortest_rule(rho: int, bound: Ball, allowed: Ball) -> _Rule | None:
+    """With n nodes the error is at most (64/15)·M/((ρ − 1)·ρ²ⁿ⁻¹), if M is a `bound` on |f| in the ellipse ρ."""
+    for n in _NODE_COUNTS:
+        error = 64 * bound / (15 * (rho - 1) * rho ** (2 * n - 1))
+        if error <= allowed and 4 * n <= context.prec:
+            return _Rule(n, error)
+    return None
 
 
 @lru_cache(maxsize=64)
 def _gauss_nodes(n: int, bits: int) -> list[tuple[Ball, Ball]]:
+    """The nodes of the rule, each with its weight. `bits`, which is Arb's precision, is a key for the cache."""
     positive = [arb.legendre_p_root(n, k, weight=True) for k in range(n // 2)]
     return positive + [(-node, weight) for node, weight in positive]
 
@@ -175,7 +186,7 @@ def summed(pieces: Sequence[Piece], digits: int) -> tuple[Ball, Ball, bool]:
 
     The mass is about the sum with all signs positive. Raises `Diverges`.
     """
-    tolerance, mass = arb(10) ** -digits, sum(map(_least_mass, pieces))
+    tolerance, mass = arb(10) ** -digits, sum(map(_least_mass, pieces), arb(0))
     total, unsplit = arb(0), arb(0)
     # Of pieces with no bounds the newest comes first, which soon ends the search if one never gets any.
     newest = count(step=-1)
