@@ -28,7 +28,7 @@ def piped(content):
 
 def opened(content, names=(), **reading):
     with piped(content):
-        return open_source(None, reading, names)
+        return open_source("-", reading, names)
 
 
 def column_of(source, rule=None):
@@ -208,7 +208,7 @@ def test_layouts(text, reading, values):
 )
 def test_refusals(content, reading, words):
     with pytest.raises(InputError) as refusal, piped(content):
-        column_of(open_source(None, reading))
+        column_of(open_source("-", reading))
     assert all(word in str(refusal.value) for word in words), refusal.value
 
 
@@ -326,14 +326,14 @@ def test_workbooks():
 
 def test_running_text():
     with piped("Größe zählt.\r\nJa".encode("cp1252")):
-        assert "".join(read_text(None, {"encoding": "cp1252"})) == "Größe zählt.\nJa"
+        assert "".join(read_text("-", {"encoding": "cp1252"})) == "Größe zählt.\nJa"
 
 
 def test_a_terminal_is_not_waited_on_and_options_leave_standard_input_alone():
     with mock.patch("sys.stdin") as terminal:
         terminal.isatty.return_value = True
         with pytest.raises(InputError, match=r"no data.*--data"):
-            open_source(None, {})
+            open_source("-", {})
         assert column_of(open_source(None, {"data": "1,1/3,2^3,5%"})) == fractions("1 1/3 8 0.05")
     terminal.buffer.read.assert_not_called()
 

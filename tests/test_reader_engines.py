@@ -55,7 +55,7 @@ def outcome(large, content, reading, labels=False):
     """All that a reading yields, or its refusal."""
     with engine(large, content):
         try:
-            source = open_source(None, reading)
+            source = open_source("-", reading)
             if labels:
                 found = [(group, list(tally.items())) for group, tally in source.tallies(source.choose()).items()]
             else:
@@ -134,7 +134,7 @@ def test_ordinary_blocks_take_the_fast_path(delimiter, cell):
         delimiter = " "
     content = f"g{delimiter}x\n" + "".join(f"a{delimiter}{n}.25\nb{delimiter}{cell.format(n)}\n" for n in range(500))
     with engine(True, content), mock.patch.object(scanner, "decode", wraps=scanner.decode) as slow:
-        assert open_source(None, {"by": "g"}).samples(["x"])["a"].n == 500
+        assert open_source("-", {"by": "g"}).samples(["x"])["a"].n == 500
     assert slow.call_count == 2
 
 
@@ -153,14 +153,14 @@ def test_ordinary_blocks_take_the_fast_path(delimiter, cell):
 def test_a_late_fault_is_refused_by_its_line(row, words):
     content = "g,x\n" + '"two\nlines",1\n' * 1500 + row + "\na,1" * 300
     with engine(True, content, 1024), pytest.raises(InputError, match=f"line 3002.*{words}"):
-        open_source(None, {}).samples(["x"], rules={"x": COUNT})
+        open_source("-", {}).samples(["x"], rules={"x": COUNT})
 
 
 @pytest.mark.parametrize(("label", "words"), [(b"a\0", "NUL"), (b"a\xff", "UTF-8"), (b'"a', "quote")])
 def test_a_late_fault_in_another_column_is_refused_among_bare_numbers(label, words):
     content = b"g,x\n" + b"a,1\n" * 3000 + label + b",1\n" + b"a,1\n" * 300
     with engine(True, content, 1024), pytest.raises(InputError, match=f"line 3002.*{words}"):
-        open_source(None, {"encoding": "utf-8"}).samples(["x"])
+        open_source("-", {"encoding": "utf-8"}).samples(["x"])
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ def test_input_past_the_head_is_streamed_in_any_encoding(tmp_path):
 
 def test_one_long_line_of_numbers_is_streamed():
     with engine(True, " ".join(map(str, range(500_000))), 1 << 20):
-        assert open_source(None, {}).samples(["x"])[""].total("x") == 499_999 * 250_000
+        assert open_source("-", {}).samples(["x"])[""].total("x") == 499_999 * 250_000
 
 
 @pytest.mark.parametrize("large", [False, True])
@@ -201,7 +201,7 @@ def test_statistics_against_fractions(large, centre, digits):
     ]
     derived = 2 * X * Y - X**2 / 3
     with engine(large, "g,x,y,w\n" + "".join(",".join(map(str, row)) + "\n" for row in rows), 1024):
-        source = open_source(None, {"by": "g", "weights": "w"})
+        source = open_source("-", {"by": "g", "weights": "w"})
         samples = source.samples(["x", "y"], Needs([derived], higher=True, tally=True, keep=True))
         for group, sample in samples.items():
             pairs = [(Fraction(x), Fraction(y)) for g, x, y, w in rows if g == group for _ in range(w)]
@@ -225,7 +225,7 @@ def test_irrational_terms_against_mpmath(large, count, digits):
     cells = [f"{rng.uniform(0.5, 9):.8f}" for _ in range(count)]
     terms = {ln(X): mpmath.log, 1 / X: lambda x: 1 / x, sqrt(X + 1) - 1: lambda x: mpmath.sqrt(x + 1) - 1}
     with engine(large, "\n".join(cells), 4096), mpmath.workdps(60):
-        sample = open_source(None, {}).samples(["x"], Needs(list(terms), higher=True))[""]
+        sample = open_source("-", {}).samples(["x"], Needs(list(terms), higher=True))[""]
         for term, function in terms.items():
             values = [function(mpmath.mpf(cell)) for cell in cells]
             mean = mpmath.fsum(values) / count
@@ -249,7 +249,7 @@ def test_a_term_is_computed_again_at_a_higher_precision():
 @pytest.mark.parametrize("large", [False, True])
 def test_whole_numbers_and_constants_are_exact(large):
     with engine(large, "x,y\n" + "".join(f"{n},0.1\n" for n in range(1000))):
-        sample = open_source(None, {}).samples(["x", "y"])[""]
+        sample = open_source("-", {}).samples(["x", "y"])[""]
         found = [sample.mean("x"), sample.central("x", 2), sample.greatest("x"), sample.central("y", 2)]
     assert found == [Fraction(999, 2), Fraction(1000 * (1000**2 - 1), 12), 999, 0]
     assert not any(isinstance(value, Real) for value in found)
@@ -258,7 +258,7 @@ def test_whole_numbers_and_constants_are_exact(large):
 @pytest.mark.parametrize("large", [False, True])
 def test_a_term_with_no_value_is_refused(large):
     with engine(large, "x\n" + "1\n" * 300 + "-2\n" + "1\n" * 300), pytest.raises(InputError, match="x = -2"):
-        open_source(None, {}).samples(["x"], Needs([ln(X)]))[""].mean(ln(X))
+        open_source("-", {}).samples(["x"], Needs([ln(X)]))[""].mean(ln(X))
 
 
 def test_large_arrays_from_python():
@@ -287,7 +287,7 @@ def test_progress_shows_only_on_a_terminal_and_is_wiped(terminal):
 def test_small_input_loads_no_array_library():
     script = (
         "import sys; from probcli.commands.data import open_source;"
-        "open_source(None, {}).samples(['x'])[''].central('x', 4);"
+        "open_source('-', {}).samples(['x'])[''].central('x', 4);"
         "print({'numpy', 'pyarrow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], input=b"x\n1\n2\n").strip() == b"set()"
@@ -297,6 +297,6 @@ def test_small_input_loads_no_array_library():
 def test_an_accent_is_one_label_however_it_is_encoded_and_lookalikes_get_a_note(large):
     rows = "café\n" * 150 + "cafe\u0301\n" + "café\n" * 149 + "Café\n"
     with engine(large, "label\n" + rows):
-        source = open_source(None, {})
+        source = open_source("-", {})
         assert source.tallies("label") == {"": {"café": 300, "Café": 1}}
         assert "'café' and 'Café'" in " ".join(source.notes)

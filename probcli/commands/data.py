@@ -13,25 +13,32 @@
 large engine in a test: `monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)`.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from os import PathLike
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict
 
 from probcli.commands.options import Option, flags, refuse
 from probcli.core.errors import InputError, shorten
-from probcli.inputs.options.values import Values
+from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
+    from probcli.inputs.files.bytes.stream import Span, Stream
+    from probcli.inputs.files.table import DataTable
     from probcli.inputs.source import Source
 
+# In Python it may be the data themselves, as `data` may.
 File = Annotated[
-    str | PathLike[str] | None,
-    Option("A text, CSV, .gz or .xlsx file; `-` or nothing for standard input.", "FILE", "argument"),
+    Any,
+    Option(
+        "Text, CSV, a workbook, Parquet or JSON Lines, compressed or not. Default: standard input.", "FILE", "argument"
+    ),
 ]
 
-
+_DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
+_OF_FILES_ONLY = ("delimiter", "decimal", "encoding", "header", "sheet", "lines")
 _PIPED = ContextVar("piped", default=False)
 
 
@@ -46,8 +53,16 @@ def reading_standard_input() -> Iterator[None]:
 
 
 class FileOptions(TypedDict, total=False):
-    """What would otherwise be worked out from the file."""
+    """Which rows to take, and what would otherwise be worked out from the file."""
 
+    where: Annotated[
+        str | None, Option("Only the rows where this holds: `age >= 18 and sex = f`.", "EVENT", panel="Data")
+    ]
+    lines: Annotated[str | None, Option("Only these lines, header included: `5..120`, `5..`.", "A..B", panel="Data")]
+    na: Annotated[
+        Value | Iterable[Value] | None,
+        Option("A mark of a missing value. Again for more.", "TEXT", "each", panel="Data"),
+    ]
     delimiter: Annotated[
         str | None, Option("What parts the cells: a character, `tab`, `space` or `none`.", "CHAR", panel="Data")
     ]
@@ -71,51 +86,78 @@ class DataOptions(FileOptions, total=False):
     counts: Annotated[
         Values | None, Option("Values or labels with their counts: `0=109,1=65`.", "LIST", "list", panel="Data")
     ]
-    weights: Annotated[str | int | None, Option("A column of counts.", "COL", panel="Data")]
-    by: Annotated[str | int | None, Option("One result for each label in this column.", "COL", panel="Data")]
+    weights: Annotated[str | int | None, Option("A column of counts, or `none`.", "COL", panel="Data")]
+    by: Annotated[
+        str | int | Iterable[str | int] | None,
+        Option("One result for each label in these columns.", "COL", "list", panel="Data"),
+    ]
 
 
-def open_source(
-    file: str | PathLike[str] | None, reading: Mapping[str, Any], names: Iterable[object] = (), hint: str = "--data"
-) -> "Source":
-    """The data of FILE, standard input, `data` or `counts`, with `column`, `weights` and `by` looked up.
+def open_source(file: Any, reading: Mapping[str, Any], names: Iterable[object] = (), hint: str = "--data") -> "Source":
+    """The data of FILE, standard input, `data` or `counts`, with `column`, `weights`, `by` and `where` looked up.
 
     `names` are the values of the command's other options that name columns, such as `--y` (None is skipped): a first
     row that holds one is a header. `hint` is the command's other way to give data, for when there is none.
     """
-    from probcli.inputs.source import Source
-
     _check_names(reading)
     data, counts = reading.get("data"), reading.get("counts")
-    settings = {name: reading.get(name) for name in FileOptions.__annotations__}
-    chosen = {name: reading.get(name) for name in ("column", "weights", "by")}
-    if data is None and counts is None:
-        from probcli.inputs.files.cells.text import open_table
-
-        return Source(open_table(file, [*chosen.values(), *names], hint, **settings), **chosen)
-
+    if data is not None or counts is not None:
+        _refuse_file_beside("--data" if counts is None else "--counts", file)
+    elif _is_path(file):
+        return _source(_file_table(_stream(file, reading, hint), reading, names), reading)
     from probcli.inputs.inline import counts_table, data_table
 
-    option = "--data" if counts is None else "--counts"
-    if file is not None:
-        raise InputError(
-            f"Give FILE ('{shorten(str(file))}') or {option}, not both. A list takes commas, not spaces: "
-            + ("--data 1,2,3." if counts is None else "--counts a=1,b=2.")
-        )
-    refuse(f"with {option}, only with a file", **settings | {"header": settings["header"] is not None})
+    only_for_files = {name: reading.get(name) is not None for name in _OF_FILES_ONLY}
     if counts is None:
-        return Source(data_table(data), **chosen)
-    refuse("with --counts", data=data, **chosen)
-    return Source(counts_table(counts))
+        refuse("with --data, only with a file", **only_for_files)
+        return _source(data_table(file if data is None else data, _marks(reading)), reading)
+    refuse("with --counts", **{name: value is not None for name, value in reading.items() if name != "counts"})
+    return _source(counts_table(counts), {})
 
 
-def read_text(file: str | PathLike[str] | None, reading: Mapping[str, Any], hint: str = "") -> Iterable[str]:
-    """The text of FILE or standard input, in pieces that end between words. Of `reading`, only `encoding` applies."""
-    from probcli.inputs.files.bytes.stream import Stream
+def open_table_or_lines(file: Any, reading: Mapping[str, Any], column: str) -> "Source | Iterator[str]":
+    """A table, if FILE is typed or its first line names `column`. Otherwise its lines as they are."""
+    from probcli.inputs.files.cells.typed import is_json_lines
+    from probcli.inputs.files.table import spellings
 
+    if not _is_path(file):
+        return open_source(file, reading, [column], hint="")
+    stream = _stream(file, reading, "")
+    if stream.kind == "text":
+        start = stream.start()
+        cells = re.split(r"[,;\t|，；]", start.lstrip().partition("\n")[0].replace('"', ""))
+        if not (is_json_lines(start.encode()) or any(spellings(cell) & spellings(column) for cell in cells)):
+            pieces = stream.text(_span(reading), lambda _: None).pieces(rb"\n")
+            return (line for piece in pieces if piece for line in piece.removesuffix("\n").split("\n"))
+    return _source(_file_table(stream, reading, [column]), reading)
+
+
+def how_to_read(reading: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that hold for a second file too: all but those that choose rows."""
+    return {name: value for name, value in reading.items() if name not in ("where", "lines")}
+
+
+class RunningText(NamedTuple):
+    """`pieces` end between words. `notes` say what was taken for granted."""
+
+    pieces: Iterator[str]
+    notes: list[str]
+
+
+def open_text(file: Any, reading: Mapping[str, Any], hint: str = "") -> RunningText:
+    """The text of FILE or standard input. Of `reading`, only `encoding` and `lines` apply."""
     _check_names(reading)
-    refuse("with running text", **{name: value is not None for name, value in reading.items() if name != "encoding"})
-    return Stream(file, hint, reading.get("encoding")).text()
+    given = {name: value is not None for name, value in reading.items() if name not in ("encoding", "lines")}
+    refuse("with running text", **given)
+    notes: list[str] = []
+    if not _is_path(file):
+        return RunningText((f"{line}\n" for line in file), notes)
+    return RunningText(_stream(file, reading, hint).text(_span(reading), notes.append).pieces(rb"\s"), notes)
+
+
+def read_text(file: Any, reading: Mapping[str, Any], hint: str = "") -> Iterable[str]:
+    """The pieces of `open_text`, for where there is no place for a note."""
+    return open_text(file, reading, hint).pieces
 
 
 def refuse_data(reason: str, file: object, reading: Mapping[str, Any]) -> None:
@@ -130,3 +172,79 @@ def _check_names(reading: Mapping[str, Any]) -> None:
     """In Python, `**reading` would swallow a misspelt argument."""
     if strangers := [name for name in reading if name not in DataOptions.__annotations__]:
         raise InputError(f"There is no option {flags(strangers)}.")
+
+
+def _is_path(file: object) -> bool:
+    return file is None or isinstance(file, str | PathLike)
+
+
+def _refuse_file_beside(option: str, file: object) -> None:
+    if file is not None:
+        example = "--data 1,2,3" if option == "--data" else "--counts a=1,b=2"
+        raise InputError(
+            f"Give FILE ('{shorten(str(file))}') or {option}, not both. A list takes commas, not spaces: {example}."
+        )
+
+
+def _stream(file: str | PathLike[str] | None, reading: Mapping[str, Any], hint: str) -> "Stream":
+    from probcli.inputs.files.bytes.stream import Stream
+
+    if file is None and not _PIPED.get():
+        raise InputError("There is no data. Give a path, or data=…, or '-' to read standard input.")
+    advice = f"Name a FILE, or pipe one in, or give {hint}." if hint else "Name a FILE, or pipe one in."
+    return Stream("-" if file is None else file, advice, reading.get("encoding"))
+
+
+def _source(table: "DataTable", reading: Mapping[str, Any]) -> "Source":
+    from probcli.inputs.source import Source
+
+    return Source(table, **{name: reading.get(name) for name in ("column", "weights", "by", "where")})
+
+
+def _file_table(stream: "Stream", reading: Mapping[str, Any], names: Iterable[object]) -> "DataTable":
+    from probcli.inputs.files.cells.opening import open_table
+    from probcli.inputs.files.engines.where import compared_names
+    from probcli.inputs.files.layout.delimiters import named_delimiter
+    from probcli.inputs.files.layout.head import Settings
+
+    delimiter, decimal, where = map(reading.get, ("delimiter", "decimal", "where"))
+    if decimal is not None and decimal not in _DECIMALS:
+        raise InputError(f"--decimal takes . or , and not '{shorten(decimal)}'.")
+    named = [*map(reading.get, ("column", "weights", "by")), *names, where and compared_names(where)]
+    settings = Settings(
+        delimiter=None if delimiter is None else named_delimiter(delimiter),
+        decimal=_DECIMALS.get(decimal or ""),
+        header=reading.get("header"),
+        names=tuple(_mentioned(named)),
+        na=_marks(reading),
+    )
+    return open_table(stream, settings, reading.get("sheet"), _span(reading))
+
+
+def _mentioned(names: Iterable[object]) -> Iterator[str]:
+    """Whatever may be a column's name in these values of options: `a,b`, `status=2`, or a list."""
+    for name in names:
+        if isinstance(name, Iterable) and not isinstance(name, str):
+            yield from _mentioned(name)
+        elif name is not None:
+            yield from (str(name), *(part.partition("=")[0].strip() for part in re.split("[,，、]", str(name))))
+
+
+def _marks(reading: Mapping[str, Any]) -> tuple[str, ...]:
+    """Those of --na."""
+    na = () if reading.get("na") is None else reading["na"]
+    return tuple(str(mark).strip() for mark in (na if isinstance(na, Iterable) and not isinstance(na, str) else [na]))
+
+
+def _span(reading: Mapping[str, Any]) -> "Span":
+    """That of --lines."""
+    from probcli.inputs.files.bytes.stream import Span
+
+    typed = ".." if reading.get("lines") is None else str(reading["lines"])
+    ends = re.fullmatch(r"\s*([0-9]{0,18})\s*\.\.\s*([0-9]{0,18})\s*", typed)
+    span = ends and Span(int(ends[1] or 1), int(ends[2] or Span().last))
+    if not span or not 1 <= span.first <= span.last:
+        raise InputError(
+            f"--lines takes a range of lines from 1, such as 5..120, 5.. or ..120, not '{shorten(typed)}'."
+        )
+    return span

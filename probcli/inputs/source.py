@@ -2,44 +2,46 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
-from probcli.core.data import COUNT, Needs, Rule, Sample
-from probcli.core.data.scaled import Datum
-from probcli.core.errors import InputError, listing, shorten, unknown
+from probcli.core.data import GROUPS, Needs, Rule, Sample
+from probcli.core.data.scaled import Datum, as_number
+from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
+from probcli.inputs.choosing import ColumnChoice
 from probcli.inputs.files.engines import small
-from probcli.inputs.files.engines.selection import Selection, as_count
+from probcli.inputs.files.engines.selection import Group, Key, Selection
+from probcli.inputs.files.engines.where import Condition
 from probcli.inputs.files.grammar import Grammar
-from probcli.inputs.files.table import Column, Row, Table, spellings
+from probcli.inputs.files.table import DataTable, Row
+from probcli.inputs.options.values import summing_to_one
 
 _COMPARED_LABELS = 10_000
 
+Rules = Mapping[str, Rule] | None
 
-class Source:
-    """Call one of `samples`, `tallies` and `rows`, once, before the solver: a pipe cannot be read twice.
+
+class Source(ColumnChoice):
+    """Read the rows once, before the solver, as a pipe cannot be read twice: `samples`, `tallies`, `rows` or their kin.
 
     name: for messages: the path, "standard input", "--data" or "--counts".
-    columns: the names, in order and all different. With no header they are x, or x1, x2, ….
-    numeric: those that hold numbers, apart from row names. A typo does not unseat a column: it is refused when read.
-    row_names: the column of R's row names or of a data frame's index, if there is one.
     header: the header's cell over each column as it was written (a grid's corner may be ""), or None if there is none.
-    counts: the column of counts of `--counts` or `uniq -c` output, and otherwise None.
-    chosen, weights, by: the columns of -c, --weights and --by. A command may set them, to what `find` returns.
     small: whether samples will be exact.
     """
 
-    def __init__(self, table: Table, column: object = None, weights: object = None, by: object = None) -> None:
-        self._table = table
-        self._columns = {column.name: column for column in table.columns}
-        self.name, self.header, self.small, self.counts = table.name, table.header, table.small, table.counts
-        self.columns = list(self._columns)
-        self.numeric = [column.name for column in table.columns if column.kind == "number"]
-        self.row_names = next((column.name for column in table.columns if column.kind == "row names"), None)
-        self.chosen = [] if column is None else self.find_all("-c", column)
-        self.weights = table.weights if weights is None else self.find("--weights", weights)
-        self.by = None if by is None else self.find("--by", by)
+    def __init__(
+        self,
+        table: DataTable,
+        column: object = None,
+        weights: object = None,
+        by: object = None,
+        where: str | None = None,
+    ) -> None:
+        super().__init__(table, column, weights, by)
+        self.header, self.small = table.header, table.small
+        self._where = None if where is None else Condition(where, table)
 
     @property
     def notes(self) -> list[str]:
@@ -51,107 +53,90 @@ class Source:
         for note in self.notes:
             work.note("{}", note)
 
-    def find(self, option: str, name: object) -> str:
-        """The column that an option names, in any letter case or by its position from 1."""
-        text = str(name).strip()
-        if text in self._columns:
-            return text
-        alike = [column for column in self.columns if spellings(column) & spellings(text)]
-        if len(alike) > 1:
-            raise InputError(f"{option} {shorten(text)} could be {listing(alike)}. Give the exact name or a position.")
-        if alike:
-            return alike[0]
-        for column in self._table.columns:
-            if text == str(column.index + 1):
-                return column.name
-        raise InputError(f"{option}: {unknown('column', text, self.columns)}")
-
-    def find_all(self, option: str, names: object) -> list[str]:
-        """The columns of a list: `a,b`, or in Python any iterable. A name may hold commas itself."""
-        if isinstance(names, Iterable) and not isinstance(names, str):
-            found = [self.find(option, name) for name in names]
-        else:
-            known = {spelling for column in self.columns for spelling in spellings(column)}
-            found, pieces = [], str(names).split(",")
-            while pieces:
-                spans = range(min(len(pieces), 10), 1, -1)
-                span = next((n for n in spans if spellings(",".join(pieces[:n])) & known), 1)
-                found.append(self.find(option, ",".join(pieces[:span])))
-                del pieces[:span]
-        if len(set(found)) < len(found):
-            raise InputError(f"{option} names a column twice: {listing(found)}.")
-        return found
-
-    def choose_all(self, reserved: Iterable[str | None] = ()) -> list[str]:
-        """The columns of -c, or else every numeric one but those of --weights, --by and `reserved`."""
-        if self.chosen:
-            return self.chosen
-        free = self._free(reserved)
-        if numeric := [name for name in free if name in self.numeric]:
-            if empty := [column.name for column in self._table.columns if column.kind == "empty"]:
-                self._table.notes.remark(
-                    f"Passed over for having no values at the start of the data: {listing(empty)}."
-                )
-            return numeric
-        if len(free) == 1:
-            return free  # Reading it will name the cell that is not a number.
-        raise InputError(f"{self.name} has no column of numbers to use. Its columns are: {listing(self.columns)}.")
-
-    def choose(self, reserved: Iterable[str | None] = (), labels: bool = False) -> str:
-        """The one column of -c, or else the only one that fits. With `labels`, a column of text fits best."""
-        fitting = self.chosen
-        if len(fitting) > 1:
-            raise InputError(f"-c names {len(fitting)} columns ({listing(fitting)}), but this takes one.")
-        if labels and not fitting:
-            free = self._free([*reserved, self.counts])
-            fitting = [name for name in free if self._columns[name].kind == "label"] or free
-            if not fitting:
-                raise InputError(f"{self.name} has no column left to use. Its columns are: {listing(self.columns)}.")
-        fitting = fitting or self.choose_all(reserved)
-        if len(fitting) > 1:
-            hint = " For the values as often as they were counted: -c value --weights count." * (self.counts in fitting)
-            raise InputError(f"{self.name} has several columns that fit: {listing(fitting)}. Choose one with -c.{hint}")
-        return fitting[0]
-
-    def _free(self, reserved: Iterable[str | None]) -> list[str]:
-        taken = {self.weights, self.by, *reserved}
-        free = [column for column in self._table.columns if column.name not in taken]
-        return [column.name for column in [c for c in free if c.kind in ("number", "label")] or free]
-
-    def samples(
-        self, columns: Sequence[str], needs: Needs | None = None, rules: Mapping[str, Rule] | None = None
-    ) -> dict[str, Sample]:
+    def samples(self, columns: Sequence[str], needs: Needs | None = None, rules: Rules = None) -> dict[str, Sample]:
         """The numbers in `columns`, by label of `by` in order of appearance, or under "" if there is no `by`.
 
         A row that lacks any of them is left out and counted in a note. A value that breaks its rule is refused.
         """
+        return {key[0]: sample for key, sample in self.samples_by(columns, [], needs, rules).items()}
+
+    def samples_by(
+        self, columns: Sequence[str], labels: Sequence[str], needs: Needs | None = None, rules: Rules = None
+    ) -> dict[tuple[str, ...], Sample]:
+        """As `samples`, split by the columns `labels` too. A key is the group's label, and then one for each."""
         if self._table.numbered:
             raise InputError("--counts needs each value with its count here, as value=count: 0=109,1=65.")
-        selection = self._select(columns, rules or {}, None, self.weights)
-        if self.small:
-            found = small.samples(self._table, selection)
-        else:
-            from probcli.inputs.files.engines import large
-
-            found = large.samples(self._table, selection, needs or Needs())
-        self.note_lookalikes(found)
-        return found
+        found = self._labelled(self._groups(columns, [], [*self.by_columns, *labels], self.weights, needs, rules))
+        return {key: group.sample for key, group in found.items() if group.sample}
 
     def tallies(self, column: str) -> dict[str, dict[str, int]]:
         """How often each label of `column` occurs, in order of appearance, grouped as `samples` are.
 
         Rows count by `weights`, or by `counts` where there are those. A label whose count is 0 is kept.
         """
-        selection = self._select([], {}, column, self.weights or (self.counts if self.counts != column else None))
+        weights = self.weights or (self.counts if self.counts != column else None)
+        found = self._labelled(self._groups([], [column], self.by_columns, weights))
+        return {key[0]: group.tallies[column] for key, group in found.items()}
+
+    def summaries(
+        self, numbers: Sequence[str], labels: Sequence[str], needs: Needs | None = None, rules: Rules = None
+    ) -> dict[str, tuple[Sample | None, dict[str, dict[str, int]]]]:
+        """For each group, the sample of `numbers` and the tally of each of `labels`, of the rows that have them all."""
+        found = self._labelled(self._groups(numbers, labels, self.by_columns, self.weights, needs, rules))
+        return {key[0]: (group.sample, group.tallies) for key, group in found.items()}
+
+    def outcomes(self, columns: Sequence[str], most: Limit) -> dict[Key, Group]:
+        """The rows, grouped by their labels in `columns`."""
+        return self._groups([], [], columns, None, most=most)
+
+    def _groups(
+        self,
+        numbers: Sequence[str],
+        labels: Sequence[str],
+        by: Sequence[str],
+        weights: str | None,
+        needs: Needs | None = None,
+        rules: Rules = None,
+        most: Limit = GROUPS,
+    ) -> dict[Key, Group]:
+        column = self._columns.__getitem__
+        selection = Selection(
+            self._table,
+            numbers={column(name): (rules or {}).get(name) for name in numbers},
+            labels=list(map(column, labels)),
+            by=list(map(column, by)),
+            weights=column(weights) if weights else None,
+            where=self._where,
+            most_groups=most,
+        )
         if self.small:
-            found = small.tallies(self._table, selection)
+            found = small.groups(selection)
         else:
             from probcli.inputs.files.engines import large
 
-            found = large.tallies(self._table, selection)
-        self.note_lookalikes(found)
-        self.note_lookalikes(chain.from_iterable(found.values()))
+            found = large.groups(selection, needs or Needs())
+        self._finish(has_rows=bool(found))
+        for keys in zip(*found, strict=True):
+            self.note_lookalikes(keys)
+        for name in labels:
+            self.note_lookalikes(chain.from_iterable(group.tallies[name] for group in found.values()))
         return found
+
+    def _finish(self, has_rows: bool) -> None:
+        if self._where:
+            self._where.report()
+        if not has_rows:
+            raise self._table.no_data()
+
+    def _labelled(self, groups: Mapping[Key, Group]) -> dict[Key, Group]:
+        """With the labels of the columns of --by joined into one, such as `f/north`."""
+        count = len(self.by_columns)
+        joined: dict[str, Key] = {}
+        for key in groups:
+            label = "/".join(key[:count])
+            if joined.setdefault(label, key[:count]) != key[:count]:
+                raise InputError(f"--by: Two groups would both be labelled '{shorten(label)}'. Relabel one of them.")
+        return {("/".join(key[:count]), *key[count:]): group for key, group in groups.items()}
 
     def note_lookalikes(self, labels: Iterable[str]) -> None:
         """Warn of labels that are kept apart though they may be one, mistyped: `Yes`, `yes` and `yes.`."""
@@ -164,21 +149,27 @@ class Source:
                 )
                 return
 
-    def _select(
-        self, numbers: Sequence[str], rules: Mapping[str, Rule], label: str | None, weights: str | None
-    ) -> Selection:
-        def column(name: str | None) -> Column | None:
-            return None if name is None else self._columns[name]
-
-        ruled = {self._columns[name]: rules.get(name) for name in numbers}
-        return Selection(self._table, ruled, column(label), column(weights), column(self.by))
+    def indicator(self, option: str, typed: object, rule: Rule) -> tuple[str, Rule]:
+        """The column of an option such as `--observed COL` or `COL=VALUE`, and the rule that reads it as 1s and 0s."""
+        name, _, marker = map(str.strip, str(typed).replace("＝", "=").rpartition("="))
+        if not name or str(typed) in self._columns:
+            return self.find(option, typed), rule
+        if not marker:
+            raise InputError(f"{option} {shorten(str(typed))}: Give the value after the =, as in status=2.")
+        return self.find(option, name), replace(rule, marker=marker)
 
     def rows(self, totals: bool = False) -> Iterator[Row]:
         """Each row as text: `row.line`, and `row.cells` with one trimmed cell for each of `columns`. It streams.
 
         A totals row is checked and left out, unless `totals` asks to get it as any other row.
         """
-        return small.rows(self._table, totals)
+        columns, has_rows = self._table.columns, False
+        for batch in self._table.batches(columns, None if totals else [self._columns[name] for name in self.numeric]):
+            kept = self._where.sift(batch) if self._where else batch
+            has_rows |= bool(kept.lines)
+            cells = zip(*(map(str.strip, kept.cells(column)) for column in columns), strict=True)
+            yield from map(Row, kept.lines, map(list, cells))
+        self._finish(has_rows)
 
     def cell(self, row: Row, column: str) -> str:
         return row.cells[self.columns.index(column)]
@@ -191,13 +182,9 @@ class Source:
         """A number from the start of a file's column, known before the rows are read."""
         return self.grammar(column).read(self._columns[column].example)
 
-    def remark(self, sentence: str) -> None:
-        """Add a note."""
-        self._table.notes.remark(sentence)
-
     def is_missing(self, row: Row, column: str) -> bool:
         """Whether the cell is empty or spells a missing value. Report a row dropped for that with `leave_out`."""
-        return self.cell(row, column) in self._columns[column].missing
+        return self._columns[column].label(self.cell(row, column)) is None
 
     def leave_out(self, row: Row) -> None:
         """Count this row in the note on missing values."""
@@ -205,11 +192,18 @@ class Source:
 
     def number(self, row: Row, column: str, rule: Rule | None = None) -> Number:
         """The cell as an exact number, written as the file writes numbers. Anything else is refused, a gap too."""
-        return self._table.number(row.line, self._columns[column], self.cell(row, column), rule)
+        cell = self.cell(row, column)
+        try:
+            datum = self._table.datum(self._columns[column], cell, rule)
+            if datum in self._columns[column].na_numbers:
+                raise InputError(f"'{shorten(cell)}' marks a missing value, and a number is needed here.")
+            return as_number(datum)
+        except InputError as error:
+            raise self.error(row, column, str(error)) from None
 
-    def count(self, row: Row, column: str) -> int:
-        """The cell as a whole number, 0 or more."""
-        return as_count(self.number(row, column, COUNT))
+    def probabilities(self, what: str, numbers: Sequence[Number]) -> list[Number]:
+        """Numbers of this source that must sum to 1. A program's floats need do so only to within rounding."""
+        return summing_to_one(what, numbers, self._table.float_bits)
 
     def error(self, row: Row, column: str | None, problem: str) -> InputError:
         """A refusal that names the file, the line and the column: "data.csv, line 4, column p: `problem`"."""

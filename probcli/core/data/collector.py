@@ -1,15 +1,15 @@
 """One pass over large data: blocks are summarised on any thread, then added in order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from probcli.core.data.bounds import LARGEST_WHOLE, evaluate_bounded
-from probcli.core.data.running import Moments
+from probcli.core.data.running import RunningMoments
 from probcli.core.data.sample import Needs, Sample
-from probcli.core.data.streamed import Pass, Rows, StreamedSample
+from probcli.core.data.streamed import FloatRows, Pass, StreamedSample
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Sym
 
@@ -21,33 +21,42 @@ _SKETCH_ROWS = 5_000
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-class Summary(NamedTuple):
+class BlockSummary(NamedTuple):
     """A block. `table` has a row for each column and then one of any weights, ordered by group from `starts`."""
 
-    groups: Sequence[str]
+    groups: Sequence[Any]
     starts: Any
     table: Any
-    moments: Moments
+    moments: RunningMoments
     tallies: Sequence[tuple[Any, Any, Any]]
 
 
-class Collector:
+Label = TypeVar("Label", bound=Hashable)
+
+
+class Collector(Generic[Label]):
+    """Makes a sample for each group's label. `blurred` are the columns whose floats may hide differences."""
+
     def __init__(self, columns: Sequence[str], needs: Needs, weighted: bool) -> None:
         self._columns, self._needs, self._weighted = tuple(columns), needs, weighted
         terms = dict.fromkeys([*map(Sym, columns), *needs.derived])
         self._terms = {term: place for place, term in enumerate(terms)}
-        CROSS_PRODUCTS.check(len(terms) ** 2)
-        self.groups: dict[str, int] = {}
-        self._moments = Moments.empty(1, len(terms))
+        self._products = len(terms) ** 2 if needs.cross else len(terms)
+        CROSS_PRODUCTS.check(self._products)
+        self.groups: dict[Label, int] = {}
+        self.blurred: set[str] = set()
+        self._moments = RunningMoments.empty(1, len(terms), needs.cross)
         self._merges = self._rows = 0
         self._tallies: dict[int, dict[str, Counter[float]]] = defaultdict(lambda: defaultdict(Counter))
         self._kept: list[tuple[Any, Any]] = []
         self._sketch: list[tuple[Any, Any]] = []
         self._stride, self._sketched = 1, 0
 
-    def summarise(self, numbers: Sequence[Any], weights: Any | None, groups: Sequence[str], codes: Any) -> Summary:
+    def summarise(
+        self, numbers: Sequence[Any], weights: Any | None, groups: Sequence[Label], codes: Any
+    ) -> BlockSummary:
         """Of one row or more. `codes` gives each row's place in `groups`, every one of which has a row."""
-        CROSS_PRODUCTS.check(len(groups) * len(self._terms) ** 2)
+        CROSS_PRODUCTS.check(len(groups) * self._products)
         table, starts = np.array([*numbers, *([] if weights is None else [weights])]), np.zeros(1, int)
         if len(groups) > 1:
             order = np.argsort(codes.astype(np.min_scalar_type(len(groups))), kind="stable")
@@ -56,14 +65,15 @@ class Collector:
         columns = dict(zip(self._columns, values, strict=True))
         derived = [evaluate_bounded(term, columns) for term in list(self._terms)[len(numbers) :]]
         terms = np.array([*values, *(value for value, _ in derived)]) if derived else values
-        moments = Moments.of(terms, np.array([error for _, error in derived]), weights, starts, self._needs.higher)
+        moments = RunningMoments.of(terms, np.array([error for _, error in derived]), weights, starts, self._needs)
         tallies = [_tally(column, weights, starts) for column in values] if self._needs.tally else []
-        return Summary(groups, starts, table, moments, tallies)
+        return BlockSummary(groups, starts, table, moments, tallies)
 
-    def add(self, block: Summary) -> None:
+    def add(self, block: BlockSummary) -> None:
+        """Take in the next block."""
         places = np.array([self.groups.setdefault(group, len(self.groups)) for group in block.groups], np.int32)
         if len(self.groups) > len(self._moments.n):
-            CROSS_PRODUCTS.check(len(self.groups) * len(self._terms) ** 2)
+            CROSS_PRODUCTS.check(len(self.groups) * self._products)
             self._moments = self._moments.widened(len(self.groups) * 5 // 4)
         self._moments.merge(places, block.moments, self._needs.higher)
         length = block.table.shape[1]
@@ -82,16 +92,18 @@ class Collector:
             rows = _spread(len(owners), 2, 0)
             self._sketch, self._sketched, self._stride = [(table[:, rows], owners[rows])], len(rows), 2 * self._stride
 
-    def finish(self) -> dict[str, Sample]:
+    def finish(self) -> dict[Label, Sample]:
         COUNTED.check(self._moments.n.max())
-        whole = Pass(self._columns, self._terms, self._moments, self._merges, self._weighted, self._needs.higher)
+        blurred = [place for place, column in enumerate(self._columns) if column in self.blurred]
+        self._moments.fractional[:, blurred] = True
+        whole = Pass(self._columns, self._terms, self._moments, self._merges, self._weighted, self._needs, blurred)
         sketches, kept = self._by_group(self._sketch), self._by_group(self._kept) if self._needs.keep else None
         return {
             group: StreamedSample(whole, place, sketches[place], kept[place] if kept else None, self._tallies[place])
             for group, place in self.groups.items()
         }
 
-    def _by_group(self, pieces: list[tuple[Any, Any]]) -> list[Rows]:
+    def _by_group(self, pieces: list[tuple[Any, Any]]) -> list[FloatRows]:
         table, owners = _joined(pieces)
         pieces.clear()
         parts = [table]
@@ -99,7 +111,8 @@ class Collector:
             ends = np.cumsum(np.bincount(owners, minlength=len(self.groups)))
             parts = np.split(table.take(np.argsort(owners, kind="stable"), axis=1), ends[:-1], axis=1)
         return [
-            Rows(dict(zip(self._columns, part, strict=False)), part[-1] if self._weighted else None) for part in parts
+            FloatRows(dict(zip(self._columns, part, strict=False)), part[-1] if self._weighted else None)
+            for part in parts
         ]
 
 

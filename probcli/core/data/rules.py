@@ -15,6 +15,7 @@ class Rule:
     """A support. `what` completes "'2.5' is not …": `Rule("a whole number, 0 or more", low=0, whole=True)`.
 
     The bounds are included unless `open_low` or `open_high`. `words` are cells that stand for numbers, in lower case.
+    With a `marker`, a cell that holds it stands for 1, and any other for 0.
     """
 
     what: str
@@ -24,8 +25,10 @@ class Rule:
     open_high: bool = False
     whole: bool = False
     words: Mapping[str, int] = field(default_factory=dict, compare=False)
+    marker: str | None = None
 
     def holds(self, datum: Number | Decimal) -> bool:
+        """Whether a value is in the support."""
         # Comparing a cell as a decimal is exact too, and far quicker than as a fraction.
         value = Real(datum) if isinstance(datum, Decimal) else datum
         if self.low is not None and (value <= self.low if self.open_low else value < self.low):

@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 
 from probcli.core.data.bounds import LARGEST_WHOLE
+from probcli.core.data.sample import Needs
 
 # Means and merges use extended precision where the machine has it; the error bounds ask what it has.
 WIDE = np.longdouble
 
 
 @dataclass
-class Moments:
+class RunningMoments:
     """Arrays by group, then by term. `cross`, `third` and `fourth` are sums of products of deviations.
 
+    `squares` has each term with itself, and `cross` with each later term, if that is needed.
     `noise` is Σ w·error² of the values themselves and `worst` their largest error; both are 0 for plain columns.
     """
 
     rows: Any
     n: Any
     mean: Any
+    squares: Any
     cross: Any
     third: Any
     fourth: Any
@@ -33,7 +36,7 @@ class Moments:
     fractional: Any
 
     @classmethod
-    def empty(cls, groups: int, terms: int) -> Moments:
+    def empty(cls, groups: int, terms: int, cross: bool) -> RunningMoments:
         def filled(value: float, *shape: int) -> Any:
             return np.full((groups, *shape), value, WIDE)
 
@@ -41,7 +44,8 @@ class Moments:
             rows=filled(0),
             n=filled(0),
             mean=filled(0, terms),
-            cross=filled(0, terms, terms),
+            squares=filled(0, terms),
+            cross=filled(0, terms, terms if cross else 0),
             third=filled(0, terms),
             fourth=filled(0, terms),
             least=filled(np.inf, terms),
@@ -52,10 +56,10 @@ class Moments:
         )
 
     @classmethod
-    def of(cls, values: Any, errors: Any, weights: Any, starts: Any, higher: bool) -> Moments:
+    def of(cls, values: Any, errors: Any, weights: Any, starts: Any, needs: Needs) -> RunningMoments:
         """`values` has a row for each term, and `errors` for each of the last few. Groups begin at `starts`."""
         terms, length = values.shape
-        found = cls.empty(len(starts), terms)
+        found = cls.empty(len(starts), terms, needs.cross)
         rows = np.diff(starts, append=length)
 
         def sums(array: Any, dtype: Any = None) -> Any:
@@ -68,10 +72,11 @@ class Moments:
             found.mean[:] = sums(values, WIDE) / found.n[:, None]
             centres = found.mean.astype(float).T
             deviations = values - (centres if len(starts) == 1 else np.repeat(centres, rows, axis=1))
-            for term in range(terms):
-                found.cross[:, term, term:] = found.cross[:, term:, term] = sums(deviations[term] * deviations[term:])
-            if higher:
-                squares = deviations * deviations
+            squares = deviations * deviations
+            found.squares[:] = sums(squares)
+            for term in range(terms - 1 if needs.cross else 0):
+                found.cross[:, term, term + 1 :] = sums(deviations[term] * deviations[term + 1 :])
+            if needs.higher:
                 found.third[:], found.fourth[:] = sums(squares * deviations), sums(squares * squares)
             found.least[:] = np.minimum.reduceat(values, starts, axis=1).T
             found.greatest[:] = np.maximum.reduceat(values, starts, axis=1).T
@@ -82,21 +87,21 @@ class Moments:
                 found.worst[:, -len(errors) :] = np.maximum.reduceat(errors, starts, axis=1).T
         return found
 
-    def widened(self, groups: int) -> Moments:
+    def widened(self, groups: int) -> RunningMoments:
         """With room for so many groups."""
-        wider = Moments.empty(groups, self.mean.shape[1])
+        wider = RunningMoments.empty(groups, self.mean.shape[1], self.cross.size > 0)
         for field in fields(self):
             getattr(wider, field.name)[: len(self.n)] = getattr(self, field.name)
         return wider
 
-    def merge(self, at: Any, new: Moments, higher: bool) -> None:
+    def merge(self, at: Any, new: RunningMoments, higher: bool) -> None:
         """Add each group of `new` to the group here whose place is in `at`."""
         a, b = self.n[at][:, None], new.n[:, None]
         n = a + b
         with np.errstate(all="ignore"):
             step = (new.mean - self.mean[at]) / n
             if higher:
-                old2, new2 = (np.diagonal(cross, axis1=1, axis2=2) for cross in (self.cross[at], new.cross))
+                old2, new2 = self.squares[at], new.squares
                 self.fourth[at] += (
                     new.fourth
                     + a * b * n * (a * a - a * b + b * b) * step**4
@@ -104,7 +109,9 @@ class Moments:
                     + 4 * step * (a * new.third - b * self.third[at])
                 )
                 self.third[at] += new.third + a * b * n * (a - b) * step**3 + 3 * step * (a * new2 - b * old2)
-            self.cross[at] += new.cross + (a * b * n * step)[:, :, None] * step[:, None, :]
+            self.squares[at] += new.squares + a * b * n * step * step
+            if self.cross.size:
+                self.cross[at] += new.cross + (a * b * n * step)[:, :, None] * step[:, None, :]
             self.mean[at] += b * step
         self.n[at] += new.n
         self.rows[at] += new.rows

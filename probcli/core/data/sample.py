@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from probcli.core.errors import Undefined
+from probcli.core.errors import Limit, Undefined
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
+
+GROUPS = Limit(100_000, "groups", "Check that --by names a column of labels.")
 
 # A column's name, or a derived column: a tree whose symbols are columns' names, such as `ln(Sym("mass"))`.
 Term: TypeAlias = str | Expr
@@ -25,6 +27,7 @@ class Needs:
     higher: bool = False  # `central` for the powers 3 and 4.
     tally: bool = False  # `tally`; memory grows with the distinct values.
     keep: bool = False  # `floats`, `float_weights` and `ranked`; memory grows with the rows.
+    cross: bool = True  # `comoment` of two different terms; work grows with the square of their number.
 
 
 class Sample(ABC):

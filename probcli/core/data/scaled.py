@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from probcli.core.errors import Limit
-from probcli.core.numeric.numbers import EXACT_BITS, affordable, bits
+from probcli.core.numeric.numbers import EXACT_BITS, affordable, bits, from_decimal
 from probcli.core.numeric.real import Number, Real, precision, real
 
 Datum: TypeAlias = Number | Decimal
@@ -28,7 +28,10 @@ def row_bits(rows: int) -> int:
 
 
 def as_number(datum: Datum) -> Number:
-    return Fraction(datum) if isinstance(datum, Decimal) else datum
+    """A cell's value as a solver takes it."""
+    if isinstance(datum, Decimal):
+        return Fraction(*datum.as_integer_ratio()) if abs(datum.adjusted()) < 400 else from_decimal(datum)
+    return Fraction(datum) if isinstance(datum, int) else datum
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from probcli.core.data.bounds import LARGEST_WHOLE, ROUNDING, evaluate_bounded
-from probcli.core.data.running import WIDE, Moments
-from probcli.core.data.sample import Sample, Term, tree
+from probcli.core.data.running import WIDE, RunningMoments
+from probcli.core.data.sample import Needs, Sample, Term, tree
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.numeric.numbers import divide
@@ -23,7 +23,7 @@ _WIDE_ROUNDING = np.finfo(WIDE).eps / 2
 _UNDERFLOW = WIDE(np.finfo(float).smallest_subnormal)
 
 
-class Rows(NamedTuple):
+class FloatRows(NamedTuple):
     """Some rows: an array for each column, and their weights unless those are all 1."""
 
     columns: Mapping[str, Any]
@@ -34,21 +34,30 @@ class Rows(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """What the pass left, for all groups. `merges` counts the blocks."""
+    """What the pass left, for all groups. `merges` counts the blocks.
+
+    `blurred` are the places of the columns in which different numbers may have become the same float.
+    """
 
     columns: tuple[str, ...]
     terms: Mapping[Expr, int]
-    moments: Moments
+    moments: RunningMoments
     merges: int
     weighted: bool
-    higher: bool
+    needs: Needs
+    blurred: Sequence[int]
 
 
 class StreamedSample(Sample):
     exact = False
 
     def __init__(
-        self, whole: Pass, group: int, sketch: Rows, kept: Rows | None, tallies: Mapping[str, Mapping[float, int]]
+        self,
+        whole: Pass,
+        group: int,
+        sketch: FloatRows,
+        kept: FloatRows | None,
+        tallies: Mapping[str, Mapping[float, int]],
     ) -> None:
         self._pass, self._moments, self._group = whole, whole.moments, group
         self._sketch, self._kept, self._tallies = sketch, kept, tallies
@@ -75,7 +84,7 @@ class StreamedSample(Sample):
         # Centring a block on a rounded mean adds only a term of the second order.
         centring = (noise_x + ROUNDING * self._size(x)) * (noise_y + ROUNDING * self._size(y))
         error = 2 * (noise_x * sd_y + noise_y * sd_x) + 4 * centring + self._summing * sd_x * sd_y + _UNDERFLOW
-        found = _bounded(self._moments.cross[(*x, y[1])], self.n * error)
+        found = _bounded(self._products(x, y), self.n * error)
         if not (self._is_whole(x) and self._is_whole(y)):
             return found
         product = divide(self.total(first) * self.total(second), self.n)
@@ -86,7 +95,7 @@ class StreamedSample(Sample):
         at = self._place(term)
         if power == 2 or self._is_constant(at):
             return self.comoment(term, term)
-        if not self._pass.higher:
+        if not self._pass.needs.higher:
             raise LookupError("Higher moments of large data need Needs(higher=True).")
         moments = self._moments
         largest = max(-moments.least[at], moments.greatest[at])
@@ -135,7 +144,7 @@ class StreamedSample(Sample):
             return [(float(self.mean(column)), float(self.n))]
         return list(zip(values.tolist(), (weights * (self.n / weights.sum())).tolist(), strict=True))
 
-    def _rows(self) -> Rows:
+    def _rows(self) -> FloatRows:
         if self._kept is None:
             raise LookupError("The rows of large data need Needs(keep=True).")
         return self._kept
@@ -145,6 +154,13 @@ class StreamedSample(Sample):
             raise LookupError(f"For large data, {term} must be among the columns or in Needs(derived=…).")
         return self._group, self._pass.terms[tree(term)]
 
+    def _products(self, x: tuple[int, int], y: tuple[int, int]) -> Any:
+        if x == y:
+            return self._moments.squares[x]
+        if not self._pass.needs.cross:
+            raise LookupError("The comoment of two terms of large data needs Needs(cross=True).")
+        return self._moments.cross[(*min(x, y), max(x, y)[1])]
+
     def _is_column(self, at: tuple[int, int]) -> bool:
         return at[1] < len(self.columns)
 
@@ -152,18 +168,20 @@ class StreamedSample(Sample):
         return self._is_column(at) and not self._moments.fractional[at]
 
     def _is_constant(self, at: tuple[int, int]) -> bool:
-        """A derived term that only rounds to one float is not constant, and nor are whole numbers too long for one."""
+        """A derived term that only rounds to one float is not constant, and nor are numbers too long for one."""
         least, greatest = self._moments.least[at[0]], self._moments.greatest[at[0]]
         places = [at[1]] if self._is_column(at) else range(len(self.columns))
+        if self.rows > 1 and not set(places).isdisjoint(self._pass.blurred):
+            return False
         return all(least[place] == greatest[place] and abs(least[place]) < LARGEST_WHOLE for place in places)
 
     def _value(self, value: Any, at: tuple[int, int]) -> Number:
-        if self._is_column(at) and _is_exact(float(value)):
+        if self._is_column(at) and at[1] not in self._pass.blurred and _is_exact(float(value)):
             return Fraction(int(value))
         return rough(value, self._moments.worst[at])
 
     def _sd(self, at: tuple[int, int]) -> Any:
-        return np.sqrt(self._moments.cross[(*at, at[1])] / self.n + _UNDERFLOW)
+        return np.sqrt(self._moments.squares[at] / self.n + _UNDERFLOW)
 
     def _size(self, at: tuple[int, int]) -> Any:
         """A bound on the root mean square of the values."""

@@ -1,35 +1,19 @@
 """What a cell may hold: one grammar of numbers and missing values, for both engines."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple
 
 # Among labels, words such as "none" and signs such as "-" may be meant, so fewer spellings count as missing.
 MISSING_LABELS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "\\N"})
-MISSING_NUMBERS = MISSING_LABELS | {
-    spelling
-    for word in (
-        "na",
-        "n/a",
-        "n.a.",
-        "#na",
-        "nan",
-        "-nan",
-        "null",
-        "none",
-        "nil",
-        "missing",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "?",
-    )
-    for spelling in (word, word.upper(), word.title())
-}
+_MISSING_WORDS = ("na", "n/a", "n.a.", "#na", "nan", "-nan", "null", "none", "nil", "missing")
+MISSING_NUMBERS = MISSING_LABELS.union(
+    (spelling for word in _MISSING_WORDS for spelling in (word, word.upper(), word.title())),
+    (sign * length for sign in "-–—.…*?:_" for length in range(1, 9)),
+)
 
 PLAIN = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,9})?")
 INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
@@ -65,11 +49,15 @@ class Grammar(NamedTuple):
 
     `decimal` is "" where nothing settles it. Then a cell must read one way only, except that 1.250 has
     a decimal point unless the file is `wary` of points. `unit` is a sign or word that may go with any number.
+    If `is_provisional`, later rows may yet put its points in doubt. `typed` are the cells that a workbook holds as
+    numbers, which mean what they say whatever the rest do.
     """
 
     decimal: str = ""
     wary: bool = False
     unit: str = ""
+    is_provisional: bool = False
+    typed: frozenset[str] = frozenset()
 
     @property
     def takes_points(self) -> bool:
@@ -78,10 +66,11 @@ class Grammar(NamedTuple):
 
     def read(self, cell: str) -> Decimal | Fraction | None:
         """The number in a trimmed cell, or None if there is none, or more than one."""
-        if PLAIN.fullmatch(cell) and (self.takes_points or "." not in cell):
+        if PLAIN.fullmatch(cell) and (self.takes_points or "." not in cell or cell in self.typed):
             return Decimal(cell)
-        if self.decimal:
-            return reading(cell, self.decimal, self.unit)
+        return reading(cell, self.decimal, self.unit) if self.decimal else self._only_reading(cell)
+
+    def _only_reading(self, cell: str) -> Decimal | Fraction | None:
         point, comma = (reading(cell, mark, self.unit) for mark in ".,")
         if point is None or comma is None or point == comma:
             return comma if point is None else point
@@ -102,21 +91,25 @@ class Grammar(NamedTuple):
 
 def reading(cell: str, decimal: str, unit: str = "") -> Decimal | Fraction | None:
     """The number in `cell` if `decimal` is the decimal mark."""
-    text = cell.translate(_TO_ASCII).strip().removeprefix("'")
-    if text.startswith('="') and text.endswith('"'):
-        text = text[2:-1]
-    if unit:
-        text = re.sub(rf"^([-+(]?){re.escape(unit)} ?| ?{re.escape(unit)}$", r"\1", text, count=1)
-    if text.startswith("(") and text.endswith(")"):  # Accountants' negatives.
-        text = "-" + text[1:-1]
-    elif text.endswith("-"):
-        text = "-" + text[:-1]
+    text = _bare(cell, unit)
     if found := _NUMERALS[decimal].fullmatch(text):
         whole = found["whole"].replace(found["mark"] or ",", "")
         power = int(found["power"] or 0) - 2 * bool(found["percent"])
         return Decimal(f"{found['sign']}{whole}.{found['part'] or ''}e{power}")
     found = _FRACTION.fullmatch(text)
     return Fraction(int(found[1]), int(found[2])) if found else None
+
+
+def _bare(cell: str, unit: str) -> str:
+    """A cell without its unit and the marks that make a spreadsheet keep it as text, and with any minus in front."""
+    text = cell.translate(_TO_ASCII).strip().removeprefix("'")
+    if text.startswith('="') and text.endswith('"'):
+        text = text[2:-1]
+    if unit:
+        text = re.sub(rf"^([-+(]?){re.escape(unit)} ?| ?{re.escape(unit)}$", r"\1", text, count=1)
+    if text.startswith("(") and text.endswith(")"):  # Accountants' negatives.
+        return "-" + text[1:-1]
+    return "-" + text[:-1] if text.endswith("-") else text
 
 
 def unit_of(cell: str) -> str:
@@ -134,12 +127,19 @@ def marks(cell: str) -> str:
 
 
 def is_number(cell: str) -> bool:
+    """Whether a trimmed cell is a number in some way of writing them."""
     return bool(PLAIN.fullmatch(cell) or marks(cell))
 
 
 def is_word(cell: str) -> bool:
     """Whether a trimmed cell is neither a number nor a gap."""
     return cell not in MISSING_NUMBERS and not is_number(cell)
+
+
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    """Whether at least half of the first trimmed cells that are not gaps are numbers."""
+    present = list(islice((cell for cell in cells if cell not in MISSING_NUMBERS), 100))
+    return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
@@ -151,3 +151,28 @@ def decimal_mark(cells: Iterable[str]) -> str:
             if len(votes) == 15:
                 break
     return max(votes, key=votes.count, default="")
+
+
+class PointWatch:
+    """Follows a provisional column to its end: beside 987, 1.250 may be 1250, unless the likes of 2.5 settle it."""
+
+    _SETTLING = re.compile(r"\.\d\d?(?!\d)|\.\d{4}|\.\d+[eE]|(?<!\d)0\.\d|\d{4}\.\d")
+    _HUNDREDS = re.compile(r"^\s*[1-9]\d\d\s*$", re.MULTILINE)
+    _DECIMAL_COMMA = re.compile(r"\d,\d|\d\.\d{3}\.\d")
+    _EITHER = re.compile(r"(?<![\d.,])\d{1,3}\.\d{3}(?![\d.,])")
+
+    def __init__(self, grammar: Grammar) -> None:
+        # Where the point is the mark, a cell with a decimal comma is refused itself.
+        self._signs = [self._HUNDREDS] if grammar.decimal else [self._HUNDREDS, self._DECIMAL_COMMA]
+        self.is_settled = self.is_in_doubt = False
+        # The line and the cell of the first number such as 1.250.
+        self.first: tuple[int, str] | None = None
+
+    def see(self, lines: Sequence[int], cells: Sequence[str]) -> None:
+        """Take in more of the column."""
+        text = "\n".join(set(cells))
+        self.is_settled |= bool("." in text and self._SETTLING.search(text))
+        self.is_in_doubt = self.is_in_doubt or any(sign.search(text) for sign in self._signs)
+        if self.first is None and "." in text:
+            found = (place for place in zip(lines, cells, strict=True) if self._EITHER.search(place[1]))
+            self.first = None if self.is_settled else next(found, None)

@@ -4,23 +4,22 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from itertools import compress
+from typing import Any, Literal, NamedTuple
 
 from probcli.core.data import Rule
 from probcli.core.data.scaled import Datum
-from probcli.core.errors import InputError, Limit, shorten
-from probcli.core.numeric.numbers import from_decimal
-from probcli.core.numeric.real import Number
-from probcli.inputs.files.grammar import MISSING_LABELS, Grammar
+from probcli.core.errors import InputError, Limit, listing, shorten, unknown
+from probcli.inputs.files.grammar import MISSING_LABELS, MISSING_NUMBERS, PLAIN, Grammar
 
 COLUMNS = Limit(20_000, "columns in a table", "Pick out those you need first, as with cut.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """`index` is its place among a row's cells, and `missing` the cells that are gaps if it is read as labels."""
 
@@ -30,29 +29,51 @@ class Column:
     grammar: Grammar = field(default_factory=Grammar)
     missing: frozenset[str] = MISSING_LABELS
     example: str = ""  # A number from the start of the data.
+    na_numbers: frozenset[Decimal | Fraction] = frozenset()  # Those of --na, which are gaps however they are written.
+
+    def with_na(self, marks: Sequence[str]) -> "Column":
+        """This column with the `marks` of --na as more gaps."""
+        numbers = (Decimal(mark) if PLAIN.fullmatch(mark) else self.grammar.read(mark) for mark in marks)
+        na_numbers = frozenset(number for number in numbers if number is not None and self.kind != "label")
+        return replace(self, missing=self.missing.union(marks), na_numbers=na_numbers)
+
+    def label(self, cell: str) -> str | None:
+        """A cell as a label, or None for a gap."""
+        text = cell.strip()
+        is_gap = text in self.missing or (self.na_numbers and self.grammar.read(text) in self.na_numbers)
+        return None if is_gap else text
+
+    def lacks_number(self, cell: str) -> bool:
+        """Whether a cell is a gap, where it is read as a number."""
+        return self.label(cell) is None or cell.strip() in MISSING_NUMBERS
 
 
 class Row(NamedTuple):
+    """Trimmed cells, and the line on which they start."""
+
     line: int
     cells: list[str]
 
 
 class Batch(NamedTuple):
-    """Rows of untrimmed cells, and the line on which each starts."""
+    """Some rows: the line on which each starts, and for any column its untrimmed `cells`.
+
+    Typed data may also give a column's `array`, of Arrow or numpy, or None where there is none.
+    """
 
     lines: Sequence[int]
-    rows: Sequence[Sequence[str]]
+    cells: Callable[[Column], Sequence[str]]
+    array: Callable[[Column], Any] = lambda _: None
 
-    def cells(self, column: Column) -> list[str]:
-        index = column.index
-        return [row[index] for row in self.rows]
+    def only(self, kept: Sequence[bool]) -> "Batch":
+        return Batch(list(compress(self.lines, kept)), lambda column: list(compress(self.cells(column), kept)))
 
 
 class Notes:
     """Lines that were left out, counted by kind, and other remarks."""
 
     def __init__(self, unit: str = "line") -> None:
-        self._unit = unit
+        self.unit = unit
         self._remarks: list[str] = []
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first: dict[tuple[str, str], int] = {}
@@ -62,6 +83,7 @@ class Notes:
             self._remarks.append(sentence)
 
     def left_out(self, noun: str, line: int, count: int = 1, detail: str = "") -> None:
+        """Count so many of a `noun`, the first of them on `line`."""
         if count:
             self._counts[noun, detail] += count
             self._first[noun, detail] = min(line, self._first.get((noun, detail), line))
@@ -72,15 +94,22 @@ class Notes:
     def sentences(self) -> list[str]:
         found = []
         for (noun, detail), line in sorted(self._first.items(), key=lambda entry: entry[1]):
-            count, place = self._counts[noun, detail], f"{self._unit} {line}"
+            count, place = self._counts[noun, detail], f"{self.unit} {line}"
             several = f"Left out {count:,} {noun}s{detail} (the first is {place})."
             found.append(several if count > 1 else f"Left out 1 {noun}{detail} ({place}).")
         return self._remarks + found
 
 
-class Table(ABC):
-    """`unit` is what a place in it is called. `weights` is the column that weights it unasked, and `numbered`
-    says that its values are mere positions, as in `--counts 5,3,2`."""
+class DataTable(ABC):
+    """Data of any origin.
+
+    unit: what a place in it is called.
+    header, counts, small: as for `Source`.
+    weights: the column that weights the rows unasked.
+    numbered: whether its values are mere positions, as in `--counts 5,3,2`.
+    float_bits: the precision of its numbers if they are a program's floats, and otherwise None.
+    rounded: the columns whose `Batch.array` may lack digits that their cells have.
+    """
 
     name: str
     columns: Sequence[Column]
@@ -91,12 +120,18 @@ class Table(ABC):
     counts: str | None = None
     weights: str | None = None
     numbered = False
+    float_bits: int | None = None
+    rounded: Sequence[str] = ()
 
     @abstractmethod
-    def batches(self, summed: Sequence[Column] | None) -> Iterator[Batch]:
-        """The rows of data. A totals row must add up in the `summed` columns; with None it is a row like any other."""
+    def batches(self, needed: Sequence[Column], summed: Sequence[Column] | None) -> Iterator[Batch]:
+        """The rows of data, with at least the `needed` columns.
+
+        A totals row must add up in the `summed` columns; with None it is a row like any other.
+        """
 
     def error(self, line: int, problem: str, column: str | None = None) -> InputError:
+        """A refusal that says where the problem is."""
         place = f", column {shorten(column)}" if column is not None and len(self.columns) > 1 else ""
         return InputError(f"{self.name}, {self.unit} {line}{place}: {problem}")
 
@@ -104,30 +139,25 @@ class Table(ABC):
         return InputError(" ".join([f"There is no data in {self.name}.", *self.notes.sentences()]))
 
     def read(self, column: Column, cell: str) -> Datum | None:
+        """The number in a trimmed cell, or None if there is none."""
         return column.grammar.read(cell)
 
     def datum(self, column: Column, cell: str, rule: Rule | None) -> Datum:
-        """The number in a trimmed cell. The refusal does not yet say where the cell is."""
+        """The number that a trimmed cell stands for under `rule`. The refusal does not yet say where the cell is."""
         value = self.read(column, cell)
+        if rule and rule.marker is not None:
+            return int(cell == rule.marker or (value is not None and value == self.read(column, rule.marker)))
         if value is None and rule and rule.words:
             value = rule.words.get(cell.lower())
         elif value is None:
             raise InputError(f"'{shorten(cell)}' {column.grammar.complaint(cell)}" if cell else "The cell is empty.")
-        if value is None or (rule and not rule.holds(value)):
-            raise InputError(f"'{shorten(cell)}' is not {rule.what if rule else 'a number'}.")
-        return value
-
-    def number(self, line: int, column: Column, cell: str, rule: Rule | None) -> Number:
-        try:
-            return _number(self.datum(column, cell, rule))
-        except InputError as error:
-            raise self.error(line, str(error), column.name) from None
+        return _held_to(rule, value, cell)
 
 
-def _number(datum: Datum) -> Number:
-    if isinstance(datum, Decimal):
-        return Fraction(*datum.as_integer_ratio()) if abs(datum.adjusted()) < 100 else from_decimal(datum)
-    return datum
+def _held_to(rule: Rule | None, value: Datum | None, cell: str) -> Datum:
+    if value is None or (rule and not rule.holds(value)):
+        raise InputError(f"'{shorten(cell)}' is not {rule.what if rule else 'a number'}.")
+    return value
 
 
 def spellings(name: str) -> set[str]:
@@ -151,3 +181,20 @@ def distinct_names(names: Sequence[str]) -> list[str]:
             name += "_"
         found[name] = None
     return list(found)
+
+
+def matching_columns(columns: Sequence[Column], name: str) -> list[Column]:
+    """The column of this very name, or else those that have it in another spelling."""
+    exact = [column for column in columns if column.name == name]
+    return exact or [column for column in columns if spellings(column.name) & spellings(name)]
+
+
+def find_column(columns: Sequence[Column], name: str) -> Column:
+    """The one column of this name, in any letter case, or at this position from 1."""
+    found = matching_columns(columns, name) or [column for column in columns if name == str(column.index + 1)]
+    if not found:
+        raise unknown("column", name, [column.name for column in columns])
+    if len(found) > 1:
+        names = listing(column.name for column in found)
+        raise InputError(f"{shorten(name)} could be {names}. Give the exact name or a position.")
+    return found[0]

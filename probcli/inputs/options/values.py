@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
-from typing import SupportsFloat, TypeAlias
+from typing import Any, SupportsFloat, TypeAlias
 
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite
 from probcli.core.formula.operators import PI, exp
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import floor, is_whole, magnitude, total
+from probcli.core.numeric.numbers import divide, floor, is_whole, magnitude, total
 from probcli.core.numeric.real import INF, Number, Real
 from probcli.core.solution.precision import refine
 
@@ -21,6 +21,9 @@ Values: TypeAlias = Value | Iterable[Value] | Mapping[str, Value]
 
 # An irrational input is evaluated once, to more digits than any answer needs.
 _INPUT_DIGITS = 120
+DOUBLE_BITS = 53
+# Floats that are a rounding away from fractions with denominators up to this are taken for those fractions.
+_SIMPLE_DENOMINATOR = 10_000
 _CONSTANTS: dict[str, Expr] = {"pi": PI, "π": PI, "e": exp(1)}
 _INFINITY = dict.fromkeys(("inf", "Inf", "infinity", "Infinity"), Num(INF))
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
@@ -64,6 +67,7 @@ def number(option: str, value: Values, infinite: bool = False) -> Number:
 
 
 def whole(option: str, value: Values, least: int = 0) -> int:
+    """A whole number, `least` or more."""
     found = number(option, value)
     if not is_whole(found) or found < least:
         raise InputError(f"{option} must be a whole number, {least} or more, not {plain(found)}.")
@@ -71,6 +75,7 @@ def whole(option: str, value: Values, least: int = 0) -> int:
 
 
 def positive(option: str, value: Values, zero: bool = False) -> Number:
+    """A number above 0, or with `zero` not below it."""
     found = number(option, value)
     if found < 0 or (found == 0 and not zero):
         raise InputError(f"{option} must be {'0 or more' if zero else 'above 0'}, not {plain(found)}.")
@@ -81,13 +86,16 @@ def probability(option: str, value: Values, ends: bool = True) -> Number:
     """A number from 0 to 1; strictly between them unless `ends`."""
     found = number(option, value)
     if not (0 <= found <= 1 if ends else 0 < found < 1):
-        hint = f" For a percentage write {plain(found)}% or {plain(found / Fraction(100))}." * (1 < found <= 100)
+        hint = ""
+        if 1 < found <= 100:
+            hint = f" For a percentage write {plain(found)}% or {plain(found / Fraction(100))}."
         span = "from 0 to 1" if ends else "above 0 and below 1"
         raise InputError(f"{option} must be a probability, {span}, not {plain(found)}.{hint}")
     return found
 
 
 def choice(option: str, value: str, choices: Iterable[str]) -> str:
+    """One of the `choices`, typed in any letter case."""
     known = list(choices)
     if value.lower() not in known:
         raise unknown(option, value, known)
@@ -97,9 +105,9 @@ def choice(option: str, value: str, choices: Iterable[str]) -> str:
 def _split(text: str) -> list[str]:
     """Cut at the commas that are outside brackets."""
     pieces, depth, start = [], 0, 0
-    for mark in re.finditer(r"[,，()\[\]]", text):
+    for mark in re.finditer(r"[,，、()\[\]]", text):
         depth += (mark[0] in "([") - (mark[0] in ")]")
-        if mark[0] in ",，" and depth <= 0:
+        if mark[0] in ",，、" and depth <= 0:
             pieces.append(text[start : mark.start()].strip())
             start = mark.end()
     return [*pieces, text[start:].strip()]
@@ -121,29 +129,51 @@ def items(option: str, values: Values) -> list[Value]:
 
 
 def numbers(option: str, values: Values) -> list[Number]:
+    """A list of exact numbers."""
     return [number(option, item) for item in items(option, values)]
 
 
+def index_of(values: Any) -> list[Any] | None:
+    """The labels of a pandas Series, unless they are just the positions that pandas gives by default."""
+    index = getattr(values, "index", None)
+    if not hasattr(index, "names") or getattr(values, "ndim", 0) != 1:
+        return None
+    is_default = values.index.name is None and getattr(index, "start", None) == 0 and values.index.step == 1
+    return None if is_default else list(values.index)
+
+
 def has_labels(values: Values) -> bool:
-    return isinstance(values, Mapping) or (isinstance(values, str) and "=" in values)
+    """Whether a list says what each entry is for: `a=1,b=2`, a dict, or a pandas Series."""
+    if isinstance(values, str):
+        return "=" in values or "＝" in values
+    return isinstance(values, Mapping) or index_of(values) is not None
 
 
 def labelled(option: str, values: Values) -> dict[str, Value]:
     """The entries of a list by label, or numbered from 1 if it has none. Labels are never evaluated."""
-    if isinstance(values, Mapping):
-        return {str(label): values[label] for label in items(option, values)}  # type: ignore[index]
     entries = items(option, values)
     if not has_labels(values):
         return {str(position): entry for position, entry in enumerate(entries, 1)}
     found: dict[str, Value] = {}
-    for entry in entries:
-        label, _, value = (part.strip() for part in str(entry).rpartition("="))
-        if not label:
-            raise InputError(f"{option}: '{shorten(str(entry))}' has no label. Write every entry as label=value.")
+    for label, value in _pairs(option, values, entries):
         if label in found:
             raise InputError(f"{option}: The label '{shorten(label)}' is there twice.")
         found[label] = value
     return found
+
+
+def _pairs(option: str, values: Any, entries: Sequence[Any]) -> Iterator[tuple[str, Value]]:
+    if isinstance(values, Mapping):
+        yield from ((str(label), values[label]) for label in entries)
+    elif (index := index_of(values)) is not None:
+        labels = ("/".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in index)
+        yield from zip(labels, values.to_numpy(), strict=True)
+    else:
+        for entry in entries:
+            label, _, value = map(str.strip, entry.replace("＝", "=").rpartition("="))
+            if not label:
+                raise InputError(f"{option}: '{shorten(entry)}' has no label. Write every entry as label=value.")
+            yield label, value
 
 
 def matched(option: str, values: Values, labels: Sequence[str], other: str) -> dict[str, Value]:
@@ -165,12 +195,39 @@ def check_total(option: str, probabilities: Iterable[Number]) -> None:
     mass = total(probabilities)
     gap = mass - 1
     if not (gap.may_be_zero if isinstance(gap, Real) else gap == 0):
-        hint = " Write thirds and the like as fractions: 1/3." * (magnitude(gap) < Fraction(1, 50))
+        hint = " Write thirds and the like as fractions: 1/3." if magnitude(gap) < Fraction(1, 50) else ""
         raise InputError(f"{option} must sum to 1, but the sum is {plain(mass, 30)}.{hint}")
+
+
+def float_bits(values: Iterable[object]) -> int | None:
+    """The precision of the coarsest of these that is a float, of Python or of numpy. None if none is."""
+    sizes = {str(getattr(value, "dtype", "float64" if isinstance(value, float) else "")) for value in values}
+    return 24 if "float32" in sizes else DOUBLE_BITS if "float64" in sizes else None
+
+
+def summing_to_one(option: str, probabilities: Sequence[Number], bits: int | None) -> list[Number]:
+    """The probabilities, which are refused unless they sum to 1.
+
+    Floats of so many `bits` may miss it by their rounding, as three of 1/3 do. They are then taken for the simple
+    fractions that they were rounded from, or failing that are scaled.
+    """
+    mass, rounding = total(probabilities), Fraction(4, 2 ** (bits or 0))
+    if bits is None or mass == 1 or magnitude(mass - 1) > rounding * len(probabilities).bit_length():
+        check_total(option, probabilities)
+        return list(probabilities)
+    simple = [_simplest(p, rounding) for p in probabilities]
+    return simple if total(simple) == 1 else [divide(p, mass) for p in probabilities]
+
+
+def _simplest(value: Number, rounding: Fraction) -> Number:
+    if not isinstance(value, Fraction):
+        return value
+    simple = value.limit_denominator(_SIMPLE_DENOMINATOR)
+    return simple if abs(simple - value) <= rounding * value else value
 
 
 def distribution(option: str, values: Values) -> dict[str, Number]:
     """Probabilities by label that sum to 1."""
-    found = {label: probability(option, value) for label, value in labelled(option, values).items()}
-    check_total(option, found.values())
-    return found
+    typed = labelled(option, values)
+    found = [probability(option, value) for value in typed.values()]
+    return dict(zip(typed, summing_to_one(option, found, float_bits(typed.values())), strict=True))

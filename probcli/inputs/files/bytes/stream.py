@@ -4,14 +4,15 @@ import codecs
 import re
 import sys
 import unicodedata
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple
 
 from probcli.core.errors import InputError, Limit, shorten
+from probcli.inputs.files.bytes.packing import damage_as_os_error, unpacked
 from probcli.inputs.progress import PROGRESS
 
 # Input up to this size is read exactly.
@@ -22,38 +23,95 @@ _HEAD_BYTES = 2 << 20
 
 LINE = Limit(2_000_000, "characters in a line or quoted cell of a file")
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932")
-_GZIP, _WORKBOOKS = b"\x1f\x8b", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_BYTES_PER_CELL = 8
+_KINDS = {"a workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0", "Parquet": rb"PAR1[\x00-\x08\x15\x18\x19]"}
+_LINE_END = rb"\r{0,2}\n|\r"
+_FEWEST_LINES = 12
+
+
+def cells_are_few(cells: int) -> bool:
+    """Whether so many typed values are read exactly."""
+    return cells * _BYTES_PER_CELL <= SMALL_BYTES
+
+
+class Span(NamedTuple):
+    """The lines of --lines, counted from 1."""
+
+    first: int = 1
+    last: int = sys.maxsize
+
+    def of(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """These lines of a text."""
+        line = 1
+        for block in blocks(chunks, rb"\n|\r(?=[^\r\n])"):
+            lines = block.replace(b"\r\r\n", b"\n").splitlines(keepends=True)
+            yield b"".join(lines[max(self.first - line, 0) : self.last + 1 - line])
+            line += len(lines)
+            if line > self.last:
+                return
+
+
+class Text(NamedTuple):
+    """UTF-8 from the line `first_line` on: its `head`, which is all of it if it `is_complete`, and the `rest`."""
+
+    name: str
+    head: bytes
+    rest: Iterator[bytes]
+    first_line: int
+    is_complete: bool
+    is_small: bool
+
+    @classmethod
+    def of(cls, name: str, chunks: Iterator[bytes], span: Span, size: int | None) -> "Text":
+        """`size` is that of the file that the chunks come from, if it has all been read."""
+        chunks, head, is_complete = chunks if span == Span() else span.of(chunks), b"", False
+        while not is_complete and (size is not None or len(head) <= _HEAD_BYTES):
+            chunk = next(chunks, None)
+            head, is_complete = head + (chunk or b""), chunk is None
+        is_small = is_complete and (size or len(head)) <= SMALL_BYTES
+        return cls(name, head.removeprefix(codecs.BOM_UTF8), chunks, span.first, is_complete, is_small)
+
+    def first_lines(self, most: int, most_bytes: int) -> list[str]:
+        """So many lines, or fewer if they are long."""
+        ends = [0]
+        for end in re.finditer(_LINE_END, self.head):
+            ends.append(end.end())
+            if len(ends) > most or (len(ends) > _FEWEST_LINES and ends[-1] > most_bytes):
+                break
+        else:
+            if self.is_complete or len(ends) == 1:
+                ends.append(len(self.head if self.is_complete else self.head.decode(errors="ignore").encode()))
+        return decode(self.head[: ends[-1]], self.name, self.first_line).split("\n")[: len(ends) - 1]
+
+    def pieces(self, ending: bytes) -> Iterator[str]:
+        """All of it, cut only after a match of the pattern `ending`."""
+        line = self.first_line
+        for block in blocks(chain([self.head], self.rest), ending):
+            yield decode(block, self.name, line)
+            line += block.count(b"\n")
 
 
 class Stream:
-    """`head` is the first raw bytes, and all of them if `complete`."""
+    """An open file, unpacked. `head` is its first bytes, and `kind` is "text", "a workbook" or "Parquet"."""
 
-    def __init__(self, file: str | PathLike[str] | None, hint: str, encoding: str | None) -> None:
-        path = "-" if file is None else fspath(file)
+    def __init__(self, file: str | PathLike[str], advice: str, encoding: str | None) -> None:
+        """`advice` says how to give data, for when there is none."""
+        path = fspath(file)
         self.name = "standard input" if path == "-" else shorten(path, 200)
-        self._encoding, self._files = encoding, ExitStack()
-        self._advice = "Name a FILE, or pipe one in" + (f", or give {hint}." if hint else ".")
+        self.encoding, self._advice, self._files = encoding, advice, ExitStack()
         with self._reading():
             self._file = self._standard_input() if path == "-" else self._files.enter_context(Path(path).open("rb"))  # noqa: SIM115
             self.head = self._file.read(_HEAD_BYTES + 1)
-            if self.head.startswith(_GZIP):
-                import gzip
-
-                self._file = cast("IO[bytes]", gzip.GzipFile(fileobj=_Rejoined(self.head, self._file)))  # type: ignore[call-overload]
-                self.head = self._file.read(_HEAD_BYTES + 1)
-        self.complete = len(self.head) <= _HEAD_BYTES
-        if self.complete:
-            self._files.close()
+            self._is_plain_file = path != "-" and self._file.seekable()
+            if inner := unpacked(self.head, self._file):
+                self._file, self.head, self._is_plain_file = inner, inner.read(_HEAD_BYTES + 1), False
+        self._is_complete = len(self.head) <= _HEAD_BYTES
+        self.kind = next((kind for kind, start in _KINDS.items() if re.match(start, self.head)), "text")
         if not self.head:
-            raise InputError(f"There is no data in {self.name}. {self._advice}")
+            raise InputError(f"There is no data in {self.name}. {advice}")
 
     def __del__(self) -> None:
         self._files.close()
-
-    @property
-    def is_workbook(self) -> bool:
-        return self.head.startswith(_WORKBOOKS)
 
     def _standard_input(self) -> IO[bytes]:
         if sys.stdin is None or sys.stdin.isatty():
@@ -67,29 +125,51 @@ class Stream:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            yield
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from None
+            with damage_as_os_error():
+                yield
+        except OSError as error:
+            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None
 
     def raw(self) -> Iterator[bytes]:
+        """All the bytes, in blocks."""
         yield self.head
-        if not self.complete:
-            size = len(self.head)
-            with self._files, self._reading():
-                while chunk := self._file.read(BLOCK_BYTES):
-                    size += len(chunk)
-                    PROGRESS.task = f"Reading: {size / 1e6:,.0f} MB"
-                    yield chunk
-            PROGRESS.rest()
+        size = len(self.head)
+        with self._files, self._reading():
+            while not self._is_complete and (chunk := self._file.read(BLOCK_BYTES)):
+                size += len(chunk)
+                PROGRESS.task = f"Reading: {size / 1e6:,.0f} MB"
+                yield chunk
+        PROGRESS.rest()
 
-    def utf8(self) -> Iterator[bytes]:
-        """The bytes in UTF-8. Those that were UTF-8 already go unchecked, until `decode`."""
-        encoding = self._encoding or _detect(self.head)
-        try:
-            b"a".decode(encoding, "ignore")
-        except (LookupError, ValueError):
-            raise InputError(f"--encoding: There is no encoding '{shorten(encoding)}'. Try utf-8 or cp1252.") from None
-        if codecs.lookup(encoding).name in ("ascii", "utf-8"):
+    def seekable(self) -> IO[bytes]:
+        """The file, or a copy of a pipe on disk, for a format whose index is at its end. The caller closes it."""
+        if self._is_plain_file:
+            self._files.pop_all()
+            return self._file
+        from tempfile import TemporaryFile
+
+        with self._reading():
+            copy = TemporaryFile()  # noqa: SIM115
+            copy.writelines(self.raw())
+        return copy
+
+    def start(self) -> str:
+        """The first of its text, for a look that leaves it unread."""
+        encoding = self.encoding or _detect(self.head)
+        return self.head[: LINE.most].decode("utf-8-sig" if _is_utf8(encoding) else encoding, "ignore")
+
+    def text(self, span: Span, remark: Callable[[str], None]) -> Text:
+        """The lines of `span` in UTF-8. An encoding that was detected and is not UTF-8 gets a `remark`."""
+        if self.kind != "text":
+            raise InputError(f"{self.name} is {self.kind}, not running text.")
+        encoding = self.encoding or _detect(self.head)
+        if not self.encoding and not _is_utf8(encoding):
+            remark(f"Read as {encoding} text. If the letters look wrong, give --encoding.")
+        return Text.of(self.name, self._utf8(encoding), span, len(self.head) if self._is_complete else None)
+
+    def _utf8(self, encoding: str) -> Iterator[bytes]:
+        """Bytes that are UTF-8 already go unchecked, until `decode`."""
+        if _is_utf8(encoding):
             yield from self.raw()
             return
         try:
@@ -97,30 +177,19 @@ class Stream:
         except UnicodeError:
             raise InputError(f"{self.name} is not {encoding} text throughout. Give its --encoding.") from None
 
-    def text(self) -> Iterator[str]:
-        if self.is_workbook:
-            raise InputError(f"{self.name} is a workbook, not running text.")
-        line = 1
-        for block in blocks(self.utf8(), rb"\s"):
-            yield decode(block, self.name, line)
-            line += block.count(b"\n")
 
-
-class _Rejoined:
-    """A pipe, with the bytes already taken from it put back."""
-
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head, self._rest = memoryview(head), rest
-
-    def read(self, size: int) -> bytes:
-        taken, self._head = bytes(self._head[:size]), self._head[size:]
-        return taken or self._rest.read(size)
+def _is_utf8(encoding: str) -> bool:
+    try:
+        b"a".decode(encoding, "ignore")
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding: There is no encoding '{shorten(encoding)}'. Try utf-8 or cp1252.") from None
+    return codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig")
 
 
 def _detect(head: bytes) -> str:
     import chardet
 
-    found = chardet.detect(head, max_bytes=len(head), include_encodings=_ENCODINGS, compat_names=False)
+    found = chardet.detect(head, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(head), compat_names=False)
     # No answer means "binary", which chardet also says of a header that starts with BMI, as a bitmap does.
     return found["encoding"] or "utf-8"
 

@@ -5,95 +5,145 @@ from collections.abc import Sequence
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.bytes.stream import LINE, decode
-from probcli.inputs.files.cells.totals import ANYWHERE, Totals
-from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number, is_word
+from probcli.inputs.files.cells.footnotes import footnotes
+from probcli.inputs.files.cells.totals import ANYWHERE, Sum, Totals
+from probcli.inputs.files.grammar import PointWatch, is_word
 from probcli.inputs.files.layout.plan import Layout
-from probcli.inputs.files.layout.records import BLANK, COMMENT, COUNTED, OpenQuote
-from probcli.inputs.files.table import Batch, Column, Table
+from probcli.inputs.files.layout.records import BLANK, COMMENT, OpenQuote
+from probcli.inputs.files.table import Batch, Column, DataTable
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-_FOOTNOTE = re.compile(
-    r"\(\d+ rows?\)|\[\d+ rows x \d+ columns\]|(\*|(sources?|notes?|generated|exported)\b).*", re.IGNORECASE
-)
-_MOST_FOOTNOTES = 10
+# So many lines are cut into cells at once, if none of them is unusual.
+_RUN = 500
+
+
+class _Found:
+    """The rows of a block so far: their lines, all their cells in one list, and the places of those like totals."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.lines: list[int] = []
+        self.cells: list[str] = []
+        self.suspects: list[int] = []
+
+    def batch(self) -> Batch:
+        return Batch(self.lines, lambda column: self.cells[column.index :: self.width])
 
 
 class Scanner:
     """Takes the blocks of a file in order. `line` is the number of the next line to come."""
 
-    def __init__(self, table: Table, layout: Layout, summed: Sequence[Column] | None) -> None:
-        self._table, self._layout, self._splitter = table, layout, layout.splitter
-        self._numeric = [column.index for column in layout.columns if column.kind == "number"]
-        self._counted = self._splitter.delimiter == COUNTED
-        self.totals = Totals(table, summed) if summed is not None and self._numeric else None
-        self.line = 1
+    def __init__(
+        self, table: DataTable, layout: Layout, line: int, needed: Sequence[Column], summed: Sequence[Column] | None
+    ) -> None:
+        self._table, self._layout, self._splitter, self.line = table, layout, layout.splitter, line
+        self._totals = Totals(table, summed) if summed is not None and layout.numeric else None
+        self.watches = {column: PointWatch(column.grammar) for column in needed if column.grammar.is_provisional}
         self._held: list[str] = []
         self._blanks: list[int] = []
-        # A quick test, which most lines fail, of whether a line could be anything but data.
-        name = next((re.escape(cell.split("\n")[0].split('"')[0]) for cell in layout.heading if cell), "$")
-        lead = re.escape(self._splitter.delimiter)
-        self._unusual = re.compile(rf'[\s"{lead},;]*+(?:$|[#`\ufeff\x1a]|//|[-=+:]{{2}}|{name}|({ANYWHERE}))')
+        # A quick test, which most lines fail, of whether the line after a line end could be anything but data.
+        lead = rf'(?:[^\S\n]|["{re.escape(self._splitter.delimiter)},;])*+'
+        name = re.escape(layout.first_name) or "$"
+        self._unusual = re.compile(rf"\n{lead}(?:$|[#`\ufeff\x1a]|//|[-=+:_]{{2}}|{name}|({ANYWHERE}))", re.MULTILINE)
 
     @property
     def is_between_rows(self) -> bool:
         """Whether the next block starts with a row of the body."""
         return not self._held and self.line > self._layout.skipped
 
-    def passed(self, lines: int) -> None:
-        """Take note of lines of plain data that were read some other way."""
+    def passed(self, lines: int, rows: int, sums: Sequence[Sum], blank: Sequence[int], missing: Sequence[int]) -> None:
+        """Take note of lines of plain data that were read some other way, and of those among them left out."""
         self._note_blanks()
+        self._table.notes.left_out("blank line", self.line + min(blank, default=0), len(blank))
+        self._table.notes.missing(len(missing), self.line + min(missing, default=0))
+        if self._totals:
+            self._totals.add(rows, sums)
         self.line += lines
 
     def scan(self, block: bytes, final: bool) -> Batch:
+        """The rows of data in a block of whole lines."""
+        first, lines = self._lines(block)
+        start = max(0, self._layout.skipped + 1 - first)
+        for at in footnotes(lines, start, self._layout) if final else ():
+            self._table.notes.left_out("footnote", first + at)
+            del lines[at:]
+        found = self._rows(lines, start, first, final)
+        batch = self._totals.sift(found.batch(), found.suspects, final) if self._totals else found.batch()
+        self._watch_points(batch, final)
+        return batch
+
+    def _lines(self, block: bytes) -> tuple[int, list[str]]:
+        """The lines of a block after any that were held back, and the number of the first."""
         text = decode(block, self._table.name, self.line)
         lines = self._held + (text.removesuffix("\n").split("\n") if text else [])
         first, self._held = self.line - len(self._held), []
         self.line = first + len(lines)
-        if max(map(len, lines), default=0) > LINE.most:
-            raise self._table.error(first + [len(line) > LINE.most for line in lines].index(True), str(LINE.error()))
-        start = max(0, self._layout.skipped + 1 - first)
-        footnotes = self._footnotes(lines, start) if final else []
-        batch, suspects = self._rows(lines[: min(footnotes, default=len(lines))], start, first, final)
-        for at in footnotes:
-            self._table.notes.left_out("footnote", first + at)
-        return self.totals.sift(batch, suspects, final) if self.totals else batch
+        if len(text) > LINE.most and max(map(len, lines)) > LINE.most:
+            raise self._table.error(first + lines.index(max(lines, key=len)), str(LINE.error()))
+        return first, lines
 
-    def _rows(self, lines: list[str], at: int, first: int, final: bool) -> tuple[Batch, list[int]]:
-        numbers: list[int] = []
-        rows: list[tuple[str, ...]] = []  # The garbage collector passes over tuples of strings, but not lists.
-        suspects = []
-        unusual, plain, width = self._unusual.match, self._splitter.plain, self._layout.least_width
+    def _watch_points(self, batch: Batch, final: bool) -> None:
+        for column, watch in self.watches.items():
+            if not watch.is_settled:
+                watch.see(batch.lines, batch.cells(column))
+            if final and watch.first and watch.is_in_doubt and not watch.is_settled:
+                line, cell = watch.first[0], watch.first[1].strip()
+                raise self._table.error(line, f"'{shorten(cell)}' {column.grammar.complaint(cell)}", column.name)
+
+    def _rows(self, lines: list[str], at: int, first: int, final: bool) -> _Found:
+        found = _Found(self._layout.most_width)
         while at < len(lines):
-            line, span = lines[at], 1
-            odd = unusual(line)
-            if odd:
-                line = lines[at] = line.lstrip("\ufeff")
-                if self._is_aside(line, first + at):
-                    at += 1
-                    continue
-            if '"' not in line:
-                cells = plain(line)
-            else:
-                try:
-                    cells, span = self._splitter.record(lines, at)
-                    if not final and at + span == len(lines) and line.count('"') % 2 and span == 1:
-                        raise OpenQuote(at_end=True)  # How to take this quote depends on the next line.
-                except OpenQuote as quote:
-                    if quote.at_end and not final and sum(map(len, lines[at:])) <= LINE.most:
-                        self._held = lines[at:]
-                        break
-                    raise self._open_quote(first + at, line) from None
-            if not (odd and self._is_not_data(cells, first + at)):
-                if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
-                    raise self._ragged(first + at, line, len(cells))
-                if self._blanks:
-                    self._note_blanks()
-                if odd and odd[1]:
-                    suspects.append(len(rows))
-                numbers.append(first + at)
-                rows.append(tuple(cells))
-            at += span
-        return Batch(numbers, rows), suspects
+            run = lines[at : at + _RUN]
+            stop = at + len(run)
+            if cells := self._plain_cells(run):
+                self._note_blanks()
+                found.lines += range(first + at, first + stop)
+                found.cells += cells
+                at = stop
+            while at < stop:
+                at += self._take(lines, at, first + at, final, found)
+        return found
+
+    def _plain_cells(self, run: list[str]) -> list[str] | None:
+        """All the cells of these lines, if each is plainly a row of data."""
+        if self._unusual.search("\n" + "\n".join(run)):
+            return None
+        width = self._layout.most_width
+        cells = self._splitter.all_cells(run, width) or []
+        spare = ("".join(cells[at::width]).strip() for at in range(self._layout.least_width, width))
+        return None if any(spare) else cells
+
+    def _take(self, lines: list[str], at: int, number: int, final: bool, found: _Found) -> int:
+        """Deal with what starts at `lines[at]`, the line of this `number`, and say how many lines it takes."""
+        odd = self._unusual.match("\n" + lines[at])
+        line = lines[at] = lines[at].lstrip("\ufeff")
+        if odd and self._is_aside(line, number):
+            return 1
+        cells, span = self._record(lines, at, number, final)
+        if cells is None or (odd and self._is_not_data(cells, number)):
+            return span
+        width = self._layout.least_width
+        if len(cells) < width or "".join(cells[width:]).strip():
+            raise self._ragged(number, line, len(cells))
+        self._note_blanks()
+        if odd and odd[1]:
+            found.suspects.append(len(found.lines))
+        found.lines.append(number)
+        found.cells += cells[:width] + [""] * (found.width - width)
+        return span
+
+    def _record(self, lines: list[str], at: int, number: int, final: bool) -> tuple[list[str] | None, int]:
+        """As `Splitter.record`. A row that may go on in the next block is held back, and has no cells yet."""
+        try:
+            cells, span = self._splitter.record(lines, at)
+            # How to take an odd quote depends on the next line.
+            if final or at + 1 < len(lines) or lines[at].count('"') % 2 == 0:
+                return cells, span
+        except OpenQuote as quote:
+            if final or not quote.at_end or sum(map(len, lines[at:])) > LINE.most:
+                raise self._open_quote(number, lines[at]) from None
+        self._held = lines[at:]
+        return None, len(self._held)
 
     def _note_blanks(self) -> None:
         """Blank lines are worth a note only where data follow them."""
@@ -105,7 +155,7 @@ class Scanner:
         self._blanks = [self._blanks[0], self._blanks[1] + 1] if self._blanks else [number, 1]
 
     def _is_aside(self, line: str, number: int) -> bool:
-        if BLANK.fullmatch(line) or (self._numeric and not line.strip(" \t,;")):
+        if BLANK.fullmatch(line) or (self._layout.numeric and not line.strip(" \t,;")):
             self._blank(number)
         elif COMMENT.match(line) and not self._is_heading(self._splitter.plain(line.lstrip("#/ \t"))):
             self._table.notes.left_out("comment line", number)
@@ -130,26 +180,8 @@ class Scanner:
         return True
 
     def _fits(self, cells: Sequence[str]) -> bool:
-        return len(cells) >= self._layout.least_width and not any(is_word(cells[at].strip()) for at in self._numeric)
-
-    def _footnotes(self, lines: Sequence[str], start: int) -> list[int]:
-        """The places of remarks under a table of numbers: known by their wording, or set off by a blank line."""
-        found: list[int] = []
-        set_off = 0
-        for at in reversed(range(start + 1, len(lines)) if self._numeric and not self._counted else ()):
-            cells = self._splitter.plain(lines[at].strip('"'))
-            text = lines[at].strip(' \t,;"')
-            if not text or BLANK.fullmatch(text):
-                set_off = len(found)
-                continue
-            has_number = any(is_number(cell.strip()) or cell.strip() in MISSING_NUMBERS - {""} for cell in cells)
-            is_prose = re.search(r"[^\W\d]{2}.*\s\S", text) and not re.match(ANYWHERE, text) and not COMMENT.match(text)
-            if has_number or len(found) == _MOST_FOOTNOTES or not (is_prose or _FOOTNOTE.fullmatch(text)):
-                break
-            found.append(at)
-            if _FOOTNOTE.fullmatch(text):
-                set_off = len(found)
-        return found[:set_off]
+        layout = self._layout
+        return len(cells) >= layout.least_width and not any(is_word(cells[at].strip()) for at in layout.numeric)
 
     def _open_quote(self, number: int, line: str) -> InputError:
         cell = shorten(line[line.rindex('"') if line.count('"') % 2 else line.index('"') :], 30)
@@ -159,8 +191,8 @@ class Scanner:
 
     def _ragged(self, number: int, line: str, cells: int) -> InputError:
         width = self._layout.least_width
-        advice = "Correct the row, or give --delimiter."
+        advice = "Correct the row, or give --delimiter, or choose the table's --lines."
         if cells > width and self._splitter.delimiter == ",":
             advice = "Put quotes around a cell that holds a comma, or give --delimiter."
-        count = f"{cells} cell" + "s" * (cells != 1)
+        count = "1 cell" if cells == 1 else f"{cells} cells"
         return self._table.error(number, f"'{shorten(line)}' has {count}, but the table has {width}. {advice}")

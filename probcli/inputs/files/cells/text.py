@@ -1,108 +1,60 @@
-"""A file or pipe as a table."""
+"""Delimited text as a table."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from math import ceil
-from os import PathLike
 
-from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.bytes import stream
-from probcli.inputs.files.bytes.stream import LINE, Stream, decode
+from probcli.inputs.files.bytes.stream import LINE, Span, Text
 from probcli.inputs.files.cells.scanner import Scanner
-from probcli.inputs.files.layout.delimiters import named_delimiter
-from probcli.inputs.files.layout.lists import find_list
-from probcli.inputs.files.layout.plan import Settings, find_layout
+from probcli.inputs.files.layout.head import Head, Settings
+from probcli.inputs.files.layout.lists import Listed, find_list
+from probcli.inputs.files.layout.plan import find_layout
 from probcli.inputs.files.layout.records import COUNTED, NONE
-from probcli.inputs.files.table import Batch, Column, Notes, Table
+from probcli.inputs.files.table import Batch, Column, DataTable, Notes
 
 # The layout comes from so many lines, or fewer if they are long.
-_JUDGED_LINES, _JUDGED_BYTES, _FEWEST_LINES = 1_000, 100_000, 12
+_JUDGED_LINES, _JUDGED_BYTES = 1_000, 100_000
+# A list on one line may have comments around it, but not so many.
+_MOST_LINES_OF_A_LIST = 11
 # The last block is at least this long, so that totals and footnotes are seen together.
 _TAIL_BYTES = 8_192
 # Memory goes by the rows in a block, so short lines get smaller blocks.
 _BLOCK_ROWS = 65_000
-_DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 
 
-def open_table(
-    file: str | PathLike[str] | None,
-    names: Iterable[object],
-    hint: str,
-    *,
-    delimiter: str | None,
-    decimal: str | None,
-    encoding: str | None,
-    header: bool | None,
-    sheet: str | int | None,
-) -> "FileTable":
-    if decimal is not None and decimal not in _DECIMALS:
-        raise InputError(f"--decimal takes . or , and not '{shorten(decimal)}'.")
-    settings = Settings(
-        None if delimiter is None else named_delimiter(delimiter), _DECIMALS.get(decimal or ""), header, _flat(names)
-    )
-    source = Stream(file, hint, encoding)
-    if not source.is_workbook:
-        if sheet is not None:
-            raise InputError(f"--sheet is for workbooks, and {source.name} is text.")
-        return FileTable(source.name, source.utf8(), len(source.head) if source.complete else None, settings, Notes())
-    if delimiter is not None or encoding is not None:
-        raise InputError(f"--delimiter and --encoding are for text, and {source.name} is a workbook.")
-    from probcli.inputs.files.cells.workbook import sheet_as_csv
+class TextTable(DataTable):
+    """Its `layout` is worked out at once, and its rows can then be read one time."""
 
-    notes = Notes()
-    text = sheet_as_csv(b"".join(source.raw()), source.name, sheet, settings, notes)
-    return FileTable(source.name, iter([text]), len(text), settings._replace(delimiter=","), notes)
-
-
-def _flat(names: Iterable[object]) -> tuple[str, ...]:
-    found: list[str] = []
-    for name in names:
-        if isinstance(name, Iterable) and not isinstance(name, str):
-            found += _flat(name)
-        elif name is not None:
-            found += [str(name), *map(str.strip, str(name).split(","))]
-    return tuple(found)
-
-
-class FileTable(Table):
-    """`chunks` are UTF-8. The first shows the layout. `size` is the file's, or None if more is to be read."""
-
-    def __init__(self, name: str, chunks: Iterator[bytes], size: int | None, settings: Settings, notes: Notes) -> None:
-        self.name, self.notes, complete = name, notes, size is not None
-        self.small = size is not None and size <= stream.SMALL_BYTES
-        head = (b"".join(chunks) if complete else next(chunks)).removeprefix("\ufeff".encode())
-        lines = self._first_lines(head, complete)
-        whole = complete and len(lines) < _FEWEST_LINES
-        if (whole or len(lines) == 1) and (listed := find_list(lines, settings)):
-            self.unit, self.notes = "value", Notes("value")
-            if sum(bool(line.strip()) for line in lines) > 1:
-                self.notes.remark("Read one line as a list of values, and left out the text around it.")
-            first = listed.text.encode() if whole else head[len(lines[0].removesuffix(listed.text).encode()) :]
-            chunks = listed.one_to_a_line(chain([first], chunks))
-            head = b"".join(chunks) if whole else next(chunks)
-            settings = settings._replace(delimiter=NONE, header=False)
-            lines = self._first_lines(head, True)
-        for number, line in enumerate(lines, 1):
+    def __init__(self, text: Text, settings: Settings, notes: Notes) -> None:
+        self.name, self.notes, self.small = text.name, notes, text.is_small
+        head = self._head_of(text)
+        is_all = text.is_complete and len(head.lines) <= _MOST_LINES_OF_A_LIST
+        if (is_all or len(head.lines) == 1) and (listed := find_list(head, settings)):
+            text, settings = self._one_to_a_line(text, head, listed), settings._replace(delimiter=NONE, header=False)
+            head = self._head_of(text)
+        for number, line in enumerate(head.lines, head.first):
             if len(line) > LINE.most:
                 raise self.error(number, str(LINE.error()))
-        layout = find_layout(lines, settings, name, self.notes)
+        layout = find_layout(head, settings, notes)
         if layout is None:
             raise self.no_data()
         self.layout, self.columns, self.header = layout, layout.columns, layout.header
         self.counts = self.columns[0].name if layout.splitter.delimiter == COUNTED else None
-        self._chunks: Iterator[bytes] | None = chain([head], chunks)
+        self._first_line = text.first_line
+        self._chunks: Iterator[bytes] | None = chain([text.head], text.rest)
 
-    def _first_lines(self, head: bytes, complete: bool) -> list[str]:
-        ends = [0]
-        for end in re.finditer(rb"\r{0,2}\n|\r", head):
-            ends.append(end.end())
-            if len(ends) > _JUDGED_LINES or (len(ends) > _FEWEST_LINES and ends[-1] > _JUDGED_BYTES):
-                break
-        else:
-            if complete or len(ends) == 1:
-                ends.append(len(head if complete else head.decode(errors="ignore").encode()))
-        return decode(head[: ends[-1]], self.name, 1).split("\n")[: len(ends) - 1]
+    def _head_of(self, text: Text) -> Head:
+        return Head(self.name, text.first_lines(_JUDGED_LINES, _JUDGED_BYTES), text.first_line)
+
+    def _one_to_a_line(self, text: Text, head: Head, listed: Listed) -> Text:
+        self.unit = self.notes.unit = "value"
+        if sum(bool(line.strip()) for line in head.lines) > 1:
+            self.notes.remark("Read one line as a list of values, and left out the text around it.")
+        opening = head.lines[0].removesuffix(listed.text).encode()
+        first = listed.text.encode() if text.is_complete else text.head[len(opening) :]
+        size = len(first) if text.is_complete else None
+        return Text.of(self.name, listed.one_to_a_line(chain([first], text.rest)), Span(), size)
 
     def blocks(self) -> Iterator[tuple[bytes, bool]]:
         """Whole lines, and whether they are the last. A large file's first and last blocks are short."""
@@ -126,11 +78,12 @@ class FileTable(Table):
                     yield rest.decode(errors="ignore").encode(), True  # The scanner refuses it, by its line.
         yield rest, True
 
-    def scanner(self, summed: Sequence[Column] | None) -> Scanner:
-        return Scanner(self, self.layout, summed)
+    def scanner(self, needed: Sequence[Column], summed: Sequence[Column] | None) -> Scanner:
+        """What makes `batches` of `blocks`."""
+        return Scanner(self, self.layout, self._first_line, needed, summed)
 
-    def batches(self, summed: Sequence[Column] | None) -> Iterator[Batch]:
-        scanner = self.scanner(summed)
+    def batches(self, needed: Sequence[Column], summed: Sequence[Column] | None) -> Iterator[Batch]:
+        scanner = self.scanner(needed, summed)
         return (scanner.scan(block, final) for block, final in self.blocks())
 
 

@@ -2,33 +2,45 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from probcli.core.errors import InputError, Limit, listing, unknown
-from probcli.inputs.files.layout.plan import Settings
+from probcli.inputs.files.layout.head import Settings
 from probcli.inputs.files.table import Notes, Row
 
 CELLS = Limit(20_000_000, "cells in a workbook's sheet", "Save the sheet as CSV.")
 
 
-def sheet_as_csv(content: bytes, name: str, sheet: str | int | None, settings: Settings, notes: Notes) -> bytes:
-    try:
+def sheet_as_csv(
+    content: bytes, name: str, sheet: str | int | None, settings: Settings, notes: Notes
+) -> tuple[bytes, dict[int, frozenset[str]]]:
+    """The CSV, and for each column the cells of it that the workbook holds as numbers."""
+    with _reading(name):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         chosen = _default_sheet(book, settings, notes) if sheet is None else _named_sheet(book.sheet_names, str(sheet))
         rows = _rows(book, chosen)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_text, row) for row in rows)
+    columns = enumerate(zip_longest(*rows))
+    return text.getvalue().encode(), {at: frozenset(map(_text, filter(_is_number, cells))) for at, cells in columns}
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except CalamineError as error:
         raise InputError(f"Cannot read {name} as a workbook ({error}). Save it again as .xlsx or CSV.") from None
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_text(cell, settings.decimal) for cell in row] for row in rows)
-    return text.getvalue().encode()
 
 
 def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Sequence[Sequence[object]]:
     sheet = book.get_sheet_by_name(name)
     last_row, last_column = sheet.end or (0, 0)
-    CELLS.check((last_row + 1) * (last_column + 1))
+    CELLS.check(min(last_row + 1, most or CELLS.most) * (last_column + 1))
     return sheet.to_python(skip_empty_area=False, nrows=most)
 
 
@@ -46,21 +58,24 @@ def _default_sheet(book: CalamineWorkbook, settings: Settings, notes: Notes) -> 
     names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if len(names) < 2:
         return (names or book.sheet_names)[0]
-    merits = {}
-    for name in names:
-        if rows := _rows(book, name, 100):
-            named = any(settings.name_a_cell(Row(0, [_text(cell, None) for cell in row])) for row in rows)
-            merits[name] = named, min(2, sum(any(isinstance(cell, int | float) for cell in row) for row in rows))
+    merits = {name: _merit(rows, settings) for name in names if (rows := _rows(book, name, 100))}
     chosen = max(merits, key=merits.__getitem__, default=names[0])
     if others := [name for name in merits if name != chosen]:
         notes.remark(f"Read the sheet '{chosen}'. --sheet chooses another: {listing(others)}.")
     return chosen
 
 
-def _text(cell: object, decimal: str | None) -> str:
+def _merit(rows: Sequence[Sequence[object]], settings: Settings) -> tuple[bool, int]:
+    is_named = any(settings.name_a_cell(Row(0, list(map(_text, row)))) for row in rows)
+    return is_named, min(2, sum(any(map(_is_number, row)) for row in rows))
+
+
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, int | float)
+
+
+def _text(cell: object) -> str:
     """A number is cut to the 15 digits that a spreadsheet shows, past which 0.1 + 0.2 is noise."""
     if isinstance(cell, float):
-        return (f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}").replace(
-            ".", decimal or "."
-        )
+        return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
     return " ".join(str(cell).splitlines())  # So that line numbers are the sheet's row numbers.

@@ -5,8 +5,7 @@ It never refuses and never guesses. Whatever the scanner might read in another w
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +14,9 @@ from pyarrow import csv
 
 from probcli.inputs.files.bytes.stream import LINE
 from probcli.inputs.files.cells.totals import ANYWHERE
-from probcli.inputs.files.engines.arrays import NotPlain, array_of, converted, floats_in_place
+from probcli.inputs.files.engines.arrays import Floats, NotPlain, floats_in_place, lengths_of
 from probcli.inputs.files.engines.selection import Selection
-from probcli.inputs.files.grammar import MISSING_NUMBERS, is_word
+from probcli.inputs.files.grammar import MISSING_LABELS, is_word
 from probcli.inputs.files.layout.plan import Layout
 from probcli.inputs.files.layout.records import COUNTED, NONE, SPACES
 from probcli.inputs.files.table import Column
@@ -26,24 +25,26 @@ _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 
 
 class Places(NamedTuple):
-    """Of some rows: the line of each, counted from 0 in its block, and whether it is blank."""
+    """The lines, counted from 0 in their block, that are blank, and those of rows with a missing value."""
 
-    lines: Any
-    blank: Any
+    blank: list[int]
+    missing: list[int]
 
 
 class Parsed(NamedTuple):
-    """Floats with nan for a gap, and Arrow strings. `ends` are the line ends that end rows, if some do not."""
+    """`cells` are Arrow strings, or `Floats` already. `ends` are the line ends that end rows, if some do not."""
 
     block: bytes
     delimiter: bytes
-    numbers: Mapping[Column, Any]
-    labels: Mapping[Column, Any]
+    cells: Mapping[Column, Any]
     rows: int
     lines: int
     ends: Any | None
 
     def locate(self, rows: Any) -> Places:
+        """Where the rows at these places are."""
+        if not len(rows):
+            return Places([], [])
         newlines = np.flatnonzero(np.frombuffer(self.block, np.uint8) == _NEWLINE)
         ends = newlines if self.ends is None else self.ends
         if len(ends) != self.rows:
@@ -53,76 +54,90 @@ class Parsed(NamedTuple):
         maybe = np.flatnonzero(np.isin(np.frombuffer(self.block, np.uint8)[starts], list(filler + b"\n")))
         spans = zip(starts[maybe].tolist(), ends[rows[maybe]].tolist(), strict=True)
         blank[maybe] = [not self.block[start:end].strip(filler) for start, end in spans]
-        return Places(np.searchsorted(newlines, starts), blank)
+        lines = np.searchsorted(newlines, starts)
+        return Places(lines[blank].tolist(), lines[~blank].tolist())
+
+    def check_zeros(self, columns: Iterable[Floats]) -> None:
+        """Give the block up if a 0 may stand for a tiny number."""
+        if any((column.values == 0).any() for column in columns) and _may_underflow(self.block):
+            raise NotPlain
+
+
+class OddLines:
+    """Finds lines that may not be data: comments, rules, totals and a repeated header."""
+
+    def __init__(self, layout: Layout, numbers: list[Column]) -> None:
+        # Most odd lines fail as numbers. These signs, which are quick to look for, betray the others.
+        self._signs = [b"#", b"//", b"otal", b"OTAL", "\ufeff".encode(), b"---", b"___"]
+        starts = [b"#(?!N/A)", rb"//\s", ANYWHERE.encode(), "\ufeff".encode(), rb"[-=+|:_][-=+|:_ \t]{2,}+\r?\n"]
+        if not numbers:
+            self._signs += [b"===", b"```", b"\x1a"]
+            starts += [b"```", b"\x1a"]
+        header = dict(zip(layout.columns, layout.header or (), strict=False))
+        if header and not any(is_word(header[column]) for column in numbers):
+            name = layout.first_name.encode()
+            self._signs.append(name)
+            starts.append(re.escape(name) + rb"(?=[^\w]|$)")
+        lead = re.escape(layout.splitter.delimiter.encode())
+        self._odd_line = re.compile(rb'\n[ \t",;' + lead + rb"]*+(?:" + b"|".join(starts) + b")")
+
+    def are_in(self, block: bytes) -> bool:
+        return any(_holds(block, sign) for sign in self._signs) and bool(self._odd_line.search(b"\n" + block))
 
 
 class BlockParser:
+    """Cuts blocks of whole lines into the columns that a selection needs. Any thread may use it."""
+
     def __init__(self, layout: Layout, selection: Selection) -> None:
-        self._selection, self._delimiter = selection, layout.splitter.delimiter
-        self._labels = [column for column in (selection.label, selection.by) if column]
-        self._names = [str(place) for place in range(max(layout.splitter.width, layout.least_width))]
+        self._delimiter, self._needed = layout.splitter.delimiter, selection.needed
+        self._has_labels = bool(selection.as_text)
+        self._names = list(map(str, range(layout.most_width)))
         self._spare = self._names[layout.least_width :]
-        self._bare = not (self._labels or self._spare) and all(c.grammar.takes_points for c in selection.summed)
-        # Most odd lines fail as numbers. These signs, which are quick to look for, betray the others.
-        self._signs = [b"#", b"//", b"otal", b"OTAL", "\ufeff".encode()]
-        starts = [b"#(?!N/A)", rb"//\s", ANYWHERE.encode(), "\ufeff".encode()]
-        if not selection.summed:
-            self._signs += [b"---", b"===", b"```", b"\x1a"]
-            starts += [rb"[-=+|:]{2}", b"```", b"\x1a"]
-        header = dict(zip(layout.columns, layout.header or (), strict=False))
-        if header and not any(is_word(header[column]) for column in selection.summed):
-            name = next((cell for cell in layout.heading if cell), "").split("\n")[0].split('"')[0].encode()
-            self._signs.append(name)
-            starts.append(re.escape(name) + rb"(?=[^\w]|$)")
-        lead = re.escape(self._delimiter.encode())
-        self._odd_line = re.compile(rb'\n[ \t",;' + lead + rb"]*+(?:" + b"|".join(starts) + b")")
+        self._is_bare = not (self._has_labels or self._spare) and all(c.grammar.takes_points for c in self._needed)
+        self._odd_lines = OddLines(layout, selection.summed)
+        self._gaps = list(MISSING_LABELS.intersection(*(column.missing for column in self._needed)))
 
     def parse(self, block: bytes) -> Parsed:
         """Raises `NotPlain` for a block that needs the scanner."""
-        if not self._delimiter.isascii() or len(block) > LINE.most:
-            raise NotPlain
         if b"\n" not in block:
             block = block.replace(b"\r", b"\n")
-        if any(_holds(block, sign) for sign in self._signs) and self._odd_line.search(b"\n" + block):
+        if not self._delimiter.isascii() or len(block) > LINE.most or self._odd_lines.are_in(block):
             raise NotPlain
         if self._delimiter == SPACES:
             block = _single_spaced(block)
         if self._delimiter == COUNTED:
             block = _cut_after_counts(block)
-        parsed = self._in_place(block) or self._as_csv(block)
-        if any((values == 0).any() for values in parsed.numbers.values()) and _may_underflow(block):
-            raise NotPlain
-        return parsed
+        return self._in_place(block) or self._as_csv(block)
 
     def _in_place(self, block: bytes) -> Parsed | None:
         """Bare numbers are converted where they lie, which saves the third of the time that goes on copying cells."""
-        if not self._bare:
+        if not self._is_bare:
             return None
-        delimiter, summed = self._delimiter.encode(), self._selection.summed
-        found = floats_in_place(block, delimiter, len(self._names), [column.index for column in summed])
+        delimiter = self._delimiter.encode()
+        found = floats_in_place(block, delimiter, len(self._names), [column.index for column in self._needed])
         if found is None:
-            self._bare = False  # One block with gaps or padding foretells more, and each would be read twice.
+            self._is_bare = False  # One block with gaps or padding foretells more, and each would be read twice.
             return None
-        return Parsed(block, delimiter, dict(zip(summed, found, strict=True)), {}, len(found[0]), len(found[0]), None)
+        rows = len(found[0].values)
+        return Parsed(block, delimiter, dict(zip(self._needed, found, strict=True)), rows, rows, None)
 
     def _as_csv(self, block: bytes) -> Parsed:
-        if b"\0" in block:
-            raise NotPlain
-        if not block.isascii():
-            self._check_text(block)
-        ends, lines = self._row_ends(block) if b'"' in block and self._delimiter != COUNTED else (None, 0)
-        table = self._table(block, quoted=ends is not None)
+        self._check_text(block)
+        is_quoted = b'"' in block and self._delimiter != COUNTED
+        ends, lines = self._row_ends(block) if is_quoted else (None, 0)
+        table = self._strings(block, is_quoted)
         if ends is not None and len(ends) != table.num_rows:
             raise NotPlain
-        cells = {name: table.column(name).chunk(0) for name in table.column_names}
-        if any(np.diff(array_of(cells[name], np.int32, extra=1)).any() for name in self._spare):
+        if any(lengths_of(table.column(name).chunk(0)).any() for name in self._spare):
             raise NotPlain
-        selection = self._selection
-        numbers = {column: converted(cells[str(column.index)], column, selection) for column in selection.summed}
-        labels = {column: cells[str(column.index)] for column in self._labels}
-        return Parsed(block, self._delimiter.encode(), numbers, labels, table.num_rows, lines or table.num_rows, ends)
+        cells = {column: table.column(str(column.index)).chunk(0) for column in self._needed}
+        return Parsed(block, self._delimiter.encode(), cells, table.num_rows, lines or table.num_rows, ends)
 
     def _check_text(self, block: bytes) -> None:
+        if b"\0" in block:
+            raise NotPlain
+        if block.isascii():
+            return
         try:
             text = block.decode()
         except UnicodeDecodeError:
@@ -143,41 +158,41 @@ class BlockParser:
         edges[[_NEWLINE, _RETURN, _QUOTE, ord(self._delimiter)]] = True
         if len(quotes) % 2 or data[-1] != _NEWLINE:
             raise NotPlain
-        if not (edges[data[quotes[::2] - 1]].all() and edges[data[quotes[1::2] + 1]].all()):
+        if not edges[data[np.append(quotes[::2] - 1, quotes[1::2] + 1)]].all():
             raise NotPlain
         ends = newlines[np.searchsorted(quotes, newlines) % 2 == 0]
-        if len(ends) < len(newlines) and (self._delimiter in ("\t", NONE, SPACES) or (self._labels and b"\r" in block)):
+        if len(ends) < len(newlines) and (
+            self._delimiter in ("\t", NONE, SPACES) or (self._has_labels and b"\r" in block)
+        ):
             raise NotPlain
         if b"\r" in block and (data[np.flatnonzero(data == _RETURN) + 1] != _NEWLINE).any():
             raise NotPlain
         return ends, len(newlines)
 
-    def _table(self, block: bytes, quoted: bool) -> Any:
-        """Numbers as floats if they are written as programs write them, and otherwise as strings."""
-        summed = self._selection.summed
-        comma = any(column.grammar.decimal == "," for column in summed)
-        plain = [
-            column for column in summed if (column.grammar.decimal == "," if comma else column.grammar.takes_points)
-        ]
-        names = [*(str(column.index) for column in (*summed, *self._labels)), *self._spare]
+    def _strings(self, block: bytes, is_quoted: bool) -> Any:
+        """An Arrow table of one chunk, in which the usual gaps are nulls."""
+        names = [*(str(column.index) for column in self._needed), *self._spare]
         reading = csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=self._names)
         parsing = csv.ParseOptions(
-            delimiter=self._delimiter, quote_char=quoted and '"', newlines_in_values=quoted, ignore_empty_lines=False
+            delimiter=self._delimiter,
+            quote_char=is_quoted and '"',
+            newlines_in_values=is_quoted,
+            ignore_empty_lines=False,
         )
-        for floats in dict.fromkeys([tuple(column for column in plain if column not in self._labels), ()]):
-            types = dict.fromkeys(names, pa.string()) | {str(column.index): pa.float64() for column in floats}
-            converting = csv.ConvertOptions(
-                include_columns=list(types),
-                column_types=types,
-                null_values=list(MISSING_NUMBERS),
-                decimal_point="," if comma else ".",
-                check_utf8=False,
-            )
-            with suppress(pa.ArrowInvalid):
-                table = csv.read_csv(pa.BufferReader(block), reading, parsing, converting, pa.system_memory_pool())
-                if table.column(0).num_chunks == 1:
-                    return table
-        raise NotPlain
+        converting = csv.ConvertOptions(
+            include_columns=names,
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""] if self._spare else self._gaps,
+            strings_can_be_null=True,
+            check_utf8=False,
+        )
+        try:
+            table = csv.read_csv(pa.BufferReader(block), reading, parsing, converting, pa.system_memory_pool())
+        except pa.ArrowInvalid:
+            raise NotPlain from None
+        if table.column(0).num_chunks != 1:
+            raise NotPlain
+        return table
 
 
 def _holds(block: bytes, sign: bytes) -> bool:

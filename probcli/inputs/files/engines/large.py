@@ -1,170 +1,167 @@
 """The streaming engine: blocks are read on a few threads, and what they yield is taken in the file's order."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from probcli.core.data import COUNT, Needs, Sample
-from probcli.core.data.collector import COUNTED, Collector, Summary
-from probcli.inputs.files.cells.text import FileTable
-from probcli.inputs.files.engines.arrays import NotPlain, array_of, bits_of, check_size
+from probcli.core.data import Needs
+from probcli.core.data.collector import COUNTED, BlockSummary, Collector
+from probcli.inputs.files.cells.text import TextTable
+from probcli.inputs.files.engines.arrays import Coded, Floats, NotPlain, combined, distinct_pairs, typed_cells
 from probcli.inputs.files.engines.blocks import BlockParser, Places
-from probcli.inputs.files.engines.selection import GROUPS, Picked, Selection
-from probcli.inputs.files.table import Batch, Column, Table
-from probcli.inputs.inline import InlineTable
-
-Digest = TypeVar("Digest")
+from probcli.inputs.files.engines.bulk import Bulk, PickedArrays, picked_exactly
+from probcli.inputs.files.engines.selection import Group, Key, Selection
+from probcli.inputs.files.grammar import PointWatch
+from probcli.inputs.files.table import Batch
 
 # Each further thread would add about 12 MB, and the one that reads the pipe soon sets the pace.
 _THREADS = 2
-# Joins a group and a label. The scanner lets no such character through.
-_JOINT = "\0"
 
 
-def samples(table: Table, selection: Selection, needs: Needs) -> dict[str, Sample]:
-    collector = Collector([column.name for column in selection.numbers], needs, selection.weights is not None)
+class _Digest(NamedTuple):
+    """All that is kept of a block. For each column of labels, `tallies` has (group's place, label, count)."""
 
-    def summarise(rows: Picked) -> Summary:
-        if rows.groups is None:
-            return collector.summarise(rows.numbers, rows.weights, [""], None)
-        groups = rows.groups.dictionary_encode()
-        labels, codes = groups.dictionary.to_pylist(), array_of(groups.indices, np.int32)
-        return collector.summarise(rows.numbers, rows.weights, labels, codes)
-
-    for summary in _digests(table, selection, summarise):
-        collector.add(summary)
-        GROUPS.check(len(collector.groups))
-    if not collector.groups:
-        raise table.no_data()
-    return collector.finish()
+    keys: list[Key]
+    sizes: list[float]
+    summary: BlockSummary | None
+    tallies: list[list[tuple[int, str, float]]]
+    blurred: list[str]
 
 
-def tallies(table: Table, selection: Selection) -> dict[str, dict[str, int]]:
-    import pyarrow.compute as pc
+class _Block(NamedTuple):
+    """What the fast path made of a block of text. `sums` are for a totals row."""
 
-    def count(rows: Picked) -> tuple[Any, Any]:
-        keys = rows.labels if rows.groups is None else pc.binary_join_element_wise(rows.groups, rows.labels, _JOINT)
-        return _counted([(keys, rows.weights)])
-
-    pieces: list[tuple[Any, Any]] = []
-    waiting = 0
-    for piece in _digests(table, selection, count):
-        pieces.append(piece)
-        waiting += len(piece[0])
-        if waiting > 2 * len(pieces[0][0]) + 100_000:
-            pieces, waiting = [_counted(pieces)], 0
-    if not pieces:
-        raise table.no_data()
-    keys, counts = _counted(pieces)
-    COUNTED.check(counts.sum())
-    pairs = zip(keys.to_pylist(), counts.astype(np.int64).tolist(), strict=True)
-    if selection.by is None:
-        return {"": dict(pairs)}
-    found: dict[str, dict[str, int]] = {}
-    for key, total in pairs:
-        group, _, label = key.partition(_JOINT)
-        found.setdefault(group, {})[label] = total
-    GROUPS.check(len(found))
-    return found
-
-
-def _counted(pieces: list[tuple[Any, Any]]) -> tuple[Any, Any]:
-    """Distinct keys in order of appearance, and the sum of each one's weights."""
-    encoded = pa.concat_arrays([keys for keys, _ in pieces]).dictionary_encode()
-    weights = None if pieces[0][1] is None else np.concatenate([weights for _, weights in pieces])
-    return encoded.dictionary, np.bincount(array_of(encoded.indices, np.int32), weights)
-
-
-class _Block(NamedTuple, Generic[Digest]):
-    """What the fast path made of a block. `gaps` are the rows left out, and `sums` are for a totals row."""
-
-    digest: Digest | None
+    digest: _Digest | None
     rows: int
+    held: int
     lines: int
-    gaps: Places | None
+    gaps: Places
     sums: list[tuple[float, float, int]]
 
 
-def _digests(table: Table, selection: Selection, digest: Callable[[Picked], Digest]) -> Iterator[Digest]:
-    """`digest` of each block's complete rows, where it has any."""
-    if isinstance(table, FileTable):
-        found = _file_digests(table, selection, digest)
-    else:
-        assert isinstance(table, InlineTable)
-        found = (_inline_digest(table, selection, digest, span) for span in table.spans())
-    return (result for result in found if result is not None)
+def groups(selection: Selection, needs: Needs) -> dict[Key, Group]:
+    """The groups of a table of any size, in order of appearance, from one pass."""
+    return _Pass(selection, needs).groups()
 
 
-def _file_digests(
-    table: FileTable, selection: Selection, digest: Callable[[Picked], Digest]
-) -> Iterator[Digest | None]:
-    scanner, parser = table.scanner(selection.summed), BlockParser(table.layout, selection)
+class _Pass:
+    def __init__(self, selection: Selection, needs: Needs) -> None:
+        self._selection, self._table = selection, selection.table
+        names = [column.name for column in selection.numbers]
+        self._collector: Collector[Key] | None = Collector(names, needs, bool(selection.weights)) if names else None
+        self._sizes: Counter[Key] = Counter()
+        self._tallies: dict[Key, list[dict[str, int]]] = defaultdict(lambda: [{} for _ in selection.labels])
 
-    def fast(block: bytes) -> _Block[Digest] | None:
+    def groups(self) -> dict[Key, Group]:
+        table = self._table
+        batches = () if isinstance(table, TextTable) else table.batches(self._selection.needed, None)
+        digests = self._of_text(table) if isinstance(table, TextTable) else map(self._of_typed, batches)
+        for digest in filter(None, digests):
+            self._add(digest)
+        COUNTED.check(self._sizes.total())
+        samples = self._collector.finish() if self._collector and self._sizes else {}
+        names = [column.name for column in self._selection.labels]
+        return {
+            key: Group(size, samples.get(key), dict(zip(names, self._tallies[key], strict=True)))
+            for key, size in self._sizes.items()
+        }
+
+    def _digest(self, rows: PickedArrays) -> _Digest | None:
+        """This may run on any thread."""
+        if not rows.rows:
+            return None
+        keys, codes = combined(rows.by, rows.rows)
+        sizes = np.bincount(codes, rows.weights) if rows.by or rows.weights is not None else np.array([rows.rows])
+        summary = self._collector.summarise(rows.numbers, rows.weights, keys, codes) if self._collector else None
+        tallies = [_tally(codes, labels, rows.weights) for labels in rows.labels]
+        return _Digest(list(keys), sizes.tolist(), summary, tallies, rows.blurred)
+
+    def _add(self, digest: _Digest) -> None:
+        for key, size in zip(digest.keys, digest.sizes, strict=True):
+            self._sizes[key] += int(size)
+        self._selection.most_groups.check(len(self._sizes))
+        if self._collector and digest.summary:
+            self._collector.add(digest.summary)
+            self._collector.blurred.update(digest.blurred)
+        for column, counts in enumerate(digest.tallies):
+            tallies = [self._tallies[key][column] for key in digest.keys]
+            for place, label, count in counts:
+                tallies[place][label] = tallies[place].get(label, 0) + int(count)
+
+    def _count(self, rows: int, held: int) -> None:
+        if where := self._selection.where:
+            where.seen += rows
+            where.kept += held
+
+    def _of_typed(self, batch: Batch) -> _Digest | None:
+        selection = self._selection
+        arrays = {column: typed_cells(batch, column, column in selection.as_text) for column in selection.needed}
+        with suppress(NotPlain):
+            bulk = Bulk(selection, arrays, len(batch.lines))
+            self._table.notes.missing(len(bulk.gaps), batch.lines[bulk.gaps.min(initial=bulk.rows - 1)])
+            self._count(bulk.rows, bulk.held)
+            rows = bulk.picked()
+            return self._digest(rows._replace(blurred=[*rows.blurred, *self._table.rounded]))
+        return self._digest(picked_exactly(self._selection, batch))
+
+    def _of_text(self, table: TextTable) -> Iterator[_Digest | None]:
+        selection = self._selection
+        scanner, parser = table.scanner(selection.needed, selection.summed), BlockParser(table.layout, selection)
+
+        def take(block: bytes, final: bool, future: Future[_Block | None] | None) -> _Digest | None:
+            # A block was parsed in the hope that it starts with a row, and not inside a quoted cell.
+            done = future.result() if future and scanner.is_between_rows else None
+            if done is None:
+                return self._digest(picked_exactly(selection, scanner.scan(block, final)))
+            rows = done.rows - len(done.gaps.blank)
+            self._count(rows, done.held)
+            scanner.passed(done.lines, rows, done.sums, done.gaps.blank, done.gaps.missing)
+            return done.digest
+
+        # Once glibc has freed a block this large it keeps smaller ones, instead of asking the kernel for each anew.
+        bytes(16 << 20)
+        pending: deque[tuple[bytes, bool, Future[_Block | None] | None]] = deque()
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for number, (block, final) in enumerate(table.blocks()):
+                is_inner = number and not final
+                pending.append(
+                    (block, final, threads.submit(self._fast, parser, block, scanner.watches) if is_inner else None)
+                )
+                while len(pending) > (0 if final else _THREADS + 1):
+                    yield take(*pending.popleft())
+
+    def _fast(self, parser: BlockParser, block: bytes, watches: dict[Any, PointWatch]) -> _Block | None:
+        """None if the block needs the scanner."""
         with suppress(NotPlain):
             parsed = parser.parse(block)
-            rows, gaps = _complete(selection, parsed.numbers, parsed.labels)
-            places = parsed.locate(gaps) if len(gaps) else None
-            sums = [_sums(values) for values in parsed.numbers.values()]
-            return _Block(None if rows is None else digest(rows), parsed.rows, parsed.lines, places, sums)
+            bulk = Bulk(self._selection, parsed.cells, parsed.rows)
+            parsed.check_zeros(bulk.floats.values())
+            if not any(_would_learn(watches[c], floats) for c, floats in bulk.floats.items() if c in watches):
+                sums = [_sums(bulk.floats[column].values) for column in self._selection.summed]
+                gaps = parsed.locate(bulk.gaps)
+                return _Block(self._digest(bulk.picked()), bulk.rows, bulk.held, parsed.lines, gaps, sums)
         return None
 
-    def take(block: bytes, final: bool, future: Future[_Block[Digest] | None] | None) -> Digest | None:
-        # A block was parsed in the hope that it starts with a row, and not inside a quoted cell.
-        done = future.result() if future and scanner.is_between_rows else None
-        if done is None:
-            return _slow(selection, scanner.scan(block, final), digest)
-        blanks = 0
-        if done.gaps:
-            blank, missing = done.gaps.lines[done.gaps.blank], done.gaps.lines[~done.gaps.blank]
-            table.notes.left_out("blank line", scanner.line + int(blank.min(initial=done.lines)), blanks := len(blank))
-            table.notes.missing(len(missing), scanner.line + int(missing.min(initial=done.lines)))
-        if scanner.totals:
-            scanner.totals.add(done.rows - blanks, done.sums)
-        scanner.passed(done.lines)
-        return done.digest
 
-    # Once glibc has freed a block this large it keeps smaller ones, instead of asking the kernel for each anew.
-    bytes(16 << 20)
-    pending: deque[tuple[bytes, bool, Future[_Block[Digest] | None] | None]] = deque()
-    with ThreadPoolExecutor(_THREADS) as threads:
-        for number, (block, final) in enumerate(table.blocks()):
-            pending.append((block, final, None if final or not number else threads.submit(fast, block)))
-            while len(pending) > (0 if final else _THREADS + 1):
-                yield take(*pending.popleft())
+def _tally(groups: Any, labels: Coded, weights: Any | None) -> list[tuple[int, str, float]]:
+    places, codes, pairs = distinct_pairs(groups, labels.codes, len(labels.levels))
+    return list(zip(places, map(labels.levels.__getitem__, codes), np.bincount(pairs, weights).tolist(), strict=True))
 
 
-def _inline_digest(
-    table: InlineTable, selection: Selection, digest: Callable[[Picked], Digest], span: tuple[int, int]
-) -> Digest | None:
-    arrays = {column: np.asarray(cells) for column in selection.summed if _is_array(cells := table.data[column.index])}
-    if len(arrays) == len(selection.summed):
-        with suppress(NotPlain):
-            numbers = {column: values[slice(*span)].astype(float) for column, values in arrays.items()}
-            labelled = filter(None, (selection.label, selection.by))
-            rows, gaps = _complete(selection, numbers, {c: pa.array(table.texts(c, *span)) for c in labelled})
-            table.notes.missing(len(gaps), span[0] + 1 + int(gaps.min(initial=span[1])))
-            return None if rows is None else digest(rows)
-    return _slow(selection, table.batch(*span), digest)
-
-
-def _is_array(cells: Any) -> bool:
-    return type(cells) is np.ndarray and (cells.dtype.kind in "iub" or cells.dtype == float)
-
-
-def _slow(selection: Selection, batch: Batch, digest: Callable[[Picked], Digest]) -> Digest | None:
-    numbers, labels, weights, groups = selection.pick(batch)
-    if not (numbers[0] if numbers else labels):
-        return None
-    COUNTED.check(max(weights or [0]))
-    floats = [np.array(list(map(float, cells))) for cells in numbers]
-    labels, groups = (texts and pa.array(texts, pa.string()) for texts in (labels, groups))
-    return digest(Picked(floats, labels, weights and np.array(weights, float), groups))
+def _would_learn(watch: PointWatch, column: Floats) -> bool:
+    """Whether these numerals might tell a watch something new, so that it must see their text."""
+    if watch.is_settled:
+        return False
+    has_hundreds = ((column.lengths == 3) & (column.values >= 100)).any()
+    if watch.first is not None:
+        return bool(watch.is_in_doubt or has_hundreds)
+    # Only a point makes the numeral of a small whole number this long.
+    has_points = (column.values > np.floor(column.values)) | ((column.lengths > 4) & (np.abs(column.values) < 1000))
+    return bool(has_points.any() or (has_hundreds and not watch.is_in_doubt))
 
 
 def _sums(values: Any) -> tuple[float, float, int]:
@@ -172,38 +169,3 @@ def _sums(values: Any) -> tuple[float, float, int]:
         values = values[~np.isnan(values)]
         total = values.sum()
     return float(total), float(np.abs(values).sum()), len(values)
-
-
-def _complete(
-    selection: Selection, numbers: Mapping[Column, Any], labels: Mapping[Column, Any]
-) -> tuple[Picked | None, Any]:
-    """As `Selection.pick`, in bulk: the complete rows if there are any, and the places of those with a gap."""
-    weights = numbers[selection.weights] if selection.weights else None
-    gaps: Any = False
-    for column, rule in [*selection.numbers.items(), *([(selection.weights, COUNT)] if selection.weights else [])]:
-        values = numbers[column]
-        check_size(values)
-        absent = np.isnan(values)
-        unused = absent if weights is None else absent | (weights == 0)
-        if rule and not rule.holds_for_all(values[~unused] if unused.any() else values):
-            raise NotPlain
-        gaps = gaps | (absent if weights is None else absent & (weights != 0))
-    texts = {}
-    for column, cells in labels.items():
-        import pyarrow.compute as pc
-
-        texts[column] = pc.utf8_trim_whitespace(cells)
-        gaps = gaps | bits_of(pc.is_in(texts[column], pa.array(column.missing, pa.string())), 1)
-    kept = ~gaps if weights is None or not selection.numbers else ~gaps & (weights != 0)
-    if not kept.any():
-        return None, np.flatnonzero(gaps)
-    if not kept.all():
-        numbers = {column: values[kept] for column, values in numbers.items()}
-        texts = {column: cells.filter(pa.array(kept)) for column, cells in texts.items()}
-    rows = Picked(
-        [numbers[column] for column in selection.numbers],
-        texts[selection.label] if selection.label else None,
-        numbers[selection.weights] if selection.weights else None,
-        texts[selection.by] if selection.by else None,
-    )
-    return rows, np.flatnonzero(gaps)

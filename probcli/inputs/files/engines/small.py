@@ -1,53 +1,47 @@
 """The exact engine: all rows at once, in plain Python."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import Any
 
-from probcli.core.data import Sample
 from probcli.core.data.exact import ExactSample
-from probcli.inputs.files.engines.selection import GROUPS, Selection
-from probcli.inputs.files.table import Row, Table
+from probcli.inputs.files.engines.selection import Group, Key, Picked, Selection
 
 
-def samples(table: Table, selection: Selection) -> dict[str, Sample]:
-    (batch,) = table.batches(selection.summed)
-    numbers, _, weights, groups = selection.pick(batch)
-    data = {column.name: cells for column, cells in zip(selection.numbers, numbers, strict=True)}
-    if not numbers[0]:
-        raise table.no_data()
-    if groups is None:
-        return {"": ExactSample(data, weights)}
+def groups(selection: Selection) -> dict[Key, Group]:
+    """The groups of a small table, which comes as one batch, in order of appearance."""
+    (batch,) = selection.table.batches(selection.needed, selection.summed)
+    rows = selection.pick(batch)
+    if not rows.by:
+        return {(): _group(selection, rows, None)} if rows.lines else {}
     places = defaultdict(list)
-    for place, group in enumerate(groups):
-        places[group].append(place)
-    GROUPS.check(len(places))
-    return {
-        group: ExactSample(
-            {name: [cells[at] for at in rows] for name, cells in data.items()}, weights and [weights[at] for at in rows]
-        )
-        for group, rows in places.items()
-    }
+    for place, key in enumerate(zip(*rows.by, strict=True)):
+        places[key].append(place)
+    selection.most_groups.check(len(places))
+    return {key: _group(selection, rows, members) for key, members in places.items()}
 
 
-def tallies(table: Table, selection: Selection) -> dict[str, dict[str, int]]:
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    for batch in table.batches(selection.summed):
-        _, labels, weights, groups = selection.pick(batch)
-        assert labels is not None
-        for at, label in enumerate(labels):
-            found[groups[at] if groups else ""][label] += weights[at] if weights else 1
-        GROUPS.check(len(found))
-    if not found:
-        raise table.no_data()
-    return {group: dict(counts) for group, counts in found.items()}
+def _group(selection: Selection, rows: Picked, members: Sequence[int] | None) -> Group:
+    """Of the rows at these places, or of all."""
+
+    def part(cells: list[Any]) -> list[Any]:
+        return cells if members is None else list(map(cells.__getitem__, members))
+
+    weights = rows.weights and part(rows.weights)
+    numbers = {column.name: part(cells) for column, cells in zip(selection.numbers, rows.numbers, strict=True)}
+    labels = zip(selection.labels, rows.labels, strict=True)
+    return Group(
+        n=sum(weights) if weights else len(members or rows.lines),
+        sample=ExactSample(numbers, weights) if numbers else None,
+        tallies={column.name: _tally(part(cells), weights) for column, cells in labels},
+        line=rows.lines[members[0] if members else 0],
+    )
 
 
-def rows(table: Table, totals: bool) -> Iterator[Row]:
-    places = [column.index for column in table.columns]
-    empty = True
-    for batch in table.batches(None if totals else [column for column in table.columns if column.kind == "number"]):
-        for line, cells in zip(batch.lines, batch.rows, strict=True):
-            empty = False
-            yield Row(line, [cells[at].strip() for at in places])
-    if empty:
-        raise table.no_data()
+def _tally(labels: Sequence[str], weights: Sequence[int] | None) -> dict[str, int]:
+    if weights is None:
+        return dict(Counter(labels))
+    found = dict.fromkeys(labels, 0)
+    for label, weight in zip(labels, weights, strict=True):
+        found[label] += weight
+    return found

@@ -1,161 +1,169 @@
 """What parts the cells of a file, judged from its first lines."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number, is_word, marks, reading
-from probcli.inputs.files.layout.records import BLANK, COMMENT, COUNTED, NONE, SPACES, OpenQuote, Splitter
+from probcli.inputs.files.layout.head import Head, Settings, Split
+from probcli.inputs.files.layout.records import COUNTED, NONE, SPACES
 from probcli.inputs.files.table import Row
 
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|", "none": NONE}
 _MARKS = ("\t", ";", "|", "；", ",", "，", "、")
-_COUNT = re.compile(r" *[0-9]+(?= |$)")
+_COUNTED = re.compile(r"( *[0-9]+)( .*|)")
+_QUOTED_WORDS = re.compile(r'\s*"[^"]*"( +("[^"]*"|NA))+\s*')
 _JUDGED_LINES = 200
 
 
-class Split(NamedTuple):
-    """The rows under one delimiter, trimmed, and the share of them that have the usual width."""
-
-    splitter: Splitter
-    rows: list[Row]
-    share: float
-
-    @property
-    def usual(self) -> list[Row]:
-        return [row for row in self.rows if len(row.cells) == self.splitter.width]
-
-    @property
-    def has_numbers(self) -> bool:
-        columns = zip(*(row.cells for row in self.usual[-20:]), strict=True)
-        return any(2 * sum(map(is_number, column)) >= len(column) for column in columns)
-
-
 def named_delimiter(text: str) -> str:
+    """The delimiter that --delimiter names."""
     delimiter = _NAMES.get(text.lower(), text)
     if len(delimiter) != 1 or delimiter in '"\r\n\0':
         raise InputError(f"--delimiter takes one character, or tab, space or none, not '{shorten(text)}'.")
     return delimiter
 
 
-def is_content(line: str) -> bool:
-    return not (BLANK.fullmatch(line) or COMMENT.match(line))
-
-
-def split(lines: Sequence[str], delimiter: str) -> Split:
-    """A broken quote is let pass here, for the reading proper to refuse."""
-    content = [at for at, line in enumerate(lines) if is_content(line)]
-    splitter = Splitter(delimiter, 0)
-    splitter = Splitter(delimiter, _commonest([len(splitter.plain(lines[at])) for at in content]))
-    rows, free = [], 0
-    for at in content:
-        if at >= free:
-            try:
-                cells, span = splitter.record(lines, at)
-            except OpenQuote:
-                cells, span = splitter.plain(lines[at]), 1
-            free, cells = at + span, [cell.strip() for cell in cells]
-            if any(cells):
-                rows.append(Row(at + 1, cells))
-    widths = [len(row.cells) for row in rows]
-    width = _commonest(widths)
-    return Split(Splitter(delimiter, width), rows, widths.count(width) / max(len(rows), 1))
-
-
-def _commonest(widths: list[int]) -> int:
-    """Of equally common widths the greatest, as titles and footnotes are narrow."""
-    counts = Counter(widths)
-    return max(counts, key=lambda width: (counts[width], width), default=1)
-
-
-def find_delimiter(lines: Sequence[str], decimal: str | None, named: Callable[[Row], bool], name: str) -> str:
-    """`named` tells whether the options name a column that only this row's cells would provide."""
-    lines = lines[:_JUDGED_LINES]
-    content = [line for line in lines if is_content(line)]
-    if is_counted(content, padded=True):
+def find_delimiter(head: Head, settings: Settings) -> str:
+    """Commas and spaces come last, as they also occur within numbers and labels."""
+    head = head._replace(lines=head.lines[:_JUDGED_LINES])
+    if is_uniq_output(head.content):
         return COUNTED
-    splits = [split(lines, mark) for mark in _MARKS if any(mark in line for line in content)]
-    wide = [found for found in splits if found.splitter.width > 1]
-    # The first mark that fits every line; failing that, the first that brings out numbers; then the best fit.
-    fitting = [found for found in wide if found.share == 1] or [found for found in wide if found.has_numbers]
-    best = fitting[0] if fitting else max(wide, key=lambda found: found.share, default=None)
+    splits = [head.split(mark) for mark in _MARKS if mark in "".join(head.content)]
+    best = _best(splits)
     if best and best.splitter.delimiter != ",":
         return best.splitter.delimiter
-    if _is_one_column(lines, best, decimal, named, name):
+    if _is_one_column(head, best, settings):
         return NONE
-    spaced = split(lines, SPACES)
-    if _is_spaced(spaced, named) and not (best and any("," in c and is_word(c) for c in spaced.usual[-1].cells)):
+    if _is_spaced(head, best, settings):
         return SPACES
-    if best and (best.share > 0.5 or best.has_numbers or len(best.rows[0].cells) > 1):
+    return _last_resort(head, best, splits, settings)
+
+
+def _best(splits: Sequence[Split]) -> Split | None:
+    """The first mark that fits every line; failing that, the first that brings out numbers; then the best fit."""
+    wide = [found for found in splits if found.splitter.width > 1]
+    fitting = [found for found in wide if found.share == 1] or [found for found in wide if found.has_numbers]
+    return fitting[0] if fitting else max(wide, key=lambda found: found.share, default=None)
+
+
+def _last_resort(head: Head, commas: Split | None, splits: Sequence[Split], settings: Settings) -> str:
+    if commas and (commas.share > 0.5 or commas.has_numbers or len(commas.rows[0].cells) > 1):
         return ","
-    if splits and len(splits[0].rows[:1]) and len(splits[0].rows[0].cells) > 1 and named(splits[0].rows[0]):
+    first = splits[0].rows[:1] if splits else []
+    if first and len(first[0].cells) > 1 and settings.need_columns(first[0]):
         return splits[0].splitter.delimiter
-    return COUNTED if is_counted(content, padded=False) else NONE
+    labels = [label for _, label in _counts_and_labels(head.content)]
+    return COUNTED if len(labels) > 1 and all(map(is_word, map(str.strip, labels))) else NONE
 
 
-def is_counted(lines: Sequence[str], padded: bool) -> bool:
+def _counts_and_labels(lines: Sequence[str]) -> list[tuple[str, str]]:
+    """Each line as a count and what follows it, if all are such."""
+    found = [(match[1], match[2]) for match in map(_COUNTED.fullmatch, lines) if match]
+    return found if len(found) == len(lines) else []
+
+
+def is_uniq_output(lines: Sequence[str]) -> bool:
     """Whether this is the output of `uniq -c`, which aligns its counts to 7 places, or to 4 on BSD."""
-    counts = [_COUNT.match(line) for line in lines]
-    labels = [line[count.end() :] for line, count in zip(lines, counts, strict=True) if count]
-    if not labels or len(labels) < len(lines):
-        return False
-    if not padded:
-        return len(lines) > 1 and all(map(is_word, (label.strip() for label in labels)))
-    ends = {count.end() for count in counts if count and count[0].startswith(" ")}
-    if any(is_word(word) for label in labels[:20] for word in label.split()):
-        return len(ends) == 1
-    return ends in ({7}, {4}) and all(len(label.split()) <= 1 and not label.startswith("  ") for label in labels)
+    pairs = _counts_and_labels(lines)
+    widths = {len(count) for count, _ in pairs if count.startswith(" ")}
+    labels = [label for _, label in pairs]
+    if any(map(is_word, " ".join(labels[:20]).split())):
+        return len(widths) == 1
+    return widths in ({7}, {4}) and all(re.fullmatch(r"( \S+)?\s*", label) for label in labels)
 
 
-def _is_spaced(spaced: Split, named: Callable[[Row], bool]) -> bool:
+def _is_spaced(head: Head, commas: Split | None, settings: Settings) -> bool:
+    """Whether runs of blanks part the cells, and are not just those within labels."""
+    spaced = head.split(SPACES)
     if spaced.splitter.width < 2 or spaced.share < 0.5:
         return False
-    first = spaced.rows[0]
-    if spaced.share == 1 and named(first):
+    if all(map(_QUOTED_WORDS.fullmatch, head.content[1:] or head.content)):
         return True
-    # A one-word heading over "Room 1" and "Room 2" makes them labels, and so do their uneven lengths.
-    lone_heading = len(first.cells) == 1 and spaced.rows[1].line == first.line + 1 and is_word(spaced.rows[1].cells[0])
-    if lone_heading and any(map(is_number, spaced.rows[1].cells)):
+    if commas and any("," in cell and is_word(cell) for cell in spaced.usual[-1].cells):
         return False
-    counted = all(row.cells[0].isdigit() and all(map(is_word, row.cells[1:])) for row in spaced.rows)
-    return spaced.has_numbers and (spaced.share == 1 or not counted)
+    return _names_spaced_columns(spaced, settings) or (spaced.has_numbers and not _are_phrases(spaced))
 
 
-def _is_one_column(
-    lines: Sequence[str], commas: Split | None, decimal: str | None, named: Callable[[Row], bool], name: str
-) -> bool:
+def _names_spaced_columns(spaced: Split, settings: Settings) -> bool:
+    """Whether the options need the first row's words apart. R writes no name over its row names."""
+    first, *rest = spaced.rows
+    is_even = all(len(row.cells) == spaced.splitter.width for row in rest)
+    return is_even and len(first.cells) >= max(2, spaced.splitter.width - 1) and settings.need_columns(first)
+
+
+def _are_phrases(spaced: Split) -> bool:
+    """A one-word heading over "Room 1" and "Room 2" makes them labels, and so do uneven words after a count."""
+    first, second = (spaced.rows * 2)[:2]
+    is_under_one_word = len(first.cells) == 1 and second.line == first.line + 1
+    if is_under_one_word and is_word(second.cells[0]) and any(map(is_number, second.cells)):
+        return True
+    return spaced.share < 1 and all(row.cells[0].isdigit() and all(map(is_word, row.cells[1:])) for row in spaced.rows)
+
+
+def _is_one_column(head: Head, commas: Split | None, settings: Settings) -> bool:
     """Whether each line is one number, though it may hold commas or blanks: 12,5 or 1 204.50."""
-    rows = split(lines, NONE).rows
+    if commas and commas.share == 1 and any(map(is_word, commas.rows[0].cells)) and settings.decimal != ",":
+        return False  # A header of as many cells as every row has.
+    heading, numbers = _lines_of_numbers(head)
+    with_comma = [row for row in numbers if "," in row.cells[0] and '"' not in head.line(row.line)]
+    if not with_comma:
+        return not commas and _blanks_are_inside(numbers, heading)
+    if heading:
+        return _is_one_name(head.line(heading.line), len(with_comma), len(numbers), settings)
+    return _commas_are_inside(head, commas, numbers, with_comma, settings)
+
+
+def _lines_of_numbers(head: Head) -> tuple[Row | None, list[Row]]:
+    """Any heading, and the lines under it that are each one number, if they are enough to make the file a column."""
+    rows = head.split(NONE).rows
     start = next((at for at, row in enumerate(rows) if is_number(row.cells[0])), len(rows))
+    heading = rows[start - 1] if start and is_word(rows[start - 1].cells[0]) else None
     body = [row for row in rows[start:] if row.cells[0] not in MISSING_NUMBERS]
     numbers = [row for row in body if is_number(row.cells[0])]
-    heading = rows[start - 1] if start and is_word(rows[start - 1].cells[0]) else None
     # Under a heading a few typos do not change the layout; without one, a line such as 1,2.5 shows two columns.
-    if not numbers or len(numbers) < len(body) * (0.6 if heading else 1) or start > len(body) + 5:
-        return False
-    text = heading.cells[0] if heading else ""
-    with_comma = [row for row in numbers if "," in row.cells[0] and '"' not in lines[row.line - 1]]
-    if not with_comma:
-        blanks = sum(len(row.cells[0].split()) > 1 and row.cells[0].split()[1][0].isdigit() for row in numbers)
-        return not commas and (blanks < len(numbers) or len(text.split()) == 1)
-    if heading and "," in text and text == lines[heading.line - 1].strip():
-        return decimal == "," or (", " in text and 4 * len(with_comma) <= 3 * len(numbers) and len(numbers) > 3)
-    if heading:
+    are_enough = len(numbers) >= len(body) * (0.6 if heading else 1) and start <= len(body) + 5
+    return heading, numbers if are_enough else []
+
+
+def _blanks_are_inside(numbers: Sequence[Row], heading: Row | None) -> bool:
+    """If every line is like 12 000, only a heading of one word says that it is one number."""
+    if not all(re.match(r"\S+\s+\d", row.cells[0]) for row in numbers):
         return True
-    even = len({row.cells[0].count(",") for row in numbers}) == 1
-    if decimal:
-        return (decimal == "," or not even) and all(reading(row.cells[0], decimal) is not None for row in numbers)
-    if commas and even and named(commas.rows[0]):
-        return False
-    readings = {marks(row.cells[0]) for row in with_comma}
-    if {".", ","} <= readings or (even and "," not in "".join(readings) and "." not in with_comma[0].cells[0]):
-        return False
-    if any(re.search(r",0[0-9]", row.cells[0]) for row in with_comma) and not even:
+    return bool(numbers and heading and len(heading.cells[0].split()) == 1)
+
+
+def _is_one_name(heading: str, with_comma: int, numbers: int, settings: Settings) -> bool:
+    """A heading such as "mass, kg" names one column if many of the numbers under it have no comma."""
+    if "," not in heading or heading.lstrip().startswith('"') or settings.decimal == ",":
         return True
+    return ", " in heading and 4 * with_comma <= 3 * numbers and numbers > 3
+
+
+def _commas_are_inside(
+    head: Head, commas: Split | None, numbers: Sequence[Row], with_comma: Sequence[Row], settings: Settings
+) -> bool:
+    """Of numbers such as 12,5 with no heading. Where nothing shows which is meant, they are refused."""
+    cells = [row.cells[0] for row in with_comma]
+    is_even = len({row.cells[0].count(",") for row in numbers}) == 1
+    if decimal := settings.decimal:
+        return (decimal == "," or not is_even) and None not in (reading(row.cells[0], decimal) for row in numbers)
+    if is_even and commas and settings.need_columns(commas.rows[0]):
+        return False
+    if (are_inside := _shown_by_digits(cells, is_even)) is not None:
+        return are_inside
     raise InputError(
-        f"{name}, line {with_comma[0].line}: '{shorten(with_comma[0].cells[0])}' could be one number or several. "
+        f"{head.name}, line {with_comma[0].line}: '{shorten(cells[0])}' could be one number or several. "
         "Give --decimal , if the comma is a decimal mark, --delimiter , if it parts columns, "
         "or --delimiter none --decimal . if it marks thousands."
     )
+
+
+def _shown_by_digits(cells: Sequence[str], is_even: bool) -> bool | None:
+    """Whether the commas of these lines are inside numbers, or None if their digits allow both."""
+    readings = set(map(marks, cells))
+    if {".", ","} <= readings:
+        return False  # No one decimal mark reads them all.
+    if is_even:
+        return False if readings == {"."} and "." not in cells[0] else None
+    return True if any(re.search(r",0[0-9]", cell) for cell in cells) else None  # No cell starts as 05 does.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from probcli.inputs.files.bytes import stream
 from probcli.inputs.files.grammar import is_number, is_word
-from probcli.inputs.files.layout.delimiters import is_content, is_counted
-from probcli.inputs.files.layout.plan import Settings
+from probcli.inputs.files.layout.delimiters import is_uniq_output
+from probcli.inputs.files.layout.head import Head, Settings
 from probcli.inputs.files.layout.records import SPACES, Splitter
 
 # Of a list as Python, JSON or R writes it.
@@ -24,7 +24,13 @@ class Listed(NamedTuple):
     delimiter: str
     bracketed: bool
 
+    @property
+    def start(self) -> str:
+        """The part of `text` that it is judged by."""
+        return self.text[:_JUDGED_CHARACTERS].rstrip(" )]" if self.bracketed else " ")
+
     def one_to_a_line(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """The list's bytes with a line end after each value."""
         spaced, mark = self.delimiter == SPACES, self.delimiter.encode()
         for block in stream.blocks(chunks, rb"\s(?=\S)" if spaced else re.escape(mark)):
             if self.bracketed:
@@ -32,26 +38,35 @@ class Listed(NamedTuple):
             yield b"\n".join([*block.split(), b""]) if spaced else block.replace(mark, b"\n")
 
 
-def find_list(lines: Sequence[str], settings: Settings) -> Listed | None:
+def find_list(head: Head, settings: Settings) -> Listed | None:
     """The list, if these lines hold only that: numbers, perhaps under a title, or labels with repeats."""
-    *titles, line = [line for line in lines if is_content(line)] or [""]
-    if len(titles) > 1 or settings.header or (settings.delimiter is None and is_counted([line], padded=True)):
+    *titles, line = head.content or [""]
+    if len(titles) > 1 or settings.header or (settings.delimiter is None and is_uniq_output([line])):
         return None
     opening = _OPENING.match(line)
-    text = line[opening.end() if opening else 0 :].lstrip()
-    start = text[:_JUDGED_CHARACTERS].rstrip(" )]" if opening else " ")
-    delimiter = settings.delimiter or _delimiter(start, settings.decimal)
-    if not (opening or settings.delimiter) and is_number(start) and (titles or start.count(",") == 1):
-        return None  # 12,5 may be one number.
-    cells = _cells(start, delimiter)
-    mostly_numbers = 2 * sum(is_word(cell) and not _BROKEN_NUMBER.match(cell) for cell in cells) < len(cells)
+    text = line[opening.end() :] if opening else line
+    listed = Listed(text.lstrip(), settings.delimiter or "", bool(opening))
+    if _may_be_one_number(listed, bool(titles)):
+        return None
+    listed = listed._replace(delimiter=listed.delimiter or _delimiter(listed.start, settings.decimal))
+    return listed if _holds_values(listed, titles, settings) else None
+
+
+def _may_be_one_number(listed: Listed, has_title: bool) -> bool:
+    """As 12,5 may."""
+    is_marked = listed.bracketed or listed.delimiter
+    return not is_marked and is_number(listed.start) and (has_title or listed.start.count(",") == 1)
+
+
+def _holds_values(listed: Listed, titles: Sequence[str], settings: Settings) -> bool:
+    """Whether the line is not a header, nor the one row under a header."""
+    cells = _cells(listed.start, listed.delimiter)
+    words = list(filter(is_word, cells))
     if titles:
-        words = _cells(titles[0], delimiter)
-        fits = not any(map(is_word, cells)) and all(map(is_word, words)) and len(cells) > 2 * len(words)
-        fits = fits and not settings.names
-    else:
-        fits = len(cells) > 1 and (mostly_numbers or len(set(cells)) < len(cells))
-    return Listed(text, delimiter, bool(opening)) if fits else None
+        names = _cells(titles[0], listed.delimiter)
+        return not (words or settings.names) and all(map(is_word, names)) and len(cells) > 2 * len(names)
+    mostly_numbers = 2 * sum(not _BROKEN_NUMBER.match(word) for word in words) < len(cells)
+    return len(cells) > 1 and (mostly_numbers or len(set(cells)) < len(cells))
 
 
 def _delimiter(text: str, decimal: str | None) -> str:

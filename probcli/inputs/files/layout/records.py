@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from probcli.inputs.files.bytes.stream import LINE
@@ -13,7 +14,7 @@ SPACES, COUNTED, NONE = " ", "\x1e", "\x1f"
 
 COMMENT = re.compile(r"[\s\ufeff]*(#(\s|#|!|$)|//\s)")
 # Blank lines, and the rules and fences around tables that were printed for reading.
-BLANK = re.compile(r"[\s\ufeff\x1a]*(?:```\w*|(?=.*(?:---|===))[-=+|:\s]*+)?\s*")
+BLANK = re.compile(r"[\s\ufeff\x1a]*(?:```\w*|(?=.*(?:---|===|___))[-=+|:_\s]*+)?\s*")
 
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
 
@@ -40,6 +41,19 @@ class Splitter(NamedTuple):
             return [count, label]
         return [line] if self.delimiter == NONE else line.split(None if self.delimiter == SPACES else self.delimiter)
 
+    def all_cells(self, lines: Sequence[str], width: int) -> list[str] | None:
+        """The cells of many lines in one list, if each has `width` of them, and quotes only wrap plain cells."""
+        if self.delimiter in (SPACES, COUNTED):
+            rows = list(map(self.plain, lines))
+            is_plain = set(map(len, rows)) == {width} and '"' not in "".join(lines)
+            return list(chain.from_iterable(rows)) if is_plain else None
+        text, mark = self.delimiter.join(lines), re.escape(self.delimiter)
+        if set(map(str.count, lines, repeat(self.delimiter))) != {width - 1}:
+            return None
+        if '"' in text and text.count('"') != 2 * len(re.findall(rf'"(?<![^{mark}]")[^"{mark}]*+"(?![^{mark}])', text)):
+            return None
+        return text.replace('"', "").split(self.delimiter)
+
     def record(self, lines: Sequence[str], at: int) -> tuple[list[str], int]:
         """The cells of the row that starts at `lines[at]`, and how many lines it takes."""
         line = lines[at]
@@ -50,7 +64,11 @@ class Splitter(NamedTuple):
         try:
             return self._quoted(lines, at, at + 1)
         except OpenQuote:
-            cells = self.plain(line)
+            return self._with_open_quote(lines, at)
+
+    def _with_open_quote(self, lines: Sequence[str], at: int) -> tuple[list[str], int]:
+        """A cell of several lines, or else a stray quote that is part of the text."""
+        line, cells = lines[at], self.plain(lines[at])
         # Tab-separated text is mostly written with no quoting, so whole rows are not swallowed by a stray quote.
         neighbour = next((lines[n] for n in range(at + 1, len(lines)) if lines[n]), line)
         if self.delimiter in (NONE, "\t") and len(cells) == len(self.plain(neighbour)) == self.width:

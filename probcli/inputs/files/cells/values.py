@@ -1,0 +1,76 @@
+"""A column of a batch as exact numbers or as labels. Both engines find their errors here."""
+
+import re
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from probcli.core.data import Rule
+from probcli.core.data.scaled import Datum
+from probcli.core.errors import InputError, Limit, shorten
+from probcli.core.numeric.numbers import WHOLE_DIGITS
+from probcli.inputs.files.table import Batch, Column, DataTable
+
+SIZE = Limit(300, "for the power of ten of a value in a column of data, large or small")
+
+_MOST = 10 ** (SIZE.most + 1)
+_LEAST = Fraction(10, _MOST)
+# Lines that are each a number well within `SIZE`, as a program prints it.
+_WHOLE_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+\n)*+")
+_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?+(?:[eE][-+]?[0-9]{1,2}+)?+\n)*+")
+
+
+def labels_in(batch: Batch, column: Column) -> list[str | None]:
+    """The labels of a column, with None for a gap."""
+    cells = batch.cells(column)
+    known = {cell: column.label(cell) for cell in set(cells)}
+    return list(map(known.__getitem__, cells))
+
+
+def numbers_in(table: DataTable, batch: Batch, column: Column, rule: Rule | None = None) -> list[Datum | None]:
+    """The numbers of a column, with None for a gap. The first cell that is neither, or breaks `rule`, is refused."""
+    cells = batch.cells(column)
+    known: dict[str, Datum | None] = dict.fromkeys(cells)
+    plain = [cell for cell in known if cell not in column.missing]
+    if (numbers := _all_at_once(plain, column, rule)) is not None:
+        known.update(zip(plain, numbers, strict=True))
+        return list(map(known.__getitem__, cells))
+    for cell in plain:
+        try:
+            known[cell] = number_in(table, cell, column, rule)
+        except InputError as error:
+            raise table.error(batch.lines[cells.index(cell)], str(error), column.name) from None
+    return list(map(known.__getitem__, cells))
+
+
+def _all_at_once(cells: Collection[str], column: Column, rule: Rule | None) -> Sequence[Datum] | None:
+    """What `number_in` would give for each cell, far sooner, if all are bare numerals that keep the rule."""
+    text = "\n".join([*cells, ""])
+    if column.na_numbers or text.count("\n") != len(cells) or (rule and rule.marker is not None):
+        return None
+    if _WHOLE_NUMERALS.fullmatch(text):
+        numbers: Sequence[Datum] = list(map(int, cells))
+    elif column.grammar.takes_points and not (rule and rule.whole) and _NUMERALS.fullmatch(text):
+        numbers = list(map(Decimal, cells))
+    else:
+        return None
+    return numbers if _keep_bounds(numbers, rule) else None
+
+
+def _keep_bounds(numbers: Sequence[Datum], rule: Rule | None) -> bool:
+    return not (rule and numbers) or (rule.holds(min(numbers)) and rule.holds(max(numbers)))
+
+
+def number_in(table: DataTable, cell: str, column: Column, rule: Rule | None) -> Datum | None:
+    """The number in a cell, or None for a gap. The refusal does not yet say where the cell is."""
+    text = cell.strip()
+    is_label = rule and rule.marker is not None
+    if column.label(text) is None if is_label else column.lacks_number(text):
+        return None
+    WHOLE_DIGITS.check(len(text))
+    value = table.datum(column, text, rule)
+    if not value:
+        return 0
+    if abs(value.adjusted()) > SIZE.most if isinstance(value, Decimal) else not _LEAST <= abs(value) < _MOST:  # type: ignore[operator]
+        raise InputError(f"'{shorten(text)}': {SIZE.error()}")
+    return value
