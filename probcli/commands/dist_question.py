@@ -12,6 +12,7 @@ from probcli.core.errors import InputError, Limit, unknown
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.family import Family
+from probcli.core.formula.notation import subscript
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.solution.work import Solver, Work
@@ -75,7 +76,7 @@ def _of_number(
         questions.value_at(work, distribution, x, approx)
     elif name.endswith("quantile"):
         q, upper = values.probability(flag(name), asked[name]), name != "quantile"
-        work.given(name, "q", q, f"probability {'above' if upper else 'up to'} x")
+        work.given(name, "q", q, "upper tail" if upper else "lower tail")
         questions.quantile(work, distribution, q, upper)
     elif name == "within":
         typed = values.items("--within", asked[name])
@@ -107,8 +108,8 @@ def _event(work: Work, asked: Mapping[str, Any]) -> Event:
         event = Event(pair[0], pair[1])
     else:
         ends = {name: values.number(flag(name), typed, infinite=True) for name, typed in asked.items()}
-        for name, end in ends.items():
-            work.read(name, end, BOUNDS[name])
+        for index, (name, end) in enumerate(ends.items(), 1):
+            work.read(name, end, BOUNDS[name], "x" + subscript(index) if len(ends) > 1 else "x")
         low, high = ends.get("ge", ends.get("gt", -INF)), ends.get("le", ends.get("lt", INF))
         event = Event(low, high, "gt" in ends, "lt" in ends)
     if event.low == event.high and real(event.low).error != real(event.high).error:

@@ -64,10 +64,10 @@ def _rates(work: Work, test: Test, index: int, count: int) -> _Rates:
 
 def in_turn(work: Work, prior: Number, tests: Sequence[Test], results: Sequence[bool], population: int | None) -> None:
     """One test with any number of results, or a result for each of several tests."""
-    before = given_prior(work, prior, "H is that the condition is present, and ¬H that it is not.")
-    rates = [_rates(work, test, index, len(tests)) for index, test in enumerate(tests)]
-    work.read("result", ["+" if positive else "-" for positive in results], "results" if results[1:] else "result")
     seen = [numbered(_SIGNS[positive], index, len(tests)) for index, positive in enumerate(results)]
+    before = given_prior(work, prior, "H means that the condition is present, ¬H that it is not; + and − are results.")
+    rates = [_rates(work, test, index, len(tests)) for index, test in enumerate(tests)]
+    work.read("result", ["+" if positive else "-" for positive in results], shown=False)
     belief = _after_results(work, before, rates if len(tests) > 1 else rates * len(results), results, seen)
     meaning = say("The chance that the condition is present goes from {} to {}.", percent(prior), percent(belief.value))
     if len(tests) == 1:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from probcli.core.dist.charts import compared
 from probcli.core.dist.probability import of_event
-from probcli.core.dist.steps import MEAN, chance, work_out_moments
+from probcli.core.dist.steps import MEAN, SD, chance, work_out_moments
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.formula.expr import Sym
+from probcli.core.formula.expr import Operator, Sym
 from probcli.core.formula.operators import RELATIONS, equals
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import INF, real
@@ -48,11 +48,10 @@ def _poisson_for(work: Work, distribution: Distribution) -> Distribution:
     moments = work_out_moments(work, distribution)
     if moments is None or not distribution.family.discrete or distribution.support[0] < 0:
         raise InputError(f"--approx poisson is for counts, such as a binomial's, not for {distribution}.")
-    work.ask("mean")
     stand_in = Distribution.of("poisson", rate=moments[0].value)
+    law = RELATIONS["~"](Sym("Y"), Operator("Poisson")(equals(Sym("λ"), Sym(MEAN))))
     pmf = equals(Sym("P(Y = k)"), stand_in.formula(stand_in.family.density, Sym("k")))
-    remark = say("{}, with {}.", pmf, equals(Sym("λ"), Sym(MEAN)))
-    work.state("A Poisson variable with the same mean", RELATIONS["~"](Sym("Y"), stand_in.written), remark=remark)
+    work.state("A Poisson variable with the same mean", law, remark=pmf)
     return stand_in
 
 
@@ -60,10 +59,9 @@ def _normal_for(work: Work, distribution: Distribution) -> Distribution:
     moments = work_out_moments(work, distribution)
     if moments is None or not moments[1].value:
         raise InputError(f"--approx normal needs a finite variance above 0, which {distribution} does not have.")
-    work.ask("mean", "variance", "sd")
     stand_in = Distribution.of("normal", mean=moments[0].value, sd=moments[1].value)
-    law = RELATIONS["~"](Sym("Y"), stand_in.written)
-    work.state("A normal variable with the same mean μ and sd σ", law, id="a_normal_variable_with_the_same_mean_and_sd")
+    law = RELATIONS["~"](Sym("Y"), Operator("Normal")(equals(Sym("μ"), Sym(MEAN)), equals(Sym("σ"), Sym(SD))))
+    work.state("A normal variable with the same mean and sd", law)
     return stand_in
 
 

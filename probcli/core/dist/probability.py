@@ -1,6 +1,6 @@
 """The probability of an event: as a sum of terms, as its complement, or from the tails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from probcli.core.dist.steps import chance, let
@@ -114,38 +114,37 @@ def _sum(
     A few terms are written out. More go in a table, which is not worked out unless it is shown.
     """
     values = [k for run in runs for k in range(floor(run.low), floor(run.high) + 1)]
-
-    def pmf(k: int) -> Expr:
-        return distribution.formula(distribution.family.density, Sym("k", k))
-
     if len(values) == 1:
         return _one_term(work, distribution, values[0], symbol, answer)
     if len(values) <= _MOST_WRITTEN:
-        return work.let(symbol, sum_of(_with_numbers(pmf(k)) for k in values), "Sum of the terms", answer)
-    header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
+        return work.let(symbol, sum_of(_term(distribution, k) for k in values), "Sum of the terms", answer)
     show = work.show if len(values) <= _MOST_LISTED else work.extra
-    show(lambda: table(None, header, values, lambda k: (k, _with_numbers(pmf(k)), distribution.density(k))))
-    names = [name for run in runs for name in _term_names(run, variable)]
-    step = Step(answer or "sum_of_the_terms", "Sum of the terms", (Sym(symbol), sum_of(names)), value=value)
-    work.show(step, answer)
+    header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
+    show(lambda: table(None, header, values, lambda k: (k, _term(distribution, k), distribution.density(k))))
+    formula = (Sym(symbol), sum_of(_first_and_last(distribution, runs)))
+    work.show(Step(answer or "sum_of_the_terms", "Sum of the terms", formula, value=value), answer)
     if answer:
         work.answer(answer, value)
     return Sym(symbol, value)
 
 
-def _term_names(run: Event, variable: str) -> list[Sym]:
-    first, last = (Sym(chance(Event(k, k), variable)) for k in (run.low, run.high))
-    between = [Sym("…")] if run.high - run.low > 1 else []
-    return [first] if first == last else [first, *between, last]
+def _first_and_last(distribution: Distribution, runs: Sequence[Event]) -> Iterator[Expr]:
+    """The terms at the ends of each run, with dots for those between."""
+    for run in runs:
+        yield _term(distribution, run.low)
+        if run.high > run.low + 1:
+            yield Sym("…")
+        if run.high > run.low:
+            yield _term(distribution, run.high)
 
 
-def _with_numbers(formula: Expr) -> Expr:
-    """The formula with the numbers put in and the small sums done, as in C(10, 3)·0.3³·0.7⁷."""
+def _term(distribution: Distribution, k: Number) -> Expr:
+    """The pmf at k with the numbers put in and the small sums done, as in C(10, 3)·0.3³·0.7⁷."""
 
     def added(node: Expr) -> Expr | None:
         return Num(node.value) if all(n.name in ("+", "-") for n in nodes(node) if isinstance(n, Call)) else None
 
-    return rewrite(formula, added)
+    return rewrite(distribution.formula(distribution.family.density, Sym("k", k)), added)
 
 
 def _from_tails(work: Work, distribution: Distribution, inside: Event, symbol: str, variable: str, answer: str) -> Sym:
@@ -156,9 +155,9 @@ def _from_tails(work: Work, distribution: Distribution, inside: Event, symbol: s
 
     def written_as(rule: str, *points: Sym) -> Cell:
         """For a count, which whole numbers the formula takes, as they may not be those in the event."""
-        if not family.discrete:
-            return None
         values = [equals(Sym(point.name), point.value) for point in points]
+        if not family.discrete or rule.replace("k", text_of(Num(points[0].value))) == symbol:
+            return None
         return say("This is {} for " + " and ".join(["{}"] * len(values)) + ".", Sym(rule), *values)
 
     if inside.low == least:

@@ -1,7 +1,7 @@
 """The worked answer to each question about a distribution of numbers."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 
 from probcli.core.dist import peers
@@ -9,6 +9,8 @@ from probcli.core.dist.approximation import Approximation, approximate
 from probcli.core.dist.charts import chart
 from probcli.core.dist.probability import at_point, is_standard, of_event
 from probcli.core.dist.steps import (
+    MEAN,
+    SD,
     chance,
     let,
     offer_moments,
@@ -20,15 +22,18 @@ from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import LEGENDS, normal_cdf
+from probcli.core.formula.closed import keeping_formulas
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import RELATIONS, integral
 from probcli.core.numeric.digits import rounded
-from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.numbers import divide, is_finite
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
+
+_TEXTBOOK = 1_000
 
 
 def value_at(work: Work, distribution: Distribution, x: Number, approx: Approximation | None) -> None:
@@ -36,7 +41,8 @@ def value_at(work: Work, distribution: Distribution, x: Number, approx: Approxim
     discrete = distribution.family.discrete
     work.main = "probability" if discrete else "density"
     state_model(work, distribution)
-    found = at_point(work, distribution, x, answer=work.main)
+    with _closed_forms(distribution, x):
+        found = at_point(work, distribution, x, answer=work.main)
     work.result(found, None if discrete else "a density, which is probability per unit of x: it can be above 1")
     _finish(work, distribution, Event(x, x), found, approx)
     work.extra(lambda: peers.value_at(distribution, x))
@@ -54,10 +60,19 @@ def probability(work: Work, distribution: Distribution, event: Event, approx: Ap
         if inside:
             area = integral(Sym("f(x)"), Sym("x"), inside.low, inside.high)
             work.state("The area under the density", chance(event), area)
-    found = of_event(work, distribution, event, answer=work.main)
+    with _closed_forms(distribution, event.low, event.high):
+        found = of_event(work, distribution, event, answer=work.main)
     work.result(found, _in_words(found.value))
     _finish(work, distribution, event, found, approx)
     work.extra(lambda: peers.probability(distribution, event))
+
+
+def _closed_forms(distribution: Distribution, *ends: Number) -> AbstractContextManager[None]:
+    """Keep forms such as 1 − 4e⁻³, in a problem with a textbook's small numbers and no table to look up."""
+    family = distribution.family
+    numbers = [*distribution.given.values(), *filter(is_finite, ends)]
+    is_small = all(isinstance(x, int | Fraction) and max(abs(x.numerator), x.denominator) <= _TEXTBOOK for x in numbers)
+    return keeping_formulas() if is_small and (family.elementary or family.discrete) else nullcontext()
 
 
 def _in_words(p: Number) -> Cell:
@@ -140,15 +155,16 @@ def within(work: Work, distribution: Distribution, reaches: Mapping[str, Number]
     moments = work_out_moments(work, distribution)
     if moments is None:
         raise InputError(f"--within needs a finite mean and sd, which {distribution} does not have.")
-    work.ask("mean", "variance", "sd")
     mean, sd = (moment.value for moment in moments)
     events = {label: Event(mean - k * sd, mean + k * sd) for label, k in reaches.items()}
     for label, event in events.items():
         k = reaches[label]
+        work.explain(
+            "The values within {} of {} are from {} to {}.", Num(k) * Sym(SD), Sym(MEAN), event.low, event.high
+        )
         if _is_normal(distribution):
             found = let(work, chance(event), _if_normal(k), f"Within {text_of(Num(k))} sd of the mean")
         else:
-            work.explain("Within {} sd of the mean is from {} to {}.", Num(k), event.low, event.high)
             found = of_event(work, distribution, event)
         work.answer(("within", label), found)
         work.result(found, say("within {} sd of the mean", Num(k)))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from probcli.core.dist.steps import legends
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate
 from probcli.core.formula.operators import RELATIONS, ceil, implies
@@ -92,9 +93,9 @@ def _main_answer(page: Work) -> Number | None:
 
 
 def _adopt(work: Work, page: Work, unknown: Sym) -> None:
-    """Take over the page's givens, answers and notes."""
+    """Take over the page's givens, answers and notes. All the givens but the unknown are shown, as its steps are not."""
     for given in page.inputs:
-        work.inputs.append(given._replace(shown=False) if unknown.name in (given.symbol, given.name) else given)
+        work.inputs.append(given._replace(shown=unknown.name not in (given.symbol, given.name)))
     page.inputs.clear()
     work.answers |= page.answers
     work.formulas |= page.formulas
@@ -147,8 +148,11 @@ def _show_algebra(work: Work, derivation: _Derivation, symbol: Sym, solution: Nu
         return RELATIONS[">=" if evaluate(left, {symbol.name: solution + 1}) > right.value else "<="](left, right)
 
     formula, bound = derivation.equations[0][0], derivation.equations[-1][1]
-    work.state(f"In terms of {symbol.name}", derivation.symbol, derivation.formula, formula, id="equation")
+    legend = " ".join(legends(formula)) or None
+    work.state(
+        f"In terms of {symbol.name}", derivation.symbol, derivation.formula, formula, remark=legend, id="equation"
+    )
     lines = [relation(left, right) for left, right in derivation.equations]
-    remark = None if isinstance(bound, Num) else say("The right side is {}.", bound.value)
+    remark = None if isinstance(bound, Num) else say("The right side comes to {}.", bound.value)
     work.state(f"Solve for {symbol.name}", implies(*lines) if lines[1:] else lines[0], remark=remark, id="solve")
     return ceil(bound) if whole else bound
