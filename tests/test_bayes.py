@@ -147,3 +147,20 @@ def test_a_column_of_likelihoods_is_never_dropped_for_holding_text():
 def test_a_large_head_count_is_in_people():
     # 9,999,990 · 0.999 = 9,989,990.01
     assert "TN ≈ 9,989,990" in output("bayes --prior 1e-6 --sens 0.99 --spec 0.999")
+
+
+def test_the_answer_says_when_hypotheses_tie():
+    assert "A tie for most probable: a, b" in output("bayes --prior a=0.5,b=0.25,c=0.25 --likelihood 0.1,0.2,0.1")
+
+
+@pytest.mark.parametrize("cells", ["--fp 2 --fn 0 --result -", "--fp 0 --fn 1", "--fp 2 --fn 0 --result - --prior 1%"])
+def test_an_empty_cell_makes_nothing_certain(cells):
+    text = output(f"bayes --tp 10 --tn 20 {cells}", columns=200)
+    assert "estimate" in text
+    assert "% chance" not in text
+
+
+def test_the_working_of_intervals_comes_with_a_level():
+    study = "bayes --tp 10 --fp 2 --fn 1 --tn 20"
+    assert "Var[ln R]" not in output(study)
+    assert "Var[ln R]" in output(f"{study} --level 0.9")

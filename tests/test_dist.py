@@ -73,6 +73,31 @@ def test_the_working_takes_the_textbook_route(command, title):
     assert title in titles(f"dist {command}")
 
 
+@pytest.mark.parametrize(
+    ("options", "shown", "left_out"),
+    [
+        ("poisson --rate 3 --ge 2", "1 − 4e⁻³", "E[X]"),
+        ("poisson --rate 3 --gt 3", "1 − P(X ≤ 3)", "P(X ≥ 4)"),
+        ("normal --mean 3 --var 16 --gt 5", "1 − Φ(0.5)", "∫"),
+        ("binomial --n 7 --p 0.55 --ge 4", "C(7, 4)", "stats.binom"),
+        ("binomial --n 7 --p 0.55 --ge 4 --explain variance", "Var[X]", "SD[X]"),
+        ("poisson --rate 3", "Var[X]", "kurtosis"),
+        ("poisson --rate 3 --explain skewness", "skewness", "stats.poisson"),
+    ],
+)
+def test_the_working_is_a_hand_solution(options, shown, left_out):
+    text = output(f"dist {options}")
+    assert shown in text
+    assert left_out not in text
+
+
+def test_the_continuity_correction_can_be_left_out():
+    command = "dist binomial --n 100 --p 1/2 --le 55 --approx normal --no-continuity"
+    assert close(answers(command)["approximation"], "0.841344746068542949")  # Φ(1)
+    assert "one value" in refusal(command.replace("--le", "--at"))
+    assert "--approx normal" in refusal(command.replace("normal", "poisson"))
+
+
 def test_the_working_shows_its_terms_and_names_its_functions():
     assert "C(10, 3)·0.3³·0.7⁷" in output("dist binomial --n 10 --p 0.3 --le 3")
     assert "incomplete gamma function" in output("dist chi2 --df 4 --gt 9.49")

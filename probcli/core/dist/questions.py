@@ -33,7 +33,7 @@ from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
-_TEXTBOOK = 1_000
+_LARGEST_PLAIN, _MOST_EVENTS = 10_000, 6
 
 
 def value_at(work: Work, distribution: Distribution, x: Number, approx: Approximation | None) -> None:
@@ -70,9 +70,14 @@ def probability(work: Work, distribution: Distribution, event: Event, approx: Ap
 def _closed_forms(distribution: Distribution, *ends: Number) -> AbstractContextManager[None]:
     """Keep forms such as 1 − 4e⁻³, in a problem with a textbook's small numbers and no table to look up."""
     family = distribution.family
-    numbers = [*distribution.given.values(), *filter(is_finite, ends)]
-    is_small = all(isinstance(x, int | Fraction) and max(abs(x.numerator), x.denominator) <= _TEXTBOOK for x in numbers)
-    return keeping_formulas() if is_small and (family.elementary or family.discrete) else nullcontext()
+    points = list(filter(is_finite, ends))
+    is_short_sum = family.discrete and all(point <= _MOST_EVENTS for point in points)
+    is_plain = all(map(_is_plain, [*distribution.given.values(), *points]))
+    return keeping_formulas() if is_plain and (family.elementary or is_short_sum) else nullcontext()
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, int | Fraction) and max(abs(value.numerator), value.denominator) <= _LARGEST_PLAIN
 
 
 def _in_words(p: Number) -> Cell:

@@ -93,7 +93,7 @@ def _main_answer(page: Work) -> Number | None:
 
 
 def _adopt(work: Work, page: Work, unknown: Sym) -> None:
-    """Take over the page's givens, answers and notes. All the givens but the unknown are shown, as its steps are not."""
+    """Take over the page's givens, answers and notes. Every given but the unknown is shown."""
     for given in page.inputs:
         work.inputs.append(given._replace(shown=unknown.name not in (given.symbol, given.name)))
     page.inputs.clear()
