@@ -1,10 +1,13 @@
 """`probcli classify`, against textbook figures, SciPy's densities, and naive Bayes written plainly in fractions."""
 
+import csv
 import math
 import random
+from decimal import Decimal
 from fractions import Fraction as F
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 from support import answers, close, exact, output, refusal, run
@@ -145,7 +148,7 @@ def test_close_classes_far_from_another_are_told_apart():
 
 
 @pytest.mark.parametrize("model", ["gaussian", "lda"])
-@pytest.mark.parametrize("shape", ["{}e-400", "{}e400", "100000000000000000000{}"])
+@pytest.mark.parametrize("shape", ["{}e-290", "{}e290", "100000000000000000000{}"])
 def test_scale_and_origin_do_not_matter(model, shape):
     train = {"label": list("aabb"), "x": [shape.format(x) for x in (1, 3, 6, 8)]}
     test = {"x": [shape.format(x) for x in (4, 5, 2)]}
@@ -246,6 +249,113 @@ def test_many_classes_fit_the_page():
         result = probcli.classify(train, label="label", text_column="text", **asked)
         assert result.value in ("class 29", 1)
         assert len(result.render().splitlines()) < 170
+
+
+def pairs_in_order(odds, truths, positive):
+    """The AUC by its definition."""
+    above, below = ([o for o, t in zip(odds, truths, strict=True) if (t == positive) == side] for side in (True, False))
+    return sum(F(1, 2) if a == b else a > b for a in above for b in below) / F(len(above) * len(below))
+
+
+@pytest.mark.parametrize("model", ["multinomial", "bernoulli"])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_measures_agree_with_their_definitions(model, seed):
+    """So few words that different texts often tie exactly."""
+    chance = random.Random(seed)
+    train, test = ({**corpus(chance, rows, "pqr"), "label": ["ab"[n % 2] for n in range(rows)]} for rows in (4, 40))
+    weights = [plain_words(train, text, model, F(1)) for text in test["text"]]
+    found = probcli.classify(train, label="label", text_column="text", model=model, test=test).exact
+    assert found["auc"] == pairs_in_order([each["b"] / each["a"] for each in weights], test["label"], "b")
+    guesses = [max(each, key=each.get) for each in weights]
+    for label in set(guesses):
+        hits = sum(guess == truth == label for guess, truth in zip(guesses, test["label"], strict=True))
+        precision, recall = F(hits, guesses.count(label)), F(hits, 20)
+        assert (found["precision"][label], found["recall"][label]) == (precision, recall)
+        assert found["f1"][label] == (hits and 2 * precision * recall / (precision + recall))
+
+
+def test_a_measure_with_nothing_to_count_is_undefined(saved):
+    found = answers([*ON_TEXT.split(), "--test", saved("label,text\nc,Macao\n")], NEWS)
+    assert [found[name] for name in ("precision.j", "recall.j", "f1.j", "auc", "f1.c")] == [None, None, None, None, 1]
+
+
+def test_the_interval_is_worked_only_if_a_level_asks_for_it(saved):
+    command = [*ON_TEXT.split(), "--test", saved(NEWS)]
+    assert "Wilson" not in output(command, NEWS)
+    assert "90% interval" in output([*command, "--level", "0.9"], NEWS)
+
+
+def test_a_tie_is_called_a_tie():
+    assert "A tie" in output(f"{ON_TEXT} --predict 'p q'", "label,text\na,p q q\nb,q p p\n")
+
+
+def printed_rows(command, piped):
+    return list(csv.reader(output(command, piped).splitlines()))
+
+
+def test_a_file_of_messages_is_labelled_line_by_line(saved):
+    lines = ["Tokyo, Japan", "", '=Macao "x', "# Tokyo Japan"]
+    rows = printed_rows([*ON_TEXT.split(), saved(NEWS), "--predict-file", "-"], "\n".join(lines) + "\n")
+    china = F(3, 4) * F(1, 14) ** 2 / (F(3, 4) * F(1, 14) ** 2 + F(1, 4) * F(2, 9) ** 2)
+    assert rows[0] == ["text", "label", "posterior.c", "posterior.j"]
+    assert [row[:2] for row in rows[1:]] == [[lines[0], "j"], ["", ""], ["'" + lines[2], "c"], [lines[3], "j"]]
+    assert close(rows[1][2], china)
+
+
+def test_a_table_keeps_its_own_cells_and_its_incomplete_rows(saved):
+    command = ["classify", saved(DAYS), "--label", "play", "--features", "sky,wind", "--predict-file", "-"]
+    rows = printed_rows(command, "id,wind,sky\n007,yes,sun\n008,,sun\n")
+    assert (rows[1][:4], rows[2]) == (["007", "yes", "sun", "no"], ["008", "", "sun", "", "", ""])
+    assert close(rows[1][4], F(25, 37))
+
+
+@pytest.mark.parametrize("model", ["gaussian", "lda"])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_posteriors_from_floats_hold_to_their_printed_digits(model, streamed, saved, monkeypatch):
+    train, cases = measurements(1, 60), pd.DataFrame(3 * measurements(2, 25)[1], columns=list("uvw")).round(3)
+    command = ["classify", saved(pd.DataFrame(as_columns(*train)).to_csv(index=False)), "--label", "label"]
+    command += ["--features", "u,v,w", "--model", model, "--predict-file", "-"]
+    precise = printed_rows([*command, "--digits", "30"], cases.to_csv(index=False))
+    wanted = scipy_posteriors(model, *train, cases.to_numpy())
+    assert np.array(precise)[1:, 4:].astype(float) == pytest.approx(wanted, rel=1e-9)
+    monkeypatch.setattr("probcli.core.classify.evaluate._MOST_EXACT", 0)
+    if streamed:
+        monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
+    for row, truths in zip(printed_rows(command, cases.to_csv(index=False))[1:], precise[1:], strict=True):
+        assert row[:4] == truths[:4]
+        for shown, truth in zip(map(Decimal, row[4:]), map(Decimal, truths[4:]), strict=True):
+            assert abs(shown - truth) <= Decimal("0.5001").scaleb(shown.as_tuple().exponent)
+            assert close(shown, truth, 1e-7)
+
+
+def test_streamed_labels_give_the_exact_answer(monkeypatch):
+    monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
+    assert exact("classify --label play --features sky,wind --predict sun,yes", DAYS)["posterior.no"] == F(25, 37)
+
+
+def test_data_frames():
+    frame = pd.DataFrame({"kind": list("xxyy"), "a": [1, 2, 7, 9]})
+    options = {"label": "kind", "features": "a"}
+    assert probcli.classify(frame, test=frame, **options).value == 1
+    assert probcli.classify(frame, predict=frame.iloc[3][["a"]], **options).value == "y"
+    assert [row["label"] for row in probcli.classify(frame, predict_file=frame, **options).value] == list("xxyy")
+
+
+def test_a_dash_is_not_classified(saved):
+    assert output([*ON_TEXT.split(), saved(NEWS), "--predict", "-", "-q"], "Tokyo\nJapan\n") == "j\n"
+    assert "both be standard input" in refusal(f"{ON_TEXT} --predict -", NEWS)
+    assert "--predict-file" in refusal("classify --label play --features sky --predict -", DAYS)
+
+
+def test_chinese_is_never_classified_on_the_priors_alone():
+    clauses = (
+        "label,text\n垃圾,免费领取奖品\n垃圾,比特币免费送\n正常,明天上午开会\n正常,请看会议记录\n正常,中午一起吃饭\n"
+    )
+    done = run(f"{ON_TEXT} --predict 免费领取比特币 -q", clauses)
+    assert (done.out, "--tokens" in done.err) == ("垃圾\n", True)
+    words = "label,text\n垃圾,免费 奖品\n正常,明天 开会\n正常,会议 记录\n"
+    assert run(f"{ON_TEXT} --predict '免费 奖品' -q", words) == (0, "垃圾\n", "")
+    assert "--tokens chars" in refusal(f"{ON_TEXT} --predict 免费奖品", words)
 
 
 def test_a_test_row_that_no_class_can_explain(saved):

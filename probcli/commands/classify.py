@@ -1,61 +1,55 @@
-"""`probcli classify`: which model the options describe, its training rows, and the cases to classify."""
+"""`probcli classify`: the cases to classify, which are one, a file to score, or a file to label."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from probcli.commands.data import FileOptions, open_source
-from probcli.commands.examples import Columns, Occurrences, Reader, Text
-from probcli.commands.options import Level, Option, refuse
+from probcli.commands.data import FileOptions, how_to_read, open_source, open_table_or_lines, read_text
+from probcli.commands.options import LEVEL, Option
 from probcli.commands.result import Result
-from probcli.commands.text import Tokeniser, Tokens
-from probcli.core.classify import lda
-from probcli.core.classify.evaluate import Trial, evaluate
-from probcli.core.classify.features import NaiveBayes, Record
+from probcli.commands.text import Tokens
+from probcli.commands.training import MODELS, Training
+from probcli.core.classify.evaluate import evaluate, label_each
 from probcli.core.classify.model import Model
 from probcli.core.classify.predict import predict as predict_one
-from probcli.core.classify.words import Bernoulli, Corpus, Multinomial
-from probcli.core.errors import InputError, listing, shorten
-from probcli.core.numeric.real import Number
+from probcli.core.classify.verdict import Trial
+from probcli.core.data.tokens import is_unspaced
+from probcli.core.errors import InputError, shorten
 from probcli.core.solution.precision import solve
-from probcli.core.solution.work import Work
+from probcli.core.solution.work import Solver, Work
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source
 
-_FOR_WORDS = ("multinomial", "bernoulli")
-_FOR_NUMBERS = ("gaussian", "lda")
-_MODELS = (*_FOR_WORDS, "categorical", *_FOR_NUMBERS)
-_MIXED = "categorical and gaussian"
-
 
 def classify(
-    train: Annotated[
-        Any, Option("The training rows: a text, CSV, .gz or .xlsx file; `-` for standard input.", "TRAIN", "argument")
-    ] = None,
+    train: Annotated[Any, Option("A file of training rows; `-` for standard input.", "TRAIN", "argument")] = None,
     *,
     label: Annotated[str | int | None, Option("The column of classes.", "COL")] = None,
     text_column: Annotated[str | int | None, Option("The column of text.", "COL")] = None,
     features: Annotated[
         str | Iterable[str | int] | None, Option("Columns of labels or numbers, instead of text.", "COLS", "list")
     ] = None,
-    predict: Annotated[Values | None, Option("A text, or a value for each of `--features` in order.", "CASE")] = None,
-    test: Annotated[Any, Option("Rows to classify, with the same columns as TRAIN.", "FILE")] = None,
+    predict: Annotated[
+        Values | None, Option("A text (`-` to read it from a pipe), or a value for each of `--features`.", "CASE")
+    ] = None,
+    test: Annotated[Any, Option("Rows to classify and score, with the same columns as TRAIN.", "FILE")] = None,
+    predict_file: Annotated[
+        Any, Option("Rows or lines to classify: prints them as CSV with label and posteriors.", "FILE")
+    ] = None,
     model: Annotated[
         str | None,
         Option(
             "multinomial (default for text), bernoulli, categorical (for labels), gaussian (for numbers) or lda.",
             "NAME",
-            choices=_MODELS,
+            choices=MODELS,
         ),
     ] = None,
     epsilon: Annotated[Value | None, Option("What is added to each count; default 1.", "E")] = None,
     tokens: Tokens = None,
-    level: Level = 0.95,
+    level: Annotated[Value | None, LEVEL] = None,
     digits: int = 17,
     **reading: Unpack[FileOptions],
 ) -> Result:
@@ -64,137 +58,143 @@ def classify(
     ```
     probcli classify mail.csv --label kind --text-column text --predict 'free bitcoin'
     probcli classify mail.csv --label kind --text-column text --test new.csv
+    cat inbox.txt | probcli classify mail.csv --label kind --text-column text --predict-file -
     probcli classify days.csv --label play --features sky,wind --predict sun,yes
     probcli classify fish.csv --label species --features length,mass --predict 31,420 --model lda
     ```
 
     The main answer is `label`. With `--test` it is `accuracy`, or `predictions` if that file has no classes.
-    In Python, TRAIN and `test` may also be dicts of columns or data frames.
+    In Python, TRAIN, `test` and `predict_file` may also be dicts of columns or data frames.
     """
-    if (predict is None) == (test is None):
-        raise InputError("Give one of --predict, for a single case, and --test, for a file of them.")
-    if test == "-" and train in (None, "-"):
-        raise InputError("TRAIN and --test cannot both be standard input. Save one of them in a file.")
-    confidence = values.probability("--level", level, ends=False)
-    added = values.positive("--epsilon", 1 if epsilon is None else epsilon, zero=True)
+    asked = [given for given in (predict, test, predict_file) if given is not None]
+    if len(asked) != 1:
+        raise InputError("Give one of --predict, for a single case, --test, to score a file, and --predict-file.")
+    if _is_dash(asked[0]) and (train is None or _is_dash(train)) and (predict is None or features is None):
+        raise InputError("TRAIN and the cases cannot both be standard input. Save one of them in a file.")
     if not (features is None or isinstance(features, str)):
         features = list(features)
-    names = [label, text_column, features]
+    columns = (label, text_column, features)
+    training = Training(open_source(train, reading, columns, hint=""), columns, model, epsilon, tokens)
+    if predict is not None:
+        return Result(solve("classify", _one_case(training, predict, how_to_read(reading)), digits))
+    if test is not None:
+        return Result(solve("classify", _tested(training, test, how_to_read(reading), level), digits))
+    return _labelled(training, predict_file, how_to_read(reading), digits)
 
-    source = _open(train, reading, names)
-    target, inputs = _columns(source, label, text_column, features)
-    name = _model_name(model, source, inputs, text_column is not None)
-    if name in _FOR_NUMBERS:
-        refuse(f"with the {name} model, which has no counts to smooth", epsilon=epsilon)
-    if text_column is None:
-        refuse("without --text-column", tokens=tokens)
-    reader = _column_reader(name, source, inputs) if text_column is None else Text(Tokeniser(tokens, ""))
-    case = None if predict is None else reader.from_option(predict)
-    fit = _train(name, reader, reader.trials(source, target, {column: column for column in inputs}), added)
 
-    # A short test file gives too little to judge its first row by.
-    held_out = None if test is None else _open(test, reading, names, headless=not source.header)
-    trials = [] if held_out is None else _test_rows(reader, held_out, source, target, inputs)
+def _is_dash(given: object) -> bool:
+    return isinstance(given, str) and given == "-"
+
+
+def _open_cases(data: Any, reading: Mapping[str, Any], training: Training) -> "Source":
+    if not isinstance(data, str | PathLike):
+        return open_source(data, {"na": reading.get("na")})
+    # A short file gives too little to judge its first row by, so it has a header only if the training rows do.
+    settings = reading if training.source.header else {**reading, "header": False}
+    return open_source(data, settings, [training.target, training.inputs], hint="")
+
+
+def _one_case(training: Training, typed: Values, reading: Mapping[str, Any]) -> Solver:
+    if training.tokeniser and _is_dash(typed):
+        typed = "".join(read_text("-", {"encoding": reading.get("encoding")})).strip()
+    case = training.reader.from_option(typed)
 
     def solver(work: Work) -> None:
-        fitted = fit()
-        if len(fitted.classes) < 2:
-            raise InputError(
-                f"--label {shorten(target)}: Every training row is of the class '{shorten(fitted.classes[0])}'. "
-                "It takes two classes or more."
-            )
-        work.read("model", name)
-        work.read("label", target, "classes from")
-        work.read(*(("features", inputs) if text_column is None else ("text_column", inputs[0], "text from")))
-        work.given("n", "n", fitted.n, "training rows")
-        if name not in _FOR_NUMBERS:
-            work.given("epsilon", "ε", added, "added to each count")
-        source.tell(work)
-        if name != "lda":
-            parts = "features" if text_column is None else "words"
-            work.explain("Naive Bayes takes the {} to be independent of each other within a class.", parts)
-        if held_out is None:
-            work.read("predict", shorten(str(predict), 200) if text_column is not None else case, "to classify", "x")
-            predict_one(work, fitted, case)
-            return
-        for note in held_out.notes:
-            work.note("--test: {}", note)
-        if not trials[0].truth:
-            work.note("{} has no column {}, so there are predictions but no accuracy.", held_out.name, target)
-        evaluate(work, fitted, trials, confidence)
+        model = training.fit(work)
+        if training.tokeniser:
+            _check_tokens(training, model, [case])
+        elif _is_dash(typed) and model.strangers(case):
+            raise InputError("--predict - reads a text. For rows of --features from a pipe, use --predict-file -.")
+        work.read("predict", shorten(str(typed), 200) if training.tokeniser else case, "to classify", "x")
+        predict_one(work, model, case)
 
-    return Result(solve("classify", solver, digits))
+    return solver
 
 
-def _open(data: Any, reading: Mapping[str, Any], names: Sequence[object], headless: bool = False) -> "Source":
-    if data is None or isinstance(data, str | PathLike):
-        return open_source(data, {**reading, "header": False} if headless else reading, names, hint="")
-    return open_source(None, {**reading, "data": data})
-
-
-def _columns(source: "Source", label: object, text_column: object, features: object) -> tuple[str, list[str]]:
-    """The column of classes, and those to go by."""
-    choices = f"The columns of {source.name} are: {listing(source.columns)}."
-    if label is None:
-        raise InputError(f"Name the column of classes with --label. {choices}")
-    if (text_column is None) == (features is None):
-        raise InputError(f"Give one of --text-column, for text, and --features, for labels or numbers. {choices}")
-    target = source.find("--label", label)
-    inputs = (
-        source.find_all("--features", features) if text_column is None else [source.find("--text-column", text_column)]
-    )
-    if target in inputs or not inputs:
+def _check_tokens(training: Training, model: Model[Any], cases: Iterable[Any]) -> None:
+    """Refuse to go by the priors alone, where that is only because whole clauses were taken for words."""
+    tokeniser = training.tokeniser
+    if tokeniser is None or tokeniser.was_chosen or tokeniser.kind != "words":
+        return
+    unspaced = [case for case in cases if any(map(is_unspaced, case))]
+    if 2 * sum(len(model.strangers(case)) == len(case) for case in unspaced) > len(unspaced):
         raise InputError(
-            f"--label {shorten(target)} is what is to be predicted. Name other columns to go by. {choices}"
+            "The text has no spaces between its words, and training saw none of it as a word. "
+            "Give --tokens chars, or --tokens words to go by the priors alone."
         )
-    return target, inputs
 
 
-def _model_name(typed: str | None, source: "Source", inputs: Sequence[str], is_text: bool) -> str:
-    if typed is None:
-        kinds = {"gaussian" if column in source.numeric else "categorical" for column in inputs}
-        return "multinomial" if is_text else _MIXED if len(kinds) > 1 else kinds.pop()
-    name = values.choice("--model", typed, _MODELS)
-    if is_text and name not in _FOR_WORDS:
-        raise InputError(f"--model {name} takes --features. For --text-column, use multinomial or bernoulli.")
-    if name == "lda":
-        lda.FEATURES.check(len(inputs))
-    return name
+def _tested(training: Training, test: Any, reading: Mapping[str, Any], level: Value | None) -> Solver:
+    confidence = values.probability("--level", "0.95" if level is None else level, ends=False)
+    source = _open_cases(test, reading, training)
+    target, columns = _matching_columns("--test", source, training)
+    trials = list(training.reader.trials(source, source.rows(), target, columns))
+
+    def solver(work: Work) -> None:
+        model = training.fit(work)
+        _check_tokens(training, model, (trial.case for trial in trials))
+        for note in source.notes:
+            work.note("--test: {}", note)
+        if target is None:
+            work.note("{} has no column {}, so there are predictions but no accuracy.", source.name, training.target)
+        if level is not None:
+            work.ask("low", "high")
+        evaluate(work, model, trials, confidence)
+
+    return solver
 
 
-def _column_reader(name: str, source: "Source", inputs: Sequence[str]) -> Columns:
-    if name in _FOR_WORDS:
-        return Occurrences(inputs)
-    return Columns({column: column in source.numeric if name == _MIXED else name in _FOR_NUMBERS for column in inputs})
+def _labelled(training: Training, file: Any, reading: Mapping[str, Any], digits: int) -> Result:
+    """--predict-file. A row with a missing value keeps its place in the output, with no label."""
+    from probcli.commands.each import Rows
+
+    header, cells, trials, notes = _unlabelled_rows(training, file, reading)
+
+    def solver(work: Work) -> None:
+        model = training.fit(work)
+        _check_tokens(training, model, (trial.case for trial in trials))
+        for note in notes:
+            work.note("--predict-file: {}", note)
+        label_each(work, model, trials, digits)
+
+    return Rows(solve("classify", solver, digits), header, cells)
 
 
-def _train(name: str, reader: Reader, rows: Iterator[Trial[Any]], epsilon: Number) -> Callable[[], Model[Any]]:
-    """Read the training rows. The fit itself waits for the solver, which sets the precision."""
-    features = reader.numeric if isinstance(reader, Columns) else {}
-    if name in _FOR_WORDS:
-        corpus = Corpus(((row.truth, row.case) for row in rows), presence=name == "bernoulli", known=features)
-        return partial(Bernoulli if name == "bernoulli" else Multinomial, corpus, epsilon)
-    examples: dict[str, list[Record]] = defaultdict(list)
-    for row in rows:
-        examples[row.truth].append(row.case)
-    if name == "lda":
-        return partial(lda.Discriminant, examples, list(features))
-    return partial(NaiveBayes, examples, features, epsilon)
+def _unlabelled_rows(
+    training: Training, file: Any, reading: Mapping[str, Any]
+) -> tuple[Sequence[str], list[Sequence[str]], list[Trial[Any]], list[str]]:
+    """The file's header and cells, its cases, and the notes on reading it."""
+    if training.tokeniser and isinstance(file, str | PathLike):
+        source = open_table_or_lines(file, reading, training.inputs[0])
+    else:
+        source = _open_cases(file, reading, training)
+    if isinstance(source, Iterator):
+        lines = list(source)
+        trials = [
+            Trial(row, training.reader.from_option(line), "") for row, line in enumerate(lines, 1) if line.strip()
+        ]
+        if not trials:
+            raise InputError("--predict-file: There is no text to classify.")
+        return training.inputs, [[line] for line in lines], trials, []
+    rows = list(source.rows())
+    _, columns = _matching_columns("--predict-file", source, training)
+    trials = list(training.reader.trials(source, rows, None, columns))
+    return source.header or source.columns, [row.cells for row in rows], trials, source.notes
 
 
-def _test_rows(reader: Reader, test: "Source", train: "Source", target: str, inputs: Sequence[str]) -> list[Trial[Any]]:
-    """Columns are matched by name, or by position if either file has no header."""
-    option = f"--test {shorten(test.name)}"
-    if test.header and train.header:
-        columns = {name: test.find(option, name) for name in inputs}
-        labelled = target.casefold() in map(str.casefold, test.columns)
-        return list(reader.trials(test, test.find(option, target) if labelled else None, columns))
+def _matching_columns(option: str, source: "Source", training: Training) -> tuple[str | None, dict[str, str]]:
+    """The source's column of classes, if any, and its column for each input: by name, or with no header by position."""
+    option, train, target = f"{option} {shorten(source.name)}", training.source, training.target
+    if source.header and train.header:
+        is_labelled = target.casefold() in map(str.casefold, source.columns)
+        columns = {name: source.find(option, name) for name in training.inputs}
+        return source.find(option, target) if is_labelled else None, columns
     unlabelled = [column for column in train.columns if column != target]
-    layout = train.columns if len(test.columns) == len(train.columns) else unlabelled
-    if len(test.columns) != len(layout):
+    layout = train.columns if len(source.columns) == len(train.columns) else unlabelled
+    if len(source.columns) != len(layout):
         raise InputError(
-            f"{option} has {len(test.columns)} and {train.name} has {len(train.columns)} columns. "
+            f"{option} has {len(source.columns)} and {train.name} has {len(train.columns)} columns. "
             "Give both a header, or the same columns."
         )
-    places = dict(zip(layout, test.columns, strict=True))
-    return list(reader.trials(test, places.get(target), {name: places[name] for name in inputs}))
+    places = dict(zip(layout, source.columns, strict=True))
+    return places.get(target), {name: places[name] for name in training.inputs}

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from probcli.core.classify.evaluate import Trial
+from probcli.core.classify.verdict import Trial
 from probcli.core.data import BINARY, COUNT, Rule
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.numeric.numbers import floor
@@ -34,10 +34,12 @@ class Reader(ABC):
     def from_option(self, typed: Values) -> Any:
         """The case that --predict gives."""
 
-    def trials(self, source: "Source", label: str | None, columns: Mapping[str, str]) -> Iterator[Trial[Any]]:
-        """The complete rows. The others are counted in a note."""
+    def trials(
+        self, source: "Source", rows: Iterable["Row"], label: str | None, columns: Mapping[str, str]
+    ) -> Iterator[Trial[Any]]:
+        """The complete ones of the source's `rows`. The others are counted in a note."""
         classes: set[str] = set()
-        for position, row in enumerate(source.rows(), 1):
+        for position, row in enumerate(rows, 1):
             case = None if label and source.is_missing(row, label) else self.from_row(source, row, columns)
             if case is None:
                 source.leave_out(row)
@@ -53,6 +55,8 @@ class Reader(ABC):
 
 @dataclass(frozen=True)
 class Text(Reader):
+    """A column of text, as a bag of words."""
+
     split: Callable[[str], list[str]]
 
     def from_row(self, source: "Source", row: "Row", columns: Mapping[str, str]) -> Counter[str]:
@@ -61,7 +65,7 @@ class Text(Reader):
 
     def from_option(self, typed: Values) -> Counter[str]:
         if not isinstance(typed, str):
-            raise InputError("With --text-column, --predict takes one text. For many, use --test.")
+            raise InputError("With --text-column, --predict takes one text. For many, use --predict-file.")
         return Counter(self.split(typed))
 
 
@@ -95,7 +99,7 @@ class Columns(Reader):
                 f"--predict has {len(entries)} and --features has {len(names)} ({listing(names)}): "
                 "the lists must have the same length."
             )
-        if not isinstance(typed, Mapping):
+        if not values.has_labels(typed) or isinstance(typed, str):
             pairs = [str(entry).partition("=") for entry in entries]
             if not any(sign and name.strip() in names for name, sign, _ in pairs):
                 return dict(zip(names, entries, strict=True))

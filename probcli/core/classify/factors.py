@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.numeric.real import Number
 from probcli.core.smooth.additive import add_epsilon
-from probcli.core.solution.blocks import Cell
+from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
 
@@ -39,14 +39,7 @@ def work_one(work: Work, factors: Sequence[Factor], remark: Cell) -> None:
     if factor.count:
         return
     if value:
-        work.explain(
-            "Training never saw '{}' in class {}. Unsmoothed, that factor of 0 would wipe out the class, whatever "
-            "else the evidence says. ε lifts it to {}.",
-            *(factor.what, factor.label, value),
-        )
+        outcome = say("Unsmoothed, that 0 would wipe out the class; ε lifts it to {}.", value)
     else:
-        work.explain(
-            "Training never saw '{}' in class {}, and with ε = 0 that factor of 0 wipes out the class, whatever else "
-            "the evidence says. Any --epsilon above 0 rescues it.",
-            *(factor.what, factor.label),
-        )
+        outcome = say("With ε = 0, that factor of 0 wipes out the class, whatever else the evidence says.")
+    work.explain("Training never saw '{}' in class {}. {}", factor.what, factor.label, outcome)

@@ -1,28 +1,45 @@
 """Naive Bayes on columns: a smoothed share for a column of labels, and a normal density for one of numbers."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.classify.factors import Factor, work_one
-from probcli.core.classify.model import Model, Scores, float_log, in_order
-from probcli.core.data.exact import ExactSample
+from probcli.core.classify.model import ROUNDING, Model, Scores, error_of, float_log, in_order, midpoint
+from probcli.core.data import Sample
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.formula.expr import Expr, Sym, product_of
 from probcli.core.formula.operators import PI, exp, sqrt
 from probcli.core.numeric.numbers import divide, to_float
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 # A label or a number for each feature.
 Record: TypeAlias = Mapping[str, Any]
-Examples: TypeAlias = Mapping[str, Sequence[Record]]
 
-# Scores are trusted to 1e-9 of their size, so this share of it covers some hundreds of roundings.
-_SUBTRACTION = 1e-4
+
+class ClassSums(NamedTuple):
+    """What is kept of one class's training rows: a sample of the numeric features, and a tally of each other one."""
+
+    sample: Sample | None
+    tallies: Mapping[str, Mapping[str, int]]
+
+    @property
+    def size(self) -> int:
+        return self.sample.n if self.sample else sum(next(iter(self.tallies.values())).values())
+
+
+Examples: TypeAlias = Mapping[str, ClassSums]
+
+
+def samples_of(examples: Examples) -> dict[str, Sample]:
+    """The numeric features of each class, with the classes in order."""
+    samples = {label: examples[label].sample for label in in_order(examples)}
+    return {label: sample for label, sample in samples.items() if sample}
 
 
 class Labels:
@@ -30,7 +47,7 @@ class Labels:
 
     def __init__(self, name: str, examples: Examples, epsilon: Number) -> None:
         self.name, self.epsilon = name, epsilon
-        self.counts = {label: Counter(row[name] for row in rows) for label, rows in examples.items()}
+        self.counts = {label: Counter(sums.tallies[name]) for label, sums in examples.items()}
         self.levels = set[str]().union(*self.counts.values())
         classes = in_order(examples)
         self.logs = cache(lambda value: [float_log(self.symbol(value, label).value) for label in classes])
@@ -51,23 +68,29 @@ class Normals:
     def __init__(self, name: str, examples: Examples) -> None:
         self.name = name
         self.fits: dict[str, tuple[Number, Number]] = {}
-        for label, rows in examples.items():
-            sample = ExactSample({name: [row[name] for row in rows]})
+        for label, sample in samples_of(examples).items():
             self.fits[label] = sample.mean(name), divide(sample.comoment(name, name), sample.n)
-            if not self.fits[label][1]:
+            if real(self.fits[label][1]).may_be_zero:
                 raise InputError(
                     f"The column {shorten(name)} does not vary in the class '{shorten(label)}', so it has no normal "
                     "density there. Leave it out of --features, or use --model lda or --model categorical."
                 )
-        # Values are measured from one of the data, exactly, so that floats lose no digits that they all share.
-        self._origin = next(iter(examples.values()))[0][name]
+        # Values are measured from one of the means, exactly, so that floats lose no digits that they all share.
+        self._origin = midpoint(next(iter(self.fits.values()))[0])
         self._floats = [
             (to_float(mean - self._origin), to_float(sqrt(divide(1, variance)).value), float_log(variance))
-            for mean, variance in map(self.fits.__getitem__, in_order(examples))
+            for mean, variance in self.fits.values()
         ]
-        self._reach = max(abs(mean) * scale for mean, scale, _ in self._floats)
+        # A z-score is off by a rounding of its class's distance from the origin, and by any error in the fit.
+        self._doubt = max(
+            (1 + abs(offset) * scale) * ROUNDING
+            + to_float(error_of(mean)) * scale
+            + to_float(divide(error_of(variance), variance))
+            for (mean, variance), (offset, scale, _) in zip(self.fits.values(), self._floats, strict=True)
+        )
 
     def density(self, value: Number, label: str) -> Expr:
+        """The class's normal density at `value`."""
         mean, variance = map(Sym, ("μ", "σ²"), self.fits[label])
         return exp(-((Sym("x", value) - mean) ** 2) / (2 * variance)) / sqrt(2 * PI * variance)
 
@@ -76,17 +99,16 @@ class Normals:
 
     def scores(self, value: Number) -> Scores:
         x = to_float(value - self._origin)
-        logs = [-(((x - mean) * scale) ** 2 + log_variance) / 2 for mean, scale, log_variance in self._floats]
-        size = sum(map(abs, logs))
-        # Each z is off by a rounding of its class's distance from the origin, and z² by 2z times that.
-        return Scores(logs, size + _SUBTRACTION * self._reach * (1 + size))
+        terms = [(((x - mean) * scale) ** 2, log_variance) for mean, scale, log_variance in self._floats]
+        size = max(square + abs(log_variance) for square, log_variance in terms)
+        return Scores([-(square + log_variance) / 2 for square, log_variance in terms], self._doubt * (1 + size))
 
 
 class NaiveBayes(Model[Record]):
     """`numeric` says of each feature whether it holds numbers."""
 
     def __init__(self, examples: Examples, numeric: Mapping[str, bool], epsilon: Number) -> None:
-        super().__init__({label: len(rows) for label, rows in examples.items()})
+        super().__init__({label: sums.size for label, sums in examples.items()})
         self.labels = [Labels(name, examples, epsilon) for name in numeric if not numeric[name]]
         self.normals = [Normals(name, examples) for name in numeric if numeric[name]]
 
@@ -104,7 +126,8 @@ class NaiveBayes(Model[Record]):
         densities = [each.scores(case[each.name]) for each in self.normals]
         shares = [each.logs(case[each.name]) for each in self._known_labels(case)]
         columns = [[0.0] * len(self.classes), *shares, *(density.by_class for density in densities)]
-        return Scores([*map(sum, zip(*columns, strict=True))], len(case) + sum(density.size for density in densities))
+        error = ROUNDING * len(case) + sum(density.error for density in densities)
+        return Scores([*map(math.fsum, zip(*columns, strict=True))], error)
 
     def explain(self, work: Work, case: Record, shown: Sequence[str]) -> None:
         for each in self.labels:

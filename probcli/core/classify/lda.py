@@ -1,23 +1,24 @@
 """Linear discriminant analysis: a normal distribution for each class, all with one covariance."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from probcli.core.classify.features import Examples, Record
-from probcli.core.classify.model import Model, Scores
-from probcli.core.data.exact import ExactSample
+from probcli.core.classify.features import Examples, Record, samples_of
+from probcli.core.classify.model import ROUNDING, Model, Scores, error_of, midpoint
+from probcli.core.data import Sample
 from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.formula.operators import PI, exp, sqrt
+from probcli.core.moments.report import matrix_table
+from probcli.core.moments.summary import symmetric
 from probcli.core.numeric.matrices import Factors, Matrix, NotPositiveDefinite, dot, factorise
 from probcli.core.numeric.numbers import divide, to_float, total
 from probcli.core.numeric.real import Number, precision, real, working_digits
-from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.blocks import Cell, Remark, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 FEATURES = Limit(100, "features for --model lda", "Choose fewer, or use --model gaussian.")
-_MOST_COLUMNS = 8
 # Past so many features the fractions of a factorisation cost more than guard digits do.
 _MOST_EXACT = 20
 
@@ -29,36 +30,42 @@ def _factorise(covariance: Matrix) -> Factors:
         return factorise([[*map(real, row)] for row in covariance])
 
 
+def _pooled_covariance(samples: Collection[Sample], features: Sequence[str], freedom: int) -> Matrix:
+    def entry(i: int, j: int) -> Number:
+        return divide(total(sample.comoment(features[i], features[j]) for sample in samples), freedom)
+
+    return symmetric(len(features), entry)
+
+
+def _singular(fault: NotPositiveDefinite, features: Sequence[str]) -> InputError:
+    others = [name for name, weight in zip(features, fault.weights, strict=False) if not real(weight).may_be_zero]
+    cause = f"is a linear function of {listing(others)}" if others else "does not vary"
+    return InputError(
+        f"Within the classes, the column {shorten(features[fault.index])} {cause}, so the pooled covariance "
+        "has no inverse. Leave it out of --features."
+    )
+
+
 class Discriminant(Model[Record]):
+    """`means` has each class's mean of the `features`, and `covariance` is pooled over the classes."""
+
     def __init__(self, examples: Examples, features: Sequence[str]) -> None:
-        super().__init__({label: len(rows) for label, rows in examples.items()})
+        samples = samples_of(examples)
+        super().__init__({label: sample.n for label, sample in samples.items()})
         self.features, freedom = features, self.n - len(self.classes)
         if freedom < len(features):
             raise InputError(
                 f"--model lda needs at least as many rows as there are classes and features together, "
                 f"{len(self.classes) + len(features):,}, but there are {self.n:,}."
             )
-        samples = {
-            c: ExactSample({name: [row[name] for row in examples[c]] for name in features}) for c in self.classes
-        }
-        self.means = {label: [sample.mean(name) for name in features] for label, sample in samples.items()}
-        lower = [
-            [divide(total(sample.comoment(a, b) for sample in samples.values()), freedom) for b in features[: i + 1]]
-            for i, a in enumerate(features)
-        ]
-        size = range(len(features))
-        self.covariance = [[lower[max(i, j)][min(i, j)] for j in size] for i in size]
+        self.means = {label: [*map(sample.mean, features)] for label, sample in samples.items()}
+        self.covariance = _pooled_covariance(samples.values(), features, freedom)
         try:
             self.factors = _factorise(self.covariance)
         except NotPositiveDefinite as fault:
-            others = [
-                name for name, weight in zip(features, fault.weights, strict=False) if not real(weight).may_be_zero
-            ]
-            cause = f"is a linear function of {listing(others)}" if others else "does not vary"
-            raise InputError(
-                f"Within the classes, the column {shorten(features[fault.index])} {cause}, so the pooled covariance "
-                "has no inverse. Leave it out of --features."
-            ) from None
+            raise _singular(fault, features) from None
+        # Floats are measured from here, so that little cancels.
+        self._origin = [*map(midpoint, self.means[self.classes[0]])]
 
     def _offset(self, case: Record, label: str) -> list[Number]:
         return [case[name] - mean for name, mean in zip(self.features, self.means[label], strict=True)]
@@ -72,19 +79,21 @@ class Discriminant(Model[Record]):
         return exp(-distance / 2) / sqrt((2 * PI) ** d * Sym("det S", self.factors.determinant))
 
     @cached_property
-    def _lines(self) -> list[tuple[list[float], float]]:
-        """Each class's weights and constant. The origin is the first class's mean, so that little cancels."""
+    def _lines(self) -> list[list[tuple[float, float]]]:
+        """Each class's linear score: its constant and then its weights, each with a bound on its error."""
         lines = []
         for mean in self.means.values():
-            shift = self._offset(dict(zip(self.features, mean, strict=True)), self.classes[0])
+            shift = [entry - origin for entry, origin in zip(mean, self._origin, strict=True)]
             weights = self.factors.solve(shift)
-            lines.append(([*map(to_float, weights)], -to_float(dot(weights, shift)) / 2))
+            line = [-divide(dot(weights, shift), 2), *weights]
+            lines.append([(to_float(w), to_float(error_of(w)) + ROUNDING * abs(to_float(w))) for w in line])
         return lines
 
     def scores(self, case: Record) -> Scores:
-        x = [*map(to_float, self._offset(case, self.classes[0]))]
-        terms = [[constant, *(w * v for w, v in zip(weights, x, strict=True))] for weights, constant in self._lines]
-        return Scores([*map(sum, terms)], sum(abs(term) for row in terms for term in row))
+        x = [1.0, *(to_float(case[name] - origin) for name, origin in zip(self.features, self._origin, strict=True))]
+        logs = [sum(weight * entry for (weight, _), entry in zip(line, x, strict=True)) for line in self._lines]
+        errors = [sum(error * abs(entry) for (_, error), entry in zip(line, x, strict=True)) for line in self._lines]
+        return Scores(logs, sum(errors))
 
     def explain(self, work: Work, case: Record, shown: Sequence[str]) -> None:
         places = range(len(self.features))
@@ -95,17 +104,12 @@ class Discriminant(Model[Record]):
 
             return table("The class means μ", ["Feature", Sym("x"), *shown], places, row)
 
-        def covariance() -> Table:
-            def row(i: int) -> list[Cell]:
-                return [self.features[i], *self.covariance[i][:_MOST_COLUMNS], *more]
-
-            more = ["…"] * (len(places) > _MOST_COLUMNS)
-            title = say("The pooled covariance S, with divisor n − K = {}", self.n - len(self.classes))
-            return table(title, ["", *self.features[:_MOST_COLUMNS], *more], places, row)
-
         work.show(means)
-        work.show(covariance)
+        title = say("The pooled covariance S, with divisor rows − classes = {}", self.n - len(self.classes))
+        work.show(lambda: matrix_table(title, self.features, self.covariance))
+        remark = say("S is {} × {}, so d = {}.", len(places), len(places), len(places))
+        work.state("Its determinant", "det S", value=self.factors.determinant, remark=remark)
         for label in shown:
             formula = Sym("(x − μ)ᵀ") * Sym("S⁻¹") * Sym("(x − μ)")
             work.state(f"Squared Mahalanobis distance from {label}", "D²", formula, self._distance(case, label))
-        work.explain("The classes share S, so their quadratic terms cancel and the boundaries are linear.")
+        work.extra(Remark("The classes share S, so their quadratic terms cancel and the boundaries are linear."))

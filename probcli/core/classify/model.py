@@ -12,12 +12,16 @@ from probcli.core.solution.work import Work
 
 Case = TypeVar("Case")
 
+# A bound on the error of a float, for each unit of the size of the terms that were added to make it.
+ROUNDING = 2.0**-48
+_LEAST_FLOAT = 1e-300
+
 
 class Scores(NamedTuple):
-    """Log-likelihoods in floats, less any constant. `size` bounds their terms, and so scales the rounding error."""
+    """Log-likelihoods in floats, less any constant, and a bound on the error of each."""
 
     by_class: Sequence[float]
-    size: float
+    error: float
 
 
 class Model(ABC, Generic[Case]):
@@ -31,6 +35,11 @@ class Model(ABC, Generic[Case]):
         self.sizes = {label: sizes[label] for label in self.classes}
         self.n = sum(sizes.values())
         self.priors = {label: Fraction(size, self.n) for label, size in self.sizes.items()}
+        self.log_priors = [*map(float_log, self.priors.values())]
+
+    def weight(self, case: Case, label: str) -> Number:
+        """P(x | class)·P(class)."""
+        return self.likelihood(case, label).value * self.priors[label]
 
     @abstractmethod
     def likelihood(self, case: Case, label: str) -> Expr:
@@ -59,4 +68,16 @@ def float_log(value: Number) -> float:
     """ln of a number of any size, and −∞ for 0."""
     if isinstance(value, Real):
         return float(value.mid.ln())
+    if _LEAST_FLOAT < value < 1 / _LEAST_FLOAT:
+        return math.log(value)
     return math.log(value.numerator) - math.log(value.denominator) if value else -math.inf
+
+
+def error_of(value: Number) -> Number:
+    """How far a number may be from the truth: 0 for a fraction."""
+    return Fraction(value.error) if isinstance(value, Real) else 0
+
+
+def midpoint(value: Number) -> Number:
+    """The fraction at the centre of a number's bounds."""
+    return Fraction(value.mid) if isinstance(value, Real) else value

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TypeAlias
 
 from probcli.core.classify.factors import Factor, work_one
-from probcli.core.classify.model import Model, Scores, float_log
+from probcli.core.classify.model import ROUNDING, Model, Scores, float_log
 from probcli.core.errors import InputError, shorten
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
 from probcli.core.numeric.numbers import power, product
@@ -37,6 +37,8 @@ class Corpus:
 
 
 class Words(Model[Bag]):
+    """What the two models share: a smoothed probability for each word in each class."""
+
     part = "word"
 
     def __init__(self, corpus: Corpus, epsilon: Number) -> None:
@@ -49,7 +51,8 @@ class Words(Model[Bag]):
         self.log_chance = cache(lambda label, count: float_log(self.chance(label, count)))
 
     @abstractmethod
-    def factor(self, word: str, label: str, count: int) -> Factor: ...
+    def factor(self, word: str, label: str, count: int) -> Factor:
+        """The estimate for a word that was seen `count` times in the class."""
 
     def strangers(self, case: Bag) -> list[str]:
         return [word for word in case if word not in self.vocabulary]
@@ -61,22 +64,25 @@ class Words(Model[Bag]):
         return Sym(f"P({word} | {label})", self.chance(label, self.counts[label][word]))
 
     def show_factors(self, work: Work, case: Bag, shown: Sequence[str], remark: Cell, repeats: bool) -> None:
+        """Work one factor, and tabulate them all. `repeats` adds how often each word occurs in the case."""
         words = self.known(case)
         work_one(work, [self.factor(word, c, self.counts[c][word]) for word in words for c in shown], remark)
 
         def row(word: str) -> list[Cell]:
             cells = (cell for c in shown for cell in (self.counts[c][word], self.symbol(word, c).value))
-            return [word, *[case[word]] * repeats, *cells]
+            return [word, case[word], *cells] if repeats else [word, *cells]
 
         def factors() -> Table:
             columns = (cell for c in shown for cell in (say("In {}", c), Sym(f"P(w | {c})")))
-            return table(None, ["Word w", *["Times"] * repeats, *columns], words, row)
+            return table(None, ["Word w", "Times", *columns] if repeats else ["Word w", *columns], words, row)
 
         if words:
             work.show(factors)
 
 
 class Multinomial(Words):
+    """A document is a run of words, each drawn anew from its class's distribution."""
+
     def __init__(self, corpus: Corpus, epsilon: Number) -> None:
         super().__init__(corpus, epsilon)
         self.totals = {label: self.counts[label].total() for label in self.classes}
@@ -96,7 +102,7 @@ class Multinomial(Words):
             math.fsum([case[word] * self.log_chance(label, self.counts[label].get(word, 0)) for word in words])
             for label in self.classes
         ]
-        return Scores(logs, float(sum(case.values())))
+        return Scores(logs, ROUNDING * sum(case.values()))
 
     def explain(self, work: Work, case: Bag, shown: Sequence[str]) -> None:
         totals = (cell for label in shown for cell in (self.totals[label], label))
@@ -107,7 +113,7 @@ class Multinomial(Words):
             len(self.vocabulary),
             *totals,
         )
-        self.show_factors(work, case, shown, remark, repeats=True)
+        self.show_factors(work, case, shown, remark, repeats=any(times > 1 for times in case.values()))
 
 
 class Bernoulli(Words):
@@ -148,7 +154,7 @@ class Bernoulli(Words):
             misses = [-self.log_miss(label, count) for count in counts if self._may_miss(label, count)]
             return math.fsum([self.all_absent[label], *misses, *(self.log_chance(label, count) for count in counts)])
 
-        return Scores([*map(score, self.classes)], len(self.vocabulary) - min(self.all_absent.values()))
+        return Scores([*map(score, self.classes)], ROUNDING * (len(self.vocabulary) - min(self.all_absent.values())))
 
     def explain(self, work: Work, case: Bag, shown: Sequence[str]) -> None:
         remark = "Of a class's N documents, count have the word. It is there or it is not, hence 2ε."
