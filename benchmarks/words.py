@@ -1,4 +1,4 @@
-"""`classify` against a scikit-learn script, and `smooth` on a million types. Run as `python benchmarks/words.py`."""
+"""`classify` on text against scikit-learn, and `smooth` on a million types. Run as `python benchmarks/words.py`."""
 
 import random
 import shlex

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from heapq import nlargest
 
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Sym, evaluate, sum_of
@@ -38,15 +37,20 @@ class Counts:
         self.unseen = self.k - self.seen
 
     @cached_property
+    def ranked(self) -> list[str]:
+        """The labels by falling count."""
+        return sorted(self.by_label, key=self.by_label.__getitem__, reverse=True)
+
+    @property
     def example(self) -> str:
         """The label whose estimate is worked in full: the most frequent."""
-        return max(self.by_label, key=self.by_label.__getitem__)
+        return self.ranked[0]
 
     def leading(self, most: int) -> list[str]:
         """Every label in the order given if there are few, and otherwise the most frequent."""
         if len(self.by_label) <= most:
             return list(self.by_label)
-        return nlargest(most, self.by_label, key=self.by_label.__getitem__)
+        return self.ranked[:most]
 
     def at_each(self, formula: Expr, symbol: str) -> dict[int, Number]:
         """The value of `formula` with each count above 0 put in for `symbol`."""
@@ -150,9 +154,8 @@ def _table(
 
     unlisted = counts.k - len(counts.by_label)
     new: list[Cell] = ["any new category", 0, mle[0], estimate.unseen_mass]
-    labels: list[str | None] = [*counts.by_label]
-    if folded := len(labels) > MOST_ROWS:
-        labels = [*sorted(counts.by_label, key=counts.by_label.__getitem__, reverse=True)]
+    folded = len(counts.by_label) > MOST_ROWS
+    labels: list[str | None] = [*(counts.ranked if folded else counts.by_label)]
     if unlisted or (estimate.unseen_mass and not counts.unseen):
         labels.append(None)
     header: list[Cell] = ["Category", "Count", say("MLE {}", Sym("nᵢ/n")), say("Smoothed {}", Sym("p̃"))]
