@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from probcli.commands.data import FileOptions, how_to_read, open_source, open_table_or_lines, read_text
+from probcli.commands.data import FileOptions, how_to_read, open_source, open_table_or_lines, open_text
 from probcli.commands.options import LEVEL, Option
 from probcli.commands.result import Result
 from probcli.commands.text import Tokens
@@ -66,11 +66,11 @@ def classify(
     The main answer is `label`. With `--test` it is `accuracy`, or `predictions` if that file has no classes.
     In Python, TRAIN, `test` and `predict_file` may also be dicts of columns or data frames.
     """
-    asked = [given for given in (predict, test, predict_file) if given is not None]
-    if len(asked) != 1:
+    cases = [given for given in (predict, test, predict_file) if given is not None]
+    if len(cases) != 1:
         raise InputError("Give one of --predict, for a single case, --test, to score a file, and --predict-file.")
-    if _is_dash(asked[0]) and (train is None or _is_dash(train)) and (predict is None or features is None):
-        raise InputError("TRAIN and the cases cannot both be standard input. Save one of them in a file.")
+    is_value = predict is not None and features is not None
+    _refuse_two_pipes(train, None if is_value else cases[0])
     if not (features is None or isinstance(features, str)):
         features = list(features)
     columns = (label, text_column, features)
@@ -80,6 +80,11 @@ def classify(
     if test is not None:
         return Result(solve("classify", _tested(training, test, how_to_read(reading), level), digits))
     return _labelled(training, predict_file, how_to_read(reading), digits)
+
+
+def _refuse_two_pipes(train: object, cases: object) -> None:
+    if _is_dash(cases) and (train is None or _is_dash(train)):
+        raise InputError("TRAIN and the cases cannot both be standard input. Save one of them in a file.")
 
 
 def _is_dash(given: object) -> bool:
@@ -95,15 +100,18 @@ def _open_cases(data: Any, reading: Mapping[str, Any], training: Training) -> "S
 
 
 def _one_case(training: Training, typed: Values, reading: Mapping[str, Any]) -> Solver:
+    notes: list[str] = []
     if training.tokeniser and _is_dash(typed):
-        typed = "".join(read_text("-", {"encoding": reading.get("encoding")})).strip()
+        pieces, notes = open_text("-", {"encoding": reading.get("encoding")})
+        typed = "".join(pieces).strip()
     case = training.reader.from_option(typed)
 
     def solver(work: Work) -> None:
         model = training.fit(work)
-        if training.tokeniser:
-            _check_tokens(training, model, [case])
-        elif _is_dash(typed) and model.strangers(case):
+        _check_tokens(training, model, [case])
+        for note in notes:
+            work.note("--predict: {}", note)
+        if not training.tokeniser and _is_dash(typed) and model.strangers(case):
             raise InputError("--predict - reads a text. For rows of --features from a pipe, use --predict-file -.")
         work.read("predict", shorten(str(typed), 200) if training.tokeniser else case, "to classify", "x")
         predict_one(work, model, case)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from probcli.commands.data import DataOptions, File, open_source, refuse_data
-from probcli.commands.groups import GROUPS, each_group
+from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse
 from probcli.commands.result import Result
 from probcli.core.data import Needs, Rule
@@ -63,28 +63,39 @@ def moments(
     cat latency.txt | probcli moments --quantiles 0.5,0.99 --get quantile
     ```
 
-    It takes every numeric column. The main answer is `mean`.
+    It takes every numeric column. The main answer is `mean`. `--explain skewness` or `--full` works the others.
     """
     formulas = _formulas(of)
     typed = [] if quantiles is None else read.items("--quantiles", quantiles)
     QUANTILES.check(len(typed))
     question = Question({}, {str(q): read.probability("--quantiles", q) for q in typed}, median, pca)
     if values is None and probs is None:
-        if ddof is not None and read.number("--ddof", ddof) not in (0, 1):
-            raise InputError(f"--ddof must be 1, to divide by n − 1, or 0, to divide by n, not {shorten(str(ddof))}.")
-        question = replace(question, ddof=1 if ddof is None else read.whole("--ddof", ddof))
+        question = replace(question, ddof=_ddof(ddof))
         solver = _of_data(open_source(file, reading, hint="--data, or --values and --probs"), formulas, question)
+        return Result(solve("moments", solver, digits))
+    refuse("with a random variable, whose variance has no divisor", ddof=ddof)
+    if probs is None:
+        raise InputError("--values needs --probs. For observations, or values that are equally likely, use --data.")
+    if values is None and _names_a_column(probs, has_file=file is not None):
+        refuse("with --probs", weights=reading.get("weights"), by=reading.get("by"), counts=reading.get("counts"))
+        solver = _of_table(open_source(file, reading, [probs], "--values"), probs, formulas, question)
     else:
-        refuse("with a random variable, whose variance has no divisor", ddof=ddof)
-        if probs is None:
-            raise InputError("--values needs --probs. For observations, or values that are equally likely, use --data.")
-        if values is None and isinstance(probs, str) and not read.has_labels(probs) and (file or "," not in probs):
-            refuse("with --probs", weights=reading.get("weights"), by=reading.get("by"), counts=reading.get("counts"))
-            solver = _of_table(open_source(file, reading, [probs], "--values"), probs, formulas, question)
-        else:
-            refuse_data("with --values and --probs", file, reading)
-            solver = _of_lists(values, probs, formulas, question)
+        refuse_data("with --values and --probs", file, reading)
+        solver = _of_lists(values, probs, formulas, question)
     return Result(solve("moments", solver, digits))
+
+
+def _ddof(typed: Value | None) -> int:
+    if typed is None:
+        return 1
+    if read.number("--ddof", typed) not in (0, 1):
+        raise InputError(f"--ddof must be 1, to divide by n − 1, or 0, to divide by n, not {shorten(str(typed))}.")
+    return read.whole("--ddof", typed)
+
+
+def _names_a_column(probs: Values, has_file: bool) -> bool:
+    """Whether --probs is a name, and not a list."""
+    return isinstance(probs, str) and not read.has_labels(probs) and (has_file or "," not in probs)
 
 
 def _formulas(of: str | Iterable[str] | None) -> dict[str, Expr]:
@@ -127,12 +138,14 @@ def _terms(
         chosen = source.choose_all(reserved) if is_alias else []
         return chosen[0] if len(chosen) == 1 else source.find("--of", name)
 
+    if not formulas:
+        columns = source.choose_all(reserved)
+        return {name: Sym(name) for name in columns}, columns
     terms = _resolved(formulas, source.columns, find)
     used = list(dict.fromkeys(name for tree in terms.values() for name in symbols(tree)))
     if used and (idle := [name for name in source.chosen if name not in used]):
         raise InputError(f"-c names {listing(idle)}, which --of does not use. Leave out -c, or add --of for each.")
-    columns = used or source.choose_all(reserved)
-    return terms or {name: Sym(name) for name in columns}, columns
+    return terms, used or source.choose_all(reserved)
 
 
 def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: Question) -> Solver:
@@ -141,7 +154,6 @@ def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: Question) ->
     derived = [term for term in terms.values() if not isinstance(term, Sym)]
     samples = source.samples(columns, Needs(derived, higher=True, keep=bool(asked.quantiles) or asked.median))
     if source.by is not None:
-        GROUPS.check(len(samples))
         GROUPED.check(len(samples) * len(terms) * (len(terms) + 1) // 2)
 
     def solver(work: Work) -> None:
@@ -165,7 +177,7 @@ def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: Question) ->
 
 def _of_lists(values: Values | None, probs: Values, formulas: Mapping[str, Expr], asked: Question) -> Solver:
     if read.has_labels(probs):
-        refuse("with --probs as value=probability", values=values)
+        refuse("with --probs as value=probability", values=values is not None)
         values = list(read.labelled("--probs", probs))
     elif values is None:
         raise InputError("--probs needs --values, or write it as value=probability: --probs 1=0.2,2=0.8.")
@@ -198,13 +210,13 @@ def _of_table(source: "Source", probs: Any, formulas: Mapping[str, Expr], asked:
     column = source.find("--probs", probs)
     terms, columns = _terms(source, formulas, [column])
     variables: dict[str, list[Number]] = {name: [] for name in columns}
-    probabilities = []
+    probabilities: list[Number] = []
     for count, row in enumerate(source.rows(), 1):
         variable.PRODUCTS.check(count * max(len(terms), len(columns)) ** 2)
         probabilities.append(source.number(row, column, _PROBABILITY))
         for name, outcomes in variables.items():
             outcomes.append(source.number(row, name))
-    read.check_total(f"--probs {column}", probabilities)
+    probabilities = source.probabilities(f"--probs {column}", probabilities)
 
     def solver(work: Work) -> None:
         source.tell(work)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from probcli.commands.text import Tokeniser, lines_of, peek
+from probcli.commands.text import TextFile, Tokeniser, lines_of
 from probcli.core.errors import InputError, Limit
 from probcli.core.numeric.real import Number
 from probcli.core.smooth.ngrams import END, START, Context, Estimates, LanguageModel, context_of, ngrams_of
@@ -26,19 +26,18 @@ class Question(NamedTuple):
     score: str | None
 
 
-def solver_for(pieces: Iterable[str], tokens: str | None, question: Question) -> Solver:
+def solver_for(text: TextFile, question: Question) -> Solver:
     """Count the text's n-grams, of which only those that the question needs are kept."""
     ORDER.check(question.order)
-    start, pieces = peek(pieces)
-    split = Tokeniser(tokens, start)
+    split = text.split
     context, scored = _context(split, question), _scored(split, question)
     wanted = {before for sentence in scored for before, _ in ngrams_of(sentence, question.order)}
     if context is not None:
         wanted.add(context)
-    model = LanguageModel(_sentences(split, pieces), question.order, wanted or None, question.categories)
+    model = LanguageModel(_sentences(split, text.pieces), question.order, wanted or None, question.categories)
 
     def solver(work: Work) -> None:
-        split.tell(work)
+        text.tell(work)
         estimates = Estimates(work, model, question.epsilon)
         if context is not None:
             estimates.next_word(context)

@@ -1,16 +1,16 @@
 """`probcli smooth`: where the counts come from, and which method smooths them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from probcli.commands import ngrams
-from probcli.commands.data import DataOptions, File, open_source, read_text, refuse_data
+from probcli.commands.data import DataOptions, File, open_source, refuse_data
 from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse, require
 from probcli.commands.result import Result
-from probcli.commands.text import Tokeniser, Tokens, peek
+from probcli.commands.text import TextFile, Tokens
 from probcli.core.errors import InputError, Limit
 from probcli.core.numeric.real import Number
 from probcli.core.smooth import counts as smoothing
@@ -35,7 +35,6 @@ _DISCOUNTS: dict[str, Method] = {
     "witten-bell": witten_bell,
 }
 _METHODS = ("additive", *_DISCOUNTS)
-_COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
 _NGRAMS = "N-grams"
 _TRADEOFF = "Bias and variance"
 
@@ -98,18 +97,16 @@ def smooth(
         refuse("without --text", tokens=tokens, ngram=ngram)
         solver = _from_table(open_source(file, reading, hint="--counts a=3,b=0"), estimate, closed=k is not None)
     elif ngram is None:
-        solver = _from_text(read_text(file, reading), tokens, estimate)
+        solver = _from_text(TextFile(file, reading, tokens), estimate)
     else:
         refuse("with --ngram, whose smoothing is additive", method=name != "additive")
         question = ngrams.Question(values.whole("--ngram", ngram, 1), _epsilon(epsilon), k, given, score)
-        solver = ngrams.solver_for(read_text(file, reading), tokens, question)
+        solver = ngrams.solver_for(TextFile(file, reading, tokens), question)
     return Result(solve("smooth", solver, digits))
 
 
 def _from_table(source: "Source", estimate: Callable[[Work, Tally], None], closed: bool) -> Solver:
-    found = None if source.weights or source.counts else _count_column(source)
-    source.weights = source.weights or found
-    column = source.choose(labels=True)
+    column = source.choose_labels(beside=True)
     tallies = source.tallies(column)
 
     def solver(work: Work) -> None:
@@ -117,8 +114,6 @@ def _from_table(source: "Source", estimate: Callable[[Work, Tally], None], close
         if len(source.columns) > 1 and not source.counts:
             work.read("labels_from", column, "labels from")
             work.read("counts_from", source.weights or "one for each row", "counts from")
-        if found and found.lower() not in _COUNT_NAMES:
-            work.note("The column {} is taken as counts. To count each row once, give -c {}.", found, column)
         if source.by is None:
             estimate(work, tallies[""])
             return
@@ -128,16 +123,6 @@ def _from_table(source: "Source", estimate: Callable[[Work, Tally], None], close
             work.note("Each group has only its own labels. To count them all in each, add --categories {}.", str(every))
 
     return solver
-
-
-def _count_column(source: "Source") -> str | None:
-    """A column named as counts are, or else the numbers beside the labels in a file of two columns."""
-    free = [column for column in source.columns if column not in (source.by, *source.chosen)]
-    if len(free) + len(source.chosen) < 2:
-        return None
-    named = [column for column in free if column.lower() in _COUNT_NAMES]
-    beside = [column for column in free if column in source.numeric and len(free) == 2 and not source.chosen]
-    return next(iter(named or beside[-1:]), None)
 
 
 def _estimator(name: str, epsilon: Values | None, k: int | None) -> Callable[[Work, Tally], None]:
@@ -176,17 +161,15 @@ def _tradeoff(p: Value | None, n: Value | None, categories: Value | None, epsilo
     )
 
 
-def _from_text(pieces: Iterable[str], tokens: str | None, estimate: Callable[[Work, Tally], None]) -> Solver:
-    start, pieces = peek(pieces)
-    split = Tokeniser(tokens, start)
+def _from_text(text: TextFile, estimate: Callable[[Work, Tally], None]) -> Solver:
     tally: Counter[str] = Counter()
-    for piece in pieces:
-        tally.update(split(piece))
+    for piece in text.pieces:
+        tally.update(text.split(piece))
     if not tally:
         raise InputError("--text: The text has no words, so there is no data to count.")
 
     def solver(work: Work) -> None:
-        split.tell(work)
+        text.tell(work)
         estimate(work, tally)
 
     return solver

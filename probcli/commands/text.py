@@ -1,9 +1,10 @@
 """Running text for `smooth` and `classify`: which tokens it is cut into, and its lines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Annotated
+from typing import Annotated, Any
 
+from probcli.commands.data import open_text
 from probcli.commands.options import Option
 from probcli.core.data.tokens import BY_CHARACTERS, KINDS, fitting_kind, tokenise
 from probcli.core.solution.work import Work
@@ -36,11 +37,20 @@ class Tokeniser:
             work.note(BY_CHARACTERS)
 
 
-def peek(pieces: Iterable[str]) -> tuple[str, Iterator[str]]:
-    """The start of a text that can be read only once, and all its pieces."""
-    rest = iter(pieces)
-    first = list(islice(rest, 2))
-    return "".join(first), chain(first, rest)
+class TextFile:
+    """FILE as running text. Its `pieces` can be read once, and `split` cuts any text into its kind of tokens."""
+
+    def __init__(self, file: Any, reading: Mapping[str, Any], tokens: str | None) -> None:
+        rest, self._notes = open_text(file, reading)
+        start = list(islice(rest, 2))
+        self.pieces = chain(start, rest)
+        self.split = Tokeniser(tokens, "".join(start))
+
+    def tell(self, work: Work) -> None:
+        """Put the notes on the solution."""
+        for note in self._notes:
+            work.note("{}", note)
+        self.split.tell(work)
 
 
 def lines_of(pieces: Iterable[str]) -> Iterator[str]:

@@ -58,7 +58,8 @@ def pearson_test(work: Work, joint: Joint) -> None:
         work.answers |= {"chi2": 0, "df": 0, "p_value": None}
         work.explain("A test of independence needs counts in two rows and in two columns.")
         return
-    expected = {cell: joint.size * joint.product_of_marginals(cell) for cell in product(rows, columns)}
+    cells: list[Outcome] = list(product(rows, columns))
+    expected = {cell: joint.size * joint.product_of_marginals(cell) for cell in cells}
 
     def both(*cell: str) -> Cell:
         return say("{} ({})", joint.weights.get(cell, 0), expected.get(cell, 0))

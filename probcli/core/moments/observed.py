@@ -1,6 +1,6 @@
 """Moments and quantiles of data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from probcli.core.data import Sample
@@ -26,16 +26,12 @@ def describe(work: Work, summary: Summary, question: Question, sample: Sample | 
     work.answer("n", work.given("n", "n", summary.n, "observations"))
     steps = _Steps(work, summary, question, sample)
     names = list(question.terms)
-    if sample and sample.exact and len(names) <= 2:
-        show = work.show if steps.has_table else work.extra
-        show(lambda: deviations.table_of(sample, question.terms, steps.letters))
+    steps.show_deviations()
     has_formulas = any(not isinstance(term, Sym) for term in question.terms.values())
     report.each_term(work, names, steps.of_term, worked=3 if has_formulas else 2)
     if summary.n == question.ddof:
         work.note("With one observation n − 1 is 0, so the variance and sd are undefined; --ddof 0 gives 0.")
-    if len(names) > 2:
-        work.show(lambda: report.overview(work, names, _USUAL))
-    work.extra(lambda: report.overview(work, names, _OTHERS if len(names) > 2 else (*_USUAL, *_OTHERS)))
+    _show_overview(work, names)
     if len(names) > 1:
         variances = [steps.symbol("s²", name) for name in names[:2]]
         report.pairs(work, summary, summary.n - question.ddof, steps.covariance, variances)
@@ -45,6 +41,15 @@ def describe(work: Work, summary: Summary, question: Question, sample: Sample | 
         report.conclude_quantiles(work, question)
         if question.pca:
             principal_components(work, summary, summary.n - question.ddof)
+
+
+def _show_overview(work: Work, names: Sequence[str]) -> None:
+    """Of three terms or more only the first is worked, so a table has the others."""
+    if len(names) > 2:
+        work.show(lambda: report.overview(work, names, _USUAL))
+        work.extra(lambda: report.overview(work, names, _OTHERS))
+    else:
+        work.extra(lambda: report.overview(work, names, (*_USUAL, *_OTHERS)))
 
 
 def _conclude(work: Work, question: Question) -> None:
@@ -86,7 +91,14 @@ class _Steps:
         """s, or where there are several terms s(x)."""
         return statistic if len(self.letters) == 1 else f"{statistic}({self.letters[name]})"
 
+    def show_deviations(self) -> None:
+        """The table of terms, if there is one. A long one is left to the full working."""
+        if self.sample and self.sample.exact and len(self.letters) <= 2:
+            show = self.work.show if self.has_table else self.work.extra
+            show(partial(deviations.table_of, self.sample, self.question.terms, self.letters))
+
     def of_term(self, name: str) -> None:
+        """Answer every statistic of one term."""
         work, column = self.work, self.summary.columns[name]
         self._mean(name, column)
         self._variance(name, column)

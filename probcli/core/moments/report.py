@@ -125,7 +125,7 @@ def pairs(work: Work, summary: Summary, divisor: int, covariance: Callable[[], S
     work.part(["corr"], correlations)
 
 
-def overview(work: Work, names: Sequence[str], keys: Sequence[str] = (*_STATISTICS, "quantile")) -> Table:
+def overview(work: Work, names: Sequence[str], keys: Sequence[str] = tuple(_STATISTICS)) -> Table:
     """Those of the statistics in `keys` that were computed, for every term."""
     answers = {key: work.answers[key] for key in keys if key in work.answers}
     quantiles = {f"Quantile {q}": column for q, column in answers.pop("quantile", {}).items()}
