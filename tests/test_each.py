@@ -51,6 +51,11 @@ def test_cells_are_read_as_the_file_writes_numbers():
     assert rows("dist binomial --each - --exact", "N,P,at\n2,1/6,2\n")[0]["probability"] == "1/36"
 
 
+def test_a_cell_that_could_be_a_list_or_a_decimal_is_noted():
+    assert "part of a number" in run("bayes --prior 0.5 --each -", 'id,lr\na,"2,3"\n').err
+    assert rows("bayes --prior 0.5 --each - --exact", 'id,lr\na,"2, 3"\n')[0]["posterior"] == "6/7"
+
+
 def test_copied_cells_stay_text():
     notes = ["=1+1", "007", "-2.5", "@x", "-1+2", "a\x1b[31m", "Total"]
     found = rows(f"{COINS} --le 1", "note,n\n" + "".join(f"{note},2\n" for note in notes))

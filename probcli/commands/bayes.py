@@ -92,7 +92,7 @@ def bayes(
 
         return Result(solve_to("bayes", from_file(file, reading), digits))
     same = _ALIASES | {"fpr": "spec"}
-    problem = Problem("bayes", partial(_problem, level=confidence), options, _RANGES, ("result", "level"), same)
+    problem = Problem("bayes", partial(_problem, level=confidence), options, _RANGES, ("result", "level", "lr"), same)
     return vary(problem, digits, sweep=sweep, solve=solve, target=target, each=each, reading=reading)
 
 
@@ -166,7 +166,7 @@ def _theorem(options: Mapping[str, Any]) -> Solver:
 
 def _pieces(likelihood: Any, several: bool) -> list[Any]:
     """A list of likelihoods for each piece of evidence. A plain list of numbers from Python is one piece."""
-    if isinstance(likelihood, str | Mapping) or not isinstance(likelihood, Iterable):
+    if isinstance(likelihood, str) or values.has_labels(likelihood) or not isinstance(likelihood, Iterable):
         return [likelihood]
     entries = values.items("--likelihood", likelihood)
     EVIDENCE.check(len(entries))

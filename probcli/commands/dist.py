@@ -99,7 +99,7 @@ def dist(
         lambda typed: question(*read(typed)),
         options,
         _ranges(record),
-        others=[*record.spellings, "at", "k", "between", "approx"],
+        others=_not_numbers(record),
         same={name: parameter.name for name, (parameter, _) in record.spellings.items()} | {"k": "at", **_ALIASES},
         build_bare=lambda typed: question(*read(typed), worked=False),
     )
@@ -150,3 +150,9 @@ def _ranges(family: Family) -> dict[str, Range]:
         return found
     found |= dict.fromkeys(("at", "k", *BOUNDS, *_ALIASES), Range(whole=family.discrete))
     return found | dict.fromkeys(("quantile", "upper_quantile"), Range(0, 1)) | {"within": Range(0)}
+
+
+def _not_numbers(family: Family) -> list[str]:
+    """The options that may be lists or words, which a column of --each can supply too."""
+    lists = [name for name, (parameter, _) in family.spellings.items() if parameter.shape != "number"]
+    return [*lists, "at", "k"] if family.vector else [*lists, "between", "within", "approx"]

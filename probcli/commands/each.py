@@ -82,9 +82,7 @@ def _answer_columns(solution: Solution, names: Sequence[str]) -> dict[str, dict[
 
 def open_rows(each: Any, reading: Mapping[str, Any]) -> Source:
     """A file, `-`, or in Python a data frame or a dict of columns. The first row always names the columns."""
-    if isinstance(each, str | PathLike):
-        return open_source(each, {**reading, "header": True}, hint="--each FILE")
-    return open_source(None, {**reading, "data": each})
+    return open_source(each, {"header": True, **reading} if isinstance(each, str | PathLike) else reading, hint="")
 
 
 def each_row(

@@ -10,7 +10,6 @@ from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Solver, Work
-from probcli.inputs.options import values
 from probcli.inputs.source import Source
 
 LIKELIHOODS = Limit(50_000, "likelihoods in a file of hypotheses")
@@ -54,13 +53,15 @@ def from_file(file: str | PathLike[str] | None, reading: Mapping[str, Any]) -> S
             numbers[name] = source.number(row, column)
             if not 0 <= numbers[name] <= 1:
                 raise source.error(row, column, f"{plain(numbers[name])} is not a probability, from 0 to 1.")
-    values.check_total(f"The priors in {source.name}", found[0].values())
+    priors = dict(
+        zip(found[0], source.probabilities(f"The priors in {source.name}", [*found[0].values()]), strict=True)
+    )
 
     def solver(work: Work) -> None:
         source.tell(work)
         work.read("columns", columns[1:], "likelihoods from")
         if source.header and not columns[0].lower().startswith("prior"):
             work.note("The column {} is taken as the priors, and {} as likelihoods.", columns[0], listing(columns[1:]))
-        hypotheses.among(work, found[0], found[1:])
+        hypotheses.among(work, priors, found[1:])
 
     return solver

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ from probcli.inputs.options import values
 
 if TYPE_CHECKING:
     from probcli.inputs.files.table import Row
+    from probcli.inputs.source import Source
 
 SWEEP_VALUES = Limit(1_000, "values in a sweep")
 SECONDS = Limit(10, "seconds for a sweep or a search", "Try fewer values or smaller parameters.")
@@ -37,7 +38,7 @@ class Problem:
     build: the solver for these options. It raises InputError where there is no answer.
     options: those that were typed. A varied one reaches `build` as a `Number`, and a cell as a `Number` or as text.
     ranges: the names of the numbers that can be varied, with the values that each may take.
-    others: the further names that a column of `--each` may supply.
+    others: the names that a column of `--each` may supply as text, such as a list or a choice.
     same: for a name, another that sets the same thing.
     landmarks: numbers of the problem beside its options, near which a search looks closely.
     build_bare: like `build`, but free to leave out the working, which `--each` does not show.
@@ -47,7 +48,7 @@ class Problem:
     build: Callable[[Mapping[str, Any]], Solver]
     options: Mapping[str, Any]
     ranges: Mapping[str, Range]
-    others: Iterable[str] = ()
+    others: Collection[str] = ()
     same: Mapping[str, str] = field(default_factory=dict)
     landmarks: Iterable[Number] = ()
     build_bare: Callable[[Mapping[str, Any]], Solver] | None = None
@@ -96,21 +97,27 @@ def _for_each_row(
     for name in [*replaced, "target"] if "target" in columns and target is not None else replaced:
         work.note("A column takes the place of the value given for {}.", name.replace("_", "-"))
 
-    def read(row: "Row", name: str) -> Any:
-        column = columns[name]
-        cell = source.cell(row, column)
-        if not cell:
-            raise source.error(row, column, "The cell is empty.")
-        # The file may write a number in its own way, as with a decimal comma. Anything else is read as an option is.
-        is_number = name in numbers and source.grammar(column).read(cell) is not None
-        return source.number(row, column) if is_number else cell
+    def read(row: "Row") -> dict[str, Any]:
+        return {name: _cell(source, row, columns[name], name in numbers, name in problem.others) for name in columns}
 
     def solve_row(cells: dict[str, Any]) -> Solution:
         aim = cells.pop("target", target)
         one = replace(problem, build=problem.build_bare or problem.build, options={**problem.options, **cells})
         return solve_to(problem.command, _solver(one, None, solve, aim), digits)
 
-    return each_row(work, source, lambda row: {name: read(row, name) for name in columns}, solve_row)
+    return each_row(work, source, read, solve_row)
+
+
+def _cell(source: "Source", row: "Row", column: str, takes_number: bool, takes_text: bool) -> Any:
+    """A number as the file writes numbers, as with a decimal comma. Anything else is left to be read as options are."""
+    cell = source.cell(row, column)
+    if not cell:
+        raise source.error(row, column, "The cell is empty.")
+    if not takes_number or source.grammar(column).read(cell) is None:
+        return cell
+    if takes_text and "," in cell:
+        source.remark(f"A comma in the column {column} is read as part of a number. For a list, put a space after it.")
+    return source.number(row, column)
 
 
 def _supplying(header: Iterable[str], columns: Iterable[str], names: list[str]) -> dict[str, str]:
@@ -204,11 +211,15 @@ def _sweep(work: Work, at: Callable[[Work, Number], None], name: str, cases: Map
     pages = each_group(work, name, cases, at, under="sweep", worked=1)
     points = [(to_float(cases[label]), main_answers(pages[label])) for label in sorted(cases, key=cases.__getitem__)]
 
-    def series(key: str) -> Series:
-        known = [(x, to_float(y)) for x, answers in points for y in [answers.get(key)] if isinstance(y, Number)]
-        return Series(key, "curve", [x for x, _ in known], [y for _, y in known])
-
     keys = [key for key, value in points[0][1].items() if isinstance(value, Number)][:_MOST_CURVES]
     what = work.main or "value"
     if keys and len(cases) > 1:
-        work.extra(Chart(f"{what.capitalize()} as {name} varies", name, what, tuple(map(series, keys))))
+        work.extra(
+            Chart(f"{what.capitalize()} as {name} varies", name, what, tuple(_curve(key, points) for key in keys))
+        )
+
+
+def _curve(key: str, points: list[tuple[float, dict[str, Any]]]) -> Series:
+    """One answer against the swept number, wherever it is a number."""
+    known = {x: to_float(answers[key]) for x, answers in points if isinstance(answers.get(key), Number)}
+    return Series(key, "curve", list(known), list(known.values()))

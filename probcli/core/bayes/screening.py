@@ -1,6 +1,6 @@
 """A test with a sensitivity and a specificity: one result, or several in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -72,15 +72,22 @@ def in_turn(work: Work, prior: Number, tests: Sequence[Test], results: Sequence[
     meaning = say("The chance that the condition is present goes from {} to {}.", percent(prior), percent(belief.value))
     if len(tests) == 1:
         people = population or _readable_population(prior)
-        # The head count is the same sum in people, so it goes with a single result, or where it was asked for.
-        counts = work.part(["counts"], lambda: _count_heads(work, before, rates[0], people))
-        work.part(_MEASURES, lambda: _measures(work, counts(), rates[0]))
+        counts = _offer_measures(work, before, rates[0], people)
         if population:
             work.ask("counts")
-        if len(results) == 1:
+        if len(results) == 1:  # The head count is the same sum in people, so it goes with a single result.
             meaning = say("{} {}", meaning, _in_people(counts(), results[0]))
             work.extra(lambda: _picture(work.answers["counts"], results[0], people))
     work.result(belief, meaning)
+
+
+def _offer_measures(work: Work, prior: Sym, test: _Rates, population: int) -> Callable[[], dict[str, Number]]:
+    """The head count and the measures of one test, as parts. Gives the part that counts."""
+    counts = work.part(["counts"], lambda: _count_heads(work, prior, test, population))
+    work.part(_MEASURES, lambda: _measures(work, counts(), test))
+    if "counts" in work.answers:  # Among the answers it comes after the measures.
+        work.answers["counts"] = work.answers.pop("counts")
+    return counts
 
 
 def _after_results(work: Work, prior: Sym, tests: Sequence[_Rates], results: Sequence[bool], seen: list[str]) -> Sym:

@@ -6,9 +6,7 @@ from functools import partial
 from typing import Any
 
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import (
-    PROBS,
-)
+from probcli.core.families.parameters import PROBS
 from probcli.core.formula.expr import Expr, Sym, product_of, sum_of
 from probcli.core.formula.operators import ln, sqrt
 

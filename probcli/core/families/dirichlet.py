@@ -2,10 +2,7 @@ from collections.abc import Sequence
 
 from probcli.core.errors import InputError
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from probcli.core.families.parameters import POSITIVE, Parameter
 from probcli.core.formula.expr import Expr, Sym, product_of, sum_of
 from probcli.core.formula.operators import digamma, gamma, log_gamma
 from probcli.core.numeric.matrices import Vector

@@ -1,19 +1,14 @@
-from probcli.core.errors import InputError
 from probcli.core.families.estimator import SIZE, Estimator, X, greatest, least
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import (
-    WHOLE,
-    Parameter,
-)
+from probcli.core.families.parameters import WHOLE, Parameter, out_of_order
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import exp, floor, ln
-from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
 
 
 def _check(low: Number, high: Number) -> None:
     if low > high:
-        raise InputError(f"high must be at least low, {plain(low)}, not {plain(high)}.")
+        raise out_of_order("high must be at least low", low, high)
 
 
 def _reach(miss: Expr, all_free: bool, a: Expr, b: Expr) -> dict[Expr, Expr]:

@@ -17,8 +17,8 @@ from probcli.core.families.event import Event
 from probcli.core.families.family import Family, Property
 from probcli.core.families.parameters import Form, Parameter
 from probcli.core.families.relations import Member
-from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, symbols
+from probcli.core.families.writing import are_positions, at_defaults, write
+from probcli.core.formula.expr import Expr, Num, Sym, as_expr, evaluate, rewrite, symbols
 from probcli.core.formula.notation import subscript, text_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import Matrix, Vector
@@ -80,33 +80,17 @@ class Distribution:
     @property
     def at_defaults(self) -> bool:
         """Whether every parameter that has a default is at it."""
-        return all(parameter.default in (None, value) for parameter, _, value in self.forms)
+        return at_defaults(self.forms)
 
     @property
     def numbered(self) -> bool:
         """Whether the components have no labels but their positions."""
-        return all(label == str(position) for position, label in enumerate(self.labels, 1))
+        return are_positions(self.labels)
 
     @property
     def written(self) -> Expr:
         """`Binomial(10, 0.5)`, or `Gamma(2, rate = 3)` where a bare position would be ambiguous."""
-        parts = self._labelled_entries() if len(self.given) == 1 and self.labels else self._written_parameters()
-        if self.family.recounted and self.family.counting != find(self.family.name).counting:
-            parts.append(ops.equals(Sym("counting"), Sym(self.family.counting)))
-        return Operator(self.family.title)(*parts)
-
-    def _labelled_entries(self) -> list[Expr]:
-        entries = zip(self.labels, *self.given.values(), strict=True)
-        return [Num(value) if self.numbered else ops.equals(Sym(label), value) for label, value in entries]
-
-    def _written_parameters(self) -> list[Expr]:
-        """Those with defaults are left out if all are at them, unless that leaves none."""
-        parts: list[Expr] = []
-        for parameter, form, value in self.forms:
-            needs_name = (parameter.named and parameter.default != value) or form.name != parameter.name
-            parts.append(ops.equals(Sym(form.name), _literal(value)) if needs_name else _literal(value))
-        required = sum(parameter.default is None for parameter in self.family.parameters)
-        return parts[:required] if required and self.at_defaults else parts
+        return write(self.family, self.forms, self.labels)
 
     @property
     def symbols(self) -> list[Any]:
@@ -128,7 +112,7 @@ class Distribution:
         return tree
 
     def optional(self, formula: Property | None, *first: Any) -> Expr | None:
-        """`formula`, for a quantity that may be undefined."""
+        """`formula`, for a quantity that may be undefined. The record's moments are checked for existence."""
         for name, order in _ORDERS.items():
             if formula is getattr(self.family, name) and not self.has_moment(order):
                 return self._missing_moment(order)
@@ -239,7 +223,7 @@ class Distribution:
         low, high = self.support
         if x >= high or x < low or (x == low and not (self.family.discrete and is_finite(x))):
             return Fraction((x >= high) != upper)
-        point = Sym("x", floor(x) if self.family.discrete else x)
+        point = Sym("x", floor(x) if self.family.discrete and not is_whole(x) else x)
         return self.formula(self.family.sf if upper else self.family.cdf, point).value
 
     def probability(self, event: Event) -> Number:
@@ -336,6 +320,8 @@ def check_domain(name: str, parameter: Parameter, value: Setting) -> None:
     """Refuse a value outside the parameter's domain; `name` is how the user spelled it."""
     for entry in _flat(value):
         if entry not in parameter.domain:
+            if is_lettered(entry):
+                raise InputError(f"{name} must be {parameter.domain.words}.")
             hint = ""
             if parameter.domain.high == 1 and 1 < entry <= 100:
                 hint = f" For a percentage write {plain(entry)}% or {plain(entry / Fraction(100))}."
@@ -359,7 +345,3 @@ def indexed(symbol: str, value: Any) -> Any:
 
 def _flat(value: Any) -> list[Number]:
     return [value] if isinstance(value, Number) else [entry for part in value for entry in _flat(part)]
-
-
-def _literal(value: Any) -> Expr:
-    return Num(value) if isinstance(value, Number) else ops.vector(*map(_literal, value))

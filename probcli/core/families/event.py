@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from probcli.core.formula.expr import Num
 from probcli.core.formula.notation import text_of
-from probcli.core.numeric.numbers import ceil, floor, is_finite
+from probcli.core.numeric.numbers import ceil, floor, is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import INF, Number, Real, real
 
 
@@ -54,12 +54,14 @@ def _first_whole(end: Number, is_open: bool) -> Number:
     """The least whole number from this lower end on."""
     if not is_finite(end):
         return end
+    if is_lettered(end) and is_whole(end):
+        return end + 1 if is_open else end
     return floor(end) + 1 if is_open else ceil(end)
 
 
 def _snapped(end: Number) -> Number:
     """An end such as √2·√2 is the whole number that it cannot be told from."""
-    if not isinstance(end, Real) or not end.error or end.error > 1:
+    if not isinstance(end, Real) or is_lettered(end) or not end.error or end.error > 1:
         return end
     nearest = floor(end + Fraction(1, 2))
     return nearest if real(end - nearest).may_be_zero else end

@@ -1,11 +1,9 @@
-from probcli.core.errors import InputError
 from probcli.core.families.family import Family
 from probcli.core.families.functions import summed_tails
-from probcli.core.families.parameters import COUNT, POSITIVE_COUNT, Parameter
+from probcli.core.families.parameters import COUNT, POSITIVE_COUNT, Parameter, out_of_order
 from probcli.core.families.sums import hypergeometric_tail
 from probcli.core.formula.expr import Expr, Num, Operand, has_letters
 from probcli.core.formula.operators import choose, floor, maximum, minimum, sqrt
-from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
 
 _cdf, _sf = summed_tails(hypergeometric_tail)
@@ -14,7 +12,7 @@ _cdf, _sf = summed_tails(hypergeometric_tail)
 def _check(population: Number, successes: Number, draws: Number) -> None:
     for name, value in (("successes", successes), ("draws", draws)):
         if value > population:
-            raise InputError(f"{name} must be at most the population, {plain(population)}, not {plain(value)}.")
+            raise out_of_order(f"{name} must be at most the population", population, value)
 
 
 def _variance(size: Expr, good: Expr, n: Expr) -> Operand:

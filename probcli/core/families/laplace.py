@@ -4,10 +4,7 @@ from dataclasses import replace
 from probcli.core.families.estimator import EVENTS, Estimator, X, mean, median
 from probcli.core.families.family import Family
 from probcli.core.families.moments import from_even_moments
-from probcli.core.families.parameters import (
-    LOCATION,
-    SCALE,
-)
+from probcli.core.families.parameters import LOCATION, SCALE
 from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import absolute, exp, ln, maximum, minimum

@@ -2,10 +2,7 @@ from fractions import Fraction
 
 from probcli.core.families.estimator import Estimator, X, mean, variance
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import (
-    LOCATION,
-    SCALE,
-)
+from probcli.core.families.parameters import LOCATION, SCALE
 from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import PI, exp, gamma, ln, sqrt

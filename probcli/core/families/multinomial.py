@@ -2,11 +2,7 @@ from collections.abc import Sequence
 
 from probcli.core.families import counts
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import (
-    COUNT,
-    PROBS,
-    Parameter,
-)
+from probcli.core.families.parameters import COUNT, PROBS, Parameter
 from probcli.core.formula.expr import Expr, product_of
 from probcli.core.formula.operators import factorial
 

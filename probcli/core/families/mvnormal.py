@@ -3,10 +3,7 @@ from collections.abc import Sequence
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import indexed
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import (
-    REAL,
-    Parameter,
-)
+from probcli.core.families.parameters import REAL, Parameter
 from probcli.core.formula.expr import Expr, Sym, sum_of
 from probcli.core.formula.operators import PI, exp, ln, sqrt
 from probcli.core.numeric.digits import plain

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr
-from probcli.core.numeric.numbers import is_finite, is_whole
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import INF, Number
 
 
@@ -74,3 +76,10 @@ class Parameter:
 LOCATION = Parameter("loc", "μ", "the location", REAL, default=0, aliases=("location", "mu"))
 SCALE = Parameter("scale", "s", "the scale", POSITIVE, default=1)
 PROBS = Parameter("probs", "p", "the probability of each category", PROBABILITY, shape="vector")
+
+
+def out_of_order(rule: str, bound: Number, value: Number) -> InputError:
+    """The refusal of two parameters that don't go together: `rule` is such as "high must be above low"."""
+    if is_lettered(bound) or is_lettered(value):
+        return InputError(f"{rule}.")
+    return InputError(f"{rule}, {plain(bound)}, not {plain(value)}.")

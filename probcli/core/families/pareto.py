@@ -3,10 +3,7 @@ from collections.abc import Sequence
 from probcli.core.families.estimator import SIZE, Estimator, X, least, total
 from probcli.core.families.family import Family
 from probcli.core.families.moments import times
-from probcli.core.families.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from probcli.core.families.parameters import POSITIVE, Parameter
 from probcli.core.families.relations import Member, Minimum
 from probcli.core.formula.expr import Expr, sum_of
 from probcli.core.formula.operators import exp, ln, sqrt

@@ -1,22 +1,17 @@
 from fractions import Fraction
 
-from probcli.core.errors import InputError
 from probcli.core.families.estimator import SIZE, Estimator, X, greatest, least
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import (
-    REAL,
-    Parameter,
-)
+from probcli.core.families.parameters import REAL, Parameter, out_of_order
 from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import exp, ln
-from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
 
 
 def _check(low: Number, high: Number) -> None:
     if low >= high:
-        raise InputError(f"high must be above low, {plain(low)}, not {plain(high)}.")
+        raise out_of_order("high must be above low", low, high)
 
 
 def _reach(miss: Expr, all_free: bool, a: Expr, b: Expr) -> dict[Expr, Expr]:

@@ -8,6 +8,7 @@ from probcli.core.families.relations import Member, Minimum
 from probcli.core.formula.expr import Expr, sum_of
 from probcli.core.formula.operators import PI, exp, gamma, ln, minimum, one_minus_exp, sqrt
 from probcli.core.numeric.incomplete import SHAPE
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import INF, real
 
 
@@ -47,7 +48,7 @@ FAMILY = Family(
     ),
     called_k="shape",
     # The variance cancels two digits for each power of ten in k.
-    check=lambda k, scale: SHAPE.check(real(k).mid.adjusted()),
+    check=lambda k, scale: None if is_lettered(k) else SHAPE.check(real(k).mid.adjusted()),
     support=lambda k, scale: (0, INF),
     density=lambda x, k, scale: k / scale * (x / scale) ** (k - 1) * exp(-((x / scale) ** k)),
     cdf=lambda x, k, scale: one_minus_exp(-((x / scale) ** k)),
