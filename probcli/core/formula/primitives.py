@@ -146,6 +146,8 @@ def in_primitives(tree: Expr, names: Collection[str]) -> Expr:
     if tree.name == "in" and isinstance(members := tree.args[1], Call):
         return in_primitives(_any(*(_equal(tree.args[0], member) for member in members.args)), names)
     args = [in_primitives(arg, names) for arg in tree.args]
+    if not symbols(tree.operator(*args)):  # The variable has cancelled.
+        return _worked_out(tree.operator(*args))
     if tree.name in _MEANINGS:
         return in_primitives(_MEANINGS[tree.name](*args), names)
     return _simplified(tree.operator(*args))
