@@ -10,6 +10,7 @@ import pytest
 from mpmath import mpf
 
 from probcli.core.errors import InputError, Undefined
+from probcli.core.families import cauchy, f, t
 from probcli.core.families.functions import (
     beta_cdf,
     beta_quantile,
@@ -32,8 +33,10 @@ from probcli.core.formula.operators import (
     PI,
     RELATIONS,
     absolute,
+    atan,
     both,
     choose,
+    cos,
     exp,
     factorial,
     floor,
@@ -42,10 +45,11 @@ from probcli.core.formula.operators import (
     maximum,
     minimum,
     modulo,
+    sin,
     sqrt,
+    tan,
 )
 from probcli.core.formula.primitives import NoRule
-from probcli.core.numeric import special
 from probcli.core.numeric.balls import arb, enough_bits
 from probcli.core.numeric.bounds import intervals
 from probcli.core.numeric.bounds.expansions import Scale, Zone
@@ -57,7 +61,6 @@ from probcli.core.numeric.real import INF, Real, real, working_digits
 
 F = Fraction
 x = k = Sym("x")
-sin, cos, atan = (Operator(name, getattr(special, name)) for name in ("sin", "cos", "atan"))
 IF, below, equal = Operator("if"), RELATIONS["<"], RELATIONS["="]
 mystery = Operator("mystery", lambda value: value)
 BELL = exp(-(x**2) / 2) / sqrt(2 * PI)
@@ -106,6 +109,12 @@ INTEGRALS = {
     "gamma survival": (gamma_sf(x, F(5, 2)), 0, INF, "5/2"),
     "gamma race": (gamma_cdf(x, F(1, 2)) * exp(-x), 0, INF, "1/sqrt(2)"),
     "beta survival": (beta_sf(x, F(1, 2), F(5, 2)), 0, 1, "1/6"),
+    "t survival": (t._sf(x, 3), 0, INF, "sqrt(3)/pi"),
+    "t cdf": (t._cdf(x, 3), -1, 1, "1"),
+    "f survival": (f._sf(x, 3, 5), 0, INF, "5/3"),
+    "f both": (f._cdf(x, 3, 5) + f._sf(x, 3, 5), 1, 3, "2"),
+    "cauchy survival": (cauchy._sf(x) / (1 + x**2), -INF, INF, "pi/2"),
+    "tangent": (tan(x), 0, 1, "-log(cos(1))"),
     "large shape": (gamma_sf(x, 80), 0, INF, "80"),
     "varying shape": (gamma_sf(1, x), 1, 2, "quad(lambda a: gammainc(a, 1, regularized=True), [1, 2])"),
 }
@@ -238,9 +247,9 @@ def test_endless_sign_changes_are_not_listed():
 @pytest.mark.parametrize(
     "tree",
     [
-        *(f(x) for f in (normal_quantile, normal_upper_quantile)),
-        *(f(x, 1 + x) for f in (gamma_cdf, gamma_sf, gamma_quantile, gamma_upper_quantile)),
-        *(f(x, 1 + x, 70 - x) for f in (beta_cdf, beta_sf, beta_quantile, beta_upper_quantile)),
+        *(each(x) for each in (normal_quantile, normal_upper_quantile)),
+        *(each(x, 1 + x) for each in (gamma_cdf, gamma_sf, gamma_quantile, gamma_upper_quantile)),
+        *(each(x, 1 + x, 70 - x) for each in (beta_cdf, beta_sf, beta_quantile, beta_upper_quantile)),
     ],
     ids=lambda tree: tree.name,
 )
@@ -257,7 +266,9 @@ def random_tree(rng, depth):
     power = rng.choice([-2, -1, 2, 3, 7, F(1, 2), F(-4, 3)])
     of_one = [exp, ln, sqrt, absolute, sin, cos, atan, floor, gamma, normal_cdf, normal_sf]
     others = [a + b, a - b, a * b, a / b, a**power, a**b, minimum(a, b), maximum(a, b), modulo(a, 3)]
-    return rng.choice([*(f(a) for f in of_one), *others, *others[:5], gamma_sf(a, F(5, 2)), beta_cdf(a, F(1, 2), 3)])
+    return rng.choice(
+        [*(each(a) for each in of_one), *others, *others[:5], gamma_sf(a, F(5, 2)), beta_cdf(a, F(1, 2), 3)]
+    )
 
 
 def values_at(tree, points):

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from probcli.core.errors import Undefined
 from probcli.core.formula.expr import ADD, MULTIPLY, Call, Expr, Num, Operator, Sym, product_of, sum_of, symbols
-from probcli.core.formula.operators import PI, exp, floor, ln, log_gamma
+from probcli.core.formula.operators import PI, atan, cos, exp, floor, ln, log_gamma, sin
 from probcli.core.numeric import numbers
 from probcli.core.numeric.real import Number, Real, real
 
@@ -18,7 +18,6 @@ Rules: TypeAlias = Mapping[str, Callable[..., Any]]
 Program: TypeAlias = Callable[[Mapping[str, Any]], Any]
 
 _positive, _if, _unknown = Operator("positive"), Operator("if"), Operator("unknown")
-_sin, _cos, _atan = Operator("sin"), Operator("cos"), Operator("atan")
 _normal_cdf, _beta_cdf, _odds_quantile = Operator("Φ cdf"), Operator("I cdf"), Operator("odds quantile")
 _HALF = Fraction(1, 2)
 _MOST_FACTORS = 12
@@ -62,11 +61,12 @@ _MEANINGS: dict[str, Callable[..., Expr]] = {
     "expit": lambda a: 1 / (1 + exp(-a)),
     "ceil": lambda a: -floor(-a),
     "sign": lambda a: _positive(a) - _positive(-a),
-    "tan": lambda a: _sin(a) / _cos(a),
+    "tan": lambda a: sin(a) / cos(a),
     "Γ": lambda a: exp(log_gamma(a)),
     "factorial": lambda k: exp(log_gamma(k + 1)),
     "ln !": lambda k: log_gamma(k + 1),
     "choose": _choose,
+    "perm": lambda n, k: _choose(n, k) * exp(log_gamma(k + 1)),
     "ln C": lambda n, k: log_gamma(n + 1) - log_gamma(k + 1) - log_gamma(n - k + 1),
     "B": lambda a, b: exp(log_gamma(a) + log_gamma(b) - log_gamma(a + b)),
     "Φ sf": lambda z: _normal_cdf(-z),
@@ -78,7 +78,7 @@ _MEANINGS: dict[str, Callable[..., Expr]] = {
     "T sf": lambda z, df: _t_cdf(-z, df),
     "F cdf": lambda x, m, n: _if(_positive(x), _beta_cdf(1 / (1 + n / (m * x)), m / 2, n / 2), 0),
     "F sf": lambda x, m, n: _if(_positive(x), _beta_cdf(1 / (1 + m * x / n), n / 2, m / 2), 1),
-    "cauchy": lambda z: _if(_positive(-1 - z), _atan(-1 / z) / PI, _HALF + _atan(z) / PI),
+    "cauchy": lambda z: _if(_positive(-1 - z), atan(-1 / z) / PI, _HALF + atan(z) / PI),
     "1-cauchy": lambda z: Operator("cauchy")(-z),
     ">": lambda a, b: _positive(a - b),
     "<": lambda a, b: _positive(b - a),

@@ -75,6 +75,8 @@ def _beta_cdf(z: Ball, a: Ball, b: Ball) -> Ball:
     if not (_is_positive(z) and _is_positive(1 - z)):
         return acb(int(_is_positive(z)))
     centre = z.real.mid()
+    if centre > (a.real + 1) / (a.real + b.real + 2):  # Arb is slow next to 1.
+        return 1 - _beta_cdf(1 - z, b, a)
     if (a + b).real < _ARB_SHAPE or not (a + b).imag.is_zero():
         value = acb(centre).beta_lower(a, b, regularized=1)
     else:
