@@ -225,7 +225,7 @@ def _fits(data: Likelihoods, question: Question, ask: Callable[[Work, Fit], None
 
     def solver(work: Work) -> None:
         data.tell(work)
-        _for_each(work, data.by, list(data.groups), fit, question.asked)
+        _for_each(work, data.by, list(data.groups), fit, (*question.asked, "value"))
         pair = {label: one for label, one in data.groups.items() if isinstance(one, Likelihood)}
         if len(pair) == 2 and has_difference(pair[worked[0]].model):
             work.part(["difference"], lambda: difference(work, pair, question.confidence))

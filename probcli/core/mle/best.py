@@ -104,6 +104,8 @@ def _entrants(
             if reason := _obstacle(model, sums):
                 raise InputError(reason)
             fitted[name] = Entrant(fit_scalar(page, Likelihood(model, sums), Question(confidence), False), page)
+            if family.counting:
+                page.answer("counting", family.counting)
         except InputError as refusal:
             if isinstance(refusal, Imprecise) and not refusal.rough:
                 raise

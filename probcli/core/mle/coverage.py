@@ -1,11 +1,13 @@
 """Which confidence interval each parameter gets: an exact one where the family has one, and otherwise Wald's."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from probcli.core.errors import InputError
-from probcli.core.families.estimator import X, total
+from probcli.core.families.estimator import X, greatest, least, total
+from probcli.core.families.event import Event
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym
@@ -19,8 +21,11 @@ from probcli.core.mle.report import Estimate, hat, report_intervals
 from probcli.core.mle.scales import scale_of
 from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import statistics_in
-from probcli.core.numeric.numbers import divide, ln
-from probcli.core.numeric.real import Number
+from probcli.core.mle.typed.pieces import between
+from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import ceil, divide, floor, ln, power
+from probcli.core.numeric.real import INF, Number
+from probcli.core.numeric.roots import find_root
 from probcli.core.solution.work import Work
 
 # Gives the standard errors from the information, and brings their working along.
@@ -61,6 +66,8 @@ def confidence_intervals(
 def _interval(work: Work, fit: Fit, parameter: Parameter, errors: Errors, confidence: Confidence) -> Interval | None:
     likelihood, model = fit.likelihood, fit.likelihood.model
     if parameter in fit.edges:
+        if model.is_typed:
+            return _at_typed_edge(fit, parameter, confidence)
         return None if model.censored else _at_edge(likelihood, fit, parameter, confidence)
     if exact_kind(model) and confidence.method != "wald":
         return _exact(work, fit, parameter, confidence)
@@ -127,9 +134,42 @@ def _at_edge(likelihood: Likelihood, fit: Fit, parameter: Parameter, confidence:
     return Interval(f"{method}, outwards from the edge", low, high, None, {miss: Num(miss.value)})
 
 
+def _at_typed_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval | None:
+    """For a lone letter: outwards, to where all n values would lie this far in with just the chance of missing."""
+    likelihood, side, estimate = fit.likelihood, fit.edges[parameter], fit.values[parameter.name]
+    if not side or len(fit.values) > 1:
+        return None
+    miss, discrete = 1 - confidence.level, likelihood.family.discrete
+    low, high = likelihood.distribution(fit.values).support
+    extremes = statistics_in([fit.solved[parameter]])
+    inside = Event(low if least(X) in extremes else -INF, high if greatest(X) in extremes else INF)
+
+    def excess(value: Number) -> Number:
+        return power(likelihood.distribution({parameter.name: value}).probability(inside), likelihood.n) - miss
+
+    # The bracket grows towards the end of the letter's range, until the chance is small enough.
+    limit = Num(parameter.domain.high if side > 0 else parameter.domain.low)
+    ends = (Num(estimate), limit) if side > 0 else (limit, Num(estimate))
+    shares = (1 / (1 + Fraction(2) ** (-side * k)) for k in range(-20, 60, 4))
+    places = (between(*ends, share).value for share in shares)
+    beyond = next((x for x in (map(ceil, places) if discrete else places) if excess(x) < 0), None)
+    if beyond is None:
+        far = limit.value
+    elif discrete:
+        steps = range(abs(floor(beyond - estimate)) + 1)
+        far = estimate + side * (bisect_left(steps, True, key=lambda step: excess(estimate + side * step) < 0) - 1)
+    else:
+        far = find_root(excess, *sorted([estimate, beyond]))
+    near, other = Sym(hat(parameter.symbol), estimate), Sym("b", far)
+    legend = f": at {parameter.symbol} = b, all n values lie as far in as these do with chance {plain(miss)}"
+    method = "conservative" if discrete else "exact"
+    first, last = (near, other) if side > 0 else (other, near)
+    return Interval(f"{method}, outwards from the edge", first, last, None, {other: Num(far)}, legend)
+
+
 def _at_certainty(likelihood: Likelihood, parameter: Parameter, confidence: Confidence) -> Interval:
     """With no failure seen, L is a power of p. The lower end is where it falls to the chance of missing."""
     half = Fraction(1, 2)
-    power = Sym("c", divide(likelihood.loglik({parameter.name: half}), ln(half)))
-    low = Num(confidence.tail) ** (1 / power)
-    return Interval("exact", low, Num(1), None, {power: Num(power.value)}, ", the number of successes")
+    count = Sym("c", divide(likelihood.loglik({parameter.name: half}), ln(half)))
+    low = Num(confidence.tail) ** (1 / count)
+    return Interval("exact", low, Num(1), None, {count: Num(count.value)}, ", the number of successes")

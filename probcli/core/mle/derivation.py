@@ -9,7 +9,7 @@ from probcli.core.formula.algebra import tidied
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.fit import Fit
-from probcli.core.mle.forms import cleared, multiplied_out, with_powers, with_whole_numbers
+from probcli.core.mle.forms import cleared, closed_form, multiplied_out, with_powers, with_whole_numbers
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
@@ -25,6 +25,8 @@ from probcli.core.solution.work import Work
 ELL = Sym("ℓ")
 _BECOMES = Operator("←", None, " ← ", r" \leftarrow ")
 
+# In nodes. A longer formula for an estimate, such as a quadratic's root, is shown with its numbers in.
+_LONGEST_SHOWN = 40
 _COUNTED = {"proportion": "successes", "poisson": "events"}
 _CENSORING = (
     "δᵢ is 1 if xᵢ was observed, and 0 if the value is only known to exceed it, which has probability "
@@ -175,6 +177,8 @@ def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
 def _bound_estimate(fit: Fit, parameter: Parameter) -> Expr:
     """An estimate's formula with its numbers. That of a summary is in the x̄ and s that were given."""
     likelihood, sample = fit.likelihood, fit.likelihood.sums.sample
+    if len(list(nodes(fit.solved[parameter]))) > _LONGEST_SHOWN and (in_numbers := closed_form(fit, parameter)):
+        return in_numbers
     if not isinstance(sample, Summary):
         return likelihood.bind(fit.solved[parameter], fit.values, hats(likelihood))
     n, centre = Sym("n", sample.n), Sym("x̄", sample.centre)

@@ -1,10 +1,13 @@
 """Formulas rewritten as a textbook prints them."""
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 
+from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula import constants
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Term, alone, terms, tree
 from probcli.core.formula.expr import (
@@ -27,7 +30,7 @@ from probcli.core.mle.report import from_log
 from probcli.core.mle.sums import is_of_data, statistics_in
 from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import is_whole, power
-from probcli.core.numeric.real import Number, Real
+from probcli.core.numeric.real import Number, Real, real
 
 _BRACKETS = Operator("brackets", None, "(#1)", r"\left(#1\right)")
 _DOUBLED: dict[Number, str] = {2: "⁴", 3: "⁶"}
@@ -175,7 +178,18 @@ def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
         known[call] = _written_out(likelihood, call, known) if isinstance(number, Real) else Num(number)
     formula = rewrite(formula, known.get)
     is_rounded = any(isinstance(node, Num) and isinstance(node.number, Real) for node in nodes(formula))
-    return None if is_rounded or symbols(formula) else formula
+    return None if is_rounded or symbols(formula) else checked_form(formula)
+
+
+def checked_form(formula: Expr) -> Expr:
+    """A formula of exact numbers in its simplest form, such as (7 − √13)/12, if that has the same value."""
+    with suppress(InputError):
+        parts = terms(simplest := constants.simplified(formula))
+        if len(parts) > 1 and (below := math.lcm(*(term.coefficient.denominator for term in parts))) > 1:
+            simplest = tree(term.times(Term(Fraction(below))) for term in parts) / below
+        if len(list(nodes(simplest))) <= len(list(nodes(formula))) and real(simplest.value - formula.value).may_be_zero:
+            return simplest
+    return formula
 
 
 def _written_out(likelihood: Likelihood, statistic: Call, known: dict[Expr, Expr]) -> Expr:

@@ -43,7 +43,7 @@ from probcli.core.formula.notation import text_of
 from probcli.core.mle.sums import CENSORED, OBSERVED, Statistic, needs_of, statistic_of, statistics_in
 from probcli.core.mle.typed.family import Law, TypedFamily, under_one_root
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import is_finite, ln
+from probcli.core.numeric.numbers import is_finite, is_whole, ln
 from probcli.core.numeric.real import Number
 
 Z, EXPOSURE = Sym("zᵢ"), Sym("t")
@@ -140,12 +140,12 @@ class Model:
         return replace(self, fixed={**self.fixed, **values})
 
     def checked(self, whole: bool = False) -> Model:
-        """Itself, if there is something in it that can be estimated. With `whole`, a whole number can."""
+        """Itself, if there is something in it that can be estimated. With `whole`, a number of trials can."""
         name = self.family.name
-        for parameter in self.free:
-            if parameter.domain.whole and parameter not in self.edges and not (whole or self.is_typed):
-                how = "--trials 10 or --fix n=10" if parameter.name == "n" else f"--fix {parameter.name}=3"
-                raise InputError(f"{name} needs {parameter.meaning}, which is not estimated: give {how}.")
+        if "trials" in self.family.spellings and "n" not in self.fixed and not whole:
+            raise InputError(
+                f"{name} needs the number of trials, which is not estimated: give --trials 10 or --fix n=10."
+            )
         if not self.parameters:
             constant = f", as {text_of(self.law.constant)}" if self.law.constant else ""
             raise InputError(f"There is nothing to estimate in {name}{constant}. Write a letter for what is unknown.")
@@ -270,7 +270,7 @@ class Model:
 
     def opened_sum(self, term: Expr) -> Expr:
         """Σ `term`, multiplied out."""
-        return tree(self._summed(multiplied(terms(term))))
+        return tree(self._summed(multiplied(terms(rewrite(term, _power_of_each)))))
 
     @cached_property
     def moving_corners(self) -> list[Expr]:
@@ -391,6 +391,16 @@ def _in_words(rule: Rule) -> str:
         bounds.append(f"{'below' if rule.open_high else 'at most'} {plain(rule.high)}")
     kind = "a whole number" if rule.whole else "a number"
     return f"{kind}, {' and '.join(bounds)}" if bounds else kind
+
+
+def _power_of_each(node: Expr) -> Expr | None:
+    """(x/θ)ᵏ as xᵏ/θᵏ."""
+    match node:
+        case Call("^", (Call("*" | "/", factors) as product, exponent)) if symbols(exponent) or not is_whole(
+            exponent.value
+        ):
+            return product.operator(*(factor**exponent for factor in factors))
+    return None
 
 
 def multiplied(parts: Iterable[Term]) -> Iterator[Term]:

@@ -70,9 +70,9 @@ def _is_transcendental(formula: Expr, name: str) -> bool:
 
 @lru_cache(256)
 def solutions(equations: tuple[Expr, ...], names: tuple[str, ...]) -> list[Solution]:
-    """Where every formula is 0. Empty unless every solution settles all the letters in closed form."""
-    from probcli.core.symbolic import calculus
+    """Where every formula may be 0, to be tried on numbers. Empty unless all are in closed form."""
     from probcli.core.symbolic.bridge import from_sympy, to_sympy
+    from probcli.core.symbolic.estimators import candidate_solutions
     from probcli.core.symbolic.forms import shortest_form
 
     plain, statistics = _without_statistics(equations)
@@ -82,9 +82,8 @@ def solutions(equations: tuple[Expr, ...], names: tuple[str, ...]) -> list[Solut
         return []
     unknowns = [to_sympy(Sym(name)) for name in names]
     try:
-        found = calculus.solutions([to_sympy(equation) for equation in plain], unknowns)
-        if any(set(solution) != set(unknowns) for solution in found):
-            return []
+        found = candidate_solutions([to_sympy(equation) for equation in plain], unknowns)
+        found = [solution for solution in found if set(solution) == set(unknowns)]
         trees = [{key.name: from_sympy(shortest_form(value)) for key, value in one.items()} for one in found]
     except NoClosedForm:
         return []
@@ -96,12 +95,12 @@ def solutions(equations: tuple[Expr, ...], names: tuple[str, ...]) -> list[Solut
 @lru_cache(256)
 def simplified(formula: Expr, positive: frozenset[str] = frozenset(), thorough: bool = True) -> Expr:
     """The formula as a textbook would print it, given the letters that are `positive`."""
-    from probcli.core.symbolic.assumptions import positive_symbols
     from probcli.core.symbolic.bridge import from_sympy, to_sympy
+    from probcli.core.symbolic.estimators import as_product, positive_symbols
     from probcli.core.symbolic.forms import shortest_form
 
     (plain,), statistics = _without_statistics([formula])
     with suppress(NoClosedForm):
         shortest = shortest_form(to_sympy(plain, positive_symbols(positive)), thorough)
-        return rewrite(from_sympy(shortest), statistics.get)
+        return rewrite(from_sympy(as_product(shortest) if thorough else shortest), statistics.get)
     return formula

@@ -1,5 +1,6 @@
 """An estimator's formula as an answer: in `n`, `Sum(f(x[i]), (i, 1, n))`, `x_min` and `x_max`, for SymPy to read."""
 
+import re
 import unicodedata
 
 from probcli.core.families.estimator import X, total
@@ -10,6 +11,7 @@ from probcli.core.solution.answers import Path
 from probcli.core.solution.work import Work
 
 _ORDERED = {"least": Sym("x_min"), "greatest": Sym("x_max"), "median": Sym("x_median")}
+_TRIGAMMA = Operator("trigamma", sympy="polygamma(1, #1)")
 # The capitals that SymPy takes for things of its own.
 _TAKEN = ("E", "I", "N", "O", "Q", "S")
 
@@ -18,7 +20,11 @@ def with_fixed_values(model: Model, formula: Expr) -> Expr:
     """The formula with the numbers of --fix put in. A parameter that is held at no number stays a letter."""
     held = (p for p in model.parameters if p.name in model.fixed and p.name not in model.lettered)
     numbers: dict[Expr, Expr] = {Sym(parameter.symbol): Num(model.fixed[parameter.name]) for parameter in held}
-    return rewrite(formula, numbers.get)
+    return rewrite(rewrite(formula, numbers.get), _less_nothing)
+
+
+def _less_nothing(node: Expr) -> Expr | None:
+    return node.args[0] if isinstance(node, Call) and node.name == "-" and node.args[1] == Num(0) else None
 
 
 def as_sums(model: Model, formula: Expr) -> Expr:
@@ -35,8 +41,12 @@ def for_sympy(model: Model, formula: Expr) -> Expr:
 
     def rule(node: Expr) -> Expr | None:
         match node:
+            case Call("Σ", (term,)) if term in model.counts and model.law.labels:
+                return Sym(re.sub(r"\W", "_", model.counts[term].name.removesuffix(")")))
             case Call("Σ", (term,)):
                 return over_the_data(rewrite(term, rule))
+            case Call("ψ′", (operand,)):
+                return _TRIGAMMA(rewrite(operand, rule))
             case Call(name) if name in _ORDERED:
                 return _ORDERED[name]
             case Sym(name):

@@ -43,7 +43,7 @@ def _likelihood(model: Model, tally: dict[Number, int]) -> Likelihood:
 
 
 def _made_up(law: Expectations, point: Values) -> dict[Number, int]:
-    """A sample that looks like the model at this point: values all over its support, each about as often as it is due."""
+    """A sample that looks like the model at this point: values all over its support, each about as often as due."""
     weights: dict[Number, Number] = {}
     for piece in law.law.pieces:
         for x, width in _cells(piece, point, law.law.discrete):
@@ -157,35 +157,32 @@ def _why_a_maximum(work: Work, law: Expectations, fit: Fit) -> None:
     model = law.model
     smooth = [parameter for parameter in fit.inner if parameter not in model.corners]
     if len(smooth) == 1:
-        work.state(
-            "Second derivative",
-            second(smooth[0], smooth[0]),
-            *_curvature(law, fit, smooth[0]),
-            remark="So it is a maximum.",
-        )
+        _state_curvature(work, law, fit, smooth[0])
     elif smooth:
-        work.explain("It is a maximum: the Hessian is negative definite there, as was checked on made-up samples.")
-    for parameter in smooth:
-        if model.is_typed and _may_leave_range(law, fit, parameter):
+        work.explain("It is a maximum, as the Hessian is negative definite there.")
+    for parameter in model.free if model.is_typed else ():
+        moves_support = parameter in smooth and any(parameter.symbol in symbols(end) for end in model.support)
+        if moves_support or _may_leave_range(law, fit, parameter):
             work.note(
-                "Where that formula is outside the range of {}, the estimate is the nearer end.", Sym(parameter.symbol)
+                "Where the formula leaves the values of {} that the model and the data allow, the nearer end is taken.",
+                Sym(parameter.symbol),
             )
 
 
-def _curvature(law: Expectations, fit: Fit, parameter: Parameter) -> list[Expr]:
-    """The second derivative, and its sign: as it stands if no term is positive, and otherwise at the estimate."""
-    formula = law.model.partial(parameter, parameter)
+def _state_curvature(work: Work, law: Expectations, fit: Fit, parameter: Parameter) -> None:
+    """The second derivative is negative as it stands, or else once the score equation is put into it."""
+    model, formula = law.model, law.model.partial(parameter, parameter)
+    symbol, below = second(parameter, parameter), ops.RELATIONS["<"]
     if max(fit.likelihood.values([tree([term]) for term in terms(formula)], fit.values)) <= 0:
-        return [ops.RELATIONS["<"](with_powers(formula), 0)]
-    estimate = Sym(hat(parameter.symbol))
-    at_estimate = replaced(formula, {Sym(parameter.symbol): estimate})
-    equation = law.model.opened(law.model.partial(parameter), parameter)
-    for statistic in reversed(statistics_in([equation])):
-        if found := roots(replaced(equation, {statistic: Sym("#")}), "#"):
-            short = law.simplified(replaced(law.model.opened(formula, parameter), {statistic: found[0]}))
-            at_estimate = replaced(short, {Sym(parameter.symbol): estimate})
-            break
-    return [with_powers(formula), ops.RELATIONS["<"](with_powers(at_estimate), 0)]
+        work.state("Second derivative", symbol, below(with_powers(formula), 0), remark="So it is a maximum.")
+        return
+    there, equation = model.opened(formula, parameter), model.opened(model.partial(parameter), parameter)
+    for statistic in statistics_in([equation])[-1:]:
+        for root in roots(replaced(equation, {statistic: Sym("#")}), "#")[:1]:
+            there = law.simplified(replaced(there, {statistic: root}))
+    there = replaced(with_powers(there), {Sym(parameter.symbol): Sym(hat(parameter.symbol))})
+    remark = say("At the estimate that is {}, so it is a maximum.", below(there, 0))
+    work.state("Second derivative", symbol, with_powers(formula), remark=remark)
 
 
 def _may_leave_range(law: Expectations, fit: Fit, parameter: Parameter) -> bool:

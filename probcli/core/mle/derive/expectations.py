@@ -1,18 +1,23 @@
 """E[g(X)] as a formula in a model's letters, each checked against a numerical sum or integral."""
 
+import math
+from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
+from probcli.core.families.family import Family
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, terms, tree
-from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr, evaluate, rewrite, sum_of, symbols
+from probcli.core.formula.algebra import Term, is_sum, terms, tree
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, as_expr, evaluate, rewrite, sum_of, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.mle.forms import without_denominators
 from probcli.core.mle.model import Model, multiplied
 from probcli.core.mle.solving import simplified
-from probcli.core.mle.typed.accumulate import mass
+from probcli.core.mle.typed.accumulate import is_close, mass
 from probcli.core.mle.typed.family import Law, law_of
 from probcli.core.mle.typed.integrals import check, closed_total
 from probcli.core.mle.typed.pieces import Piece, Values, at, indicators
@@ -29,6 +34,8 @@ VARIABLE, DUMMY = Sym("X"), Sym("x")
 _SUM = Operator(
     "Σ over", None, "Σ #1 over x from #2 to #3", r"\sum_{x=#2}^{#3} #1", Level.SUM, (Level.NEGATION, Level.ANY)
 )
+# The size of a sample, for checks.
+_SIZE = 7
 _POINTS, _TURNS, _MOST_PIECES_SHOWN = 3, 21, 6
 
 
@@ -47,7 +54,7 @@ class Expectations:
         model = self.model
         held = {p.symbol: model.fixed[p.name] for p in model.parameters if p not in model.free}
         tries = [
-            held | {p.symbol: typical(p.domain, turn + 3 * place) for place, p in enumerate(model.free)}
+            held | {p.symbol: typical(p.domain, turn, place) for place, p in enumerate(model.free)}
             for turn in range(_TURNS)
         ]
         members = (one for one in [*tries, {**self.law.anchor, **held}] if self._is_member(one))
@@ -59,7 +66,7 @@ class Expectations:
         return holds(self.law.conditions, point) and is_member(self.law, point)
 
     def admits(self, point: Values, order: int) -> bool:
-        """Whether these values are those of a member whose moments exist up to this order. A whole number may be missed."""
+        """Whether the values give a member with moments up to this order. They need not be whole where they should."""
         if not all(p.domain.low <= point[p.symbol] <= p.domain.high for p in self.model.free):
             return False
         base = self.law.base
@@ -73,7 +80,14 @@ class Expectations:
         return self._is_member({**point, **whole})
 
     def simplified(self, formula: Expr) -> Expr:
-        return simplified(formula, self.positive)
+        """The formula tidied, if that leaves its value the same wherever it is checked."""
+        tidy = simplified(formula, self.positive)
+        for point in self.points:
+            with suppress(InputError):
+                values = {**point, self.model.size.name: _SIZE}
+                if not is_close(evaluate(tidy, values), evaluate(formula, values)):
+                    return formula
+        return tidy
 
     def weighted(self, term: Expr) -> list[Piece]:
         """The pieces of the term times the density."""
@@ -109,11 +123,8 @@ class Expectations:
         constant = tree([Term(term.coefficient, tuple(pair for pair in term.factors if pair[0] != X))])
         if base is None or X.name in symbols(constant):
             raise NoClosedForm
-        if order in (0, 1, 2):
-            mean = base.mean(*arguments)
-            if mean is None or (order == 2 and base.variance(*arguments) is None):
-                raise NoClosedForm
-            return constant * [1, mean, base.variance(*arguments) + mean**2][int(order)]  # type: ignore[operator]
+        if order in range(5) and (moment := _raw_moment(base, arguments, int(order))):
+            return constant * moment
         if base.raw_moment is None or not (base.moments_above or (order > 0 and order.denominator == 1)):
             raise NoClosedForm
         return constant * base.raw_moment(Num(order), *arguments)
@@ -134,13 +145,33 @@ class Expectations:
         formula = at(piece.formula, DUMMY)
         return _SUM(formula, piece.low, piece.high) if self.law.discrete else ops.integral(formula, DUMMY, *piece[:2])
 
+    def condition(self, formula: Expr) -> Expr | None:
+        """Where a moment's formula holds, if a bracket under its fraction bar can reach 0: n > 2, or nα > 1."""
+        brackets = [factor for term in terms(formula) for factor, power in term.factors if power < 0 and is_sum(factor)]
+        places = [{**point, self.model.size.name: 1} for point in self.points]
+        signed = [bracket if self.value(bracket) > 0 else -bracket for bracket in brackets]
+        failing = [bracket for bracket in signed if min(evaluate(bracket, place) for place in places) <= 0]
+        equation = without_denominators(min(failing, key=self.value)) if failing else None
+        return ops.RELATIONS[">"](*equation.args) if isinstance(equation, Call) else None
+
     def is_constant(self, formula: Expr) -> bool:
         """Whether a formula is free of the unknowns."""
         return {parameter.symbol for parameter in self.model.free}.isdisjoint(symbols(formula))
 
     def value(self, formula: Expr) -> Number:
         """A formula at the first point, for a sample of a few."""
-        return evaluate(formula, {**self.points[0], self.model.size.name: 7})
+        return evaluate(formula, {**self.points[0], self.model.size.name: _SIZE})
+
+
+def _raw_moment(base: Family, arguments: Sequence[Expr], order: int) -> Expr | None:
+    """E[Xᵏ] up to k = 4, from the family's mean, variance, skewness and kurtosis."""
+    stated = [base.mean, base.variance, base.skewness, base.kurtosis][:order]
+    known = [formula(*arguments) if formula else None for formula in stated]
+    if None in known:
+        return None
+    mean, variance, skewness, kurtosis = (as_expr(one or 0) for one in [*known, 0, 0, 0, 0][:4])
+    central = [1, 0, variance, skewness * variance ** Fraction(3, 2), (kurtosis + 3) * variance**2]
+    return sum_of(math.comb(order, k) * mean ** (order - k) * central[k] for k in range(order + 1))
 
 
 def _on_piece(term: Expr, known: dict[Expr, Expr]) -> Expr:

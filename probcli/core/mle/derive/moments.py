@@ -86,6 +86,8 @@ class MomentEquations:
         directions: list[list[Number]] = []
         for order in range(1, _HIGHEST_ORDER + 1):
             try:
+                if not self.law.admits(self.law.points[0], order):
+                    raise NoClosedForm
                 slopes = self._slopes(self.law.mean(X if order == 1 else X**order))
             except NoClosedForm:
                 raise NoEstimate(
@@ -115,7 +117,7 @@ class MomentEquations:
 
     @cached_property
     def solutions(self) -> list[Solution]:
-        """The solutions that give back the letters from the true moments: at every point tried, or failing that some."""
+        """The solutions that give back the letters from the true moments: at every point tried, or else at some."""
         found = solutions(tuple(match.formula - match.symbol for match in self.matches), self.names)
         tests = [[self._recovers(solution, point) for point in self.law.points] for solution in found]
         always = [solution for solution, passed in zip(found, tests, strict=True) if all(passed)]
@@ -229,7 +231,7 @@ def _admissible(likelihood: Likelihood, equations: MomentEquations, known: Value
     places = " or ".join(listing(f"{k} = {plain(v, 6)}" for k, v in point.items()) for _, point in allowed or tried)
     if allowed:
         raise NoEstimate(f"The moment equations have several solutions: {places}. Narrow the range, or use --fix.")
-    outside = f" They give {places}, which is no member of it with such moments." if tried else ""
+    outside = f" They give {places}, which is outside its range." if tried else ""
     raise NoEstimate(
         f"No member of {likelihood.family.name} has the moments of these data.{outside} Leave out --method."
     )

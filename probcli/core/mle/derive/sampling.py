@@ -7,7 +7,7 @@ from typing import NamedTuple
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, greatest, least, total
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, expanded, terms, tree
+from probcli.core.formula.algebra import Term, expanded, terms, tidied, tree
 from probcli.core.formula.expr import (
     Call,
     Expr,
@@ -37,11 +37,10 @@ _P = Operator("P")
 
 
 class Sampling(NamedTuple):
-    """An estimator's mean and variance, each after the links that lead to it. They hold for n above `least_size`."""
+    """An estimator's mean and variance, each after the links that lead to it."""
 
     mean: list[Expr]
     variance: list[Expr]
-    least_size: tuple[int, int] = (0, 0)
 
 
 def sampling(work: Work, law: Expectations, estimator: Expr, symbol: Sym) -> Sampling:
@@ -91,24 +90,21 @@ def _of_linear(work: Work, law: Expectations, parts: list[tuple[Expr, Call | Non
     n = law.model.size
     sums = [(factor, call.args[0]) for factor, call in parts if call and call.operator is total]
     ends = [(factor, call) for factor, call in parts if call and call.operator is not total]
-    if not sums:
-        raise NoClosedForm
-    factor, term = sums[0] if len(sums) == 1 else (1 / n, sum_of(law.simplified(n * c) * t for c, t in sums))
-    _state_mean(work, law, term)
-    times = law.simplified(n * factor)
-    means = {E(at(term, VARIABLE)): law.mean(term)}
-    means |= {E(call): _of_edge(work, law, call, call).mean[-1] for _, call in ends}
-    constant = [factor for factor, call in parts if call is None]
-    mean = tree(terms(sum_of([times * E(at(term, VARIABLE)), *(c * E(call) for c, call in ends), *constant])))
+    mean = [factor * E(call) for factor, call in ends] + [factor for factor, call in parts if call is None]
+    known = {E(call): _of_edge(work, law, call, call).mean[-1] for _, call in ends}
     variance = []
-    with suppress(NoClosedForm):
-        if not ends:
-            scale = law.simplified(n * factor**2)
-            variance = [
-                tree(terms(scale * VAR(at(term, VARIABLE)))),
-                law.simplified(scale * _state_variance(work, law, term)),
-            ]
-    return Sampling([mean, law.simplified(replaced(mean, means))], variance)
+    if sums:
+        factor, term = sums[0] if len(sums) == 1 else (1 / n, sum_of(law.simplified(n * c) * t for c, t in sums))
+        known[E(at(term, VARIABLE))] = _state_mean(work, law, term)
+        mean.insert(0, law.simplified(n * factor) * E(at(term, VARIABLE)))
+        with suppress(NoClosedForm):
+            variance = [] if ends else _variance_of_sum(work, law, law.simplified(n * factor**2), term)
+    written = tidied(sum_of(mean))
+    return Sampling([written, law.simplified(replaced(written, known))], variance)
+
+
+def _variance_of_sum(work: Work, law: Expectations, times: Expr, term: Expr) -> list[Expr]:
+    return [tidied(times * VAR(at(term, VARIABLE))), law.simplified(times * _state_variance(work, law, term))]
 
 
 def _around_one_sum(estimator: Expr) -> tuple[Expr, Expr]:
@@ -126,11 +122,11 @@ def _of_gamma_sum(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     for node in nodes(outer):
         if isinstance(node, Call) and node.name in ("+", "-") and _SUM in node.args:
             shift = law.simplified(replaced(node, {_SUM: Num(0)}) / law.model.size)
-            term = tree(terms(replaced(node, {_SUM: term}) - law.model.size * shift + shift))
+            term = replaced(node, {_SUM: term}) - law.model.size * shift + shift
             term, outer = law.simplified(term), replaced(outer, {node: _SUM})
             break
     if law.value(law.mean(term)) < 0:
-        term, outer = tree(terms(-term)), replaced(outer, {_SUM: -_SUM})
+        term, outer = tidied(-term), replaced(outer, {_SUM: -_SUM})
     shape, scale = _as_gamma(law, term)
     whole = law.simplified(law.model.size * shape)
     found = _of_power(law, outer, whole, scale)
@@ -154,7 +150,7 @@ def _as_gamma(law: Expectations, term: Expr) -> tuple[Expr, Expr]:
     shape, scale = law.simplified(mean**2 / variance), law.simplified(variance / mean)
     for point in law.points:
         for power in (Fraction(1, 2), 3):
-            found = None if law.law.discrete else law.numerically(ops.absolute(term) ** power, point)
+            found = None if law.law.discrete else law.numerically(term**power, point)
             expected = scale**power * ops.gamma(shape + power) / ops.gamma(shape)
             if found is None or not is_close(evaluate(expected, point), found):
                 raise NoClosedForm
@@ -170,20 +166,13 @@ def _of_power(law: Expectations, outer: Expr, shape: Expr, scale: Expr) -> Sampl
     power, constant = _power_of_sum(tree(varying)), tree(term for term in parts if term not in varying)
     factor = law.simplified(replaced(tree(varying), {_SUM: Num(1)}))
     first, second = (_gamma_moment(shape, scale, law.simplified(k * power)) for k in (1, 2))
-    random, squared = (tree(terms(_SUM ** law.simplified(k * power))) for k in (1, 2))
-    mean = [tree(terms(factor * E(random) + constant)), law.simplified(factor * first + constant)]
+    random, squared = (tidied(_SUM ** law.simplified(k * power)) for k in (1, 2))
+    mean = [tidied(factor * E(random) + constant), law.simplified(factor * first + constant)]
     variance = [
         law.simplified(factor**2) * (E(squared) - E(random) ** 2),
         law.simplified(factor**2 * (second - first**2)),
     ]
-    if law.value(power) > 0:
-        return Sampling(mean, variance)
-    n = law.model.size
-    sizes = [
-        next((size for size in range(200) if evaluate(shape + k * power, {**law.points[0], n.name: size + 1}) > 0), 0)
-        for k in (1, 2)
-    ]
-    return Sampling(mean, variance, (sizes[0], sizes[1]))
+    return Sampling(mean, variance)
 
 
 def _power_of_sum(formula: Expr) -> Expr:
@@ -228,7 +217,7 @@ def _of_deviations(work: Work, law: Expectations, estimator: Expr) -> Sampling:
         raise NoClosedForm
     found = _of_power(law, outer, (n - 1) / 2, scale)
     why = say("For a normal sample, T/Var[{}] is χ² with n − 1 degrees of freedom.", at(term, VARIABLE))
-    _state_gamma(work, squares, (n - 1) / 2, scale, why)
+    _state_gamma(work, total((term - Sym("x̄" if term == X else "mean")) ** 2), (n - 1) / 2, scale, why)
     return found
 
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from probcli.core.errors import InputError
-from probcli.core.families.estimator import total
+from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.algebra import tidied
+from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derivation import describe_model, noun, second
@@ -16,34 +17,37 @@ from probcli.core.mle.derive.expectations import VAR, E, Expectations
 from probcli.core.mle.derive.moments import MomentEquations
 from probcli.core.mle.derive.sampling import sampling
 from probcli.core.mle.forms import with_powers
-from probcli.core.mle.model import Model
+from probcli.core.mle.model import Model, Z
 from probcli.core.mle.report import hat
 from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import statistics_in
+from probcli.core.mle.typed.integrals import closed_total
+from probcli.core.mle.typed.pieces import Piece
 from probcli.core.numeric.clock import time_limit
+from probcli.core.numeric.real import INF
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
 
 # For an estimator's moments, and again for the information. A formula that takes longer is left out.
 _SECONDS = 8
-_PROPERTIES = ("expectation", "bias", "sampling_variance", "mse", "unbiased", "unbiasing_factor")
 
 
 def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
     work.main, work.bare = "estimate", True
-    work.ask(*_PROPERTIES)
     describe_model(work, model)
     equations = MomentEquations(model) if by_moments else None
     law = equations.law if equations else Expectations(model)
-    found = _by_moments(work, equations) if equations else derive_estimator(work, law)
-    spelled = _in_the_data_alone(model, found)
+    shown = _by_moments(work, equations) if equations else derive_estimator(work, law)
+    statistics: dict[Expr, Expr] = {match.symbol: match.statistic for match in equations.matches} if equations else {}
+    spelled = _in_the_data_alone(model, {p: replaced(formula, statistics) for p, formula in shown.items()})
     for parameter in model.free:
-        _conclude(
-            work, model, parameter, found.get(parameter) if parameter in spelled else None, spelled.get(parameter)
-        )
+        _conclude(work, model, parameter, shown.get(parameter), spelled.get(parameter))
     for parameter, estimator in spelled.items():
-        with suppress(NoClosedForm), time_limit(_SECONDS, NoClosedForm()):
-            _judge(work, law, parameter, estimator)
+        try:
+            with time_limit(_SECONDS, NoClosedForm()):
+                _judge(work, law, parameter, estimator)
+        except NoClosedForm:
+            work.explain("The mean and variance of {} have no closed form that was found.", Sym(hat(parameter.symbol)))
     if not by_moments:
         work.part(["information"], lambda: _state_information(work, law))
 
@@ -55,12 +59,9 @@ def _by_moments(work: Work, equations: MomentEquations) -> dict[Parameter, Expr]
         how_many = "several solutions" if equations.solutions else "no solution in closed form"
         work.note("The moment equations have {}. With data, the one that fits is found.", how_many)
         return {}
-    statistics: dict[Expr, Expr] = {match.symbol: match.statistic for match in equations.matches}
-    found = {}
-    for parameter in model.free:
-        root = equations.law.simplified(equations.solutions[0][parameter.symbol])
+    found = {p: equations.law.simplified(equations.solutions[0][p.symbol]) for p in model.free}
+    for parameter, root in found.items():
         work.state(f"Estimate of {noun(parameter)}", hat(parameter.symbol), with_powers(root))
-        found[parameter] = replaced(root, statistics)
     return found
 
 
@@ -95,7 +96,7 @@ def _conclude(work: Work, model: Model, parameter: Parameter, shown: Expr | None
         work.conclude(say("{}", symbol), "no closed form; it solves the equations above")
         return
     names: dict[Expr, Expr] = {Sym(other.symbol): Sym(hat(other.symbol)) for other in model.free}
-    work.conclude(symbol, with_fixed_values(model, replaced(shown, names)))
+    work.conclude(symbol, with_powers(with_fixed_values(model, replaced(shown, names))))
 
 
 def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr) -> None:
@@ -111,25 +112,18 @@ def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr)
     work.heading("How good {} is", symbol)
     work.include(scrap)
 
-    def record(name: str, title: str, left: Expr, links: list[Expr], above: int = 0) -> Expr:
-        holds = f"for n > {above}" if above else None
-        work.state(
-            title,
-            left,
-            *map(with_powers, links),
-            remark=holds and f"That is {holds}; for fewer it is infinite.",
-            id=f"{name}.{parameter.name}",
-        )
+    def record(name: str, title: str, left: Expr, links: list[Expr]) -> Expr:
+        work.state(title, left, *map(with_powers, links), id=f"{name}.{parameter.name}")
         final = law.simplified(with_fixed_values(model, links[-1]))
         answer(work, (name, parameter.name), model, final)
-        work.conclude(left, with_powers(final), holds)
+        condition = law.condition(final)
+        work.conclude(left, with_powers(final), condition and say("for {}", condition))
         return links[-1]
 
-    for_mean, for_variance = found.least_size
-    mean = record("expectation", "Mean of the estimator", E(symbol), found.mean, for_mean)
+    mean = record("expectation", "Mean of the estimator", E(symbol), found.mean)
     bias = record("bias", "Bias", Sym(f"bias({symbol.name})"), [E(symbol) - truth, law.simplified(mean - truth)])
     if found.variance:
-        spread = record("sampling_variance", "Variance of the estimator", VAR(symbol), found.variance, for_variance)
+        spread = record("sampling_variance", "Variance of the estimator", VAR(symbol), found.variance)
         links = [VAR(symbol) + Sym("bias") ** 2, law.simplified(spread + bias**2)]
         record("mse", "Mean squared error", Sym(f"MSE({symbol.name})"), links)
     if bias != Num(0):
@@ -165,18 +159,21 @@ def _state_information(work: Work, law: Expectations) -> None:
     model = law.model
     places = [*(end for piece in law.law.pieces for end in piece[:2]), *model.moving_corners]
     for parameter in model.free:
+        is_regular = not (parameter.domain.whole or any(parameter.symbol in symbols(place) for place in places))
         if parameter in model.corners:
-            found = law.simplified(replaced(model.corners[parameter], {model.size: Num(1)}))
-        elif parameter.domain.whole or any(parameter.symbol in symbols(place) for place in places):
-            continue
-        elif (found := _information(law, parameter)) is None:  # type: ignore[assignment]
+            found: Expr | None = law.simplified(replaced(model.corners[parameter], {model.size: Num(1)}))
+        else:
+            found = _information(law, parameter) if is_regular else None
+        if found is None:
             continue
         left = Sym(f"I({parameter.symbol})")
         links = [] if parameter in model.corners else [-E(second(parameter, parameter)) / model.size]
         work.state(
             "Information in one observation", left, *links, with_powers(found), id=f"information.{parameter.name}"
         )
-        answer(work, ("information", parameter.name), model, law.simplified(with_fixed_values(model, found)))
+        final = law.simplified(with_fixed_values(model, found))
+        answer(work, ("information", parameter.name), model, final)
+        work.conclude(left, with_powers(final), "the information in one observation")
 
 
 def _information(law: Expectations, parameter: Parameter) -> Expr | None:
@@ -184,9 +181,18 @@ def _information(law: Expectations, parameter: Parameter) -> Expr | None:
 
     def of_one(node: Expr) -> Expr | None:
         if isinstance(node, Call) and node.operator is total:
-            return law.mean(node.args[0])
+            return _standard_mean(law, node.args[0]) if model.standard else law.mean(node.args[0])
         return Num(1) if node == model.size else None
 
     with suppress(NoClosedForm), time_limit(_SECONDS / 2, NoClosedForm()):
-        return law.simplified(-rewrite(as_sums(model, model.partial(parameter, parameter)), of_one))
+        curvature = model.partial(parameter, parameter)
+        return law.simplified(tidied(-rewrite(curvature if model.standard else as_sums(model, curvature), of_one)))
     return None
+
+
+def _standard_mean(law: Expectations, term: Expr) -> Expr:
+    """The mean of a term in zᵢ, integrated over z itself, which leaves the location and the scale out of it."""
+    assert law.model.standard
+    per_z = law.model.density / derivative(law.model.standard, X.name)
+    integrand = law.simplified(replaced(term * per_z, {Z: X}))
+    return closed_total([Piece(Num(-INF), Num(INF), integrand)], False, law.points, law.positive)

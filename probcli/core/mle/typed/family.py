@@ -92,7 +92,7 @@ def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> Law:
 
 @dataclass(frozen=True, kw_only=True)
 class TypedFamily(Family):
-    """Its name is the law as it was typed."""
+    """Its name is the model as it was typed, and its title the law alone, without the ranges after it."""
 
     law: Law
 
@@ -101,7 +101,7 @@ def _not_offered(*arguments: Any) -> NoReturn:
     raise InputError("That is offered for the named families, and not for a typed model.")
 
 
-def family_of(text: str, law: Law, parameters: Sequence[Parameter]) -> TypedFamily:
+def family_of(text: str, title: str, law: Law, parameters: Sequence[Parameter]) -> TypedFamily:
     letters = [Sym(parameter.symbol) for parameter in parameters]
 
     def formula(tree: Expr, *first: Sym) -> Formula:
@@ -112,7 +112,7 @@ def family_of(text: str, law: Law, parameters: Sequence[Parameter]) -> TypedFami
     low, high = formula(law.pieces[0].low), formula(law.pieces[-1].high)
     return TypedFamily(
         name=text,
-        title=text,
+        title=title,
         about="A typed model.",
         example="",
         parameters=tuple(parameters),

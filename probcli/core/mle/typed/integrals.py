@@ -7,14 +7,14 @@ from probcli.core.families.estimator import X
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, evaluate, nodes, rewrite, sum_of, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.mle.solving import simplified
+from probcli.core.mle.solving import replaced, simplified
 from probcli.core.mle.typed.accumulate import is_close, mass
 from probcli.core.mle.typed.pieces import Piece, Values, at, cut
 from probcli.core.numeric.numbers import is_finite, ln, sign
 from probcli.core.numeric.real import INF
 from probcli.core.symbolic import calculus
-from probcli.core.symbolic.assumptions import positive_symbols
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, to_sympy
+from probcli.core.symbolic.estimators import positive_symbols
 
 
 def closed_total(pieces: Sequence[Piece], discrete: bool, points: Sequence[Values], positive: frozenset[str]) -> Expr:
@@ -50,7 +50,9 @@ def _of_piece(piece: Piece, discrete: bool, point: Values, positive: frozenset[s
         except InputError:
             raise NoClosedForm from None
 
-    if not discrete and ops.ln(X) in nodes(piece.formula) and piece.ends(point)[0] >= 0:
+    low, high = piece.ends(point)
+    has_power_tail = low > 0 and not is_finite(high) and not _has_exponential(piece)
+    if not discrete and low >= 0 and (has_power_tail or ops.ln(X) in nodes(piece.formula)):
         piece = _on_the_log_scale(piece)
     # A range with no upper end is moved to start at 0, where the integrals that are known by heart start.
     low, high = piece.ends(point)
@@ -59,14 +61,17 @@ def _of_piece(piece: Piece, discrete: bool, point: Values, positive: frozenset[s
         piece, low = Piece(Num(0), Num(INF), at(piece.formula, moved)), 0
     known = positive_symbols([*positive, X.name] if low >= 0 and not discrete else positive)
     parts = [to_sympy(tree, known) for tree in (piece.formula, X, piece.low, piece.high)]
-    return from_sympy(calculus.summation(*parts, sign_of) if discrete else calculus.integrate(*parts, sign_of).value)
+    found = from_sympy(calculus.summation(*parts, sign_of) if discrete else calculus.integrate(*parts, sign_of).value)
+    # SymPy leaves 0ᵏ where it cannot tell that k > 0, which it is wherever the integral converges.
+    return rewrite(
+        found, lambda node: Num(0) if isinstance(node, Call) and node.name == "^" and node.args[0] == Num(0) else None
+    )
 
 
 def _on_the_log_scale(piece: Piece) -> Piece:
     """The same integral in u = ln x."""
     low, high = (ops.ln(end) if symbols(end) or 0 < end.value < INF else Num(ln(end.value)) for end in piece[:2])
-    known: dict[Expr, Expr] = {ops.ln(X): X, X: ops.exp(X)}
-    return Piece(low, high, rewrite(piece.formula, known.get) * ops.exp(X))
+    return Piece(low, high, replaced(piece.formula, {ops.ln(X): X, X: ops.exp(X)}) * ops.exp(X))
 
 
 def _has_exponential(piece: Piece) -> bool:

@@ -17,6 +17,7 @@ from probcli.core.numeric.real import INF, Number, Real, real
 # Values to try for a letter. They are odd ones, so that no formula passes a test by coincidence.
 _TRIALS = [Fraction(k, 7) for k in (3, 13, 1, 41, 6, -3, 160, -13, 8_000, -160)] + [Fraction(1, 70)]
 _WHOLE_TRIALS = [7, 30, 3, 200, 5_000, -7]
+_SHARES = [Fraction(k, 22) for k in (15, 4, 9, 12, 2, 7, 17)]
 _FAR = 10**30
 _SIMPLE_DENOMINATOR = 10_000
 
@@ -89,9 +90,12 @@ def domain_of(ends: tuple[Number, Number], is_open: tuple[bool, bool], whole: bo
     return Domain(" and ".join(words) or "a finite number", low, high, is_open[0], whole)
 
 
-def typical(domain: Domain, turn: int) -> Number:
-    """A value well inside a domain; each `turn` gives another. The first is far from 0, where moments exist."""
-    share = Fraction((15, 4, 9, 12, 2, 7, 17)[turn % 7], 22)
+def typical(domain: Domain, turn: int, place: int = 0) -> Number:
+    """A value well inside a domain, for the letter in this `place`. Each `turn` gives another.
+
+    The first is far from 0, where moments exist, and later ones are a hundred times larger.
+    """
+    share = _SHARES[(turn - place) % len(_SHARES)]
     value = between(Num(domain.low), Num(domain.high), share).value
-    value = value if is_finite(domain.low) and is_finite(domain.high) else value * 100 ** (turn // 7)
+    value = value if is_finite(domain.low) and is_finite(domain.high) else value * 100 ** (turn // len(_SHARES))
     return min(ceil(value), domain.high) if domain.whole else value

@@ -54,7 +54,8 @@ def read_typed(text: str, read_call: CallReader) -> TypedFamily:
     law = law._replace(conditions=[*law.conditions, *narrowing])
     parameters = [_parameter(names[symbol], symbol, law) for symbol in law.anchor]
     check_total(law, parameters)
-    return family_of(text.strip(), law, parameters)
+    title = text[: stated[0].column].rstrip(" ,，") if stated else text
+    return family_of(text.strip(), title.rpartition("~")[2].strip(), law, parameters)
 
 
 def _as_conditions(stated: Expr) -> Iterator[Expr]:

@@ -27,6 +27,8 @@ from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, magnitude, power
 from probcli.core.numeric.real import INF, Number, real
 
+# In nodes. A longer root, such as a quadratic's, is slow to rewrite and stays long.
+_LONGEST_REWRITTEN = 40
 _NEAR_END = [Fraction(1, 10**12), Fraction(1, 10**9)]
 _SHARES = [*_NEAR_END, Fraction(1, 10**5), Fraction(1, 1000), Fraction(1, 50), *(Fraction(k, 14) for k in range(1, 7))]
 _DISTANCES = [*_NEAR_END, *(Fraction(3) ** k for k in range(-12, 14)), 10**9, 10**12]
@@ -187,7 +189,7 @@ def _has_steps(score: Expr, moving: Sequence[Parameter]) -> bool:
 
 def _in_fewest_counts(model: Model, root: Expr) -> Expr:
     """The shortest way to write a root, given that the counts of the pieces add up to n."""
-    counts = list(model.counts.values())
+    counts = list(model.counts.values()) if len(list(nodes(root))) <= _LONGEST_REWRITTEN else []
     ways = [
         {count: model.size - sum_of(c for c in counts if c != count)} for count in counts if count.name in symbols(root)
     ]

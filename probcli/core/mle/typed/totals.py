@@ -114,6 +114,6 @@ def check_member(law: Law, values: Values, strictly: bool = True) -> None:
 def check_total(law: Law, parameters: Sequence[Parameter]) -> None:
     """Try the law at other points of its letters' ranges than the one at which it was read."""
     for turn in (0, 2):
-        point = {p.symbol: typical(p.domain, turn + place) for place, p in enumerate(parameters)}
+        point = {p.symbol: typical(p.domain, turn, place) for place, p in enumerate(parameters)}
         if holds(law.conditions, point):
             check_member(law, point)
