@@ -111,5 +111,5 @@ class Discriminant(Model[Record]):
         work.state("Its determinant", "det S", value=self.factors.determinant, remark=remark)
         for label in shown:
             formula = Sym("(x − μ)ᵀ") * Sym("S⁻¹") * Sym("(x − μ)")
-            work.state(f"Squared Mahalanobis distance from {label}", "D²", formula, self._distance(case, label))
+            work.state(f"Squared Mahalanobis distance from {label}", "D²", formula, value=self._distance(case, label))
         work.extra(Remark("The classes share S, so their quadratic terms cancel and the boundaries are linear."))

@@ -40,7 +40,7 @@ def describe(work: Work, joint: Joint, has_question: bool) -> None:
 
 def _show_table(work: Work, joint: Joint) -> None:
     for name, levels in joint.levels.items():
-        work.read(name, list(levels), "variable", name)
+        work.read(name, list(levels), f"{name} takes")
     if joint.counts:
         work.read("n", joint.size, "total count", "n")
     if len(joint.names) != 2:
