@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 __version__ = "1.0.0"
 
-COMMANDS = ("bayes", "dist", "mle", "map", "smooth", "moments", "joint", "calc", "classify")
+COMMANDS = ("bayes", "dist", "mle", "map", "smooth", "moments", "joint", "calc", "markov", "classify")
 
 if TYPE_CHECKING:
     from probcli.commands.bayes import bayes as bayes

@@ -1,0 +1,1 @@
+"""Finite Markov chains. `models` builds them, and `problem` puts a question to one."""

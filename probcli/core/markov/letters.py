@@ -1,0 +1,93 @@
+"""Entries with letters. Each is taken to be above 0, so that the classes of states do not depend on the letters."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from probcli.core.errors import InputError, Limit, NoMethod
+from probcli.core.formula.closed import is_zero, keeping_formulas, numbers_only, settled
+from probcli.core.formula.expr import POWER, Expr, Operand, evaluate, symbols
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import divide, is_lettered, total
+from probcli.core.numeric.real import Number
+from probcli.core.solution.answers import leaves, look_up
+from probcli.core.solution.work import Solver, Work
+
+LETTERS = Limit(6, "letters in a Markov chain")
+_POINTS_CHECKED = 3
+
+_values: ContextVar[Mapping[str, Number] | None] = ContextVar("values", default=None)
+
+
+def number_from(entry: Operand) -> Number:
+    """An entry as it was stated, as a number. Its letters are unknowns, or in a check have values."""
+    return settled(evaluate(entry, _values.get())) if isinstance(entry, Expr) else entry
+
+
+def added(terms: Iterable[Number]) -> Number:
+    """A sum, over one denominator if it has letters: they would otherwise pile up from step to step."""
+    result: Any = total(terms)
+    return result.canonical() if is_lettered(result) else result  # type: ignore[no-any-return]
+
+
+def reciprocal(value: Any) -> Number:
+    """1/value, of a number that is known to be above 0. Dividing by letters would go looking for their sign."""
+    return value.through(POWER, [value, -1]) if is_lettered(value) else divide(1, value)  # type: ignore[no-any-return]
+
+
+@contextmanager
+def _with_values(values: Mapping[str, Number]) -> Iterator[None]:
+    token = _values.set(values)
+    try:
+        yield
+    finally:
+        _values.reset(token)
+
+
+def run_with_letters(entries: Iterable[Operand], solver: Solver, run: Callable[[Solver], Any]) -> Any:
+    """`run` the solver with the letters of these entries as unknowns, and check its formulas against numbers."""
+    formulas = list(dict.fromkeys(entry for entry in entries if isinstance(entry, Expr) and symbols(entry)))
+    names = sorted({name for formula in formulas for name in symbols(formula)})
+    if not names:
+        with keeping_formulas():
+            return run(solver)
+    LETTERS.check(len(names))
+
+    from probcli.core.symbolic import cases, letters, pieces, ranges
+
+    found = cases.solve_in_cases(lambda: _positive(formulas, {x: cases.value_of(x) for x in names}), names, (), names)
+    if any(case.outcome != found[0].outcome for case in found):
+        raise NoMethod("An entry changes its form as its letters vary. Write it without abs, min and max.")
+    region = found[0].ranges
+    domain = pieces.assembled([cases.Case(region, 1)]).domain if len(found) == 1 else []
+
+    def checked(work: Work) -> None:
+        solver(work)
+        where = pieces.condition_of(domain) if domain else "each entry with a letter is above 0"
+        work.note("The answers hold where {}.", where)
+        for point in region.points[:_POINTS_CHECKED]:
+            _check(work, solver, {symbol.name: letters.number_of(value) for symbol, value in point.items()})
+
+    with ranges.within(region), keeping_formulas(), _with_values({name: cases.value_of(name) for name in names}):
+        return run(checked)
+
+
+def _positive(formulas: Sequence[Expr], unknowns: Mapping[str, Number]) -> list[Number]:
+    """The formulas' values. Asking for their signs is what narrows the letters' ranges."""
+    values = [evaluate(formula, unknowns) for formula in formulas]
+    for formula, value in zip(formulas, values, strict=True):
+        if is_lettered(value) and value < 0:
+            raise InputError(f"No values of the letters make {text_of(formula)} and the other entries probabilities.")
+    return values
+
+
+def _check(work: Work, solver: Solver, point: Mapping[str, Number]) -> None:
+    """Solve the problem again with numbers for its letters, and compare."""
+    numerical = work.page()
+    with numbers_only(), _with_values(point):
+        solver(numerical)
+        for path, formula in leaves(work.formulas):
+            expected: Any = look_up(numerical.answers, ".".join(path))
+            if not is_zero(evaluate(formula, point) - expected):  # type: ignore[arg-type]
+                raise NoMethod(f"The formula for {'.'.join(path)} failed its check. Give the letters values.")

@@ -1,0 +1,112 @@
+"""The ways to state a chain: by its matrix, by counts of moves, as a wait for patterns, or as gambler's ruin."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from itertools import permutations
+from typing import NamedTuple
+
+from probcli.core.errors import InputError, Limit, shorten
+from probcli.core.formula.expr import Expr, Operand, Sym, sum_of
+from probcli.core.markov.layout import grid
+from probcli.core.markov.letters import number_from
+from probcli.core.numeric.numbers import total
+from probcli.core.numeric.real import Number
+from probcli.core.smooth.additive import add_epsilon
+from probcli.core.solution.work import Work
+
+STATES = Limit(500, "states in a Markov chain")
+
+
+class Model(NamedTuple):
+    """A chain as it was stated. An entry is a formula where it has letters or is irrational.
+
+    `introduce` writes the givens, and how the matrix comes from them. `start` is where the chain starts by its nature.
+    """
+
+    states: Sequence[str]
+    rows: Sequence[Mapping[int, Operand]]
+    introduce: Callable[[Work], None] = lambda work: None
+    start: int | None = None
+    is_estimated: bool = False
+    is_ruin: bool = False
+
+
+def estimated(states: Sequence[str], counts: Sequence[Mapping[int, Number]], epsilon: Number) -> Model:
+    """The chain that fits how often each move was seen. Each row is smoothed as `smooth` does it."""
+    totals = [total(row.values()) for row in counts]
+    if not epsilon and 0 in totals:
+        raise InputError(
+            f"No move from '{shorten(states[totals.index(0)])}' was seen, so its row of the matrix would be 0/0. "
+            "Give --epsilon 1 to smooth the counts."
+        )
+
+    def estimate(i: int, j: int) -> Expr:
+        count, row_total = Sym("nᵢⱼ", counts[i].get(j, 0)), Sym("nᵢ", totals[i])
+        return add_epsilon(count, row_total, Sym("k", len(states)), Sym("ε", epsilon)) if epsilon else count / row_total
+
+    def introduce(work: Work) -> None:
+        work.read("moves", total(totals), "moves seen")
+        if epsilon:
+            work.given("epsilon", "ε", epsilon, "added to each count")
+        work.show(lambda: grid("Moves counted, from row to column", states, dict(enumerate(counts)), totals=True))
+        example = max(counts[0], default=0)
+        remark = "The same for each move: nᵢⱼ is its count, and nᵢ the total of its row."
+        work.let(f"p({states[0]} → {states[example]})", estimate(0, example), "Estimate each move", remark=remark)
+
+    every = range(len(states))
+    rows = [{j: estimate(i, j).value for j in (every if epsilon else sorted(counts[i]))} for i in every]
+    return Model(states, rows, introduce, is_estimated=True)
+
+
+def ruin(low: int, high: int, p: Operand) -> Model:
+    """A walk that goes up one with probability p, and otherwise down one, until it is at either end."""
+    STATES.check(high - low + 1)
+    last, q = high - low, 1 - p
+
+    def introduce(work: Work) -> None:
+        work.read("walk", f"{low}..{high}", "walk on")
+        work.given("p", "p", number_from(p), "chance of a step up")
+        work.explain("Each step is up 1 or down 1, and the walk stops at either end.")
+
+    inner = [{i - 1: q, i + 1: p} for i in range(1, last)]
+    return Model([str(x) for x in range(low, high + 1)], [{0: 1}, *inner, {last: 1}], introduce, is_ruin=True)
+
+
+Pattern = tuple[str, ...]
+
+
+def waiting(patterns: Sequence[Pattern], chances: Mapping[str, Operand]) -> Model:
+    """Independent trials until a pattern appears. A state is the longest run of last outcomes that starts one."""
+    joint = "" if all(len(outcome) == 1 for outcome in chances) else "-"
+    STATES.check(max(map(len, patterns)))
+    for one, other in permutations(patterns, 2):
+        if one[-len(other) :] == other:
+            names = f"{shorten(joint.join(one))} and {shorten(joint.join(other))}"
+            raise InputError(f"--pattern: {names} can end on the same trial, so the race may have no one winner.")
+    starts = dict.fromkeys(pattern[:length] for pattern in patterns for length in range(len(pattern)))
+    runs = [run for run in starts if not any(_holds(run, pattern) for pattern in patterns)] + list(patterns)
+    STATES.check(len(runs))
+    position = {run: i for i, run in enumerate(runs)}
+    states = [joint.join(run) or "start" for run in runs]
+    if len(set(states)) < len(states):
+        raise InputError("--pattern: Two states would have the same name, such as 'start'. Rename an outcome.")
+
+    def row(run: Pattern) -> dict[int, Operand]:
+        ways: dict[int, list[Operand]] = {}
+        for outcome, chance in chances.items():
+            endings = [(*run, outcome)[cut:] for cut in range(len(run) + 2)]
+            fitting = [end for end in endings if end in patterns] or [end for end in endings if end in position]
+            ways.setdefault(position[fitting[0]], []).append(chance)
+        return {j: sum_of(ways[j]) for j in sorted(ways)}
+
+    def introduce(work: Work) -> None:
+        work.read("patterns", states[-len(patterns) :], "waiting for")
+        work.read("probs", {name: number_from(chance) for name, chance in chances.items()}, "chances")
+        work.explain("The state is the longest run of last outcomes that begins a pattern, or start if there is none.")
+
+    rows = [{position[run]: Fraction(1)} if run in patterns else row(run) for run in runs]
+    return Model(states, rows, introduce, start=0)
+
+
+def _holds(run: Pattern, pattern: Pattern) -> bool:
+    return any(run[at : at + len(pattern)] == pattern for at in range(len(run) - len(pattern) + 1))

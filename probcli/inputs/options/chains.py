@@ -1,0 +1,158 @@
+"""A Markov chain and its states, as options give them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from probcli.core.errors import InputError, listing, shorten, unknown
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Operand, Sym, rewrite, symbols
+from probcli.core.formula.parser import read
+from probcli.core.markov import models
+from probcli.core.markov.models import STATES, Model
+from probcli.core.numeric.numbers import floor, is_whole
+from probcli.core.numeric.real import Real
+from probcli.inputs.options import values
+from probcli.inputs.options.values import Value, Values
+
+_CONSTANTS: dict[str, Expr] = {"e": ops.exp(1), "pi": ops.PI, "π": ops.PI}
+_PLAIN = re.compile(r"\d{1,20}(\.\d{1,20}|/[1-9]\d{0,20})?", re.ASCII)
+
+
+def entry(option: str, typed: Value) -> Operand:
+    """A probability: a fraction, or else a formula, which may have letters."""
+    if not isinstance(typed, str):
+        return values.number(option, typed)
+    if _PLAIN.fullmatch(typed):
+        return Fraction(typed)
+    with values.blaming(f"{option} {shorten(typed)}"):
+        tree = rewrite(read(typed, _split).tree, _resolved)
+        if symbols(tree):
+            return tree
+        value = values.constant(tree)
+    return tree if isinstance(value, Real) else value
+
+
+def _split(word: str, before_bracket: bool) -> list[str]:
+    """p(1 - p) and pq are products."""
+    from probcli.core.calc.language.words import is_letter, letters_of
+
+    if is_letter(word) or word in _CONSTANTS:
+        return [word]
+    return letters_of(word) if len(letters_of(word)) == 2 and word not in ops.FUNCTIONS else []
+
+
+def _resolved(node: Expr) -> Expr | None:
+    from probcli.core.calc.language.words import is_letter
+    from probcli.core.mle.typed.letters import symbol_of
+
+    if not isinstance(node, Sym) or node.name in _CONSTANTS:
+        return _CONSTANTS.get(node.name) if isinstance(node, Sym) else None
+    if not (is_letter(node.name.rstrip("0123456789_")) and node.name.islower()):
+        raise InputError(f"'{shorten(node.name)}' is neither a number nor a letter such as p, s1 or theta.")
+    return Sym(symbol_of(node.name))
+
+
+def entries(option: str, typed: Sequence[Value]) -> list[Operand]:
+    """Probabilities that should sum to 1. A program's floats are mended if they miss that only by their rounding."""
+    found = [entry(option, value) for value in typed]
+    if bits := values.float_bits(typed):
+        return mended(found, lambda numbers: values.summing_to_one(option, numbers, bits))
+    return found
+
+
+def mended(row: list[Operand], mend: Any) -> list[Operand]:
+    """A row that cannot be mended is left to be refused later, when the whole matrix can give a hint."""
+    try:
+        return list(mend(row)) if not any(isinstance(value, Expr) for value in row) else row
+    except InputError:
+        return row
+
+
+def state_names(states: Values) -> list[str]:
+    """Those of --states."""
+    names = [str(name) for name in values.items("--states", states)]
+    if len(set(names)) < len(names):
+        raise InputError(f"--states names '{shorten(max(names, key=names.count))}' twice.")
+    STATES.check(len(names))
+    return names
+
+
+def names_for(size: int, states: Values | None) -> list[str]:
+    """The states of a matrix that does not name them: those of --states, or else 1, 2, …."""
+    STATES.check(size)
+    names = [str(i + 1) for i in range(size)] if states is None else state_names(states)
+    if len(names) != size:
+        raise InputError(f"--states has {len(names)} names, but the matrix has {size} rows.")
+    return names
+
+
+def matrix_model(matrix: Any, states: Values | None) -> Model:
+    """The chain of --matrix: `0.9,0.1; 0.5,0.5`, or in Python a list of rows or an array."""
+    if isinstance(matrix, str):
+        lines = [line.strip("[], \t") for line in re.split(r"[;；\n]|\]\s*,?\s*\[", matrix)]
+        matrix = [line if re.search("[,，、]", line) else line.split() for line in lines if line]
+    if not isinstance(matrix, Iterable) or not (typed := [values.items("--matrix", row) for row in matrix]):
+        raise InputError("--matrix takes rows with ; between them, as in '0.9,0.1; 0.5,0.5'.")
+    for number, row in enumerate(typed, 1):
+        if len(row) != len(typed):
+            raise InputError(
+                f"--matrix must be square, but row {number} of {len(typed)} has {len(row)} entries. "
+                "Put ; between the rows, and the whole in quotes: '0.9,0.1; 0.5,0.5'."
+            )
+    return Model(names_for(len(typed), states), [dict(enumerate(entries("--matrix", row))) for row in typed])
+
+
+def walk_model(walk: str, p: Value | None) -> Model:
+    """The chain of --walk LOW..HIGH."""
+    ends = [values.number("--walk", end) for end in str(walk).split("..")]
+    if len(ends) != 2 or not all(map(is_whole, ends)) or ends[1] - ends[0] < 2:
+        raise InputError(f"--walk takes two whole numbers at least 2 apart, as in 0..10, not '{shorten(str(walk))}'.")
+    chance = entry("--p", Fraction(1, 2) if p is None else p)
+    if not isinstance(chance, Expr):
+        values.probability("--p", chance)
+    return models.ruin(floor(ends[0]), floor(ends[1]), chance)
+
+
+def pattern_model(patterns: str | Iterable[str], probs: Values | None) -> Model:
+    """The chain of --pattern. An outcome is one character, unless commas part them."""
+    typed = values.labelled("--probs", "H=1/2,T=1/2" if probs is None else probs)
+    chances = dict(zip(typed, entries("--probs", list(typed.values())), strict=True))
+    if not any(isinstance(chance, Expr) for chance in chances.values()):
+        values.distribution("--probs", chances)  # type: ignore[arg-type]
+    found = []
+    for text in map(str, values.items("--pattern", [patterns] if isinstance(patterns, str) else patterns)):
+        outcomes = list(text) if text not in chances and "," not in text else text.split(",")
+        found.append(tuple(outcome.strip() for outcome in outcomes))
+        if not text or not set(found[-1]) <= set(chances):
+            raise InputError(
+                f"--pattern '{shorten(text)}' must be made of the outcomes {listing(chances)}. "
+                "Give others with their chances, as in --probs 6=1/6,other=5/6."
+            )
+    return models.waiting(found, chances)
+
+
+def positions(option: str, typed: Values, states: Sequence[str]) -> list[int]:
+    """Where the states of a list are among all the `states`."""
+    place = {name: i for i, name in enumerate(states)}
+    names = [str(typed)] if str(typed) in place else [str(name) for name in values.items(option, typed)]
+    for name in names:
+        if name not in place:
+            raise InputError(f"{option}: {unknown('state', name, states)}")
+    return [place[name] for name in names]
+
+
+def is_one_state(start: Values, states: Sequence[str]) -> bool:
+    return str(start) in states or (not values.has_labels(start) and len(values.items("--start", start)) == 1)
+
+
+def start_distribution(start: Values, states: Sequence[str]) -> Mapping[int, Operand]:
+    """That of --start: a state, the chances of some states by name, or of all in order."""
+    if is_one_state(start, states):
+        return {positions("--start", start, states)[0]: 1}
+    if values.has_labels(start):
+        typed = values.labelled("--start", start)
+    else:
+        typed = values.matched("--start", start, states, "the chain")
+    return dict(zip(positions("--start", list(typed), states), entries("--start", list(typed.values())), strict=True))
