@@ -2,15 +2,18 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import zip_longest
+from shutil import copyfileobj
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from probcli.core.errors import InputError, Limit, listing, unknown
 from probcli.inputs.files.layout.head import Settings
 from probcli.inputs.files.table import Notes, Row
+
+Rows = Sequence[Sequence[object]]
 
 CELLS = Limit(20_000_000, "cells in a workbook's sheet", "Save the sheet as CSV.")
 
@@ -19,25 +22,44 @@ def sheet_as_csv(
     content: bytes, name: str, sheet: str | int | None, settings: Settings, notes: Notes
 ) -> tuple[bytes, dict[int, frozenset[str]]]:
     """The CSV, and for each column the cells of it that the workbook holds as numbers."""
-    with _reading(name):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        chosen = _default_sheet(book, settings, notes) if sheet is None else _named_sheet(book.sheet_names, str(sheet))
-        rows = _rows(book, chosen)
+    try:
+        rows = _chosen_rows(content, sheet, settings, notes)
+        if rows is None and content.startswith(b"PK"):
+            notes.remark("A date is out of range, so all dates are read as the workbook's counts of days.")
+            rows = _chosen_rows(_without_formats(content), sheet, settings, notes)
+    except (CalamineError, BadZipFile) as error:
+        raise InputError(f"Cannot read {name} as a workbook ({error}). Save it again as .xlsx or CSV.") from None
+    if rows is None:
+        raise InputError(f"Cannot read {name} as a workbook: a cell is out of range. Save it as CSV.")
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_text, row) for row in rows)
     columns = enumerate(zip_longest(*rows))
     return text.getvalue().encode(), {at: frozenset(map(_text, filter(_is_number, cells))) for at, cells in columns}
 
 
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _chosen_rows(content: bytes, sheet: str | int | None, settings: Settings, notes: Notes) -> Rows | None:
+    """None if calamine panics, as it does on a date millions of years away."""
     try:
-        yield
-    except CalamineError as error:
-        raise InputError(f"Cannot read {name} as a workbook ({error}). Save it again as .xlsx or CSV.") from None
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        chosen = _default_sheet(book, settings, notes) if sheet is None else _named_sheet(book.sheet_names, str(sheet))
+        return _rows(book, chosen)
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # It cannot be imported.
+            raise
+        return None
 
 
-def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Sequence[Sequence[object]]:
+def _without_formats(content: bytes) -> bytes:
+    """A date is a number with a format, and .xlsx keeps the formats in a file of their own."""
+    plain = io.BytesIO()
+    with ZipFile(io.BytesIO(content)) as old, ZipFile(plain, "w", ZIP_DEFLATED, compresslevel=1) as new:
+        for member in set(old.namelist()) - {"xl/styles.xml"}:
+            with old.open(member) as source, new.open(member, "w") as copy:
+                copyfileobj(source, copy)
+    return plain.getvalue()
+
+
+def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Rows:
     sheet = book.get_sheet_by_name(name)
     last_row, last_column = sheet.end or (0, 0)
     CELLS.check(min(last_row + 1, most or CELLS.most) * (last_column + 1))
@@ -58,14 +80,20 @@ def _default_sheet(book: CalamineWorkbook, settings: Settings, notes: Notes) -> 
     names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if len(names) < 2:
         return (names or book.sheet_names)[0]
-    merits = {name: _merit(rows, settings) for name in names if (rows := _rows(book, name, 100))}
+    merits = {}
+    for name in names:
+        try:
+            if rows := _rows(book, name, 100):
+                merits[name] = _merit(rows, settings)
+        except CalamineError:  # A sheet that is too large to look at is no reason to refuse another.
+            merits[name] = False, 1
     chosen = max(merits, key=merits.__getitem__, default=names[0])
     if others := [name for name in merits if name != chosen]:
         notes.remark(f"Read the sheet '{chosen}'. --sheet chooses another: {listing(others)}.")
     return chosen
 
 
-def _merit(rows: Sequence[Sequence[object]], settings: Settings) -> tuple[bool, int]:
+def _merit(rows: Rows, settings: Settings) -> tuple[bool, int]:
     is_named = any(settings.name_a_cell(Row(0, list(map(_text, row)))) for row in rows)
     return is_named, min(2, sum(any(map(_is_number, row)) for row in rows))
 
