@@ -15,12 +15,14 @@ from probcli.inputs.options.values import Values
 
 
 def with_trials(model: Model, trials: int) -> Model:
+    """A binomial model with its n from --trials."""
     if "n" in model.fixed:
         raise InputError("--trials and --fix n both set the number of trials. Give only one of them.")
     return model.holding({"n": trials})
 
 
 def tallied(model: Model, counts: Mapping[int, int]) -> Likelihood:
+    """The likelihood of values that were each seen so many times."""
     seen = {value: count for value, count in counts.items() if count}
     return Likelihood(model, Sums(ExactSample({"x": list(seen)}, list(seen.values())), "x", None, Needs(tally=True)))
 
@@ -39,25 +41,26 @@ def _paired(option: str, given: Values, other: str, others: Values) -> dict[str,
 
 
 def from_successes(model: Model, successes: Values, trials: Values | None) -> dict[str, Likelihood]:
+    """The likelihood of each group's successes, under "" if there is one group."""
     if trials is None and "n" not in model.fixed:
         raise InputError("--successes needs --trials.")
     groups: dict[str, Likelihood] = {}
-    for label, typed in _paired(
-        "--successes", successes, "--trials", model.fixed["n"] if trials is None else trials
-    ).items():
+    pairs = _paired("--successes", successes, "--trials", model.fixed["n"] if trials is None else trials)
+    for label, typed in pairs.items():
         k, n = values.whole("--successes", typed[0]), values.whole("--trials", typed[1], 1)
         if k > n:
-            raise InputError(f"--successes {k} is more than --trials {n}{f' for {shorten(label)}' * bool(label)}.")
-        if model.family.name == "bernoulli":
+            group = f" for {shorten(label)}" if label else ""
+            raise InputError(f"--successes {k} is more than --trials {n}{group}.")
+        if not any(parameter.name == "n" for parameter in model.family.parameters):  # Each trial is a value.
             groups[label] = tallied(model.checked(), {1: k, 0: n - k})
         else:
-            groups[label] = tallied(
-                replace((model if trials is None else with_trials(model, n)).checked(), single=True), {k: 1}
-            )
+            binomial = model if trials is None else with_trials(model, n)
+            groups[label] = tallied(replace(binomial.checked(), single=True), {k: 1})
     return groups
 
 
 def from_events(model: Model, events: Values, exposure: Values | None) -> dict[str, Likelihood]:
+    """The likelihood of each group's events, under "" if there is one group."""
     return {
         label: tallied(
             replace(model, single=True, exposure=values.positive("--exposure", time)), {values.whole("--events", k): 1}

@@ -115,18 +115,19 @@ class Source(ColumnChoice):
             from probcli.inputs.files.engines import large
 
             found = large.groups(selection, needs or Needs())
-        self._finish(has_rows=bool(found))
+        self._finish(bool(found), [column.name for column in selection.needed])
         for keys in zip(*found, strict=True):
             self.note_lookalikes(keys)
         for name in labels:
             self.note_lookalikes(chain.from_iterable(group.tallies[name] for group in found.values()))
         return found
 
-    def _finish(self, has_rows: bool) -> None:
+    def _finish(self, has_rows: bool, needed: Sequence[str] = ()) -> None:
         if self._where:
             self._where.report()
         if not has_rows:
-            raise self._table.no_data()
+            lack = f" It has no row with a value for each of {listing(needed)}." if len(needed) > 1 else ""
+            raise InputError(f"{self._table.no_data()}{'' if self._where else lack}")
 
     def _labelled(self, groups: Mapping[Key, Group]) -> dict[Key, Group]:
         """With the labels of the columns of --by joined into one, such as `f/north`."""

@@ -6,9 +6,10 @@ import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal, localcontext
 from fractions import Fraction
-from typing import TypeAlias
+from itertools import repeat
+from typing import Any, TypeAlias
 
 from probcli.core.errors import Limit
 from probcli.core.numeric.numbers import EXACT_BITS, affordable, bits, from_decimal
@@ -20,6 +21,7 @@ SIZE = Limit(4_000, "for the power of ten of a value computed from a row of data
 
 # A column stays exact within so many bits in all, but any column may have rows as wide as a float's range.
 _COLUMN_BITS, _ROW_BITS = 8_000_000, 2_200
+_UNROUNDED = Context(prec=MAX_PREC)
 
 
 def row_bits(rows: int) -> int:
@@ -74,14 +76,31 @@ def within(value: Fraction, error: Fraction, rough: bool) -> Number:
 
 def scale(data: Sequence[Datum]) -> Scaled:
     """Exactly if the values have an affordable common denominator, and otherwise to the working precision."""
-    ratios = [datum.as_integer_ratio() for datum in data if not isinstance(datum, Real)]
-    common, most = 1, row_bits(len(data))
-    for denominator in {denominator for _, denominator in ratios}:
-        if common.bit_length() <= most:
-            common = math.lcm(common, denominator)
-    if len(ratios) == len(data) and common.bit_length() <= most:
-        return Scaled([top * (common // bottom) for top, bottom in ratios], Fraction(1, common))
+    kinds = set(map(type, data))
+    if not any(issubclass(kind, Real) for kind in kinds):
+        exact = _of_decimals(data) if kinds <= {int, Decimal} else _of_fractions(data)
+        if exact:
+            return exact
     return approximate([Real(datum) if isinstance(datum, Decimal) else real(datum) for datum in data])
+
+
+def _of_decimals(data: Sequence[Any]) -> Scaled | None:
+    with localcontext(_UNROUNDED):
+        places = -min(0, int(Decimal(sum(data)).as_tuple().exponent))  # A sum has the places of its longest term.
+        if (10**places).bit_length() > row_bits(len(data)):
+            return None
+        shifted = map(operator.mul, data, repeat(Decimal(10**places))) if places else data
+        return Scaled(list(map(int, shifted)), Fraction(1, 10**places))
+
+
+def _of_fractions(data: Sequence[Any]) -> Scaled | None:
+    ratios = [datum.as_integer_ratio() for datum in data]
+    common = 1
+    for denominator in {denominator for _, denominator in ratios}:
+        common = math.lcm(common, denominator)
+        if common.bit_length() > row_bits(len(data)):
+            return None
+    return Scaled([top * (common // bottom) for top, bottom in ratios], Fraction(1, common))
 
 
 def approximate(values: Sequence[Real]) -> Scaled:

@@ -171,8 +171,7 @@ class PointWatch:
     def see(self, lines: Sequence[int], cells: Sequence[str]) -> None:
         """Take in more of the column."""
         text = "\n".join(set(cells))
-        self.is_settled |= bool("." in text and self._SETTLING.search(text))
-        self.is_in_doubt = self.is_in_doubt or any(sign.search(text) for sign in self._signs)
-        if self.first is None and "." in text:
-            found = (place for place in zip(lines, cells, strict=True) if self._EITHER.search(place[1]))
-            self.first = None if self.is_settled else next(found, None)
+        self.is_settled |= bool(self._SETTLING.search(text))
+        self.is_in_doubt |= any(sign.search(text) for sign in self._signs)
+        if self.first is None and self._EITHER.search(text):
+            self.first = next(place for place in zip(lines, cells, strict=True) if self._EITHER.search(place[1]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.bytes.stream import LINE, decode
@@ -22,12 +23,24 @@ class _Found:
 
     def __init__(self, width: int) -> None:
         self.width = width
-        self.lines: list[int] = []
+        self._lines: list[range] = []
         self.cells: list[str] = []
         self.suspects: list[int] = []
 
+    def __len__(self) -> int:
+        return len(self.cells) // self.width
+
+    def add(self, first: int, cells: list[str]) -> None:
+        """Rows on the lines from `first` on."""
+        stop = first + len(cells) // self.width
+        if self._lines and self._lines[-1].stop == first:
+            first = self._lines.pop().start
+        self._lines.append(range(first, stop))
+        self.cells += cells
+
     def batch(self) -> Batch:
-        return Batch(self.lines, lambda column: self.cells[column.index :: self.width])
+        lines = self._lines[0] if len(self._lines) == 1 else list(chain.from_iterable(self._lines))
+        return Batch(lines, lambda column: self.cells[column.index :: self.width])
 
 
 class Scanner:
@@ -44,7 +57,9 @@ class Scanner:
         # A quick test, which most lines fail, of whether the line after a line end could be anything but data.
         lead = rf'(?:[^\S\n]|["{re.escape(self._splitter.delimiter)},;])*+'
         name = re.escape(layout.first_name) or "$"
-        self._unusual = re.compile(rf"\n{lead}(?:$|[#`\ufeff\x1a]|//|[-=+:_]{{2}}|{name}|({ANYWHERE}))", re.MULTILINE)
+        no_digit = "" if name[0].isdigit() else "(?![0-9])"
+        signs = rf"$|[#`\ufeff\x1a]|//|[-=+:_]{{2}}|{name}|({ANYWHERE})"
+        self._unusual = re.compile(rf"\n{no_digit}{lead}(?:{signs})", re.MULTILINE)
 
     @property
     def is_between_rows(self) -> bool:
@@ -97,8 +112,7 @@ class Scanner:
             stop = at + len(run)
             if cells := self._plain_cells(run):
                 self._note_blanks()
-                found.lines += range(first + at, first + stop)
-                found.cells += cells
+                found.add(first + at, cells)
                 at = stop
             while at < stop:
                 at += self._take(lines, at, first + at, final, found)
@@ -127,9 +141,8 @@ class Scanner:
             raise self._ragged(number, line, len(cells))
         self._note_blanks()
         if odd and odd[1]:
-            found.suspects.append(len(found.lines))
-        found.lines.append(number)
-        found.cells += cells[:width] + [""] * (found.width - width)
+            found.suspects.append(len(found))
+        found.add(number, cells[:width] + [""] * (found.width - width))
         return span
 
     def _record(self, lines: list[str], at: int, number: int, final: bool) -> tuple[list[str] | None, int]:

@@ -59,14 +59,16 @@ class Totals:
             final and end > max(length - _MOST_AT_THE_END, 0) and self._label(_row(columns, end - 1), end) is not None
         ):
             end -= 1
-        kept, summed_to = [True] * length, 0
+        dropped, summed_to = set(), 0
         for place in sorted({*suspects, *range(end, length)}):
             self._take(columns, summed_to, place)
-            kept[place] = not self._is_total(batch.lines[place], _row(columns, place), place, place >= end)
-            summed_to = place if kept[place] else place + 1
+            summed_to = place
+            if self._is_total(batch.lines[place], _row(columns, place), place, place >= end):
+                dropped.add(place)
+                summed_to += 1
         if not final:
             self._take(columns, summed_to, length)
-        return batch if all(kept) else batch.only(kept)
+        return batch.only([place not in dropped for place in range(length)]) if dropped else batch
 
     def _label(self, row: Mapping[Column, str], place: int) -> str | None:
         """The word that marks a summary, or "" for a row with no label under three or more with one."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from probcli.core.data import Rule
 from probcli.core.data.scaled import Datum
@@ -13,6 +14,7 @@ from probcli.inputs.files.table import Batch, Column, DataTable
 
 SIZE = Limit(300, "for the power of ten of a value in a column of data, large or small")
 
+_GLANCE = 1_000
 _MOST = 10 ** (SIZE.most + 1)
 _LEAST = Fraction(10, _MOST)
 # Lines that are each a number well within `SIZE`, as a program prints it.
@@ -30,6 +32,9 @@ def labels_in(batch: Batch, column: Column) -> list[str | None]:
 def numbers_in(table: DataTable, batch: Batch, column: Column, rule: Rule | None = None) -> list[Datum | None]:
     """The numbers of a column, with None for a gap. The first cell that is neither, or breaks `rule`, is refused."""
     cells = batch.cells(column)
+    # Each different cell is read once, unless so few repeat that looking them up would cost more.
+    if len(set(cells[:_GLANCE])) > _GLANCE // 2 and (numbers := _all_at_once(cells, column, rule)) is not None:
+        return numbers
     known: dict[str, Datum | None] = dict.fromkeys(cells)
     plain = [cell for cell in known if cell not in column.missing]
     if (numbers := _all_at_once(plain, column, rule)) is not None:
@@ -43,13 +48,13 @@ def numbers_in(table: DataTable, batch: Batch, column: Column, rule: Rule | None
     return list(map(known.__getitem__, cells))
 
 
-def _all_at_once(cells: Collection[str], column: Column, rule: Rule | None) -> Sequence[Datum] | None:
+def _all_at_once(cells: Collection[str], column: Column, rule: Rule | None) -> list[Any] | None:
     """What `number_in` would give for each cell, far sooner, if all are bare numerals that keep the rule."""
     text = "\n".join([*cells, ""])
     if column.na_numbers or text.count("\n") != len(cells) or (rule and rule.marker is not None):
         return None
     if _WHOLE_NUMERALS.fullmatch(text):
-        numbers: Sequence[Datum] = list(map(int, cells))
+        numbers: list[Any] = list(map(int, cells))
     elif column.grammar.takes_points and not (rule and rule.whole) and _NUMERALS.fullmatch(text):
         numbers = list(map(Decimal, cells))
     else:

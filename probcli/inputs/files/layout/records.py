@@ -48,7 +48,9 @@ class Splitter(NamedTuple):
             is_plain = set(map(len, rows)) == {width} and '"' not in "".join(lines)
             return list(chain.from_iterable(rows)) if is_plain else None
         text, mark = self.delimiter.join(lines), re.escape(self.delimiter)
-        if set(map(str.count, lines, repeat(self.delimiter))) != {width - 1}:
+        if text.count(self.delimiter) != len(lines) * width - 1:
+            return None
+        if width > 1 and len(set(map(str.count, lines, repeat(self.delimiter)))) > 1:
             return None
         if '"' in text and text.count('"') != 2 * len(re.findall(rf'"(?<![^{mark}]")[^"{mark}]*+"(?![^{mark}])', text)):
             return None
