@@ -4,6 +4,8 @@ import mpmath
 import pytest
 from support import answers, close, exact, output, refusal, run
 
+import probcli
+
 TEST = "bayes --sens 0.99 --spec 0.95"
 
 
@@ -93,3 +95,10 @@ def test_refusals(command, words):
 )
 def test_a_solution_is_derived_where_a_formula_gives_it(command, line):
     assert line in output(command, columns=200)
+
+
+def test_a_search_passes_through_huge_powers():
+    # exp(−1.5ᵏ) = 0.1
+    with mpmath.workdps(30):
+        shape = mpmath.log(mpmath.log(10)) / mpmath.log(1.5)
+        assert close(probcli.dist("weibull", scale=2, gt=3, solve="shape", target=0.1).value, shape)

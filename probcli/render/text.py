@@ -161,9 +161,10 @@ def _broken(link: str, margin: int, width: int) -> list[str]:
     """A link on as many lines as it takes. Those after the first start to the right of the `margin`."""
     if "\n" in link:
         return link.split("\n")
-    premise, arrow, rest = link.partition("  ⇒  ")
-    if arrow and cell_len(link) > width:
-        return [*_broken(premise, margin, width), *_broken(f"{' ' * margin}⇒  {rest}", margin, width)]
+    premise, *consequences = re.split(r"(?<=\S)  ⇒  ", link)
+    if consequences and cell_len(link) > width:
+        parts = [premise, *(f"{' ' * margin}⇒  {consequence}" for consequence in consequences)]
+        return [line for part in parts for line in _broken(part, margin, width)]
     lines = [""]
     for term in _terms(link, width - margin - 2):
         if lines[-1].strip() and cell_len(lines[-1] + term.rstrip()) > width:

@@ -1,6 +1,7 @@
 """The worked answer to each question about a distribution of numbers."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 
@@ -33,7 +34,7 @@ from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
-_LARGEST_PLAIN, _MOST_EVENTS = 10_000, 6
+_LARGEST_PLAIN, _MOST_EVENTS = 1_000, 6
 
 
 def value_at(work: Work, distribution: Distribution, x: Number, approx: Approximation | None) -> None:
@@ -72,12 +73,14 @@ def _closed_forms(distribution: Distribution, *ends: Number) -> AbstractContextM
     family = distribution.family
     points = list(filter(is_finite, ends))
     is_short_sum = family.discrete and all(point <= _MOST_EVENTS for point in points)
-    is_plain = all(map(_is_plain, [*distribution.given.values(), *points]))
+    is_plain = _are_plain([*distribution.given.values(), *points])
     return keeping_formulas() if is_plain and (family.elementary or is_short_sum) else nullcontext()
 
 
-def _is_plain(value: object) -> bool:
-    return isinstance(value, int | Fraction) and max(abs(value.numerator), value.denominator) <= _LARGEST_PLAIN
+def _are_plain(values: Sequence[object]) -> bool:
+    """Whether these are fractions so short that one to the power of another can still be written out."""
+    sizes = [max(abs(x.numerator), x.denominator) if isinstance(x, int | Fraction) else math.inf for x in values]
+    return max(sizes) <= _LARGEST_PLAIN and math.prod(sizes) <= _LARGEST_PLAIN**2
 
 
 def _in_words(p: Number) -> Cell:
