@@ -40,9 +40,11 @@ def describe(work: Work, joint: Joint, has_question: bool) -> None:
 
 def _show_table(work: Work, joint: Joint) -> None:
     for name, levels in joint.levels.items():
-        work.read(name, list(levels), f"{name} takes")
+        work.read(name, list(levels), shown=False)
     if joint.counts:
         work.read("n", joint.size, "total count", "n")
+    else:  # The working is written in fractions if these are.
+        work.read("probabilities", list(joint.weights.values()), shown=False)
     if len(joint.names) != 2:
         work.show(lambda: grids.outcomes(joint))
     elif joint.counts:
