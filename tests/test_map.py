@@ -93,6 +93,7 @@ def test_the_numerical_path_agrees(key, monkeypatch):
     """It takes Jeffreys' prior from its formula, and the mode from the derivative that the working shows."""
     closed = answers(problem(key, "jeffreys"))
     monkeypatch.setattr("probcli.core.map.problem.pair_for", lambda *_: None)
+    monkeypatch.setattr("probcli.core.map.problem.by_kernel", lambda *_: None)
     numerical = answers(problem(key, "jeffreys"))
     del numerical["log_evidence"]
     assert not any(name.startswith("conjugate") for name in numerical)
@@ -110,7 +111,7 @@ def test_the_textbook_coin():
     found = exact(command)
     assert (found["mle.p"], found["map.p"]) == (Fraction(7, 10), Fraction(71, 102))
     assert (found["conjugate.alpha"], found["conjugate.beta"]) == (72, 32)
-    assert "71·ln(p) + 31·ln(1 − p)" in output(command)
+    assert "71 ln p + 31 ln(1 − p)" in output(command)
     assert output(f"{command} -q --exact") == "71/102\n"
 
 
@@ -148,7 +149,7 @@ def test_add_epsilon_is_a_mean_and_a_mode():
     for label, count in {"a": 3, "b": 0, "c": 1}.items():
         assert mean[f"posterior_mean.{label}"] == mode[f"map.{label}"] == (count + Fraction(1, 3)) / 5
     assert mean["map.b"] == 0
-    assert "mode under Dirichlet(ε + 1)" in " ".join(output("map categorical --counts a=3,b=1 --prior flat").split())
+    assert "mode under Dirichlet(ε + 1)" in " ".join(output("map categorical --counts a=3,b=1 --prior flat --full").split())
 
 
 def test_a_dirichlet_by_label():

@@ -35,9 +35,10 @@ PROBLEMS = [
 
 
 @pytest.fixture(autouse=True)
-def _skip_the_slow_predictive_interval(request, monkeypatch):
+def _numerical_but_for_the_slow_predictive_interval(request, monkeypatch):
+    monkeypatch.setattr("probcli.core.map.problem.by_kernel", lambda *_: None)
     if request.function is not test_against_independent_integration:
-        monkeypatch.setattr("probcli.core.map.numerical.predictive_bounds", lambda *_: [None, None])
+        monkeypatch.setattr("probcli.core.map.predictive.predictive_bounds", lambda *_: [None, None])
 
 
 def listed(data):
@@ -97,7 +98,7 @@ def test_a_laplace_prior_soft_thresholds_exactly(scale, mode):
 def test_the_penalties_are_named():
     problem = "map gaussian --data 1,2,3 --fix sd=1 --prior"
     assert "L1 penalty" in output(f"{problem} 'laplace(0,0.1)'")
-    assert "L2 penalty" in output(f"{problem} 'normal(0,sd=2)'")
+    assert "L2 penalty" in output(f"{problem} 'normal(0,sd=2)' --explain lambda")
     assert exact(f"{problem} 'normal(0,sd=2)'")["lambda"] == 0.25
 
 

@@ -1,61 +1,162 @@
-"""Reading `--prior` and `--ask` for `probcli map`."""
+"""Reading `--prior` for `probcli map`."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from probcli.core.errors import InputError, listing, shorten, unknown
+from probcli.core.errors import InputError, listing, shorten
 from probcli.core.families.distribution import Distribution
-from probcli.core.families.event import Event
-from probcli.core.families.family import Family
-from probcli.core.formula.expr import Call, Expr, Sym, nodes
+from probcli.core.families.estimator import X
+from probcli.core.formula import operators as ops
+from probcli.core.formula.calculus import derivative
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite
 from probcli.core.formula.parser import parse
-from probcli.core.map.prior import FLAT, JEFFREYS, Prior, Unknown, converted
-from probcli.core.map.report import Ask
-from probcli.core.numeric.real import INF, Number
+from probcli.core.map.discrete import VALUES
+from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, PLACE, TYPED, Prior
+from probcli.core.mle.model import Model
+from probcli.core.mle.typed.pieces import Piece, at, cut
+from probcli.core.numeric.numbers import floor, is_finite
+from probcli.core.numeric.real import Number, working_digits
 from probcli.inputs.options import values
 from probcli.inputs.options.distributions import call_settings, called, from_settings
 from probcli.inputs.options.values import blaming, constant
 
+if TYPE_CHECKING:
+    from probcli.core.mle.typed.family import TypedFamily
+
 _NIG = ("mean", "weight", "shape", "scale")
-_ORDER = ("<", "<=", ">", ">=")
+_FORMULAS = ("pdf", "pmf")
+# A prior's probabilities are worked out once, to more digits than any answer needs.
+_DIGITS = 120
 
 
-def read_prior(typed: str | Distribution) -> Prior:
+def read_prior(typed: str | Distribution, model: Model | None, letters: bool = False) -> Prior:
+    """The prior on a `model`'s unknown, or with None on categories. With `letters`, it may hold some."""
     if isinstance(typed, Distribution):
-        return _continuous(typed, "")
+        return _of_family(typed)
     with blaming(f"--prior {shorten(str(typed))}"):
-        tree, on = parse(str(typed)), ""
-        if isinstance(tree, Call) and tree.name == "~":
-            subject, tree = tree.args
-            if not isinstance(subject, Sym):
-                raise InputError("Put one parameter's name before the ~, as in 'sd ~ exponential(1)'.")
-            on = subject.name
-        name, arguments = called(tree) or ("", ())
+        on, text = _subject(str(typed))
+        name, arguments = called(tree := parse(text)) or ("", ())
         if name.lower() in (FLAT, JEFFREYS) and not arguments:
-            return Prior(name.lower(), on=on)
-        if name.lower() == "nig":
-            return Prior("nig", settings=_nig(arguments), on=on)
-        family, settings = call_settings(tree)
-        if family.name == "dirichlet" and "alpha" in settings:
-            alphas = values.labelled("alpha", settings["alpha"])
-            found = {label: values.positive("Each alpha", alpha) for label, alpha in alphas.items()}
-            return Prior("dirichlet", settings=found, labelled=values.has_labels(settings["alpha"]), on=on)
-        if not settings:
-            needed = ", ".join(parameter.name for parameter in family.parameters)
-            raise InputError(f"Give its parameters: {family.name}({needed}). For no preference, use flat or jeffreys.")
-        return _continuous(from_settings(family, settings, str), on)
+            prior = Prior(name.lower(), Sym(name.lower()))
+        elif name.lower() == NIG:
+            prior = _nig(arguments)
+        elif name.lower() == "discrete":
+            prior = Prior(TYPED, tree, table=_listed(arguments))
+        elif model and (name.lower() in _FORMULAS or (letters and arguments)):
+            prior = _typed(text, tree, _names_of_unknown(model, on) if name.lower() in _FORMULAS else [], letters)
+        else:
+            prior = _named(tree)
+    return replace(prior, on=on)
 
 
-def _continuous(distribution: Distribution, on: str) -> Prior:
-    if distribution.family.discrete or distribution.family.vector:
-        raise InputError(
-            f"A prior must be a density of one number, which {distribution.family.name} is not. "
-            "For a prior over a list of values, use `probcli bayes` with one hypothesis for each."
-        )
-    return Prior(distribution.family.name, distribution, on=on)
+def _subject(typed: str) -> tuple[str, str]:
+    """The name before any ~, and the law after it."""
+    match parse(typed):
+        case Call("~", (Sym(name), _)):
+            return name, re.split("[~∼～]", typed, maxsplit=1)[1].strip()
+        case Call("~"):
+            raise InputError("Put one parameter's name before the ~, as in 'sd ~ exponential(1)'.")
+    return "", typed
 
 
-def _nig(arguments: Sequence[Expr]) -> dict[str, Number]:
+def _named(tree: Expr) -> Prior:
+    family, settings = call_settings(tree)
+    if not settings:
+        needed = ", ".join(parameter.name for parameter in family.parameters)
+        raise InputError(f"Give its parameters: {family.name}({needed}). For no preference, use flat or jeffreys.")
+    if family.vector and "alpha" in settings:
+        return _dirichlet(settings["alpha"])
+    return _of_family(from_settings(family, settings, str))
+
+
+@working_digits(_DIGITS)
+def _of_family(law: Distribution) -> Prior:
+    if law.family.vector or law.family.labelled:
+        raise InputError(f"A prior is a law of one number, which {law.family.name} is not. Use discrete(0.2=0.5, …).")
+    if law.family.discrete:
+        table = {k: law.density(k) for k in _whole_numbers(*law.support)}
+        return Prior(law.family.name, law.written, table=table)
+    corners = [kink.value for kink in law.family.kinks(*law.symbols)]
+    return Prior(law.family.name, law.written, support=law.support, corners=corners, distribution=law)
+
+
+def _whole_numbers(low: Number, high: Number) -> range:
+    if not is_finite(high - low):
+        raise InputError("A prior must be a density, or have a last value: cut it off, as in pmf(2^-k, 1, 100).")
+    VALUES.check(floor(high - low) + 1)
+    return range(floor(low), floor(high) + 1)
+
+
+def _names_of_unknown(model: Model, on: str) -> list[str]:
+    """What a typed prior may call its variable, beside x."""
+    form = model.family.spelling(on or model.free[0].name)[1]
+    return [form.name, form.symbol, *form.aliases]
+
+
+@working_digits(_DIGITS)
+def _typed(text: str, written: Expr, variables: Sequence[str], letters: bool) -> Prior:
+    """A law as `calc` writes it, in x or in one of the `variables`."""
+    from probcli.core.mle.typed.reader import read_typed
+
+    for name in variables:
+        text = re.sub(rf"(?<![^\W\d]){re.escape(name)}(?![\w])", "x", text)
+    family = read_typed(text, call_settings)
+    if family.parameters and not letters:
+        names = listing(parameter.name for parameter in family.parameters)
+        raise InputError(f"With data, a prior has numbers and no letters: give {names} a value, or use --derive.")
+    if family.discrete:
+        return Prior(TYPED, written, table=_table_of(family))
+    piece = _only_piece(family)
+    if letters:
+        return Prior(TYPED, written, formula=at(piece.formula, PLACE), lettered=family)
+    corners = [part.low.value for part in cut(piece, {}, discrete=False, signs_too=True)[1:]]
+    return Prior(TYPED, written, formula=at(piece.formula, PLACE), support=piece.ends({}), corners=corners)
+
+
+def _only_piece(family: "TypedFamily") -> Piece:
+    """A density's one formula, with each min or max written by an absolute value, whose corner can be found."""
+
+    def by_distance(node: Expr) -> Expr | None:
+        match node:
+            case Call("min" | "max" as which, (first, *others)) if others:
+                a, b = (rewrite(x, by_distance) for x in (first, node.operator(*others) if others[1:] else others[0]))
+                return (a + b + ops.absolute(a - b)) / 2 if which == "max" else (a + b - ops.absolute(a - b)) / 2
+        return None
+
+    piece, *more = family.law.pieces
+    piece = piece._replace(formula=rewrite(piece.formula, by_distance))
+    with suppress(KeyError):
+        if derivative(piece.formula, X.name) and not more:
+            return piece
+    raise InputError("A prior's density must be one formula with no jumps. For corners, use abs, min or max.")
+
+
+def _listed(entries: Sequence[Expr]) -> dict[Number, Number]:
+    """The entries of discrete(…), in rising order of their values."""
+    pairs = [entry.args for entry in entries if isinstance(entry, Call) and entry.name == "="]
+    if not entries or len(pairs) < len(entries):
+        raise InputError("Write each entry as value=probability, as in discrete(0.2=1/2, 0.8=1/2).")
+    table = {constant(value): values.probability("Each probability", constant(chance)) for value, chance in pairs}
+    if len(table) < len(pairs):
+        raise InputError("A value is in the table twice.")
+    values.check_total("The probabilities", table.values())
+    return dict(sorted(table.items()))
+
+
+def _table_of(family: "TypedFamily") -> dict[Number, Number]:
+    if family.parameters:
+        raise InputError("--derive takes a density for the prior. For a discrete one, give data.")
+    return {x: at(piece.formula, Num(x)).value for piece in family.law.pieces for x in _values_of(piece)}
+
+
+def _values_of(piece: Piece) -> Sequence[Number]:
+    return [piece.low.value] if piece.low == piece.high else _whole_numbers(*piece.ends({}))
+
+
+def _nig(arguments: Sequence[Expr]) -> Prior:
     found: dict[str, Expr] = {}
     for place, argument in zip(_NIG, arguments, strict=False):
         match argument:
@@ -65,89 +166,40 @@ def _nig(arguments: Sequence[Expr]) -> dict[str, Number]:
                 found[place] = argument
     if len(arguments) != len(_NIG) or set(found) != set(_NIG):
         raise InputError("nig takes four numbers, as in nig(mean=0, weight=1, shape=2, scale=3).")
-    return {name: (values.number if name == "mean" else values.positive)(name, constant(found[name])) for name in _NIG}
+    settings = {
+        name: (values.number if name == "mean" else values.positive)(name, constant(found[name])) for name in _NIG
+    }
+    return Prior(NIG, _written("NormalInverseGamma", settings), settings=settings)
 
 
-def ask_about_parameters(typed: str, family: Family, unknowns: Sequence[Unknown]) -> Ask:
-    """The question may use any form of a free parameter, by name or by symbol: `sd`, `variance` or `σ`."""
-    with blaming(f"--ask {shorten(str(typed))}"):
-        written, event = _question(typed, unknowns[0].name)
-        forms = {
-            name: (form.name, one)
-            for one in unknowns
-            for form in family.spelling(one.name)[0].spellings
-            for name in (form.name, *form.aliases, form.symbol)
-        }
-        name = _subject(event, forms, unknowns[0].name)
-        form, one = forms[name]
-        ends = (sorted(converted(family, form, one.name, end) for end in span) for span in _spans(event))
-        return Ask(written, one.name, [Event(low, high) for low, high in ends])
+def _written(title: str, settings: Mapping[str, Number]) -> Expr:
+    return Operator(title)(*(ops.equals(Sym(name), value) for name, value in settings.items()))
 
 
-def ask_about_labels(typed: str, labels: Sequence[str]) -> Ask:
-    with blaming(f"--ask {shorten(str(typed))}"):
-        written, event = _question(typed, labels[0])
-        if contest := _contest(written, event, labels):
-            return contest
-        return Ask(written, _subject(event, labels, labels[0]), [Event(*span) for span in _spans(event)])
+def _dirichlet(typed: Any) -> Prior:
+    alphas = {label: values.positive("Each alpha", alpha) for label, alpha in values.labelled("alpha", typed).items()}
+    if values.has_labels(typed):
+        return Prior(DIRICHLET, _written("Dirichlet", alphas), settings=alphas)
+    return Prior(DIRICHLET, Operator("Dirichlet")(*alphas.values()), unlabelled=list(alphas.values()))
 
 
-def ask_about_groups(typed: str, labels: Sequence[str]) -> Ask | None:
-    """`P(B > A)`. None for any other question, which is put to each group."""
-    with blaming(f"--ask {shorten(str(typed))}"):
-        return _contest(*_question(typed, "p"), labels)
+def with_labels(prior: Prior, labels: Sequence[str]) -> Prior:
+    """A Dirichlet prior whose alphas came with no labels: one serves for all, or else they go with these in order."""
+    alphas = prior.unlabelled
+    if len(alphas) not in (1, len(labels)):
+        raise InputError(
+            f"--prior has {len(alphas)} alphas for {len(labels)} categories: {listing(labels)}. "
+            "Give one for each, or one for all as in dirichlet(2)."
+        )
+    if len(set(alphas)) == 1:
+        return replace(prior, settings=dict.fromkeys(labels, alphas[0]))
+    settings = dict(zip(labels, alphas, strict=True))
+    return replace(prior, settings=settings, written=_written("Dirichlet", settings))
 
 
-def _contest(written: Expr, event: Expr, labels: Sequence[str]) -> Ask | None:
-    match event:
-        case Call(relation, (Sym(left), Sym(right))) if relation in _ORDER and left != right:
-            if left in labels and right in labels:
-                return Ask(written, left, rival=right) if ">" in relation else Ask(written, right, rival=left)
-    return None
-
-
-def _question(typed: str, example: str) -> tuple[Expr, Expr]:
-    match parse(str(typed)):
-        case Call("P" | "p" | "Pr", (event,)) as written:
-            return written, event
-    raise InputError(f"Ask for a probability, as in 'P({shorten(example)} < 0.5)'.")
-
-
-def _subject(event: Expr, known: Iterable[str], example: str) -> str:
-    names = list(dict.fromkeys(node.name for node in nodes(event) if isinstance(node, Sym)))
-    if len(names) != 1:
-        about = f", not {listing(names)}" if names else ""
-        raise InputError(f"Ask about one parameter, as in 'P({shorten(example)} < 0.5)'{about}.")
-    if names[0] not in known:
-        raise unknown("free parameter", names[0], known)
-    return names[0]
-
-
-def _spans(event: Expr) -> list[tuple[Number, Number]]:
-    """The intervals on which the event holds. Their ends have probability 0, so < and ≤ are alike."""
-    cuts = sorted({_bound(node)[0] for node in nodes(event) if isinstance(node, Call) and node.name in _ORDER})
-    spans: list[tuple[Number, Number]] = []
-    for low, high in pairwise([-INF, *cuts, INF]):
-        if _holds_above(event, low):
-            spans.append((spans.pop()[0] if spans and spans[-1][1] == low else low, high))
-    return spans
-
-
-def _bound(comparison: Call) -> tuple[Number, bool]:
-    """The number in a comparison, and whether the parameter is to lie above it."""
-    left, right = comparison.args
-    if not isinstance(left, Sym) and not isinstance(right, Sym):
-        raise InputError("Put the parameter alone on one side of each comparison.")
-    return constant(right if isinstance(left, Sym) else left), (">" in comparison.name) == isinstance(left, Sym)
-
-
-def _holds_above(event: Expr, low: Number) -> bool:
-    match event:
-        case Call("and" | "or" as name, parts):
-            return (all if name == "and" else any)([_holds_above(part, low) for part in parts])
-        case Call("not", (part,)):
-            return not _holds_above(part, low)
-        case Call(name, _) if name in _ORDER:
-            cut, above = _bound(event)
-            return (low >= cut) == above
-    raise InputError("Use < and >, with and, or and not. Any single value of a parameter has probability 0.")
+def in_sorted_order(labels: Sequence[str]) -> list[str]:
+    """By value if all are numbers, so that 10 comes after 2."""
+    try:
+        return sorted(labels, key=float)
+    except ValueError:
+        return sorted(labels)

@@ -77,6 +77,22 @@ class Axis:
                 return _added(self.low, below * growth) if self._ends[0] else _added(self.high, -above / growth)
             return _added(self.centre, real(self.unit).mid * (growth - 1 / growth) / 2)
 
+    def offsets(self, u: Any, unit: Number) -> Any:
+        """θ less the centre, as floats in this unit, for an array of places."""
+        if not any(self._ends):
+            return to_float(divide(self.unit, unit)) * np.sinh(u)
+        below, above = (to_float(divide(gap, unit)) for gap in self._gaps())
+        return np.expm1(u) / (1 / below + np.exp(u) / above)
+
+    def places(self, offsets: Any, unit: Number) -> Any:
+        """The inverse of `offsets`: ±∞ past the ends."""
+        if not any(self._ends):
+            return np.arcsinh(offsets / to_float(divide(self.unit, unit)))
+        below, above = (to_float(divide(gap, unit)) for gap in self._gaps())
+        offsets = np.clip(offsets, -min(below, 1e300), min(above, 1e300))
+        with np.errstate(divide="ignore"):
+            return np.log1p(offsets / below) - np.log1p(-offsets / above)
+
     def near(self, u: float, doubt: float) -> Real:
         """The point at a place that floats have found only to within `doubt`."""
         return inexact(+self.point(u).mid, self.point(u + doubt).mid - self.point(u - doubt).mid, rough=True)

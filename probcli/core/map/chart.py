@@ -42,23 +42,28 @@ def _height(log: LogCurve, x: Number) -> Number:
         return -INF
 
 
-def chart(posterior: Posterior, quantile: Callable[[Number], Number]) -> Chart | None:
+def _view(posterior: Posterior, quantile: Callable[[Number], Number]) -> tuple[Number, Number]:
+    """The bulk of the posterior, widened to take in the likelihood and the prior where they are near."""
     first, lower, upper, last = (quantile(Fraction(q, 1000)) for q in (1, 250, 750, 999))
     low, high = max(first, lower - 5 * (upper - lower)), min(last, upper + 5 * (upper - lower))
-    width, law, (least, greatest) = high - low, posterior.prior.distribution, posterior.domain
-    wanted = (
-        []
-        if posterior.mle is None
-        else [posterior.mle - width * Fraction(1, 2), posterior.mle + width * Fraction(1, 2)]
-    )
-    for end in [*wanted, *(bulk(law) if law else ()), least, greatest]:
+    width, (least, greatest), law = high - low, posterior.domain, posterior.prior.distribution
+    wanted = [] if posterior.mle is None else [posterior.mle + side * width * Fraction(1, 2) for side in (-1, 1)]
+    if not posterior.prior.vague:
+        wanted += [*(bulk(law) if law else posterior.prior.support), least, greatest]
+    for end in wanted:
         end = min(max(end, least), greatest)
-        if is_finite(end) and max(high, end) - min(low, end) <= _LEAST_SHARE * width and (law or end in wanted):
+        if is_finite(end) and max(high, end) - min(low, end) <= _LEAST_SHARE * width:
             low, high = min(low, end), max(high, end)
+    return low, high
+
+
+def chart(posterior: Posterior, quantile: Callable[[Number], Number]) -> Chart | None:
+    """Prior, likelihood and posterior, around the posterior that has this `quantile` function."""
+    first, last = posterior.prior.support
     heights: dict[Number, Number] = {}
 
     def prior(x: Number) -> Number:
-        return posterior.log_prior_at(x) if law is None or law.takes(x) else -INF
+        return posterior.log_prior_at(x) if first < x < last else -INF
 
     def likelihood(x: Number) -> Number:
         if x not in heights:
@@ -66,4 +71,4 @@ def chart(posterior: Posterior, quantile: Callable[[Number], Number]) -> Chart |
         return heights[x]
 
     logs = {"prior": prior, "likelihood": likelihood, "posterior": lambda x: prior(x) + likelihood(x)}
-    return scaled_curves(posterior.unknown.name, logs, low, high)
+    return scaled_curves(posterior.unknown.name, logs, *_view(posterior, quantile))

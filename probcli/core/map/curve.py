@@ -198,6 +198,20 @@ class Curve:
         mass = float((density * weights).sum())
         return mass, float((density * weights * errors).sum()) + mass * self.error + self.cut
 
+    def tails(self, places: Any, upper: bool) -> Any:
+        """The probability below each of an array of places, or above it, to within the curve's own error."""
+        places = np.clip(places, self.cells[0], self.cells[-1])
+        cell = np.minimum(self.cells.searchsorted(places, "right") - 1, len(self.masses) - 1)
+        if upper:
+            whole, edges = np.append(np.cumsum(self.masses[::-1])[::-1], 0)[cell + 1], self.cells[cell + 1]
+        else:
+            whole, edges = np.append(0, np.cumsum(self.masses))[cell], self.cells[cell]
+        shares, weights = gauss([0.0, 1.0])
+        nodes = (edges[:, None] + (places - edges)[:, None] * shares).ravel()
+        order, heights = nodes.argsort(), np.empty(len(nodes))
+        heights[order] = self.density(nodes[order])[0]
+        return whole + np.abs(places - edges) * (heights.reshape(len(places), -1) @ weights[0])
+
     def probability(self, event: Event) -> Number:
         low, high = max(event.low, self.shape.low), min(event.high, self.shape.high)
         if low >= high or (low, high) == (self.shape.low, self.shape.high):

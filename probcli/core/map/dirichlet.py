@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
 from probcli.core.errors import InputError, listing
 from probcli.core.families.distribution import Distribution
+from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Operator, Sym
-from probcli.core.map.prior import FLAT, Prior
-from probcli.core.map.report import EVIDENCE, Ask, Request, Summary, answer_ask, report, state_probability
+from probcli.core.map import report
+from probcli.core.map.prior import FLAT, JEFFREYS, Prior
+from probcli.core.map.report import EVIDENCE, Ask, Estimate, Request
 from probcli.core.map.working import DROPPED, PRIOR, proportional
 from probcli.core.mle.categories import Categories, state_likelihood
 from probcli.core.numeric.numbers import divide, ln, to_float, total
@@ -23,24 +26,19 @@ from probcli.core.solution.work import Work
 _P, _COUNT, _ALPHA, _UPDATED = Sym("pₖ"), Sym("nₖ"), Sym("αₖ"), Sym("aₖ")
 _MOST_BARS = 8
 
+ByLabel = Mapping[str, Number]
+
 
 def concentrations(prior: Prior, labels: Iterable[str]) -> dict[str, Number]:
-    """The prior's α for each label. A labelled prior may name categories that were never seen."""
+    """The prior's α for each label. It may name categories that were never seen."""
     seen = list(labels)
     found: dict[str, Number]
     if prior.vague:
         found = dict.fromkeys(seen, 1 if prior.kind == FLAT else Fraction(1, 2))
-    elif prior.labelled:
-        if missing := [label for label in seen if label not in prior.settings]:
-            raise InputError(f"--prior has no alpha for {listing(missing)}. Give one for every category.")
-        found = {label: prior.settings[label] for label in (*seen, *prior.settings)}
-    elif len(prior.settings) in (1, len(seen)):
-        found = dict(zip(seen, [*prior.settings.values()] * len(seen), strict=False))
+    elif missing := [label for label in seen if label not in prior.settings]:
+        raise InputError(f"--prior has no alpha for {listing(missing)}. Give one for every category.")
     else:
-        raise InputError(
-            f"--prior has {len(prior.settings)} alphas for {len(seen)} categories: {listing(seen)}. "
-            "Give one for each, or one for all as in dirichlet(2)."
-        )
+        found = {label: prior.settings[label] for label in (*seen, *prior.settings)}
     if len(found) < 2:
         raise InputError(f"There is only one category, {listing(found)}. Name the others, with counts of 0.")
     return found
@@ -53,6 +51,7 @@ def _log_beta(alphas: Iterable[Number]) -> Number:
 
 
 def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: Request) -> None:
+    """The posterior of the categories' probabilities."""
     alphas = concentrations(prior, likelihood.counts)
     counts, n = {label: likelihood.counts.get(label, 0) for label in alphas}, likelihood.n
     work.read("family", likelihood.family.name)
@@ -60,51 +59,67 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
     work.given("observations", "n", n)
     _state_objective(work, likelihood, prior)
     updated = {label: alphas[label] + counts[label] for label in alphas}
-    whole = work.let(
-        "A", Sym("n", n) + Sym("Σ αₖ", total(alphas.values())), "Total of the posterior's parameters"
-    ).value
-    room = total(max(a - 1, 0) for a in updated.values())
+    whole = total(updated.values())
+    modes = _state_mode(work, alphas, counts, updated)
+    if request.ask:
+        _answer(work, request.ask, updated, whole)
+    report.evidence_part(work, "", lambda: _evidence(work, likelihood, alphas, updated))
+    report.conclude(work, [Estimate(label, label, modes[label], divide(counts[label], n)) for label in alphas])
+    means = report.mean_part(work, lambda: _means(work, alphas, updated, n))
+    marginal = cache(lambda a: [*map(Distribution.of("beta", alpha=a, beta=whole - a).quantile, request.tails)])
+    how = "of Beta(aₖ, Σ aₖ − aₖ), the posterior of pₖ alone"
+    report.interval_part(work, request, lambda: {label: marginal(a) for label, a in updated.items()}, how)
+    work.answer("conjugate", {"alpha": updated})
+    work.part(["predictive"], lambda: work.answer("predictive", {"mean": dict(means())}))
+    work.extra(lambda: _chart(alphas, counts, updated))
+
+
+def _state_mode(work: Work, alphas: ByLabel, counts: ByLabel, updated: ByLabel) -> ByLabel:
+    excess = {label: max(a - 1, 0) for label, a in updated.items()}
+    room = total(excess.values())
+    why: Cell = say(
+        "They sum to 1, so {}. Each term of g is concave, so this is the maximum.", ops.equals(Sym("λ"), room)
+    )
     if poles := [label for label, a in updated.items() if a < 1]:
+        why = None
         work.note(
             "The posterior density grows without bound as the probability of {} nears 0, as aₖ < 1. The MAP puts 0 "
             "there, and shares the rest in proportion to aₖ − 1.",
             listed(poles),
         )
-    why = f"The K = {len(alphas)} probabilities sum to 1, which makes λ = Σ (aₖ − 1) = A − K."
-    work.state("MAP: the posterior's mode", "p̂ₖ", (_UPDATED - 1) / Sym("λ"), remark=None if poles else why)
-    why = "This is also the chance that the next observation is k. Alone, pₖ is Beta(aₖ, A − aₖ): hence its interval."
-    work.state("Posterior mean", "E[pₖ | data]", _UPDATED / Sym("A"), remark=why)
-    _explain_smoothing(work, set(alphas.values()))
+    shares = (_UPDATED - 1) / ops.big_sum(_UPDATED - 1)
+    work.state("MAP: the posterior's mode", "p̂ₖ", (_UPDATED - 1) / Sym("λ"), shares, remark=why)
 
     def row(label: str) -> list[Cell]:
-        a = Num(updated[label])
-        return [label, counts[label], alphas[label], a, (a - 1) / room if a.number >= 1 else 0, a / whole]
+        return [label, counts[label], alphas[label], Num(updated[label]), Num(excess[label]) / room]
 
-    work.show(lambda: table(None, ("Category", _COUNT, _ALPHA, _UPDATED, "MAP", "Mean"), list(alphas), row))
-    if request.ask:
-        _answer(work, request.ask, updated, whole)
-    ratio = Sym("ln B(a)", _log_beta(updated.values())) - Sym("ln B(α)", _log_beta(alphas.values()))
-    formula = Sym("ln C", ln(likelihood.ways())) + ratio if likelihood.family.name == "multinomial" else ratio
+    work.show(lambda: table(None, ("Category", _COUNT, _ALPHA, _UPDATED, "MAP"), list(alphas), row))
+    return {label: divide(share, room) for label, share in excess.items()}
+
+
+def _means(work: Work, alphas: ByLabel, updated: ByLabel, n: Number) -> ByLabel:
+    whole = work.let("A", Sym("n", n) + Sym("Σ αₖ", total(alphas.values())), "Total of the posterior's parameters")
+    why = "This is also the chance that the next observation is k."
+    work.state("Posterior mean", "E[pₖ | data]", _UPDATED / Sym("A"), remark=why)
+    _explain_smoothing(work, set(alphas.values()))
+    return {label: divide(a, whole.value) for label, a in updated.items()}
+
+
+def _evidence(work: Work, likelihood: Categories, alphas: ByLabel, updated: ByLabel) -> None:
+    formula = Sym("ln B(a)", _log_beta(updated.values())) - Sym("ln B(α)", _log_beta(alphas.values()))
+    if not likelihood.family.labelled:
+        formula = Sym("ln C", ln(likelihood.ways())) + formula
     work.let(EVIDENCE, formula, "Log evidence", "log_evidence", "B(α) = Π Γ(αₖ)/Γ(Σ αₖ) normalises a Dirichlet.")
-
-    @cache
-    def numbers(a: Number) -> tuple[Number, Number, Number, Number]:
-        low, high = map(Distribution.of("beta", alpha=a, beta=whole - a).quantile, request.tails)
-        return divide(max(a - 1, 0), room), divide(a, whole), low, high
-
-    summaries = [Summary(k, k, divide(counts[k], n), *numbers(a)) for k, a in updated.items()]
-    work.show(lambda: _chart(alphas, counts, updated))
-    report(work, summaries, request)
-    work.answer("conjugate", {"alpha": updated})
-    work.answer("predictive", {"mean": {one.name: one.mean for one in summaries}})
 
 
 def _state_objective(work: Work, likelihood: Categories, prior: Prior) -> None:
     state_likelihood(work, likelihood)
-    vague = "A flat prior is Dirichlet(1), and the MAP is then the MLE." if prior.kind == FLAT else None
-    vague = "Jeffreys' prior is Dirichlet(1/2)." if prior.vague and not vague else vague
+    remarks = {
+        FLAT: "A flat prior is Dirichlet(1), and the MAP is then the MLE.",
+        JEFFREYS: "Jeffreys' prior is Dirichlet(1/2).",
+    }
     p = Sym("p")
-    work.state("Prior", proportional(PRIOR(p), ops.big_product(_P ** (_ALPHA - 1))), remark=vague)
+    work.state("Prior", proportional(PRIOR(p), ops.big_product(_P ** (_ALPHA - 1))), remark=remarks.get(prior.kind))
     logs, summed = Operator("ℓ")(p) + ops.ln(PRIOR(p)), ops.big_sum((_COUNT + _ALPHA - 1) * ops.ln(_P))
     work.state("Log-likelihood plus log-prior", Operator("g")(p), logs, summed, remark=DROPPED)
     why = "The prior is conjugate: the posterior is a Dirichlet with these parameters."
@@ -115,38 +130,32 @@ def _state_objective(work: Work, likelihood: Categories, prior: Prior) -> None:
 
 
 def _explain_smoothing(work: Work, alphas: set[Number]) -> None:
-    here = say("")
-    if len(alphas) == 1:
-        (alpha,) = alphas
-        mode = (
-            say(", and the MAP is add-{}", Num(alpha - 1)) if alpha > 1 else ", and the MAP is the MLE" * (alpha == 1)
-        )
-        here = say(" So here the posterior mean is add-{} smoothing{}.", Num(alpha), mode)
-    work.explain(
+    rule = (
         "Add-ε smoothing, (nₖ + ε)/(n + Kε), is the posterior mean under Dirichlet(ε) and the mode under "
-        "Dirichlet(ε + 1).{}",
-        here,
+        "Dirichlet(ε + 1)."
     )
+    if len(alphas) > 1:
+        work.explain(rule)
+    else:
+        work.explain(rule + " So here the posterior mean is add-{} smoothing.", *map(Num, alphas))
 
 
-def _answer(work: Work, ask: Ask, updated: Mapping[str, Number], whole: Number) -> None:
+def _answer(work: Work, ask: Ask, updated: ByLabel, whole: Number) -> None:
     own = updated[ask.name]
     law = Distribution.of("beta", alpha=own, beta=updated[ask.rival] if ask.rival else whole - own)
     if ask.rival:
-        how = say("Of the two together, the share of {} is {}.", ask.name, law.written)
-        state_probability(work, ask, law.sf(Fraction(1, 2)), how)
-    else:
-        answer_ask(work, ask, law.probability, say("From the cdf of {}.", law.written))
+        work.explain("Of {} and {} together, the share of the first is {}.", ask.name, ask.rival, law.written)
+        ask = replace(ask, events=[Event(Fraction(1, 2))])
+    report.answer_from_law(work, ask, law, Sym("p"))
 
 
-def _chart(alphas: Mapping[str, Number], counts: Mapping[str, int], updated: Mapping[str, Number]) -> Chart:
+def _chart(alphas: ByLabel, counts: ByLabel, updated: ByLabel) -> Chart:
     labels = list(alphas) if len(alphas) <= _MOST_BARS else sorted(alphas, key=lambda k: -updated[k])[:_MOST_BARS]
 
-    def shares(name: str, weights: Mapping[str, Number]) -> Series:
+    def shares(name: str, weights: ByLabel) -> Series:
         whole = total(weights.values())
         return Series(name, "bars", labels, [to_float(divide(weights[label], whole)) for label in labels])
 
     series = shares("prior mean", alphas), shares("MLE", counts), shares("posterior mean", updated)
-    return Chart(
-        "Prior, data and posterior" + ", the largest only" * (len(labels) < len(alphas)), "", "probability", series
-    )
+    which = ", the largest only" if len(labels) < len(alphas) else ""
+    return Chart(f"Prior, data and posterior{which}", "", "probability", series)

@@ -1,6 +1,7 @@
 """Which group's parameter is the highest, by integrating over their independent posteriors."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import Any
 
@@ -8,18 +9,20 @@ import numpy as np
 
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Operator, Sym
+from probcli.core.formula.closed import compare
+from probcli.core.formula.expr import Expr, Operator, Sym
 from probcli.core.map.averages import cover_mean
 from probcli.core.map.axis import Axis
 from probcli.core.map.chart import scaled_curves
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
+from probcli.core.map.difference import report_difference
 from probcli.core.map.panels import gauss, integral_up_to
-from probcli.core.map.posterior import Shape
-from probcli.core.map.report import Request, state_probability
+from probcli.core.map.posterior import Findings, Shape
+from probcli.core.map.report import Ask, Request, state_probability
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number, rough
 from probcli.core.solution.blocks import Cell, Chart, say
-from probcli.core.solution.tables import table
+from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 COMPARED = Limit(50, "groups for p_highest and expected_loss")
@@ -28,54 +31,69 @@ COMPARED = Limit(50, "groups for p_highest and expected_loss")
 _FEW, _DRAWN, _MOST_CONCLUSIONS = 6, 4, 6
 # Values below the first are taken as that, which can make any result under the second wrong.
 _LEAST, _UNDERFLOW = 1e-305, 1e-280
+_LEGEND = (
+    "Group j has posterior density fⱼ and cdf Fⱼ, and the product is over the other groups k. It is integrated from "
+    "sampled points."
+)
 
 
-def compare_groups(
-    work: Work, by: str, pages: Mapping[str, Work], shapes: Mapping[str, Shape | None], request: Request
-) -> None:
+def compare_groups(work: Work, by: str, groups: Mapping[str, Findings | None], request: Request) -> None:
     """The request's question, if it has one, is whether one group's parameter is above another's."""
-    if ask := request.ask:
-        first, second = shapes[ask.name], shapes[ask.rival]
-        if not (first and second):
-            raise InputError("--ask can compare groups only by one continuous parameter.")
-        state_probability(work, ask, _contest(_on_one_axis([first, second]))[0][0], "As for p_highest, of these two.")
-    known = {label: shape for label, shape in shapes.items() if shape}
-    if len(known) < max(len(shapes), 2):
-        return
-    if len(known) > COMPARED.most:
-        work.note("p_highest and expected_loss are left out. {}", str(COMPARED.error()))
-        return
-    name = next(iter(next(iter(pages.values())).answers["map"]))
+    known = {label: found for label, found in groups.items() if found}
+    shapes = {label: found.shape for label, found in known.items() if found.shape}
+    if request.ask:
+        _answer(work, request.ask, known, shapes)
+    if len(shapes) == len(groups) > COMPARED.most:
+        work.note("The chance that each group is the highest is left out. {}", str(COMPARED.error()))
+    elif len(shapes) == len(groups) > 1:
+        work.part(["p_highest", "expected_loss"], lambda: _rank(work, by, known, shapes))
+        if not request.ask:
+            work.ask("p_highest")
+    if len(known) == len(groups) == 2:
+        report_difference(work, known, request)
+
+
+def _answer(work: Work, ask: Ask, groups: Mapping[str, Findings], shapes: Mapping[str, Shape]) -> None:
+    if not (ask.name in shapes and ask.rival in shapes):
+        raise InputError("--ask can compare groups only by one continuous parameter.")
+    curves = _on_one_axis([shapes[ask.name], shapes[ask.rival]])
+    pair = {label: groups[label] for label in (ask.name, ask.rival)}
+    wins, how = _above(pair, curves[0].axis)
+    state_probability(work, ask, wins, _contest(curves)[0][0], how)
+
+
+def _above(pair: Mapping[str, Findings], axis: Axis) -> tuple[Expr, Cell]:
+    """The integral for the chance that the first of two groups is above the second, and what is in it."""
+    x = Sym("x")
+    first, second = (
+        say("{}, {},", label, found.law) if found.law else say("{},", label) for label, found in pair.items()
+    )
+    how = say("f is the posterior density of {} and F the cdf of {} integrated from sampled points.", first, second)
+    return ops.integral(Operator("f")(x) * Operator("F")(x), x, axis.low, axis.high), how
+
+
+def _rank(work: Work, by: str, groups: Mapping[str, Findings], shapes: Mapping[str, Shape]) -> None:
+    """Answer `p_highest` and `expected_loss`."""
     try:
-        curves = _on_one_axis(list(known.values()))
+        curves = dict(zip(shapes, _on_one_axis(list(shapes.values())), strict=True))
     except Unbounded as refusal:
-        work.note("p_highest and expected_loss are left out. {}", str(refusal))
+        work.note("The chance that each group is the highest is left out. {}", str(refusal))
         return
-    means = [page.answers["posterior_mean"][name] for page in pages.values()]
-    endless = [mean is None or not is_finite(mean) for mean in means]
-    for curve, has_no_mean in zip(curves, endless, strict=True):
-        if not has_no_mean:
-            cover_mean(curve)
-    chances, losses = _contest(curves)
-    for index, label in enumerate(known):
-        work.answer(("p_highest", label), chances[index])
-        unbounded = means[index] is None or any(endless[:index] + endless[index + 1 :])
-        work.answer(("expected_loss", label), INF if unbounded else losses[index])
-    _state(work, name, curves[0].axis)
+    means = {label: found.mean()[found.name] for label, found in groups.items()}
+    endless = {label for label, mean in means.items() if mean is None or not is_finite(mean)}
+    for label in means.keys() - endless:
+        cover_mean(curves[label])
+    for label, chance, loss in zip(curves, *_contest(list(curves.values())), strict=True):
+        work.answer(("p_highest", label), chance)
+        work.answer(("expected_loss", label), INF if means[label] is None or endless - {label} else loss)
+    _state(work, by, groups, curves)
 
-    def row(label: str) -> list[Cell]:
-        own = (pages[label].answers[group][name] for group in ("posterior_mean", "low", "high"))
-        return [label, *("none" if x is None else x for x in own), *(work.answers[group][label] for group in groups)]
 
-    groups = ("p_highest", "expected_loss")
-    title = say("Each {}, with its {} interval", name, request.percent)
-    work.show(lambda: table(title, (by, "Mean", "Low", "High", "P(highest)", "Expected loss"), list(known), row))
-    ranked = sorted(known, key=lambda label: -work.answers["p_highest"][label])
-    drawn = {label: curve for label, curve in zip(known, curves, strict=True) if label in ranked[:_DRAWN]}
-    work.show(lambda: _chart(name, drawn, len(known)))
+def _conclude(work: Work, name: str, ranked: Sequence[str], chances: Mapping[str, Number]) -> None:
+    tied = [label for label in ranked if compare(chances[label], chances[ranked[0]]) == 0]
     for label in ranked[:_MOST_CONCLUSIONS]:
-        meaning = say("MAP of {} {}, expected loss {}", name, pages[label].answers["map"][name], row(label)[-1])
-        work.conclude(say("P({} is highest)", label), work.answers["p_highest"][label], meaning)
+        meaning = say("It is a tie: {}.", listed(tied)) if len(tied) > 1 and label == tied[-1] else None
+        work.conclude(say("P({} has the highest {})", label, name), chances[label], meaning)
 
 
 def _on_one_axis(shapes: Sequence[Shape]) -> list[Curve]:
@@ -116,18 +134,39 @@ def _log_cdf(masses: Any) -> Any:
     return np.where(below < above, np.log(np.maximum(below, _LEAST)), np.log1p(-np.minimum(above, 0.75)))
 
 
-def _state(work: Work, name: str, axis: Axis) -> None:
-    x, own = Sym("x"), Operator("Fⱼ")(Sym("x"))
-    others = ops.big_product(Operator("Fₖ")(x))
-    why = say(
-        "Group j's {} has posterior density fⱼ and cdf Fⱼ, and the product is over the other groups k. "
-        "The integrals are taken numerically, with no random draws.",
-        name,
-    )
-    wins = ops.integral(Operator("fⱼ")(x) * others, x, axis.low, axis.high)
-    work.state("Chance of being the highest", "P(j is highest)", wins, remark=why)
-    why = say("How far the {} of j is expected to lie below the highest: the cost of choosing j.", name)
-    work.state("Expected loss", "E[max θₖ − θⱼ]", ops.integral(own * (1 - others), x, axis.low, axis.high), remark=why)
+def _state(work: Work, by: str, groups: Mapping[str, Findings], curves: Mapping[str, Curve]) -> None:
+    chances, losses = work.answers["p_highest"], work.answers["expected_loss"]
+    ranked = sorted(curves, key=lambda label: -chances[label])
+    x, axis = Sym("x"), curves[ranked[0]].axis
+    first, others = groups[ranked[0]], ops.big_product(Operator("Fₖ")(x))
+    if len(groups) == 2:
+        wins, how = _above({label: groups[label] for label in ranked}, axis)
+        work.state(
+            "Chance of being the highest", "P({} > {})".format(*ranked), wins, value=chances[ranked[0]], remark=how
+        )
+    else:
+        wins = ops.integral(Operator("fⱼ")(x) * others, x, axis.low, axis.high)
+        work.state("Chance of being the highest", "P(j is highest)", wins, remark=_LEGEND)
+    _conclude(work, first.name, ranked, chances)
+    with work.aside("expected_loss"):
+        why = say(
+            "How far the {} of j is expected to lie below the highest: the cost of choosing j. {}",
+            first.name,
+            _LEGEND if len(groups) == 2 else "",
+        )
+        loss = ops.integral(Operator("Fⱼ")(x) * (1 - others), x, axis.low, axis.high)
+        work.state("Expected loss", "E[max θₖ − θⱼ]", loss, remark=why)
+
+    def row(label: str) -> list[Cell]:
+        return [label, groups[label].law or "", chances[label], losses[label]]
+
+    with work.aside("expected_loss") if len(groups) == 2 else nullcontext():
+        work.show(
+            lambda: table(
+                None, (by, "Posterior" if first.law else "", "P(highest)", "Expected loss"), list(curves), row
+            )
+        )
+    work.extra(lambda: _chart(first.name, {k: curves[k] for k in curves if k in ranked[:_DRAWN]}, len(curves)))
 
 
 def _chart(name: str, curves: Mapping[str, Curve], count: int) -> Chart | None:

@@ -11,18 +11,27 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import terms, tree
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Expr, Num, Operator, Sym
+from probcli.core.map import report
 from probcli.core.map.chart import LogCurve, scaled_curves
-from probcli.core.map.conjugate import is_proper, predict, starting_values, state_evidence, update
-from probcli.core.map.posterior import Shape, fit_or_none, joined, kernel, log_density
+from probcli.core.map.conjugate import (
+    IMPROPER,
+    is_proper,
+    predict,
+    report_by_pair,
+    starting_values,
+    state_evidence,
+    update,
+)
+from probcli.core.map.posterior import Findings, Shape, fit_or_none, joined, log_density, varying_terms
 from probcli.core.map.prior import FLAT, Prior
-from probcli.core.map.report import Request, Summary, answer_ask, distributed, no_evidence, report, report_prediction
-from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional
+from probcli.core.map.report import Estimate, Request, distributed
+from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, WHY_FLAT, proportional
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.numeric.numbers import divide, sqrt
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Chart, say
+from probcli.core.solution.blocks import Chart
 from probcli.core.solution.work import Work
 
 _MEAN, _VARIANCE, _THREE_HALVES = Sym("μ"), Sym("σ²"), Fraction(3, 2)
@@ -58,16 +67,15 @@ def _state_objective(work: Work, likelihood: Likelihood, prior: Prior) -> None:
     model, both = likelihood.model, (_MEAN, _VARIANCE)
     state_likelihood(work, likelihood)
     if prior.vague:
-        why = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
-        why = why if prior.kind == FLAT else "Jeffreys' prior for each of the two apart, multiplied together."
+        why = WHY_FLAT if prior.kind == FLAT else "Jeffreys' prior for each of the two apart, multiplied together."
         work.state("Prior", proportional(PRIOR(*both), 1 if prior.kind == FLAT else 1 / _VARIANCE), remark=why)
     else:
         rest = tree(terms(log_prior(prior))[1:])
-        why = "σ² is InvGamma(α₀, β₀), and given σ², μ is normal about μ₀ with variance σ²/κ₀."
+        why = "σ² is inverse gamma with shape α₀ and scale β₀. Given σ², μ is normal about μ₀ with variance σ²/κ₀."
         work.state(
             "Prior", proportional(PRIOR(*both), _VARIANCE ** -(Sym("α₀") + _THREE_HALVES) * ops.exp(rest)), remark=why
         )
-    objective = joined(kernel(model.formula, *both), log_prior(prior))
+    objective = joined(varying_terms(model.formula, *both), log_prior(prior))
     logs = Operator("ℓ")(*both) + ops.ln(PRIOR(*both))
     work.state("Log-likelihood plus log-prior", Operator("g")(*both), logs, objective, remark=DROPPED)
     for parameter, symbol in zip(model.parameters, both, strict=True):
@@ -75,42 +83,49 @@ def _state_objective(work: Work, likelihood: Likelihood, prior: Prior) -> None:
         work.state(f"Derivative in the {parameter.name}, set to zero", ops.partial(OBJECTIVE, symbol), slope, 0)
 
 
-def solve_normal(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, request: Request) -> Shape:
-    """Returns the posterior of the mean, by which groups are compared."""
+def solve_normal(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, request: Request) -> Findings:
+    """Groups are compared by the posterior of the mean."""
     _state_objective(work, likelihood, prior)
     centre = work.let("x̄", likelihood.bind(mean(X)), "Mean of the data").value
     after = update(work, pair, likelihood, prior, {"mean": centre})
     values = {name: symbol.value for name, symbol in after.items()}
-    laws = _marginals(values)
-    why = "The joint mode. That of σ² alone, with μ integrated out, is βₙ/(αₙ + 1)."
-    mode = {
-        "mean": work.let("μ̂", after["mean"], "MAP of the mean").value,
-        "variance": work.let(
-            "σ̂²", after["scale"] / (after["shape"] + _THREE_HALVES), "MAP of the variance", "", why
-        ).value,
-    }
-    for name, symbol in zip(laws, (_MEAN, _VARIANCE), strict=True):
-        work.state(f"Marginal posterior of the {name}", distributed(symbol, laws[name].written))
+    laws, symbols = _marginals(values), {"mean": _MEAN, "variance": _VARIANCE}
+    mode = _state_mode(work, after)
+    fit = fit_or_none(likelihood)
+    estimates = [Estimate(name, symbols[name], mode[name], fit.values[name] if fit else None) for name in laws]
+    report.conclude(work, estimates)
+    with work.aside("posterior_mean", "low", "high", "probability"):
+        for name, law in laws.items():
+            work.state(f"Marginal posterior of the {name}", distributed(symbols[name], law.written))
+    means = report.mean_part(work, lambda: {name: law.mean() for name, law in laws.items()})
+
+    def bounds() -> dict[str, report.Bounds]:
+        return {name: [*map(law.quantile, request.tails)] for name, law in laws.items()}
+
+    report.interval_part(work, request, bounds, "of each marginal posterior")
     if request.ask:
-        asked = laws[request.ask.name]
-        answer_ask(work, request.ask, asked.probability, say("From the cdf of {}.", asked.written))
+        report.answer_from_law(work, request.ask, laws[request.ask.name], symbols[request.ask.name])
     start = starting_values(pair, prior)
-    if is_proper(start):
+
+    def evidence() -> None:
         heights = likelihood.loglik(mode), _log_joint(start, mode), _log_joint(values, mode)
         state_evidence(work, "μ̂, σ̂²", *heights, "the MAP")
-    else:
-        no_evidence(work)
-    coming = predict(work, pair, likelihood, list(after.values()))
-    assert coming.quantile
-    report_prediction(work, request, coming.mean.value if coming.mean else None, [*map(coming.quantile, request.tails)])
-    work.show(lambda: _chart(likelihood, start, laws["mean"], mode))
-    mle = fit.values if (fit := fit_or_none(likelihood)) else {}
-    summaries = [
-        Summary(name, symbol, mle.get(name), mode[name], law.mean(), *map(law.quantile, request.tails))
-        for symbol, (name, law) in zip((_MEAN, _VARIANCE), laws.items(), strict=True)
-    ]
-    report(work, summaries, request)
-    return Shape(log_density(laws["mean"]), *laws["mean"].support, [mode["mean"]])
+
+    report.evidence_part(work, "" if is_proper(start) else IMPROPER, evidence)
+    work.part(["predictive"], lambda: report_by_pair(work, predict(work, pair, likelihood, after), likelihood, request))
+    work.extra(lambda: _chart(likelihood, start, laws["mean"], mode))
+    return Findings("mean", means, Shape(log_density(laws["mean"]), *laws["mean"].support, [mode["mean"]]))
+
+
+def _state_mode(work: Work, after: Mapping[str, Sym]) -> Point:
+    why = (
+        "g falls away on every side, so this one root of both derivatives is the maximum. It is the joint mode: "
+        "that of σ² alone, with μ integrated out, is βₙ/(αₙ + 1)."
+    )
+    spread = after["scale"] / (after["shape"] + _THREE_HALVES)
+    centre = work.let("μ̂", after["mean"], "MAP of the mean", ("map", "mean"), id="map_of_the_mean")
+    variance = work.let("σ̂²", spread, "MAP of the variance", ("map", "variance"), why, id="map_of_the_variance")
+    return {"mean": centre.value, "variance": variance.value}
 
 
 def _chart(likelihood: Likelihood, start: Point, law: Distribution, mode: Point) -> Chart | None:

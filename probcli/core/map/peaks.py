@@ -2,17 +2,19 @@
 
 import decimal
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from typing import Literal
 
 from probcli.core.errors import InputError
+from probcli.core.families.parameters import LOCATION
 from probcli.core.formula.expr import Num
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.curve import Unbounded
 from probcli.core.map.posterior import Posterior, check_magnitude
+from probcli.core.map.prior import TYPED
 from probcli.core.numeric.numbers import divide, is_finite, magnitude
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.numeric.roots import find_root
@@ -37,35 +39,46 @@ def peaks_of(posterior: Posterior) -> list[Peak]:
     if posterior.prior_slope == Num(0) and mle is not None and low < mle < high and not _is_ragged(posterior):
         return [Peak(mle, posterior.height(mle), "corner" if posterior.model.corners else "smooth")]
     axes = [Axis(low, high, seed, _unit(posterior, seed)) for seed in _seeds(posterior)]
-    signs = {x: sign for x in _places(posterior, axes) if low < x < high and (sign := _sign(posterior, x))}
+    signs = _signs_at(posterior, _places(posterior, axes))
     if not signs:
         return [Peak(axes[0].centre, posterior.height(axes[0].centre), "ledge")]
-    found = []
-    for side, end, outermost in ((-1, low, min), (1, high, max)):
-        for step in _FAR_STEPS:
-            x = outermost(axis.point(side * step) for axis in axes)
-            if signs[outermost(signs)] == side and (sign := _sign(posterior, x)):
-                signs[x] = sign
-        if signs[outermost(signs)] == side:
-            if not is_finite(end):
-                raise Unbounded(side)
-            near, nearer = (posterior.height(axes[0].point(side * step)) for step in _FAR_STEPS[1:])
-            pole = is_finite(nearer) and nearer - near > Fraction(1, _SIMPLE) + 2 * Real(real(nearer).error)
-            found.append(Peak(end, nearer, "pole" if pole else "end"))
+    found = [*_towards_an_end(posterior, axes, signs, -1), *_towards_an_end(posterior, axes, signs, 1)]
     found += [_summit(posterior, a, b) for a, b in pairwise(sorted(signs)) if signs[a] > 0 > signs[b]]
     return sorted(found, key=lambda peak: (peak.kind == "pole", peak.height), reverse=True)
 
 
+def _signs_at(posterior: Posterior, places: Iterable[Number]) -> dict[Number, int]:
+    """The sign of the slope at each place that is in the range, where it is certain."""
+    low, high = posterior.range
+    signs = {x: _sign(posterior, x) for x in places if low < x < high}
+    return {x: sign for x, sign in signs.items() if sign}
+
+
+def _towards_an_end(posterior: Posterior, axes: list[Axis], signs: dict[Number, int], side: int) -> list[Peak]:
+    """Add to `signs` while the posterior rises towards an end. That end is a peak if it never turns."""
+    end, outermost = (posterior.range[1], max) if side > 0 else (posterior.range[0], min)
+    for step in _FAR_STEPS:
+        if signs[outermost(signs)] == side:
+            signs |= _signs_at(posterior, [outermost(axis.point(side * step) for axis in axes)])
+    if signs[outermost(signs)] != side:
+        return []
+    if not is_finite(end):
+        raise Unbounded(side)
+    near, nearer = (posterior.height(axes[0].point(side * step)) for step in _FAR_STEPS[1:])
+    pole = is_finite(nearer) and nearer - near > Fraction(1, _SIMPLE) + 2 * Real(real(nearer).error)
+    return [Peak(end, nearer, "pole" if pole else "end")]
+
+
 def _is_ragged(posterior: Posterior) -> bool:
     """Whether the likelihood may have a peak near every observation."""
-    return posterior.unknown.name == "loc" and posterior.model.estimator.several_peaks(posterior.model.fixed)
+    return posterior.unknown.parameter == LOCATION and posterior.model.estimator.several_peaks(posterior.model.fixed)
 
 
 def _seeds(posterior: Posterior) -> list[Number]:
-    (low, high), law = posterior.range, posterior.prior.distribution
-    seeds = [
-        Real(real(x).mid) for x in (posterior.mle, law.median() if law else None) if x is not None and low < x < high
-    ]
+    """Where the search starts: at the MLE, and in the middle of the prior."""
+    low, high = posterior.range
+    candidates = [posterior.mle, *posterior.prior.quantiles(Fraction(1, 2))]
+    seeds = [Real(real(x).mid) for x in candidates if x is not None and low < x < high]
     for seed in seeds:
         check_magnitude(seed)
     return [*seeds] or [inside(low, high)]
@@ -77,20 +90,30 @@ def _unit(posterior: Posterior, seed: Number) -> Number:
 
 
 def _places(posterior: Posterior, axes: list[Axis]) -> Iterator[Number]:
+    """Where to take the sign of the slope: around each seed, between the two, and where a peak may hide."""
     for axis in axes:
         yield axis.centre
         yield from (axis.point(side * step) for step in _STEPS for side in (-1, 1))
     first, last = axes[0].centre, axes[-1].centre
-    yield from (first + (last - first) * Fraction(k, _BETWEEN) for k in range(1, _BETWEEN) if first != last)
-    if law := posterior.prior.distribution:
-        # A narrow prior can make a peak of its own, which ends just beside it.
-        lower, upper = law.quantile(Fraction(1, 4)), law.quantile(Fraction(3, 4))
-        yield from (x for k in (0, 1, 8) for x in (lower - k * (upper - lower), upper + k * (upper - lower)))
+    if first != last:
+        yield from (first + (last - first) * Fraction(k, _BETWEEN) for k in range(1, _BETWEEN))
+    yield from _across_the_prior(posterior)
     if _is_ragged(posterior):
         sums, scale = posterior.likelihood.sums, posterior.model.fixed["scale"]
         count = _PLACES if sums.rows else _FEWER_PLACES
         for x in set(sums.quantiles([Fraction(k, count) for k in range(count + 1)])):
             yield from (x - divide(scale, 2), x + divide(scale, 2))
+
+
+def _across_the_prior(posterior: Posterior) -> list[Number]:
+    """A narrow prior can make a peak of its own, which ends just beside it. A typed one can have peaks anywhere."""
+    if posterior.prior.kind == TYPED:
+        axis = Axis(*posterior.range, inside(*posterior.range))
+        return [axis.point(k / 32) for k in range(-_PLACES, _PLACES + 1)]
+    if not (quartiles := posterior.prior.quantiles(Fraction(1, 4), Fraction(3, 4))):
+        return []
+    lower, upper = quartiles
+    return [x for k in (0, 1, 8) for x in (lower - k * (upper - lower), upper + k * (upper - lower))]
 
 
 def _sign(posterior: Posterior, x: Number, fast: bool = True) -> int:
@@ -114,7 +137,10 @@ def _summit(posterior: Posterior, low: Number, high: Number) -> Peak:
         if before >= 0:
             return Peak(corner, posterior.height(corner), "corner" if before and after else "ledge")
         high = corner - nudge
-    low = corners[index - 1] + nudge if index else low
+    return _smooth_summit(posterior, corners[index - 1] + nudge if index else low, high)
+
+
+def _smooth_summit(posterior: Posterior, low: Number, high: Number) -> Peak:
     root = find_root(lambda x: posterior.slope(x if x.denominator <= _SIMPLE else Real(real(x).mid)), low, high)
     if isinstance(root, Real) and root.may_be_zero:  # No precision would give it a digit.
         root = Real(root.mid, root.error, rough=True)

@@ -1,19 +1,27 @@
 """Log-likelihood plus log-prior in one unknown, as formulas and as numbers."""
 
 import decimal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from probcli.core.errors import InputError, Limit, PastLimit, Undefined
 from probcli.core.families.distribution import Distribution
-from probcli.core.formula.algebra import Term, as_term, combined, terms, tidied, tree
+from probcli.core.families.estimator import X
+from probcli.core.families.event import Event
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import Term, as_term, combined, terms, tree
 from probcli.core.formula.calculus import derivative, logarithm
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
-from probcli.core.map.prior import Prior, Unknown, converted, density_of, prior_density
-from probcli.core.mle.estimate import Fit, NoEstimate, maximum
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, sum_of, symbols
+from probcli.core.map.axis import Axis, inside
+from probcli.core.map.prior import TYPED, Prior, Unknown, converted, density_of, prior_density
+from probcli.core.mle.estimate import maximum
+from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood
-from probcli.core.mle.sums import is_of_data, statistics_in
+from probcli.core.mle.model import Model, Z
+from probcli.core.mle.sums import CENSORED, OBSERVED, STATISTICS, is_of_data, statistics_in
+from probcli.core.mle.typed import stops
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.numeric.special import tetragamma
@@ -23,6 +31,7 @@ MAGNITUDE = Limit(1_000, "for the power of ten of a posterior's parameter or mod
 _tetragamma = Operator("ψ″", tetragamma)
 # Up to so many distinct rows are summed as quickly in decimals as in floats.
 _FEW_ROWS = 6
+_MOST_WRITTEN_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,18 @@ class Shape:
 
     def log_within(self, x: Number) -> Number:
         return self.log_density(x) if self.low < x < self.high else -INF
+
+
+class Findings(NamedTuple):
+    """What groups are compared by: the parameter's `name`, its `mean` by that name, and its density if it has one.
+
+    `law` is the posterior as it is written, if it has a name.
+    """
+
+    name: str
+    mean: Callable[[], Mapping[str, Number | None]]
+    shape: Shape | None
+    law: Expr | None = None
 
 
 def check_magnitude(value: Number) -> None:
@@ -65,7 +86,36 @@ def fit_or_none(likelihood: Likelihood) -> Fit | None:
         return None
 
 
-def kernel(formula: Expr, *unknowns: Sym) -> Expr:
+def mle_of(likelihood: Likelihood, unknown: Unknown) -> Number | None:
+    """The MLE in the unknown's form."""
+    own, fit = unknown.parameter, fit_or_none(likelihood)
+    return converted(likelihood.family, own.name, unknown.name, fit.values[own.name]) if fit else None
+
+
+def law_at(likelihood: Likelihood, unknown: Unknown, value: Number) -> Distribution:
+    """The law of one observation at this value of the unknown; for a typed model, its named family's if it has one."""
+    model, point = likelihood.model, unknown.point(value)
+    if not (model.is_typed and (base := model.law.base)):
+        return likelihood.distribution(point)
+    known = likelihood.known(point)
+    return Distribution(
+        base, {p.name: evaluate(x, known) for p, x in zip(base.parameters, model.law.arguments, strict=True)}
+    )
+
+
+def written_out(likelihood: Likelihood, statistic: Call) -> Expr | None:
+    """A sum over the data term by term, if there are few. None for any other statistic."""
+    rows = likelihood.sums.rows
+    if statistic.name != "Σ" or not rows or len(rows) > _MOST_WRITTEN_ROWS:
+        return None
+    parts = []
+    for (x, seen), count in rows.items():
+        row: dict[Expr, Expr] = {X: Num(x), OBSERVED: Num(int(seen)), CENSORED: Num(int(not seen))}
+        parts.append(count * rewrite(statistic.args[0], row.get))
+    return sum_of(parts)
+
+
+def varying_terms(formula: Expr, *unknowns: Sym) -> Expr:
     """A sum without the terms that hold no unknown."""
 
     def varies(term: Term) -> bool:
@@ -78,34 +128,117 @@ def joined(*formulas: Expr) -> Expr:
     return tree(combined(term for formula in formulas for term in terms(formula)))
 
 
+def slope_of(formula: Expr, theta: Sym) -> Expr:
+    """The derivative of a formula in which no sum over the data holds θ. Under Jeffreys' prior it may hold ψ′."""
+
+    def known(node: Expr) -> list[Term] | None:
+        if isinstance(node, Call) and node.name == "ψ′":
+            return [as_term(_tetragamma(*node.args) * derivative(node.args[0], theta.name))]
+        return None
+
+    return derivative(formula, theta.name, known)
+
+
+def score_in(model: Model, unknown: Unknown) -> Expr:
+    """The derivative of the log-likelihood in the unknown, which is taken out of the sums where it can be."""
+    score = model.opened(model.partial(unknown.parameter), unknown.parameter)
+    chain = as_term(derivative(unknown.formula, unknown.symbol.name))
+    return tree(term.times(chain) for term in terms(unknown.put_into(score)))
+
+
+def _is_free_of(statistic: Expr, theta: Sym) -> bool:
+    return {theta.name, Z.name}.isdisjoint(symbols(statistic))
+
+
+def is_plain(slope: Expr, theta: Sym) -> bool:
+    """Whether a slope is a smooth formula in the unknown and in statistics of the data alone."""
+    names = {node.name for node in nodes(slope) if isinstance(node, Call)}
+    smooth = names.isdisjoint(("∂", "sign", "I", _tetragamma.name))
+    return smooth and all(_is_free_of(statistic, theta) for statistic in statistics_in([slope]))
+
+
+def _logarithm_of(density: Expr, theta: Sym, support: tuple[Number, Number]) -> Expr:
+    """As a sum of logarithms, unless a typed density has factors below 0, as (θ − 1/2)² has."""
+    split, axis = logarithm(density), Axis(*support, inside(*support))
+    try:
+        for place in range(-20, 21):
+            evaluate(split, {theta.name: axis.point(place / 3)})
+    except Undefined:
+        return ops.ln(density)
+    return split
+
+
 class Posterior:
-    """Build it inside the solver: it holds numbers at the working precision."""
+    """Prior times likelihood, in one unknown. Build it inside the solver: it holds numbers at the working precision."""
 
     def __init__(self, likelihood: Likelihood, prior: Prior, unknown: Unknown) -> None:
         self.likelihood, self.prior, self.unknown, self.symbol = likelihood, prior, unknown, unknown.symbol
         self.model, known = likelihood.model, likelihood.known({})
-        self.prior_density = rewrite(
-            prior_density(prior, self.model, unknown),
-            lambda node: Sym(node.name, known[node.name]) if isinstance(node, Sym) and node.name in known else None,
-        )
-        self.log_prior = logarithm(self.prior_density)
-        self.log_prior_at = function_of(self.log_prior, self.symbol)
-        self.prior_slope = derivative(self.log_prior, self.symbol.name, self._trigamma_slope)
+        density = prior_density(prior, self.model, unknown)
+        self.prior_density = rewrite(density, {Sym(name): Sym(name, value) for name, value in known.items()}.get)
+        if prior.kind == TYPED:
+            self.log_prior = _logarithm_of(density, self.symbol, prior.support)
+        else:
+            self.log_prior = logarithm(self.prior_density)
+        self.prior_slope = slope_of(self.log_prior, self.symbol)
         self._chain = derivative(unknown.formula, self.symbol.name)
 
-    def _trigamma_slope(self, node: Expr) -> list[Term] | None:
-        if isinstance(node, Call) and node.name == "ψ′":
-            return [as_term(_tetragamma(*node.args) * derivative(node.args[0], self.symbol.name))]
-        return None
+    @cached_property
+    def log_prior_at(self) -> Callable[[Number], Number]:
+        return function_of(self.log_prior, self.symbol)
 
     @cached_property
-    def fit(self) -> Fit | None:
-        return fit_or_none(self.likelihood)
+    def slope_formula(self) -> Expr:
+        """The derivative of ℓ + ln π."""
+        score = ops.partial(Sym("ℓ"), self.symbol) if self.model.numerical_part else score_in(self.model, self.unknown)
+        return joined(score, self.prior_slope)
+
+    @cached_property
+    def has_plain_slope(self) -> bool:
+        return is_plain(self.slope_formula, self.symbol)
+
+    def with_numbers(self, formula: Expr) -> Expr:
+        """With every part that does not hold the unknown worked out."""
+        known = self.likelihood.known({})
+
+        def folded(node: Expr) -> Expr | None:
+            if isinstance(node, Call) and node.name in STATISTICS:
+                return Num(self.likelihood.values([node])[0]) if _is_free_of(node, self.symbol) else None
+            is_ready = not statistics_in([node]) and all(
+                leaf.bound is not None or leaf.name in known for leaf in nodes(node) if isinstance(leaf, Sym)
+            )
+            return Num(evaluate(node, known)) if is_ready else None
+
+        return rewrite(rewrite(formula, folded), folded)
+
+    @cached_property
+    def height_formula(self) -> Expr | None:
+        """ℓ + ln π as one formula in the unknown. None if that would take a term for each of many rows."""
+        model = self.model
+        opened = rewrite(model.opened(model.formula, self.unknown.parameter), {Z: model.standard or Z}.get)
+        formula = self.with_numbers(self.unknown.put_into(opened) + self.log_prior)
+        sums: dict[Expr, Expr | None] = {call: written_out(self.likelihood, call) for call in statistics_in([formula])}
+        return self.with_numbers(rewrite(formula, sums.get)) if all(sums.values()) else None
+
+    @property
+    def prior_is_cut(self) -> bool:
+        """Whether a proper prior reaches past the values that the unknown can take."""
+        low, high = self.prior.support
+        return not self.prior.vague and (low < self.domain[0] or high > self.domain[1])
+
+    @cached_property
+    def prior_share(self) -> Number:
+        """How much of the prior lies on values that the unknown can take."""
+        if not self.prior_is_cut:
+            return 1
+        if self.prior.distribution is None:
+            name, words = self.unknown.name, self.unknown.parameter.domain.words
+            raise InputError(f"--prior reaches outside the values of {name}, which must be {words}.")
+        return self.prior.distribution.probability(Event(*self.domain))
 
     @cached_property
     def mle(self) -> Number | None:
-        own = self.unknown.parameter.name
-        return converted(self.model.family, own, self.unknown.name, self.fit.values[own]) if self.fit else None
+        return mle_of(self.likelihood, self.unknown)
 
     @cached_property
     def domain(self) -> tuple[Number, Number]:
@@ -120,24 +253,24 @@ class Posterior:
     def range(self) -> tuple[Number, Number]:
         """Those that both the prior and the data allow."""
         (low, high), side, sums = self.domain, self.model.edges.get(self.unknown.parameter), self.likelihood.sums
-        if side:
+        if self.model.is_typed:
+            low, high = (stop.value for stop in stops.ends(self.likelihood, self.unknown.parameter))
+        elif side:
             low, high = (sums.extremes[1], high) if side > 0 else (low, min(high, sums.least_observed))
-        if self.prior.distribution:
-            first, last = self.prior.distribution.support
-            low, high = max(low, first), min(high, last)
+        low, high = max(low, self.prior.support[0]), min(high, self.prior.support[1])
         if low >= high:
+            which = "the data allow" if side or self.model.is_typed else f"is {self.unknown.parameter.domain.words}"
             raise InputError(
-                f"--prior gives no probability to any value of {self.unknown.name} that "
-                f"{'the data allow' if side else f'is {self.unknown.parameter.domain.words}'}. Give a wider prior."
+                f"--prior gives no probability to any value of {self.unknown.name} that {which}. Give a wider prior."
             )
         return low, high
 
     @cached_property
     def corners(self) -> list[Number]:
         """Where the slope jumps: at a Laplace prior's centre, and at the data for a Laplace likelihood's."""
-        found: set[Number] = set()
-        if self.prior.distribution and self.prior.kind == "laplace":
-            found.add(self.prior.distribution["loc"])
+        found = set(self.prior.corners)
+        if self.model.is_typed:
+            found.update(stop.value for stop in stops.corners(self.likelihood, self.unknown.parameter))
         if self.model.corners or (self.model.edges and self.model.censored):
             found.update(x for x, _ in self.likelihood.sums.rows or ())
         return sorted(x for x in found if self.range[0] < x < self.range[1])
@@ -153,7 +286,8 @@ class Posterior:
 
     def loglik(self, value: Number) -> Number:
         """In floats if that is quicker. Where a term overflows, the data are all but impossible."""
-        for fast in (True, False)[not self._fast : 1 + (self.likelihood.precise or not self._fast)]:
+        ways = [True, False] if self._fast and self.likelihood.precise else [self._fast]
+        for fast in ways:
             try:
                 return self.likelihood.values([self.model.formula], self.unknown.point(value), fast)[0]
             except (Undefined, PastLimit, decimal.Overflow):
@@ -179,13 +313,3 @@ class Posterior:
 
     def slope(self, value: Number, fast: bool = False) -> Number:
         return self.score(value, fast) + evaluate(self.prior_slope, {self.symbol.name: value})
-
-    def in_unknown(self, formula: Expr) -> Expr:
-        """A formula of the model's, written in the form of the parameter that the prior is on."""
-        own: dict[Expr, Expr] = {Sym(self.unknown.parameter.symbol): self.unknown.formula}
-        return formula if self.unknown.formula == self.symbol else tidied(rewrite(formula, own.get))
-
-    @property
-    def score_formula(self) -> Expr:
-        score = terms(self.in_unknown(self.model.partial(self.unknown.parameter)))
-        return tree(term.times(as_term(self._chain)) for term in score)

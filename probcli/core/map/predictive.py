@@ -2,90 +2,92 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 
 from probcli.core.families.distribution import Distribution
+from probcli.core.families.parameters import LOCATION
 from probcli.core.families.search import least_holding
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Operator, Sym, symbols
 from probcli.core.map.averages import average, mean_of
 from probcli.core.map.axis import Axis
-from probcli.core.map.curve import FLOAT_REACH, Curve
-from probcli.core.map.posterior import Posterior
-from probcli.core.map.report import Request
-from probcli.core.numeric.numbers import divide, floor, ln, to_float
-from probcli.core.numeric.real import Number, Real, real, working_digits
+from probcli.core.map.curve import Curve, TooHeavy
+from probcli.core.map.posterior import Posterior, law_at
+from probcli.core.map.report import Request, can_predict, report_prediction
+from probcli.core.map.tails import COARSE, FINE, Tail, where_tail_is
+from probcli.core.map.working import posterior_of
+from probcli.core.numeric.numbers import divide, floor, to_float
+from probcli.core.numeric.real import INF, Number, Real, real, working_digits
+from probcli.core.solution.work import Work
 
 # The averages are taken in floats, but a term exp(−u) needs every digit of u, up to the 1e19 at which it is 0.
 _DIGITS = 28
-_SECANT_STEPS = 40
-# The errors allowed in a tail, as shares of the one that is sought: far from the answer, and at it.
-_COARSE, _FINE = 1e-4, 3e-12
 
 
 def _given(posterior: Posterior, theta: Number) -> Distribution:
-    return posterior.likelihood.distribution(posterior.unknown.point(theta))
+    return law_at(posterior.likelihood, posterior.unknown, theta)
 
 
-def predictive_mean(posterior: Posterior, curve: Curve) -> Number | None:
-    return mean_of(curve, lambda theta: _given(posterior, theta).mean())
+def unless_too_heavy(work: Work, mean: Callable[[], Number | None]) -> Number | None:
+    """A posterior mean, or None with a note if its tail is too long to follow."""
+    try:
+        return mean()
+    except TooHeavy as reason:
+        work.note("{} It is left out.", str(reason))
+        return None
+
+
+def average_prediction(
+    work: Work, posterior: Posterior, curve: Curve, request: Request, known_mean: Expr | None = None
+) -> None:
+    """Answer `predictive`, by averaging the next observation's law over the `curve`."""
+    if not can_predict(posterior.model):
+        return
+    theta, x = posterior.symbol, Sym("x")
+    cdf = ops.integral(Operator("F")(ops.given(x, theta)) * posterior_of(theta), theta, *posterior.range)
+    remark = "F is the cdf of one observation. It is averaged over the posterior at sampled points, as is its mean."
+    work.state("The next observation's cdf", "P(X ≤ x | data)", cdf, remark=remark)
+    bounds = predictive_bounds(posterior, curve, request)
+    if known_mean is None:
+        mean = unless_too_heavy(work, lambda: mean_of(curve, lambda value: _given(posterior, value).mean()))
+    else:
+        mean = known_mean.value
+    report_prediction(work, request, mean, bounds, posterior.model)
 
 
 def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> list[Number | None]:
+    """The interval for the next observation: where its cdf, averaged over the posterior, reaches each tail."""
     law, model = cache(lambda theta: _given(posterior, theta)), posterior.model
+    moving = [posterior.unknown.parameter.symbol in symbols(end) for end in model.support]
+    has_corner = any(moving) or posterior.unknown.parameter == LOCATION
 
     def tail(x: Number, upper: bool, slack: float) -> Number:
         def at(theta: Number) -> Number:
             with working_digits(_DIGITS):
                 return law(theta).sf(x) if upper else law(theta).cdf(x)
 
-        return average(curve, at, [x] if model.edges or posterior.unknown.name == "loc" else [], slack)
+        return average(curve, at, [x] if has_corner else [], slack)
 
-    typical, (lower, _) = law(Real(real(curve.quantile(Fraction(1, 2))).mid)), request.tails
+    typical, lower = law(Real(real(curve.quantile(Fraction(1, 2))).mid)), request.tails[0]
     if model.family.discrete:
-
-        def cdf(q: Number, k: int) -> Number:
-            coarse = tail(k, False, _COARSE * to_float(lower))
-            return tail(k, False, _FINE) if real(coarse - q).may_be_zero else coarse
-
-        first = floor(typical.support[0])
-
-        def reached(q: Number, k: int) -> bool:
-            return k >= first and cdf(q, k) >= q
-
-        return [least_holding(partial(reached, q), floor(typical.quantile(q))) for q in request.tails]
-    ends = [*typical.support, *(posterior.range[side > 0] for side in model.edges.values())]
+        return [_least_count(tail, typical, q, lower) for q in request.tails]
+    ends = [-INF if moving[0] else typical.support[0], INF if moving[1] else typical.support[1]]
     unit = Real(real(typical.quantile(Fraction(3, 4)) - typical.median()).mid)
-    starts = (Real(real(x).mid) for x in (typical.quantile(lower), typical.upper_quantile(lower)))
-    axes = [Axis(min(ends), max(ends), start, unit) for start in starts]
-    return [_solved(axis, tail, lower, typical, axis is axes[1]) for axis in axes]
+    bounds = []
+    for upper, start in ((False, typical.quantile(lower)), (True, typical.upper_quantile(lower))):
+        axis = Axis(ends[0], ends[1], Real(real(start).mid), unit)
+        slope = to_float(divide(typical.density(axis.centre) * axis.stretch, lower))
+        bounds.append(where_tail_is(axis, tail, lower, upper, slope))
+    return bounds
 
 
-def _solved(
-    axis: Axis, tail: Callable[[Number, bool, float], Number], target: Number, typical: Distribution, upper: bool
-) -> Number | None:
-    """Where a tail equals `target`, by secants on its logarithm, which is nearly straight along the axis."""
+def _least_count(tail: Tail, typical: Distribution, q: Number, smaller_tail: Number) -> Number:
+    """The least whole number at which the cdf reaches q. It is averaged finely only where that is close."""
 
-    def miss(u: float, slack: float) -> tuple[float, float]:
-        found = real(tail(axis.point(u), upper, slack * to_float(target)))
-        if found.may_be_zero or found < 0:
-            return (40.0 if upper else -40.0), 0.0
-        gap = real(ln(found / target))
-        return -to_float(gap) if upper else to_float(gap), float(gap.error)
+    def reached(k: int) -> bool:
+        if k < typical.support[0]:
+            return False
+        coarse = tail(k, False, COARSE * to_float(smaller_tail))
+        return (tail(k, False, FINE) if real(coarse - q).may_be_zero else coarse) >= q
 
-    slope = to_float(divide(typical.density(axis.centre) * axis.stretch, target))
-    u, (value, error), below, above = 0.0, miss(0.0, _COARSE), -FLOAT_REACH, FLOAT_REACH
-    slack = _COARSE
-    for _ in range(_SECANT_STEPS):
-        if not slope > 0:
-            return None
-        if slack == _FINE and abs(value) <= max(error, _FINE):
-            return axis.near(u, min(2 * (abs(value) + error) / slope + abs(u) * 1e-15, FLOAT_REACH))
-        if abs(value) > error:
-            below, above = (u, above) if value < 0 else (below, u)
-        step = max(-4 - 2 * abs(u), min(-value / slope, 4 + 2 * abs(u)))
-        moved = u + step if below < u + step < above else (below + above) / 2
-        slack = _FINE if abs(value) <= error else min(max(_COARSE * abs(value) ** 3, _FINE), slack)
-        before, blur, (value, error) = value, error, miss(moved, slack)
-        if moved != u and abs(value - before) > 10 * (error + blur) and (value - before) / (moved - u) > 0:
-            slope = (value - before) / (moved - u)
-        u = moved
-    return None
+    return least_holding(reached, floor(typical.quantile(q)))

@@ -1,23 +1,27 @@
 """A prior, the quantity that it is on, and its density as a formula."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.calculus import trigamma
-from probcli.core.formula.expr import Expr, Num, Operator, Sym, evaluate, rewrite
-from probcli.core.formula.operators import equals, sqrt
+from probcli.core.formula.expr import Expr, Num, Sym, as_expr, evaluate, rewrite
 from probcli.core.mle.model import Model
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number
 
-FLAT, JEFFREYS = "flat", "jeffreys"
+if TYPE_CHECKING:
+    from probcli.core.mle.typed.family import TypedFamily
 
-_PLACE = Sym("the unknown")
+FLAT, JEFFREYS, DIRICHLET, NIG, TYPED = "flat", "jeffreys", "dirichlet", "nig", "typed"
+
+# Stands for the unknown in a density.
+PLACE = Sym("the unknown")
 
 
 class Improper(InputError):
@@ -26,29 +30,38 @@ class Improper(InputError):
 
 @dataclass(frozen=True)
 class Prior:
-    """`kind` is flat, jeffreys or a family's name. `on` is the quantity that `sd ~ …` names.
+    """`kind` is one of the names above, or a family's. `on` is the quantity that `sd ~ …` names.
 
-    Dirichlet and nig have `settings` in place of a `distribution`: the former by label, or under "" if symmetric.
+    A continuous prior is a family's `distribution`, or a typed `formula` in `PLACE`. It is smooth on its `support`
+    but at its `corners`. A discrete prior has a `table` of probabilities. Dirichlet and nig have `settings`.
     """
 
     kind: str
-    distribution: Distribution | None = None
-    settings: Mapping[str, Number] = field(default_factory=dict)
-    labelled: bool = True
+    written: Expr
     on: str = ""
+    distribution: Distribution | None = None
+    formula: Expr | None = None
+    support: tuple[Number, Number] = (-INF, INF)
+    corners: Sequence[Number] = ()
+    # For a derivation: the typed law, whose parameters are its letters.
+    lettered: "TypedFamily | None" = None
+    table: Mapping[Number, Number] = field(default_factory=dict)
+    settings: Mapping[str, Number] = field(default_factory=dict)
+    # A Dirichlet's alphas, before they are matched to the categories.
+    unlabelled: Sequence[Number] = ()
 
     @property
     def vague(self) -> bool:
         return self.kind in (FLAT, JEFFREYS)
 
     @property
-    def written(self) -> Expr:
-        if self.distribution:
-            return self.distribution.written
-        if self.vague:
-            return Sym(self.kind)
-        parts = [equals(Sym(name), value) if self.labelled else value for name, value in self.settings.items()]
-        return Operator("NIG" if self.kind == "nig" else "Dirichlet")(*parts)
+    def penalty(self) -> str:
+        """`ridge` or `lasso`, if its logarithm is such a penalty."""
+        return self.distribution.family.penalty if self.distribution else ""
+
+    def quantiles(self, *shares: Fraction) -> list[Number]:
+        """Those of a family's distribution, to say where its mass lies; none for any other prior."""
+        return [self.distribution.quantile(share) for share in shares] if self.distribution else []
 
 
 @dataclass(frozen=True)
@@ -66,7 +79,13 @@ class Unknown:
         return cls(form.name, Sym(form.symbol), *model.spelled(name, Sym(form.symbol)))
 
     def point(self, value: Number) -> dict[str, Number]:
+        """The model's own parameter, when the unknown has this value."""
         return {self.parameter.name: evaluate(self.formula, {self.symbol.name: value})}
+
+    def put_into(self, formula: Expr) -> Expr:
+        """A formula of the model's, written in the unknown."""
+        own: dict[Expr, Expr] = {Sym(self.parameter.symbol): self.formula}
+        return formula if self.formula == self.symbol else tidied(rewrite(formula, own.get))
 
 
 def converted(family: Family, source: str, target: str, value: Number) -> Number:
@@ -84,47 +103,33 @@ def marked(symbol: str, mark: str) -> str:
     return symbol[0] + mark + symbol[1:]
 
 
-def density_of(distribution: Distribution, symbol: Sym, mark: str = "₀") -> Expr:
-    """The density at `symbol`, with a mark on each parameter to tell it from the likelihood's."""
+def density_of(distribution: Distribution, symbol: Sym) -> Expr:
+    """The density at `symbol`, with a 0 on each parameter to tell it from the likelihood's."""
 
     def rule(node: Expr) -> Expr | None:
-        if node == _PLACE:
+        if node == PLACE:
             return symbol
-        return Sym(marked(node.name, mark), node.bound) if isinstance(node, Sym) else None
+        return Sym(marked(node.name, "₀"), node.bound) if isinstance(node, Sym) else None
 
-    return rewrite(distribution.formula(distribution.family.density, _PLACE), rule)
+    return rewrite(distribution.formula(distribution.family.density, PLACE), rule)
 
 
 def prior_density(prior: Prior, model: Model, unknown: Unknown) -> Expr:
     """That of a vague prior is known only up to a factor."""
     if prior.distribution:
         return density_of(prior.distribution, unknown.symbol)
+    if prior.formula is not None:
+        return rewrite(prior.formula, lambda node: unknown.symbol if node == PLACE else None)
     return Num(1) if prior.kind == FLAT else _jeffreys(model, unknown)
 
 
 def _jeffreys(model: Model, unknown: Unknown) -> Expr:
-    """The square root of the Fisher information, which is level for a location and 1/θ for a scale."""
-    theta, symbols = unknown.symbol, model.symbols
-    match model.family.name, unknown.parameter.name:
-        case "bernoulli" | "binomial", _:
-            return 1 / sqrt(theta * (1 - theta))
-        case "geometric" | "negbinomial", "p":
-            return 1 / (theta * sqrt(1 - theta))
-        case "poisson", _:
-            return 1 / sqrt(theta)
-        case "uniform", _:
-            return 1 / tidied(symbols[1] - symbols[0])
-        case _, "mean" | "meanlog" | "loc":
-            return Num(1)
-        case (_, "scale" | "rate" | "variance" | "sdlog") | ("weibull" | "pareto", "shape"):
-            return 1 / theta
-        case "gamma" | "invgamma", "shape":
-            return sqrt(trigamma(theta))
-        case "chi2", _:
-            return sqrt(trigamma(theta / 2))
-        case "beta", _:
-            return sqrt(trigamma(theta) - trigamma(symbols[0] + symbols[1]))
-    raise InputError(
-        f"--prior jeffreys is not offered for the {unknown.name} of {model.family.name}. "
-        "Give a distribution, such as --prior 'gamma(2, rate=0.1)'."
-    )
+    """The family's own. A parameter with other forms is a scale, for which 1/θ holds in every form."""
+    own = [unknown.symbol if p == unknown.parameter else Sym(p.symbol) for p in model.parameters]
+    density = model.family.jeffreys(*own).get(unknown.symbol)
+    if density is None:
+        raise InputError(
+            f"--prior jeffreys is not offered for the {unknown.name} of {model.family.name}. "
+            "Give a distribution, such as --prior 'gamma(2, rate=0.1)'."
+        )
+    return as_expr(density)

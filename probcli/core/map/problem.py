@@ -4,84 +4,132 @@ from probcli.core.errors import InputError, listing
 from probcli.core.families.conjugate import Pair, pair_for
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Sym
-from probcli.core.map.conjugate import solve_conjugate
+from probcli.core.map import report
+from probcli.core.map.conjugate import by_kernel, solve_by_kernel, solve_by_pair
 from probcli.core.map.dirichlet import solve_dirichlet
+from probcli.core.map.discrete import solve_discrete
 from probcli.core.map.normal import solve_normal
-from probcli.core.map.posterior import Posterior, Shape
-from probcli.core.map.prior import FLAT, Improper, Prior, Unknown
-from probcli.core.map.report import Request, Summary, report
-from probcli.core.map.working import PRIOR, proportional
+from probcli.core.map.posterior import Findings, Posterior, fit_or_none
+from probcli.core.map.prior import DIRICHLET, FLAT, NIG, Improper, Prior, Unknown
+from probcli.core.map.report import Estimate, Request
+from probcli.core.map.working import PRIOR, WHY_FLAT, proportional
 from probcli.core.mle.categories import Categories
-from probcli.core.mle.derivation import derive, describe
-from probcli.core.mle.estimate import NoEstimate, maximum
+from probcli.core.mle.derivation import derive, describe, tell_of_ties
+from probcli.core.mle.estimate import maximum
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.solution.work import Work
 
+# The order in which the answers are listed, whatever the order of the working.
+_ORDER = (
+    "lambda",
+    "conjugate",
+    "probability",
+    "log_evidence",
+    "predictive",
+    "map",
+    "mle",
+    "posterior_mean",
+    "low",
+    "high",
+)
+
+
+def pair_of(model: Model, unknowns: list[Unknown]) -> Pair | None:
+    """The conjugate pair for these unknowns of a model, if there is one."""
+    names = tuple(one.name for one in unknowns)
+    return pair_for(model.family.name, model.family.counting, names, model.fixed, model.censored)
+
 
 def unknowns_of(model: Model, prior: Prior) -> list[Unknown]:
     """What the posterior is of. Refuses a prior that does not cover just the free parameters."""
-    family, free = model.family.name, [parameter.name for parameter in model.free]
-    if prior.kind == "dirichlet":
-        raise InputError(f"--prior: dirichlet is for categorical and multinomial, not {family}.")
-    both = family == "normal" and len(free) == 2 and not model.censored
-    if prior.kind == "nig" and not (both and not prior.on):
+    if prior.kind == DIRICHLET:
+        raise InputError(f"--prior: dirichlet is for categorical and multinomial, not {model.family.name}.")
+    if not prior.table:
+        model.checked()
+    free = [Unknown.of(model, parameter.name) for parameter in model.free]
+    has_joint_prior = len(free) > 1 and pair_of(model, free) is not None
+    if prior.kind == NIG and (prior.on or not has_joint_prior):
         raise InputError("--prior: nig is for a normal with both its mean and variance free, and no censoring.")
-    named = Unknown.of(model, prior.on) if prior.on else None
-    if named and named.parameter.name not in free:
-        raise InputError(f"--prior is on {prior.on}, which is held fixed. The free parameter is {listing(free)}.")
-    if len(free) > 1 and (named or not (prior.kind in (FLAT, "nig") or (both and prior.vague))):
-        other = named.parameter.name if named else free[-1] if prior.kind in ("invgamma", "pareto") else free[0]
-        held = ",".join(f"{name}=…" for name in free if name != other)
-        joint = ", or give a prior on both: nig(mean,weight,shape,scale), jeffreys or flat" if both else ""
-        raise InputError(
-            f"--prior is on one parameter, but {family} has {len(free)} free: {listing(free)}. "
-            f"Hold the rest, as in --fix {held}{joint}."
-        )
-    if model.free[0].domain.whole and prior.kind != FLAT:
-        raise InputError(
-            f"The {free[0]} of {family} is a whole number, for which only --prior flat is offered. "
-            "For a prior over a list of values, use `probcli bayes` with one hypothesis for each."
-        )
-    return [named] if named else [Unknown.of(model, name) for name in free]
+    if len(free) == 1:
+        return [_only_unknown(model, prior)]
+    if not prior.on and (prior.kind in (FLAT, NIG) or (has_joint_prior and prior.vague)):
+        return free
+    raise _too_many(model, prior, has_joint_prior)
 
 
-def solve_posterior(work: Work, likelihood: Likelihood | Categories, prior: Prior, request: Request) -> Shape | None:
-    """Returns the posterior by which groups can be compared, if there is one."""
+def _only_unknown(model: Model, prior: Prior) -> Unknown:
+    (parameter,) = model.free
+    unknown = Unknown.of(model, prior.on or parameter.name)
+    if unknown.parameter != parameter:
+        raise InputError(f"--prior is on {prior.on}, which is held fixed. The free parameter is {parameter.name}.")
+    if parameter.domain.whole and prior.kind != FLAT and not prior.table:
+        raise InputError(
+            f"The {parameter.name} of {model.family.name} is a whole number, so its prior is flat or a discrete one, "
+            "such as 'discrete-uniform(1, 100)'."
+        )
+    return unknown
+
+
+def _too_many(model: Model, prior: Prior, has_joint_prior: bool) -> InputError:
+    """The refusal of a prior on one parameter of several, with a guess at which was meant."""
+    free = [parameter.name for parameter in model.free]
+    likeliest = free[-1] if prior.support[0] >= 0 else free[0]
+    meant = Unknown.of(model, prior.on or likeliest).parameter.name
+    held = ",".join(f"{name}=…" for name in free if name != meant)
+    joint = ", or give a prior on both: nig(mean,weight,shape,scale), jeffreys or flat" if has_joint_prior else ""
+    return InputError(
+        f"--prior is on one parameter, but {model.family.name} has {len(free)} free: {listing(free)}. "
+        f"Hold the rest, as in --fix {held}{joint}."
+    )
+
+
+def solve_posterior(work: Work, likelihood: Likelihood | Categories, prior: Prior, request: Request) -> Findings | None:
+    """Returns what groups can be compared by, if there is such a parameter."""
+    work.main, work.bare = "map", True
     if isinstance(likelihood, Categories):
         solve_dirichlet(work, likelihood, prior, request)
         return None
-    model, family = likelihood.model, likelihood.family
-    unknowns = unknowns_of(model, prior)
-    pair = pair_for(family.name, family.counting, tuple(one.name for one in unknowns), model.fixed, model.censored)
-    if pair is None and (len(unknowns) > 1 or unknowns[0].parameter.domain.whole):
-        limit = "one parameter: hold the others with --fix" if len(unknowns) > 1 else "a continuous parameter"
-        _mode_alone(work, likelihood, request, f"The posterior is integrated only over {limit}.")
-        return None
-    inputs, blocks = len(work.inputs), len(work.entries)
-    try:
-        return _integrated(work, likelihood, prior, unknowns, pair, request)
-    except Improper as refusal:
-        if prior.kind != FLAT:
-            raise
+    found = (_under_a_flat_prior if prior.kind == FLAT else _integrated)(work, likelihood, prior, request)
+    if found:
+        work.answers = {name: work.answers[name] for name in _ORDER if name in work.answers} | work.answers
+    return found
+
+
+def _under_a_flat_prior(work: Work, likelihood: Likelihood, prior: Prior, request: Request) -> Findings | None:
+    """Where the posterior cannot be integrated, it still has its maximum: the MLE."""
+    unknowns = unknowns_of(likelihood.model, prior)
+    if len(unknowns) > 1 and pair_of(likelihood.model, unknowns) is None:
+        reason = "The posterior is integrated only over one parameter: hold the others with --fix."
+    elif unknowns[0].parameter.domain.whole:
+        reason = "A flat prior over all whole numbers is not summed: give it a range, as in discrete-uniform(1, 100)."
+    else:
+        inputs, blocks = len(work.inputs), len(work.entries)
+        try:
+            return _integrated(work, likelihood, prior, request)
+        except Improper as refusal:
+            if fit_or_none(likelihood) is None:
+                raise
+            reason = str(refusal)
         del work.inputs[inputs:], work.entries[blocks:]
         work.answers.clear()
-        try:
-            _mode_alone(work, likelihood, request, str(refusal))
-        except NoEstimate:
-            raise refusal from None
-        return None
+    _mode_alone(work, likelihood, request, reason)
+    return None
 
 
-def _integrated(
-    work: Work, likelihood: Likelihood, prior: Prior, unknowns: list[Unknown], pair: Pair | None, request: Request
-) -> Shape:
+def _integrated(work: Work, likelihood: Likelihood, prior: Prior, request: Request) -> Findings:
+    unknowns = unknowns_of(likelihood.model, prior)
+    pair = pair_of(likelihood.model, unknowns)
     describe(work, likelihood)
     if pair and len(unknowns) > 1:
         return solve_normal(work, pair, likelihood, prior, request)
+    if prior.table:
+        return solve_discrete(work, likelihood, prior, unknowns[0], request)
     posterior = Posterior(likelihood, prior, unknowns[0])
     if pair and (prior.vague or prior.kind == pair.prior):
-        return solve_conjugate(work, pair, posterior, request)
+        return solve_by_pair(work, pair, posterior, request)
+    if known := by_kernel(posterior):
+        return solve_by_kernel(work, *known, pair, posterior, request)
     from probcli.core.map.numerical import solve_numerically
 
     return solve_numerically(work, posterior, request)
@@ -93,10 +141,10 @@ def _mode_alone(work: Work, likelihood: Likelihood, request: Request, reason: st
         raise InputError(f"--ask has no answer here. {reason}")
     fit = maximum(likelihood)
     derive(work, likelihood, fit)
-    symbols = [Sym(parameter.symbol) for parameter in likelihood.free]
-    why = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
-    work.state("Prior", proportional(PRIOR(ops.list_of(*symbols)), 1), remark=why)
+    tell_of_ties(work, fit)
+    symbols = {parameter.name: Sym(parameter.symbol) for parameter in likelihood.free}
+    work.state("Prior", proportional(PRIOR(ops.list_of(*symbols.values())), 1), remark=WHY_FLAT)
     work.note("Only the MAP is given. {}", reason)
-    rows = zip(fit.values.items(), symbols, strict=True)
-    report(work, [Summary(name, symbol, value, value, None, None, None) for (name, value), symbol in rows], request)
+    report.conclude(work, [Estimate(name, symbols[name], value, value) for name, value in fit.values.items()])
+    work.answers |= {group: dict.fromkeys(fit.values) for group in ("posterior_mean", "low", "high")}
     work.answers |= {"log_evidence": None, "predictive": dict.fromkeys(("mean", "low", "high"))}

@@ -1,20 +1,29 @@
-"""How every posterior is reported: MLE, MAP and mean side by side, the interval, the prediction and the evidence."""
+"""What every posterior answers: the MAP, and as parts of their own the mean, interval, prediction and evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.expr import Expr, Num, Sym, substituted, sum_of
+from probcli.core.map.prior import density_of
+from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.model import Model
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, total
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 EVIDENCE = "ln P(data)"
 _MOST_CONCLUSIONS = 6
+
+# A number for each parameter, by name. None stands for a value that does not exist.
+ByName = Mapping[str, Number | None]
+Bounds = Sequence[Number | None]
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,11 @@ class Ask:
 
 @dataclass(frozen=True)
 class Request:
+    """What the options ask of a posterior. The interval is part of the question if its level was given."""
+
     level: Number
     ask: Ask | None = None
+    interval: bool = False
 
     @property
     def tails(self) -> tuple[Number, Number]:
@@ -41,51 +53,79 @@ class Request:
         return f"{plain(100 * self.level)}%"
 
 
-@dataclass(frozen=True)
-class Summary:
-    """None stands for a value that does not exist."""
+class Estimate(NamedTuple):
+    """The MAP of one parameter, and its MLE. None stands for a value that does not exist."""
 
     name: str
     symbol: Cell
-    mle: Number | None
     mode: Number | None
-    mean: Number | None
-    low: Number | None
-    high: Number | None
-
-    @property
-    def numbers(self) -> tuple[Number | None, ...]:
-        return self.mle, self.mode, self.mean, self.low, self.high
+    mle: Number | None
 
 
-def _or_none(value: Number | None) -> Cell:
+def or_none(value: Number | None) -> Cell:
     return "none" if value is None else value
 
 
-def report(work: Work, summaries: Sequence[Summary], request: Request) -> None:
-    work.main, work.bare = "map", True
-    for summary in summaries:
-        work.answer(("map", summary.name), summary.mode)
-        for group, value in zip(("mle", "map", "posterior_mean", "low", "high"), summary.numbers, strict=True):
-            work.answer((group, summary.name), value)
-    title = say("Side by side, with the {} credible interval (equal tails)", request.percent)
-    header = ("Parameter", "MLE", "MAP", "Posterior mean", "Low", "High")
-    work.show(lambda: table(title, header, summaries, lambda one: [one.name, *map(_or_none, one.numbers)]))
-    for one in summaries[:_MOST_CONCLUSIONS]:
-        meaning = say("MLE {}", _or_none(one.mle))
-        if one.low is not None:
-            rest = _or_none(one.mean), request.percent, one.low, one.high
-            meaning = say("{}, posterior mean {}, {} interval {} to {}", meaning, *rest)
+def _exactly(value: Number | None) -> Expr | None:
+    """A fraction is its own closed form."""
+    return None if value is None or isinstance(value, Real) else Num(value)
+
+
+def conclude(work: Work, estimates: Sequence[Estimate], posterior: Expr | None = None) -> None:
+    """Answer `map` and `mle`. `posterior` is its distribution, where that has a name."""
+    for one in estimates:
+        work.answer(("map", one.name), one.mode, _exactly(one.mode))
+        work.answer(("mle", one.name), one.mle)
+    for one in estimates[:_MOST_CONCLUSIONS]:
+        meaning = say("There is no MLE.") if one.mle is None else say("The MLE is {}.", one.mle)
+        if posterior:
+            meaning = say("The posterior is {}. {}", posterior, meaning)
         work.conclude(say("MAP of {}", one.symbol), one.mode, meaning)
-    if len(summaries) > _MOST_CONCLUSIONS:
-        work.conclude("Not shown here", say("{} more; -q prints them all", len(summaries) - _MOST_CONCLUSIONS))
-    if all(one.mle is None for one in summaries):
-        work.explain("There is no MLE: on these data the likelihood has no finite maximum. The prior gives it one.")
+    if len(estimates) > _MOST_CONCLUSIONS:
+        work.conclude("Not shown here", say("{} more; -q prints them all", len(estimates) - _MOST_CONCLUSIONS))
 
 
-def report_prediction(
-    work: Work, request: Request, mean: Number | None, bounds: Sequence[Number | None], what: str = "observation"
-) -> None:
+def mean_part(work: Work, means: Callable[[], ByName]) -> Callable[[], ByName]:
+    """The part that answers `posterior_mean`."""
+
+    def write() -> ByName:
+        found = means()
+        for name, mean in found.items():
+            work.answer(("posterior_mean", name), mean, _exactly(mean))
+        return found
+
+    return work.part(["posterior_mean"], write)
+
+
+def interval_part(work: Work, request: Request, bounds: Callable[[], Mapping[str, Bounds]], how: Cell) -> None:
+    """The part that answers `low` and `high`. `how` says where the quantiles come from."""
+
+    def write() -> None:
+        found = bounds()
+        for name, (low, high) in found.items():
+            work.answer(("low", name), low)
+            work.answer(("high", name), high)
+        words = "The {} credible interval has equal tails: it runs from the {} to the {} quantile {}."
+        work.explain(words, request.percent, *map(Num, request.tails), how)
+        if len(found) > _MOST_CONCLUSIONS:
+            work.show(lambda: table(None, ("", "Low", "High"), list(found), lambda name: [name, *found[name]]))
+            return
+        for name, ends in found.items():
+            work.conclude(say("{} interval for {}", request.percent, name), say("{} to {}", *map(or_none, ends)))
+
+    work.part(["low", "high"], write)
+    if request.interval:
+        work.ask("low", "high")
+
+
+def can_predict(model: Model) -> bool:
+    """Whether `predictive` is an answer: a typed formula has no quantiles to average."""
+    return not model.is_typed or model.law.base is not None
+
+
+def report_prediction(work: Work, request: Request, mean: Number | None, bounds: Bounds, model: Model) -> None:
+    """Answer `predictive`."""
+    what = "observation" if model.exposure is None else "count, over one unit of exposure,"
     work.answer("predictive", {"mean": mean, "low": bounds[0], "high": bounds[1]})
     if bounds[0] is not None:
         words = "The next {} has {}, and its {} interval is {} to {}."
@@ -93,20 +133,42 @@ def report_prediction(
         work.explain(words, what, centre, request.percent, *bounds)
 
 
-def no_evidence(work: Work) -> None:
-    work.answer("log_evidence", None)
-    work.explain("The prior is improper: it does not integrate to 1. So the evidence P(data) has no value.")
+def why_no_evidence(likelihood: Likelihood) -> str:
+    """Empty, unless the likelihood lacks its constant."""
+    return "the data's sd was not given, which the likelihood needs" if likelihood.up_to_constant else ""
 
 
-def answer_ask(work: Work, ask: Ask, probability: Callable[[Event], Number], how: Cell) -> None:
-    state_probability(work, ask, total(map(probability, ask.events)), how)
+def evidence_part(work: Work, missing: str, write: Callable[[], object]) -> None:
+    """The part that answers `log_evidence` by `write`, unless there is a reason for it to be `missing`."""
+
+    def refuse() -> None:
+        work.answer("log_evidence", None)
+        work.explain("The evidence P(data) has no value, as {}.", missing)
+
+    work.part(["log_evidence"], refuse if missing else write)
 
 
-def state_probability(work: Work, ask: Ask, value: Number, how: Cell) -> None:
-    work.state("The probability asked for", ask.written, Num(value), remark=how)
+def areas(ask: Ask, density: Expr, theta: Sym, low: Number, high: Number) -> Expr:
+    """The integrals of a density over the ranges that were asked about, within `low` to `high`."""
+    spans = filter(None, (event.within(low, high, whole=False) for event in ask.events))
+    return sum_of(ops.integral(density, theta, span.low, span.high) for span in spans)
+
+
+def answer_from_law(work: Work, ask: Ask, law: Distribution, theta: Sym) -> None:
+    """Answer a question about a parameter whose posterior is `law`."""
+    formula = areas(ask, substituted(density_of(law, theta)), theta, *law.support)
+    how = say("The integrand is the density of {}, so this comes from its cdf.", law.written)
+    state_probability(work, ask, formula, total(map(law.probability, ask.events)), how)
+
+
+def state_probability(work: Work, ask: Ask, formula: Expr, value: Number, how: Cell) -> None:
+    """Answer `probability`, which is the `value` of `formula`."""
+    work.ask("probability")
+    work.state("The probability asked for", ask.written, formula, value=value, remark=how)
     work.answer("probability", value)
     work.conclude(ask.written, value, "given the data")
 
 
 def distributed(unknown: Expr, law: Expr) -> Expr:
+    """θ | data ~ law."""
     return ops.RELATIONS["~"](ops.given(unknown, Sym("data")), law)

@@ -1,17 +1,17 @@
-"""The steps that every one-parameter problem shares: the prior, the log-posterior and its derivative."""
+"""The steps that every problem in one unknown shares: the prior, the log-posterior and its derivative."""
+
+from fractions import Fraction
 
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import collected, terms, tree
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
-from probcli.core.formula.notation import text_of
-from probcli.core.map.posterior import Posterior, joined, kernel
-from probcli.core.map.prior import FLAT, JEFFREYS
-from probcli.core.mle.derivation import ELL, state_likelihood
-from probcli.core.mle.forms import with_powers
-from probcli.core.mle.likelihood import Likelihood
-from probcli.core.mle.sums import STATISTICS
+from probcli.core.formula.algebra import collected, expanded, terms, tree
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, product_of, symbols
+from probcli.core.map.kernels import gathered
+from probcli.core.map.posterior import Posterior, joined, slope_of, varying_terms
+from probcli.core.map.prior import FLAT, JEFFREYS, TYPED, Unknown
+from probcli.core.mle.derivation import sentences, state_likelihood
+from probcli.core.mle.forms import with_powers, without_denominators
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Number, Real, real
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
@@ -19,99 +19,130 @@ from probcli.core.solution.work import Work
 proportional = ops.RELATIONS["∝"]
 PRIOR, DATA = Operator("π"), Sym("data")
 OBJECTIVE = Sym("g")
-DROPPED = "By Bayes' theorem the posterior is ∝ L·π, so the MAP maximises g. Terms with no unknown in them are dropped."
+DROPPED = "The posterior is ∝ L·π, so the MAP maximises g. Constants are dropped."
+WHY_FLAT = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
+
+_SIMPLE_DENOMINATOR = 20
 
 
 def posterior_of(*unknowns: Expr) -> Expr:
+    """π(θ | data)."""
     return PRIOR(ops.given(ops.list_of(*unknowns), DATA))
 
 
-def with_numbers(formula: Expr, likelihood: Likelihood) -> Expr:
-    """With every part that is known worked out."""
-    known = likelihood.known({})
-    unknown = {parameter.symbol for parameter in likelihood.free}
-
-    def summed(node: Expr) -> Expr | None:
-        ready = isinstance(node, Call) and node.name in STATISTICS and set(symbols(node)) <= {*known, "xᵢ", "δᵢ"}
-        return Num(likelihood.values([node])[0]) if ready else None
-
-    def folded(node: Expr) -> Expr | None:
-        names = [leaf for leaf in nodes(node) if isinstance(leaf, Sym)]
-        ready = all(leaf.bound is not None or leaf.name in known.keys() - unknown for leaf in names)
-        return Num(evaluate(node, known)) if ready else None
-
-    return rewrite(rewrite(rewrite(formula, summed), folded), _without_idle_parts)
+def varying_factors(density: Expr, theta: Sym) -> Expr:
+    """A product without the factors that do not hold θ."""
+    match density:
+        case _ if theta.name not in symbols(density):
+            return Num(1)
+        case Call("*", factors):
+            kept = [varying_factors(factor, theta) for factor in factors]
+            return product_of(factor for factor in kept if factor != Num(1))
+        case Call("/", (top, bottom)):
+            top, bottom = varying_factors(top, theta), varying_factors(bottom, theta)
+            return top if bottom == Num(1) else top / bottom
+    return density
 
 
-def _without_idle_parts(node: Expr) -> Expr | None:
-    match node:
-        case Call("-", (rest, Num(0))) | Call("/", (rest, Num(1))) | Call("*", (Num(1), rest)):
-            return rewrite(rest, _without_idle_parts)
-    return None
+def state_prior(work: Work, posterior: Posterior) -> None:
+    """The likelihood, and the prior that it is to be multiplied by."""
+    state_likelihood(work, posterior.likelihood)
+    prior, theta = posterior.prior, posterior.symbol
+    shape = varying_factors(posterior.prior_density, theta)
+    work.state("Prior", proportional(PRIOR(theta), shape), remark=_about_prior(posterior, shape))
+    state_substitution(work, posterior.unknown)
+    if posterior.prior_is_cut:
+        words = "The prior is cut to the values that {} can take, which hold {} of it."
+        work.note(words, posterior.unknown.name, posterior.prior_share)
+    if prior.penalty:
+        with work.aside("lambda"):
+            _state_penalty(work, posterior)
 
 
-def state_objective(work: Work, posterior: Posterior) -> None:
-    likelihood, prior, theta = posterior.likelihood, posterior.prior, posterior.symbol
-    state_likelihood(work, likelihood)
+def _about_prior(posterior: Posterior, shape: Expr) -> Cell:
+    prior, theta = posterior.prior, posterior.symbol
     if prior.kind == FLAT:
-        why: Cell = "A flat prior favours no value. It adds only a constant to ℓ, so the MAP is the MLE."
-    elif prior.kind == JEFFREYS:
-        why = "Jeffreys' prior is the square root of the Fisher information" + (
-            ", here that of data with no censoring." if posterior.model.censored else "."
-        )
-    else:
-        bound = dict.fromkeys(n for n in nodes(posterior.prior_density) if isinstance(n, Sym) and n.bound is not None)
-        why = say("Here {}.", listed([ops.equals(Sym(symbol.name), symbol.value) for symbol in bound]))
-    work.state(
-        "Prior", (proportional if prior.vague else ops.equals)(PRIOR(theta), posterior.prior_density), remark=why
-    )
-    if text_of(posterior.unknown.formula) != posterior.unknown.parameter.symbol:
-        work.explain("The prior is on {}, so put {}.", theta, _substitution(posterior))
-    log_prior = kernel(posterior.log_prior, theta)
-    both = joined(kernel(posterior.in_unknown(posterior.model.formula), theta), log_prior)
-    chain = dict.fromkeys([both, with_numbers(_gathered(both), likelihood)])
-    sum_of_logs = Operator("ℓ")(theta) + ops.ln(PRIOR(theta))
-    work.state("Log-likelihood plus log-prior", Operator("g")(theta), sum_of_logs, *chain, remark=DROPPED)
-    _state_penalty(work, posterior)
+        return WHY_FLAT
+    if prior.kind == JEFFREYS:
+        which = ", here that of data with no censoring" if posterior.model.censored else ""
+        return f"Jeffreys' prior is the square root of the Fisher information{which}."
+    given = dict.fromkeys(node for node in nodes(shape) if isinstance(node, Sym) and node.bound is not None)
+    facts: list[Cell] = [ops.equals(Sym(symbol.name), symbol.value) for symbol in given]
+    low, high = prior.support
+    if prior.kind == TYPED or low > posterior.domain[0] or high < posterior.domain[1]:
+        facts.append(say("{} runs from {} to {}", theta, Num(low), Num(high)))
+    return say("Here {}.", listed(facts)) if facts else None
 
 
-def _substitution(posterior: Posterior) -> Expr:
-    return ops.equals(Sym(posterior.unknown.parameter.symbol), posterior.unknown.formula)
-
-
-def _gathered(formula: Expr) -> Expr:
-    """With the terms in one logarithm put together, unless that would multiply out other brackets."""
-    gathered = collected(parts := terms(formula))
-    return tree(gathered) if len(gathered) < len(parts) else formula
+def state_substitution(work: Work, unknown: Unknown) -> None:
+    """Where the prior is on another form of the parameter, how the two are related."""
+    if unknown.formula != Sym(unknown.parameter.symbol):
+        substitution = ops.equals(Sym(unknown.parameter.symbol), unknown.formula)
+        work.explain("The prior is on {}, so put {}.", unknown.symbol, substitution)
 
 
 def _state_penalty(work: Work, posterior: Posterior) -> None:
     law, theta = posterior.prior.distribution, posterior.symbol
-    if law is None or law.family.name not in ("normal", "laplace"):
-        return
-    gaussian = law.family.name == "normal"
-    centre = law["mean" if gaussian else "loc"]
-    gap, name = theta - Sym("μ₀") if centre else theta, "λ" if Sym("λ") not in posterior.model.symbols else "w"
-    penalty = Sym(name) / 2 * gap**2 if gaussian else Sym(name) * ops.absolute(gap)
-    effect = "pulls ever less as {} nears {}" if gaussian else "pulls just as hard however near {} is to {}"
-    remark = say(
-        f"Maximising g is minimising {{}}: the negative log-likelihood plus an {'L2' if gaussian else 'L1'} penalty, "
-        f"as in {'ridge regression' if gaussian else 'the lasso'}. It {effect}.",
-        -Operator("ℓ")(theta) + penalty,
-        theta,
-        Num(centre),
-    )
-    strength = 1 / (Sym("σ₀²", law["variance"]) if gaussian else Sym("b₀", law["scale"]))
-    title = "The Gaussian prior is an L2 penalty" if gaussian else "The Laplace prior is an L1 penalty"
-    work.let(name, strength, title, answer="lambda", remark=remark)
+    assert law
+    centre = law.median()
+    gap = theta - Sym("μ₀") if centre else theta
+    name = Sym("w" if Sym("λ") in posterior.model.symbols else "λ")
+    if posterior.prior.penalty == "ridge":
+        title, strength = "The Gaussian prior is an L2 penalty", 1 / Sym("σ₀²", law["variance"])
+        penalty, effect = name / 2 * gap**2, "as in ridge regression. It pulls ever less as {} nears {}"
+    else:
+        title, strength = "The Laplace prior is an L1 penalty", 1 / Sym("b₀", law["scale"])
+        penalty, effect = name * ops.absolute(gap), "as in the lasso. It pulls just as hard however near {} is to {}"
+    words = f"The MAP minimises {{}}, the negative log-likelihood plus a penalty, {effect}."
+    work.let(name.name, strength, title, "lambda", say(words, -Operator("ℓ")(theta) + penalty, theta, Num(centre)))
 
 
-def state_derivative(work: Work, posterior: Posterior, vanishes: bool) -> None:
+def _readable(formula: Expr, posterior: Posterior) -> Expr:
+    """With the numbers put in and like terms gathered, if that leaves simple ones. Otherwise symbols read better."""
+    numbers = posterior.with_numbers(formula)
+    numbers = tree(min(terms(numbers), collected(terms(numbers)), key=len))
+    values = [term.coefficient for term in expanded(terms(numbers))]
+    values += [node.number for node in nodes(numbers) if isinstance(node, Num)]  # type: ignore[misc]
+    is_simple = all(not isinstance(x, Real) and Fraction(x).denominator <= _SIMPLE_DENOMINATOR for x in values)
+    return numbers if is_simple else formula
+
+
+def _objective(posterior: Posterior) -> Expr:
+    parts = posterior.unknown.put_into(posterior.model.formula), posterior.log_prior
+    return _readable(joined(*(varying_terms(part, posterior.symbol) for part in parts)), posterior)
+
+
+def state_objective(work: Work, posterior: Posterior) -> None:
+    """The log-posterior, g."""
     theta = posterior.symbol
-    score = posterior.score_formula if not posterior.model.numerical_part else ops.partial(ELL, theta)
-    slope = with_powers(joined(score, posterior.prior_slope))
-    title = "Derivative, set to zero" if vanishes else "Derivative"
-    work.state(title, ops.partial(OBJECTIVE, theta), slope, *[0] * vanishes)
+    logs = Operator("ℓ")(theta) + ops.ln(PRIOR(theta))
+    work.state("Log-likelihood plus log-prior", Operator("g")(theta), logs, _objective(posterior), remark=DROPPED)
+
+
+def integrand_of(posterior: Posterior) -> Cell:
+    """What e^g is, with the numbers in: the function that is integrated."""
+    theta = posterior.symbol
+    return say("The integrand has {}.", ops.equals(Operator("g")(theta), _objective(posterior)))
+
+
+def state_derivative(work: Work, posterior: Posterior, root: Number | None) -> None:
+    """The derivative of g. If the mode is a `root` of it, the equation, and why that is a maximum."""
+    theta, slope = posterior.symbol, posterior.slope_formula
+    slope = _readable(gathered(slope, theta) if posterior.has_plain_slope else slope, posterior)
+    if root is None:
+        work.state("Derivative", ops.partial(OBJECTIVE, theta), with_powers(slope))
+        return
+    remarks = [say("It is a maximum, as the derivative goes from positive to negative there.")]
+    if posterior.has_plain_slope:
+        curvature = slope_of(slope, theta)
+        bend = real(evaluate(posterior.with_numbers(curvature), {theta.name: root}))
+        if bend < 0 and not bend.may_be_zero:
+            second = ops.equals(Sym("g″"), with_powers(curvature))
+            remarks = [say("A maximum, as there {} < 0.", second)]
+        if equation := without_denominators(slope):
+            remarks.insert(0, say("So {}.", equation))
+    title, remark = "Derivative, set to zero", sentences(remarks)
+    work.state(title, ops.partial(OBJECTIVE, theta), with_powers(slope), 0, remark=remark)
 
 
 def at_an_end(posterior: Posterior, mode: Number, pole: bool) -> Cell:
@@ -119,9 +150,9 @@ def at_an_end(posterior: Posterior, mode: Number, pole: bool) -> Cell:
     parts = posterior.symbol, Num(mode)
     if pole:
         return say("The posterior density grows without bound as {} nears {}, so the mode is that end.", *parts)
-    law = posterior.prior.distribution
-    who = "the prior allows" if law and mode in law.support else "the data allow"
-    who = "it can take" if mode in posterior.domain and is_finite(mode) else who
-    return say(
-        f"g keeps rising as {{}} moves towards {{}}, the last value that {who}. So the mode is that end.", *parts
-    )
+    if mode in posterior.domain and is_finite(mode):
+        who = "it can take"
+    else:
+        who = "the prior allows" if mode in posterior.prior.support else "the data allow"
+    words = f"g keeps rising as {{}} moves towards {{}}, the last value that {who}. So the mode is that end."
+    return say(words, *parts)

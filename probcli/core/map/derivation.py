@@ -1,0 +1,197 @@
+"""`map --derive`: the posterior and its mode as formulas, with no data. The prior may hold letters."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from probcli.core.errors import InputError, listing
+from probcli.core.families.conjugate import HYPERPARAMETERS
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import terms, tidied
+from probcli.core.formula.calculus import logarithm
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, symbols
+from probcli.core.formula.notation import text_of
+from probcli.core.map.kernels import Kernel, gathered, recognised
+from probcli.core.map.posterior import is_plain, joined, score_in, slope_of, varying_terms
+from probcli.core.map.prior import TYPED, Prior, Unknown, marked, prior_density
+from probcli.core.map.problem import unknowns_of
+from probcli.core.map.report import distributed
+from probcli.core.map.trials import Trial, trials
+from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional, state_substitution, varying_factors
+from probcli.core.mle.derivation import describe_model, sentences, state_formulas
+from probcli.core.mle.derive.answers import answer
+from probcli.core.mle.forms import as_product, with_powers, without_denominators
+from probcli.core.mle.model import Model
+from probcli.core.mle.report import hat
+from probcli.core.mle.solving import roots, simplified
+from probcli.core.mle.typed import stops
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import listed
+from probcli.core.solution.work import Work
+
+_TENDS = Operator("→", None, " → ", r" \to ")
+
+
+class Range(NamedTuple):
+    """The values that the unknown can take, as formulas."""
+
+    low: Expr
+    high: Expr
+
+
+def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
+    """Every formula is shown only if it has held on each of a few made-up samples."""
+    unknown = _unknown(model, prior)
+    theta, density = unknown.symbol, prior_density(prior, model, unknown)
+    log_prior = varying_terms(logarithm(density), theta)
+    work.main, work.bare = "map", True
+    describe_model(work, model)
+    work.read("prior", text_of(prior.written))
+    state_formulas(work, model, [product] if (product := as_product(model)) else [])
+    work.state("Prior", proportional(PRIOR(theta), varying_factors(density, theta)))
+    state_substitution(work, unknown)
+    objective = joined(varying_terms(unknown.put_into(model.formula), theta), log_prior)
+    logs = Operator("ℓ")(theta) + ops.ln(PRIOR(theta))
+    work.state("Log-likelihood plus log-prior", Operator("g")(theta), logs, objective, remark=DROPPED)
+
+    tried = trials(model, unknown, prior)
+    score, prior_slope = score_in(model, unknown), slope_of(log_prior, theta)
+    allowed = Range(*(stop.formula for stop in stops.ends(tried[0].likelihood, unknown.parameter)))
+    within, slope = _within_prior(allowed, prior), gathered(joined(score, prior_slope), theta)
+    with_prior = [replace(trial, log_prior=log_prior) for trial in tried]
+    posterior = _posterior(work, model, slope, within, with_prior)
+    mode = _mode(slope, within, with_prior)
+    _state_mode(work, model, unknown, slope, mode)
+    if mode:
+        work.conclude(Sym(hat(theta.name)), None, posterior, with_powers(mode.formula))
+    mle = _mode(score, allowed, tried)
+    answer(work, ("mle", unknown.name), model, mle and mle.formula)
+    if mode and mle and not prior.vague:
+        _state_limit(work, prior, prior_slope, theta, mle.formula)
+
+
+def _unknown(model: Model, prior: Prior) -> Unknown:
+    if prior.table or not (prior.vague or prior.kind == TYPED) or len(unknowns := unknowns_of(model, prior)) > 1:
+        raise InputError("--derive takes one unknown, with a density for its prior. For any other, give data.")
+    letters = [parameter.symbol for parameter in prior.lettered.parameters] if prior.lettered else []
+    taken = {*symbols(model.formula), unknowns[0].symbol.name, "n", "i"}
+    if clash := [letter for letter in letters if letter in taken]:
+        raise InputError(f"--prior has the letter {listing(clash)}, which the likelihood uses. Choose another.")
+    return unknowns[0]
+
+
+def _within_prior(allowed: Range, prior: Prior) -> Range:
+    """The part of the range in which the prior is above 0."""
+    if prior.lettered is None:
+        return allowed
+
+    def tighter(own: Expr, other: Expr, side: int) -> Expr:
+        if not (symbols(own) or symbols(other)):
+            return max(own, other, key=lambda end: side * end.value)
+        if own in (Num(0), Num(-side * INF)) or other in (Num(0), Num(-side * INF)):
+            return own if symbols(own) else other
+        return (ops.maximum if side > 0 else ops.minimum)(other, own)
+
+    (piece,) = prior.lettered.law.pieces
+    return Range(tighter(allowed.low, piece.low, 1), tighter(allowed.high, piece.high, -1))
+
+
+def _posterior(work: Work, model: Model, slope: Expr, within: Range, tried: list[Trial]) -> Cell:
+    """Answer `conjugate`, if the posterior is of a known family, and return that in words."""
+    theta = tried[0].unknown.symbol
+    found = recognised(slope, theta, *within) if is_plain(slope, theta) else None
+    if found is None:
+        return None
+    kernel, parameters = found[0], {name: simplified(formula) for name, formula in found[1].items()}
+    if not _always(trial.has_law(kernel.family, parameters) for trial in tried):
+        return None
+    letters = {name: Sym(marked(HYPERPARAMETERS[kernel.family][name], "ₙ")) for name in parameters}
+    values = [ops.equals(letters[name], with_powers(formula)) for name, formula in parameters.items()]
+    remark = say("e^g has the form of that density, with {}.", listed(values))
+    work.state("Posterior", distributed(theta, kernel.written(letters)), remark=remark)
+    for name, formula in parameters.items():
+        answer(work, ("conjugate", name), model, formula)
+    return say("The posterior is {}.", kernel.written(parameters))
+
+
+def _always(verdicts: Iterable[bool | None]) -> bool:
+    """Whether a formula held on every trial that could test it, and there was such a trial."""
+    return set(verdicts) - {None} == {True}
+
+
+class Mode(NamedTuple):
+    """Where a density is greatest. That is `root`, a root of its slope, unless that is None or out of range."""
+
+    formula: Expr
+    root: Expr | None
+
+
+def _mode(slope: Expr, within: Range, tried: list[Trial]) -> Mode | None:
+    """The first root of the slope, or end of the range, that is the highest point in every trial."""
+    theta = tried[0].unknown.symbol
+    if not is_plain(slope, theta):
+        return None
+    if len({term.coefficient > 0 for term in terms(gathered(slope, theta))}) == 1 and any(map(symbols, within)):
+        candidates = [Mode(end, None) for end in within if symbols(end)]
+    else:
+        candidates = [Mode(_clamped(root, within, tried[0].unknown), root) for root in _roots(slope, theta, within)]
+    return next((one for one in candidates if _always(trial.is_mode(one.formula, *within) for trial in tried)), None)
+
+
+def _roots(slope: Expr, theta: Sym, within: Range) -> list[Expr]:
+    """Those of a known family's slope are as a textbook has them. Any others are solved for."""
+    if found := recognised(slope, theta, *within):
+        kernel, parameters = found
+        return [tidied(kernel.mode(*map(simplified, parameters.values())))]
+    equation = without_denominators(slope)
+    if not isinstance(equation, Call):
+        return []
+    return [simplified(root) for root in roots(equation.args[0] - equation.args[1], theta.name)]
+
+
+def _clamped(root: Expr, within: Range, unknown: Unknown) -> Expr:
+    """The root, held within those ends that the data or the prior have set."""
+    domain = unknown.parameter.domain
+    root = root if within.low == Num(domain.low) else ops.maximum(within.low, root)
+    return root if within.high == Num(domain.high) else ops.minimum(within.high, root)
+
+
+def _state_mode(work: Work, model: Model, unknown: Unknown, slope: Expr, mode: Mode | None) -> None:
+    theta, derivative = unknown.symbol, ops.partial(OBJECTIVE, unknown.symbol)
+    answer(work, ("map", unknown.name), model, mode and mode.formula)
+    if mode is None:
+        work.state("Derivative, set to zero", derivative, with_powers(slope), 0)
+        answer(work, ("score", unknown.name), model, slope)
+        work.note("There is no closed form for the MAP of {}: with data, this equation is solved numerically.", theta)
+        work.conclude(say("The MAP of {} solves", theta), ops.equals(with_powers(slope), 0))
+        return
+    if mode.root is None:
+        work.state("Derivative", derivative, with_powers(slope))
+        why = "The derivative never changes sign, so the mode is this end of the values that are possible."
+    else:
+        second = ops.equals(Operator("g″")(theta), with_powers(slope_of(slope, theta)))
+        remarks = [say("So {}.", without_denominators(slope)), say("It is a maximum where {} < 0.", second)]
+        work.state("Derivative, set to zero", derivative, with_powers(slope), 0, remark=sentences(remarks))
+        is_bounded = is_finite(unknown.parameter.domain.low) or is_finite(unknown.parameter.domain.high)
+        why = "If that is out of range, or no maximum, the mode is at an end of the range." if is_bounded else ""
+    work.state("MAP: the posterior's mode", hat(theta.name), with_powers(mode.formula), remark=why or None)
+
+
+def _state_limit(work: Work, prior: Prior, prior_slope: Expr, theta: Sym, mle: Expr) -> None:
+    """The mode tends to the MLE as the prior flattens."""
+    assert prior.lettered
+    (piece,) = prior.lettered.law.pieces
+    found = recognised(prior_slope, theta, piece.low, piece.high)
+    limits = _flattening(*found) if found else []
+    how = say(" as {}", listed(limits)) if limits else ""
+    remark = say("The prior's terms drop out of the derivative{}, which leaves the MLE.", how)
+    work.state("As the prior flattens", _TENDS(Sym(hat(theta.name)), with_powers(mle)), remark=remark)
+
+
+def _flattening(kernel: Kernel, parameters: Mapping[str, Expr]) -> list[Cell]:
+    """What a prior's letters tend to. A normal's mean plays no part."""
+    limits = {name: limit for name, limit in zip(parameters, kernel.flat, strict=True) if name != "mean"}
+    shortest = {name: simplified(parameters[name]) for name in limits}
+    return [_TENDS(shortest[name], limits[name]) for name in limits] if all(map(symbols, shortest.values())) else []

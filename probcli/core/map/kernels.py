@@ -1,0 +1,96 @@
+"""Recognising a known density from the slope of its logarithm, in which its constant has no part.
+
+    d/dθ ln density = 71/θ − 31/(1 − θ)  on 0 < θ < 1   is Beta(72, 32).
+
+This finds the posterior wherever it is one of these five, whatever the model and the prior are called.
+"""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from probcli.core.families import find
+from probcli.core.families.conjugate import HYPERPARAMETERS
+from probcli.core.formula.algebra import Term, as_term, expanded, terms, tidied, tree
+from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, as_expr, symbols
+from probcli.core.formula.operators import equals
+from probcli.core.numeric.real import INF, Number
+
+
+class Kernel(NamedTuple):
+    """A family whose log-density has the slope c₁·φ₁(θ) + c₂·φ₂(θ), up to `high`. A `low` of None is a parameter.
+
+    `parameters` takes c₁, c₂ and the lower end. `mode` takes the parameters, and holds where the density has a peak.
+    Parameters are in the order of `HYPERPARAMETERS`. As they tend to `flat`, the slope tends to 0.
+    """
+
+    family: str
+    low: Number | None
+    high: Number
+    features: Callable[[Expr], tuple[Operand, Operand]]
+    parameters: Callable[[Expr, Expr, Expr], tuple[Expr, Expr]]
+    mode: Callable[[Expr, Expr], Expr]
+    flat: tuple[Number, Number]
+
+    def written(self, parameters: Mapping[str, Expr]) -> Expr:
+        """As in Beta(αₙ, βₙ) or Gamma(αₙ, rate = βₙ), in the order in which the family takes them."""
+        family = find(self.family)
+        own = {family.spelling(name)[0]: name for name in parameters}
+        parts = [equals(Sym(own[p]), parameters[own[p]]) if p.named else parameters[own[p]] for p in family.parameters]
+        return Operator(family.title)(*parts)
+
+
+# fmt: off
+KERNELS = {kernel.family: kernel for kernel in (
+    Kernel("beta", 0, 1, lambda x: (1 / x, 1 / (1 - x)), lambda c, d, _: (c + 1, 1 - d),
+           lambda a, b: (a - 1) / (a + b - 2), (1, 1)),
+    Kernel("gamma", 0, INF, lambda x: (1 / x, 1), lambda c, d, _: (c + 1, -d), lambda a, b: (a - 1) / b, (1, 0)),
+    Kernel("invgamma", 0, INF, lambda x: (1 / x, 1 / x**2), lambda c, d, _: (-c - 1, d),
+           lambda a, b: b / (a + 1), (-1, 0)),
+    Kernel("normal", -INF, INF, lambda x: (1, x), lambda c, d, _: (-1 / d, c / tidied(-d)), lambda v, m: m, (INF, 0)),
+    Kernel("pareto", None, INF, lambda x: (1 / x, 1 / x), lambda c, _, low: (-c - 1, low), lambda a, m: m, (-1, 0)),
+)}
+# fmt: on
+
+
+def coefficients(formula: Expr, theta: Sym) -> dict[Term, Expr]:
+    """A sum, as what multiplies each function of θ: 2/θ + n/θ − b is {1/θ: 2 + n, 1: −b}."""
+    groups: dict[Term, list[Term]] = {}
+    for term in expanded(terms(formula)):
+        own = tuple(pair for pair in term.factors if theta.name in symbols(pair[0]))
+        rest = tuple(pair for pair in term.factors if pair not in own)
+        groups.setdefault(Term(Fraction(1), own), []).append(Term(term.coefficient, rest))
+    return {feature: tree(parts) for feature, parts in groups.items() if tree(parts) != Num(0)}
+
+
+def gathered(formula: Expr, theta: Sym) -> Expr:
+    """The same sum with one term for each function of θ."""
+    parts = []
+    for feature, coefficient in coefficients(formula, theta).items():
+        leading = Term(Fraction(1 if terms(coefficient)[0].coefficient > 0 else -1))
+        unsigned = tree(term.times(leading) for term in terms(coefficient))
+        parts.append(leading.times(as_term(unsigned)).times(feature))
+    return tree(parts)
+
+
+def _positives_first(formula: Expr) -> Expr:
+    return tree(sorted(terms(formula), key=lambda term: term.coefficient < 0))
+
+
+def recognised(slope: Expr, theta: Sym, low: Expr, high: Expr) -> tuple[Kernel, dict[str, Expr]] | None:
+    """The family whose log-density has this slope from `low` to `high`, and formulas for its parameters.
+
+    The caller must check that those are in their domains.
+    """
+    found = coefficients(slope, theta)
+    for kernel in KERNELS.values():
+        starts = low not in (Num(0), Num(-INF)) if kernel.low is None else low == Num(kernel.low)
+        features = [as_term(as_expr(feature)) for feature in kernel.features(theta)]
+        if not (starts and high == Num(kernel.high) and found.keys() <= set(features)):
+            continue
+        if kernel.high == INF and features[1] not in found:  # The term that makes the tail fall away.
+            continue
+        first, second = (found.get(feature, Num(0)) for feature in features)
+        formulas = map(_positives_first, kernel.parameters(first, second, low))
+        return kernel, dict(zip(HYPERPARAMETERS[kernel.family], formulas, strict=True))
+    return None

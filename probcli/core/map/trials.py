@@ -1,0 +1,89 @@
+"""Made-up samples and letters, at which a derivation's formulas are checked against the posterior as numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from probcli.core.data import Needs
+from probcli.core.data.exact import ExactSample
+from probcli.core.errors import InputError
+from probcli.core.families.distribution import Distribution
+from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.map.axis import Axis, inside
+from probcli.core.map.posterior import log_density
+from probcli.core.map.prior import Prior, Unknown
+from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.model import Model
+from probcli.core.mle.solving import replaced
+from probcli.core.mle.sums import Sums
+from probcli.core.mle.typed.pieces import Piece, Values
+from probcli.core.mle.typed.ranges import holds, typical
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF, Number, real
+
+_TRIALS, _FLAT = 5, Num(0)
+# Places on an axis: next to a mode, which pins it to about nine digits, and out towards the ends.
+_STEPS = (1e-9, 0.1, 0.5, 1.5, 4.0, 12.0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One sample, with a value for each of the prior's `letters`. A check gives None if it cannot be made here."""
+
+    likelihood: Likelihood
+    unknown: Unknown
+    letters: Values
+    log_prior: Expr = _FLAT
+
+    def value(self, formula: Expr, at: Number = 0) -> Number:
+        """A formula in the letters, the data's statistics and the unknown."""
+        known = {Sym(name): Num(number) for name, number in {**self.letters, self.unknown.symbol.name: at}.items()}
+        return self.likelihood.values([replaced(formula, known)])[0]
+
+    def _height(self, at: Number) -> Number:
+        try:
+            return self.likelihood.loglik(self.unknown.point(at)) + self.value(self.log_prior, at)
+        except InputError:
+            return -INF
+
+    def is_mode(self, formula: Expr, low: Expr, high: Expr) -> bool | None:
+        """Whether the posterior is no higher beside that point, or further off, than at it."""
+        try:
+            at, first, last = map(self.value, (formula, low, high))
+        except InputError:
+            return False
+        if not first <= at <= last or first == last or not is_finite(top := self._height(at)):
+            return None
+        axis = Axis(first, last, at if first < at < last else inside(first, last))
+        rises = (real(self._height(axis.point(side * step)) - top) for step in _STEPS for side in (-1, 1))
+        return all(rise < 0 or rise.may_be_zero for rise in rises)
+
+    def has_law(self, family: str, parameters: Mapping[str, Expr]) -> bool | None:
+        """Whether prior times likelihood is in a constant ratio to that family's density."""
+        try:
+            law = Distribution.of(family, **{name: self.value(formula) for name, formula in parameters.items()})
+        except InputError:
+            return None
+        axis = Axis(*law.support, inside(*law.support))
+        gaps = [self._height(x) - log_density(law)(x) for x in map(axis.point, (-1.0, 0.3, 2.0))]
+        return all(map(is_finite, gaps)) and all(real(gap - gaps[0]).may_be_zero for gap in gaps)
+
+
+def trials(model: Model, unknown: Unknown, prior: Prior) -> list[Trial]:
+    """Samples of several sizes, each from all over the support at another value of the unknown."""
+    found = []
+    for turn in range(_TRIALS):
+        point = {p.symbol: model.fixed.get(p.name, typical(p.domain, turn)) for p in model.parameters}
+        pieces = model.law.pieces if model.is_typed else [Piece(*model.support, model.density)]
+        values = [x for piece in pieces for x in piece.probes(point, model.family.discrete)[: 3 + turn]]
+        sample = ExactSample({"x": values}, [1 + (turn * place) % 4 for place in range(len(values))])
+        likelihood = Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))
+        found.append(Trial(likelihood, unknown, _letters(prior, turn)))
+    return found
+
+
+def _letters(prior: Prior, turn: int) -> Values:
+    """Values at which the prior is a law."""
+    if prior.lettered is None:
+        return {}
+    values = {p.symbol: typical(p.domain, turn + 2 * place) for place, p in enumerate(prior.lettered.parameters)}
+    return values if holds(prior.lettered.law.conditions, values) else prior.lettered.law.anchor
