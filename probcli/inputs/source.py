@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from probcli.core.data import GROUPS, Needs, Rule, Sample
 from probcli.core.data.scaled import Datum, as_number
-from probcli.core.errors import InputError, Limit, shorten
+from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
 from probcli.inputs.choosing import ColumnChoice

@@ -85,8 +85,8 @@ class Grammar(NamedTuple):
             mark = "point" if self.decimal == "." else "comma"
             return f"is not a number where the decimal mark is a {mark}. Correct the cell, or give --decimal."
         if INFINITE.fullmatch(cell):
-            return "is not a finite number. Correct the cell, or write NA to leave the row out."
-        return "is not a number. Correct the cell, or write NA to leave the row out."
+            return "is not a finite number. Correct the cell, or name it with --na to leave the row out."
+        return "is not a number. Correct the cell, or name it with --na to leave the row out."
 
 
 def reading(cell: str, decimal: str, unit: str = "") -> Decimal | Fraction | None:

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from probcli.inputs.files.cells.totals import ANYWHERE
 from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number
 from probcli.inputs.files.layout.plan import Layout
-from probcli.inputs.files.layout.records import BLANK, COMMENT, COUNTED, SPACES
+from probcli.inputs.files.layout.records import BLANK, COMMENT, COUNTED, SPACES, OpenQuote
 
-_MOST_FOOTNOTES = 50
+_MOST_FOOTNOTES, _JUDGED_ROWS = 50, 50
 # Two words, or some characters of a script that is written without spaces.
 _PROSE = re.compile(r"[^\W\d]{2}.*\s\S|\S\s+[^\W\d]{2}|[\u3040-\u9fff]{2}")
 # No row of data looks like this, whatever figures it holds.
 _CITATION = re.compile(r"\(\d+ rows?\)$|\[\d+ rows x \d+ columns\]$|©|(data )?(sources?|notes?) ?:\s*\w", re.IGNORECASE)
+# A number and a sentence, as two cells.
+_NUMBERED = re.compile(r"\d+\t(\S+ ){3}[^\t]+")
 # Punctuated as no label is: under a footnote's sign, after a heading with a colon, or as a sentence.
 _REMARK = re.compile(
-    r"[*†‡※¹²³]|[(\[]\w{1,2}[)\]]|(sources?|notes?|generated|exported)\b|[^\W\d][\w ]{0,20}(: |：)"
+    r"[*†‡※¹²³]|[(\[]\w{1,2}[)\]]|(sources?|notes?|generated|exported)\b|https?:|[^\W\d][\w ]{0,20}(: |:$|：)"
     r"|.*。$|(\S+ ){3,}\S+\.$|(\S+ ){7}",
     re.IGNORECASE,
 )
@@ -28,48 +30,66 @@ def footnotes(lines: Sequence[str], start: int, layout: Layout) -> list[int]:
     """
     if layout.splitter.delimiter == COUNTED or not (layout.numeric or len(layout.columns) > 1):
         return []
+    table = _Shape(lines[start : start + _JUDGED_ROWS], layout)
     found: list[int] = []
     certain = 0
     for at in reversed(range(start + 1, len(lines))):
-        line = _Line(lines[at], layout)
-        if BLANK.fullmatch(line.text):
+        text = lines[at].strip(' \t,;"')
+        if BLANK.fullmatch(text):
             certain = len(found)
             continue
-        if len(found) == _MOST_FOOTNOTES or not line.may_be_remark():
+        if len(found) == _MOST_FOOTNOTES or not table.may_be_remark(lines[at], text):
             break
         found.append(at)
-        if line.is_surely_remark():
+        if table.is_surely_remark(lines[at], text):
             certain = len(found)
     return found[:certain]
 
 
-class _Line:
-    def __init__(self, line: str, layout: Layout) -> None:
-        self._layout, self._is_whole = layout, line.count('"') % 2 == 0
-        unpadded = line.strip(" \t,;")
-        self.text = unpadded.strip('"')
-        is_one_cell = unpadded == f'"{self.text}"' and '"' not in self.text
-        self._cells = [self.text] if is_one_cell else [cell.strip(' "') for cell in layout.splitter.plain(unpadded)]
+class _Shape:
+    """What a table's rows look like, from some of its `lines`. A line's `text` is without padding and quotes."""
 
-    def may_be_remark(self) -> bool:
-        if not self._is_whole or re.match(ANYWHERE, self.text) or COMMENT.match(self.text):
+    def __init__(self, lines: Sequence[str], layout: Layout) -> None:
+        self._layout, self._is_spaced = layout, layout.splitter.delimiter == SPACES
+        rows = [cells for cells in map(self._cells, lines) if len(cells) >= layout.least_width > 1]
+        self._seen = {cell for cells in rows if _has_figures(cells) or not layout.numeric for cell in cells}
+        self._holds_sentences = any(cell.count(" ") > 2 for cell in self._seen)
+
+    def _cells(self, line: str) -> list[str]:
+        line = line.rstrip(" \t,;")
+        try:
+            return list(map(str.strip, self._layout.splitter.record([line], 0)[0]))
+        except OpenQuote:
+            return [line]
+
+    def may_be_remark(self, line: str, text: str) -> bool:
+        cells = self._cells(line)
+        if line.count('"') % 2 or re.match(ANYWHERE, text) or COMMENT.match(text) or text in self._seen:
             return False
-        if not self._layout.numeric and len(self._cells) >= len(self._layout.columns):
+        if not self._layout.numeric and len(cells) >= self._layout.least_width:
             return False  # Among labels, a row may hold any text.
-        if _CITATION.match(self.text):
+        return self._reads_as_remark(cells, text)
+
+    def _reads_as_remark(self, cells: Sequence[str], text: str) -> bool:
+        if _CITATION.match(text) or (_NUMBERED.fullmatch("\t".join(cells)) and self._layout.numeric[:1] == [1]):
             return True
-        return bool(_PROSE.search(self.text) or _REMARK.match(self.text)) and not self._has_figures()
+        if not (_PROSE.search(text) or _REMARK.match(text)):
+            return False
+        if not self._is_spaced:
+            return not _has_figures(cells)
+        # Between spaces, a sentence's date makes a cell too. So there it takes a third, or all that a row has.
+        figures = sum(map(is_number, cells))
+        return 3 * figures < len(cells) and figures < max(len(self._layout.numeric), 1)
 
-    def is_surely_remark(self) -> bool:
-        columns = self._layout.columns
-        is_misshapen = len(self._cells) == 1 or self._layout.splitter.delimiter == SPACES
-        if len(columns) > 1 and columns[0].kind == "number" and is_misshapen:
-            return self.text[0].isalpha() or bool(_REMARK.match(self.text))
-        return bool(_CITATION.match(self.text) or _REMARK.match(self.text))
+    def is_surely_remark(self, line: str, text: str) -> bool:
+        cells, columns = self._cells(line), self._layout.columns
+        if _CITATION.match(text) or self._holds_sentences:
+            return bool(_CITATION.match(text))
+        is_misshapen = len(cells) == 1 or self._is_spaced
+        if is_misshapen and len(columns) > 1 and columns[0].kind == "number" and not re.match(r"[-+−.]?\d", text):
+            return True
+        return bool(_REMARK.match(text if self._is_spaced or len(cells) < len(columns) else cells[0]))
 
-    def _has_figures(self) -> bool:
-        """Between spaces, a sentence's date makes a cell too. So there it takes a third, or all that a row has."""
-        figures = sum(is_number(cell) or cell in MISSING_NUMBERS for cell in self._cells if cell)
-        if self._layout.splitter.delimiter != SPACES:
-            return figures > 0
-        return 3 * figures >= len(self._cells) or figures >= len(self._layout.numeric) > 0
+
+def _has_figures(cells: Sequence[str]) -> bool:
+    return any(is_number(cell) or cell in MISSING_NUMBERS for cell in cells if cell)

@@ -23,7 +23,7 @@ def find_columns(header: Sequence[str], body: Sequence[Row], splitter: Splitter,
     """Those with no name and no content, as trailing separators make, are not columns."""
     width = len(header) or splitter.width
     COLUMNS.check(width)
-    contents = _contents(header, body, width)
+    contents = _contents(header, body, width, min(width, splitter.width))
     titles = [" ".join(cell.split()) for cell in header or [""] * width]
     kept = [at for at in range(width) if titles[at] or any(contents[at])] or [0]
     names = distinct_names(titles) if len(kept) > 1 else [title or "x" for title in titles]
@@ -32,9 +32,9 @@ def find_columns(header: Sequence[str], body: Sequence[Row], splitter: Splitter,
     return _with_row_names(columns, header, contents[0])
 
 
-def _contents(header: Sequence[str], body: Sequence[Row], width: int) -> list[list[str]]:
+def _contents(header: Sequence[str], body: Sequence[Row], width: int, least: int) -> list[list[str]]:
     """The cells of each column, without those of footnotes and repeated headers."""
-    rows = [row.cells for row in body if row.cells != header and (len(row.cells) > 1 or width == 1)]
+    rows = [row.cells for row in body if row.cells != header and len(row.cells) >= least]
     return [[cells[at] for cells in rows if at < len(cells)] for at in range(width)]
 
 

@@ -1,7 +1,8 @@
 """What the layout is worked out from: the first lines of a file, and the options."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from probcli.inputs.files.grammar import is_number
@@ -34,7 +35,10 @@ class Settings(NamedTuple):
 
 
 class Split(NamedTuple):
-    """The rows under one delimiter, trimmed, and the share of them that have the usual width."""
+    """The rows under one delimiter, trimmed, and the share of them that have the table's width.
+
+    A table that stands out from the notes around it counts as half at least.
+    """
 
     splitter: Splitter
     rows: list[Row]
@@ -77,9 +81,30 @@ class Head(NamedTuple):
             if "".join(cells).strip():
                 rows.append(Row(self.first + at, list(map(str.strip, cells))))
             at += span
-        widths = [len(row.cells) for row in rows]
-        width = _commonest(widths)
-        return Split(Splitter(delimiter, width), rows, widths.count(width) / max(len(rows), 1))
+        return _judged(delimiter, rows)
+
+
+def _judged(delimiter: str, rows: list[Row]) -> Split:
+    widths = [len(row.cells) for row in rows]
+    width = _commonest(widths)
+    runs = [list(run) for _, run in groupby(rows, key=lambda row: len(row.cells))]
+    table = max(filter(_is_table, runs), key=len, default=None)
+    # Notes may outnumber the rows of a short table, but they hold fewer numbers.
+    if table and _numbers(table) > _numbers([row for row in rows if len(row.cells) == width]):
+        return Split(Splitter(delimiter, len(table[0].cells)), rows, max(len(table) / len(rows), 0.5))
+    return Split(Splitter(delimiter, width), rows, widths.count(width) / max(len(rows), 1))
+
+
+def _is_table(run: Sequence[Row]) -> bool:
+    """Whether rows of one width start as a header over columns, and end in rows with numbers."""
+    if len(run) < 3 or len(run[0].cells) < 2:
+        return False
+    return _numbers(run[:1]) < min(_numbers(run[-1:]), _numbers(run[-2:-1]))
+
+
+def _numbers(rows: Sequence[Row]) -> int:
+    """How many cells of the first rows are numbers."""
+    return sum(is_number(cell) for row in rows[:20] for cell in row.cells[:20])
 
 
 def _is_content(line: str) -> bool:

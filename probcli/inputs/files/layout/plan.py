@@ -87,9 +87,9 @@ def _table_layout(top: Top, splitter: Splitter, settings: Settings, notes: Notes
     if not heading:
         return Layout(splitter, find_columns((), body, splitter, settings), skipped)
     skipped = last_line(heading)
-    if len(body) > 1 and top.is_units(body[0]):
+    while len(body) > 1 and top.is_units(body[0]):
         skipped = last_line(body[0])
-        notes.left_out("row", body.pop(0).line, detail=" of units")
+        notes.left_out("row", body.pop(0).line, detail=" of units or headings")
     names = _names(top, start, heading)
     columns = find_columns(names, body, splitter, settings)
     return Layout(splitter, columns, skipped, tuple(heading.cells), tuple(names[column.index] for column in columns))

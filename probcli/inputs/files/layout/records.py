@@ -14,7 +14,7 @@ SPACES, COUNTED, NONE = " ", "\x1e", "\x1f"
 
 COMMENT = re.compile(r"[\s\ufeff]*(#(\s|#|!|$)|//\s)")
 # Blank lines, and the rules and fences around tables that were printed for reading.
-BLANK = re.compile(r"[\s\ufeff\x1a]*(?:```\w*|(?=.*(?:---|===|___))[-=+|:_\s]*+)?\s*")
+BLANK = re.compile(r"[\s\ufeff\x1a]*(?:```\w*|(?=.*(?:---|===|___))[-=+|:_\x22\s]*+)?\s*")
 
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
 

@@ -57,13 +57,13 @@ class Top:
         return [row.cells[column] for row in self.rows[at + 1 :] if column < len(row.cells) and row.cells != top]
 
     def is_units(self, row: Row) -> bool:
-        """Whether a row under the header goes on with it: known units, or words over every column of numbers."""
+        """Whether a row under the header goes on with it: it has no label and no number, or known units."""
         cells = [cell for cell in self.numeric_cells(row) if cell not in MISSING_NUMBERS]
         if not cells or any(map(is_number, cells)):
             return False
-        has_no_label = len(row.cells) < self.used or filled(row) == len(cells)
-        are_words = len(set(cells)) > 1 and has_no_label and not any(map(_TYPO.fullmatch, cells))
-        return are_words or all(map(_UNIT.fullmatch, cells))
+        has_no_label = len(row.cells) < self.used or filled(row) == len(cells) or not row.cells[0]
+        could_be_typo = self.used == 1 or any(map(_TYPO.fullmatch, cells))
+        return (has_no_label and not could_be_typo) or all(map(_UNIT.fullmatch, cells))
 
     def has_row_names(self, at: int) -> bool:
         """Whether this header is R's, with no name over the rows' names, and not a sign of decimal commas."""
@@ -87,7 +87,7 @@ class Top:
             return not (self._is_wordy(row) or (filled(row) == 1 < self.used and is_word("".join(row.cells))))
         # Among labels, a title that is padded with separators has a text that its column never has again.
         is_sparse = filled(row) < self.used and (filled(row) == 1 or self._has_gap_above(at + 1))
-        return not (is_sparse and row.cells[0] and row.cells[0] not in self.below(at, 0))
+        return not is_sparse or row.cells[0] in ["", *self.below(at, 0)] or at + 2 >= len(self.rows)
 
     def _has_gap_above(self, at: int) -> bool:
         return at < len(self.rows) and self.rows[at].line > last_line(self.rows[at - 1]) + 1
