@@ -1,7 +1,8 @@
 """Numbers as text, with no digit that the error bound leaves in doubt."""
 
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from functools import cache
 from typing import Literal
 
 from probcli.core.numeric.real import Number, Real, working_digits
@@ -15,9 +16,14 @@ _WORKING_FRACTION = 6
 _WHOLE_IN_FULL = 10**21
 
 
+@cache
+def _context(digits: int) -> Context:
+    """Kept, as making one costs more than a rounding does."""
+    return Context(digits, ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX, traps=[])
+
+
 def _round(value: Decimal, digits: int) -> Decimal:
-    with working_digits(digits):
-        return +value
+    return _context(digits).plus(value)
 
 
 def held_digits(value: Number, wanted: int) -> int:
@@ -29,8 +35,8 @@ def held_digits(value: Number, wanted: int) -> int:
     known = value.mid.adjusted() - value.error.adjusted()
     if known >= wanted + 5:  # Only a true tie could round either way, and then both ways are right.
         return wanted
-    with working_digits(wanted + 10):
-        low, high = value.mid - value.error, value.mid + value.error
+    wide = _context(wanted + 10)
+    low, high = wide.subtract(value.mid, value.error), wide.add(value.mid, value.error)
     return next((n for n in range(min(wanted, known + 1), 0, -1) if _round(low, n) == _round(high, n)), 1)
 
 
