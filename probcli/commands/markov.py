@@ -122,8 +122,6 @@ def _model_from_data(file: Any, reading: Mapping[str, Any], states: Values | Non
     def introduce(work: Work) -> None:
         source.tell(work)
         model.introduce(work)
-        if not model.is_estimated:
-            work.style = "mixed"
 
     return model._replace(introduce=introduce)
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain, islice
+from typing import Any
 
 from probcli.core.data import NON_NEGATIVE
 from probcli.core.errors import InputError, listing, shorten
@@ -28,24 +30,20 @@ def read_chain(source: Source, states: Values | None, epsilon: Number | None) ->
     columns = source.chosen or [name for name in source.columns if name != source.row_names]
     if len(columns) == 1:
         moves = _path(source, columns[0])
-        return _model(source, _ordered(moves, states), moves, True, epsilon)
+        return _counted(source, _ordered(moves, states), moves, epsilon)
     rows = source.rows(totals=True)
-    top = [row for _, row in zip(range(len(source.columns) + 1), rows, strict=False)]
+    top = list(islice(rows, len(source.columns) + 1))
     if not source.chosen and _is_grid(source, top):
         names, moves = _grid(source, top, states)
-        return _model(source, names, moves, _look_like_counts(source, moves), epsilon)
-    if len(columns) > 3:
-        raise InputError(
-            f"{source.name} is not a square grid. Choose the columns with -c: one for a path, or from, to and "
-            f"probability or count. They are: {listing(source.columns)}."
-        )
-    columns = _in_order(columns)
-    moves, repeat = _listed_moves(source, columns, (row for each in (top, rows) for row in each))
-    weight = columns[2].lower() if len(columns) == 3 else "count"
-    are_counts = weight in COUNT_NAMES or (weight not in _PROBABILITY_NAMES and _look_like_counts(source, moves))
-    if repeat and not are_counts:
-        raise source.error(repeat, None, "This move has a probability already. Give each move once.")
-    return _model(source, _ordered(moves, states), moves, are_counts, epsilon)
+        are_counts = _look_like_counts(source, moves)
+    else:
+        moves, are_counts = _listed_moves(source, _in_order(source, columns), chain(top, rows))
+        names = _ordered(moves, states)
+    if are_counts:
+        return _counted(source, names, moves, epsilon)
+    if epsilon is not None:
+        raise InputError(f"--epsilon smooths counts, but {source.name} holds probabilities.")
+    return _stated(source, names, moves)
 
 
 def _path(source: Source, column: str) -> Moves:
@@ -70,54 +68,81 @@ def _path(source: Source, column: str) -> Moves:
 
 def _is_grid(source: Source, top: Sequence[Row]) -> bool:
     """Whether these first rows are all of a matrix, with or without a column that names them."""
-    width, header = len(source.columns), [name.lower() for name in source.header or ()]
-    if len(top) == width - 1 and header:
-        return sorted(source.header[1:]) == sorted(row.cells[0] for row in top) or width > 3  # type: ignore[index]
+    width, side = len(source.columns), [row.cells[0] for row in top]
+    if source.header and sorted(source.header[1:]) == sorted(side):
+        return True
+    if set(map(str.lower, source.columns)) & {*_TO_NAMES, "count"}:
+        return False
     if len(top) == width - 1:
-        return width > 3 or source.columns[1] in source.numeric and source.columns[0] in source.labels
-    names_moves = bool(set(header) & {*_FROM_NAMES, *_TO_NAMES, *COUNT_NAMES[:2]})
-    has_numbers = any(re.search(r"\d", cell) for row in top for cell in row.cells[:2])
-    return len(top) == width and has_numbers and not names_moves
+        return width > 3 or source.numeric == source.columns[1:]
+    return len(top) == width and bool(re.search(r"\d", "".join(top[0].cells[:2] + top[1].cells[:2])))
 
 
 def _grid(source: Source, rows: Sequence[Row], states: Values | None) -> tuple[list[str], Moves]:
-    columns = source.columns[-len(rows) :]
-    side = [row.cells[0] for row in rows] if len(source.columns) > len(rows) else None
-    heading = list(source.header[-len(rows) :]) if source.header else side
-    if heading and states is not None:
-        raise InputError(f"--states cannot be used with {source.name}, which names its states.")
-    heading = state_names(heading) if heading else names_for(len(rows), states)
-    if side and sorted(side) != sorted(heading):
-        raise InputError(f"{source.name}: The rows are {listing(side)}, but the columns are {listing(heading)}.")
+    side, heading = _grid_names(source, rows, states)
     moves: dict[tuple[str, str], Operand] = {}
-    for origin, row in zip(side or heading, rows, strict=True):
-        for target, column, cell in zip(heading, columns, row.cells[-len(rows) :], strict=True):
+    for origin, row in zip(side, rows, strict=True):
+        for target, column, cell in zip(heading, source.columns[-len(rows) :], row.cells[-len(rows) :], strict=True):
             if cell != "0":
                 moves[origin, target] = _weight(source, row, column)
-    return side or heading, moves
+    return side, moves
 
 
-def _in_order(columns: Sequence[str]) -> list[str]:
-    """From, to and weight, where the names say which is which."""
-    return sorted(columns, key=lambda name: 0 if name.lower() in _FROM_NAMES else 1 if name.lower() in _TO_NAMES else 2)
+def _grid_names(source: Source, rows: Sequence[Row], states: Values | None) -> tuple[list[str], list[str]]:
+    """The states of the rows, and of the columns. Where only one of those is named, the other is in the same order."""
+    side = [row.cells[0] for row in rows] if len(source.columns) > len(rows) else []
+    heading = list(source.header[-len(rows) :]) if source.header else side
+    if not heading:
+        return (names := names_for(len(rows), states)), names
+    if states is not None:
+        raise InputError(f"--states cannot be used with {source.name}, which names its states.")
+    STATES.check(len(rows))
+    if len(set(heading) - {""}) < len(heading):
+        raise InputError(f"{source.name}: Each state needs a name of its own, but they are {listing(heading)}.")
+    if side and sorted(side) != sorted(heading):
+        raise InputError(f"{source.name}: The rows are {listing(side)}, but the columns are {listing(heading)}.")
+    return side or heading, heading
 
 
-def _listed_moves(source: Source, columns: Sequence[str], rows: Iterable[Row]) -> tuple[Moves, Row | None]:
-    """The weight of each move, and the first row that repeats one."""
+def _in_order(source: Source, columns: Sequence[str]) -> list[str]:
+    """From, to and weight: as they stand, unless the names say otherwise."""
+    if len(columns) > 3:
+        raise InputError(
+            f"{source.name} is not a square grid. Choose the columns with -c: one for a path, or from, to and "
+            f"probability or count. They are: {listing(source.columns)}."
+        )
+    rank = dict.fromkeys(_FROM_NAMES, -1) | dict.fromkeys((*_PROBABILITY_NAMES, *COUNT_NAMES), 1)
+    ordered = sorted(columns, key=lambda name: rank.get(name.lower(), 0))
+    if ordered[0].lower() not in _FROM_NAMES:
+        source.remark(f"Each row is read as a move from the state in {ordered[0]} to that in {ordered[1]}.")
+    return ordered
+
+
+def _listed_moves(source: Source, columns: Sequence[str], rows: Iterable[Row]) -> tuple[Moves, bool]:
+    """The weight of each move, and whether those are counts. With no column of weights, each row counts once."""
+    origin, target, weights = [*columns, ""][:3]
     moves: dict[tuple[str, str], Operand] = {}
     repeat, seen = None, set[str]()
     for row in rows:
-        for column in columns[:2]:
-            if source.is_missing(row, column):
-                raise source.error(row, column, "A move needs both its states. Fill the cell in.")
-        move = source.cell(row, columns[0]), source.cell(row, columns[1])
+        if source.is_missing(row, origin) or source.is_missing(row, target):
+            raise source.error(row, None, "A move needs both its states. Fill the cell in.")
+        move = source.cell(row, origin), source.cell(row, target)
         seen.update(move)
         STATES.check(len(seen))
-        weight = _weight(source, row, columns[2]) if len(columns) == 3 else 1
+        weight = _weight(source, row, weights) if weights else 1
         if move in moves:
-            repeat, weight = repeat or row, moves[move] + weight
+            repeat, weight = row, moves[move] + weight
         moves[move] = weight
-    return moves, repeat
+    are_counts = _are_counts(source, weights, moves)
+    if repeat and not are_counts:
+        raise source.error(repeat, None, "This move has a probability already. Give each move once.")
+    return moves, are_counts
+
+
+def _are_counts(source: Source, column: str, moves: Moves) -> bool:
+    if column.lower() in _PROBABILITY_NAMES:
+        return False
+    return column.lower() in ("", *COUNT_NAMES) or _look_like_counts(source, moves)
 
 
 def _weight(source: Source, row: Row, column: str) -> Operand:
@@ -153,23 +178,30 @@ def _ordered(moves: Moves, states: Values | None) -> list[str]:
     return names
 
 
-def _model(source: Source, states: Sequence[str], moves: Moves, are_counts: bool, epsilon: Number | None) -> Model:
+def _rows(source: Source, states: Sequence[str], moves: Moves) -> list[dict[int, Any]]:
+    """The matrix of the weights that are not 0."""
     if not states:
         raise InputError(f"There is no data in {source.name}.")
     source.note_lookalikes(states)
     place = {name: i for i, name in enumerate(states)}
-    rows: list[dict[int, Operand]] = [{} for _ in states]
+    rows: list[dict[int, Any]] = [{} for _ in states]
     for (origin, target), weight in sorted(moves.items(), key=lambda move: place[move[0][1]]):
         if weight != 0:
             rows[place[origin]][place[target]] = weight
-    if are_counts:
-        if any(isinstance(count, Expr) or count < 0 for count in moves.values()):
-            raise InputError(f"{source.name}: A count must be a plain number, 0 or more.")
-        return estimated(states, rows, epsilon or 0)  # type: ignore[arg-type]
-    if epsilon is not None:
-        raise InputError(f"--epsilon smooths counts, but {source.name} holds probabilities.")
+    return rows
+
+
+def _counted(source: Source, states: Sequence[str], moves: Moves, epsilon: Number | None) -> Model:
+    if any(isinstance(count, Expr) or count < 0 for count in moves.values()):
+        raise InputError(f"{source.name}: A count must be a plain number, 0 or more.")
+    return estimated(states, _rows(source, states, moves), epsilon or 0)
+
+
+def _stated(source: Source, states: Sequence[str], moves: Moves) -> Model:
+    rows = _rows(source, states, moves)
     if {} in rows:
         stuck = shorten(states[rows.index({})])
         raise InputError(f"{source.name} has no move from '{stuck}'. If it is absorbing, give it a move to itself.")
     mend = partial(source.probabilities, "")
-    return Model(states, [dict(zip(row, mended(list(row.values()), mend), strict=True)) for row in rows])
+    rows = [dict(zip(row, mended(list(row.values()), mend), strict=True)) for row in rows]
+    return Model(states, rows, style="mixed")

@@ -1,16 +1,15 @@
 """Equations xᵢ = cᵢ + Σ wᵢⱼ·xⱼ, as balance and first-step equations both are, solved by substitution."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from probcli.core.formula.expr import Expr, Num, Operand, as_expr, sum_of
 from probcli.core.formula.operators import equals, implies
 from probcli.core.markov.chain import ByState, Chain
-from probcli.core.markov.letters import added, reciprocal
+from probcli.core.markov.letters import added, reciprocal, tidy
 from probcli.core.numeric import matrices
 from probcli.core.numeric.real import Number, Real
-from probcli.core.solution.blocks import Cell, Table
+from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.work import Work
 
 # The most unknowns that anyone would solve for by hand.
@@ -27,8 +26,6 @@ class Side(NamedTuple):
     weights: ByState
 
     def putting_in(self, unknown: int, side: "Side") -> "Side":
-        if unknown not in self.weights:
-            return self
         weights = dict(self.weights)
         factor = weights.pop(unknown)
         for j, weight in side.weights.items():
@@ -39,18 +36,24 @@ class Side(NamedTuple):
         """From x = c + w·x + …, the side (c + …)/(1 − w)."""
         weights = dict(self.weights)
         scale = reciprocal(added([1, -weights.pop(unknown, 0)]))
-        return Side(added([self.constant * scale]), {j: added([weight * scale]) for j, weight in weights.items()})
+        return Side(tidy(self.constant * scale), {j: tidy(weight * scale) for j, weight in weights.items()})
 
 
 def solve(weights: Weights, constants: Sequence[ByState]) -> list[dict[int, Number]]:
     """The solution for each set of constants."""
-    is_rational = not any(isinstance(x, Real) for row in [*weights.values(), *constants] for x in row.values())
-    is_banded = all(abs(i - j) <= 2 for i, row in weights.items() for j in row)
-    if len(weights) <= BY_HAND or not is_rational or (is_banded and len(constants) <= 2):
+    if not _suits_matrices(weights, constants):
         return [_put_back(_eliminate(weights, each)) for each in constants]
     matrix = [[(i == j) - row.get(j, 0) for j in weights] for i, row in weights.items()]
     solved = matrices.solve(matrix, [[each.get(i, 0) for each in constants] for i in weights])
     return [dict(zip(weights, values, strict=True)) for values in zip(*solved, strict=True)]
+
+
+def _suits_matrices(weights: Weights, constants: Sequence[ByState]) -> bool:
+    """Whether flint beats substitution, which is quick where each unknown is tied only to its neighbours."""
+    numbers = (value for row in [*weights.values(), *constants] for value in row.values())
+    if len(weights) <= BY_HAND or any(isinstance(value, Real) for value in numbers):
+        return False
+    return len(constants) > 2 or any(abs(i - j) > 2 for i, row in weights.items() for j in row)
 
 
 class _Line(NamedTuple):
@@ -63,10 +66,10 @@ class _Line(NamedTuple):
 def _eliminate(weights: Weights, constants: ByState) -> dict[int, _Line]:
     """From the last unknown to the first, each in terms of those before it."""
     lines: dict[int, _Line] = {}
-    for i in reversed(list(weights)):
+    for i in sorted(weights, reverse=True):
         side = Side(constants.get(i, 0), weights[i])
-        for j, line in lines.items():
-            side = side.putting_in(j, line.solved)
+        while (j := max(side.weights, default=i)) > i:
+            side = side.putting_in(j, lines[j].solved)
         lines[i] = _Line(side, side.solved_for(i))
     return lines
 
@@ -83,32 +86,44 @@ def term(weight: Number, factor: Operand) -> Expr:
     return as_expr(factor) if weight == 1 else Num(weight) * factor
 
 
-def show_solving(
-    work: Work, chain: Chain, letter: str, weights: Weights, constants: ByState, unit: Expr | None = None
-) -> None:
-    """The substitution line by line, if it is short. With a `unit`, every constant is a multiple of that."""
-    if len(weights) > BY_HAND:
-        work.explain("These are {} linear equations, and Gaussian elimination solves them.", len(weights))
-    elif weights:
-        rows = partial(_substitution, chain, letter, weights, constants, unit)
-        work.show(lambda: Table("Solve by substitution, from the last state up", ("From", "Result"), tuple(rows())))
+class Substitution(NamedTuple):
+    """The solving of a set of equations, written out. With a `unit`, every constant is a multiple of that."""
 
+    chain: Chain
+    letter: str
+    weights: Weights
+    constants: ByState
+    unit: Expr | None = None
 
-def _substitution(
-    chain: Chain, letter: str, weights: Weights, constants: ByState, unit: Expr | None
-) -> Iterator[tuple[Cell, Cell]]:
-    def amount(value: Number) -> Expr:
-        return Num(value) if unit is None else term(value, unit)
+    def show(self, work: Work) -> None:
+        if len(self.weights) > BY_HAND:
+            work.explain("These are {} linear equations, and Gaussian elimination solves them.", len(self.weights))
+        elif self.weights:
+            title = "Solve by substitution: from the last state to the first, and back"
+            work.show(lambda: Table(title, ("State", "Result"), tuple(self._rows())))
 
-    def equation(i: int, side: Side) -> Expr:
-        terms = [term(side.weights[j], chain.symbol(letter, j)) for j in sorted(side.weights)]
-        return equals(chain.symbol(letter, i), sum_of([amount(side.constant), *terms] if side.constant else terms))
+    def _rows(self) -> Iterator[tuple[Cell, Cell]]:
+        lines = _eliminate(self.weights, self.constants)
+        for i, (collected, solved) in lines.items():
+            unknown = self.chain.symbol(self.letter, i)
+            result = equals(unknown, self._written(solved))
+            if i in collected.weights and collected.weights != self.weights[i]:
+                result = implies(equals(unknown, self._written(collected)), result)
+            yield self.chain.states[i], result
+        values = _put_back(lines)
+        for i, value in values.items():
+            unknown, side = self.chain.symbol(self.letter, i), lines[i].solved
+            if side.weights and (self.unit or self.chain.has_letters):
+                yield self.chain.states[i], equals(unknown, self._amount(value))
+            elif side.weights:
+                yield self.chain.states[i], say("{} = {}", equals(unknown, self._written(side, values)), Num(value))
 
-    lines = _eliminate(weights, constants)
-    for i, (collected, solved) in lines.items():
-        is_news = i in collected.weights and collected.weights.keys() != weights[i].keys()
-        result = equation(i, solved)
-        yield chain.states[i], implies(equation(i, collected), result) if is_news else result
-    for i, value in _put_back(lines).items():
-        if lines[i].solved.weights:
-            yield "back to " + chain.states[i], equals(chain.symbol(letter, i), amount(value))
+    def _amount(self, value: Number) -> Expr:
+        return Num(value) if self.unit is None else term(value, self.unit)
+
+    def _written(self, side: Side, values: ByState | None = None) -> Expr:
+        """A right side in symbols, or with their `values` put in."""
+        terms = [self._amount(side.constant)] if side.constant else []
+        for j in sorted(side.weights):
+            terms.append(term(side.weights[j], values[j] if values else self.chain.symbol(self.letter, j)))
+        return sum_of(terms)

@@ -1,6 +1,6 @@
 """Where a chain ends and how long that takes, by conditioning on the first step."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from probcli.core.formula.operators import equals
 from probcli.core.markov import equations, ruin
 from probcli.core.markov.chain import ByState, Chain
 from probcli.core.markov.classes import names
-from probcli.core.markov.equations import Weights, term
+from probcli.core.markov.equations import Substitution, Weights, term
 from probcli.core.markov.layout import FEW, answer_pairs, column, grid, has_room_for_pairs
 from probcli.core.markov.letters import added
 from probcli.core.numeric.real import INF, Number
@@ -55,52 +55,54 @@ class Hitting(NamedTuple):
         return sorted(set(self.chain.positions).difference(self.stops))
 
     @property
+    def example(self) -> int:
+        """The start; or failing that the middle of a walk, or the first state that is no stop."""
+        if self.start and len(self.start) == 1:
+            return next(iter(self.start))
+        return self.origins[len(self.origins) // 2 if self.is_ruin else 0]
+
+    @property
     def concluded(self) -> list[int]:
-        """The states from which the final answer is stated: the start, or all if they are few, or an example."""
+        """The states from which the final answer is stated. There are none if it is an average over the start."""
         if self.start:
-            return list(self.start) if len(self.start) == 1 else []
-        if len(self.origins) * len(self.ends) <= FEW:
-            return self.origins
-        return [self.origins[len(self.origins) // 2] if self.is_ruin else self.origins[0]]
+            return [self.example] if len(self.start) == 1 else []
+        return self.origins if len(self.origins) * len(self.ends) <= FEW else [self.example]
 
 
 def hitting(work: Work, problem: Hitting) -> None:
     """Offer `absorption`, `time` and `visits` as parts of the working."""
     chances = work.part(["absorption", "overall.absorption"], partial(_absorption, work, problem))
-
-    def time() -> None:
-        if problem.is_ruin:
-            chances()
-        _times(work, problem)
-
-    work.part(["time", "overall.time"], time)
+    work.part(["time", "overall.time"], partial(_times, work, problem, chances))
     work.part(["visits"], partial(_visits, work, problem))
 
 
-def _absorption(work: Work, problem: Hitting) -> None:
+def _absorption(work: Work, problem: Hitting) -> dict[str, ByState]:
+    """The chances of each end, by its name."""
     chain, ends = problem.chain, problem.ends
-    labels, chances = [chain.name(end) for end in ends], chances_of_ending(chain, ends)
+    chances: dict[str, ByState] = dict(zip(map(chain.name, ends), chances_of_ending(chain, ends), strict=True))
     if problem.is_ruin:
-        ruin.show_chance(work, chain, problem.concluded)
+        ruin.show_chance(work, chain, problem.example, chances[chain.states[-1]][problem.example])
     elif len(chain.closed) == 1:
         work.explain("Every state leads to {}, so the chain is certain to get there.", names(chain, ends[0]))
     else:
         _show_chances(work, chain, ends)
+    rows = {i: {label: chance[i] for label, chance in chances.items()} for i in [*problem.origins, *problem.concluded]}
+    for i, row in rows.items():
+        for label, value in row.items():
+            work.answer(("absorption", chain.states[i], label), value)
+    title, header = "The chance of each end", ["From", *chances]
+    _tabulate(work, problem, lambda: table(title, header, list(rows), lambda i: [chain.states[i], *rows[i].values()]))
+    _conclude_chances(work, problem, chances)
+    return chances
 
-    def row(i: int) -> list[Cell]:
-        return [chain.states[i], *(chance[i] for chance in chances[:FEW])]
 
-    header = ["From", *map(partial(names, chain), ends[:FEW])]
-    _tabulate(work, problem, lambda: table("The chance of ending in each", header, problem.origins, row))
-    for i in sorted({*problem.origins, *problem.concluded}):
-        for label, chance in zip(labels, chances, strict=True):
-            work.answer(("absorption", chain.states[i], label), chance[i])
-    for end, label, chance in zip(ends, labels, chances, strict=True):
-        if not problem.concluded:
-            overall = _averaged(work, problem, "h", chance, f"P(end in {label})", ("overall", "absorption", label))
-            work.result(overall)
-        for i in problem.concluded if end in ends[:FEW] and len(chain.closed) > 1 else []:
-            work.conclude(Sym(f"P(end in {label} | X₀ = {chain.states[i]})"), chance[i])
+def _conclude_chances(work: Work, problem: Hitting, chances: Mapping[str, ByState]) -> None:
+    if not problem.concluded:
+        for label, chance in chances.items():
+            work.result(_averaged(work, problem, "h", chance, f"P(end in {label})", ("overall", "absorption", label)))
+    for i in problem.concluded:
+        for label, chance in chances.items():
+            work.conclude(Sym(f"P(end in {label} | X₀ = {problem.chain.states[i]})"), chance[i])
 
 
 def _show_chances(work: Work, chain: Chain, ends: Sequence[Sequence[int]]) -> None:
@@ -111,13 +113,13 @@ def _show_chances(work: Work, chain: Chain, ends: Sequence[Sequence[int]]) -> No
         leading = chain.leading_to(end)
         hopeless = [i for i in chain.positions if i not in leading]
         work.explain(
-            "Let h be the chance of ending in {}. It is 1 there, and 0 at {}, from where there is no way to it.",
+            "Let h be the chance of ending in {}. It is 1 there, and 0 at {}, which cannot lead there.",
             names(chain, end),
             names(chain, hopeless),
         )
         weights = _moves_among(chain, leading.difference(end))
         _show_equations(work, chain, "h", weights, [])
-        equations.show_solving(work, chain, "h", weights, _into(chain, end))
+        Substitution(chain, "h", weights, _into(chain, end)).show(work)
     if len(worked) > _MOST_ENDS_WORKED:
         work.explain("The other ends are worked in the same way.")
     elif has_complement:
@@ -130,10 +132,10 @@ def _show_equations(work: Work, chain: Chain, letter: str, unknowns: Collection[
         return [chain.states[i], equals(chain.symbol(letter, i), sum_of([*cost, *terms]))]
 
     if unknowns:
-        work.show(lambda: table("First-step equations", ["From", "Equation"], list(unknowns), row))
+        work.show(lambda: table("First-step equations", ["State", "Equation"], list(unknowns), row))
 
 
-def _times(work: Work, problem: Hitting) -> None:
+def _times(work: Work, problem: Hitting, chances: Callable[[], Mapping[str, ByState]]) -> None:
     """The mean is infinite from any state that leads to one with no way to the stops."""
     chain, stops = problem.chain, problem.stops
     endless = chain.leading_to(set(chain.positions) - chain.leading_to(stops))
@@ -141,17 +143,19 @@ def _times(work: Work, problem: Hitting) -> None:
     ones = dict.fromkeys(weights, 1)
     times = dict.fromkeys(stops, 0) | dict.fromkeys(endless, INF) | equations.solve(weights, [ones])[0]
     if problem.is_ruin:
-        ruin.show_time(work, chain, problem.concluded)
+        i = problem.example
+        ruin.show_time(work, chain, i, chances()[chain.states[-1]][i], times[i])
     else:
-        work.explain("Let t be the mean number of steps until the chain is in {}. It is 0 there.", _either(problem))
+        work.explain("Let t be the mean number of steps to reach {}. It is 0 there.", _either(problem))
         if endless:
             work.explain("From {} it may never get there, so t is infinite.", names(chain, sorted(endless)))
         _show_equations(work, chain, "t", weights, [Num(1)])
-        equations.show_solving(work, chain, "t", weights, ones)
-    _tabulate(work, problem, lambda: column("Mean times", chain, "Steps", {i: times[i] for i in problem.origins}))
-    for i in sorted({*problem.origins, *problem.concluded}):
-        work.answer(("time", chain.states[i]), times[i])
-    meaning = say("The mean number of steps until the chain is in {}.", _either(problem))
+        Substitution(chain, "t", weights, ones).show(work)
+    answers = {i: times[i] for i in [*problem.origins, *problem.concluded]}
+    for i, time in answers.items():
+        work.answer(("time", chain.states[i]), time)
+    _tabulate(work, problem, lambda: column("Mean times", chain, "Steps", answers))
+    meaning = say("The mean number of steps to reach {}.", _either(problem))
     if not problem.concluded:
         work.result(_averaged(work, problem, "t", times, "t", ("overall", "time")), meaning)
     for i in problem.concluded:
@@ -159,12 +163,8 @@ def _times(work: Work, problem: Hitting) -> None:
 
 
 def _either(problem: Hitting) -> Cell:
-    *others, last = problem.stops
-    return (
-        say("{} or {}", names(problem.chain, others), problem.chain.states[last])
-        if others
-        else names(problem.chain, [last])
-    )
+    others, last = problem.stops[:-1], problem.chain.states[problem.stops[-1]]
+    return say("{} or {}", names(problem.chain, others), last) if others else last
 
 
 def _tabulate(work: Work, problem: Hitting, results: Deferred) -> None:

@@ -3,16 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from itertools import groupby
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 from probcli.core.errors import InputError, Limit, NoMethod
-from probcli.core.formula.closed import is_zero, keeping_formulas, numbers_only, settled
+from probcli.core.formula.closed import ClosedForm, is_zero, keeping_formulas, numbers_only, settled
 from probcli.core.formula.expr import POWER, Expr, Operand, evaluate, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.numbers import divide, is_lettered, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import leaves, look_up
+from probcli.core.solution.blocks import Cell
+from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Solver, Work
+
+if TYPE_CHECKING:
+    from probcli.core.symbolic.ranges import Ranges
 
 LETTERS = Limit(6, "letters in a Markov chain")
 _POINTS_CHECKED = 3
@@ -22,18 +29,27 @@ _values: ContextVar[Mapping[str, Number] | None] = ContextVar("values", default=
 
 def number_from(entry: Operand) -> Number:
     """An entry as it was stated, as a number. Its letters are unknowns, or in a check have values."""
-    return settled(evaluate(entry, _values.get())) if isinstance(entry, Expr) else entry
+    return settled(tidy(evaluate(entry, _values.get()))) if isinstance(entry, Expr) else entry
+
+
+def tidy(value: Number) -> Number:
+    """In lowest terms if it has letters, which would otherwise pile up from step to step."""
+    if not is_lettered(value):
+        return value
+    from probcli.core.symbolic.rational import in_lowest_terms
+
+    return in_lowest_terms(value)
 
 
 def added(terms: Iterable[Number]) -> Number:
-    """A sum, over one denominator if it has letters: they would otherwise pile up from step to step."""
-    result: Any = total(terms)
-    return result.canonical() if is_lettered(result) else result  # type: ignore[no-any-return]
+    return tidy(total(terms))
 
 
-def reciprocal(value: Any) -> Number:
+def reciprocal(value: Number) -> Number:
     """1/value, of a number that is known to be above 0. Dividing by letters would go looking for their sign."""
-    return value.through(POWER, [value, -1]) if is_lettered(value) else divide(1, value)  # type: ignore[no-any-return]
+    if isinstance(value, ClosedForm) and value.has_letters:
+        return tidy(value.through(POWER, [value, -1]))
+    return divide(1, value)
 
 
 @contextmanager
@@ -47,30 +63,40 @@ def _with_values(values: Mapping[str, Number]) -> Iterator[None]:
 
 def run_with_letters(entries: Iterable[Operand], solver: Solver, run: Callable[[Solver], Any]) -> Any:
     """`run` the solver with the letters of these entries as unknowns, and check its formulas against numbers."""
-    formulas = list(dict.fromkeys(entry for entry in entries if isinstance(entry, Expr) and symbols(entry)))
+    formulas = list(dict.fromkeys(entry for entry in entries if isinstance(entry, Expr)))
     names = sorted({name for formula in formulas for name in symbols(formula)})
     if not names:
         with keeping_formulas():
             return run(solver)
-    LETTERS.check(len(names))
 
-    from probcli.core.symbolic import cases, letters, pieces, ranges
+    from probcli.core.symbolic import cases, letters, ranges
 
-    found = cases.solve_in_cases(lambda: _positive(formulas, {x: cases.value_of(x) for x in names}), names, (), names)
-    if any(case.outcome != found[0].outcome for case in found):
-        raise NoMethod("An entry changes its form as its letters vary. Write it without abs, min and max.")
-    region = found[0].ranges
-    domain = pieces.assembled([cases.Case(region, 1)]).domain if len(found) == 1 else []
+    region, where = _region(formulas, names)
 
     def checked(work: Work) -> None:
         solver(work)
-        where = pieces.condition_of(domain) if domain else "each entry with a letter is above 0"
         work.note("The answers hold where {}.", where)
         for point in region.points[:_POINTS_CHECKED]:
             _check(work, solver, {symbol.name: letters.number_of(value) for symbol, value in point.items()})
 
     with ranges.within(region), keeping_formulas(), _with_values({name: cases.value_of(name) for name in names}):
         return run(checked)
+
+
+def _region(formulas: Sequence[Expr], names: Sequence[str]) -> tuple["Ranges", Cell]:
+    """Ranges of the letters that make the entries positive, and the words for where that is so."""
+    from probcli.core.symbolic import cases, pieces
+
+    LETTERS.check(len(names))
+    found = cases.solve_in_cases(lambda: _positive(formulas, {x: cases.value_of(x) for x in names}), names, (), names)
+    if any(case.outcome != found[0].outcome for case in found):
+        raise NoMethod("An entry changes its form as its letters vary. Write it without abs, min and max.")
+    region = found[0].ranges
+    bounds = pieces.assembled([cases.Case(region, 1)]).domain
+    if len(found) > 1 or not bounds:
+        return region, "each entry with a letter is above 0"
+    by_letter = groupby(bounds, key=attrgetter("letter"))
+    return region, listed([pieces.condition_of(list(each)) for _, each in by_letter])
 
 
 def _positive(formulas: Sequence[Expr], unknowns: Mapping[str, Number]) -> list[Number]:

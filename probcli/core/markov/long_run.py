@@ -9,10 +9,10 @@ from probcli.core.formula.operators import equals, implies
 from probcli.core.markov import equations
 from probcli.core.markov.chain import ByState, Chain
 from probcli.core.markov.classes import names
-from probcli.core.markov.equations import term
+from probcli.core.markov.equations import Substitution, term
 from probcli.core.markov.hitting import chances_of_ending
 from probcli.core.markov.layout import FEW, answer_pairs, column, conclude_each, grid, has_room_for_pairs
-from probcli.core.markov.letters import added, reciprocal
+from probcli.core.markov.letters import added, reciprocal, tidy
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import table
@@ -43,21 +43,17 @@ def _stationary(work: Work, chain: Chain, name: str) -> ByState:
         shares |= _within_class(work, chain, members)
     for i, share in shares.items():
         work.answer((name, chain.states[i]), share)
-    limit = "The chain tends to it from any start."
-    if not has_limit(chain):
-        limit = "Pⁿ has no limit, as there is a periodic class."
     if len(chain.closed) == 1:
-        conclude_each(
-            work, chain, partial(chain.symbol, "π"), shares, f"The long-run share of time in each state. {limit}"
-        )
+        meaning = "The long-run share of time, and the limit from any start."
+        if not has_limit(chain):
+            meaning = "The long-run share of time. The chain is periodic, so Pⁿ has no limit."
+        conclude_each(work, chain, partial(chain.symbol, "π"), shares, meaning)
         return shares
     for members in chain.closed[:FEW]:
-        meaning = say("The stationary distribution of the class of {}.", names(chain, members))
+        meaning = say("The stationary distribution within the class of {}.", names(chain, members))
         conclude_each(work, chain, partial(chain.symbol, "π"), {i: shares[i] for i in members}, meaning)
-    mixture = say("not unique: any mixture of those of the {} closed classes", len(chain.closed))
-    work.conclude(
-        "Stationary distribution", mixture, "The long run depends on the start." if has_limit(chain) else limit
-    )
+    meaning = "The long run depends on the start." if has_limit(chain) else "A class is periodic, so Pⁿ has no limit."
+    work.conclude("Stationary distributions", say("any mixture of the {} classes' own", len(chain.closed)), meaning)
     return shares
 
 
@@ -66,10 +62,7 @@ def _within_class(work: Work, chain: Chain, members: Sequence[int]) -> ByState:
     first, *rest = members
     if not rest:
         return {first: 1}
-    inflows: dict[int, dict[int, Number]] = {j: {} for j in members}
-    for i in members:
-        for j, p in chain.rows[i].items():
-            inflows[j][i] = p
+    inflows = _inflows(chain, members)
     pi = partial(chain.symbol, "π")
 
     def balance(j: int) -> list[Cell]:
@@ -77,12 +70,17 @@ def _within_class(work: Work, chain: Chain, members: Sequence[int]) -> ByState:
 
     work.show(lambda: table("Balance equations, π = πP", ["State", "Equation"], members, balance))
     weights = {j: {i: p for i, p in inflows[j].items() if i != first} for j in rest}
-    equations.show_solving(work, chain, "π", weights, chain.rows[first], pi(first))
+    Substitution(chain, "π", weights, chain.rows[first], pi(first)).show(work)
     multiples = {first: 1, **equations.solve(weights, [chain.rows[first]])[0]}
     share = reciprocal(added(multiples.values()))
     summed = equals(sum_of(term(multiple, pi(first)) for multiple in multiples.values()), 1)
     work.state("The probabilities sum to 1", implies(summed, equals(pi(first), share)))
-    return {i: added([multiple * share]) for i, multiple in multiples.items()}
+    return {i: tidy(multiple * share) for i, multiple in multiples.items()}
+
+
+def _inflows(chain: Chain, members: Sequence[int]) -> dict[int, ByState]:
+    """The columns of P for a closed class."""
+    return {j: {i: chain.rows[i][j] for i in members if j in chain.rows[i]} for j in members}
 
 
 def _return_times(work: Work, chain: Chain, shares: ByState) -> None:
@@ -105,8 +103,8 @@ def _reversible(work: Work, chain: Chain, shares: ByState) -> None:
             there, back = Num(shares[i]) * row[j], Num(shares[j]) * chain.rows[j].get(i, 0)
             if not is_zero(there.value - back.value):
                 one, other = chain.states[i], chain.states[j]
-                remark = say("But from {} to {} it is {}.", other, one, equals(back, added([back.value])))
-                work.state(title, f"flow({one} → {other})", there, value=added([there.value]), remark=remark)
+                remark = say("But from {} to {} it is {}.", other, one, equals(back, tidy(back.value)))
+                work.state(title, f"flow({one} → {other})", there, value=tidy(there.value), remark=remark)
                 work.answer("reversible", False)
                 return
     work.state(title, Sym("πᵢ") * Sym("pᵢⱼ"), Sym("πⱼ") * Sym("pⱼᵢ"), remark="This holds for every pair of states.")
@@ -120,7 +118,7 @@ def _limit(work: Work, chain: Chain, shares: ByState) -> None:
     limit = {i: dict[int, Number].fromkeys(chain.positions, 0) for i in chain.positions}
     for members, chance in zip(chain.closed, chances, strict=True):
         for i, row in limit.items():
-            row |= {j: shares[j] if chance[i] == 1 else added([chance[i] * shares[j]]) for j in members}
+            row |= {j: shares[j] if chance[i] == 1 else tidy(chance[i] * shares[j]) for j in members}
     if len(chain.closed) == 1:
         work.explain("There is one closed class, and it is aperiodic, so each row of Pⁿ tends to π.")
     else:

@@ -1,7 +1,6 @@
 """The ways to state a chain: by its matrix, by counts of moves, as a wait for patterns, or as gambler's ruin."""
 
-from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -29,6 +28,8 @@ class Model(NamedTuple):
     start: int | None = None
     is_estimated: bool = False
     is_ruin: bool = False
+    # "fractions" or "mixed", where the options do not show how numbers are to be written.
+    style: str = ""
 
 
 def estimated(states: Sequence[str], counts: Sequence[Mapping[int, Number]], epsilon: Number) -> Model:
@@ -65,7 +66,7 @@ def ruin(low: int, high: int, p: Operand) -> Model:
 
     def introduce(work: Work) -> None:
         work.read("walk", f"{low}..{high}", "walk on")
-        work.given("p", "p", number_from(p), "chance of a step up")
+        work.read("p", number_from(p), "chance of a step up", "" if p == Sym("p") else "p")
         work.explain("Each step is up 1 or down 1, and the walk stops at either end.")
 
     inner = [{i - 1: q, i + 1: p} for i in range(1, last)]
@@ -77,26 +78,19 @@ Pattern = tuple[str, ...]
 
 def waiting(patterns: Sequence[Pattern], chances: Mapping[str, Operand]) -> Model:
     """Independent trials until a pattern appears. A state is the longest run of last outcomes that starts one."""
-    joint = "" if all(len(outcome) == 1 for outcome in chances) else "-"
-    STATES.check(max(map(len, patterns)))
-    for one, other in permutations(patterns, 2):
-        if one[-len(other) :] == other:
-            names = f"{shorten(joint.join(one))} and {shorten(joint.join(other))}"
-            raise InputError(f"--pattern: {names} can end on the same trial, so the race may have no one winner.")
-    starts = dict.fromkeys(pattern[:length] for pattern in patterns for length in range(len(pattern)))
-    runs = [run for run in starts if not any(_holds(run, pattern) for pattern in patterns)] + list(patterns)
-    STATES.check(len(runs))
+    joint = "" if set(map(len, chances)) == {1} else "-"
+    runs = _runs(patterns)
     position = {run: i for i, run in enumerate(runs)}
     states = [joint.join(run) or "start" for run in runs]
     if len(set(states)) < len(states):
         raise InputError("--pattern: Two states would have the same name, such as 'start'. Rename an outcome.")
 
-    def row(run: Pattern) -> dict[int, Operand]:
+    def row(run: Pattern) -> Mapping[int, Operand]:
+        if run in patterns:
+            return {position[run]: 1}
         ways: dict[int, list[Operand]] = {}
         for outcome, chance in chances.items():
-            endings = [(*run, outcome)[cut:] for cut in range(len(run) + 2)]
-            fitting = [end for end in endings if end in patterns] or [end for end in endings if end in position]
-            ways.setdefault(position[fitting[0]], []).append(chance)
+            ways.setdefault(position[_state_after((*run, outcome), patterns, position)], []).append(chance)
         return {j: sum_of(ways[j]) for j in sorted(ways)}
 
     def introduce(work: Work) -> None:
@@ -104,8 +98,25 @@ def waiting(patterns: Sequence[Pattern], chances: Mapping[str, Operand]) -> Mode
         work.read("probs", {name: number_from(chance) for name, chance in chances.items()}, "chances")
         work.explain("The state is the longest run of last outcomes that begins a pattern, or start if there is none.")
 
-    rows = [{position[run]: Fraction(1)} if run in patterns else row(run) for run in runs]
-    return Model(states, rows, introduce, start=0)
+    return Model(states, list(map(row, runs)), introduce, start=0)
+
+
+def _runs(patterns: Sequence[Pattern]) -> list[Pattern]:
+    """The states: each beginning of a pattern in which none has appeared yet, and then the patterns."""
+    STATES.check(max(len(patterns), *map(len, patterns)))
+    for one, other in permutations(patterns, 2):
+        if one[-len(other) :] == other:
+            names = f"{shorten(''.join(one))} and {shorten(''.join(other))}"
+            raise InputError(f"--pattern: {names} can end on the same trial, so the race may have no one winner.")
+    beginnings = dict.fromkeys(pattern[:length] for pattern in patterns for length in range(len(pattern)))
+    STATES.check(len(beginnings) + len(patterns))
+    return [run for run in beginnings if not any(_holds(run, pattern) for pattern in patterns)] + list(patterns)
+
+
+def _state_after(outcomes: Pattern, patterns: Sequence[Pattern], runs: Collection[Pattern]) -> Pattern:
+    """The pattern that these outcomes end in, or else their longest ending that begins one."""
+    endings = [outcomes[cut:] for cut in range(len(outcomes) + 1)]
+    return next(end for choices in (patterns, runs) for end in endings if end in choices)
 
 
 def _holds(run: Pattern, pattern: Pattern) -> bool:

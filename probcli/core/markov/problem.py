@@ -14,7 +14,7 @@ from probcli.core.markov.classes import classify_states
 from probcli.core.markov.hitting import Hitting, hitting
 from probcli.core.markov.layout import FEW, answer_pairs, conclude_matrix, grid
 from probcli.core.markov.letters import added, number_from
-from probcli.core.markov.long_run import has_limit, long_run
+from probcli.core.markov.long_run import long_run
 from probcli.core.markov.models import Model
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
@@ -32,32 +32,25 @@ class Question(NamedTuple):
 
 def solve_chain(work: Work, model: Model, question: Question) -> None:
     """Answer the question. All else that can be said of the chain is there too, as parts that may be asked for."""
-    chain = _checked_chain(model)
-    start = None if question.start is None else _checked_start(question.start)
-    model.introduce(work)
-    _tell_question(work, chain, question, start)
-    if start is None and model.start is not None and not question.path:
-        start = {model.start: 1}
+    chain, start = _checked_chain(model), _checked_start(model, question)
     stopped = chain.stopped_at(question.hit) if question.hit else chain
     problem = _hitting_problem(stopped, question.hit, start, model.is_ruin)
-    _choose_answers(work, chain, question, problem, has_start=start is not None)
-    _show_matrix(work, chain, model, is_asked=model.is_estimated and question == Question())
+    work.style = model.style
+    _choose_answers(work, chain, question, problem)
+    model.introduce(work)
+    _tell_question(work, chain, question, start)
+    _show_matrix(work, chain, model, question)
     classify_states(work, chain)
     if question.path:
         steps.path_probability(work, chain, question.path, start)
     if question.steps is not None:
         if question.hit:
             work.explain("The chain is stopped once it is in {}.", chain.name(question.hit))
-        if start is None:
-            steps.matrix_power(work, stopped, question.steps)
-        else:
-            steps.after_steps(work, stopped, start, question.steps)
+        steps.after_steps(work, stopped, start, question.steps)
     if problem:
         hitting(work, problem)
     long_run(work, chain)
-    start = start or {problem.concluded[0] if problem else 0: 1}
-    if not (chain.has_letters or any(map(is_lettered, start.values()))):
-        work.extra(partial(steps.chart, stopped, start, question.steps))
+    work.extra(partial(steps.chart, stopped, start or {problem.example if problem else 0: 1}, question.steps))
 
 
 def _checked_chain(model: Model) -> Chain:
@@ -87,8 +80,10 @@ def _hint(rows: Sequence[ByState], mass: Number) -> str:
     return "Write thirds and the like as fractions: 1/3." if 0.98 < float(min(mass, 2)) < 1.02 else ""
 
 
-def _checked_start(start: Mapping[int, Operand]) -> ByState:
-    values = _probabilities("--start", start)
+def _checked_start(model: Model, question: Question) -> ByState | None:
+    if question.start is None:
+        return None if model.start is None or question.path else {model.start: 1}
+    values = _probabilities("--start", question.start)
     if not is_zero((mass := added(values.values())) - 1):
         raise InputError(f"--start must sum to 1, but the sum is {text_of(mass)}.")
     return values
@@ -99,49 +94,50 @@ def _hitting_problem(chain: Chain, hit: Sequence[int], start: ByState | None, is
     if not hit and not chain.transient:
         return None
     ends = [[i] for i in hit] or chain.closed
-    stops = list(hit) or chain.absorbing or sorted(i for members in chain.closed for i in members)
-    inner = list(chain.positions[1:-1])
-    has_formulas = is_ruin and not chain.has_letters and len(stops) == 2 and [*chain.classes[1:-1]] == [inner]
-    return Hitting(chain, ends, stops, start, has_formulas and len(chain.rows[1]) == 2)
+    stops = list(hit) or chain.absorbing or sorted(set().union(*chain.closed))
+    has_formulas = is_ruin and sorted(stops) == [0, chain.positions[-1]] and len(chain.rows[1]) == 2
+    return Hitting(chain, ends, stops, start, has_formulas)
 
 
-def _choose_answers(work: Work, chain: Chain, question: Question, problem: Hitting | None, has_start: bool) -> None:
+def _choose_answers(work: Work, chain: Chain, question: Question, problem: Hitting | None) -> None:
     """Set the main answer, and ask for those that a solution would give beside it."""
     if question.path:
         work.main = "probability"
     elif question.steps is not None:
-        work.main = "after" if has_start else "power"
+        work.main = "after" if question.start or (problem and problem.start) else "power"
     elif problem and (question.hit or chain.absorbing):
-        work.main = _from_start("time" if question.hit else "absorption", problem, question)
-        work.ask("time", "overall")
-        if len(problem.chain.closed) > 1:
-            work.ask("absorption")
+        _choose_for_hitting(work, question, problem)
     elif len(chain.closed) == 1:
         work.main = "stationary"
     else:
         work.main = "class_stationary"
-        work.ask("absorption", "limit" if has_limit(chain) else "class_stationary")
+        work.ask("absorption", "limit")
 
 
-def _from_start(name: str, problem: Hitting, question: Question) -> str:
-    """The part of the answer `name` that is from the start that was given."""
-    if question.start is None:
-        return name
-    return f"{name}.{problem.chain.states[problem.concluded[0]]}" if problem.concluded else f"overall.{name}"
+def _choose_for_hitting(work: Work, question: Question, problem: Hitting) -> None:
+    """With --start, the main answer is only the part that is from there."""
+    work.main = "time" if question.hit else "absorption"
+    if question.start and problem.concluded:
+        work.main += "." + problem.chain.states[problem.example]
+    elif question.start:
+        work.main = "overall." + work.main
+    work.ask("time")
+    if len(problem.chain.closed) > 1:
+        work.ask("absorption")
 
 
 def _tell_question(work: Work, chain: Chain, question: Question, start: ByState | None) -> None:
     work.read("states", list(chain.states), shown=False)
-    if start:
-        work.read("start", chain.name(list(start)) if len(start) == 1 else chain.by_name(start), "starting in")
+    if start and question.start:
+        work.read("start", chain.name(list(start)) if len(start) == 1 else chain.by_name(start), "start")
     if question.steps is not None:
         work.given("steps", "n", question.steps, "steps")
-    for name, label, states in (("hit", "until it is in", question.hit), ("path", "path", question.path)):
+    for name, label, states in (("hit", "target", question.hit), ("path", "path", question.path)):
         if states:
             work.read(name, [chain.states[i] for i in states], label)
 
 
-def _show_matrix(work: Work, chain: Chain, model: Model, is_asked: bool) -> None:
+def _show_matrix(work: Work, chain: Chain, model: Model, question: Question) -> None:
     rows = dict(enumerate(chain.rows))
     matrix = partial(grid, "Transition matrix P, from row to column", chain.states, rows)
     if model.is_ruin and len(rows) > FEW // 2:
@@ -155,5 +151,5 @@ def _show_matrix(work: Work, chain: Chain, model: Model, is_asked: bool) -> None
 
     if model.is_estimated or model.start is not None:
         work.part(["transition"], transitions)
-    if is_asked:
+    if model.is_estimated and question == Question():
         work.ask("transition")

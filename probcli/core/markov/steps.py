@@ -1,5 +1,6 @@
 """The chain in time: its distribution after so many steps, the probability of a path, and the chart."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -37,9 +38,13 @@ def _history(chain: Chain, start: ByState, steps: int) -> list[ByState]:
     return history
 
 
+def _has_letters(chain: Chain, starts: Sequence[ByState]) -> bool:
+    return chain.has_letters or any(is_lettered(p) for start in starts for p in start.values())
+
+
 def _is_stepped(chain: Chain, starts: Sequence[ByState], steps: int) -> bool:
     """Whether to go step by step, and not by powers of the matrix."""
-    if chain.has_letters or any(is_lettered(p) for start in starts for p in start.values()):
+    if _has_letters(chain, starts):
         LETTERED_STEPS.check(steps)
         return True
     return steps <= _STEPS_BY_HAND and len(chain.states) <= FEW
@@ -63,8 +68,11 @@ def _power_name(steps: int) -> str:
     return "P" + superscript(steps) if steps < 10_000 else "Pⁿ"
 
 
-def after_steps(work: Work, chain: Chain, start: ByState, steps: int) -> None:
-    """The distribution after so many steps."""
+def after_steps(work: Work, chain: Chain, start: ByState | None, steps: int) -> None:
+    """The distribution after so many steps. With no `start`, that from each state."""
+    if start is None:
+        _matrix_power(work, chain, steps)
+        return
     (after,) = _later(chain, [start], steps)
     if steps and _is_stepped(chain, [start], steps) and len(chain.states) <= FEW:
         _show_history(work, chain, _history(chain, start, steps))
@@ -91,13 +99,14 @@ def _show_history(work: Work, chain: Chain, history: Sequence[ByState]) -> None:
 
     title = "The distribution step by step: each row is the one above times P"
     work.show(lambda: table(title, ["Step", *chain.states], range(steps + 1), row))
-    work.let(f"P(X{subscript(steps)} = {chain.states[j]})", sum_of(terms), "For example, in the last row")
+    symbol = f"P(X{subscript(steps)} = {chain.states[j]})"
+    work.state("For example, in the last row", symbol, sum_of(terms), value=history[-1][j])
 
 
-def matrix_power(work: Work, chain: Chain, steps: int) -> None:
+def _matrix_power(work: Work, chain: Chain, steps: int) -> None:
     """Pⁿ: the chance of going from each state to each in so many steps."""
     power, name = _power(chain, steps), _power_name(steps)
-    work.explain("By the Chapman-Kolmogorov equations, the matrix for n steps is the nth power of P.")
+    work.explain("The matrix for n steps is Pⁿ, by the Chapman-Kolmogorov equations.")
     work.show(lambda: grid(name, chain.states, power))
     answer_pairs(work, chain, "power", power)
     conclude_matrix(work, name, power)
@@ -115,22 +124,29 @@ def path_probability(work: Work, chain: Chain, path: Sequence[int], start: BySta
     work.result(work.let(f"P({event})", product_of(factors), "Multiply along the path", "probability"))
 
 
-def chart(chain: Chain, start: ByState, steps: int | None) -> Chart:
-    """The chances of the likeliest states over time: for so many steps, or else until they have settled."""
-    rows = [{j: to_float(p) for j, p in row.items()} for row in chain.rows]
-    history = [[to_float(start.get(i, 0)) for i in chain.positions]]
-    for time in range(min(steps or 20 * len(rows), _STEPS_CHARTED)):
-        now, later = history[-1], [0.0] * len(rows)
-        for weight, row in zip(now, rows, strict=True):
-            for j, p in row.items() if weight else ():
-                later[j] += weight * p
-        history.append(later)
-        has_settled = max(abs(a - b) for a, b in zip(now, later, strict=True)) < 1e-3
-        if has_settled and time >= _STEPS_BY_HAND and not (steps and steps <= _STEPS_CHARTED):
-            break
+def chart(chain: Chain, start: ByState, steps: int | None) -> Chart | None:
+    """The chances of the likeliest states over time. A chain with letters has no chart."""
+    if _has_letters(chain, [start]):
+        return None
+    history = _rough_history(chain, start, steps)
     curves = list(zip(*history, strict=True))
     likeliest = sorted(chain.positions, key=lambda i: -sum(curves[i]))[:_STATES_CHARTED]
     series = tuple(Series(chain.states[i], "curve", range(len(history)), curves[i]) for i in sorted(likeliest))
     origin = f", from {chain.name(list(start))}" if len(start) == 1 else ""
-    which = "The distribution" if len(series) == len(rows) else "The likeliest states"
+    which = "The distribution" if len(series) == len(curves) else "The likeliest states"
     return Chart(f"{which} over time{origin}", "step", "probability", series)
+
+
+def _rough_history(chain: Chain, start: ByState, steps: int | None) -> list[list[float]]:
+    """In floats: for so many steps if they are few enough to draw, and otherwise until little changes."""
+    moves = [(i, j, to_float(p)) for i, row in enumerate(chain.rows) for j, p in row.items()]
+    history = [[to_float(start.get(i, 0)) for i in chain.positions]]
+    is_cut_short = not steps or steps > _STEPS_CHARTED
+    for time in range(min(steps or 20 * len(chain.states), _STEPS_CHARTED)):
+        now, later = history[-1], [0.0] * len(chain.states)
+        for i, j, p in moves:
+            later[j] += now[i] * p
+        history.append(later)
+        if is_cut_short and time >= _STEPS_BY_HAND and math.dist(now, later) < 1e-3:
+            break
+    return history

@@ -1,8 +1,10 @@
 """A Markov chain and its states, as options give them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from probcli.core.errors import InputError, listing, shorten, unknown
@@ -12,7 +14,7 @@ from probcli.core.formula.parser import read
 from probcli.core.markov import models
 from probcli.core.markov.models import STATES, Model
 from probcli.core.numeric.numbers import floor, is_whole
-from probcli.core.numeric.real import Real
+from probcli.core.numeric.real import Number, Real
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Value, Values
 
@@ -55,19 +57,17 @@ def _resolved(node: Expr) -> Expr | None:
 
 
 def entries(option: str, typed: Sequence[Value]) -> list[Operand]:
-    """Probabilities that should sum to 1. A program's floats are mended if they miss that only by their rounding."""
-    found = [entry(option, value) for value in typed]
-    if bits := values.float_bits(typed):
-        return mended(found, lambda numbers: values.summing_to_one(option, numbers, bits))
-    return found
+    """Probabilities that should sum to 1."""
+    mend = partial(values.summing_to_one, option, bits=values.float_bits(typed))
+    return mended([entry(option, value) for value in typed], mend)
 
 
-def mended(row: list[Operand], mend: Any) -> list[Operand]:
-    """A row that cannot be mended is left to be refused later, when the whole matrix can give a hint."""
-    try:
-        return list(mend(row)) if not any(isinstance(value, Expr) for value in row) else row
-    except InputError:
-        return row
+def mended(row: list[Any], mend: Callable[[Sequence[Number]], Sequence[Number]]) -> list[Operand]:
+    """A program's floats may miss 1 by their rounding. Any other fault is left for the chain's own check."""
+    with suppress(InputError):
+        if not any(isinstance(value, Expr) for value in row):
+            return list(mend(row))
+    return row
 
 
 def state_names(states: Values) -> list[str]:
@@ -90,10 +90,8 @@ def names_for(size: int, states: Values | None) -> list[str]:
 
 def matrix_model(matrix: Any, states: Values | None) -> Model:
     """The chain of --matrix: `0.9,0.1; 0.5,0.5`, or in Python a list of rows or an array."""
-    if isinstance(matrix, str):
-        lines = [line.strip("[], \t") for line in re.split(r"[;；\n]|\]\s*,?\s*\[", matrix)]
-        matrix = [line if re.search("[,，、]", line) else line.split() for line in lines if line]
-    if not isinstance(matrix, Iterable) or not (typed := [values.items("--matrix", row) for row in matrix]):
+    rows = _cut_into_rows(matrix) if isinstance(matrix, str) else matrix
+    if not isinstance(rows, Iterable) or not (typed := [values.items("--matrix", row) for row in rows]):
         raise InputError("--matrix takes rows with ; between them, as in '0.9,0.1; 0.5,0.5'.")
     for number, row in enumerate(typed, 1):
         if len(row) != len(typed):
@@ -104,6 +102,12 @@ def matrix_model(matrix: Any, states: Values | None) -> Model:
     return Model(names_for(len(typed), states), [dict(enumerate(entries("--matrix", row))) for row in typed])
 
 
+def _cut_into_rows(text: str) -> list[Values]:
+    """Rows may also be lines, or in brackets, and have spaces in place of commas."""
+    lines = [line.strip("[], \t") for line in re.split(r"[;；\n]|\]\s*,?\s*\[", text)]
+    return [line if re.search("[,，、]", line) else line.split() for line in lines if line]
+
+
 def walk_model(walk: str, p: Value | None) -> Model:
     """The chain of --walk LOW..HIGH."""
     ends = [values.number("--walk", end) for end in str(walk).split("..")]
@@ -112,25 +116,29 @@ def walk_model(walk: str, p: Value | None) -> Model:
     chance = entry("--p", Fraction(1, 2) if p is None else p)
     if not isinstance(chance, Expr):
         values.probability("--p", chance)
-    return models.ruin(floor(ends[0]), floor(ends[1]), chance)
+    return models.ruin(floor(ends[0]), floor(ends[1]), chance)._replace(style="fractions" if p is None else "")
 
 
 def pattern_model(patterns: str | Iterable[str], probs: Values | None) -> Model:
-    """The chain of --pattern. An outcome is one character, unless commas part them."""
+    """The chain of --pattern."""
     typed = values.labelled("--probs", "H=1/2,T=1/2" if probs is None else probs)
     chances = dict(zip(typed, entries("--probs", list(typed.values())), strict=True))
     if not any(isinstance(chance, Expr) for chance in chances.values()):
         values.distribution("--probs", chances)  # type: ignore[arg-type]
-    found = []
-    for text in map(str, values.items("--pattern", [patterns] if isinstance(patterns, str) else patterns)):
-        outcomes = list(text) if text not in chances and "," not in text else text.split(",")
-        found.append(tuple(outcome.strip() for outcome in outcomes))
-        if not text or not set(found[-1]) <= set(chances):
-            raise InputError(
-                f"--pattern '{shorten(text)}' must be made of the outcomes {listing(chances)}. "
-                "Give others with their chances, as in --probs 6=1/6,other=5/6."
-            )
-    return models.waiting(found, chances)
+    texts = values.items("--pattern", [patterns] if isinstance(patterns, str) else patterns)
+    model = models.waiting([_outcomes(str(text), chances) for text in texts], chances)
+    return model._replace(style="fractions" if probs is None else "")
+
+
+def _outcomes(pattern: str, known: Collection[str]) -> tuple[str, ...]:
+    """An outcome is one character, unless commas part them."""
+    outcomes = tuple(map(str.strip, pattern.split(",") if "," in pattern or pattern in known else pattern))
+    if not outcomes or not set(outcomes) <= set(known):
+        raise InputError(
+            f"--pattern '{shorten(pattern)}' must be made of the outcomes {listing(known)}. "
+            "Give others with their chances, as in --probs 6=1/6,other=5/6."
+        )
+    return outcomes
 
 
 def positions(option: str, typed: Values, states: Sequence[str]) -> list[int]:
