@@ -6,7 +6,8 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from probcli.core.errors import Limit, listing
+from probcli.core.data import GROUPS
+from probcli.core.errors import listing
 from probcli.core.solution.answers import Answer, leaves, look_up
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
@@ -16,7 +17,6 @@ from probcli.inputs.progress import PROGRESS
 
 Case = TypeVar("Case")
 
-GROUPS = Limit(10_000, "groups", "Check that --by names a column of labels.")
 _MOST_COLUMNS, _MOST_NOTES = 8, 20
 
 

@@ -50,7 +50,6 @@ Path: TypeAlias = str | PathLike[str] | None
 _TOTALS = "Data as totals"
 _TOTAL_OPTIONS, _COLUMN_OPTIONS = ("successes", "events", "exposure", "n", "mean", "sd"), ("success_label", "observed")
 _HINTS = {"proportion": "--successes and --trials", "poisson": "--events"}
-_COUNT_COLUMNS = ("count", "counts", "freq", "frequency", "n")
 OBSERVED_RULE = replace(BINARY, what="1 for observed or 0 for censored (or yes or no, true or false)")
 
 
@@ -75,7 +74,8 @@ class LikelihoodOptions(DataOptions, total=False):
         str | None, Option("The label of a success; 0/1, yes/no and true/false need none.", "LABEL", panel="Data")
     ]
     observed: Annotated[
-        str | int | None, Option("A column with 1 for observed and 0 for right-censored.", "COL", panel="Data")
+        str | int | None,
+        Option("A column with 1 for observed and 0 for right-censored; or `status=2`.", "COL", panel="Data"),
     ]
     fix: Annotated[
         Values | None,
@@ -254,14 +254,16 @@ def read_sums(
     source: "Source", flagged: str | int | None, model: Model | None = None, keep: bool = True
 ) -> tuple[str, dict[str, Sums]]:
     """The column of the data, and each group's values in it. `flagged` is --observed, as typed."""
-    observed = None if flagged is None else source.find("--observed", flagged)
+    observed, rule = (
+        (None, OBSERVED_RULE) if flagged is None else source.indicator("--observed", flagged, OBSERVED_RULE)
+    )
     column = choose_column(source, observed)
     needs = model.needs(column, observed) if model else Needs()
     if keep and not needs.tally:
         needs = replace(needs, keep=True)
     rules = {column: model.rule} if model else {}
     if observed:
-        rules[observed] = OBSERVED_RULE
+        rules[observed] = rule
     samples = source.samples([column, observed] if observed else [column], needs, rules)
     return column, {label: Sums(sample, column, observed, needs) for label, sample in samples.items()}
 
@@ -290,22 +292,8 @@ def parameter_values(option: str, given: Values, model: Model) -> dict[str, Numb
     return found
 
 
-def _label_column(source: "Source") -> str:
-    """The column of labels. One beside it that is called count or the like says how often each occurs."""
-    column = source.choose(labels=True)
-    others = [name for name in source.numeric if name not in (column, source.by)]
-    if not (source.weights or source.counts or source.chosen) and len(others) == 1:
-        if others[0].lower() not in _COUNT_COLUMNS:
-            raise InputError(
-                f"{source.name} has labels in {column} and numbers in {others[0]}. If those are counts, give "
-                f"--weights {others[0]}; to count the rows, give -c {column}."
-            )
-        source.weights = others[0]
-    return column
-
-
 def _labelled_successes(model: Model, source: "Source", success: str) -> Likelihoods:
-    column = _label_column(source)
+    column = source.choose_labels()
     tallies = source.tallies(column)
     labels = list(dict.fromkeys(label for tally in tallies.values() for label in tally))
     alike = [label for label in labels if label.casefold() == success.strip().casefold()]
@@ -327,7 +315,7 @@ def _labelled_successes(model: Model, source: "Source", success: str) -> Likelih
 
 def _labelled_table(model: Model, source: "Source") -> Likelihoods:
     """Data for a typed table of labels, each as its place in the table."""
-    column, places = _label_column(source), {label: place for place, label in enumerate(model.law.labels)}
+    column, places = source.choose_labels(), {label: place for place, label in enumerate(model.law.labels)}
     groups = {}
     for group, tally in source.tallies(column).items():
         if strangers := [label for label in tally if label not in places]:
@@ -346,7 +334,7 @@ def _check_values(model: Model, sums: Sums) -> None:
 
 
 def _categories(family: Family, source: "Source", trials: Values | None) -> Likelihoods:
-    numbers = [name for name in source.chosen or source.numeric if name not in (source.weights, source.by)]
+    numbers = [name for name in source.chosen or source.numeric if name in source.spare()]
     if not family.labelled and len(numbers) > 1 and not source.counts:
         size = sum_of(map(Sym, numbers))
         samples = source.samples(numbers, Needs([size, *log_ways(numbers)]), dict.fromkeys(numbers, COUNT))
@@ -356,7 +344,7 @@ def _categories(family: Family, source: "Source", trials: Values | None) -> Like
             for label, sample in samples.items()
         }
         return Likelihoods(family, groups, source.by, source, tuple(numbers))
-    column = _label_column(source)
+    column = source.choose_labels()
     tallies = source.tallies(column)
     labels = dict.fromkeys((label for tally in tallies.values() for label in tally), 0)
     CATEGORIES.check(len(labels) * len(tallies))

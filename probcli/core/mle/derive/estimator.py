@@ -37,7 +37,8 @@ from probcli.core.solution.work import Work
 _CELLS, _MOST_WEIGHT, _FEWEST_VALUES = 14, 40, 3
 
 
-def _likelihood(model: Model, tally: dict[Number, int]) -> Likelihood:
+def likelihood_of(model: Model, tally: dict[Number, int]) -> Likelihood:
+    """The likelihood of values that occur so many times each."""
     sample = ExactSample({"x": list(tally)}, list(tally.values()))
     return Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))
 
@@ -72,7 +73,7 @@ def _agreed_fit(law: Expectations) -> Fit | None:
     fits = []
     for point in law.points:
         try:
-            fits.append(maximum(_likelihood(law.model, _made_up(law, point))))
+            fits.append(maximum(likelihood_of(law.model, _made_up(law, point))))
         except NoEstimate:
             continue
     # A sample may lie where the range of a letter cuts the formula off, which says nothing against the formula.
@@ -190,7 +191,7 @@ def _may_leave_range(law: Expectations, fit: Fit, parameter: Parameter) -> bool:
     values = sorted(_made_up(law, law.points[0]))
     for x in (values[0], values[-1]):
         try:
-            found = _likelihood(law.model, {x: 3}).values([fit.solved[parameter]], fit.values)[0]
+            found = likelihood_of(law.model, {x: 3}).values([fit.solved[parameter]], fit.values)[0]
         except InputError:
             continue
         if not parameter.domain.low <= found <= parameter.domain.high:

@@ -149,7 +149,7 @@ def _as_gamma(law: Expectations, term: Expr) -> tuple[Expr, Expr]:
     mean, variance = law.mean(term), law.variance(term)
     shape, scale = law.simplified(mean**2 / variance), law.simplified(variance / mean)
     for point in law.points:
-        for power in (Fraction(1, 2), 3):
+        for power in (3, 4):
             found = None if law.law.discrete else law.numerically(term**power, point)
             expected = scale**power * ops.gamma(shape + power) / ops.gamma(shape)
             if found is None or not is_close(evaluate(expected, point), found):

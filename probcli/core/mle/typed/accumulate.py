@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 from decimal import Overflow
 from fractions import Fraction
 
-from probcli.core.errors import InputError
+from probcli.core.errors import InputError, Limit, PastLimit
 from probcli.core.formula.expr import evaluate
 from probcli.core.mle.program import Program
 from probcli.core.mle.typed.pieces import Piece, Values, crossings_of
 from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, magnitude, total
 from probcli.core.numeric.quadrature import integrate
 from probcli.core.numeric.real import Number, real, working_digits
+
+VALUES = Limit(20_000, "values of a typed pmf", "For a range with no upper end, write inf.")
 
 # An endless series is summed for so many terms, and the rest is taken as an integral.
 _TERMS = 150
@@ -37,11 +39,14 @@ def _over(piece: Piece, values: Values, discrete: bool, digits: int | None) -> N
         found: Number = program.run(x, constants)[0]
         return found
 
+    if piece.low == piece.high:
+        return height(low) if discrete else 0
     if not discrete:
         corners = [evaluate(x, values) for x in crossings_of(piece.formula, signs_too=True)]
         return integrate(height, low, high, corners, digits)
     first, last = (end if is_finite(end) else side * _TERMS for end, side in ((low, -1), (high, 1)))
     last = last if is_finite(high) else max(last, first + _TERMS)
+    VALUES.check(floor(last - first))
     found = total(height(k) for k in range(ceil(first), floor(last) + 1))
     for edge, end, side in ((first, low, -1), (last, high, 1)):
         if not is_finite(end) and magnitude(real(height(edge))) * 10**14 > magnitude(found):
@@ -54,6 +59,8 @@ def mass(pieces: Sequence[Piece], values: Values, discrete: bool) -> Number | No
     """The pieces' sum or integral, to a few digits. None if it diverges."""
     try:
         found = accumulate(pieces, values, discrete, CHECKED_DIGITS)
+    except PastLimit:
+        raise
     except (InputError, Overflow):
         return None
     return found if is_finite(found) else None
