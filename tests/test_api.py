@@ -1,8 +1,10 @@
+import io
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import probcli
@@ -54,3 +56,60 @@ def test_whole_numbers_too_long_for_python_to_print(form):
     assert "e+5070" in probcli.calc("7^6000").render(form).replace(" \\times 10^{", "e+")
     with suppress(probcli.InputError):
         assert probcli.smooth(counts={"a": 7**6000, "b": 1})["smoothed.a"] == 1
+
+
+def test_a_series_keeps_its_labels():
+    successes, trials = pd.Series({"A": 30, "B": 45}), pd.Series({"B": 300, "A": 100})
+    fit = probcli.map("bernoulli", successes=successes, trials=trials, prior="beta(1,1)")
+    assert (fit["groups.A.map.p"], fit["groups.B.map.p"]) == (0.3, 0.15)
+    prior, likelihood = pd.Series({"a": 0.25, "b": 0.75}), pd.Series({"b": 0.1, "a": 0.3})
+    assert probcli.bayes(prior=prior, likelihood=likelihood)["posterior.a"] == 0.5
+    assert probcli.mle("poisson", counts=pd.Series([0, 0, 0, 4]).value_counts())["estimate.rate"] == 1
+    assert probcli.bayes(prior=pd.Series([0.5, 0.5]), likelihood=[0.1, 0.3])["posterior.2"] == 0.75
+
+
+def test_series_side_by_side_are_paired_by_label():
+    x, y = pd.Series({"a": 1, "b": 2, "c": 4}), pd.Series({"c": 8, "a": 2, "b": 4})
+    assert probcli.moments(data={"x": x, "y": y})["corr.x.y"] == 1
+    with pytest.raises(probcli.InputError, match="labels"):
+        probcli.moments(data={"x": x, "y": y.rename({"c": "d"})})
+
+
+def test_frames_and_arrays_stand_where_a_file_does():
+    frame = pd.DataFrame({"kind": ["a", "a", "b", "b"], "x": [1.0, 2, 8, 9]})
+    assert probcli.moments(frame, where="kind = b").value == 8.5
+    assert probcli.mle("gaussian", np.array([1, 3]))["estimate.mean"] == 2
+    assert probcli.classify(frame, label="kind", features="x", test=frame).value == 1
+    assert probcli.mle("linear", x=np.array([1, 2, 4]), y=np.array([3, 5, 9.5]))["n"] == 3
+    table = pd.DataFrame({"hypothesis": list("abc"), "prior": np.ones(3) / 3, "likelihood": [0.1, 0.1, 0.2]})
+    assert probcli.bayes(table).exact["posterior"]["c"] == Fraction(1, 2)
+    assert probcli.joint(pd.DataFrame({"X": [1, 2, 6], "p": np.ones(3) / 3}), ask="E[X]").exact["value"] == 3
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        probcli.moments,
+        probcli.joint,
+        lambda: probcli.mle("gaussian"),
+        lambda: probcli.smooth(text=True),
+        lambda: probcli.classify(label="a", features="b", predict="1"),
+    ],
+)
+def test_standard_input_is_read_only_when_asked_for(call, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"1\n2\n")))
+    with pytest.raises(probcli.InputError, match="'-'"):
+        call()
+    assert probcli.moments("-").value == 1.5
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_floats_need_sum_to_one_only_within_their_rounding(kind):
+    thirds = np.ones(3, kind) / 3
+    assert probcli.bayes(prior=thirds, likelihood=[0.1, 0.1, 0.2]).exact["posterior"]["3"] == Fraction(1, 2)
+    assert probcli.moments(values=[1, 2, 6], probs=thirds).value == 3
+    assert probcli.dist("categorical", probs=thirds, at=1).exact["probability"] == Fraction(1, 3)
+    drawn = np.random.default_rng(0).dirichlet(np.ones(50)).astype(kind)
+    assert probcli.moments(values=range(50), probs=drawn).value == pytest.approx(drawn @ np.arange(50))
+    with pytest.raises(probcli.InputError, match="sum to 1"):
+        probcli.moments(values=[1, 2, 6], probs=np.array([0.333, 0.333, 0.333], kind))

@@ -297,7 +297,7 @@ def test_a_grid_keeps_its_corner_and_totals():
         source.number(first, "T\\C")
 
 
-def workbook(**sheets):
+def workbook(alter=lambda book: None, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
@@ -305,6 +305,7 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     content = io.BytesIO()
+    alter(book)
     book.save(content)
     return content.getvalue()
 

@@ -1,0 +1,173 @@
+"""Made-up data in the forms in which agencies and instruments publish theirs."""
+
+from fractions import Fraction
+
+import pytest
+from support import answers, refusal, run
+from test_reader import column_of, fractions, opened, tally_of, workbook
+from test_reader_engines import engine, holds
+
+from probcli.commands.data import open_source
+from probcli.core.errors import InputError
+
+STATION = """Hilltop (Farm)
+Location 507800E 176700N, Lat 51.479 Lon -0.449, 25m amsl
+Missing data (more than 2 days missing in month) is marked by  ---.
+   yyyy  mm   tmax    rain     sun
+              degC      mm   hours
+   1948   1    8.9     1.0    ---
+   1948   2    7.9     ---    ---
+   1948   3   14.2     2.0    100.2
+   1948   4   15.4     3.0    120.9
+Site closed
+"""
+NOTES_AROUND = """"Population estimates 1 2"
+"Frequency: Quarterly"
+"Table: 17-10-0009-01"
+
+"Geography","Q1 2024","Q2 2024"
+,"Persons",
+"East","1,000,000","1"
+"West","3,000,000","2"
+"North","2,000,000","3"
+
+Footnotes:
+1,"Estimates are based on the 2021 census counts."
+
+"How to cite: Statistics Office. Table 17-10-0009-01"
+https://example.org/t1?pid=17
+"""
+GERMAN = """Tabelle: 12411-0001
+Bevölkerung: Stichtag;;
+Land;Männer;Frauen
+;Anzahl;Anzahl
+Ost;1,0;12
+West;2,0;-
+Nord;3;...
+__________
+Ergebnisse auf Grundlage des Zensus 2011.
+© Statistisches Amt, 2024
+"""
+RATES = '"Notes"\t"Year"\t"Deaths"\t"Rate"\n\t"2018"\t10\t1\n\t"2019"\t20\t2\n\t"2020"\t30\t3\n"Total"\t\t60\t2.3\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        (STATION, "rain"),
+        (NOTES_AROUND, "Q2 2024"),
+        (GERMAN, "Männer"),
+        (RATES + '"---"\n"Dataset: Causes, 1999-2020"\n"1. Rates are per 100,000 people."\n', "Rate"),
+        ("Global Means\nYear,Jan,D-N\n1880,-.19,***\n1881,-.2,1\n1882,.16,2\n1883,.1,3\n", "D-N"),
+        ('"Title","Output"\n"CDID","ABMI"\n"Notes",\n' + "".join(f'"195{n}","{n}"\n' for n in (1, 2, 3)), 2),
+        ("geo\t2019 \t2020 \nAT\t1 \t5.5 \nBE\t: \t6.5 \nCZ\t2 \t3.0 \nDE\t3 \t3.0 \n", "2019"),
+        ("数据库：年度数据\n指标,2023年\n总数,1\n男性,2\n女性,3\n注：按户籍统计。\n数据来源：统计局\n", "2023年"),
+        ("Sample7\nAbsorbance\n400\t1\n410\t2\n420\t3\n>>>>>End Spectral Data<<<<<\n", 2),
+        ("-BEGIN-\nDaily Data\nAt 2 metres\nFrom a model\nIn UTC\n-END-\nYEAR,T\n2020,1\n2021,2\n2022,3\n", "T"),
+        ("Hill farm\nValues with a star are estimates.\nyear mm rain\n2001 1 1\n2001 2 2\n2001 3 3\n", "rain"),
+        ("place,x\nA,1\nB,2\nC,3\nSource: the office, 2020\n", "x"),
+        ('id,note\n1,"aa\n""bb""\ncc"\n2,7\n3,8\n', "id"),
+    ],
+    ids=range(13),
+)
+def test_the_table_is_found_among_its_notes(text, column):
+    assert column_of(opened(text, column=column)) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "tally"),
+    [
+        ("Survey,\nsmoker,region\nyes,n\nno,s\nyes,s\n", 1, {"yes": 2, "no": 1}),
+        ("Survey,,\n,,\nsmoker,area,pet\nyes,n,cat\nno,s,dog\nyes,s,cat\nSource: us,,\n", "smoker", {"yes": 2, "no": 1}),
+        ('"pet" "home"\n"ann" "cat" "flat"\n"bo" "dog" "farm"\n', "pet", {"cat": 1, "dog": 1}),
+        ("pet\thome\nann\tcat\tflat\nbo\tdog\tfarm\n", "pet", {"cat": 1, "dog": 1}),
+    ],
+)
+def test_tables_of_labels(text, column, tally):
+    assert tally_of(opened(text, column=column)) == tally
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("400,0.5\n410,0.7\n420,0.9\n430\n", 4),
+        ("400,0.5\n410,0.7\n43O\n", 3),
+        ("n,x\n1,2\nsee the note below\n3,4\n", 3),
+        ("id,x,city\n1,2,New York\n2,3,Rome\nNew York\n", 4),
+        ("text,x\nIt was a fine day.,1\nWe all went out to sea.,2\nAnd then it began to rain.\n", 4),
+        ("town,x,cases\nAsh,1,10\nElm,3,60\nTotal,2.3,71\n", 4),
+        ("a,x\nA,abc\nB,2\nC,3\n", 2),
+    ],
+)
+def test_a_line_that_could_be_a_damaged_row_is_refused(text, line):
+    with pytest.raises(InputError, match=f"line {line}"):
+        column_of(opened(text, column=2))
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize(
+    ("runs", "line"), [(("987", "1.250", "987"), 1502), (("1.250", "987", "1.250"), 2), (("12", "1.250", "2,5"), 1502)]
+)
+def test_a_point_that_may_mark_thousands_is_refused_anywhere(runs, line, large):
+    content = "x\n" + "".join(f"{cell}\n" * 1500 for cell in runs)
+    with engine(large, content, 1024), pytest.raises(InputError, match=rf"line {line}: '1\.250' could be"):
+        open_source("-", {}).samples(["x"])
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_later_decimal_settles_the_point(large):
+    with engine(large, "x\n" + "987\n" * 1500 + "1.250\n" * 500 + "2.5\n" + "1\n" * 500, 1024):
+        assert holds(open_source("-", {}).samples(["x"])[""].total("x"), 987 * 1500 + 625 + Fraction(5, 2) + 500)
+
+
+@pytest.mark.parametrize(("usual", "odd"), [("1", "1.00000000000000000001"), ("0.1", "0.10000000000000000001")])
+@pytest.mark.parametrize("row", ["{}\n", '"a",{}\n'])
+def test_values_that_floats_cannot_tell_apart_are_not_called_equal(usual, odd, row):
+    with engine(True, "".join(map(row.format, ["x", *[usual] * 1500, odd, *[usual] * 499])), 1024):
+        sample = open_source("-", {}).samples(["x"])[""]
+        assert holds(sample.central("x", 2), Fraction(1999, 2000 * 10**40))
+        assert holds(sample.total("x"), 1999 * Fraction(usual) + Fraction(odd))
+
+
+def test_a_workbook_s_numbers_mean_what_they_say():
+    content = workbook(Sheet=[["mass", "text"], [1.125, "2,5"], [987, "3,5"], ["4,5", "1,25"]])
+    assert column_of(opened(content, column="mass")) == fractions("1.125 987 4.5")
+    assert column_of(opened(workbook(Sheet=[["x"], [1.125], [987]]), decimal=",")) == fractions("1.125 987")
+
+
+def test_what_is_not_used_of_a_workbook_does_not_stop_it():
+    def far_off(book):
+        book["Data"]["A2"].number_format = "yyyy-mm-dd"
+        book["Vast"]["XFD1000000"] = 1
+
+    content = workbook(far_off, Data=[["day", "x"], [-1e18, 1], [45_000, 2]], Vast=[[1]])
+    assert column_of(opened(content, column="x")) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1251", ["Москва столица", "Нижний Новгород", "Ростов на Дону"]),
+        ("cp949", ["서울특별시 인구", "부산광역시 인구", "대구광역시 인구"]),
+        ("big5", ["臺北市的人口", "高雄市的人口", "臺中市的人口"]),
+    ],
+)
+def test_an_encoding_that_is_not_utf8_is_named(encoding, labels):
+    source = opened("\n".join(["label", *labels * 3]).encode(encoding))
+    assert tally_of(source) == dict.fromkeys(labels, 3)
+    assert "--encoding" in source.notes[0]
+
+
+def test_a_column_of_counts_is_used_with_a_note_unless_it_is_turned_off():
+    text = "colour,size,Freq\nred,big,30\nred,small,50\nblue,big,20\n"
+    for weights, tally in ((None, {"red": 80, "blue": 20}), ("none", {"red": 2, "blue": 1})):
+        source = opened(text, column="colour", weights=weights)
+        assert source.tallies(source.choose_labels())[""] == tally
+        assert bool(source.notes) == (weights is None)
+
+
+def test_lists_from_a_chinese_keyboard():
+    assert answers("smooth --data 红、红、红、蓝 --epsilon 0")["smoothed.红"] == 0.75
+    assert answers("smooth --counts 红＝3、蓝＝1 --epsilon 0")["smoothed.红"] == 0.75
+    assert run("moments -c 甲、乙 -q", "甲,乙,丙\n1,2,3\n").out == "甲\t1\n乙\t2\n"
+    assert "twice" in refusal("smooth --counts 红＝3，红=1")
