@@ -77,7 +77,7 @@ def test_series_side_by_side_are_paired_by_label():
 
 def test_frames_and_arrays_stand_where_a_file_does():
     frame = pd.DataFrame({"kind": ["a", "a", "b", "b"], "x": [1.0, 2, 8, 9]})
-    assert probcli.moments(frame, where="kind = b").value == 8.5
+    assert probcli.moments(frame, where="kind = b")["mean.x"] == 8.5
     assert probcli.mle("gaussian", np.array([1, 3]))["estimate.mean"] == 2
     assert probcli.classify(frame, label="kind", features="x", test=frame).value == 1
     assert probcli.mle("linear", x=np.array([1, 2, 4]), y=np.array([3, 5, 9.5]))["n"] == 3
@@ -100,16 +100,16 @@ def test_standard_input_is_read_only_when_asked_for(call, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"1\n2\n")))
     with pytest.raises(probcli.InputError, match="'-'"):
         call()
-    assert probcli.moments("-").value == 1.5
+    assert probcli.moments("-")["mean.x"] == 1.5
 
 
 @pytest.mark.parametrize("kind", [np.float64, np.float32])
 def test_floats_need_sum_to_one_only_within_their_rounding(kind):
     thirds = np.ones(3, kind) / 3
     assert probcli.bayes(prior=thirds, likelihood=[0.1, 0.1, 0.2]).exact["posterior"]["3"] == Fraction(1, 2)
-    assert probcli.moments(values=[1, 2, 6], probs=thirds).value == 3
+    assert probcli.moments(values=[1, 2, 6], probs=thirds)["mean.x"] == 3
     assert probcli.dist("categorical", probs=thirds, at=1).exact["probability"] == Fraction(1, 3)
     drawn = np.random.default_rng(0).dirichlet(np.ones(50)).astype(kind)
-    assert probcli.moments(values=range(50), probs=drawn).value == pytest.approx(drawn @ np.arange(50))
+    assert probcli.moments(values=range(50), probs=drawn)["mean.x"] == pytest.approx(drawn @ np.arange(50))
     with pytest.raises(probcli.InputError, match="sum to 1"):
         probcli.moments(values=[1, 2, 6], probs=np.array([0.333, 0.333, 0.333], kind))

@@ -112,8 +112,10 @@ def files(draw):
 @given(
     files(),
     st.sampled_from([{"column": "x"}, {"column": "x,w", "by": "g"}, {"column": "x", "weights": "w"}, {"column": "g"}]),
+    st.sampled_from([{}, {}, {"where": "w > 0 and g != a"}, {"where": "x/2 > 5 or w = 1"}, {"na": ["2", "b", "9.O"]}]),
 )
-def test_a_file_means_the_same_on_both_engines(content, reading):
+def test_a_file_means_the_same_on_both_engines(content, reading, choice):
+    reading = reading | choice
     small, large = (
         outcome(size, content, reading | {"encoding": "utf-8"}, reading["column"] == "g") for size in (0, 1)
     )

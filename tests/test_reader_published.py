@@ -78,7 +78,11 @@ def test_the_table_is_found_among_its_notes(text, column):
     ("text", "column", "tally"),
     [
         ("Survey,\nsmoker,region\nyes,n\nno,s\nyes,s\n", 1, {"yes": 2, "no": 1}),
-        ("Survey,,\n,,\nsmoker,area,pet\nyes,n,cat\nno,s,dog\nyes,s,cat\nSource: us,,\n", "smoker", {"yes": 2, "no": 1}),
+        (
+            "Survey,,\n,,\nsmoker,area,pet\nyes,n,cat\nno,s,dog\nyes,s,cat\nSource: us,,\n",
+            "smoker",
+            {"yes": 2, "no": 1},
+        ),
         ('"pet" "home"\n"ann" "cat" "flat"\n"bo" "dog" "farm"\n', "pet", {"cat": 1, "dog": 1}),
         ("pet\thome\nann\tcat\tflat\nbo\tdog\tfarm\n", "pet", {"cat": 1, "dog": 1}),
     ],

@@ -124,22 +124,24 @@ class ColumnChoice:
         """
         if self.weights or self.counts or self.is_unweighted:
             return self.choose(labels=True)
-        others = self._usable(self.chosen)
-        numbers = [name for name in others if name in self.numeric]
-        counts = [name for name in numbers if name.lower() in COUNT_NAMES][:1]
-        if beside and len(others) == 2 and not self.chosen:
-            counts = counts or numbers[-1:]
-        if counts and (self.chosen or len(others) > 1):
+        if counts := self._count_columns(beside):
             self.weights = counts[0]
             self.remark(f"The column {self.weights} is taken as counts. To count each row once, give --weights none.")
         column = self.choose(labels=True)
-        if not (beside or self.weights or self.chosen):
-            self._refuse_numbers_beside(column, numbers)
+        numbers = [name for name in self.spare(column) if name in self.numeric]
+        if len(numbers) == 1 and not (beside or counts or self.chosen):
+            raise InputError(
+                f"{self.name} has labels in {column} and numbers in {numbers[0]}. If those are counts, give "
+                f"--weights {numbers[0]}; to count the rows, give -c {column}."
+            )
         return column
 
-    def _refuse_numbers_beside(self, column: str, numbers: list[str]) -> None:
-        if len(others := [name for name in numbers if name != column]) == 1:
-            raise InputError(
-                f"{self.name} has labels in {column} and numbers in {others[0]}. If those are counts, give "
-                f"--weights {others[0]}; to count the rows, give -c {column}."
-            )
+    def _count_columns(self, beside: bool) -> list[str]:
+        others = self._usable(self.chosen)
+        numbers = [name for name in others if name in self.numeric]
+        named = [name for name in numbers if name.lower() in COUNT_NAMES]
+        if self.chosen or len(others) > 2:
+            return named
+        if len(others) < 2:
+            return []  # That one is the labels.
+        return numbers[-1:] if beside and not named else named

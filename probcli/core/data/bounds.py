@@ -15,8 +15,9 @@ LARGEST_WHOLE = 2.0**53
 
 # An operand is moved by this many times its error, so that the effect stands clear of rounding.
 _NUDGE = 64
-_CORRECTLY_ROUNDED = ("+", "-", "*", "/", "sqrt")
-_EXACT = ("neg", "abs", "min", "max", "floor", "ceil")
+# How many roundings an operation costs. A library's function may cost several.
+_ROUNDINGS = dict.fromkeys(("neg", "abs", "min", "max", "floor", "ceil"), 0) | dict.fromkeys((*"+-*/", "sqrt"), 1)
+_MOST_ROUNDINGS = 8
 
 
 def evaluate_bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
@@ -41,7 +42,7 @@ def _bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
     step = expr.operator(*map(Sym, operands))
     inputs = {name: value for name, (value, _) in operands.items()}
     value = evaluate_arrays(step, inputs)
-    error = np.abs(value) * ROUNDING * (0 if expr.name in _EXACT else 1 if expr.name in _CORRECTLY_ROUNDED else 8)
+    error = np.abs(value) * ROUNDING * _ROUNDINGS.get(expr.name, _MOST_ROUNDINGS)
     for name, (operand, doubt) in operands.items():
         if expr.name == "ln":  # The commonest by far, and its slope is known.
             error = error + doubt / np.fmax(operand - doubt, 0)

@@ -147,20 +147,15 @@ class ExactSample(Sample):
         if not self._inputs(expr):
             one = scale([expr.value])
             return Scaled(one.counts * self.rows, one.unit, one.slack, one.rough)
-        most = row_bits(self.rows)
         match expr:
             case Call("/", (top, bottom)) if not self._inputs(bottom):
                 return self._polynomial(top * divide(1, bottom.value))
             case Call("-", (left, right)):
                 return self._polynomial(left + -right)
             case Call("^", (base, exponent)) if not self._inputs(exponent):
-                x, power = self._column(base), exponent.value
-                if not isinstance(power, Real) and power.denominator == 1 and 0 <= power * x.bits <= most:
-                    return None if x.slack else x**power.numerator
+                return _power(self._column(base), exponent.value)
             case Call("+" | "*" | "neg" as name, args):
-                parts = [self._column(arg) for arg in args]
-                if not any(part.slack for part in parts) and sum(part.bits for part in parts) <= most:
-                    return -parts[0] if name == "neg" else reduce(operator.add if name == "+" else operator.mul, parts)
+                return _combined(name, list(map(self._column, args)))
         return None
 
     def _row_by_row(self, expr: Expr) -> Scaled:
@@ -183,6 +178,20 @@ class ExactSample(Sample):
         unit = Fraction(2) ** -places
         counts = np.ldexp(values, places).astype(np.int64).tolist()
         return Scaled(counts, unit, math.ceil(Fraction(errors.max()) / unit) + 1, rough=True)
+
+
+def _power(x: Scaled, power: Number) -> Scaled | None:
+    """None unless it is exact and affordable."""
+    if x.slack or not isinstance(power, int | Fraction) or power.denominator != 1:
+        return None
+    return x**power.numerator if 0 <= power * x.bits <= row_bits(len(x.counts)) else None
+
+
+def _combined(name: str, parts: Sequence[Scaled]) -> Scaled | None:
+    """Their sum, product or negation. None unless it is exact and affordable."""
+    if any(part.slack for part in parts) or sum(part.bits for part in parts) > row_bits(len(parts[0].counts)):
+        return None
+    return -parts[0] if name == "neg" else reduce(operator.add if name == "+" else operator.mul, parts)
 
 
 def _finite(expr: Expr, row: Mapping[str, Number]) -> Number:

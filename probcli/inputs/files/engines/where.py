@@ -28,6 +28,7 @@ RELATIONS = {
     ">=": operator.ge,
 }
 _CONNECTIVES = {"and": "and", "list": "and", "or": "or", "not": "not"}
+_CONSTANTS = (Sym("e"), Sym("pi"), Sym("π"))
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d.*)?)?")
 _QUOTING = 'Put quotes around a label or a name with spaces or signs in it: city = "New York".'
 
@@ -76,6 +77,9 @@ class LabelTest:
             left, right = self.columns[0].grammar.read(left), right.number
         if left == self.unseen:
             self.unseen = None
+        return self._compared(left, right)
+
+    def _compared(self, left: Any, right: Any) -> int:
         if self._relation not in ("=", "!=") and not all(_DATE.fullmatch(label or "") for label in (left, right)):
             raise InputError(
                 f"--where: '{shorten(str(left))}' {self._relation} '{shorten(str(right))}' compares labels, "
@@ -155,23 +159,28 @@ class Condition:
 
     def _column(self, tree: Expr) -> Column | None:
         """The column that a bare name stands for."""
-        is_column = isinstance(tree, Sym) and matching_columns(self._table.columns, tree.name)
-        return find_column(self._table.columns, tree.name) if isinstance(tree, Sym) and is_column else None
+        if isinstance(tree, Sym) and matching_columns(self._table.columns, tree.name):
+            return find_column(self._table.columns, tree.name)
+        return None
 
     def _label_test(self, relation: str, column: Column, other: Expr) -> LabelTest | None:
         """None if the two are to be compared as numbers."""
-        holds_labels = column.kind == "label"
         if isinstance(other, Sym):
-            is_quoted = self._text[other.column] in "\"'＂＇"
-            if (second := self._column(other)) and (not is_quoted or not holds_labels):
-                return LabelTest(relation, column, second) if holds_labels else None
-            is_label = column.kind != "number" or is_quoted or other.name in column.missing
-            return LabelTest(relation, column, other.name) if is_label else None
-        if not holds_labels or relation not in ("=", "!="):
+            meant = self._meaning(other, column)
+            return None if meant is None else LabelTest(relation, column, meant)
+        if column.kind != "label" or relation not in ("=", "!="):
             return None
-        if isinstance(other, Num) or (isinstance(other, Call) and other.name == "neg"):
-            return LabelTest(relation, column, Num(constant(other)))
-        raise InputError(f"{column.name} holds labels. {_QUOTING}")
+        if isinstance(other, Call) and other.name != "neg":
+            raise InputError(f"{column.name} holds labels. {_QUOTING}")
+        return LabelTest(relation, column, Num(constant(other)))
+
+    def _meaning(self, name: Sym, beside: Column) -> Column | str | None:
+        """A name that is compared with a column is another column, or a label, or (None) part of a formula."""
+        is_quoted, second = self._text[name.column] in "\"'＂＇", self._column(name)
+        if beside.kind == "label":
+            return name.name if is_quoted else second or name.name
+        is_label = is_quoted or beside.kind == "empty" or name.name in beside.missing
+        return name.name if is_label and not second else None
 
     def _number_test(self, relation: str, left: Expr, right: Expr) -> NumberTest:
         columns: dict[str, Column] = {}
@@ -188,9 +197,6 @@ class Condition:
         if not columns:
             raise InputError("Each comparison needs a column.")
         return NumberTest(relation, left, right, list(columns.values()))
-
-
-_CONSTANTS = (Sym("e"), Sym("pi"), Sym("π"))
 
 
 def _names(tree: Expr) -> list[Sym]:
