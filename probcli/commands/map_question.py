@@ -31,7 +31,7 @@ def ask_about_parameters(typed: str, family: Family, unknowns: Sequence[Unknown]
             chosen = (x for x in listed if _holds(event, name, converted(family, one.name, form, x)))
             return Ask(written, one.name, [Event(x, x) for x in chosen])
         ends = (sorted(converted(family, form, one.name, end) for end in span) for span in _spans(event))
-        return Ask(written, one.name, [Event(*pair) for pair in ends])
+        return Ask(written, one.name, [Event(low, high) for low, high in ends])
 
 
 def _forms_by_name(family: Family, unknowns: Sequence[Unknown]) -> dict[str, tuple[str, Unknown]]:

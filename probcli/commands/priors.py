@@ -77,7 +77,7 @@ def _of_family(law: Distribution) -> Prior:
     if law.family.vector or law.family.labelled:
         raise InputError(f"A prior is a law of one number, which {law.family.name} is not. Use discrete(0.2=0.5, …).")
     if law.family.discrete:
-        table = {k: law.density(k) for k in _whole_numbers(*law.support)}
+        table: dict[Number, Number] = {k: law.density(k) for k in _whole_numbers(*law.support)}
         return Prior(law.family.name, law.written, table=table)
     corners = [kink.value for kink in law.family.kinks(*law.symbols)]
     return Prior(law.family.name, law.written, support=law.support, corners=corners, distribution=law)
@@ -121,6 +121,8 @@ def _only_piece(family: "TypedFamily") -> Piece:
 
     def by_distance(node: Expr) -> Expr | None:
         match node:
+            case Call("-", (rest, Num(0))):
+                return rewrite(rest, by_distance)
             case Call("min" | "max" as which, (first, *others)) if others:
                 a, b = (rewrite(x, by_distance) for x in (first, node.operator(*others) if others[1:] else others[0]))
                 return (a + b + ops.absolute(a - b)) / 2 if which == "max" else (a + b - ops.absolute(a - b)) / 2
@@ -131,7 +133,7 @@ def _only_piece(family: "TypedFamily") -> Piece:
     with suppress(KeyError):
         if derivative(piece.formula, X.name) and not more:
             return piece
-    raise InputError("A prior's density must be one formula with no jumps. For corners, use abs, min or max.")
+    raise InputError("A prior's density must be one formula that has a derivative. For corners, use abs, min or max.")
 
 
 def _listed(entries: Sequence[Expr]) -> dict[Number, Number]:

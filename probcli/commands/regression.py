@@ -161,7 +161,7 @@ def _run(
     if not isinstance(options["y"], str | Integral):
         options = _from_arrays(file, options)
     source = open_source(file, _others(options), [options["y"], options.get("x")], hint="a FILE")
-    cases = _read(source, options, model, recentre=(command, model) == ("mle", "linear"))
+    cases = _read(source, _design(source, options, (command, model) == ("mle", "linear")), binary=model == "logistic")
     row = None if options.get("predict") is None else _new_row(source, options["predict"], cases)
 
     def one_group(work: Work, case: tuple["Design", Sample]) -> None:
@@ -182,21 +182,25 @@ def _run(
 
 def _from_arrays(file: object, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options of a call in Python whose `x` and `y` are values, with those moved into `data`."""
-    import numpy as np
-
     x, y = options.get("x"), options["y"]
-    if file is not None or options.get("data") is not None or x is None or isinstance(x, str | Integral):
+    if supplied(file=file, data=options.get("data")) or isinstance(x, str | Integral | None):
         raise InputError("With values for y, give values for x too, and no other data. Or name a column of the data.")
-    if isinstance(x, Mapping) or hasattr(x, "columns"):
-        columns = {str(name): x[name] for name in x}
-    elif (table := np.asanyarray(x, getattr(x, "dtype", object))).ndim == 2:
-        columns = {f"x{place}": column for place, column in enumerate(table.T, 1)}
-    else:
-        columns = {str(getattr(x, "name", None) or "x"): x}
-    name = str(getattr(y, "name", None) or "y")
+    columns, name = _named_columns(x), str(getattr(y, "name", None) or "y")
     if name in columns:
         raise InputError(f"x and y both have a column named '{shorten(name)}'. Rename one, or leave it out of x.")
     return {**options, "data": {**columns, name: y}, "x": list(columns), "y": name}
+
+
+def _named_columns(x: Any) -> dict[str, Any]:
+    """The columns of a frame or a dict, of rows as x1, x2, …, or of a flat list as x."""
+    import numpy as np
+
+    if isinstance(x, Mapping) or hasattr(x, "columns"):
+        return {str(name): x[name] for name in x}
+    table = np.asanyarray(x, None if isinstance(x, np.ndarray) else object)
+    if table.ndim == 2:
+        return {f"x{place}": column for place, column in enumerate(table.T, 1)}
+    return {str(getattr(x, "name", None) or "x"): x}
 
 
 def _conclude_groups(work: Work, pages: Mapping[str, Work]) -> None:
@@ -213,7 +217,7 @@ def _predictors(source: "Source", y: str, typed: object) -> list[str]:
         if y in columns:
             raise InputError(f"--x and --y both name '{shorten(y)}'. A column cannot be predicted from itself.")
         return columns
-    spare = [name for name in source.columns if name not in (y, source.weights, source.by)]
+    spare = source.spare(y)
     columns = [name for name in spare if name in source.numeric]
     if not columns:
         raise InputError(
@@ -225,37 +229,40 @@ def _predictors(source: "Source", y: str, typed: object) -> list[str]:
     return columns
 
 
-def _read(
-    source: "Source", options: Mapping[str, Any], model: str, recentre: bool
-) -> dict[str, tuple["Design", Sample]]:
-    """The terms and the rows of each group. With `recentre`, a polynomial in large data is taken about a value."""
+def _design(source: "Source", options: Mapping[str, Any], recentre: bool) -> "Design":
+    """What the options ask to fit. With `recentre`, a polynomial in large data is taken about one of its values."""
     from probcli.core.regression.design import Design
-    from probcli.core.regression.indicators import by_group, levels_of, with_indicators
 
     y = source.find("--y", options["y"])
-    columns = _predictors(source, y, options.get("x"))
-    labels = [name for name in columns if name not in source.numeric]
-    numbers = [name for name in columns if name not in labels]
     degree = 1 if options.get("degree") is None else values.whole("--degree", options["degree"], 1)
-    design = Design(y, columns, degree, not options.get("no_intercept"))
+    design = Design(y, _predictors(source, y, options.get("x")), degree, not options.get("no_intercept"))
     if recentre and degree > 1 and design.intercept and not source.small:
-        design = replace(design, origins=_origins(source, numbers))
-    keep, rules = model == "logistic", {y: BINARY} if model == "logistic" else {}
+        return replace(design, origins=_origins(source, design.columns))
+    return design
+
+
+def _read(source: "Source", design: "Design", binary: bool) -> dict[str, tuple["Design", Sample]]:
+    """The rows of each group, and its design: the levels of a column of labels are those that the group has."""
+    from probcli.core.regression.indicators import by_group, levels_of, with_indicators
+
+    labels = [name for name in design.columns if name in source.labels]
+    numbers = [name for name in (*design.columns, design.y) if name not in labels]
+    rules = {design.y: BINARY} if binary else {}
     if not labels:
-        samples = source.samples([*numbers, y], Needs(design.derived, keep=keep), rules)
+        samples = source.samples(numbers, Needs(design.derived, keep=binary), rules)
         design = replace(design, groups=len(samples))
         return {group: (design, sample) for group, sample in samples.items()}
-    groups = by_group(source.samples_by([*numbers, y], labels, Needs(keep=True), rules))
+    groups = by_group(source.samples_by(numbers, labels, Needs(keep=True), rules))
     cases = {}
     for group, cells in groups.items():
         own = replace(design, groups=len(groups), levels=levels_of(labels, cells))
-        cases[group] = own, with_indicators(own.levels, cells, Needs(own.derived, keep=keep))
+        cases[group] = own, with_indicators(own.levels, cells, Needs(own.derived, keep=binary))
     return cases
 
 
 def _origins(source: "Source", columns: Sequence[str]) -> dict[str, Fraction]:
     """The cells that can serve as a column's origin. They have not yet been checked against any limit."""
-    examples = {name: source.example(name) for name in columns}
+    examples = {name: source.example(name) for name in columns if name in source.numeric}
     decimals = {name: x for name, x in examples.items() if isinstance(x, Decimal)}
     return {name: Fraction(x) for name, x in decimals.items() if x and abs(x.adjusted()) < _FARTHEST_ORIGIN}
 

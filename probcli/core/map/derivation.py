@@ -1,29 +1,30 @@
 """`map --derive`: the posterior and its mode as formulas, with no data. The prior may hold letters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import product
+from typing import Literal, NamedTuple
 
 from probcli.core.errors import InputError, listing
 from probcli.core.families.conjugate import HYPERPARAMETERS
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import terms, tidied
+from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import logarithm
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, symbols
 from probcli.core.formula.notation import text_of
+from probcli.core.map.formulas import is_plain, joined, score_in, slope_of, varying_factors, varying_terms
 from probcli.core.map.kernels import Kernel, gathered, recognised
-from probcli.core.map.posterior import is_plain, joined, score_in, slope_of, varying_terms
 from probcli.core.map.prior import TYPED, Prior, Unknown, marked, prior_density
 from probcli.core.map.problem import unknowns_of
 from probcli.core.map.report import distributed
 from probcli.core.map.trials import Trial, trials
-from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional, state_substitution, varying_factors
+from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional, state_substitution
 from probcli.core.mle.derivation import describe_model, sentences, state_formulas
 from probcli.core.mle.derive.answers import answer
 from probcli.core.mle.forms import as_product, with_powers, without_denominators
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
-from probcli.core.mle.solving import roots, simplified
+from probcli.core.mle.solving import replaced, roots, simplified
 from probcli.core.mle.typed import stops
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF
@@ -32,6 +33,12 @@ from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
 _TENDS = Operator("→", None, " → ", r" \to ")
+_WHY = {
+    "root": "If that is out of range, or no maximum, the mode is at an end of the range.",
+    "end": "The derivative never changes sign, so the mode is this end of the values that are possible.",
+    "corner": "The derivative has one formula on each side of the prior's corner. The mode is the root that lies on "
+    "its own side, or the corner itself if neither does.",
+}
 
 
 class Range(NamedTuple):
@@ -49,7 +56,7 @@ def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
     work.main, work.bare = "map", True
     describe_model(work, model)
     work.read("prior", text_of(prior.written))
-    state_formulas(work, model, [product] if (product := as_product(model)) else [])
+    state_formulas(work, model, list(filter(None, [as_product(model)])))
     work.state("Prior", proportional(PRIOR(theta), varying_factors(density, theta)))
     state_substitution(work, unknown)
     objective = joined(varying_terms(unknown.put_into(model.formula), theta), log_prior)
@@ -59,7 +66,7 @@ def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
     tried = trials(model, unknown, prior)
     score, prior_slope = score_in(model, unknown), slope_of(log_prior, theta)
     allowed = Range(*(stop.formula for stop in stops.ends(tried[0].likelihood, unknown.parameter)))
-    within, slope = _within_prior(allowed, prior), gathered(joined(score, prior_slope), theta)
+    within, slope = _within_prior(allowed, prior, unknown), gathered(joined(score, prior_slope), theta)
     with_prior = [replace(trial, log_prior=log_prior) for trial in tried]
     posterior = _posterior(work, model, slope, within, with_prior)
     mode = _mode(slope, within, with_prior)
@@ -82,7 +89,7 @@ def _unknown(model: Model, prior: Prior) -> Unknown:
     return unknowns[0]
 
 
-def _within_prior(allowed: Range, prior: Prior) -> Range:
+def _within_prior(allowed: Range, prior: Prior, unknown: Unknown) -> Range:
     """The part of the range in which the prior is above 0."""
     if prior.lettered is None:
         return allowed
@@ -90,7 +97,8 @@ def _within_prior(allowed: Range, prior: Prior) -> Range:
     def tighter(own: Expr, other: Expr, side: int) -> Expr:
         if not (symbols(own) or symbols(other)):
             return max(own, other, key=lambda end: side * end.value)
-        if own in (Num(0), Num(-side * INF)) or other in (Num(0), Num(-side * INF)):
+        loosest = Num(-side * INF), Num(unknown.parameter.domain.low if side > 0 else unknown.parameter.domain.high)
+        if own in loosest or other in loosest:
             return own if symbols(own) else other
         return (ops.maximum if side > 0 else ops.minimum)(other, own)
 
@@ -117,27 +125,39 @@ def _posterior(work: Work, model: Model, slope: Expr, within: Range, tried: list
 
 
 def _always(verdicts: Iterable[bool | None]) -> bool:
-    """Whether a formula held on every trial that could test it, and there was such a trial."""
-    return set(verdicts) - {None} == {True}
+    """Whether a formula held on every trial that could test it, and there were several."""
+    made = [verdict for verdict in verdicts if verdict is not None]
+    return len(made) > 1 and all(made)
 
 
 class Mode(NamedTuple):
-    """Where a density is greatest. That is `root`, a root of its slope, unless that is None or out of range."""
+    """Where a density is greatest, and what kind of place that is."""
 
     formula: Expr
-    root: Expr | None
+    kind: Literal["root", "end", "corner"]
 
 
 def _mode(slope: Expr, within: Range, tried: list[Trial]) -> Mode | None:
-    """The first root of the slope, or end of the range, that is the highest point in every trial."""
-    theta = tried[0].unknown.symbol
-    if not is_plain(slope, theta):
-        return None
-    if len({term.coefficient > 0 for term in terms(gathered(slope, theta))}) == 1 and any(map(symbols, within)):
-        candidates = [Mode(end, None) for end in within if symbols(end)]
-    else:
-        candidates = [Mode(_clamped(root, within, tried[0].unknown), root) for root in _roots(slope, theta, within)]
+    """The first candidate that is the highest point in every trial."""
+    candidates = _candidates(slope, within, tried)
     return next((one for one in candidates if _always(trial.is_mode(one.formula, *within) for trial in tried)), None)
+
+
+def _candidates(slope: Expr, within: Range, tried: list[Trial]) -> Iterator[Mode]:
+    """An end, if every term of the slope has one sign. Otherwise its roots, or a corner between two of them."""
+    unknown, theta = tried[0].unknown, tried[0].unknown.symbol
+    if is_plain(slope, theta):
+        signs = {sign for trial in tried for sign in trial.signs(slope, *within)}
+        if signs in ({1}, {-1}):
+            yield Mode(within.high if signs == {1} else within.low, "end")
+        yield from (Mode(_clamped(root, within, unknown), "root") for root in _roots(slope, theta, within))
+    elif len(jumps := {node for node in nodes(slope) if isinstance(node, Call) and node.name == "sign"}) == 1:
+        (jump,) = jumps
+        equations = replaced(slope, {jump: Num(1)}), replaced(slope, {jump: Num(-1)}), jump.args[0]
+        found = [roots(equation, theta.name) for equation in equations if is_plain(equation, theta)]
+        for above, below, corner in product(*found) if len(found) == len(equations) else ():
+            formula = ops.maximum(simplified(above), ops.minimum(simplified(below), corner))
+            yield Mode(_clamped(formula, within, unknown), "corner")
 
 
 def _roots(slope: Expr, theta: Sym, within: Range) -> list[Expr]:
@@ -164,19 +184,18 @@ def _state_mode(work: Work, model: Model, unknown: Unknown, slope: Expr, mode: M
     if mode is None:
         work.state("Derivative, set to zero", derivative, with_powers(slope), 0)
         answer(work, ("score", unknown.name), model, slope)
-        work.note("There is no closed form for the MAP of {}: with data, this equation is solved numerically.", theta)
+        work.note("No closed form was found for the MAP of {}: with data, this equation is solved numerically.", theta)
         work.conclude(say("The MAP of {} solves", theta), ops.equals(with_powers(slope), 0))
         return
-    if mode.root is None:
-        work.state("Derivative", derivative, with_powers(slope))
-        why = "The derivative never changes sign, so the mode is this end of the values that are possible."
-    else:
-        second = ops.equals(Operator("g″")(theta), with_powers(slope_of(slope, theta)))
+    if mode.kind == "root":
+        second = ops.equals(Sym("g″"), with_powers(slope_of(slope, theta)))
         remarks = [say("So {}.", without_denominators(slope)), say("It is a maximum where {} < 0.", second)]
         work.state("Derivative, set to zero", derivative, with_powers(slope), 0, remark=sentences(remarks))
-        is_bounded = is_finite(unknown.parameter.domain.low) or is_finite(unknown.parameter.domain.high)
-        why = "If that is out of range, or no maximum, the mode is at an end of the range." if is_bounded else ""
-    work.state("MAP: the posterior's mode", hat(theta.name), with_powers(mode.formula), remark=why or None)
+    else:
+        work.state("Derivative", derivative, with_powers(slope))
+    domain = unknown.parameter.domain
+    why = _WHY[mode.kind] if mode.kind != "root" or is_finite(domain.low) or is_finite(domain.high) else None
+    work.state("MAP: the posterior's mode", hat(theta.name), with_powers(mode.formula), remark=why)
 
 
 def _state_limit(work: Work, prior: Prior, prior_slope: Expr, theta: Sym, mle: Expr) -> None:

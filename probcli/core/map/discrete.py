@@ -91,7 +91,13 @@ def _state_table(work: Work, theta: Sym, prior: Probabilities, heights: Probabil
     def row(value: Number) -> list[Cell]:
         return [Num(value), prior[value], heights[value], products[value], posterior[value]]
 
-    header = [theta, say("Prior {}", Sym("π")), say("Likelihood {}", Sym("L")), Sym("π") * Sym("L"), "Posterior"]
+    header: list[Cell] = [
+        theta,
+        say("Prior {}", Sym("π")),
+        say("Likelihood {}", Sym("L")),
+        Sym("π") * Sym("L"),
+        "Posterior",
+    ]
     work.show(lambda: table(title, header, shown, row, ["Σ", "", "", evidence, 1]))
     return Sym("P(data)", evidence), posterior
 

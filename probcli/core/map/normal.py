@@ -22,7 +22,8 @@ from probcli.core.map.conjugate import (
     state_evidence,
     update,
 )
-from probcli.core.map.posterior import Findings, Shape, fit_or_none, joined, log_density, varying_terms
+from probcli.core.map.formulas import joined, varying_terms
+from probcli.core.map.posterior import Findings, Shape, fit_or_none, log_density
 from probcli.core.map.prior import FLAT, Prior
 from probcli.core.map.report import Estimate, Request, distributed
 from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, WHY_FLAT, proportional

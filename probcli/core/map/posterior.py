@@ -8,30 +8,26 @@ from typing import NamedTuple
 
 from probcli.core.errors import InputError, Limit, PastLimit, Undefined
 from probcli.core.families.distribution import Distribution
-from probcli.core.families.estimator import X
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, as_term, combined, terms, tree
 from probcli.core.formula.calculus import derivative, logarithm
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, sum_of, symbols
-from probcli.core.map.axis import Axis, inside
-from probcli.core.map.prior import TYPED, Prior, Unknown, converted, density_of, prior_density
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite, symbols
+from probcli.core.map.formulas import is_plain, joined, score_in, slope_of, with_numbers, written_out
+from probcli.core.map.prior import Prior, Unknown, converted, density_of, prior_density
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood
-from probcli.core.mle.model import Model, Z
-from probcli.core.mle.sums import CENSORED, OBSERVED, STATISTICS, is_of_data, statistics_in
+from probcli.core.mle.model import Z
+from probcli.core.mle.solving import replaced
+from probcli.core.mle.sums import is_of_data, statistics_in
 from probcli.core.mle.typed import stops
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number, real
-from probcli.core.numeric.special import tetragamma
 
 MAGNITUDE = Limit(1_000, "for the power of ten of a posterior's parameter or mode, large or small")
 
-_tetragamma = Operator("ψ″", tetragamma)
 # Up to so many distinct rows are summed as quickly in decimals as in floats.
 _FEW_ROWS = 6
-_MOST_WRITTEN_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -61,6 +57,7 @@ class Findings(NamedTuple):
 
 
 def check_magnitude(value: Number) -> None:
+    """Refuse a parameter so large or small that integrals about it would take too long."""
     if value:
         MAGNITUDE.check(abs(real(value).mid.adjusted()))
 
@@ -72,6 +69,7 @@ def function_of(formula: Expr, symbol: Sym) -> Callable[[Number], Number]:
 
 
 def log_density(distribution: Distribution) -> Callable[[Number], Number]:
+    """For points inside the support."""
     return function_of(logarithm(density_of(distribution, Sym("θ"))), Sym("θ"))
 
 
@@ -80,6 +78,7 @@ def shape_of(distribution: Distribution) -> Shape:
 
 
 def fit_or_none(likelihood: Likelihood) -> Fit | None:
+    """The MLE, which a posterior can do without."""
     try:
         return maximum(likelihood)
     except NoEstimate:
@@ -103,83 +102,15 @@ def law_at(likelihood: Likelihood, unknown: Unknown, value: Number) -> Distribut
     )
 
 
-def written_out(likelihood: Likelihood, statistic: Call) -> Expr | None:
-    """A sum over the data term by term, if there are few. None for any other statistic."""
-    rows = likelihood.sums.rows
-    if statistic.name != "Σ" or not rows or len(rows) > _MOST_WRITTEN_ROWS:
-        return None
-    parts = []
-    for (x, seen), count in rows.items():
-        row: dict[Expr, Expr] = {X: Num(x), OBSERVED: Num(int(seen)), CENSORED: Num(int(not seen))}
-        parts.append(count * rewrite(statistic.args[0], row.get))
-    return sum_of(parts)
-
-
-def varying_terms(formula: Expr, *unknowns: Sym) -> Expr:
-    """A sum without the terms that hold no unknown."""
-
-    def varies(term: Term) -> bool:
-        return any(node in unknowns or node == Sym("zᵢ") for factor, _ in term.factors for node in nodes(factor))
-
-    return tree(filter(varies, terms(formula)))
-
-
-def joined(*formulas: Expr) -> Expr:
-    return tree(combined(term for formula in formulas for term in terms(formula)))
-
-
-def slope_of(formula: Expr, theta: Sym) -> Expr:
-    """The derivative of a formula in which no sum over the data holds θ. Under Jeffreys' prior it may hold ψ′."""
-
-    def known(node: Expr) -> list[Term] | None:
-        if isinstance(node, Call) and node.name == "ψ′":
-            return [as_term(_tetragamma(*node.args) * derivative(node.args[0], theta.name))]
-        return None
-
-    return derivative(formula, theta.name, known)
-
-
-def score_in(model: Model, unknown: Unknown) -> Expr:
-    """The derivative of the log-likelihood in the unknown, which is taken out of the sums where it can be."""
-    score = model.opened(model.partial(unknown.parameter), unknown.parameter)
-    chain = as_term(derivative(unknown.formula, unknown.symbol.name))
-    return tree(term.times(chain) for term in terms(unknown.put_into(score)))
-
-
-def _is_free_of(statistic: Expr, theta: Sym) -> bool:
-    return {theta.name, Z.name}.isdisjoint(symbols(statistic))
-
-
-def is_plain(slope: Expr, theta: Sym) -> bool:
-    """Whether a slope is a smooth formula in the unknown and in statistics of the data alone."""
-    names = {node.name for node in nodes(slope) if isinstance(node, Call)}
-    smooth = names.isdisjoint(("∂", "sign", "I", _tetragamma.name))
-    return smooth and all(_is_free_of(statistic, theta) for statistic in statistics_in([slope]))
-
-
-def _logarithm_of(density: Expr, theta: Sym, support: tuple[Number, Number]) -> Expr:
-    """As a sum of logarithms, unless a typed density has factors below 0, as (θ − 1/2)² has."""
-    split, axis = logarithm(density), Axis(*support, inside(*support))
-    try:
-        for place in range(-20, 21):
-            evaluate(split, {theta.name: axis.point(place / 3)})
-    except Undefined:
-        return ops.ln(density)
-    return split
-
-
 class Posterior:
     """Prior times likelihood, in one unknown. Build it inside the solver: it holds numbers at the working precision."""
 
     def __init__(self, likelihood: Likelihood, prior: Prior, unknown: Unknown) -> None:
         self.likelihood, self.prior, self.unknown, self.symbol = likelihood, prior, unknown, unknown.symbol
         self.model, known = likelihood.model, likelihood.known({})
-        density = prior_density(prior, self.model, unknown)
-        self.prior_density = rewrite(density, {Sym(name): Sym(name, value) for name, value in known.items()}.get)
-        if prior.kind == TYPED:
-            self.log_prior = _logarithm_of(density, self.symbol, prior.support)
-        else:
-            self.log_prior = logarithm(self.prior_density)
+        held = {Sym(name): Sym(name, value) for name, value in known.items() if name != self.symbol.name}
+        self.prior_density = replaced(prior_density(prior, self.model, unknown), held)
+        self.log_prior = logarithm(self.prior_density)
         self.prior_slope = slope_of(self.log_prior, self.symbol)
         self._chain = derivative(unknown.formula, self.symbol.name)
 
@@ -195,27 +126,18 @@ class Posterior:
 
     @cached_property
     def has_plain_slope(self) -> bool:
+        """Whether the slope is a smooth formula in the unknown and in statistics of the data alone."""
         return is_plain(self.slope_formula, self.symbol)
 
     def with_numbers(self, formula: Expr) -> Expr:
         """With every part that does not hold the unknown worked out."""
-        known = self.likelihood.known({})
-
-        def folded(node: Expr) -> Expr | None:
-            if isinstance(node, Call) and node.name in STATISTICS:
-                return Num(self.likelihood.values([node])[0]) if _is_free_of(node, self.symbol) else None
-            is_ready = not statistics_in([node]) and all(
-                leaf.bound is not None or leaf.name in known for leaf in nodes(node) if isinstance(leaf, Sym)
-            )
-            return Num(evaluate(node, known)) if is_ready else None
-
-        return rewrite(rewrite(formula, folded), folded)
+        return with_numbers(formula, self.likelihood, self.symbol)
 
     @cached_property
     def height_formula(self) -> Expr | None:
         """ℓ + ln π as one formula in the unknown. None if that would take a term for each of many rows."""
         model = self.model
-        opened = rewrite(model.opened(model.formula, self.unknown.parameter), {Z: model.standard or Z}.get)
+        opened = replaced(model.opened(model.formula, self.unknown.parameter), {Z: model.standard or Z})
         formula = self.with_numbers(self.unknown.put_into(opened) + self.log_prior)
         sums: dict[Expr, Expr | None] = {call: written_out(self.likelihood, call) for call in statistics_in([formula])}
         return self.with_numbers(rewrite(formula, sums.get)) if all(sums.values()) else None

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 from probcli.core.data import Needs
 from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
+from probcli.core.formula.algebra import expanded, terms, tree
 from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.posterior import log_density
@@ -17,10 +19,10 @@ from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import Sums
 from probcli.core.mle.typed.pieces import Piece, Values
 from probcli.core.mle.typed.ranges import holds, typical
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.numbers import is_finite, sign
 from probcli.core.numeric.real import INF, Number, real
 
-_TRIALS, _FLAT = 5, Num(0)
+_TRIALS, _FLAT = 7, Num(0)
 # Places on an axis: next to a mode, which pins it to about nine digits, and out towards the ends.
 _STEPS = (1e-9, 0.1, 0.5, 1.5, 4.0, 12.0)
 
@@ -44,6 +46,14 @@ class Trial:
             return self.likelihood.loglik(self.unknown.point(at)) + self.value(self.log_prior, at)
         except InputError:
             return -INF
+
+    def signs(self, slope: Expr, low: Expr, high: Expr) -> set[int]:
+        """The signs of the slope's terms, with every bracket opened, in the middle of the range."""
+        first, last = self.value(low), self.value(high)
+        try:
+            return {sign(self.value(tree([term]), inside(first, last))) for term in expanded(terms(slope))} - {0}
+        except InputError:
+            return set()
 
     def is_mode(self, formula: Expr, low: Expr, high: Expr) -> bool | None:
         """Whether the posterior is no higher beside that point, or further off, than at it."""
@@ -73,7 +83,7 @@ def trials(model: Model, unknown: Unknown, prior: Prior) -> list[Trial]:
     found = []
     for turn in range(_TRIALS):
         point = {p.symbol: model.fixed.get(p.name, typical(p.domain, turn)) for p in model.parameters}
-        pieces = model.law.pieces if model.is_typed else [Piece(*model.support, model.density)]
+        pieces = model.law.pieces if model.is_typed else [Piece(model.support[0], model.support[1], model.density)]
         values = [x for piece in pieces for x in piece.probes(point, model.family.discrete)[: 3 + turn]]
         sample = ExactSample({"x": values}, [1 + (turn * place) % 4 for place in range(len(values))])
         likelihood = Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))
@@ -85,5 +95,9 @@ def _letters(prior: Prior, turn: int) -> Values:
     """Values at which the prior is a law."""
     if prior.lettered is None:
         return {}
-    values = {p.symbol: typical(p.domain, turn + 2 * place) for place, p in enumerate(prior.lettered.parameters)}
-    return values if holds(prior.lettered.law.conditions, values) else prior.lettered.law.anchor
+    law, letters = prior.lettered.law, prior.lettered.parameters
+    # Small values and large ones both come up, so that the prior is sometimes weak and sometimes overwhelms the data.
+    choices = [[typical(p.domain, k) for k in (turn + 2 * place, 7 + turn + place)] for place, p in enumerate(letters)]
+    points = [{p.symbol: x for p, x in zip(letters, values, strict=True)} for values in product(*choices)]
+    lawful = [point for point in points if holds(law.conditions, point)] or [law.anchor]
+    return lawful[turn % len(lawful)]

@@ -4,10 +4,11 @@ from fractions import Fraction
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import collected, expanded, terms, tree
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, product_of, symbols
+from probcli.core.formula.expr import Expr, Num, Operator, Sym, evaluate, nodes
+from probcli.core.map.formulas import joined, slope_of, varying_factors, varying_terms
 from probcli.core.map.kernels import gathered
-from probcli.core.map.posterior import Posterior, joined, slope_of, varying_terms
-from probcli.core.map.prior import FLAT, JEFFREYS, TYPED, Unknown
+from probcli.core.map.posterior import Posterior
+from probcli.core.map.prior import FLAT, JEFFREYS, Unknown
 from probcli.core.mle.derivation import sentences, state_likelihood
 from probcli.core.mle.forms import with_powers, without_denominators
 from probcli.core.numeric.numbers import is_finite
@@ -28,20 +29,6 @@ _SIMPLE_DENOMINATOR = 20
 def posterior_of(*unknowns: Expr) -> Expr:
     """π(θ | data)."""
     return PRIOR(ops.given(ops.list_of(*unknowns), DATA))
-
-
-def varying_factors(density: Expr, theta: Sym) -> Expr:
-    """A product without the factors that do not hold θ."""
-    match density:
-        case _ if theta.name not in symbols(density):
-            return Num(1)
-        case Call("*", factors):
-            kept = [varying_factors(factor, theta) for factor in factors]
-            return product_of(factor for factor in kept if factor != Num(1))
-        case Call("/", (top, bottom)):
-            top, bottom = varying_factors(top, theta), varying_factors(bottom, theta)
-            return top if bottom == Num(1) else top / bottom
-    return density
 
 
 def state_prior(work: Work, posterior: Posterior) -> None:
@@ -68,8 +55,8 @@ def _about_prior(posterior: Posterior, shape: Expr) -> Cell:
         return f"Jeffreys' prior is the square root of the Fisher information{which}."
     given = dict.fromkeys(node for node in nodes(shape) if isinstance(node, Sym) and node.bound is not None)
     facts: list[Cell] = [ops.equals(Sym(symbol.name), symbol.value) for symbol in given]
-    low, high = prior.support
-    if prior.kind == TYPED or low > posterior.domain[0] or high < posterior.domain[1]:
+    (low, high), (least, greatest) = prior.support, posterior.domain
+    if low > least or high < greatest:
         facts.append(say("{} runs from {} to {}", theta, Num(low), Num(high)))
     return say("Here {}.", listed(facts)) if facts else None
 
@@ -100,7 +87,8 @@ def _state_penalty(work: Work, posterior: Posterior) -> None:
 def _readable(formula: Expr, posterior: Posterior) -> Expr:
     """With the numbers put in and like terms gathered, if that leaves simple ones. Otherwise symbols read better."""
     numbers = posterior.with_numbers(formula)
-    numbers = tree(min(terms(numbers), collected(terms(numbers)), key=len))
+    parts = terms(numbers)
+    numbers = tree(collected(parts) if len(collected(parts)) < len(parts) else parts)
     values = [term.coefficient for term in expanded(terms(numbers))]
     values += [node.number for node in nodes(numbers) if isinstance(node, Num)]  # type: ignore[misc]
     is_simple = all(not isinstance(x, Real) and Fraction(x).denominator <= _SIMPLE_DENOMINATOR for x in values)

@@ -25,7 +25,7 @@ INTERCEPT = "intercept"
 
 def indicator(column: str, level: str) -> str:
     """The name of the column that is 1 where `column` has this level, and 0 elsewhere."""
-    return f"[{column} = {level}]"
+    return f"[{column}={level}]"
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def _streamed(cells: Sequence[tuple[Sample, Mapping[str, int]]], needs: Needs) -
     from probcli.core.data.collector import Collector
 
     first, first_flags = cells[0]
-    collector = Collector([*first.columns, *first_flags], needs, first.weighted)
+    collector = Collector[str]([*first.columns, *first_flags], needs, first.weighted)
     for sample, flags in cells:
         columns = [sample.floats(column) for column in sample.columns]
         columns += [np.broadcast_to(float(flag), sample.rows) for flag in flags.values()]

@@ -43,6 +43,7 @@ def sums_table(sums: Sums) -> Table:
     """The means, Sxx and Sxy. Of a wide Sxx, only the diagonal."""
     design = sums.design
     names = [text_of(term) if design.origins else name for name, term in design.terms.items()]
+    letters = [Sym(slope.replace("w", "x")) for slope in report.slopes(design)]
     whole = len(names) <= _MOST_SHOWN_SUMS
 
     def row(i: int) -> list[Cell]:
@@ -50,15 +51,14 @@ def sums_table(sums: Sums) -> Table:
             mean, products = sums.mean_y, [*sums.xy, sums.yy] if whole else [sums.yy] * 2
         else:
             mean, products = sums.means[i], [*(sums.xx[i] if whole else [sums.xx[i][i]]), sums.xy[i]]
-        return [[*names, design.y][i], *[mean] * design.intercept, *products]
+        label = say("{}: {}", [*letters, Sym("y")][i], [*names, design.y][i])
+        return [label, mean, *products] if design.intercept else [label, *products]
 
     product = "Σ (x − x̄)(y − ȳ)" if design.intercept else "Σ x·y"
     title = say("Sums of products, such as {}", ops.equals(Sym("Sxy"), Sym(product)))
-    header = [
-        "",
-        *["Mean"] * design.intercept,
-        *(f"with {name}" for name in [*(names if whole else ["itself"]), design.y]),
-    ]
+    others: list[Cell] = [*letters, Sym("y")] if whole else ["itself", Sym("y")]
+    header: list[Cell] = ["", "Mean"] if design.intercept else [""]
+    header += [say("with {}", other) for other in others]
     return table(title, header, range(len(names) + 1), row)
 
 

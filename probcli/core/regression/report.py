@@ -104,7 +104,6 @@ def state_linear_predictor(
 def conclude_prediction(work: Work, symbol: Cell, value: Number, meaning: Cell = None) -> None:
     """The prediction is then the main answer."""
     work.main = "prediction"
-    work.ask("coef")
     work.answer("prediction", value)
     work.conclude(symbol, value, meaning)
 
