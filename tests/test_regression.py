@@ -5,6 +5,7 @@ from fractions import Fraction as F
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 from support import answers, close, document, exact, output, refusal, run
@@ -316,3 +317,73 @@ def test_a_logistic_fit_on_years_keeps_nine_digits_in_floats(form, streamed):
     streamed()
     assert_group_holds("mle logistic", "coef", csv(**columns), coefficients, 9)
     assert_group_holds("mle logistic", "se", csv(**columns), errors, 9)
+
+
+def labelled_frame(seed, rows=60):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"x": rng.normal(size=rows).round(2), "g": rng.choice(["c", "a", "b"], rows)})
+    frame["y"] = (frame.x + (frame.g == "b") + rng.normal(size=rows)).round(2)
+    return frame, np.column_stack([np.ones(rows), frame.x, frame.g == "b", frame.g == "c"])
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_labels_p_values_and_a_prediction(large, streamed):
+    if large:
+        streamed()
+    frame, terms = labelled_frame(1)
+    found = answers("mle linear --y y --x x,g --predict x=0.5,g=c", frame.to_csv(index=False))
+    coefficients, (rss,), *_ = np.linalg.lstsq(terms, frame.y)
+    covariance, law = rss / 56 * np.linalg.inv(terms.T @ terms), stats.t(56)
+    tests = 2 * law.sf(abs(coefficients) / covariance.diagonal() ** 0.5)
+    for name, coefficient, test in zip(["intercept", "x", "g=b", "g=c"], coefficients, tests, strict=True):
+        assert close(found[f"coef.{name}"], coefficient, 1e-10)
+        assert close(found[f"p_value.{name}"], test, 1e-9)
+    row = np.array([1, 0.5, 0, 1])
+    assert close(found["prediction"], row @ coefficients, 1e-10)
+    for name, noise in (("mean_interval", 0), ("prediction_interval", rss / 56)):
+        margin = law.ppf(0.975) * (row @ covariance @ row + noise) ** 0.5
+        assert close(found[f"{name}.high"], row @ coefficients + margin, 1e-9)
+
+
+def test_a_logistic_fit_on_labels_is_each_level_s_odds():
+    table = "g,y,count\na,1,10\na,0,30\nb,1,15\nb,0,5\n"
+    found = answers("mle logistic --y y --x g --weights count --predict b", table)
+    assert close(found["odds_ratio.g=b"], 9)
+    assert close(found["prediction"], 0.75)
+    error = (1 / 10 + 1 / 30 + 1 / 15 + 1 / 5) ** 0.5
+    assert close(found["p_value.g=b"], 2 * stats.norm.sf(np.log(9) / error), 1e-12)
+
+
+def test_with_no_intercept_every_level_has_a_term():
+    found = exact("mle linear --y y --x g --no-intercept", "g,y\nb,1\na,2\nb,4\na,3\n")
+    assert (found["coef.g=a"], found["coef.g=b"]) == (F(5, 2), F(5, 2))
+
+
+def test_the_prediction_is_the_main_answer():
+    done = run("mle linear --y y --predict x=4 -q --exact", LINE)
+    assert done.out == "28/3\n"
+    assert "extrapolation" in done.err
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [("--x x,g --predict x=1", "x=…,g=…"), ("--x g --predict g=z", "no g level 'z'"), ("--x x,one", "in every row")],
+)
+def test_bad_labels_and_predictions(options, words):
+    assert words in refusal(f"mle linear --y y {options}", "x,g,one,y\n1,a,k,2\n2,b,k,4\n3,a,k,7\n5,b,k,7\n")
+
+
+def test_x_and_y_as_arrays(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    frame, terms = labelled_frame(2)
+    slope = stats.linregress(frame.x, frame.y).slope
+    for x, y in ((frame.x.to_numpy(), frame.y.to_numpy()), (list(frame.x), list(frame.y)), (frame.x, frame.y[::-1])):
+        assert close(probcli.mle("linear", x=x, y=y).answers["coef"]["x"], slope, 1e-12)
+    last = np.linalg.lstsq(terms, frame.y)[0][-1]
+    assert close(probcli.mle("linear", x=terms[:, 1:], y=frame.y).answers["coef"]["x3"], last, 1e-12)
+    assert close(probcli.mle("linear", x=frame[["x", "g"]], y=frame.y).answers["coef"]["g=c"], last, 1e-12)
+
+
+def test_inference_is_shown_when_it_is_asked():
+    assert not any(word in output("mle linear --y y", LINE) for word in ("AIC", "Standard error", "p-value"))
+    assert "Coefficients, with 90% intervals" in output("mle linear --y y --level 0.9", LINE)

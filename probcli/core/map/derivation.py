@@ -20,7 +20,7 @@ from probcli.core.map.report import distributed
 from probcli.core.map.trials import Trial, trials
 from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional, state_substitution
 from probcli.core.mle.derivation import describe_model, sentences, state_formulas
-from probcli.core.mle.derive.answers import answer
+from probcli.core.mle.derive.answers import answer, with_fixed_values
 from probcli.core.mle.forms import as_product, with_powers, without_denominators
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
@@ -64,7 +64,7 @@ def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
     work.state("Log-likelihood plus log-prior", Operator("g")(theta), logs, objective, remark=DROPPED)
 
     tried = trials(model, unknown, prior)
-    score, prior_slope = score_in(model, unknown), slope_of(log_prior, theta)
+    score, prior_slope = tidied(with_fixed_values(model, score_in(model, unknown))), slope_of(log_prior, theta)
     allowed = Range(*(stop.formula for stop in stops.ends(tried[0].likelihood, unknown.parameter)))
     within, slope = _within_prior(allowed, prior, unknown), gathered(joined(score, prior_slope), theta)
     with_prior = [replace(trial, log_prior=log_prior) for trial in tried]
@@ -184,8 +184,9 @@ def _state_mode(work: Work, model: Model, unknown: Unknown, slope: Expr, mode: M
     if mode is None:
         work.state("Derivative, set to zero", derivative, with_powers(slope), 0)
         answer(work, ("score", unknown.name), model, slope)
-        work.note("No closed form was found for the MAP of {}: with data, this equation is solved numerically.", theta)
-        work.conclude(say("The MAP of {} solves", theta), ops.equals(with_powers(slope), 0))
+        work.note("No closed form was found for the MAP of {}: with data, it is found numerically.", theta)
+        meaning = "It is the highest of this equation's roots, and of any ends or corners."
+        work.conclude(say("For the MAP of {}", theta), ops.equals(with_powers(slope), 0), meaning)
         return
     if mode.kind == "root":
         second = ops.equals(Sym("g″"), with_powers(slope_of(slope, theta)))

@@ -162,8 +162,8 @@ def _solve_normal_equations(work: Work, sums: Sums, equations: Equations) -> Vec
     several, matrix = len(sums.xy) > 1, Sym("Sxx")
     stationary = ops.equals(ops.partial(Sym("ℓ"), Sym("w")), 0)
     remark = say(
-        "The greatest ℓ is at the least RSS: Gaussian noise gives least squares. {}RSS is a quadratic that opens upwards, "
-        "so this is its minimum.",
+        "The greatest ℓ is at the least RSS: Gaussian noise gives least squares. {}RSS is a quadratic that "
+        "opens upwards, so this is its minimum.",
         "The derivative in b puts the fit through the means. " if sums.design.intercept else "",
     )
     normal = ops.equals(matrix * Sym("w"), Sym("Sxy"))
