@@ -356,6 +356,9 @@ def test_chinese_is_never_classified_on_the_priors_alone():
     words = "label,text\n垃圾,免费 奖品\n正常,明天 开会\n正常,会议 记录\n"
     assert run(f"{ON_TEXT} --predict '免费 奖品' -q", words) == (0, "垃圾\n", "")
     assert "--tokens chars" in refusal(f"{ON_TEXT} --predict 免费奖品", words)
+    mostly_english = {"text": ["Tokyo", "Macao", "免费奖品"]}
+    train = {"label": ["j", "c"], "text": ["Tokyo", "Macao"]}
+    assert probcli.classify(train, label="label", text_column="text", test=mostly_english)["predictions.1"] == "j"
 
 
 def test_a_test_row_that_no_class_can_explain(saved):

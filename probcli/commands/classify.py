@@ -119,13 +119,13 @@ def _one_case(training: Training, typed: Values, reading: Mapping[str, Any]) -> 
     return solver
 
 
-def _check_tokens(training: Training, model: Model[Any], cases: Iterable[Any]) -> None:
-    """Refuse to go by the priors alone, where that is only because whole clauses were taken for words."""
+def _check_tokens(training: Training, model: Model[Any], cases: Sequence[Any]) -> None:
+    """Refuse to judge most cases by the priors alone, only because whole clauses were taken for words."""
     tokeniser = training.tokeniser
     if tokeniser is None or tokeniser.was_chosen or tokeniser.kind != "words":
         return
-    unspaced = [case for case in cases if any(map(is_unspaced, case))]
-    if 2 * sum(len(model.strangers(case)) == len(case) for case in unspaced) > len(unspaced):
+    unknown = [case for case in cases if len(model.strangers(case)) == len(case)]
+    if 2 * sum(any(map(is_unspaced, case)) for case in unknown) > len(cases):
         raise InputError(
             "The text has no spaces between its words, and training saw none of it as a word. "
             "Give --tokens chars, or --tokens words to go by the priors alone."
@@ -140,7 +140,7 @@ def _tested(training: Training, test: Any, reading: Mapping[str, Any], level: Va
 
     def solver(work: Work) -> None:
         model = training.fit(work)
-        _check_tokens(training, model, (trial.case for trial in trials))
+        _check_tokens(training, model, [trial.case for trial in trials])
         for note in source.notes:
             work.note("--test: {}", note)
         if target is None:
@@ -160,7 +160,7 @@ def _labelled(training: Training, file: Any, reading: Mapping[str, Any], digits:
 
     def solver(work: Work) -> None:
         model = training.fit(work)
-        _check_tokens(training, model, (trial.case for trial in trials))
+        _check_tokens(training, model, [trial.case for trial in trials])
         for note in notes:
             work.note("--predict-file: {}", note)
         label_each(work, model, trials, digits)
