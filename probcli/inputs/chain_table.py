@@ -9,11 +9,12 @@ from typing import Any
 
 from probcli.core.data import NON_NEGATIVE
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.formula.expr import Expr, Operand
+from probcli.core.formula.expr import Expr, Operand, sum_of
 from probcli.core.markov.models import STATES, Model, estimated
 from probcli.core.numeric.numbers import is_whole
 from probcli.core.numeric.real import Number
 from probcli.inputs.choosing import COUNT_NAMES
+from probcli.inputs.files.cells.totals import TOTAL
 from probcli.inputs.files.table import Row
 from probcli.inputs.options.chains import entry, mended, names_for, state_names
 from probcli.inputs.options.values import Values
@@ -31,11 +32,11 @@ def read_chain(source: Source, states: Values | None, epsilon: Number | None) ->
     if len(columns) == 1:
         moves = _path(source, columns[0])
         return _counted(source, _ordered(moves, states), moves, epsilon)
-    rows = source.rows(totals=True)
+    rows = source.rows()
     top = list(islice(rows, len(source.columns) + 1))
-    if not source.chosen and _is_grid(source, top):
-        names, moves = _grid(source, top, states)
-        are_counts = _look_like_counts(source, moves)
+    if not source.chosen and (grid := _as_grid(source, top)):
+        names, moves = _grid_moves(source, grid, top, states)
+        are_counts = _look_like_counts(source, "The cells of the grid", moves)
     else:
         moves, are_counts = _listed_moves(source, _in_order(source, columns), chain(top, rows))
         names = _ordered(moves, states)
@@ -66,34 +67,47 @@ def _path(source: Source, column: str) -> Moves:
     return moves
 
 
-def _is_grid(source: Source, top: Sequence[Row]) -> bool:
-    """Whether these first rows are all of a matrix, with or without a column that names them."""
-    width, side = len(source.columns), [row.cells[0] for row in top]
-    if source.header and sorted(source.header[1:]) == sorted(side):
-        return True
-    if set(map(str.lower, source.columns)) & {*_TO_NAMES, "count"}:
-        return False
-    if len(top) == width - 1:
-        return width > 3 or source.numeric == source.columns[1:]
-    return len(top) == width and bool(re.search(r"\d", "".join(top[0].cells[:2] + top[1].cells[:2])))
+def _as_grid(source: Source, top: Sequence[Row]) -> list[str]:
+    """The columns of a matrix, if these first rows are all of one. A column that names the rows may come before."""
+    columns = source.columns[:-1] if TOTAL.fullmatch(source.columns[-1]) else source.columns
+    heading, side = (source.header or ())[1 : len(columns)], [row.cells[0] for row in top]
+    if sorted(heading) == sorted(side):
+        return columns[1:]
+    if set(map(str.lower, columns)) & {*_TO_NAMES, "count"}:
+        return []
+    if len(top) == len(columns) - 1:
+        return columns[1:] if len(columns) > 3 or source.numeric == source.columns[1:] else []
+    return columns if len(top) == len(columns) and _starts_with_digits(top) else []
 
 
-def _grid(source: Source, rows: Sequence[Row], states: Values | None) -> tuple[list[str], Moves]:
-    side, heading = _grid_names(source, rows, states)
+def _starts_with_digits(rows: Sequence[Row]) -> bool:
+    """Rows that start with two words are moves, even where they happen to make a square."""
+    return any(re.search(r"\d", cell) for row in rows for cell in row.cells[:2])
+
+
+def _grid_moves(source: Source, columns: list[str], rows: list[Row], states: Values | None) -> tuple[list[str], Moves]:
+    """A last column of totals must add up."""
+    first = source.columns.index(columns[0])
+    side, heading = _grid_names(source, rows, first, states)
     moves: dict[tuple[str, str], Operand] = {}
     for origin, row in zip(side, rows, strict=True):
-        for target, column, cell in zip(heading, source.columns[-len(rows) :], row.cells[-len(rows) :], strict=True):
-            if cell != "0":
-                moves[origin, target] = _weight(source, row, column)
+        cells = zip(heading, columns, row.cells[first:], strict=False)
+        weights = {(origin, target): _weight(source, row, column) for target, column, cell in cells if cell != "0"}
+        moves |= weights
+        if (last := source.columns[-1]) != columns[-1]:
+            if source.number(row, last) != sum_of(weights.values()).value:
+                raise source.error(row, last, "This total is not the sum of its row. Correct or remove it.")
+            source.remark(f"Left out the column '{last}', which adds up.")
     return side, moves
 
 
-def _grid_names(source: Source, rows: Sequence[Row], states: Values | None) -> tuple[list[str], list[str]]:
-    """The states of the rows, and of the columns. Where only one of those is named, the other is in the same order."""
-    side = [row.cells[0] for row in rows] if len(source.columns) > len(rows) else []
-    heading = list(source.header[-len(rows) :]) if source.header else side
+def _grid_names(source: Source, rows: Sequence[Row], first: int, states: Values | None) -> tuple[list[str], list[str]]:
+    """The states of the rows, and of the columns, which start at `first`. If one of those has no names, both agree."""
+    side = [row.cells[0] for row in rows] if first else []
+    heading = list(source.header[first:][: len(rows)]) if source.header else side
     if not heading:
-        return (names := names_for(len(rows), states)), names
+        numbered = names_for(len(rows), states)
+        return numbered, numbered
     if states is not None:
         raise InputError(f"--states cannot be used with {source.name}, which names its states.")
     STATES.check(len(rows))
@@ -104,13 +118,18 @@ def _grid_names(source: Source, rows: Sequence[Row], states: Values | None) -> t
     return side or heading, heading
 
 
+def _no_layout(source: Source) -> InputError:
+    return InputError(
+        f"{source.name} is neither a square grid nor a list of moves. Choose from its columns with -c: one for a path, "
+        f"or from, to and probability or count. They are: {listing(source.columns)}. "
+        "If its first line is a row of the matrix, give --no-header."
+    )
+
+
 def _in_order(source: Source, columns: Sequence[str]) -> list[str]:
     """From, to and weight: as they stand, unless the names say otherwise."""
     if len(columns) > 3:
-        raise InputError(
-            f"{source.name} is not a square grid. Choose the columns with -c: one for a path, or from, to and "
-            f"probability or count. They are: {listing(source.columns)}."
-        )
+        raise _no_layout(source)
     rank = dict.fromkeys(_FROM_NAMES, -1) | dict.fromkeys((*_PROBABILITY_NAMES, *COUNT_NAMES), 1)
     ordered = sorted(columns, key=lambda name: rank.get(name.lower(), 0))
     if ordered[0].lower() not in _FROM_NAMES:
@@ -133,6 +152,9 @@ def _listed_moves(source: Source, columns: Sequence[str], rows: Iterable[Row]) -
         if move in moves:
             repeat, weight = row, moves[move] + weight
         moves[move] = weight
+    origins, targets = zip(*moves, strict=True)
+    if origin.lower() not in _FROM_NAMES and set(origins).isdisjoint(targets):
+        raise _no_layout(source)
     are_counts = _are_counts(source, weights, moves)
     if repeat and not are_counts:
         raise source.error(repeat, None, "This move has a probability already. Give each move once.")
@@ -142,7 +164,7 @@ def _listed_moves(source: Source, columns: Sequence[str], rows: Iterable[Row]) -
 def _are_counts(source: Source, column: str, moves: Moves) -> bool:
     if column.lower() in _PROBABILITY_NAMES:
         return False
-    return column.lower() in ("", *COUNT_NAMES) or _look_like_counts(source, moves)
+    return column.lower() in ("", *COUNT_NAMES) or _look_like_counts(source, f"The cells of {column}", moves)
 
 
 def _weight(source: Source, row: Row, column: str) -> Operand:
@@ -158,12 +180,12 @@ def _weight(source: Source, row: Row, column: str) -> Operand:
         raise source.error(row, column, str(error)) from None
 
 
-def _look_like_counts(source: Source, moves: Moves) -> bool:
+def _look_like_counts(source: Source, cells: str, moves: Moves) -> bool:
     """Whole numbers are counts, unless they are all 0 or 1 and so may be probabilities."""
     weights = list(moves.values())
     if any(isinstance(weight, Expr) or not is_whole(weight) for weight in weights) or set(weights) <= {0, 1}:
         return False
-    source.remark("The entries are whole numbers, so they are taken as counts of moves.")
+    source.remark(f"{cells} are whole numbers, so they are taken as counts of moves.")
     return True
 
 

@@ -156,6 +156,8 @@ def _times(work: Work, problem: Hitting, chances: Callable[[], Mapping[str, BySt
         work.answer(("time", chain.states[i]), time)
     _tabulate(work, problem, lambda: column("Mean times", chain, "Steps", answers))
     meaning = say("The mean number of steps to reach {}.", _either(problem))
+    if problem.concluded and problem.example in stops:
+        meaning = say("It is there from the start. The mean time to come back is another answer, return_time.")
     if not problem.concluded:
         work.result(_averaged(work, problem, "t", times, "t", ("overall", "time")), meaning)
     for i in problem.concluded:

@@ -13,7 +13,7 @@ from probcli.core.formula.expr import POWER, Expr, Operand, evaluate, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.numbers import divide, is_lettered, total
 from probcli.core.numeric.real import Number
-from probcli.core.solution.answers import leaves, look_up
+from probcli.core.solution.answers import Path, leaves
 from probcli.core.solution.blocks import Cell
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Solver, Work
@@ -113,7 +113,8 @@ def _check(work: Work, solver: Solver, point: Mapping[str, Number]) -> None:
     numerical = work.page()
     with numbers_only(), _with_values(point):
         solver(numerical)
-        for path, formula in leaves(work.formulas):
-            expected: Any = look_up(numerical.answers, ".".join(path))
-            if not is_zero(evaluate(formula, point) - expected):  # type: ignore[arg-type]
+        expected: dict[Path, Any] = dict(leaves(numerical.answers))
+        formulas: dict[Path, Any] = dict(leaves(work.formulas))
+        for path, formula in formulas.items():
+            if not is_zero(evaluate(formula, point) - expected[path]):
                 raise NoMethod(f"The formula for {'.'.join(path)} failed its check. Give the letters values.")

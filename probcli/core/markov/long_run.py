@@ -50,8 +50,8 @@ def _stationary(work: Work, chain: Chain, name: str) -> ByState:
         conclude_each(work, chain, partial(chain.symbol, "π"), shares, meaning)
         return shares
     for members in chain.closed[:FEW]:
-        meaning = say("The stationary distribution within the class of {}.", names(chain, members))
-        conclude_each(work, chain, partial(chain.symbol, "π"), {i: shares[i] for i in members}, meaning)
+        within = say("The stationary distribution within the class of {}.", names(chain, members))
+        conclude_each(work, chain, partial(chain.symbol, "π"), {i: shares[i] for i in members}, within)
     meaning = "The long run depends on the start." if has_limit(chain) else "A class is periodic, so Pⁿ has no limit."
     work.conclude("Stationary distributions", say("any mixture of the {} classes' own", len(chain.closed)), meaning)
     return shares
@@ -115,7 +115,7 @@ def _limit(work: Work, chain: Chain, shares: ByState) -> None:
     if not has_room_for_pairs(work, chain, "limit"):
         return
     chances = chances_of_ending(chain, chain.closed)
-    limit = {i: dict[int, Number].fromkeys(chain.positions, 0) for i in chain.positions}
+    limit: dict[int, dict[int, Number]] = {i: dict.fromkeys(chain.positions, 0) for i in chain.positions}
     for members, chance in zip(chain.closed, chances, strict=True):
         for i, row in limit.items():
             row |= {j: shares[j] if chance[i] == 1 else tidy(chance[i] * shares[j]) for j in members}

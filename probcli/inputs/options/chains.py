@@ -1,7 +1,7 @@
 """A Markov chain and its states, as options give them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -124,13 +124,13 @@ def pattern_model(patterns: str | Iterable[str], probs: Values | None) -> Model:
     typed = values.labelled("--probs", "H=1/2,T=1/2" if probs is None else probs)
     chances = dict(zip(typed, entries("--probs", list(typed.values())), strict=True))
     if not any(isinstance(chance, Expr) for chance in chances.values()):
-        values.distribution("--probs", chances)  # type: ignore[arg-type]
+        values.distribution("--probs", chances)
     texts = values.items("--pattern", [patterns] if isinstance(patterns, str) else patterns)
     model = models.waiting([_outcomes(str(text), chances) for text in texts], chances)
     return model._replace(style="fractions" if probs is None else "")
 
 
-def _outcomes(pattern: str, known: Collection[str]) -> tuple[str, ...]:
+def _outcomes(pattern: str, known: Mapping[str, Operand]) -> tuple[str, ...]:
     """An outcome is one character, unless commas part them."""
     outcomes = tuple(map(str.strip, pattern.split(",") if "," in pattern or pattern in known else pattern))
     if not outcomes or not set(outcomes) <= set(known):
@@ -138,6 +138,8 @@ def _outcomes(pattern: str, known: Collection[str]) -> tuple[str, ...]:
             f"--pattern '{shorten(pattern)}' must be made of the outcomes {listing(known)}. "
             "Give others with their chances, as in --probs 6=1/6,other=5/6."
         )
+    if any(known[outcome] == 0 for outcome in outcomes):
+        raise InputError(f"--pattern '{shorten(pattern)}' never appears, as it has an outcome whose chance is 0.")
     return outcomes
 
 
