@@ -86,6 +86,12 @@ def test_frames_and_arrays_stand_where_a_file_does():
     assert probcli.joint(pd.DataFrame({"X": [1, 2, 6], "p": np.ones(3) / 3}), ask="E[X]").exact["value"] == 3
 
 
+def test_a_frame_s_named_index_is_not_lost():
+    frame = pd.DataFrame({"T": ["hot", "hot", "hot", "cold"], "C": ["g", "g", "w", "w"], "x": [1, 2, 3, 9]})
+    assert probcli.joint(pd.crosstab(frame["T"], frame["C"]), ask="P(C = g | T = hot)").exact["value"] == Fraction(2, 3)
+    assert probcli.moments(frame.set_index("T"), where="T = hot")["mean.x"] == 2
+
+
 @pytest.mark.parametrize(
     "call",
     [

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from probcli.core.errors import InputError, listing
 from probcli.inputs.files.table import DataTable, find_column, matching_columns
-from probcli.inputs.options.values import blaming
 
 COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
 _MOST_COMMAS_IN_A_NAME = 9
@@ -51,8 +50,11 @@ class ColumnChoice:
 
     def find(self, option: str, name: object) -> str:
         """The column that an option names, in any letter case or by its position from 1."""
-        with blaming(option):
+        try:
             return find_column(self._table.columns, str(name).strip()).name
+        except InputError as error:
+            # The cause may be the encoding, or a header that was left out.
+            raise InputError(" ".join([f"{option}: {error}", *self._table.notes.sentences()])) from None
 
     def find_all(self, option: str, names: object) -> list[str]:
         """The columns of a list: `a,b`, or in Python any iterable. A name may hold commas itself."""

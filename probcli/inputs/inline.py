@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -81,10 +82,15 @@ def data_table(data: Any, na: Sequence[str]) -> InlineTable:
     columns = _named_columns(data)
     if columns is None:
         return InlineTable("data", _unnamed(_sequence(data)), na)
+    index, place = _index_column(data), len(columns)
+    if index:
+        place = 0 if data.columns.name else place  # Only a grid needs it first. Elsewhere positions stay as they are.
+        columns.insert(place, index)
     titles = distinct_names([str(name) for name, _ in columns])
     aligned = _aligned(dict(zip(titles, (cells for _, cells in columns), strict=True)))
     table = InlineTable("data", {title: _flat(cells, title) for title, cells in aligned.items()}, na)
     table.header = tuple(titles)
+    table.columns = [replace(column, kind="row names") if column.index == place else column for column in table.columns]
     return table
 
 
@@ -106,6 +112,14 @@ def _named_columns(data: Any) -> list[tuple[Any, Any]] | None:
         return list(data.items()) if hasattr(data, "items") else [(name, data[name]) for name in data.columns]
     names = getattr(getattr(data, "dtype", None), "names", None)
     return [(name, data[name]) for name in names] if names else None
+
+
+def _index_column(frame: Any) -> tuple[str, Any] | None:
+    """A data frame's index, if it has one name. That of a cross-tabulation is titled as a grid's corner is."""
+    name = getattr(getattr(frame, "index", None), "name", None)
+    if name is None or name in frame.columns:
+        return None
+    return f"{name}\\{frame.columns.name}" if frame.columns.name else name, frame.index.to_series()
 
 
 def _aligned(columns: dict[str, Any]) -> dict[str, Any]:

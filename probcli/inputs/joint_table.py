@@ -39,7 +39,7 @@ def read_joint(source: Source, names: Sequence[str] | None) -> Joint:
 
 def _weights(source: Source) -> str | None:
     """The column of --weights, or else one that is called as weights are, unless -c makes it a variable."""
-    *others, last = source.columns
+    *others, last = [name for name in source.columns if name != source.row_names]
     found = source.counts or (last if others and last.lower() in _WEIGHTS else None)
     return source.weights or (None if found in source.chosen or source.is_unweighted else found)
 

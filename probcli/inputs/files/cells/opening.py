@@ -11,6 +11,8 @@ from probcli.inputs.files.table import DataTable, Notes
 def open_table(source: Stream, settings: Settings, sheet: str | int | None, span: Span) -> DataTable:
     """An option that does not apply to this kind of file is refused."""
     notes = Notes()
+    if span.first > 1 and source.kind != "Parquet":
+        notes.remark(f"Read from line {span.first} on, as if the file began there.")
     if source.kind == "a workbook":
         from probcli.inputs.files.cells.workbook import sheet_as_csv
 

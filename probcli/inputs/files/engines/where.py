@@ -29,6 +29,7 @@ RELATIONS = {
 }
 _CONNECTIVES = {"and": "and", "list": "and", "or": "or", "not": "not"}
 _CONSTANTS = (Sym("e"), Sym("pi"), Sym("π"))
+_OF_LABELS = ("label", "row names")
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d.*)?)?")
 _QUOTING = 'Put quotes around a label or a name with spaces or signs in it: city = "New York".'
 
@@ -168,7 +169,7 @@ class Condition:
         if isinstance(other, Sym):
             meant = self._meaning(other, column)
             return None if meant is None else LabelTest(relation, column, meant)
-        if column.kind != "label" or relation not in ("=", "!="):
+        if column.kind not in _OF_LABELS or relation not in ("=", "!="):
             return None
         if isinstance(other, Call) and other.name != "neg":
             raise InputError(f"{column.name} holds labels. {_QUOTING}")
@@ -177,7 +178,7 @@ class Condition:
     def _meaning(self, name: Sym, beside: Column) -> Column | str | None:
         """A name that is compared with a column is another column, or a label, or (None) part of a formula."""
         is_quoted, second = self._text[name.column] in "\"'＂＇", self._column(name)
-        if beside.kind == "label":
+        if beside.kind in _OF_LABELS:
             return name.name if is_quoted else second or name.name
         is_label = is_quoted or beside.kind == "empty" or name.name in beside.missing
         return name.name if is_label and not second else None
