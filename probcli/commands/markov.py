@@ -144,7 +144,7 @@ def _question(
         return Question(begins, path=visited)
     count = None if steps is None else values.whole("--steps", steps)
     STEPS.check(count or 0)
-    targets = [] if hit is None else list(dict.fromkeys(chains.positions("--hit", hit, model.states)))
+    targets = () if hit is None else tuple(dict.fromkeys(chains.positions("--hit", hit, model.states)))
     if len(targets) == len(model.states):
         raise InputError("--hit names every state, so the chain is there from the start. Leave one out.")
     return Question(begins, count, targets)

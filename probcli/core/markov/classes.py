@@ -30,7 +30,9 @@ def classify_states(work: Work, chain: Chain) -> None:
 
 
 def names(chain: Chain, states: Sequence[int]) -> Phrase:
-    return listed([chain.states[i] for i in states], 6)
+    """Some states in a sentence. Of many, the first few and the last."""
+    labels = [chain.states[i] for i in states]
+    return listed(labels if len(labels) <= 6 else [*labels[:3], "…", labels[-1]])
 
 
 def _kind(chain: Chain, members: Sequence[int]) -> Cell:

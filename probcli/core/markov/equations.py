@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from probcli.core.formula.expr import Expr, Num, Operand, as_expr, sum_of
+from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import equals, implies
 from probcli.core.markov.chain import ByState, Chain
 from probcli.core.markov.letters import added, reciprocal, tidy
@@ -14,6 +15,8 @@ from probcli.core.solution.work import Work
 
 # The most unknowns that anyone would solve for by hand.
 BY_HAND = 9
+# The characters that fit on a line of the table.
+_LINE = 64
 
 # For each unknown, the weights of the unknowns on the right of its equation.
 Weights = Mapping[int, ByState]
@@ -99,17 +102,23 @@ class Substitution(NamedTuple):
         if len(self.weights) > BY_HAND:
             work.explain("These are {} linear equations, and Gaussian elimination solves them.", len(self.weights))
         elif self.weights:
-            title = "Solve by substitution: from the last state to the first, and back"
+            title = "Solve by substitution, from the last state up and back" if len(self.weights) > 1 else "Solve"
             work.show(lambda: Table(title, ("State", "Result"), tuple(self._rows())))
 
     def _rows(self) -> Iterator[tuple[Cell, Cell]]:
         lines = _eliminate(self.weights, self.constants)
         for i, (collected, solved) in lines.items():
             unknown = self.chain.symbol(self.letter, i)
-            result = equals(unknown, self._written(solved))
-            if i in collected.weights and collected.weights != self.weights[i]:
-                result = implies(equals(unknown, self._written(collected)), result)
-            yield self.chain.states[i], result
+            before, result = (equals(unknown, self._written(side)) for side in (collected, solved))
+            if i not in collected.weights or collected.weights == self.weights[i]:
+                yield self.chain.states[i], result
+            elif len(text_of(implies(before, result))) <= _LINE:
+                yield self.chain.states[i], implies(before, result)
+            else:
+                yield from [(self.chain.states[i], before), ("", say("so {}", result))]
+        yield from self._rows_back(lines)
+
+    def _rows_back(self, lines: Mapping[int, _Line]) -> Iterator[tuple[Cell, Cell]]:
         values = _put_back(lines)
         for i, value in values.items():
             unknown, side = self.chain.symbol(self.letter, i), lines[i].solved

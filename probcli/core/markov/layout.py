@@ -44,7 +44,7 @@ def conclude_each(work: Work, chain: Chain, symbol: Callable[[int], Sym], values
     if len(shown) > FEW and not chain.has_letters:
         work.show(lambda: column("The distribution", chain, "Probability", values))
         shown = sorted(sorted(shown, key=values.__getitem__, reverse=True)[:3])
-        meaning = say("{} These are the likeliest of {} states.", meaning, len(values))
+        meaning = say("{} None of the other {} states is likelier.", meaning, len(values) - len(shown))
     for i in shown:
         work.conclude(symbol(i), values[i], meaning if i == shown[-1] else None)
 

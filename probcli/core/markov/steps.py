@@ -106,7 +106,10 @@ def _show_history(work: Work, chain: Chain, history: Sequence[ByState]) -> None:
 def _matrix_power(work: Work, chain: Chain, steps: int) -> None:
     """Pⁿ: the chance of going from each state to each in so many steps."""
     power, name = _power(chain, steps), _power_name(steps)
-    work.explain("The matrix for n steps is Pⁿ, by the Chapman-Kolmogorov equations.")
+    work.explain("The matrix for n steps is Pⁿ. Each of its rows is the distribution after n steps from one state.")
+    if 1 < steps <= _STEPS_BY_HAND and len(chain.states) <= FEW:
+        work.explain("Here is the first, from {}.", chain.states[0])
+        _show_history(work, chain, _history(chain, {0: 1}, steps))
     work.show(lambda: grid(name, chain.states, power))
     answer_pairs(work, chain, "power", power)
     conclude_matrix(work, name, power)
@@ -125,16 +128,20 @@ def path_probability(work: Work, chain: Chain, path: Sequence[int], start: BySta
 
 
 def chart(chain: Chain, start: ByState, steps: int | None) -> Chart | None:
-    """The chances of the likeliest states over time. A chain with letters has no chart."""
+    """The distribution over time. Of many states the transient ones go together, and the likeliest are drawn."""
     if _has_letters(chain, [start]):
         return None
     history = _rough_history(chain, start, steps)
-    curves = list(zip(*history, strict=True))
-    likeliest = sorted(chain.positions, key=lambda i: -sum(curves[i]))[:_STATES_CHARTED]
-    series = tuple(Series(chain.states[i], "curve", range(len(history)), curves[i]) for i in sorted(likeliest))
-    origin = f", from {chain.name(list(start))}" if len(start) == 1 else ""
-    which = "The distribution" if len(series) == len(curves) else "The likeliest states"
-    return Chart(f"{which} over time{origin}", "step", "probability", series)
+    curves = dict(zip(chain.states, zip(*history, strict=True), strict=True))
+    if len(curves) > _STATES_CHARTED and len(chain.transient) > 1:
+        transient = [curves.pop(chain.states[i]) for i in chain.transient]
+        curves["any transient state"] = tuple(map(sum, zip(*transient, strict=True)))
+    likeliest = sorted(curves, key=lambda name: -sum(curves[name]))[:_STATES_CHARTED]
+    series = tuple(Series(name, "curve", range(len(history)), ys) for name, ys in curves.items() if name in likeliest)
+    title = "The distribution over time" if len(series) == len(curves) else "The likeliest states over time"
+    return Chart(
+        f"{title}, from {chain.name(list(start))}" if len(start) == 1 else title, "step", "probability", series
+    )
 
 
 def _rough_history(chain: Chain, start: ByState, steps: int | None) -> list[list[float]]:
