@@ -295,6 +295,7 @@ def test_the_working_is_only_what_the_question_needs():
         ("--matrix '1.5,-0.5; 0,1'", "", "Row 1 has -0.5"),
         ("--matrix 'a,-a,1; 0,0,1; 1,0,0'", "", "No values of the letters"),
         ("--matrix 'sun,1; 1,0'", "", "neither a number nor a letter"),
+        ("--walk 0..6 --p 'p<1'", "", "'<' cannot be used"),
         ("--matrix 0.5,0.5", "", "must be square"),
         ("--matrix '0,1; 1,0' --states a,b,c", "", "3 names"),
         ("--matrix '0,1; 1,0' --start 3 --steps 1", "", "no state '3'"),

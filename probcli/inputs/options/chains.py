@@ -9,7 +9,7 @@ from typing import Any
 
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Operand, Sym, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Operand, Sym, rewrite, symbols
 from probcli.core.formula.parser import read
 from probcli.core.markov import models
 from probcli.core.markov.models import STATES, Model
@@ -46,14 +46,20 @@ def _split(word: str, before_bracket: bool) -> list[str]:
 
 
 def _resolved(node: Expr) -> Expr | None:
+    """A name as a constant, or as a letter with θ for theta. Whatever is not arithmetic is refused."""
     from probcli.core.calc.language.words import is_letter
     from probcli.core.mle.typed.letters import symbol_of
 
-    if not isinstance(node, Sym) or node.name in _CONSTANTS:
-        return _CONSTANTS.get(node.name) if isinstance(node, Sym) else None
-    if not (is_letter(node.name.rstrip("0123456789_")) and node.name.islower()):
-        raise InputError(f"'{shorten(node.name)}' is neither a number nor a letter such as p, s1 or theta.")
-    return Sym(symbol_of(node.name))
+    match node:
+        case Call(name) if node.operator.apply is None:
+            raise InputError(f"'{name}' cannot be used in a probability.")
+        case Sym(name) if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        case Sym(name) if is_letter(name.rstrip("0123456789_")) and name.islower():
+            return Sym(symbol_of(name))
+        case Sym(name):
+            raise InputError(f"'{shorten(name)}' is neither a number nor a letter such as p, s1 or theta.")
+    return None
 
 
 def entries(option: str, typed: Sequence[Value]) -> list[Operand]:
