@@ -1,4 +1,7 @@
-"""Ten million piped rows of five columns into `mle gaussian -c x`, against datamash and polars."""
+"""Ten million piped rows of five columns into `mle gaussian -c x`, against datamash and polars.
+
+Then other ways of reading a million rows, against `moments` on them.
+"""
 
 import shlex
 import sys
@@ -32,6 +35,22 @@ def write(path: Path, rows: int) -> None:
         csv.write_csv(table, file, csv.WriteOptions(include_header=False, quoting_style="none"))
 
 
+def against_moments(million: Path, runs: int) -> None:
+    exact = million.with_name("exact.csv")
+    with million.open("rb") as file:
+        exact.write_bytes(file.read(2 << 20).rpartition(b"\n")[0])
+    large, small = shlex.quote(str(million)), shlex.quote(str(exact))
+    others = {
+        "joint on a million rows": (f"joint {large} -c k,group", 2),
+        "A file just under 2 MiB": (f"moments {small} -c x", 1),
+        "--where and two columns of --by": (f"moments {large} -c x --where 'y > 1 and group != east' --by group,k", 2),
+    }
+    commands = {name: f"{PROBCLI} {command} -q 2>/dev/null" for name, (command, _) in others.items()}
+    costs = measure({"moments": f"{PROBCLI} moments {large} -c x -q", **commands}, runs)
+    for name, (_, target) in others.items():
+        report(f"{name} / moments", costs[name].seconds, costs["moments"].seconds, target)
+
+
 def main(runs: int = 5) -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = {rows: Path(folder, f"{rows}.csv") for rows in (ROWS, ROWS // 10)}
@@ -46,6 +65,7 @@ def main(runs: int = 5) -> None:
         if available("polars", module=True):
             commands["polars"] = f"{pipe} {PYTHON} -c {shlex.quote(POLARS)}"
         costs = measure(commands, runs)
+        against_moments(files[ROWS // 10], runs)
     ours = costs["probcli"]
     for peer, target in (("datamash", 0.35), ("polars", 1.5)):
         if peer in costs:

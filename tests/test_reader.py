@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from support import run
 
-from probcli.commands.data import open_source, read_text
+from probcli.commands.data import open_source, open_text
 from probcli.core.data import BINARY, COUNT, POSITIVE
 from probcli.core.errors import InputError
 
@@ -327,7 +327,7 @@ def test_workbooks():
 
 def test_running_text():
     with piped("Größe zählt.\r\nJa".encode("cp1252")):
-        assert "".join(read_text("-", {"encoding": "cp1252"})) == "Größe zählt.\nJa"
+        assert "".join(open_text("-", {"encoding": "cp1252"}).pieces) == "Größe zählt.\nJa"
 
 
 def test_a_terminal_is_not_waited_on_and_options_leave_standard_input_alone():

@@ -210,6 +210,14 @@ def test_refusals_of_typed_files(content, options, words):
     assert words in refusal(f"moments {options}", content)
 
 
+def test_a_small_typed_file_may_come_in_pieces():
+    assert output("moments -q", '{"x": 1}\n{"x": 2}') == "1.5\n"
+    content = io.BytesIO()
+    parquet.write_table(pa.table({"x": range(1, 70_001)}), content)
+    assert output("moments -q --lines 65531..65541", content.getvalue()) == "65536\n"
+    assert "no data" in refusal("moments --lines 80000..", content.getvalue())
+
+
 def test_a_file_of_messages_is_a_table_only_if_it_names_the_column():
     with engine(False, "# hi, there\n\nNA\n"):
         assert list(open_table_or_lines("-", {}, "text")) == ["# hi, there", "", "NA"]

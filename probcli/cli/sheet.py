@@ -14,8 +14,8 @@ import typer
 from probcli import COMMANDS
 from probcli.cli.build import leaf
 from probcli.cli.deliver import Solved, plain_words, terminal_page
-from probcli.cli.streams import write
-from probcli.commands.data import read_text
+from probcli.cli.streams import tell, write
+from probcli.commands.data import open_text
 from probcli.commands.options import refuse
 from probcli.core.errors import InputError, listing
 from probcli.inputs.options.values import choice
@@ -58,11 +58,14 @@ def sheet_command(solve: Solve) -> Any:
     ) -> None:
         form = choice("--format", format, _FORMS)
         refuse("without --format latex", fragment=fragment and form != "latex")
-        pieces = read_sheet("".join(read_text(file, {})))
+        text = open_text(file, {})
+        pieces = read_sheet("".join(text.pieces))
         if not any(piece.kind == "problem" for piece in pieces):
             raise InputError(f"{file} has no problem. A problem is a line that starts with 'probcli'.")
         with chdir(Path(file).parent):
             parts = [_set(piece, form, answers_only, solve) for piece in pieces]
+        for note in text.notes:
+            tell(f"Note: {note}")
         write([terminal_page(form, None).framed("\n\n".join(parts), fragment)], as_utf8=form != "text")
 
     return leaf("sheet", sheet, HELP)

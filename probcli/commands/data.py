@@ -155,11 +155,6 @@ def open_text(file: Any, reading: Mapping[str, Any], hint: str = "") -> RunningT
     return RunningText(_stream(file, reading, hint).text(_span(reading), notes.append).pieces(rb"\s"), notes)
 
 
-def read_text(file: Any, reading: Mapping[str, Any], hint: str = "") -> Iterable[str]:
-    """The pieces of `open_text`, for where there is no place for a note."""
-    return open_text(file, reading, hint).pieces
-
-
 def refuse_data(reason: str, file: object, reading: Mapping[str, Any]) -> None:
     """For a problem that reads no data: refuse FILE and any data option, as in `refuse_data("with --events", …)`."""
     _check_names(reading)

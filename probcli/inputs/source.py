@@ -12,7 +12,7 @@ from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
 from probcli.inputs.choosing import ColumnChoice
 from probcli.inputs.files.engines import small
-from probcli.inputs.files.engines.selection import Group, Key, Selection
+from probcli.inputs.files.engines.selection import Key, RowGroup, Selection
 from probcli.inputs.files.engines.where import Condition
 from probcli.inputs.files.grammar import Grammar
 from probcli.inputs.files.table import DataTable, Row
@@ -85,7 +85,7 @@ class Source(ColumnChoice):
         found = self._labelled(self._groups(numbers, labels, self.by_columns, self.weights, needs, rules))
         return {key[0]: (group.sample, group.tallies) for key, group in found.items()}
 
-    def outcomes(self, columns: Sequence[str], most: Limit) -> dict[Key, Group]:
+    def outcomes(self, columns: Sequence[str], most: Limit) -> dict[Key, RowGroup]:
         """The rows, grouped by their labels in `columns`."""
         return self._groups([], [], columns, None, most=most)
 
@@ -98,7 +98,7 @@ class Source(ColumnChoice):
         needs: Needs | None = None,
         rules: Rules = None,
         most: Limit = GROUPS,
-    ) -> dict[Key, Group]:
+    ) -> dict[Key, RowGroup]:
         column = self._columns.__getitem__
         selection = Selection(
             self._table,
@@ -129,7 +129,7 @@ class Source(ColumnChoice):
             lack = f" It has no row with a value for each of {listing(needed)}." if len(needed) > 1 else ""
             raise InputError(f"{self._table.no_data()}{'' if self._where else lack}")
 
-    def _labelled(self, groups: Mapping[Key, Group]) -> dict[Key, Group]:
+    def _labelled(self, groups: Mapping[Key, RowGroup]) -> dict[Key, RowGroup]:
         """With the labels of the columns of --by joined into one, such as `f/north`."""
         count = len(self.by_columns)
         joined: dict[str, Key] = {}

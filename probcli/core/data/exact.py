@@ -15,7 +15,7 @@ from probcli.core.data.scaled import Datum, Scaled, as_number, row_bits, scale, 
 from probcli.core.errors import Undefined
 from probcli.core.formula.expr import Call, Expr, Sym, evaluate, symbols
 from probcli.core.numeric.numbers import divide, is_finite, to_float
-from probcli.core.numeric.real import Number, Real, precision
+from probcli.core.numeric.real import Number, precision
 
 # Past so many distinct rows, a term such as ln x is computed in floats.
 _MOST_PRECISE_ROWS = 2_500

@@ -51,7 +51,7 @@ class Span(NamedTuple):
                 return
 
 
-class Text(NamedTuple):
+class Utf8Text(NamedTuple):
     """UTF-8 from the line `first_line` on: its `head`, which is all of it if it `is_complete`, and the `rest`."""
 
     name: str
@@ -62,7 +62,7 @@ class Text(NamedTuple):
     is_small: bool
 
     @classmethod
-    def of(cls, name: str, chunks: Iterator[bytes], span: Span, size: int | None) -> "Text":
+    def of(cls, name: str, chunks: Iterator[bytes], span: Span, size: int | None) -> "Utf8Text":
         """`size` is that of the file that the chunks come from, if it has all been read."""
         chunks, head, is_complete = chunks if span == Span() else span.of(chunks), b"", False
         while not is_complete and (size is not None or len(head) <= _HEAD_BYTES):
@@ -142,30 +142,29 @@ class Stream:
         PROGRESS.rest()
 
     def seekable(self) -> IO[bytes]:
-        """The file, or a copy of a pipe on disk, for a format whose index is at its end. The caller closes it."""
+        """The file, or a copy of a pipe on disk, for a format whose index is at its end. It lasts as long as this."""
         if self._is_plain_file:
-            self._files.pop_all()
             return self._file
         from tempfile import TemporaryFile
 
         with self._reading():
             copy = TemporaryFile()  # noqa: SIM115
             copy.writelines(self.raw())
-        return copy
+        return self._files.enter_context(copy)
 
     def start(self) -> str:
         """The first of its text, for a look that leaves it unread."""
         encoding = self.encoding or _detect(self.head)
         return self.head[: LINE.most].decode("utf-8-sig" if _is_utf8(encoding) else encoding, "ignore")
 
-    def text(self, span: Span, remark: Callable[[str], None]) -> Text:
+    def text(self, span: Span, remark: Callable[[str], None]) -> Utf8Text:
         """The lines of `span` in UTF-8. An encoding that was detected and is not UTF-8 gets a `remark`."""
         if self.kind != "text":
             raise InputError(f"{self.name} is {self.kind}, not running text.")
         encoding = self.encoding or _detect(self.head)
         if not self.encoding and not _is_utf8(encoding):
             remark(f"Read as {encoding} text. If the letters look wrong, give --encoding.")
-        return Text.of(self.name, self._utf8(encoding), span, len(self.head) if self._is_complete else None)
+        return Utf8Text.of(self.name, self._utf8(encoding), span, len(self.head) if self._is_complete else None)
 
     def _utf8(self, encoding: str) -> Iterator[bytes]:
         """Bytes that are UTF-8 already go unchecked, until `decode`."""

@@ -1,7 +1,7 @@
 """A path or a pipe as a table, of whichever kind its first bytes show it to be."""
 
 from probcli.core.errors import InputError
-from probcli.inputs.files.bytes.stream import Span, Stream, Text
+from probcli.inputs.files.bytes.stream import Span, Stream, Utf8Text
 from probcli.inputs.files.cells.text import TextTable
 from probcli.inputs.files.cells.typed import JsonTable, ParquetTable, is_json_lines
 from probcli.inputs.files.layout.head import Settings
@@ -18,7 +18,7 @@ def open_table(source: Stream, settings: Settings, sheet: str | int | None, span
 
         _refuse(source.name, source.kind, delimiter=settings.delimiter, encoding=source.encoding)
         content, typed = sheet_as_csv(b"".join(source.raw()), source.name, sheet, settings, notes)
-        text = Text.of(source.name, iter([content]), span, None)
+        text = Utf8Text.of(source.name, iter([content]), span, None)
         return TextTable(text, settings._replace(delimiter=",", typed=typed), notes)
     _refuse(source.name, source.kind, sheet=sheet)
     of_layout = {
@@ -28,7 +28,7 @@ def open_table(source: Stream, settings: Settings, sheet: str | int | None, span
     }
     if source.kind == "Parquet":
         _refuse(source.name, source.kind, encoding=source.encoding, **of_layout)
-        table: DataTable = ParquetTable(source.name, source.seekable(), span)
+        table: DataTable = ParquetTable(source, span)
     else:
         text = source.text(span, notes.remark)
         if settings.delimiter or not is_json_lines(text.head):

@@ -5,7 +5,7 @@ from itertools import chain
 from math import ceil
 
 from probcli.inputs.files.bytes import stream
-from probcli.inputs.files.bytes.stream import LINE, Span, Text
+from probcli.inputs.files.bytes.stream import LINE, Span, Utf8Text
 from probcli.inputs.files.cells.scanner import Scanner
 from probcli.inputs.files.layout.head import Head, Settings
 from probcli.inputs.files.layout.lists import Listed, find_list
@@ -26,7 +26,7 @@ _BLOCK_ROWS = 65_000
 class TextTable(DataTable):
     """Its `layout` is worked out at once, and its rows can then be read one time."""
 
-    def __init__(self, text: Text, settings: Settings, notes: Notes) -> None:
+    def __init__(self, text: Utf8Text, settings: Settings, notes: Notes) -> None:
         self.name, self.notes, self.small = text.name, notes, text.is_small
         head = self._head_of(text)
         is_all = text.is_complete and len(head.lines) <= _MOST_LINES_OF_A_LIST
@@ -44,17 +44,17 @@ class TextTable(DataTable):
         self._first_line = text.first_line
         self._chunks: Iterator[bytes] | None = chain([text.head], text.rest)
 
-    def _head_of(self, text: Text) -> Head:
+    def _head_of(self, text: Utf8Text) -> Head:
         return Head(self.name, text.first_lines(_JUDGED_LINES, _JUDGED_BYTES), text.first_line)
 
-    def _one_to_a_line(self, text: Text, head: Head, listed: Listed) -> Text:
+    def _one_to_a_line(self, text: Utf8Text, head: Head, listed: Listed) -> Utf8Text:
         self.unit = self.notes.unit = "value"
         if sum(bool(line.strip()) for line in head.lines) > 1:
             self.notes.remark("Read one line as a list of values, and left out the text around it.")
         opening = head.lines[0].removesuffix(listed.text).encode()
         first = listed.text.encode() if text.is_complete else text.head[len(opening) :]
         size = len(first) if text.is_complete else None
-        return Text.of(self.name, listed.one_to_a_line(chain([first], text.rest)), Span(), size)
+        return Utf8Text.of(self.name, listed.one_to_a_line(chain([first], text.rest)), Span(), size)
 
     def blocks(self) -> Iterator[tuple[bytes, bool]]:
         """Whole lines, and whether they are the last. A large file's first and last blocks are short."""

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.bytes import stream
-from probcli.inputs.files.bytes.stream import Span, Text, decode
+from probcli.inputs.files.bytes.stream import Span, Stream, Utf8Text, decode
 from probcli.inputs.files.grammar import MISSING_NUMBERS, Grammar
 from probcli.inputs.files.table import COLUMNS, Batch, Column, DataTable, Notes, distinct_names
 from probcli.inputs.options.values import DOUBLE_BITS
@@ -33,13 +33,13 @@ class ParquetTable(DataTable):
 
     unit, float_bits = "row", DOUBLE_BITS
 
-    def __init__(self, name: str, file: IO[bytes], span: Span) -> None:
+    def __init__(self, source: Stream, span: Span) -> None:
         import pyarrow as pa
         from pyarrow.parquet import ParquetFile
 
-        self.name, self.notes, self._span = name, Notes(self.unit), span
+        self.name, self.notes, self._source, self._span = source.name, Notes(self.unit), source, span
         with self._reading():
-            self._file = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            self._file = ParquetFile(source.seekable(), buffer_size=1 << 20, pre_buffer=False)
             self._fields = self._file.schema_arrow.names
             COLUMNS.check(len(self._fields))
             first = next(self._file.iter_batches(1), None)
@@ -103,7 +103,7 @@ class JsonTable(DataTable):
 
     float_bits = DOUBLE_BITS
 
-    def __init__(self, text: Text, notes: Notes) -> None:
+    def __init__(self, text: Utf8Text, notes: Notes) -> None:
         self.name, self.notes, self.small, self._text = text.name, notes, text.is_small, text
         lines = text.first_lines(_JUDGED_LINES, len(text.head))
         found: dict[str, list[Any]] = {}

@@ -14,7 +14,7 @@ from probcli.inputs.files.cells.text import TextTable
 from probcli.inputs.files.engines.arrays import Coded, Floats, NotPlain, combined, distinct_pairs, typed_cells
 from probcli.inputs.files.engines.blocks import BlockParser, Places
 from probcli.inputs.files.engines.bulk import Bulk, PickedArrays, picked_exactly
-from probcli.inputs.files.engines.selection import Group, Key, Selection
+from probcli.inputs.files.engines.selection import Key, RowGroup, Selection
 from probcli.inputs.files.grammar import PointWatch
 from probcli.inputs.files.table import Batch
 
@@ -43,7 +43,7 @@ class _Block(NamedTuple):
     sums: list[tuple[float, float, int]]
 
 
-def groups(selection: Selection, needs: Needs) -> dict[Key, Group]:
+def groups(selection: Selection, needs: Needs) -> dict[Key, RowGroup]:
     """The groups of a table of any size, in order of appearance, from one pass."""
     return _Pass(selection, needs).groups()
 
@@ -56,7 +56,7 @@ class _Pass:
         self._sizes: Counter[Key] = Counter()
         self._tallies: dict[Key, list[dict[str, int]]] = defaultdict(lambda: [{} for _ in selection.labels])
 
-    def groups(self) -> dict[Key, Group]:
+    def groups(self) -> dict[Key, RowGroup]:
         table = self._table
         batches = () if isinstance(table, TextTable) else table.batches(self._selection.needed, None)
         digests = self._of_text(table) if isinstance(table, TextTable) else map(self._of_typed, batches)
@@ -66,7 +66,7 @@ class _Pass:
         samples = self._collector.finish() if self._collector and self._sizes else {}
         names = [column.name for column in self._selection.labels]
         return {
-            key: Group(size, samples.get(key), dict(zip(names, self._tallies[key], strict=True)))
+            key: RowGroup(size, samples.get(key), dict(zip(names, self._tallies[key], strict=True)))
             for key, size in self._sizes.items()
         }
 

@@ -17,7 +17,7 @@ from probcli.inputs.files.table import Batch, Column, DataTable
 Key = tuple[str, ...]
 
 
-class Group(NamedTuple):
+class RowGroup(NamedTuple):
     """The rows of one group: their total weight, the sample of their numbers, and the tally of each column of labels.
 
     `line` is that of the first row, where it is known.

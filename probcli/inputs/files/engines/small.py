@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from probcli.core.data.exact import ExactSample
-from probcli.inputs.files.engines.selection import Group, Key, Picked, Selection
+from probcli.inputs.files.engines.selection import Key, Picked, RowGroup, Selection
+from probcli.inputs.files.table import Batch
 
 
-def groups(selection: Selection) -> dict[Key, Group]:
-    """The groups of a small table, which comes as one batch, in order of appearance."""
-    (batch,) = selection.table.batches(selection.needed, selection.summed)
-    rows = selection.pick(batch)
+def groups(selection: Selection) -> dict[Key, RowGroup]:
+    """The groups of a small table, in order of appearance."""
+    rows = selection.pick(_joined(list(selection.table.batches(selection.needed, selection.summed))))
     if not rows.by:
         return {(): _group(selection, rows, None)} if rows.lines else {}
     places = defaultdict(list)
@@ -21,7 +21,14 @@ def groups(selection: Selection) -> dict[Key, Group]:
     return {key: _group(selection, rows, members) for key, members in places.items()}
 
 
-def _group(selection: Selection, rows: Picked, members: Sequence[int] | None) -> Group:
+def _joined(batches: Sequence[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    lines = [line for batch in batches for line in batch.lines]
+    return Batch(lines, lambda column: [cell for batch in batches for cell in batch.cells(column)])
+
+
+def _group(selection: Selection, rows: Picked, members: Sequence[int] | None) -> RowGroup:
     """Of the rows at these places, or of all."""
 
     def part(cells: list[Any]) -> list[Any]:
@@ -30,7 +37,7 @@ def _group(selection: Selection, rows: Picked, members: Sequence[int] | None) ->
     weights = rows.weights and part(rows.weights)
     numbers = {column.name: part(cells) for column, cells in zip(selection.numbers, rows.numbers, strict=True)}
     labels = zip(selection.labels, rows.labels, strict=True)
-    return Group(
+    return RowGroup(
         n=sum(weights) if weights else len(members or rows.lines),
         sample=ExactSample(numbers, weights) if numbers else None,
         tallies={column.name: _tally(part(cells), weights) for column, cells in labels},

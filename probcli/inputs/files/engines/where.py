@@ -91,7 +91,7 @@ class LabelTest:
 
 Test = NumberTest | LabelTest
 # A connective with its parts, or a single test.
-Event = tuple[str, list["Event"]] | Test
+Clause = tuple[str, list["Clause"]] | Test
 
 
 class Condition:
@@ -107,7 +107,7 @@ class Condition:
     def truths(self, of_test: Callable[[Test], Any], elementwise: Callable[[str, list[Any]], Any]) -> Any:
         """The event's truth in each row, from those of its tests. `elementwise` applies a connective."""
 
-        def of_event(event: Event) -> Any:
+        def of_event(event: Clause) -> Any:
             return elementwise(event[0], list(map(of_event, event[1]))) if isinstance(event, tuple) else of_test(event)
 
         return of_event(self._event)
@@ -139,7 +139,7 @@ class Condition:
             if isinstance(test, LabelTest) and test.unseen is not None:
                 notes.remark(f"No row has the label '{shorten(test.unseen)}' in {test.columns[0].name}.")
 
-    def _read_event(self, tree: Expr) -> Event:
+    def _read_event(self, tree: Expr) -> Clause:
         match tree:
             case Call(name, parts) if name in _CONNECTIVES:
                 return _CONNECTIVES[name], list(map(self._read_event, parts))
