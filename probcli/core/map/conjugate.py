@@ -1,7 +1,6 @@
 """A posterior in closed form: from the table of conjugate pairs, or else recognised by its kernel."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 
 from probcli.core.families import find
 from probcli.core.families.conjugate import HYPERPARAMETERS, Pair, Predictive
@@ -175,10 +174,13 @@ def _state_mode(work: Work, posterior: Posterior, law: Distribution, own: Sequen
     peak = law.family.mode(*own)
     mode = None if peak is None else as_expr(peak).value
     inside = mode is not None and mode not in law.support
-    # Where groups are compared, the question is about their posteriors, and the mode's formula will do.
-    with work.aside() if work.group else nullcontext():
+
+    def by_calculus() -> None:
         state_objective(work, posterior)
         state_derivative(work, posterior, mode if inside else None)
+
+    # Where groups are compared, the question is about their posteriors, and the mode's formula will do.
+    work.part([] if work.group else ["map"], by_calculus)
     if peak is None or mode is None:
         level = law.density(_interior(law)) == 1
         course = "is level, so all values tie" if level else "grows without bound at both ends"

@@ -117,7 +117,7 @@ def _posterior(work: Work, model: Model, slope: Expr, within: Range, tried: list
         return None
     letters = {name: Sym(marked(HYPERPARAMETERS[kernel.family][name], "ₙ")) for name in parameters}
     values = [ops.equals(letters[name], with_powers(formula)) for name, formula in parameters.items()]
-    remark = say("e^g has the form of that density, with {}.", listed(values))
+    remark = say("{} has the form of that density, with {}.", ops.exp(OBJECTIVE), listed(values))
     work.state("Posterior", distributed(theta, kernel.written(letters)), remark=remark)
     for name, formula in parameters.items():
         answer(work, ("conjugate", name), model, formula)

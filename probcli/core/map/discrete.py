@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import accumulate
+from typing import Any
 
 from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
@@ -29,6 +30,7 @@ from probcli.core.solution.work import Work
 VALUES = Limit(20_000, "values of a discrete prior")
 # Each step of the search for the next observation's interval takes a cdf at every value.
 _MOST_MIXED = 200
+_MOST_BARS = 12
 
 Probabilities = Mapping[Number, Number]
 
@@ -158,7 +160,11 @@ def _mixed_quantile(mixture: list[tuple[Distribution, Number]], q: Number) -> Nu
 
 
 def _chart(name: str, prior: Probabilities, posterior: Probabilities) -> Chart:
-    across = [to_float(value) for value in prior]
+    is_short = len(prior) <= _MOST_BARS
+    across: Any = list(map(label_of if is_short else to_float, prior))
     columns = {"prior": prior, "posterior": posterior}
-    series = [Series(label, "points", across, [*map(to_float, column.values())]) for label, column in columns.items()]
+    series = [
+        Series(label, "bars" if is_short else "points", across, [*map(to_float, column.values())])
+        for label, column in columns.items()
+    ]
     return Chart("Prior and posterior", name, "probability", tuple(series))

@@ -110,9 +110,15 @@ class Posterior:
         self.model, known = likelihood.model, likelihood.known({})
         held = {Sym(name): Sym(name, value) for name, value in known.items() if name != self.symbol.name}
         self.prior_density = replaced(prior_density(prior, self.model, unknown), held)
-        self.log_prior = logarithm(self.prior_density)
-        self.prior_slope = slope_of(self.log_prior, self.symbol)
         self._chain = derivative(unknown.formula, self.symbol.name)
+
+    @cached_property
+    def log_prior(self) -> Expr:
+        return logarithm(self.prior_density)
+
+    @cached_property
+    def prior_slope(self) -> Expr:
+        return slope_of(self.log_prior, self.symbol)
 
     @cached_property
     def log_prior_at(self) -> Callable[[Number], Number]:
@@ -137,7 +143,10 @@ class Posterior:
     def height_formula(self) -> Expr | None:
         """ℓ + ln π as one formula in the unknown. None if that would take a term for each of many rows."""
         model = self.model
-        opened = replaced(model.opened(model.formula, self.unknown.parameter), {Z: model.standard or Z})
+        # Large data have passed by, and left only the sums that the likelihood has as it stands.
+        is_held = self.likelihood.sums.sample.exact
+        opened = model.opened(model.formula, self.unknown.parameter) if is_held else model.formula
+        opened = replaced(opened, {Z: model.standard or Z})
         formula = self.with_numbers(self.unknown.put_into(opened) + self.log_prior)
         sums: dict[Expr, Expr | None] = {call: written_out(self.likelihood, call) for call in statistics_in([formula])}
         return self.with_numbers(rewrite(formula, sums.get)) if all(sums.values()) else None

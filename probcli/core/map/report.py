@@ -7,7 +7,8 @@ from typing import NamedTuple
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym, substituted, sum_of
+from probcli.core.formula.algebra import is_sum
+from probcli.core.formula.expr import Expr, Num, Sym, rewrite, substituted, sum_of, symbols
 from probcli.core.map.prior import density_of
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
@@ -156,7 +157,11 @@ def areas(ask: Ask, density: Expr, theta: Sym, low: Number, high: Number) -> Exp
 
 def answer_from_law(work: Work, ask: Ask, law: Distribution, theta: Sym) -> None:
     """Answer a question about a parameter whose posterior is `law`."""
-    formula = areas(ask, substituted(density_of(law, theta)), theta, *law.support)
+
+    def added_up(node: Expr) -> Expr | None:
+        return Num(node.value) if is_sum(node) and not symbols(node) else None
+
+    formula = areas(ask, rewrite(substituted(density_of(law, theta)), added_up), theta, *law.support)
     how = say("The integrand is the density of {}, so this comes from its cdf.", law.written)
     state_probability(work, ask, formula, total(map(law.probability, ask.events)), how)
 

@@ -84,7 +84,9 @@ def trials(model: Model, unknown: Unknown, prior: Prior) -> list[Trial]:
     for turn in range(_TRIALS):
         point = {p.symbol: model.fixed.get(p.name, typical(p.domain, turn)) for p in model.parameters}
         pieces = model.law.pieces if model.is_typed else [Piece(model.support[0], model.support[1], model.density)]
-        if pieces[0].ends(point)[0] >= pieces[-1].ends(point)[1]:  # As for a uniform whose upper end is below the other.
+        if (
+            pieces[0].ends(point)[0] >= pieces[-1].ends(point)[1]
+        ):  # As for a uniform whose upper end is below the other.
             continue
         values = [x for piece in pieces for x in piece.probes(point, model.family.discrete)[: 3 + turn]]
         sample = ExactSample({"x": values}, [1 + (turn * place) % 4 for place in range(len(values))])
