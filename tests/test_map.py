@@ -149,7 +149,8 @@ def test_add_epsilon_is_a_mean_and_a_mode():
     for label, count in {"a": 3, "b": 0, "c": 1}.items():
         assert mean[f"posterior_mean.{label}"] == mode[f"map.{label}"] == (count + Fraction(1, 3)) / 5
     assert mean["map.b"] == 0
-    assert "mode under Dirichlet(ε + 1)" in " ".join(output("map categorical --counts a=3,b=1 --prior flat --full").split())
+    shown = output("map categorical --counts a=3,b=1 --prior flat --full")
+    assert "mode under Dirichlet(ε + 1)" in " ".join(shown.split())
 
 
 def test_a_dirichlet_by_label():

@@ -14,6 +14,7 @@ from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite
 from probcli.core.formula.parser import parse
 from probcli.core.map.discrete import VALUES
+from probcli.core.map.formulas import without_zeros
 from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, PLACE, TYPED, Prior
 from probcli.core.mle.model import Model
 from probcli.core.mle.typed.pieces import Piece, at, cut
@@ -121,15 +122,13 @@ def _only_piece(family: "TypedFamily") -> Piece:
 
     def by_distance(node: Expr) -> Expr | None:
         match node:
-            case Call("-", (rest, Num(0))):
-                return rewrite(rest, by_distance)
             case Call("min" | "max" as which, (first, *others)) if others:
                 a, b = (rewrite(x, by_distance) for x in (first, node.operator(*others) if others[1:] else others[0]))
                 return (a + b + ops.absolute(a - b)) / 2 if which == "max" else (a + b - ops.absolute(a - b)) / 2
         return None
 
     piece, *more = family.law.pieces
-    piece = piece._replace(formula=rewrite(piece.formula, by_distance))
+    piece = piece._replace(formula=without_zeros(rewrite(piece.formula, by_distance)))
     with suppress(KeyError):
         if derivative(piece.formula, X.name) and not more:
             return piece

@@ -1,13 +1,4 @@
-"""`linear` and `logistic`, to which `probcli mle` and `probcli map` hand over.
-
-class _Options(DataOptions, RegressionOptions, total=False): ...
-
-def mle(family, file=None, *, ..., **options: Unpack[_Options]) -> Result:
-    if is_regression(family, options):
-        refuse("with a regression", fix=fix, ...)
-        return mle_regression(family, file, options, level, digits)
-    reading = without_regression(options)
-"""
+"""`linear` and `logistic`, to which `probcli mle` and `probcli map` hand over when `is_regression` says so."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

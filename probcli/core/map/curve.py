@@ -64,6 +64,16 @@ def _centred(shape: Shape) -> Axis:
         axis = replace(axis, centre=moved, unit=axis.unit + magnitude(moved - axis.centre))
 
 
+def _drawn_back(height: Callable[[float], float], inner: float, outer: float, depth: float) -> float:
+    """A place between the two at which `height` has fallen by `depth`, but not by three times that."""
+    for _ in range(50):
+        if height(outer) > -3 * depth:
+            return outer
+        middle = (inner + outer) / 2
+        inner, outer = (inner, middle) if height(middle) < -depth else (middle, outer)
+    return inner
+
+
 class Curve:
     """`axis` is for curves that must share one. The tails are followed until the logarithm has fallen by `depth`."""
 
@@ -75,15 +85,19 @@ class Curve:
         self._start = self.axis.place(own.centre)
         self._top = float(self.axis.log_stretch(self._start))
         self._known: dict[float, tuple[float, float]] = {}
-        starts = {self._start, *(self.axis.place(x) for x in shape.summits if x != own.centre)}
-        edges = {u for start in starts if self._log(start)[0] > -depth for u in self._edges_around(start)}
-        corners = [u for u in map(self.axis.place, shape.corners) if min(edges) < u < max(edges)]
-        corners.sort(key=lambda u: abs(u - self._start))
-        self.panels = self._panels(sorted(edges.union(corners[:_MOST_CORNERS])))
+        self.panels = self._panels(self._edges([x for x in shape.summits if x != own.centre]))
         self._tabulate()
         for side in (-1, 1):
             if self._rises_again(side, lambda u: 0.0) or self.cut_at(side) > 1e-4:
                 raise Unbounded(side)
+
+    def _edges(self, other_summits: Sequence[Number]) -> list[float]:
+        """Where panels meet: around each summit that has any mass, and at the nearest corners."""
+        starts = {self._start, *map(self.axis.place, other_summits)}
+        edges = {u for start in starts if self._log(start)[0] > -self.depth for u in self._edges_around(start)}
+        corners = [u for u in map(self.axis.place, self.shape.corners) if min(edges) < u < max(edges)]
+        corners.sort(key=lambda u: abs(u - self._start))
+        return sorted(edges.union(corners[:_MOST_CORNERS]))
 
     def _log(self, u: float) -> tuple[float, float]:
         """The log-density in u, less that at the centre."""
@@ -122,12 +136,7 @@ class Curve:
                 raise Unbounded(side)
             edges.append(last := u)
             step *= 3
-        for _ in range(50):
-            if height(u) > -3 * depth:
-                return [*edges, u]
-            middle = (last + u) / 2
-            last, u = (last, middle) if height(middle) < -depth else (middle, u)
-        return [*edges, last]
+        return [*edges, _drawn_back(height, last, u, depth)]
 
     def _panels(self, edges: Sequence[float]) -> list[Panel]:
         return interpolate(self._log, edges, SPLITS, lambda low, high: SLACK)

@@ -106,4 +106,16 @@ def with_numbers(formula: Expr, likelihood: Likelihood, theta: Sym) -> Expr:
         return Num(evaluate(node, known)) if known.keys() >= set(letters) else None
 
     # The first pass works out the sums, and the second what is made of them.
-    return rewrite(rewrite(formula, folded), folded)
+    return without_zeros(rewrite(rewrite(formula, folded), folded))
+
+
+def without_zeros(formula: Expr) -> Expr:
+    """|θ| for |θ − 0|."""
+
+    def rule(node: Expr) -> Expr | None:
+        match node:
+            case Call("-", (rest, Num(0))):
+                return without_zeros(rest)
+        return None
+
+    return rewrite(formula, rule)

@@ -104,6 +104,6 @@ def _letters(prior: Prior, turn: int) -> Values:
     law, letters = prior.lettered.law, prior.lettered.parameters
     # Small values and large ones both come up, so that the prior is sometimes weak and sometimes overwhelms the data.
     choices = [[typical(p.domain, k) for k in (turn + 2 * place, 7 + turn + place)] for place, p in enumerate(letters)]
-    points = [{p.symbol: x for p, x in zip(letters, values, strict=True)} for values in product(*choices)]
+    points: list[Values] = [{p.symbol: x for p, x in zip(letters, values, strict=True)} for values in product(*choices)]
     lawful = [point for point in points if holds(law.conditions, point)] or [law.anchor]
     return lawful[turn % len(lawful)]
