@@ -29,7 +29,7 @@ from probcli.core.formula.expr import (
     nodes,
     rewrite,
 )
-from probcli.core.numeric.numbers import is_finite, sign
+from probcli.core.numeric.numbers import is_finite, is_lettered, sign
 from probcli.core.numeric.real import Imprecise, Number, Real, real, working_digits
 
 # In nodes. A longer formula says less than its number, and only a short one stands for its number inside another.
@@ -44,6 +44,18 @@ class ClosedForm(Real):
     def __init__(self, value: Real, tree: Expr, size: int) -> None:
         super().__init__(value.mid, value.error, value.rough)
         self.tree, self.size = tree, size
+
+    @property
+    def is_written_negative(self) -> bool:
+        """Whether it is printed with a minus sign in front."""
+        return self < 0
+
+    def canonical(self) -> Number:
+        """In a form that serves as a key."""
+        return self
+
+    def require_whole(self) -> None:
+        """Say that this number is used as a count, which is news only to one with letters."""
 
     @cached_property
     def formula(self) -> Expr | None:
@@ -98,6 +110,13 @@ class ClosedForm(Real):
 
     def __rtruediv__(self, other: Number) -> Number:
         return self._arithmetic(DIVIDE, operator.truediv, other, self)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Number) or is_lettered(other) or real(self) != other:
+            return False
+        return (isinstance(other, ClosedForm) and self.tree == other.tree) or compare(self, other) == 0
+
+    __hash__ = Real.__hash__
 
     def __neg__(self) -> Number:  # type: ignore[override]
         return self._arithmetic(NEGATE, operator.neg, self)
@@ -159,6 +178,17 @@ def numbers_only() -> Iterator[None]:
 def formula_of(value: object) -> Expr | None:
     """The closed form of a value that is no fraction, if it has one."""
     return value.formula if isinstance(value, ClosedForm) else None
+
+
+def is_written_negative(value: Number) -> bool:
+    """Whether a value is printed with a minus sign in front, which for one with letters is not its sign."""
+    return value.is_written_negative if isinstance(value, ClosedForm) else value < 0
+
+
+def require_whole(value: Number) -> None:
+    """Say that a value is used as a count. If that makes letters whole, the problem is started again."""
+    if isinstance(value, ClosedForm):
+        value.require_whole()
 
 
 def settled(value: Number) -> Number:

@@ -4,13 +4,15 @@ import re
 
 from probcli.core.formula.closed import formula_of
 from probcli.core.formula.expr import Call, Expr, Level, Num, Sym
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.numbers import bits, is_finite
 from probcli.core.numeric.real import Number, Real
 
 _SPACING = {"+": " + ", "-": " - ", "*": "*", "/": "/", "^": "**"}
 _CONDITIONS = {"=": "Eq", "!=": "Ne", "and": " & ", "or": " | "} | {
     sign: f" {sign} " for sign in ("<", "<=", ">", ">=")
 }
+# Python refuses to write or read a longer whole number.
+_MOST_BITS = 13_000
 
 
 class NoClosedForm(Exception):
@@ -37,17 +39,20 @@ def _node(formula: Expr) -> tuple[str, Level]:
         return _arithmetic(formula), formula.operator.level
     if formula.name == "neg":
         return "-" + _written(formula.args[0], Level.PRODUCT), Level.NEGATION
-    return _condition(formula) or _from_template(formula)
+    return _without_template(formula) or _from_template(formula)
 
 
-def _condition(call: Call) -> tuple[str, Level] | None:
-    """A formula in pieces, and the conditions of its pieces."""
+def _without_template(call: Call) -> tuple[str, Level] | None:
+    """A formula in pieces, the conditions of its pieces, and an integral or sum that is left as it is."""
     operands = [_written(arg, Level.SUM) for arg in call.args] if call.name in _CONDITIONS else []
     match call.name:
         case "piecewise":
             texts = [*map(sympy_text, call.args), "True"]
             pieces = ", ".join(f"({value}, {where})" for value, where in zip(texts[::2], texts[1::2], strict=False))
             return f"Piecewise({pieces})", Level.ATOM
+        case "∫" | "Σ" if len(call.args) == 4:
+            body, *limits = map(sympy_text, call.args)
+            return f"{'Sum' if call.name == 'Σ' else 'Integral'}({body}, ({', '.join(limits)}))", Level.ATOM
         case "=" | "!=":
             return f"{_CONDITIONS[call.name]}({', '.join(operands)})", Level.ATOM
         case name if name in _CONDITIONS:
@@ -58,7 +63,7 @@ def _condition(call: Call) -> tuple[str, Level] | None:
 def _number(number: Number) -> tuple[str, Level]:
     if closed := formula_of(number):
         return _node(closed)
-    if isinstance(number, Real) and is_finite(number):
+    if is_finite(number) if isinstance(number, Real) else bits(number) > _MOST_BITS:
         raise NoClosedForm
     text = ("oo" if number > 0 else "-oo") if isinstance(number, Real) else str(number)
     return text, Level.NEGATION if number < 0 else Level.PRODUCT if "/" in text else Level.ATOM

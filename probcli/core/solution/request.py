@@ -13,6 +13,7 @@ Request = tuple[str, ...]
 EVERYTHING: Request = ("",)
 
 _current: ContextVar[Request] = ContextVar("request", default=EVERYTHING)
+_formulas_wanted: ContextVar[bool] = ContextVar("formulas wanted", default=True)
 
 
 def current_request() -> Request:
@@ -28,6 +29,21 @@ def requesting(names: Iterable[str]) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def formulas_are_wanted() -> bool:
+    """Whether a closed form is worth a search. It is unless the caller is inside `digits_only`."""
+    return _formulas_wanted.get()
+
+
+@contextmanager
+def digits_only(is_on: bool = True) -> Iterator[None]:
+    """Problems solved inside do not search for closed forms, as their answers are read only as numbers."""
+    token = _formulas_wanted.set(not is_on and formulas_are_wanted())
+    try:
+        yield
+    finally:
+        _formulas_wanted.reset(token)
 
 
 def inside(request: Iterable[str], group: str) -> Request:

@@ -49,9 +49,10 @@ def integrate(
             if values and None not in values:
                 return Integral(sympy.Add(*values), rule=rule)
         for antiderivative in _antiderivatives(integrand, x):
+            antiderivative = _decided(antiderivative, sign_of, x)
             value = _at(antiderivative, x, high, "-", sign_of) - _at(antiderivative, x, low, "+", sign_of)
-            if is_closed(value):
-                return Integral(value, antiderivative)
+            if is_closed(value) or value in (sympy.oo, -sympy.oo):
+                return Integral(_checked(value), antiderivative)
         return Integral(_checked(_decided(sympy.integrate(integrand, (x, low, high)), sign_of)))
 
 
@@ -159,10 +160,28 @@ def _antiderivatives(integrand: Symbolic, x: Symbolic) -> Iterator[Symbolic]:
 
 
 def _at(antiderivative: Symbolic, x: Symbolic, end: Symbolic, side: str, sign_of: SignOf) -> Symbolic:
-    antiderivative = _decided(antiderivative, sign_of, x)
-    if end.is_finite is not False and is_closed(value := antiderivative.subs(x, end)):
+    is_endless = end in (sympy.oo, -sympy.oo)
+    if is_endless or end == 0:
+        limits = [_limit_of_term(term, x, end, sign_of) for term in _terms(antiderivative, x)]
+        if limits and None not in limits:
+            return sympy.Add(*limits)
+    if not is_endless and is_closed(value := antiderivative.subs(x, end)):
         return value
-    return _decided(sympy.limit(antiderivative, x, end, side if end.is_finite is not False else "+"), sign_of)
+    return _decided(sympy.limit(antiderivative, x, end, "+" if is_endless else side), sign_of)
+
+
+def _limit_of_term(term: Symbolic, x: Symbolic, end: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """That of c·xᵃ·exp(bx) at 0 or an infinity. It turns on signs that SymPy does not know, and `sign_of` does."""
+    shape = _shape(term, x)
+    if shape is None or shape.complement != 0 or (rate := sympy.cancel(shape.exponent / x)).has(x):
+        return None
+    if end == 0:
+        growth = -sign_of(shape.power)
+    else:
+        growth = sign_of(rate) * sympy.sign(end) or sign_of(shape.power)
+    if growth > 0:
+        return None
+    return shape.constant if growth == 0 else sympy.S.Zero
 
 
 def _decided(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = None) -> Symbolic:

@@ -19,7 +19,7 @@ from probcli.core.symbolic.bridge import Symbolic, number_to_sympy
 from probcli.core.symbolic.letters import MustBeWhole, number_of
 from probcli.core.symbolic.ranges import Letter, Ranges, Undecided, current_ranges, within
 
-CUTS = Limit(12, "cuts in the ranges of a problem's letters, one inside another", "Narrow them, as in 'a < b'.")
+CUTS = Limit(40, "cuts in the ranges of a problem's letters, one inside another", "Narrow them, as in 'a < b'.")
 
 Outcome = TypeVar("Outcome")
 

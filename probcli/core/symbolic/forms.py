@@ -18,6 +18,8 @@ _SHORT = 9
 @lru_cache(maxsize=2_000)
 def shortest_form(expression: Symbolic, thorough: bool = False) -> Symbolic:
     """`expression` factored, multiplied out or as it is. `thorough` is for an answer, and tries harder."""
+    if expression.has(sympy.Integral, sympy.Sum):
+        return expression
     forms = [expression]
     with suppress(NoClosedForm), within_budget(_SECONDS_TO_SIMPLIFY):
         for form in _forms(expression, thorough):

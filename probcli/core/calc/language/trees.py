@@ -14,9 +14,9 @@ from typing import Any, TypeAlias
 from probcli.core.errors import NoMethod as NoMethod
 from probcli.core.errors import Undefined
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
+from probcli.core.formula.closed import compare
+from probcli.core.formula.expr import APPLYING, Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
 from probcli.core.formula.notation import text_of
-from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, Real
 
 Value: TypeAlias = Number | str
@@ -43,25 +43,22 @@ QUESTIONS = {question.name: question for question in (P, E, VAR, SD, COV, CORR)}
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "!=": operator.ne}
 COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 ASSOCIATIVE = ("+", "*", "min", "max", "and", "or")
+_NEUTRAL = {"+": 0, "*": 1, "and": 1, "or": 0}
 _NO_VALUE = ONE / ZERO
 _BRACKETING_OR = replace(ops.either, needs=(Level.NOT,))
 
 
 def equal_within_error(left: Any, right: Any) -> bool:
-    """Equality, as far as the working precision can tell: √2·√2 is 2."""
-    if isinstance(left, str) or isinstance(right, str) or not (isinstance(left, Real) or isinstance(right, Real)):
-        return bool(left == right)
-    if not (is_finite(left) and is_finite(right)):
-        return bool(left == right)
-    return bool((left - right).may_be_zero)
+    """Equality of labels or numbers, by which √2·√2 is 2."""
+    return bool(left == right) if isinstance(left, str) or isinstance(right, str) else compare(left, right) == 0
 
 
 def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], int]:
-    def compare(left: Any, right: Any) -> int:
-        tied = (isinstance(left, Real) or isinstance(right, Real)) and equal_within_error(left, right)
-        return int(test(0, 0) if tied else test(left, right))
+    def truth(left: Any, right: Any) -> int:
+        is_inexact = isinstance(left, Real) or isinstance(right, Real)
+        return int(test(compare(left, right), 0) if is_inexact else test(left, right))
 
-    return compare
+    return truth
 
 
 def _choose(truth: Any, yes: Any, no: Any) -> Any:
@@ -76,6 +73,7 @@ _LAZY: dict[str, Callable[..., Any]] = {
 _STRICT: dict[str, Callable[..., Any]] = {
     **{name: _comparison(test) for name, test in COMPARISONS.items()},
     "+": lambda first, *rest: sum(rest, first),
+    "-": operator.sub,
     "*": lambda first, *rest: math.prod(rest, start=first),
     "not": lambda truth: 1 - truth,
     "set": lambda *members: members,
@@ -84,10 +82,11 @@ _STRICT: dict[str, Callable[..., Any]] = {
 
 
 def _operation(function: Operator) -> Callable[..., Any]:
+    """The operator as a function of values, of which any may be None."""
     if function.name in _LAZY:
         return _LAZY[function.name]
-    apply = _STRICT.get(function.name) or function.apply
-    assert apply is not None
+    applying = APPLYING.get()
+    apply = _STRICT.get(function.name) or (lambda *values: applying(function, values))
 
     def guarded(*values: Any) -> Any:
         for value in values:
@@ -125,6 +124,7 @@ def _constant(tree: Expr) -> Any:
 
 
 def require_value(value: Any) -> Any:
+    """The value of a compiled tree, which is refused if it has none."""
     if value is None:
         raise Undefined(
             "The expression has no value in some outcomes: it divides by zero, or takes a root or a logarithm "
@@ -134,6 +134,7 @@ def require_value(value: Any) -> Any:
 
 
 def literal(value: Value | None) -> Expr:
+    """The tree of a number or a label."""
     return _NO_VALUE if value is None else Label(value) if isinstance(value, str) else Num(value)
 
 
@@ -143,6 +144,7 @@ def variables(*trees: Expr) -> list[str]:
 
 
 def is_event(tree: Expr) -> bool:
+    """Whether the tree is true or false, and not a number."""
     return isinstance(tree, Call) and (tree.name in COMPARISONS or tree.name in ("and", "or", "not", "in", "event"))
 
 
@@ -154,11 +156,13 @@ def operands(tree: Expr, name: str) -> list[Expr]:
 
 
 def all_of(events: Iterable[Expr]) -> Expr:
+    """The event that all of these happen."""
     parts = list(dict.fromkeys(part for event in events for part in operands(event, "and") if part != ALWAYS))
     return ops.both(*parts) if len(parts) > 1 else parts[0] if parts else ALWAYS
 
 
 def any_of(events: Iterable[Expr]) -> Expr:
+    """The event that at least one of these happens."""
     parts = list(events)
     return ops.either(*parts) if len(parts) > 1 else parts[0]
 
@@ -182,13 +186,21 @@ def fold(tree: Expr, known: Mapping[str, Expr] | None = None) -> Expr:
     args = [fold(arg, known) for arg in tree.args]
     if name in ASSOCIATIVE:
         return _fold_chain(tree.operator, [part for arg in args for part in operands(arg, name)])
-    folded = Call(tree.operator, tuple(args))
-    if name != "set" and all(map(_is_constant, args)):
-        value = compiled(folded)(())
-        return folded if value is None else literal(value)
-    if (name == "-" and _is(args[1], 0)) or (name in ("/", "^") and _is(args[1], 1)):
-        return args[0]
-    return ONE if name == "^" and _is(args[1], 0) else folded
+    return _fold_call(Call(tree.operator, tuple(args)))
+
+
+def _fold_call(call: Call) -> Expr:
+    if call.name != "set" and all(map(_is_constant, call.args)):
+        value = compiled(call)(())
+        return call if value is None else literal(value)
+    match call:
+        case Call("-", (left, right)) if _is(right, 0):
+            return left
+        case Call("/" | "^", (left, right)) if _is(right, 1):
+            return left
+        case Call("^", (_, right)) if _is(right, 0):
+            return ONE
+    return call
 
 
 def swapped(tree: Expr, swaps: Mapping[Any, Expr]) -> Expr:
@@ -222,17 +234,23 @@ def _as_powers(factors: list[Expr]) -> list[Expr]:
 
 
 def _fold_chain(chain: Operator, args: list[Expr]) -> Expr:
-    rest = [arg for arg in args if not isinstance(arg, Num)]
-    if chain.name == "*":
-        rest = _as_powers(rest)
-    if any(isinstance(arg, Num) for arg in args):
-        constant = Num(_operation(chain)(*(arg.number for arg in args if isinstance(arg, Num))))
-        settles = {"and": 0, "or": 1}.get(chain.name) == constant.number
-        if settles or not rest or (chain.name == "*" and _is(constant, 0) and all(type(x) is Sym for x in rest)):
+    """A sum, product, `and` or the like, with its numbers taken together."""
+    numbers, rest = [arg.number for arg in args if isinstance(arg, Num)], [a for a in args if not isinstance(a, Num)]
+    rest = _as_powers(rest) if chain.name == "*" else rest
+    if numbers:
+        constant = Num(_operation(chain)(*numbers))
+        if not rest or _settles(chain, constant, rest):
             return constant
-        if chain.name in ("min", "max") or not _is(constant, int(chain.name in ("*", "and"))):
-            rest.insert(0 if chain.name == "*" else len(rest), constant)
+        if chain.name not in _NEUTRAL or not _is(constant, _NEUTRAL[chain.name]):
+            rest = [constant, *rest] if chain.name == "*" else [*rest, constant]
     return chain(*rest) if len(rest) > 1 else rest[0]
+
+
+def _settles(chain: Operator, constant: Num, rest: list[Expr]) -> bool:
+    """Whether the constant is the chain's value whatever the rest is. 0·ln X is not 0 where X is negative."""
+    if chain.name == "*":
+        return _is(constant, 0) and all(type(factor) is Sym for factor in rest)
+    return chain.name in ("and", "or") and constant.number != _NEUTRAL[chain.name]
 
 
 def ask(question: Operator, *subjects: Operand, given: Expr = ALWAYS) -> Call:
@@ -243,6 +261,7 @@ def ask(question: Operator, *subjects: Operand, given: Expr = ALWAYS) -> Call:
 
 
 def questions_in(*trees: Expr) -> list[Call]:
+    """Every P, E, Var and the like in the trees, outer ones first."""
     return [node for tree in trees for node in nodes(tree) if isinstance(node, Call) and node.name in QUESTIONS]
 
 
@@ -274,4 +293,5 @@ def tidy(tree: Expr) -> Expr:
 
 
 def written(tree: Operand) -> str:
+    """The tree as text, for the name of a symbol or a message."""
     return text_of(tidy(as_expr(tree)))

@@ -9,26 +9,28 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, TypeAlias
 
-from probcli.core.calc.clock import Clock
-from probcli.core.calc.language.trees import Value, fold, int_if_whole, swapped, variables
-from probcli.core.calc.regions.cases import Range, cells
-from probcli.core.errors import PastLimit
+from probcli.core.calc.language.trees import Value, all_of, fold, int_if_whole, relation, swapped, variables
+from probcli.core.calc.regions.cells import cells
+from probcli.core.calc.regions.crossings import EVERYWHERE, Range
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.formula.expr import Expr, Sym, rewrite, substituted
-from probcli.core.numeric.numbers import bits, divide, floor, is_finite, is_whole, total
+from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr, rewrite, substituted
+from probcli.core.numeric.clock import paced
+from probcli.core.numeric.numbers import bits, divide, floor, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.real import INF, Number, Real, real
 
 Row: TypeAlias = tuple[Any, ...]
 
 # A family with more values than this is summed or looked up in its cdf, and not written out.
 _MOST_TABULATED = 1_200
-# So is one with many values, if their probabilities are longer than this.
-_MANY, _MOST_BITS = 200, 4_000
+# So is one with many values, if their probabilities are longer than this; or with a few, if those hold letters.
+_MANY, _MOST_BITS, _MOST_WITH_LETTERS = 200, 4_000, 12
 
 
 @dataclass(frozen=True, eq=False)
 class Law:
+    """The joint distribution of the variables with these `names`."""
+
     names: tuple[str, ...]
 
     @property
@@ -38,11 +40,26 @@ class Law:
 
     @property
     def parents(self) -> list[str]:
+        """The variables that its parameters depend on."""
         return []
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether it is known to have a density."""
+        return False
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its values are known to be whole numbers."""
+        return False
 
     def span(self, name: str) -> Range:
         """A range that holds every value."""
-        return -INF, INF
+        return EVERYWHERE
+
+    def weight(self) -> tuple[Expr, Expr] | None:
+        """The formula of the density or pmf, in the variables and their parents, and the event on which it holds."""
+        return None
 
     def renamed(self, name: str) -> Law:
         """An independent copy of a single variable."""
@@ -64,7 +81,8 @@ class FiniteLaw(Law):
     def of(cls, names: Iterable[str], probabilities: Mapping[Row, Number]) -> FiniteLaw:
         """Over a common denominator, as sums of whole numbers are much faster than sums of fractions."""
         possible = {tuple(map(int_if_whole, row)): p for row, p in probabilities.items() if p}
-        denominator = math.lcm(*(p.denominator for p in possible.values() if not isinstance(p, Real)))
+        fractions = [p for p in possible.values() if not isinstance(p, Real)]
+        denominator = math.lcm(*(p.denominator for p in fractions)) if len(fractions) == len(possible) else 1
         rows = {row: int_if_whole(p * denominator) for row, p in possible.items()}
         return cls(tuple(names), rows, denominator, len(rows) == denominator and set(rows.values()) == {1})
 
@@ -72,24 +90,29 @@ class FiniteLaw(Law):
     def table(self) -> FiniteLaw:
         return self
 
+    @property
+    def is_whole(self) -> bool:
+        return all(type(value) is int for row in self.rows for value in row)
+
     def probability(self, row: Row) -> Number:
         return divide(self.rows[row], self.denominator)
 
     def levels(self, name: str) -> list[Value]:
+        """The values that one of the variables takes."""
         index = self.names.index(name)
         return list(dict.fromkeys(row[index] for row in self.rows))
 
     def span(self, name: str) -> Range:
         levels = [level for level in self.levels(name) if not isinstance(level, str)]
-        return (min(levels), max(levels)) if levels else (-INF, INF)
+        return (min(levels), max(levels)) if levels else EVERYWHERE
 
     def slices(self, names: Sequence[str]) -> dict[Row, FiniteLaw]:
         """The law given each value of some of the variables, in one pass; none if the weights are inexact."""
         places, parts = [self.names.index(name) for name in names], dict[Row, dict[Row, Number]]()
         for row, weight in self.rows.items():
             parts.setdefault(tuple(row[place] for place in places), {})[row] = weight
-        sizes = {key: size for key, rows in parts.items() if type(size := weight_of(rows.values())) is int}
-        return {key: replace(self, rows=parts[key], denominator=size) for key, size in sizes.items()}
+        sizes = {key: weight_of(rows.values()) for key, rows in parts.items()}
+        return {key: replace(self, rows=parts[key], denominator=n) for key, n in sizes.items() if type(n) is int}
 
     def margin(self, names: Iterable[str]) -> FiniteLaw:
         """The law of some of the variables."""
@@ -105,7 +128,10 @@ class FiniteLaw(Law):
 
 @dataclass(frozen=True, eq=False)
 class Named(Law):
-    """One of the families. `knots` are where its density is not smooth; `has_moments` says that formulas give those."""
+    """A member of a family. `knots` are where its density is not smooth.
+
+    A family that calc makes up, such as that of a maximum, has no formulas for its moments: `has_moments` is False.
+    """
 
     distribution: Distribution
     knots: tuple[Number, ...] = ()
@@ -115,28 +141,44 @@ class Named(Law):
     def family(self) -> Family:
         return self.distribution.family
 
+    @property
+    def is_continuous(self) -> bool:
+        return not self.family.discrete
+
+    @property
+    def is_whole(self) -> bool:
+        return self.family.discrete
+
+    @property
+    def has_letters(self) -> bool:
+        return any(map(is_lettered, (*self.distribution.given.values(), *self.span())))
+
     def span(self, name: str = "") -> Range:
         return self.distribution.support
+
+    def weight(self) -> tuple[Expr, Expr]:
+        return fold(self.formula), between(Sym(self.names[0]), *self.span(), closed=self.family.discrete)
 
     @cached_property
     def table(self) -> FiniteLaw | None:
         low, high = self.span()
-        if not self.family.discrete or high - low >= _MOST_TABULATED:
+        if not self.family.discrete or is_lettered(low) or is_lettered(high):
+            return None
+        if high - low >= (_MOST_WITH_LETTERS if self.has_letters else _MOST_TABULATED):
             return None
         parts = [value for value in self.distribution.given.values() if self.is_long and not is_whole(value)]
         if any(isinstance(value, Real) or (high - low) * bits(value) > _MOST_BITS for value in parts):
             return None
-        values = Clock().paced(range(floor(low), floor(high) + 1))
-        try:
-            return FiniteLaw.of(self.names, {(k,): self.distribution.density(k) for k in values})
-        except PastLimit:  # A series over the likely values may still be in time.
-            return None
+        values = paced(range(floor(low), floor(high) + 1))
+        return FiniteLaw.of(self.names, {(k,): self.distribution.density(k) for k in values})
 
     @property
     def is_long(self) -> bool:
         """Whether it has so many values that their probabilities, though fractions, are too long to print."""
+        if not self.family.discrete or self.family.flat or self.has_letters:
+            return False
         low, high = self.span()
-        return self.family.discrete and self.family.name != "discrete-uniform" and _MANY < high - low < INF
+        return _MANY < high - low < INF
 
     @cached_property
     def for_sums(self) -> Named:
@@ -159,26 +201,41 @@ class Named(Law):
 
     @cached_property
     def landmarks(self) -> list[Number]:
-        """The knots, or else points that bracket the bulk of a continuous distribution and mark a sharp peak."""
-        if self.knots or self.family.discrete or (all(map(is_finite, self.span())) and self.family.elementary):
+        """The knots, or else points that bracket the bulk of a continuous distribution and mark its corners."""
+        low, high = self.span()
+        if self.knots or self.family.discrete or (is_finite(low) and is_finite(high) and self.family.elementary):
             return list(self.knots)
         first, last = (Real(real(self.distribution.quantile(Fraction(q, 1000))).mid) for q in (1, 999))
-        low, high = self.span()
-        peak = [self.distribution["loc"]] if self.family.name == "laplace" else []
-        return [first if first - low > last - first else low, *peak, last if high - last > last - first else high]
+        kinks = [kink.value for kink in self.family.kinks(*self.distribution.symbols)]
+        return [first if first - low > last - first else low, *kinks, last if high - last > last - first else high]
 
 
 @dataclass(frozen=True, eq=False)
 class Density(Law):
-    """A formula on a region. Unless `normalised`, it is a measure that counts even where its variables don't occur."""
+    """A formula on a region: a density, or if the variables are `whole` a pmf.
+
+    Unless `normalised` it is a measure, which counts even where its variables don't occur.
+    """
 
     formula: Expr
     region: Expr
     normalised: bool = True
+    whole: bool = False
+
+    @property
+    def is_continuous(self) -> bool:
+        return not self.whole
+
+    @property
+    def is_whole(self) -> bool:
+        return self.whole
 
     def span(self, name: str) -> Range:
-        found = cells(self.region, name, -INF, INF, whole=False)
+        found = cells(self.region, name, -INF, INF, self.whole)
         return (found[0].low, found[-1].high) if found else (0, 0)
+
+    def weight(self) -> tuple[Expr, Expr]:
+        return self.formula, self.region
 
     def renamed(self, name: str) -> Law:
         new = {self.names[0]: Sym(name)}
@@ -186,45 +243,57 @@ class Density(Law):
 
 
 @dataclass(frozen=True, eq=False)
-class Copies(Law):
-    """The sum, mean, max or min of independent copies of a variable."""
-
-    kind: str
-    count: int
-    base: Law
-
-    @cached_property
-    def table(self) -> FiniteLaw | None:
-        from probcli.core.calc.methods.copies import tabulated
-
-        return tabulated(self)
-
-    def span(self, name: str) -> Range:
-        low, high = self.base.span(self.base.names[0])
-        return (low * self.count, high * self.count) if self.kind == "sum" else (low, high)
-
-
-@dataclass(frozen=True, eq=False)
 class Dependent(Law):
     """A distribution whose parameters depend on other variables. `make` reads `call` once they are numbers.
 
-    `formulas` has those of its mean, variance, density, low and high that are known in terms of the parents.
+    `formulas` has those of its mean, variance, density, low and high that are known in terms of the parents, and
+    hold wherever those may lie. `extent` holds its values whatever the parents are.
     """
 
     call: Expr
     make: Callable[[Expr], Law]
     formulas: Mapping[str, Expr]
     labels: tuple[str, ...] = ()
+    family: Family | None = None
+    extent: Range = EVERYWHERE
 
     @property
     def parents(self) -> list[str]:
         return variables(self.call)
 
+    @property
+    def is_continuous(self) -> bool:
+        return self.family is not None and not self.family.discrete
+
+    @property
+    def is_whole(self) -> bool:
+        return self.family is not None and self.family.discrete
+
+    def span(self, name: str) -> Range:
+        return self.extent
+
+    def weight(self) -> tuple[Expr, Expr] | None:
+        if "density" not in self.formulas:
+            return None
+        ends = self.formulas["low"], self.formulas["high"]
+        return self.formulas["density"], between(Sym(self.names[0]), *ends, closed=self.is_whole)
+
     def given(self, known: Mapping[str, Expr]) -> Law:
+        """The law once some of the parents have values, or formulas in other variables."""
         call = rewrite(self.call, lambda node: known.get(node.name) if type(node) is Sym else None)
         if variables(call):
             return replace(self, call=call, formulas={key: fold(tree, known) for key, tree in self.formulas.items()})
         return self.make(call).renamed(self.names[0])
+
+    def renamed(self, name: str) -> Law:
+        new = {self.names[0]: Sym(name)}
+        return replace(self, names=(name,), formulas={key: fold(tree, new) for key, tree in self.formulas.items()})
+
+
+def between(variable: Expr, low: Operand, high: Operand, closed: bool = False) -> Expr:
+    """The event that a variable is between two ends, of which an infinite one is no condition."""
+    sign, sides = "<=" if closed else "<", [(as_expr(low), variable), (variable, as_expr(high))]
+    return all_of(relation(a, sign, b) for a, b in sides if a != Num(-INF) and b != Num(INF))
 
 
 def given(laws: Laws, known: Mapping[str, Expr]) -> dict[str, Law]:
@@ -244,15 +313,24 @@ def involved(laws: Laws, names: Iterable[str]) -> list[Law]:
     return list(dict.fromkeys(found))
 
 
+def by_name(laws: Iterable[Law]) -> dict[str, Law]:
+    """Each variable's law."""
+    return {name: law for law in laws for name in law.names}
+
+
+def parents_of(laws: Iterable[Law]) -> set[str]:
+    """The variables that any of these laws depends on."""
+    return {name for law in laws for name in law.parents}
+
+
+def is_measure(law: Law) -> bool:
+    """Whether a law is a formula whose total need not be 1."""
+    return isinstance(law, Density) and not law.normalised
+
+
 def is_pair_of_wide_counts(laws: Sequence[Law]) -> bool:
     """Then a sum over one, with the other's cdf in each term, is far quicker than going through the pairs."""
     return len(laws) == 2 and all(isinstance(law, Named) and law.is_long for law in laws)
-
-
-def is_continuous(law: Law) -> bool:
-    if isinstance(law, Copies):
-        return is_continuous(law.base)
-    return isinstance(law, Density) or (isinstance(law, Named) and not law.family.discrete)
 
 
 def weight_of(weights: Iterable[Number]) -> Number:

@@ -1,20 +1,12 @@
-"""Finite variables: exact fractions, by going through the outcomes.
-
-The variables are taken one at a time, and outcomes that look alike to the rest of the expression are merged.
-For a sum that is convolution, and it does as much for a maximum, a count, or several of them at once.
-"""
+"""Finite variables: exact fractions, by going through the outcomes."""
 
 import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import product
 
-from probcli.core.calc.clock import Clock
 from probcli.core.calc.language.trees import (
     ALWAYS,
-    ASSOCIATIVE,
-    ONE,
-    NoMethod,
     P,
     Value,
     all_of,
@@ -24,157 +16,138 @@ from probcli.core.calc.language.trees import (
     outcome,
     relation,
     require_value,
-    variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Copies, FiniteLaw, Law, Row, is_pair_of_wide_counts, weight_of
+from probcli.core.calc.laws.copies import Copies
+from probcli.core.calc.laws.kinds import FiniteLaw, Row, is_pair_of_wide_counts, weight_of
+from probcli.core.calc.laws.outcomes import joint_law, tables_of
 from probcli.core.calc.methods.scope import Goal, Scope
-from probcli.core.errors import Limit
-from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
-from probcli.core.formula.operators import vector
-from probcli.core.numeric.numbers import divide
+from probcli.core.errors import NoMethod
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.numeric.clock import paced
+from probcli.core.numeric.numbers import divide, is_lettered
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Block, Cell, say
-from probcli.core.solution.tables import listed
-from probcli.core.solution.tables import table as folded_table
-
-OUTCOMES = Limit(1_200_000, "outcomes to go through, after merging those alike (one with a long fraction counts more)")
-
-# Multiplying whole numbers whose lengths in bits have this product takes as long as the rest of an outcome's work.
-_BITS_OF_AN_OUTCOME = 2_000_000
+from probcli.core.solution.tables import listed, table
 
 _MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS = 1_500, 24, 200, 12
 
 
-def _set_aside(tree: Expr, known: set[str], slots: dict[Expr, Sym], is_last: bool) -> Expr:
-    """The tree with a slot in place of each largest part that depends on the known variables alone.
-
-    After the last variable, a function of one part, such as ln(X + Y), waits until the outcomes have been merged.
-    """
-
-    def is_ready(part: Expr) -> bool:
-        return bool(names := variables(part)) and known.issuperset(names)
-
-    if is_ready(tree) and not (is_last and isinstance(tree, Call) and sum(map(is_ready, tree.args)) == 1):
-        return slots.setdefault(tree, Sym(f"\0{len(slots)}"))
-    if not isinstance(tree, Call):
-        return tree
-    args = list(tree.args)
-    if tree.name in ASSOCIATIVE and len(ready := [arg for arg in args if is_ready(arg)]) > 1:
-        args = [tree.operator(*ready), *(arg for arg in args if not is_ready(arg))]
-    return tree.operator(*(_set_aside(arg, known, slots, is_last) for arg in args))
-
-
-def joint_law(
-    trees: Sequence[Expr], tables: Sequence[FiniteLaw], clock: Clock | None = None, most: int = OUTCOMES.most
-) -> FiniteLaw:
-    """The law of the trees' values, in a table whose variables have no names."""
-    paced = (clock or Clock()).paced
-    states: dict[Row, Number] = {(): 1}
-    names: list[str] = []
-    steps = bits = 0
-    for index, table in enumerate(tables):
-        length = table.denominator.bit_length()
-        steps += len(states) * len(table.rows) * (1 + bits * length // _BITS_OF_AN_OUTCOME)
-        bits += length
-        ahead = len(tables[index + 1].rows) if index + 1 < len(tables) else 0
-        names += table.names
-        slots: dict[Expr, Sym] = {}
-        trees = [_set_aside(tree, set(names), slots, not ahead) for tree in trees]
-        parts = [compiled(part, names) for part in slots]
-        merged: dict[Row, Number] = {}
-        for state, weight in paced(states.items()):
-            if steps + len(merged) * ahead > most:
-                raise NoMethod(str(OUTCOMES.error()))
-            for row, share in table.rows.items() if index else paced(table.rows.items()):
-                values = state + row
-                key = tuple([part(values) for part in parts])
-                merged[key] = merged.get(key, 0) + weight * share
-        states, names = merged, [slot.name for slot in slots.values()]
-    finals = [compiled(tree, names) for tree in trees]
-    rows: dict[Row, Number] = {}
-    for state, weight in paced(states.items()):
-        key = tuple([final(state) for final in finals])
-        rows[key] = rows.get(key, 0) + weight
-    return FiniteLaw((), rows, math.prod(table.denominator for table in tables), all(table.counted for table in tables))
-
-
-def tables_of(laws: Sequence[Law], *trees: Expr) -> list[FiniteLaw] | None:
-    """The laws as tables of just the variables in the trees, if they are all finite."""
-    names = variables(*trees)
-    tables = [law.table.margin(names) for law in laws if law.table]
-    return tables if len(tables) == len(laws) else None
-
-
-def enumeration(scope: Scope, goal: Goal) -> Sym | None:
-    tables = None if is_pair_of_wide_counts(goal.laws) else tables_of(goal.laws, goal.g, goal.event)
+def enumeration(scope: Scope, goal: Goal) -> Sym:
+    tables = None if is_pair_of_wide_counts(goal.laws) else tables_of(goal.laws, goal.integrand, goal.event)
     if tables is None:
-        return None
-    law = joint_law([goal.tree], tables, scope.context.clock)
+        raise NoMethod
+    law = joint_law([goal.tree], tables)
     weights = {require_value(value): weight for (value,), weight in law.rows.items()}
-    convolved = any(isinstance(part, Copies) and part.kind in ("sum", "mean") for part in goal.laws)
-    scope.use("convolution" if convolved else "enumeration")
-    if goal.g == ONE:
-        return _chance(scope, goal, tables, weights.get(1, 0), law)
+    copies = [part for part in goal.laws if isinstance(part, Copies) and not part.is_extreme]
+    scope.use("convolution" if copies else "enumeration")
+    if not scope.shown:
+        return Sym("", _mean(weights, law))
+    for part in copies:
+        _explain_convolution(scope, part)
+    if not goal.is_probability:
+        return _weighted_sum(scope, goal, tables, weights, law)
+    return (_count if law.counted else _add_outcomes)(scope, goal, tables, weights.get(1, 0), law)
+
+
+def _mean(weights: dict[Number, Number], law: FiniteLaw) -> Number:
+    return divide(weight_of(x * weight for x, weight in paced(weights.items())), law.denominator)
+
+
+def _explain_convolution(scope: Scope, law: Copies) -> None:
+    if (law, "explained") not in scope.found:
+        rule = ops.equals(Sym("P(Sⱼ = s)"), ops.big_sum(Sym("P(Sⱼ₋₁ = s − x)") * Sym("P(Xⱼ = x)")))
+        remark = say("Sⱼ is the sum of the first j copies. Applied up to j = {}, this gives its table.", law.count)
+        scope.work.state("Convolution, one copy at a time", rule, remark=remark)
+        scope.found[law, "explained"] = Sym("")
+
+
+def _weighted_sum(scope: Scope, goal: Goal, tables: list[FiniteLaw], weights: dict[Number, Number], law: FiniteLaw) -> Sym:
+    title = "Each value times its probability"
     if goal.event != ALWAYS:
+        title += ", within the event"
         weights.pop(0, None)
-    title = "Each value times its probability" + ", within the event" * (goal.event != ALWAYS)
-    if not scope.shown or len(weights) > _MOST_TERMS:
-        value = divide(
-            weight_of(x * weight for x, weight in scope.context.clock.paced(weights.items())), law.denominator
-        )
-        return scope.record(goal.name, title, value, remark=say("A sum over {} values.", len(weights)))
-    # The values of a function of one variable read best in that variable's order.
+    if len(weights) > _MOST_TERMS:
+        term = Sym("v") * P(all_of([relation(goal.integrand, "=", Sym("v")), goal.event]))
+        remark = say("The sum is over its {} values v.", len(weights))
+        return scope.record(goal.name, title, _mean(weights, law), ops.big_sum(term), remark=remark)
     if len(tables) == 1 and len(tables[0].rows) <= _MOST_LISTED:
-        (table,) = tables
-        g, holds = (compiled(tree, table.names) for tree in (goal.g, goal.event))
-        terms = [(g(row), outcome(table.names, row), table.probability(row)) for row in table.rows if holds(row)]
+        # The values of a function of one variable read best in that variable's order.
+        (only,) = tables
+        value, holds = compiled(goal.integrand, only.names), compiled(goal.event, only.names)
+        terms = [(value(row), outcome(only.names, row), only.probability(row)) for row in only.rows if holds(row)]
     else:
-        terms = [
-            (x, all_of([relation(goal.g, "=", x), goal.event]), divide(weights[x], law.denominator))
-            for x in sorted(weights)
-        ]
+        values = list(weights) if any(map(is_lettered, weights)) else sorted(weights)
+        terms = [(x, all_of([relation(goal.integrand, "=", x), goal.event]), divide(weights[x], law.denominator)) for x in values]
     return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
 
 
-def _chance(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, law: FiniteLaw) -> Sym:
+def _favourable(tables: Sequence[FiniteLaw], event: Expr) -> list[tuple[Row, ...]] | None:
+    """The outcomes in the event, each as a row of every table; None where there are too many to search."""
+    if math.prod(len(part.rows) for part in tables) > _MOST_SEARCHED:
+        return None
+    holds = compiled(event, _names(tables))
+    return [rows for rows in product(*(part.rows for part in tables)) if holds(sum(rows, ()))]
+
+
+def _names(tables: Sequence[FiniteLaw]) -> list[str]:
+    return [name for part in tables for name in part.names]
+
+
+def _count(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, law: FiniteLaw) -> Sym:
+    """Equally likely outcomes: those in the event are listed, or counted by the values that they give."""
+    names, favourable = _names(tables), _favourable(tables, goal.event) or []
+    counts = [[part.rows[row] for part, row in zip(tables, rows, strict=True)] for rows in favourable]
+    in_the_event: Expr = Num(weight)
+    remark: Cell = None
+    if any(count != 1 for row in counts for count in row):
+        if len(counts) <= _MOST_TERMS:
+            scope.work.show(partial(_counts_by_value, names, favourable, counts))
+            in_the_event = sum_of(math.prod(row) for row in counts)
+    elif len(names) == 2 and favourable:
+        scope.work.show(partial(_sample_space, tables, goal))
+    if 0 < len(favourable) == weight <= _MOST_LISTED:
+        remark = say("{} is one of {}.", _tuple(list(map(Sym, names))), listed([_outcome(rows) for rows in favourable], _MOST_LISTED))
+    in_all = product_of(part.denominator for part in tables)
+    chain = Sym("outcomes in the event") / Sym("all outcomes"), in_the_event / in_all, Num(weight) / law.denominator
+    return scope.record(goal.name, "Count the equally likely outcomes", divide(weight, law.denominator), *chain, remark=remark)
+
+
+def _tuple(parts: Sequence[Expr]) -> Expr:
+    return ops.vector(*parts) if len(parts) > 1 else parts[0]
+
+
+def _outcome(rows: tuple[Row, ...]) -> Expr:
+    return _tuple([literal(value) for row in rows for value in row])
+
+
+def _counts_by_value(names: list[str], favourable: list[tuple[Row, ...]], counts: list[list[Number]]) -> Block:
+    header: list[Cell] = [_tuple(list(map(Sym, names))), "Outcomes that give it"]
+    rows = list(zip(favourable, counts, strict=True))
+    return table(None, header, rows, lambda row: [_outcome(row[0]), product_of(row[1])])
+
+
+def _add_outcomes(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, law: FiniteLaw) -> Sym:
     whole = goal.laws[0].table if len(goal.laws) == 1 else None
-    if whole and len(whole.rows) <= _MOST_LISTED and not whole.counted:
+    if whole and len(whole.rows) <= _MOST_LISTED:
         tables = [whole]  # A marginal is shown as the sum of its cells.
-    names = [name for table in tables for name in table.names]
-    size = math.prod(len(table.rows) for table in tables)
-    favourable: dict[Row, list[Number]] | None = None
-    if scope.shown and size <= _MOST_SEARCHED:
-        holds = compiled(goal.event, names)
-        favourable = {
-            sum(rows, ()): [table.probability(row) for table, row in zip(tables, rows, strict=True)]
-            for rows in product(*(table.rows for table in tables))
-            if holds(sum(rows, ()))
-        }
-    if law.counted:
-        remark: Cell = None
-        if favourable and len(favourable) <= _MOST_LISTED and size == law.denominator:
-            shown = [vector(*map(literal, row)) if len(row) > 1 else literal(row[0]) for row in favourable]
-            subject = vector(*map(Sym, names)) if len(names) > 1 else Sym(names[0])
-            remark = say("{} is one of {}.", subject, listed(shown, _MOST_LISTED))
-        if favourable and size == law.denominator and len(names) == 2:
-            scope.work.show(partial(_sample_space, tables, goal))
-        formula = Sym("favourable", weight) / Sym("possible", law.denominator)
-        return scope.work.let(goal.name, formula, "Count the equally likely outcomes", remark=remark)
-    title = "Add up the outcomes in the event"
-    if favourable and len(favourable) == len(tables) == 1:
-        title = "The one outcome in the event"
-        if set(operands(outcome(names, *favourable), "and")) == set(operands(goal.event, "and")):
-            title, favourable = "Read from the distribution", None
+    names, favourable = _names(tables), _favourable(tables, goal.event)
+    title, value = "Add up the outcomes in the event", divide(weight, law.denominator)
     if not favourable or len(favourable) > _MOST_TERMS:
-        return scope.record(goal.name, title, divide(weight, law.denominator))
-    terms = [Sym(written(P(outcome(names, row))), math.prod(shares)) for row, shares in favourable.items()]
-    return scope.work.let(goal.name, sum_of(terms), title)
+        each = product_of(P(all_of(ops.equals(Sym(name), Sym(name.lower())) for name in part.names)) for part in tables)
+        return scope.record(goal.name, title, value, *([ops.big_sum(each)] if weight else []))
+    events = [outcome(names, sum(rows, ())) for rows in favourable]
+    if len(events) == len(tables) == 1 and set(operands(events[0], "and")) == set(operands(goal.event, "and")):
+        return scope.record(goal.name, "Read from the distribution", value)
+    shares = [product_of(part.probability(row) for part, row in zip(tables, rows, strict=True)) for rows in favourable]
+    symbols = sum_of(Sym(written(P(event))) for event in events)
+    return scope.record(goal.name, title if len(events) > 1 else "The one outcome in the event", value, symbols, sum_of(shares))
 
 
 def _sample_space(tables: Sequence[FiniteLaw], goal: Goal) -> Block | None:
     """The equally likely outcomes of two variables as a grid, where that is small."""
-    (first, down), (second, across) = ((name, table.levels(name)) for table in tables for name in table.names)
+    (first, down), (second, across) = ((name, part.levels(name)) for part in tables for name in part.names)
     if max(len(down), len(across)) > _MOST_ACROSS:
         return None
     holds = compiled(goal.event, (first, second))
@@ -184,4 +157,4 @@ def _sample_space(tables: Sequence[FiniteLaw], goal: Goal) -> Block | None:
 
     title = say("The sample space, with * on the outcomes of {}", Sym(goal.name))
     header: list[Cell] = [f"{first} \\ {second}", *map(literal, across)]
-    return folded_table(title, header, down, lambda a: [literal(a), *(mark(a, b) for b in across)])
+    return table(title, header, down, lambda a: [literal(a), *(mark(a, b) for b in across)])

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from probcli.core.calc.language.trees import IF, NoMethod, all_of, fold, relation, tidy
-from probcli.core.calc.laws.kinds import Density, Law, Named, is_continuous
+from probcli.core.calc.laws.kinds import Density, Law, Named
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import (
     BETWEEN,
@@ -16,14 +16,16 @@ from probcli.core.calc.methods.writing import (
     over_region,
     with_dummy_variables,
 )
-from probcli.core.calc.regions.cases import branches, cells
-from probcli.core.calc.regions.polynomials import Term, combination, factors_of
+from probcli.core.calc.regions.branches import branches, has_thin_edges
+from probcli.core.calc.regions.cells import cells
+from probcli.core.calc.regions.polynomials import Summand, combination, factors_of
 from probcli.core.calc.regions.polytopes import Function, Integral, Linear, Region, Strip
 from probcli.core.calc.regions.powers import by_power_rule
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import is_written_negative
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.numbers import divide, is_finite
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
 from probcli.core.solution.tables import listed
@@ -32,13 +34,13 @@ from probcli.core.solution.tables import listed
 _MOST_STRIPS, _MOST_TERMS = 8, 12
 
 
-def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
-    laws = [law for law in goal.laws if isinstance(law, Named | Density) and is_continuous(law)]
+def exact_integral(scope: Scope, goal: Goal) -> Sym:
+    laws = [law for law in goal.laws if isinstance(law, Named | Density) and law.is_continuous]
     if len(laws) < len(goal.laws):
-        return None
+        raise NoMethod
     names = [name for law in laws for name in law.names]
     region = all_of([*(law.region for law in laws if isinstance(law, Density)), goal.event])
-    tree = fold(IF(region, product_of([goal.g, *(law.formula for law in laws)]), 0))
+    tree = fold(IF(region, product_of([goal.integrand, *(law.formula for law in laws)]), 0))
     shown: list[Expr] = []
     if len(names) == 1:
         found = cells(tree, names[0], *laws[0].span(names[0]), whole=False)
@@ -46,11 +48,11 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
         with suppress(NoMethod):
             value, primitives = by_power_rule(found, *dummies(names))
             scope.use("exact integration")
-            return scope.record(goal.name, "Integrate", value, *shown, primitives)
+            return scope.record(goal.name, "Integrate", value, *shown, added(BETWEEN(p, c.low, c.high) for p, c in zip(primitives, found, strict=True)))
     named = [law for law in laws if isinstance(law, Named)]
-    integral = Integral(names, scope.context.clock.check)
+    integral = Integral(names)
     for law in named:  # A density that does not fit is found out before the cases are.
-        if law.family.name != "laplace":
+        if not law.family.kinks(*law.distribution.symbols):
             integral.function(fold(law.formula))
     bounds = [
         side * (Sym(law.names[0]) - end)
@@ -58,6 +60,8 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
         for side, end in zip((1, -1), law.span(), strict=True)
         if is_finite(end)
     ]
+    if not has_thin_edges(tree):
+        raise NoMethod
     value = integral.over(branches(tree), bounds)
     scope.use("exact integration")
     if not scope.shown:
@@ -66,7 +70,7 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym | None:
     is_short = 0 < len(strips) <= _MOST_STRIPS and all(len(strip.primitive) <= _MOST_TERMS for strip in strips)
     if len(names) == 1:
         return scope.record(goal.name, "Integrate", value, *shown, *(_Page(names).chain(strips)[1:] * is_short))
-    whole, remark = over_region(laws, goal.g, goal.event), _densities(named)
+    whole, remark = over_region(laws, goal.integrand, goal.event), _densities(named)
     if not is_short:
         return scope.record(goal.name, "Integrate over the region", value, whole, remark=remark)
     scope.work.state("The integral over the region", goal.name, whole, remark=remark)
@@ -109,8 +113,8 @@ class _Page:
         return Num(endless) if bound is None else self.linear(bound)
 
     def linear(self, form: Linear) -> Expr:
-        terms: list[Term] = [(form[-1],), *zip(form, self.symbols, strict=False)]
-        return combination(sorted((term for term in terms if term[0]), key=lambda term: (term[0] < 0, len(term) < 2)))
+        terms: list[Summand] = [(form[-1],), *zip(form, self.symbols, strict=False)]
+        return combination(sorted((term for term in terms if term[0]), key=lambda term: (is_written_negative(term[0]), len(term) < 2)))
 
     def function(self, function: Function) -> Expr:
         def term(powers: tuple[int, ...], exponent: Linear) -> list[Expr]:
@@ -125,7 +129,7 @@ class _Page:
         bounds = []
         for side in region:
             index = max(i for i, slope in enumerate(side[:-1]) if slope)
-            bound = self.linear(tuple(Fraction(-entry, side[index]) * (i != index) for i, entry in enumerate(side)))
+            bound = self.linear(tuple(divide(-entry, side[index]) * (i != index) for i, entry in enumerate(side)))
             x = self.symbols[index]
-            bounds.append(((index, side[index] < 0, side), (bound, x) if side[index] > 0 else (x, bound)))
+            bounds.append(((index, side[index] < 0), (bound, x) if side[index] > 0 else (x, bound)))
         return tidy(all_of(relation(low, "<", high) for _, (low, high) in sorted(bounds, key=lambda bound: bound[0])))

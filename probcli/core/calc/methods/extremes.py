@@ -1,108 +1,154 @@
-"""The max or min of independent variables as one variable, whose cdf or upper tail is the product of theirs."""
+"""The max or min of independent variables, by its cdf: it is at most t just if all of them are."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
 from functools import partial
 
-from probcli.core.calc.language.trees import P, relation, swapped, variables, written
-from probcli.core.calc.laws.kinds import Named
+from probcli.core.calc.language.trees import IF, ONE, P, fold, relation, swapped, variables, written
+from probcli.core.calc.laws.copies import Copies
+from probcli.core.calc.laws.extremes import at_least_one, extreme_count
+from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name, parents_of
+from probcli.core.calc.methods.functions_of import function_of
+from probcli.core.calc.methods.moments import copy_of
 from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.writing import dummy, in_pieces
+from probcli.core.calc.regions.cells import Cell, cells
+from probcli.core.errors import NoMethod
 from probcli.core.families.distribution import Distribution
-from probcli.core.formula.expr import Call, Expr, Operator, Sym, nodes, product_of
-from probcli.core.numeric.numbers import divide, expm1, is_finite, log1p, power, product, total
-from probcli.core.numeric.real import Number, Real, real
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, substituted, sum_of
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import say
 
-_FEW = 12
+# How many copies there are of each law.
+Counts = Mapping[Law, Number]
 
-
-def extreme_law(name: str, counts: Mapping[Named, int], greatest: bool) -> Named:
-    """The max or min of so many copies of each law. They are all discrete, or all continuous."""
-    laws, parts = list(counts), [(law.distribution, count) for law, count in counts.items()]
-    discrete = laws[0].family.discrete
-
-    def inside(d: Distribution, x: Number) -> Number:
-        return d.cdf(x) if greatest else d.sf(x)
-
-    def every(x: Number) -> Number:
-        return product(power(inside(d, x), count) for d, count in parts)
-
-    def some(x: Number) -> Number:
-        """1 − every(x), as a sum over the first variable that is outside, in which nothing cancels."""
-        found: Number = 0
-        before: Number = 1
-        for d, count in parts:
-            within, outside = inside(d, x), d.sf(x) if greatest else d.cdf(x)
-            whole = power(within, count)
-            tiny = isinstance(outside, Real) and 2 * outside < 1
-            found += before * (
-                -expm1(count * log1p(-outside)) if tiny and count > 1 else outside if count == 1 else 1 - whole
-            )
-            before *= whole
-        return found
-
-    cdf, sf = (every, some) if greatest else (some, every)
-
-    def density(x: Number) -> Number:
-        if discrete:
-            return cdf(x) - cdf(x - 1) if cdf(x) < divide(1, 2) else sf(x - 1) - sf(x)
-        shares = [inside(d, x) if len(parts) > 1 or count > 1 else 1 for d, count in parts]
-        return total(
-            count * d.density(x) * product(power(shares[j], n - (i == j)) for j, (_, n) in enumerate(parts))
-            for i, (d, count) in enumerate(parts)
-        )
-
-    def formula(letter: str, function: Callable[[Number], Number]) -> Callable[..., Expr]:
-        return Operator(letter, function)
-
-    pick = max if greatest else min
-    low, high = (pick(law.span()[side] for law in laws) for side in (0, 1))
-    family = replace(
-        laws[0].family,
-        name="extreme",
-        title=name,
-        parameters=(),
-        low_open=False,
-        standard=None,
-        elementary=True,
-        support=lambda: (low, high),
-        density=formula("f", density),
-        cdf=formula("F", cdf),
-        sf=formula("S", sf),
-        quantile=None,
-        mode=lambda: pick(d.mode() or 0 for d, _ in parts),
-    )
-    marks = [x for law in laws for x in (*law.span(), *(() if discrete else law.landmarks))]
-    if not discrete:  # Many copies put the bulk far into a tail.
-        edge = Distribution.upper_quantile if greatest else Distribution.quantile
-        marks += [Real(real(edge(d, divide(1, count))).mid) for d, count in parts if count > _FEW and d.family.quantile]
-    return Named((name,), Distribution(family, {}), tuple(sorted(set(filter(is_finite, marks)))), has_moments=False)
+# It reads as the textbook has it, and is computed without the cancellation.
+_AT_LEAST_ONE = Operator(
+    "at least one",
+    at_least_one,
+    "1 − (1 − #1)^#2",
+    r"1 - \left(1 - #1\right)^{#2}",
+    Level.SUM,
+    (Level.PRODUCT, Level.ATOM),
+    "1 - (1 - #1)**#2",
+    lambda chance, count: 1 - (1 - chance) ** count,
+)
 
 
-def as_one_variable(scope: Scope, goal: Goal) -> Sym | None:
-    if any(law.parents for law in goal.laws):
+def by_cdf(scope: Scope, goal: Goal) -> Sym:
+    """P(a < max ≤ b) = F(b)ⁿ − F(a)ⁿ, and for a min the same with the upper tail."""
+    law = goal.law
+    if not (goal.is_probability and isinstance(law, Copies) and law.is_extreme and (law.is_whole or law.is_continuous)):
+        raise NoMethod
+    found = cells(goal.tree, law.names[0], *law.span(""), law.is_whole)
+    if len(found) != 1 or found[0].tree != ONE:
+        raise NoMethod
+    one, n = copy_of(scope, law, 1), Sym("n", law.count)
+    inside, outside = ("<=", ">") if law.kind == "max" else (">", "<=")
+    near, far = _ends_of(found[0], law)
+    if near is not None and far is None:
+        formula: Expr = _AT_LEAST_ONE(scope.chance(relation(one, outside, near)), n)
+    else:
+        reached = [scope.chance(relation(one, inside, end)) ** n for end in (far, near) if end is not None]
+        formula = reached[0] - reached[1] if len(reached) == 2 else product_of(reached)
+    scope.use(f"the distribution of a {law.kind}")
+    side = "at most" if law.kind == "max" else "above"
+    remark = f"The {law.kind} is {side} t just if all n independent copies are."
+    return scope.work.let(goal.name, formula, f"Distribution of the {law.kind}", remark=remark)
+
+
+def _ends_of(cell: Cell, law: Copies) -> tuple[Number | None, Number | None]:
+    """The t that not all copies are inside, and the t that all are. None where the range reaches the law's own end."""
+    least, greatest = law.span("")
+    before = None if cell.low == least else cell.low - law.is_whole
+    last = None if cell.high == greatest else cell.high
+    return (before, last) if law.kind == "max" else (last, before)
+
+
+def as_one_variable(scope: Scope, goal: Goal) -> Sym:
+    """Independent variables that occur only in one max or min become a single variable."""
+    for node in nodes(goal.tree):
+        if isinstance(node, Call) and node.name in ("max", "min") and all(type(arg) is Sym for arg in node.args):
+            names = variables(node)
+            elsewhere = {*variables(swapped(goal.tree, {node: ONE})), *parents_of(goal.laws)}
+            if len(names) > 1 and elsewhere.isdisjoint(names):
+                counts = {scope.laws[name]: 1 for name in names}
+                known = {node: extreme_variable(scope, node, written(node), counts, node.name)}
+                return scope.mean(swapped(goal.integrand, known), swapped(goal.event, known))
+    raise NoMethod
+
+
+def extreme_variable(scope: Scope, key: Hashable, name: str, counts: Counts, kind: str) -> Sym:
+    """Bring in the max or min of so many copies of each law as a variable. Raises `NoMethod`."""
+    if not all(isinstance(law, Named | Density) and len(law.names) == 1 for law in counts):
+        raise NoMethod
+    scope.use(f"the distribution of a {kind}")
+    return scope.define(key, name, partial(_extreme_law, scope, counts, kind))
+
+
+def _extreme_law(scope: Scope, counts: Counts, kind: str, name: str) -> Law:
+    t, sign = dummy(name), "<=" if kind == "max" else ">"
+    each = [_raised(P(relation(Sym(law.names[0]), sign, t)), count) for law, count in counts.items()]
+    all_inside = (P(relation(Sym(name), sign, t)), product_of(each))
+    if kind == "min" and (least := _least_in_its_family(counts)):
+        remark = say("That is the upper tail of {}.", least.written)
+        scope.work.state("Distribution of the min", *all_inside, remark=remark)
+        return Named((name,), least)
+    if all(law.is_continuous for law in counts):
+        return _continuous_extreme(scope, counts, kind, name, all_inside)
+    named = {law: count for law, count in counts.items() if isinstance(law, Named) and isinstance(count, int)}
+    if len(named) < len(counts) or any(law.is_continuous or law.has_letters for law in named):
+        raise NoMethod
+    scope.work.state(f"Distribution of the {kind}", *all_inside, remark="Call the cdf that this gives F.")
+    return extreme_count(name, named, kind == "max")
+
+
+def _raised(base: Expr, count: Number) -> Expr:
+    return base if count == 1 else base**count
+
+
+def _least_in_its_family(counts: Counts) -> Distribution | None:
+    members = [law.distribution for law in counts if isinstance(law, Named)]
+    if len(members) < len(counts) or any(member.family is not members[0].family for member in members):
         return None
-    for node in (node for tree in (goal.g, goal.event) for node in nodes(tree)):
-        if not (isinstance(node, Call) and node.name in ("max", "min") and all(type(a) is Sym for a in node.args)):
-            continue
-        names = variables(node)
-        laws = [law for name in names if isinstance(law := scope.laws[name], Named)]
-        rest = variables(*(swapped(tree, {node: Sym("")}) for tree in (goal.g, goal.event)))
-        if len(laws) == len(names) > 1 and len({law.family.discrete for law in laws}) == 1 and not {*names} & {*rest}:
-            return _replaced(scope, goal, node, laws)
-    return None
+    rule = members[0].family.minimum
+    if rule is None or any(member[key] != members[0][key] for member in members for key in rule.shared):
+        return None
+    rows = [(Num(count), *member.symbols) for member, count in zip(members, counts.values(), strict=True)]
+    return members[0].related(lambda *_: rule.member(rows))
 
 
-def _replaced(scope: Scope, goal: Goal, node: Call, laws: Sequence[Named]) -> Sym:
-    greatest, t = node.name == "max", Sym("t")
-    sign, tail = ("<=", "F(t)") if greatest else (">", "S(t)")
-    each = product_of(P(relation(Sym(law.names[0]), sign, t)) for law in laws)
-    scope.work.state(f"Distribution of the {node.name}", tail, P(relation(node, sign, t)), each)
-    scope.use(f"the distribution of a {node.name}")
-    alike: dict[Hashable, Named] = {}
-    counts = Counter(
-        alike.setdefault((law.family.name, law.family.counting, *law.distribution.given.items()), law) for law in laws
-    )
-    make = partial(extreme_law, counts=counts, greatest=greatest)
-    known = {node: scope.define(node, written(node), make)}
-    return scope.mean(swapped(goal.g, known), swapped(goal.event, known))
+def _continuous_extreme(scope: Scope, counts: Counts, kind: str, name: str, all_inside: tuple[Expr, Expr]) -> Density:
+    """Its density is the derivative of a product: one variable is at t, and all the others are inside."""
+    pick, t = max if kind == "max" else min, Sym(name)
+    low, high = (pick(law.span(law.names[0])[side] for law in counts) for side in (0, 1))
+    inside = {law: _tail(scope, law, name, upper=kind == "min") for law in counts}
+
+    def with_one_at_t(chosen: Law) -> Expr:
+        density, support = chosen.renamed(name).weight()  # type: ignore[misc]
+        others = [_raised(inside[law], count - (law is chosen)) for law, count in counts.items()]
+        return IF(support, product_of([counts[chosen], density, *others]), 0)
+
+    def settled(tree: Expr) -> list[Cell]:
+        return cells(fold(tree), name, low, high, whole=False)
+
+    law = Density((name,), fold(sum_of(map(with_one_at_t, counts))), between(t, low, high))
+    if scope.shown:
+        product = product_of(_raised(inside[law], count) for law, count in counts.items())
+        scope.work.state(f"Distribution of the {kind}", *all_inside, in_pieces(settled(product), name))
+        scope.work.state("Its density, by differentiating", f"f({dummy(name).name})", in_pieces(settled(law.formula), name))
+    return law
+
+
+def _tail(scope: Scope, law: Law, name: str, upper: bool) -> Expr:
+    """P(X ≤ t) or P(X > t) for any t, as a tree in `name`."""
+    t, (low, high) = Sym(name), law.span(law.names[0])
+    if isinstance(law, Named):
+        tail = fold(substituted(law.distribution.formula(law.family.sf if upper else law.family.cdf, t)))
+    else:
+        alone = Scope(by_name([law]), scope.context)
+        event = partial(relation, Sym(law.names[0]), ">" if upper else "<=")
+        tail = function_of(scope, name, low, high, False, lambda x: alone.with_laws(alone.laws).chance(event(x)).value)
+    tail = IF(relation(t, ">", high), int(not upper), tail) if is_finite(high) else tail
+    return IF(relation(t, "<", low), int(upper), tail) if is_finite(low) else tail

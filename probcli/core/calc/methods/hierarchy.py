@@ -1,68 +1,66 @@
-"""Variables whose parameters are other variables."""
-
-from dataclasses import replace
-from itertools import product
+"""A variable whose parameters are other variables, taken out by what is known of it given those."""
 
 from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, fold, variables
-from probcli.core.calc.laws.kinds import Dependent, Law, Laws, is_continuous
+from probcli.core.calc.laws.kinds import Dependent, parents_of
+from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.writing import dummy, with_dummy_variables
 from probcli.core.calc.regions.polynomials import Polynomial
-from probcli.core.errors import InputError
+from probcli.core.errors import NoMethod
+from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym, sum_of
-from probcli.core.numeric.numbers import divide, floor, is_finite
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.numbers import floor, is_finite, is_lettered
 from probcli.core.solution.blocks import say
 
 _MOST_VALUES = 200
-_FAR = 10**30
 
 
-def _extremes(law: Law, name: str) -> list[Number]:
-    """Values of a variable at the two ends of its range."""
-    low, high = (end if is_finite(end) else side * _FAR for end, side in zip(law.span(name), (-1, 1), strict=True))
-    inset = divide(min(high - low, 1), _FAR) if is_continuous(law) else 0
-    return [low + inset, high - inset]
+def _last_child(goal: Goal) -> Dependent:
+    """A variable that has parents, and is itself no parent."""
+    parents = parents_of(goal.laws)
+    for law in goal.laws:
+        if isinstance(law, Dependent) and law.names[0] not in parents:
+            return law
+    raise NoMethod
 
 
-def checked(law: Dependent, laws: Laws) -> Dependent:
-    """The law, without its formulas unless its parameters are valid at the ends of the parents' ranges."""
-    if any(laws[parent].parents for parent in law.parents) or len(law.parents) > 4:
-        return replace(law, formulas={})
-    for corner in product(*(_extremes(laws[parent], parent) for parent in law.parents)):
-        try:
-            law.given(dict(zip(law.parents, map(Num, corner), strict=True)))
-        except InputError:
-            return replace(law, formulas={})
-    return law
-
-
-def by_formulas(scope: Scope, goal: Goal) -> Sym | None:
-    """Take a child out, through its conditional moments or its conditional pmf."""
-    parents = {name for law in goal.laws for name in law.parents}
-    law = next((law for law in goal.laws if isinstance(law, Dependent) and law.names[0] not in parents), None)
-    if law is None:
-        return None
+def by_moments(scope: Scope, goal: Goal) -> Sym:
+    """E[g] = E[E[g | parents]], where g is a polynomial of degree 2 at most in the child."""
+    law = _last_child(goal)
     child, formulas = Sym(law.names[0]), law.formulas
-    if child.name not in variables(goal.event) and formulas.keys() >= {"mean", "variance"}:
-        terms = [term.tree() for term in Polynomial.of(goal.g).in_powers_of(child)]
-        if len(terms) <= 3 and child.name not in variables(*terms):
-            moments = [Num(1), formulas["mean"], formulas["variance"] + formulas["mean"] ** 2]
-            g = Polynomial.of(fold(sum_of(term * moment for term, moment in zip(terms, moments, strict=False)))).tree()
-            scope.use("the law of total expectation")
-            known = formulas["mean"], formulas["variance"]
-            remark = say("Given {}, {} has mean {} and variance {}.", ", ".join(law.parents), child, *known)
-            return scope.restate(goal, "Law of total expectation", g, goal.event, remark)
-    ends = [end.number for key in ("low", "high") if isinstance(end := formulas.get(key), Num)]
-    if "pmf" not in formulas or len(ends) < 2 or ends[1] - ends[0] > _MOST_VALUES:
-        return None
-    if not all(is_continuous(scope.laws[parent]) for parent in law.parents):
-        return None
-    cases: dict[Expr, list[Expr]] = {}
-    for k in range(floor(ends[0]), floor(ends[1]) + 1):
-        value = {child.name: Num(k)}
-        if (event := fold(goal.event, value)) != NEVER:
-            cases.setdefault(event, []).append(fold(goal.g * formulas["pmf"], value))
+    terms = [term.tree() for term in Polynomial.of(goal.integrand).in_powers_of(child)]
+    if child.name in variables(goal.event, *terms) or len(terms) > 3 or not formulas.keys() >= {"mean", "variance"}:
+        raise NoMethod
+    require_integrable(scope, goal)
+    mean, variance = formulas["mean"], formulas["variance"]
+    moments = [Num(1), mean, variance + mean**2]
+    integrand = Polynomial.of(fold(sum_of(term * moment for term, moment in zip(terms, moments, strict=False)))).tree()
+    scope.use("the law of total expectation")
+    known = say("mean {}", mean) if len(terms) < 3 else say("mean {} and variance {}", mean, variance)
+    remark = say("Given {}, {} has {}.", ", ".join(law.parents), child, known)
+    return scope.restate(goal, "Law of total expectation", integrand, goal.event, remark)
+
+
+def by_pmf(scope: Scope, goal: Goal) -> Sym:
+    """A sum over the child's few values, inside the mean over its parents."""
+    law = _last_child(goal)
+    child = law.names[0]
+    if not law.is_whole or not all(scope.laws[parent].is_continuous for parent in law.parents):
+        raise NoMethod
+    values = _values(law)
+    require_integrable(scope, goal)
+    terms_by_event: dict[Expr, list[Expr]] = {}
+    for k in values:
+        if (event := fold(goal.event, {child: Num(k)})) != NEVER:
+            terms_by_event.setdefault(event, []).append(fold(goal.integrand * law.formulas["density"], {child: Num(k)}))
     scope.use("the law of total probability")
-    g, event = sum_of(IF(event, sum_of(terms), 0) for event, terms in cases.items()), ALWAYS
-    remark = say("Given {}, each value of {} has its probability from the pmf.", ", ".join(law.parents), child)
-    return scope.restate(goal, "Law of total probability", g, event, remark)
+    integrand = sum_of(IF(event, sum_of(terms), 0) for event, terms in terms_by_event.items())
+    pmf = ops.equals(Sym(f"P({child} = {dummy(child).name})"), with_dummy_variables(law.formulas["density"], [child]))
+    return scope.restate(goal, "Law of total probability", integrand, ALWAYS, say("Given {}, {}.", ", ".join(law.parents), pmf))
+
+
+def _values(law: Dependent) -> range:
+    ends = [end.number for end in map(law.formulas.get, ("low", "high")) if isinstance(end, Num)]
+    if len(ends) < 2 or any(is_lettered(end) or not is_finite(end) for end in ends) or ends[1] - ends[0] > _MOST_VALUES:
+        raise NoMethod
+    return range(floor(ends[0]), floor(ends[1]) + 1)

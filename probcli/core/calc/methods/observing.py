@@ -1,15 +1,18 @@
 """Conditions that fix a variable's value, and so change the others' laws instead of cutting down the outcomes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import fold, written
-from probcli.core.calc.laws.kinds import Density, Law, Named, given, is_continuous
+from probcli.core.calc.laws.kinds import Density, Law, Named, given, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummies, with_dummy_variables
 from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import Undefined
+from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import divide, is_whole, total
 from probcli.core.numeric.real import Number
@@ -23,74 +26,100 @@ class Observation(NamedTuple):
     known: dict[str, Expr]
 
 
+class _Equation(NamedTuple):
+    """Σ slope·variable = value."""
+
+    event: Expr
+    slopes: dict[str, Number]
+    value: Number
+
+
 def impossible(event: Expr, certain: bool = True) -> Undefined:
+    """The refusal of a condition that cannot hold."""
     zero = "= 0" if certain else "cannot be told from 0"
     return Undefined(f"P({written(event)}) {zero}, and nothing can be conditioned on an event of probability 0.")
 
 
-def observe(scope: Scope, event: Expr, anything: bool) -> Observation | None:
-    """A continuous variable's value is accepted where others are defined in terms of it, or else if `anything`."""
+def observe(scope: Scope, event: Expr) -> Observation | None:
+    """The laws given a linear equation in variables that have no parents, where a rule gives them."""
     if not (isinstance(event, Call) and event.name == "="):
         return None
     form = Polynomial.of(event.args[0] - event.args[1], expand=False)
     slopes = {atom.name: slope for atom, slope in form.slopes.items() if type(atom) is Sym}
-    if not slopes or len(slopes) < len(form.slopes):
+    if not slopes or len(slopes) < len(form.slopes) or any(scope.laws[name].parents for name in slopes):
         return None
-    laws = [scope.laws[name] for name in slopes]
-    parents = {name for law in scope.laws.values() for name in law.parents}
-    families = {law.distribution.family.name if isinstance(law, Named) else "" for law in laws}
-    if families == {"poisson"} and list(slopes.values()) == [1, 1] and not parents & set(slopes):
-        return _split_count(scope, list(slopes), -form.constant)
-    anything = anything or all(name in parents or name in scope.context.observable for name in slopes)
-    if families == {"normal"} and len(slopes) > 1 and anything and not parents & set(slopes):
-        return _regress(scope, slopes, form.tree())
-    law = laws[0]
-    is_parent = isinstance(law, Named) and law.names[0] in parents
-    if len(slopes) > 1 or not (is_parent or (is_continuous(law) and (anything or len(law.names) > 1))):
+    equation = _Equation(event, slopes, -form.constant)
+    if len(slopes) == 1:
+        return _one_value(scope, equation)
+    members = [law.distribution for name in slopes if isinstance(law := scope.laws[name], Named)]
+    if len(members) < len(slopes) or parents_of(scope.laws.values()) & set(slopes):
         return None
-    ((name, slope),) = slopes.items()
-    value = divide(-form.constant, slope)
-    known: dict[str, Expr] = {name: Num(value)}
+    for family, rule in _GIVEN_THEIR_SUM.items():
+        if all(member.family is find(family) for member in members):
+            return rule(scope, equation, members)
+    return None
+
+
+def _one_value(scope: Scope, equation: _Equation) -> Observation | None:
+    ((name, slope),) = equation.slopes.items()
+    law, value = scope.laws[name], divide(equation.value, slope)
+    is_parent = isinstance(law, Named) and name in parents_of(scope.laws.values())
+    if not (is_parent or law.is_continuous):
+        return None
     low, high = law.span(name)
-    if not low <= value <= high or (not is_continuous(law) and not scope.quiet.chance(event).value):
-        raise impossible(event)
+    if not low <= value <= high or not (law.is_continuous or scope.quiet.chance(equation.event).value):
+        raise impossible(equation.event)
+    known: dict[str, Expr] = {name: Num(value)}
     rest = given(scope.laws, known)
     if isinstance(law, Density) and len(law.names) > 1:
-        others = tuple(other for other in law.names if other != name)
-        formula, region = fold(law.formula, known), fold(law.region, known)
-        measure = Density(others, formula, region, normalised=False)
-        if scope.shown:
-            sentence = "At {} the joint density is {}. Its integral over the rest is the marginal density."
-            scope.work.explain(sentence, event, with_dummy_variables(formula))
-        marginal = scope.area(measure, f"f({scope.name(event)})")
-        if not marginal.value:
-            raise impossible(event)
-        density = fold(Num(divide(1, marginal.value)) * formula)
-        if scope.shown:
-            symbol = f"f({', '.join(x.name for x in dummies(others))} | {written(event)})"
-            scope.work.state(
-                "Conditional density", symbol, with_dummy_variables(formula) / marginal, with_dummy_variables(density)
-            )
-        rest |= dict.fromkeys(others, Density(others, density, region))
+        conditional = _conditional_density(scope, law, equation.event, known)
+        rest |= dict.fromkeys(conditional.names, conditional)
     return Observation(rest, known)
 
 
-def _split_count(scope: Scope, names: list[str], count: Number) -> Observation | None:
-    first, second = (law.distribution["rate"] for name in names if isinstance(law := scope.laws[name], Named))
-    if not (is_whole(count) and count >= 0 and first and second):
+def _conditional_density(scope: Scope, law: Density, event: Expr, known: dict[str, Expr]) -> Density:
+    others = tuple(name for name in law.names if name not in known)
+    formula, region = fold(law.formula, known), fold(law.region, known)
+    sentence = "At {} the joint density is {}. Its integral over the rest is the marginal density."
+    scope.work.explain(sentence, event, with_dummy_variables(formula))
+    marginal = scope.area(Density(others, formula, region, normalised=False), f"f({scope.name(event)})")
+    if not marginal.value:
+        raise impossible(event)
+    density = fold(Num(divide(1, marginal.value)) * formula)
+    symbol = f"f({', '.join(x.name for x in dummies(others))} | {scope.name(event)})"
+    scope.work.state("Conditional density", symbol, with_dummy_variables(formula) / marginal)
+    return Density(others, density, region)
+
+
+def _split_count(scope: Scope, equation: _Equation, members: list[Distribution]) -> Observation | None:
+    """Two Poisson counts share out their sum as coin tosses do."""
+    if list(equation.slopes.values()) != [1, 1]:
         return None
-    share = scope.work.let("p", Sym("λ₁", first) / (Sym("λ₁", first) + Sym("λ₂", second)), "Share of the rate")
-    law = Named((names[0],), Distribution.of("binomial", n=count, p=share.value))
-    remark = say("Each of the {} events belongs to {} with probability p, independently.", count, Sym(names[0]))
-    scope.work.state(
-        "Poisson counts, given their sum", ops.RELATIONS["~"](Sym(names[0]), law.distribution.written), remark=remark
-    )
-    return Observation({**scope.laws, names[0]: law}, {names[1]: count - Sym(names[0])})
+    (first, second), count, rates = equation.slopes, equation.value, [member["rate"] for member in members]
+    require_whole(count)
+    if not (is_whole(count) and count >= 0 and all(rates)):
+        return None
+    share = scope.work.let("p", Sym("λ₁", rates[0]) / (Sym("λ₁", rates[0]) + Sym("λ₂", rates[1])), "Share of the rate")
+    law = Named((first,), Distribution.of("binomial", n=count, p=share.value))
+    remark = say("Each of the {} events belongs to {} with probability p, independently.", count, Sym(first))
+    statement = ops.RELATIONS["~"](Sym(first), law.distribution.written)
+    scope.work.state("Poisson counts, given their sum", statement, remark=remark)
+    return Observation({**scope.laws, first: law}, {second: count - Sym(first)})
 
 
-def _regress(scope: Scope, slopes: dict[str, Number], gap: Expr) -> Observation:
+def _regress(scope: Scope, equation: _Equation, members: list[Distribution]) -> Observation:
     """What is left of each normal after its regression on the observed sum is independent of that sum."""
-    variances = {name: law.distribution["variance"] for name in slopes if isinstance(law := scope.laws[name], Named)}
-    spread = total(slope * slope * variances[name] for name, slope in slopes.items())
-    known = {name: Sym(name) - divide(slope * variances[name], spread) * gap for name, slope in slopes.items()}
-    return Observation(scope.laws, {name: Polynomial.of(tree).tree() for name, tree in known.items()})
+    covariances = {name: slope * member["variance"] for (name, slope), member in zip(equation.slopes.items(), members, strict=True)}
+    variance = total(slope * covariances[name] for name, slope in equation.slopes.items())
+    gap = Polynomial.of(equation.event.args[0] - equation.event.args[1]).tree()  # type: ignore[attr-defined]
+    known = {name: Polynomial.of(Sym(name) - divide(covariances[name], variance) * gap).tree() for name in covariances}
+    remark = say("For normal variables, V − (S − s)·Cov[V, S]/Var[S] is independent of their sum S, and is V where S = s.")
+    for index, (name, tree) in enumerate(known.items()):
+        scope.work.state(f"{name}, given the sum", ops.RELATIONS["~"](Sym(name), tree), remark=None if index else remark)
+    return Observation(scope.laws, known)
+
+
+_GIVEN_THEIR_SUM: dict[str, Callable[[Scope, _Equation, list[Distribution]], Observation | None]] = {
+    "poisson": _split_count,
+    "normal": _regress,
+}

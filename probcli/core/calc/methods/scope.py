@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from probcli.core.calc.clock import Clock
 from probcli.core.calc.language.trees import (
     ALWAYS,
     IF,
@@ -14,7 +14,6 @@ from probcli.core.calc.language.trees import (
     ONE,
     ZERO,
     E,
-    NoMethod,
     P,
     all_of,
     fold,
@@ -24,11 +23,13 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Density, Law, Laws, involved
-from probcli.core.errors import InputError
+from probcli.core.calc.laws.kinds import Density, Law, Laws, by_name, involved, is_measure
+from probcli.core.calc.regions.crossings import Range
+from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula.expr import Call, Expr, Operand, Sym, product_of
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell
+from probcli.core.solution.request import formulas_are_wanted
 from probcli.core.solution.work import Work
 
 
@@ -38,24 +39,40 @@ class NoValue(InputError):
 
 @dataclass(frozen=True)
 class Goal:
-    """E[g·I(event)], with the symbol for it and the laws that it involves."""
+    """E[integrand·I(event)], with the symbol for it and the laws that it involves. For P(event) the integrand is 1."""
 
-    g: Expr
+    integrand: Expr
     event: Expr
     name: str
     laws: list[Law]
 
     @property
     def tree(self) -> Expr:
-        return fold(IF(self.event, self.g, 0))
+        """The integrand inside the event, and 0 outside."""
+        return fold(IF(self.event, self.integrand, 0))
 
     @property
     def law(self) -> Law | None:
         """The law of the only variable, if there is just one."""
         return self.laws[0] if len(self.laws) == 1 and len(self.laws[0].names) == 1 else None
 
+    @property
+    def is_probability(self) -> bool:
+        return self.integrand == ONE
 
-Method = Callable[["Scope", Goal], Sym | None]
+    @property
+    def has_measure(self) -> bool:
+        """Whether it is an integral against something that is no probability, to which the rules don't all apply."""
+        return any(map(is_measure, self.laws))
+
+    @property
+    def box(self) -> dict[str, Range]:
+        """A range for each variable."""
+        return {name: law.span(name) for name, law in by_name(self.laws).items()}
+
+
+# A method gives the goal's value, having written its steps, or declines by raising `NoMethod`.
+Method = Callable[["Scope", Goal], Sym]
 
 
 @dataclass
@@ -63,93 +80,129 @@ class SolveContext:
     """What the scopes of one problem share."""
 
     methods: Sequence[Method]
-    # The continuous variables whose value may be a condition.
-    observable: set[str] = field(default_factory=set)
+    # The names of the methods that the current question has used.
     used: dict[str, None] = field(default_factory=dict)
-    clock: Clock = field(default_factory=Clock)
+    # Whether a value has been taken from sampled points, with no enclosure behind it.
+    has_sampled: bool = False
+    # Whether an integral or a sum that has a number is also worth a search for its closed form.
+    seeks_formulas: bool = field(default_factory=formulas_are_wanted)
+
+    @contextmanager
+    def seeking_formulas(self, seeks: bool) -> Iterator[None]:
+        outer, self.seeks_formulas = self.seeks_formulas, seeks
+        try:
+            yield
+        finally:
+            self.seeks_formulas = outer
 
 
-def symbol_for(g: Expr, event: Expr) -> Expr:
-    return P(event) if g == ONE else E(g if event == ALWAYS else g * INDICATOR(tidy(event)))
+def symbol_for(integrand: Expr, event: Expr) -> Expr:
+    """P(event), E[integrand] or E[integrand·I(event)]."""
+    return P(event) if integrand == ONE else E(integrand if event == ALWAYS else integrand * INDICATOR(tidy(event)))
 
 
 def unpacked(tree: Expr) -> tuple[Expr, Expr]:
-    """The g and the event of a tree that is 0 outside an event."""
+    """The integrand and the event of a tree that is 0 outside an event."""
     if isinstance(tree, Call) and tree.name == "if" and tree.args[2] == ZERO:
-        g, event = unpacked(tree.args[1])
-        return g, all_of([tree.args[0], event])
+        integrand, event = unpacked(tree.args[1])
+        return integrand, all_of([tree.args[0], event])
     factors = [part.args[0] if isinstance(part, Call) and part.name == "I" else part for part in operands(tree, "*")]
     return product_of(part for part in factors if not is_event(part)), all_of(filter(is_event, factors))
 
 
 class Scope:
-    """Without a `work`, the steps are thrown away. `inner` marks the inside of a sum or an integral."""
+    """Variables with their laws, and what has been found about them.
+
+    Without a `work`, the steps are thrown away. `inner` marks the inside of a sum or an integral.
+    """
 
     def __init__(self, laws: Laws, context: SolveContext, work: Work | None = None, inner: bool = False) -> None:
         self.laws, self.context, self.inner = dict(laws), context, inner
         self.shown, self.work = work is not None, work or Work()
         self.found: dict[Hashable, Sym] = {}
-        self.functions: dict[Call, Call] = {}
+        self.functions: dict[Call, Expr] = {}
         self._hidden: dict[Hashable, str] = {}
 
     @cached_property
     def quiet(self) -> Scope:
+        """The same variables, with no steps written."""
         twin = Scope({}, self.context, inner=self.inner)
         twin.laws, twin._hidden = self.laws, self._hidden
         return twin if self.shown else self
 
+    def with_laws(self, laws: Laws) -> Scope:
+        """Other variables, whose steps go on the same page."""
+        return Scope(laws, self.context, self.work if self.shown else None, self.inner)
+
     def name(self, tree: Expr) -> str:
+        """The tree as the name of a symbol, which is not worth writing unless it is shown."""
         return written(tree) if self.shown else ""
 
     def use(self, method: str) -> None:
+        """Name a method in the answer's "By …"."""
         self.context.used[method] = None
 
-    def mean(self, g: Expr, event: Expr = ALWAYS) -> Sym:
-        g, also = unpacked(fold(g))
+    def mean(self, integrand: Expr, event: Expr = ALWAYS, name: str = "") -> Sym:
+        """E[integrand·I(event)], under that symbol unless a `name` is given."""
+        integrand, also = unpacked(fold(integrand))
+        name = name or self.name(symbol_for(integrand, fold(all_of([also, event]))))
         # The condition is settled first, as it may be what gives the rest a value.
-        name = self.name(symbol_for(g, fold(all_of([also, event]))))
         event = fold(all_of([fold(event), also]))
-        if (g, event) not in self.found:
-            self.context.clock.check()
-            names = variables(g, event) + [
-                n for n, law in self.laws.items() if isinstance(law, Density) and not law.normalised
-            ]
-            self.found[g, event] = self._solve(Goal(g, event, name, involved(self.laws, names)))
-        return self.found[g, event]
+        if (integrand, event) not in self.found:
+            names = variables(integrand, event) + [name for name, law in self.laws.items() if is_measure(law)]
+            self.found[integrand, event] = self._solve(Goal(integrand, event, name, involved(self.laws, names)))
+        return self.found[integrand, event]
 
     def chance(self, event: Expr) -> Sym:
+        """P(event)."""
         return self.mean(ONE, event)
 
     def area(self, measure: Density, name: str) -> Sym:
-        """The integral of a formula over its region, with the steps on this scope's page."""
-        laws = dict.fromkeys(measure.names, measure)
-        alone = Scope(laws, self.context, self.work if self.shown else None, self.inner)
-        return alone._solve(Goal(ONE, ALWAYS, name, [measure]))
+        """The integral or sum of a formula over its region."""
+        return self.with_laws(by_name([measure])).mean(ONE, name=name)
 
     def _solve(self, goal: Goal) -> Sym:
-        reason: InputError = NoMethod("No method covers this problem.")
+        reason = NoMethod("No method covers this problem.")
         for method in self.context.methods:
-            steps, used = len(self.work.entries), dict(self.context.used)
             try:
-                if (found := method(self, goal)) is not None:
-                    return Sym(goal.name, found.value)
+                with self.undone_if_declined():
+                    return Sym(goal.name, method(self, goal).value)
             except NoMethod as refusal:
-                reason = refusal
-                del self.work.entries[steps:]
-                self.context.used = used
+                reason = refusal if str(refusal) else reason
         raise reason
+
+    @contextmanager
+    def undone_if_declined(self) -> Iterator[None]:
+        """A method that declines half-way leaves no steps, and no results whose steps are gone."""
+        steps, used, has_sampled = len(self.work.entries), dict(self.context.used), self.context.has_sampled
+        found, hidden = len(self.found), len(self._hidden)
+        try:
+            yield
+        except NoMethod:
+            if self.shown:
+                del self.work.entries[steps:]
+                self._forget(found, hidden)
+            self.context.used, self.context.has_sampled = used, has_sampled
+            raise
+
+    def _forget(self, found: int, hidden: int) -> None:
+        for key in list(self.found)[found:]:
+            del self.found[key]
+        for key in list(self._hidden)[hidden:]:
+            del self.laws[self._hidden.pop(key)]
+            self.quiet.found.clear()
 
     def record(self, name: str, title: str, value: Number, *chain: Operand, remark: Cell = None) -> Sym:
         """A step whose formula is an integral or a long sum, which the caller has computed."""
         self.work.state(title, name, *chain, remark=remark, value=value)
         return Sym(name, value)
 
-    def restate(self, goal: Goal, title: str, g: Expr, event: Expr, remark: Cell = None) -> Sym:
+    def restate(self, goal: Goal, title: str, integrand: Expr, event: Expr, remark: Cell = None) -> Sym:
         """Show that the goal equals another, and find that."""
-        g, event = fold(g), fold(event)
-        if self.shown and self.name(symbol_for(g, event)) != goal.name:
-            self.work.state(title, goal.name, tidy(symbol_for(g, event)), remark=remark)
-        return self.mean(g, event)
+        integrand, event = fold(integrand), fold(event)
+        if self.shown and self.name(symbol_for(integrand, event)) != goal.name:
+            self.work.state(title, goal.name, tidy(symbol_for(integrand, event)), remark=remark)
+        return self.mean(integrand, event)
 
     def define(self, key: Hashable, name: str, make: Callable[[str], Law]) -> Sym:
         """A variable that a method brings in, made once and under a name that is free."""
@@ -165,7 +218,7 @@ class Scope:
         groups: list[tuple[set[Law], list[Expr]]] = []
         for tree in trees:
             laws = set(involved(self.laws, variables(tree)))
-            joined = [group for group in groups if group[0] & laws]
-            groups = [group for group in groups if not group[0] & laws]
-            groups.append((laws.union(*(used for used, _ in joined)), [*(t for _, ts in joined for t in ts), tree]))
+            members = [member for used, group in groups if used & laws for member in group]
+            laws = laws.union(*(used for used, _ in groups if used & laws))
+            groups = [*(group for group in groups if not group[0] & laws), (laws, [*members, tree])]
         return [members for _, members in groups]

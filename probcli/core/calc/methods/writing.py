@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Sequence
 
 from probcli.core.calc.language.trees import ALWAYS, INDICATOR, ONE, Label, P, all_of, swapped, tidy, variables, written
-from probcli.core.calc.laws.kinds import Density, Law, Named
-from probcli.core.calc.methods.scope import unpacked
-from probcli.core.calc.regions.cases import Cell
+from probcli.core.calc.laws.kinds import Density, Law, Named, between
+from probcli.core.calc.methods.scope import Goal, unpacked
+from probcli.core.calc.regions.cells import Cell
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.displays import piecewise
 from probcli.core.formula.expr import Expr, Level, Operator, Sym, product_of, sum_of
 from probcli.core.solution.blocks import Phrase, say
 
 BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
-_SUM = Operator(
-    "Σ", None, "Σ #1 for #2 from #3 to #4", r"\sum_{#2 = #3}^{#4} #1", Level.SUM, (Level.NEGATION, Level.ANY)
-)
 _OVER = Operator("∬", None, "∫ #1 #2 over #3", r"\int_{#3} #1 \, #2", Level.SUM, (Level.NEGATION, Level.ANY))
 _PIECES = Operator("pieces", None, " + ", " + ", Level.SUM, (Level.NEGATION,))
 
@@ -24,9 +23,9 @@ def added(pieces: Iterable[Expr]) -> Expr:
     return _PIECES(*terms) if len(terms) > 1 else sum_of(terms)
 
 
-def with_dummy_variables(tree: Expr) -> Expr:
-    """Under an integral or a sum, X is written x."""
-    names = variables(tree)
+def with_dummy_variables(tree: Expr, names: Sequence[str] = ()) -> Expr:
+    """Under an integral or a sum, X is written x: all the variables, or just those named."""
+    names = names or variables(tree)
     return swapped(tree, dict(zip(map(Sym, names), dummies(names), strict=True)))
 
 
@@ -37,7 +36,45 @@ def dummies(names: Sequence[str]) -> list[Sym]:
 
 
 def dummy(name: str) -> Sym:
+    """The letter for a variable's value."""
     return Sym(name.lower() if name.isalnum() else "t")
+
+
+def range_of(cell: Cell, name: str, whole: bool) -> Expr:
+    """For print: the range of a cell, such as 0 < x < 1."""
+    if cell.low == cell.high:
+        return ops.equals(dummy(name), cell.low)
+    inside = between(dummy(name), cell.low, cell.high, closed=whole)
+    return Label(f"every {dummy(name).name}") if inside == ALWAYS else tidy(inside)
+
+
+def in_pieces(found: Sequence[Cell], name: str) -> Expr:
+    """For print: the cells' trees, each with its range if there are several."""
+    trees = [with_dummy_variables(tidied(cell.tree)) for cell in found]
+    if len(found) == 1:
+        return trees[0]
+    return piecewise(*(part for tree, cell in zip(trees, found, strict=True) for part in (tree, range_of(cell, name, False))))
+
+
+def total_law(goal: Goal) -> str:
+    """The name of the law by which a goal is found from its conditional values."""
+    return "total probability" if goal.is_probability else "total expectation"
+
+
+def conditional_symbol(goal: Goal, case: Expr) -> Expr:
+    """The goal given one case, such as P(Y < 1 | X = x)."""
+    if goal.is_probability:
+        return tidy(ask(P, goal.event, given=case))
+    return tidy(ask(E, goal.integrand if goal.event == ALWAYS else goal.integrand * INDICATOR(goal.event), given=case))
+
+
+def total_law_formula(goal: Goal, law: Law) -> Expr:
+    """The goal as the integral or sum of its conditional values, over all of a variable's range."""
+    name, x = law.names[0], dummy(law.names[0])
+    inside = Label(written(conditional_symbol(goal, ops.equals(Sym(name), x))))
+    if law.is_whole:
+        return ops.sum_over(inside * Label(written(P(ops.equals(Sym(name), x)))), x, *law.span(name))
+    return ops.integral(inside * density_symbol(law), x, *law.span(name))
 
 
 def density_symbol(law: Law) -> Expr:
@@ -65,7 +102,7 @@ def sums(law: Law, found: Sequence[Cell]) -> list[Expr]:
     """For print: the sum over each cell."""
     x = dummy(law.names[0])
     weight = Label(written(P(ops.equals(Sym(law.names[0]), x))))
-    terms = [_SUM(product_of([*_factors(tree), weight]), x, low, high) for low, high, tree in found]
+    terms = [ops.sum_over(product_of([*_factors(tree), weight]), x, low, high) for low, high, tree in found]
     return [added(terms)] if terms else []
 
 

@@ -8,13 +8,14 @@ from functools import reduce
 from typing import TypeAlias
 
 from probcli.core.calc.language.trees import NoMethod, equal_within_error, operands, written
+from probcli.core.formula.closed import is_written_negative, is_zero
 from probcli.core.formula.expr import ADD, Call, Expr, Num, product_of
-from probcli.core.numeric.numbers import divide, floor, is_whole
+from probcli.core.numeric.numbers import divide, floor, is_lettered, is_whole
 from probcli.core.numeric.real import Number, Real
 
 Monomial: TypeAlias = frozenset[tuple[Expr, int]]
 # A coefficient and its factors.
-Term: TypeAlias = tuple[Number, *tuple[Expr, ...]]
+Summand: TypeAlias = tuple[Number, *tuple[Expr, ...]]
 
 CONSTANT: Monomial = frozenset()
 _MOST_DEGREE, _MOST_PRODUCTS = 60, 20_000
@@ -26,7 +27,7 @@ class Polynomial:
         for monomial, coefficient in terms:
             sums[monomial] = sums[monomial] + coefficient if monomial in sums else coefficient
         self.terms = {
-            monomial: coefficient for monomial, coefficient in sums.items() if not equal_within_error(coefficient, 0)
+            monomial: coefficient for monomial, coefficient in sums.items() if not is_zero(coefficient)
         }
 
     @classmethod
@@ -50,7 +51,7 @@ class Polynomial:
                     return reduce(cls.__mul__, (cls.of(factor, expand) for factor in factors))
                 constant = product_of(factor for factor in factors if isinstance(factor, Num))
                 return cls.atom(product_of(varying)).scaled(constant.value)
-            case Call("^", (base, Num(power))) if expand and is_whole(power) and 0 <= power <= _MOST_DEGREE:
+            case Call("^", (base, Num(power))) if expand and is_whole(power) and not is_lettered(power) and 0 <= power <= _MOST_DEGREE:
                 return cls.of(base) ** floor(power)
         return cls.atom(tree)
 
@@ -89,7 +90,7 @@ class Polynomial:
 
     @property
     def is_exact(self) -> bool:
-        return not any(isinstance(coefficient, Real) for coefficient in self.terms.values())
+        return not any(isinstance(coefficient, Real) and not coefficient.has_letters for coefficient in self.terms.values())
 
     @property
     def is_linear(self) -> bool:
@@ -125,13 +126,13 @@ def factors_of(monomial: Monomial) -> list[Expr]:
     return [atom if power == 1 else atom**power for atom, power in ordered]
 
 
-def combination(terms: Iterable[Term]) -> Expr:
+def combination(terms: Iterable[Summand]) -> Expr:
     """A sum as one writes it: no `1·`, and no `+ −`."""
     signed: list[Expr] = []
     for coefficient, *factors in terms:
-        size = -coefficient if coefficient < 0 else coefficient
+        size = -coefficient if is_written_negative(coefficient) else coefficient
         term = product_of(factors if factors and size == 1 and not isinstance(size, Real) else [size, *factors])
-        if coefficient >= 0:
+        if not is_written_negative(coefficient):
             signed.append(term)
         elif not signed:
             signed = [Num(coefficient) if not factors else -term]

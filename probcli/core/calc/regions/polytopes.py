@@ -9,17 +9,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from operator import add
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.calc.language.trees import NoMethod, equal_within_error, int_if_whole
-from probcli.core.calc.regions.cases import Branch
+from probcli.core.calc.regions.branches import Branch
 from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import ClosedForm, is_zero
 from probcli.core.formula.expr import Call, Expr, Sym
-from probcli.core.numeric.numbers import divide, exp, total
+from probcli.core.numeric.numbers import divide, sign, total
 from probcli.core.numeric.real import Number
 
 # The coefficient of each variable, and then the constant.
-Linear: TypeAlias = tuple[Fraction | int, ...]
+Linear: TypeAlias = tuple[Number, ...]
 # A sum of terms c·Π xᵢ^powerᵢ·exp(linear), by their powers and that linear form.
 Function: TypeAlias = dict[tuple[tuple[int, ...], Linear], Number]
 # Linear forms that are all above 0.
@@ -44,32 +46,37 @@ def _not_flat() -> NoMethod:
     return NoMethod("The integral has no closed form here.")
 
 
+def _as_key(entry: Number) -> Any:
+    """Equal entries must be written alike, as linear forms are keys."""
+    return int_if_whole(entry.canonical() if isinstance(entry, ClosedForm) else entry)
+
+
 def _minus(left: Linear, right: Linear) -> Linear:
-    return tuple(a - b for a, b in zip(left, right, strict=True))
+    return tuple(_as_key(a - b) for a, b in zip(left, right, strict=True))
 
 
 def _summed(terms: Iterable[tuple[tuple[tuple[int, ...], Linear], Number]]) -> Function:
     sums: Function = defaultdict(int)
     for key, coefficient in terms:
         sums[key] += coefficient
-    return {key: coefficient for key, coefficient in sums.items() if not equal_within_error(coefficient, 0)}
+    return {key: coefficient for key, coefficient in sums.items() if not is_zero(coefficient)}
 
 
 def _region(sides: Iterable[Linear]) -> Region | None:
     """Without the sides that others make needless; None if it is plainly empty."""
-    tightest: dict[Linear, Fraction | int] = {}
+    tightest: dict[Linear, Number] = {}
     for side in sides:
         size = next((max(slope, -slope) for slope in side[:-1] if slope), None)
         if size is None:
             if side[-1] <= 0:
                 return None
             continue
-        *slopes, constant = side if size == 1 else (int_if_whole(Fraction(entry, size)) for entry in side)
+        *slopes, constant = side if size == 1 else (_as_key(divide(entry, size)) for entry in side)
         tightest[tuple(slopes)] = min(constant, tightest.get(tuple(slopes), constant))
 
-    def reach(slopes: Linear) -> Fraction | int | None:
+    def reach(slopes: Linear) -> Number | None:
         """The most that minus this combination can be, by the bounds on single variables."""
-        most: Fraction | int = 0
+        most: Number = 0
         for index, slope in enumerate(slopes):
             if slope:
                 bound = tightest.get(tuple((1 if slope > 0 else -1) * (i == index) for i in range(len(slopes))))
@@ -89,8 +96,7 @@ def _region(sides: Iterable[Linear]) -> Region | None:
 
 
 class Integral:
-    def __init__(self, names: Sequence[str], tick: Callable[[], None]) -> None:
-        self.tick = tick
+    def __init__(self, names: Sequence[str]) -> None:
         self.symbols: list[Expr] = [Sym(name) for name in names]
         self.no_powers = (0,) * len(names)
         self.flat: Linear = (0,) * (len(names) + 1)
@@ -113,7 +119,7 @@ class Integral:
             self.strips += strips
             parts = [(strip.rest, strip.result) for strip in strips]
         constant = _summed(term for _, function in parts for term in function.items())
-        return total(coefficient * exp(exponent[-1]) for (_, exponent), coefficient in constant.items())
+        return total(coefficient * ops.exp(exponent[-1]).value for (_, exponent), coefficient in constant.items())
 
     def linear(self, tree: Expr) -> Linear:
         form = Polynomial.of(tree)
@@ -149,13 +155,12 @@ class Integral:
     def times(self, left: Function, right: Function) -> Function:
         self.spend(len(left) * len(right))
         return _summed(
-            ((tuple(map(add, powers, more_powers)), tuple(map(add, exponent, more_exponent))), a * b)
+            ((tuple(map(add, powers, more_powers)), tuple(_as_key(x + y) for x, y in zip(exponent, more_exponent, strict=True))), a * b)
             for (powers, exponent), a in left.items()
             for (more_powers, more_exponent), b in right.items()
         )
 
     def spend(self, products: int) -> None:
-        self.tick()
         self.products += products
         if self.products > _MOST_PRODUCTS:
             raise _not_flat()
@@ -165,7 +170,7 @@ class Integral:
 
         def bounds(sign: int) -> list[Linear]:
             return [
-                tuple(int_if_whole(Fraction(-entry, side[index])) * (i != index) for i, entry in enumerate(side))
+                tuple(_as_key(divide(-entry, side[index])) * (i != index) for i, entry in enumerate(side))
                 for side in region
                 if side[index] * sign > 0
             ]
@@ -186,7 +191,7 @@ class Integral:
     def primitive(self, index: int, function: Function) -> Iterator[tuple[tuple[tuple[int, ...], Linear], Number]]:
         for (powers, exponent), coefficient in function.items():
             power, rate = powers[index], exponent[index]
-            if not rate:
+            if not rate or sign(rate) == 0:
                 yield ((*powers[:index], power + 1, *powers[index + 1 :]), exponent), divide(coefficient, power + 1)
                 continue
             for lower in range(power, -1, -1):  # By parts.
@@ -203,7 +208,7 @@ class Integral:
         by_power: dict[int, list[tuple[tuple[tuple[int, ...], Linear], Number]]] = defaultdict(list)
         for (powers, exponent), coefficient in function.items():
             if rate := exponent[index]:
-                exponent = tuple((entry + rate * bound[i]) * (i != index) for i, entry in enumerate(exponent))
+                exponent = tuple(_as_key(entry + rate * bound[i]) * (i != index) for i, entry in enumerate(exponent))
             by_power[powers[index]].append((((*powers[:index], 0, *powers[index + 1 :]), exponent), coefficient))
         result: Function = {}
         for power in range(max(by_power, default=0), -1, -1):  # Horner's rule.

@@ -6,9 +6,9 @@ from functools import reduce
 from typing import TypeAlias
 
 from probcli.core.calc.language.trees import NoMethod, equal_within_error
-from probcli.core.calc.methods.writing import BETWEEN, added
-from probcli.core.calc.regions.cases import Cell
+from probcli.core.calc.regions.cells import Cell
 from probcli.core.calc.regions.polynomials import Polynomial, combination
+from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.formula.operators import ln
 from probcli.core.numeric.numbers import divide, is_finite, power, total
@@ -24,7 +24,7 @@ def _no_rule() -> NoMethod:
 
 def _gathered(terms: Sequence[tuple[Fraction, Number]]) -> Powers:
     sums = {k: total(c for j, c in terms if j == k) for k in dict(terms)}
-    return {k: c for k, c in sums.items() if not equal_within_error(c, 0)}
+    return {k: c for k, c in sums.items() if not is_zero(c)}
 
 
 def _times(left: Powers, right: Powers) -> Powers:
@@ -36,7 +36,7 @@ def _raised(base: Expr, exponent: Fraction, positive: bool) -> Powers:
     terms = _powers(base, positive)
     if len(terms) != 1 or not (positive or exponent.denominator == 1):
         raise _no_rule()
-    return {k * exponent: power(c, exponent) for k, c in terms.items()}
+    return {k * exponent: (Num(c) ** exponent).value for k, c in terms.items()}
 
 
 def _powers(tree: Expr, positive: bool) -> Powers:
@@ -61,7 +61,7 @@ def _powers(tree: Expr, positive: bool) -> Powers:
     )
 
 
-def by_power_rule(found: Sequence[Cell], x: Sym) -> tuple[Number, Expr]:
+def by_power_rule(found: Sequence[Cell], x: Sym) -> tuple[Number, list[Expr]]:
     """The integral over the cells, and the antiderivatives in terms of x. Raises `NoMethod`, also if it diverges."""
     values, shown = [], []
     for low, high, tree in found:
@@ -74,8 +74,8 @@ def by_power_rule(found: Sequence[Cell], x: Sym) -> tuple[Number, Expr]:
                 values.append(c * ln(divide(high, low)).value)
                 terms.append((c, ln(x if low > 0 else -x)))
             else:
-                first, last = (power(end, k + 1) if is_finite(end) else 0 for end in (low, high))
+                first, last = ((Num(end) ** (k + 1)).value if is_finite(end) else 0 for end in (low, high))
                 values.append(divide(c * (last - first), k + 1))
                 terms.append((divide(c, k + 1), x ** (k + 1) if k else x))
-        shown.append(BETWEEN(combination(terms), low, high))
-    return total(values), added(shown)
+        shown.append(combination(terms))
+    return total(values), shown

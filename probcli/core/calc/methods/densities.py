@@ -1,0 +1,112 @@
+"""The density of an expression at a value, also jointly with an event or a mean.
+
+The equation h = c is solved for one continuous variable Y. Then f(c) = E[f_Y(y)/|∂h/∂Y|] at that y, which is a mean
+over the other variables. That one rule gives a marginal density, a convolution, the density of a product or a ratio,
+and the likelihood in Bayes' theorem.
+"""
+
+from typing import NamedTuple
+
+from probcli.core.calc.language.trees import ALWAYS, ONE, ZERO, all_of, fold, operands, relation, variables, written
+from probcli.core.calc.laws.kinds import Density, by_name, given, involved, parents_of
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import dummy, with_dummy_variables
+from probcli.core.errors import NoMethod
+from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, sum_of
+from probcli.core.solution.blocks import say
+
+
+class _Solved(NamedTuple):
+    """An equation that says `name` = `value`, and the derivative of its sides' difference in that variable."""
+
+    equation: Expr
+    name: str
+    value: Expr
+    slope: Expr
+
+
+def has_density(scope: Scope, event: Expr) -> bool:
+    """Whether the event holds an equation of probability 0 at which there is a density."""
+    solved = _first_solved(scope, event)
+    return solved is not None and (isinstance(solved.slope, Num) or not scope.quiet.chance(solved.equation).value)
+
+
+def joint_density(scope: Scope, integrand: Expr, event: Expr, name: str) -> Sym:
+    """E[integrand·I(event)] per unit of each equation in the event: for one equation and no integrand, its density."""
+    solved = _first_solved(scope, event)
+    if solved is None:
+        raise NoMethod(f"There is no method here to solve {written(event)} for a continuous variable.")
+    law, known = scope.laws[solved.name], {solved.name: solved.value}
+    density, support = law.weight()  # type: ignore[misc]
+    others = [Density((other,), ONE, ALWAYS, normalised=False) for other in law.names if other != solved.name]
+    kept = by_name(involved(scope.laws, variables(integrand, event)))
+    inner = scope.with_laws(given(kept, known) | by_name(others))
+    rest = [part for part in operands(event, "and") if part != solved.equation]
+    event = fold(all_of([relation(solved.slope, "!=", 0), *rest, support]), known)
+    if (solved.equation, "explained") not in scope.found:
+        scope.found[solved.equation, "explained"] = Sym("")
+        _explain(scope, solved, density)
+    integrand = fold(integrand * density / ops.absolute(solved.slope), known)
+    if has_density(inner, event):
+        return joint_density(inner, integrand, event, name)
+    return Sym(name, inner.mean(integrand, event, name).value)
+
+
+def _explain(scope: Scope, solved: _Solved, density: Expr) -> None:
+    variable, parents = Sym(solved.name), scope.laws[solved.name].parents
+    value = with_dummy_variables(solved.value)
+    sentence = say("{} is where {}", solved.equation, ops.equals(variable, solved.value))
+    if solved.equation == ops.equals(variable, solved.value):
+        sentence = say("Put {}", solved.equation)
+    which = "the joint density" if len(scope.laws[solved.name].names) > 1 else f"the density of {solved.name}"
+    which += f" given {', '.join(parents)}" if parents else ""
+    height = fold(with_dummy_variables(density), {dummy(solved.name).name: value})
+    stretch = "" if fold(ops.absolute(solved.slope)) == ONE else say(", to be divided by {}", fold(ops.absolute(solved.slope)))
+    scope.work.explain("{}. There {} is {}{}.", sentence, which, height, stretch)
+
+
+def _first_solved(scope: Scope, event: Expr) -> _Solved | None:
+    """Children are solved for before their parents, and later variables before earlier ones."""
+    for equation in operands(event, "and"):
+        if isinstance(equation, Call) and equation.name == "=":
+            gap, parents = equation.args[0] - equation.args[1], parents_of(scope.laws.values())
+            for name in sorted(reversed(variables(gap)), key=parents.__contains__):
+                law, line = scope.laws[name], _as_line(gap, name)
+                if law.is_continuous and law.weight() and line and not _depends_on(scope, variables(*line), name):
+                    slope, offset = map(fold, line)
+                    if slope != ZERO:
+                        return _Solved(equation, name, _negated_quotient(offset, slope), slope)
+    return None
+
+
+def _depends_on(scope: Scope, names: list[str], ancestor: str) -> bool:
+    return ancestor in parents_of(involved(scope.laws, names))
+
+
+def _negated_quotient(offset: Expr, slope: Expr) -> Expr:
+    return fold(tidied(fold(-offset / slope)))
+
+
+def _as_line(tree: Expr, name: str) -> tuple[Expr, Expr] | None:
+    """The slope and the offset of a tree that is linear in one variable."""
+    if name not in variables(tree):
+        return ZERO, tree
+    if not isinstance(tree, Call):
+        return ONE, ZERO
+    lines = [_as_line(arg, name) for arg in tree.args]
+    holders = [index for index, arg in enumerate(tree.args) if name in variables(arg)]
+    if None in lines:
+        return None
+    slopes, offsets = zip(*lines, strict=True)  # type: ignore[misc]
+    if tree.name in ("+", "-", "neg"):
+        return tree.operator(*slopes), tree.operator(*offsets)
+    if (tree.name == "*" and len(holders) == 1) or (tree.name == "/" and holders == [0]):
+        (index,) = holders
+        return tuple(_with_operand(tree, index, part) for part in (slopes[index], offsets[index]))  # type: ignore[return-value]
+    return None
+
+
+def _with_operand(call: Call, index: int, operand: Expr) -> Expr:
+    return ZERO if fold(operand) == ZERO else call.operator(*call.args[:index], operand, *call.args[index + 1 :])

@@ -1,0 +1,55 @@
+"""A quantity that depends on a variable's value, such as P(Y < 1 | X = x), as a formula in that value.
+
+The value is made a letter, and the quantity is found by the usual methods, case by case. This loads SymPy.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TypeVar
+
+from probcli.core.calc.language.trees import IF, relation
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import dummy
+from probcli.core.calc.regions.cells import Cell
+from probcli.core.errors import NoMethod
+from probcli.core.formula.expr import Expr, Sym
+from probcli.core.numeric.clock import seconds_left, time_limit
+from probcli.core.numeric.real import Number
+
+Extra = TypeVar("Extra")
+
+# The share of a problem's remaining time that one search for a formula may take.
+_SHARE_OF_TIME, _MOST_SECONDS = 0.5, 30
+
+
+def formula_along(
+    scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], tuple[Number, Extra]]
+) -> list[tuple[Cell, Extra]]:
+    """The ranges on each of which `compute` gives one formula, as a tree in `name`, with what else it gave there."""
+    import_module("probcli.core.symbolic.definite")  # Before the clock starts.
+    from probcli.core.symbolic.cases import along, fresh_name
+    from probcli.core.symbolic.definite import as_function
+
+    letter, found = fresh_name(dummy(name).name), list[tuple[Cell, Extra]]()
+
+    def as_tree(value: Number) -> tuple[Expr, Extra]:
+        number, extra = compute(value)
+        return as_function(number, letter, name), extra
+
+    seconds = min(_SHARE_OF_TIME * seconds_left(), _MOST_SECONDS)
+    with time_limit(seconds, NoMethod("No formula was found within the time limit.")), scope.context.seeking_formulas(True):
+        for start, end, (tree, extra) in along(letter, low, high, whole, as_tree):
+            if found and found[-1][0].tree == tree:
+                found[-1] = (found[-1][0]._replace(high=end), found[-1][1])
+            else:
+                found.append((Cell(start, end, tree), extra))
+    return found
+
+
+def function_of(scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], Number]) -> Expr:
+    """`compute` between low and high as one tree in `name`, with an `if` for each change of formula."""
+    *earlier, last = (cell for cell, _ in formula_along(scope, name, low, high, whole, lambda x: (compute(x), None)))
+    tree = last.tree
+    for cell in reversed(earlier):
+        tree = IF(relation(Sym(name), "<=", cell.high), cell.tree, tree)
+    return tree

@@ -1,0 +1,100 @@
+"""Whether a mean may be taken one variable at a time.
+
+That is so if the integrand has one sign (Tonelli), or if its absolute value has a finite mean (Fubini). Otherwise an
+inner mean can be 0 by symmetry where the whole has no mean at all.
+"""
+
+from collections.abc import Mapping
+
+from probcli.core.calc.language.trees import ALWAYS, is_event, variables, written
+from probcli.core.calc.laws.copies import Copies
+from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name
+from probcli.core.calc.methods.scope import Goal, NoValue, Scope
+from probcli.core.errors import NoMethod
+from probcli.core.formula import operators as ops
+from probcli.core.formula.enclosure import enclose
+from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.numeric.numbers import is_finite, is_lettered
+from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.real import Number
+
+# Functions that grow no faster than a polynomial in their operands.
+_MODEST = ("+", "-", "*", "neg", "abs", "min", "max", "sqrt", "floor", "ceil", "mod", "if", "I", "sin", "cos", "atan")
+
+
+def require_integrable(scope: Scope, goal: Goal) -> None:
+    """Raise `NoValue` if the mean does not exist, and `NoMethod` if that cannot be ruled out."""
+    integrand, laws = goal.integrand, by_name(goal.laws)
+    if len(laws) < 2 or _has_all_moments(integrand, laws) or _has_one_sign(integrand, laws):
+        return
+    for size in (integrand**2, ops.absolute(integrand)):
+        try:
+            with scope.context.seeking_formulas(False), scope.undone_if_declined():
+                used = dict(scope.context.used)
+                is_integrable = is_finite(scope.quiet.mean(size, goal.event).value)
+                scope.context.used = used
+        except (Diverges, NoValue):
+            is_integrable = False
+        except NoMethod:
+            if size != integrand**2:
+                raise
+            is_integrable = False
+        if is_integrable and not (goal.has_measure and size == integrand**2):
+            return
+    where = "" if goal.event == ALWAYS else " within the event"
+    raise NoValue(f"The mean of |{written(integrand)}|{where} is infinite.")
+
+
+def _bounds(tree: Expr, laws: Mapping[str, Law]) -> tuple[Number, Number] | None:
+    """None where they cannot be had, as with letters."""
+    try:
+        return enclose(tree, {name: laws[name].span(name) for name in variables(tree)})
+    except NoMethod:
+        return None
+
+
+def _has_one_sign(tree: Expr, laws: Mapping[str, Law]) -> bool:
+    match tree:
+        case Num() | Call("exp" | "abs" | "sqrt" | "I" | "Φ cdf" | "Φ sf" | "factorial" | "choose" | "Γ"):
+            return True
+        case Sym(name):
+            low, high = laws[name].span(name)
+            return not (is_lettered(low) or is_lettered(high)) and (low >= 0 or high <= 0)
+        case Call("^", (base, Num(power))) if power in (2, 4, 6, 8) or _has_one_sign(base, laws):
+            return True
+        case Call("*" | "/" | "neg", parts) if all(_has_one_sign(part, laws) for part in parts):
+            return True
+    bounds = _bounds(tree, laws)
+    return bounds is not None and (bounds[0] >= 0 or bounds[1] <= 0)
+
+
+def _has_all_moments(tree: Expr, laws: Mapping[str, Law]) -> bool:
+    """Whether every power of the tree is certain to have a finite mean."""
+    match tree:
+        case _ if is_event(tree) or not variables(tree):
+            return True
+        case Sym(name):
+            return _is_light_tailed(laws[name], name, laws)
+        case Call("/", (top, Num())):
+            return _has_all_moments(top, laws)
+        case Call("^", (base, Num(power))) if not is_lettered(power) and power >= 0:
+            return _has_all_moments(base, laws)
+        case Call(name, parts) if name in _MODEST and all(_has_all_moments(part, laws) for part in parts):
+            return True
+    bounds = _bounds(tree, laws)
+    return bounds is not None and all(map(is_finite, bounds))
+
+
+def _is_light_tailed(law: Law, name: str, laws: Mapping[str, Law]) -> bool:
+    if isinstance(law, Density) and not law.normalised:
+        return False
+    if all(map(is_finite, law.span(name))):
+        return True
+    if isinstance(law, Copies):
+        return _is_light_tailed(law.base, law.base.names[0], laws)
+    if isinstance(law, Named):
+        return law.has_moments and law.family.moments_below is None
+    # The moments of a family with an mgf are bounded by powers of its mean and its sd.
+    sizes = [law.formulas.get(key) for key in ("mean", "variance")] if isinstance(law, Dependent) else [None]
+    has_mgf = isinstance(law, Dependent) and law.family is not None and law.family.mgf is not None
+    return has_mgf and all(size is not None and _has_all_moments(size, laws) for size in sizes)

@@ -1,0 +1,72 @@
+"""The variable over which a mean is taken last, and what is left inside once it has a value."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from probcli.core.calc.language.trees import ALWAYS, IF, ONE, all_of, fold, variables
+from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name, involved, is_measure, parents_of
+from probcli.core.calc.methods.scope import Goal
+from probcli.core.calc.regions.cells import Cell, cells
+from probcli.core.formula.expr import Expr, Num, nodes, product_of
+from probcli.core.numeric.numbers import is_lettered
+
+
+@dataclass(frozen=True)
+class Outer:
+    """The first variable of `law`. A typed density goes into the tree, and its other variables range freely."""
+
+    goal: Goal
+    law: Named | Density
+
+    @property
+    def name(self) -> str:
+        return self.law.names[0]
+
+    @property
+    def weight(self) -> Expr:
+        """The density or pmf that multiplies the cells' trees."""
+        return self.law.weight()[0] if isinstance(self.law, Named) else ONE
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        law, tree = self.law, self.goal.tree
+        if isinstance(law, Density):
+            tree = fold(IF(all_of([law.region, self.goal.event]), product_of([self.goal.integrand, law.formula]), 0))
+        return cells(tree, self.name, *law.span(self.name), law.is_whole)
+
+    @cached_property
+    def has_letters(self) -> bool:
+        trees = [self.goal.tree, *(tree for law in self.goal.laws for tree in _trees_of(law))]
+        return any(isinstance(node, Num) and is_lettered(node.number) for tree in trees for node in nodes(tree))
+
+    def inner_laws(self, cell: Cell) -> dict[str, Law]:
+        """The laws of the other variables that matter in a cell."""
+        free = [Density((name,), ONE, ALWAYS, normalised=False, whole=self.law.is_whole) for name in self.law.names[1:]]
+        laws = by_name([*self.goal.laws, *free])
+        names = variables(cell.tree) + [name for name, law in laws.items() if is_measure(law)]
+        return {name: law for name, law in by_name(involved(laws, names)).items() if law is not self.law}
+
+
+def _trees_of(law: Law) -> tuple[Expr, ...]:
+    if isinstance(law, Dependent):
+        return (law.call,)
+    return law.weight() or tuple(Num(weight) for weight in (law.table.rows.values() if law.table else ()))
+
+
+def roots_of(goal: Goal) -> list[Law]:
+    """The laws that can be conditioned on first: those with no parent, and in a hierarchy those that are one."""
+    parents = parents_of(goal.laws)
+    return [law for law in goal.laws if not law.parents and (not parents or parents & set(law.names))]
+
+
+def outer_variables(goal: Goal) -> list[Outer]:
+    """The choices, the best first: counts, and then those that would be the hardest to integrate inside."""
+    in_integrand = variables(goal.integrand)
+
+    def ease_inside(law: Law) -> tuple[bool, ...]:
+        family = law.family if isinstance(law, Named) else None
+        has_short_cdf = family is not None and (family.elementary or family.squared_deviation is not None)
+        return law.is_continuous, family is not None, law.names[0] not in in_integrand, has_short_cdf
+
+    usable = [law for law in roots_of(goal) if isinstance(law, Named | Density)]
+    return [Outer(goal, law) for law in sorted(usable, key=ease_inside)]

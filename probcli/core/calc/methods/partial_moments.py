@@ -1,0 +1,132 @@
+"""The mean of a polynomial over a range, for a family whose moments there come down to its cdf."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from probcli.core.calc.language.trees import INDICATOR, ONE, E
+from probcli.core.calc.laws.kinds import Named
+from probcli.core.calc.methods.areas import chance_of, interval, ranges_of
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.writing import density_of, dummy, integrals, sums
+from probcli.core.calc.regions.polynomials import Polynomial, Summand, combination
+from probcli.core.dist.probability import at_point
+from probcli.core.errors import NoMethod
+from probcli.core.families.event import Event
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import INF
+from probcli.core.solution.blocks import Phrase, say
+
+# Past this many moments the steps would hide the answer.
+_MOST_SHOWN = 8
+_EVERYTHING = Event()
+
+
+class Lowered(NamedTuple):
+    """A moment in terms of lower ones: the step's title, its formula, and why that holds."""
+
+    title: str
+    formula: Expr
+    reason: Phrase | None = None
+
+
+def by_parts(scope: Scope, goal: Goal) -> Sym:
+    law, found = ranges_of(goal)
+    x, polynomials = Sym(law.names[0]), [Polynomial.of(cell.tree) for cell in found]
+    if _lowering(law) is None or any(set(polynomial.atoms) - {x} for polynomial in polynomials):
+        raise NoMethod
+    scope.use("a sum in closed form" if law.is_whole else "an integral in closed form")
+    powers = [
+        (coefficient.constant, interval(law, cell, goal.event), k)
+        for cell, polynomial in zip(found, polynomials, strict=True)
+        for k, coefficient in enumerate(polynomial.in_powers_of(x))
+        if coefficient.terms
+    ]
+    if sum(k + 1 for _, _, k in powers) <= _MOST_SHOWN:
+        return _added(scope, goal.name, combination((c, *_moment(scope, law, event, k)) for c, event, k in powers))
+    value = combination((c, *_moment(scope.quiet, law, event, k)) for c, event, k in powers).value
+    if law.is_whole:
+        return scope.record(goal.name, "Sum, in terms of the cdf", value, *sums(law, found))
+    return scope.record(goal.name, "Integrate, in terms of the cdf", value, *integrals(law, found), remark=density_of(law))
+
+
+def _added(scope: Scope, name: str, formula: Expr) -> Sym:
+    if isinstance(formula, Sym) and formula.name == name:
+        return formula
+    return scope.work.let(name, formula, "As a range" if isinstance(formula, Sym) else "Add the parts")
+
+
+def _lowering(law: Named) -> Callable[[Scope, Named, Event, int], Lowered] | None:
+    """An elementary density is better integrated as it is."""
+    if law.family.squared_deviation:
+        return _normal
+    if law.family.size_biased is None or law.family.elementary:
+        return None
+    return _shifted if law.is_whole else _size_biased
+
+
+def _moment(scope: Scope, law: Named, event: Event, k: int) -> list[Expr]:
+    """E[Xᵏ·I(event)] as a factor, or no factor where it is plainly 1."""
+    if k == 0:
+        return [] if event == _EVERYTHING else [chance_of(scope, law, event)]
+    if (law, event, k) not in scope.found:
+        lower = _lowering(law)
+        assert lower is not None
+        title, formula, reason = lower(scope, law, event, k)
+        x = Sym(law.names[0])
+        inside = [INDICATOR(Sym(event.text(x.name)))] if scope.shown and event != _EVERYTHING else []
+        name = scope.name(E(product_of([x**k if k > 1 else x, *inside])))
+        scope.found[law, event, k] = scope.work.let(name, formula, title, remark=reason)
+    return [scope.found[law, event, k]]
+
+
+def _normal(scope: Scope, law: Named, event: Event, k: int) -> Lowered:
+    normal, x = law.distribution, dummy(law.names[0])
+    lower = product_of([Sym("μ", normal["mean"]), *_moment(scope, law, event, k - 1)])
+    parts: list[Summand] = [(k - 1, *_moment(scope, law, event, k - 2))] if k > 1 else []
+    for end, side in ((event.low, 1), (event.high, -1)):
+        if is_finite(end):
+            if (law, end) not in scope.found:
+                scope.found[law, end] = at_point(scope.work, normal, end)
+            parts.append((side * (Num(end) ** (k - 1)).value, scope.found[law, end]))
+    formula = sum_of([lower, Sym("σ²", normal["variance"]) * combination(parts)] if parts else [lower])
+    rule = ops.equals(x * Sym(f"f({x.name})"), Sym("μ") * Sym(f"f({x.name})") - Sym("σ²") * Sym(f"f′({x.name})"))
+    return Lowered("Integrate by parts", formula, say("A normal density has {}.", rule))
+
+
+def _twin(scope: Scope, law: Named) -> Named:
+    """The variable whose density is x·f(x)/E[X]; for a count, that less 1."""
+    assert law.family.size_biased
+    name, related = law.names[0], law.distribution.related(law.family.size_biased)
+    if related.family is law.family and related.given == law.distribution.given:
+        return law
+
+    def make(twin: str) -> Named:
+        why = say("Its density is that of {} times {}/{}.", Sym(name), dummy(name), Sym(f"E[{name}]"))
+        statement = ops.RELATIONS["~"](Sym(twin), related.written)
+        scope.work.state("A related distribution", statement, remark=None if law.is_whole else why)
+        return Named((twin,), related)
+
+    primed = f"({name})′" if " " in name and not name.endswith("′") else f"{name}′"
+    twin = scope.laws[scope.define((law, "size-biased"), primed, make).name]
+    assert isinstance(twin, Named)
+    return twin
+
+
+def _mean(law: Named) -> Sym:
+    return Sym(f"E[{law.names[0]}]", law.distribution.mean())
+
+
+def _shifted(scope: Scope, law: Named, event: Event, k: int) -> Lowered:
+    twin, low, high = _twin(scope, law), event.low + event.low_open, event.high - event.high_open
+    before = Event(low - 1 if low > 1 else -INF, high - 1)
+    lower = combination((math.comb(k - 1, j), *_moment(scope, twin, before, j)) for j in range(k))
+    rule = ops.equals(Sym("k") * Sym(f"P({law.names[0]} = k)"), _mean(law) * Sym(f"P({twin.names[0]} = k − 1)"))
+    return Lowered("Shift the sum by one", _mean(law) if lower == ONE else _mean(law) * lower, say("This holds as {}.", rule))
+
+
+def _size_biased(scope: Scope, law: Named, event: Event, k: int) -> Lowered:
+    lower = _moment(scope, _twin(scope, law), event, k - 1)
+    return Lowered("Take a factor into the density", product_of([_mean(law), *lower]))

@@ -1,0 +1,284 @@
+"""Total probability over one variable, with what is left worked out afresh at each of its values.
+
+A series whose terms are bounded ends with a bound on its tail. Anything else here sees only the points that it visits.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+
+from probcli.core.calc.language.trees import (
+    ASSOCIATIVE,
+    COMPARISONS,
+    IF,
+    INDICATOR,
+    ONE,
+    ZERO,
+    Label,
+    P,
+    compiled,
+    fold,
+    require_value,
+    tidy,
+    variables,
+    written,
+)
+from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, given
+from probcli.core.calc.methods import series
+from probcli.core.calc.methods.definite import require_smooth
+from probcli.core.calc.methods.integrability import require_integrable
+from probcli.core.calc.methods.outer import Outer, outer_variables
+from probcli.core.calc.methods.scope import Goal, Scope, unpacked
+from probcli.core.calc.methods.writing import (
+    conditional_symbol,
+    density_of,
+    dummy,
+    integrals,
+    over_region,
+    sums,
+    total_law,
+    with_dummy_variables,
+)
+from probcli.core.calc.regions.branches import boundaries, narrowed, projected_breakpoints
+from probcli.core.calc.regions.cells import Cell, cells, ranges
+from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.calc.regions.switches import switches
+from probcli.core.errors import NoMethod
+from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import numbers_only
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.numeric.clock import pacer
+from probcli.core.numeric.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
+from probcli.core.numeric.quadrature import integrate
+from probcli.core.numeric.real import Number, Real, precision
+from probcli.core.solution.blocks import Block, Table
+
+# Each level of a double integral aims at fewer digits, as its cost is the product of the two.
+_OUTER_DIGITS = 15
+# An integral that still fails at this working precision only gets slower at a higher one.
+_MOST_DIGITS = 300
+_MOST_PERIOD, _MOST_INNER, _FEWEST_NODES, _TERMS_SHOWN = 12, 5, 60, 8
+_REGULAR = (*ASSOCIATIVE, *COMPARISONS, "-", "neg", "/", "^", "abs", "not", "if", "I")
+
+Factor = Callable[[int], Number]
+
+
+def nested(scope: Scope, goal: Goal) -> Sym:
+    outer = next(iter(outer_variables(goal)), None)
+    if outer is None or outer.has_letters:
+        raise NoMethod
+    require_integrable(scope, goal)
+    if outer.law.is_whole:
+        return _series(scope, goal, outer).written()
+    value = total(_integral(scope, outer, cell) for cell in outer.cells)
+    scope.context.has_sampled = True
+    scope.use("quadrature")
+    if isinstance(outer.law, Density):
+        return scope.record(goal.name, "Integrate over the region", value, over_region(goal.laws, goal.integrand, goal.event))
+    title = f"Law of {total_law(goal)}, over {outer.name}"
+    return scope.record(goal.name, title, value, *integrals(outer.law, _with_inner_symbol(outer)), remark=density_of(outer.law))
+
+
+def _with_inner_symbol(outer: Outer) -> list[Cell]:
+    if outer.goal.law is not None:
+        return outer.cells
+    symbol = Label(written(conditional_symbol(outer.goal, ops.equals(Sym(outer.name), dummy(outer.name)))))
+    return [cell._replace(tree=symbol) for cell in outer.cells]
+
+
+def _too_many() -> NoMethod:
+    return NoMethod(
+        "No method covers this: past the limit of 2 continuous or unbounded variables, a problem must come apart by "
+        "independence, be a sum with a closed form, or have a formula for each of its inner integrals."
+    )
+
+
+def _breakpoints(outer: Outer, cell: Cell) -> list[Number]:
+    """The values of the outer variable at which what is inside changes its form."""
+    inner = outer.inner_laws(cell)
+    if len(inner) > (_MOST_INNER if outer.law.is_whole else 1):
+        raise _too_many()
+    parameters = [law.call for law in inner.values() if isinstance(law, Dependent)]
+    curves = [curve for tree in (cell.tree, *parameters) for curve in boundaries(tree)]
+    return projected_breakpoints(curves, outer.name, {name: _marks(law, name) for name, law in inner.items()})
+
+
+def _marks(law: Law, name: str) -> list[Expr]:
+    """The values of an inner variable at which an integral over it changes its form, or has its bulk."""
+    if isinstance(law, Dependent):
+        ends = [law.formulas[key] for key in ("low", "high", "mean") if key in law.formulas]
+        return [end for end in ends if not isinstance(end, Num) or is_finite(end.number)]
+    points = [*law.span(name), *(law.landmarks if isinstance(law, Named) else ())]
+    if isinstance(law, Density):
+        points += [cell.low for cell in cells(IF(law.region, law.formula, 0), name, *law.span(name), law.is_whole)]
+    return [Num(point) for point in points if is_finite(point)]
+
+
+def _inside(scope: Scope, outer: Outer, cell: Cell, calls: int) -> Callable[[Number], Number]:
+    """What is left to find, as a function of the outer variable's value. There will be at least so many `calls`."""
+    inner, tick = outer.inner_laws(cell), pacer(calls)
+    with numbers_only():
+        direct = None if inner else compiled(cell.tree, [outer.name])
+
+    def at(x: Number) -> Number:
+        tick()
+        if direct:
+            value: Number = require_value(direct([x]))
+            return value
+        # The exact methods need a fraction, and a node is one.
+        known: dict[str, Expr] = {outer.name: Num(Fraction(x.mid) if isinstance(x, Real) else x)}
+        with numbers_only(), scope.context.seeking_formulas(False):
+            return Scope(given(inner, known), scope.context, inner=True).mean(fold(cell.tree, known)).value
+
+    return at
+
+
+def _integral(scope: Scope, outer: Outer, cell: Cell) -> Number:
+    if precision() > _MOST_DIGITS:
+        raise NoMethod("The numbers are too extreme for numerical integration.")
+    if not outer.inner_laws(cell):
+        require_smooth(cell.tree)
+    for switch in switches(cell.tree):
+        if variables(switch) == [outer.name]:
+            require_smooth(switch)
+    law, points, inside = outer.law, _breakpoints(outer, cell), _inside(scope, outer, cell, _FEWEST_NODES)
+    if isinstance(law, Density):
+        return integrate(inside, cell.low, cell.high, points, _OUTER_DIGITS)
+
+    def integrand(x: Real) -> Number:
+        height = law.density(x)
+        return height * inside(x) if height else height
+
+    with numbers_only():
+        return integrate(integrand, cell.low, cell.high, [*points, *_bulk(law, cell)], _OUTER_DIGITS)
+
+
+def _bulk(law: Named, cell: Cell) -> list[Number]:
+    """The law's landmarks. Far out, where there are none, the tail still has their scale."""
+    if not law.landmarks or any(cell.low < x < cell.high for x in law.landmarks):
+        return law.landmarks
+    spread = law.landmarks[-1] - law.landmarks[0]
+    return [end + side * spread for end, side in ((cell.low, 1), (cell.high, -1)) if is_finite(end)]
+
+
+@dataclass
+class Series:
+    """A series that has been summed. Its step is written only if no closed form takes its place."""
+
+    scope: Scope
+    outer: Outer
+    value: Number
+    # Each range of whole numbers, and what multiplies the probability of each there.
+    stretches: list[tuple[Number, Number, Factor]]
+
+    @property
+    def lacks_formula(self) -> bool:
+        """Whether it is endless and came to no fraction, so that a closed form would say more."""
+        return isinstance(self.value, Real) and not all(is_finite(high) for _, high, _ in self.stretches)
+
+    def written(self) -> Sym:
+        scope, goal, law = self.scope, self.outer.goal, self.outer.law
+        assert isinstance(law, Named)
+        scope.use("a series")
+        if not scope.shown:
+            return Sym("", self.value)
+        if self.stretches:
+            if law.has_moments:
+                case = ops.equals(Sym(self.outer.name), dummy(self.outer.name))
+                scope.work.state("The pmf", written(P(case)), with_dummy_variables(law.formula))
+            scope.work.show(self._first_terms)
+        title = "Sum the series" if goal.law else f"Law of {total_law(goal)}, over {self.outer.name}"
+        return scope.record(goal.name, title, self.value, *sums(law, _with_inner_symbol(self.outer)))
+
+    def _first_terms(self) -> Block:
+        """A few terms from around the mode, and what all the others add."""
+        law, goal, x = self.outer.law, self.outer.goal, dummy(self.outer.name)
+        assert isinstance(law, Named)
+        rows: list[tuple[int, Number, Number, Number]] = []
+        for k, factor in self._places(law)[:_TERMS_SHOWN]:
+            if weight := law.distribution.density(k):
+                rows.append((k, weight, factor(k), weight * factor(k)))
+        subject = INDICATOR(goal.event) if goal.is_probability else goal.tree
+        inside = with_dummy_variables(tidy(subject)) if goal.law else _with_inner_symbol(self.outer)[0].tree
+        header = (x, Sym(written(P(ops.equals(Sym(self.outer.name), x)))), inside, "Term")
+        rest = self.value - total(row[-1] for row in rows)
+        others = ("all others", "", "", "negligible" if isinstance(rest, Real) and rest.may_be_zero else rest)
+        has_more = total(high - low + 1 for low, high, _ in self.stretches) > len(rows)
+        return Table("The terms of the sum", header, (*rows, others) if has_more else (*rows,), ("Total", "", "", self.value))
+
+    def _places(self, law: Named) -> list[tuple[int, Factor]]:
+        start = min(law.distribution.mode() or 0, self.stretches[-1][1]) - _TERMS_SHOWN // 2
+        firsts = [(floor(max(low, start)), high, factor) for low, high, factor in self.stretches]
+        return [(k, factor) for first, high, factor in firsts for k in range(first, first + _TERMS_SHOWN) if k <= high]
+
+
+def bounded_series(scope: Scope, goal: Goal, outer: Outer) -> Series | None:
+    """The series over a family's counts, if it is finite or of probabilities. Its tail then needs no formula."""
+    if not (isinstance(outer.law, Named) and outer.law.is_whole) or outer.has_letters:
+        return None
+    is_finite_sum = all(is_finite(cell.high) for cell in outer.cells)
+    if not (goal.is_probability or is_finite_sum or not outer.law.has_moments or all(_period(c.tree) for c in outer.cells)):
+        return None
+    return _series(scope, goal, outer)
+
+
+def _series(scope: Scope, goal: Goal, outer: Outer) -> Series:
+    law = outer.law
+    if not isinstance(law, Named):
+        raise NoMethod
+    found = Series(scope, outer, 0, [])
+    for cell in outer.cells:
+        box = {name: inner.span(name) for name, inner in outer.inner_laws(cell).items()}
+        for low, high in ranges(cell.low, cell.high, _breakpoints(outer, cell), whole=True):
+            if (tree := narrowed(cell.tree, box | {outer.name: (low, high)})) != ZERO:
+                value, factor = _stretch(scope, outer, law.for_sums, Cell(low, high, tree))
+                found.value += value
+                found.stretches.append((low, high, factor))
+    return found
+
+
+def _stretch(scope: Scope, outer: Outer, law: Named, cell: Cell) -> tuple[Number, Factor]:
+    inner, is_endless = outer.inner_laws(cell), not is_finite(cell.high)
+    if len(inner) > 1 and is_endless:
+        raise _too_many()
+    period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
+    needs_few_terms = not law.has_moments or (is_endless and period)
+    bulk = 0 if needs_few_terms else 8 * sqrt(law.distribution.variance() or 0)
+    factor = cache(_inside(scope, outer, cell, floor(min(cell.high - cell.low, bulk, series.TERMS.most))))
+    is_bounded = unpacked(cell.tree)[0] == ONE
+    with numbers_only():
+        value = series.expectation(law.distribution, factor, cell.low, cell.high, is_bounded, period)
+    # A rational function of k times a pmf that falls geometrically has no far bump to miss.
+    scope.context.has_sampled |= is_endless and not is_bounded and not period and not _is_polynomial(cell.tree)
+    return value, factor
+
+
+def _is_polynomial(tree: Expr) -> bool:
+    return all(type(atom) is Sym for atom in Polynomial.of(tree).atoms)
+
+
+def _period(tree: Expr) -> int | None:
+    """After how many steps the tree's cases repeat, if it is certain that no others come later."""
+    moduli = [1]
+    for node in nodes(tree):
+        match node:
+            case Call("mod", (value, Num(modulus))) if is_whole(modulus) and _whole_slopes(value) is not None:
+                moduli.append(floor(magnitude(modulus)))
+            case Call(name) if name not in _REGULAR:
+                return None
+    slopes = [_whole_slopes(boundary) for boundary in boundaries(tree)]
+    if None in slopes:
+        return None
+    period = math.lcm(*moduli) * math.lcm(1, *(slope for found in slopes for slope in found or ()))
+    return period if 0 < period <= _MOST_PERIOD else None
+
+
+def _whole_slopes(tree: Expr) -> Sequence[int] | None:
+    """Those of a sum of variables, if they are whole; a sum of remainders has none."""
+    slopes = Polynomial.of(tree, expand=False).slopes
+    if all(isinstance(atom, Call) and atom.name == "mod" for atom in slopes):
+        return []
+    is_whole_line = all(type(atom) is Sym and is_whole(slope) for atom, slope in slopes.items())
+    return [floor(slope) for slope in slopes.values()] if is_whole_line else None

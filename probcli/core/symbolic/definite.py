@@ -1,0 +1,135 @@
+"""A definite integral or sum of one of our trees in closed form, checked against a number before it is given."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy
+
+from probcli.core.errors import InputError, NoMethod
+from probcli.core.formula.closed import numbers_only, spelled_out
+from probcli.core.formula.expr import Expr, Num, Sym, rewrite
+from probcli.core.formula.integrals import integral_of, series_of
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.real import Number, real, working_digits
+from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy, to_sympy
+from probcli.core.symbolic.calculus import Divergent, Integral, integrate, summation
+from probcli.core.symbolic.cases import value_of
+from probcli.core.symbolic.forms import printable_form, shortest_form
+from probcli.core.symbolic.letters import number_of, tidied
+from probcli.core.symbolic.ranges import Point, Ranges, current_ranges
+
+_CHECKS, _DIGITS_OF_A_CHECK = 2, 12
+
+
+class Evaluated(NamedTuple):
+    """The value, with the antiderivative or the name of the rule that gave it, if there was one."""
+
+    value: Number
+    antiderivative: Expr | None = None
+    rule: str = ""
+
+
+def in_closed_form(tree: Expr, name: str, low: Number, high: Number, whole: bool, known: Number | None = None) -> Evaluated:
+    """The integral, or if `whole` the sum, of `tree` over `name`. Raises `NoMethod`, or `Diverges`.
+
+    It is checked against the `known` value, or without one against the numerical value at some values of the letters.
+    """
+    ranges = current_ranges()
+    x = sympy.Dummy(name, integer=True) if whole else sympy.Dummy(name, real=True)
+    try:
+        body, ends = to_sympy(tree, {name: x}), (number_to_sympy(low), number_to_sympy(high))
+        found = _evaluated(body.xreplace({x: _VARIABLE[whole]}), *ends, whole, ranges)
+        if found is None or not _agrees(found.value, body, x, ends, ranges, known):
+            raise NoClosedForm
+    except Divergent:
+        if known is None:
+            raise Diverges(f"The {'sum' if whole else 'integral'} diverges.") from None
+    except NoClosedForm:
+        pass
+    else:
+        return Evaluated(number_of(found.value), _antiderivative(found, name), found.rule)
+    raise NoMethod(f"The {'sum' if whole else 'integral'} has no closed form here.")
+
+
+def left_as_it_is(tree: Expr, name: str, low: Number, high: Number, whole: bool) -> Number:
+    """The integral or sum itself, as a number with letters."""
+    x = sympy.Symbol(name, integer=True) if whole else sympy.Symbol(name, real=True)
+    try:
+        body = printable_form(tidied(to_sympy(tree, {name: x}), current_ranges()))
+        return number_of((sympy.Sum if whole else sympy.Integral)(to_sympy(from_sympy(body), _symbols(x)), (x, number_to_sympy(low), number_to_sympy(high))))
+    except NoClosedForm:
+        raise NoMethod from None
+
+
+def _symbols(x: Symbolic) -> dict[str, Symbolic]:
+    return {letter.name: letter.symbol for letter in current_ranges().letters} | {x.name: x}
+
+
+def as_function(value: Number, letter: str, name: str) -> Expr:
+    """A number in which `letter` stood for a variable, as a tree in that variable's `name`."""
+
+    def variable_or_number(node: Expr) -> Expr | None:
+        if not isinstance(node, Sym):
+            return None
+        return Sym(name) if node.name == letter else Num(value_of(node.name))
+
+    return rewrite(spelled_out(Num(value)), variable_or_number)
+
+
+_VARIABLE = {False: sympy.Dummy("x", real=True), True: sympy.Dummy("k", integer=True)}
+
+
+@lru_cache(maxsize=256)
+def _evaluated(body: Symbolic, low: Symbolic, high: Symbolic, whole: bool, ranges: Ranges) -> Integral | None:
+    """None where there is no closed form, which is worth remembering too: a problem may be solved several times."""
+    signed = ranges.with_known_signs()
+    if not whole and low.xreplace(signed).is_extended_nonnegative:
+        signed[_VARIABLE[whole]] = sympy.Dummy("x", positive=True)
+    plain = {new: old for old, new in signed.items()}
+
+    def sign_of(expression: Symbolic) -> int:
+        return ranges.sign(expression.xreplace(plain))
+
+    arguments = [part.xreplace(signed) for part in (body, _VARIABLE[whole], low, high)]
+    try:
+        found = Integral(summation(*arguments, sign_of)) if whole else integrate(*arguments, sign_of)  # type: ignore[call-arg]
+    except Divergent:
+        raise
+    except NoClosedForm:
+        return None
+    antiderivative = None if found.antiderivative is None else shortest_form(found.antiderivative).xreplace(plain)
+    return Integral(shortest_form(found.value).xreplace(plain), antiderivative, found.rule)
+
+
+def _antiderivative(found: Integral, name: str) -> Expr | None:
+    if found.antiderivative is None:
+        return None
+    try:
+        return from_sympy(printable_form(found.antiderivative.xreplace({_VARIABLE[False]: sympy.Symbol(name)})))
+    except NoClosedForm:
+        return None
+
+
+def _agrees(value: Symbolic, body: Symbolic, x: Symbolic, ends: tuple[Symbolic, Symbolic], ranges: Ranges, known: Number | None) -> bool:
+    def at(point: Point) -> Callable[[Symbolic], Expr]:
+        return lambda expression: from_sympy(expression.xreplace(point))
+
+    def numerical(tree_of: Callable[[Symbolic], Expr]) -> Number:
+        arguments = (tree_of(body), x.name, tree_of(ends[0]).value, tree_of(ends[1]).value)
+        return (series_of(*arguments) if x.is_integer else integral_of(*arguments, digits=_DIGITS_OF_A_CHECK))[0]
+
+    try:
+        with numbers_only(), working_digits(2 * _DIGITS_OF_A_CHECK + 4):
+            if known is not None:
+                return is_near(from_sympy(value).value, known)
+            return all(is_near(at(point)(value).value, numerical(at(point))) for point in ranges.points[:_CHECKS])
+    except InputError:
+        return False
+
+
+def is_near(formula_value: Number, number: Number) -> bool:
+    """Whether a formula's value agrees with a number, as far as that number's error bound goes or to 12 digits."""
+    gap = real(real(formula_value) - real(number))
+    return abs(gap.mid) <= 4 * gap.error + abs(real(number).mid).scaleb(-_DIGITS_OF_A_CHECK)
