@@ -41,7 +41,7 @@ def run(command, stdin="", columns=80):
 
 def output(command, stdin="", columns=80):
     # Whether an answer is right must not depend on how fast the machine is.
-    with mock.patch("probcli.core.calc.clock.SECONDS", PATIENT), mock.patch("probcli.commands.vary.SECONDS", PATIENT):
+    with mock.patch("probcli.core.calc.solving.SECONDS", PATIENT), mock.patch("probcli.commands.vary.SECONDS", PATIENT):
         done = run(command, stdin, columns)
     assert done.status == 0, done.err
     return done.out

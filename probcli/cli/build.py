@@ -16,7 +16,7 @@ from probcli.cli.streams import legible, write
 from probcli.commands.options import LEVEL, Option, flag
 from probcli.commands.result import Result, call_command
 from probcli.core.errors import InputError, listing
-from probcli.core.solution.request import requesting
+from probcli.core.solution.request import digits_only, requesting
 from probcli.inputs.options.values import probability
 
 SETTINGS = {"help_option_names": ["-h", "--help"]}
@@ -103,7 +103,7 @@ def command(
         asked = Output(**{key: values.pop(key) for key in output if key in values})
         if "level" in values and "level" not in own:
             probability("--level", values.pop("level"), ends=False)
-        with requesting(asked.request):
+        with requesting(asked.request), digits_only(asked.reads_digits_only):
             result = call_command(function, *values.pop(spread, ()), **values, digits=asked.wanted_digits)
         return Solved(result, asked, set(values))
 

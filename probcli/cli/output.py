@@ -76,6 +76,11 @@ class Output:
         return self.asked_digits or JSON_DIGITS
 
     @property
+    def reads_digits_only(self) -> bool:
+        """Whether no closed form would be printed, so that none need be looked for."""
+        return (bool(self.quiet or self.get) or self.form == "csv") and not (self.formula or self.exact)
+
+    @property
     def request(self) -> Request:
         """The answers that this output reads, beside the main one."""
         if self.full or self.brief or self.check or self.save_plot or self.form in ("json", "csv"):

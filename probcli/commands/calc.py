@@ -1,17 +1,25 @@
 """`probcli calc`: a problem typed as the textbook writes it."""
 
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
 from probcli.commands.options import Option
 from probcli.commands.result import Result
+from probcli.core.errors import InputError, Limit
+from probcli.core.numeric import clock
 from probcli.core.solution.precision import solve
+from probcli.inputs.options.values import Value, number
 
 
 def calc(
     *statements: Annotated[
         str, Option("Definitions, facts and questions, each in quotes.", "STATEMENT...", "arguments")
     ],
+    time_limit: Annotated[
+        Value | None, Option("How long one problem may compute, in seconds. Default 10.", "SECONDS")
+    ] = None,
     digits: int = 17,
 ) -> Result:
     """State what you know and ask what you want: dice, sums, densities, facts about events.
@@ -44,8 +52,17 @@ def calc(
     The main answer is `value`, that of the last question; `values.1`, `values.2`, … have each one's.
     """
     from probcli.core.calc.language.statements import read_statements
-    from probcli.core.calc.problem import solve_problem
+    from probcli.core.calc.solving import SECONDS, solve_problem
     from probcli.inputs.options.distributions import call_settings
 
     read = read_statements(statements)
-    return Result(solve("calc", partial(solve_problem, statements=read, read_call=call_settings), digits))
+    with limited(SECONDS, time_limit):
+        return Result(solve("calc", partial(solve_problem, statements=read, read_call=call_settings), digits))
+
+
+def limited(default: Limit, seconds: Value | None) -> AbstractContextManager[None]:
+    """Hold the code inside to the seconds that were asked for, or else to the default."""
+    limit = default if seconds is None else replace(default, most=float(number("--time-limit", seconds)))
+    if not limit.most > 0:
+        raise InputError("--time-limit must be above 0.")
+    return clock.time_limit(limit.most, limit.error())

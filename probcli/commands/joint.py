@@ -49,7 +49,7 @@ def joint(
 
     The main answer is `marginal`, or `value` with `--ask`. `--explain conditional` and `--explain cov` work those too.
     """
-    from probcli.core.calc.problem import solve_problem
+    from probcli.core.calc.solving import solve_problem
     from probcli.core.joint.describe import describe
     from probcli.inputs.joint_table import read_joint
     from probcli.inputs.options.distributions import call_settings

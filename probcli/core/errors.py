@@ -24,7 +24,7 @@ class PastLimit(InputError):
 class Limit:
     """A stated limit. Each is a module's constant, from which docs/limits.md is generated."""
 
-    most: int
+    most: float
     what: str
     advice: str = ""
 
@@ -33,7 +33,7 @@ class Limit:
             raise self.error()
 
     def error(self) -> PastLimit:
-        return PastLimit(f"Past the limit of {self.most:,} {self.what}. {self.advice}".strip())
+        return PastLimit(f"Past the limit of {self.most:,.15g} {self.what}. {self.advice}".strip())
 
 
 def shorten(text: str, most: int = 60) -> str:

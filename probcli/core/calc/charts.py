@@ -2,8 +2,8 @@
 
 from probcli.core.calc.language.trees import IF, ONE, NoMethod, fold, variables, written
 from probcli.core.calc.laws.kinds import Laws, Named, involved
-from probcli.core.calc.methods.areas import interval
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.methods.areas import interval
 from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.switches import switches, without_sets
 from probcli.core.dist.charts import chart

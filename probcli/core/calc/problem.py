@@ -13,9 +13,11 @@ from probcli.core.calc.facts.refusals import LeftOpen
 from probcli.core.calc.language.names import Vocabulary, label_text
 from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import (
+    ALWAYS,
     QUESTIONS,
     ZERO,
     compiled,
+    fold,
     is_event,
     literal,
     parts_of,
@@ -28,7 +30,8 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.language.words import Words
 from probcli.core.calc.laws.kinds import FiniteLaw, Law
 from probcli.core.calc.methods.scope import NoValue, Scope, SolveContext
-from probcli.core.calc.questions import METHODS, Questions, is_random
+from probcli.core.calc.methods.table import METHODS
+from probcli.core.calc.questions import Questions, is_random
 from probcli.core.errors import InputError, shorten
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
 from probcli.core.formula.parser import ErrorAtColumn
@@ -38,36 +41,28 @@ from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
 
-def solve_problem(
-    work: Work, statements: Sequence[Statement], read_call: CallReader, known: "Problem | None" = None
-) -> None:
-    """Answer the questions among the statements. `known` is a problem that has some variables already."""
-    problem = known or Problem(work)
-    problem.set_up(statements, read_call)
-    work.main = "value"
+def numbered_questions(work: Work, statements: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:
+    """Each question with its number, under a heading if there are several."""
     questions = [statement for statement in statements if statement.kind == "question"]
     for number, question in enumerate(questions, 1):
         if len(questions) > 1:
             work.heading("Question {}: {}", number, question.source.strip())
-        with problem.reading(question) as tree:
-            value = problem.ask(tree, chart=len(questions) == 1)
-        work.answer("value", value)
-        work.answer(("values", str(number)), value)
-    for doubt in problem.vocabulary.doubts:
-        work.note("{}", doubt)
+        yield str(number), question
 
 
 class Problem:
     """The names of a problem, and an engine for each kind: those with laws, and events and numbers from facts."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, letters: Mapping[str, Number] | None = None) -> None:
         self.work = work
-        self.vocabulary = Vocabulary()
+        self.vocabulary = Vocabulary(letters or {})
         self.scope = Scope({}, SolveContext(METHODS), work)
         self.from_facts: dict[str, EventFacts | MomentFacts] = {}
+        self.given_laws: list[tuple[Law, Mapping[str, Sequence[str]]]] = []
 
     def add(self, law: Law, labels: Mapping[str, Sequence[str]]) -> None:
         """Variables whose law comes from elsewhere, and the levels of those that are not numbers."""
+        self.given_laws.append((law, labels))
         for name in law.names:
             self.scope.laws[name] = law
             self.vocabulary.levels[name] = labels.get(name, ())
@@ -90,10 +85,12 @@ class Problem:
         stated = sorted((s for s in statements if s.kind == "fact"), key=lambda fact: is_declaration(fact.tree))
         self.vocabulary.words = Words(statements)
         self.vocabulary.is_open = bool(stated)
-        for statement in statements:
-            if statement.names:
+        defined = {name for statement in statements for name in statement.names}
+        # A letter's range comes first where it can, as a definition may make no sense outside it.
+        for statement in sorted(statements, key=lambda s: _turn(s, defined)):
+            if statement.names or statement.kind == "range":
                 with self.reading(statement) as tree:
-                    self._define(statement, tree, read_call)
+                    self._define(statement, tree, read_call) if statement.names else self._narrow(statement, tree)
         facts: list[Call] = []
         for statement in stated:
             with self.reading(statement) as tree:
@@ -102,6 +99,15 @@ class Problem:
         for kind, engine in (("event", EventFacts), ("number", MomentFacts)):
             if names := [name for name, role in self.vocabulary.free.items() if role == kind]:
                 self.from_facts[kind] = engine(self.scope, names, [f for f in facts if self._kind(f) == kind])
+
+    def _narrow(self, statement: Statement, tree: Expr) -> None:
+        """A statement such as 'a > 0'. The cases in which it is false are refused, and so left out."""
+        truth = fold(self.vocabulary.expanded(self.vocabulary.event(tree)))
+        if variables(truth):
+            raise _not_a_number(truth)
+        if truth != ALWAYS:
+            raise InputError("This is false.")
+        self.work.read(statement.source.strip(), statement.source.strip(), "range")
 
     def _define(self, statement: Statement, tree: Expr, read_call: CallReader) -> None:
         names, listed = statement.names, ", ".join(statement.names)
@@ -127,18 +133,26 @@ class Problem:
             )
         return kinds.pop()
 
-    def ask(self, question: Expr, chart: bool = False) -> Answer | Answers:
+    def ask(self, question: Statement) -> Answer | Answers:
         """Work out a question, and add it to the conclusions."""
         self.scope.context.used = {}
-        if is_declaration(question):
-            return self._whether(question)
+        with self.reading(question) as tree:
+            return self._whether(tree) if is_declaration(tree) else self._value(tree)
+
+    def note_doubts(self) -> None:
+        """Say where the text could have been read another way, and whether a value rests on sampled points."""
+        for doubt in self.vocabulary.doubts:
+            self.work.note("{}", doubt)
+        if self.scope.context.has_sampled:
+            self.work.note("This rests on sampled points: no bound was found on what lies between or beyond them.")
+
+    def _value(self, question: Expr) -> Answer | Answers:
         typed = self.vocabulary.number(question)
         name, tree = written(typed), self.vocabulary.expanded(typed)
         steps = len(self.work.entries)
         if _is_question(tree) and written(tree) != name:
             self.work.state("Put in the definitions", name, tidy(tree))
         try:
-            tree = self._with_constants_worked_out(tree)
             if self._is_variable(tree):
                 return self._by_level(name, tree)
             value = self._evaluate(name, tree)
@@ -148,8 +162,7 @@ class Problem:
             return None
         if len(self.work.entries) == steps:
             self.work.explain("{} is known from above.", Sym(name))
-        if chart:
-            self._chart(tree)
+        self._chart(tree)
         self.work.conclude(Sym(name), value, self._methods_used())
         return value
 
@@ -166,16 +179,6 @@ class Problem:
     def _is_variable(self, tree: Expr) -> TypeGuard[Call]:
         """Whether it is a question such as E[X | Y], whose answer is a random variable."""
         return _is_question(tree) and is_random(tree) and self._kind(tree) == "law"
-
-    def _with_constants_worked_out(self, tree: Expr) -> Expr:
-        """The E[Y] in E[(Y − E[Y])² | Y] is one number, which must not be found anew for each value of Y."""
-
-        def number(node: Expr) -> Expr | None:
-            if _is_question(node) and not is_random(node):
-                return Num(self._answer(self._with_constants_worked_out(node)).value)
-            return None
-
-        return rewrite(tree, lambda node: rewrite(node, number) if self._is_variable(node) else None)
 
     def _answer(self, question: Expr) -> Sym:
         assert isinstance(question, Call)
@@ -210,6 +213,7 @@ class Problem:
                 f"{name} is a random variable with too many values to list. Ask about it, as in E[{name}]."
             )
         function = questions.random_variable(question)
+        assert isinstance(function, Call)
         found = {}
         for row in levels:
             value = require_value(compiled(function.operator(*map(literal, row)))(()))
@@ -221,13 +225,19 @@ class Problem:
         if isinstance(tree, Call) and tree.name == "P" and self._kind(tree) == "law":
             (event,), conditions = parts_of(tree)
             if not conditions and not questions_in(event):
-                self.work.show(lambda: event_chart(self.scope.laws, event))
+                self.work.extra(lambda: event_chart(self.scope.laws, event))
 
     def _methods_used(self) -> Cell:
         if not self.scope.context.used:
             return None
         *others, last = self.scope.context.used
         return say("By {}.", f"{', '.join(others)} and {last}" if others else last)
+
+
+def _turn(statement: Statement, defined: set[str]) -> int:
+    if statement.kind != "range":
+        return 1
+    return 0 if defined.isdisjoint(variables(statement.tree)) else 2
 
 
 def _is_question(tree: Expr) -> TypeGuard[Call]:

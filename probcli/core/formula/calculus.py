@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from probcli.core.formula.algebra import Term, alone, as_term, combined, terms, tidied, tree
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, sum_of, symbols
-from probcli.core.formula.operators import digamma, exp, ln, log1p, log_gamma, sqrt
+from probcli.core.formula.operators import PI, cos, digamma, exp, gamma, ln, log1p, log_gamma, sin, sqrt
 from probcli.core.numeric import numbers, special
 from probcli.core.numeric.real import Number
 
@@ -47,6 +47,13 @@ _SLOPES: dict[str, Callable[[Expr], Operand]] = {
     "sign": lambda u: 0,
     "ln Γ": digamma,
     "ψ": trigamma,
+    "Γ": lambda u: gamma(u) * digamma(u),
+    "sin": cos,
+    "cos": lambda u: -sin(u),
+    "tan": lambda u: 1 / cos(u) ** 2,
+    "atan": lambda u: 1 / (1 + u**2),
+    "Φ cdf": lambda u: exp(-(u**2) / 2) / sqrt(2 * PI),
+    "Φ sf": lambda u: -exp(-(u**2) / 2) / sqrt(2 * PI),
     "softplus": sigmoid,
     "expit": lambda u: sigmoid(u) * sigmoid(tidied(-u)),
 }

@@ -33,7 +33,7 @@ from probcli.core.numeric.numbers import is_finite, is_lettered, sign
 from probcli.core.numeric.real import Imprecise, Number, Real, real, working_digits
 
 # In nodes. A longer formula says less than its number, and only a short one stands for its number inside another.
-_LONGEST_KEPT, _LONGEST_SHOWN, _LONGEST_INSIDE = 400, 70, 8
+_LONGEST_KEPT, _LONGEST_SHOWN, _LONGEST_INSIDE = 400, 48, 8
 # Two closed forms that agree to so many digits, and that algebra cannot tell apart, are taken to be equal.
 _DIGITS_OF_A_TIE = 1_000
 

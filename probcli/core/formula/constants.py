@@ -12,7 +12,8 @@ from functools import reduce
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Term, alone, combined
 from probcli.core.formula.expr import Call, Expr, Num, product_of
-from probcli.core.numeric.numbers import bits
+from probcli.core.numeric.numbers import bits, magnitude
+from probcli.core.numeric.real import Number
 
 Sum = list[Term]
 
@@ -90,12 +91,12 @@ def _quotient(top: Sum, bottom: Sum) -> Sum:
         if not combined([*top, *_times(_times(ratio, bottom), [Term(-_ONE)])]):
             return ratio
     # Both sides are scaled so that the denominator has whole coefficients, and a first term of no other factor.
-    scale = _power([Term(_content(bottom), max(bottom, key=_size_of).factors)], -_ONE)
+    scale = _power([Term(_content(bottom), max(bottom, key=_nearness_to_one).factors)], -_ONE)
     top, bottom = _times(top, scale), _times(bottom, scale)
     return _times(top if len(top) < 2 else [alone(_written(top))], [alone(_written(bottom), -_ONE)])
 
 
-def _size_of(term: Term) -> float:
+def _nearness_to_one(term: Term) -> float:
     """How well a term serves as the unit of a sum: 1 best, and then the one nearest to it."""
     return -sum(abs(float(power)) if factor == _E else math.inf for factor, power in term.factors)
 
@@ -167,11 +168,15 @@ def _written(terms: Sum) -> Expr:
     """Positive terms first, and among those the plain number."""
     if not any(term.factors for term in terms):
         return Num(sum((term.coefficient for term in terms), Fraction(0)))
-    first, *rest = sorted(terms, key=lambda term: (term.coefficient < 0, bool(term.factors), str(term.factors)))
+    first, *rest = sorted(terms, key=lambda term: (term.coefficient < 0, bool(term.factors), -_size(term)))
     result = -_unsigned(first) if first.coefficient < 0 else _unsigned(first)
     for term in rest:
         result = result - _unsigned(term) if term.coefficient < 0 else result + _unsigned(term)
     return result
+
+
+def _size(term: Term) -> Number:
+    return magnitude(product_of(factor ** Num(power) for factor, power in term.factors).value)
 
 
 def _unsigned(term: Term) -> Expr:

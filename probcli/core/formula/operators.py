@@ -7,7 +7,7 @@ from functools import cache
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operand, Operator
 from probcli.core.numeric import numbers, special
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Number, real
 
 _GREATEST_HALF = 20
 
@@ -97,6 +97,31 @@ tan = Operator("tan", special.tan, latex=r"\tan\left(#1\right)", sympy="tan(#1)"
 atan = Operator("atan", special.atan, latex=r"\arctan\left(#1\right)", sympy="atan(#1)", definition=_arctangent)
 
 
+def _arcsine(x: Number) -> Number:
+    return 2 * special.atan(numbers.divide(x, 1 + numbers.sqrt(1 - x * x)))
+
+
+def _special_arcsine(x: Expr) -> Expr | None:
+    square = (x**2).value
+    for twelfths, exact in ((0, 0), (2, Fraction(1, 4)), (3, Fraction(1, 2)), (4, Fraction(3, 4)), (6, 1)):
+        if real(square - exact).may_be_zero:
+            return Fraction(twelfths if x.value > 0 else -twelfths, 12) * PI
+    return None
+
+
+asin = Operator(
+    "asin", _arcsine, "arcsin(#1)", r"\arcsin\left(#1\right)", sympy="asin(#1)", definition=_special_arcsine
+)
+acos = Operator(
+    "acos",
+    lambda x: special.pi() / 2 - _arcsine(x),
+    "arccos(#1)",
+    r"\arccos\left(#1\right)",
+    sympy="acos(#1)",
+    definition=lambda x: _special_arcsine(x) and PI / 2 - asin(x),
+)
+
+
 def _ordered_choices(n: Number, k: Number) -> Number:
     ways = special.choose(n, k)
     return numbers.product([ways, special.factorial(k)]) if ways else 0
@@ -143,7 +168,7 @@ log1p = Operator(
 # What users may call, with the least and greatest number of arguments.
 FUNCTIONS: dict[str, tuple[Operator, int, int]] = {
     **{function.name: (function, 1, 1) for function in (sqrt, exp, ln, absolute, floor, ceil, factorial)},
-    **{function.name: (function, 1, 1) for function in (sin, cos, tan, atan)},
+    **{function.name: (function, 1, 1) for function in (sin, cos, tan, asin, acos, atan)},
     **{function.name: (function, 2, 2) for function in (modulo, perm)},
     **{function.name: (function, 1, 100) for function in (minimum, maximum)},
     "choose": (choose, 2, 9),
@@ -189,6 +214,11 @@ big_product = Operator("Π", None, "Π #1", r"\prod #1", Level.PRODUCT, (Level.N
 partial = Operator("∂", None, "∂#1/∂#2", r"\frac{\partial #1}{\partial #2}", Level.PRODUCT, (Level.POWER,))
 _integral = Operator(
     "∫", None, "∫ #1 d#2 from #3 to #4", r"\int_{#3}^{#4} #1 \, d#2", Level.SUM, (Level.NEGATION, Level.ANY)
+)
+
+
+sum_over = Operator(
+    "Σ", None, "Σ #1 for #2 from #3 to #4", r"\sum_{#2 = #3}^{#4} #1", Level.SUM, (Level.NEGATION, Level.ANY)
 )
 
 

@@ -62,6 +62,8 @@ def _numeral(value: Decimal, digits: int, zeros: bool = False) -> str:
 
 def plain(value: Number, digits: int = 15) -> str:
     """For scripts and messages: no trailing zeros, and a whole number in full."""
+    if isinstance(value, Real) and value.has_letters:
+        return str(value)
     if not isinstance(value, Real) and value.denominator == 1 and abs(value.numerator) < _WHOLE_IN_FULL:
         return str(value.numerator)
     return _numeral(rounded(value, digits), digits)

@@ -25,11 +25,13 @@ def leaves(answers: Answers, prefix: Path = ()) -> Iterator[tuple[Path, Answer]]
 
 def reals(answers: Answers, prefix: Path = ()) -> Iterator[tuple[Path, Real]]:
     """The leaves that carry an error bound. One that is shared within a group comes once."""
+    if not any(issubclass(kind, dict | Real) for kind in set(map(type, answers.values()))):
+        return
     seen: set[int] = set()
     for name, value in answers.items():
         if type(value) is dict:
             yield from reals(value, (*prefix, name))
-        elif type(value) is Real and id(value) not in seen:
+        elif isinstance(value, Real) and id(value) not in seen:
             seen.add(id(value))
             yield (*prefix, name), value
 

@@ -142,9 +142,16 @@ class Work:
         if formula is not None and has_letters(formula) and (value is None or is_lettered(value)):
             formula = spelled_out(substituted(formula))
             value = sympy_text(formula)
+        if isinstance(value, dict) and any(isinstance(member, ClosedForm) for member in value.values()):
+            _put(self.answers, name, {})
+            for label, member in value.items():
+                self.answer((*_path(name), label), member)
+            return
         _put(self.answers, name, value)
         if formula is not None:
             _put(self.formulas, name, formula)
+        elif isinstance(name, str):
+            self.formulas.pop(name, None)
 
     def conclude(self, symbol: Cell, value: Cell, meaning: Cell = None, formula: Expr | None = None) -> None:
         """A line of the final answer. A `Sym` as the symbol is set as mathematics, and a string as text."""
@@ -156,6 +163,24 @@ class Work:
     def result(self, symbol: Sym, meaning: Cell = None) -> None:
         """Conclude with the result of a step."""
         self.conclude(Sym(symbol.name), symbol.value, meaning)
+
+    def torn_off(self) -> Work:
+        """The givens and the working so far as a page of their own, which leaves this one blank."""
+        page = self.page()
+        page.inputs, page.entries, page._main_line = self.inputs[:], self.entries[:], self._main_line
+        del self.inputs[:], self.entries[:]
+        return page
+
+    @contextmanager
+    def undone_on(self, *errors: type[BaseException]) -> Iterator[None]:
+        """If one of these errors ends the code inside, its givens, steps and notes are taken back."""
+        lengths = [(written, len(written)) for written in (self.inputs, self.entries, self.notes)]
+        try:
+            yield
+        except errors:
+            for written, length in lengths:
+                del written[length:]
+            raise
 
     def take_conclusions(self) -> list[Conclusion]:
         """Remove the lines of the final answer so far, for a wrapper that words its own."""

@@ -34,6 +34,10 @@ _TO_SYMPY: dict[str, Callable[..., Symbolic]] = {
 }
 _RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
 _TO_SYMPY |= _RELATIONS
+# Operators whose cost does not grow with the size of their operands, and the greatest operand of any other.
+_PLAIN = {*_TO_SYMPY, "exp", "ln", "sqrt", "abs", "min", "max", "1-exp", "log1p", "ln(1-)", "Φ cdf", "Φ sf"} - {"^"}
+_PLAIN |= {"sin", "cos", "tan", "asin", "acos", "atan", "Φ quantile", "Φ upper quantile"}
+_GREATEST_ORDER = 1_000
 
 _FUNCTIONS: dict[Any, Callable[..., Expr]] = {
     sympy.exp: ops.exp,
@@ -103,10 +107,23 @@ def number_to_sympy(number: Number) -> Symbolic:
 
 def applied(operator: Operator, operands: list[Symbolic]) -> Symbolic:
     """SymPy's version of a call of `operator`, through the operator's template."""
+    if operator.name not in _PLAIN:
+        _refuse_huge(operator, operands)
     if operator.name in _TO_SYMPY:
         return _TO_SYMPY[operator.name](*operands)
     slots, template = _template(operator, len(operands))
     return template.xreplace(dict(zip(slots, operands, strict=True)))
+
+
+def _refuse_huge(operator: Operator, operands: list[Symbolic]) -> None:
+    """SymPy multiplies out a huge power or factorial in one call of C code, which no time limit can interrupt."""
+    for operand in operands[1:] if operator.name == "^" else operands:
+        if any(max(abs(number.p), number.q) > _GREATEST_ORDER for number in _constant_terms(operand)):
+            raise NoClosedForm
+
+
+def _constant_terms(expression: Symbolic) -> list[Symbolic]:
+    return [term for term in sympy.Add.make_args(expression) if term.is_Rational]
 
 
 @cache
@@ -137,6 +154,9 @@ def _rarer_function(expression: Symbolic) -> Expr:
     match expression.func, expression.args:
         case ((sympy.erf | sympy.erfc), _):
             return from_sympy(in_terms_of_phi(expression))
+        case ((sympy.Integral | sympy.Sum), (body, limits)):
+            write = ops.integral if expression.func is sympy.Integral else ops.sum_over
+            return write(*map(from_sympy, (body, *limits)))
         case sympy.erfinv, (x,):
             return functions.normal_quantile(from_sympy(sympy.together((1 + x) / 2))) / ops.sqrt(2)
         case sympy.polygamma, (0, x):
@@ -180,7 +200,7 @@ def _product(expression: Symbolic) -> Expr:
     for base, exponent in powers:
         if coefficient < 0 and _reads_better_negated(base) and exponent.is_odd:
             coefficient, base = -coefficient, -base
-        is_below = base != sympy.E and exponent.could_extract_minus_sign()
+        is_below = base != sympy.E and not exponent.is_Add and exponent.could_extract_minus_sign()
         (bottom if is_below else top).append(_power(base, -exponent if is_below else exponent))
     top = top if abs(coefficient.p) == 1 else [Num(int(abs(coefficient.p))), *top]
     bottom = bottom if coefficient.q == 1 else [Num(int(coefficient.q)), *bottom]

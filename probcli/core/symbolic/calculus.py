@@ -175,10 +175,7 @@ def _limit_of_term(term: Symbolic, x: Symbolic, end: Symbolic, sign_of: SignOf) 
     shape = _shape(term, x)
     if shape is None or shape.complement != 0 or (rate := sympy.cancel(shape.exponent / x)).has(x):
         return None
-    if end == 0:
-        growth = -sign_of(shape.power)
-    else:
-        growth = sign_of(rate) * sympy.sign(end) or sign_of(shape.power)
+    growth = -sign_of(shape.power) if end == 0 else sign_of(rate) * sympy.sign(end) or sign_of(shape.power)
     if growth > 0:
         return None
     return shape.constant if growth == 0 else sympy.S.Zero

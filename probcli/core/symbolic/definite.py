@@ -31,7 +31,9 @@ class Evaluated(NamedTuple):
     rule: str = ""
 
 
-def in_closed_form(tree: Expr, name: str, low: Number, high: Number, whole: bool, known: Number | None = None) -> Evaluated:
+def in_closed_form(
+    tree: Expr, name: str, low: Number, high: Number, whole: bool, known: Number | None = None
+) -> Evaluated:
     """The integral, or if `whole` the sum, of `tree` over `name`. Raises `NoMethod`, or `Diverges`.
 
     It is checked against the `known` value, or without one against the numerical value at some values of the letters.
@@ -58,7 +60,11 @@ def left_as_it_is(tree: Expr, name: str, low: Number, high: Number, whole: bool)
     x = sympy.Symbol(name, integer=True) if whole else sympy.Symbol(name, real=True)
     try:
         body = printable_form(tidied(to_sympy(tree, {name: x}), current_ranges()))
-        return number_of((sympy.Sum if whole else sympy.Integral)(to_sympy(from_sympy(body), _symbols(x)), (x, number_to_sympy(low), number_to_sympy(high))))
+        return number_of(
+            (sympy.Sum if whole else sympy.Integral)(
+                to_sympy(from_sympy(body), _symbols(x)), (x, number_to_sympy(low), number_to_sympy(high))
+            )
+        )
     except NoClosedForm:
         raise NoMethod from None
 
@@ -112,7 +118,9 @@ def _antiderivative(found: Integral, name: str) -> Expr | None:
         return None
 
 
-def _agrees(value: Symbolic, body: Symbolic, x: Symbolic, ends: tuple[Symbolic, Symbolic], ranges: Ranges, known: Number | None) -> bool:
+def _agrees(
+    value: Symbolic, body: Symbolic, x: Symbolic, ends: tuple[Symbolic, Symbolic], ranges: Ranges, known: Number | None
+) -> bool:
     def at(point: Point) -> Callable[[Symbolic], Expr]:
         return lambda expression: from_sympy(expression.xreplace(point))
 

@@ -127,7 +127,7 @@ class Lettered(ClosedForm):
         return not self.may_be_zero
 
     def __repr__(self) -> str:
-        return f"Lettered({self.expression})"
+        return str(self.expression)
 
 
 # Arithmetic of its own, so that Python asks it first when the other side is a closed form.

@@ -1,6 +1,6 @@
 """The cases of a problem put together as one formula, with as few pieces and conditions as will do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import sympy
@@ -63,11 +63,12 @@ class Pieces(NamedTuple):
         return piecewise(*(part for piece in others for part in (Num(piece.value), piece.condition)), *ending)
 
 
-def assembled(cases: Sequence[Case[Number]]) -> Pieces:
+def assembled(cases: Sequence[Case[Number]], smooth: Collection[str] = ()) -> Pieces:
     """Cases with one formula share a piece, and a single point joins a neighbour whose formula holds there too."""
     bounds = list(dict.fromkeys(bound for case in cases for bound in _bounds_of(case.ranges)))
     truth = {bound: [bound.holds(case.ranges) for case in cases] for bound in bounds}
     everywhere = [bound for bound in bounds if all(truth[bound])]
+    everywhere = [bound for bound in everywhere if bound.relation != "!=" or bound.letter.name not in smooth]
     groups = _grouped(cases)
     pieces: list[Piece] = []
     for group in groups:
@@ -167,6 +168,12 @@ def _tightest(bounds: list[Bound]) -> list[Bound]:
         return -side not in _SIGNS[one.relation] and side in _SIGNS[other.relation]
 
     return [bound for bound in bounds if not any(implies(other, bound) for other in bounds)]
+
+
+def domain_of(bounds: Sequence[Bound]) -> Expr:
+    """The bounds as a list, letter by letter: 0 < p < 1, λ > 0."""
+    letters = dict.fromkeys(bound.letter for bound in bounds)
+    return ops.list_of(*(condition_of([bound for bound in bounds if bound.letter == letter]) for letter in letters))
 
 
 def condition_of(bounds: Sequence[Bound]) -> Expr:

@@ -86,6 +86,23 @@ class Ranges:
                 break
         return found
 
+    @property
+    def trial_points(self) -> list[Point]:
+        """Where a formula is checked: a moderate point, one near the edges, and one with its real letters equal."""
+        first, reals = self.points[0], [letter.symbol for letter in self.letters if not letter.whole]
+        equal = first | dict.fromkeys(reals, first[reals[0]])
+        found = [first, *self.points[_SAMPLES // 3 :][:1], equal if self._holds(equal) else first]
+        return [point for index, point in enumerate(found) if point not in found[:index]]
+
+    def _holds(self, point: Point) -> bool:
+        def holds(letter: Letter) -> bool:
+            value = point[letter.symbol]
+            if letter.value is not None:
+                return bool(value == letter.value.xreplace(point))
+            return bool(letter.low.xreplace(point) < value < letter.high.xreplace(point))
+
+        return all(map(holds, self.letters))
+
     def _point(self, generator: random.Random, shares: list[Symbolic]) -> Point | None:
         point: Point = {}
         for letter in self.letters:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -12,23 +11,26 @@ from probcli.core.calc.definitions import finite as tables
 from probcli.core.calc.definitions.densities import read_density
 from probcli.core.calc.language.names import Vocabulary, as_word, label_text
 from probcli.core.calc.language.trees import Label, Value, compiled, fold, is_event, require_value, variables, written
-from probcli.core.calc.laws.kinds import Copies, Dependent, FiniteLaw, Law, Named, involved
-from probcli.core.calc.methods.enumeration import joint_law, tables_of
-from probcli.core.calc.methods.hierarchy import checked
-from probcli.core.calc.methods.identities import variance_of
+from probcli.core.calc.laws.copies import Copies
+from probcli.core.calc.laws.dependent import is_always_valid, of_family
+from probcli.core.calc.laws.kinds import Dependent, FiniteLaw, Law, Named, involved
+from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.methods.moments import variance_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.sum_families import sum_of_copies
 from probcli.core.calc.questions import Questions
 from probcli.core.calc.regions.polynomials import combination
 from probcli.core.errors import InputError, unknown
 from probcli.core.families import NAMES, canonical_name
-from probcli.core.families.distribution import Distribution
+from probcli.core.families.distribution import Distribution, check_domain
 from probcli.core.families.family import Family
+from probcli.core.families.parameters import COUNT, Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, rewrite
+from probcli.core.formula.closed import require_whole
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr
 from probcli.core.formula.notation import subscript
 from probcli.core.numeric.matrices import factorise
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.numbers import is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
@@ -210,15 +212,19 @@ class Definer:
 
     def _of_family(self, name: str, call: Call) -> Law:
         if variables(call):
-            law = Dependent((name,), call, partial(self._named, name), self._formulas(name, call))
-            return checked(law, self.scope.laws)
+            return self._dependent(name, call)
         named = self._named(name, call)
         if named.family.counting:
             self.scope.work.explain("{} counts the {}.", Sym(name), _COUNTED[named.family.counting])
         return named
 
     def _distribution(self, call: Expr) -> Distribution:
+        if call.name.lower() == "die" and len(call.args) == 1 and is_lettered(_value(call.args[0])):  # type: ignore[attr-defined]
+            call = Operator("discrete-uniform")(1, *call.args)  # type: ignore[attr-defined]
         family, settings = self.read_call(call, _value)
+        for key, value in settings.items():
+            if isinstance(value, Number):
+                _check_parameter(key, family.spelling(key)[0], value)
         plain = {key: tuple(v.values()) if isinstance(v, dict) else v for key, v in settings.items()}
         return Distribution.of(family, **plain)
 
@@ -228,19 +234,21 @@ class Definer:
             raise InputError(f"{distribution.family.name} is a distribution of vectors, which is not covered here.")
         return Named((name,), distribution)
 
-    def _formulas(self, name: str, call: Call) -> dict[str, Expr]:
-        """The family's formulas in terms of the parents, as far as they don't need numbers."""
-        if call.name.lower() == "die":
-            call = Operator("discrete-uniform")(1, *call.args)
-        family, settings = self.read_call(call, _scalar)
+    def _dependent(self, name: str, call: Call) -> Dependent:
+        """A member of a family whose parameters hold other variables."""
+        law = Dependent((name,), call, partial(self._named, name), {})
+        spelled = Operator("discrete-uniform")(1, *call.args) if call.name.lower() == "die" else call
+        family, settings = self.read_call(spelled, _scalar)
         if family.vector:
-            return {}
+            return law
         given = {}
         for key, tree in settings.items():
             parameter, form = family.spelling(key)
             given[parameter.name] = form.to_parameter(tree)
+            if isinstance(constant := fold(tree), Num):
+                _check_parameter(key, parameter, constant.number)
         parameters = [as_expr(given.get(parameter.name, parameter.default or 0)) for parameter in family.parameters]
-        return _family_formulas(family, Sym(name), parameters)
+        return of_family(law, family, [fold(tree) for tree in parameters], self.scope.laws)
 
     def _copies(self, name: str, kind: str, call: Call) -> Law:
         """The sum, mean, max or min of independent copies. Their number may be a variable."""
@@ -249,8 +257,8 @@ class Definer:
         count, base = self._number(call.args[0]), self._base(name + "ᵢ", call.args[1])
 
         def make(count: Expr, work: Work | None = None) -> Law:
-            n = tables.whole(_value(count), f"The n of {kind}(n, …)", least=0 if kind == "sum" else 1)
-            if n < 2:
+            n = _number_of_copies(_value(count), kind)
+            if n in (0, 1):
                 return base.renamed(name) if n else FiniteLaw((name,), {(0,): 1}, 1)
             if kind in ("sum", "mean") and (closed := sum_of_copies(work or Work(), name, base, n, kind == "mean")):
                 return closed
@@ -258,8 +266,10 @@ class Definer:
 
         if not variables(count):
             return make(count, self.scope.work)
-        formulas = self._random_sum_moments(count, base) if kind == "sum" else {}
-        return checked(Dependent((name,), count, make, formulas), self.scope.laws)
+        law = Dependent((name,), count, make, {})
+        if kind == "sum" and is_always_valid(law, [(count, COUNT)], self.scope.laws):
+            return replace(law, formulas=self._random_sum_moments(count, base))
+        return law
 
     def _random_sum_moments(self, count: Expr, base: Law) -> dict[str, Expr]:
         """The mean and variance of a sum given its number of terms, if a term has them."""
@@ -316,8 +326,22 @@ class Definer:
             remark = say("{} is {}, independent of the other ε.", source, normal.written)
             self.scope.work.state("In terms of independent normals", name, tree, remark=remark)
             self.vocabulary.definitions[name] = tree
-            self.scope.context.observable.add(source.name)
             sources.append(source)
+
+
+def _check_parameter(name: str, parameter: Parameter, value: Number) -> None:
+    """This is also how a letter gets its range from its use."""
+    if parameter.domain.whole:
+        require_whole(value)
+    check_domain(name, parameter, value)
+
+
+def _number_of_copies(count: Number, kind: str) -> Number:
+    """A letter stands for one copy or more, though a sum may be given none."""
+    require_whole(count)
+    if is_lettered(count) and is_whole(count) and count > 0:
+        return count
+    return tables.whole(count, f"The n of {kind}(n, …)", least=0 if kind == "sum" else 1)
 
 
 def _labels(law: Law, name: str) -> list[str]:
@@ -325,35 +349,3 @@ def _labels(law: Law, name: str) -> list[str]:
     if isinstance(law, FiniteLaw):
         return [level for level in law.levels(name) if isinstance(level, str)]
     return list(law.labels) if isinstance(law, Dependent) else []
-
-
-def _family_formulas(family: Family, variable: Sym, parameters: Sequence[Expr]) -> dict[str, Expr]:
-    makers: dict[str, Callable[[], Any]] = {
-        "low": lambda: family.support(*parameters)[0],
-        "high": lambda: family.support(*parameters)[1],
-    }
-    if _always_has_variance(family, parameters):
-        makers |= {"mean": partial(family.mean, *parameters), "variance": partial(family.variance, *parameters)}
-    if family.discrete:
-        makers["pmf"] = partial(family.density, variable, *parameters)
-    formulas = {}
-    for key, make in makers.items():
-        with suppress(InputError):  # The formula needs a parameter's value.
-            if (tree := make()) is not None:
-                formulas[key] = fold(rewrite(as_expr(tree), _squared_root))
-    return formulas
-
-
-def _always_has_variance(family: Family, parameters: Sequence[Expr]) -> bool:
-    """Whether the tails are light enough whatever the parents' values, as those of t(N) are not."""
-    if family.moments_below is None:
-        return True
-    order = family.moments_below(*parameters)
-    return order is None or (isinstance(least := fold(as_expr(order)), Num) and least.number > 2)
-
-
-def _squared_root(node: Expr) -> Expr | None:
-    match node:
-        case Call("^", (Call("sqrt", (inner,)), Num(2))):
-            return inner
-    return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 from probcli.core.calc.definitions.formulas import read_formula
@@ -17,15 +18,14 @@ from probcli.core.calc.language.trees import (
     relation,
     variables,
 )
-from probcli.core.calc.laws.kinds import Density, Law
+from probcli.core.calc.laws.kinds import Density, Law, between
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import with_dummy_variables
-from probcli.core.calc.regions.cases import inner_point
+from probcli.core.calc.regions.cells import inner_point
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Call, Expr, Num, Sym
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges
-from probcli.core.numeric.real import INF
 from probcli.core.solution.blocks import say
 
 _USAGE = "Write pdf(FORMULA, LOW, HIGH), as in pdf(x^2, 0, 1); or for two variables pdf(x + y, 0 < x < y < 1)."
@@ -39,14 +39,18 @@ def read_density(vocabulary: Vocabulary, scope: Scope, names: Sequence[str], cal
     formula, limits, constant = read_formula(vocabulary, names, call)
     used = variables(formula, *limits)
     if len(used) > 1:
-        return [_normalised(scope, Density(tuple(names), formula, _region(names, limits), normalised=False), constant)]
+        return [
+            normalised(
+                vocabulary, scope, Density(tuple(names), formula, _region(names, limits), normalised=False), constant
+            )
+        ]
     if used and len(names) > 1:
         ranges = ", ".join(f"… < {name.lower()} < …" for name in names)
         vocabulary.doubts.append(
             f"{' and '.join(names)} are independent, each with this density. For a joint one write pdf(…, {ranges})."
         )
     own = tuple(used or names[:1])
-    law = _normalised(scope, Density(own, formula, _region(own, limits), normalised=False), constant)
+    law = normalised(vocabulary, scope, Density(own, formula, _region(own, limits), normalised=False), constant)
     return [law.renamed(name) for name in names]
 
 
@@ -54,32 +58,63 @@ def _region(names: Sequence[str], limits: Sequence[Expr]) -> Expr:
     """Where the density holds: between two ends for every variable, or where the events hold."""
     match limits:
         case [Num(low), Num(high)] if low < high:
-            sides = [side for x in map(Sym, names) for side in ((Num(low), x), (x, Num(high)))]
-            return all_of(relation(a, "<", b) for a, b in sides if a != Num(-INF) and b != Num(INF))
+            return all_of(between(Sym(name), low, high) for name in names)
     if not all(map(is_event, limits)):
         raise InputError(f"{_USAGE} LOW must be below HIGH.")
     return all_of(limits)
 
 
-def _normalised(scope: Scope, measure: Density, constant: str) -> Density:
+def normalised(vocabulary: Vocabulary, scope: Scope, measure: Density, constant: str) -> Density:
     """The density that is a constant times the measure's formula, with the steps that find the constant."""
     try:
-        area = scope.area(measure, "area" if len(measure.names) == 1 else "volume")
+        area = scope.area(measure, "total" if measure.whole else "area" if len(measure.names) == 1 else "volume")
     except Diverges:
-        raise Diverges("The formula's integral diverges, so no constant makes it a density.") from None
+        what = (
+            "sum diverges, so no constant makes it a pmf"
+            if measure.whole
+            else "integral diverges, so no constant makes it a density"
+        )
+        raise Diverges(f"The formula's {what}.") from None
     if _is_negative_somewhere(Scope(dict.fromkeys(measure.names, measure), scope.context), measure):
         raise InputError("The formula is below 0 on part of its range, and a density cannot be.")
     if equal_within_error(area.value, 0):
         raise InputError("The formula's integral is 0, so no constant makes it a density.")
     density = fold(Num((1 / area).value) * measure.formula)
-    remark = say("So the density is {}.", with_dummy_variables(density))
-    scope.work.let(constant, 1 / area, "The constant that makes it 1", remark=remark)
-    return Density(measure.names, density, measure.region)
+    if constant or area.value != 1:
+        remark = say("So the {} is {}.", "pmf" if measure.whole else "density", with_dummy_variables(density))
+        remember(
+            vocabulary,
+            constant,
+            scope.work.let(constant or "c", 1 / area, "The constant that makes it 1", remark=remark),
+        )
+    return replace(measure, formula=density, normalised=True)
+
+
+def remember(vocabulary: Vocabulary, constant: str, value: Sym) -> None:
+    """A constant that has been found can be asked for by its name."""
+    if constant:
+        vocabulary.found[constant] = value.value
+
+
+def has_no_sign(formula: Expr) -> bool:
+    """Whether a formula is a product of factors that are never below 0 where they have a value."""
+    match formula:
+        case Num(number):
+            return number >= 0
+        case Call("*" | "/" | "+", parts):
+            return all(map(has_no_sign, parts))
+        case Call("^", (base, exponent)):
+            return has_no_sign(base) or (
+                isinstance(exponent, Num) and (exponent.number == 2 or not is_whole(exponent.number))
+            )
+    return isinstance(formula, Call) and formula.name in ("exp", "sqrt", "abs", "factorial", "choose")
 
 
 def _is_negative_somewhere(scope: Scope, measure: Density) -> bool:
     """By the integral over where it is negative; where that cannot be solved for, by looking along the range."""
-    with suppress(NoMethod):
+    with suppress(NoMethod), scope.context.seeking_formulas(False):
+        if has_no_sign(measure.formula):
+            return False
         return not equal_within_error(scope.chance(relation(measure.formula, "<", 0)).value, 0)
     if len(measure.names) > 1:
         raise NoMethod("There is no method here to tell whether this formula stays above 0.")

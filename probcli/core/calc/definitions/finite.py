@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
+from probcli.core.calc.definitions.densities import normalised, remember
 from probcli.core.calc.definitions.formulas import read_formula
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import (
@@ -15,15 +16,16 @@ from probcli.core.calc.language.trees import (
     require_value,
     written,
 )
-from probcli.core.calc.laws.kinds import FiniteLaw, Row
+from probcli.core.calc.laws.kinds import Density, FiniteLaw, Law, Row, between
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import with_dummy_variables
 from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
+from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import divide, floor, is_finite, is_whole, total
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered, is_whole, total
+from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import say
 
 ROWS = Limit(150_000, "outcomes of an urn, a pmf or a multinomial")
@@ -32,7 +34,7 @@ ROWS = Limit(150_000, "outcomes of an urn, a pmf or a multinomial")
 def whole(value: Number, what: str, least: int) -> int:
     """The value as an int, or a refusal that says `what` it is."""
     if not is_whole(value) or value < least:
-        raise InputError(f"{what} must be a whole number, {least} or more, not {plain(value)}.")
+        raise InputError(f"{what} must be a whole number, {least} or more, not {written(value)}.")
     return floor(value)
 
 
@@ -52,7 +54,7 @@ def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
         if row in rows:
             raise InputError(f"The value {written(literal(value))} is there twice.")
         if weight < 0:
-            raise InputError(f"The value {written(literal(value))} has a weight below 0: {plain(weight)}.")
+            raise InputError(f"The value {written(literal(value))} has a weight below 0: {written(weight)}.")
         rows[row] = weight
     return rows
 
@@ -65,29 +67,36 @@ def discrete(name: str, entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
     return FiniteLaw.of([name], rows)
 
 
-def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> FiniteLaw:
+def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Law:
     """A formula up to a constant, on the whole numbers between two ends."""
     if len(call.args) != 3:
         raise InputError("Write pmf(FORMULA, LOW, HIGH), as in pmf(k^2, 1, 4).")
     formula, ends, constant = read_formula(vocabulary, [name], call)
+    low, high = _whole_ends(ends)
+    if is_lettered(high - low) or not is_finite(high - low):
+        measure = Density((name,), formula, between(Sym(name), low, high, closed=True), normalised=False, whole=True)
+        return normalised(vocabulary, scope, measure, constant)
+    ROWS.check(floor(high - low) + 1)
     weight = compiled(formula, [name])
-    rows = _by_value([(k, require_value(weight([k]))) for k in _whole_numbers(ends)])
+    rows = _by_value([(k, require_value(weight([k]))) for k in range(floor(low), floor(high) + 1)])
     mass = total(rows.values())
     if not (mass and is_finite(mass)):
         raise InputError(f"The formula for {name} sums to {plain(mass)}, so no constant makes it a pmf.")
     summed = Sym(f"Σ {written(with_dummy_variables(formula))}", mass)
     remark = say("The sum is over {} from {} to {}.", with_dummy_variables(Sym(name)), *ends)
     scope.work.state("Add up the formula", summed.name, sum_of(rows.values()), value=mass, remark=remark)
-    scope.work.let(constant, 1 / summed, "The constant that makes the sum 1")
+    remember(vocabulary, constant, scope.work.let(constant or "c", 1 / summed, "The constant that makes the sum 1"))
     return FiniteLaw.of([name], {row: divide(share, mass) for row, share in rows.items()})
 
 
-def _whole_numbers(ends: Sequence[Expr]) -> range:
+def _whole_ends(ends: Sequence[Expr]) -> tuple[Number, Number]:
     match ends:
-        case [Num(low), Num(high)] if is_whole(low) and is_whole(high) and low <= high:
-            ROWS.check(floor(high - low) + 1)
-            return range(floor(low), floor(high) + 1)
-    raise InputError("A pmf goes from one whole number up to another, and both are finite.")
+        case [Num(low), Num(high)]:
+            require_whole(low)
+            require_whole(high)
+            if is_whole(low) and (is_whole(high) or high == INF) and low <= high:
+                return low, high
+    raise InputError("A pmf goes from one whole number up to another, or to inf.")
 
 
 def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from typing import NamedTuple
 
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import ONE, fold, questions_in, variables
 from probcli.core.calc.language.words import DUMMIES
@@ -17,7 +18,7 @@ _USUAL_CONSTANTS = {"pdf": ("a", "b", "c", "k"), "pmf": ("a", "b", "c")}
 
 
 class TypedFormula(NamedTuple):
-    """A formula and its limits in terms of the variables. The `constant` that multiplies it has been left out."""
+    """A formula and its limits in terms of the variables. The `constant` that multiplies it, if one was typed, is left out."""
 
     formula: Expr
     limits: list[Expr]
@@ -31,12 +32,10 @@ def read_formula(vocabulary: Vocabulary, names: Sequence[str], call: Call) -> Ty
     meanings = _by_name(names, letters) or _by_custom(vocabulary, names, call, letters)
     if not meanings and (meanings := _by_name(names, [x for x in variables(call.args[0]) if x in constants])):
         vocabulary.doubts.append(f"In this {call.name}, {listing(meanings)} is the variable, and not the constant.")
-    constant = _unknown_constant(vocabulary, [letter for letter in letters if letter not in meanings])
+    constant = _unknown_constant(vocabulary, [letter for letter in letters if letter not in meanings], call)
     formula, *limits = _as_numbers(vocabulary, call.args, constants, meanings, constant)
     if not constant:
-        return TypedFormula(formula, limits, "c")
-    if constant in variables(*limits) or not _is_factor(constant, formula):
-        raise InputError(f"'{constant}' has no value. Only a constant that multiplies the whole formula is found.")
+        return TypedFormula(formula, limits, "")
     return TypedFormula(fold(formula, {constant: ONE}), limits, constant)
 
 
@@ -62,11 +61,18 @@ def _by_custom(vocabulary: Vocabulary, names: Sequence[str], call: Call, letters
     return {dummy: names[0]}
 
 
-def _unknown_constant(vocabulary: Vocabulary, others: Sequence[str]) -> str:
-    """The one letter, if any, that is left once the variables have theirs."""
-    if len(others) > 1 or not set(others).isdisjoint([*vocabulary.names, *_COORDINATES]):
-        raise InputError(f"The formula may hold only its own variable and constants, not {others[-1]}.")
-    return others[0] if others else ""
+def _unknown_constant(vocabulary: Vocabulary, others: Sequence[str], call: Call) -> str:
+    """The name, if any, that only multiplies the whole formula and is new. The others stand for unknown numbers."""
+    formula, *limits = call.args
+    factors = [name for name in others if _is_factor(name, formula) and name not in variables(*limits)]
+    new = [name for name in factors if name not in vocabulary.names and letter_named(name) not in vocabulary.letters]
+    constant = "c" if "c" in new else next(iter(new), "")
+    for name in others:
+        if name in (*vocabulary.names, *_COORDINATES):
+            raise InputError(f"The formula may hold only its own variable and constants, not {name}.")
+        if name != constant and not letter_named(name):
+            raise InputError(f"'{name}' has no value. Only a constant that multiplies the whole formula is found.")
+    return constant
 
 
 def _as_numbers(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Literal, TypeAlias
 
+from probcli.core.calc.language.letters import NewLetter, letter_named
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import (
     COMPARISONS,
@@ -28,7 +29,7 @@ from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, rew
 from probcli.core.formula.notation import text_of
 from probcli.core.formula.parser import error_at
 from probcli.core.formula.tokens import NESTING
-from probcli.core.numeric.real import INF
+from probcli.core.numeric.real import INF, Number
 
 SIZE = Limit(2_000, "parts in a calc statement, once its definitions are put in")
 QUESTION_NESTING = Limit(4, "questions inside one another")
@@ -68,10 +69,14 @@ def _depth(tree: Expr, counted: Mapping[str, Operator] | None = None) -> int:
 class Vocabulary:
     """The names of a problem. `read` a statement, and then take its tree as a `number` or an `event`."""
 
-    def __init__(self) -> None:
+    def __init__(self, letters: Mapping[str, Number] | None = None) -> None:
+        # The number that each letter stands for, which is itself a formula unless the letter has been given a value.
+        self.letters = letters or {}
         # Each variable with a law, and its values if they are labels.
         self.levels: dict[str, Sequence[str]] = {}
         self.definitions: dict[str, Expr] = {}
+        # The constants that have been found, such as the c of pdf(c*x, 0, 1).
+        self.found: dict[str, Number] = {}
         # The names that are known only through facts.
         self.free: dict[str, Role] = {}
         # Whether a new name may yet become free, as it may until the facts have been read.
@@ -173,8 +178,18 @@ class Vocabulary:
 
     def _undefined_number(self, name: Sym) -> Expr:
         """Every name in a number's place that has no definition comes here."""
+        if name.name in self.found:
+            return Num(self.found[name.name])
+        if (letter := letter_named(name.name)) and name.name not in (*self.free, *self.words.random):
+            return self.letter(letter)
         self._use_as_free(name, "number")
         return name
+
+    def letter(self, name: str, whole: bool = False, smooth: bool = False) -> Num:
+        """The number that a letter stands for. `whole` and `smooth` say what kind it is, if it is new."""
+        if name not in self.letters:
+            raise NewLetter(name, whole, smooth)
+        return Num(self.letters[name])
 
     def _use_as_free(self, name: Sym, role: Role) -> None:
         if name.name not in self.free and not self.is_open:
@@ -210,12 +225,23 @@ class Vocabulary:
 
     def _question(self, question: Operator, call: Call) -> Expr:
         subjects, conditions = self._subjects(question, call), parts_of(call)[1]
+        self._require_a_variable(call)
         # In P(A | B) a Bernoulli variable is an event, but in P(X = 1 | B) it is a variable to condition on.
         all_events = question.name == "P" and not any(map(_is_comparison, nodes(call)))
         keys = [self.event(key) if self._is_event(key, all_events) else self.value(key) for key in conditions]
         if all(map(is_event, keys)):
             return ask(question, *subjects, given=all_of(keys))
         return ask(question, *subjects, given=ops.list_of(*keys) if len(keys) > 1 else keys[0])
+
+    def _require_a_variable(self, question: Call) -> None:
+        """P(x > 2) is more likely a slip for P(X > 2) than a question about a letter."""
+        for part in (part for parts in parts_of(question) for part in parts):
+            names = variables(part)
+            if names and all(letter_named(name) and name not in self.names for name in names):
+                hint = f" Did you mean {names[0].upper()}?" if names[0].upper() in self.names else ""
+                raise self.error(
+                    part, f"There is no random variable here: {names[0]} is a letter, for a number.{hint}".rstrip(".")
+                )
 
     def _subjects(self, question: Operator, call: Call) -> list[Expr]:
         subjects = parts_of(call)[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeGuard
 
-from probcli.core.calc.language.trees import operands
+from probcli.core.calc.language.trees import COMPARISONS, operands, questions_in, variables
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Operator, Sym
 from probcli.core.formula.parser import error_at, parse, read
@@ -22,13 +22,13 @@ _PLAIN = re.compile(r"(?!(?:and|or|not|in)$)[^\W\d]\w*|[-+]?[\d.]+(?:/\d+)?", re
 
 
 class Statement(NamedTuple):
-    """`X, Y ~ tree`, `Z = tree`, or a tree that is a fact or a question.
+    """`X, Y ~ tree`, `Z = tree`, or a tree that is a fact, a letter's range or a question.
 
     `body` is the source with all but the tree's text blanked out, so that its columns are those of the source.
     The tree has every word as one name until the statement is `reread`.
     """
 
-    kind: Literal["variable", "definition", "fact", "question"]
+    kind: Literal["variable", "definition", "fact", "range", "question"]
     source: str
     body: str
     tree: Expr
@@ -97,7 +97,15 @@ def read_statement(source: str) -> Statement:
             return Statement("variable", source, _blanked(source, tilde.end), right, _names(source, left))
         case Call("=") | Call("and", (Call("="), *_)):
             return Statement("fact", source, source, tree)
+        case Call("<" | "<=" | ">" | ">=" | "!=" | "and") if _is_range(tree):
+            return Statement("range", source, source, tree)
     return Statement("fact" if is_declaration(tree) else "question", source, source, tree)
+
+
+def _is_range(tree: Expr) -> bool:
+    """Whether it is comparisons with a name and no question in them, such as 0 < x < 1."""
+    are_comparisons = all(isinstance(link, Call) and link.name in COMPARISONS for link in operands(tree, "and"))
+    return are_comparisons and bool(variables(tree)) and not questions_in(tree)
 
 
 def _names(source: str, listed: Expr) -> tuple[str, ...]:

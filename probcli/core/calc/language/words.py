@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from string import ascii_uppercase
 
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import QUESTIONS, parts_of, questions_in, variables
 from probcli.core.formula import operators as ops
@@ -30,7 +31,7 @@ def letters_of(word: str) -> list[str]:
 
 def is_letter(name: str) -> bool:
     """Whether a name is one letter, with its number if it has one: p, s1, θ or theta."""
-    return name in GREEK or _LETTER.fullmatch(name) is not None
+    return name in GREEK or letter_named(name) is not None or _LETTER.fullmatch(name) is not None
 
 
 def without_bar(letter: str) -> str:
@@ -49,6 +50,8 @@ class Words:
         self.stated: set[str] = set()
         # The words and letters whose probabilities are in facts.
         self.events: set[str] = set()
+        # The names in facts that must be random, as the x of E[x] = 2 must, though they look like letters.
+        self.random: set[str] = set()
         # The words that are never taken apart.
         self.whole = {"inf", "infinity", *GREEK}
         for statement in statements:
@@ -67,6 +70,9 @@ class Words:
         if statement.kind in ("fact", "definition"):
             self.stated.update(variables(statement.tree))
         if statement.kind == "fact":
+            subjects = [variables(part) for question in questions_in(statement.tree) for part in parts_of(question)[0]]
+            declared = variables(statement.tree) if is_declaration(statement.tree) else []
+            self.random.update(declared, *(names for names in subjects if all(map(str.islower, names))))
             for word in variables(*(question for question in questions_in(statement.tree) if question.name == "P")):
                 self.events.update([word, *letters_of(word)])
 

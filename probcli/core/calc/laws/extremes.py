@@ -7,8 +7,8 @@ from probcli.core.calc.laws.kinds import Named
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.formula.expr import Operator
-from probcli.core.numeric.numbers import divide, expm1, is_finite, log1p, power, product, total
-from probcli.core.numeric.real import Number, Real, real
+from probcli.core.numeric.numbers import expm1, log1p, power, product
+from probcli.core.numeric.real import Number, Real
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,9 @@ def joint_law(trees: Sequence[Expr], tables: Sequence[FiniteLaw], most: int = OU
     return FiniteLaw((), rows, math.prod(table.denominator for table in tables), all(table.counted for table in tables))
 
 
-def _merged(states: Mapping[Row, Number], rows: Mapping[Row, Number], parts: Sequence[Compiled], most: int) -> dict[Row, Number]:
+def _merged(
+    states: Mapping[Row, Number], rows: Mapping[Row, Number], parts: Sequence[Compiled], most: int
+) -> dict[Row, Number]:
     """Every state followed by every row, gathered by the values of the `parts`."""
     merged: dict[Row, Number] = {}
     for state, weight in paced(states.items()):

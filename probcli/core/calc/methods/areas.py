@@ -1,6 +1,6 @@
 """The probability that a member of a family lies in some ranges, through its cdf or its pmf."""
 
-from probcli.core.calc.language.trees import compiled
+from probcli.core.calc.language.trees import compiled, variables
 from probcli.core.calc.laws.kinds import Named
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.regions.cells import Cell, cells
@@ -48,7 +48,7 @@ def ranges_of(goal: Goal) -> tuple[Named, list[Cell]]:
         raise NoMethod
     low, high = law.span()
     is_die = law.family.flat and law.is_whole and not law.has_letters and high - low < _MOST_FACES_COUNTED
-    if is_die or (not goal.is_probability and not law.is_long and law.table):
+    if is_die or (variables(goal.integrand) and not law.is_long and law.table):
         raise NoMethod
     return law, cells(goal.tree, law.names[0], low, high, law.is_whole)
 

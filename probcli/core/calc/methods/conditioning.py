@@ -126,7 +126,11 @@ def _inner_means(scope: Scope, outer: Outer, cell: Cell) -> list[tuple[Cell, Wor
     def inner_mean(value: Number) -> tuple[Number, Work | None]:
         known, page = {outer.name: Num(value)}, scope.work.page() if scope.shown else None
         inner = Scope(given(outer.inner_laws(cell), known), scope.context, page, inner=True)
-        name = f"the integral over {', '.join(dummy(name).name for name in outer.law.names[1:])}" if isinstance(outer.law, Density) and outer.law.names[1:] else ""
+        name = (
+            f"the integral over {', '.join(dummy(name).name for name in outer.law.names[1:])}"
+            if isinstance(outer.law, Density) and outer.law.names[1:]
+            else ""
+        )
         return inner.mean(fold(cell.tree, known), name=name).value, page
 
     return formula_along(scope, outer.name, cell.low, cell.high, outer.law.is_whole, inner_mean)

@@ -44,7 +44,9 @@ class _Part(NamedTuple):
 _NUMERICALLY, _UNDONE = "numerically", "undone"
 
 
-def evaluate(scope: Scope, outer: Outer, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool) -> Evaluated:
+def evaluate(
+    scope: Scope, outer: Outer, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool
+) -> Evaluated:
     """The total over the cells. Raises `NoMethod` if a closed form is needed and there is none."""
     whole, x = outer.law.is_whole, dummy(outer.name)
     parts = [_part(scope, outer, cell, may_leave_undone, must_be_closed) for cell in cells]
@@ -71,7 +73,9 @@ def for_print(tree: Expr, name: str) -> Expr:
 
 
 def _part(scope: Scope, outer: Outer, cell: Cell, may_leave_undone: bool, must_be_closed: bool) -> _Part:
-    has_letters = any(map(is_lettered, (cell.low, cell.high, *(n.number for n in nodes(cell.tree) if isinstance(n, Num)))))
+    has_letters = any(
+        map(is_lettered, (cell.low, cell.high, *(n.number for n in nodes(cell.tree) if isinstance(n, Num))))
+    )
     number = None if has_letters else _number(scope, outer, cell)
     if isinstance(number, int | Fraction):
         return _Part(number)

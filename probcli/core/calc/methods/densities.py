@@ -14,7 +14,7 @@ from probcli.core.calc.methods.writing import dummy, with_dummy_variables
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.solution.blocks import say
 
 
@@ -63,7 +63,11 @@ def _explain(scope: Scope, solved: _Solved, density: Expr) -> None:
     which = "the joint density" if len(scope.laws[solved.name].names) > 1 else f"the density of {solved.name}"
     which += f" given {', '.join(parents)}" if parents else ""
     height = fold(with_dummy_variables(density), {dummy(solved.name).name: value})
-    stretch = "" if fold(ops.absolute(solved.slope)) == ONE else say(", to be divided by {}", fold(ops.absolute(solved.slope)))
+    stretch = (
+        ""
+        if fold(ops.absolute(solved.slope)) == ONE
+        else say(", to be divided by {}", fold(ops.absolute(solved.slope)))
+    )
     scope.work.explain("{}. There {} is {}{}.", sentence, which, height, stretch)
 
 
@@ -72,7 +76,7 @@ def _first_solved(scope: Scope, event: Expr) -> _Solved | None:
     for equation in operands(event, "and"):
         if isinstance(equation, Call) and equation.name == "=":
             gap, parents = equation.args[0] - equation.args[1], parents_of(scope.laws.values())
-            for name in sorted(reversed(variables(gap)), key=parents.__contains__):
+            for name in sorted(variables(gap)[::-1], key=parents.__contains__):
                 law, line = scope.laws[name], _as_line(gap, name)
                 if law.is_continuous and law.weight() and line and not _depends_on(scope, variables(*line), name):
                     slope, offset = map(fold, line)

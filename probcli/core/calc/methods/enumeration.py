@@ -63,7 +63,9 @@ def _explain_convolution(scope: Scope, law: Copies) -> None:
         scope.found[law, "explained"] = Sym("")
 
 
-def _weighted_sum(scope: Scope, goal: Goal, tables: list[FiniteLaw], weights: dict[Number, Number], law: FiniteLaw) -> Sym:
+def _weighted_sum(
+    scope: Scope, goal: Goal, tables: list[FiniteLaw], weights: dict[Number, Number], law: FiniteLaw
+) -> Sym:
     title = "Each value times its probability"
     if goal.event != ALWAYS:
         title += ", within the event"
@@ -79,7 +81,10 @@ def _weighted_sum(scope: Scope, goal: Goal, tables: list[FiniteLaw], weights: di
         terms = [(value(row), outcome(only.names, row), only.probability(row)) for row in only.rows if holds(row)]
     else:
         values = list(weights) if any(map(is_lettered, weights)) else sorted(weights)
-        terms = [(x, all_of([relation(goal.integrand, "=", x), goal.event]), divide(weights[x], law.denominator)) for x in values]
+        terms = [
+            (x, all_of([relation(goal.integrand, "=", x), goal.event]), divide(weights[x], law.denominator))
+            for x in values
+        ]
     return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
 
 
@@ -108,10 +113,16 @@ def _count(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, la
     elif len(names) == 2 and favourable:
         scope.work.show(partial(_sample_space, tables, goal))
     if 0 < len(favourable) == weight <= _MOST_LISTED:
-        remark = say("{} is one of {}.", _tuple(list(map(Sym, names))), listed([_outcome(rows) for rows in favourable], _MOST_LISTED))
+        remark = say(
+            "{} is one of {}.",
+            _tuple(list(map(Sym, names))),
+            listed([_outcome(rows) for rows in favourable], _MOST_LISTED),
+        )
     in_all = product_of(part.denominator for part in tables)
     chain = Sym("outcomes in the event") / Sym("all outcomes"), in_the_event / in_all, Num(weight) / law.denominator
-    return scope.record(goal.name, "Count the equally likely outcomes", divide(weight, law.denominator), *chain, remark=remark)
+    return scope.record(
+        goal.name, "Count the equally likely outcomes", divide(weight, law.denominator), *chain, remark=remark
+    )
 
 
 def _tuple(parts: Sequence[Expr]) -> Expr:
@@ -142,7 +153,9 @@ def _add_outcomes(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Num
         return scope.record(goal.name, "Read from the distribution", value)
     shares = [product_of(part.probability(row) for part, row in zip(tables, rows, strict=True)) for rows in favourable]
     symbols = sum_of(Sym(written(P(event))) for event in events)
-    return scope.record(goal.name, title if len(events) > 1 else "The one outcome in the event", value, symbols, sum_of(shares))
+    return scope.record(
+        goal.name, title if len(events) > 1 else "The one outcome in the event", value, symbols, sum_of(shares)
+    )
 
 
 def _sample_space(tables: Sequence[FiniteLaw], goal: Goal) -> Block | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from fractions import Fraction
 
 from probcli.core.calc.language.trees import IF, NoMethod, all_of, fold, relation, tidy
 from probcli.core.calc.laws.kinds import Density, Law, Named
@@ -48,7 +47,13 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym:
         with suppress(NoMethod):
             value, primitives = by_power_rule(found, *dummies(names))
             scope.use("exact integration")
-            return scope.record(goal.name, "Integrate", value, *shown, added(BETWEEN(p, c.low, c.high) for p, c in zip(primitives, found, strict=True)))
+            return scope.record(
+                goal.name,
+                "Integrate",
+                value,
+                *shown,
+                added(BETWEEN(p, c.low, c.high) for p, c in zip(primitives, found, strict=True)),
+            )
     named = [law for law in laws if isinstance(law, Named)]
     integral = Integral(names)
     for law in named:  # A density that does not fit is found out before the cases are.
@@ -114,7 +119,9 @@ class _Page:
 
     def linear(self, form: Linear) -> Expr:
         terms: list[Summand] = [(form[-1],), *zip(form, self.symbols, strict=False)]
-        return combination(sorted((term for term in terms if term[0]), key=lambda term: (is_written_negative(term[0]), len(term) < 2)))
+        return combination(
+            sorted((term for term in terms if term[0]), key=lambda term: (is_written_negative(term[0]), len(term) < 2))
+        )
 
     def function(self, function: Function) -> Expr:
         def term(powers: tuple[int, ...], exponent: Linear) -> list[Expr]:

@@ -14,7 +14,6 @@ from probcli.core.calc.methods.writing import dummy, in_pieces
 from probcli.core.calc.regions.cells import Cell, cells
 from probcli.core.errors import NoMethod
 from probcli.core.families.distribution import Distribution
-from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, substituted, sum_of
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number
@@ -137,7 +136,9 @@ def _continuous_extreme(scope: Scope, counts: Counts, kind: str, name: str, all_
     if scope.shown:
         product = product_of(_raised(inside[law], count) for law, count in counts.items())
         scope.work.state(f"Distribution of the {kind}", *all_inside, in_pieces(settled(product), name))
-        scope.work.state("Its density, by differentiating", f"f({dummy(name).name})", in_pieces(settled(law.formula), name))
+        scope.work.state(
+            "Its density, by differentiating", f"f({dummy(name).name})", in_pieces(settled(law.formula), name)
+        )
     return law
 
 

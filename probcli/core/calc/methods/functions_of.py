@@ -37,7 +37,10 @@ def formula_along(
         return as_function(number, letter, name), extra
 
     seconds = min(_SHARE_OF_TIME * seconds_left(), _MOST_SECONDS)
-    with time_limit(seconds, NoMethod("No formula was found within the time limit.")), scope.context.seeking_formulas(True):
+    with (
+        time_limit(seconds, NoMethod("No formula was found within the time limit.")),
+        scope.context.seeking_formulas(True),
+    ):
         for start, end, (tree, extra) in along(letter, low, high, whole, as_tree):
             if found and found[-1][0].tree == tree:
                 found[-1] = (found[-1][0]._replace(high=end), found[-1][1])
@@ -46,7 +49,9 @@ def formula_along(
     return found
 
 
-def function_of(scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], Number]) -> Expr:
+def function_of(
+    scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], Number]
+) -> Expr:
     """`compute` between low and high as one tree in `name`, with an `if` for each change of formula."""
     *earlier, last = (cell for cell, _ in formula_along(scope, name, low, high, whole, lambda x: (compute(x), None)))
     tree = last.tree

@@ -56,7 +56,9 @@ def by_pmf(scope: Scope, goal: Goal) -> Sym:
     scope.use("the law of total probability")
     integrand = sum_of(IF(event, sum_of(terms), 0) for event, terms in terms_by_event.items())
     pmf = ops.equals(Sym(f"P({child} = {dummy(child).name})"), with_dummy_variables(law.formulas["density"], [child]))
-    return scope.restate(goal, "Law of total probability", integrand, ALWAYS, say("Given {}, {}.", ", ".join(law.parents), pmf))
+    return scope.restate(
+        goal, "Law of total probability", integrand, ALWAYS, say("Given {}, {}.", ", ".join(law.parents), pmf)
+    )
 
 
 def _values(law: Dependent) -> range:

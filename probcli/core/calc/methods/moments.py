@@ -98,7 +98,10 @@ def _by_mgf(scope: Scope, name: str, law: Law, exponent: Polynomial) -> Sym:
     slope, shift = exponent.slopes[variable], exponent.constant
     if isinstance(law, Copies):
         each = Num(slope) if law.kind == "sum" else Num(slope) / law.count
-        formula, title = scope.mean(ops.exp(each * copy_of(scope, law, 1))) ** Sym("n", law.count), "Product rule for independent copies"
+        formula, title = (
+            scope.mean(ops.exp(each * copy_of(scope, law, 1))) ** Sym("n", law.count),
+            "Product rule for independent copies",
+        )
     else:
         assert isinstance(law, Named)
         if law.family.mgf is None or law.family.flat:
@@ -107,7 +110,10 @@ def _by_mgf(scope: Scope, name: str, law: Law, exponent: Polynomial) -> Sym:
         if not low < slope < high:
             remark = say("The exponential grows at least as fast as the tail of {} falls.", law.distribution.written)
             return scope.work.let(name, INF, "An infinite mean", remark=remark)
-        formula, title = law.distribution.formula(law.family.mgf, Sym("t", slope)), f"Moment generating function of {law.distribution}"
+        formula, title = (
+            law.distribution.formula(law.family.mgf, Sym("t", slope)),
+            f"Moment generating function of {law.distribution}",
+        )
     scope.use("the moment generating function")
     return scope.work.let(name, ops.exp(shift) * formula if shift else formula, title)
 

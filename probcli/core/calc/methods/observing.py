@@ -109,13 +109,19 @@ def _split_count(scope: Scope, equation: _Equation, members: list[Distribution])
 
 def _regress(scope: Scope, equation: _Equation, members: list[Distribution]) -> Observation:
     """What is left of each normal after its regression on the observed sum is independent of that sum."""
-    covariances = {name: slope * member["variance"] for (name, slope), member in zip(equation.slopes.items(), members, strict=True)}
+    covariances = {
+        name: slope * member["variance"] for (name, slope), member in zip(equation.slopes.items(), members, strict=True)
+    }
     variance = total(slope * covariances[name] for name, slope in equation.slopes.items())
     gap = Polynomial.of(equation.event.args[0] - equation.event.args[1]).tree()  # type: ignore[attr-defined]
     known = {name: Polynomial.of(Sym(name) - divide(covariances[name], variance) * gap).tree() for name in covariances}
-    remark = say("For normal variables, V − (S − s)·Cov[V, S]/Var[S] is independent of their sum S, and is V where S = s.")
+    remark = say(
+        "For normal variables, V − (S − s)·Cov[V, S]/Var[S] is independent of their sum S, and is V where S = s."
+    )
     for index, (name, tree) in enumerate(known.items()):
-        scope.work.state(f"{name}, given the sum", ops.RELATIONS["~"](Sym(name), tree), remark=None if index else remark)
+        scope.work.state(
+            f"{name}, given the sum", ops.RELATIONS["~"](Sym(name), tree), remark=None if index else remark
+        )
     return Observation(scope.laws, known)
 
 

@@ -49,7 +49,9 @@ def by_parts(scope: Scope, goal: Goal) -> Sym:
     value = combination((c, *_moment(scope.quiet, law, event, k)) for c, event, k in powers).value
     if law.is_whole:
         return scope.record(goal.name, "Sum, in terms of the cdf", value, *sums(law, found))
-    return scope.record(goal.name, "Integrate, in terms of the cdf", value, *integrals(law, found), remark=density_of(law))
+    return scope.record(
+        goal.name, "Integrate, in terms of the cdf", value, *integrals(law, found), remark=density_of(law)
+    )
 
 
 def _added(scope: Scope, name: str, formula: Expr) -> Sym:
@@ -124,7 +126,9 @@ def _shifted(scope: Scope, law: Named, event: Event, k: int) -> Lowered:
     before = Event(low - 1 if low > 1 else -INF, high - 1)
     lower = combination((math.comb(k - 1, j), *_moment(scope, twin, before, j)) for j in range(k))
     rule = ops.equals(Sym("k") * Sym(f"P({law.names[0]} = k)"), _mean(law) * Sym(f"P({twin.names[0]} = k − 1)"))
-    return Lowered("Shift the sum by one", _mean(law) if lower == ONE else _mean(law) * lower, say("This holds as {}.", rule))
+    return Lowered(
+        "Shift the sum by one", _mean(law) if lower == ONE else _mean(law) * lower, say("This holds as {}.", rule)
+    )
 
 
 def _size_biased(scope: Scope, law: Named, event: Event, k: int) -> Lowered:

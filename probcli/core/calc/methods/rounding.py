@@ -5,7 +5,7 @@ from fractions import Fraction
 from probcli.core.calc.language.trees import COMPARISONS, ONE, all_of, fold, relation, swapped, variables
 from probcli.core.calc.methods.scope import Goal, Scope, symbol_for
 from probcli.core.calc.methods.series import outwards
-from probcli.core.calc.regions.cells import cells, ranges
+from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
@@ -64,7 +64,9 @@ def _as_range(node: Expr, floors: list[Expr]) -> Expr | None:
 
 def _step(value: Expr, first: Number, last: Number) -> Expr:
     """The event that a value rounds down to one of the whole numbers from first to last."""
-    return all_of([*[relation(first, "<=", value)] * is_finite(first), *[relation(value, "<", last + 1)] * is_finite(last)])
+    return all_of(
+        [*[relation(first, "<=", value)] * is_finite(first), *[relation(value, "<", last + 1)] * is_finite(last)]
+    )
 
 
 def _summed(scope: Scope, goal: Goal, rounded: Call, integrand: Expr, event: Expr) -> Sym:
@@ -85,15 +87,22 @@ def _summed(scope: Scope, goal: Goal, rounded: Call, integrand: Expr, event: Exp
     remark = say("On each range from k up to k + 1, {} is k.", rounded)
     if high - low < _MOST_SHOWN:
         parts = [part(scope, k) for k in range(floor(low), floor(high) + 1)]
-        return scope.work.let(goal.name, sum_of(found for found in parts if found.name), "Add the ranges", remark=remark)
+        return scope.work.let(
+            goal.name, sum_of(found for found in parts if found.name), "Add the ranges", remark=remark
+        )
     is_bounded = integrand == ONE or is_finite(high - low)
     with numbers_only(), scope.context.seeking_formulas(False):
         value = outwards(term, tail, low, high, floor(min(max(0, low), high)), bounded=integrand == ONE)
     scope.context.has_sampled |= not is_bounded
     scope.use("a series")
     general = {rounded: _ROUNDED}
-    each = symbol_for(swapped(integrand, general), all_of([relation(_ROUNDED, "<=", inner), relation(inner, "<", _ROUNDED + 1), swapped(event, general)]))
-    return scope.record(goal.name, "Sum over the whole numbers", value, ops.sum_over(each, _ROUNDED, low, high), remark=remark)
+    each = symbol_for(
+        swapped(integrand, general),
+        all_of([relation(_ROUNDED, "<=", inner), relation(inner, "<", _ROUNDED + 1), swapped(event, general)]),
+    )
+    return scope.record(
+        goal.name, "Sum over the whole numbers", value, ops.sum_over(each, _ROUNDED, low, high), remark=remark
+    )
 
 
 def _extent(scope: Scope, goal: Goal, value: Expr, event: Expr) -> tuple[Number, Number]:

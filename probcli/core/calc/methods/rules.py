@@ -86,7 +86,9 @@ def independence(scope: Scope, goal: Goal) -> Sym:
         remark = "It fails only if each of these independent events fails."
         return scope.work.let(goal.name, 1 - product_of(1 - p for p in chances), "At least one", remark=remark)
     groups = _independent_parts(scope, [*(factor for factor in _factors(goal.integrand) if factor != ONE), *events])
-    means = _means(scope, [(product_of(t for t in group if not is_event(t)), all_of(filter(is_event, group))) for group in groups])
+    means = _means(
+        scope, [(product_of(t for t in group if not is_event(t)), all_of(filter(is_event, group))) for group in groups]
+    )
     return scope.work.let(goal.name, product_of(means), "Product rule for independent variables")
 
 
@@ -101,7 +103,9 @@ def _means(scope: Scope, parts: list[tuple[Expr, Expr]]) -> list[Expr]:
     """E[integrand·I(event)] for each independent part. A product has a mean only if each factor's is finite."""
     source = scope if len(parts) <= MOST_SHOWN else scope.quiet
     means = [
-        Sym(scope.name(symbol_for(integrand, event)), source.mean(integrand, event).value) if variables(integrand, event) else integrand
+        Sym(scope.name(symbol_for(integrand, event)), source.mean(integrand, event).value)
+        if variables(integrand, event)
+        else integrand
         for integrand, event in parts
     ]
     if not all(is_finite(mean.value) for mean in means):
@@ -147,12 +151,16 @@ def symmetry(scope: Scope, goal: Goal) -> Sym:
     holds = compiled(goal.event, variables(goal.event))
     orders = Sym("orders in the event", sum(map(holds, permutations(range(count)))))
     scope.use("symmetry")
-    remark = f"The variables are independent with one density, so their {math.factorial(count)} orders are equally likely."
+    remark = (
+        f"The variables are independent with one density, so their {math.factorial(count)} orders are equally likely."
+    )
     return scope.work.let(goal.name, orders / ops.factorial(count), "Symmetry", remark=remark)
 
 
 def _is_about_order(node: Expr) -> bool:
-    return type(node) is Sym or (isinstance(node, Call) and node.name in (*COMPARISONS, "and", "or", "not", "min", "max"))
+    return type(node) is Sym or (
+        isinstance(node, Call) and node.name in (*COMPARISONS, "and", "or", "not", "min", "max")
+    )
 
 
 def _density_of(law: Law) -> Hashable:

@@ -76,9 +76,13 @@ def nested(scope: Scope, goal: Goal) -> Sym:
     scope.context.has_sampled = True
     scope.use("quadrature")
     if isinstance(outer.law, Density):
-        return scope.record(goal.name, "Integrate over the region", value, over_region(goal.laws, goal.integrand, goal.event))
+        return scope.record(
+            goal.name, "Integrate over the region", value, over_region(goal.laws, goal.integrand, goal.event)
+        )
     title = f"Law of {total_law(goal)}, over {outer.name}"
-    return scope.record(goal.name, title, value, *integrals(outer.law, _with_inner_symbol(outer)), remark=density_of(outer.law))
+    return scope.record(
+        goal.name, title, value, *integrals(outer.law, _with_inner_symbol(outer)), remark=density_of(outer.law)
+    )
 
 
 def _with_inner_symbol(outer: Outer) -> list[Cell]:
@@ -206,7 +210,9 @@ class Series:
         rest = self.value - total(row[-1] for row in rows)
         others = ("all others", "", "", "negligible" if isinstance(rest, Real) and rest.may_be_zero else rest)
         has_more = total(high - low + 1 for low, high, _ in self.stretches) > len(rows)
-        return Table("The terms of the sum", header, (*rows, others) if has_more else (*rows,), ("Total", "", "", self.value))
+        return Table(
+            "The terms of the sum", header, (*rows, others) if has_more else (*rows,), ("Total", "", "", self.value)
+        )
 
     def _places(self, law: Named) -> list[tuple[int, Factor]]:
         start = min(law.distribution.mode() or 0, self.stretches[-1][1]) - _TERMS_SHOWN // 2
@@ -219,7 +225,9 @@ def bounded_series(scope: Scope, goal: Goal, outer: Outer) -> Series | None:
     if not (isinstance(outer.law, Named) and outer.law.is_whole) or outer.has_letters:
         return None
     is_finite_sum = all(is_finite(cell.high) for cell in outer.cells)
-    if not (goal.is_probability or is_finite_sum or not outer.law.has_moments or all(_period(c.tree) for c in outer.cells)):
+    if not (
+        goal.is_probability or is_finite_sum or not outer.law.has_moments or all(_period(c.tree) for c in outer.cells)
+    ):
         return None
     return _series(scope, goal, outer)
 

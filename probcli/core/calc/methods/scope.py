@@ -172,18 +172,21 @@ class Scope:
         raise reason
 
     @contextmanager
-    def undone_if_declined(self) -> Iterator[None]:
-        """A method that declines half-way leaves no steps, and no results whose steps are gone."""
+    def undone_if_declined(self, *also: type[InputError]) -> Iterator[None]:
+        """A method that declines half-way leaves no steps, and no results whose steps are gone.
+
+        The errors in `also` count as declining.
+        """
         steps, used, has_sampled = len(self.work.entries), dict(self.context.used), self.context.has_sampled
         found, hidden = len(self.found), len(self._hidden)
         try:
             yield
-        except NoMethod:
+        except (NoMethod, *also) as refusal:
             if self.shown:
                 del self.work.entries[steps:]
                 self._forget(found, hidden)
             self.context.used, self.context.has_sampled = used, has_sampled
-            raise
+            raise NoMethod(str(refusal)) from None
 
     def _forget(self, found: int, hidden: int) -> None:
         for key in list(self.found)[found:]:

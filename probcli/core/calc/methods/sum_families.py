@@ -42,8 +42,11 @@ class Summand(NamedTuple):
 def _addend(law: Law) -> Addend | None:
     if not isinstance(law, Named) or law.family.addend is None:
         return None
-    addend, values = law.family.addend(*law.distribution.symbols), law.distribution.value_as_given
-    summed, shared = ({key: values(as_expr(tree)) for key, tree in part.items()} for part in (addend.summed, addend.shared))
+    addend = law.family.addend(*law.distribution.symbols)
+    summed, shared = (
+        {key: law.distribution.formula(lambda *_, tree=tree: tree).value for key, tree in part.items()}
+        for part in (addend.summed, addend.shared)
+    )
     return Addend(addend.family, summed, shared, addend.counting)
 
 
@@ -88,7 +91,9 @@ def sum_of_copies(work: Work, name: str, base: Law, count: Number, averaged: boo
     if addend is None or (averaged and not base.is_continuous):
         return None
     if not averaged or _is_stable(addend):
-        return Named((name,), _added(work, name, [Summand(divide(1, count) if averaged else 1, base.names[0], addend)], count))
+        return Named(
+            (name,), _added(work, name, [Summand(divide(1, count) if averaged else 1, base.names[0], addend)], count)
+        )
     total = _added(work, f"Σ {base.names[0]}", [Summand(1, base.names[0], addend)], count)
     mean = total.transformed(divide(1, count))
     assert mean is not None

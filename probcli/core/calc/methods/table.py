@@ -42,7 +42,9 @@ TABLE = (
     Row(areas.by_cdf, "One member of a family, and a step function of it.", "A cdf beats a sum of its terms."),
     Row(partial_moments.by_parts, "The same, with a polynomial on each range.", "It comes down to that cdf."),
     Row(enumeration.enumeration, "Every variable is finite.", "Exact, but its cost grows with the outcomes."),
-    Row(hierarchy.by_moments, "A child that occurs as a polynomial of degree 2.", "It removes a variable by a formula."),
+    Row(
+        hierarchy.by_moments, "A child that occurs as a polynomial of degree 2.", "It removes a variable by a formula."
+    ),
     Row(hierarchy.by_pmf, "A child with few values, of continuous parents.", "It often leaves a polynomial."),
     Row(rounding.by_rounding, "floor, ceil or mod of something continuous.", "The integrals need smooth pieces."),
     Row(extremes.as_one_variable, "Variables that occur only in one max or min.", "One integral for several."),

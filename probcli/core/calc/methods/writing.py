@@ -2,7 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
-from probcli.core.calc.language.trees import ALWAYS, INDICATOR, ONE, Label, P, all_of, swapped, tidy, variables, written
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    INDICATOR,
+    ONE,
+    E,
+    Label,
+    P,
+    all_of,
+    ask,
+    swapped,
+    tidy,
+    variables,
+    written,
+)
 from probcli.core.calc.laws.kinds import Density, Law, Named, between
 from probcli.core.calc.methods.scope import Goal, unpacked
 from probcli.core.calc.regions.cells import Cell
@@ -53,7 +66,9 @@ def in_pieces(found: Sequence[Cell], name: str) -> Expr:
     trees = [with_dummy_variables(tidied(cell.tree)) for cell in found]
     if len(found) == 1:
         return trees[0]
-    return piecewise(*(part for tree, cell in zip(trees, found, strict=True) for part in (tree, range_of(cell, name, False))))
+    return piecewise(
+        *(part for tree, cell in zip(trees, found, strict=True) for part in (tree, range_of(cell, name, False)))
+    )
 
 
 def total_law(goal: Goal) -> str:

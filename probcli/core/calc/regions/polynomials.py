@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import TypeAlias
 
-from probcli.core.calc.language.trees import NoMethod, equal_within_error, operands, written
+from probcli.core.calc.language.trees import NoMethod, operands, written
 from probcli.core.formula.closed import is_written_negative, is_zero
 from probcli.core.formula.expr import ADD, Call, Expr, Num, product_of
 from probcli.core.numeric.numbers import divide, floor, is_lettered, is_whole
@@ -26,9 +26,7 @@ class Polynomial:
         sums: dict[Monomial, Number] = {}
         for monomial, coefficient in terms:
             sums[monomial] = sums[monomial] + coefficient if monomial in sums else coefficient
-        self.terms = {
-            monomial: coefficient for monomial, coefficient in sums.items() if not is_zero(coefficient)
-        }
+        self.terms = {monomial: coefficient for monomial, coefficient in sums.items() if not is_zero(coefficient)}
 
     @classmethod
     def of(cls, tree: Expr, expand: bool = True) -> Polynomial:
@@ -51,7 +49,9 @@ class Polynomial:
                     return reduce(cls.__mul__, (cls.of(factor, expand) for factor in factors))
                 constant = product_of(factor for factor in factors if isinstance(factor, Num))
                 return cls.atom(product_of(varying)).scaled(constant.value)
-            case Call("^", (base, Num(power))) if expand and is_whole(power) and not is_lettered(power) and 0 <= power <= _MOST_DEGREE:
+            case Call("^", (base, Num(power))) if (
+                expand and is_whole(power) and not is_lettered(power) and 0 <= power <= _MOST_DEGREE
+            ):
                 return cls.of(base) ** floor(power)
         return cls.atom(tree)
 
@@ -90,7 +90,9 @@ class Polynomial:
 
     @property
     def is_exact(self) -> bool:
-        return not any(isinstance(coefficient, Real) and not coefficient.has_letters for coefficient in self.terms.values())
+        return not any(
+            isinstance(coefficient, Real) and not coefficient.has_letters for coefficient in self.terms.values()
+        )
 
     @property
     def is_linear(self) -> bool:

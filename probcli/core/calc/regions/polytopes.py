@@ -5,13 +5,12 @@ This covers uniform, exponential and Laplace variables, gamma and beta ones with
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import add
 from typing import Any, NamedTuple, TypeAlias
 
-from probcli.core.calc.language.trees import NoMethod, equal_within_error, int_if_whole
+from probcli.core.calc.language.trees import NoMethod, int_if_whole
 from probcli.core.calc.regions.branches import Branch
 from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.formula import operators as ops
@@ -155,7 +154,13 @@ class Integral:
     def times(self, left: Function, right: Function) -> Function:
         self.spend(len(left) * len(right))
         return _summed(
-            ((tuple(map(add, powers, more_powers)), tuple(_as_key(x + y) for x, y in zip(exponent, more_exponent, strict=True))), a * b)
+            (
+                (
+                    tuple(map(add, powers, more_powers)),
+                    tuple(_as_key(x + y) for x, y in zip(exponent, more_exponent, strict=True)),
+                ),
+                a * b,
+            )
             for (powers, exponent), a in left.items()
             for (more_powers, more_exponent), b in right.items()
         )

@@ -5,13 +5,13 @@ from fractions import Fraction
 from functools import reduce
 from typing import TypeAlias
 
-from probcli.core.calc.language.trees import NoMethod, equal_within_error
+from probcli.core.calc.language.trees import NoMethod
 from probcli.core.calc.regions.cells import Cell
 from probcli.core.calc.regions.polynomials import Polynomial, combination
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.formula.operators import ln
-from probcli.core.numeric.numbers import divide, is_finite, power, total
+from probcli.core.numeric.numbers import divide, is_finite, total
 from probcli.core.numeric.real import Number, Real
 
 # Coefficients by exponent.

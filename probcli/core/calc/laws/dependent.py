@@ -1,0 +1,114 @@
+"""What is known of a family's member whose parameters are other variables, before those have values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+from probcli.core.calc.language.trees import fold, variables
+from probcli.core.calc.laws.kinds import Dependent, Law, Laws
+from probcli.core.calc.regions.crossings import Range
+from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.errors import InputError, NoMethod
+from probcli.core.families.family import Family
+from probcli.core.families.parameters import Domain
+from probcli.core.formula.enclosure import enclose
+from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, rewrite
+from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole, total
+from probcli.core.numeric.real import INF, Number
+
+_FAR, _MOST_PARENTS = 10**30, 4
+
+
+def of_family(law: Dependent, family: Family, parameters: Sequence[Expr], laws: Laws) -> Dependent:
+    """The law with the family's formulas, if its parameters are certain to be valid wherever the parents may lie.
+
+    Without them each value of the parents is taken by itself, and an invalid one is refused when it is met.
+    """
+    formulas = _formulas(family, Sym(law.names[0]), parameters)
+    low, high = _bounds(formulas["low"], laws)[0], _bounds(formulas["high"], laws)[1]
+    law = replace(law, family=family, extent=(low, high))
+    domains = [parameter.domain for parameter in family.parameters]
+    return (
+        replace(law, formulas=formulas)
+        if is_always_valid(law, list(zip(parameters, domains, strict=True)), laws)
+        else law
+    )
+
+
+def is_always_valid(law: Dependent, parameters: Sequence[tuple[Expr, Domain]], laws: Laws) -> bool:
+    """Linear parameters are valid if they are so at the corners of the parents' ranges; others need an enclosure."""
+    for tree, domain in parameters:
+        if domain.whole and not _is_whole_valued(tree, laws):
+            return False
+        if not _is_linear(tree) and ((law.family and law.family.check) or not _is_inside(tree, domain, laws)):
+            return False
+    return len(law.parents) <= _MOST_PARENTS and _is_valid_at_corners(law, laws)
+
+
+def _formulas(family: Family, variable: Sym, parameters: Sequence[Expr]) -> dict[str, Expr]:
+    low, high = family.support(*parameters)
+    trees = {"low": low, "high": high, "density": family.density(variable, *parameters)}
+    order = fold(as_expr(family.moments_below(*parameters) or INF)) if family.moments_below else Num(INF)
+    if isinstance(order, Num) and order.number > 2:
+        trees |= {"mean": family.mean(*parameters), "variance": family.variance(*parameters)}  # type: ignore[dict-item]
+    return {key: fold(rewrite(as_expr(tree), _squared_root)) for key, tree in trees.items()}
+
+
+def _squared_root(node: Expr) -> Expr | None:
+    match node:
+        case Call("^", (Call("sqrt", (inner,)), Num(2))):
+            return inner
+    return None
+
+
+def _is_linear(tree: Expr) -> bool:
+    return all(type(atom) is Sym for atom in Polynomial.of(tree, expand=False).atoms)
+
+
+def _is_whole_valued(tree: Expr, laws: Laws) -> bool:
+    form = Polynomial.of(tree)
+    return all(map(is_whole, form.terms.values())) and all(
+        type(atom) is Sym and laws[atom.name].is_whole for atom in form.atoms
+    )
+
+
+def _bounds(tree: Expr, laws: Laws) -> Range:
+    """Exact ones for a linear tree."""
+    box = {name: laws[name].span(name) for name in variables(tree)}
+    if isinstance(tree, Num):
+        return tree.number, tree.number
+    if _is_linear(tree):
+        line = Polynomial.of(tree, expand=False)
+        spans = [sorted(end * slope for end in box[variables(atom)[0]]) for atom, slope in line.slopes.items()]
+        return line.constant + total(low for low, _ in spans), line.constant + total(high for _, high in spans)
+    try:
+        return enclose(tree, box) or (-INF, INF)
+    except NoMethod:  # It holds letters.
+        return -INF, INF
+
+
+def _is_inside(tree: Expr, domain: Domain, laws: Laws) -> bool:
+    """A discrete parent may reach an open end of the domain between its corners; a continuous one almost never does."""
+    low, high = _bounds(tree, laws)
+    may_touch = not domain.low_open or all(laws[name].is_continuous for name in variables(tree))
+    return (low > domain.low or (may_touch and low >= domain.low) or domain.low == -INF) and high <= domain.high
+
+
+def _is_valid_at_corners(law: Dependent, laws: Laws) -> bool:
+    for corner in product(*(_extremes(laws[parent], parent) for parent in law.parents)):
+        try:
+            law.given(dict(zip(law.parents, map(Num, corner), strict=True)))
+        except InputError:
+            return False
+    return True
+
+
+def _extremes(law: Law, name: str) -> list[Number]:
+    """Values of a variable at the two ends of its range, or for a continuous one just inside them."""
+    low, high = law.span(name)
+    if not (is_finite(low) or is_finite(high)):
+        return [-_FAR, _FAR]
+    width = high - low if is_finite(high - low) else _FAR
+    low, high = low if is_finite(low) else high - _FAR, high if is_finite(high) else low + _FAR
+    inset = divide(width if is_lettered(width) else min(width, 1), _FAR) if law.is_continuous else 0
+    return [low + inset, high - inset]

@@ -1,0 +1,58 @@
+"""The way in to calc: a problem's statements, to its working and answers."""
+
+from collections.abc import Mapping, Sequence
+
+from probcli.core.calc.definitions.definer import CallReader
+from probcli.core.calc.language.letters import NewLetter
+from probcli.core.calc.language.statements import Statement
+from probcli.core.calc.problem import Problem, numbered_questions
+from probcli.core.errors import Limit
+from probcli.core.formula.closed import keeping_formulas
+from probcli.core.numeric.real import Number
+from probcli.core.solution.work import Work
+
+SECONDS = Limit(10, "seconds of computing for one calc problem", "Allow more with --time-limit, or make it smaller.")
+LETTERS = Limit(12, "letters in a calc problem")
+
+
+def solve_problem(
+    work: Work,
+    statements: Sequence[Statement],
+    read_call: CallReader,
+    known: Problem | None = None,
+    values: Mapping[str, Number] | None = None,
+) -> None:
+    """Answer the questions among the statements.
+
+    `known` is a problem that has some variables already, and `values` has numbers for some of the letters.
+    A problem is taken to have no other letters until one turns up, and is then started again.
+    """
+
+    def set_up(page: Work, letters: Mapping[str, Number]) -> Problem:
+        problem = Problem(page, {**(values or {}), **letters})
+        for law, labels in known.given_laws if known else ():
+            problem.add(law, labels)
+        problem.set_up(statements, read_call)
+        return problem
+
+    work.main = "value"
+    letters: list[NewLetter] = []
+    while True:
+        try:
+            with work.undone_on(NewLetter), keeping_formulas():
+                if not letters:
+                    return _solve_with_numbers(work, set_up(work, {}), statements)
+                from probcli.core.calc.with_letters import solve_with_letters
+
+                return solve_with_letters(work, set_up, statements, letters)
+        except NewLetter as found:
+            letters.append(found)
+            LETTERS.check(len(letters))
+
+
+def _solve_with_numbers(work: Work, problem: Problem, statements: Sequence[Statement]) -> None:
+    for number, question in numbered_questions(work, statements):
+        value = problem.ask(question)
+        work.answer("value", value)
+        work.answer(("values", number), value)
+    problem.note_doubts()
