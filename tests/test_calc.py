@@ -12,8 +12,8 @@ from scipy import stats
 from support import answers, close, document, output, refusal, run
 
 import probcli
-from probcli.core.calc.clock import Clock
 from probcli.core.errors import InputError
+from probcli.core.numeric.clock import pacer, time_limit
 
 
 def calc(problem, *options):
@@ -305,8 +305,8 @@ def test_enumeration_keeps_to_the_time_limit(question, monkeypatch):
 def test_a_slow_pace_is_refused_early_but_one_pause_is_not(seconds, refused_by, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("time.process_time", lambda: sum(clock))
-    tick = Clock().pacer(len(seconds))
-    with pytest.raises(InputError, match="5 seconds") if refused_by else nullcontext():
+    tick = pacer(len(seconds))
+    with pytest.raises(InputError, match="late") if refused_by else nullcontext(), time_limit(5, InputError("late")):
         for step in seconds:
             tick()
             clock.append(step)

@@ -1,7 +1,6 @@
 """E[X | Y] and the like: a question whose answer is a random variable, as a function of what stands after its bar."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from functools import cache
 
 from probcli.core.calc.language.trees import Value, all_of, ask, is_event, literal, parts_of, variables, written
@@ -12,7 +11,7 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError, PastLimit
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym
-from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.numbers import as_exact, divide
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.blocks import Cell
 from probcli.core.solution.tables import table
@@ -97,7 +96,7 @@ def _at_values(scope: Scope, question: Call, answer: Answerer, is_finite: bool) 
         # The exact methods need a fraction, and a node of an integral is one.
         with scope.context.seeking_formulas(False):
             return answer(
-                inside, _given(question, tuple(Fraction(v.mid) if isinstance(v, Real) else v for v in values))
+                inside, _given(question, tuple(as_exact(v) if isinstance(v, Real) else v for v in values))
             ).value
 
     return at

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from probcli.core.errors import Undefined
 from probcli.core.formula.expr import ADD, MULTIPLY, Call, Expr, Num, Operator, Sym, product_of, sum_of, symbols
-from probcli.core.formula.operators import PI, atan, cos, exp, floor, ln, log_gamma, sin, sqrt
+from probcli.core.formula.operators import PI, atan, cos, exp, floor, ln, log_gamma, sin
 from probcli.core.numeric import numbers
 from probcli.core.numeric.real import Number, Real, real
 

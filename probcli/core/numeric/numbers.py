@@ -27,6 +27,11 @@ def from_decimal(text: str | Decimal) -> Number:
     return Fraction(value) if not value or abs(value.adjusted()) <= _EXACT_EXPONENT else Real(value)
 
 
+def as_exact(node: Number) -> Number:
+    """A node of an integral as the fraction that it is, unless that would be too long to write."""
+    return Fraction(node.mid) if isinstance(node, Real) and abs(node.mid.adjusted()) <= 3 * _EXACT_EXPONENT else node
+
+
 def bits(value: int | Fraction) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 

@@ -29,6 +29,13 @@ class Case(NamedTuple, Generic[Outcome]):
     outcome: Outcome
 
 
+class _Senseless(Exception):
+    """A case that was refused. If all are, the reason given is that of the one that made the most `progress`."""
+
+    def __init__(self, error: InputError, progress: int) -> None:
+        self.error, self.progress = error, progress
+
+
 def value_of(name: str) -> Number:
     """A letter as a number, in the case that is being solved."""
     letter = current_ranges()[name]
@@ -52,6 +59,8 @@ def solve_in_cases(
                 return _cases(compute, ranges, smooth, depth=0)
         except MustBeWhole as found:
             whole |= found.names
+        except _Senseless as refusal:
+            raise refusal.error from None
 
 
 def _cases(compute: Callable[[], Outcome], ranges: Ranges, smooth: Collection[str], depth: int) -> list[Case[Outcome]]:
@@ -61,20 +70,22 @@ def _cases(compute: Callable[[], Outcome], ranges: Ranges, smooth: Collection[st
             return [Case(ranges, compute())]
     except Undecided as cut:
         letter, parts = cut.letter, list(_cut(ranges, cut.letter, cut.point))
+    except (NoMethod, PastLimit, Imprecise):
+        raise
+    except InputError as error:
+        raise _Senseless(error, ranges.signs_asked) from None
     found: list[Case[Outcome]] = []
-    refusals: list[InputError] = []
+    refusals: list[_Senseless] = []
     for part in parts:
         # The edge of a real letter's range is left out of it.
         if part[letter.name].value is not None and not letter.whole and (refusals or letter.name in smooth):
             continue
         try:
             found += _cases(compute, part, smooth, depth + 1)
-        except (NoMethod, PastLimit, Imprecise):
-            raise
-        except InputError as refusal:
+        except _Senseless as refusal:
             refusals.append(refusal)
     if not found and refusals:
-        raise refusals[0]
+        raise max(refusals, key=lambda refusal: refusal.progress)
     return found
 
 

@@ -90,7 +90,7 @@ class Ranges:
     def trial_points(self) -> list[Point]:
         """Where a formula is checked: a moderate point, one near the edges, and one with its real letters equal."""
         first, reals = self.points[0], [letter.symbol for letter in self.letters if not letter.whole]
-        equal = first | dict.fromkeys(reals, first[reals[0]])
+        equal = first | dict.fromkeys(reals, first[reals[0]]) if reals else first
         found = [first, *self.points[_SAMPLES // 3 :][:1], equal if self._holds(equal) else first]
         return [point for index, point in enumerate(found) if point not in found[:index]]
 
@@ -123,6 +123,11 @@ class Ranges:
         if expression not in self._signs:
             self._signs[expression] = 0 if self.is_zero(expression) else self._sign_by_factors(expression)
         return self._signs[expression]
+
+    @property
+    def signs_asked(self) -> int:
+        """How many signs have been asked for, which shows how far a problem got."""
+        return len(self._signs)
 
     def is_zero(self, expression: Symbolic) -> bool:
         """Whether a formula is 0 whatever its letters are. A polynomial that is not has no zero at four odd points."""

@@ -23,6 +23,7 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import with_dummy_variables
 from probcli.core.calc.regions.cells import inner_point
 from probcli.core.errors import InputError
+from probcli.core.formula.enclosure import enclose
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges
@@ -96,24 +97,31 @@ def remember(vocabulary: Vocabulary, constant: str, value: Sym) -> None:
         vocabulary.found[constant] = value.value
 
 
-def has_no_sign(formula: Expr) -> bool:
+def _is_never_negative(formula: Expr) -> bool:
     """Whether a formula is a product of factors that are never below 0 where they have a value."""
     match formula:
         case Num(number):
             return number >= 0
         case Call("*" | "/" | "+", parts):
-            return all(map(has_no_sign, parts))
+            return all(map(_is_never_negative, parts))
         case Call("^", (base, exponent)):
-            return has_no_sign(base) or (
+            return _is_never_negative(base) or (
                 isinstance(exponent, Num) and (exponent.number == 2 or not is_whole(exponent.number))
             )
     return isinstance(formula, Call) and formula.name in ("exp", "sqrt", "abs", "factorial", "choose")
 
 
+def _is_enclosed_above_zero(measure: Density) -> bool:
+    with suppress(NoMethod):  # It holds letters.
+        bounds = enclose(measure.formula, {name: measure.span(name) for name in measure.names})
+        return bounds is not None and bounds[0] >= 0
+    return False
+
+
 def _is_negative_somewhere(scope: Scope, measure: Density) -> bool:
     """By the integral over where it is negative; where that cannot be solved for, by looking along the range."""
     with suppress(NoMethod), scope.context.seeking_formulas(False):
-        if has_no_sign(measure.formula):
+        if _is_never_negative(measure.formula) or _is_enclosed_above_zero(measure):
             return False
         return not equal_within_error(scope.chance(relation(measure.formula, "<", 0)).value, 0)
     if len(measure.names) > 1:

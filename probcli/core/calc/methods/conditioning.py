@@ -25,6 +25,8 @@ from probcli.core.solution.work import Work
 
 # With more cases than this, each is found without its own steps.
 _MOST_SHOWN = 3
+# So many variables are tried as the outer one.
+_MOST_TRIED = 2
 
 
 def over_table(scope: Scope, goal: Goal) -> Sym:
@@ -65,7 +67,7 @@ def _term(scope: Scope, goal: Goal, table: FiniteLaw, row: tuple[object, ...], h
 
 
 def over_range(scope: Scope, goal: Goal) -> Sym:
-    """An integral or a series over one variable, of a formula in its value. Each variable is tried in turn."""
+    """An integral or a series over one variable, of a formula in its value. If one fails, another is tried."""
     return _over_first_that_serves(scope, goal, may_leave_undone=False)
 
 
@@ -78,7 +80,7 @@ def set_up(scope: Scope, goal: Goal) -> Sym:
 
 def _over_first_that_serves(scope: Scope, goal: Goal, may_leave_undone: bool) -> Sym:
     reason = NoMethod()
-    for outer in outer_variables(goal):
+    for outer in outer_variables(goal)[: 1 if scope.inner else _MOST_TRIED]:
         if may_leave_undone and not outer.has_letters:
             continue
         require_integrable(scope, goal)

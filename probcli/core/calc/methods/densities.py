@@ -76,7 +76,8 @@ def _first_solved(scope: Scope, event: Expr) -> _Solved | None:
     for equation in operands(event, "and"):
         if isinstance(equation, Call) and equation.name == "=":
             gap, parents = equation.args[0] - equation.args[1], parents_of(scope.laws.values())
-            for name in sorted(variables(gap)[::-1], key=parents.__contains__):
+            names = variables(gap)
+            for name in sorted(names, key=lambda name: (name in parents, -names.index(name))):
                 law, line = scope.laws[name], _as_line(gap, name)
                 if law.is_continuous and law.weight() and line and not _depends_on(scope, variables(*line), name):
                     slope, offset = map(fold, line)

@@ -19,13 +19,17 @@ from probcli.core.numeric.real import Number
 Extra = TypeVar("Extra")
 
 # The share of a problem's remaining time that one search for a formula may take.
-_SHARE_OF_TIME, _MOST_SECONDS = 0.5, 30
+_SHARE_OF_TIME, _MOST_SECONDS = 0.5, 12
+# Each variable that is made a letter multiplies the cases.
+_MOST_NESTED = 2
 
 
 def formula_along(
     scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], tuple[Number, Extra]]
 ) -> list[tuple[Cell, Extra]]:
     """The ranges on each of which `compute` gives one formula, as a tree in `name`, with what else it gave there."""
+    if scope.context.nested >= _MOST_NESTED:
+        raise NoMethod
     import_module("probcli.core.symbolic.definite")  # Before the clock starts.
     from probcli.core.symbolic.cases import along, fresh_name
     from probcli.core.symbolic.definite import as_function
@@ -39,7 +43,7 @@ def formula_along(
     seconds = min(_SHARE_OF_TIME * seconds_left(), _MOST_SECONDS)
     with (
         time_limit(seconds, NoMethod("No formula was found within the time limit.")),
-        scope.context.seeking_formulas(True),
+        scope.context.with_variable_as_letter(),
     ):
         for start, end, (tree, extra) in along(letter, low, high, whole, as_tree):
             if found and found[-1][0].tree == tree:

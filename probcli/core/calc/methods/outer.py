@@ -44,7 +44,7 @@ class Outer:
         free = [Density((name,), ONE, ALWAYS, normalised=False, whole=self.law.is_whole) for name in self.law.names[1:]]
         laws = by_name([*self.goal.laws, *free])
         names = variables(cell.tree) + [name for name, law in laws.items() if is_measure(law)]
-        return {name: law for name, law in by_name(involved(laws, names)).items() if law is not self.law}
+        return by_name(law for law in involved(laws, names) if law is not self.law)
 
 
 def _trees_of(law: Law) -> tuple[Expr, ...]:

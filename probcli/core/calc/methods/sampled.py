@@ -6,7 +6,6 @@ A series whose terms are bounded ends with a bound on its tail. Anything else he
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache
 
 from probcli.core.calc.language.trees import (
@@ -50,7 +49,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.numeric.clock import pacer
-from probcli.core.numeric.numbers import floor, is_finite, is_whole, magnitude, sqrt, total
+from probcli.core.numeric.numbers import as_exact, floor, is_finite, is_whole, magnitude, sqrt, total
 from probcli.core.numeric.quadrature import integrate
 from probcli.core.numeric.real import Number, Real, precision
 from probcli.core.solution.blocks import Block, Table
@@ -132,7 +131,7 @@ def _inside(scope: Scope, outer: Outer, cell: Cell, calls: int) -> Callable[[Num
             value: Number = require_value(direct([x]))
             return value
         # The exact methods need a fraction, and a node is one.
-        known: dict[str, Expr] = {outer.name: Num(Fraction(x.mid) if isinstance(x, Real) else x)}
+        known: dict[str, Expr] = {outer.name: Num(as_exact(x))}
         with numbers_only(), scope.context.seeking_formulas(False):
             return Scope(given(inner, known), scope.context, inner=True).mean(fold(cell.tree, known)).value
 

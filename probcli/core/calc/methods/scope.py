@@ -86,6 +86,18 @@ class SolveContext:
     has_sampled: bool = False
     # Whether an integral or a sum that has a number is also worth a search for its closed form.
     seeks_formulas: bool = field(default_factory=formulas_are_wanted)
+    # How many variables are letters at present, one inside another.
+    nested: int = 0
+
+    @contextmanager
+    def with_variable_as_letter(self) -> Iterator[None]:
+        """Inside, a number with no formula would be of no use."""
+        self.nested += 1
+        try:
+            with self.seeking_formulas(True):
+                yield
+        finally:
+            self.nested -= 1
 
     @contextmanager
     def seeking_formulas(self, seeks: bool) -> Iterator[None]:
