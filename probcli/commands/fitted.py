@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from probcli.core.calc.language.statements import read_statement, read_statements
 from probcli.core.calc.laws.kinds import Named
-from probcli.core.calc.problem import Problem, solve_problem
+from probcli.core.calc.problem import Problem
+from probcli.core.calc.solving import solve_problem
 from probcli.core.formula.expr import Num
 from probcli.core.mle.fit import Fit
 from probcli.core.solution.work import Work
@@ -22,7 +23,9 @@ def asker(texts: Sequence[str]) -> Callable[[Work, Fit], None]:
             # calc reads the law itself, with each letter defined as its estimate.
             values = {**model.fixed, **fit.values}
             for parameter in model.parameters:
-                problem.vocabulary.definitions |= dict.fromkeys((parameter.name, parameter.symbol), Num(values[parameter.name]))
+                problem.vocabulary.definitions |= dict.fromkeys(
+                    (parameter.name, parameter.symbol), Num(values[parameter.name])
+                )
             work.explain("X has the model's law, with each letter at its estimate.")
             solve_problem(work, [read_statement(f"X ~ {model.family.title}"), *statements], call_settings, problem)
         else:
