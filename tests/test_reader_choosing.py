@@ -71,6 +71,7 @@ EVENTS = {
     'not (sex = m or site = "New York")': lambda row: row["sex"] == "f" and row["site"] == "north",
     "a > b or k in {0, 3}": lambda row: row["k"] in (0, 3) or (row["a"] and row["a"] > row["b"]),
     'day >= "2024-05-01", SEX != NA': lambda row: row["day"] >= "2024-05-01" and row["sex"],
+    "10a in 2..4 and 10b/4 != k": lambda row: row["a"] in (0.2, 0.3, 0.4),
     "k != 0 and b/k >= 0.1": lambda row: row["k"] and exactly(row, "b") / row["k"] >= Fraction(1, 10),
 }
 
@@ -136,6 +137,16 @@ def test_every_way_of_reading_rows_is_filtered():
 def test_a_mark_is_missing_however_the_number_is_written_and_a_word_hides_no_column():
     assert output("moments -c x --na -200 -q", "g;x\na;1,5\nb;-200,0\nc;-200\nd;2,5\n") == "2\n"
     assert output("moments --na 'not taken' --na x -q", "g,v\na,not taken\nb,x\nc,x\nd,4\n") == "4\n"
+
+
+def test_a_name_that_is_both_a_column_and_a_label():
+    table = "a,b,x\nb,b,1\nx,y,2\nb,c,5\n"
+    assert "put it in quotes" in run("moments -q --where 'a = b'", table).err
+    assert [output(["moments", "-q", "--where", event], table) for event in ("a = b", 'a = "b"', "a = x")] == [
+        "1\n",
+        "3\n",
+        "2\n",
+    ]
 
 
 def test_a_label_that_no_row_has_is_noted():

@@ -130,7 +130,10 @@ def typed_cells(batch: Batch, column: Column, as_text: bool) -> Any:
     array = batch.array(column)
     if isinstance(array, np.ndarray) and not as_text:
         return Floats(array.astype(float))
-    return array if isinstance(array, pa.Array) else pa.array(batch.cells(column), pa.string())
+    # A float no longer shows whether its label was 1 or 1.0.
+    if isinstance(array, pa.Array) and not (as_text and pa.types.is_floating(array.type)):
+        return array
+    return pa.array(batch.cells(column), pa.string())
 
 
 def _with_nan(floats: Any) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 from probcli.core.data.scaled import as_number
 from probcli.core.errors import InputError, Undefined, shorten
 from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite
+from probcli.core.formula.operators import floor
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.real import Real
 from probcli.inputs.files.cells.values import labels_in, numbers_in
@@ -145,6 +146,9 @@ class Condition:
                 return _CONNECTIVES[name], list(map(self._read_event, parts))
             case Call("in", (left, Call("set", members))):
                 return "or", [self._read_test("=", left, member) for member in members]
+            case Call("in", (left, Call("..", (low, high)))):
+                sides = (">=", low), ("<=", high), ("=", floor(left))
+                return "and", [self._read_test(relation, left, right) for relation, right in sides]
             case Call(name, (left, right)) if name in RELATIONS:
                 return self._read_test(name, left, right)
         raise InputError("Each part must compare a column, as in age >= 18, sex = f or site in {north, east}.")
@@ -179,7 +183,10 @@ class Condition:
         """A name that is compared with a column is another column, or a label, or (None) part of a formula."""
         is_quoted, second = self._text[name.column] in "\"'＂＇", self._column(name)
         if beside.kind in _OF_LABELS:
-            return name.name if is_quoted else second or name.name
+            if is_quoted or not second or second.kind == "number":
+                return name.name
+            self._table.notes.remark(f"In --where, {second.name} is the column. For the label, put it in quotes.")
+            return second
         is_label = is_quoted or beside.kind == "empty" or name.name in beside.missing
         return name.name if is_label and not second else None
 
