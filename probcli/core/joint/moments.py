@@ -5,7 +5,7 @@ from itertools import product
 from probcli.core.calc.language.trees import CORR, COV, VAR, E, ask, compiled, literal
 from probcli.core.calc.methods.scope import NoValue
 from probcli.core.calc.questions import Questions
-from probcli.core.formula.expr import Operator, Sym
+from probcli.core.formula.expr import Call, Operator, Sym
 from probcli.core.joint.table import Joint
 from probcli.core.solution.work import Work
 
@@ -41,9 +41,10 @@ def conditional_means(work: Work, joint: Joint) -> None:
     x, y = map(Sym, joint.names)
     work.heading("The law of total expectation")
     inner = ask(E, x, given=y)
-    function = questions.random_variable(inner).operator
+    function = questions.random_variable(inner)
+    assert isinstance(function, Call)  # A finite variable's is a look-up by level.
     for level, p in joint.marginals[y.name].items():
-        mean = compiled(function(literal(joint.value(y.name, level))))(()) if p else None
+        mean = compiled(function.operator(literal(joint.value(y.name, level))))(()) if p else None
         work.answer(("conditional_mean", x.name, y.name, level), mean)
     questions.answer(E(inner))
     work.explain("This is {}, as it must be.", E(x))

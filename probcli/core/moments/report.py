@@ -98,7 +98,7 @@ def pairs(work: Work, summary: Summary, divisor: int, covariance: Callable[[], S
     """
     names, cross = list(summary.columns), summary.cross
     if not cross:
-        work.note("There is no cov or corr past the limit of {} {}. {}", PAIRED.most, PAIRED.what, PAIRED.advice)
+        work.note("There is no cov or corr. {}", str(PAIRED.error()))
         return
 
     def give(key: str, title: str, entry: Callable[[int, int], Number | None]) -> None:

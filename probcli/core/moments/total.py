@@ -56,7 +56,7 @@ def _conclude_groups(work: Work, by: str, names: Sequence[str]) -> None:
 def _split(work: Work, by: str, groups: Mapping[str, Summary], pooled: Pooled) -> None:
     """Answer `within` and `between`, the two parts of the covariance with divisor n."""
     if not pooled.within:
-        work.note("There is no within or between past the limit of {} {}.", PAIRED.most, PAIRED.what)
+        work.note("There is no within or between. {}", str(PAIRED.error()))
         return
     names, n = list(pooled.summary.columns), pooled.summary.n
     work.heading("Within and between the groups")
