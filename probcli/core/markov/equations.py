@@ -115,7 +115,8 @@ class Substitution(NamedTuple):
             elif len(text_of(implies(before, result))) <= _LINE:
                 yield self.chain.states[i], implies(before, result)
             else:
-                yield from [(self.chain.states[i], before), ("", say("so {}", result))]
+                yield self.chain.states[i], before
+                yield "", say("so {}", result)
         yield from self._rows_back(lines)
 
     def _rows_back(self, lines: Mapping[int, _Line]) -> Iterator[tuple[Cell, Cell]]:
