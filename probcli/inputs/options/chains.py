@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Operand, Sym, rewrite, symbols
@@ -38,25 +39,20 @@ def entry(option: str, typed: Value) -> Operand:
 
 def _split(word: str, before_bracket: bool) -> list[str]:
     """p(1 - p) and pq are products."""
-    from probcli.core.calc.language.words import is_letter, letters_of
-
-    if is_letter(word) or word in _CONSTANTS:
+    if letter_named(word) or word in _CONSTANTS:
         return [word]
-    return letters_of(word) if len(letters_of(word)) == 2 and word not in ops.FUNCTIONS else []
+    return list(word) if len(word) == 2 and all(map(letter_named, word)) and word not in ops.FUNCTIONS else []
 
 
 def _resolved(node: Expr) -> Expr | None:
     """A name as a constant, or as a letter with θ for theta. Whatever is not arithmetic is refused."""
-    from probcli.core.calc.language.words import is_letter
-    from probcli.core.mle.typed.letters import symbol_of
-
     match node:
         case Call(name) if node.operator.apply is None:
             raise InputError(f"'{name}' cannot be used in a probability.")
         case Sym(name) if name in _CONSTANTS:
             return _CONSTANTS[name]
-        case Sym(name) if is_letter(name.rstrip("0123456789_")) and name.islower():
-            return Sym(symbol_of(name))
+        case Sym(name) if letter := letter_named(name):
+            return Sym(letter)
         case Sym(name):
             raise InputError(f"'{shorten(name)}' is neither a number nor a letter such as p, s1 or theta.")
     return None
