@@ -170,11 +170,12 @@ def test_fifty_digits():
         assert output(calc("X ~ normal(0,1); E[exp(X)]", "-q", "--digits", "50")).strip() == str(mpmath.exp(0.5))
 
 
-def test_a_double_integral_prints_only_what_holds():
-    done = run(calc("X, Y ~ uniform(0,1); E[X^Y]", "-q"))
-    assert 8 < len(done.out.strip()) < 17
-    assert abs(float(done.out) - math.log(2)) <= 10 ** -(len(done.out.strip()) - 2)
-    assert "only the digits that hold" in done.err
+def test_a_sampled_double_integral_says_so_and_prints_only_what_holds(monkeypatch):
+    monkeypatch.setattr("probcli.core.calc.methods.functions_of._MOST_NESTED", 0)
+    done = run(calc("X, Y ~ uniform(0,1); E[X^Y]", "-q", "--digits", "30"))
+    assert 8 < len(done.out.strip()) < 22
+    assert abs(float(done.out) - math.log(2)) <= max(10 ** -(len(done.out.strip()) - 2), 2e-16)
+    assert "sampled points" in done.err
 
 
 def test_a_conditional_mean_has_a_value_for_each_level():
@@ -190,6 +191,8 @@ def test_a_conditional_mean_has_a_value_for_each_level():
         ("M ~ mean(10, cauchy(0,1)); Var[M]", None),
         ("X ~ die(6); Corr[X, 3]", None),
         ("X ~ pareto(shape=1.5, scale=1); Var[2X]", "inf"),
+        ("X ~ geometric(1/2); E[2^X]", "inf"),
+        ("U ~ uniform(0, 1); X ~ normal(0, sd=1/U); E[X]", None),
     ],
 )
 def test_moments_that_do_not_exist(problem, value):
@@ -201,13 +204,13 @@ REFUSALS = {
     "X ~ t(3); E[X^3]": "diverges",
     "X ~ normal(0,1); E[1/X]": "diverges",
     "X ~ lognormal(0,1); E[exp(X/1000)]": "diverges",
-    "X ~ geometric(1/2); E[2^X]": "diverges",
+    "X ~ geometric(1/2); E[X*2^X]": "diverges",
     "X ~ geometric(1/2); E[(-3)^X]": "diverges",
     "X ~ poisson(2); E[factorial(X)]": "diverges",
     "X, Y ~ pareto(shape=1, scale=1); E[X - Y]": "infinite means",
     "X ~ pdf(1/x, 1, inf); E[X]": "no constant",
     "X ~ pdf(x, -1, 2); E[X]": "below 0",
-    "X ~ pdf(x + c, 0, 1); E[X]": "'c' has no value",
+    "X ~ pdf(x + C, 0, 1); E[X]": "'C' has no value",
     "X ~ discrete(0=0.5, 1=0.5); E[1/X]": "no value in some outcomes",
     "X ~ discrete(1=0.5, 2=0.4); E[X]": "0.9",
     "X ~ die(6); P(X = 1 | X > 6)": "P(X > 6) = 0",
@@ -242,7 +245,7 @@ REFUSALS = {
     "P(A) = 30; P(not A)": "from 0 to 1",
     "P(B) = 0.1; P(B) > 0.3": "A fact is an equation",
     "Var[X] = 4; Var[Y] = 9; Var[X + Y]": "depends on Cov[X, Y], and it can be anything from 1 to 25",
-    "X ~ normal(1, sd=2); E[X^1e9 | X > 1e400]": "too extreme",
+    "X ~ normal(1, sd=2); E[X^1e9 | X > 1e400]": "too slowly",
     "X ~ geometric(0.001); E[1/X]": "terms of a series",
     "Var[X] = 4; Var[Y] = 9; Cov[X, Y] = 7; Var[X + Y]": "contradict",
     "E[X] = 3; E[X^2] = 4; Var[X]": "contradict",
@@ -298,7 +301,7 @@ def test_enumeration_keeps_to_the_time_limit(question, monkeypatch):
     # Each look at this clock takes a twentieth of a second.
     clock = itertools.count()
     monkeypatch.setattr("time.process_time", lambda: next(clock) / 20)
-    assert "5 seconds" in refusal(calc(f"X, Y ~ sum(200, die(6)); {question}"))
+    assert "10 seconds" in refusal(calc(f"X, Y ~ sum(200, die(6)); {question}"))
 
 
 @pytest.mark.parametrize(("seconds", "refused_by"), [([2] + [0.001] * 999, None), ([0.1] * 1000, 6)])

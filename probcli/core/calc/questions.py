@@ -23,7 +23,7 @@ from probcli.core.calc.language.trees import (
     variables,
 )
 from probcli.core.calc.laws.kinds import Row
-from probcli.core.calc.methods.densities import has_density, joint_density
+from probcli.core.calc.methods.densities import has_density, joint_density, weighted_symbol
 from probcli.core.calc.methods.moments import variance_from_means, variance_of
 from probcli.core.calc.methods.observing import impossible, observe
 from probcli.core.calc.methods.rules import MOST_SHOWN
@@ -157,12 +157,10 @@ class Questions:
         if not has_density(scope, given):
             return scope.mean(subject, given)
         if (subject, given, "density") not in scope.found:
-            density = f"f({scope.name(all_of([subject, given]) if is_event(subject) else given)})"
-            name = (
-                density
-                if subject == ONE or is_event(subject)
-                else f"{scope.name(ask(E, subject, given=given))}·{density}"
-            )
+            if subject == ONE or is_event(subject):
+                name = f"f({scope.name(all_of([subject, given]))})"
+            else:
+                name = scope.name(weighted_symbol(scope, subject, given))
             scope.found[subject, given, "density"] = joint_density(scope, subject, given, name)
         return scope.found[subject, given, "density"]
 

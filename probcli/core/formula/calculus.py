@@ -82,7 +82,7 @@ def logarithm(expr: Expr) -> Expr:
             return log_gamma(tidied(a)) + log_gamma(tidied(b)) - log_gamma(tidied(a + b))
         case Call("factorial", (operand,)):
             return log_factorial(operand)
-        case Call("choose", (Sym() as n, k)):
+        case Call("choose", (Sym() | Num() as n, k)):
             return log_choose(n, k)
         case Call("choose", (n, k)):
             return _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)

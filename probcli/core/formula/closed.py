@@ -50,6 +50,10 @@ class ClosedForm(Real):
         """Whether it is printed with a minus sign in front."""
         return self < 0
 
+    @property
+    def letters(self) -> set[str]:
+        return set()
+
     def canonical(self) -> Number:
         """In a form that serves as a key."""
         return self

@@ -4,7 +4,7 @@ A limit has to hold inside a library's loops too, in any thread and on any syste
 watching thread interrupts the one that computes, as Ctrl-C would.
 """
 
-import threading
+import _thread
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -28,21 +28,23 @@ class _Watch:
 
     def __init__(self, seconds: float) -> None:
         self.deadline = time.process_time() + seconds
-        self.interruption = type("Interruption", (_Interruption,), {})
-        self.watched = threading.get_ident()
-        self.ended, self.lock = threading.Event(), threading.Lock()
-        self.has_fired = False
+        self.interruption: type[_Interruption] = type("Interruption", (_Interruption,), {})
+        self.watched = _thread.get_ident()
+        # Plain flags: an interruption that landed inside an `Event` would leave it locked.
+        self.has_ended = self.has_fired = False
+        self.lock = _thread.allocate_lock()
 
     def run(self) -> None:
-        while not self.ended.wait(_WATCH_SECONDS):
+        while not self.has_ended:
+            time.sleep(_WATCH_SECONDS)
             with self.lock:
-                if time.process_time() > self.deadline and not self.ended.is_set():
+                if time.process_time() > self.deadline and not self.has_ended:
                     self.has_fired = True
                     _raise_in_thread(self.watched, self.interruption)
 
     def end(self) -> None:
         with self.lock:
-            self.ended.set()
+            self.has_ended = True
             if self.has_fired:
                 _raise_in_thread(self.watched, None)
 
@@ -64,12 +66,12 @@ def time_limit(seconds: float, error: Exception) -> Iterator[None]:
     token = _watches.set((*_watches.get(), watch))
     try:
         try:
-            threading.Thread(target=watch.run, daemon=True).start()
+            _thread.start_new_thread(watch.run, ())
             yield
         finally:
             watch.end()
     except watch.interruption:
-        watch.ended.set()
+        watch.end()
         raise error from None
     finally:
         _watches.reset(token)
@@ -77,14 +79,14 @@ def time_limit(seconds: float, error: Exception) -> Iterator[None]:
 
 def seconds_left() -> float:
     """Until the nearest limit; infinite where there is none."""
-    deadlines = [watch.deadline for watch in _watches.get() if not watch.ended.is_set()]
+    deadlines = [watch.deadline for watch in _watches.get() if not watch.has_ended]
     return min(deadlines, default=float("inf")) - time.process_time()
 
 
 def check_time(ahead: float = 0) -> None:
     """Stop now if a limit is past, or will be in so many seconds."""
     for watch in _watches.get():
-        if time.process_time() + ahead > watch.deadline and not watch.ended.is_set():
+        if time.process_time() + ahead > watch.deadline and not watch.has_ended:
             raise watch.interruption
 
 

@@ -22,7 +22,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from probcli.core.formula.closed import ClosedForm, formula_of, spelled_out
-from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, has_letters, substituted
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, has_letters, nodes, substituted
 from probcli.core.formula.sympy_text import sympy_text
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
@@ -90,6 +90,8 @@ class Work:
         else:
             value = evaluate(formula)
         name, value = ".".join(_path(answer)), _simplest(value)
+        if _reuses_a_letter(formula):
+            formula = working[0]
         self.show(_step(id or name or _slug(title), title, (Sym(symbol), formula), working, value, remark), name)
         if answer:
             self.answer(answer, value)
@@ -271,6 +273,13 @@ class Work:
 
 
 Solver = Callable[[Work], None]
+
+
+def _reuses_a_letter(formula: Expr) -> bool:
+    """Whether a symbol has the name of one of the problem's letters and another value, as a has in uniform(0, a)."""
+    bound = [node for node in nodes(formula) if isinstance(node, Sym) and node.bound is not None]
+    letters = {letter for node in bound if isinstance(node.bound, ClosedForm) for letter in node.bound.letters}
+    return any(node.name in letters and str(node.bound) != node.name for node in bound)
 
 
 def _simplest(value: Number) -> Number:

@@ -181,10 +181,17 @@ def in_terms_of_phi(expression: Symbolic) -> Symbolic:
     return expression.replace(sympy.erf, lambda x: 2 * phi(x) - 1).replace(sympy.erfc, lambda x: 2 - 2 * phi(x))
 
 
+def is_all_minus(expression: Symbolic) -> bool:
+    """Whether every term is written with a minus sign, as in −a − b."""
+    return all(term.could_extract_minus_sign() for term in sympy.Add.make_args(expression))
+
+
 def _sum(expression: Symbolic) -> Expr:
     """It starts with a positive term where there is one: 1 − p."""
+    if is_all_minus(expression):
+        return -_sum(-expression)
     terms = expression.as_ordered_terms()
-    start = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
+    start = next(term for term in terms if not term.could_extract_minus_sign())
     terms.remove(start)
     result = from_sympy(start)
     for term in terms:
@@ -198,7 +205,7 @@ def _product(expression: Symbolic) -> Expr:
     powers = sorted((factor.as_base_exp() for factor in factors), key=_place)
     top, bottom = list[Expr](), list[Expr]()
     for base, exponent in powers:
-        if coefficient < 0 and _reads_better_negated(base) and exponent.is_odd:
+        if exponent.is_odd and base.is_Add and (is_all_minus(base) or (coefficient < 0 and _has_minus(base))):
             coefficient, base = -coefficient, -base
         is_below = base != sympy.E and not exponent.is_Add and exponent.could_extract_minus_sign()
         (bottom if is_below else top).append(_power(base, -exponent if is_below else exponent))
@@ -208,8 +215,8 @@ def _product(expression: Symbolic) -> Expr:
     return -unsigned if coefficient < 0 else unsigned
 
 
-def _reads_better_negated(base: Symbolic) -> bool:
-    return bool(base.is_Add and any(term.could_extract_minus_sign() for term in base.args))
+def _has_minus(bracket: Symbolic) -> bool:
+    return any(term.could_extract_minus_sign() for term in bracket.args)
 
 
 def _place(power: tuple[Symbolic, Symbolic]) -> tuple[int, str]:

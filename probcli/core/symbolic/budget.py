@@ -15,9 +15,9 @@ _FAILURES = (ArithmeticError, AttributeError, BasePolynomialError, RuntimeError,
 
 @contextmanager
 def within_budget(seconds: float = SECONDS) -> Iterator[None]:
-    """Raise `NoClosedForm` if SymPy gives up or is too slow. At most half of the problem's remaining time is spent."""
+    """Raise `NoClosedForm` if SymPy gives up or is too slow. Some of the problem's time is always left."""
     try:
-        with time_limit(min(seconds, seconds_left() / 2), NoClosedForm()):
+        with time_limit(min(seconds, 0.6 * seconds_left()), NoClosedForm()):
             yield
     except InputError:
         raise

@@ -14,6 +14,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import Number, real, working_digits
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy, to_sympy
+from probcli.core.symbolic.budget import SECONDS, within_budget
 from probcli.core.symbolic.calculus import Divergent, Integral, integrate, summation
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.forms import printable_form, shortest_form
@@ -21,6 +22,8 @@ from probcli.core.symbolic.letters import number_of, tidied
 from probcli.core.symbolic.ranges import Point, Ranges, current_ranges
 
 _CHECKS, _DIGITS_OF_A_CHECK = 2, 12
+# A closed form is not worth a long wait where the number is already known.
+_SECONDS_BESIDE_A_NUMBER = 1.5
 
 
 class Evaluated(NamedTuple):
@@ -38,11 +41,11 @@ def in_closed_form(
 
     It is checked against the `known` value, or without one against the numerical value at some values of the letters.
     """
-    ranges = current_ranges()
+    ranges, seconds = current_ranges(), SECONDS if known is None else _SECONDS_BESIDE_A_NUMBER
     x = sympy.Dummy(name, integer=True) if whole else sympy.Dummy(name, real=True)
     try:
         body, ends = to_sympy(tree, {name: x}), (number_to_sympy(low), number_to_sympy(high))
-        found = _evaluated(body.xreplace({x: _VARIABLE[whole]}), *ends, whole, ranges)
+        found = _evaluated(body.xreplace({x: _VARIABLE[whole]}), *ends, whole, ranges, seconds)
         if found is None or not _agrees(found.value, body, x, ends, ranges, known):
             raise NoClosedForm
     except Divergent:
@@ -88,7 +91,7 @@ _VARIABLE = {False: sympy.Dummy("x", real=True), True: sympy.Dummy("k", integer=
 
 
 @lru_cache(maxsize=256)
-def _evaluated(body: Symbolic, low: Symbolic, high: Symbolic, whole: bool, ranges: Ranges) -> Integral | None:
+def _evaluated(body: Symbolic, low: Symbolic, high: Symbolic, whole: bool, ranges: Ranges, seconds: float) -> Integral | None:
     """None where there is no closed form, which is worth remembering too: a problem may be solved several times."""
     signed = ranges.with_known_signs()
     if not whole and low.xreplace(signed).is_extended_nonnegative:
@@ -100,7 +103,8 @@ def _evaluated(body: Symbolic, low: Symbolic, high: Symbolic, whole: bool, range
 
     arguments = [part.xreplace(signed) for part in (body, _VARIABLE[whole], low, high)]
     try:
-        found = Integral(summation(*arguments, sign_of)) if whole else integrate(*arguments, sign_of)  # type: ignore[call-arg]
+        with within_budget(seconds):
+            found = Integral(summation(*arguments, sign_of)) if whole else integrate(*arguments, sign_of)  # type: ignore[call-arg]
     except Divergent:
         raise
     except NoClosedForm:

@@ -23,7 +23,7 @@ from probcli.core.formula.expr import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, E
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.numbers import is_finite, sign
 from probcli.core.numeric.real import Number
-from probcli.core.symbolic.bridge import Symbolic, applied, from_sympy, number_to_sympy
+from probcli.core.symbolic.bridge import Symbolic, applied, from_sympy, is_all_minus, number_to_sympy
 from probcli.core.symbolic.forms import printable_form, shortest_form
 from probcli.core.symbolic.ranges import Ranges, current_ranges
 
@@ -43,7 +43,7 @@ class Lettered(ClosedForm):
         self.expression, self.is_answer, self.ranges = expression, is_answer, current_ranges()
 
     def _no_digits(self) -> NoReturn:
-        names = ", ".join(sorted(symbol.name for symbol in self.expression.free_symbols))
+        names = ", ".join(sorted(self.letters))
         raise NoMethod(f"No method here does this with the letter {names}. Give it a value.")
 
     mid = error = property(_no_digits)  # type: ignore[assignment]
@@ -77,7 +77,12 @@ class Lettered(ClosedForm):
 
     @property
     def is_written_negative(self) -> bool:
-        return bool(self.expression.could_extract_minus_sign() and not self.expression.is_Add)
+        top, bottom = map(is_all_minus, sympy.fraction(self.expression))
+        return top != bottom
+
+    @property
+    def letters(self) -> set[str]:
+        return {symbol.name for symbol in self.expression.free_symbols}
 
     def require_whole(self) -> None:
         """Have the letters be whole, if that makes this number so."""

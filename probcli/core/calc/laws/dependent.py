@@ -8,7 +8,7 @@ from probcli.core.calc.language.trees import fold, variables
 from probcli.core.calc.laws.kinds import Dependent, Law, Laws
 from probcli.core.calc.regions.crossings import Range
 from probcli.core.calc.regions.polynomials import Polynomial
-from probcli.core.errors import InputError, NoMethod
+from probcli.core.errors import InputError
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Domain
 from probcli.core.formula.enclosure import enclose
@@ -83,7 +83,7 @@ def _bounds(tree: Expr, laws: Laws) -> Range:
         return line.constant + total(low for low, _ in spans), line.constant + total(high for _, high in spans)
     try:
         return enclose(tree, box) or (-INF, INF)
-    except NoMethod:  # It holds letters.
+    except InputError:  # It holds letters or labels.
         return -INF, INF
 
 

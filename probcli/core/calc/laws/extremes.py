@@ -7,7 +7,7 @@ from probcli.core.calc.laws.kinds import Named
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.formula.expr import Operator
-from probcli.core.numeric.numbers import expm1, log1p, power, product
+from probcli.core.numeric.numbers import expm1, is_finite, log1p, power, product
 from probcli.core.numeric.real import Number, Real
 
 
@@ -75,4 +75,5 @@ def extreme_count(name: str, counts: Mapping[Named, int], greatest: bool) -> Nam
         scipy="",
         r="",
     )
-    return Named((name,), Distribution(family, {}), has_moments=False)
+    knots = sorted({end for law in counts for end in law.span() if is_finite(end)})
+    return Named((name,), Distribution(family, {}), tuple(knots), has_moments=False)

@@ -10,7 +10,7 @@ from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula.expr import Expr, Num, Sym, nodes
 from probcli.core.numeric.numbers import is_finite, is_lettered, total
-from probcli.core.numeric.real import INF
+from probcli.core.numeric.real import INF, Number
 
 # A die with no more faces than this is better counted.
 _MOST_FACES_COUNTED = 100
@@ -31,11 +31,13 @@ def by_cdf(scope: Scope, goal: Goal) -> Sym:
     return _shown(scope, goal, law, events)
 
 
-def _shown(scope: Scope, goal: Goal, law: Named, events: list[tuple[object, Event]]) -> Sym:
+def _shown(scope: Scope, goal: Goal, law: Named, events: list[tuple[Number, Event]]) -> Sym:
     if len(events) > 1 or events[0][0] != 1:
-        formula = combination((height, chance_of(scope, law, event)) for height, event in events)  # type: ignore[misc]
+        formula = combination((height, chance_of(scope, law, event)) for height, event in events)
         return scope.work.let(goal.name, formula, "Add the ranges")
     event = events[0][1]
+    if event == Event():
+        return scope.work.let(goal.name, 1, "A certain event")
     if (symbol := f"P({event.text(law.names[0])})") != goal.name:
         scope.work.state("As a range", goal.name, symbol)
     return chance_of(scope, law, event)

@@ -85,8 +85,11 @@ def _part(scope: Scope, outer: Outer, cell: Cell, may_leave_undone: bool, must_b
 
     x = dummy(outer.name).name
     arguments = (swapped(cell.tree, {Sym(outer.name): Sym(x)}), x, cell.low, cell.high, outer.law.is_whole)
-    with suppress(*([NoMethod] if may_leave_undone or (number is not None and not must_be_closed) else [])):
+    try:
         return _Part(*in_closed_form(*arguments, known=number))
+    except NoMethod:
+        if must_be_closed or (number is None and not may_leave_undone):
+            raise
     return _Part(left_as_it_is(*arguments), rule=_UNDONE) if number is None else _Part(number, rule=_NUMERICALLY)
 
 

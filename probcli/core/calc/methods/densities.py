@@ -7,7 +7,7 @@ and the likelihood in Bayes' theorem.
 
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import ALWAYS, ONE, ZERO, all_of, fold, operands, relation, variables, written
+from probcli.core.calc.language.trees import ALWAYS, ONE, ZERO, E, Label, all_of, fold, operands, relation, variables, written
 from probcli.core.calc.laws.kinds import Density, by_name, given, involved, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, with_dummy_variables
@@ -52,6 +52,14 @@ def joint_density(scope: Scope, integrand: Expr, event: Expr, name: str) -> Sym:
     if has_density(inner, event):
         return joint_density(inner, integrand, event, name)
     return Sym(name, inner.mean(integrand, event, name).value)
+
+
+def weighted_symbol(scope: Scope, integrand: Expr, event: Expr) -> Expr:
+    """For print: E[X·f(Y = 1 | X)], the mean of the integrand times the density of the event given the rest."""
+    solved = _first_solved(scope, event)
+    others = [name for name in by_name(involved(scope.laws, variables(event))) if solved and name != solved.name]
+    density = f"f({written(event)} | {', '.join(others)})" if others else f"f({written(event)})"
+    return E(integrand * Label(density))
 
 
 def _explain(scope: Scope, solved: _Solved, density: Expr) -> None:

@@ -1,12 +1,14 @@
 """A variable whose parameters are other variables, taken out by what is known of it given those."""
 
 from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, fold, variables
-from probcli.core.calc.laws.kinds import Dependent, parents_of
+from probcli.core.calc.laws.kinds import Dependent, Named, parents_of
 from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import dummy, with_dummy_variables
 from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
+from probcli.core.families import find
+from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym, sum_of
 from probcli.core.numeric.numbers import floor, is_finite, is_lettered
@@ -39,6 +41,21 @@ def by_moments(scope: Scope, goal: Goal) -> Sym:
     known = say("mean {}", mean) if len(terms) < 3 else say("mean {} and variance {}", mean, variance)
     remark = say("Given {}, {} has {}.", ", ".join(law.parents), child, known)
     return scope.restate(goal, "Law of total expectation", integrand, goal.event, remark)
+
+
+def as_mean_plus_noise(scope: Scope, goal: Goal) -> Sym:
+    """A normal child of normal parents, with a linear mean and a fixed variance, is that mean plus its own normal."""
+    law = _last_child(goal)
+    child, mean, variance = law.names[0], law.formulas.get("mean"), law.formulas.get("variance")
+    if not all(isinstance(each, Named | Dependent) and each.family is find("normal") for each in goal.laws):
+        raise NoMethod
+    if mean is None or not isinstance(variance, Num) or any(type(atom) is not Sym for atom in Polynomial.of(mean, expand=False).atoms):
+        raise NoMethod
+    normal = Distribution.of("normal", variance=variance.number)
+    noise = scope.define((law, "noise"), "ε", Named(("",), normal).renamed)
+    remark = say("{} = {}, where {} is {} and independent of the rest.", Sym(child), mean + noise, noise, normal.written)
+    known = {child: mean + noise}
+    return scope.restate(goal, "The child as its mean plus noise", fold(goal.integrand, known), fold(goal.event, known), remark)
 
 
 def by_pmf(scope: Scope, goal: Goal) -> Sym:

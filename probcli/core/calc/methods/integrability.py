@@ -10,7 +10,7 @@ from probcli.core.calc.language.trees import ALWAYS, is_event, variables, writte
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope
-from probcli.core.errors import NoMethod
+from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.enclosure import enclose
 from probcli.core.formula.expr import Call, Expr, Num, Sym
@@ -46,10 +46,10 @@ def require_integrable(scope: Scope, goal: Goal) -> None:
 
 
 def _bounds(tree: Expr, laws: Mapping[str, Law]) -> tuple[Number, Number] | None:
-    """None where they cannot be had, as with letters."""
+    """None where they cannot be had, as with letters or labels."""
     try:
         return enclose(tree, {name: laws[name].span(name) for name in variables(tree)})
-    except NoMethod:
+    except InputError:
         return None
 
 

@@ -238,7 +238,7 @@ def _series(scope: Scope, goal: Goal, outer: Outer) -> Series:
     found = Series(scope, outer, 0, [])
     for cell in outer.cells:
         box = {name: inner.span(name) for name, inner in outer.inner_laws(cell).items()}
-        for low, high in ranges(cell.low, cell.high, _breakpoints(outer, cell), whole=True):
+        for low, high in ranges(cell.low, cell.high, [*_breakpoints(outer, cell), *law.knots], whole=True):
             if (tree := narrowed(cell.tree, box | {outer.name: (low, high)})) != ZERO:
                 value, factor = _stretch(scope, outer, law.for_sums, Cell(low, high, tree))
                 found.value += value

@@ -93,11 +93,12 @@ class SolveContext:
     def with_variable_as_letter(self) -> Iterator[None]:
         """Inside, a number with no formula would be of no use."""
         self.nested += 1
+        used = dict(self.used)
         try:
             with self.seeking_formulas(True):
                 yield
         finally:
-            self.nested -= 1
+            self.nested, self.used = self.nested - 1, used
 
     @contextmanager
     def seeking_formulas(self, seeks: bool) -> Iterator[None]:
