@@ -11,7 +11,7 @@ from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
-PAIRED_STATES = Limit(250, "states for `visits` and `limit`, which have an answer for each pair")
+PAIRED_STATES = Limit(250, "states for visits and limit, which have an answer for each pair")
 # More states than this do not fit across a page, nor in the box of the answer.
 FEW = 12
 
@@ -67,5 +67,5 @@ def answer_pairs(work: Work, chain: Chain, name: str, rows: Mapping[int, ByState
 def has_room_for_pairs(work: Work, chain: Chain, name: str) -> bool:
     """Whether the answer `name` can be given for each pair of states. If not, a note says so."""
     if len(chain.states) > PAIRED_STATES.most:
-        work.note("{} is left out, as it is given for at most {} states.", name, PAIRED_STATES.most)
+        work.note("{} is left out. {}", name, str(PAIRED_STATES.error()))
     return len(chain.states) <= PAIRED_STATES.most
