@@ -1,4 +1,5 @@
-"""`mle gamma` and `mle weibull` on a five-column CSV, against numpy.loadtxt with scipy.stats' fit.
+"""`mle gamma` and `mle weibull` on a five-column CSV, against numpy.loadtxt with scipy.stats' fit; and
+`mle gaussian --by` on many small groups, against a pandas groupby.
 
 python benchmarks/fitting.py [ROWS]
 """
@@ -9,11 +10,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import PROBCLI, PYTHON, measure, report
+from harness import PROBCLI, PYTHON, available, measure, report
 
 # Each family's column, its name in SciPy, and the most of SciPy's time that it may take.
 FITS = {"gamma": (0, "gamma", 0.5), "weibull": (1, "weibull_min", 0.25)}
 GROWTH, PIECE = 10, 20_000
+GROUPS, GROUP_SIZE = 10_000, 10
 
 
 def write(path: Path, rows: int) -> str:
@@ -34,8 +36,26 @@ def scipy_fit(path: str, column: int, name: str) -> str:
     return f"{PYTHON} -c {shlex.quote(script)} {path}"
 
 
+def many_groups(path: Path) -> None:
+    values = np.random.default_rng(1).normal(50, 10, GROUPS * GROUP_SIZE)
+    path.write_text("g,x\n" + "".join(f"g{row // GROUP_SIZE},{x:.5g}\n" for row, x in enumerate(values)))
+    script = (
+        "import sys, pandas; x = pandas.read_csv(sys.argv[1]).groupby('g').x; "
+        "print(pandas.concat([x.mean(), x.var(ddof=0), x.std(ddof=0)], axis=1).to_csv())"
+    )
+    file = shlex.quote(str(path))
+    commands = {
+        "ours": f"{PROBCLI} mle gaussian {file} --by g -q",
+        "pandas": f"{PYTHON} -c {shlex.quote(script)} {file}",
+    }
+    cost = measure(commands, runs=5)
+    report(f"mle gaussian --by, {GROUPS:,} groups, against pandas", cost["ours"].seconds, cost["pandas"].seconds, 10)
+
+
 def main(rows: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
+        if available("pandas", module=True):
+            many_groups(Path(folder, "groups.csv"))
         small, large = write(Path(folder, "small.csv"), rows), write(Path(folder, "large.csv"), rows * GROWTH)
         for family, (column, name, target) in FITS.items():
             ours = f"{PROBCLI} mle {family} -c {family}"

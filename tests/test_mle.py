@@ -338,3 +338,92 @@ def test_verify_keeps_six_digits_in_floats(family):
     found = answers(f"mle {family} --verify", values)
     for name in (name.removeprefix("numeric") for name in found if name.startswith("numeric")):
         assert close(found["numeric" + name], found["estimate" + name], 5e-6)
+
+
+def test_the_default_is_a_hand_solution_and_an_option_brings_its_working():
+    command = "mle bernoulli --successes 70 --trials 100"
+    shown = output(command)
+    assert "70(1 − p) = 30p" in shown
+    assert "maximum" in shown
+    assert not any(word in shown for word in ("AIC", "interval", "information"))
+    assert "Wilson" in output(f"{command} --level 0.9")
+    assert "AIC" in output(f"{command} --explain aic")
+
+
+def test_the_second_group_is_worked_only_in_full():
+    command = "mle poisson --events A=3,B=5"
+    assert (output(command).count("Log-likelihood\n"), output(f"{command} --full").count("Log-likelihood\n")) == (1, 2)
+
+
+def test_a_summary_gives_the_interval_of_the_data_it_sums_up():
+    found = answers("mle normal --n 25 --mean 68 --sd 3")
+    assert found["margin.mean"] == pytest.approx(stats.t.ppf(0.975, 24) * 0.6)
+    assert answers("mle normal --n 3 --mean 2 --sd 1") == answers("mle normal --data 1,2,3")
+    assert "0.6" in output("mle normal --n 25 --mean 68 --sd 3")
+
+
+def test_a_known_sd_gives_z_and_no_likelihood():
+    found = answers("mle normal --n 36 --mean 68 --fix sd=3 --level 0.9")
+    assert (found["high.mean"], found["loglik"]) == (pytest.approx(68 + stats.norm.ppf(0.95) / 2), None)
+    assert "--sd" in refusal("mle normal --n 36 --mean 68")
+    assert "--sd" in refusal("mle normal --n 36 --mean 68 --fix sd=3 --compare mean=67")
+
+
+def test_the_difference_of_two_means_is_welchs():
+    first, second = [1, 4, 2, 8], [7, 9, 6, 12, 11]
+    rows = "g,x\n" + "".join(f"{g},{x}\n" for g, xs in zip("AB", (first, second), strict=True) for x in xs)
+    found, test = answers("mle normal --by g", rows), stats.ttest_ind(second, first, equal_var=False)
+    assert (found["difference.low"], found["difference.high"]) == pytest.approx(tuple(test.confidence_interval()))
+    assert found["difference.p_value"] == pytest.approx(test.pvalue)
+
+
+def test_the_difference_of_two_proportions_is_newcombes():
+    found = answers("mle bernoulli --successes A=48,B=56 --trials 80,70")
+    (l1, u1), (l2, u2) = (stats.binomtest(*pair).proportion_ci(method="wilson") for pair in ((48, 80), (56, 70)))
+    assert found["difference.low"] == pytest.approx(0.2 - math.hypot(0.8 - l2, u1 - 0.6))
+    assert found["difference.high"] == pytest.approx(0.2 + math.hypot(u2 - 0.8, 0.6 - l1))
+    table = stats.chi2_contingency([[48, 32], [56, 14]], correction=False)
+    assert found["difference.p_value"] == pytest.approx(table.pvalue)
+
+
+def test_the_chi_squared_test_pools_the_tail():
+    found = answers("mle poisson --counts 0=109,1=65,2=22,3=3,4=1 --test-fit")
+    expected = 200 * np.array([*stats.poisson.pmf([0, 1], 0.61), stats.poisson.sf(1, 0.61)])
+    test = stats.chisquare([109, 65, 26], expected, ddof=1)
+    assert (found["fit.chi2"], found["fit.df"], found["fit.p_value"]) == pytest.approx((test[0], 1, test[1]))
+    assert answers("mle poisson --data 1,2,3 --test-fit")["fit.p_value"] is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_kolmogorov_distance_is_scipys(seed, monkeypatch):
+    x = stats.gamma(2).rvs(150, random_state=seed).round(1 + seed % 3)
+    if seed % 2:
+        monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
+    found = answers("mle normal --test-fit", "\n".join(map(str, x)))
+    assert found["fit.ks"] == pytest.approx(stats.kstest(x, stats.norm(x.mean(), x.std()).cdf).statistic)
+
+
+def test_best_tries_both_ways_of_counting_and_owns_up_to_a_bad_winner():
+    found = probcli.mle("best", counts={0: 50, 1: 25, 2: 12, 3: 7, 4: 3, 7: 1})
+    assert (found["best"], found["families.geometric.counting"]) == ("geometric", "failures")
+    assert "fits badly" in run("mle best --counts 0=60,1=3,9=30,10=40 -q").err
+    assert "fits badly" not in run("mle best --counts 0=109,1=65,2=22,3=3,4=1 -q").err
+
+
+def test_a_whole_number_of_successes_is_estimated():
+    data = np.array([7, 9, 12, 8, 10, 14, 9, 11])
+    heights = {r: stats.nbinom.logpmf(data - r, r, r / data.mean()).sum() for r in range(1, 8)}
+    assert probcli.mle("negbinomial", data=data, counting="trials")["estimate.r"] == max(heights, key=heights.get)
+
+
+def test_a_poisson_fit_notes_overdispersion():
+    assert "overdispersed" in run("mle poisson --data 0,0,1,0,14,22,0,3 -q").err
+    assert not run("mle poisson --data 2,4,3,1,5,3 -q").err
+
+
+def test_a_question_is_put_to_the_fitted_law():
+    assert answers("mle exponential --data 1,2,3,6 --ask 'P(X > 6)'")["value"] == pytest.approx(math.exp(-2))
+
+
+def test_a_count_column_is_used_beside_a_chosen_one():
+    assert output("mle categorical -c colour -q", "colour,count\nred,3\nblue,1\n") == "red\t0.75\nblue\t0.25\n"

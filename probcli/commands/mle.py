@@ -200,6 +200,8 @@ def _confidence(level: Value | None, side: str | None, interval: str | None) -> 
 def _check_suits(likelihood: AnyLikelihood, groups: int, **options: object) -> None:
     """Refuse the options that this kind of fit has no use for, and more groups than it has time for."""
     if isinstance(likelihood, Likelihood):
+        if likelihood.up_to_constant:
+            refuse("without the sample's own --sd, on which the likelihood depends", compare=options["compare"])
         if not likelihood.model.closed:
             ITERATIVE_GROUPS.check(groups)
         return

@@ -76,8 +76,8 @@ def _interval(work: Work, fit: Fit, parameter: Parameter, errors: Errors, confid
         is_certain = estimate.value == 1 and model.family.counting and confidence.method != "wald"
         return _at_certainty(likelihood, parameter, confidence) if is_certain else None
     if exact_kind(model) == "proportion":
-        error = ops.sqrt(estimate * (1 - estimate) / Sym("n", likelihood.trials))
-        return intervals.wald(confidence, estimate, work.let("se", error, "Standard error of the proportion"))
+        formula = ops.sqrt(estimate * (1 - estimate) / Sym("n", likelihood.trials))
+        return intervals.wald(confidence, estimate, work.let("se", formula, "Standard error of the proportion"))
     error = Sym("se", errors()[parameter])
     if confidence.method == "wald":
         return intervals.wald(confidence, estimate, error)

@@ -6,24 +6,25 @@ from probcli.core.families.estimator import EVENTS, X, greatest, least, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Operator, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.forms import cleared, closed_form, multiplied_out, with_powers, with_whole_numbers
-from probcli.core.mle.likelihood import Likelihood, Point
+from probcli.core.mle.iterations import place_of, state_iterations
+from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
+from probcli.core.mle.solving import length
 from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
 from probcli.core.mle.typed.family import LETTER
-from probcli.core.numeric.numbers import is_finite, magnitude
+from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Remark, Table, say
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 ELL = Sym("ℓ")
-_BECOMES = Operator("←", None, " ← ", r" \leftarrow ")
 
 # In nodes. A longer formula for an estimate, such as a quadratic's root, is shown with its numbers in.
 _LONGEST_SHOWN = 40
@@ -168,7 +169,7 @@ def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
         if parameter in fit.solved:
             work.let(names[parameter.symbol], _bound_estimate(fit, parameter), f"Estimate of {noun(parameter)}")
     if fit.path:
-        _iterations(work, fit)
+        state_iterations(work, fit)
     else:
         work.show(lambda: _terms(likelihood, fit, names))
     work.show(lambda: _why_a_maximum(fit))
@@ -177,7 +178,7 @@ def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
 def _bound_estimate(fit: Fit, parameter: Parameter) -> Expr:
     """An estimate's formula with its numbers. That of a summary is in the x̄ and s that were given."""
     likelihood, sample = fit.likelihood, fit.likelihood.sums.sample
-    if len(list(nodes(fit.solved[parameter]))) > _LONGEST_SHOWN and (in_numbers := closed_form(fit, parameter)):
+    if length(fit.solved[parameter]) > _LONGEST_SHOWN and (in_numbers := closed_form(fit, parameter)):
         return in_numbers
     if not isinstance(sample, Summary):
         return likelihood.bind(fit.solved[parameter], fit.values, hats(likelihood))
@@ -201,11 +202,9 @@ def tell_of_ties(work: Work, fit: Fit) -> None:
             work.note("The estimate is not unique: {} from {} to {} is as likely.", parameter.name, low, high)
     for point, height in fit.rivals:
         if real(fit.loglik - height).may_be_zero:
-            work.note("The estimate is not unique: the likelihood has an equally high peak at {}.", _place(fit, point))
-
-
-def _place(fit: Fit, point: Point) -> Cell:
-    return listed([ops.equals(Sym(p.name), Num(point[p.name])) for p in fit.likelihood.free])
+            work.note(
+                "The estimate is not unique: the likelihood has an equally high peak at {}.", place_of(fit, point)
+            )
 
 
 def noun(parameter: Parameter) -> str:
@@ -304,40 +303,6 @@ def second(first: Parameter, other: Parameter) -> Sym:
     """The symbol of a second derivative of ℓ."""
     a, b = (f"({p.symbol})" if len(p.symbol) > 1 else p.symbol for p in (first, other))
     return Sym(f"∂²ℓ/∂{a}²" if first is other else f"∂²ℓ/∂{a}∂{b}")
-
-
-def _iterations(work: Work, fit: Fit) -> None:
-    model = fit.likelihood.model
-    moving = [parameter for parameter in model.free if parameter not in fit.edges]
-    theta, remarks = Sym("θ"), ["There is no solution in closed form."]
-    step = Sym("ℓ′(θ)") / Sym("ℓ″(θ)")
-    if len(moving) > 1:
-        step = Sym("H⁻¹") * Sym("∇ℓ")
-        remarks.append("∇ℓ holds the derivatives above, and H the second derivatives.")
-    remarks.append("A positive parameter is stepped on the log scale, and a step is shortened until ℓ rises.")
-    remarks.append("The steps end where ℓ is level and concave, so at a maximum.")
-    if model.numerical_part:
-        remarks.append("The derivatives of ln S are taken numerically.")
-    work.state("Newton's method", _BECOMES(theta, theta - step), remark=" ".join(remarks))
-    work.show(lambda: _iterations_table(fit, moving))
-    for point, height in fit.rivals:
-        if not real(fit.loglik - height).may_be_zero:
-            work.explain("The likelihood has another, lower peak at {}, where ℓ = {}.", _place(fit, point), height)
-
-
-def _iterations_table(fit: Fit, moving: Sequence[Parameter]) -> Table:
-    def is_there(index: int) -> bool:
-        point = fit.path[index][0]
-        gaps = ((point[p.name] - fit.values[p.name], fit.values[p.name]) for p in moving)
-        return all(magnitude(gap) * 10**9 <= magnitude(value) or real(gap).may_be_zero for gap, value in gaps)
-
-    def row(index: int) -> list[Cell]:
-        point, height = fit.path[index]
-        rise = height - fit.path[index - 1][1] if index else ""
-        return [index, *(point[parameter.name] for parameter in moving), height, rise]
-
-    last = next(filter(is_there, range(len(fit.path))), len(fit.path) - 1)
-    return table(None, ["Iteration", *(Sym(p.symbol) for p in moving), ELL, "Rise"], range(last + 1), row)
 
 
 def _terms(likelihood: Likelihood, fit: Fit, names: Mapping[str, str]) -> Table | None:

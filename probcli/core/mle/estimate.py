@@ -2,21 +2,19 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 
 from probcli.core.errors import InputError, Undefined
 from probcli.core.families.estimator import X, mean, spread
 from probcli.core.families.parameters import Parameter
-from probcli.core.formula.expr import Num, symbols
+from probcli.core.formula.expr import Expr, symbols
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.newton import ITERATIONS, Climb, climb, is_fast, is_same
 from probcli.core.mle.scales import LOG_ODDS, PLAIN, scale_of
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, magnitude
-from probcli.core.numeric.real import Imprecise, Number, Real, precision, real
+from probcli.core.numeric.numbers import divide, is_finite, magnitude
+from probcli.core.numeric.real import INF, Imprecise, Number, Real, precision, real
 
 __all__ = ["Fit", "NoEstimate", "maximum", "past_floats"]
 
@@ -25,7 +23,7 @@ _DIGITS_PER_SHARED = 6
 _RESTARTED_ROWS = 400
 # Where there may be several peaks: how many places are tried, on small and on large data, and how many are climbed.
 _PLACES, _FEWER_PLACES, _CLIMBS = 200, 24, 5
-_FLAT, _MOST_DOUBLINGS = 100_000, 24
+_FLAT = 100_000
 
 
 def maximum(likelihood: Likelihood) -> Fit:
@@ -35,7 +33,9 @@ def maximum(likelihood: Likelihood) -> Fit:
         _check_data(likelihood)
         return _closed(likelihood)
     if whole := [parameter for parameter in model.free if parameter.domain.whole]:
-        return _over_whole_numbers(likelihood, whole[0])
+        from probcli.core.mle.whole import over_whole_numbers
+
+        return over_whole_numbers(likelihood, whole[0], maximum)
     if model.is_typed:
         from probcli.core.mle.typed.search import search
 
@@ -61,46 +61,6 @@ def _by_newton(likelihood: Likelihood) -> Fit:
     if _is_finite_at(likelihood, at_edge) and likelihood.values([model.partial(top)], at_edge)[0] <= 0:
         return Fit(likelihood, at_edge, edges=model.edges)
     return _highest(likelihood, [edges | {top.name: high + divide(high - low, likelihood.n)}], inner)
-
-
-def _over_whole_numbers(likelihood: Likelihood, parameter: Parameter) -> Fit:
-    """For a parameter that is a whole number: the first value after which the likelihood stops rising."""
-    from probcli.core.mle.typed.stops import ends
-
-    low, high = ends(likelihood, parameter)
-    start, side = (low, 1) if is_finite(low.value) else (high, -1)
-    if not is_finite(start.value) or low.value > high.value:
-        raise NoEstimate(f"No whole number {parameter.name} can be found at which these data are possible.")
-    first = ceil(start.value) if side > 0 else floor(start.value)
-
-    @cache
-    def at(steps: int) -> Fit:
-        held = {parameter.name: first + side * steps}
-        rest = maximum(likelihood.holding(held))
-        return replace(rest, likelihood=likelihood, values={**held, **rest.values}, height=rest.loglik)
-
-    def is_past_peak(steps: int) -> bool:
-        is_last = not low.value <= first + side * (steps + 1) <= high.value
-        return is_last or (rise := real(at(steps + 1).loglik - at(steps).loglik)) < 0 or rise.may_be_zero
-
-    reach = next((2**power for power in range(_MOST_DOUBLINGS) if is_past_peak(2**power - 1)), None)
-    if reach is None:
-        raise NoEstimate(f"There is no finite estimate: the likelihood keeps rising as {parameter.name} moves away.")
-    steps = bisect_left(range(reach), True, key=is_past_peak)
-    best, next_value = at(steps), first + side * (steps + 1)
-    is_tied = low.value <= next_value <= high.value and real(at(steps + 1).loglik - best.loglik).may_be_zero
-    is_at_edge = (
-        start.side and best.values[parameter.name] == start.value and X.name not in symbols(likelihood.model.density)
-    )
-    why = f"{parameter.symbol} is a whole number, and L rises up to this one and no further."
-    return replace(
-        best,
-        values={p.name: best.values[p.name] for p in likelihood.free},
-        solved={parameter: start.formula if is_at_edge else Num(best.values[parameter.name]), **best.solved},
-        edges={parameter: side if is_at_edge else 0, **best.edges},
-        reasons=best.reasons if is_at_edge else {parameter: why, **best.reasons},
-        ties={parameter: (Num(next_value - side), Num(next_value))} if is_tied else best.ties,
-    )
 
 
 def _is_finite_at(likelihood: Likelihood, point: Point) -> bool:
@@ -176,26 +136,30 @@ def _start(likelihood: Likelihood, known: Point) -> Point:
     """The estimator's starting values, and a plain guess wherever those fail, as they may when a parameter is held."""
     model, point = likelihood.model, dict(known)
     formulas = model.formulas(model.estimator.start)
-    formulas |= {p: formula for p, formula in model.solved.items() if p not in formulas}
-    waiting = {parameter.symbol for parameter in likelihood.free if parameter.name not in point}
+    formulas |= {parameter: formula for parameter, formula in model.solved.items() if parameter not in formulas}
     for parameter in dict.fromkeys([*formulas, *likelihood.free]):
-        if parameter.name in point:
-            continue
-        value: Number | None = None
-        try:
-            if parameter in formulas and waiting.isdisjoint(symbols(formulas[parameter])):
-                value = likelihood.values([formulas[parameter]], point, fast=is_fast(likelihood))[0]
-        except (Undefined, Imprecise):
-            pass
-        scale = scale_of(parameter)
-        if value is None or value not in parameter.domain or (scale is not PLAIN and not value):
-            value = Fraction(1, 2) if scale is LOG_ODDS else _guess(likelihood, parameter)
-        point[parameter.name] = value
-        waiting.remove(parameter.symbol)
+        if parameter.name not in point:
+            value = _from_formula(likelihood, formulas.get(parameter), point)
+            if value is None or value not in parameter.domain or not (value or scale_of(parameter) is PLAIN):
+                value = _guess(likelihood, parameter)
+            point[parameter.name] = value
     return point
 
 
+def _from_formula(likelihood: Likelihood, formula: Expr | None, point: Point) -> Number | None:
+    """None if the formula has no value here, or needs a parameter that has none yet."""
+    waiting = {parameter.symbol for parameter in likelihood.free if parameter.name not in point}
+    if formula is None or not waiting.isdisjoint(symbols(formula)):
+        return None
+    try:
+        return likelihood.values([formula], point, fast=is_fast(likelihood))[0]
+    except (Undefined, Imprecise):
+        return None
+
+
 def _guess(likelihood: Likelihood, parameter: Parameter) -> Number:
+    if scale_of(parameter) is LOG_ODDS:
+        return Fraction(1, 2)
     centre = likelihood.values([mean(X)])[0]
     if parameter.name == "scale":
         return magnitude(centre - likelihood.fixed.get("loc", 0)) or 1
@@ -218,38 +182,50 @@ def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
 
 def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]) -> Fit:
     """Climb from every start, in floats if that is quicker, and then take the best to the working precision."""
+    climbs, in_floats = _climbs(likelihood, starts, parameters)
+    best, *others = _peaks(likelihood, climbs)
+    assert best.summit
+    last = climb(likelihood, best.summit, parameters, fast=False) if in_floats and likelihood.precise else best
+    if not last.summit:
+        raise _failure(likelihood, last)
+    values = {p.name: _zero_if_centred(likelihood, last.summit[p.name]) for p in likelihood.free}
+    edges = {parameter: side for parameter, side in likelihood.model.edges.items() if parameter not in parameters}
+    rivals = [(peak.summit, peak.height) for peak in others if peak.summit]
+    return Fit(likelihood, values, last.height, path=best.path, edges=edges, rivals=rivals)
+
+
+def _climbs(
+    likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]
+) -> tuple[list[Climb], bool]:
+    """The climbs, and whether they were in floats. If all of those stall, one is tried at the working precision."""
     fast = is_fast(likelihood)
     climbs = [climb(likelihood, start, parameters, fast) for start in starts]
     stalled = not any(found.summit or found.lost for found in climbs)
     if stalled and fast and likelihood.precise and not likelihood.model.numerical_part:
-        fast, climbs = False, [climb(likelihood, starts[0], parameters, fast=False)]
+        return [climb(likelihood, starts[0], parameters, fast=False)], False
+    return climbs, fast
+
+
+def _peaks(likelihood: Likelihood, climbs: Sequence[Climb]) -> list[Climb]:
+    """The climbs that reached different summits. The first of the highest comes first."""
     peaks: list[Climb] = []
     for found in climbs:
         if found.summit and not any(is_same(found.summit, peak.summit) for peak in peaks):
             peaks.append(found)
+    top = max((peak.height for peak in peaks), default=-INF)
     # A scale that shrinks onto one observation raises the likelihood without end, but describes nothing.
-    endless = [found for found in climbs if found.lost and found.lost[1]]
-    if not peaks or any(found.height > max(peak.height for peak in peaks) for found in endless):
-        raise _failure(likelihood, (endless or climbs)[0])
-    top = max(peak.height for peak in peaks)
-    best = next(peak for peak in peaks if real(top - peak.height).may_be_zero)
-    assert best.summit
-    last = climb(likelihood, best.summit, parameters, fast=False) if fast and likelihood.precise else best
-    if not last.summit:
-        raise _failure(likelihood, last)
-    summit = {parameter.name: last.summit[parameter.name] for parameter in likelihood.free}
-    values = {name: 0 if _is_centred(likelihood, value) else value for name, value in summit.items()}
-    edges = {parameter: side for parameter, side in likelihood.model.edges.items() if parameter not in parameters}
-    rivals = [(peak.summit, peak.height) for peak in peaks if peak is not best and peak.summit]
-    return Fit(likelihood, values, last.height, path=best.path, edges=edges, rivals=rivals)
+    endless = [found for found in climbs if found.is_lost_upwards]
+    if not peaks or any(found.height > top for found in endless):
+        raise _failure(likelihood, [*endless, *climbs][0])
+    return sorted(peaks, key=lambda peak: not real(top - peak.height).may_be_zero)
 
 
-def _is_centred(likelihood: Likelihood, value: Number) -> bool:
-    """Whether a location that may be zero is so for certain, as the data are their own mirror image."""
+def _zero_if_centred(likelihood: Likelihood, value: Number) -> Number:
+    """A location that may be zero is so for certain, if the data are their own mirror image."""
     rows = likelihood.sums.rows
     if not (isinstance(value, Real) and value.may_be_zero and rows):
-        return False
-    return all(rows.get((-x, observed)) == count for (x, observed), count in rows.items())
+        return value
+    return 0 if all(rows.get((-x, observed)) == count for (x, observed), count in rows.items()) else value
 
 
 def _failure(likelihood: Likelihood, found: Climb) -> InputError:

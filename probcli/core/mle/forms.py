@@ -1,6 +1,7 @@
 """Formulas rewritten as a textbook prints them."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -27,6 +28,7 @@ from probcli.core.mle.fit import Fit
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import from_log
+from probcli.core.mle.solving import length, replaced
 from probcli.core.mle.sums import is_of_data, statistics_in
 from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import is_whole, power
@@ -53,32 +55,40 @@ def with_powers(formula: Expr) -> Expr:
 
 def as_product(model: Model) -> Expr | None:
     """A likelihood as a product of powers, such as p^(Σ xᵢ)·(1 − p)^(n − Σ xᵢ), if it has that form."""
-    if model.counts and not any(
-        X.name in symbols(piece.formula) and piece.low != piece.high for piece in model.law.pieces
-    ):
+    if model.counts and all(piece.is_level for piece in model.law.pieces):
         pairs = zip(model.law.pieces, model.counts.values(), strict=True)
         return product_of(at(piece.formula, piece.low) ** count for piece, count in pairs)
     if model.censored or not (len(model.parameters) == 1 or model.estimator.intervals == "proportion"):
         return None
+    return _exponential_of(terms(model.formula))
+
+
+def _exponential_of(parts: Sequence[Term]) -> Expr | None:
+    """exp of a sum, with each logarithm in it undone."""
     top: list[Expr] = []
     bottom: list[Expr] = []
     exponent: list[Term] = []
-    for term in terms(model.formula):
-        logarithms = [factor for factor, _ in term.factors if any(map(_is_logarithm, nodes(factor)))]
-        match logarithms:
+    for term in parts:
+        match [factor for factor, _ in term.factors if any(map(_is_logarithm, nodes(factor)))]:
             case []:
                 exponent.append(term)
             case [Call("Σ", (Call("ln C" | "ln !" as name, operands),))]:
                 (top if name == "ln C" else bottom).insert(0, _BRACKETS(ops.big_product(_FACTORS[name](*operands))))
-            case [Call("ln", (base,)) | Call("Σ", (Call("ln", (base,)),)) as logarithm]:
-                times = tree([term.times(alone(logarithm, Fraction(-1)))])
-                base = _BRACKETS(ops.big_product(base)) if logarithm.name == "Σ" else base
-                top.append(base if times == Num(1) else base**times)
+            case [Call("ln", (base,)) as logarithm]:
+                top.append(_raised(base, term, logarithm))
+            case [Call("Σ", (Call("ln", (base,)),)) as logarithm]:
+                top.append(_raised(_BRACKETS(ops.big_product(base)), term, logarithm))
             case _:
                 return None
     if exponent:
         top.append(ops.exp(tree(exponent)))
     return product_of(top) / product_of(bottom) if bottom else product_of(top)
+
+
+def _raised(base: Expr, term: Term, logarithm: Expr) -> Expr:
+    """The base to the power by which the term multiplies its logarithm."""
+    times = tree([term.times(alone(logarithm, Fraction(-1)))])
+    return base if times == Num(1) else base**times
 
 
 def _is_logarithm(node: Expr) -> bool:
@@ -90,7 +100,7 @@ def multiplied_out(likelihood: Likelihood) -> list[Expr]:
     formula, unknowns = as_product(likelihood.model), {parameter.symbol for parameter in likelihood.free}
     if formula is None:
         return []
-    if any(not unknowns.isdisjoint(symbols(call)) for call in statistics_in([likelihood.model.formula])):
+    if likelihood.model.is_in_sums(*likelihood.free):
         return [formula]
 
     def number(node: Expr) -> Expr | None:
@@ -138,11 +148,7 @@ def cleared(model: Model, parameter: Parameter, likelihood: Likelihood | None = 
 def without_denominators(score: Expr) -> Expr | None:
     """The equation `score` = 0 with its denominators multiplied away, and the negative terms on the right."""
     parts = terms(score)
-    factors = dict.fromkeys(factor for term in parts for factor, _ in term.factors)
-    lowest = {factor: min(dict(term.factors).get(factor, Fraction(0)) for term in parts) for factor in factors}
-    scale = Fraction(math.lcm(*(term.coefficient.denominator for term in parts)))
-    multiplier = Term(scale, tuple((factor, -least) for factor, least in lowest.items() if least < 0))
-    parts = [term.times(multiplier) for term in parts]
+    parts = [term.times(_denominators(parts)) for term in parts]
     if len(parts) == 1:
         parts = terms(tree(parts))
     left = [term for term in parts if term.coefficient > 0]
@@ -150,15 +156,23 @@ def without_denominators(score: Expr) -> Expr | None:
     return ops.equals(with_powers(tree(left)), with_powers(tree(right))) if len(parts) > 1 else None
 
 
+def _denominators(parts: Sequence[Term]) -> Term:
+    """The least product that clears every fraction bar."""
+    highest: dict[Expr, Fraction] = {}
+    for term in parts:
+        highest |= {factor: -power for factor, power in term.factors if -power > highest.get(factor, 0)}
+    return Term(_common_denominator(parts), tuple(highest.items()))
+
+
 def with_whole_numbers(formula: Expr, likelihood: Likelihood) -> Expr:
     """The formula with the counts and sums put in, if all are whole. Otherwise symbols read better."""
     known = likelihood.known({})
-    givens = [Sym(name) for name in symbols(formula) if name in known]
+    givens: list[Expr] = [Sym(name) for name in symbols(formula) if name in known]
     givens += [call for call in statistics_in([formula]) if is_of_data(call)]
     values = likelihood.values(givens)
     if any(isinstance(value, Real) or not is_whole(value) for value in values):
         return formula
-    return rewrite(formula, dict(zip(givens, map(Num, values), strict=True)).get)
+    return replaced(formula, dict(zip(givens, map(Num, values), strict=True)))
 
 
 def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
@@ -176,20 +190,32 @@ def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
     statistics = statistics_in([formula])
     for call, number in zip(statistics, likelihood.values(statistics, fit.values), strict=True):
         known[call] = _written_out(likelihood, call, known) if isinstance(number, Real) else Num(number)
-    formula = rewrite(formula, known.get)
-    is_rounded = any(isinstance(node, Num) and isinstance(node.number, Real) for node in nodes(formula))
-    return None if is_rounded or symbols(formula) else checked_form(formula)
+    return exact_form(replaced(formula, known), value)
 
 
-def checked_form(formula: Expr) -> Expr:
-    """A formula of exact numbers in its simplest form, such as (7 − √13)/12, if that has the same value."""
+def exact_form(formula: Expr, value: Number) -> Expr | None:
+    """A formula for the value in its simplest form, such as (7 − √13)/12. None unless all its numbers are exact."""
+    if not isinstance(value, Real):
+        return Num(value)
+    if any(
+        isinstance(node, Sym) or (isinstance(node, Num) and isinstance(node.number, Real)) for node in nodes(formula)
+    ):
+        return None
     with suppress(InputError):
-        parts = terms(simplest := constants.simplified(formula))
-        if len(parts) > 1 and (below := math.lcm(*(term.coefficient.denominator for term in parts))) > 1:
-            simplest = tree(term.times(Term(Fraction(below))) for term in parts) / below
-        if len(list(nodes(simplest))) <= len(list(nodes(formula))) and real(simplest.value - formula.value).may_be_zero:
+        simplest = _over_one_denominator(constants.simplified(formula))
+        if length(simplest) <= length(formula) and real(simplest.value - value).may_be_zero:
             return simplest
     return formula
+
+
+def _over_one_denominator(formula: Expr) -> Expr:
+    parts = terms(formula)
+    below = _common_denominator(parts)
+    return tree(term.times(Term(below)) for term in parts) / below if len(parts) > 1 and below > 1 else formula
+
+
+def _common_denominator(parts: Sequence[Term]) -> Fraction:
+    return Fraction(math.lcm(*(term.coefficient.denominator for term in parts)))
 
 
 def _written_out(likelihood: Likelihood, statistic: Call, known: dict[Expr, Expr]) -> Expr:

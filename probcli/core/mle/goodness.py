@@ -120,7 +120,7 @@ def _chi_squared(work: Work, fit: Fit, fitted: Distribution) -> Cell:
     return say("χ² = {} with df = {}, p = {}", chi2.value, df.value, p_value) if p_value < _SIGNIFICANT else None
 
 
-def _steps(sums: Sums) -> tuple[Sequence[Any], Sequence[Any]]:
+def _steps(sums: Sums) -> tuple[Any, Any]:
     """The values in rising order, and for each how many observations are at most that."""
     if sums.rows:
         rows = sorted(sums.rows.items())

@@ -21,7 +21,6 @@ from probcli.core.formula.algebra import (
     collected,
     combined,
     expanded,
-    is_sum,
     terms,
     tidied,
     tree,
@@ -40,10 +39,11 @@ from probcli.core.formula.expr import (
     symbols,
 )
 from probcli.core.formula.notation import text_of
+from probcli.core.mle.solving import opened_terms
 from probcli.core.mle.sums import CENSORED, OBSERVED, Statistic, needs_of, statistic_of, statistics_in
 from probcli.core.mle.typed.family import Law, TypedFamily, under_one_root
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import is_finite, is_whole, ln
+from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import Number
 
 Z, EXPOSURE = Sym("zᵢ"), Sym("t")
@@ -146,18 +146,18 @@ class Model:
             raise InputError(
                 f"{name} needs the number of trials, which is not estimated: give --trials 10 or --fix n=10."
             )
-        if not self.parameters:
+        if self.is_typed and not self.parameters:
             constant = f", as {text_of(self.law.constant)}" if self.law.constant else ""
             raise InputError(f"There is nothing to estimate in {name}{constant}. Write a letter for what is unknown.")
-        for held, value in () if self.is_typed else (("n", 0), ("p", 1)):
-            if self.free and self.fixed.get(held) == value:
-                raise InputError(
-                    f"--fix {held}={value} leaves {name} only one possible value, and nothing to estimate."
-                )
         if not self.free:
             raise InputError(
                 f"--fix holds every parameter of {name}, so none is left to estimate. Try --compare instead."
             )
+        for held, value in (("n", 0), ("p", 1)):
+            if self.fixed.get(held) == value and not self.is_typed:
+                raise InputError(
+                    f"--fix {held}={value} leaves {name} only one possible value, and nothing to estimate."
+                )
         return self
 
     def formulas(self, stated: Formulas, *first: object) -> dict[Parameter, Expr]:
@@ -258,6 +258,11 @@ class Model:
             count = {Num(1): self.size, OBSERVED: EVENTS, **self.counts}.get(summand, total(summand))
             yield outside if self.single and not inside else alone(count).times(outside)
 
+    def is_in_sums(self, *parameters: Parameter) -> bool:
+        """Whether any of these is inside a sum over the data in the log-likelihood."""
+        inside = {name for call in statistics_in([self.formula]) for name in symbols(call)}
+        return any(parameter.symbol in inside for parameter in parameters)
+
     def opened(self, expr: Expr, parameter: Parameter) -> Expr:
         """`expr` with the parameter taken out of each sum that is a polynomial in it: Σ (xᵢ − μ) is Σ xᵢ − nμ."""
 
@@ -270,7 +275,7 @@ class Model:
 
     def opened_sum(self, term: Expr) -> Expr:
         """Σ `term`, multiplied out."""
-        return tree(self._summed(multiplied(terms(rewrite(term, _power_of_each)))))
+        return tree(self._summed(opened_terms(term)))
 
     @cached_property
     def moving_corners(self) -> list[Expr]:
@@ -340,7 +345,7 @@ class Model:
             return replace(BINARY, what=f"{BINARY.what}; for other labels, give --success-label")
         if self.family.outcomes:
             listed = listing(map(plain, self.family.outcomes))
-            return Rule(f"among the values of the table: {listed}", *(end.value for end in self.support))
+            return Rule(f"among the values of the table: {listed}", self.support[0].value, self.support[1].value)
         low, high = map(self._known_end, self.support)
         logarithms = {node.args[0] for node in nodes(self.formula) if isinstance(node, Call) and node.name == "ln"}
         open_low, open_high = X in logarithms and not low, tidied(1 - X) in logarithms and high == 1
@@ -391,24 +396,3 @@ def _in_words(rule: Rule) -> str:
         bounds.append(f"{'below' if rule.open_high else 'at most'} {plain(rule.high)}")
     kind = "a whole number" if rule.whole else "a number"
     return f"{kind}, {' and '.join(bounds)}" if bounds else kind
-
-
-def _power_of_each(node: Expr) -> Expr | None:
-    """(x/θ)ᵏ as xᵏ/θᵏ."""
-    match node:
-        case Call("^", (Call("*" | "/", factors) as product, exponent)) if symbols(exponent) or not is_whole(
-            exponent.value
-        ):
-            return product.operator(*(factor**exponent for factor in factors))
-    return None
-
-
-def multiplied(parts: Iterable[Term]) -> Iterator[Term]:
-    """With every bracket multiplied out, squares and cubes too."""
-    for term in expanded(parts):
-        bracket = next((factor for factor, power in term.factors if power in (2, 3, 4) and is_sum(factor)), None)
-        if bracket is None:
-            yield term
-        else:
-            rest = term.times(alone(bracket, Fraction(-1)))
-            yield from multiplied(rest.times(inner) for inner in terms(bracket))

@@ -41,6 +41,10 @@ class Climb:
     height: Number = -INF
     lost: tuple[Parameter, bool] | None = None
 
+    @property
+    def is_lost_upwards(self) -> bool:
+        return self.lost is not None and self.lost[1]
+
 
 def is_fast(likelihood: Likelihood) -> bool:
     """Whether to search in floats first."""
@@ -65,19 +69,26 @@ def climb(likelihood: Likelihood, start: Point, parameters: Sequence[Parameter],
         if found.lost:
             break
         steps, sizes, concave = _newton_step(point, parameters, slopes)
-        grain = Fraction(1, 10 ** (precision() - 3))
-        if all(abs(s.mid) <= 2 * s.error or abs(s) < size * grain for s, size in zip(steps, sizes, strict=True)):
-            # The step that is left over, with its own error, bounds the distance to the peak.
-            doubts = [Real(Decimal(0), 2 * (abs(step.mid) + step.error), step.rough) for step in steps]
-            if concave and all(Real(d.error) < size * _LOOSEST for d, size in zip(doubts, sizes, strict=True)):
-                errors = [
-                    d * scale_of(p).derivatives(point[p.name])[0] for p, d in zip(parameters, doubts, strict=True)
-                ]
-                found.summit = point | {p.name: point[p.name] + e for p, e in zip(parameters, errors, strict=True)}
-                found.height += dot(score, errors)
+        if all(map(_is_negligible, steps, sizes)):
+            if concave:
+                _settle(found, dict(zip(parameters, steps, strict=True)), sizes, score)
             break
         point, slopes = _uphill(likelihood, found, dict(zip(parameters, steps, strict=True)), fast)
     return found
+
+
+def _is_negligible(step: Real, size: Number) -> bool:
+    return abs(step.mid) <= 2 * step.error or abs(step) * 10 ** (precision() - 3) < size
+
+
+def _settle(found: Climb, steps: Mapping[Parameter, Real], sizes: Sequence[Number], score: Sequence[Number]) -> None:
+    """Make the last point the summit. The step left over, with its own error, bounds the distance to the peak."""
+    point = found.path[-1][0]
+    doubts = {p: Real(Decimal(0), 2 * (abs(step.mid) + step.error), step.rough) for p, step in steps.items()}
+    if all(Real(doubt.error) < size * _LOOSEST for doubt, size in zip(doubts.values(), sizes, strict=True)):
+        errors = {p.name: doubt * scale_of(p).derivatives(point[p.name])[0] for p, doubt in doubts.items()}
+        found.summit = {**point, **{name: point[name] + error for name, error in errors.items()}}
+        found.height += dot(score, list(errors.values()))
 
 
 def _newton_step(
@@ -102,10 +113,7 @@ def _uphill(
 ) -> tuple[dict[str, Number], Slopes | None]:
     """Take the step, halved as often as it must be for the log-likelihood not to fall."""
     point, height = found.path[-1]
-    low, high = likelihood.sums.extremes
-    excess = [divide(abs(step), _LONGEST_STEP) for p, step in steps.items() if scale_of(p) is not PLAIN]
-    excess += [divide(abs(step), high - low) for p, step in steps.items() if p.name == "loc" and high > low]
-    shrink = max([Real(Decimal(1)), *map(middle, excess)])
+    shrink = _overreach(likelihood, steps)
 
     def attempt(share: Number) -> tuple[dict[str, Number], Slopes | None]:
         moves = ((p, middle(step * divide(share, shrink))) for p, step in steps.items())
@@ -114,17 +122,31 @@ def _uphill(
 
     for halving in range(_HALVINGS):
         trial, slopes = attempt(Fraction(1, 2**halving))
-        if slopes and ((gain := real(slopes[0] - height)) > 0 or gain.may_be_zero):
+        if slopes and _is_level_or_above(slopes[0], height):
             break
     else:
         return dict(point), None
     # Down an exponential wall Newton's steps are all the same length, so a slow climb doubles them while that pays.
-    for doubling in range(1, _DOUBLINGS if len(found.path) > _PATIENCE and not halving else 1):
+    if halving or len(found.path) <= _PATIENCE:
+        return trial, slopes
+    for doubling in range(1, _DOUBLINGS):
         further, beyond = attempt(2**doubling)
-        if not beyond or beyond[0] <= slopes[0] or real(beyond[0] - slopes[0]).may_be_zero:
+        if not beyond or _is_level_or_above(slopes[0], beyond[0]):
             break
         trial, slopes = further, beyond
     return trial, slopes
+
+
+def _is_level_or_above(height: Number, other: Number) -> bool:
+    return height > other or real(height - other).may_be_zero
+
+
+def _overreach(likelihood: Likelihood, steps: Mapping[Parameter, Real]) -> Real:
+    """How many times too long the step is, and at least 1. A location may move by the range of the data."""
+    low, high = likelihood.sums.extremes
+    excess = [divide(abs(step), _LONGEST_STEP) for p, step in steps.items() if scale_of(p) is not PLAIN]
+    excess += [divide(abs(step), high - low) for p, step in steps.items() if p.name == "loc" and high > low]
+    return max([Real(Decimal(1)), *map(middle, excess)])
 
 
 def _slopes(likelihood: Likelihood, point: Point, parameters: Sequence[Parameter], fast: bool) -> Slopes | None:

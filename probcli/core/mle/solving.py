@@ -1,15 +1,17 @@
 """Equations solved for their letters, with statistics such as Σ xᵢ treated as constants."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
+from itertools import product, starmap
 from typing import Any
 
-from probcli.core.formula.algebra import Term, alone, as_term, combined, expanded, terms, tree
+from probcli.core.formula.algebra import Term, alone, as_term, combined, expanded, is_sum, terms, tree
 from probcli.core.formula.expr import Call, Expr, Sym, nodes, rewrite, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.sums import STATISTICS
+from probcli.core.numeric.numbers import is_whole
 
 # A root of more nodes than this, such as a cubic's, is no formula to hand in.
 _LONGEST = 90
@@ -18,9 +20,38 @@ _ALGEBRAIC = ("+", "-", "*", "/", "neg", "sqrt")
 Solution = dict[str, Expr]
 
 
+def length(formula: Expr) -> int:
+    """How many nodes a formula has."""
+    return sum(1 for _ in nodes(formula))
+
+
 def replaced(formula: Expr, swaps: Mapping[Any, Expr]) -> Expr:
     """The formula with some of its parts replaced."""
     return rewrite(formula, swaps.get)
+
+
+def opened_terms(formula: Expr) -> list[Term]:
+    """The formula's terms with every bracket opened, squares and cubes too, and (x/θ)ᵏ as xᵏ/θᵏ."""
+    return list(_opened(terms(rewrite(formula, _power_of_each))))
+
+
+def _power_of_each(node: Expr) -> Expr | None:
+    match node:
+        case Call("^", (Call("*" | "/", factors) as base, exponent)) if symbols(exponent) or not is_whole(
+            exponent.value
+        ):
+            return base.operator(*(factor**exponent for factor in factors))
+    return None
+
+
+def _opened(parts: Iterable[Term]) -> Iterator[Term]:
+    for term in expanded(parts):
+        bracket = next((factor for factor, power in term.factors if power in (2, 3, 4) and is_sum(factor)), None)
+        if bracket is None:
+            yield term
+        else:
+            rest = term.times(alone(bracket, Fraction(-1)))
+            yield from _opened(rest.times(inner) for inner in terms(bracket))
 
 
 def roots(formula: Expr, name: str) -> list[Expr]:
@@ -71,25 +102,28 @@ def _is_transcendental(formula: Expr, name: str) -> bool:
 @lru_cache(256)
 def solutions(equations: tuple[Expr, ...], names: tuple[str, ...]) -> list[Solution]:
     """Where every formula may be 0, to be tried on numbers. Empty unless all are in closed form."""
+    plain, statistics = _without_statistics(equations)
+    in_statistics = {name for call in statistics.values() for name in symbols(call)}
+    if in_statistics & set(names) or any(starmap(_is_transcendental, product(plain, names))):
+        return []
+    try:
+        return [{name: replaced(found[name], statistics) for name in names} for found in _by_sympy(plain, names)]
+    except NoClosedForm:
+        return []
+
+
+def _by_sympy(equations: Sequence[Expr], names: Sequence[str]) -> Iterator[Solution]:
     from probcli.core.symbolic.bridge import from_sympy, to_sympy
     from probcli.core.symbolic.estimators import candidate_solutions
     from probcli.core.symbolic.forms import shortest_form
 
-    plain, statistics = _without_statistics(equations)
-    if any(name in symbols(call) for call in statistics.values() for name in names):
-        return []
-    if any(_is_transcendental(equation, name) for equation in plain for name in names):
-        return []
     unknowns = [to_sympy(Sym(name)) for name in names]
-    try:
-        found = candidate_solutions([to_sympy(equation) for equation in plain], unknowns)
-        found = [solution for solution in found if set(solution) == set(unknowns)]
-        trees = [{key.name: from_sympy(shortest_form(value)) for key, value in one.items()} for one in found]
-    except NoClosedForm:
-        return []
-    if any(len(list(nodes(root))) > _LONGEST for one in trees for root in one.values()):
-        return []
-    return [{name: rewrite(one[name], statistics.get) for name in names} for one in trees]
+    for solution in candidate_solutions(list(map(to_sympy, equations)), unknowns):
+        found = {letter.name: from_sympy(shortest_form(value)) for letter, value in solution.items()}
+        if max(map(length, found.values())) > _LONGEST:
+            raise NoClosedForm
+        if len(found) == len(names):
+            yield found
 
 
 @lru_cache(256)

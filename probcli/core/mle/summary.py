@@ -32,7 +32,7 @@ class Summary(Sample):
     def greatest(self, term: object) -> Number:
         return self.centre + (self.sd or 0)
 
-    def _refuse(self, *arguments: Any) -> NoReturn:
+    def _refuse(self, *arguments: Any, **named: Any) -> NoReturn:
         raise InputError("That takes the observations themselves, and not just their size, mean and sd.")
 
     central = tally = ranked = floats = float_weights = sketch = _refuse

@@ -46,7 +46,7 @@ _ABBREVIATIONS |= {"b": "binomial"}
 _COUNTED = {"trials": "trials, the last success included", "failures": "failures before the last success"}
 
 
-def _call(tree: Expr) -> Call:
+def as_call(tree: Expr) -> Call:
     """What stands after `~` as a call with its family's name, however the parser took it."""
     match as_word(tree):
         case Call(name, args) if name.lower() in _ABBREVIATIONS:
@@ -56,9 +56,9 @@ def _call(tree: Expr) -> Call:
         case Call("-", (Sym(first), Call(second, args))):  # discrete-uniform(1, 6)
             return Operator(f"{first}-{second}")(*args)
         case Call("*", (*letters, argument)) if all(isinstance(letter, Sym) for letter in letters):
-            return _call(Operator("".join(map(label_text, letters)))(argument))  # t(5), where t is also a number
+            return as_call(Operator("".join(map(label_text, letters)))(argument))  # t(5), where t is also a number
         case Call("[]", (Sym(name), argument)):
-            return _call(Operator(name)(argument))
+            return as_call(Operator(name)(argument))
         case Call("..", ends) | Call("set", (Call("..", ends),)):
             return Operator("discrete-uniform")(*ends)
         case Call(name) as call if name[0].isalpha():
@@ -88,7 +88,7 @@ class Definer:
 
     def define(self, names: Sequence[str], tree: Expr) -> None:
         """Read `names ~ tree`. Several names are independent copies, unless the law is a joint one."""
-        call = _call(tree)
+        call = as_call(tree)
         match _kind(call):
             case "urn":
                 self._add(tables.urn(names, self._balls(call)))
@@ -286,7 +286,7 @@ class Definer:
         if isinstance(tree, Sym) and tree.name in self.vocabulary.names:
             law = self._law_of(name, tree)
         else:
-            law = self._single(name, _call(tree))
+            law = self._single(name, as_call(tree))
         if law.parents or (isinstance(law, FiniteLaw) and any(not isinstance(x, Number) for x in law.levels(name))):
             raise InputError("Copies need a distribution of numbers, whose parameters are constants.")
         return law

@@ -90,24 +90,11 @@ def derive_estimator(work: Work, law: Expectations) -> dict[Parameter, Expr]:
     state_formulas(work, model, [product] if product else [])
     solved = _general(fit) if fit else {} if model.is_typed else model.solved
     explained: set[str] = set()
-    for parameter in dict.fromkeys([*(solved if fit else ()), *model.free]):
-        if fit and parameter in fit.edges and parameter in solved:
-            remark = _state_edge(work, fit, parameter)
-        elif parameter.domain.whole:
-            work.explain(
-                "{} is a whole number, so L is compared at one after another until it falls.", Sym(parameter.symbol)
-            )
-            continue
+    for parameter in dict.fromkeys([*solved, *model.free] if fit else model.free):
+        if fit and parameter in fit.edges.keys() & solved.keys():
+            _state_estimate(work, model, parameter, solved[parameter], _state_edge(work, fit, parameter))
         else:
-            remark = _state_score(work, model, parameter, parameter in solved, explained)
-        if parameter in solved:
-            names: dict[Expr, Expr] = {Sym(other.symbol): Sym(hat(other.symbol)) for other in model.free}
-            work.state(
-                f"Estimate of {noun(parameter)}",
-                hat(parameter.symbol),
-                replaced(solved[parameter], names),
-                remark=remark,
-            )
+            _state_score(work, model, parameter, solved.get(parameter), explained)
     if fit and len(solved) == len(model.free):
         _why_a_maximum(work, law, fit)
     else:
@@ -133,12 +120,25 @@ def _state_edge(work: Work, fit: Fit, parameter: Parameter) -> Cell:
     return fit.reasons.get(parameter) or why_at_edge(parameter.symbol, side)
 
 
-def _state_score(work: Work, model: Model, parameter: Parameter, is_solved: bool, explained: set[str]) -> None:
-    score = model.partial(parameter)
-    equation = cleared(model, parameter) if is_solved else None
-    remarks = [*([say("So {}.", equation)] if equation else []), *legends(score, explained)]
-    title = f"Derivative in {noun(parameter)}, set to zero"
-    work.state(title, ops.partial(ELL, Sym(parameter.symbol)), with_powers(score), 0, remark=sentences(remarks))
+def _state_score(work: Work, model: Model, parameter: Parameter, root: Expr | None, explained: set[str]) -> None:
+    """The score equation, and its `root` if it has one."""
+    symbol = Sym(parameter.symbol)
+    if parameter.domain.whole:
+        work.explain("{} is a whole number, so L is compared at one after another until it falls.", symbol)
+        return
+    score, equation = model.partial(parameter), root and cleared(model, parameter)
+    remarks: list[Cell] = [say("So {}.", equation)] if equation else []
+    remark = sentences([*remarks, *legends(score, explained)])
+    work.state(
+        f"Derivative in {noun(parameter)}, set to zero", ops.partial(ELL, symbol), with_powers(score), 0, remark=remark
+    )
+    if root:
+        _state_estimate(work, model, parameter, root)
+
+
+def _state_estimate(work: Work, model: Model, parameter: Parameter, formula: Expr, remark: Cell = None) -> None:
+    hats = {Sym(other.symbol): Sym(hat(other.symbol)) for other in model.free}
+    work.state(f"Estimate of {noun(parameter)}", hat(parameter.symbol), replaced(formula, hats), remark=remark)
 
 
 def _leave_open(work: Work, model: Model, unsolved: Sequence[Parameter]) -> None:

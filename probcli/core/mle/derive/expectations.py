@@ -1,7 +1,7 @@
 """E[g(X)] as a formula in a model's letters, each checked against a numerical sum or integral."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -12,11 +12,24 @@ from probcli.core.families.estimator import X
 from probcli.core.families.family import Family
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Term, is_sum, terms, tree
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, as_expr, evaluate, rewrite, sum_of, symbols
+from probcli.core.formula.expr import (
+    Call,
+    Expr,
+    Level,
+    Num,
+    Operand,
+    Operator,
+    Sym,
+    as_expr,
+    evaluate,
+    rewrite,
+    sum_of,
+    symbols,
+)
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.forms import without_denominators
-from probcli.core.mle.model import Model, multiplied
-from probcli.core.mle.solving import simplified
+from probcli.core.mle.model import Model
+from probcli.core.mle.solving import opened_terms, simplified
 from probcli.core.mle.typed.accumulate import is_close, mass
 from probcli.core.mle.typed.family import Law, law_of
 from probcli.core.mle.typed.integrals import check, closed_total
@@ -57,7 +70,7 @@ class Expectations:
             held | {p.symbol: typical(p.domain, turn, place) for place, p in enumerate(model.free)}
             for turn in range(_TURNS)
         ]
-        members = (one for one in [*tries, {**self.law.anchor, **held}] if self._is_member(one))
+        members: Iterator[Values] = (one for one in [*tries, {**self.law.anchor, **held}] if self._is_member(one))
         if found := list(islice(members, _POINTS)):
             return found
         raise InputError("No values of the free parameters were found that go with those of --fix.")
@@ -107,7 +120,7 @@ class Expectations:
             return term
         if term not in self._found:
             with suppress(NoClosedForm):
-                known = self.simplified(sum_of(map(self._from_record, multiplied(terms(term)))))
+                known = self.simplified(sum_of(map(self._from_record, opened_terms(term))))
                 check(known, self.weighted(term), self.law.discrete, self.points)
                 return self._found.setdefault(term, known)
             self._found[term] = closed_total(self.weighted(term), self.law.discrete, self.points, self.positive)
@@ -170,7 +183,7 @@ def _raw_moment(base: Family, arguments: Sequence[Expr], order: int) -> Expr | N
     if None in known:
         return None
     mean, variance, skewness, kurtosis = (as_expr(one or 0) for one in [*known, 0, 0, 0, 0][:4])
-    central = [1, 0, variance, skewness * variance ** Fraction(3, 2), (kurtosis + 3) * variance**2]
+    central: list[Operand] = [1, 0, variance, skewness * variance ** Fraction(3, 2), (kurtosis + 3) * variance**2]
     return sum_of(math.comb(order, k) * mean ** (order - k) * central[k] for k in range(order + 1))
 
 

@@ -1,6 +1,7 @@
 """The method of moments: the lowest moments that settle the parameters, each set equal to the sample's."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -8,14 +9,15 @@ from typing import NamedTuple
 
 from probcli.core.errors import InputError, listing
 from probcli.core.families.estimator import X, total, variance
+from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym, evaluate, symbols
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate, substituted
 from probcli.core.formula.notation import subscript
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derivation import describe, noun
 from probcli.core.mle.derive.expectations import VAR, VARIABLE, E, Expectations
 from probcli.core.mle.fit import NoEstimate
-from probcli.core.mle.forms import with_powers
+from probcli.core.mle.forms import exact_form, with_powers
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import Estimate, hat, in_own_forms, report_estimates
@@ -25,7 +27,7 @@ from probcli.core.mle.typed.pieces import Values, between
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import dot
 from probcli.core.numeric.numbers import divide
-from probcli.core.numeric.real import Number, Real
+from probcli.core.numeric.real import Number
 from probcli.core.numeric.roots import find_root
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
@@ -141,14 +143,27 @@ class MomentEquations:
             match.statistic if match.symbol == _MEAN else replaced(match.statistic, {total(X) / self.model.size: _MEAN})
         )
 
-    def by_search(self, known: Values) -> Iterator[Values]:
-        """Where there is no closed form: all letters but one are eliminated, and that one is found as a root."""
+    def candidates(self, known: Values) -> Iterator[tuple[Solution, Values]]:
+        """Each solution that has a value at the `known` moments of a sample, with that value."""
+        for solution in self.solutions:
+            with suppress(InputError):
+                yield solution, {name: evaluate(root, known) for name, root in solution.items()}
+        if not self.solutions:
+            yield from (({}, point) for point in self._by_search(known))
+
+    def _eliminated(self) -> tuple[Solution, list[Expr]]:
+        """The letters that an equation can be solved for, each in terms of the later ones, and the equations left."""
         equations, eliminated = [match.formula - match.symbol for match in self.matches], {}
         for name in self.names:
             simple = next((one for one in equations if len(roots(one, name)) == 1), None)
             if simple is not None and len(equations) > 1:
                 eliminated[name] = roots(simple, name)[0]
                 equations = [replaced(one, {Sym(name): eliminated[name]}) for one in equations if one is not simple]
+        return eliminated, equations
+
+    def _by_search(self, known: Values) -> Iterator[Values]:
+        """Where there is no closed form: all letters but one are eliminated, and that one is found as a root."""
+        eliminated, equations = self._eliminated()
         if len(equations) > 1:
             raise NoEstimate("The moment equations cannot be solved here. Hold a parameter with --fix.")
         (last,) = (parameter for parameter in self.model.free if parameter.symbol not in eliminated)
@@ -186,24 +201,7 @@ def fit_by_moments(work: Work, likelihood: Likelihood, equations: MomentEquation
             formula = likelihood.bind(match.statistic)
         known[match.symbol.name] = work.let(match.symbol.name, formula, "Moment of the sample").value
     solution, point = _admissible(likelihood, equations, known)
-    found = []
-    for parameter in likelihood.free:
-        symbol, title = hat(parameter.symbol), f"Estimate of {noun(parameter)}"
-        formula = replaced(
-            solution.get(parameter.symbol, Num(point[parameter.symbol])), {Sym(k): Sym(k, v) for k, v in known.items()}
-        )
-        remark = None if solution else "The equations have no solution in closed form, so this is a numerical root."
-        value = work.let(symbol, with_powers(formula), title, remark=remark).value
-        is_exact = solution and not any(isinstance(known[name], Real) for name in symbols(formula))
-        closed = Num(value) if not isinstance(value, Real) else formula if is_exact else None
-        found.append(
-            Estimate(
-                (parameter.name,),
-                Sym(symbol),
-                value,
-                closed and replaced(closed, {Sym(k, v): Num(v) for k, v in known.items()}),
-            )
-        )
+    found = [_estimate(work, p, solution.get(p.symbol), point[p.symbol], known) for p in likelihood.free]
     report_estimates(work, in_own_forms(likelihood.model, found))
     work.answer("n", likelihood.n)
     low, high = (evaluate(end, {**known, **point}) for end in likelihood.model.support)
@@ -211,21 +209,23 @@ def fit_by_moments(work: Work, likelihood: Likelihood, equations: MomentEquation
         work.note("At this estimate the support is from {} to {}, which leaves out some of the data.", low, high)
 
 
+def _estimate(work: Work, parameter: Parameter, root: Expr | None, value: Number, known: Values) -> Estimate:
+    """The step for one parameter. Its `root` is a formula in the `known` moments, if there is one."""
+    symbol, title = hat(parameter.symbol), f"Estimate of {noun(parameter)}"
+    if root is None:
+        work.let(
+            symbol, value, title, remark="The equations have no solution in closed form, so this is a numerical root."
+        )
+        return Estimate((parameter.name,), Sym(symbol), value)
+    bound = replaced(root, {Sym(name): Sym(name, number) for name, number in known.items()})
+    work.let(symbol, with_powers(bound), title)
+    return Estimate((parameter.name,), Sym(symbol), value, exact_form(substituted(bound), value))
+
+
 def _admissible(likelihood: Likelihood, equations: MomentEquations, known: Values) -> tuple[Solution, Values]:
     """The one solution that is a member of the model, and its values."""
-    tried: list[tuple[Solution, Values]] = []
-    for solution in equations.solutions:
-        try:
-            tried.append((solution, {name: evaluate(root, known) for name, root in solution.items()}))
-        except InputError:
-            continue
-    if not equations.solutions:
-        tried = [({}, point) for point in equations.by_search(known)]
-    allowed = [
-        (solution, point)
-        for solution, point in tried
-        if equations.law.admits({**known, **point}, equations.matches[-1].order)
-    ]
+    tried, order = list(equations.candidates(known)), equations.matches[-1].order
+    allowed = [(solution, point) for solution, point in tried if equations.law.admits({**known, **point}, order)]
     if len(allowed) == 1:
         return allowed[0]
     places = " or ".join(listing(f"{k} = {plain(v, 6)}" for k, v in point.items()) for _, point in allowed or tried)

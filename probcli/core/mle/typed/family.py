@@ -24,6 +24,7 @@ from probcli.core.formula.expr import (
     symbols,
 )
 from probcli.core.formula.notation import subscript
+from probcli.core.mle.solving import replaced
 from probcli.core.mle.typed.accumulate import accumulate
 from probcli.core.mle.typed.pieces import Piece, Values, as_one_formula, indicators
 from probcli.core.numeric.numbers import is_finite
@@ -106,7 +107,7 @@ def family_of(text: str, title: str, law: Law, parameters: Sequence[Parameter]) 
 
     def formula(tree: Expr, *first: Sym) -> Formula:
         """The tree as a family's formula, which takes the `first` symbols and then the letters."""
-        return lambda *given: rewrite(tree, dict(zip([*first, *letters], map(as_expr, given), strict=True)).get)
+        return lambda *given: replaced(tree, dict(zip([*first, *letters], map(as_expr, given), strict=True)))
 
     known = _of_base(law, letters) if law.base else _by_summing(law, letters)
     low, high = formula(law.pieces[0].low), formula(law.pieces[-1].high)

@@ -9,7 +9,7 @@ from probcli.core.formula.expr import Call, Expr, Num, evaluate, nodes, rewrite,
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.solving import replaced, simplified
 from probcli.core.mle.typed.accumulate import is_close, mass
-from probcli.core.mle.typed.pieces import Piece, Values, at, cut
+from probcli.core.mle.typed.pieces import Piece, Values, at, cut, is_infinite
 from probcli.core.numeric.numbers import is_finite, ln, sign
 from probcli.core.numeric.real import INF
 from probcli.core.symbolic import calculus
@@ -50,22 +50,34 @@ def _of_piece(piece: Piece, discrete: bool, point: Values, positive: frozenset[s
         except InputError:
             raise NoClosedForm from None
 
+    if discrete:
+        return from_sympy(calculus.summation(*_in_sympy(piece, positive), sign_of))
+    piece = _substituted(piece, point)
+    known = positive | {X.name} if piece.ends(point)[0] >= 0 else positive
+    return rewrite(from_sympy(calculus.integrate(*_in_sympy(piece, known), sign_of).value), _power_of_zero)
+
+
+def _in_sympy(piece: Piece, positive: frozenset[str]) -> tuple[Symbolic, Symbolic, Symbolic, Symbolic]:
+    known = positive_symbols(positive)
+    formula, x, low, high = (to_sympy(tree, known) for tree in (piece.formula, X, piece.low, piece.high))
+    return formula, x, low, high
+
+
+def _power_of_zero(node: Expr) -> Expr | None:
+    """SymPy leaves 0ᵏ where it cannot tell that k > 0, which it is wherever the integral converges."""
+    return Num(0) if isinstance(node, Call) and node.name == "^" and node.args[0] == Num(0) else None
+
+
+def _substituted(piece: Piece, point: Values) -> Piece:
+    """The same integral, brought if it can be to the range from 0 to ∞, where many are known by heart."""
     low, high = piece.ends(point)
     has_power_tail = low > 0 and not is_finite(high) and not _has_exponential(piece)
-    if not discrete and low >= 0 and (has_power_tail or ops.ln(X) in nodes(piece.formula)):
+    if has_power_tail or (low >= 0 and ops.ln(X) in nodes(piece.formula)):
         piece = _on_the_log_scale(piece)
-    # A range with no upper end is moved to start at 0, where the integrals that are known by heart start.
-    low, high = piece.ends(point)
-    if not discrete and _has_exponential(piece) and is_finite(low) != is_finite(high):
-        moved = piece.low + X if is_finite(low) else piece.high - X
-        piece, low = Piece(Num(0), Num(INF), at(piece.formula, moved)), 0
-    known = positive_symbols([*positive, X.name] if low >= 0 and not discrete else positive)
-    parts = [to_sympy(tree, known) for tree in (piece.formula, X, piece.low, piece.high)]
-    found = from_sympy(calculus.summation(*parts, sign_of) if discrete else calculus.integrate(*parts, sign_of).value)
-    # SymPy leaves 0ᵏ where it cannot tell that k > 0, which it is wherever the integral converges.
-    return rewrite(
-        found, lambda node: Num(0) if isinstance(node, Call) and node.name == "^" and node.args[0] == Num(0) else None
-    )
+    if not _has_exponential(piece) or is_infinite(piece.low) == is_infinite(piece.high):
+        return piece
+    moved = piece.high - X if is_infinite(piece.low) else piece.low + X
+    return Piece(Num(0), Num(INF), at(piece.formula, moved))
 
 
 def _on_the_log_scale(piece: Piece) -> Piece:

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from probcli.core.calc.definitions.definer import as_call
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.families.estimator import X
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, rewrite, symbols
 from probcli.core.formula.parser import parse, read
+from probcli.core.mle.solving import replaced
 from probcli.core.numeric.real import INF
 
 LETTERS = Limit(4, "letters in a typed model")
@@ -20,8 +22,9 @@ GREEK = {
 }
 _LETTER = re.compile(rf"(?:{'|'.join(sorted(GREEK, key=len, reverse=True))}|pi|[^\W\d_])_?\d*")
 _CONSTANTS: dict[str, Expr] = {"e": ops.exp(1), "pi": ops.PI, "π": ops.PI, "inf": Num(INF), "infinity": Num(INF)}
-_FUNCTIONS = (*ops.FUNCTIONS, "if", "I", "C", "indicator", "gamma", "Gamma", "Γ")
-_VARIABLES = "xkytzn"
+_FUNCTIONS = (*ops.FUNCTIONS, "if", "indicator", "gamma")
+_CAPITALS = ("I", "C", "Γ")
+_VARIABLES = "xXkytzn"
 
 
 def symbol_of(name: str) -> str:
@@ -30,23 +33,32 @@ def symbol_of(name: str) -> str:
     return GREEK.get(stem, stem) + name.removeprefix(stem)
 
 
-def parse_model(text: str) -> Expr:
-    """The tree of a model, with cx and theta(1 - x) read as products. A word may bring one new letter."""
-    first = parse(text)
-    law = first.args[0] if isinstance(first, Call) and first.name == "list" else first
-    head = law.args[1] if isinstance(law, Call) and law.name == "-" else law
-    keys = [arg.args[0] for arg in getattr(head, "args", ()) if isinstance(arg, Call) and arg.name == "="]
-    whole = {*_CONSTANTS, *(name for key in keys for name in symbols(key) if not _LETTER.fullmatch(name))}
-    seen = {"x", "e", *(name for name in symbols(first) if _LETTER.fullmatch(name))}
+def parse_model(text: str) -> tuple[Call, list[Expr]]:
+    """The law as a call, and the statements after it. cx and theta(1 - x) are products: a word may bring one letter."""
+    unsplit = parse(text)
+    call, _ = _law_and_ranges(unsplit)
+    keys = [entry.args[0] for entry in call.args if isinstance(entry, Call) and entry.name == "="]
+    whole = {*_CONSTANTS, *(name for name in symbols(ops.list_of(*keys)) if not _LETTER.fullmatch(name))}
+    seen = {"x", "e", *filter(_LETTER.fullmatch, symbols(unsplit))}
+    head = re.split(r"[-~\s]", re.split(r"\s*[(（]", text)[0])[-1]
 
     def split(word: str, before_bracket: bool) -> list[str]:
-        is_function = word in _FUNCTIONS or word.lower() in ops.FUNCTIONS or word == getattr(head, "name", "")
+        is_function = word.lower() in _FUNCTIONS or word in (*_CAPITALS, head)
         letters = _LETTER.findall(word)
         if word in whole or (before_bracket and is_function) or "".join(letters) != word:
             return []
         return letters if len(set(letters) - seen) <= 1 else []
 
-    return read(text, split).tree
+    return _law_and_ranges(read(text, split).tree)
+
+
+def _law_and_ranges(tree: Expr) -> tuple[Call, list[Expr]]:
+    match tree:
+        case Call("list", (law, *ranges)):
+            return as_call(law), ranges
+        case Call("~", (_, law)):
+            return as_call(law), []
+    return as_call(tree), []
 
 
 def resolved(tree: Expr) -> Expr:
@@ -75,14 +87,13 @@ def within(formula: Expr, region: Sequence[Expr]) -> Expr:
     return _IF(ops.both(*region), formula, 0)
 
 
-def with_variable(trees: Sequence[Expr], limits: Sequence[Expr]) -> list[Expr]:
-    """The trees with xᵢ for their variable: x, or failing that k, y, t, z or n, if it is not in the `limits`."""
-    names = [name for tree in trees for name in symbols(tree)]
-    taken = [name for limit in limits for name in symbols(limit)]
-    variable = next((name for name in (*_VARIABLES, "X") if name in names and name not in taken), "x")
+def with_variable(formula: Expr, limits: Sequence[Expr] = ()) -> Expr:
+    """The formula with xᵢ for its variable: x, or failing that k, y, t, z or n, if it is not in the `limits`."""
+    taken = symbols(ops.list_of(*limits))
+    variable = next((name for name in _VARIABLES if name in symbols(formula) and name not in taken), "x")
     if variable in taken:
         raise InputError("The limits of a law cannot hold its variable, x.")
-    return [rewrite(tree, lambda node: X if node == Sym(variable) else None) for tree in trees]
+    return replaced(formula, {Sym(variable): X})
 
 
 def letters_in(*trees: Expr) -> dict[str, str]:

@@ -38,6 +38,11 @@ class Piece(NamedTuple):
     def ends(self, values: Values) -> tuple[Number, Number]:
         return evaluate(self.low, values), evaluate(self.high, values)
 
+    @property
+    def is_level(self) -> bool:
+        """Whether the formula has one value all over the piece."""
+        return self.low == self.high or X.name not in symbols(self.formula)
+
     def probes(self, values: Values, discrete: bool) -> list[Number]:
         """Points all over the piece, the first of them near its middle."""
         points = [evaluate(between(self.low, self.high, share), values) for share in _SHARES]
@@ -117,21 +122,35 @@ def cut(whole: Piece, values: Values, discrete: bool, signs_too: bool = False) -
     """
     low, high = whole.ends(values)
     crossings = {evaluate(point, values): point for point in crossings_of(whole.formula, signs_too)}
-    inside = [crossings[x] for x in sorted(crossings) if low < x < high]
-    cells: list[Piece] = []
-    for start, end in pairwise([whole.low, *inside, whole.high]):
-        cells += [Piece(start, start, whole.formula), Piece(start, end, whole.formula, ("<", "<"))]
-    cells.append(Piece(whole.high, whole.high, whole.formula))
-    if discrete:
-        cells = [cell for cell in map(_whole_numbers, cells) if operator.le(*cell.ends(values))]
-        cells = [cell for cell in cells if cell.low != cell.high or is_whole(cell.ends(values)[0])]
-    elif cells := cells[1:-1]:
-        cells[0] = cells[0]._replace(signs=(whole.signs[0], "<"))
-        cells[-1] = cells[-1]._replace(signs=(cells[-1].signs[0], whole.signs[1]))
+    points = [whole.low, *(crossings[x] for x in sorted(crossings) if low < x < high), whole.high]
+    cells = _whole_cells(whole, points, values) if discrete else _cells(whole, points)
     settled = [_settled(cell, values, discrete, signs_too) for cell in cells]
     pieces = [_joined(list(run)) for _, run in groupby(settled, key=lambda cell: cell.formula)]
-    kept = [place for place, piece in enumerate(pieces) if piece.formula != Num(0) and (discrete or _is_wide(piece))]
+    kept = [place for place, piece in enumerate(pieces) if piece.formula != Num(0)]
     return pieces[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _points_and_gaps(formula: Expr, points: Sequence[Expr]) -> list[Piece]:
+    """Each point on its own, as a condition may hold on either side of it, and the open intervals between them."""
+    cells = [Piece(points[0], points[0], formula)]
+    for start, end in pairwise(points):
+        cells += [Piece(start, end, formula, ("<", "<")), Piece(end, end, formula)]
+    return cells
+
+
+def _cells(whole: Piece, points: Sequence[Expr]) -> list[Piece]:
+    """For a density, whose value at the two ends is that just inside them."""
+    cells = _points_and_gaps(whole.formula, points)[1:-1]
+    cells[0] = cells[0]._replace(signs=(whole.signs[0], "<"))
+    cells[-1] = cells[-1]._replace(signs=(cells[-1].signs[0], whole.signs[1]))
+    return cells
+
+
+def _whole_cells(whole: Piece, points: Sequence[Expr], values: Values) -> list[Piece]:
+    """For a pmf: those that hold a whole number."""
+    cells = map(_whole_numbers, _points_and_gaps(whole.formula, points))
+    ranges = ((cell, *cell.ends(values)) for cell in cells)
+    return [cell for cell, low, high in ranges if low < high or (low == high and is_whole(low))]
 
 
 def _is_wide(piece: Piece) -> bool:

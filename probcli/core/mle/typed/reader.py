@@ -6,26 +6,28 @@ Conditions on the letters may follow it, as in `pdf(theta/x^(theta+1), 1, inf), 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Overflow
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
-from probcli.core.errors import InputError, Undefined, listing
+from probcli.core.calc.definitions.definer import CallReader
+from probcli.core.errors import InputError, Limit, Undefined, listing
 from probcli.core.families.distribution import check_domain
 from probcli.core.families.estimator import X
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Call, Expr, Num, as_expr, evaluate, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, sum_of, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.typed.family import LETTER, Law, TypedFamily, family_of, law_of
 from probcli.core.mle.typed.letters import GREEK, letters_in, parse_model, resolved, with_symbols, with_variable, within
 from probcli.core.mle.typed.pieces import COMPARISONS, Piece, Values, cut, with_positive_factors
 from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
 from probcli.core.mle.typed.totals import check_total, is_member, with_total_of_one
+from probcli.core.numeric.clock import time_limit
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import INF, Imprecise, working_digits
+from probcli.core.numeric.real import INF, Imprecise, Real, working_digits
 
-# Reads a family's call into the family and its settings, given what to do with each argument.
-CallReader: TypeAlias = Callable[[Expr, Callable[[Expr], Any]], tuple[Family, dict[str, Any]]]
+SECONDS = Limit(20, "seconds to read a typed model")
 
 _DIGITS = 60
 _MOST_ANCHORS = 8
@@ -34,28 +36,35 @@ _MOST_ANCHORS = 8
 @working_digits(_DIGITS)
 def read_typed(text: str, read_call: CallReader) -> TypedFamily:
     """The family whose parameters are the law's letters, in the order typed. There may be none."""
-    match parse_model(text):
-        case Call("list", (tree, *stated)):
-            pass
-        case Call("~", (_, tree)) | tree:
-            stated = []
+    call, stated = parse_model(text)
     narrowing = [condition for one in stated for condition in _as_conditions(resolved(one))]
-    match tree:
-        case Call("pdf" | "pmf" | "cdf" as kind, (formula, *limits)) if limits:
-            names, law = _of_formula(kind, resolved(formula), [*map(resolved, limits)], narrowing)
-        case Call("pdf" | "pmf" | "cdf" as kind):
-            raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), as in pdf(theta*x^(theta-1), 0, 1).")
-        case Call("discrete" | "categorical", entries):
-            names, law = _of_table(entries, narrowing)
-        case _:
-            names, law = _of_family(*read_call(tree, resolved), narrowing)
-    if strangers := {name for condition in narrowing for name in symbols(condition)} - set(law.anchor):
-        raise InputError(f"There is a condition on {listing(strangers)}, which is not among the law's letters.")
-    law = law._replace(conditions=[*law.conditions, *narrowing])
-    parameters = [_parameter(names[symbol], symbol, law) for symbol in law.anchor]
-    check_total(law, parameters)
+    with time_limit(SECONDS.most, SECONDS.error()):
+        names, law = _of_call(call, read_call, narrowing)
+        if strangers := set(symbols(sum_of(narrowing))) - set(law.anchor):
+            raise InputError(f"There is a condition on {listing(strangers)}, which is not among the law's letters.")
+        law = law._replace(conditions=[*law.conditions, *narrowing])
+        parameters = [_parameter(names[symbol], symbol, law) for symbol in law.anchor]
+        check_total(law, parameters)
     title = text[: stated[0].column].rstrip(" ,，") if stated else text
     return family_of(text.strip(), title.rpartition("~")[2].strip(), law, parameters)
+
+
+def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
+    """The letters as they were typed, by their symbols, and the law."""
+    match call.name.lower(), call.args:
+        case ("pdf" | "pmf" | "cdf") as kind, (formula, *limits) if limits:
+            return _of_formula(kind, resolved(formula), [*map(resolved, limits)], narrowing)
+        case ("pdf" | "pmf" | "cdf") as kind, _:
+            raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), as in pdf(theta*x^(theta-1), 0, 1).")
+        case "discrete" | "categorical", entries:
+            return _of_table(entries, narrowing)
+        case "coin", (heads,):
+            return _of_table([ops.equals(Sym("H"), heads), ops.equals(Sym("T"), 1 - heads)], narrowing)
+        case "die", (sides,):
+            call = Operator("discrete-uniform")(1, sides)
+        case ("sum" | "mean" | "max" | "min") as kind, _:
+            raise InputError(f"The {kind} of copies is not read as a model. Write its own pdf, pmf, cdf or family.")
+    return _of_family(*read_call(call, resolved), narrowing)
 
 
 def _as_conditions(stated: Expr) -> Iterator[Expr]:
@@ -111,13 +120,13 @@ def _with_conditions(law: Law) -> Law:
 
 def _of_formula(kind: str, formula: Expr, limits: list[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
     if all(isinstance(limit, Call) and limit.name in (*COMPARISONS, "and", "or") for limit in limits):
-        (formula,), limits = with_variable([within(formula, limits)], []), [Num(-INF), Num(INF)]
+        formula, limits = with_variable(within(formula, limits)), [Num(-INF), Num(INF)]
     elif len(limits) == 2:
-        (formula,) = with_variable([formula], limits)
+        formula = with_variable(formula, limits)
     else:
         raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), or {kind}(FORMULA, 0 < x < theta), for one variable.")
     names = letters_in(formula, *limits)
-    low, high = (with_symbols(end) if symbols(end) else Num(end.value) for end in limits)
+    low, high = map(_as_end, limits)
     whole, discrete = Piece(low, high, with_symbols(formula)), kind == "pmf"
 
     def make(point: Values) -> Law:
@@ -127,6 +136,13 @@ def _of_formula(kind: str, formula: Expr, limits: list[Expr], narrowing: Sequenc
     counted = {*symbols(low), *symbols(high)} if discrete else set()
     laws = _anchored(make, list(names), counted, narrowing)
     return names, _with_conditions(with_total_of_one(laws, kind))
+
+
+def _as_end(limit: Expr) -> Expr:
+    """A limit as one number, unless it holds a letter or would be rounded."""
+    if symbols(limit) or (isinstance(limit.value, Real) and is_finite(limit.value)):
+        return with_symbols(limit)
+    return Num(limit.value)
 
 
 def _slope(piece: Piece) -> Piece:
@@ -157,16 +173,20 @@ def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]
     if base.vector:
         raise InputError(f"A typed model is the law of one number, and {base.name} is not. Fit it by its name alone.")
     names = letters_in(*map(as_expr, settings.values()))
-    given = {}
-    for key, tree in settings.items():
-        parameter, form = base.spelling(key)
-        given[parameter] = form.to_parameter(with_symbols(as_expr(tree)))
-    if missing := [p for p in base.parameters if p not in given and p.default is None]:
-        raise InputError(f"{base.name} needs {missing[0].name}, {missing[0].meaning}. Give it a number or a letter.")
-    arguments = [given.get(parameter, Num(parameter.default or 0)) for parameter in base.parameters]
-    for parameter, argument in given.items():
-        if not symbols(argument):
-            check_domain(parameter.name, parameter, argument.value)
-    counted = {name for parameter, argument in given.items() if parameter.domain.whole for name in symbols(argument)}
+    given = {base.spelling(key)[0]: (key, with_symbols(as_expr(tree))) for key, tree in settings.items()}
+    arguments = [_argument(base, parameter, given.get(parameter)) for parameter in base.parameters]
+    counted = {name for parameter, (_, tree) in given.items() if parameter.domain.whole for name in symbols(tree)}
     laws = _anchored(lambda point: law_of(base, arguments, point), list(names), counted, narrowing)
     return names, _with_conditions(laws[0])
+
+
+def _argument(base: Family, parameter: Parameter, given: tuple[str, Expr] | None) -> Expr:
+    """A family's own parameter as a formula, from the name under which it was given and what was given for that."""
+    if given is None:
+        if parameter.default is None:
+            raise InputError(f"{base.name} needs {parameter.name}, {parameter.meaning}. Give it a number or a letter.")
+        return Num(parameter.default)
+    key, tree = given
+    if not symbols(tree):
+        check_domain(key, parameter, tree.value)
+    return base.spelling(key)[1].to_parameter(tree)

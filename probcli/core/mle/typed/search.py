@@ -9,29 +9,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Overflow
 from fractions import Fraction
-from itertools import pairwise, permutations, product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from probcli.core.errors import InputError, listing
 from probcli.core.families.parameters import Parameter
-from probcli.core.formula.expr import Expr, nodes, rewrite, sum_of, symbols
+from probcli.core.formula.expr import Expr
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.model import Model
 from probcli.core.mle.newton import climb, is_fast, is_same
-from probcli.core.mle.solving import roots, simplified, solutions
 from probcli.core.mle.typed import stops
+from probcli.core.mle.typed.scores import closed_forms
 from probcli.core.mle.typed.stops import Stop
-from probcli.core.mle.typed.totals import check_member
+from probcli.core.mle.typed.totals import check_not_negative
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, magnitude, power
 from probcli.core.numeric.real import INF, Number, real
 
-# In nodes. A longer root, such as a quadratic's, is slow to rewrite and stays long.
-_LONGEST_REWRITTEN = 40
 _NEAR_END = [Fraction(1, 10**12), Fraction(1, 10**9)]
 _SHARES = [*_NEAR_END, Fraction(1, 10**5), Fraction(1, 1000), Fraction(1, 50), *(Fraction(k, 14) for k in range(1, 7))]
-_DISTANCES = [*_NEAR_END, *(Fraction(3) ** k for k in range(-12, 14)), 10**9, 10**12]
+_DISTANCES: list[Number] = [*_NEAR_END, *(Fraction(3) ** k for k in range(-12, 14)), 10**9, 10**12]
 
 
 class Stretch(NamedTuple):
@@ -52,16 +49,23 @@ def search(likelihood: Likelihood) -> Fit:
     fits: list[Fit] = []
     ceiling = Sample(-INF, {})
     for choice in product(*options):
-        held = {p: option for p, option in zip(free, choice, strict=True) if isinstance(option, Stop)}
-        stretches = {p: option for p, option in zip(free, choice, strict=True) if isinstance(option, Stretch)}
-        starts, highest = _sampled(likelihood, {p.name: stop.value for p, stop in held.items()}, stretches)
+        peaks, highest = _explore(likelihood, dict(zip(free, choice, strict=True)))
+        fits += peaks
         ceiling = max(ceiling, highest, key=lambda sample: sample.height)
-        if is_finite(highest.height):
-            fits += [_with_stops(fit, held) for fit in _peaks(likelihood, highest.point, list(stretches), starts)]
-    best = _highest(likelihood, fits, ceiling)
+    _check_reached(likelihood, fits, ceiling)
+    best = _highest(fits)
     known = likelihood.known(best.values)
-    check_member(likelihood.model.law, {p.symbol: known[p.symbol] for p in likelihood.model.parameters}, strictly=False)
+    check_not_negative(likelihood.model.law, {p.symbol: known[p.symbol] for p in likelihood.model.parameters})
     return best
+
+
+def _explore(likelihood: Likelihood, choice: Mapping[Parameter, Stop | Stretch]) -> tuple[list[Fit], Sample]:
+    """The peaks with each letter at its stop or in its stretch, and the highest point that was sampled."""
+    held = {parameter: option for parameter, option in choice.items() if isinstance(option, Stop)}
+    stretches = {parameter: option for parameter, option in choice.items() if isinstance(option, Stretch)}
+    starts, highest = _sampled(likelihood, {p.name: stop.value for p, stop in held.items()}, stretches)
+    peaks = _peaks(likelihood, highest.point, list(stretches), starts) if is_finite(highest.height) else ()
+    return [_with_stops(fit, held) for fit in peaks], highest
 
 
 def _options(likelihood: Likelihood, parameter: Parameter) -> list[Stop | Stretch]:
@@ -82,13 +86,18 @@ def _stretch(likelihood: Likelihood, low: Number, high: Number, shares: Sequence
         both_ways = [*shares, Fraction(1, 2), *(1 - share for share in reversed(shares))]
         return Stretch([low + share * (high - low) for share in both_ways])
     least, greatest = likelihood.sums.extremes
-    size = magnitude(least) + magnitude(greatest) or 1
-    distances: set[Number] = {*_DISTANCES}
-    if not Fraction(1, 100) < size < 100:  # The letter may be in the data's units, or a power of them.
-        distances |= {step * power(size, k) for step in _DISTANCES[::3] for k in (-2, -1, 1, 2)}
-    start = low if is_finite(low) else high if is_finite(high) else Fraction(1, 2) * (least + greatest)
-    points = {start + side * distance for distance in distances for side in (-1, 1)}
+    start = next(filter(is_finite, (low, high)), Fraction(1, 2) * (least + greatest))
+    points = {
+        start + side * distance for distance in _distances(magnitude(least) + magnitude(greatest)) for side in (-1, 1)
+    }
     return Stretch(sorted(point for point in points if low < point < high))
+
+
+def _distances(size: Number) -> list[Number]:
+    """Steps of all sizes. The letter may be in the units of the data, which are of this `size`, or a power of them."""
+    if not size or Fraction(1, 100) < size < 100:
+        return [*_DISTANCES]
+    return [*_DISTANCES, *(step * power(size, k) for step in _DISTANCES[::3] for k in (-2, -1, 1, 2))]
 
 
 def _height(likelihood: Likelihood, point: Point) -> Number:
@@ -142,59 +151,17 @@ def _evaluated(likelihood: Likelihood, point: Point, solved: dict[Parameter, Exp
         return None
     try:
         scores = likelihood.values([likelihood.model.partial(parameter) for parameter in solved], values)
-    except InputError:  # A value that was never seen has probability 0 here.
-        why = "A value that was never seen gets probability 0 here."
-        fit = Fit(likelihood, values, None, solved)
-        inner = [parameter for parameter in solved if not fit.is_on_boundary(parameter)]
-        return (
-            fit
-            if len(inner) < len(solved)
-            else replace(fit, edges=dict.fromkeys(inner, 0), reasons=dict.fromkeys(inner, why))
-        )
+    except InputError:
+        return _on_boundary(Fit(likelihood, values, None, solved))
     return Fit(likelihood, values, None, solved) if all(real(score).may_be_zero for score in scores) else None
 
 
-def closed_forms(model: Model, moving: tuple[Parameter, ...]) -> list[dict[Parameter, Expr]]:
-    """Every solution of the score equations, each letter in terms of those before it if that can be."""
-    if moving not in model.closed_forms:
-        model.closed_forms[moving] = [
-            {parameter: _in_fewest_counts(model, root) for parameter, root in solution.items()}
-            for solution in _solve_scores(model, moving)
-        ]
-    return model.closed_forms[moving]
-
-
-def _solve_scores(model: Model, moving: tuple[Parameter, ...]) -> list[dict[Parameter, Expr]]:
-    scores = {parameter: model.opened(model.partial(parameter), parameter) for parameter in moving}
-    if any(_has_steps(score, moving) for score in scores.values()):
-        return []
-    alone = {parameter: roots(score, parameter.symbol) for parameter, score in scores.items()}
-    if len(moving) > 1:
-        alone = {parameter: [simplified(root) for root in found] for parameter, found in alone.items()}
-    for order in permutations(moving):
-        later = {parameter: {other.symbol for other in order[place:]} for place, parameter in enumerate(order)}
-        if all(alone[p] and all(later[p].isdisjoint(symbols(root)) for root in alone[p]) for p in order):
-            return [dict(zip(order, choice, strict=True)) for choice in product(*(alone[p] for p in order))]
-    for parameter in moving:
-        scores = {key: model.opened(score, parameter) for key, score in scores.items()}
-    found = solutions(tuple(scores.values()), tuple(p.symbol for p in moving)) if len(moving) > 1 else []
-    return [{parameter: solution[parameter.symbol] for parameter in moving} for solution in found]
-
-
-def _has_steps(score: Expr, moving: Sequence[Parameter]) -> bool:
-    """Whether the score changes its formula as a letter passes an observation."""
-    steps = (node for node in nodes(score) if getattr(node, "name", "") in ("I", "sign"))
-    return any(parameter.symbol in symbols(step) for step in steps for parameter in moving)
-
-
-def _in_fewest_counts(model: Model, root: Expr) -> Expr:
-    """The shortest way to write a root, given that the counts of the pieces add up to n."""
-    counts = list(model.counts.values()) if len(list(nodes(root))) <= _LONGEST_REWRITTEN else []
-    ways = [
-        {count: model.size - sum_of(c for c in counts if c != count)} for count in counts if count.name in symbols(root)
-    ]
-    forms = [simplified(rewrite(root, way.get), thorough=False) for way in [{}, *ways]] if ways else [root]  # type: ignore[arg-type]
-    return min(forms, key=lambda form: len(list(nodes(form))))
+def _on_boundary(fit: Fit) -> Fit:
+    """A solution at which the score is 0/0: at an end of one letter's range, or of the region of several."""
+    if any(map(fit.is_on_boundary, fit.solved)):
+        return fit
+    why = "A value that was never seen gets probability 0 here."
+    return replace(fit, edges=dict.fromkeys(fit.solved, 0), reasons=dict.fromkeys(fit.solved, why))
 
 
 def _with_stops(fit: Fit, held: Mapping[Parameter, Stop]) -> Fit:
@@ -211,25 +178,30 @@ def _with_stops(fit: Fit, held: Mapping[Parameter, Stop]) -> Fit:
     return replace(fit, values=values, solved=solved, edges=edges, reasons=reasons, ties=ties)
 
 
-def _highest(likelihood: Likelihood, fits: Sequence[Fit], ceiling: Sample) -> Fit:
-    name = listing(parameter.name for parameter in likelihood.free)
-    if not is_finite(ceiling.height) and ceiling.height < 0:
+def _check_reached(likelihood: Likelihood, fits: Sequence[Fit], ceiling: Sample) -> None:
+    """Refuse a likelihood that is 0 everywhere, or was sampled somewhere above all its peaks."""
+    if ceiling.height == -INF:
         low, high = map(plain, likelihood.sums.extremes)
         raise NoEstimate(
             f"These data, from {low} to {high}, are outside the support of the model, or have density 0 in it, "
-            f"for every value of {name}."
+            f"for every value of {listing(parameter.name for parameter in likelihood.free)}."
         )
-    top = max((fit.loglik for fit in fits), default=-INF)
-    if not is_finite(ceiling.height) or (
-        ceiling.height > top and not (fits and real(ceiling.height - top).may_be_zero)
-    ):
-        place = listing(f"{letter} = {plain(value, 4)}" for letter, value in ceiling.point.items())
-        raise NoEstimate(
-            f"The likelihood has no maximum: it is still rising near {place}, towards a value that it never takes. "
-            "Try --method moments, or hold a letter with --fix."
-        )
-    best = next(fit for fit in fits if real(top - fit.loglik).may_be_zero)
-    others = [
-        fit for fit in fits if not is_same(fit.values, best.values) and (fit.path or real(top - fit.loglik).may_be_zero)
-    ]
-    return replace(best, rivals=[(fit.values, fit.loglik) for fit in others])
+    if is_finite(ceiling.height) and any(fit.loglik > ceiling.height or _is_level(fit, ceiling.height) for fit in fits):
+        return
+    place = listing(f"{letter} = {plain(value, 4)}" for letter, value in ceiling.point.items())
+    raise NoEstimate(
+        f"The likelihood has no single maximum. The search ended near {place}: it rises towards a value that it "
+        "never takes, or the data cannot tell the letters apart. Try --method moments, or hold a letter with --fix."
+    )
+
+
+def _is_level(fit: Fit, height: Number) -> bool:
+    return real(fit.loglik - height).may_be_zero
+
+
+def _highest(fits: Sequence[Fit]) -> Fit:
+    """The first of the highest. Its rivals are any others as high, and the lower peaks that were climbed."""
+    top = max(fit.loglik for fit in fits)
+    best = next(fit for fit in fits if _is_level(fit, top))
+    rivals = [fit for fit in fits if (fit.path or _is_level(fit, top)) and not is_same(fit.values, best.values)]
+    return replace(best, rivals=[(fit.values, fit.loglik) for fit in rivals])

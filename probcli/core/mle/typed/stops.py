@@ -8,12 +8,12 @@ from probcli.core.errors import InputError, Limit
 from probcli.core.families.estimator import X, greatest, least, median, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import terms, tidied, tree
+from probcli.core.formula.algebra import Term, alone, terms, tidied, tree
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Expr, Num, Sym, nodes, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, symbols
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.solving import roots, solutions
-from probcli.core.mle.sums import statistics_in
+from probcli.core.mle.sums import STATISTICS
 from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import sign
 from probcli.core.numeric.real import Number
@@ -60,21 +60,28 @@ def _real_roots(likelihood: Likelihood, formula: Expr, parameter: Parameter) -> 
 def ends(likelihood: Likelihood, parameter: Parameter) -> tuple[Stop, Stop]:
     """The least and the greatest value that the parameter's own range and the data allow. Either may be infinite."""
     domain, why = parameter.domain, "It is the end of the letter's range."
-    bounds: dict[int, list[Stop]] = {1: [], -1: []}
+    bounds = list(_bounds(likelihood, parameter))
+    low = _tightest([stop for stop in bounds if stop.side > 0 and stop.value >= domain.low], 1)
+    high = _tightest([stop for stop in bounds if stop.side < 0 and stop.value <= domain.high], -1)
+    return low or Stop(domain.low, Num(domain.low), why=why), high or Stop(domain.high, Num(domain.high), why=why)
+
+
+def _bounds(likelihood: Likelihood, parameter: Parameter) -> Iterator[Stop]:
+    """Where an end of the support meets the data. A whole number can do without: it is tried value by value."""
+    domain = parameter.domain
     for slack in _slacks(likelihood):
-        if _unknowns_in(likelihood, slack) == [parameter]:
-            for value, root in _real_roots(likelihood, slack, parameter):
-                slope = derivative(
-                    slack, parameter.symbol, lambda node: [] if statistics_in([node]) == [node] else None
-                )
-                if side := sign(likelihood.values([slope], {parameter.name: value})[0]):
-                    bounds[side].append(Stop(value, root, side))
-    low = _tightest([stop for stop in bounds[1] if stop.value <= domain.high], 1)
-    high = _tightest([stop for stop in bounds[-1] if stop.value >= domain.low], -1)
-    return (
-        low if low and low.value >= domain.low else Stop(domain.low, Num(domain.low), why=why),
-        high if high and high.value <= domain.high else Stop(domain.high, Num(domain.high), why=why),
-    )
+        if _unknowns_in(likelihood, slack) != [parameter] or (domain.whole and not roots(slack, parameter.symbol)):
+            continue
+        slope = derivative(slack, parameter.symbol, _constant_statistic)
+        for value, root in _real_roots(likelihood, slack, parameter):
+            side = sign(likelihood.values([slope], {parameter.name: value})[0])
+            # A root beyond the far end of the range, as −√x is for θ² ≥ x, belongs to another branch.
+            if domain.low <= value if side < 0 else value <= domain.high:
+                yield Stop(value, root, side)
+
+
+def _constant_statistic(node: Expr) -> list[Term] | None:
+    return [] if isinstance(node, Call) and node.name in STATISTICS else None
 
 
 def _tightest(bounds: list[Stop], side: int) -> Stop | None:
@@ -100,20 +107,24 @@ def tightest_support(likelihood: Likelihood) -> dict[Parameter, Stop] | None:
 
 def settled(likelihood: Likelihood, parameter: Parameter, low: Stop, high: Stop) -> Stop | None:
     """The estimate, where it needs no search: the likelihood is flat in the letter, or peaks at the median."""
-    model, symbol = likelihood.model, Sym(parameter.symbol)
-    holders = [term for term in terms(model.formula) if any(symbol in nodes(factor) for factor, _ in term.factors)]
+    symbol = Sym(parameter.symbol)
+    holders = [term for term in terms(likelihood.model.formula) if symbol in nodes(tree([term]))]
     if not holders and low.side and high.side:
         why = "L is the same wherever the data allow it, so the middle of that range is taken."
         middle = tidied(low.formula + high.formula) / 2
         return Stop(Fraction(1, 2) * (low.value + high.value), middle, why=why, ties=(low.formula, high.formula))
-    distances = total(ops.absolute(X - symbol)), total(ops.absolute(symbol - X))
-    with_symbol = [pair for term in holders for pair in term.factors if symbol in nodes(pair[0])]
-    if len(with_symbol) == 1 and with_symbol[0] in [(distance, 1) for distance in distances]:
-        value, (below, above) = likelihood.values([median(X)])[0], likelihood.sums.middle
-        if holders[0].coefficient < 0 and low.value <= below and above <= high.value:
-            why = f"Σ |xᵢ − {symbol.name}| falls while more values are above {symbol.name} than below, and then rises."
-            return Stop(value, median(X), why=why, ties=(Num(below), Num(above)))
-    return None
+    if len(holders) != 1 or not _is_less_distance(holders[0], symbol):
+        return None
+    below, above = likelihood.sums.middle
+    why = f"Σ |xᵢ − {symbol.name}| falls while more values are above {symbol.name} than below, and then rises."
+    stop = Stop(Fraction(1, 2) * (below + above), median(X), why=why, ties=(Num(below), Num(above)))
+    return stop if low.value <= below and above <= high.value else None
+
+
+def _is_less_distance(term: Term, symbol: Sym) -> bool:
+    """Whether the term is −Σ |xᵢ − θ|, times something free of θ."""
+    distances = [alone(total(ops.absolute(gap))).factors for gap in (X - symbol, symbol - X)]
+    return term.coefficient < 0 and tuple(pair for pair in term.factors if symbol in nodes(pair[0])) in distances
 
 
 def corners(likelihood: Likelihood, parameter: Parameter) -> list[Stop]:
