@@ -6,10 +6,10 @@ from typing import TypeGuard
 
 from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions.definer import CallReader, Definer
-from probcli.core.calc.facts.event_facts import EventFacts
-from probcli.core.calc.facts.moment_facts import MomentFacts
+from probcli.core.calc.facts.engines import Engine, engines_for
 from probcli.core.calc.facts.reading import read_declaration, read_facts
 from probcli.core.calc.facts.refusals import LeftOpen
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary, label_text
 from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import (
@@ -57,7 +57,7 @@ class Problem:
         self.work = work
         self.vocabulary = Vocabulary(letters or {})
         self.scope = Scope({}, SolveContext(METHODS), work)
-        self.from_facts: dict[str, EventFacts | MomentFacts] = {}
+        self.from_facts: dict[str, Engine] = {}
         self.given_laws: list[tuple[Law, Mapping[str, Sequence[str]]]] = []
 
     def add(self, law: Law, labels: Mapping[str, Sequence[str]]) -> None:
@@ -96,9 +96,7 @@ class Problem:
             with self.reading(statement) as tree:
                 facts += read_facts(self.vocabulary, self.scope, tree)
         self.vocabulary.is_open = False
-        for kind, engine in (("event", EventFacts), ("number", MomentFacts)):
-            if names := [name for name, role in self.vocabulary.free.items() if role == kind]:
-                self.from_facts[kind] = engine(self.scope, names, [f for f in facts if self._kind(f) == kind])
+        self.from_facts = engines_for(self.scope, self.vocabulary.free, facts)
 
     def _narrow(self, statement: Statement, tree: Expr) -> None:
         """A statement such as 'a > 0'. The cases in which it is false are refused, and so left out."""
@@ -126,6 +124,8 @@ class Problem:
     def _kind(self, tree: Expr) -> str:
         """Which engine the names in a tree belong to: "law", "event" or "number"."""
         kinds = {self.vocabulary.free.get(name, "law") for name in variables(tree)} or {"law"}
+        if kinds == {"event", "number"}:  # E[T | A]
+            return "number"
         if len(kinds) > 1:
             raise InputError(
                 f"{written(tree)} mixes names of different kinds: events from facts, variables from facts, and "
@@ -148,7 +148,8 @@ class Problem:
 
     def _value(self, question: Expr) -> Answer | Answers:
         typed = self.vocabulary.number(question)
-        name, tree = written(typed), self.vocabulary.expanded(typed)
+        name = written(typed if variables(typed) else rewrite(question, _as_letter))
+        tree = self.vocabulary.expanded(typed)
         steps = len(self.work.entries)
         if _is_question(tree) and written(tree) != name:
             self.work.state("Put in the definitions", name, tidy(tree))
@@ -180,7 +181,8 @@ class Problem:
         """Whether it is a question such as E[X | Y], whose answer is a random variable."""
         return _is_question(tree) and is_random(tree) and self._kind(tree) == "law"
 
-    def _answer(self, question: Expr) -> Sym:
+    def answer(self, question: Expr) -> Sym:
+        """The value of one P, E, Var or the like, by the engine for its names."""
         assert isinstance(question, Call)
         kind = self._kind(question)
         return Questions(self.scope).answer(question) if kind == "law" else self.from_facts[kind].answer(question)
@@ -190,7 +192,7 @@ class Problem:
 
         def answered(node: Expr) -> Expr | None:
             if _is_question(node) and not self._is_variable(node):
-                return self._answer(node)
+                return self.answer(node)
             if _is_question(node) or is_event(node) or isinstance(node, Sym):
                 raise _not_a_number(node)
             return None
@@ -238,6 +240,10 @@ def _turn(statement: Statement, defined: set[str]) -> int:
     if statement.kind != "range":
         return 1
     return 0 if defined.isdisjoint(variables(statement.tree)) else 2
+
+
+def _as_letter(node: Expr) -> Expr | None:
+    return Sym(letter_named(node.name) or node.name) if type(node) is Sym else None
 
 
 def _is_question(tree: Expr) -> TypeGuard[Call]:

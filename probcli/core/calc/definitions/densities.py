@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from probcli.core.calc.definitions.formulas import read_formula
+from probcli.core.calc.facts.equations import total_fixes_letters
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import (
     IF,
@@ -76,6 +77,8 @@ def normalised(vocabulary: Vocabulary, scope: Scope, measure: Density, constant:
             else "integral diverges, so no constant makes it a density"
         )
         raise Diverges(f"The formula's {what}.") from None
+    if not constant and total_fixes_letters(area.value, measure.formula, measure.region):
+        return replace(measure, normalised=True)
     if _is_negative_somewhere(Scope(dict.fromkeys(measure.names, measure), scope.context), measure):
         raise InputError("The formula is below 0 on part of its range, and a density cannot be.")
     if equal_within_error(area.value, 0):

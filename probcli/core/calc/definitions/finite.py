@@ -6,6 +6,7 @@ from itertools import combinations, pairwise
 
 from probcli.core.calc.definitions.densities import normalised, remember
 from probcli.core.calc.definitions.formulas import read_formula
+from probcli.core.calc.facts.equations import fixes_letters, total_fixes_letters
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import (
     Value,
@@ -62,7 +63,8 @@ def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
 def discrete(name: str, entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
     """The law with these values and probabilities."""
     rows = _by_value(entries)
-    if not equal_within_error(mass := total(rows.values()), 1):
+    mass = total(rows.values())
+    if not (equal_within_error(mass, 1) or fixes_letters("The probabilities sum to 1", mass)):
         raise InputError(f"The probabilities of {name} must sum to 1, but the sum is {plain(mass, 30)}.")
     return FiniteLaw.of([name], rows)
 
@@ -80,6 +82,8 @@ def read_pmf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Law
     weight = compiled(formula, [name])
     rows = _by_value([(k, require_value(weight([k]))) for k in range(floor(low), floor(high) + 1)])
     mass = total(rows.values())
+    if not constant and total_fixes_letters(mass, formula):
+        return FiniteLaw.of([name], rows)
     if not (mass and is_finite(mass)):
         raise InputError(f"The formula for {name} sums to {plain(mass)}, so no constant makes it a pmf.")
     summed = Sym(f"Σ {written(with_dummy_variables(formula))}", mass)
