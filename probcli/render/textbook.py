@@ -35,7 +35,6 @@ class Textbook(Writer):
 
     def __init__(self, digits: int = 6) -> None:
         super().__init__(digits)
-        self.style: Style = "mixed"
         self.given: Collection[Number] = ()
         # ASCII spells λ out, and so cannot set it beside another letter.
         self.juxtaposes = True

@@ -1,5 +1,6 @@
 """The way in to calc: a problem's statements, to its working and answers."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from probcli.core.calc.definitions.definer import CallReader
@@ -8,6 +9,8 @@ from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.problem import Problem, numbered_questions
 from probcli.core.errors import Limit
 from probcli.core.formula.closed import keeping_formulas
+from probcli.core.formula.notation import symbols_in
+from probcli.core.numeric.digits import Style
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
 
@@ -39,7 +42,7 @@ def solve_problem(
     letters: list[NewLetter] = []
     while True:
         try:
-            with work.undone_on(NewLetter), keeping_formulas():
+            with work.undone_on(NewLetter), keeping_formulas(), symbols_in(_style_of(statements)):
                 if not letters:
                     return _solve_with_numbers(work, set_up(work, {}), statements)
                 from probcli.core.calc.with_letters import solve_with_letters
@@ -48,6 +51,11 @@ def solve_problem(
         except NewLetter as found:
             letters.append(found)
             LETTERS.check(len(letters))
+
+
+def _style_of(statements: Sequence[Statement]) -> Style:
+    """Fractions, unless a decimal or a percentage was typed."""
+    return "mixed" if any(re.search(r"\d?\.\d|%|\de-", statement.source) for statement in statements) else "fractions"
 
 
 def _solve_with_numbers(work: Work, problem: Problem, statements: Sequence[Statement]) -> None:

@@ -8,7 +8,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import normal_cdf, normal_sf
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
-from probcli.core.formula.notation import subscript, text_of
+from probcli.core.formula.notation import subscript, symbol_text, text_of
 from probcli.core.formula.operators import equals
 from probcli.core.numeric.numbers import floor, is_lettered, total
 from probcli.core.numeric.real import INF, Number, Real
@@ -28,7 +28,7 @@ _END_OF_Z_TABLE = Fraction(7, 2)
 def at_point(work: Work, distribution: Distribution, x: Number, variable: str = "X", answer: str = "") -> Sym:
     """The pmf or the density at x."""
     discrete = distribution.family.discrete
-    symbol = chance(Event(x, x), variable) if discrete else f"f({text_of(Num(x) if isinstance(x, Real) else x)})"
+    symbol = chance(Event(x, x), variable) if discrete else f"f({symbol_text(x)})"
     if not distribution.takes(x):
         return work.let(symbol, 0, "Outside the support", answer, say("{} never takes this value.", Sym(variable)))
     if not discrete and distribution.density(x) == INF:

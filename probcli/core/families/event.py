@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fractions import Fraction
 
-from probcli.core.formula.expr import Num
-from probcli.core.formula.notation import text_of
+from probcli.core.formula.notation import symbol_text
 from probcli.core.numeric.numbers import ceil, floor, is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import INF, Number, Real, real
 
@@ -39,7 +38,7 @@ class Event:
 
     def text(self, variable: str = "X") -> str:
         """Such as `2 < X ≤ 5`."""
-        low, high = (text_of(Num(end)) if isinstance(end, Real) else text_of(end) for end in (self.low, self.high))
+        low, high = symbol_text(self.low), symbol_text(self.high)
         after, before = ("<" if is_open else "≤" for is_open in (self.low_open, self.high_open))
         if self.low == self.high and self.low in self:
             return f"{variable} = {low}"

@@ -7,8 +7,13 @@ from typing import NamedTuple
 
 from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, product_of
 from probcli.core.formula.operators import sqrt
+from probcli.core.numeric.numbers import is_written_negative
+from probcli.core.numeric.numbers import power as raised_to
+from probcli.core.numeric.real import Number, Real
 
-Factors = tuple[tuple[Expr, Fraction], ...]
+Factors = tuple[tuple[Expr, Fraction | int], ...]
+# A coefficient and the factors that it multiplies, as they are to be written.
+Summand = tuple[Number, *tuple[Expr, ...]]
 
 _ONE = Fraction(1)
 
@@ -16,7 +21,7 @@ _ONE = Fraction(1)
 class Term(NamedTuple):
     """A coefficient times `factors`, each raised to a power. A factor may be a sum that was left in its brackets."""
 
-    coefficient: Fraction
+    coefficient: Number
     factors: Factors = ()
 
     def times(self, other: "Term") -> "Term":
@@ -26,11 +31,12 @@ class Term(NamedTuple):
         return Term(self.coefficient * other.coefficient, tuple((f, power) for f, power in powers.items() if power))
 
     def raised(self, exponent: Fraction) -> "Term":
-        coefficient = self.coefficient**exponent.numerator
-        return Term(coefficient, tuple((factor, power * exponent) for factor, power in self.factors))
+        coefficient = raised_to(self.coefficient, exponent.numerator)
+        return Term(coefficient, tuple((factor, own * exponent) for factor, own in self.factors))
 
 
-def alone(factor: Expr, power: Fraction = _ONE) -> Term:
+def alone(factor: Expr, power: Fraction | int = _ONE) -> Term:
+    """A term that is one factor."""
     return Term(_ONE, ((factor, power),) if power else ())
 
 
@@ -105,7 +111,7 @@ def collected(parts: Iterable[Term]) -> list[Term]:
 def _factored(group: list[Term]) -> Term:
     if len(group) == 1:
         return group[0]
-    size = Fraction(1, math.lcm(*(term.coefficient.denominator for term in group)))
+    size = Fraction(1, math.lcm(*(getattr(term.coefficient, "denominator", 1) for term in group)))
     shared = tuple(pair for pair in group[0].factors if all(pair in term.factors for term in group))
     common = Term(size if any(term.coefficient > 0 for term in group) else -size, shared)
     rest = sorted((term.times(common.raised(-_ONE)) for term in group), key=lambda term: not term.factors)
@@ -115,18 +121,37 @@ def _factored(group: list[Term]) -> Term:
 def tree(parts: Iterable[Term]) -> Expr:
     """The terms as a formula. One that is a factor of something starts with a positive term if it can."""
     ordered = combined(parts)
-    if len(ordered) == 2 and ordered[0].coefficient < 0 < ordered[1].coefficient and not any(map(_is_long, ordered)):
+    if [is_written_negative(term.coefficient) for term in ordered] == [True, False] and not any(map(_is_long, ordered)):
         ordered.reverse()
-    if not ordered:
-        return Num(0)
-    result = _written(ordered[0])
-    result = -result if ordered[0].coefficient < 0 else result
-    for term in ordered[1:]:
-        result = result - _written(term) if term.coefficient < 0 else result + _written(term)
-    return result
+    return signed_sum((is_written_negative(term.coefficient), _written(term)) for term in ordered)
+
+
+def combination(summands: Iterable[Summand]) -> Expr:
+    """A sum of multiples as one writes it, with no `1·` and no `+ −`. The factors stay as they are."""
+
+    def unsigned(coefficient: Number, *factors: Expr) -> tuple[bool, Expr]:
+        is_negative = is_written_negative(coefficient)
+        size = -coefficient if is_negative else coefficient
+        return is_negative, product_of(
+            factors if factors and size == 1 and not isinstance(size, Real) else [size, *factors]
+        )
+
+    return signed_sum(unsigned(*summand) for summand in summands)
+
+
+def signed_sum(terms: Iterable[tuple[bool, Expr]]) -> Expr:
+    """Terms added in turn, each after a minus sign if it is marked so."""
+    result: Expr | None = None
+    for is_negative, term in terms:
+        if result is None:
+            result = (Num(-term.number) if isinstance(term, Num) else -term) if is_negative else term
+        else:
+            result = result - term if is_negative else result + term
+    return Num(0) if result is None else result
 
 
 def tidied(expr: Expr) -> Expr:
+    """`expr` with its like terms and factors gathered."""
     return tree(terms(expr))
 
 
@@ -134,7 +159,7 @@ def _is_long(term: Term) -> bool:
     return any(power < 0 for _, power in term.factors)
 
 
-def _place(pair: tuple[Expr, Fraction]) -> int:
+def _place(pair: tuple[Expr, Fraction | int]) -> int:
     """Letters come first in a product, then brackets, then functions, and last a Σ, which reaches to the right."""
     factor = pair[0]
     return 0 if not isinstance(factor, Call) else 1 if is_sum(factor) else 3 if factor.name == "Σ" else 2
@@ -143,10 +168,12 @@ def _place(pair: tuple[Expr, Fraction]) -> int:
 def _written(term: Term) -> Expr:
     """The term without its sign."""
 
-    def side(number: int, sign: int) -> list[Expr]:
+    def side(number: Number, sign: int) -> list[Expr]:
         powers = [(factor, sign * power) for factor, power in sorted(term.factors, key=_place) if sign * power > 0]
         written = [f if power == 1 else sqrt(f) if 2 * power == 1 else f ** as_expr(power) for f, power in powers]
         return [Num(number), *written] if number != 1 else written
 
-    top, bottom = side(abs(term.coefficient.numerator), 1), side(term.coefficient.denominator, -1)
+    size = -term.coefficient if is_written_negative(term.coefficient) else term.coefficient
+    above, below = (size, 1) if isinstance(size, Real) else (size.numerator, size.denominator)
+    top, bottom = side(above, 1), side(below, -1)
     return product_of(top) / product_of(bottom) if bottom else product_of(top)

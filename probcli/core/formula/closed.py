@@ -46,11 +46,6 @@ class ClosedForm(Real):
         self.tree, self.size = tree, size
 
     @property
-    def is_written_negative(self) -> bool:
-        """Whether it is printed with a minus sign in front."""
-        return self < 0
-
-    @property
     def letters(self) -> set[str]:
         return set()
 
@@ -182,11 +177,6 @@ def numbers_only() -> Iterator[None]:
 def formula_of(value: object) -> Expr | None:
     """The closed form of a value that is no fraction, if it has one."""
     return value.formula if isinstance(value, ClosedForm) else None
-
-
-def is_written_negative(value: Number) -> bool:
-    """Whether a value is printed with a minus sign in front, which for one with letters is not its sign."""
-    return value.is_written_negative if isinstance(value, ClosedForm) else value < 0
 
 
 def require_whole(value: Number) -> None:

@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import reduce
 
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, alone, combined
+from probcli.core.formula.algebra import Term, alone, combined, signed_sum
 from probcli.core.formula.expr import Call, Expr, Num, product_of
 from probcli.core.numeric.numbers import bits, magnitude
 from probcli.core.numeric.real import Number
@@ -168,11 +168,8 @@ def _written(terms: Sum) -> Expr:
     """Positive terms first, and among those the plain number."""
     if not any(term.factors for term in terms):
         return Num(sum((term.coefficient for term in terms), Fraction(0)))
-    first, *rest = sorted(terms, key=lambda term: (term.coefficient < 0, bool(term.factors), -_size(term)))
-    result = -_unsigned(first) if first.coefficient < 0 else _unsigned(first)
-    for term in rest:
-        result = result - _unsigned(term) if term.coefficient < 0 else result + _unsigned(term)
-    return result
+    ordered = sorted(terms, key=lambda term: (term.coefficient < 0, bool(term.factors), -_size(term)))
+    return signed_sum((term.coefficient < 0, _unsigned(term)) for term in ordered)
 
 
 def _size(term: Term) -> Number:

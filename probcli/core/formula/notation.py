@@ -1,18 +1,22 @@
 """A formula as one line of text, for names and messages. `probcli.render.textbook` builds the working's on it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from probcli.core.formula.closed import spelled_out
 from probcli.core.formula.expr import ADD, SUBTRACT, Call, Expr, Level, Num, Operator, Sym, as_expr
-from probcli.core.numeric.digits import typed
+from probcli.core.numeric.digits import Style, typed
 from probcli.core.numeric.numbers import is_lettered
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Number, Real
 
 _MOST_TERMS = 12
 _SUPERSCRIPTS = str.maketrans("0123456789+-−nkx", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻ⁿᵏˣ")
 _SUBSCRIPTS = str.maketrans("0123456789-ijkn", "₀₁₂₃₄₅₆₇₈₉₋ᵢⱼₖₙ")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|\|.*\|")
+
+_symbol_style: ContextVar[Style] = ContextVar("symbol style", default="mixed")
 
 
 def subscript(index: object) -> str:
@@ -35,6 +39,7 @@ class Writer:
 
     def __init__(self, digits: int = 6) -> None:
         self.digits = digits
+        self.style: Style = "mixed"
 
     def write(self, expr: Expr, needs: Level = Level.ANY) -> str:
         """`expr`, in brackets if it binds less tightly than its place `needs`."""
@@ -99,7 +104,7 @@ class Writer:
 
     def numeral(self, number: Num) -> str:
         """The digits of a number, in ASCII. `number` sets them."""
-        return typed(number.number, self.digits)
+        return typed(number.number, self.digits, self.style)
 
     def number(self, text: str) -> str:
         return text
@@ -141,6 +146,23 @@ def _is_letter(expr: Expr) -> bool:
     if isinstance(expr, Call):
         return expr.name == "pi" or (expr.name == "^" and _is_letter(expr.args[0]))
     return isinstance(expr, Sym) and re.fullmatch(r"[^\W\deEΣΠ]²?", expr.name) is not None
+
+
+def symbol_text(item: Expr | Number) -> str:
+    """A formula or number inside a symbol's name, such as P(X < 1/2), with its numbers as the problem has them."""
+    writer = Writer()
+    writer.digits, writer.style = 6 if isinstance(item, Expr | Real) else 15, _symbol_style.get()
+    return writer.write(spelled_out(as_expr(item)))
+
+
+@contextmanager
+def symbols_in(style: Style) -> Iterator[None]:
+    """Symbols that are named inside have their numbers in this style."""
+    token = _symbol_style.set(style)
+    try:
+        yield
+    finally:
+        _symbol_style.reset(token)
 
 
 def text_of(item: Expr | Number, digits: int = 6) -> str:

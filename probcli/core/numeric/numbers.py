@@ -55,6 +55,11 @@ def is_whole(value: Number) -> bool:
     return value.is_whole if isinstance(value, Real) else value.denominator == 1
 
 
+def is_written_negative(value: Number) -> bool:
+    """Whether a value is printed with a minus sign in front, which for one with letters is not its sign."""
+    return value.is_written_negative if isinstance(value, Real) else value < 0
+
+
 def magnitude(value: Number) -> Number:
     """`abs`, with a type that mypy can follow."""
     return -value if value < 0 else value
@@ -105,7 +110,7 @@ def product(factors: Iterable[Number]) -> Number:
 def divide(numerator: Number, denominator: Number) -> Number:
     """Division that keeps two ints exact."""
     if isinstance(numerator, Real) or isinstance(denominator, Real):
-        return numerator / denominator  # type: ignore[return-value]
+        return numerator / denominator
     if not denominator:
         raise Undefined("Division by zero has no value.")
     return affordable(Fraction(numerator, denominator))

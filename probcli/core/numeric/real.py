@@ -68,6 +68,10 @@ class Real:
         return self.error >= self.mid.copy_abs()
 
     @property
+    def is_written_negative(self) -> bool:
+        return self < 0
+
+    @property
     def is_whole(self) -> bool:
         return not self.error and self.mid.is_finite() and self.mid == self.mid.to_integral_value()
 

@@ -9,6 +9,7 @@ import sympy
 
 from probcli.core.families import functions
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import signed_sum
 from probcli.core.formula.closed import ClosedForm
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of
 from probcli.core.formula.sympy_text import NoClosedForm, sympy_text
@@ -193,10 +194,8 @@ def _sum(expression: Symbolic) -> Expr:
     terms = expression.as_ordered_terms()
     start = next(term for term in terms if not term.could_extract_minus_sign())
     terms.remove(start)
-    result = from_sympy(start)
-    for term in terms:
-        result = result - from_sympy(-term) if term.could_extract_minus_sign() else result + from_sympy(term)
-    return result
+    signs = [(term.could_extract_minus_sign(), term) for term in (start, *terms)]
+    return signed_sum((is_negative, from_sympy(-term if is_negative else term)) for is_negative, term in signs)
 
 
 def _product(expression: Symbolic) -> Expr:

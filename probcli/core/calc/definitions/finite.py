@@ -24,6 +24,7 @@ from probcli.core.errors import InputError, Limit
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
+from probcli.core.formula.notation import text_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.real import INF, Number
@@ -51,7 +52,7 @@ def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
     labelled = any(isinstance(value, str) for value, _ in entries)
     rows: dict[Row, Number] = {}
     for value, weight in entries:
-        row = (written(literal(value)).replace("−", "-") if labelled else int_if_whole(value),)
+        row = (text_of(literal(value)).replace("−", "-") if labelled else int_if_whole(value),)
         if row in rows:
             raise InputError(f"The value {written(literal(value))} is there twice.")
         if weight < 0:

@@ -16,7 +16,7 @@ from probcli.core.errors import Undefined
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import APPLYING, Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
-from probcli.core.formula.notation import text_of
+from probcli.core.formula.notation import symbol_text
 from probcli.core.numeric.real import Number, Real
 
 Value: TypeAlias = Number | str
@@ -294,4 +294,4 @@ def tidy(tree: Expr) -> Expr:
 
 def written(tree: Operand) -> str:
     """The tree as text, for the name of a symbol or a message."""
-    return text_of(tidy(as_expr(tree)))
+    return symbol_text(tidy(as_expr(tree)))

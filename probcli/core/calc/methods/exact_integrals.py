@@ -17,14 +17,14 @@ from probcli.core.calc.methods.writing import (
 )
 from probcli.core.calc.regions.branches import branches, has_thin_edges
 from probcli.core.calc.regions.cells import cells
-from probcli.core.calc.regions.polynomials import Summand, combination, factors_of
+from probcli.core.calc.regions.polynomials import factors_of
 from probcli.core.calc.regions.polytopes import Function, Integral, Linear, Region, Strip
 from probcli.core.calc.regions.powers import by_power_rule
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
-from probcli.core.formula.closed import is_written_negative
+from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
-from probcli.core.numeric.numbers import divide, is_finite
+from probcli.core.numeric.numbers import divide, is_finite, is_written_negative
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
 from probcli.core.solution.tables import listed

@@ -9,11 +9,12 @@ from probcli.core.calc.laws.kinds import Named
 from probcli.core.calc.methods.areas import chance_of, interval, ranges_of
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import density_of, dummy, integrals, sums
-from probcli.core.calc.regions.polynomials import Polynomial, Summand, combination
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.dist.probability import at_point
 from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF

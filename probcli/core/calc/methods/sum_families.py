@@ -8,12 +8,13 @@ from probcli.core.calc.language.trees import COMPARISONS, ZERO, fold, swapped, v
 from probcli.core.calc.laws.kinds import Law, Named, parents_of
 from probcli.core.calc.laws.uniform_sums import MOST_TERMS, uniform_sum
 from probcli.core.calc.methods.scope import Goal, Scope
-from probcli.core.calc.regions.polynomials import Polynomial, combination
+from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.relations import Addend
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Sym, as_expr
 from probcli.core.numeric.numbers import divide, magnitude
 from probcli.core.numeric.real import Number
@@ -31,7 +32,7 @@ _SYMBOLS = {"mean": "E[{}]", "variance": "Var[{}]"}
 _FEW_UNIFORMS = 3
 
 
-class Summand(NamedTuple):
+class Multiple(NamedTuple):
     """A multiple of a variable, and how the variable's family adds."""
 
     multiple: Number
@@ -59,7 +60,7 @@ def _kind(addend: Addend) -> Hashable:
     return addend.family, addend.counting, *addend.shared.items()
 
 
-def _added(work: Work, name: str, terms: Sequence[Summand], copies: Number = 1) -> Distribution:
+def _added(work: Work, name: str, terms: Sequence[Multiple], copies: Number = 1) -> Distribution:
     """The law of the sum of `copies` of each term. Only a stable family takes a multiple other than 1."""
     first = terms[0].addend
     family = find(first.family).counted(first.counting) if first.counting else find(first.family)
@@ -92,9 +93,9 @@ def sum_of_copies(work: Work, name: str, base: Law, count: Number, averaged: boo
         return None
     if not averaged or _is_stable(addend):
         return Named(
-            (name,), _added(work, name, [Summand(divide(1, count) if averaged else 1, base.names[0], addend)], count)
+            (name,), _added(work, name, [Multiple(divide(1, count) if averaged else 1, base.names[0], addend)], count)
         )
-    total = _added(work, f"Σ {base.names[0]}", [Summand(1, base.names[0], addend)], count)
+    total = _added(work, f"Σ {base.names[0]}", [Multiple(1, base.names[0], addend)], count)
     mean = total.transformed(divide(1, count))
     assert mean is not None
     work.state("The mean is the sum over n", ops.RELATIONS["~"](Sym(name), mean.written))
@@ -117,23 +118,23 @@ def _forms(tree: Expr) -> Iterator[dict[Expr, Number]]:
             yield from _forms(arg)
 
 
-def summands(laws: Sequence[Law], *trees: Expr) -> list[Summand]:
+def multiples_that_add(laws: Sequence[Law], *trees: Expr) -> list[Multiple]:
     """Two or more variables that occur in the trees only as one combination, whose law is known. Raises `NoMethod`."""
     forms = [form for tree in trees for form in _forms(tree)]
-    groups: dict[Hashable, list[Summand]] = defaultdict(list)
+    groups: dict[Hashable, list[Multiple]] = defaultdict(list)
     for law in laws:
         column = [form.get(Sym(law.names[0]), 0) for form in forms]
         if any(column) and (addend := _addend(law)):
             lead = next(filter(None, column))
             direction = [divide(entry, lead) for entry in column] if _is_stable(addend) else column
-            groups[*direction, _kind(addend)].append(Summand(lead, law.names[0], addend))
+            groups[*direction, _kind(addend)].append(Multiple(lead, law.names[0], addend))
     group = next((members for members in groups.values() if len(members) > 1), None)
     if group is None or parents_of(laws):
         raise NoMethod
     return [term._replace(multiple=divide(term.multiple, group[0].multiple)) for term in group]
 
 
-def as_one_sum(scope: Scope, terms: Sequence[Summand]) -> dict[str, Expr]:
+def as_one_sum(scope: Scope, terms: Sequence[Multiple]) -> dict[str, Expr]:
     """Bring in the sum as a variable, and give what to put in for the terms so that it takes their place."""
     whole = combination((term.multiple, Sym(term.name)) for term in terms)
     total = scope.define(whole, written(whole), lambda name: Named((name,), _added(scope.work, name, terms)))
@@ -145,7 +146,7 @@ def closed_sum(scope: Scope, goal: Goal) -> Sym:
     """Variables that only ever occur in one combination become a single variable."""
     if len(goal.laws) < 2:
         raise NoMethod
-    known = as_one_sum(scope, summands(goal.laws, goal.integrand, goal.event))
+    known = as_one_sum(scope, multiples_that_add(goal.laws, goal.integrand, goal.event))
     return scope.restate(goal, "In terms of the sum", fold(goal.integrand, known), fold(goal.event, known))
 
 

@@ -1,32 +1,36 @@
-"""Polynomials whose unknowns, the atoms, are variables or any subtrees that are not polynomial themselves."""
+"""Polynomials whose unknowns, the atoms, are variables or any subtrees that are not polynomial themselves.
+
+It is a view of the terms of `algebra.py` in which every power is whole and positive, so that a quotient stays one atom.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import TypeAlias
 
-from probcli.core.calc.language.trees import NoMethod, operands, written
-from probcli.core.formula.closed import is_written_negative, is_zero
-from probcli.core.formula.expr import ADD, Call, Expr, Num, product_of
+from probcli.core.errors import NoMethod
+from probcli.core.formula.algebra import Term, combined
+from probcli.core.formula.algebra import combination as combination
+from probcli.core.formula.closed import is_zero
+from probcli.core.formula.expr import Call, Expr, Num, product_of
+from probcli.core.formula.notation import text_of
 from probcli.core.numeric.numbers import divide, floor, is_lettered, is_whole
 from probcli.core.numeric.real import Number, Real
 
 Monomial: TypeAlias = frozenset[tuple[Expr, int]]
-# A coefficient and its factors.
-Summand: TypeAlias = tuple[Number, *tuple[Expr, ...]]
 
 CONSTANT: Monomial = frozenset()
 _MOST_DEGREE, _MOST_PRODUCTS = 60, 20_000
 
 
 class Polynomial:
+    """`terms` has the coefficient of each monomial, and none that is 0."""
+
     def __init__(self, terms: Iterable[tuple[Monomial, Number]] = ()) -> None:
-        sums: dict[Monomial, Number] = {}
-        for monomial, coefficient in terms:
-            sums[monomial] = sums[monomial] + coefficient if monomial in sums else coefficient
-        self.terms = {monomial: coefficient for monomial, coefficient in sums.items() if not is_zero(coefficient)}
+        parts = combined(Term(coefficient, tuple(monomial)) for monomial, coefficient in terms)
+        self.parts = [term for term in parts if not is_zero(term.coefficient)]
+        self.terms: dict[Monomial, Number] = {_monomial(term): term.coefficient for term in self.parts}
 
     @classmethod
     def of(cls, tree: Expr, expand: bool = True) -> Polynomial:
@@ -43,12 +47,7 @@ class Polynomial:
             case Call("/", (top, Num(bottom))) if bottom:
                 return cls.of(top, expand).scaled(divide(1, bottom))
             case Call("*", _):
-                factors = operands(tree, "*")
-                varying = [factor for factor in factors if not isinstance(factor, Num)]
-                if expand or len(varying) < 2:
-                    return reduce(cls.__mul__, (cls.of(factor, expand) for factor in factors))
-                constant = product_of(factor for factor in factors if isinstance(factor, Num))
-                return cls.atom(product_of(varying)).scaled(constant.value)
+                return cls._product(_flat_factors(tree), expand)
             case Call("^", (base, Num(power))) if (
                 expand and is_whole(power) and not is_lettered(power) and 0 <= power <= _MOST_DEGREE
             ):
@@ -56,7 +55,16 @@ class Polynomial:
         return cls.atom(tree)
 
     @classmethod
+    def _product(cls, factors: list[Expr], expand: bool) -> Polynomial:
+        varying = [factor for factor in factors if not isinstance(factor, Num)]
+        if expand or len(varying) < 2:
+            return reduce(cls.__mul__, (cls.of(factor, expand) for factor in factors))
+        constant = product_of(factor for factor in factors if isinstance(factor, Num))
+        return cls.atom(product_of(varying)).scaled(constant.value)
+
+    @classmethod
     def atom(cls, tree: Expr) -> Polynomial:
+        """A tree taken whole, as one unknown."""
         return cls([(frozenset({(tree, 1)}), 1)])
 
     def __add__(self, other: Polynomial) -> Polynomial:
@@ -68,11 +76,8 @@ class Polynomial:
     def __mul__(self, other: Polynomial) -> Polynomial:
         if len(self.terms) * len(other.terms) > _MOST_PRODUCTS:
             raise NoMethod(f"The expression multiplies out to more than the limit of {_MOST_PRODUCTS:,} terms.")
-        return Polynomial(
-            (frozenset((Counter(dict(left)) + Counter(dict(right))).items()) if left and right else left | right, a * b)
-            for left, a in self.terms.items()
-            for right, b in other.terms.items()
-        )
+        products = (left.times(right) for left in self.parts for right in other.parts)
+        return Polynomial((_monomial(term), term.coefficient) for term in products)
 
     def __pow__(self, power: int) -> Polynomial:
         return reduce(Polynomial.__mul__, [self] * power, Polynomial([(CONSTANT, 1)]))
@@ -112,6 +117,7 @@ class Polynomial:
         ]
 
     def replaced(self, replacements: Mapping[Expr, Polynomial]) -> Polynomial:
+        """With polynomials put in for some atoms."""
         result = Polynomial()
         for monomial, coefficient in self.terms.items():
             factors = (replacements.get(atom, Polynomial.atom(atom)) ** power for atom, power in monomial)
@@ -119,25 +125,26 @@ class Polynomial:
         return result
 
     def tree(self) -> Expr:
+        """As a formula, with the constant last."""
         ordered = sorted(self.terms.items(), key=lambda term: not term[0])
         return combination((coefficient, *factors_of(monomial)) for monomial, coefficient in ordered)
 
 
+def _monomial(term: Term) -> Monomial:
+    return frozenset((atom, int(power)) for atom, power in term.factors)
+
+
+def _flat_factors(tree: Expr) -> list[Expr]:
+    if isinstance(tree, Call) and tree.name == "*":
+        return [part for arg in tree.args for part in _flat_factors(arg)]
+    return [tree]
+
+
+def _is_small_power(power: Number) -> bool:
+    return is_whole(power) and not is_lettered(power) and 0 <= power <= _MOST_DEGREE
+
+
 def factors_of(monomial: Monomial) -> list[Expr]:
-    ordered = sorted(monomial, key=lambda factor: written(factor[0])) if len(monomial) > 1 else monomial
+    """The powers of a monomial's atoms, in alphabetical order."""
+    ordered = sorted(monomial, key=lambda factor: text_of(factor[0])) if len(monomial) > 1 else monomial
     return [atom if power == 1 else atom**power for atom, power in ordered]
-
-
-def combination(terms: Iterable[Summand]) -> Expr:
-    """A sum as one writes it: no `1·`, and no `+ −`."""
-    signed: list[Expr] = []
-    for coefficient, *factors in terms:
-        size = -coefficient if is_written_negative(coefficient) else coefficient
-        term = product_of(factors if factors and size == 1 and not isinstance(size, Real) else [size, *factors])
-        if not is_written_negative(coefficient):
-            signed.append(term)
-        elif not signed:
-            signed = [Num(coefficient) if not factors else -term]
-        else:
-            signed = [(ADD(*signed) if len(signed) > 1 else signed[0]) - term]
-    return ADD(*signed) if len(signed) > 1 else signed[0] if signed else Num(0)
