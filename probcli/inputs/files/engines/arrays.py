@@ -141,19 +141,26 @@ def _with_nan(floats: Any) -> Any:
     return np.where(_bits_of(floats, 0), values, np.nan) if floats.null_count else values
 
 
-def bare_floats(numerals: Any) -> Any | None:
-    """The values of Arrow strings that are null or numerals as programs print them, or else None."""
+def _bare_floats(cells: Any, grammar: Grammar) -> Any | None:
+    """The values of Arrow strings that are null or numerals with no mark but the decimal one, or else None."""
+    if not grammar.takes_points:
+        *places, text = cells.buffers()
+        written = text.to_pybytes()
+        if b"." in written or (b"," in written and grammar.decimal != ","):
+            return None
+        buffers = [*places, pa.py_buffer(written.replace(b",", b"."))]
+        cells = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
     with suppress(pa.ArrowInvalid):
-        values = _with_nan(cast(numerals, pa.float64()))
-        return values if np.count_nonzero(np.isnan(values)) == numerals.null_count else None
+        cast(cells[:500], pa.float64())  # A cast that fails has gone through every cell, so a few go first.
+        values = _with_nan(cast(cells, pa.float64()))
+        return values if np.count_nonzero(np.isnan(values)) == cells.null_count else None
     return None
 
 
 def _from_text(cells: Any, table: DataTable, column: Column, rule: Rule | None) -> Floats:
     """Bare numerals in bulk; then those with gaps, thousands marks or units; what is left, one cell at a time."""
     grammar = column.grammar
-    # A cast that fails has gone through every cell, so it is tried on a few first.
-    if grammar.takes_points and bare_floats(cells[:500]) is not None and (values := bare_floats(cells)) is not None:
+    if (values := _bare_floats(cells, grammar)) is not None:
         return Floats(values, lengths_of(cells))
     import pyarrow.compute as pc
 

@@ -63,8 +63,8 @@ class Bulk:
         self._selection, self._cells, self.rows = selection, cells, rows
         rules = {column: selection.numbers.get(column) for column in selection.summed}
         self.floats = {c: floats_of(cells[c], selection.table, c, rules.get(c)) for c in selection.as_numbers}
-        truths = selection.where.truths(self._truths, _connect) if selection.where else np.int8(TRUE)
-        kept = np.broadcast_to(truths == TRUE, rows)
+        truths = selection.where.truths(self._truths, _connect) if selection.where else np.full(rows, TRUE, np.int8)
+        kept = truths == TRUE
         self.held = int(np.count_nonzero(kept))
         if selection.weights and selection.numbers:
             kept = kept & (self.floats[selection.weights].values != 0)
@@ -94,7 +94,8 @@ class Bulk:
         if rule and rule.marker is not None:
             return floats_of(self._cells[column], self._selection.table, column, rule).values
         values = self.floats[column].values
-        if rule and not rule.holds_for_all(values[kept & ~np.isnan(values)]):
+        used = kept & ~np.isnan(values)
+        if rule and not rule.holds_for_all(values if used.all() else values[used]):
             raise NotPlain
         return values
 
