@@ -155,7 +155,7 @@ class Stream:
     def start(self) -> str:
         """The first of its text, for a look that leaves it unread."""
         encoding = self.encoding or _detect(self.head)
-        return self.head[: LINE.most].decode("utf-8-sig" if _is_utf8(encoding) else encoding, "ignore")
+        return self.head.decode("utf-8-sig" if _is_utf8(encoding) else encoding, "ignore")
 
     def text(self, span: Span, remark: Callable[[str], None]) -> Utf8Text:
         """The lines of `span` in UTF-8. An encoding that was detected and is not UTF-8 gets a `remark`."""

@@ -15,7 +15,7 @@ from probcli.inputs.files.table import Batch, Column, DataTable
 SIZE = Limit(300, "for the power of ten of a value in a column of data, large or small")
 
 _GLANCE = 1_000
-_MOST = 10 ** (SIZE.most + 1)
+_MOST = 10 ** int(SIZE.most + 1)
 _LEAST = Fraction(10, _MOST)
 # Lines that are each a number well within `SIZE`, as a program prints it.
 _WHOLE_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+\n)*+")

@@ -18,7 +18,7 @@ BLANK = re.compile(r"[\s\ufeff\x1a]*(?:```\w*|(?=.*(?:---|===|___))[-=+|:_\x22\s
 
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
 
-csv.field_size_limit(max(csv.field_size_limit(), LINE.most))
+csv.field_size_limit(max(csv.field_size_limit(), int(LINE.most)))
 
 
 class OpenQuote(Exception):
