@@ -8,7 +8,7 @@ from harness import PROBCLI, PYTHON, available, measure, report
 
 RUNS = 30
 BAYES = "bayes --prior 0.01 --sens 0.99 --spec 0.95"
-AGAINST_R = {BAYES: 0.95, f"{BAYES} -q": 0.7, "dist normal --le 1.96 -q": 1.15}
+AGAINST_R = {BAYES: 0.95, f"{BAYES} -q": 0.7, "dist normal --le 1.96 -q": 0.85}
 
 
 def main() -> None:

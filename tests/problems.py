@@ -82,6 +82,12 @@ PROBLEMS = {
         "X~poisson(2) E[1/(X+1)]",
         "P(A)=0.3 P(B|A)=0.4 P(B)=0.5 P(A|B)",
     ],
+    "markov": [
+        "--matrix 0.9,0.1;0.5,0.5 --start 1 --steps 3",
+        "--walk 0..6 --p 0.4",
+        "--pattern HTH",
+        "--data 1,2,1,1 --epsilon 1",
+    ],
     "classify": [
         "--label g --features x,n --predict 1,2",
         "--label y --text-column g --predict a --epsilon 1",

@@ -24,16 +24,19 @@ class PastLimit(InputError):
 class Limit:
     """A stated limit. Each is a module's constant, from which docs/limits.md is generated."""
 
-    most: float
+    most: int
     what: str
     advice: str = ""
 
-    def check(self, size: int) -> None:
+    def check(self, size: float) -> None:
         if size > self.most:
             raise self.error()
 
-    def error(self) -> PastLimit:
-        return PastLimit(f"Past the limit of {self.most:,.15g} {self.what}. {self.advice}".strip())
+    def error(self, most: float | None = None) -> PastLimit:
+        """The refusal, which names `most` where the user has moved the limit."""
+        return PastLimit(
+            f"Past the limit of {format(most, 'g') if most else format(self.most, ',')} {self.what}. {self.advice}".strip()
+        )
 
 
 def shorten(text: str, most: int = 60) -> str:

@@ -128,27 +128,29 @@ def _size(tree: Expr) -> int:
     return sum(1 for _ in nodes(tree))
 
 
+def _bare(values: Sequence[Number]) -> list[Number]:
+    return [real(value) if isinstance(value, ClosedForm) else value for value in values]
+
+
 def _with_formula(function: Operator, compute: Callable[..., Number] | None, values: Sequence[Number]) -> Number:
     """The function is given bare numbers: the series that it sums inside are no formula for its value."""
     assert compute is not None
-    result = compute(*[real(value) if isinstance(value, ClosedForm) else value for value in values])
-    if type(result) is not Real or not is_finite(result) or any(type(value) is Real for value in values):
+    result = compute(*_bare(values))
+    if type(result) is not Real or not is_finite(result) or Real in map(type, values):
         return result
-    size = 1 + sum(value.size if isinstance(value, ClosedForm) else 1 for value in values)
-    if size > _LONGEST_KEPT:
-        return result
-    tree = function(*[value.tree if isinstance(value, ClosedForm) else value for value in values])
-    return ClosedForm(result, tree, size)
+    operands = [(value.tree, value.size) if isinstance(value, ClosedForm) else (Num(value), 1) for value in values]
+    size = 1 + sum(size for _, size in operands)
+    return ClosedForm(result, function(*(tree for tree, _ in operands)), size) if size <= _LONGEST_KEPT else result
 
 
 def _apply_keeping_formulas(function: Operator, values: Sequence[Number]) -> Number:
     for value in values:
         if isinstance(value, ClosedForm) and value.has_letters:
             return value.through(function, values)
-    if function.sympy or function.definition or not function.name[0].isalpha() or function is NEGATE:
+    if function.sympy or function.definition:
         with numbers_only():
             return _with_formula(function, function.apply, values)
-    return apply_plainly(function, [real(value) if isinstance(value, ClosedForm) else value for value in values])
+    return apply_plainly(function, _bare(values))
 
 
 @contextmanager

@@ -5,13 +5,13 @@ then meet, and each is written as a textbook does. None of this needs SymPy.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, alone, combined, signed_sum
-from probcli.core.formula.expr import Call, Expr, Num, product_of
+from probcli.core.formula.algebra import Term, alone, as_term, combined, signed_sum, tree
+from probcli.core.formula.expr import Call, Expr, Num, product_of, sum_of
 from probcli.core.numeric.numbers import bits, magnitude
 from probcli.core.numeric.real import Number
 
@@ -22,13 +22,13 @@ _E = ops.exp(1)
 _MOST_PRODUCTS, _MOST_BITS, _GREATEST_PRIME = 60, 400, 1_000
 
 
-def simplified(tree: Expr) -> Expr:
-    """`tree`, which has fractions for its numbers and no symbols."""
-    return _written(_terms(tree))
+def simplified(formula: Expr) -> Expr:
+    """`formula`, which has fractions for its numbers and no symbols."""
+    return _written(_terms(formula))
 
 
-def _terms(tree: Expr) -> Sum:
-    match tree:
+def _terms(formula: Expr) -> Sum:
+    match formula:
         case Num(int() | Fraction() as number):
             return combined([Term(Fraction(number))])
         case Call("+", addends):
@@ -42,8 +42,8 @@ def _terms(tree: Expr) -> Sum:
         case Call("/", (top, bottom)):
             return _quotient(_terms(top), _terms(bottom))
         case Call():
-            return _function(tree.operator(*map(simplified, tree.args)))
-    return [alone(tree)]
+            return _function(formula.operator(*map(simplified, formula.args)))
+    return [alone(formula)]
 
 
 def _function(call: Call) -> Sum:
@@ -61,6 +61,10 @@ def _function(call: Call) -> Sum:
             return _terms(operand if operand.value >= 0 else -operand)
         case Call("min" | "max", operands):
             return _terms((min if call.name == "min" else max)(operands, key=lambda operand: operand.value))
+    return _by_definition(call)
+
+
+def _by_definition(call: Call) -> Sum:
     if call.operator.definition and (elementary := call.operator.definition(*call.args)) is not None:
         return _terms(elementary)
     return _terms(Num(value)) if isinstance(value := call.value, int | Fraction) else [alone(call)]
@@ -76,7 +80,11 @@ def _reduced(term: Term) -> Term:
     """With the whole powers of each prime taken into the coefficient: 2^(3/2) is 2·√2."""
     result = Term(term.coefficient)
     for factor, power in term.factors:
-        if isinstance(factor, Num) and isinstance(factor.number, int) and abs(power) * bits(factor.number) < _MOST_BITS:
+        if (
+            isinstance(factor, Num)
+            and isinstance(factor.number, int)
+            and abs(Fraction(power)) * bits(factor.number) < _MOST_BITS
+        ):
             result = result.times(Term(Fraction(factor.number) ** math.floor(power)))
             power -= math.floor(power)
         result = result.times(alone(factor, power))
@@ -178,41 +186,33 @@ def _size(term: Term) -> Number:
 
 def _unsigned(term: Term) -> Expr:
     """One term without its sign, with all its square roots under one sign and all its exponentials as one."""
-    exponents = [
-        Num(power) * factor.args[0] for factor, power in term.factors if isinstance(factor, Call) and _is_exp(factor)
-    ]
-    others = {factor: power for factor, power in term.factors if not _is_exp(factor)}
-    ratio = _content([term])
     if not term.factors:
-        return Num(ratio)
-    roots = {factor: power for factor, power in others.items() if abs(power) == _HALF}
-    for factor in roots:
-        if isinstance(factor, Num) and isinstance(factor.number, int) and ratio.denominator % factor.number == 0:
-            ratio, roots[factor] = ratio * factor.number, -_HALF  # √5/5 is 1/√5.
-    whole = {factor: power for factor, power in others.items() if factor not in roots}
-    top, bottom = _side(ratio.numerator, whole, 1), _side(ratio.denominator, whole, -1)
-    above, below = (_radicand(factor for factor in roots if roots[factor] == side) for side in (_HALF, -_HALF))
-    if above:
-        top.append(ops.sqrt(above / below if below else above))
-    elif below:
-        bottom.append(ops.sqrt(below))
-    if exponents:
-        top.append(ops.exp(_written(combined(part for exponent in exponents for part in _terms(exponent)))))
-    return product_of(top) / product_of(bottom) if bottom else product_of(top)
+        return Num(_content([term]))
+    term = _with_roots_below(Term(_content([term]), term.factors))
+    exponentials = [pair for pair in term.factors if _is_exp(pair[0])]
+    roots = [pair for pair in term.factors if abs(pair[1]) == _HALF and pair not in exponentials]
+    others = Term(term.coefficient, tuple(pair for pair in term.factors if pair not in roots + exponentials))
+    return tree([others.times(_under_one_root(roots)).times(_as_one_exponential(exponentials))])
 
 
-def _side(number: int, powers: dict[Expr, Fraction], sign: int) -> list[Expr]:
-    """The factors above the fraction bar, or with a sign of −1 those below."""
-    factors = [
-        factor if sign * power == 1 else factor ** (sign * power)
-        for factor, power in powers.items()
-        if sign * power > 0
-    ]
-    return factors if number == 1 else [Num(number), *factors]
+def _with_roots_below(term: Term) -> Term:
+    """√5/5 is 1/√5."""
+    for factor, power in term.factors:
+        prime = factor.number if isinstance(factor, Num) and power == _HALF else None
+        if isinstance(prime, int) and _content([term]).denominator % prime == 0:
+            term = term.times(Term(Fraction(prime), ((factor, -_ONE),)))
+    return term
 
 
-def _radicand(factors: Iterable[Expr]) -> Expr | None:
-    listed = list(factors)
-    number = product_of(factor for factor in listed if isinstance(factor, Num)).value
-    rest = [factor for factor in listed if not isinstance(factor, Num)]
-    return product_of(rest if number == 1 else [number, *rest]) if listed else None
+def _under_one_root(roots: list[tuple[Expr, Fraction | int]]) -> Term:
+    """√2/√π is √(2/π), and 1/(√2·√π) is 1/√(2π)."""
+    side = 1 if any(power > 0 for _, power in roots) else -1
+    radicand = reduce(
+        Term.times, (as_term(factor).raised(Fraction(2 * side * power)) for factor, power in roots), Term(_ONE)
+    )
+    return alone(ops.sqrt(tree([radicand])), side) if roots else Term(_ONE)
+
+
+def _as_one_exponential(exponentials: list[tuple[Expr, Fraction | int]]) -> Term:
+    exponent = sum_of(power * factor.args[0] for factor, power in exponentials if isinstance(factor, Call))
+    return alone(ops.exp(simplified(exponent))) if exponentials else Term(_ONE)

@@ -126,9 +126,11 @@ class Call(Expr):
 
 Operand: TypeAlias = Expr | Number
 
-ADD = Operator("+", lambda *terms: numbers.total(terms), " + ", " + ", Level.SUM, (Level.SUM,))
-SUBTRACT = Operator("-", lambda a, b: numbers.affordable(a - b), " − ", " - ", Level.SUM, (Level.SUM, Level.PRODUCT))
-NEGATE = Operator("neg", lambda a: -a, "−#1", "-#1", Level.NEGATION, (Level.PRODUCT,))
+ADD = Operator("+", lambda *terms: numbers.total(terms), " + ", " + ", Level.SUM, (Level.SUM,), " + ")
+SUBTRACT = Operator(
+    "-", lambda a, b: numbers.affordable(a - b), " − ", " - ", Level.SUM, (Level.SUM, Level.PRODUCT), " - "
+)
+NEGATE = Operator("neg", lambda a: -a, "−#1", "-#1", Level.NEGATION, (Level.PRODUCT,), "-#1")
 MULTIPLY = Operator(
     "*",
     lambda *factors: numbers.product(factors),
@@ -136,9 +138,10 @@ MULTIPLY = Operator(
     r" \cdot ",
     Level.PRODUCT,
     (Level.NEGATION, Level.PRODUCT),
+    "*",
 )
-DIVIDE = Operator("/", numbers.divide, "#1 / #2", r"\frac{#1}{#2}", Level.PRODUCT, (Level.NEGATION, Level.POWER))
-POWER = Operator("^", numbers.power, "#1^#2", "#1^{#2}", Level.POWER, (Level.ATOM,))
+DIVIDE = Operator("/", numbers.divide, "#1 / #2", r"\frac{#1}{#2}", Level.PRODUCT, (Level.NEGATION, Level.POWER), "/")
+POWER = Operator("^", numbers.power, "#1^#2", "#1^{#2}", Level.POWER, (Level.ATOM,), "**")
 
 
 def as_expr(operand: Operand) -> Expr:

@@ -114,7 +114,7 @@ asin = Operator(
 )
 acos = Operator(
     "acos",
-    lambda x: special.pi() / 2 - _arcsine(x),
+    lambda x: numbers.divide(special.pi(), 2) - _arcsine(x),
     "arccos(#1)",
     r"\arccos\left(#1\right)",
     sympy="acos(#1)",

@@ -7,7 +7,6 @@ from probcli.core.formula.expr import Call, Expr, Level, Num, Sym
 from probcli.core.numeric.numbers import bits, is_finite
 from probcli.core.numeric.real import Number, Real
 
-_SPACING = {"+": " + ", "-": " - ", "*": "*", "/": "/", "^": "**"}
 _CONDITIONS = {"=": "Eq", "!=": "Ne", "and": " & ", "or": " | "} | {
     sign: f" {sign} " for sign in ("<", "<=", ">", ">=")
 }
@@ -35,8 +34,8 @@ def _node(formula: Expr) -> tuple[str, Level]:
     if isinstance(formula, Sym):
         return (formula.name, Level.ATOM) if formula.bound is None else _number(formula.bound)
     assert isinstance(formula, Call)
-    if formula.name in _SPACING:
-        return _arithmetic(formula), formula.operator.level
+    if formula.args and formula.operator.sympy and "#" not in formula.operator.sympy:
+        return _infix(formula), formula.operator.level
     if formula.name == "neg":
         return "-" + _written(formula.args[0], Level.PRODUCT), Level.NEGATION
     return _without_template(formula) or _from_template(formula)
@@ -69,10 +68,10 @@ def _number(number: Number) -> tuple[str, Level]:
     return text, Level.NEGATION if number < 0 else Level.PRODUCT if "/" in text else Level.ATOM
 
 
-def _arithmetic(call: Call) -> str:
+def _infix(call: Call) -> str:
     needs = call.operator.needs
     operands = [_written(arg, needs[min(index, len(needs) - 1)]) for index, arg in enumerate(call.args)]
-    return _SPACING[call.name].join(operands).replace(" + -", " - ")
+    return call.operator.sympy.join(operands).replace(" + -", " - ")
 
 
 def _from_template(call: Call) -> tuple[str, Level]:
@@ -80,8 +79,6 @@ def _from_template(call: Call) -> tuple[str, Level]:
     template = call.operator.sympy
     if not template:
         raise NoClosedForm
-    if "#" not in template and call.args:
-        return template.join(_written(arg, Level.SUM) for arg in call.args), call.operator.level
 
     def operand(slot: re.Match[str]) -> str:
         if slot[1] == "*":

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import MIN_EMIN, Decimal, InvalidOperation
 from fractions import Fraction
 from functools import lru_cache
+from typing import cast
 
 from probcli.core.errors import Limit, Undefined
 from probcli.core.numeric.real import EXPONENT, INF, Imprecise, Number, Real, inexact, precision, real, working_digits
@@ -110,7 +111,7 @@ def product(factors: Iterable[Number]) -> Number:
 def divide(numerator: Number, denominator: Number) -> Number:
     """Division that keeps two ints exact."""
     if isinstance(numerator, Real) or isinstance(denominator, Real):
-        return numerator / denominator
+        return cast(Number, numerator / denominator)
     if not denominator:
         raise Undefined("Division by zero has no value.")
     return affordable(Fraction(numerator, denominator))
@@ -132,7 +133,7 @@ def expm1(value: Number) -> Number:
     """exp(x) − 1, right for small x too."""
     x = real(value)
     if not x.mid or x.mid.adjusted() < -precision():
-        return x + x * x / 2
+        return x + divide(x * x, 2)
     with working_digits(precision() + max(0, -x.mid.adjusted())):
         return exp(value) - 1
 
@@ -149,7 +150,7 @@ def log1p(value: Number) -> Number:
     """ln(1 + x), right for small x too."""
     x = real(value)
     if not x.mid or x.mid.adjusted() < -precision():
-        return x - x * x / 2 if x.mid or x.error else Fraction(0)
+        return x - divide(x * x, 2) if x.mid or x.error else Fraction(0)
     with working_digits(precision() + max(0, -x.mid.adjusted())):
         return ln(value + 1) if value <= Fraction(-1, 2) else _logarithm(real(value + 1))
 

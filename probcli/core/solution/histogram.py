@@ -17,10 +17,8 @@ def histogram(name: str, points: Sequence[tuple[float, float]], density: bool = 
     points = [(x, weight) for x, weight in points if abs(x) < 1e300]
     values = [x for x, _ in points] or [0.0]
     span, whole = max(values) - min(values), all(x.is_integer() for x in values) and not density
-    count = 2 * len(values) ** (1 / 3 if density else 1 / 2)
-    wanted = span / (MOST_BARS if whole and span <= MOST_BARS else min(MOST_BARS, count))
-    unit = 10.0 ** math.floor(math.log10(wanted)) if wanted > 1e-300 else 1.0
-    width = max(next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= wanted), float(whole))
+    count = min(MOST_BARS, 2 * len(values) ** (1 / 3 if density else 1 / 2))
+    width = _width(span, count, whole)
     offset = 0.0 if (whole and width == 1) or not span else width / 2
     heights: dict[int, float] = defaultdict(float)
     for x, weight in points:
@@ -28,3 +26,10 @@ def histogram(name: str, points: Sequence[tuple[float, float]], density: bool = 
     start = values[0] - values[0] % width + offset if span else values[0]
     bins = range(min(heights, default=0), max(heights, default=0) + 1)
     return Series(name, "bars", [start + index * width for index in bins], [heights[index] for index in bins])
+
+
+def _width(span: float, count: float, whole: bool) -> float:
+    """The least round width at which `count` bars cover the span. A few whole values get a bar each."""
+    wanted = span / (MOST_BARS if whole and span <= MOST_BARS else count)
+    unit = 10.0 ** math.floor(math.log10(wanted)) if wanted > 1e-300 else 1.0
+    return max(next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= wanted), float(whole))

@@ -41,16 +41,22 @@ def refine(compute: Callable[[], Outcome], values: Callable[[Outcome], Iterable[
             if last:
                 raise WORKING_DIGITS.error() from None
         else:
-            bounded = (value for value in values(outcome) if isinstance(value, Real) and not value.rough)
-            short = [value for value in bounded if held_digits(value, digits + 2) < digits + 2]
-            if any(value.error.adjusted() < decimal.MIN_EMIN // 2 for value in short):
-                raise EXPONENT.error()
-            if last or not short:
+            if _hold(values(outcome), digits) or last:
                 return outcome
         working *= 2
 
 
+def _hold(values: Iterable[object], digits: int) -> bool:
+    """Whether the values that more precision could improve have their digits."""
+    bounded = (value for value in values if isinstance(value, Real) and not (value.has_letters or value.rough))
+    short = [value for value in bounded if held_digits(value, digits + 2) < digits + 2]
+    if any(value.error.adjusted() < decimal.MIN_EMIN // 2 for value in short):
+        raise EXPONENT.error()
+    return not short
+
+
 def check_digits(digits: int) -> int:
+    """The number of significant digits that was asked for, if it is within the limit."""
     if not 1 <= digits <= DIGITS.most:
         raise InputError(f"--digits must be from 1 to the limit of {DIGITS.most}, not {digits}.")
     return digits
@@ -71,11 +77,15 @@ def solve(command: str, solver: Solver, digits: int) -> Solution:
         # The name may be mistyped, and the message for that lists every answer.
         with requesting(EVERYTHING):
             return solve(command, solver, digits)
-    # What still may be zero is taken to be so, unless an input is extreme enough to explain the cancellation.
+    _refuse_doubtful_zero(solution)
+    return solution
+
+
+def _refuse_doubtful_zero(solution: Solution) -> None:
+    """What still may be zero is taken to be so, unless an input is extreme enough to explain the cancellation."""
     doubtful = any(value.error and value.may_be_zero and not value.rough for _, value in reals(solution.values))
     if doubtful and any(abs(rounded(value, 1).adjusted()) > _EXTREME_POWER for value in solution.numbers()):
         raise WORKING_DIGITS.error()
-    return solution
 
 
 def _has_answer(solution: Solution, name: str) -> bool:

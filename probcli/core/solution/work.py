@@ -136,19 +136,12 @@ class Work:
 
         `formula` is the answer's closed form, unless the value carries its own. A value with letters is kept as text.
         """
-        if isinstance(value, Expr):
-            value, formula = (None, value) if has_letters(value) else (value.value, formula)
-        if isinstance(value, ClosedForm):
-            value = value.settled()
-            formula = formula or formula_of(value)
-        if formula is not None and has_letters(formula) and (value is None or is_lettered(value)):
-            formula = spelled_out(substituted(formula))
-            value = sympy_text(formula)
-        if isinstance(value, dict) and any(isinstance(member, ClosedForm) for member in value.values()):
+        if isinstance(value, dict) and any(issubclass(kind, ClosedForm) for kind in set(map(type, value.values()))):
             _put(self.answers, name, {})
             for label, member in value.items():
                 self.answer((*_path(name), label), member)
             return
+        value, formula = _as_answer(value, formula)
         _put(self.answers, name, value)
         if formula is not None:
             _put(self.formulas, name, formula)
@@ -273,6 +266,20 @@ class Work:
 
 
 Solver = Callable[[Work], None]
+
+
+def _as_answer(value: Answer | Answers | Expr, formula: Expr | None) -> tuple[Answer | Answers, Expr | None]:
+    """A value in its simplest form, and its closed form. With letters, the value is the text of that."""
+    if isinstance(value, Expr):
+        if has_letters(value):
+            formula = spelled_out(substituted(value))
+            return sympy_text(formula), formula
+        value = value.value
+    if not isinstance(value, ClosedForm):
+        return value, formula
+    value = value.settled()
+    formula = formula or formula_of(value)
+    return sympy_text(formula) if formula and is_lettered(value) else value, formula
 
 
 def _reuses_a_letter(formula: Expr) -> bool:

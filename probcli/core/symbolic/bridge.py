@@ -199,19 +199,30 @@ def _sum(expression: Symbolic) -> Expr:
 
 
 def _product(expression: Symbolic) -> Expr:
-    """Factors with negative powers go under one fraction bar, and a minus sign into a bracket if one will take it."""
-    coefficient, factors = expression.as_coeff_mul()
-    powers = sorted((factor.as_base_exp() for factor in factors), key=_place)
-    top, bottom = list[Expr](), list[Expr]()
+    """Factors with negative powers go under one fraction bar."""
+    coefficient, powers = _signed_powers(expression)
+    above, below = [(abs(coefficient.p), 1)], [(coefficient.q, 1)]
     for base, exponent in powers:
-        if exponent.is_odd and base.is_Add and (is_all_minus(base) or (coefficient < 0 and _has_minus(base))):
-            coefficient, base = -coefficient, -base
-        is_below = base != sympy.E and not exponent.is_Add and exponent.could_extract_minus_sign()
-        (bottom if is_below else top).append(_power(base, -exponent if is_below else exponent))
-    top = top if abs(coefficient.p) == 1 else [Num(int(abs(coefficient.p))), *top]
-    bottom = bottom if coefficient.q == 1 else [Num(int(coefficient.q)), *bottom]
+        if base != sympy.E and not exponent.is_Add and exponent.could_extract_minus_sign():
+            below.append((base, -exponent))
+        else:
+            above.append((base, exponent))
+    top, bottom = (
+        [_power(sympy.S(base), sympy.S(power)) for base, power in side if base != 1] for side in (above, below)
+    )
     unsigned = product_of(top) / product_of(bottom) if bottom else product_of(top)
     return -unsigned if coefficient < 0 else unsigned
+
+
+def _signed_powers(expression: Symbolic) -> tuple[Symbolic, list[tuple[Symbolic, Symbolic]]]:
+    """The coefficient and the powers. A minus sign goes into a bracket such as p − 1, and out of one such as −a − b."""
+    coefficient, factors = expression.as_coeff_mul()
+    powers = []
+    for base, exponent in sorted((factor.as_base_exp() for factor in factors), key=_place):
+        if exponent.is_odd and base.is_Add and (is_all_minus(base) or (coefficient < 0 and _has_minus(base))):
+            coefficient, base = -coefficient, -base
+        powers.append((base, exponent))
+    return coefficient, powers
 
 
 def _has_minus(bracket: Symbolic) -> bool:

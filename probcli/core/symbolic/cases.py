@@ -74,6 +74,12 @@ def _cases(compute: Callable[[], Outcome], ranges: Ranges, smooth: Collection[st
         raise
     except InputError as error:
         raise _Senseless(error, ranges.signs_asked) from None
+    return _each_part(compute, parts, letter, smooth, depth)
+
+
+def _each_part(
+    compute: Callable[[], Outcome], parts: list[Ranges], letter: Letter, smooth: Collection[str], depth: int
+) -> list[Case[Outcome]]:
     found: list[Case[Outcome]] = []
     refusals: list[_Senseless] = []
     for part in parts:

@@ -46,7 +46,7 @@ class Lettered(ClosedForm):
         names = ", ".join(sorted(self.letters))
         raise NoMethod(f"No method here does this with the letter {names}. Give it a value.")
 
-    mid = error = property(_no_digits)  # type: ignore[assignment]
+    mid = error = property(_no_digits)
 
     @cached_property
     def formula(self) -> Expr:
@@ -67,7 +67,7 @@ class Lettered(ClosedForm):
         return number_of(sympy.cancel(self.expression)) if self.expression.is_rational_function() else self
 
     @cached_property
-    def may_be_zero(self) -> bool:  # type: ignore[override]
+    def may_be_zero(self) -> bool:
         """Whether it is 0 whatever its letters are."""
         return self.ranges.is_zero(self.expression)
 
@@ -102,6 +102,19 @@ class Lettered(ClosedForm):
     def _arithmetic(self, function: Operator, compute: Callable[..., Number], *values: Number) -> Number:
         return self.through(function, values)
 
+    # Python asks the right operand first only if its class has the method itself, and a closed form may be on the left.
+    def __radd__(self, other: Number) -> Number:
+        return self.through(ADD, (other, self))
+
+    def __rsub__(self, other: Number) -> Number:
+        return self.through(SUBTRACT, (other, self))
+
+    def __rmul__(self, other: Number) -> Number:
+        return self.through(MULTIPLY, (other, self))
+
+    def __rtruediv__(self, other: Number) -> Number:
+        return self.through(DIVIDE, (other, self))
+
     def _sign_against(self, other: Number) -> int:
         if not is_finite(other):
             return -sign(other)
@@ -133,11 +146,6 @@ class Lettered(ClosedForm):
 
     def __repr__(self) -> str:
         return str(self.expression)
-
-
-# Arithmetic of its own, so that Python asks it first when the other side is a closed form.
-for _name in ("add", "sub", "mul", "truediv"):
-    setattr(Lettered, f"__r{_name}__", lambda self, other, name=_name: getattr(ClosedForm, f"__r{name}__")(self, other))
 
 
 def _without_letters(function: Operator, values: Sequence[Number]) -> Number:

@@ -35,6 +35,10 @@ class Bound(NamedTuple):
             return None
 
 
+# Whether each bound holds in each case.
+Truth = dict[Bound, list[bool | None]]
+
+
 class Piece(NamedTuple):
     """A value and where it holds. `cases` are the positions of those it covers, the one it came from first."""
 
@@ -64,21 +68,25 @@ class Pieces(NamedTuple):
 
 
 def assembled(cases: Sequence[Case[Number]], smooth: Collection[str] = ()) -> Pieces:
-    """Cases with one formula share a piece, and a single point joins a neighbour whose formula holds there too."""
-    bounds = list(dict.fromkeys(bound for case in cases for bound in _bounds_of(case.ranges)))
+    """Cases with one formula share a piece, and a single point joins a neighbour whose formula holds there too.
+
+    That single points of a `smooth` letter were not solved is no part of the domain.
+    """
+    bounds = dict.fromkeys(bound for case in cases for bound in _bounds_of(case.ranges))
     truth = {bound: [bound.holds(case.ranges) for case in cases] for bound in bounds}
-    everywhere = [bound for bound in bounds if all(truth[bound])]
-    everywhere = [bound for bound in everywhere if bound.relation != "!=" or bound.letter.name not in smooth]
     groups = _grouped(cases)
     pieces: list[Piece] = []
     for group in groups:
         value = cases[group[0]].outcome
-        if len(groups) == 1 or value == 0:
-            pieces.append(Piece(value, [], group))
-        else:
-            pieces += [Piece(value, found, members) for found, members in _described(group, truth, len(cases))]
+        needs_no_condition = len(groups) == 1 or value == 0
+        pieces += [Piece(value, [], group)] if needs_no_condition else _described(value, group, truth)
     pieces.sort(key=lambda piece: (piece.value == 0, _position(cases[piece.cases[0]].ranges)))
-    return Pieces(_joined(pieces), _tightest(everywhere))
+    return Pieces(_joined(pieces), _domain(truth, smooth))
+
+
+def _domain(truth: Truth, smooth: Collection[str]) -> list[Bound]:
+    everywhere = [bound for bound, holds in truth.items() if all(holds)]
+    return _tightest([bound for bound in everywhere if bound.relation != "!=" or bound.letter.name not in smooth])
 
 
 def _bounds_of(ranges: Ranges) -> Iterator[Bound]:
@@ -116,27 +124,29 @@ def _covers(value: Number, case: Case[Number]) -> bool:
         return False
 
 
-def _described(
-    group: list[int], truth: dict[Bound, list[bool | None]], count: int
-) -> list[tuple[list[Bound], list[int]]]:
-    """Conditions that hold on the group's cases and on no others: one set if possible, else one for each case."""
+def _described(value: Number, group: list[int], truth: Truth) -> list[Piece]:
+    """One piece if some bounds hold on the group's cases and on no others, and otherwise a piece for each case."""
+    common = _fewest_bounds(group, group, truth)
+    if _separates(common, group, truth):
+        return [Piece(value, common, group)]
+    members: dict[tuple[Bound, ...], list[int]] = {}
+    for member in group:
+        members.setdefault(tuple(_fewest_bounds([member], group, truth)), []).append(member)
+    return [Piece(value, list(bounds), cases) for bounds, cases in members.items()]
 
-    def separates(bounds: list[Bound]) -> bool:
-        return all(
-            any(truth[bound][other] is False for bound in bounds) for other in range(count) if other not in group
-        )
 
-    def fewest(members: list[int]) -> list[Bound]:
-        bounds = [bound for bound, holds in truth.items() if all(holds[member] for member in members)]
-        for bound in sorted(bounds, key=lambda bound: -list(_SIGNS).index(bound.relation)):
-            if separates(rest := [other for other in bounds if other != bound]):
-                bounds = rest
-        return bounds
+def _fewest_bounds(members: list[int], group: list[int], truth: Truth) -> list[Bound]:
+    """The bounds that hold on the members, less those that are not needed to keep out the cases of other groups."""
+    bounds = [bound for bound, holds in truth.items() if all(holds[member] for member in members)]
+    for bound in sorted(bounds, key=lambda bound: -list(_SIGNS).index(bound.relation)):
+        rest = [other for other in bounds if other != bound]
+        bounds = rest if _separates(rest, group, truth) else bounds
+    return bounds
 
-    if separates(common := fewest(group)):
-        return [(common, group)]
-    found = {tuple(fewest([member])): [member] for member in reversed(group)}
-    return [(list(bounds), members) for bounds, members in reversed(found.items())]
+
+def _separates(bounds: list[Bound], group: list[int], truth: Truth) -> bool:
+    others = set(range(len(next(iter(truth.values()))))) - set(group)
+    return all(any(truth[bound][other] is False for bound in bounds) for other in others)
 
 
 def _position(ranges: Ranges) -> tuple[float, ...]:

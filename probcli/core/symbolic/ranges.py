@@ -183,7 +183,7 @@ class Ranges:
 
     def with_known_signs(self) -> dict[Symbolic, Symbolic]:
         """For each letter that is positive or negative, a symbol that tells SymPy so."""
-        signed = {}
+        signed: dict[Symbolic, Symbolic] = {}
         for letter in self.letters:
             least = letter.low + 1 if letter.whole else letter.low
             kind = {"integer": True} if letter.whole else {}
