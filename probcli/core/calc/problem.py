@@ -6,9 +6,11 @@ from typing import TypeGuard
 
 from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions.definer import CallReader, Definer
+from probcli.core.calc.derived.asking import LawQuestions
 from probcli.core.calc.facts.engines import Engine, engines_for
 from probcli.core.calc.facts.reading import read_declaration, read_facts
 from probcli.core.calc.facts.refusals import LeftOpen
+from probcli.core.calc.language.law_questions import is_about_law
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary, label_text
 from probcli.core.calc.language.statements import Statement, is_declaration
@@ -57,6 +59,7 @@ class Problem:
         self.work = work
         self.vocabulary = Vocabulary(letters or {})
         self.scope = Scope({}, SolveContext(METHODS), work)
+        self.laws = LawQuestions(self.vocabulary, self.scope)
         self.from_facts: dict[str, Engine] = {}
         self.given_laws: list[tuple[Law, Mapping[str, Sequence[str]]]] = []
 
@@ -100,7 +103,9 @@ class Problem:
 
     def _narrow(self, statement: Statement, tree: Expr) -> None:
         """A statement such as 'a > 0'. The cases in which it is false are refused, and so left out."""
+        parameters = set(self.vocabulary.parameters)
         truth = fold(self.vocabulary.expanded(self.vocabulary.event(tree)))
+        self.vocabulary.parameters = parameters  # After 't < 1', t is still free to be the letter of an mgf.
         if variables(truth):
             raise _not_a_number(truth)
         if truth != ALWAYS:
@@ -148,15 +153,20 @@ class Problem:
 
     def _value(self, question: Expr) -> Answer | Answers:
         typed = self.vocabulary.number(question)
+        if (chances := self.laws.as_table(typed)) is not None:
+            return chances
+        typed = self.laws.with_letters(typed)
+        if self._is_variable(self.vocabulary.expanded(typed)) and not self._has_levels(typed):
+            typed = self.laws.at_letters(typed)
         name = written(typed if variables(typed) else rewrite(question, _as_letter))
-        tree = self.vocabulary.expanded(typed)
+        tree = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
         steps = len(self.work.entries)
         if _is_question(tree) and written(tree) != name:
             self.work.state("Put in the definitions", name, tidy(tree))
         try:
             if self._is_variable(tree):
                 return self._by_level(name, tree)
-            value = self._evaluate(name, tree)
+            value = self.laws.answer(tree, name).value if is_about_law(tree) else self._evaluate(name, tree)
         except NoValue as reason:
             self.work.note("{} does not exist. {}", Sym(name), str(reason))
             self.work.conclude(Sym(name), None)
@@ -181,6 +191,11 @@ class Problem:
         """Whether it is a question such as E[X | Y], whose answer is a random variable."""
         return _is_question(tree) and is_random(tree) and self._kind(tree) == "law"
 
+    def _has_levels(self, typed: Expr) -> bool:
+        """Whether what stands after the bar of E[X | Y] has values that can be listed."""
+        tree = self.vocabulary.expanded(typed)
+        return not _is_question(typed) or bool(Questions(self.scope.quiet).levels(tree))
+
     def answer(self, question: Expr) -> Sym:
         """The value of one P, E, Var or the like, by the engine for its names."""
         assert isinstance(question, Call)
@@ -191,8 +206,10 @@ class Problem:
         """The value of a question, or of arithmetic between questions."""
 
         def answered(node: Expr) -> Expr | None:
+            if is_about_law(node):
+                return self.laws.answer(node)
             if _is_question(node) and not self._is_variable(node):
-                return self.answer(node)
+                return self.answer(self.laws.with_numbers(node))
             if _is_question(node) or is_event(node) or isinstance(node, Sym):
                 raise _not_a_number(node)
             return None

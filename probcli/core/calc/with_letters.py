@@ -5,8 +5,10 @@ Before a formula is shown, the problem is solved again with numbers for the lett
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from probcli.core.calc.derived.asking import AskedLaw
+from probcli.core.calc.derived.describing import Description
 from probcli.core.calc.language.letters import NewLetter, letter_named
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import variables
@@ -23,7 +25,7 @@ from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, solve_in_cases, value_of
 from probcli.core.symbolic.definite import is_near
 from probcli.core.symbolic.letters import number_of
-from probcli.core.symbolic.pieces import Pieces, assembled, domain_of
+from probcli.core.symbolic.pieces import Piece, Pieces, assembled, domain_of
 from probcli.core.symbolic.ranges import Point
 
 # Makes the problem on a page, with these numbers for its letters.
@@ -39,6 +41,7 @@ class _Solved(NamedTuple):
     working: Work
     conclusion: Conclusion
     values: dict[Path, Answer]
+    law: AskedLaw | None
 
 
 def solve_with_letters(
@@ -57,7 +60,10 @@ def solve_with_letters(
 
 def _first_use(letter: str, statements: Sequence[Statement]) -> int:
     """A later letter's range is given in terms of the earlier ones, so the question's own letters come last."""
-    names = [name for statement in statements if statement.kind != "range" for name in variables(statement.tree)]
+    trees = [statement.tree for statement in statements if statement.kind in ("variable", "definition", "fact")]
+    questions = [statement.tree for statement in statements if statement.kind == "question"]
+    conditions = [node.args[1] for tree in questions for node in nodes(tree) if getattr(node, "name", "") == "|"]
+    names = variables(*trees, *conditions, *questions)
     return next((index for index, name in enumerate(names) if letter in (letter_named(name) or name)), len(names))
 
 
@@ -87,9 +93,11 @@ class _Question:
         except InputError:
             self.is_narrowed = True
             raise
+        finally:
+            self.smooth += problem.laws.smooth.difference(self.smooth)
         problem.note_doubts()
         values = {path: settled(leaf) if isinstance(leaf, Number) else leaf for path, leaf in _leaves(value).items()}
-        return _Solved(set_up, page, page.take_conclusions()[-1], values)
+        return _Solved(set_up, page, page.take_conclusions()[-1], values, problem.laws.asked)
 
     def _paths(self) -> list[Path]:
         paths = {tuple(case.outcome.values) for case in self.cases}
@@ -97,12 +105,13 @@ class _Question:
             raise InputError("The values that are possible depend on the letters. Say where they lie, as in 'a > 0'.")
         return list(paths.pop())
 
+    def _with_values(self, path: Path) -> list[Case[Number]]:
+        return [Case(case.ranges, cast(Number, case.outcome.values[path])) for case in self.cases]
+
     def _assembled(self, path: Path) -> Pieces | Answer:
         values = [case.outcome.values[path] for case in self.cases]
         if all(isinstance(value, Number) and not isinstance(value, bool) for value in values):
-            return assembled(
-                [Case(case.ranges, value) for case, value in zip(self.cases, values, strict=True)], self.smooth
-            )  # type: ignore[arg-type]
+            return assembled(self._with_values(path), self.smooth)
         if len(set(values)) > 1:
             raise InputError(
                 "The answer is not the same for all values of the letters. Say where they lie, or give them values."
@@ -138,7 +147,9 @@ class _Question:
         letters = {symbol.name: number_of(value) for symbol, value in point.items()}
         try:
             with digits_only():
-                numbers = _leaves(self.set_up(Work(), letters).ask(self.question))
+                problem = self.set_up(Work(), letters)
+                problem.laws.is_check = True
+                numbers = _leaves(problem.ask(self.question))
         except (NoMethod, PastLimit):
             return False
         for path, found in formulas.items():
@@ -150,25 +161,30 @@ class _Question:
 
     def write(self, work: Work, number: str) -> None:
         """Show the working of each piece, and give the answer."""
-        self._show_working(work)
+        whole, asked = self.answers.get(()), self.general.law
+        law = Description(asked, whole, self._with_values(())) if asked and isinstance(whole, Pieces) else None
+        if law:
+            law.show_support(work)
+        self._show_working(work, law.is_plain if law else lambda piece: False)
         for path, found in self.answers.items():
-            value = _as_answer(found)
+            value = law.for_every_value(_as_answer(found)) if law else _as_answer(found)
             work.answer(("value", *path), value)
             work.answer(("values", number, *path), value)
         symbol, value, meaning, _ = self.general.conclusion
-        whole = self.answers.get(())
         if isinstance(whole, Pieces):
             value, meaning = _as_answer(whole), self._with_domain(work, whole, meaning)
+        if law:
+            value, meaning = law.for_every_value(value), law.finish(work, meaning)
         work.conclude(symbol, value, meaning)
         work.notes += [note for note in self.general.working.notes if note not in work.notes]
 
-    def _show_working(self, work: Work) -> None:
+    def _show_working(self, work: Work, is_plain: Callable[[Piece], bool]) -> None:
         whole = self.answers.get(())
         if not isinstance(whole, Pieces) or len(whole.pieces) == 1:
             work.include(self.general.working)
             return
         for piece in whole.pieces:
-            if piece.bounds:
+            if piece.bounds and not is_plain(piece):
                 work.explain("For {}:", piece.condition)
                 work.include(self.cases[piece.cases[0]].outcome.working)
 

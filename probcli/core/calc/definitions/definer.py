@@ -208,7 +208,8 @@ class Definer:
 
         if not variables(chances):
             return make(chances)
-        return Dependent((name,), chances, make, {}, tuple(value for value in values if isinstance(value, str)))
+        labels = tuple(value for value in values if isinstance(value, str))
+        return Dependent((name,), chances, make, {}, labels, outcomes=tuple(values))
 
     def _of_family(self, name: str, call: Call) -> Law:
         if variables(call):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Literal, TypeAlias
 
+from probcli.core.calc.language.law_questions import LAW_QUESTIONS
 from probcli.core.calc.language.letters import NewLetter, letter_named
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import (
@@ -72,6 +73,8 @@ class Vocabulary:
     def __init__(self, letters: Mapping[str, Number] | None = None) -> None:
         # The number that each letter stands for, which is itself a formula unless the letter has been given a value.
         self.letters = letters or {}
+        # The letters that have been used for numbers, and so are not free to stand for a variable's value.
+        self.parameters: set[str] = set()
         # Each variable with a law, and its values if they are labels.
         self.levels: dict[str, Sequence[str]] = {}
         self.definitions: dict[str, Expr] = {}
@@ -107,7 +110,7 @@ class Vocabulary:
         self._doubt_variances(statement.tree)
 
         def split(word: str, before_bracket: bool) -> list[str]:
-            if word in labels or (before_bracket and word in _FORMULAS):
+            if word in labels or (before_bracket and word in LAW_QUESTIONS and word not in names):
                 return []
             return self.words.split(word, before_bracket, names, in_formula)
 
@@ -181,6 +184,7 @@ class Vocabulary:
         if name.name in self.found:
             return Num(self.found[name.name])
         if (letter := letter_named(name.name)) and name.name not in (*self.free, *self.words.random):
+            self.parameters.add(letter)
             return self.letter(letter)
         self._use_as_free(name, "number")
         return name
@@ -212,6 +216,8 @@ class Vocabulary:
         match call:
             case Call(name) if name.lower() in _QUESTION_NAMES:
                 return self._question(QUESTIONS[_QUESTION_NAMES[name.lower()]], call)
+            case Call(name) if name.lower() in LAW_QUESTIONS:
+                return self._law_question(LAW_QUESTIONS[name.lower()], call)
             case Call("I" | "indicator", (inner,)):
                 return INDICATOR(self.event(inner))
             case Call("if", (condition, yes, no)):
@@ -220,7 +226,7 @@ class Vocabulary:
                 return normal_cdf(self.number(z))
             case Call("I" | "indicator" | "if" | "Phi" | "Φ"):
                 raise self.error(call, "Write I(event), if(event, value, otherwise) or Phi(z)")
-        known = listing([*QUESTIONS, *ops.FUNCTIONS, "Phi", "I", "if"], most=40)
+        known = listing([*QUESTIONS, *LAW_QUESTIONS, *ops.FUNCTIONS, "Phi", "I", "if"], most=60)
         raise InputError(f"There is no function '{call.name}'. Choose from: {known}. A distribution goes after ~.")
 
     def _question(self, question: Operator, call: Call) -> Expr:
@@ -232,6 +238,32 @@ class Vocabulary:
         if all(map(is_event, keys)):
             return ask(question, *subjects, given=all_of(keys))
         return ask(question, *subjects, given=ops.list_of(*keys) if len(keys) > 1 else keys[0])
+
+    def _law_question(self, question: Operator, call: Call) -> Expr:
+        """pdf(Y), pdf(Y = y | X = 1), quantile(Y, 0.25) and the like. A value that is one letter stays a `Label`."""
+        subjects, conditions = parts_of(call)
+        if question.name == "quantile" and len(subjects) == 1 and conditions:  # quantile(X | X > 1, 0.25)
+            subjects.append(conditions.pop())
+        match subjects:
+            case [Call("=", sides)] if question.name in _FORMULAS:
+                subjects = list(sides)
+        if len(subjects) not in {"median": (1,), "quantile": (2,)}.get(question.name, (1, 2)):
+            raise self.error(call, "Write pdf(X), pdf(X = 0.5), pmf(X), cdf(X), mgf(X), median(X) or quantile(X, 0.25)")
+        self._require_a_variable(question(subjects[0]))
+        given = all_of(self._condition(part) for part in conditions)
+        subject = self.value(subjects[0]) if question.name in ("pdf", "pmf") else self.number(subjects[0])
+        return ask(question, subject, *(self._value_of(subject, at, question) for at in subjects[1:]), given=given)
+
+    def _condition(self, part: Expr) -> Expr:
+        """The X of pdf(Y | X) is X = x."""
+        if type(part) is Sym and not self._is_event(part, bernoulli_too=True) and letter_named(part.name.lower()):
+            return ops.equals(self.number(part), self.number(Sym(part.name.lower(), column=part.column)))
+        return self.event(part)
+
+    def _value_of(self, subject: Expr, at: Expr, question: Operator) -> Expr:
+        is_new = type(at) is Sym and at.name not in (*self.names, *self.found) and not self._labels(subject)
+        letter = letter_named(label_text(at)) if is_new and question.name != "quantile" else None
+        return Label(letter) if letter and letter not in self.parameters else self._member(subject, at)
 
     def _require_a_variable(self, question: Call) -> None:
         """P(x > 2) is more likely a slip for P(X > 2) than a question about a letter."""

@@ -256,6 +256,8 @@ class Dependent(Law):
     labels: tuple[str, ...] = ()
     family: Family | None = None
     extent: Range = EVERYWHERE
+    # Its values, where it is given value by value.
+    outcomes: tuple[Value, ...] = ()
 
     @property
     def parents(self) -> list[str]:

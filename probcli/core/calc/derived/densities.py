@@ -1,0 +1,109 @@
+"""The density of an expression at a value: from its family, by solving for one variable, or as the slope of its cdf."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+from probcli.core.calc.derived.families import known_family
+from probcli.core.calc.derived.values import may_have_atom
+from probcli.core.calc.language.trees import ALWAYS, ONE, P, all_of, ask, fold, relation, swapped, variables, written
+from probcli.core.calc.methods.densities import has_density, joint_density
+from probcli.core.calc.methods.functions_of import formula_along
+from probcli.core.calc.methods.observing import impossible
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.questions import Questions
+from probcli.core.errors import NoMethod
+from probcli.core.families.distribution import Distribution
+from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import is_zero
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym
+from probcli.core.numeric.numbers import magnitude
+from probcli.core.numeric.real import INF, Number, Real, real
+from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
+
+_DERIVATIVE = Operator("d/d", None, "d/d#2 (#1)", r"\frac{d}{d#2}\left(#1\right)", Level.PRODUCT)
+# The step of a difference quotient, as a share of the point, and how far that quotient is trusted.
+_STEP, _TRUST = Fraction(1, 10**8), Fraction(1, 10**7)
+
+
+def from_record(scope: Scope, name: str, member: Distribution, at: Number) -> Sym:
+    """The density or pmf of a member of a family."""
+    if not member.takes(at):
+        return scope.work.let(name, 0, "Outside the support")
+    title = say("That is the {} of {}.", "pmf" if member.family.discrete else "density", member.written)
+    if at in member.support and member.density(at) == INF:
+        return scope.record(name, "A pole of the density", INF)
+    return scope.work.let(
+        name, member.formula(member.family.density, Sym("x", at)), "The family's formula", remark=title
+    )
+
+
+def density(scope: Scope, name: str, subject: Expr, at: Number, given: Expr, is_check: bool) -> Sym:
+    """`is_check` says that a rough number will do, as it is only to be compared with a formula."""
+    is_square = isinstance(subject, Call) and subject.name == "^" and len(variables(subject)) == 1
+    # A course finds the density of one square by the cdf method.
+    if not is_square and (member := known_family(scope, subject, given)):
+        return from_record(scope, name, member, at)
+    if not may_have_atom(subject, scope.laws):
+        with suppress(NoMethod), scope.undone_if_declined():
+            return _by_solving(scope, name, subject, at, given)
+    if is_check:
+        return Sym(name, _difference_quotient(scope, subject, at, given))
+    return _by_cdf(scope, name, subject, at, given)
+
+
+def _by_solving(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> Sym:
+    """A marginal density, a convolution or a change of variable; with a condition, a ratio of two densities."""
+    equation, is_observed = ops.equals(subject, at), has_density(scope, given)
+    # The condition must still be one that can be solved for once the subject has its value.
+    is_solvable = not is_observed or (type(subject) is Sym and has_density(scope, fold(given, {subject.name: Num(at)})))
+    if not (is_solvable and has_density(scope, equation)):
+        raise NoMethod
+    if given == ALWAYS:
+        return joint_density(scope, ONE, equation, name)
+    whole = joint_density(scope, ONE, given, f"f({written(given)})") if is_observed else scope.chance(given)
+    if is_zero(whole.value):
+        raise impossible(given)
+    both = all_of([equation, given])
+    return scope.work.let(name, joint_density(scope, ONE, both, f"f({written(both)})") / whole, "Conditional density")
+
+
+def cdf_at(scope: Scope, subject: Expr, at: Number, given: Expr, sign: str = "<=") -> Sym:
+    """P(subject ≤ at | given), or with another sign."""
+    return Questions(scope).answer(ask(P, relation(subject, sign, at), given=given))
+
+
+def _by_cdf(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> Sym:
+    from probcli.core.symbolic.laws import is_bare_letter
+
+    if is_bare_letter(at):
+        return _differentiated(scope, name, subject, at, given)
+
+    def in_a_letter(letter: Number) -> tuple[Number, Work]:
+        page = scope.work.page()
+        inside = Scope(scope.laws, scope.context, page)
+        return _differentiated(inside, f"f({written(letter)})", subject, letter, given).value, page
+
+    pieces = formula_along(scope, "z", -INF, INF, False, in_a_letter)
+    cell, page = next((cell, page) for cell, page in pieces if at < cell.high)
+    scope.work.include(page)
+    return scope.work.let(name, swapped(cell.tree, {Sym("z"): Sym("z", at)}), "At the point")
+
+
+def _differentiated(scope: Scope, name: str, subject: Expr, letter: Number, given: Expr) -> Sym:
+    from probcli.core.symbolic.laws import ends_of, slope
+
+    below = cdf_at(scope, subject, letter, given)
+    for end in ends_of(letter) if may_have_atom(subject, scope.laws) else ():
+        if not is_zero((atom := cdf_at(scope.quiet, subject, end, given, "=")).value):
+            event = written(ops.equals(subject, end))
+            raise NoMethod(f"There is no density, as P({event}) = {written(atom.value)}, and not 0. Ask for the cdf.")
+    scope.use("differentiating")
+    return scope.record(name, "Differentiate the cdf", slope(below.value, letter), _DERIVATIVE(below.value, letter))
+
+
+def _difference_quotient(scope: Scope, subject: Expr, at: Number, given: Expr) -> Number:
+    step = _STEP * (Fraction(magnitude(real(at)).mid) or 1)
+    above, below = (real(cdf_at(scope, subject, at + side * step, given).value) for side in (1, -1))
+    quotient = real((above - below) / (2 * step))
+    return Real(quotient.mid, quotient.error + abs(real(quotient * _TRUST).mid))

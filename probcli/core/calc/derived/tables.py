@@ -1,0 +1,72 @@
+"""A law with finitely many values, as a table."""
+
+from collections.abc import Sequence
+from numbers import Rational
+
+from probcli.core.calc.derived.values import is_count, listed, span
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    P,
+    Value,
+    ask,
+    literal,
+    relation,
+    require_value,
+    swapped,
+    variables,
+)
+from probcli.core.calc.laws.kinds import Row, involved
+from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.methods.observing import impossible
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.questions import Questions
+from probcli.core.formula.closed import is_zero, settled
+from probcli.core.formula.expr import Expr, Sym, has_letters
+from probcli.core.numeric.numbers import ceil, divide, is_finite, is_lettered, total
+from probcli.core.numeric.real import Number
+
+# A condition may leave an endless count with few values. So many are looked for.
+_MOST_LEFT = 40
+# With more values than this, each probability is found without its own steps.
+_MOST_SHOWN = 4
+
+
+def joint_table(scope: Scope, subjects: Sequence[Expr], given: Expr) -> dict[Row, Number] | None:
+    """The probability of each row of values given an event, if every variable is finite."""
+    tables = tables_of(involved(scope.laws, variables(*subjects, given)), *subjects, given)
+    if not tables:
+        return None
+    rows = {row[:-1]: weight for row, weight in joint_law([*subjects, given], tables).rows.items() if row[-1]}
+    if not rows:
+        raise impossible(given)
+    whole = total(rows.values())
+    return {tuple(map(require_value, row)): divide(weight, whole) for row, weight in rows.items()}
+
+
+def finite_law(scope: Scope, subject: Expr, given: Expr) -> dict[Value, Number] | None:
+    """The values in order, each with its probability, if they are finitely many."""
+    if rows := joint_table(scope, [subject], given):
+        chances = {value: rows[value,] for value in _ordered([value for (value,) in rows])}
+        scope.use("going through the outcomes")
+        return chances
+    values = listed(subject, scope.laws) or _left_by(scope.quiet, subject, given)
+    if not values:
+        return None
+    questions = Questions(scope if len(values) <= _MOST_SHOWN else scope.quiet)
+    found = {x: questions.find(P, relation(subject, "=", literal(x)), given=given).value for x in _ordered(values)}
+    return {value: settled(chance) for value, chance in found.items() if not is_zero(chance)}
+
+
+def _ordered(values: list[Value]) -> list[Value]:
+    return values if any(isinstance(value, str) for value in values) else sorted(values)
+
+
+def _left_by(scope: Scope, subject: Expr, given: Expr) -> list[Value]:
+    low, _ = span(subject, scope.laws)
+    if given == ALWAYS or not is_count(subject, scope.laws) or is_lettered(low) or not is_finite(low):
+        return []
+    if has_letters(swapped(given, dict.fromkeys(map(Sym, variables(given)), ALWAYS))):
+        return []
+    values = range(ceil(low), ceil(low) + _MOST_LEFT)
+    beyond = Questions(scope).answer(ask(P, relation(subject, ">", values[-1]), given=given)).value
+    return list(values) if isinstance(beyond, Rational) and beyond == 0 else []

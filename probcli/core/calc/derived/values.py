@@ -1,0 +1,94 @@
+"""What can be told of an expression's values from its form."""
+
+from itertools import product
+
+from probcli.core.calc.language.trees import Label, Value, compiled, is_event, literal, variables
+from probcli.core.calc.laws.kinds import Dependent, Law, Laws
+from probcli.core.calc.regions.crossings import EVERYWHERE, Range
+from probcli.core.errors import InputError
+from probcli.core.formula.enclosure import enclose
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.numeric.numbers import ceil, floor, is_lettered, is_whole
+
+_ROUNDINGS = ("floor", "ceil", "round", "I")
+_KEEP_WHOLE = ("+", "-", "*", "neg", "abs", "min", "max", "mod")
+# Values that are found one at a time, each by a sum or an integral.
+_MOST_LISTED = 200
+
+
+def _typical(law: Law) -> Law:
+    """For a random number of copies, the law of two."""
+    is_of_copies = isinstance(law, Dependent) and law.family is None and not law.outcomes
+    return law.make(Num(2)) if isinstance(law, Dependent) and is_of_copies else law
+
+
+def _value_parts(call: Call) -> tuple[Expr, ...]:
+    return call.args[1:] if call.name == "if" else call.args
+
+
+def is_discrete(tree: Expr, laws: Laws) -> bool:
+    """Whether nothing in it varies continuously."""
+    if isinstance(tree, Call):
+        return is_event(tree) or tree.name in _ROUNDINGS or all(is_discrete(arg, laws) for arg in _value_parts(tree))
+    return type(tree) is not Sym or not _typical(laws[tree.name]).is_continuous
+
+
+def is_count(tree: Expr, laws: Laws) -> bool:
+    """Whether its values are known to be whole numbers."""
+    match tree:
+        case Num(number):
+            return is_whole(number)
+        case Call("^", (base, Num(power))):
+            return is_count(base, laws) and not is_lettered(power) and is_whole(power) and power >= 0
+        case Call(name) if name in (*_KEEP_WHOLE, "if"):
+            return all(is_count(arg, laws) for arg in _value_parts(tree))
+        case Call(name):
+            return is_event(tree) or name in _ROUNDINGS
+    return type(tree) is Sym and _typical(laws[tree.name]).is_whole
+
+
+def may_have_atom(tree: Expr, laws: Laws) -> bool:
+    """Whether an expression that is not discrete might take some one value with a probability above 0."""
+    uses = [node.name for node in nodes(tree) if type(node) is Sym]
+    if len(uses) > len(set(uses)) or not all(laws[name].is_continuous for name in uses):
+        return True
+    calls = [node for node in nodes(tree) if isinstance(node, Call)]
+    is_clipped = any(call.name in ("min", "max") and not all(map(variables, call.args)) for call in calls)
+    return is_clipped or any(is_event(call) or call.name in _ROUNDINGS for call in calls)
+
+
+def span(tree: Expr, laws: Laws) -> Range:
+    """A range that holds every value."""
+    if type(tree) is Sym:
+        return laws[tree.name].span(tree.name)
+    try:
+        return enclose(tree, {name: laws[name].span(name) for name in variables(tree)}) or EVERYWHERE
+    except InputError:  # It holds letters or labels.
+        return EVERYWHERE
+
+
+def listed(tree: Expr, laws: Laws) -> list[Value] | None:
+    """A short list that holds every value, if there is one."""
+    if isinstance(tree, Num | Label):
+        return [compiled(tree)(())]
+    if is_event(tree):
+        return [0, 1]
+    if type(tree) is Sym and (own := _levels(laws[tree.name], tree.name)):
+        return own
+    low, high = span(tree, laws)
+    if is_count(tree, laws) and not (is_lettered(low) or is_lettered(high)) and high - low < _MOST_LISTED:
+        return list(range(ceil(low), floor(high) + 1))
+    return _combined(tree, laws) if isinstance(tree, Call) else None
+
+
+def _levels(law: Law, name: str) -> list[Value]:
+    if isinstance(law, Dependent):
+        return list(law.outcomes)
+    return law.table.levels(name) if law.table else []
+
+
+def _combined(call: Call, laws: Laws) -> list[Value] | None:
+    """The call's value for every choice of its operands' values."""
+    choices = [listed(arg, laws) or [] for arg in call.args]
+    found = {compiled(call.operator(*map(literal, row)))(()) for row in product(*choices)} - {None}
+    return list(found) if 0 < len(found) <= _MOST_LISTED else None

@@ -1,0 +1,15 @@
+"""The questions that are about a whole law, such as pdf(X + Y) and median(X)."""
+
+from typing import TypeGuard
+
+from probcli.core.formula.expr import Call, Expr, Operator
+
+# Their operands are a subject and, if it was typed, a value of it or a quantile's probability.
+LAW_QUESTIONS = {name: Operator(name) for name in ("pdf", "pmf", "cdf", "mgf", "quantile", "median")}
+# What a pdf and a pmf come to once they have a value: f(Y = y | condition) and P(Y = y | condition).
+DENSITY = Operator("density", None, "f(#1)", r"f\left(#1\right)")
+MASS = Operator("mass", None, "P(#1)", r"P\left(#1\right)")
+
+
+def is_about_law(tree: Expr) -> TypeGuard[Call]:
+    return isinstance(tree, Call) and (tree.name in LAW_QUESTIONS or tree.name in (DENSITY.name, MASS.name))

@@ -1,0 +1,104 @@
+"""The algebra of a law that is a formula in a letter: its slope, its inverse, and the family that it belongs to."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import sympy
+
+from probcli.core.errors import InputError, NoMethod
+from probcli.core.families import find
+from probcli.core.families.distribution import Distribution
+from probcli.core.families.family import Family
+from probcli.core.formula.closed import is_zero, keeping_formulas
+from probcli.core.formula.expr import Expr, Sym, as_expr
+from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.numeric.real import Number
+from probcli.core.symbolic.bridge import Symbolic, number_to_sympy, to_sympy
+from probcli.core.symbolic.budget import within_budget
+from probcli.core.symbolic.calculus import solutions
+from probcli.core.symbolic.cases import value_of
+from probcli.core.symbolic.letters import Lettered, MustBeWhole, number_of
+from probcli.core.symbolic.pieces import Bound
+from probcli.core.symbolic.ranges import Ranges, Undecided, current_ranges, within
+
+# The families that are known by the shape of their formula, each before any that it is a special case of.
+_DENSITIES = ("uniform", "exponential", "chi2", "gamma", "normal", "lognormal", "beta", "pareto", "cauchy", "invgamma")
+_PMFS = ("bernoulli", "discrete-uniform", "poisson", "geometric", "binomial", "negbinomial")
+_SECONDS_TO_MATCH = 1.0
+
+
+def is_bare_letter(value: Number) -> bool:
+    return isinstance(value, Lettered) and bool(value.expression.is_Symbol)
+
+
+def ends_of(letter: Number) -> list[Number]:
+    """The finite ends of a letter's range, in the case that is being solved."""
+    found = current_ranges()[number_to_sympy(letter).name]
+    return [number_of(end) for end in (found.low, found.high) if end.is_finite is not False]
+
+
+def slope(value: Number, letter: Number) -> Number:
+    """The derivative of a formula in a letter."""
+    x = number_to_sympy(letter)
+    found = sympy.diff(number_to_sympy(value), x)
+    if found.has(sympy.Derivative, sympy.Subs):
+        raise NoMethod("The cdf has no derivative in closed form here.")
+    return number_of(found)
+
+
+def inverses(formula: Expr, name: str, target: Number) -> list[Number]:
+    """The values of `name` at which a formula is `target`, as far as they have closed forms. Some may be false."""
+    x, found = sympy.Dummy(real=True), []
+    signed = current_ranges().with_known_signs()
+    with suppress(NoClosedForm):
+        for root in solutions([(to_sympy(formula, {name: x}) - number_to_sympy(target)).xreplace(signed)], [x]):
+            with suppress(InputError, KeyError):  # It is complex, or needs a function that we lack.
+                value = root[x].xreplace({new: old for old, new in signed.items()})
+                found += [] if value.has(sympy.I) else [number_of(value)]
+    return found
+
+
+def family_of(density: Number, name: str, support: Sequence[Bound], ranges: Ranges) -> Distribution | None:
+    """The member of a family that has this density or pmf in the letter `name`, on this support."""
+    letter, ends = ranges[name], [-sympy.oo, sympy.oo]
+    for bound in support:
+        ends[bound.relation.startswith("<")] = bound.point
+    families = [find(family) for family in (_PMFS if letter.whole else _DENSITIES)]
+    families += [family.recounted() for family in families if family.recounted]
+    with suppress(NoClosedForm, NoMethod), within_budget(_SECONDS_TO_MATCH), within(ranges), keeping_formulas():
+        shape = _shape(number_to_sympy(density), letter.symbol)
+        for family in families:
+            for values in _parameters(family, shape, letter.symbol, ends):
+                with suppress(InputError, Undecided, MustBeWhole):
+                    member = Distribution.of(family, **{key: number_of(value) for key, value in values.items()})
+                    if is_zero(member.formula(family.density, Sym("x", value_of(name))).value - density):
+                        return member
+    return None
+
+
+def _shape(density: Symbolic, x: Symbolic) -> Symbolic:
+    """f′(x)/f(x), or for a count f(x + 1)/f(x). It has no constant factor, and is rational in x and ln x."""
+    if x.is_integer:
+        found = sympy.hypersimp(sympy.powsimp(sympy.expand_power_base(density), force=True), x)
+    else:
+        found = sympy.Add(*(sympy.log(factor).diff(x) for factor in sympy.Mul.make_args(sympy.factor_terms(density))))
+    if found is None or not (found := found.xreplace({sympy.log(x): _LOG})).is_rational_function(x, _LOG):
+        raise NoClosedForm
+    return found
+
+
+_LOG = sympy.Dummy("ln")
+
+
+def _parameters(family: Family, shape: Symbolic, x: Symbolic, ends: list[Symbolic]) -> Iterator[dict[str, Symbolic]]:
+    """The values of a family's parameters that give it this shape and these ends."""
+    unknowns = {parameter.name: sympy.Dummy(real=True) for parameter in family.parameters}
+    own_ends = [to_sympy(as_expr(end), unknowns) for end in family.support(*map(Sym, unknowns))]
+    gaps = [own - end for own, end in zip(own_ends, ends, strict=True) if own != end]
+    if any(gap.is_number or gap.is_finite is False for gap in gaps):
+        return
+    own = _shape(to_sympy(family.density(Sym("\0"), *map(Sym, unknowns)), {"\0": x, **unknowns}), x)
+    difference = sympy.Poly(sympy.numer(sympy.together(own - shape)), x, _LOG)
+    for found in solutions([*gaps, *difference.coeffs()], list(unknowns.values())):
+        if len(found) == len(unknowns):
+            yield {key: sympy.factor(found[unknown]) for key, unknown in unknowns.items()}
