@@ -10,6 +10,7 @@ from probcli.core.calc.methods import (
     areas,
     conditioning,
     copies,
+    counting,
     enumeration,
     exact_integrals,
     extremes,
@@ -35,6 +36,7 @@ TABLE = (
     Row(rules.linearity, "A sum whose terms have means, or are independent.", "Its terms are easier than it is."),
     Row(moments.known_moment, "A power or an exponential of one variable, in its record.", "A formula beats a sum."),
     Row(rules.independence, "Factors or events that share no law.", "It leaves fewer variables to each part."),
+    Row(counting.counting, "Statistics of a hand, a sequence or an order.", "The methods below need a table."),
     Row(rules.symmetry, "An event about the order of alike continuous variables.", "It needs no density at all."),
     Row(sum_families.closed_sum, "Variables that occur only as one sum, of a known law.", "It leaves one for many."),
     Row(extremes.by_cdf, "A probability about the max or min of copies.", "A power of a cdf beats a density."),
@@ -44,6 +46,9 @@ TABLE = (
     Row(enumeration.enumeration, "Every variable is finite.", "Exact, but its cost grows with the outcomes."),
     Row(
         hierarchy.by_moments, "A child that occurs as a polynomial of degree 2.", "It removes a variable by a formula."
+    ),
+    Row(
+        hierarchy.as_mean_plus_noise, "A normal child of normal parents, with a linear mean.", "Sums of normals follow."
     ),
     Row(hierarchy.by_pmf, "A child with few values, of continuous parents.", "It often leaves a polynomial."),
     Row(rounding.by_rounding, "floor, ceil or mod of something continuous.", "The integrals need smooth pieces."),

@@ -1,0 +1,167 @@
+"""`draw`, `repeat`, `shuffle`, `circle` and `urn` after `~`: variables that are whole hands, sequences or orders."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, islice, repeat
+
+from probcli.core.calc.definitions.definer import Definer
+from probcli.core.calc.definitions.finite import whole
+from probcli.core.calc.language.names import Vocabulary, as_word, label_text
+from probcli.core.calc.language.trees import compiled, fold, int_if_whole, literal, require_value, variables
+from probcli.core.calc.laws.counted import Counted
+from probcli.core.counting.experiment import DECK, ITSELF, PLACES, VALUES, Experiment, Item, Mode
+from probcli.core.counting.statistics import At
+from probcli.core.errors import InputError
+from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.numeric.numbers import floor, is_lettered, is_whole
+from probcli.core.numeric.real import Number
+
+_EXAMPLES = {
+    "draw": "draw(5, deck), draw(3, red=4, blue=5) or draw(3, 1..10)",
+    "repeat": "repeat(10, coin), repeat(23, 1..365) or repeat(6, {a, b, c})",
+    "shuffle": "shuffle(P, A, P, A), shuffle(1..8) or shuffle(boy=4, girl=3)",
+    "circle": "circle(1..8) or circle(boy=4, girl=3)",
+    "urn": "urn(red=3, blue=2) or urn(52)",
+}
+
+
+def is_experiment(tree: Expr) -> bool:
+    """Whether it is a call of one of the five."""
+    return isinstance(tree, Call) and tree.name.lower() in _EXAMPLES
+
+
+def define_experiment(definer: Definer, names: Sequence[str], call: Expr) -> None:
+    """Read `names ~ call`. Several names are independent copies, but those of an urn are its draws in turn."""
+    assert isinstance(call, Call)
+    scope, vocabulary, kind = definer.scope, definer.vocabulary, call.name.lower()
+    if len(call.args) < (2 if kind in ("draw", "repeat") else 1):
+        raise InputError(f"Write it as in {_EXAMPLES[kind]}.")
+    if kind == "urn":
+        experiment = _without_replacement("draw", len(names), _Items(definer.vocabulary).of(call.args))
+        law = Counted(tuple(names), experiment, {name: At(place, ITSELF) for place, name in enumerate(names, 1)})
+        scope.laws |= dict.fromkeys(names, law)
+        vocabulary.levels |= dict.fromkeys(names, labels_of(experiment, At(1, ITSELF)))
+        return
+    experiment = _experiment(definer, names[0], kind, call.args)
+    for name in names:
+        scope.laws[name] = Counted((), experiment, {})
+        vocabulary.levels[name] = ()
+
+
+def labels_of(experiment: Experiment, at: At) -> list[str]:
+    """The values that a place can show, if they are words."""
+    return [key for key in experiment.sorted_by(at.key) if isinstance(key, str)]
+
+
+def constant(vocabulary: Vocabulary, tree: Expr) -> Number:
+    """The value of a size, a place or an item, which can be neither random nor a letter."""
+    number = fold(vocabulary.expanded(vocabulary.number(tree)))
+    if variables(number):
+        raise vocabulary.error(tree, "Expected a constant here")
+    value: Number = int_if_whole(require_value(compiled(number)(())))
+    if is_lettered(value):
+        raise vocabulary.error(tree, "Counting needs a number here. Give the letter values with --sweep or --solve")
+    return value
+
+
+def _experiment(definer: Definer, name: str, kind: str, args: Sequence[Expr]) -> Experiment:
+    if kind in ("shuffle", "circle"):
+        entries = _Items(definer.vocabulary).of(args)
+        mode: Mode = "circle" if kind == "circle" else "shuffle"
+        return _without_replacement(mode, whole(sum(count for _, count in entries), "The number of items", 1), entries)
+    size = whole(constant(definer.vocabulary, args[0]), f"The n of {kind}(n, …)", 1)
+    if kind == "draw":
+        return _without_replacement("draw", size, _Items(definer.vocabulary).of(args[1:]))
+    if len(args) > 2:
+        raise InputError(f"repeat takes a number of trials and one law, as in {_EXAMPLES[kind]}.")
+    weights = _trial(definer, name, args[1])
+    return Experiment("repeat", size, weights, tuple(islice(weights, size)))
+
+
+def _without_replacement(mode: Mode, size: int, entries: Sequence[tuple[Item, int]]) -> Experiment:
+    PLACES.check(size)
+    weights = Counter[Item]()
+    for item, count in entries:
+        weights[item] += count
+    listed = chain.from_iterable(repeat(item, min(count, size)) for item, count in entries)
+    return Experiment(mode, size, +weights, tuple(islice(listed, size)))
+
+
+def _trial(definer: Definer, name: str, tree: Expr) -> dict[Item, Number]:
+    """The weights of one trial's values: 1 each if they are equally likely, and otherwise their probabilities."""
+    if _is_deck(tree) or (isinstance(tree, Call) and tree.name == ".."):
+        return dict(_Items(definer.vocabulary).of([tree]))
+    definer.define([name], tree)
+    law = definer.scope.laws.pop(name)
+    definer.vocabulary.binary.discard(name)
+    if law.table is None:
+        raise InputError("repeat needs a law with finitely many values, whose parameters are constants.")
+    table = law.table
+    is_fair = all(type(weight) is int for weight in table.rows.values()) and len(set(table.rows.values())) == 1
+    return {row[0]: 1 if is_fair else table.probability(row) for row in table.rows}
+
+
+def _is_deck(tree: Expr) -> bool:
+    return isinstance(word := as_word(tree), Sym) and word.name.lower() == "deck"
+
+
+class _Items:
+    """Reads what there is to draw or to shuffle, as items with their numbers of copies."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+
+    def of(self, args: Sequence[Expr]) -> list[tuple[Item, int]]:
+        """Where any item is a label, all are."""
+        if len(args) == 1 and _is_deck(args[0]):
+            return [(card, 1) for card in DECK]
+        if len(args) == 1 and not (isinstance(args[0], Call) and args[0].name in ("=", "..", "set")):
+            return self._alone(self._item(args[0]))
+        entries = [entry for arg in args for entry in self._entries(arg)]
+        VALUES.check(len(entries))
+        keyed = Counter(label_text(arg.args[0]) for arg in args if isinstance(arg, Call) and arg.name == "=")
+        if twice := [key for key, count in keyed.items() if count > 1]:
+            raise InputError(f"The value {twice[0]} is there twice.")
+        if any(isinstance(item, str) for item, _ in entries):
+            return [(label_text(literal(item)), count) for item, count in entries]
+        return entries
+
+    def _alone(self, item: Item) -> list[tuple[Item, int]]:
+        """A number n stands for 1..n, and a word in capitals for its letters."""
+        if not isinstance(item, str):
+            return self._range(1, whole(item, "The number of items", 1))
+        if not item.isupper():
+            raise InputError(f"'{item}' is one item. Write deck, a WORD in capitals, or a list such as red=4, blue=5.")
+        return [(letter, 1) for letter in item]
+
+    def _entries(self, tree: Expr) -> list[tuple[Item, int]]:
+        match tree:
+            case Call("=", (key, count)):
+                return [(self._item(key), whole(self._number(count), "Each count of items", 0))]
+            case Call("..", (low, high)):
+                return self._range(self._number(low), self._number(high))
+            case Call("set", members):
+                return [entry for member in members for entry in self._entries(member)]
+        if _is_deck(tree):
+            raise self.vocabulary.error(tree, "A deck cannot be mixed with other items")
+        return [(self._item(tree), 1)]
+
+    def _range(self, low: Number, high: Number) -> list[tuple[Item, int]]:
+        if not (is_whole(low) and is_whole(high) and low <= high):
+            raise InputError("A range goes from one whole number up to another, as in 1..10.")
+        VALUES.check(floor(high - low) + 1)
+        return [(number, 1) for number in range(floor(low), floor(high) + 1)]
+
+    def _item(self, tree: Expr) -> Item:
+        word = as_word(tree)
+        is_constant = isinstance(word, Sym) and word.name in self.vocabulary.definitions
+        if isinstance(word, Sym) and not is_constant:
+            return word.name
+        match tree:
+            case Call("-", (Num(), Num())):
+                text = label_text(tree)
+                self.vocabulary.doubts.append(f'{text} is read as a subtraction. For a label, write "{text}".')
+        return self._number(tree)
+
+    def _number(self, tree: Expr) -> Number:
+        return constant(self.vocabulary, tree)

@@ -1,0 +1,1 @@
+"""Hands, sequences and arrangements: how many outcomes an event has, and why."""

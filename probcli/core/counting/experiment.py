@@ -1,0 +1,155 @@
+"""The four experiments, the items that they are made on, and how many outcomes each has."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from probcli.core.counting.factors import Factor, Space, Ways, choose, factorial, falling, number, power, swaps
+from probcli.core.errors import InputError, Limit
+
+PLACES = Limit(2_000, "items drawn, repeated or shuffled")
+VALUES = Limit(150_000, "different values to draw, repeat or shuffle")
+
+Mode: TypeAlias = Literal["draw", "repeat", "shuffle", "circle"]
+# A number, a label or a card.
+Item: TypeAlias = Any
+
+
+class Card(NamedTuple):
+    rank: str
+    suit: str
+
+    def __str__(self) -> str:
+        return f"{self.rank} of {self.suit}s"
+
+    @property
+    def words(self) -> list[str]:
+        """All that the card answers to."""
+        colour = "red" if self.suit in ("heart", "diamond") else "black"
+        return [self.rank, self.suit, colour, *(["face"] if self.rank in ("jack", "queen", "king") else [])]
+
+
+RANKS = ("ace", *map(str, range(2, 11)), "jack", "queen", "king")
+DECK = tuple(Card(rank, suit) for rank in RANKS for suit in ("spade", "heart", "diamond", "club"))
+
+
+class View(NamedTuple):
+    """What is seen of an item: all of it, or a card's rank or suit."""
+
+    noun: str
+    of: Callable[[Item], Any]
+
+
+ITSELF = View("value", lambda item: item)
+RANK, SUIT = View("rank", lambda card: card.rank), View("suit", lambda card: card.suit)
+
+
+class Group(NamedTuple):
+    """Some of the items, by the `name` that was typed. `plural` follows a number: the 4 "aces"."""
+
+    name: str
+    plural: str
+    items: frozenset[Item]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """`size` places are filled from the items, with replacement only in `repeat`.
+
+    An item's weight is its number of copies; in `repeat` it is 1 for all, or else its probability.
+    `listed` has the items in the order in which they were given, as far as there are places.
+    """
+
+    mode: Mode
+    size: int
+    weights: Mapping[Item, Ways]
+    listed: Sequence[Item] = ()
+
+    def __post_init__(self) -> None:
+        PLACES.check(self.size)
+        if not self.replaces and self.size > self.stock:
+            raise InputError(f"There are {self.stock} items, too few for {self.size} draws without replacement.")
+
+    @property
+    def replaces(self) -> bool:
+        return self.mode == "repeat"
+
+    @property
+    def is_circle(self) -> bool:
+        return self.mode == "circle"
+
+    @property
+    def uses_all(self) -> bool:
+        return self.mode in ("shuffle", "circle")
+
+    @cached_property
+    def is_fair(self) -> bool:
+        """Whether the weights are counts, and not probabilities."""
+        return all(type(weight) is int for weight in self.weights.values())
+
+    @cached_property
+    def stock(self) -> Ways:
+        """The weight of all the items."""
+        return self.weight_of(self.weights) if self.is_fair else 1
+
+    @property
+    def noun(self) -> str:
+        return "cards" if DECK[0] in self.weights else "values" if self.replaces else "items"
+
+    def weight_of(self, items: Iterable[Item]) -> Ways:
+        return sum(self.weights[item] for item in items)
+
+    def sorted_by(self, key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
+        """The items that have each key, in the order given."""
+        found: dict[Any, list[Item]] = {}
+        for item in self.weights:
+            found.setdefault(key(item), []).append(item)
+        return found
+
+    def take(self, weight: Ways, count: int) -> Factor:
+        """The ways to get `count` from items of that weight: a set of them, or with replacement a sequence."""
+        return power(number(weight), count) if self.replaces else choose(weight, count)
+
+    def line_up(self, weight: Ways, count: int) -> Factor:
+        """The ways to fill `count` places in turn from items of that weight."""
+        return power(number(weight), count) if self.replaces else falling(weight, count)
+
+    @property
+    def sequences(self) -> Space:
+        """Every outcome in its order, with all items told apart. Round a table, rotations are one."""
+        if self.is_circle:
+            return Space(factorial(self.size - 1).to(f"seat {self.size} round a table"))
+        reason = f"order all {self.size}" if self.uses_all else f"fill the {self.size} places"
+        return Space(self.line_up(self.stock, self.size).to(reason))
+
+    @property
+    def hands(self) -> Space:
+        """The outcomes for a question that is not about order."""
+        if self.replaces:
+            return self.sequences
+        total = choose(self.stock, self.size).to(f"choose {self.size} of the {self.stock} {self.noun}")
+        return Space(total, factorial(self.size - self.is_circle).to("put them in order"))
+
+    def first_places(self, count: int) -> Space:
+        """The outcomes for a question about `count` of the places."""
+        if count == self.size:
+            return self.sequences
+        left = self.stock if self.replaces else self.stock - count
+        total = self.line_up(self.stock, count).to("fill that place" if count == 1 else f"fill those {count} places")
+        return Space(total, self.line_up(left, self.size - count).to("fill the other places"))
+
+    def overcount(self) -> Factor:
+        """How many `sequences` are one outcome for `ways`. It refuses where outcomes are not equally likely."""
+        if not self.is_fair:
+            raise InputError("These sequences are not equally likely, so ways does not count them. Ask P(…).")
+        copies = list(self.weights.values()) if self.uses_all else []
+        if self.is_circle and len(copies) > 1 and math.gcd(*copies) > 1:
+            raise InputError(
+                "Some of these circles look the same after part of a turn, so they are not equally likely, and ways "
+                "does not count them. Ask P(…), or give each item a label of its own, as in circle(1..8)."
+            )
+        if self.is_circle and len(copies) == 1:
+            return factorial(self.size - 1)
+        return swaps(copies)

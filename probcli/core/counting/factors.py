@@ -1,0 +1,112 @@
+"""What a count is written in: factors with their reasons, which multiply to cases, which add up."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, product_of, sum_of
+
+# A whole number, or for trials that are not equally likely a probability.
+Ways: TypeAlias = Any
+# The values of the statistics that a question is about, and whether its event holds at those.
+Values: TypeAlias = tuple[Any, ...]
+Event: TypeAlias = Callable[[Values], bool]
+
+_MOST_SPELLED_OUT = 5
+
+
+class Factor(NamedTuple):
+    """One choice, such as C(4, 2) = 6 to "choose 2 of the 4 aces"."""
+
+    formula: Expr
+    ways: Ways
+    reason: str = ""
+
+    def to(self, reason: str) -> "Factor":
+        """The same number, for this reason."""
+        return self._replace(reason=reason)
+
+
+class Case(NamedTuple):
+    """Outcomes that come of making some choices in turn. Inclusion and exclusion gives some a `sign` of −1."""
+
+    label: str
+    factors: Sequence[Factor]
+    values: Values = ()
+    sign: int = 1
+
+    @property
+    def product(self) -> Factor:
+        return multiplied(self.factors)
+
+    @property
+    def ways(self) -> Ways:
+        return self.sign * math.prod(factor.ways for factor in self.factors)
+
+
+class Space(NamedTuple):
+    """The outcomes that are counted. Each stands for `rest` whole sequences, if it is less than one itself."""
+
+    total: Factor
+    rest: Factor | None = None
+
+
+class Count(NamedTuple):
+    """Cases that add up to an event, or if `is_complement` to the outcomes outside it."""
+
+    method: str
+    space: Space
+    cases: Sequence[Case]
+    remark: str = ""
+    is_complement: bool = False
+
+    @property
+    def ways(self) -> Ways:
+        """The number of outcomes in the event."""
+        counted = sum(case.ways for case in self.cases)
+        return self.space.total.ways - counted if self.is_complement else counted
+
+
+def number(ways: Ways) -> Factor:
+    return Factor(Num(ways), ways)
+
+
+def choose(n: int, k: int) -> Factor:
+    return Factor(ops.choose(n, k), math.comb(n, k))
+
+
+def factorial(n: int) -> Factor:
+    return Factor(ops.factorial(n), math.factorial(n))
+
+
+def falling(n: int, k: int) -> Factor:
+    """n·(n − 1)·…, with k factors: the ordered choices of k from n."""
+    if k == n:
+        return factorial(n)
+    is_short = k <= min(n, _MOST_SPELLED_OUT)
+    return Factor(product_of(range(n, n - k, -1)) if is_short else ops.perm(n, k), math.perm(n, k))
+
+
+def power(base: Factor, exponent: int) -> Factor:
+    return base if exponent == 1 else Factor(base.formula**exponent, base.ways**exponent)
+
+
+def multiplied(factors: Sequence[Factor]) -> Factor:
+    return Factor(product_of(factor.formula for factor in factors), math.prod(factor.ways for factor in factors))
+
+
+def divided(top: Factor, bottom: Factor) -> Factor:
+    """A quotient that is known to be whole."""
+    return top if bottom.ways == 1 else Factor(top.formula / bottom.formula, top.ways // bottom.ways)
+
+
+def swaps(sizes: Sequence[int]) -> Factor:
+    """a!·b!·…: the ways to exchange items within groups of these sizes."""
+    return multiplied([factorial(size) for size in sizes if size > 1])
+
+
+def signed_sum(terms: Sequence[tuple[int, Factor]]) -> Factor:
+    """Terms with their signs, 1 or −1."""
+    formula = sum_of(term.formula if sign > 0 else -term.formula for sign, term in terms)
+    return Factor(formula, sum(sign * term.ways for sign, term in terms))

@@ -1,0 +1,173 @@
+"""Statistics for which "at most" or "at least" is easier to count than "exactly": max, min, first and the longest run."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from probcli.core.counting.experiment import Experiment, Group
+from probcli.core.counting.factors import (
+    Case,
+    Count,
+    Event,
+    Factor,
+    Space,
+    Ways,
+    choose,
+    divided,
+    factorial,
+    multiplied,
+    number,
+    signed_sum,
+)
+from probcli.core.counting.statistics import Apart, First, Largest, Run, Smallest, Statistic
+from probcli.core.formula.notation import text_of
+from probcli.core.numeric.real import INF
+
+_MOST_LISTED = 16
+
+
+class Ladder(NamedTuple):
+    """`up_to(i)` counts the outcomes whose value is among the first i + 1 `levels`.
+
+    `exactly(i)` has the choices that give just that level, or none where a difference is the way.
+    """
+
+    space: Space
+    levels: Sequence[Any]
+    up_to: Callable[[int], Factor]
+    exactly: Callable[[int], list[Factor]] = lambda _: []
+
+    def between(self, low: int, high: int) -> list[Case]:
+        """The outcomes whose level is from the one to the other."""
+        if low == high and (choices := self.exactly(low)):
+            return [Case("", choices)]
+        below = [Case("", [self.up_to(low - 1)], sign=-1)] if low else []
+        return [Case("", [self.up_to(high)]), *(case for case in below if case.ways)]
+
+
+def by_range(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
+    """An event that is one stretch of a ladder."""
+    ladder = _ladder(experiment, statistics)
+    inside = [index for index, level in enumerate(ladder.levels) if holds((level,))] if ladder else []
+    if not ladder or not inside or inside[-1] - inside[0] >= len(inside):
+        return None
+    low, high = inside[0], inside[-1]
+    if low and high == len(ladder.levels) - 1 and not (low == high and ladder.exactly(low)):
+        return Count("counting", ladder.space, ladder.between(0, low - 1), is_complement=True)
+    return Count("counting", ladder.space, ladder.between(low, high))
+
+
+def by_levels(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """A case for each level of a ladder."""
+    ladder = _ladder(experiment, statistics)
+    if ladder is None:
+        return None
+    cases = []
+    for index, level in enumerate(ladder.levels):
+        first, *less = ladder.between(index, index)
+        difference = signed_sum([(case.sign, case.product) for case in (first, *less)])
+        reason = ", less the ways to ".join(case.factors[0].reason for case in (first, *less))
+        cases.append(Case("", [difference.to(reason)] if less else first.factors, (level,)))
+    return Count("counting", ladder.space, [case for case in cases if case.ways])
+
+
+def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder | None:
+    match statistics:
+        case [Largest() | Smallest() as extreme]:
+            return _extreme(experiment, isinstance(extreme, Largest))
+        case [First(group)] if experiment.weight_of(group.items):
+            return _first_trial(experiment, group) if experiment.replaces else _first_draw(experiment, group)
+        case [Run(Group() as group)] if experiment.replaces:
+            return _runs(experiment, group)
+        case [Apart(group)] if experiment.replaces:
+            runs = _runs(experiment, group)
+            return Ladder(runs.space, [1, 0], lambda index: runs.up_to(experiment.size if index else 1))
+    return None
+
+
+def _extreme(experiment: Experiment, is_largest: bool) -> Ladder:
+    levels, size = sorted(experiment.weights, reverse=not is_largest), experiment.size
+    weights = list(accumulate(experiment.weights[level] for level in levels))
+
+    def up_to(index: int) -> Factor:
+        bound = f"{'at most' if is_largest else 'at least'} {text_of(levels[index])}"
+        return experiment.take(weights[index], size).to(f"take all {size} from those that are {bound}")
+
+    def exactly(index: int) -> list[Factor]:
+        if experiment.replaces or experiment.weights[levels[index]] > 1:
+            return []
+        others = f"the {weights[index] - 1} {'below' if is_largest else 'above'} it"
+        return [choose(weights[index] - 1, size - 1).to(f"take {text_of(levels[index])}, and {size - 1} of {others}")]
+
+    return Ladder(experiment.hands, levels, up_to, exactly)
+
+
+def _first_trial(experiment: Experiment, group: Group) -> Ladder:
+    size, hits = experiment.size, experiment.weight_of(group.items)
+
+    def around(misses: int, filled: int) -> list[Factor]:
+        before = experiment.take(experiment.stock - hits, misses).to(f"miss {group.name} {misses} times")
+        after = experiment.take(experiment.stock, size - filled).to(f"fill the last {size - filled} places freely")
+        hit = number(hits).to(f"get {group.name} in place {filled}")
+        parts = [(before, misses), (hit, filled > misses), (after, size > filled and experiment.is_fair)]
+        return [factor for factor, is_needed in parts if is_needed]
+
+    def up_to(index: int) -> Factor:
+        return multiplied(around(size - index, size - index)).to(
+            f"miss {group.name} in the first {size - index} places"
+        )
+
+    def exactly(index: int) -> list[Factor]:
+        return around(size - index, size - index + 1) if index else []
+
+    return Ladder(experiment.sequences, [INF, *range(size, 0, -1)], up_to, exactly)
+
+
+def _first_draw(experiment: Experiment, group: Group) -> Ladder:
+    """As if all the items were drawn: only the places of the group's items matter."""
+    size, stock, hits = experiment.size, experiment.stock, experiment.weight_of(group.items)
+    total = choose(stock, hits).to(f"choose places for the {hits} {group.plural} in an order of all {stock}")
+    rest = divided(multiplied([factorial(hits), factorial(stock - hits)]), factorial(stock - size))
+
+    def up_to(index: int) -> Factor:
+        return choose(stock - size + index, hits).to(f"put all {hits} {group.plural} after place {size - index}")
+
+    def exactly(index: int) -> list[Factor]:
+        place = size - index + 1
+        reason = f"put one of the {hits} {group.plural} in place {place}, and the others in later places"
+        return [choose(stock - place, hits - 1).to(reason)] if index else []
+
+    return Ladder(Space(total, rest.to("put the items in their places")), [INF, *range(size, 0, -1)], up_to, exactly)
+
+
+def _runs(experiment: Experiment, group: Group) -> Ladder:
+    hit = experiment.weight_of(group.items)
+    miss = experiment.stock - hit
+
+    def up_to(longest: int) -> Factor:
+        # This is the recurrence that is shown, less itself one step earlier.
+        counts: list[Ways] = [experiment.stock**n for n in range(longest + 1)]
+        too_long = hit ** (longest + 1)
+        for n in range(longest + 1, experiment.size + 1):
+            counts.append(
+                experiment.stock * counts[-1] - too_long * (miss * counts[n - longest - 2] if n > longest + 1 else 1)
+            )
+        reason = f"have no more than {longest} of {group.name} in a row"
+        if longest < experiment.size:
+            reason += f" ({_recurrence(hit, miss, longest, counts)})"
+        return number(counts[experiment.size]).to(reason)
+
+    return Ladder(experiment.sequences, range(experiment.size + 1), up_to)
+
+
+def _recurrence(hit: Ways, miss: Ways, longest: int, counts: Sequence[Ways]) -> str:
+    def term(run: int) -> str:
+        weight = miss * hit**run
+        return f"a(n − {run + 1})" if weight == 1 else f"{text_of(weight)}·a(n − {run + 1})"
+
+    terms = map(term, range(longest + 1)) if longest < 4 else [term(0), term(1), "…", term(longest)]
+    listed = [*map(text_of, counts[:_MOST_LISTED]), *(["…"] if len(counts) > _MOST_LISTED else [])]
+    return (
+        f"by the length of the opening run, a(n) = {' + '.join(terms)} for n > {longest} places, "
+        f"which from a(0) gives {', '.join(listed)}"
+    )

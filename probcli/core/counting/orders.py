@@ -1,0 +1,176 @@
+"""Counts of orders: blocks for items that stay together, gaps for those kept apart, and matches."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import combinations, product
+
+from probcli.core.counting.experiment import Experiment, Group
+from probcli.core.counting.factors import (
+    Case,
+    Count,
+    Event,
+    Factor,
+    choose,
+    factorial,
+    multiplied,
+    number,
+    power,
+    signed_sum,
+)
+from probcli.core.counting.statistics import Apart, Matches, Statistic, Together
+from probcli.core.formula.expr import Expr, Sym, sum_of
+
+_MOST_BLOCKS, _MOST_TERMS, _MOST_ALIKE = 12, 5, 120
+
+
+def _arrange(experiment: Experiment, count: int, what: str) -> Factor:
+    if experiment.is_circle:
+        return factorial(count - 1).to(f"seat {what} round the table")
+    return factorial(count).to(f"order {what}")
+
+
+def _order(experiment: Experiment, group: Group, where: str) -> Factor:
+    size = experiment.weight_of(group.items)
+    return factorial(size).to(f"order the {size} {group.plural} {where}")
+
+
+def by_gaps(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
+    """No two side by side: order the others, and put these in the gaps. Two such groups must alternate."""
+    groups = [statistic.group for statistic in statistics if isinstance(statistic, Apart)]
+    if not experiment.uses_all or len(groups) < len(statistics):
+        return None
+    size = experiment.weight_of(groups[0].items)
+    others = experiment.size - size
+    if len(groups) == 1 and size and others and holds((1,)) != holds((0,)):
+        gaps = others if experiment.is_circle else others + 1
+        chosen = choose(gaps, size).to(f"choose {size} of the {gaps} gaps that they leave")
+        factors = [
+            _arrange(experiment, others, f"the other {others}"),
+            chosen,
+            _order(experiment, groups[0], "in those"),
+        ]
+        return Count("gaps", experiment.sequences, [Case("", factors)], is_complement=holds((0,)))
+    is_split = len(groups) == 2 and groups[1].items == experiment.weights.keys() - groups[0].items
+    if is_split and experiment.mode == "shuffle" and _is_conjunction(holds) and size:
+        patterns = number({0: 2, 1: 1}.get(abs(size - others), 0)).to("choose a pattern in which they alternate")
+        orders = [_order(experiment, group, "in their places") for group in groups]
+        return Count("the multiplication rule", experiment.sequences, [Case("", [patterns, *orders])])
+    return None
+
+
+def _is_conjunction(holds: Event) -> bool:
+    return [values for values in product((0, 1), repeat=2) if holds(values)] == [(1, 1)]
+
+
+def by_blocks(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
+    """Any event about separate groups being together, by inclusion and exclusion over those that are made blocks."""
+    groups = [each.group for each in statistics if isinstance(each, Together) or _is_pair_apart(experiment, each)]  # type: ignore[attr-defined]
+    sizes = [experiment.weight_of(group.items) for group in groups]
+    if not experiment.uses_all or not len(statistics) == len(groups) <= _MOST_BLOCKS:
+        return None
+    if any(a.items & b.items for a, b in combinations(groups, 2)) or not 0 < min(sizes) <= max(sizes) < experiment.size:
+        return None
+    alike: dict[tuple[int, tuple[int, ...]], list[list[Group]]] = {}
+    for glued, times in _inclusion_and_exclusion(statistics, holds).items():
+        key = times, tuple(sorted(size for size, is_glued in zip(sizes, glued, strict=True) if is_glued))
+        alike.setdefault(key, []).append([group for group, is_glued in zip(groups, glued, strict=True) if is_glued])
+    cases = [_with_blocks(experiment, choices, times) for (times, _), choices in alike.items()]
+    if len(cases) == 2 and (1, ()) in alike and cases[1].sign < 0:
+        return Count("blocks", experiment.sequences, [cases[1]._replace(sign=1)], is_complement=True)
+    return Count("blocks" if len(cases) < 2 else "blocks, with inclusion and exclusion", experiment.sequences, cases)
+
+
+def _is_pair_apart(experiment: Experiment, statistic: Statistic) -> bool:
+    return isinstance(statistic, Apart) and experiment.weight_of(statistic.group.items) == 2
+
+
+def _inclusion_and_exclusion(statistics: Sequence[Statistic], holds: Event) -> dict[tuple[int, ...], int]:
+    """How many times the event counts "these groups are together, whatever the rest do", for each set of groups."""
+    flips = [isinstance(statistic, Apart) for statistic in statistics]
+    times = {
+        glued: int(holds(tuple(bit ^ flip for bit, flip in zip(glued, flips, strict=True))))
+        for glued in sorted(product((0, 1), repeat=len(flips)), key=sum)
+    }
+    for index in range(len(flips)):
+        for glued in times:
+            if glued[index]:
+                times[glued] -= times[(*glued[:index], 0, *glued[index + 1 :])]
+    return {glued: count for glued, count in times.items() if count}
+
+
+def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], times: int) -> Case:
+    """One term of the sum: any of the `choices` of groups, which have the same sizes, made into blocks."""
+    blocks = choices[0]
+    sizes = Counter(experiment.weight_of(group.items) for group in blocks)
+    loose, named = experiment.size - sum(sizes.elements()), "1 block" if len(blocks) == 1 else f"{len(blocks)} blocks"
+    what = f"the {named} and the other {loose}" if loose else f"the {named}"
+    factors = [_arrange(experiment, loose + len(blocks), what if blocks else f"all {loose}")]
+    if len(choices) == 1:
+        factors += [_order(experiment, group, "within their block") for group in blocks]
+    else:
+        factors.insert(0, number(len(choices)).to(f"choose the groups that make the {named}"))
+        factors += [power(factorial(size), n).to(f"order each block of {size}") for size, n in sizes.items()]
+    if abs(times) > 1:
+        factors.insert(0, number(abs(times)).to("weigh the term"))
+    label = ", ".join(group.name for group in blocks) + " together" if len(choices) == 1 else named
+    return Case(label if blocks else "any order", factors, sign=1 if times > 0 else -1)
+
+
+def by_matches(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """A case for each number of matches, by inclusion and exclusion over the places that are made to match."""
+    match statistics:
+        case [Matches() as matches] if experiment.mode == "shuffle":
+            copies = [experiment.weight_of(items) for items in experiment.sorted_by(matches.key).values()]
+        case _:
+            return None
+    size = experiment.size
+    if max(copies) == 1:
+        cases = _with_derangements(size)
+    elif size <= _MOST_ALIKE:
+        cases = _with_copies(size, copies)
+    else:
+        return None
+    return Count("inclusion and exclusion", experiment.sequences, [case for case in cases if case.ways])
+
+
+def _with_derangements(size: int) -> list[Case]:
+    deranged = [1]
+    for n in range(1, size + 1):
+        deranged.append(n * deranged[-1] + (-1) ** n)
+    cases = []
+    for matched in range(size + 1):
+        n = size - matched
+        formula = factorial(n).formula * _alternating(n, Fraction(deranged[n], math.factorial(n)))
+        moved = Factor(formula, deranged[n], f"order {'the other' if matched else 'all'} {n} with none in its place")
+        chosen = choose(size, matched).to(f"choose the {matched} that match")
+        cases.append(Case("", [chosen, moved] if matched and n else [moved if n else chosen], (matched,)))
+    return cases
+
+
+def _alternating(n: int, value: Fraction) -> Expr:
+    """1 − 1/1! + 1/2! − …, up to 1/n!."""
+    if n > _MOST_TERMS:
+        return Sym(f"1 − 1/1! + 1/2! − … {'−' if n % 2 else '+'} 1/{n}!", value)
+    terms = [1 / factorial(j).formula for j in range(1, n + 1)]
+    return sum_of([1, *(term if index % 2 else -term for index, term in enumerate(terms))])
+
+
+def _with_copies(size: int, copies: Sequence[int]) -> list[Case]:
+    forced = [1]
+    for count in copies:
+        own = [math.comb(count, k) * math.perm(count, k) for k in range(count + 1)]
+        longer = [0] * (len(forced) + count)
+        for (i, before), (k, ways) in product(enumerate(forced), enumerate(own)):
+            longer[i + k] += before * ways
+        forced = longer
+    reason = "by inclusion and exclusion, where each term makes some places match and orders the rest freely"
+
+    def exactly(matched: int) -> Factor:
+        def term(j: int) -> Factor:
+            return multiplied([*([choose(j, matched)] if matched else []), number(forced[j]), factorial(size - j)])
+
+        return signed_sum([((-1) ** (j - matched), term(j)) for j in range(matched, size + 1)])
+
+    return [Case("", [exactly(k).to(f"have just {k} match, {reason}")], (k,)) for k in range(size + 1)]

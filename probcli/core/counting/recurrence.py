@@ -1,0 +1,119 @@
+"""The joint law of any statistics, by a recurrence: what no textbook count covers is counted here.
+
+First the places whose order matters are filled, one at a time. Then the others are filled one kind of item at a time.
+Partial outcomes that have used the same kinds and left the statistics in the same states are merged.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from probcli.core.counting.experiment import Experiment
+from probcli.core.counting.factors import Case, Count, Space, Values, Ways, number
+from probcli.core.counting.statistics import At, Spread, Statistic
+from probcli.core.errors import Limit
+
+STEPS = Limit(
+    1_500_000, "steps of a recurrence that counts outcomes", "Ask about fewer items, or fewer things at once."
+)
+
+# The kinds that have been used, each as often as it was, the number of places left, and each statistic's state.
+_State: TypeAlias = tuple[tuple[int, ...], int, tuple[Any, ...]]
+
+
+def by_recurrence(experiment: Experiment, statistics: Sequence[Statistic]) -> Count:
+    """A case for each value that the statistics can have together."""
+    table = _Table(experiment, statistics)
+    ordered = [statistic for statistic in statistics if statistic.uses_order]
+    places: Sequence[int] = range(1, experiment.size + 1)
+    if all(isinstance(statistic, At) for statistic in ordered):
+        places = sorted({statistic.place for statistic in ordered if isinstance(statistic, At)})
+    for place in places:
+        table.fill_place(place)
+    space, orders = experiment.first_places(len(places)), 1
+    if len(ordered) < len(statistics) and len(places) < experiment.size:
+        table.fill_by_kinds()
+        space = experiment.sequences if ordered else experiment.hands
+        orders = math.factorial(experiment.size - len(places)) if ordered and not experiment.replaces else 1
+    return _as_count(table.by_values(), orders, space, statistics, bool(ordered))
+
+
+def _as_count(law: dict[Values, Ways], orders: int, space: Space, of: Sequence[Statistic], by_place: bool) -> Count:
+    kept = "; ".join(dict.fromkeys(statistic.keeps for statistic in of))
+    one, each = ("place", "places filled") if by_place else ("kind of item", "kinds dealt with")
+    remark = (
+        f"Take one {one} at a time. Let N(k, s) count the ways to be in state s with k {each}, where a state holds "
+        f"what has been used and: {kept}. From N(0, start) = 1, the recurrence N(k + 1, t) = Σ N(k, s)·w(s, t), "
+        "in which w(s, t) counts the choices that lead from s to t, ends in these counts."
+    )
+    return Count("a recurrence", space, [Case("", [number(ways * orders)], row) for row, ways in law.items()], remark)
+
+
+class _Table:
+    """The number of ways to reach each state."""
+
+    def __init__(self, experiment: Experiment, statistics: Sequence[Statistic]) -> None:
+        self.experiment, self.statistics = experiment, statistics
+        kinds = experiment.sorted_by(lambda item: tuple(statistic.key(item) for statistic in statistics))
+        self.kinds = [(keys, experiment.weight_of(items)) for keys, items in kinds.items()]
+        self.ways: dict[_State, Ways] = {((), experiment.size, tuple(each.start for each in statistics)): 1}
+        self.steps = 0
+
+    def _spend(self, steps: int) -> None:
+        self.steps += steps
+        STEPS.check(self.steps)
+
+    def fill_place(self, place: int) -> None:
+        kinds, replaces = self.kinds, self.experiment.replaces
+        if self.experiment.is_circle and place == 1:  # One item keeps its seat, so that rotations count once.
+            kinds = [(kinds[0][0], 1)]
+        self._spend(len(self.ways) * len(kinds))
+        after: dict[_State, Ways] = defaultdict(int)
+        for (used, left, states), ways in self.ways.items():
+            for kind, (keys, weight) in enumerate(kinds):
+                if choices := weight - used.count(kind):
+                    moved = [s.step(x, key, place) for s, x, key in zip(self.statistics, states, keys, strict=True)]
+                    after[() if replaces else tuple(sorted((*used, kind))), left - 1, tuple(moved)] += ways * choices
+        self.ways = after
+
+    def fill_by_kinds(self) -> None:
+        """Fill the places that are left, in no order unless items are replaced."""
+        last_kind = [{keys[i]: kind for kind, (keys, _) in enumerate(self.kinds)} for i in range(len(self.statistics))]
+        later = self.experiment.stock
+        for kind, (keys, weight) in enumerate(self.kinds):
+            later -= weight
+            ends = [last[key] == kind for last, key in zip(last_kind, keys, strict=True)]
+            self._add_kind(kind, later, ends)
+
+    def _add_kind(self, kind: int, later: Ways, ends: Sequence[bool]) -> None:
+        keys, after = self.kinds[kind][0], defaultdict[_State, Ways](int)
+        for (used, left, states), ways in self.ways.items():
+            choices = self._choices(kind, used, left, later)
+            self._spend(len(choices) * (1 + sum(isinstance(each, Spread) for each in self.statistics)))
+            for count, share in choices:
+                moved = tuple(map(_after, self.statistics, states, keys, [count] * len(keys), ends))
+                after[used[used.count(kind) :], left - count, moved] += ways * share
+        self.ways = after
+
+    def _choices(self, kind: int, used: tuple[int, ...], left: int, later: Ways) -> list[tuple[int, Ways]]:
+        """How many of a kind can be taken so that the later kinds can fill the rest, each with its ways."""
+        weight = self.kinds[kind][1]
+        if self.experiment.replaces:
+            least = left if kind == len(self.kinds) - 1 else 0
+            return [(count, math.comb(left, count) * weight**count) for count in range(least, left + 1)]
+        here = weight - used.count(kind)
+        least = max(0, left - (later - len(used) + used.count(kind)))
+        return [(count, math.comb(here, count)) for count in range(least, min(left, here) + 1)]
+
+    def by_values(self) -> dict[Values, Ways]:
+        law: dict[Values, Ways] = defaultdict(int)
+        for (_, _, states), ways in self.ways.items():
+            law[tuple(each.value(state) for each, state in zip(self.statistics, states, strict=True))] += ways
+        return law
+
+
+def _after(statistic: Statistic, state: Any, key: Any, count: int, is_last: bool) -> Any:
+    if count and not statistic.uses_order:
+        state = statistic.add(state, key, count)
+    return statistic.close(state, key) if is_last else state

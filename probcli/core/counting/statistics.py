@@ -1,0 +1,230 @@
+"""What can be asked of an outcome. Each statistic reads the items one by one, and keeps a small state.
+
+Items with the same `key` look alike to it, so that counting can go by kinds of item and not by outcomes.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from probcli.core.counting.experiment import Group, Item, View
+from probcli.core.numeric.real import INF
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """One that ignores order has `add`, and one that `uses_order` has `step`. `keeps` says what its state is."""
+
+    uses_order: ClassVar[bool] = False
+    start: ClassVar[Any] = 0
+    keeps: ClassVar[str] = ""
+
+    def key(self, item: Item) -> Any:
+        """As much of an item as matters."""
+        return item
+
+    def add(self, state: Any, key: Any, times: int) -> Any:
+        """The state after one or more such items."""
+        raise NotImplementedError
+
+    def step(self, state: Any, key: Any, place: int) -> Any:
+        """The state after such an item in the next place."""
+        return self.add(state, key, 1)
+
+    def close(self, state: Any, key: Any) -> Any:
+        """The state once no more such items can come."""
+        return state
+
+    def value(self, state: Any) -> Any:
+        return state
+
+
+@dataclass(frozen=True)
+class OfGroup(Statistic):
+    """A statistic that sees only whether an item is in a group."""
+
+    group: Group
+
+    def key(self, item: Item) -> bool:
+        return item in self.group.items
+
+
+@dataclass(frozen=True)
+class OfView(Statistic):
+    """A statistic that sees an item's value, rank or suit."""
+
+    view: View
+
+    def key(self, item: Item) -> Any:
+        return self.view.of(item)
+
+
+class HowMany(OfGroup):
+    keeps = "the count so far"
+
+    def add(self, state: int, key: bool, times: int) -> int:
+        return state + key * times
+
+
+class Total(Statistic):
+    keeps = "the sum so far"
+
+    def add(self, state: Any, key: Any, times: int) -> Any:
+        return state + key * times
+
+
+class Largest(Statistic):
+    start, keeps = None, "the largest so far"
+
+    def add(self, state: Any, key: Any, times: int) -> Any:
+        return key if state is None else max(state, key)
+
+
+class Smallest(Statistic):
+    start, keeps = None, "the smallest so far"
+
+    def add(self, state: Any, key: Any, times: int) -> Any:
+        return key if state is None else min(state, key)
+
+
+class Spread(OfView):
+    """A statistic of how often each value occurs. Its state has the counts that are final, and those that are not."""
+
+    start: ClassVar[Any] = ((), frozenset())
+
+    def of_counts(self, counts: Iterable[int]) -> Any:
+        """The value, from the count of each value that occurs."""
+        raise NotImplementedError
+
+    def close(self, state: Any, key: Any) -> Any:
+        final, others = state[0], dict(state[1])
+        if key not in others:
+            return state
+        return tuple(sorted([*final, others.pop(key)])), frozenset(others.items())
+
+    def value(self, state: Any) -> Any:
+        return self.of_counts([*state[0], *(count for _, count in state[1])])
+
+
+class Distinct(Spread):
+    keeps = "how many different values have occurred"
+
+    def add(self, state: Any, key: Any, times: int) -> Any:
+        return state[0], state[1] | {(key, 1)}
+
+    def of_counts(self, counts: Iterable[int]) -> int:
+        return len(list(counts))
+
+
+class Shape(Spread):
+    keeps = "how often the values have occurred"
+
+    def add(self, state: Any, key: Any, times: int) -> Any:
+        counts = Counter(dict(state[1]))
+        counts[key] += times
+        return state[0], frozenset(counts.items())
+
+    def of_counts(self, counts: Iterable[int]) -> str:
+        return shape_label(counts)
+
+
+def shape_label(counts: Iterable[int]) -> str:
+    """(3, 2) for a full house."""
+    return f"({', '.join(str(count) for count in sorted(counts, reverse=True) if count)})"
+
+
+@dataclass(frozen=True)
+class At(Statistic):
+    """What is seen of the item in one place, or whether it is in a group."""
+
+    place: int
+    seen: View | Group
+    uses_order, start, keeps = True, None, "what is in the places that are named"
+
+    def key(self, item: Item) -> Any:
+        if isinstance(self.seen, Group):
+            return int(item in self.seen.items)
+        seen = self.seen.of(item)
+        return str(seen) if isinstance(seen, tuple) else seen
+
+    def step(self, state: Any, key: Any, place: int) -> Any:
+        return key if place == self.place else state
+
+
+class First(OfGroup):
+    """The first place that holds one of the group, and infinite if none does."""
+
+    uses_order, keeps = True, "where the first one came"
+
+    def step(self, state: int, key: bool, place: int) -> int:
+        return state or key * place
+
+    def value(self, state: int) -> Any:
+        return state or INF
+
+
+@dataclass(frozen=True)
+class Matches(OfView):
+    """How many places hold what was listed there."""
+
+    listed: tuple[Item, ...]
+    uses_order, keeps = True, "the matches so far"
+
+    def step(self, state: int, key: Any, place: int) -> int:
+        return state + (place <= len(self.listed) and key == self.key(self.listed[place - 1]))
+
+
+@dataclass(frozen=True)
+class Together(OfGroup):
+    """1 if those of the group that occur are in one block. The state is the pattern so far, with repeats merged."""
+
+    is_circle: bool
+    uses_order, start, keeps = True, (), "whether the block has begun or ended"
+
+    def step(self, state: tuple[bool, ...], key: bool, place: int) -> tuple[bool, ...]:
+        return state if state[-1:] == (key,) or len(state) > 3 else (*state, key)
+
+    def value(self, state: tuple[bool, ...]) -> int:
+        return int(len(state) <= 3 if self.is_circle else sum(state) <= 1)
+
+
+@dataclass(frozen=True)
+class Apart(OfGroup):
+    """1 if no two of the group are neighbours. The state says if the first and last are in it, until two have met."""
+
+    is_circle: bool
+    uses_order, start, keeps = True, (False, False), "whether the last one may have a neighbour"
+
+    def step(self, state: Any, key: bool, place: int) -> Any:
+        if state is None or (key and state[1]):
+            return None
+        return state[0] or (key and place == 1 and self.is_circle), key
+
+    def value(self, state: Any) -> int:
+        return int(state not in (None, (True, True)))
+
+
+@dataclass(frozen=True)
+class Run(Statistic):
+    """The longest run of items of a group, or of any one value. Round a table the last run joins the first."""
+
+    seen: View | Group
+    is_circle: bool
+    uses_order, start, keeps = True, (None, None, 0, 0), "the present run and the longest"
+
+    def key(self, item: Item) -> Any:
+        if isinstance(self.seen, Group):
+            return True if item in self.seen.items else None
+        return self.seen.of(item)
+
+    def step(self, state: Any, key: Any, place: int) -> Any:
+        opening, last, length, longest = state
+        if self.is_circle and opening is None and place > 1 and key != last:
+            opening = last, length
+        length = 0 if key is None else length + 1 if key == last else 1
+        return opening, key, length, max(longest, length)
+
+    def value(self, state: Any) -> Any:
+        opening, last, length, longest = state
+        return max(longest, length + opening[1]) if opening and opening[0] == last else longest
