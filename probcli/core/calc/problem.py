@@ -158,7 +158,7 @@ class Problem:
         typed = self.laws.with_letters(typed)
         if self._is_variable(self.vocabulary.expanded(typed)) and not self._has_levels(typed):
             typed = self.laws.at_letters(typed)
-        name = written(typed if variables(typed) else rewrite(question, _as_letter))
+        name = self.laws.name_of(typed if variables(typed) else rewrite(question, _as_letter))
         tree = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
         steps = len(self.work.entries)
         if _is_question(tree) and written(tree) != name:
@@ -179,8 +179,8 @@ class Problem:
 
     def _whether(self, question: Call) -> bool:
         """The answer to `independent(A, B)?` and the like."""
-        if self._kind(self.vocabulary.expanded(question)) == "law":
-            raise InputError(f"{question.name}(…)? is answered only for names that are known through facts.")
+        if self.vocabulary.free.keys().isdisjoint(variables(self.vocabulary.expanded(question))):
+            return self.laws.whether(question)
         typed = read_declaration(self.vocabulary, question)
         claim = typed.operator(*map(self.vocabulary.expanded, typed.args))
         holds, reason = self.from_facts[self._kind(claim)].whether(claim)

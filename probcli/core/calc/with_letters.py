@@ -25,7 +25,7 @@ from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, solve_in_cases, value_of
 from probcli.core.symbolic.definite import is_near
 from probcli.core.symbolic.letters import number_of
-from probcli.core.symbolic.pieces import Piece, Pieces, assembled, domain_of
+from probcli.core.symbolic.pieces import Pieces, assembled, domain_of
 from probcli.core.symbolic.ranges import Point
 
 # Makes the problem on a page, with these numbers for its letters.
@@ -165,7 +165,7 @@ class _Question:
         law = Description(asked, whole, self._with_values(())) if asked and isinstance(whole, Pieces) else None
         if law:
             law.show_support(work)
-        self._show_working(work, law.is_plain if law else lambda piece: False)
+        self._show_working(work, law)
         for path, found in self.answers.items():
             value = law.for_every_value(_as_answer(found)) if law else _as_answer(found)
             work.answer(("value", *path), value)
@@ -178,15 +178,16 @@ class _Question:
         work.conclude(symbol, value, meaning)
         work.notes += [note for note in self.general.working.notes if note not in work.notes]
 
-    def _show_working(self, work: Work, is_plain: Callable[[Piece], bool]) -> None:
+    def _show_working(self, work: Work, law: Description | None) -> None:
         whole = self.answers.get(())
         if not isinstance(whole, Pieces) or len(whole.pieces) == 1:
             work.include(self.general.working)
             return
-        for piece in whole.pieces:
-            if piece.bounds and not is_plain(piece):
+        pieces = [piece for piece in (law.varying if law else whole.pieces) if piece.bounds]
+        for piece in pieces:
+            if len(pieces) > 1 or not law:
                 work.explain("For {}:", piece.condition)
-                work.include(self.cases[piece.cases[0]].outcome.working)
+            work.include(self.cases[piece.cases[0]].outcome.working)
 
     def _with_domain(self, work: Work, found: Pieces, meaning: Cell) -> Cell:
         if not found.domain:

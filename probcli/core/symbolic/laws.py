@@ -15,7 +15,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, number_to_sympy, to_sympy
 from probcli.core.symbolic.budget import within_budget
-from probcli.core.symbolic.calculus import solutions
+from probcli.core.symbolic.calculus import is_closed, solutions
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.letters import Lettered, MustBeWhole, number_of
 from probcli.core.symbolic.pieces import Bound
@@ -44,6 +44,16 @@ def slope(value: Number, letter: Number) -> Number:
     if found.has(sympy.Derivative, sympy.Subs):
         raise NoMethod("The cdf has no derivative in closed form here.")
     return number_of(found)
+
+
+def limit(formula: Expr, name: str, point: Number) -> Number:
+    """The limit of a formula: from above, unless the point is ∞."""
+    x, signed = sympy.Dummy(real=True), current_ranges().with_known_signs()
+    with suppress(NoClosedForm), within_budget():
+        found = sympy.limit(to_sympy(formula, {name: x}).xreplace(signed), x, number_to_sympy(point).xreplace(signed))
+        if is_closed(found) and not found.has(sympy.sign):
+            return number_of(found.xreplace({new: old for old, new in signed.items()}))
+    raise InputError("The formula has no finite limit at an end of its range, or none was found.")
 
 
 def inverses(formula: Expr, name: str, target: Number) -> list[Number]:
@@ -81,7 +91,8 @@ def _shape(density: Symbolic, x: Symbolic) -> Symbolic:
     if x.is_integer:
         found = sympy.hypersimp(sympy.powsimp(sympy.expand_power_base(density), force=True), x)
     else:
-        found = sympy.Add(*(sympy.log(factor).diff(x) for factor in sympy.Mul.make_args(sympy.factor_terms(density))))
+        powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(sympy.factor_terms(density)))
+        found = sympy.Add(*((exponent * sympy.log(base)).diff(x) for base, exponent in powers))
     if found is None or not (found := found.xreplace({sympy.log(x): _LOG})).is_rational_function(x, _LOG):
         raise NoClosedForm
     return found

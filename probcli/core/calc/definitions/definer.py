@@ -8,9 +8,21 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from probcli.core.calc.definitions import finite as tables
+from probcli.core.calc.definitions.cdfs import Mixture, read_cdf
 from probcli.core.calc.definitions.densities import read_density
 from probcli.core.calc.language.names import Vocabulary, as_word, label_text
-from probcli.core.calc.language.trees import Label, Value, compiled, fold, is_event, require_value, variables, written
+from probcli.core.calc.language.trees import (
+    IF,
+    Label,
+    Value,
+    compiled,
+    fold,
+    is_event,
+    literal,
+    require_value,
+    variables,
+    written,
+)
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.dependent import is_always_valid, of_family
 from probcli.core.calc.laws.kinds import Dependent, FiniteLaw, Law, Named, involved
@@ -39,7 +51,7 @@ from probcli.core.solution.work import Work
 CallReader: TypeAlias = Callable[[Expr, Callable[[Expr], Any]], tuple[Family, dict[str, Any]]]
 
 _COPIES = ("sum", "mean", "max", "min")
-_OWN = ("die", "coin", "discrete", "urn", "pdf", "pmf", *_COPIES)
+_OWN = ("die", "coin", "discrete", "urn", "pdf", "pmf", "cdf", *_COPIES)
 _ABBREVIATIONS = {"n": "normal", "u": "uniform", "unif": "uniform", "exp": "exponential", "bin": "binomial"}
 _ABBREVIATIONS |= {"poi": "poisson", "pois": "poisson", "ber": "bernoulli", "bern": "bernoulli", "geo": "geometric"}
 _ABBREVIATIONS |= {"b": "binomial"}
@@ -94,6 +106,10 @@ class Definer:
                 self._add(tables.urn(names, self._balls(call)))
             case "pdf":
                 self._add(*read_density(self.vocabulary, self.scope, names, call))
+            case "cdf":
+                mixture = read_cdf(self.vocabulary, self.scope, names[0], call)
+                for name in names:
+                    self._mixed(name, mixture)
             case "multinomial":
                 self._add(tables.multinomial(names, self._of_vectors(names, call)))
             case "mvnormal":
@@ -188,6 +204,11 @@ class Definer:
         kind = _kind(call)
         if kind == "pdf":
             return read_density(self.vocabulary, self.scope, [name], call)[0]
+        if kind == "cdf":
+            jumps, continuous, _ = read_cdf(self.vocabulary, self.scope, name, call)
+            if law := (None if jumps and continuous else jumps or continuous):
+                return law
+            raise InputError("Copies need a cdf that has no jumps, or only jumps.")
         if kind == "pmf":
             return tables.read_pmf(self.vocabulary, self.scope, name, call)
         if kind in _COPIES:
@@ -314,6 +335,24 @@ class Definer:
         if len(names) != len(distribution.labels):
             raise InputError(f"This {call.name} has {len(distribution.labels)} components: give a name to each.")
         return distribution
+
+    def _mixed(self, name: str, mixture: Mixture) -> None:
+        """A law with both jumps and a density is defined as a choice between two hidden variables."""
+        jumps, continuous, share = mixture
+        if not (jumps and continuous):
+            self._add(*(law.renamed(name) for law in (jumps, continuous) if law))
+            return
+        choice = FiniteLaw.of(["B"], {(0,): 1 - share, (1,): share})
+        coin, smooth = (
+            self.scope.define((name, key), key + "′", law.renamed) for key, law in (("B", choice), ("C", continuous))
+        )
+        points = jumps.levels(jumps.names[0])
+        jump = literal(points[0]) if len(points) == 1 else self.scope.define((name, "J"), "J′", jumps.renamed)
+        tree = self.vocabulary.definitions[name] = IF(ops.equals(coin, 1), smooth, jump)
+        remark = say(
+            "{} is 1 with probability {}, and {} has that derivative, scaled, as its density.", coin, Num(share), smooth
+        )
+        self.scope.work.state("As a mixture", name, tree, remark=remark)
 
     def _correlated_normals(self, names: Sequence[str], distribution: Distribution) -> None:
         """Define each component as its mean plus a combination of independent normals."""

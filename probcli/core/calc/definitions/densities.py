@@ -79,7 +79,7 @@ def normalised(vocabulary: Vocabulary, scope: Scope, measure: Density, constant:
         raise Diverges(f"The formula's {what}.") from None
     if not constant and total_fixes_letters(area.value, measure.formula, measure.region):
         return replace(measure, normalised=True)
-    if _is_negative_somewhere(Scope(dict.fromkeys(measure.names, measure), scope.context), measure):
+    if is_negative_somewhere(Scope(dict.fromkeys(measure.names, measure), scope.context), measure):
         raise InputError("The formula is below 0 on part of its range, and a density cannot be.")
     if equal_within_error(area.value, 0):
         raise InputError("The formula's integral is 0, so no constant makes it a density.")
@@ -121,7 +121,7 @@ def _is_enclosed_above_zero(measure: Density) -> bool:
     return False
 
 
-def _is_negative_somewhere(scope: Scope, measure: Density) -> bool:
+def is_negative_somewhere(scope: Scope, measure: Density) -> bool:
     """By the integral over where it is negative; where that cannot be solved for, by looking along the range."""
     with suppress(NoMethod), scope.context.seeking_formulas(False):
         if _is_never_negative(measure.formula) or _is_enclosed_above_zero(measure):

@@ -14,11 +14,11 @@ from probcli.core.numeric.numbers import is_finite
 
 _RESERVED = ("e", "pi", "π", "inf", "infinity")
 _COORDINATES = ("x", "y", "z")
-_USUAL_CONSTANTS = {"pdf": ("a", "b", "c", "k"), "pmf": ("a", "b", "c")}
+_USUAL_CONSTANTS = {"pdf": ("a", "b", "c", "k"), "pmf": ("a", "b", "c"), "cdf": ("a", "b", "c", "k")}
 
 
 class TypedFormula(NamedTuple):
-    """A formula and its limits in terms of the variables. The `constant` that multiplies it, if one was typed, is left out."""
+    """A formula and its limits in terms of the variables, without the `constant` that multiplies it, if any."""
 
     formula: Expr
     limits: list[Expr]

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 from probcli.core.calc.derived.densities import density, from_record
 from probcli.core.calc.derived.families import known_family
+from probcli.core.calc.derived.independence import whether
 from probcli.core.calc.derived.quantiles import quantile
 from probcli.core.calc.derived.tables import finite_law
 from probcli.core.calc.derived.values import is_count, is_discrete
 from probcli.core.calc.language.law_questions import DENSITY, MASS, is_about_law
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary, label_text
+from probcli.core.calc.language.statements import INDEPENDENT
 from probcli.core.calc.language.trees import (
+    ALWAYS,
     E,
     Label,
     P,
@@ -26,6 +29,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
+from probcli.core.calc.methods.observing import observe
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import Questions
 from probcli.core.errors import InputError
@@ -120,6 +124,13 @@ class LawQuestions:
             self.asked = AskedLaw(kind, shown, letter)
         return ask(_OPERATORS[kind], relation(shown, "<=" if kind == "cdf" else "=", at), given=given)
 
+    def name_of(self, typed: Expr) -> str:
+        """The question as it is written: f(y) for the density of Y at y."""
+        name, asked = written(typed), self.asked
+        if asked and asked.kind == "pdf" and written(asked.subject).lower() == asked.letter:
+            return name.replace(f"{written(asked.subject)} = ", "", 1)
+        return name
+
     def free_letter(self, subject: Expr) -> str:
         """The letter for a value of the subject: its name in lower case, unless that is no letter or is taken."""
         own = letter_named(subject.name.lower()) if isinstance(subject, Sym) else None
@@ -165,17 +176,35 @@ class LawQuestions:
             raise InputError(f"Expected a number or a letter, not {written(tree)}.")
         return number.number
 
+    def whether(self, claim: Call) -> bool:
+        """The answer to `independent(X, Y)?` and the like, which is also concluded."""
+        members, conditions = parts_of(claim)
+        if len(members) < 2 or (conditions and claim.name != INDEPENDENT):
+            raise InputError(f"Write {claim.name}(A, B)?, with two or more names.")
+        read = self.vocabulary.event_or_value if claim.name == INDEPENDENT else self.vocabulary.event
+        members, given = [read(member) for member in members], all_of(map(self.vocabulary.event, conditions))
+        holds, reason = whether(self.scope, claim.name, [self._plain(m) for m in members], self._plain(given))
+        self.scope.work.conclude(Sym(written(ask(claim.operator, *members, given=given))), holds, reason)
+        return holds
+
     def answer(self, call: Call, name: str = "") -> Sym:
         """The value of a quantile, or of a density or pmf at a point."""
         name, (subjects, conditions) = name or written(call), parts_of(call)
         if call.name in ("median", "quantile"):
             subject, given = self._parts(call)
             q = self._number(subjects[1]) if call.name == "quantile" else divide(1, 2)
-            return quantile(self.scope, name, subject, q, given)
+            return quantile(*self._conditioned(subject, given), name, q)
         shown, value = subjects[0].args  # type: ignore[attr-defined]
         subject, at, given = self._plain(shown), self._number(value), self._plain(all_of(conditions))
+        scope, subject, given = self._conditioned(subject, given)
         if call.name == DENSITY.name:
-            return density(self.scope, name, subject, at, given, self.is_check)
-        if member := known_family(self.scope, subject, given):
-            return from_record(self.scope, name, member, at)
-        return Questions(self.scope).find(P, ops.equals(subject, at), given=given)
+            return density(scope, subject, given, name, at, self.is_check)
+        if member := known_family(scope, subject, given):
+            return from_record(scope, name, member, at)
+        return Questions(scope).find(P, ops.equals(subject, at), given=given)
+
+    def _conditioned(self, subject: Expr, given: Expr) -> tuple[Scope, Expr, Expr]:
+        """The scope, subject and condition that are left once a condition such as X = 1 has changed the laws."""
+        if observation := observe(self.scope, given):
+            return self.scope.with_laws(observation.laws), fold(subject, observation.known), ALWAYS
+        return self.scope, subject, given

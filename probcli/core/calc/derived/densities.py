@@ -1,21 +1,38 @@
 """The density of an expression at a value: from its family, by solving for one variable, or as the slope of its cdf."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
 from probcli.core.calc.derived.families import known_family
 from probcli.core.calc.derived.values import may_have_atom
-from probcli.core.calc.language.trees import ALWAYS, ONE, P, all_of, ask, fold, relation, swapped, variables, written
-from probcli.core.calc.methods.densities import has_density, joint_density
+from probcli.core.calc.language.law_questions import DENSITY
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    IF,
+    ONE,
+    ZERO,
+    P,
+    all_of,
+    ask,
+    fold,
+    relation,
+    swapped,
+    variables,
+    written,
+)
+from probcli.core.calc.laws.kinds import Density, Law, Named, by_name, involved, parents_of
+from probcli.core.calc.methods.densities import _first_solved, has_density, joint_density
 from probcli.core.calc.methods.functions_of import formula_along
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import dummy, with_dummy_variables
 from probcli.core.calc.questions import Questions
 from probcli.core.errors import NoMethod
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import is_zero
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, product_of
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import INF, Number, Real, real
 from probcli.core.solution.blocks import say
@@ -38,7 +55,7 @@ def from_record(scope: Scope, name: str, member: Distribution, at: Number) -> Sy
     )
 
 
-def density(scope: Scope, name: str, subject: Expr, at: Number, given: Expr, is_check: bool) -> Sym:
+def density(scope: Scope, subject: Expr, given: Expr, name: str, at: Number, is_check: bool) -> Sym:
     """`is_check` says that a rough number will do, as it is only to be compared with a formula."""
     is_square = isinstance(subject, Call) and subject.name == "^" and len(variables(subject)) == 1
     # A course finds the density of one square by the cdf method.
@@ -60,12 +77,42 @@ def _by_solving(scope: Scope, name: str, subject: Expr, at: Number, given: Expr)
     if not (is_solvable and has_density(scope, equation)):
         raise NoMethod
     if given == ALWAYS:
-        return joint_density(scope, ONE, equation, name)
+        return _without_condition(scope, name, subject, at)
     whole = joint_density(scope, ONE, given, f"f({written(given)})") if is_observed else scope.chance(given)
     if is_zero(whole.value):
         raise impossible(given)
     both = all_of([equation, given])
     return scope.work.let(name, joint_density(scope, ONE, both, f"f({written(both)})") / whole, "Conditional density")
+
+
+def _without_condition(scope: Scope, name: str, subject: Expr, at: Number) -> Sym:
+    equation, laws = ops.equals(subject, at), involved(scope.laws, variables(subject))
+    names = [name for law in laws for name in law.names]
+    if type(subject) is Sym and len(names) == 1:
+        formula, region = laws[0].weight() or (ZERO, ZERO)
+        return scope.work.let(name, fold(IF(region, formula, 0), {subject.name: Num(at)}), "The density")
+    if len(names) == 2 and all(law.is_continuous for law in laws) and scope.shown:
+        _state_integral(scope, name, equation, laws)
+    # As plain formulas they are integrated between their limits, as a course does, and not looked up in a cdf.
+    if len(laws) == 2 and all(isinstance(law, Named) and law.family.elementary and law.is_continuous for law in laws):
+        scope = scope.with_laws(by_name(Density(law.names, *law.weight()) for law in laws))  # type: ignore[misc]
+    return joint_density(scope, ONE, equation, name)
+
+
+def _state_integral(scope: Scope, name: str, equation: Expr, laws: Sequence[Law]) -> None:
+    """The general formula, before its limits are found."""
+    solved = _first_solved(scope, equation)
+    assert solved is not None and isinstance(equation, Call)
+    (other,) = (Sym(each) for law in laws for each in law.names if each != solved.name)
+    places = [ops.equals(other, dummy(other.name)), ops.equals(Sym(solved.name), with_dummy_variables(solved.value))]
+    are_apart = len(laws) == 2 and not parents_of(laws)
+    joint = product_of(map(DENSITY, places)) if are_apart else DENSITY(ops.list_of(*places))
+    stretch = with_dummy_variables(fold(ops.absolute(solved.slope)))
+    integrand = joint if stretch == ONE else joint / stretch
+    title = "Convolution" if isinstance(solved.slope, Num) else "Change of variable"
+    title = "Marginal density" if type(equation.args[0]) is Sym else title
+    scope.use(title.lower())
+    scope.work.state(title, name, ops.integral(integrand, dummy(other.name), -INF, INF))
 
 
 def cdf_at(scope: Scope, subject: Expr, at: Number, given: Expr, sign: str = "<=") -> Sym:
@@ -96,8 +143,8 @@ def _differentiated(scope: Scope, name: str, subject: Expr, letter: Number, give
     below = cdf_at(scope, subject, letter, given)
     for end in ends_of(letter) if may_have_atom(subject, scope.laws) else ():
         if not is_zero((atom := cdf_at(scope.quiet, subject, end, given, "=")).value):
-            event = written(ops.equals(subject, end))
-            raise NoMethod(f"There is no density, as P({event}) = {written(atom.value)}, and not 0. Ask for the cdf.")
+            fact = f"the value {written(end)} alone has probability {written(atom.value)}"
+            raise NoMethod(f"There is no density, as {fact}. Ask for the cdf.")
     scope.use("differentiating")
     return scope.record(name, "Differentiate the cdf", slope(below.value, letter), _DERIVATIVE(below.value, letter))
 

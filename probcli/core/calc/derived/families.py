@@ -6,7 +6,6 @@ from probcli.core.calc.language.trees import ALWAYS, fold, variables, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.kinds import Dependent, Named, involved
 from probcli.core.calc.methods.extremes import extreme_variable
-from probcli.core.calc.methods.observing import observe
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.sum_families import as_one_sum, multiples_that_add
 from probcli.core.calc.regions.polynomials import Polynomial
@@ -21,11 +20,7 @@ from probcli.core.solution.blocks import Cell, say
 def known_family(scope: Scope, subject: Expr, given: Expr) -> Distribution | None:
     """The distribution of the subject, with the steps that show it. Where there is none, no steps are left."""
     with suppress(NoMethod), scope.undone_if_declined():
-        if given == ALWAYS:
-            return _member(scope, subject)
-        if observation := observe(scope, given):
-            return _member(scope.with_laws(observation.laws), fold(subject, observation.known))
-        raise NoMethod
+        return _member(scope, subject) if given == ALWAYS else None
     return None
 
 
@@ -40,7 +35,9 @@ def _member(scope: Scope, tree: Expr) -> Distribution:
     line = line.replaced({atom: Polynomial.atom(_as_variable(scope, atom)) for atom in line.atoms})
     if len(line.slopes) > 1:
         tree = line.tree()
-        return _member(scope, fold(tree, as_one_sum(scope, multiples_that_add(involved(scope.laws, variables(tree)), tree))))
+        return _member(
+            scope, fold(tree, as_one_sum(scope, multiples_that_add(involved(scope.laws, variables(tree)), tree)))
+        )
     ((variable, factor),) = line.slopes.items()
     base = _member(scope, variable)
     found = base.transformed(factor, line.constant)

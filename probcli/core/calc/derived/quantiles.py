@@ -31,7 +31,7 @@ _MOST_DOUBLINGS = 200
 _JUST_BEFORE = Fraction(1, 10**6)
 
 
-def quantile(scope: Scope, name: str, subject: Expr, q: Number, given: Expr) -> Sym:
+def quantile(scope: Scope, subject: Expr, given: Expr, name: str, q: Number) -> Sym:
     """From a family's formula, a table or the cdf's formula, and failing those by a search."""
     if not 0 <= q <= 1:
         raise InputError("A quantile's probability is from 0 to 1. For a percentage add %.")
@@ -95,29 +95,29 @@ def _from_formula(scope: Scope, name: str, subject: Expr, q: Number, given: Expr
     def excess(x: Number, sign: str) -> int:
         return compare(cdf_at(scope.quiet, subject, x, given, sign).value, q) if is_finite(x) else 1
 
-    pieces = formula_along(scope, "x", -INF, INF, False, cdf)
+    pieces = formula_along(scope, "t", -INF, INF, False, cdf)
     cell, page = next((cell, page) for cell, page in pieces if excess(cell.high, "<=") >= 0)
     if excess(cell.high, "<") <= 0:
         return _where_it_jumps(scope, name, subject, cell.high, q, given)
     scope.work.include(page)
     root = _root(cell, q)
-    scope.use("solving F(x) = q")
-    return scope.record(name, "Solve for x", root, remark=say("It solves {}.", ops.equals(cell.tree, q)))
+    scope.use("solving F(t) = q")
+    return scope.record(name, "Solve for t", root, remark=say("It solves {}.", ops.equals(cell.tree, q)))
 
 
 def _root(cell: Cell, q: Number) -> Number:
     """Where a formula that rises over its cell is q."""
     from probcli.core.symbolic.laws import inverses
 
-    for root in inverses(cell.tree, "x", q):
+    for root in inverses(cell.tree, "t", q):
         with suppress(NoMethod):
-            height = compiled(cell.tree, ["x"])([root]) if cell.low < root < cell.high else None
+            height = compiled(cell.tree, ["t"])([root]) if cell.low < root < cell.high else None
             if height is not None and is_zero(height - q):
                 return root
-    if has_letters(swapped(cell.tree, {Sym("x"): Num(q)})):
+    if has_letters(swapped(cell.tree, {Sym("t"): Num(q)})):
         raise NoMethod("The cdf has no inverse in closed form. Give the letters values.")
     with numbers_only():
-        formula = compiled(cell.tree, ["x"])
+        formula = compiled(cell.tree, ["t"])
         return _searched(lambda x: formula([x]) - q, cell.low, cell.high)
 
 

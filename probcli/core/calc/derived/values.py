@@ -50,7 +50,7 @@ def is_count(tree: Expr, laws: Laws) -> bool:
 def may_have_atom(tree: Expr, laws: Laws) -> bool:
     """Whether an expression that is not discrete might take some one value with a probability above 0."""
     uses = [node.name for node in nodes(tree) if type(node) is Sym]
-    if len(uses) > len(set(uses)) or not all(laws[name].is_continuous for name in uses):
+    if not uses or len(uses) > len(set(uses)) or not all(laws[name].is_continuous for name in uses):
         return True
     calls = [node for node in nodes(tree) if isinstance(node, Call)]
     is_clipped = any(call.name in ("min", "max") and not all(map(variables, call.args)) for call in calls)

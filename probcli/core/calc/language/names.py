@@ -284,6 +284,10 @@ class Vocabulary:
             raise self.error(call, f"{question.name} takes {words}")
         return [self.number(subject) for subject in subjects]
 
+    def event_or_value(self, tree: Expr) -> Expr:
+        """A member of independent(…), which may be either."""
+        return self.event(tree) if self._is_event(tree, bernoulli_too=False) else self.value(tree)
+
     def _is_event(self, tree: Expr, bernoulli_too: bool) -> bool:
         """Whether what stands after a bar is an event, as against a variable to condition on."""
         match tree:

@@ -1,0 +1,100 @@
+"""A law that is given by its cdf: `cdf(1 - exp(-x^2), 0, inf)`. It is 0 below LOW and 1 from HIGH on, and may jump."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from probcli.core.calc.definitions.densities import is_negative_somewhere, remember
+from probcli.core.calc.definitions.formulas import read_formula
+from probcli.core.calc.facts.equations import fixes_letters, is_gathering
+from probcli.core.calc.language.names import Vocabulary
+from probcli.core.calc.language.trees import IF, ZERO, P, compiled, fold, written
+from probcli.core.calc.laws.kinds import Density, FiniteLaw, between, by_name
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import dummy, in_pieces
+from probcli.core.calc.regions.cells import Cell, cells
+from probcli.core.errors import InputError, NoMethod
+from probcli.core.formula import operators as ops
+from probcli.core.formula.calculus import derivative
+from probcli.core.formula.closed import compare, is_zero, settled
+from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
+from probcli.core.numeric.numbers import divide, is_finite, total
+from probcli.core.numeric.real import Number
+
+_USAGE = "Write cdf(FORMULA, LOW, HIGH), as in cdf(1 - exp(-x^2), 0, inf), with LOW below HIGH."
+
+
+class Mixture(NamedTuple):
+    """A law that is the `continuous` one with probability `share`, and otherwise that of the `jumps`."""
+
+    jumps: FiniteLaw | None
+    continuous: Density | None
+    share: Number
+
+
+def read_cdf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Mixture:
+    """With the steps that find its jumps and its density."""
+    formula, limits, constant = read_formula(vocabulary, [name], call) if len(call.args) == 3 else (ZERO, [], "")
+    match limits:
+        case [Num(low), Num(high)] if low < high:
+            pass
+        case _:
+            raise InputError(_USAGE)
+    if constant:
+        found = scope.work.let(constant, 1 / Num(_at(formula, name, high)), "The constant that makes the cdf reach 1")
+        remember(vocabulary, constant, found)
+        formula = fold(Num(found.value) * formula)
+    pieces = cells(formula, name, low, high, whole=False)
+    jumps = _jumps(name, pieces, high)
+    for point, jump in jumps.items():
+        scope.work.state("A jump of the cdf", P(ops.equals(Sym(name), point)), value=jump)
+    share = settled(1 - total(jumps.values()))
+    finite = FiniteLaw.of([name], {(x,): divide(jump, 1 - share) for x, jump in jumps.items()}) if jumps else None
+    return Mixture(finite, _density(scope, name, pieces, share), share)
+
+
+def _at(formula: Expr, name: str, point: Number) -> Number:
+    """The formula's value, or its limit where it has none."""
+    value: Number | None = compiled(formula, [name])([point]) if is_finite(point) else None
+    if value is None:
+        from probcli.core.symbolic.laws import limit
+
+        return limit(formula, name, point)
+    return value
+
+
+def _jumps(name: str, pieces: Sequence[Cell], high: Number) -> dict[Number, Number]:
+    """The size of each jump. Where a problem seeks its letters, they are what leaves the cdf with none."""
+    steps: dict[Number, Number] = {high: 1}
+    for piece in pieces:
+        steps[piece.low] = steps.get(piece.low, 0) + _at(piece.tree, name, piece.low)
+        steps[piece.high] = steps.get(piece.high, 0) - _at(piece.tree, name, piece.high)
+    jumps = {}
+    for point, step in steps.items():
+        if is_zero(step) or fixes_letters(f"The cdf has no jump at {written(point)}", step, 0):
+            continue
+        if not is_finite(point):
+            raise InputError(f"A cdf tends to {int(point > 0)} at {written(point)}, and this formula does not.")
+        if compare(step, 0) < 0:
+            raise InputError(
+                f"A cdf never falls, but this one does at {written(point)}. It is 0 below LOW, and 1 from HIGH on."
+            )
+        jumps[point] = settled(step)
+    return jumps
+
+
+def _density(scope: Scope, name: str, pieces: Sequence[Cell], share: Number) -> Density | None:
+    try:
+        slopes = [piece._replace(tree=fold(derivative(piece.tree, name))) for piece in pieces]
+    except KeyError as function:
+        raise NoMethod(f"A cdf cannot hold {function} here. For a count, give its pmf(…).") from None
+    slopes = [piece for piece in slopes if piece.tree != ZERO]
+    if not slopes:
+        return None
+    x = Sym(name)
+    scope.work.state("The derivative of the cdf", f"f({dummy(name).name})", in_pieces(slopes, name))
+    formula = sum_of(IF(between(x, low, high), tree, 0) if len(slopes) > 1 else tree for low, high, tree in slopes)
+    law = Density((name,), fold(formula), between(x, slopes[0].low, slopes[-1].high), normalised=False)
+    if not is_gathering() and (is_negative_somewhere(Scope(by_name([law]), scope.context), law) or not share > 0):
+        raise InputError("A cdf never falls, but this formula does on part of its range.")
+    return replace(law, formula=fold(Num(divide(1, share)) * formula), normalised=True)

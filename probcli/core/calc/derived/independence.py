@@ -1,0 +1,209 @@
+"""Whether events or variables that have laws are independent, exclusive or a partition, and why."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import combinations, product
+from typing import NamedTuple
+
+from probcli.core.calc.derived.tables import finite_law, joint_table
+from probcli.core.calc.derived.values import is_count, span
+from probcli.core.calc.facts.atoms import subgroups
+from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    COV,
+    ONE,
+    Label,
+    P,
+    all_of,
+    any_of,
+    is_event,
+    literal,
+    relation,
+    variables,
+)
+from probcli.core.calc.laws.kinds import Named, Row, involved
+from probcli.core.calc.methods.densities import joint_density
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import dummy
+from probcli.core.calc.questions import Questions
+from probcli.core.calc.regions.cells import inner_point
+from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.errors import NoMethod
+from probcli.core.families import find
+from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import ClosedForm, compare, is_zero
+from probcli.core.formula.expr import Expr, Num, Sym, product_of
+from probcli.core.formula.notation import subscript
+from probcli.core.numeric import numbers
+from probcli.core.numeric.numbers import is_lettered
+from probcli.core.numeric.real import INF, Number, Real
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
+
+Verdict = tuple[bool, Cell]
+
+
+class _Comparison(NamedTuple):
+    """The product rule in one case of the letters. It is general if no margin is constant there."""
+
+    holds: bool
+    is_general: bool
+    page: Work
+
+
+def whether(scope: Scope, claim: str, members: Sequence[Expr], given: Expr) -> Verdict:
+    """Raises `NoMethod` if there is neither a proof nor a counterexample."""
+    if claim != INDEPENDENT:
+        return _are_exclusive(scope, members, must_cover=claim == PARTITION)
+    if given == ALWAYS and len(scope.independent_groups(members)) == len(members):
+        scope.work.state("They share no variable", *_product_rule_in_symbols(members))
+        return True, "They depend on different variables, which are defined apart."
+    if all(map(is_event, members)):
+        for group in subgroups(members):
+            if not _factorises(scope, group, given):
+                return False, "The product rule fails."
+        return True, "The product rule holds."
+    for search in (_by_table, _by_covariance, _by_example):
+        with suppress(NoMethod), scope.undone_if_declined():
+            return search(scope, members, given)
+    return _by_formulas(scope, members, given)
+
+
+def _product_rule_in_symbols(members: Sequence[Expr], sign: str = "<=") -> tuple[Expr, Expr]:
+    events = [
+        member if is_event(member) else relation(member, sign, Label("t" + subscript(index)))
+        for index, member in enumerate(members, 1)
+    ]
+    return P(all_of(events)), product_of(map(P, events))
+
+
+def _are_equal(left: Number, right: Number) -> bool:
+    if compare(left, right) != 0:
+        return False
+    if any(isinstance(side, Real) and not isinstance(side, ClosedForm) for side in (left, right)):
+        raise NoMethod("The two probabilities agree in every digit that is known, but that is no proof.")
+    return True
+
+
+def _are_exclusive(scope: Scope, events: Sequence[Expr], must_cover: bool) -> Verdict:
+    for pair in combinations(events, 2):
+        if not _are_equal((both := Questions(scope).find(P, all_of(pair))).value, 0):
+            return False, say("{} is not 0.", both)
+    if must_cover and not _are_equal((some := Questions(scope).find(P, any_of(events))).value, 1):
+        return False, say("{} is not 1.", some)
+    return True, "The probability that two happen together is 0" + (", and one is certain." if must_cover else ".")
+
+
+def _factorises(scope: Scope, events: Sequence[Expr], given: Expr) -> bool:
+    """Whether the probability of all the events is the product of theirs, with the steps."""
+    *each, joint = (Questions(scope).find(P, event, given=given) for event in (*events, all_of(events)))
+    multiplied = scope.work.let(scope.name(product_of(each)), product_of(each), "The product")
+    holds = _are_equal(joint.value, multiplied.value)
+    scope.work.state("Compare", relation(joint, "=" if holds else "!=", multiplied))
+    return holds
+
+
+def _refuted(scope: Scope, events: Sequence[Expr], given: Expr) -> Verdict:
+    _factorises(scope, events, given)
+    return False, say("The product rule fails for {}.", all_of(events))
+
+
+def _by_table(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
+    """Every cell of the joint table against the product of its margins."""
+    joint = joint_table(scope.quiet, members, given)
+    if joint is None:
+        raise NoMethod
+    margins = [finite_law(scope.quiet, member, given) or {} for member in members]
+    for row in product(*margins):
+        expected = numbers.product(margin[value] for margin, value in zip(margins, row, strict=True))
+        if not _are_equal(joint.get(row, 0), expected):
+            return _refuted(scope, [ops.equals(m, literal(x)) for m, x in zip(members, row, strict=True)], given)
+    scope.work.state("In every cell", *_product_rule_in_symbols(members, "="))
+    header: list[Cell] = [*members, "Joint probability", "Product of the margins"]
+
+    def cells(row: Row) -> list[Cell]:
+        return [*map(literal, row), Num(joint[row]), product_of(m[x] for m, x in zip(margins, row, strict=True))]
+
+    scope.work.show(table(None, header, list(product(*margins)), cells))
+    return True, "Every joint probability is the product of its margins."
+
+
+def _by_covariance(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
+    """Linear combinations of independent normals are independent just if they are uncorrelated."""
+    atoms = [atom for member in members for atom in Polynomial.of(member, expand=False).atoms]
+    laws = [scope.laws[atom.name] if type(atom) is Sym else None for atom in atoms]
+    if given != ALWAYS or not all(isinstance(law, Named) and law.family is find("normal") for law in laws):
+        raise NoMethod
+    for pair in combinations(members, 2):
+        if not _are_equal((covariance := Questions(scope).find(COV, *pair)).value, 0):
+            return False, say("{} is not 0.", covariance)
+    return True, "They are jointly normal, and uncorrelated."
+
+
+def _by_example(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
+    """Look for events X ≤ a and Y ≤ b that are not independent."""
+
+    def fails(events: Sequence[Expr]) -> bool:
+        with suppress(NoMethod), scope.context.seeking_formulas(False):
+            return not _factorises(scope.quiet, events, given)
+        return False
+
+    for pair in combinations(members, 2):
+        for events in filter(fails, product(*(_some_events(scope, member) for member in pair))):
+            return _refuted(scope, events, given)
+    raise NoMethod
+
+
+def _some_events(scope: Scope, member: Expr) -> list[Expr]:
+    if is_event(member):
+        return [member]
+    low, high = span(member, scope.laws)
+    middle = inner_point(low, high)
+    return [relation(member, "<=", point) for point in (middle, inner_point(middle, high))]
+
+
+def _by_formulas(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
+    """The joint density against the product of the marginal ones, case by case; or the same with cdfs."""
+    from probcli.core.symbolic.cases import along, fresh_name
+
+    laws = involved(scope.laws, variables(*members))
+    has_density = given == ALWAYS and all(type(m) is Sym for m in members) and all(law.is_continuous for law in laws)
+
+    def weight(inside: Scope, events: Sequence[Expr]) -> Sym:
+        if has_density:
+            return joint_density(inside, ONE, all_of(events), f"f({inside.name(all_of(events))})")
+        return Questions(inside).find(P, all_of(events), given=given)
+
+    def compared(events: list[Expr]) -> list[_Comparison]:
+        if len(events) < len(members):
+            return cases_of(members[len(events)], events)
+        page = scope.work.page()
+        inside = Scope(scope.laws, scope.context, page)
+        each, joint = [weight(inside, [event]) for event in events], weight(inside, events)
+        multiplied = page.let(inside.name(product_of(each)), product_of(each), "The product")
+        holds = is_zero(joint.value - multiplied.value)
+        page.state("Compare", relation(joint, "=" if holds else "!=", multiplied))
+        return [_Comparison(holds, all(is_lettered(side.value) for side in each), page)]
+
+    def cases_of(member: Expr, events: list[Expr]) -> list[_Comparison]:
+        if is_event(member):
+            return compared([*events, member]) + (compared([*events, ALWAYS]) if len(members) > 2 else [])
+        sign, whole = "=" if has_density else "<=", is_count(member, scope.laws)
+        letter = fresh_name(dummy(member.name if type(member) is Sym else "u").name)
+        found = along(
+            letter,
+            *(span(member, scope.laws) if has_density or whole else (-INF, INF)),
+            whole,
+            lambda x: compared([*events, relation(member, sign, x)]),
+        )
+        return [comparison for stretch in found for comparison in stretch.outcome]
+
+    shown = min(compared([]), key=lambda comparison: (comparison.holds, not comparison.is_general))
+    scope.work.include(shown.page)
+    what = "density" if has_density else "cdf"
+    return (
+        shown.holds,
+        f"The joint {what} is {'' if shown.holds else 'not '}the product of the marginal ones everywhere.",
+    )
