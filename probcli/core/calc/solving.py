@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from probcli.core.calc.definitions.definer import CallReader
 from probcli.core.calc.language.letters import NewLetter
@@ -13,6 +14,9 @@ from probcli.core.formula.notation import symbols_in
 from probcli.core.numeric.digits import Style
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
+
+if TYPE_CHECKING:
+    from probcli.core.calc.with_letters import SetUp
 
 SECONDS = Limit(10, "seconds of computing for one calc problem", "Allow more with --time-limit, or make it smaller.")
 LETTERS = Limit(12, "letters in a calc problem")
@@ -45,9 +49,7 @@ def solve_problem(
             with work.undone_on(NewLetter), keeping_formulas(), symbols_in(_style_of(statements)):
                 if not letters:
                     return _solve_with_numbers(work, set_up(work, {}), statements)
-                from probcli.core.calc.with_letters import solve_with_letters
-
-                return solve_with_letters(work, set_up, statements, letters)
+                return _solve_with_letters(work, set_up, statements, letters)
         except NewLetter as found:
             letters.append(found)
             LETTERS.check(len(letters))
@@ -56,6 +58,19 @@ def solve_problem(
 def _style_of(statements: Sequence[Statement]) -> Style:
     """Fractions, unless a decimal or a percentage was typed."""
     return "mixed" if any(re.search(r"\d?\.\d|%|\de-", statement.source) for statement in statements) else "fractions"
+
+
+def _solve_with_letters(work: Work, set_up: "SetUp", statements: Sequence[Statement], letters: list[NewLetter]) -> None:
+    """The facts fix what letters they can, and the answers are formulas in the rest."""
+    from probcli.core.calc.fixing import Fixing, with_values
+    from probcli.core.calc.with_letters import solve_with_letters
+
+    fixed = Fixing(set_up, statements, letters).fix(work)
+    set_up = with_values(set_up, fixed)
+    if rest := [letter for letter in letters if letter.name not in fixed]:
+        solve_with_letters(work, set_up, statements, rest)
+    else:
+        _solve_with_numbers(work, set_up(work, {}), statements)
 
 
 def _solve_with_numbers(work: Work, problem: Problem, statements: Sequence[Statement]) -> None:

@@ -39,6 +39,16 @@ def invert(
     function: Callable[[Number], Number | None], name: str, allowed: Range, target: Number, landmarks: Iterable[Number]
 ) -> Number:
     """The only x with function(x) = target; for whole numbers, the least x at which the target is reached."""
+    solutions, seen = crossings(function, name, allowed, target, landmarks)
+    if len(solutions) != 1:
+        raise _no_single_solution(name, target, solutions, seen)
+    return solutions[0]
+
+
+def crossings(
+    function: Callable[[Number], Number | None], name: str, allowed: Range, target: Number, landmarks: Iterable[Number]
+) -> tuple[list[Number], list[Number]]:
+    """Every solution that a scan of the range finds, and the answers at the points of the scan."""
     refusals: list[InputError] = []
 
     @cache
@@ -62,9 +72,7 @@ def invert(
     # An answer that only nears the target, as a probability nears 1, is on neither side of it.
     sides = [(x, sign(gap(x))) for x in points if not _is_in_doubt(gap(x))]
     solutions = _least_whole(sides, gap, target) if allowed.whole else _roots(sides, gap)
-    if len(solutions) != 1:
-        raise _no_single_solution(name, target, solutions, [gap(x) + target for x in points])
-    return solutions[0]
+    return solutions, [gap(x) + target for x in points]
 
 
 def _is_in_doubt(gap: Number) -> bool:

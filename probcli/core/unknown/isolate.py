@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from probcli.core.errors import InputError
 from probcli.core.families.functions import normal_quantile
 from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, product_of, sum_of
 from probcli.core.formula.operators import exp, ln
@@ -35,6 +36,25 @@ def isolate(left: Expr, right: Expr) -> list[Equation] | None:
         left, right = map(simplified, undone)
         equations.append((left, right))
     return equations if isinstance(left, Sym) else None
+
+
+def peeled(left: Expr, right: Expr) -> list[Equation]:
+    """The equation, and those that follow by undoing what is done to its letters, as far as that loses no solution."""
+    equations = [(left, right)]
+    while isinstance(left, Call) and len(_places(left)) == 1 and not has_letters(right) and _is_one_to_one(left):
+        try:
+            undone = _undo(left, right)
+            if undone is None:
+                break
+            left, right = map(simplified, undone)
+        except InputError:  # As at the logarithm of a negative number: there is no solution.
+            break
+        equations.append((left, right))
+    return equations
+
+
+def _is_one_to_one(call: Call) -> bool:
+    return call.name != "^" or not has_letters(call.args[0])
 
 
 def _undo(left: Call, right: Expr) -> Equation | None:

@@ -1,6 +1,5 @@
 """The working where no chain of rules reaches a question: the atoms as unknowns, the equations, and the solution."""
 
-from fractions import Fraction
 from functools import cached_property
 
 from probcli.core.calc.facts.atoms import Knowledge
@@ -9,6 +8,7 @@ from probcli.core.calc.regions.polynomials import combination
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
 from probcli.core.formula.notation import subscript
+from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
@@ -27,7 +27,7 @@ class AtomWorking:
         """A combination of the atoms' probabilities, in their symbols."""
         return combination((row[atom], unknown) for atom, unknown in self.unknowns.items() if atom in row)
 
-    def show_sum(self, name: str, row: Row, constant: Fraction, value: Fraction) -> Sym:
+    def show_sum(self, name: str, row: Row, constant: Number, value: Number) -> Sym:
         """Show that a combination of the atoms' probabilities, plus a constant, has a value that the facts settle."""
         self._introduce()
         if self.knowledge.chances or self.solution.keys() >= row.keys():
@@ -39,7 +39,7 @@ class AtomWorking:
         self.work.state(title, name, *(x + constant if constant else x for x in chain), value=value, remark=remark)
         return Sym(name, value)
 
-    def show_ratio(self, name: str, top: Row, bottom: Row, value: Fraction) -> Sym:
+    def show_ratio(self, name: str, top: Row, bottom: Row, value: Number) -> Sym:
         """Show that a ratio is settled, though its two parts are not."""
         self._introduce()
         proportion = ops.equals(self.sum_of(top), value * self.sum_of(bottom))
@@ -47,13 +47,13 @@ class AtomWorking:
         self.work.state("Conditional probability", name, self.sum_of(top) / self.sum_of(bottom), value=value)
         return Sym(name, value)
 
-    def show_range(self, name: str, low: Fraction, high: Fraction) -> None:
+    def show_range(self, name: str, low: Number, high: Number) -> None:
         """Show how far a probability that the facts leave open can move."""
         self._introduce()
         self.work.explain("With no probability below 0, these allow {} from {} to {}.", Sym(name), Num(low), Num(high))
 
     @cached_property
-    def solution(self) -> dict[int, Fraction]:
+    def solution(self) -> dict[int, Number]:
         """The probability of each atom that the facts settle."""
         values = {atom: self.knowledge.value(1 << atom, self.knowledge.space.everything) for atom in self.unknowns}
         return {atom: value for atom, value in values.items() if value is not None}

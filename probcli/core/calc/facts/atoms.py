@@ -8,14 +8,15 @@ from itertools import combinations
 from operator import and_, or_
 from typing import NamedTuple
 
+from probcli.core.calc.facts.equations import fixes_letters
 from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.calc.facts.simplex import Polytope, Row, combined
 from probcli.core.calc.language.statements import EXCLUSIVE, INDEPENDENT, PARTITION
-from probcli.core.calc.language.trees import ALWAYS, EVENT, QUESTIONS, all_of, parts_of, written
+from probcli.core.calc.language.trees import ALWAYS, EVENT, QUESTIONS, all_of, equal_within_error, parts_of, written
 from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Num, Sym
-from probcli.core.numeric.real import Number, Real
+from probcli.core.numeric.real import Number
 
 EVENTS = Limit(12, "events in the facts of a calc problem")
 ATOMS = Limit(256, "possible combinations of events, unless all are independent with known probabilities")
@@ -30,13 +31,12 @@ class Equation(NamedTuple):
 
     source: str
     row: Row
-    right: Fraction
+    right: Number
 
 
-def _fraction(value: Number) -> Fraction:
-    if isinstance(value, Real):
-        raise InputError("Facts about events are solved exactly, so their numbers must be fractions or decimals.")
-    return Fraction(value)
+def _exact(value: Number) -> Number:
+    """An int as a fraction, so that a quotient of two is exact."""
+    return Fraction(value) if isinstance(value, int) else value
 
 
 class Space:
@@ -84,7 +84,7 @@ class Knowledge:
         self.equations: list[Equation] = []
         # The events that a fact is conditioned on, which therefore have a probability above 0.
         self.conditions: list[int] = []
-        self._settled: dict[tuple[int, int], tuple[Fraction, Fraction]] = {}
+        self._settled: dict[tuple[int, int], tuple[Number, Number]] = {}
 
         independent = [fact for fact in facts if fact.name == INDEPENDENT]
         # The probability of each event, if all are independent and so every atom is known at once.
@@ -101,7 +101,7 @@ class Knowledge:
         if not all(self.polytope.greatest(self.form(condition)) for condition in self.conditions):
             raise Contradiction
 
-    def factors(self, atom: int) -> list[Fraction]:
+    def factors(self, atom: int) -> list[Number]:
         """The probability of each independent event's part in an atom."""
         return [p if atom >> index & 1 else 1 - p for index, p in enumerate(self.chances)]
 
@@ -109,16 +109,16 @@ class Knowledge:
         """The probability of a set of atoms, as a sum of theirs."""
         return dict.fromkeys(self.space.atoms(mask & self.possible), Fraction(1))
 
-    def range(self, top: int, bottom: int) -> tuple[Fraction, Fraction] | None:
+    def range(self, top: int, bottom: int) -> tuple[Number, Number] | None:
         """The least and greatest P(top | bottom) that the facts allow; None if they make P(bottom) 0."""
         return self.polytope.ratio_range(self.form(top & bottom), self.form(bottom))
 
-    def value(self, top: int, bottom: int) -> Fraction | None:
+    def value(self, top: int, bottom: int) -> Number | None:
         """P(top | bottom), if the facts settle it."""
         found = self.range(top, bottom)
-        return found[0] if found and found[0] == found[1] else None
+        return found[0] if found and equal_within_error(*found) else None
 
-    def linear_form(self, tree: Expr) -> tuple[Row, Fraction, int]:
+    def linear_form(self, tree: Expr) -> tuple[Row, Number, int]:
         """The row, constant and condition with which a linear formula in P's is constant + row / P(condition)."""
         formula = Polynomial.of(tree)
         if not formula.is_linear or not all(isinstance(atom, Call) and atom.name == "P" for atom in formula.atoms):
@@ -127,14 +127,16 @@ class Knowledge:
         conditions = set()
         for question, slope in formula.slopes.items():
             top, condition = self.space.key(question)
-            row = combined(row, _fraction(slope), self.form(top))
+            row = combined(row, _exact(slope), self.form(top))
             conditions.add(condition)
         if len(conditions) > 1:
             raise NotLinear("is not linear: its probabilities must all have the same condition.")
-        return row, _fraction(formula.constant), conditions.pop() if conditions else self.space.everything
+        return row, _exact(formula.constant), conditions.pop() if conditions else self.space.everything
 
-    def _add(self, source: str, row: Row, right: Fraction = Fraction(0)) -> None:
+    def _add(self, source: str, row: Row, right: Number = Fraction(0)) -> None:
         self.equations.append(Equation(source, row, right))
+        if self.polytope.is_constant(row) and fixes_letters(f"From {source}", self.polytope.value(row), right):
+            return
         if not self.polytope.add(row, right):
             raise Contradiction
 
@@ -171,7 +173,7 @@ class Knowledge:
             found = self._settled.get((event, known_within)) or self.range(event, known_within)
             if found is None:
                 return True  # Both sides are 0.
-            if found[0] == found[1] and (known_within == condition or self.is_positive(known_within)):
+            if equal_within_error(*found) and (known_within == condition or self.is_positive(known_within)):
                 self._settled[event, known_within] = found
                 self._add(written(fact), combined(self.form(event & also_within), -found[0], self.form(also_within)))
                 return True
@@ -201,7 +203,7 @@ def _possible_atoms(space: Space, facts: Sequence[Call]) -> int:
     return possible
 
 
-def _independent_chances(space: Space, facts: Sequence[Call]) -> list[Fraction]:
+def _independent_chances(space: Space, facts: Sequence[Call]) -> list[Number]:
     """The probability of each event, if all are given and one fact makes all independent."""
     singles = [space.mask(EVENT(Sym(name))) for name in space.names]
     groups = [parts_of(fact) for fact in facts if fact.name == INDEPENDENT]
@@ -209,7 +211,7 @@ def _independent_chances(space: Space, facts: Sequence[Call]) -> list[Fraction]:
         return []
     given = {space.key(question): value for question, value in stated(facts).items()}
     keys = [(single, space.everything) for single in singles]
-    return [_fraction(given[key]) for key in keys] if given.keys() >= set(keys) else []
+    return [_exact(given[key]) for key in keys] if given.keys() >= set(keys) else []
 
 
 def stated(facts: Sequence[Call]) -> dict[Call, Number]:

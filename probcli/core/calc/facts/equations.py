@@ -55,7 +55,8 @@ def demand(reason: str, left: Number, right: Number) -> None:
     """Write down an equation. Only for use inside `gathering`."""
     current = _current.get()
     assert current is not None
-    current.demands.append(Demand(reason, left, right))
+    if all(earlier.reason != reason or earlier.left != left for earlier in current.demands):
+        current.demands.append(Demand(reason, left, right))
 
 
 def fixes_letters(reason: str, left: Number, right: Number = 1) -> bool:

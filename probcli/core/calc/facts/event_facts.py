@@ -11,15 +11,24 @@ from probcli.core.calc.facts.atom_working import AtomWorking
 from probcli.core.calc.facts.atoms import Knowledge, NotLinear, Space, subgroups
 from probcli.core.calc.facts.derivation import Deriver
 from probcli.core.calc.facts.event_rules import opposite
-from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, smallest_contradiction
+from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text, smallest_contradiction
 from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
-from probcli.core.calc.language.trees import P, all_of, any_of, ask, parts_of, relation, tidy, written
+from probcli.core.calc.language.trees import (
+    P,
+    all_of,
+    any_of,
+    ask,
+    equal_within_error,
+    parts_of,
+    relation,
+    tidy,
+    written,
+)
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite, substituted
-from probcli.core.numeric.digits import typed
-from probcli.core.numeric.numbers import floor
+from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, say
 
 
@@ -49,13 +58,13 @@ class EventFacts:
             raise impossible(all_of(parts_of(question)[1]))
         value = _settled(name, *found)
         if (derived := self.deriver.derive(self.scope.work, question)) is not None:
-            assert derived.value == value
+            assert equal_within_error(derived.value, value)
             self.scope.use("the rules of probability")
             return Sym(name, value)
         self.scope.use("solving the facts as equations")
         return self.deriver.remember(question, self._from_equations(question, value))
 
-    def _from_equations(self, question: Call, value: Fraction) -> Sym:
+    def _from_equations(self, question: Call, value: Number) -> Sym:
         name, ((event,), conditions) = written(question), parts_of(question)
         top, bottom = map(self.knowledge.form, self.space.key(question))
         if not conditions:
@@ -129,10 +138,10 @@ class EventFacts:
                     forms.append((p(one, other), p(one, opposite(other))))
         return next((form for form in forms if self._are_settled(*form)), forms[0])
 
-    def _value(self, tree: Expr) -> Fraction | None:
+    def _value(self, tree: Expr) -> Number | None:
         """0, 1, a probability or a product of those, if the facts settle it."""
         if isinstance(tree, Num):
-            return Fraction(floor(tree.number))
+            return tree.number
         assert isinstance(tree, Call)
         if tree.name == "P":
             return self.knowledge.value(*self.space.key(tree))
@@ -146,7 +155,7 @@ class EventFacts:
             return self.answer(node) if isinstance(node, Call) and node.name == "P" else None
 
         sides = [rewrite(left, answered), rewrite(right, answered)]
-        sign = "=" if sides[0].value == sides[1].value else "!="
+        sign = "=" if equal_within_error(sides[0].value, sides[1].value) else "!="
         if isinstance(sides[1], Call):
             sides[1] = self.scope.work.let(written(right), sides[1], "The product of the probabilities")
         found = relation(sides[0], sign, sides[1])
@@ -164,10 +173,10 @@ def _implies(fact: Call, claim: Call) -> bool:
     return Counter(claimed) <= Counter(members) and conditions == after
 
 
-def _settled(name: str, low: Fraction, high: Fraction) -> Fraction:
-    if low != high:
+def _settled(name: str, low: Number, high: Number) -> Number:
+    if not equal_within_error(low, high):
         raise LeftOpen(
-            f"The facts leave {name} open: it can be anything from {typed(low)} to {typed(high)}. "
+            f"The facts leave {name} open: it can be anything from {as_text(low)} to {as_text(high)}. "
             "Give another fact, such as independent(A, B) if that holds."
         )
     return low

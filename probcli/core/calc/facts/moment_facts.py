@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from probcli.core.calc.facts.moments import Moment, Moments, is_impossible
-from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, smallest_contradiction
+from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text, smallest_contradiction
 from probcli.core.calc.language.trees import (
     CORR,
     COV,
@@ -22,7 +22,6 @@ from probcli.core.calc.regions.polynomials import Monomial, Polynomial
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Sym
-from probcli.core.numeric.digits import typed
 from probcli.core.numeric.numbers import magnitude, sqrt
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, say
@@ -111,7 +110,9 @@ class MomentFacts:
         unknowns = [written(atom) for atom in rest.atoms]
         reasons = [] if unknowns == [name] else [f"it depends on {listing(unknowns)}"]
         if (reach := self._reach(rest)) is not None:
-            reasons.append(f"it can be anything from {typed(rest.constant - reach)} to {typed(rest.constant + reach)}")
+            reasons.append(
+                f"it can be anything from {as_text(rest.constant - reach)} to {as_text(rest.constant + reach)}"
+            )
         return ", and ".join(reasons) or "none of them settles it"
 
     def _reach(self, rest: Polynomial) -> Number | None:

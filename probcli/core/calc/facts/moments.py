@@ -9,6 +9,7 @@ from functools import reduce
 from itertools import combinations
 
 from probcli.core.calc.facts.atoms import stated
+from probcli.core.calc.facts.equations import fixes_letters
 from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.calc.language.statements import INDEPENDENT
 from probcli.core.calc.language.trees import (
@@ -27,11 +28,14 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.regions.polynomials import CONSTANT, Monomial, Polynomial, factors_of
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
 from probcli.core.numeric.numbers import divide, is_whole, sqrt
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
+
+# The facts that a variable is made of so many independent copies of another, and that one side never exceeds the other.
+COPIES, AT_MOST = Operator("copies"), ops.RELATIONS["<="]
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,9 @@ class Moments:
     def __init__(self, names: Sequence[str], facts: Sequence[Call], work: Work) -> None:
         self.names, self.work = names, work
         self.groups = [set(variables(fact)) for fact in facts if fact.name == INDEPENDENT]
+        self.copies = {fact.args[0]: fact.args[1:] for fact in facts if fact.name == COPIES.name}
+        self.groups += [{*variables(whole), name} for whole in self.copies for name in names]
+        self.bounds = [fact.args for fact in facts if fact.name == AT_MOST.name]
         # The moments whose values have been found, and the other equations, each solved for one term.
         self.known: dict[Expr, Number] = {}
         self.rows: dict[Monomial, Polynomial] = {}
@@ -76,6 +83,7 @@ class Moments:
             pass
         self._check_stated()
         self._check_covariances()
+        self._check_bounds()
 
     def expand(self, tree: Expr) -> Polynomial:
         """A formula with its questions written out in terms of single moments."""
@@ -182,6 +190,8 @@ class Moments:
                 self.known[atom] = divide(-rest.constant, slope)
                 if written(fact.args[0]) != written(atom):
                     self._show_solved(fact, left, right, atom)
+                elif questions_in(right):
+                    self._show_in_terms_of_others(fact, atom)
                 return True
         return False
 
@@ -202,6 +212,14 @@ class Moments:
                     return COV(*args), given * ops.sqrt(product_of(variances))
         return left, given
 
+    def _show_in_terms_of_others(self, fact: Call, atom: Expr) -> None:
+        """The step for a fact such as E[S] = 20·E[X]."""
+        (question, _), formula = fact.args, self.expand(fact.args[1])
+        title = f"From {written(fact)}"
+        if isinstance(question, Call) and question.args[0] in self.copies:
+            title = f"The {'mean' if question.name == 'E' else 'variance'}, from those of the independent copies"
+        self.work.let(written(atom), self.known[atom] if atom in formula.atoms else self.bound(formula.tree()), title)
+
     def _show_solved(self, fact: Call, left: Expr, right: Expr, atom: Expr) -> None:
         """The step that finds a moment from left = right: rearranged if that is simple, and else as an equation."""
         title = f"From {written(fact.args[0])}"
@@ -219,8 +237,8 @@ class Moments:
 
     def _by_elimination(self) -> bool:
         """Solve the equations together, and find a moment that they settle."""
-        for equation in self.equations.values():
-            self._add_row(self.reduced(equation))
+        for fact, equation in self.equations.items():
+            self._add_row(fact, self.reduced(equation))
         for pivot, row in self.rows.items():
             if len(pivot) != 1 or not set(row.terms) <= {pivot, CONSTANT}:
                 continue
@@ -233,9 +251,9 @@ class Moments:
                 raise Contradiction
         return False
 
-    def _add_row(self, row: Polynomial) -> None:
+    def _add_row(self, fact: Call, row: Polynomial) -> None:
         if not row.atoms:
-            if row.terms:
+            if row.terms and not fixes_letters(f"From {written(fact)}", row.constant, 0):
                 raise Contradiction
             return
         pivot = max(row.terms, key=_degree)
@@ -258,6 +276,12 @@ class Moments:
             if covariance is not None and (covariance > 0, covariance < 0) != (value > 0, value < 0):
                 raise Contradiction
             if is_impossible(question, value):
+                raise Contradiction
+
+    def _check_bounds(self) -> None:
+        """A mean lies within the bounds of its variable."""
+        for low, high in self.bounds:
+            if (gap := self.value(E(high - low))) is not None and gap < 0:
                 raise Contradiction
 
     def _check_covariances(self) -> None:

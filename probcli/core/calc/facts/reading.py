@@ -2,13 +2,30 @@
 
 from itertools import pairwise
 
+from probcli.core.calc.facts.equations import demand, is_gathering
+from probcli.core.calc.facts.moments import AT_MOST, COPIES
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.statements import INDEPENDENT, is_declaration
-from probcli.core.calc.language.trees import all_of, ask, fold, operands, parts_of, questions_in, variables, written
+from probcli.core.calc.language.statements import INDEPENDENT, is_declaration, is_range
+from probcli.core.calc.language.trees import (
+    VAR,
+    E,
+    all_of,
+    ask,
+    fold,
+    operands,
+    parts_of,
+    questions_in,
+    variables,
+    written,
+)
 from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.questions import Questions
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import is_zero, require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.numeric.numbers import is_finite, is_lettered, is_whole
+from probcli.core.numeric.real import Number, real
 from probcli.core.solution.work import Work
 
 
@@ -20,8 +37,13 @@ def read_facts(vocabulary: Vocabulary, scope: Scope, tree: Expr) -> list[Call]:
         typed = read_declaration(vocabulary, tree)
         scope.work.read(written(typed), True, "fact", written(typed))
         facts = [typed.operator(*map(vocabulary.expanded, typed.args))]
+    elif isinstance(tree, Call) and tree.name == "~":
+        facts = _copies(vocabulary, scope.work, tree)
+    elif is_range(tree):
+        facts = _bounds(vocabulary, scope.work, tree)
     else:
-        facts = [_equation(vocabulary, scope.work, *sides) for sides in _equal_pairs(vocabulary, tree)]
+        equations = [_equation(vocabulary, scope, *sides) for sides in _equal_pairs(vocabulary, tree)]
+        facts = [equation for equation in equations if equation is not None]
     for name in variables(*facts):
         if name in scope.laws:
             raise InputError(f"{name} has a distribution, which settles this. Ask for it, or leave it out.")
@@ -62,17 +84,64 @@ def _equal_pairs(vocabulary: Vocabulary, tree: Expr) -> list[tuple[Expr, Expr]]:
     return pairs
 
 
-def _equation(vocabulary: Vocabulary, work: Work, left: Expr, right: Expr) -> Call:
-    left, right = vocabulary.number(left), vocabulary.number(right)
-    if not questions_in(left):
-        left, right = right, left
-    if not questions_in(left):
-        raise InputError("A definition has one name before its =, and a fact has P, E, Var, SD, Cov or Corr in it.")
+def _equation(vocabulary: Vocabulary, scope: Scope, typed_left: Expr, typed_right: Expr) -> Call | None:
+    """None for an equation that speaks of the letters, as one about a variable with a law does."""
+    left, right = vocabulary.number(typed_left), vocabulary.number(typed_right)
+    if questions_in(right) and not questions_in(left):
+        left, right, typed_left, typed_right = right, left, typed_right, typed_left
     value = vocabulary.expanded(right)
     if not questions_in(value):
         value = fold(value)
-    work.read(written(left), value.number if isinstance(value, Num) else written(right), "fact", written(left))
     match left, value:
         case Call("P"), Num(chance) if not 0 <= chance <= 1:
             raise InputError(f"A probability is from 0 to 1, not {written(value)}. For a percentage add %.")
-    return ops.equals(vocabulary.expanded(left), value)
+    fact = ops.equals(vocabulary.expanded(left), value)
+    if vocabulary.letters and scope.laws.keys() >= set(variables(fact)):
+        scope.work.read(written(typed_left), written(typed_right), "fact", written(typed_left))
+        _about_letters(scope, fact, written(ops.equals(typed_left, typed_right)))
+        return None
+    if not questions_in(left):
+        raise InputError("A definition has one name before its =, and a fact has P, E, Var, SD, Cov or Corr in it.")
+    scope.work.read(written(left), value.number if isinstance(value, Num) else written(right), "fact", written(left))
+    return fact
+
+
+def _about_letters(scope: Scope, fact: Call, text: str) -> None:
+    """Write the fact down as an equation for the letters; or once they have values, check it."""
+    questions = Questions(scope if is_gathering() else scope.quiet)
+    left, right = (fold(questions.settled(side)) for side in fact.args)
+    if not (isinstance(left, Num) and isinstance(right, Num)):
+        raise InputError("A fact must be about numbers, such as P(X > 1) or E[X].")
+    if is_gathering():
+        demand(f"From {text}", left.number, right.number)
+    elif not _agree(left.number, right.number):
+        raise InputError(f"This is false: its sides are {written(left)} and {written(right)}.")
+
+
+def _agree(left: Number, right: Number) -> bool:
+    gap = left - right
+    return is_finite(gap) and (is_zero(gap) if is_lettered(gap) else real(gap).may_be_zero)
+
+
+def _copies(vocabulary: Vocabulary, work: Work, tree: Call) -> list[Call]:
+    """`S ~ sum(n, X)` for an X that is known only by its moments, as facts about those of S."""
+    name, law = tree.args
+    assert isinstance(law, Call)
+    whole, count, one = (fold(vocabulary.expanded(vocabulary.number(part))) for part in (name, *law.args))
+    if isinstance(count, Num):
+        require_whole(count.number)
+    if not (isinstance(count, Num) and is_whole(count.number) and count.number > 0):
+        raise InputError(f"The n of {law.name}(n, …) must be a whole number, 1 or more, not {written(count)}.")
+    work.read(written(name), written(law), "variable", written(name))
+    mean, variance = (count * E(one), count * VAR(one)) if law.name == "sum" else (E(one), VAR(one) / count)
+    return [COPIES(whole, one, count), ops.equals(E(whole), mean), ops.equals(VAR(whole), variance)]
+
+
+def _bounds(vocabulary: Vocabulary, work: Work, tree: Expr) -> list[Call]:
+    """`X >= 0` and the like, for an X that is known only by its moments."""
+    event = fold(vocabulary.expanded(vocabulary.event(tree)))
+    work.read(written(event), True, "fact", written(event))
+    links = [link for link in operands(event, "and") if isinstance(link, Call) and link.name != "!="]
+    if not links or any({type(side) for side in link.args} != {Sym, Num} for link in links):
+        raise InputError("Write a bound on one variable, such as X >= 0.")
+    return [AT_MOST(*(link.args if "<" in link.name else link.args[::-1])) for link in links]

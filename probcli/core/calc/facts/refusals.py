@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from probcli.core.calc.language.trees import written
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Call
+from probcli.core.numeric.digits import typed
+from probcli.core.numeric.numbers import is_lettered
+from probcli.core.numeric.real import Number
 
 
 class LeftOpen(InputError):
@@ -13,6 +16,11 @@ class LeftOpen(InputError):
 
 class Contradiction(InputError):
     """No probabilities fit all the facts."""
+
+
+def as_text(value: Number) -> str:
+    """A number for a message."""
+    return written(value) if is_lettered(value) else typed(value)
 
 
 def smallest_contradiction(facts: Sequence[Call], solve: Callable[[Sequence[Call]], object]) -> Contradiction:

@@ -1,32 +1,38 @@
-"""The points with no negative coordinate that satisfy some linear equations, by the simplex method in fractions."""
+"""The points with no negative coordinate that satisfy some linear equations, by the simplex method.
+
+The numbers are exact: fractions, closed forms, or formulas in letters.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+from probcli.core.formula.closed import is_zero, settled
+from probcli.core.numeric.numbers import total
+from probcli.core.numeric.real import Number
+
 # Coefficients by column; in an equation, the right-hand side is under _RIGHT.
-Row: TypeAlias = dict[int, Fraction]
+Row: TypeAlias = dict[int, Number]
 
 _RIGHT = -1
 _ZERO = Fraction(0)
 
 
-def _add_to(row: Row, factor: Fraction, other: Row) -> None:
+def _add_to(row: Row, factor: Number, other: Row) -> None:
     for column, entry in other.items():
-        if value := row.get(column, _ZERO) + factor * entry:
-            row[column] = value
-        else:
-            row.pop(column, None)
+        row[column] = settled(row.get(column, _ZERO) + factor * entry)
+        if is_zero(row[column]):
+            del row[column]
 
 
-def combined(first: Row, factor: Fraction, second: Row) -> Row:
+def combined(first: Row, factor: Number, second: Row) -> Row:
     """first + factor·second."""
     row = dict(first)
     _add_to(row, factor, second)
     return row
 
 
-def multipliers(rows: Sequence[Row], target: Row) -> dict[int, Fraction] | None:
+def multipliers(rows: Sequence[Row], target: Row) -> dict[int, Number] | None:
     """How many of each row, by its index, add up to the target; None if no combination does."""
     # Each row gains a negative column of its own, which keeps count of it through the elimination.
     solved: dict[int, Row] = {}
@@ -72,14 +78,14 @@ class Polytope:
         self.rows = {key: combined(r, -r[column], row) if column in r else r for key, r in self.rows.items()}
         self.rows[column] = row
 
-    def _tightest(self, column: int) -> tuple[Fraction, int] | None:
+    def _tightest(self, column: int) -> tuple[Number, int] | None:
         """How far a column can grow, and the solved column that reaches 0 there."""
         return min(
             ((r.get(_RIGHT, _ZERO) / r[column], key) for key, r in self.rows.items() if r.get(column, 0) > 0),
             default=None,
         )
 
-    def add(self, coefficients: Row, right: Fraction = _ZERO) -> bool:
+    def add(self, coefficients: Row, right: Number = _ZERO) -> bool:
         """Add an equation; False if no point is left."""
         row = self._reduced(combined(coefficients, right, {_RIGHT: Fraction(1)}))
         if row.get(_RIGHT, 0) < 0:
@@ -98,11 +104,16 @@ class Polytope:
             self._pivot(row, min(row))
         return True
 
-    def value(self, form: Row) -> Fraction:
+    def value(self, form: Row) -> Number:
         """At the current corner."""
-        return sum((entry * self.rows[c].get(_RIGHT, _ZERO) for c, entry in form.items() if c in self.rows), _ZERO)
+        terms = (entry * self.rows[c].get(_RIGHT, _ZERO) for c, entry in form.items() if c in self.rows)
+        return settled(_ZERO + total(terms))
 
-    def greatest(self, form: Row) -> Fraction:
+    def is_constant(self, form: Row) -> bool:
+        """Whether the equations alone give the form its value."""
+        return self._reduced(form).keys() <= {_RIGHT}
+
+    def greatest(self, form: Row) -> Number:
         """Move to a corner where the form is greatest. The polytope must be bounded."""
         row = self._reduced(form)
         while (column := _growing_column(row)) is not None:
@@ -112,10 +123,10 @@ class Polytope:
             row = self._reduced(row)
         return self.value(form)
 
-    def least(self, form: Row) -> Fraction:
+    def least(self, form: Row) -> Number:
         return -self.greatest(combined({}, Fraction(-1), form))
 
-    def ratio_range(self, top: Row, bottom: Row) -> tuple[Fraction, Fraction] | None:
+    def ratio_range(self, top: Row, bottom: Row) -> tuple[Number, Number] | None:
         """The least and greatest top/bottom, for 0 ≤ top ≤ bottom, by Dinkelbach's method; None if bottom is 0."""
         if not self.greatest(bottom):
             return None
@@ -123,4 +134,4 @@ class Polytope:
         for index, side in enumerate((Fraction(-1), Fraction(1))):
             while self.greatest(combined({}, side, combined(top, -ends[index], bottom))) > 0:
                 ends[index] = self.value(top) / self.value(bottom)
-        return ends[0], ends[1]
+        return settled(ends[0]), settled(ends[1])

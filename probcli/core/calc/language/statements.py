@@ -47,8 +47,29 @@ def read_statements(sources: Sequence[object]) -> list[Statement]:
     if len(statements) < len(sources):
         raise InputError("Give each statement as a string of its own: calc('X ~ die(6)', 'P(X > 4)').")
     if not any(statement.kind == "question" for statement in statements):
+        if statements and statements[-1].kind == "range":
+            raise InputError(f"There is no question. Ask for a probability, as in P({statements[-1].source.strip()}).")
         raise InputError("There is no question. Add one, as in: probcli calc 'X ~ die(6)' 'P(X > 4)'.")
-    return statements
+    known = _known_by_moments(statements)
+    return [_as_fact(statement, known) for statement in statements]
+
+
+def _known_by_moments(statements: Sequence[Statement]) -> set[str]:
+    """The names with no definition whose moments are in facts, but for letters such as the n of E[n·X]."""
+    moments = [q for s in statements if s.kind == "fact" for q in questions_in(s.tree) if q.name != "P"]
+    names = {name for q in moments for name in variables(q) if q.args == (Sym(name),) or not name.islower()}
+    return names - {name for statement in statements for name in statement.names}
+
+
+def _as_fact(statement: Statement, known: set[str]) -> Statement:
+    """`X >= 0` and `S ~ sum(20, X)` are facts if X is `known` only by its moments, as S then is."""
+    match statement.kind, statement.tree:
+        case "variable", Call("sum" | "mean", (_, Sym(copied))) if copied in known and len(statement.names) == 1:
+            known.update(statement.names)
+            return Statement("fact", statement.source, statement.source, parse(statement.source))
+        case "range", tree if known.intersection(variables(tree)):
+            return statement._replace(kind="fact")
+    return statement
 
 
 def with_quotes(source: str, names: Iterable[str], levels: Iterable[str]) -> str:
@@ -97,12 +118,12 @@ def read_statement(source: str) -> Statement:
             return Statement("variable", source, _blanked(source, tilde.end), right, _names(source, left))
         case Call("=") | Call("and", (Call("="), *_)):
             return Statement("fact", source, source, tree)
-        case Call("<" | "<=" | ">" | ">=" | "!=" | "and") if _is_range(tree):
+        case Call("<" | "<=" | ">" | ">=" | "!=" | "and") if is_range(tree):
             return Statement("range", source, source, tree)
     return Statement("fact" if is_declaration(tree) else "question", source, source, tree)
 
 
-def _is_range(tree: Expr) -> bool:
+def is_range(tree: Expr) -> bool:
     """Whether it is comparisons with a name and no question in them, such as 0 < x < 1."""
     are_comparisons = all(isinstance(link, Call) and link.name in COMPARISONS for link in operands(tree, "and"))
     return are_comparisons and bool(variables(tree)) and not questions_in(tree)
