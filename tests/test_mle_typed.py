@@ -93,6 +93,11 @@ def test_an_estimate_has_a_closed_form():
     assert sympy.simplify(sympy.sympify(found) + 3 / sympy.log(sympy.Rational(9, 100))) == 0
 
 
+def test_a_question_is_put_to_the_law_at_its_estimate():
+    found = answers("mle 'pdf(c*x^theta, 0, 1), theta > 0' --data 0.2,0.5,0.9 --ask 'P(X > 0.5)'")
+    assert found["value"] == pytest.approx(1 - 0.5 ** (-3 / LOGS))
+
+
 def test_an_edge_has_an_exact_interval():
     assert answers("mle 'pdf(3x^2/t^3, 0, t)' --data 2,9,4")["high.t"] == pytest.approx(9 / 0.05 ** (1 / 9))
     assert answers("mle 'pdf(2e^(-2(x-t)), t, inf)' --data 3,4,5")["low.t"] == pytest.approx(3 + math.log(0.05) / 6)

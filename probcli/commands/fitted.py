@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from probcli.core.calc.language.statements import read_statement, read_statements
+from probcli.core.calc.language.statements import Statement, read_statement, read_statements
 from probcli.core.calc.laws.kinds import Named
 from probcli.core.calc.problem import Problem
-from probcli.core.calc.solving import solve_problem
-from probcli.core.formula.expr import Num
+from probcli.core.calc.solving import SECONDS, solve_problem
+from probcli.commands.calc import limited
+from probcli.core.calc.language.letters import letter_named
+from probcli.core.errors import InputError, listing
+from probcli.core.numeric.real import Number
 from probcli.core.mle.fit import Fit
 from probcli.core.solution.work import Work
 from probcli.inputs.options.distributions import call_settings
@@ -17,23 +20,27 @@ def asker(texts: Sequence[str]) -> Callable[[Work, Fit], None]:
     statements = read_statements(texts)
 
     def ask(work: Work, fit: Fit) -> None:
-        model, problem, main = fit.likelihood.model, Problem(work), work.main
+        problem, main = Problem(work), work.main
         work.heading("The question")
-        if model.is_typed:
-            # calc reads the law itself, with each letter defined as its estimate.
-            values = {**model.fixed, **fit.values}
-            for parameter in model.parameters:
-                problem.vocabulary.definitions |= dict.fromkeys(
-                    (parameter.name, parameter.symbol), Num(values[parameter.name])
-                )
-            work.explain("X has the model's law, with each letter at its estimate.")
-            solve_problem(work, [read_statement(f"X ~ {model.family.title}"), *statements], call_settings, problem)
-        else:
-            fitted = fit.likelihood.distribution(fit.values)
-            problem.add(Named(("X",), fitted), {})
-            work.explain("X has the fitted law, {}.", fitted.written)
-            solve_problem(work, statements, call_settings, problem)
+        law, letters = _define(problem, fit)
+        with limited(SECONDS, None):
+            solve_problem(work, [*law, *statements], call_settings, problem, letters)
         work.main = main
         work.ask("value")
 
     return ask
+
+
+def _define(problem: Problem, fit: Fit) -> tuple[list[Statement], dict[str, Number]]:
+    """Give the problem its X. A typed law is returned instead, for calc to read, with the values of its letters."""
+    model = fit.likelihood.model
+    if not model.is_typed:
+        fitted = fit.likelihood.distribution(fit.values)
+        problem.add(Named(("X",), fitted), {})
+        problem.work.explain("X has the fitted law, {}.", fitted.written)
+        return [], {}
+    if capitals := [parameter.name for parameter in model.parameters if not letter_named(parameter.name)]:
+        raise InputError(f"--ask needs the model's letters in lower case, as calc has them: not {listing(capitals)}.")
+    values = {**model.fixed, **fit.values}
+    problem.work.explain("X has the model's law, with each letter at its estimate.")
+    return [read_statement(f"X ~ {model.family.title}")], {p.symbol: values[p.name] for p in model.parameters}

@@ -58,7 +58,12 @@ class _Options(LikelihoodOptions, RegressionOptions, total=False):
 def mle(
     family: Annotated[
         str | None,
-        Option("A family of `dist`; or `best`, `linear` or `logistic`.", "FAMILY", "argument", choices=_MODELS),
+        Option(
+            "A family of `dist`, a law with letters, `best`, `linear` or `logistic`.",
+            "FAMILY",
+            "argument",
+            choices=_MODELS,
+        ),
     ] = None,
     file: File = None,
     *,
@@ -100,13 +105,15 @@ def mle(
     probcli mle categorical --counts lion=3,tiger=2,bear=1
     probcli mle weibull lifetimes.csv -c hours --observed failed
     probcli mle gamma waits.csv --fix shape=2 --by shop
+    probcli mle 'pdf(theta*x^(theta-1), 0, 1)' --data 0.2,0.5,0.9
+    probcli mle 'uniform(0, theta)' --derive
     probcli mle best waits.csv
     probcli mle linear houses.csv --y price
     ```
 
-    FAMILY is any of `probcli dist` but hypergeometric and dirichlet. The main answer is `estimate`; beside it are
-    `se`, `low`, `high`, `margin`, `n`, `loglik`, `likelihood`, `aic` and `bic`. `--level` asks for the intervals, and
-    with two groups for that of their `difference`.
+    FAMILY is any of `probcli dist` but hypergeometric and dirichlet, or a law as `calc` writes it, with letters for
+    what is unknown. The main answer is `estimate`; beside it are `se`, `low`, `high`, `margin`, `n`, `loglik`,
+    `likelihood`, `aic` and `bic`. `--level` asks for the intervals, and with two groups for that of their `difference`.
     """
     if family is None:
         raise InputError(f"Name what to fit, as in `probcli mle gaussian data.csv`. Choose from: {listing(_MODELS)}.")

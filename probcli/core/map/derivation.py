@@ -24,8 +24,8 @@ from probcli.core.mle.derive.answers import answer, with_fixed_values
 from probcli.core.mle.forms import as_product, with_powers, without_denominators
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
+from probcli.core.mle.search import stops
 from probcli.core.mle.solving import replaced, roots, simplified
-from probcli.core.mle.typed import stops
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF
 from probcli.core.solution.blocks import Cell, say

@@ -18,9 +18,9 @@ from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Z
+from probcli.core.mle.search import stops
 from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import is_of_data, statistics_in
-from probcli.core.mle.typed import stops
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number, real
 

@@ -1,23 +1,23 @@
 """Derivatives of Σ ln S(xᵢ) by central differences, for the families whose tail has none in closed form."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import factorial
-from typing import TYPE_CHECKING
 
 from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import evaluate
+from probcli.core.formula.expr import Expr
+from probcli.core.mle.model import Model
 from probcli.core.mle.scales import PLAIN, middle, scale_of
+from probcli.core.mle.sums import Sums
 from probcli.core.numeric.numbers import divide, magnitude, sqrt, to_float, total
 from probcli.core.numeric.real import Number, Real, real, rough
 
-if TYPE_CHECKING:
-    from probcli.core.mle.likelihood import Likelihood, Point
+Point = Mapping[str, Number]
+ValueOf = Callable[[Expr, Point], Number]
+Steps = Sequence[tuple[Parameter, Number]]
 
 # Points on each side, and their spacing as a share of the distance over which one row's term bends.
 # Floats need wide steps and a high order; at the working precision, a tiny step does.
@@ -36,50 +36,57 @@ def _extrapolated(changes: Sequence[Number]) -> Number:
     return best + Real(Decimal(0), abs(real(best - lesser).mid), rough=True)
 
 
-def differences(
-    likelihood: Likelihood, point: Point, parameters: Sequence[Parameter], curvatures: Sequence[Number], fast: bool
-) -> tuple[list[Number], dict[tuple[int, int], Number]]:
-    """The first derivatives, and the second by pair i ≥ j. The `curvatures` of the other terms set the steps."""
-    model, part = likelihood.model, likelihood.model.numerical_part
-    assert part
-    reach, share = _IN_FLOATS if fast else _PRECISELY
-    centre = {**likelihood.fixed, **{name: middle(value) for name, value in point.items()}}
-    scales = [scale_of(parameter) for parameter in parameters]
-    slopes, bends = zip(*(s.derivatives(centre[p.name]) for s, p in zip(scales, parameters, strict=True)), strict=True)
+class Tail:
+    """The sum near one point, moved along each parameter's own scale. `value_of` computes a formula at a point."""
 
-    def spacing(i: int) -> Number:
-        if scales[i] is PLAIN and model.family.standard:
-            steepness = derivative(model.family.standard(X, *model.arguments), parameters[i].symbol)
-            return divide(share, magnitude(evaluate(steepness, likelihood.known(centre))))
-        bending = divide(magnitude(curvatures[i]) * slopes[i] * slopes[i], likelihood.sums.events)
-        return divide(share, sqrt(middle(bending)) if bending > 1 else 1)
+    def __init__(self, model: Model, sums: Sums, value_of: ValueOf, point: Point, fast: bool) -> None:
+        assert model.numerical_part
+        self.model, self.sums, self.value_of, self.fast, self.sum = model, sums, value_of, fast, model.numerical_part
+        self.reach, self.share = _IN_FLOATS if fast else _PRECISELY
+        self.point, self.centre = point, {**model.fixed, **{name: middle(value) for name, value in point.items()}}
+        self.here = real(value_of(self.sum, self.centre))
 
-    steps = [middle(spacing(i)) for i in range(len(parameters))]
-    units = [step * slope for step, slope in zip(steps, slopes, strict=True)]
-    here = real(likelihood.values([part], centre, fast)[0])
+    def derivatives(self, curvatures: Mapping[Parameter, Number]) -> tuple[list[Number], dict[tuple[int, int], Number]]:
+        """The first derivatives, and the second by pair i ≥ j. The `curvatures` of the other terms set the steps."""
+        steps = [(p, middle(self._spacing(p, curvature))) for p, curvature in curvatures.items()]
+        slopes = [scale_of(p).derivatives(self.centre[p.name]) for p in curvatures]
+        units = [step * slope for (_, step), (slope, _) in zip(steps, slopes, strict=True)]
+        axes = [self._along([step]) for step in steps]
+        drift = self._drift(list(curvatures), units)
+        score, second = list[Number](), dict[tuple[int, int], Number]()
+        for i, (_, step) in enumerate(steps):
+            score.append(divide(axes[i][0], units[i]))
+            second[i, i] = drift * divide(axes[i][1] - score[i] * slopes[i][1] * step * step, units[i] * units[i])
+            for j in range(i):
+                mixed = self._along([steps[i], steps[j]])[1] - axes[i][1] - axes[j][1]
+                second[i, j] = drift * divide(mixed, 2 * units[i] * units[j])
+        return score, second
 
-    def at(direction: Sequence[int], k: int) -> Number:
-        moved = {parameters[i].name: scales[i].move(centre[parameters[i].name], k * steps[i]) for i in direction}
-        if not fast:
-            return likelihood.values([part], centre | moved)[0]
-        # Points so near one another share one bound on their error.
-        rows, log_sf = likelihood.sums.floats.only(observed=False), model.array_functions()["ln S"]
-        values = [to_float({**centre, **moved}[parameter.name]) for parameter in model.parameters]
-        return rough(rows.plain_sum(lambda x: log_sf(x, *values)), float(here.error))
+    def _spacing(self, parameter: Parameter, curvature: Number) -> Number:
+        model, scale = self.model, scale_of(parameter)
+        if scale is PLAIN and model.family.standard:
+            steepness = derivative(model.family.standard(X, *model.arguments), parameter.symbol)
+            return divide(self.share, magnitude(self.value_of(steepness, self.centre)))
+        slope = scale.derivatives(self.centre[parameter.name])[0]
+        bending = divide(magnitude(curvature) * slope * slope, self.sums.events)
+        return divide(self.share, sqrt(middle(bending)) if bending > 1 else 1)
 
-    def along(*direction: int) -> tuple[Number, Number]:
-        sides = [(k, at(direction, k), at(direction, -k)) for k in range(1, reach + 1)]
+    def _drift(self, parameters: Sequence[Parameter], units: Sequence[Number]) -> Real:
+        """1, give or take the point's own error. Over a tenth of the bending distance, no curvature doubles."""
+        errors = (Real(real(self.point[parameter.name]).error) for parameter in parameters)
+        return Real(Decimal(1), real(10 * self.share * total(map(divide, errors, units))).mid, rough=True)
+
+    def _along(self, steps: Steps) -> tuple[Number, Number]:
+        """The first and second derivative in the number of these steps taken."""
+        sides = [(k, self._at(steps, k), self._at(steps, -k)) for k in range(1, self.reach + 1)]
         first = _extrapolated([ahead - behind for _, ahead, behind in sides])
-        return first, _extrapolated([(ahead + behind - 2 * here) * Fraction(2, k) for k, ahead, behind in sides])
+        return first, _extrapolated([(ahead + behind - 2 * self.here) * Fraction(2, k) for k, ahead, behind in sides])
 
-    axes = [along(i) for i in range(len(parameters))]
-    # The point has an error of its own. Over a tenth of the bending distance, no curvature changes by its own size.
-    doubt = total(divide(Real(real(point[p.name]).error), unit) for p, unit in zip(parameters, units, strict=True))
-    drift = Real(Decimal(1), real(10 * share * doubt).mid, rough=True)
-    score = [divide(first, unit) for (first, _), unit in zip(axes, units, strict=True)]
-    second: dict[tuple[int, int], Number] = {}
-    for i, unit in enumerate(units):
-        second[i, i] = drift * divide(axes[i][1] - score[i] * bends[i] * steps[i] * steps[i], unit * unit)
-        for j in range(i):
-            second[i, j] = drift * divide(along(i, j)[1] - axes[i][1] - axes[j][1], 2 * unit * units[j])
-    return score, second
+    def _at(self, steps: Steps, k: int) -> Number:
+        moved = self.centre | {p.name: scale_of(p).move(self.centre[p.name], k * step) for p, step in steps}
+        if not self.fast:
+            return self.value_of(self.sum, moved)
+        # Points so near one another share one bound on their error.
+        rows, log_sf = self.sums.floats.only(observed=False), self.model.array_functions()["ln S"]
+        values = [to_float(moved[parameter.name]) for parameter in self.model.parameters]
+        return rough(rows.plain_sum(lambda x: log_sf(x, *values)), float(self.here.error))

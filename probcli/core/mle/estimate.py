@@ -33,11 +33,11 @@ def maximum(likelihood: Likelihood) -> Fit:
         _check_data(likelihood)
         return _closed(likelihood)
     if whole := [parameter for parameter in model.free if parameter.domain.whole]:
-        from probcli.core.mle.whole import over_whole_numbers
+        from probcli.core.mle.search.whole import over_whole_numbers
 
         return over_whole_numbers(likelihood, whole[0], maximum)
     if model.is_typed:
-        from probcli.core.mle.typed.search import search
+        from probcli.core.mle.search.peaks import search
 
         return search(likelihood)
     _check_data(likelihood)

@@ -37,8 +37,8 @@ from probcli.core.numeric.real import Number, Real, real
 _BRACKETS = Operator("brackets", None, "(#1)", r"\left(#1\right)")
 _DOUBLED: dict[Number, str] = {2: "⁴", 3: "⁶"}
 _FACTORS = {"ln C": ops.choose, "ln !": ops.factorial}
-# A sum of more terms than this is not written out in a closed form.
-_MOST_TERMS = 30
+# A sum of more terms than this is not written out in a closed form; and in nodes, the longest one that is simplified.
+_MOST_TERMS, _LONGEST_SIMPLIFIED = 12, 80
 
 
 def with_powers(formula: Expr) -> Expr:
@@ -158,7 +158,7 @@ def without_denominators(score: Expr) -> Expr | None:
 
 def _denominators(parts: Sequence[Term]) -> Term:
     """The least product that clears every fraction bar."""
-    highest: dict[Expr, Fraction] = {}
+    highest: dict[Expr, Fraction | int] = {}
     for term in parts:
         highest |= {factor: -power for factor, power in term.factors if -power > highest.get(factor, 0)}
     return Term(_common_denominator(parts), tuple(highest.items()))
@@ -201,6 +201,8 @@ def exact_form(formula: Expr, value: Number) -> Expr | None:
         isinstance(node, Sym) or (isinstance(node, Num) and isinstance(node.number, Real)) for node in nodes(formula)
     ):
         return None
+    if length(formula) > _LONGEST_SIMPLIFIED:
+        return formula
     with suppress(InputError):
         simplest = _over_one_denominator(constants.simplified(formula))
         if length(simplest) <= length(formula) and real(simplest.value - value).may_be_zero:
@@ -215,7 +217,9 @@ def _over_one_denominator(formula: Expr) -> Expr:
 
 
 def _common_denominator(parts: Sequence[Term]) -> Fraction:
-    return Fraction(math.lcm(*(term.coefficient.denominator for term in parts)))
+    return Fraction(
+        math.lcm(*(term.coefficient.denominator for term in parts if not isinstance(term.coefficient, Real)))
+    )
 
 
 def _written_out(likelihood: Likelihood, statistic: Call, known: dict[Expr, Expr]) -> Expr:

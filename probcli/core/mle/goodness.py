@@ -65,7 +65,7 @@ def judge_fit(work: Work, fit: Fit) -> Cell:
 def _bins(sums: Sums, fitted: Distribution) -> list[Bin]:
     """A bin for each value in the range of the data. The first and the last take in the tails."""
     (least, greatest), (bottom, top) = map(floor, sums.extremes), fitted.support
-    least = floor(bottom) if is_finite(bottom) and greatest - bottom <= CELLS.most else least
+    least = floor(bottom) if is_finite(bottom) and greatest - floor(bottom) <= CELLS.most else least
     values: Sequence[Any] = fitted.family.outcomes or range(least, greatest + 1)
     CELLS.check(len(values) - 1)
     found = []

@@ -13,6 +13,7 @@ from probcli.core.families.estimator import EVENTS, SIZE, X, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.expr import Expr, Sym, evaluate, rewrite
 from probcli.core.formula.notation import text_of
+from probcli.core.mle.differences import Tail
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import from_log
 from probcli.core.mle.summary import Summary
@@ -104,6 +105,7 @@ class Likelihood:
         plan, known = self.model.plan(formulas), self.known(point)
         found = self.sums.of([*plan.statistics.values()], known, fast or not self.precise, self.model.array_functions())
         known.update(zip(plan.statistics, found, strict=True))
+        known.update({name: evaluate(function, known) for name, function in plan.functions.items()})
         return [evaluate(formula, known) for formula in plan.formulas]
 
     def bind(self, formula: Expr, point: Point = NOTHING, names: Mapping[str, str] = NOTHING) -> Expr:
@@ -130,7 +132,10 @@ class Likelihood:
         if self.model.is_typed and not holds(self.model.law.conditions, self.known(point)):
             return False
         low, high = (evaluate(end, self.known(point)) for end in self.model.support)
-        return not (_is_beyond(low, self.sums.least_observed) or _is_beyond(self.sums.extremes[1], high))
+        least, greatest = self.sums.extremes
+        # A censored value may lie below the support. Only then are the rows needed, to find the least observed one.
+        is_below = _is_beyond(low, least) and _is_beyond(low, self.sums.least_observed)
+        return not (is_below or _is_beyond(greatest, high))
 
     def loglik(self, point: Point = NOTHING, fast: bool = False) -> Number:
         """The log-likelihood, with all its constants: −∞ where the data are impossible."""
@@ -161,10 +166,9 @@ class Likelihood:
         value, *rest = self.values([model.formula, *map(model.partial, parameters), *second], point, fast)
         score, curvature = rest[:size], dict(zip(pairs, rest[size:], strict=True))
         if model.numerical_part:
-            from probcli.core.mle.differences import differences
-
-            diagonal = [real(curvature[i, i]) for i in range(size)]
-            more_score, more_curvature = differences(self, point, parameters, diagonal, fast or not self.precise)
+            in_floats = fast or not self.precise
+            tail = Tail(model, self.sums, lambda formula, at: self.values([formula], at, fast)[0], point, in_floats)
+            more_score, more_curvature = tail.derivatives({p: real(curvature[i, i]) for i, p in enumerate(parameters)})
             score = [a + b for a, b in zip(score, more_score, strict=True)]
             curvature = {pair: curvature[pair] + more_curvature[pair] for pair in pairs}
         return value, score, [[-curvature[max(i, j), min(i, j)] for j in range(size)] for i in range(size)]

@@ -36,10 +36,11 @@ from probcli.core.formula.expr import (
     evaluate,
     nodes,
     rewrite,
+    sum_of,
     symbols,
 )
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.solving import opened_terms
+from probcli.core.mle.solving import opened_terms, replaced
 from probcli.core.mle.sums import CENSORED, OBSERVED, Statistic, needs_of, statistic_of, statistics_in
 from probcli.core.mle.typed.family import Law, TypedFamily, under_one_root
 from probcli.core.numeric.digits import plain
@@ -49,13 +50,15 @@ from probcli.core.numeric.real import Number
 Z, EXPOSURE = Sym("zᵢ"), Sym("t")
 _DATA = {X.name, Z.name, OBSERVED.name, CENSORED.name}
 _MOST_PLANS = 200
+_COSTLY = ("ln Γ", "ψ", "ψ′")
 
 
 class Plan(NamedTuple):
-    """The `formulas` with a symbol in the place of each statistic, and the `statistics` by those symbols' names."""
+    """The `formulas` with a symbol for each of their `statistics`, and for the costly `functions` that they share."""
 
     written: tuple[Expr, ...]
     statistics: dict[str, Statistic]
+    functions: dict[str, Expr]
     formulas: list[Expr]
 
 
@@ -368,11 +371,17 @@ class Model:
         if key not in self._plans:
             if len(self._plans) > _MOST_PLANS:
                 self._plans.clear()
-            slots: dict[Expr, Expr] = {call: Sym(f"#{k}") for k, call in enumerate(statistics_in(formulas))}
-            standard: dict[Expr, Expr] = {Z: self.standard or Z}
-            statistics = {f"#{k}": statistic_of(rewrite(call, standard.get)) for k, call in enumerate(slots)}
-            self._plans[key] = Plan(tuple(formulas), statistics, [rewrite(formula, slots.get) for formula in formulas])
+            self._plans[key] = self._planned(formulas)
         return self._plans[key]
+
+    def _planned(self, formulas: Sequence[Expr]) -> Plan:
+        slots = {call: Sym(f"#{k}") for k, call in enumerate(statistics_in(formulas))}
+        statistics = {slot.name: statistic_of(replaced(call, {Z: self.standard or Z})) for call, slot in slots.items()}
+        rest = [replaced(formula, slots) for formula in formulas]
+        costly = [node for node in nodes(sum_of(rest)) if isinstance(node, Call) and node.name in _COSTLY]
+        shared = {call: Sym(f"##{k}") for k, call in enumerate(dict.fromkeys(costly))}
+        functions: dict[str, Expr] = {slot.name: call for call, slot in shared.items()}
+        return Plan(tuple(formulas), statistics, functions, [replaced(formula, shared) for formula in rest])
 
     def array_functions(self) -> dict[str, Any]:
         """Float versions of the operators that are this model's own."""

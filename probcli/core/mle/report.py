@@ -8,6 +8,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.mle.intervals import Bounds, Confidence
 from probcli.core.mle.model import Model
+from probcli.core.mle.solving import length
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, exp, is_finite
 from probcli.core.numeric.real import EXPONENT, INF, Number, real
@@ -21,13 +22,15 @@ INTERVALS = ("low", "high", "margin")
 MEASURES = ("n", "loglik", "likelihood", "aic", "bic")
 
 MOST_CONCLUSIONS = 6
+# In nodes, for a closed form in the answer box.
+_LONGEST_FORMULA = 20
 _LARGE = {"million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 
 def from_log(logarithm: Number) -> Number | None:
     """A likelihood or a ratio of two, or None if its logarithm is too large or too rough to give one."""
     size = real(logarithm)
-    return None if is_finite(size) and (abs(size) > EXPONENT.most or size.error > 1) else exp(size)
+    return None if is_finite(size) and (abs(size) > int(EXPONENT.most) or size.error > 1) else exp(size)
 
 
 def _in_words(ratio: Number) -> str:
@@ -82,7 +85,11 @@ def answer_estimates(work: Work, estimates: Sequence[Estimate]) -> None:
 def report_estimates(work: Work, estimates: Sequence[Estimate]) -> None:
     """The main answer."""
     answer_estimates(work, estimates)
-    _conclude(work, estimates, [Conclusion(one.symbol, one.value, None, one.formula) for one in estimates])
+    _conclude(work, estimates, [Conclusion(one.symbol, one.value, None, _if_short(one.formula)) for one in estimates])
+
+
+def _if_short(formula: Expr | None) -> Expr | None:
+    return formula if formula and length(formula) <= _LONGEST_FORMULA else None
 
 
 def report_errors(work: Work, estimates: Sequence[Estimate], errors: Sequence[Number | None]) -> None:

@@ -1,10 +1,11 @@
 """What the names in a typed model are: its variable, its letters, or constants."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from probcli.core.calc.definitions.definer import as_call
+from probcli.core.calc.language.letters import letter_named
+from probcli.core.calc.language.words import GREEK
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.families.estimator import X
 from probcli.core.formula import operators as ops
@@ -16,10 +17,6 @@ from probcli.core.numeric.real import INF
 LETTERS = Limit(4, "letters in a typed model")
 
 _IF = Operator("if")
-_GREEK_NAMES = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi chi psi omega"
-GREEK = {
-    name: unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}") for name in _GREEK_NAMES.split()
-}
 _LETTER = re.compile(rf"(?:{'|'.join(sorted(GREEK, key=len, reverse=True))}|pi|[^\W\d_])_?\d*")
 _CONSTANTS: dict[str, Expr] = {"e": ops.exp(1), "pi": ops.PI, "π": ops.PI, "inf": Num(INF), "infinity": Num(INF)}
 _FUNCTIONS = (*ops.FUNCTIONS, "if", "indicator", "gamma")
@@ -29,8 +26,7 @@ _VARIABLES = "xXkytzn"
 
 def symbol_of(name: str) -> str:
     """θ for theta, and θ1 for theta1."""
-    stem = name.rstrip("0123456789_")
-    return GREEK.get(stem, stem) + name.removeprefix(stem)
+    return letter_named(name) or name
 
 
 def parse_model(text: str) -> tuple[Call, list[Expr]]:

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from probcli.core.calc.definitions.definer import CallReader
+from probcli.core.calc.language.words import GREEK
 from probcli.core.errors import InputError, Limit, Undefined, listing
 from probcli.core.families.distribution import check_domain
 from probcli.core.families.estimator import X
@@ -19,7 +20,15 @@ from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, sum_of, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.typed.family import LETTER, Law, TypedFamily, family_of, law_of
-from probcli.core.mle.typed.letters import GREEK, letters_in, parse_model, resolved, with_symbols, with_variable, within
+from probcli.core.mle.typed.letters import (
+    letters_in,
+    parse_model,
+    resolved,
+    symbol_of,
+    with_symbols,
+    with_variable,
+    within,
+)
 from probcli.core.mle.typed.pieces import COMPARISONS, Piece, Values, cut, with_positive_factors
 from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
 from probcli.core.mle.typed.totals import check_total, is_member, with_total_of_one
@@ -87,7 +96,7 @@ def _parameter(name: str, symbol: str, law: Law) -> Parameter:
     low, high = ends = range_of(symbol, law.conditions, law.anchor)
     is_open = [not (is_finite(end) and is_member(law, {**law.anchor, symbol: end})) for end in (low, high)]
     domain = domain_of(ends, (is_open[0], is_open[1]), symbol in _whole_letters(law))
-    aliases = {symbol, name.lower(), *(spelled for spelled, letter in GREEK.items() if letter == symbol)}
+    aliases = {symbol, name.lower(), *(spelled for spelled in GREEK if symbol_of(spelled) == symbol)}
     return Parameter(name, symbol, LETTER, domain, aliases=tuple(sorted(aliases - {name})))
 
 

@@ -18,9 +18,9 @@ from probcli.core.formula.expr import Expr
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.newton import climb, is_fast, is_same
-from probcli.core.mle.typed import stops
-from probcli.core.mle.typed.scores import closed_forms
-from probcli.core.mle.typed.stops import Stop
+from probcli.core.mle.search import stops
+from probcli.core.mle.search.scores import closed_forms
+from probcli.core.mle.search.stops import Stop
 from probcli.core.mle.typed.totals import check_not_negative
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, magnitude, power

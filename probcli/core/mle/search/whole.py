@@ -9,7 +9,7 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.formula.expr import Num
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood
-from probcli.core.mle.typed.stops import Stop, ends
+from probcli.core.mle.search.stops import Stop, ends
 from probcli.core.numeric.numbers import ceil, floor, is_finite
 from probcli.core.numeric.real import INF, Number, real
 
