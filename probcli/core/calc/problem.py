@@ -6,6 +6,8 @@ from typing import TypeGuard
 
 from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions.definer import CallReader, Definer
+from probcli.core.calc.definitions.experiments import define_experiment, is_experiment
+from probcli.core.calc.definitions.statistics import with_statistics
 from probcli.core.calc.derived.asking import LawQuestions
 from probcli.core.calc.facts.engines import Engine, engines_for
 from probcli.core.calc.facts.reading import read_declaration, read_facts
@@ -76,7 +78,7 @@ class Problem:
     def reading(self, statement: Statement) -> Iterator[Expr]:
         """The statement's tree. A refusal meanwhile shows the statement, and any reading that was in doubt."""
         try:
-            yield self.vocabulary.read(statement).tree
+            yield with_statistics(self.vocabulary, self.scope.laws, self.vocabulary.read(statement).tree)
         except InputError as error:
             where = "" if isinstance(error, ErrorAtColumn) else f"'{shorten(statement.source.strip())}': "
             error.args = ("\n".join([f"{where}{error}", *dict.fromkeys(self.vocabulary.doubts)]),)
@@ -119,7 +121,8 @@ class Problem:
                 raise InputError(f"{name} is defined twice, or used before it is defined.")
         if statement.kind == "variable":
             self.work.read(listed, statement.body.strip(), "variables" if len(names) > 1 else "variable", listed)
-            Definer(self.vocabulary, self.scope, read_call).define(names, tree)
+            define = define_experiment if is_experiment(tree) else Definer.define
+            define(Definer(self.vocabulary, self.scope, read_call), names, tree)
             return
         tree = self.vocabulary.definition(tree)
         self.vocabulary.definitions[listed] = self.vocabulary.expanded(tree)

@@ -46,11 +46,16 @@ def slope(value: Number, letter: Number) -> Number:
     return number_of(found)
 
 
-def limit(formula: Expr, name: str, point: Number) -> Number:
-    """The limit of a formula: from above, unless the point is ∞."""
-    x, signed = sympy.Dummy(real=True), current_ranges().with_known_signs()
+def limit(formula: Expr, name: str, point: Number, side: str) -> Number:
+    """The limit of a formula at a point, from the side "+" or "-". The signs of letters in exponents are settled first."""
+    x, ranges = sympy.Dummy(real=True), current_ranges()
     with suppress(NoClosedForm), within_budget():
-        found = sympy.limit(to_sympy(formula, {name: x}).xreplace(signed), x, number_to_sympy(point).xreplace(signed))
+        body, end = to_sympy(formula, {name: x}), number_to_sympy(point)
+        for power in body.atoms(sympy.exp, sympy.Pow):
+            for letter in power.exp.free_symbols - {x}:
+                ranges.sign(letter)
+        signed = ranges.with_known_signs()
+        found = sympy.limit(body.xreplace(signed), x, end.xreplace(signed), side)
         if is_closed(found) and not found.has(sympy.sign):
             return number_of(found.xreplace({new: old for old, new in signed.items()}))
     raise InputError("The formula has no finite limit at an end of its range, or none was found.")

@@ -8,16 +8,16 @@ from probcli.core.calc.definitions.densities import is_negative_somewhere, remem
 from probcli.core.calc.definitions.formulas import read_formula
 from probcli.core.calc.facts.equations import fixes_letters, is_gathering
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.trees import IF, ZERO, P, compiled, fold, written
+from probcli.core.calc.language.trees import IF, ZERO, P, compiled, fold, swapped, written
 from probcli.core.calc.laws.kinds import Density, FiniteLaw, between, by_name
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, in_pieces
-from probcli.core.calc.regions.cells import Cell, cells
+from probcli.core.calc.regions.cells import Cell, cells, inner_point
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.closed import compare, is_zero, settled
-from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, sum_of
 from probcli.core.numeric.numbers import divide, is_finite, total
 from probcli.core.numeric.real import Number
 
@@ -41,7 +41,9 @@ def read_cdf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Mix
         case _:
             raise InputError(_USAGE)
     if constant:
-        found = scope.work.let(constant, 1 / Num(_at(formula, name, high)), "The constant that makes the cdf reach 1")
+        found = scope.work.let(
+            constant, 1 / Num(_at(formula, name, high, "-")), "The constant that makes the cdf reach 1"
+        )
         remember(vocabulary, constant, found)
         formula = fold(Num(found.value) * formula)
     pieces = cells(formula, name, low, high, whole=False)
@@ -53,13 +55,14 @@ def read_cdf(vocabulary: Vocabulary, scope: Scope, name: str, call: Call) -> Mix
     return Mixture(finite, _density(scope, name, pieces, share), share)
 
 
-def _at(formula: Expr, name: str, point: Number) -> Number:
-    """The formula's value, or its limit where it has none."""
-    value: Number | None = compiled(formula, [name])([point]) if is_finite(point) else None
+def _at(formula: Expr, name: str, point: Number, side: str) -> Number:
+    """The formula's value, or where that is in doubt its limit from one side."""
+    is_plain = is_finite(point) and not has_letters(swapped(formula, {Sym(name): ZERO}))
+    value: Number | None = compiled(formula, [name])([point]) if is_plain else None
     if value is None:
         from probcli.core.symbolic.laws import limit
 
-        return limit(formula, name, point)
+        return limit(formula, name, point, side)
     return value
 
 
@@ -67,8 +70,8 @@ def _jumps(name: str, pieces: Sequence[Cell], high: Number) -> dict[Number, Numb
     """The size of each jump. Where a problem seeks its letters, they are what leaves the cdf with none."""
     steps: dict[Number, Number] = {high: 1}
     for piece in pieces:
-        steps[piece.low] = steps.get(piece.low, 0) + _at(piece.tree, name, piece.low)
-        steps[piece.high] = steps.get(piece.high, 0) - _at(piece.tree, name, piece.high)
+        steps[piece.low] = steps.get(piece.low, 0) + _at(piece.tree, name, piece.low, "+")
+        steps[piece.high] = steps.get(piece.high, 0) - _at(piece.tree, name, piece.high, "-")
     jumps = {}
     for point, step in steps.items():
         if is_zero(step) or fixes_letters(f"The cdf has no jump at {written(point)}", step, 0):
@@ -83,6 +86,14 @@ def _jumps(name: str, pieces: Sequence[Cell], high: Number) -> dict[Number, Numb
     return jumps
 
 
+def _falls(scope: Scope, law: Density, slopes: Sequence[Cell]) -> bool:
+    """A look at one point of each piece comes first, as that also settles the signs of letters."""
+    heights = (compiled(tree, law.names)([inner_point(low, high)]) for low, high, tree in slopes)
+    if any(height is None or height < 0 for height in heights):
+        return True
+    return is_negative_somewhere(Scope(by_name([law]), scope.context), law)
+
+
 def _density(scope: Scope, name: str, pieces: Sequence[Cell], share: Number) -> Density | None:
     try:
         slopes = [piece._replace(tree=fold(derivative(piece.tree, name))) for piece in pieces]
@@ -95,6 +106,6 @@ def _density(scope: Scope, name: str, pieces: Sequence[Cell], share: Number) -> 
     scope.work.state("The derivative of the cdf", f"f({dummy(name).name})", in_pieces(slopes, name))
     formula = sum_of(IF(between(x, low, high), tree, 0) if len(slopes) > 1 else tree for low, high, tree in slopes)
     law = Density((name,), fold(formula), between(x, slopes[0].low, slopes[-1].high), normalised=False)
-    if not is_gathering() and (is_negative_somewhere(Scope(by_name([law]), scope.context), law) or not share > 0):
+    if not is_gathering() and (not share > 0 or _falls(scope, law, slopes)):
         raise InputError("A cdf never falls, but this formula does on part of its range.")
     return replace(law, formula=fold(Num(divide(1, share)) * formula), normalised=True)

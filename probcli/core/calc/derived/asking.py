@@ -113,6 +113,8 @@ class LawQuestions:
         at = self.vocabulary.letter(letter) if letter else at
         if call.name == "mgf":
             return ask(E, ops.exp(at * shown), given=given)
+        if not variables(subject):
+            raise InputError(f"{written(shown)} is a constant, and not a random variable.")
         kind = "cdf" if call.name == "cdf" else "pmf" if is_discrete(subject, laws) else "pdf"
         if call.name == "pmf" and kind == "pdf":
             raise InputError(f"{written(shown)} is not discrete, so it has no pmf. Ask for its pdf or its cdf.")

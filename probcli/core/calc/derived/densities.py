@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from probcli.core.calc.derived.families import known_family
-from probcli.core.calc.derived.values import may_have_atom
+from probcli.core.calc.derived.values import may_have_atom, span
 from probcli.core.calc.language.law_questions import DENSITY
 from probcli.core.calc.language.trees import (
     ALWAYS,
@@ -57,6 +57,9 @@ def from_record(scope: Scope, name: str, member: Distribution, at: Number) -> Sy
 
 def density(scope: Scope, subject: Expr, given: Expr, name: str, at: Number, is_check: bool) -> Sym:
     """`is_check` says that a rough number will do, as it is only to be compared with a formula."""
+    low, high = span(subject, scope.laws) if type(subject) is Sym else (-INF, INF)
+    if not low <= at <= high:
+        return scope.work.let(name, 0, "Outside the support")
     is_square = isinstance(subject, Call) and subject.name == "^" and len(variables(subject)) == 1
     # A course finds the density of one square by the cdf method.
     if not is_square and (member := known_family(scope, subject, given)):
