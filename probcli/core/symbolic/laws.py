@@ -43,11 +43,11 @@ def slope(value: Number, letter: Number) -> Number:
     found = sympy.diff(number_to_sympy(value), x)
     if found.has(sympy.Derivative, sympy.Subs):
         raise NoMethod("The cdf has no derivative in closed form here.")
-    return number_of(found)
+    return number_of(sympy.powsimp(found))
 
 
 def limit(formula: Expr, name: str, point: Number, side: str) -> Number:
-    """The limit of a formula at a point, from the side "+" or "-". The signs of letters in exponents are settled first."""
+    """The limit of a formula at a point, from the side "+" or "-". It turns on the signs of letters in exponents."""
     x, ranges = sympy.Dummy(real=True), current_ranges()
     with suppress(NoClosedForm), within_budget():
         body, end = to_sympy(formula, {name: x}), number_to_sympy(point)

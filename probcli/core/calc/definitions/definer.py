@@ -1,4 +1,4 @@
-"""What stands after `~`: a family, a table of values, a formula, an urn, or copies of one of these."""
+"""What stands after `~`: a family, a table of values, a formula, or copies of one of these."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,7 +17,6 @@ from probcli.core.calc.language.trees import (
     Value,
     compiled,
     fold,
-    is_event,
     literal,
     require_value,
     variables,
@@ -51,7 +50,7 @@ from probcli.core.solution.work import Work
 CallReader: TypeAlias = Callable[[Expr, Callable[[Expr], Any]], tuple[Family, dict[str, Any]]]
 
 _COPIES = ("sum", "mean", "max", "min")
-_OWN = ("die", "coin", "discrete", "urn", "pdf", "pmf", "cdf", *_COPIES)
+_OWN = ("die", "coin", "discrete", "urn", "draw", "repeat", "shuffle", "circle", "pdf", "pmf", "cdf", *_COPIES)
 _ABBREVIATIONS = {"n": "normal", "u": "uniform", "unif": "uniform", "exp": "exponential", "bin": "binomial"}
 _ABBREVIATIONS |= {"poi": "poisson", "pois": "poisson", "ber": "bernoulli", "bern": "bernoulli", "geo": "geometric"}
 _ABBREVIATIONS |= {"b": "binomial"}
@@ -102,8 +101,6 @@ class Definer:
         """Read `names ~ tree`. Several names are independent copies, unless the law is a joint one."""
         call = as_call(tree)
         match _kind(call):
-            case "urn":
-                self._add(tables.urn(names, self._balls(call)))
             case "pdf":
                 self._add(*read_density(self.vocabulary, self.scope, names, call))
             case "cdf":
@@ -174,12 +171,6 @@ class Definer:
                 f"Write each entry as value=weight, as in {call.name}(1=…, 2=…); or {{1, 2}} if all are alike."
             )
         return [(self._key(key), weight) for key, weight in pairs]
-
-    def _balls(self, urn: Call) -> list[tuple[Value, Number]]:
-        match urn.args:
-            case (balls,) if not is_event(balls):
-                return tables.numbered(_value(self._constant(balls)))
-        return [(key, _value(self._constant(count))) for key, count in self._pairs(urn)]
 
     def _outcomes(self, call: Call) -> list[tuple[Value, Expr]]:
         """The values of a law that is given value by value, each with the tree of its probability."""

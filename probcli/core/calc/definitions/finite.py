@@ -1,4 +1,4 @@
-"""Finite laws that are given value by value: `discrete`, `pmf`, `urn` and `multinomial`."""
+"""Finite laws that are given value by value: `discrete`, `pmf` and `multinomial`."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered, 
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import say
 
-ROWS = Limit(150_000, "outcomes of an urn, a pmf or a multinomial")
+ROWS = Limit(150_000, "outcomes of a pmf or a multinomial")
 
 
 def whole(value: Number, what: str, least: int) -> int:
@@ -38,13 +38,6 @@ def whole(value: Number, what: str, least: int) -> int:
     if not is_whole(value) or value < least:
         raise InputError(f"{what} must be a whole number, {least} or more, not {written(value)}.")
     return floor(value)
-
-
-def numbered(balls: Number) -> list[tuple[Value, Number]]:
-    """One ball of each number from 1 up."""
-    count = whole(balls, "The number of balls", 1)
-    ROWS.check(count)
-    return [(number, 1) for number in range(1, count + 1)]
 
 
 def _by_value(entries: Sequence[tuple[Value, Number]]) -> dict[Row, Number]:
@@ -102,23 +95,6 @@ def _whole_ends(ends: Sequence[Expr]) -> tuple[Number, Number]:
             if is_whole(low) and (is_whole(high) or high == INF) and low <= high:
                 return low, high
     raise InputError("A pmf goes from one whole number up to another, or to inf.")
-
-
-def urn(names: Sequence[str], entries: Sequence[tuple[Value, Number]]) -> FiniteLaw:
-    """Draws in turn, without replacement."""
-    counts = {value: whole(count, "Each count of an urn", 0) for (value,), count in _by_value(entries).items()}
-    if (balls := sum(counts.values())) < len(names):
-        raise InputError(f"The urn holds {balls}, too few for {len(names)} draws without replacement.")
-    rows: dict[Row, Number] = {(): 1}
-    for _ in names:
-        ROWS.check(len(rows) * len(counts))
-        rows = {
-            (*row, value): ways * left
-            for row, ways in rows.items()
-            for value, count in counts.items()
-            if (left := count - row.count(value))
-        }
-    return FiniteLaw(tuple(names), rows, math.perm(balls, len(names)), counted=True)
 
 
 def multinomial(names: Sequence[str], distribution: Distribution) -> FiniteLaw:

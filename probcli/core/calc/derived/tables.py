@@ -17,6 +17,7 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.laws.kinds import Row, involved
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.methods.counting import show_laws
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import Questions
@@ -47,7 +48,7 @@ def finite_law(scope: Scope, subject: Expr, given: Expr) -> dict[Value, Number] 
     """The values in order, each with its probability, if they are finitely many."""
     if rows := joint_table(scope, [subject], given):
         chances = {value: rows[value,] for value in _ordered([value for (value,) in rows])}
-        scope.use("going through the outcomes")
+        show_laws(scope, involved(scope.laws, variables(subject, given)), variables(subject, given))
         return chances
     values = listed(subject, scope.laws) or _left_by(scope.quiet, subject, given)
     if not values:
