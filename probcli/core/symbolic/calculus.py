@@ -139,10 +139,25 @@ def _gaussian_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symboli
     return shape.constant * sympy.sqrt(sympy.pi / sympy.factor(a)) * sympy.exp(sympy.factor(b**2 / (4 * a))) * moment
 
 
+def _wedge_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """∫ exp(−a·x²)·erf(b·x) over a half-line is an angle: two centred normal variables lie in a wedge."""
+    side = {(0, sympy.oo): 1, (-sympy.oo, 0): -1}.get((low, high))
+    error_function = next((factor for factor in sympy.Mul.make_args(term) if isinstance(factor, sympy.erf)), 1)
+    shape = _shape(term / error_function, x)
+    if side is None or shape is None or shape.power != 0 or shape.complement != 0:
+        return None
+    a, b = -shape.exponent / x**2, sympy.S.Zero if error_function == 1 else error_function.args[0] / x
+    if a.has(x) or b.has(x) or sign_of(a) <= 0:
+        return None
+    angle = sympy.pi / 2 if error_function == 1 else side * sympy.atan(b / sympy.sqrt(a))
+    return shape.constant * angle / sympy.sqrt(sympy.pi * a)
+
+
 _KNOWN_INTEGRALS = {
     "the gamma integral": _gamma_integral,
     "the beta integral": _beta_integral,
     "completing the square": _gaussian_integral,
+    "polar coordinates": _wedge_integral,
 }
 
 

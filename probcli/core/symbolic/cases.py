@@ -130,6 +130,10 @@ def along(
         try:
             with within(ranges), keeping_formulas():
                 outcome = compute(value_of(name))
+        except MustBeWhole as wanted:
+            if name in wanted.names:
+                raise NoMethod("There is no formula here for a count that is compared with a real variable.") from None
+            raise
         except Undecided as cut:
             if cut.letter.name != name:
                 raise

@@ -118,6 +118,9 @@ def _covers(value: Number, case: Case[Number]) -> bool:
     mine, its = number_to_sympy(value), number_to_sympy(case.outcome)
     if mine == its or not (mine.is_finite is not False and its.is_finite is not False):
         return bool(mine == its)
+    # To SymPy 1/k! is 0 for k < 0, where a reader finds no value.
+    if any(factorial.args[0].xreplace(case.ranges.points[0]) < 0 for factorial in mine.atoms(sympy.factorial)):
+        return False
     try:
         return case.ranges.is_zero(mine - its)
     except NoMethod:

@@ -1,6 +1,7 @@
 """The sum, mean, max or min of n independent copies of a variable, and its table where that is finite."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -11,7 +12,7 @@ from probcli.core.calc.laws.kinds import FiniteLaw, Law, Row
 from probcli.core.calc.laws.outcomes import joint_law
 from probcli.core.calc.regions.crossings import Range
 from probcli.core.errors import Limit, NoMethod
-from probcli.core.formula.expr import ADD, Num, Sym
+from probcli.core.formula.expr import ADD, Expr, Num, Sym
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number
 
@@ -40,6 +41,10 @@ class Copies(Law):
     @property
     def is_extreme(self) -> bool:
         return self.kind in ("max", "min")
+
+    @property
+    def trees(self) -> Sequence[Expr]:
+        return [Num(self.count), *self.base.trees]
 
     def span(self, name: str) -> Range:
         low, high = self.base.span(self.base.names[0])

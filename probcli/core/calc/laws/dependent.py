@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Overflow
 from itertools import product
 
 from probcli.core.calc.language.trees import fold, variables
 from probcli.core.calc.laws.kinds import Dependent, Law, Laws
 from probcli.core.calc.regions.crossings import Range
-from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.calc.regions.polynomials import Polynomial, is_linear
 from probcli.core.errors import InputError
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Domain
@@ -37,12 +38,12 @@ def of_family(law: Dependent, family: Family, parameters: Sequence[Expr], laws: 
 
 def is_always_valid(law: Dependent, parameters: Sequence[tuple[Expr, Domain]], laws: Laws) -> bool:
     """Linear parameters are valid if they are so at the corners of the parents' ranges; others need an enclosure."""
-    for tree, domain in parameters:
-        if domain.whole and not _is_whole_valued(tree, laws):
-            return False
-        if not _is_linear(tree) and ((law.family and law.family.check) or not _is_inside(tree, domain, laws)):
-            return False
-    return len(law.parents) <= _MOST_PARENTS and _is_valid_at_corners(law, laws)
+    if not all(_is_whole_valued(tree, laws) for tree, domain in parameters if domain.whole):
+        return False
+    curved = [(tree, domain) for tree, domain in parameters if not is_linear(tree)]
+    if curved and ((law.family and law.family.check) or not all(_is_inside(*pair, laws) for pair in curved)):
+        return False
+    return len(curved) == sum(bool(variables(tree)) for tree, _ in parameters) or _is_valid_at_corners(law, laws)
 
 
 def _formulas(family: Family, variable: Sym, parameters: Sequence[Expr]) -> dict[str, Expr]:
@@ -50,7 +51,8 @@ def _formulas(family: Family, variable: Sym, parameters: Sequence[Expr]) -> dict
     trees = {"low": low, "high": high, "density": family.density(variable, *parameters)}
     order = fold(as_expr(family.moments_below(*parameters) or INF)) if family.moments_below else Num(INF)
     if isinstance(order, Num) and order.number > 2:
-        trees |= {"mean": family.mean(*parameters), "variance": family.variance(*parameters)}  # type: ignore[dict-item]
+        moments = {"mean": family.mean(*parameters), "variance": family.variance(*parameters)}
+        trees |= {key: tree for key, tree in moments.items() if tree is not None}
     return {key: fold(rewrite(as_expr(tree), _squared_root)) for key, tree in trees.items()}
 
 
@@ -59,10 +61,6 @@ def _squared_root(node: Expr) -> Expr | None:
         case Call("^", (Call("sqrt", (inner,)), Num(2))):
             return inner
     return None
-
-
-def _is_linear(tree: Expr) -> bool:
-    return all(type(atom) is Sym for atom in Polynomial.of(tree, expand=False).atoms)
 
 
 def _is_whole_valued(tree: Expr, laws: Laws) -> bool:
@@ -77,7 +75,7 @@ def _bounds(tree: Expr, laws: Laws) -> Range:
     box = {name: laws[name].span(name) for name in variables(tree)}
     if isinstance(tree, Num):
         return tree.number, tree.number
-    if _is_linear(tree):
+    if is_linear(tree):
         line = Polynomial.of(tree, expand=False)
         spans = [sorted(end * slope for end in box[variables(atom)[0]]) for atom, slope in line.slopes.items()]
         return line.constant + total(low for low, _ in spans), line.constant + total(high for _, high in spans)
@@ -95,10 +93,12 @@ def _is_inside(tree: Expr, domain: Domain, laws: Laws) -> bool:
 
 
 def _is_valid_at_corners(law: Dependent, laws: Laws) -> bool:
+    if len(law.parents) > _MOST_PARENTS:
+        return False
     for corner in product(*(_extremes(laws[parent], parent) for parent in law.parents)):
         try:
             law.given(dict(zip(law.parents, map(Num, corner), strict=True)))
-        except InputError:
+        except (InputError, Overflow):
             return False
     return True
 

@@ -14,7 +14,7 @@ from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.crossings import EVERYWHERE, Range
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr, rewrite, substituted
+from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr, nodes, rewrite, substituted
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import bits, divide, floor, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.real import INF, Number, Real, real
@@ -61,6 +61,11 @@ class Law:
         """The formula of the density or pmf, in the variables and their parents, and the event on which it holds."""
         return None
 
+    @property
+    def trees(self) -> Sequence[Expr]:
+        """Formulas that hold every number which the law depends on."""
+        return self.weight() or ()
+
     def renamed(self, name: str) -> Law:
         """An independent copy of a single variable."""
         return replace(self, names=(name,))
@@ -93,6 +98,10 @@ class FiniteLaw(Law):
     @property
     def is_whole(self) -> bool:
         return all(type(value) is int for row in self.rows for value in row)
+
+    @property
+    def trees(self) -> Sequence[Expr]:
+        return [Num(entry) for row, weight in self.rows.items() for entry in (*row, weight) if isinstance(entry, Real)]
 
     def probability(self, row: Row) -> Number:
         return divide(self.rows[row], self.denominator)
@@ -264,6 +273,10 @@ class Dependent(Law):
         return variables(self.call)
 
     @property
+    def trees(self) -> Sequence[Expr]:
+        return [self.call]
+
+    @property
     def is_continuous(self) -> bool:
         return self.family is not None and not self.family.discrete
 
@@ -323,6 +336,12 @@ def by_name(laws: Iterable[Law]) -> dict[str, Law]:
 def parents_of(laws: Iterable[Law]) -> set[str]:
     """The variables that any of these laws depends on."""
     return {name for law in laws for name in law.parents}
+
+
+def holds_letters(laws: Iterable[Law], *trees: Expr) -> bool:
+    """Whether any number in the laws or the trees has a letter in it."""
+    parts = [*trees, *(tree for law in laws for tree in law.trees)]
+    return any(isinstance(node, Num) and is_lettered(node.number) for tree in parts for node in nodes(tree))
 
 
 def is_measure(law: Law) -> bool:

@@ -1,20 +1,22 @@
 """A variable whose parameters are other variables, taken out by what is known of it given those."""
 
-from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, fold, variables
-from probcli.core.calc.laws.kinds import Dependent, Named, parents_of
+from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, ZERO, fold, variables
+from probcli.core.calc.laws.kinds import Dependent, Named, holds_letters, parents_of
 from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import dummy, with_dummy_variables
-from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.calc.regions.branches import narrowed
+from probcli.core.calc.regions.polynomials import Polynomial, is_linear
+from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym, sum_of
-from probcli.core.numeric.numbers import floor, is_finite, is_lettered
+from probcli.core.numeric.numbers import floor
 from probcli.core.solution.blocks import say
 
-_MOST_VALUES = 200
+_MOST_VALUES, _MOST_BEFORE_A_TAIL = 200, 12
 
 
 def _last_child(goal: Goal) -> Dependent:
@@ -46,40 +48,51 @@ def by_moments(scope: Scope, goal: Goal) -> Sym:
 def as_mean_plus_noise(scope: Scope, goal: Goal) -> Sym:
     """A normal child of normal parents, with a linear mean and a fixed variance, is that mean plus its own normal."""
     law = _last_child(goal)
-    child, mean, variance = law.names[0], law.formulas.get("mean"), law.formulas.get("variance")
+    child, mean, variance = Sym(law.names[0]), law.formulas.get("mean"), law.formulas.get("variance")
     if not all(isinstance(each, Named | Dependent) and each.family is find("normal") for each in goal.laws):
         raise NoMethod
-    if mean is None or not isinstance(variance, Num) or any(type(atom) is not Sym for atom in Polynomial.of(mean, expand=False).atoms):
+    if mean is None or not isinstance(variance, Num) or not is_linear(mean):
         raise NoMethod
     normal = Distribution.of("normal", variance=variance.number)
     noise = scope.define((law, "noise"), "ε", Named(("",), normal).renamed)
-    remark = say("{} = {}, where {} is {} and independent of the rest.", Sym(child), mean + noise, noise, normal.written)
-    known = {child: mean + noise}
-    return scope.restate(goal, "The child as its mean plus noise", fold(goal.integrand, known), fold(goal.event, known), remark)
+    remark = say("{} = {}, where {} is {} and independent of the rest.", child, mean + noise, noise, normal.written)
+    integrand, event = (fold(tree, {child.name: mean + noise}) for tree in (goal.integrand, goal.event))
+    return scope.restate(goal, "As its mean plus noise", integrand, event, remark)
 
 
 def by_pmf(scope: Scope, goal: Goal) -> Sym:
-    """A sum over the child's few values, inside the mean over its parents."""
+    """A sum over the child's few values that matter, inside the mean over its parents."""
     law = _last_child(goal)
     child = law.names[0]
-    if not law.is_whole or not all(scope.laws[parent].is_continuous for parent in law.parents):
+    if not (law.is_whole and law.weight() and all(scope.laws[parent].is_continuous for parent in law.parents)):
         raise NoMethod
-    values = _values(law)
+    values, beyond = _values_that_matter(goal, law)
     require_integrable(scope, goal)
     terms_by_event: dict[Expr, list[Expr]] = {}
     for k in values:
-        if (event := fold(goal.event, {child: Num(k)})) != NEVER:
-            terms_by_event.setdefault(event, []).append(fold(goal.integrand * law.formulas["density"], {child: Num(k)}))
+        known = {child: Num(k)}
+        if (event := fold(goal.event, known)) != NEVER:
+            terms_by_event.setdefault(event, []).append(fold(goal.integrand * law.formulas["density"], known))
+    parts = [IF(event, sum_of(terms), 0) for event, terms in terms_by_event.items()]
+    if beyond != ZERO:
+        parts.append(beyond * (1 - sum_of(fold(law.formulas["density"], {child: Num(k)}) for k in values)))
     scope.use("the law of total probability")
-    integrand = sum_of(IF(event, sum_of(terms), 0) for event, terms in terms_by_event.items())
     pmf = ops.equals(Sym(f"P({child} = {dummy(child).name})"), with_dummy_variables(law.formulas["density"], [child]))
-    return scope.restate(
-        goal, "Law of total probability", integrand, ALWAYS, say("Given {}, {}.", ", ".join(law.parents), pmf)
-    )
+    remark = say("Given {}, {}.", ", ".join(law.parents), pmf)
+    return scope.restate(goal, "Law of total probability", sum_of(parts), ALWAYS, remark)
 
 
-def _values(law: Dependent) -> range:
-    ends = [end.number for end in map(law.formulas.get, ("low", "high")) if isinstance(end, Num)]
-    if len(ends) < 2 or any(is_lettered(end) or not is_finite(end) for end in ends) or ends[1] - ends[0] > _MOST_VALUES:
+def _values_that_matter(goal: Goal, law: Dependent) -> tuple[range, Expr]:
+    """The child's first values, and what the goal's tree is at all the others, where it no longer holds the child."""
+    child, low, high = law.names[0], law.formulas["low"], law.formulas["high"]
+    if not (isinstance(low, Num) and isinstance(high, Num)) or holds_letters([], low, high):
         raise NoMethod
-    return range(floor(ends[0]), floor(ends[1]) + 1)
+    first = floor(low.number)
+    if high.number - first <= _MOST_VALUES:
+        return range(first, floor(high.number) + 1), ZERO
+    if not holds_letters([], goal.tree):
+        for stop in range(first + 1, first + _MOST_BEFORE_A_TAIL):
+            beyond = narrowed(without_sets(goal.tree), goal.box | {child: (stop, high.number)})
+            if child not in variables(beyond):
+                return range(first, stop), beyond
+    raise NoMethod

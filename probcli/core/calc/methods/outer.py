@@ -4,11 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from probcli.core.calc.language.trees import ALWAYS, IF, ONE, all_of, fold, variables
-from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name, involved, is_measure, parents_of
+from probcli.core.calc.laws.kinds import (
+    Density,
+    Law,
+    Named,
+    by_name,
+    holds_letters,
+    involved,
+    is_measure,
+    parents_of,
+)
 from probcli.core.calc.methods.scope import Goal
 from probcli.core.calc.regions.cells import Cell, cells
-from probcli.core.formula.expr import Expr, Num, nodes, product_of
-from probcli.core.numeric.numbers import is_lettered
+from probcli.core.formula.expr import Expr, product_of
 
 
 @dataclass(frozen=True)
@@ -36,8 +44,7 @@ class Outer:
 
     @cached_property
     def has_letters(self) -> bool:
-        trees = [self.goal.tree, *(tree for law in self.goal.laws for tree in _trees_of(law))]
-        return any(isinstance(node, Num) and is_lettered(node.number) for tree in trees for node in nodes(tree))
+        return holds_letters(self.goal.laws, self.goal.tree)
 
     def inner_laws(self, cell: Cell) -> dict[str, Law]:
         """The laws of the other variables that matter in a cell."""
@@ -45,12 +52,6 @@ class Outer:
         laws = by_name([*self.goal.laws, *free])
         names = variables(cell.tree) + [name for name, law in laws.items() if is_measure(law)]
         return by_name(law for law in involved(laws, names) if law is not self.law)
-
-
-def _trees_of(law: Law) -> tuple[Expr, ...]:
-    if isinstance(law, Dependent):
-        return (law.call,)
-    return law.weight() or tuple(Num(weight) for weight in (law.table.rows.values() if law.table else ()))
 
 
 def roots_of(goal: Goal) -> list[Law]:

@@ -42,7 +42,7 @@ from probcli.core.calc.methods.writing import (
 )
 from probcli.core.calc.regions.branches import boundaries, narrowed, projected_breakpoints
 from probcli.core.calc.regions.cells import Cell, cells, ranges
-from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.calc.regions.polynomials import Polynomial, is_polynomial
 from probcli.core.calc.regions.switches import switches
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
@@ -59,6 +59,7 @@ _OUTER_DIGITS = 15
 # An integral that still fails at this working precision only gets slower at a higher one.
 _MOST_DIGITS = 300
 _MOST_PERIOD, _MOST_INNER, _FEWEST_NODES, _TERMS_SHOWN = 12, 5, 60, 8
+_MOST_JUMPS = 60
 _REGULAR = (*ASSOCIATIVE, *COMPARISONS, "-", "neg", "/", "^", "abs", "not", "if", "I")
 
 Factor = Callable[[int], Number]
@@ -105,7 +106,20 @@ def _breakpoints(outer: Outer, cell: Cell) -> list[Number]:
         raise _too_many()
     parameters = [law.call for law in inner.values() if isinstance(law, Dependent)]
     curves = [curve for tree in (cell.tree, *parameters) for curve in boundaries(tree)]
-    return projected_breakpoints(curves, outer.name, {name: _marks(law, name) for name, law in inner.items()})
+    marks = {name: _marks(law, name) for name, law in inner.items()}
+    if outer.law.is_continuous:
+        marks |= {name: _counts(law, name, curves, outer) for name, law in inner.items() if law.is_whole}
+    return projected_breakpoints(curves, outer.name, marks)
+
+
+def _counts(law: Law, name: str, curves: Sequence[Expr], outer: Outer) -> list[Expr]:
+    """An integrand jumps wherever a boundary passes a value of an inner count, of which the first are given."""
+    if not any({name, outer.name} <= set(variables(curve)) for curve in curves):
+        return []
+    low, high = law.span(name)
+    if not is_finite(low):
+        raise NoMethod
+    return [Num(k) for k in range(floor(low), floor(min(high, low + _MOST_JUMPS)) + 1)]
 
 
 def _marks(law: Law, name: str) -> list[Expr]:
@@ -258,12 +272,8 @@ def _stretch(scope: Scope, outer: Outer, law: Named, cell: Cell) -> tuple[Number
     with numbers_only():
         value = series.expectation(law.distribution, factor, cell.low, cell.high, is_bounded, period)
     # A rational function of k times a pmf that falls geometrically has no far bump to miss.
-    scope.context.has_sampled |= is_endless and not is_bounded and not period and not _is_polynomial(cell.tree)
+    scope.context.has_sampled |= is_endless and not is_bounded and not period and not is_polynomial(cell.tree)
     return value, factor
-
-
-def _is_polynomial(tree: Expr) -> bool:
-    return all(type(atom) is Sym for atom in Polynomial.of(tree).atoms)
 
 
 def _period(tree: Expr) -> int | None:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from probcli.core.calc.language.trees import COMPARISONS, ZERO, equal_within_error, fold, variables
 from probcli.core.calc.regions.crossings import Range, cleared, crossings, edges
-from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.calc.regions.polynomials import Polynomial, is_polynomial
 from probcli.core.calc.regions.switches import gaps, switches, with_choice, without_sets
 from probcli.core.errors import NoMethod, Undefined
 from probcli.core.formula.expr import Call, Expr, Num, Sym
@@ -45,7 +45,7 @@ def has_thin_edges(tree: Expr) -> bool:
 
     So it is with polynomials. Other functions can be equal on a whole region, as ⌊x + y⌋ and 1 are.
     """
-    return all(type(atom) is Sym for gap in _smooth_gaps(tree) for atom in Polynomial.of(gap).atoms)
+    return all(map(is_polynomial, _smooth_gaps(tree)))
 
 
 def _smooth_gaps(tree: Expr) -> list[Expr]:

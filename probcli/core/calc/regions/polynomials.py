@@ -13,7 +13,7 @@ from probcli.core.errors import NoMethod
 from probcli.core.formula.algebra import Term, combined
 from probcli.core.formula.algebra import combination as combination
 from probcli.core.formula.closed import is_zero
-from probcli.core.formula.expr import Call, Expr, Num, product_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.numbers import divide, floor, is_lettered, is_whole
 from probcli.core.numeric.real import Number, Real
@@ -48,9 +48,7 @@ class Polynomial:
                 return cls.of(top, expand).scaled(divide(1, bottom))
             case Call("*", _):
                 return cls._product(_flat_factors(tree), expand)
-            case Call("^", (base, Num(power))) if (
-                expand and is_whole(power) and not is_lettered(power) and 0 <= power <= _MOST_DEGREE
-            ):
+            case Call("^", (base, Num(power))) if expand and _is_small_power(power):
                 return cls.of(base) ** floor(power)
         return cls.atom(tree)
 
@@ -128,6 +126,16 @@ class Polynomial:
         """As a formula, with the constant last."""
         ordered = sorted(self.terms.items(), key=lambda term: not term[0])
         return combination((coefficient, *factors_of(monomial)) for monomial, coefficient in ordered)
+
+
+def is_linear(tree: Expr) -> bool:
+    """Whether a tree is a constant plus multiples of variables."""
+    return all(type(atom) is Sym for atom in Polynomial.of(tree, expand=False).atoms)
+
+
+def is_polynomial(tree: Expr) -> bool:
+    """Whether a tree is a polynomial in its variables."""
+    return all(type(atom) is Sym for atom in Polynomial.of(tree).atoms)
 
 
 def _monomial(term: Term) -> Monomial:
