@@ -52,7 +52,7 @@ from probcli.core.formula.operators import (
 from probcli.core.formula.primitives import NoRule
 from probcli.core.numeric.balls import arb, enough_bits
 from probcli.core.numeric.bounds import intervals
-from probcli.core.numeric.bounds.expansions import Scale, Zone
+from probcli.core.numeric.bounds.expansions import Order, Zone
 from probcli.core.numeric.bounds.intervals import INFINITY, ONE, ZERO, Interval, constant
 from probcli.core.numeric.digits import held_digits
 from probcli.core.numeric.polynomials import real_roots, turns_and_meetings
@@ -299,7 +299,7 @@ def test_an_expansion_holds_every_value(seed):
         tree, power = random_tree(rng, 3), rng.choice([1, -1])
         with enough_bits(), suppress(NoRule):
             zone = Zone(arb(16), rng.choice([2, 5]))
-            expansion = Ray(tree, "x", 0, 1, INFINITY).along(zone.term(ONE, Scale(power)))
+            expansion = Ray(tree, "x", 0, 1, INFINITY).along(zone.term(ONE, Order(power)))
             for point, value in values_at(tree, [F(s) ** power for s in (16, F(171, 10), 301)]):
                 s = constant(point**power)
 

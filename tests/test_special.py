@@ -107,7 +107,7 @@ def test_exact_matrices_against_sympy(size):
     peer = sympy.Matrix(matrix)
     assert matrices.inverse(matrix) == peer.inv().tolist()
     assert matrices.power(matrix, 5) == (peer**5).tolist()
-    assert matrices.solve_vector(matrix, target) == list(peer.LUsolve(sympy.Matrix(target)))
+    assert matrices.solve(matrix, [[value] for value in target]) == peer.LUsolve(sympy.Matrix(target)).tolist()
     gram = matrices.times(list(zip(*matrix, strict=True)), matrix)
     assert matrices.factorise(gram).inverse() == sympy.Matrix(gram).inv().tolist()
     with pytest.raises(matrices.Singular):
@@ -116,6 +116,6 @@ def test_exact_matrices_against_sympy(size):
 
 def test_a_matrix_of_inexact_numbers():
     with working_digits(30), mpmath.workdps(60):
-        first, second = matrices.solve_vector([[0, sqrt(2)], [sqrt(3), 1]], [2, 0])
+        (first,), (second,) = matrices.solve([[0, sqrt(2)], [sqrt(3), 1]], [[2], [0]])
         assert_holds(first, -mpmath.sqrt(mpf(2) / 3), 26)
         assert_holds(second, mpmath.sqrt(2), 26)

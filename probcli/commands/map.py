@@ -47,7 +47,7 @@ _WITHOUT_PRIORS = ("hypergeometric", "dirichlet", "mvnormal")
 _MODELS = (*(name for name in registry.NAMES if name not in _WITHOUT_PRIORS), "gaussian", "linear")
 
 
-class _Options(LikelihoodOptions, RegressionOptions, PenaltyOptions, total=False):
+class _MapOptions(LikelihoodOptions, RegressionOptions, PenaltyOptions, total=False):
     pass
 
 
@@ -72,7 +72,7 @@ def map(
     ] = False,
     level: Annotated[Value | None, LEVEL] = None,
     digits: int = 17,
-    **options: Unpack[_Options],
+    **options: Unpack[_MapOptions],
 ) -> Result:
     """Maximum a posteriori: an estimate from data and a prior, beside the MLE.
 

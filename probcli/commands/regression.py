@@ -142,7 +142,7 @@ def _run(
     digits: int,
 ) -> Result:
     """Read the data, and `fit` each group of them."""
-    from probcli.core.regression.design import Question
+    from probcli.core.regression.design import Inference
 
     confidence = values.probability("--level", 0.95 if level is None else level, ends=False)
     refuse(
@@ -156,7 +156,7 @@ def _run(
     row = None if options.get("predict") is None else _new_row(source, options["predict"], cases)
 
     def one_group(work: Work, case: tuple["Design", Sample]) -> None:
-        fit(work, *case, Question(confidence, row))
+        fit(work, *case, Inference(confidence, row))
         if level is not None:
             work.ask("prediction_interval" if row else "low")
 

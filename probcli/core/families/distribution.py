@@ -15,8 +15,10 @@ from probcli.core.errors import InputError, Undefined
 from probcli.core.families import find
 from probcli.core.families.event import Event
 from probcli.core.families.family import Family, Property
+from probcli.core.families.functions import normal_quantile
 from probcli.core.families.parameters import Form, Parameter
 from probcli.core.families.relations import Member
+from probcli.core.families.search import least_whole
 from probcli.core.families.writing import are_positions, at_defaults, write
 from probcli.core.formula.expr import Expr, Num, Sym, as_expr, evaluate, rewrite, symbols
 from probcli.core.formula.notation import subscript, text_of
@@ -256,10 +258,18 @@ class Distribution:
             return max(possible) if (q == 1) != upper else min(possible)
         if not self.family.discrete:
             return self.formula(self.family.upper_quantile if upper else self.family.quantile, Sym("q", q)).value
-        from probcli.core.families.search import least_whole
-
         # The smaller tail is the one whose digits are all known.
-        return least_whole(self, 1 - q, not upper) if 2 * q > 1 else least_whole(self, q, upper)
+        return self._searched(1 - q, not upper) if 2 * q > 1 else self._searched(q, upper)
+
+    def _searched(self, q: Number, upper: bool) -> int:
+        """A discrete quantile. The Cornish-Fisher estimate is close just where a tail is costly: in a wide bell."""
+        mean, sd, skewness = self.mean(), self.sd(), self.skewness()
+        if mean is None or sd is None or skewness is None or not is_finite(sd):
+            guess = self.support[0]
+        else:
+            z = normal_quantile(q).value * (-1 if upper else 1)
+            guess = mean + sd * (z + skewness * (z * z - 1) * Fraction(1, 6)) + Fraction(1, 2)
+        return least_whole(self.sf if upper else self.cdf, self.density, self.support, q, upper, guess)
 
     def mean(self) -> Number | None:
         """None where it is undefined, and `INF` where it is infinite; so too the other moments."""

@@ -1,19 +1,11 @@
 """The search for a discrete quantile."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from fractions import Fraction
 from functools import cache
-from typing import TYPE_CHECKING
 
 from probcli.core.errors import Limit
-from probcli.core.families.functions import normal_quantile
-from probcli.core.numeric.numbers import divide, floor, is_finite, ln, sign
-from probcli.core.numeric.real import Number, Real, real
-
-if TYPE_CHECKING:
-    from probcli.core.families.distribution import Distribution
+from probcli.core.numeric.numbers import divide, floor, ln, midpoint, sign
+from probcli.core.numeric.real import Number
 
 QUANTILE_DIGITS = Limit(100, "digits in the quantile of a discrete distribution")
 
@@ -21,24 +13,30 @@ QUANTILE_DIGITS = Limit(100, "digits in the quantile of a discrete distribution"
 _NEWTON_STEPS = 6
 
 
-def least_whole(distribution: Distribution, q: Number, upper: bool) -> int:
-    """The least k in the support at which the cdf has risen to q, or the upper tail has fallen to it."""
-    first, last = distribution.support
-    tail, rising = cache(distribution.sf if upper else distribution.cdf), -1 if upper else 1
+def least_whole(
+    tail: Callable[[int], Number],
+    pmf: Callable[[int], Number],
+    support: tuple[Number, Number],
+    q: Number,
+    upper: bool,
+    guess: Number,
+) -> int:
+    """The least k in the support at which the cdf `tail` has risen to q, or the `upper` tail has fallen to it."""
+    first, last = support
+    tail, rising = cache(tail), -1 if upper else 1
 
     def inside(x: Number) -> int:
         k = floor(min(max(x, first), last))
         QUANTILE_DIGITS.check(len(str(k)))
         return k
 
-    start = inside(_guess(distribution, q, upper))
+    start = inside(guess)
     for _ in range(_NEWTON_STEPS):
-        mass = distribution.density(start)
-        if not (mass and tail(start)) or 100 * mass > tail(start):
+        mass = pmf(start)
+        if not mass or 100 * mass > tail(start):
             break
-        # Only a starting point is wanted, so the error bounds are dropped.
-        height, slope = (Real(real(value).mid) for value in (tail(start), mass))
-        jump = rising * ln(divide(q, height)) * divide(height, slope)
+        height = midpoint(tail(start))
+        jump = rising * ln(divide(q, height)) * divide(height, midpoint(mass))
         if -2 < jump < 2:
             break
         start = inside(start + jump)
@@ -57,12 +55,3 @@ def least_holding(holds: Callable[[int], bool], start: int) -> int:
         middle = (low + high) // 2
         low, high = (low, middle) if holds(middle) else (middle, high)
     return high
-
-
-def _guess(distribution: Distribution, q: Number, upper: bool) -> Number:
-    """The Cornish-Fisher estimate, which is within a step or two just where a tail is costly: in a wide bell."""
-    mean, sd, skewness = distribution.mean(), distribution.sd(), distribution.skewness()
-    if mean is None or sd is None or skewness is None or not is_finite(sd):
-        return distribution.support[0]
-    z = normal_quantile(q).value * (-1 if upper else 1)
-    return mean + sd * (z + skewness * (z * z - 1) * Fraction(1, 6)) + Fraction(1, 2)

@@ -43,6 +43,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sin": np.sin,
     "cos": np.cos,
     "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
     "atan": np.arctan,
     "Φ cdf": _special("ndtr"),
     "log1p": np.log1p,

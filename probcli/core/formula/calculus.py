@@ -27,6 +27,7 @@ def _log_choose(n: Number, k: Number) -> Number:
 
 
 trigamma = Operator("ψ′", special.trigamma)
+tetragamma = Operator("ψ″", special.tetragamma)
 sign = Operator("sign", lambda x: (x > 0) - (x < 0))
 log_factorial = Operator(
     "ln !", lambda k: special.log_gamma(k + 1), "ln(#1!)", r"\ln\left(#1!\right)", needs=(Level.ATOM,)
@@ -47,10 +48,13 @@ _SLOPES: dict[str, Callable[[Expr], Operand]] = {
     "sign": lambda u: 0,
     "ln Γ": digamma,
     "ψ": trigamma,
+    "ψ′": tetragamma,
     "Γ": lambda u: gamma(u) * digamma(u),
     "sin": cos,
     "cos": lambda u: -sin(u),
     "tan": lambda u: 1 / cos(u) ** 2,
+    "asin": lambda u: 1 / sqrt(1 - u**2),
+    "acos": lambda u: -1 / sqrt(1 - u**2),
     "atan": lambda u: 1 / (1 + u**2),
     "Φ cdf": lambda u: exp(-(u**2) / 2) / sqrt(2 * PI),
     "Φ sf": lambda u: -exp(-(u**2) / 2) / sqrt(2 * PI),
@@ -76,6 +80,12 @@ def logarithm(expr: Expr) -> Expr:
             return logarithm(top) - logarithm(bottom)
         case Call("^", (base, exponent)):
             return exponent * logarithm(base)
+    return _log_of_factor(expr)
+
+
+def _log_of_factor(factor: Expr) -> Expr:
+    """ln `factor`, by a function of its own where the factor alone could overflow or lose digits."""
+    match factor:
         case Call("Γ", (operand,)):
             return log_gamma(operand)
         case Call("B", (a, b)):
@@ -90,7 +100,7 @@ def logarithm(expr: Expr) -> Expr:
             return softplus(exponent)
         case Call("+", (Num(1), small)):
             return log1p(small)
-    return ln(expr)
+    return ln(factor)
 
 
 def _log_factorial(k: Expr) -> Expr:

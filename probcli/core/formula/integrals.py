@@ -16,7 +16,7 @@ from probcli.core.formula.expr import Expr, Num, Sym, nodes
 from probcli.core.formula.primitives import NoRule, program
 from probcli.core.numeric.balls import arb, enough_bits, from_ball, to_ball
 from probcli.core.numeric.bounds.intervals import INFINITY
-from probcli.core.numeric.bounds.pieces import Piece, Stretch, summed
+from probcli.core.numeric.bounds.pieces import Segment, SeriesSegment, summed
 from probcli.core.numeric.numbers import ceil, floor, is_finite, magnitude, total
 from probcli.core.numeric.quadrature import Diverges, aimed_digits, integrate, is_final
 from probcli.core.numeric.real import Number, Real, real
@@ -42,7 +42,9 @@ def integral_of(
         return -value, backed
     breaks, bounded = list(breaks), None
     with enough_bits(), suppress(NoRule):
-        pieces = [Piece(ray, arb(0), ray.reach, abs(to_ball(ray.step))) for ray in rays(tree, name, low, high, breaks)]
+        pieces = [
+            Segment(ray, arb(0), ray.reach, abs(to_ball(ray.step))) for ray in rays(tree, name, low, high, breaks)
+        ]
         bounded = _bounded(pieces, digits, _is_rough(tree, low, high))
     function = program(tree, [name])
     return _better(bounded, lambda: integrate(lambda x: function({name: x}), low, high, breaks, digits))
@@ -87,9 +89,9 @@ def _runs(first: Number, last: Number) -> list[_Run]:
     return [run for run in runs if run.start <= run.end]
 
 
-def _stretch(tree: Expr, name: str, term: Callable[[int], Number], run: _Run) -> Stretch:
+def _stretch(tree: Expr, name: str, term: Callable[[int], Number], run: _Run) -> SeriesSegment:
     ray = Ray(tree, name, 0, run.side, INFINITY)
-    return Stretch(ray, arb(run.start), to_ball(run.end + 1), arb(1), lambda t: to_ball(term(run.side * t)))
+    return SeriesSegment(ray, arb(run.start), to_ball(run.end + 1), arb(1), lambda t: to_ball(term(run.side * t)))
 
 
 def _is_rough(tree: Expr, *ends: Number) -> bool:
@@ -105,7 +107,7 @@ class _Bounded(NamedTuple):
     is_tight: bool
 
 
-def _bounded(pieces: Sequence[Piece], digits: int | None, rough: bool) -> _Bounded | None:
+def _bounded(pieces: Sequence[Segment], digits: int | None, rough: bool) -> _Bounded | None:
     wanted = aimed_digits(digits)
     ball, mass, settled = summed(pieces, wanted)
     if not ball.is_finite():

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from probcli.core.errors import Undefined
 from probcli.core.formula.expr import ADD, MULTIPLY, Call, Expr, Num, Operator, Sym, product_of, sum_of, symbols
-from probcli.core.formula.operators import PI, atan, cos, exp, floor, ln, log_gamma, sin
+from probcli.core.formula.operators import PI, asin, atan, cos, exp, floor, ln, log_gamma, sin
 from probcli.core.numeric import numbers
 from probcli.core.numeric.real import Number, Real, real
 
@@ -62,6 +62,8 @@ _MEANINGS: dict[str, Callable[..., Expr]] = {
     "ceil": lambda a: -floor(-a),
     "sign": lambda a: _positive(a) - _positive(-a),
     "tan": lambda a: sin(a) / cos(a),
+    "asin": lambda a: 2 * atan(a / (1 + (1 - a**2) ** _HALF)),
+    "acos": lambda a: PI / 2 - asin(a),
     "Γ": lambda a: exp(log_gamma(a)),
     "factorial": lambda k: exp(log_gamma(k + 1)),
     "ln !": lambda k: log_gamma(k + 1),

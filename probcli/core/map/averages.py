@@ -11,7 +11,7 @@ import numpy as np
 from probcli.core.errors import PastLimit
 from probcli.core.map.curve import FLOAT_REACH, SLACK, SPLITS, Curve, TooHeavy, Unbounded
 from probcli.core.map.panels import gauss, interpolate, values_at
-from probcli.core.numeric.numbers import divide, is_finite, ln, magnitude, to_float
+from probcli.core.numeric.numbers import divide, is_finite, ln, magnitude, midpoint, to_float
 from probcli.core.numeric.real import INF, Number, Real, real, rough
 
 Function = Callable[[Number], Number | None]
@@ -24,11 +24,11 @@ class _Scaled:
         self._function, self._axis = function, curve.axis
         self._value = cache(self._compute)
         middle = self._value(0.0)
-        self.centre: Number = Real(real(middle).mid) if middle is not None and is_finite(middle) else 0
+        self.centre: Number = midpoint(middle) if middle is not None and is_finite(middle) else 0
         near = None if unit else self._value(curve.spread())
         gap = magnitude(near - self.centre) if near is not None and is_finite(near) else 0
         self.constant = middle if near is not None and near == middle else None
-        self.unit: Number = unit or Real(real(gap or magnitude(self.centre) or 1).mid)
+        self.unit: Number = unit or midpoint(gap or magnitude(self.centre) or 1)
 
     def _compute(self, u: float) -> Number | None:
         try:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.numeric.numbers import divide, is_finite, ln, magnitude, sqrt, to_float
+from probcli.core.numeric.numbers import divide, is_finite, ln, magnitude, midpoint, sqrt, to_float
 from probcli.core.numeric.real import Number, Real, inexact, precision, real, working_digits
 
 
@@ -102,7 +102,7 @@ class Axis:
         if not self.low < x < self.high:
             return math.inf if x >= self.high else -math.inf
         if not any(self._ends):
-            z = Real(real(divide(x - self.centre, self.unit)).mid)
+            z = midpoint(divide(x - self.centre, self.unit))
             size = to_float(ln(abs(z) + sqrt(1 + z * z))) if abs(z) > 1 else math.asinh(to_float(abs(z)))
             return size if z > 0 else -size
         ratio: Number = divide(x - self.low, self.centre - self.low) if self._ends[0] else 1

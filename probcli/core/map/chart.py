@@ -8,8 +8,8 @@ from fractions import Fraction
 from probcli.core.dist.charts import bulk
 from probcli.core.errors import InputError
 from probcli.core.map.posterior import Posterior
-from probcli.core.numeric.numbers import is_finite, to_float
-from probcli.core.numeric.real import INF, Number, Real, real
+from probcli.core.numeric.numbers import is_finite, midpoint, to_float
+from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Chart, Series
 
 _POINTS = 72
@@ -23,7 +23,7 @@ def scaled_curves(
     name: str, logs: Mapping[str, LogCurve], low: Number, high: Number, title: str = "Prior, likelihood and posterior"
 ) -> Chart | None:
     """Each is scaled to the same height, as they are in different units."""
-    xs = [Real(real(low + (high - low) * Fraction(2 * i + 1, 2 * _POINTS)).mid) for i in range(_POINTS)]
+    xs = [midpoint(low + (high - low) * Fraction(2 * i + 1, 2 * _POINTS)) for i in range(_POINTS)]
     across = [to_float(x) for x in xs]
     if len(set(across)) < _POINTS or not all(map(math.isfinite, across)):
         return None

@@ -16,7 +16,7 @@ from probcli.core.map.formulas import written_out
 from probcli.core.map.kernels import KERNELS, recognised
 from probcli.core.map.posterior import Findings, Posterior, Shape, check_magnitude, log_density, shape_of
 from probcli.core.map.prior import FLAT, Improper, Prior, marked
-from probcli.core.map.report import EVIDENCE, Estimate, Request, distributed
+from probcli.core.map.report import EVIDENCE, Maxima, Request, distributed
 from probcli.core.map.working import at_an_end, state_derivative, state_objective, state_prior
 from probcli.core.mle.likelihood import NOTHING, Likelihood, Point
 from probcli.core.mle.model import EXPOSURE, Model
@@ -149,7 +149,7 @@ def _solve(
             work.answer(("conjugate", form.name), law[form.name])
     own = _own_parameters(family, after)
     mode = _state_mode(work, posterior, law, own)
-    report.conclude(work, [Estimate(name, theta, mode, posterior.mle)], law.written)
+    report.conclude(work, [Maxima(name, theta, mode, posterior.mle)], law.written)
     average = law.formula(lambda *_: law.family.mean(*own)) if law.has_moment(1) else Num(INF)
     mean = report.mean_part(work, lambda: {name: work.let(f"E[{theta.name} | data]", average, "Posterior mean").value})
     report.interval_part(work, request, lambda: {name: [*map(law.quantile, request.tails)]}, say("of {}", law.written))

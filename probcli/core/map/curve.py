@@ -19,8 +19,8 @@ from probcli.core.families.event import Event
 from probcli.core.map.axis import Axis, inside
 from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
 from probcli.core.map.posterior import Shape
-from probcli.core.numeric.numbers import exp, is_finite, ln, magnitude, to_float
-from probcli.core.numeric.real import Imprecise, Number, Real, real, rough
+from probcli.core.numeric.numbers import exp, is_finite, ln, magnitude, midpoint, to_float
+from probcli.core.numeric.real import Imprecise, Number, real, rough
 
 # How far the logarithm must fall for the rest to be negligible, and how far along the axis that may take.
 DEPTH, _FARTHEST, _STRAIGHT = 40.0, 1e7, 700.0
@@ -81,7 +81,7 @@ class Curve:
         self.shape, self.depth, own = shape, depth, _centred(shape)
         self.axis = axis or own
         self.limits = self.axis.place(shape.low), self.axis.place(shape.high)
-        self._level = Real(real(shape.log_density(own.centre)).mid)
+        self._level = midpoint(shape.log_density(own.centre))
         self._start = self.axis.place(own.centre)
         self._top = float(self.axis.log_stretch(self._start))
         self._known: dict[float, tuple[float, float]] = {}

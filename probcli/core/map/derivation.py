@@ -9,16 +9,16 @@ from probcli.core.errors import InputError, listing
 from probcli.core.families.conjugate import HYPERPARAMETERS
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.calculus import logarithm
+from probcli.core.formula.calculus import derivative, logarithm
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, symbols
 from probcli.core.formula.notation import text_of
-from probcli.core.map.formulas import is_plain, joined, score_in, slope_of, varying_factors, varying_terms
+from probcli.core.map.formulas import is_plain, joined, score_in, varying_factors, varying_terms
 from probcli.core.map.kernels import Kernel, gathered, recognised
 from probcli.core.map.prior import TYPED, Prior, Unknown, marked, prior_density
 from probcli.core.map.problem import unknowns_of
 from probcli.core.map.report import distributed
-from probcli.core.map.trials import Trial, trials
-from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, proportional, state_substitution
+from probcli.core.map.trials import MadeUpCase, trials
+from probcli.core.map.working import OBJECTIVE, PRIOR, proportional, state_log_posterior, state_substitution
 from probcli.core.mle.derivation import describe_model, sentences, state_formulas
 from probcli.core.mle.derive.answers import answer, with_fixed_values
 from probcli.core.mle.forms import as_product, with_powers, without_denominators
@@ -41,7 +41,7 @@ _WHY = {
 }
 
 
-class Range(NamedTuple):
+class Ends(NamedTuple):
     """The values that the unknown can take, as formulas."""
 
     low: Expr
@@ -60,12 +60,11 @@ def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
     work.state("Prior", proportional(PRIOR(theta), varying_factors(density, theta)))
     state_substitution(work, unknown)
     objective = joined(varying_terms(unknown.put_into(model.formula), theta), log_prior)
-    logs = Operator("ℓ")(theta) + ops.ln(PRIOR(theta))
-    work.state("Log-likelihood plus log-prior", Operator("g")(theta), logs, objective, remark=DROPPED)
+    state_log_posterior(work, objective, theta)
 
     tried = trials(model, unknown, prior)
-    score, prior_slope = tidied(with_fixed_values(model, score_in(model, unknown))), slope_of(log_prior, theta)
-    allowed = Range(*(stop.formula for stop in stops.ends(tried[0].likelihood, unknown.parameter)))
+    score, prior_slope = tidied(with_fixed_values(model, score_in(model, unknown))), derivative(log_prior, theta.name)
+    allowed = Ends(*(stop.formula for stop in stops.ends(tried[0].likelihood, unknown.parameter)))
     within, slope = _within_prior(allowed, prior, unknown), gathered(joined(score, prior_slope), theta)
     with_prior = [replace(trial, log_prior=log_prior) for trial in tried]
     posterior = _posterior(work, model, slope, within, with_prior)
@@ -89,7 +88,7 @@ def _unknown(model: Model, prior: Prior) -> Unknown:
     return unknowns[0]
 
 
-def _within_prior(allowed: Range, prior: Prior, unknown: Unknown) -> Range:
+def _within_prior(allowed: Ends, prior: Prior, unknown: Unknown) -> Ends:
     """The part of the range in which the prior is above 0."""
     if prior.lettered is None:
         return allowed
@@ -103,10 +102,10 @@ def _within_prior(allowed: Range, prior: Prior, unknown: Unknown) -> Range:
         return (ops.maximum if side > 0 else ops.minimum)(other, own)
 
     (piece,) = prior.lettered.law.pieces
-    return Range(tighter(allowed.low, piece.low, 1), tighter(allowed.high, piece.high, -1))
+    return Ends(tighter(allowed.low, piece.low, 1), tighter(allowed.high, piece.high, -1))
 
 
-def _posterior(work: Work, model: Model, slope: Expr, within: Range, tried: list[Trial]) -> Cell:
+def _posterior(work: Work, model: Model, slope: Expr, within: Ends, tried: list[MadeUpCase]) -> Cell:
     """Answer `conjugate`, if the posterior is of a known family, and return that in words."""
     theta = tried[0].unknown.symbol
     found = recognised(slope, theta, *within) if is_plain(slope, theta) else None
@@ -137,13 +136,13 @@ class Mode(NamedTuple):
     kind: Literal["root", "end", "corner"]
 
 
-def _mode(slope: Expr, within: Range, tried: list[Trial]) -> Mode | None:
+def _mode(slope: Expr, within: Ends, tried: list[MadeUpCase]) -> Mode | None:
     """The first candidate that is the highest point in every trial."""
     candidates = _candidates(slope, within, tried)
     return next((one for one in candidates if _always(trial.is_mode(one.formula, *within) for trial in tried)), None)
 
 
-def _candidates(slope: Expr, within: Range, tried: list[Trial]) -> Iterator[Mode]:
+def _candidates(slope: Expr, within: Ends, tried: list[MadeUpCase]) -> Iterator[Mode]:
     """An end, if every term of the slope has one sign. Otherwise its roots, or a corner between two of them."""
     unknown, theta = tried[0].unknown, tried[0].unknown.symbol
     if is_plain(slope, theta):
@@ -160,7 +159,7 @@ def _candidates(slope: Expr, within: Range, tried: list[Trial]) -> Iterator[Mode
             yield Mode(_clamped(formula, within, unknown), "corner")
 
 
-def _roots(slope: Expr, theta: Sym, within: Range) -> list[Expr]:
+def _roots(slope: Expr, theta: Sym, within: Ends) -> list[Expr]:
     """Those of a known family's slope are as a textbook has them. Any others are solved for."""
     if found := recognised(slope, theta, *within):
         kernel, parameters = found
@@ -171,7 +170,7 @@ def _roots(slope: Expr, theta: Sym, within: Range) -> list[Expr]:
     return [simplified(root) for root in roots(equation.args[0] - equation.args[1], theta.name)]
 
 
-def _clamped(root: Expr, within: Range, unknown: Unknown) -> Expr:
+def _clamped(root: Expr, within: Ends, unknown: Unknown) -> Expr:
     """The root, held within those ends that the data or the prior have set."""
     domain = unknown.parameter.domain
     root = root if within.low == Num(domain.low) else ops.maximum(within.low, root)
@@ -179,21 +178,21 @@ def _clamped(root: Expr, within: Range, unknown: Unknown) -> Expr:
 
 
 def _state_mode(work: Work, model: Model, unknown: Unknown, slope: Expr, mode: Mode | None) -> None:
-    theta, derivative = unknown.symbol, ops.partial(OBJECTIVE, unknown.symbol)
+    theta, partial = unknown.symbol, ops.partial(OBJECTIVE, unknown.symbol)
     answer(work, ("map", unknown.name), model, mode and mode.formula)
     if mode is None:
-        work.state("Derivative, set to zero", derivative, with_powers(slope), 0)
+        work.state("Derivative, set to zero", partial, with_powers(slope), 0)
         answer(work, ("score", unknown.name), model, slope)
         work.note("No closed form was found for the MAP of {}: with data, it is found numerically.", theta)
         meaning = "It is the highest of this equation's roots, and of any ends or corners."
         work.conclude(say("For the MAP of {}", theta), ops.equals(with_powers(slope), 0), meaning)
         return
     if mode.kind == "root":
-        second = ops.equals(Sym("g″"), with_powers(slope_of(slope, theta)))
+        second = ops.equals(Sym("g″"), with_powers(derivative(slope, theta.name)))
         remarks = [say("So {}.", without_denominators(slope)), say("It is a maximum where {} < 0.", second)]
-        work.state("Derivative, set to zero", derivative, with_powers(slope), 0, remark=sentences(remarks))
+        work.state("Derivative, set to zero", partial, with_powers(slope), 0, remark=sentences(remarks))
     else:
-        work.state("Derivative", derivative, with_powers(slope))
+        work.state("Derivative", partial, with_powers(slope))
     domain = unknown.parameter.domain
     why = _WHY[mode.kind] if mode.kind != "root" or is_finite(domain.low) or is_finite(domain.high) else None
     work.state("MAP: the posterior's mode", hat(theta.name), with_powers(mode.formula), remark=why)

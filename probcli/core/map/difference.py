@@ -14,8 +14,8 @@ from probcli.core.map.panels import ROUNDING, gauss
 from probcli.core.map.posterior import Findings, Shape
 from probcli.core.map.report import Request, or_none
 from probcli.core.map.tails import where_tail_is
-from probcli.core.numeric.numbers import divide, is_finite, magnitude, to_float
-from probcli.core.numeric.real import INF, Number, Real, real, rough
+from probcli.core.numeric.numbers import divide, is_finite, magnitude, midpoint, to_float
+from probcli.core.numeric.real import INF, Number, rough
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
 
@@ -64,7 +64,7 @@ def _quantiles(first: Shape, second: Shape, tail: Number) -> list[Number | None]
         curves = Curve(first), Curve(second)
     except Unbounded:
         return [None, None]
-    spreads = [Real(real(c.quantile(Fraction(5, 6)) - c.quantile(Fraction(1, 6))).mid) for c in curves]
+    spreads = [midpoint(c.quantile(Fraction(5, 6)) - c.quantile(Fraction(1, 6))) for c in curves]
     unit = max(spreads) * Fraction(1, 2)
     if not unit:
         return [None, None]
@@ -87,7 +87,7 @@ def _quantile(narrow: Curve, wide: Curve, tail: Number, upper: bool, unit: Numbe
         coarse, fine = (_average_tail(narrow, wide, edges, shift, unit, upper) for edges in (cells, halved))
         return rough(fine, abs(fine - coarse) + 4 * (narrow.error + wide.error))
 
-    found = where_tail_is(Axis(-INF, INF, Real(real(start).mid), unit), beyond, tail, upper, _GUESSED_SLOPE)
+    found = where_tail_is(Axis(-INF, INF, midpoint(start), unit), beyond, tail, upper, _GUESSED_SLOPE)
     # The offsets are floats, so the gap is known no better than they are.
     return None if found is None else found + (unit + magnitude(apart + found)) * rough(0, 64 * ROUNDING)
 

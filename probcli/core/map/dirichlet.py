@@ -10,11 +10,11 @@ from probcli.core.errors import InputError, listing
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Num, Operator, Sym
+from probcli.core.formula.expr import Num, Sym
 from probcli.core.map import report
 from probcli.core.map.prior import FLAT, JEFFREYS, Prior
-from probcli.core.map.report import EVIDENCE, Ask, Estimate, Request
-from probcli.core.map.working import DROPPED, PRIOR, proportional
+from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
+from probcli.core.map.working import PRIOR, proportional, state_log_posterior
 from probcli.core.mle.categories import Categories, state_likelihood
 from probcli.core.numeric.numbers import divide, ln, to_float, total
 from probcli.core.numeric.real import Number
@@ -64,7 +64,7 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
     if request.ask:
         _answer(work, request.ask, updated, whole)
     report.evidence_part(work, "", lambda: _evidence(work, likelihood, alphas, updated))
-    report.conclude(work, [Estimate(label, label, modes[label], divide(counts[label], n)) for label in alphas])
+    report.conclude(work, [Maxima(label, label, modes[label], divide(counts[label], n)) for label in alphas])
     means = report.mean_part(work, lambda: _means(work, alphas, updated, n))
     marginal = cache(lambda a: [*map(Distribution.of("beta", alpha=a, beta=whole - a).quantile, request.tails)])
     how = "of Beta(aₖ, Σ aₖ − aₖ), the posterior of pₖ alone"
@@ -120,8 +120,7 @@ def _state_objective(work: Work, likelihood: Categories, prior: Prior) -> None:
     }
     p = Sym("p")
     work.state("Prior", proportional(PRIOR(p), ops.big_product(_P ** (_ALPHA - 1))), remark=remarks.get(prior.kind))
-    logs, summed = Operator("ℓ")(p) + ops.ln(PRIOR(p)), ops.big_sum((_COUNT + _ALPHA - 1) * ops.ln(_P))
-    work.state("Log-likelihood plus log-prior", Operator("g")(p), logs, summed, remark=DROPPED)
+    state_log_posterior(work, ops.big_sum((_COUNT + _ALPHA - 1) * ops.ln(_P)), p)
     why = "The prior is conjugate: the posterior is a Dirichlet with these parameters."
     work.state("Posterior", _UPDATED, _COUNT + _ALPHA, remark=why)
     why = "The Lagrange multiplier λ holds the probabilities to a sum of 1."

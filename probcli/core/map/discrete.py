@@ -14,7 +14,7 @@ from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.posterior import Findings, law_at, mle_of
 from probcli.core.map.prior import Prior, Unknown
-from probcli.core.map.report import EVIDENCE, Ask, Estimate, Request
+from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
 from probcli.core.map.working import PRIOR, posterior_of, state_substitution
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.likelihood import Likelihood
@@ -51,7 +51,7 @@ def solve_discrete(work: Work, likelihood: Likelihood, prior: Prior, unknown: Un
     evidence, posterior = _state_table(work, theta, prior.table, heights)
     work.answer("posterior", {label_of(value): chance for value, chance in posterior.items()})
     mode = _state_mode(work, theta, posterior)
-    report.conclude(work, [Estimate(name, theta, mode, mle_of(likelihood, unknown))])
+    report.conclude(work, [Maxima(name, theta, mode, mle_of(likelihood, unknown))])
     work.conclude(posterior_of(ops.equals(theta, mode)), posterior[mode])
     mean = report.mean_part(work, lambda: {name: _mean(work, theta, posterior)})
     how = "of the posterior: the first values at which its running total reaches those"

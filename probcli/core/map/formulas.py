@@ -2,12 +2,11 @@
 
 from probcli.core.families.estimator import X
 from probcli.core.formula.algebra import Term, as_term, combined, terms, tree
-from probcli.core.formula.calculus import derivative
+from probcli.core.formula.calculus import derivative, tetragamma
 from probcli.core.formula.expr import (
     Call,
     Expr,
     Num,
-    Operator,
     Sym,
     evaluate,
     nodes,
@@ -20,9 +19,7 @@ from probcli.core.map.prior import Unknown
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model, Z
 from probcli.core.mle.sums import CENSORED, OBSERVED, STATISTICS, statistics_in
-from probcli.core.numeric.special import tetragamma
 
-_tetragamma = Operator("ψ″", tetragamma)
 _MOST_WRITTEN_ROWS = 30
 
 
@@ -66,17 +63,6 @@ def joined(*formulas: Expr) -> Expr:
     return tree(combined(term for formula in formulas for term in terms(formula)))
 
 
-def slope_of(formula: Expr, theta: Sym) -> Expr:
-    """The derivative of a formula in which no sum over the data holds θ. Under Jeffreys' prior it may hold ψ′."""
-
-    def known(node: Expr) -> list[Term] | None:
-        if isinstance(node, Call) and node.name == "ψ′":
-            return [as_term(_tetragamma(*node.args) * derivative(node.args[0], theta.name))]
-        return None
-
-    return derivative(formula, theta.name, known)
-
-
 def score_in(model: Model, unknown: Unknown) -> Expr:
     """The derivative of the log-likelihood in the unknown, which is taken out of the sums where it can be."""
     score = model.opened(model.partial(unknown.parameter), unknown.parameter)
@@ -91,7 +77,7 @@ def _is_free_of(statistic: Expr, theta: Sym) -> bool:
 def is_plain(slope: Expr, theta: Sym) -> bool:
     """Whether a slope is a smooth formula in the unknown and in statistics of the data alone."""
     names = {node.name for node in nodes(slope) if isinstance(node, Call)}
-    smooth = names.isdisjoint(("∂", "sign", "I", _tetragamma.name))
+    smooth = names.isdisjoint(("∂", "sign", "I", tetragamma.name))
     return smooth and all(_is_free_of(statistic, theta) for statistic in statistics_in([slope]))
 
 

@@ -12,7 +12,7 @@ from probcli.core.formula.expr import Expr, Num
 from probcli.core.map.averages import mean_of
 from probcli.core.map.curve import Curve
 from probcli.core.map.posterior import Posterior
-from probcli.core.numeric.numbers import divide, is_finite, ln
+from probcli.core.numeric.numbers import divide, is_finite, ln, midpoint
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.solution.work import Work
 
@@ -26,7 +26,7 @@ class Integrals:
 
     def __init__(self, work: Work, posterior: Posterior, curve: Curve) -> None:
         self.curve, self._work, self._posterior = curve, work, posterior
-        self._level = Real(real(curve.log_mass()).mid)
+        self._level = midpoint(curve.log_mass())
 
     def _backed(self, factor: Expr, low: Number, high: Number) -> Number | None:
         """∫ factor·L·π over the mass that the curve found, if bounds can be had for it."""

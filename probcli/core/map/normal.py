@@ -10,7 +10,7 @@ from probcli.core.families.estimator import X, mean
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import terms, tree
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Expr, Num, Operator, Sym
+from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.map import report
 from probcli.core.map.chart import LogCurve, scaled_curves
 from probcli.core.map.conjugate import (
@@ -25,8 +25,8 @@ from probcli.core.map.conjugate import (
 from probcli.core.map.formulas import joined, varying_terms
 from probcli.core.map.posterior import Findings, Shape, fit_or_none, log_density
 from probcli.core.map.prior import FLAT, Prior
-from probcli.core.map.report import Estimate, Request, distributed
-from probcli.core.map.working import DROPPED, OBJECTIVE, PRIOR, WHY_FLAT, proportional
+from probcli.core.map.report import Maxima, Request, distributed
+from probcli.core.map.working import OBJECTIVE, PRIOR, WHY_FLAT, proportional, state_log_posterior
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood, Point
@@ -76,9 +76,7 @@ def _state_objective(work: Work, likelihood: Likelihood, prior: Prior) -> None:
         work.state(
             "Prior", proportional(PRIOR(*both), _VARIANCE ** -(Sym("α₀") + _THREE_HALVES) * ops.exp(rest)), remark=why
         )
-    objective = joined(varying_terms(model.formula, *both), log_prior(prior))
-    logs = Operator("ℓ")(*both) + ops.ln(PRIOR(*both))
-    work.state("Log-likelihood plus log-prior", Operator("g")(*both), logs, objective, remark=DROPPED)
+    state_log_posterior(work, joined(varying_terms(model.formula, *both), log_prior(prior)), *both)
     for parameter, symbol in zip(model.parameters, both, strict=True):
         slope = with_powers(joined(model.partial(parameter), derivative(log_prior(prior), symbol.name)))
         work.state(f"Derivative in the {parameter.name}, set to zero", ops.partial(OBJECTIVE, symbol), slope, 0)
@@ -93,7 +91,7 @@ def solve_normal(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, r
     laws, symbols = _marginals(values), {"mean": _MEAN, "variance": _VARIANCE}
     mode = _state_mode(work, after)
     fit = fit_or_none(likelihood)
-    estimates = [Estimate(name, symbols[name], mode[name], fit.values[name] if fit else None) for name in laws]
+    estimates = [Maxima(name, symbols[name], mode[name], fit.values[name] if fit else None) for name in laws]
     report.conclude(work, estimates)
     with work.aside("posterior_mean", "low", "high", "probability"):
         for name, law in laws.items():

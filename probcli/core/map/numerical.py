@@ -18,12 +18,12 @@ from probcli.core.map.peaks import Peak, peaks_of
 from probcli.core.map.posterior import Findings, Posterior, Shape
 from probcli.core.map.predictive import average_prediction, unless_too_heavy
 from probcli.core.map.prior import Improper
-from probcli.core.map.report import EVIDENCE, Ask, Estimate, Request
+from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
 from probcli.core.map.working import PRIOR, at_an_end, integrand_of, state_derivative, state_objective, state_prior
 from probcli.core.mle.derivation import ELL
 from probcli.core.mle.report import hat
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import divide, ln, magnitude, to_float, total
+from probcli.core.numeric.numbers import divide, ln, magnitude, midpoint, to_float, total
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
@@ -41,7 +41,7 @@ def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Fin
         peaks = peaks_of(posterior)
     except Unbounded as endless:
         raise _improper(posterior, endless.side) from None
-    summits = [Real(real(peak.at).mid) for peak in peaks if low < peak.at < high]
+    summits = [midpoint(peak.at) for peak in peaks if low < peak.at < high]
     shape = Shape(cache(posterior.height), low, high, summits, posterior.corners)
 
     @cache
@@ -56,7 +56,7 @@ def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Fin
         integrals()
     state_prior(work, posterior)
     state_objective(work, posterior)
-    report.conclude(work, [Estimate(name, theta, _state_mode(work, posterior, peaks), posterior.mle)])
+    report.conclude(work, [Maxima(name, theta, _state_mode(work, posterior, peaks), posterior.mle)])
     mean = report.mean_part(work, lambda: {name: _mean(work, posterior, integrals())})
     how = say("of the density ∝ {}, whose cdf is tabulated from sampled points", _weight(theta))
     report.interval_part(work, request, lambda: {name: _interval(integrals(), request)}, how)

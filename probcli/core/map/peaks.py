@@ -15,7 +15,7 @@ from probcli.core.map.axis import Axis, inside
 from probcli.core.map.curve import Unbounded
 from probcli.core.map.posterior import Posterior, check_magnitude
 from probcli.core.map.prior import TYPED
-from probcli.core.numeric.numbers import divide, is_finite, magnitude
+from probcli.core.numeric.numbers import divide, is_finite, magnitude, midpoint
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.numeric.roots import find_root
 
@@ -78,7 +78,7 @@ def _seeds(posterior: Posterior) -> list[Number]:
     """Where the search starts: at the MLE, and in the middle of the prior."""
     low, high = posterior.range
     candidates = [posterior.mle, *posterior.prior.quantiles(Fraction(1, 2))]
-    seeds = [Real(real(x).mid) for x in candidates if x is not None and low < x < high]
+    seeds = [midpoint(x) for x in candidates if x is not None and low < x < high]
     for seed in seeds:
         check_magnitude(seed)
     return [*seeds] or [inside(low, high)]
@@ -86,7 +86,7 @@ def _seeds(posterior: Posterior) -> list[Number]:
 
 def _unit(posterior: Posterior, seed: Number) -> Number:
     first, last = posterior.likelihood.sums.extremes
-    return Real(real(last - first + magnitude(seed - first) or 1).mid)
+    return midpoint(last - first + magnitude(seed - first) or 1)
 
 
 def _places(posterior: Posterior, axes: list[Axis]) -> Iterator[Number]:
@@ -141,7 +141,7 @@ def _summit(posterior: Posterior, low: Number, high: Number) -> Peak:
 
 
 def _smooth_summit(posterior: Posterior, low: Number, high: Number) -> Peak:
-    root = find_root(lambda x: posterior.slope(x if x.denominator <= _SIMPLE else Real(real(x).mid)), low, high)
+    root = find_root(lambda x: posterior.slope(x if x.denominator <= _SIMPLE else midpoint(x)), low, high)
     if isinstance(root, Real) and root.may_be_zero:  # No precision would give it a digit.
         root = Real(root.mid, root.error, rough=True)
-    return Peak(root, posterior.height(Real(real(root).mid)), "smooth")
+    return Peak(root, posterior.height(midpoint(root)), "smooth")

@@ -12,7 +12,7 @@ from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative, logarithm
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite, symbols
-from probcli.core.map.formulas import is_plain, joined, score_in, slope_of, with_numbers, written_out
+from probcli.core.map.formulas import is_plain, joined, score_in, with_numbers, written_out
 from probcli.core.map.prior import Prior, Unknown, converted, density_of, prior_density
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
@@ -118,7 +118,7 @@ class Posterior:
 
     @cached_property
     def prior_slope(self) -> Expr:
-        return slope_of(self.log_prior, self.symbol)
+        return derivative(self.log_prior, self.symbol.name)
 
     @cached_property
     def log_prior_at(self) -> Callable[[Number], Number]:

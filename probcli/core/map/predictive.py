@@ -16,8 +16,8 @@ from probcli.core.map.posterior import Posterior, law_at
 from probcli.core.map.report import Request, can_predict, report_prediction
 from probcli.core.map.tails import COARSE, FINE, Tail, where_tail_is
 from probcli.core.map.working import posterior_of
-from probcli.core.numeric.numbers import divide, floor, to_float
-from probcli.core.numeric.real import INF, Number, Real, real, working_digits
+from probcli.core.numeric.numbers import divide, floor, midpoint, to_float
+from probcli.core.numeric.real import INF, Number, real, working_digits
 from probcli.core.solution.work import Work
 
 # The averages are taken in floats, but a term exp(−u) needs every digit of u, up to the 1e19 at which it is 0.
@@ -68,14 +68,14 @@ def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> l
 
         return average(curve, at, [x] if has_corner else [], slack)
 
-    typical, lower = law(Real(real(curve.quantile(Fraction(1, 2))).mid)), request.tails[0]
+    typical, lower = law(midpoint(curve.quantile(Fraction(1, 2)))), request.tails[0]
     if model.family.discrete:
         return [_least_count(tail, typical, q, lower) for q in request.tails]
     ends = [-INF if moving[0] else typical.support[0], INF if moving[1] else typical.support[1]]
-    unit = Real(real(typical.quantile(Fraction(3, 4)) - typical.median()).mid)
+    unit = midpoint(typical.quantile(Fraction(3, 4)) - typical.median())
     bounds = []
     for upper, start in ((False, typical.quantile(lower)), (True, typical.upper_quantile(lower))):
-        axis = Axis(ends[0], ends[1], Real(real(start).mid), unit)
+        axis = Axis(ends[0], ends[1], midpoint(start), unit)
         slope = to_float(divide(typical.density(axis.centre) * axis.stretch, lower))
         bounds.append(where_tail_is(axis, tail, lower, upper, slope))
     return bounds

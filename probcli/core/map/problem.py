@@ -11,7 +11,7 @@ from probcli.core.map.discrete import solve_discrete
 from probcli.core.map.normal import solve_normal
 from probcli.core.map.posterior import Findings, Posterior, fit_or_none
 from probcli.core.map.prior import DIRICHLET, FLAT, NIG, Improper, Prior, Unknown
-from probcli.core.map.report import Estimate, Request
+from probcli.core.map.report import Maxima, Request
 from probcli.core.map.working import PRIOR, WHY_FLAT, proportional
 from probcli.core.mle.categories import Categories
 from probcli.core.mle.derivation import derive, describe, tell_of_ties
@@ -145,6 +145,6 @@ def _mode_alone(work: Work, likelihood: Likelihood, request: Request, reason: st
     symbols = {parameter.name: Sym(parameter.symbol) for parameter in likelihood.free}
     work.state("Prior", proportional(PRIOR(ops.list_of(*symbols.values())), 1), remark=WHY_FLAT)
     work.note("Only the MAP is given. {}", reason)
-    report.conclude(work, [Estimate(name, symbols[name], value, value) for name, value in fit.values.items()])
+    report.conclude(work, [Maxima(name, symbols[name], value, value) for name, value in fit.values.items()])
     work.answers |= {group: dict.fromkeys(fit.values) for group in ("posterior_mean", "low", "high")}
     work.answers |= {"log_evidence": None, "predictive": dict.fromkeys(("mean", "low", "high"))}

@@ -54,7 +54,7 @@ class Request:
         return f"{plain(100 * self.level)}%"
 
 
-class Estimate(NamedTuple):
+class Maxima(NamedTuple):
     """The MAP of one parameter, and its MLE. None stands for a value that does not exist."""
 
     name: str
@@ -72,7 +72,7 @@ def _exactly(value: Number | None) -> Expr | None:
     return None if value is None or isinstance(value, Real) else Num(value)
 
 
-def conclude(work: Work, estimates: Sequence[Estimate], posterior: Expr | None = None) -> None:
+def conclude(work: Work, estimates: Sequence[Maxima], posterior: Expr | None = None) -> None:
     """Answer `map` and `mle`. `posterior` is its distribution, where that has a name."""
     for one in estimates:
         work.answer(("map", one.name), one.mode, _exactly(one.mode))

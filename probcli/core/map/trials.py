@@ -28,7 +28,7 @@ _STEPS = (1e-9, 0.1, 0.5, 1.5, 4.0, 12.0)
 
 
 @dataclass(frozen=True)
-class Trial:
+class MadeUpCase:
     """One sample, with a value for each of the prior's `letters`. A check gives None if it cannot be made here."""
 
     likelihood: Likelihood
@@ -78,7 +78,7 @@ class Trial:
         return all(map(is_finite, gaps)) and all(real(gap - gaps[0]).may_be_zero for gap in gaps)
 
 
-def trials(model: Model, unknown: Unknown, prior: Prior) -> list[Trial]:
+def trials(model: Model, unknown: Unknown, prior: Prior) -> list[MadeUpCase]:
     """Samples of several sizes, each from all over the support at another value of the unknown."""
     found = []
     for turn in range(_TRIALS):
@@ -91,7 +91,7 @@ def trials(model: Model, unknown: Unknown, prior: Prior) -> list[Trial]:
         values = [x for piece in pieces for x in piece.probes(point, model.family.discrete)[: 3 + turn]]
         sample = ExactSample({"x": values}, [1 + (turn * place) % 4 for place in range(len(values))])
         likelihood = Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))
-        found.append(Trial(likelihood, unknown, _letters(prior, turn)))
+        found.append(MadeUpCase(likelihood, unknown, _letters(prior, turn)))
     if not found:
         raise InputError("No sample of this model could be made up, on which to check a derivation.")
     return found

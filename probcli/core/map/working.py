@@ -4,8 +4,9 @@ from fractions import Fraction
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import collected, expanded, terms, tree
+from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Expr, Num, Operator, Sym, evaluate, nodes
-from probcli.core.map.formulas import joined, slope_of, varying_factors, varying_terms
+from probcli.core.map.formulas import joined, varying_factors, varying_terms
 from probcli.core.map.kernels import gathered
 from probcli.core.map.posterior import Posterior
 from probcli.core.map.prior import FLAT, JEFFREYS, Unknown
@@ -20,7 +21,6 @@ from probcli.core.solution.work import Work
 proportional = ops.RELATIONS["∝"]
 PRIOR, DATA = Operator("π"), Sym("data")
 OBJECTIVE = Sym("g")
-DROPPED = "The posterior is ∝ L·π, so the MAP maximises g. Constants are dropped."
 WHY_FLAT = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
 
 _SIMPLE_DENOMINATOR = 20
@@ -90,7 +90,7 @@ def _readable(formula: Expr, posterior: Posterior) -> Expr:
     parts = terms(numbers)
     numbers = tree(collected(parts) if len(collected(parts)) < len(parts) else parts)
     values = [term.coefficient for term in expanded(terms(numbers))]
-    values += [node.number for node in nodes(numbers) if isinstance(node, Num)]  # type: ignore[misc]
+    values += [node.number for node in nodes(numbers) if isinstance(node, Num)]
     is_simple = all(not isinstance(x, Real) and Fraction(x).denominator <= _SIMPLE_DENOMINATOR for x in values)
     return numbers if is_simple else formula
 
@@ -101,10 +101,15 @@ def _objective(posterior: Posterior) -> Expr:
 
 
 def state_objective(work: Work, posterior: Posterior) -> None:
-    """The log-posterior, g."""
-    theta = posterior.symbol
-    logs = Operator("ℓ")(theta) + ops.ln(PRIOR(theta))
-    work.state("Log-likelihood plus log-prior", Operator("g")(theta), logs, _objective(posterior), remark=DROPPED)
+    """The log-posterior, with the numbers in if they are simple."""
+    state_log_posterior(work, _objective(posterior), posterior.symbol)
+
+
+def state_log_posterior(work: Work, formula: Expr, *unknowns: Sym) -> None:
+    """The step that defines g, which the MAP maximises."""
+    logs = Operator("ℓ")(*unknowns) + ops.ln(PRIOR(*unknowns))
+    remark = "The posterior is ∝ L·π, so the MAP maximises g. Constants are dropped."
+    work.state("Log-likelihood plus log-prior", Operator("g")(*unknowns), logs, formula, remark=remark)
 
 
 def integrand_of(posterior: Posterior) -> Cell:
@@ -122,7 +127,7 @@ def state_derivative(work: Work, posterior: Posterior, root: Number | None) -> N
         return
     remarks = [say("It is a maximum, as the derivative goes from positive to negative there.")]
     if posterior.has_plain_slope:
-        curvature = slope_of(slope, theta)
+        curvature = derivative(slope, theta.name)
         bend = real(evaluate(posterior.with_numbers(curvature), {theta.name: root}))
         if bend < 0 and not bend.may_be_zero:
             second = ops.equals(Sym("g″"), with_powers(curvature))

@@ -63,11 +63,6 @@ def solve(matrix: Matrix, targets: Matrix) -> list[list[Number]]:
         raise Singular from None
 
 
-def solve_vector(matrix: Matrix, target: Vector) -> list[Number]:
-    """The x with matrix·x = target. Raises `Singular`."""
-    return [row[0] for row in solve(matrix, [[value] for value in target])]
-
-
 def inverse(matrix: Matrix) -> list[list[Number]]:
     return solve(matrix, identity(len(matrix)))
 

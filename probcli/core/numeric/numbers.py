@@ -33,6 +33,11 @@ def as_exact(node: Number) -> Number:
     return Fraction(node.mid) if isinstance(node, Real) and abs(node.mid.adjusted()) <= 3 * _EXACT_EXPONENT else node
 
 
+def midpoint(value: Number) -> Real:
+    """A point to go on from: the value's digits, with no error bound and no formula."""
+    return Real(real(value).mid)
+
+
 def bits(value: int | Fraction) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 

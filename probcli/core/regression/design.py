@@ -15,7 +15,8 @@ from probcli.core.formula.notation import text_of
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number, real
-from probcli.core.regression.equations import NEARLY_COLLINEAR, Equations, NoEstimate, prepare, unit_vector
+from probcli.core.regression.degenerate import NEARLY_COLLINEAR, NoFit
+from probcli.core.regression.equations import Equations, prepare, unit_vector
 
 TERMS = Limit(150, "terms in a regression", "Choose fewer columns with --x, or a lower --degree.")
 DEGREE = Limit(20, "for --degree")
@@ -136,14 +137,14 @@ class Penalty:
 
 
 @dataclass(frozen=True)
-class Question:
+class Inference:
     """The `level` of the intervals, and a `row` whose outcome is to be predicted, if there is one."""
 
     level: Number
     row: Mapping[str, Number | str] | None = None
 
 
-class Sums:
+class CrossProducts:
     """Sums of products of the terms and y: about their means if there is an intercept, and otherwise about 0."""
 
     def __init__(self, design: Design, sample: Sample) -> None:
@@ -166,14 +167,14 @@ class Sums:
         """Ready to solve, or refused with the reason that they have no single solution."""
         count, rows = len(self.design.names), self.sample.rows
         if rows < count:
-            raise NoEstimate(
+            raise NoFit(
                 f"There are {count} coefficients to estimate from {rows} row{'s' * (rows > 1)} of data, so many fits "
                 "are equally good. Use fewer terms, or a prior: map with --ridge 1."
             )
         try:
             return prepare(self.xx)
         except NotPositiveDefinite as fault:
-            raise NoEstimate(self._dependence(fault.index, fault.weights)) from None
+            raise NoFit(self._dependence(fault.index, fault.weights)) from None
 
     def _dependence(self, index: int, weights: Vector) -> str:
         names = list(self.design.terms)

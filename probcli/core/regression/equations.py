@@ -1,27 +1,14 @@
 """Normal equations A·x = b: in fractions where that is cheap, and otherwise with a bound on the error."""
 
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Protocol
 
-from probcli.core.errors import InputError
 from probcli.core.numeric.matrices import Factors, Matrix, Vector, dot, factorise
 from probcli.core.numeric.numbers import EXACT_BITS, bits
-from probcli.core.numeric.real import Number, Real, precision
+from probcli.core.numeric.real import Number, Real
 
 # Elimination takes size³ operations, on fractions that grow to size times the bits of an entry.
 _EXACT_COST = 40_000_000
-CONVINCING_DIGITS = 100
-
-
-NEARLY_COLLINEAR = (
-    "The terms are too nearly collinear for the limit of floating point, about 16 digits, in which large data are "
-    "fitted. Subtract a typical value from each column, or use fewer columns in --x or a lower --degree."
-)
-
-
-class NoEstimate(InputError):
-    """The data have no single, finite estimate that can be found."""
 
 
 class Equations(Protocol):
@@ -52,12 +39,6 @@ def prepare(matrix: Matrix) -> Equations:
     from probcli.core.regression.sweep import Inverse
 
     return Inverse(matrix)
-
-
-def settled(value: Number) -> Number:
-    """Zero for a value that is still zero at many digits, which only the structure of the data can cause."""
-    vanishes = isinstance(value, Real) and not value.rough and value.may_be_zero and precision() >= CONVINCING_DIGITS
-    return Real(Decimal(0)) if vanishes else value
 
 
 def unit_vector(size: int, index: int) -> list[Number]:

@@ -13,8 +13,9 @@ from probcli.core.numeric.matrices import Vector, dot
 from probcli.core.numeric.numbers import divide, sqrt
 from probcli.core.numeric.real import INF, Number, Real, precision, real
 from probcli.core.regression import report
-from probcli.core.regression.design import INTERCEPT, Design, Question, Sums
-from probcli.core.regression.equations import Equations, settled
+from probcli.core.regression.degenerate import settled
+from probcli.core.regression.design import INTERCEPT, CrossProducts, Design, Inference
+from probcli.core.regression.equations import Equations
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
@@ -39,7 +40,7 @@ def state_likelihood(work: Work, design: Design) -> None:
     work.state("Log-likelihood", "ℓ", log_likelihood(_N, RSS, _VARIANCE), remark=remark)
 
 
-def sums_table(sums: Sums) -> Table:
+def sums_table(sums: CrossProducts) -> Table:
     """The means, Sxx and Sxy. Of a wide Sxx, only the diagonal."""
     design = sums.design
     names = [text_of(term) if design.origins else name for name, term in design.terms.items()]
@@ -62,7 +63,7 @@ def sums_table(sums: Sums) -> Table:
     return table(title, header, range(len(names) + 1), row)
 
 
-def with_intercept(work: Work, sums: Sums, slopes: Vector) -> list[Number]:
+def with_intercept(work: Work, sums: CrossProducts, slopes: Vector) -> list[Number]:
     """All the coefficients, with the step that finds the intercept."""
     if not sums.design.intercept:
         return list(slopes)
@@ -81,7 +82,7 @@ def only_slope(work: Work, design: Design, formula: Expr) -> Vector:
     return [work.let("w", formula, "Slope", ("coef", design.names[-1]), id="slope").value]
 
 
-def variance_factors(sums: Sums, equations: Equations) -> list[Number]:
+def variance_factors(sums: CrossProducts, equations: Equations) -> list[Number]:
     """What σ² is multiplied by in each coefficient's variance."""
     lines = sums.design.expansion()
     if not sums.design.intercept:
@@ -112,12 +113,12 @@ _T_INVERSE = Operator(
 )
 
 
-def least_squares(work: Work, design: Design, sample: Sample, question: Question) -> None:
+def least_squares(work: Work, design: Design, sample: Sample, question: Inference) -> None:
     """Fit a linear model by maximum likelihood."""
     design = design.suited_to(sample)
     n = report.describe(work, design, sample)
     p = work.given("p", "p", len(design.names), "coefficients")
-    sums = Sums(design, sample)
+    sums = CrossProducts(design, sample)
     equations = sums.normal_equations()
     state_likelihood(work, design)
     slopes = _solve_normal_equations(work, sums, equations)
@@ -157,7 +158,7 @@ def least_squares(work: Work, design: Design, sample: Sample, question: Question
     work.extra(lambda: report.chart(plain, sample, {"fit": found}))
 
 
-def _solve_normal_equations(work: Work, sums: Sums, equations: Equations) -> Vector:
+def _solve_normal_equations(work: Work, sums: CrossProducts, equations: Equations) -> Vector:
     """From the derivatives to the slopes."""
     several, matrix = len(sums.xy) > 1, Sym("Sxx")
     stationary = ops.equals(ops.partial(Sym("ℓ"), Sym("w")), 0)
@@ -176,7 +177,7 @@ def _solve_normal_equations(work: Work, sums: Sums, equations: Equations) -> Vec
     return slopes
 
 
-def _residuals(work: Work, sums: Sums, equations: Equations, slopes: Vector) -> Sym:
+def _residuals(work: Work, sums: CrossProducts, equations: Equations, slopes: Vector) -> Sym:
     """Answer `rss` and `r2`, and return the first."""
     design, total = sums.design, Sym("Syy", sums.yy)
     exact = not any(isinstance(w, Real) for w in slopes)
@@ -207,7 +208,7 @@ def _critical_t(work: Work, level: Number, freedom: Expr) -> Sym:
     return work.let("t", _T_INVERSE((1 + Sym("level", level)) / 2, freedom), "Critical value of Student's t")
 
 
-def _standard_errors(work: Work, sums: Sums, equations: Equations, s: Sym) -> Vector:
+def _standard_errors(work: Work, sums: CrossProducts, equations: Equations, s: Sym) -> Vector:
     """Answer `se`, and return it."""
     design, n = sums.design, Sym("n", sums.sample.n)
     if len(design.terms) == 1:
@@ -225,7 +226,7 @@ def _standard_errors(work: Work, sums: Sums, equations: Equations, s: Sym) -> Ve
     return errors
 
 
-def _leverage(sums: Sums, equations: Equations, terms: Vector) -> Expr:
+def _leverage(sums: CrossProducts, equations: Equations, terms: Vector) -> Expr:
     """What σ² is multiplied by in the variance of the fit, at a row with these terms."""
     if not sums.design.intercept:
         return Sym("xᵀ·Sxx⁻¹·x", equations.form(terms))

@@ -12,7 +12,7 @@ from probcli.core.numeric.matrices import Vector
 from probcli.core.numeric.numbers import exp, magnitude, sqrt
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.regression import newton, prior, report
-from probcli.core.regression.design import Design, Penalty, Question, Sums
+from probcli.core.regression.design import CrossProducts, Design, Inference, Penalty
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
@@ -35,7 +35,7 @@ def _state_likelihood(work: Work, design: Design) -> None:
     work.state("Log-likelihood", "ℓ", _LOGLIK, remark="Its negative is the cross-entropy loss.")
 
 
-def _state_newton(work: Work, design: Design, fit: newton.Fit, penalty: Penalty | None) -> None:
+def _state_newton(work: Work, design: Design, fit: newton.LogisticFit, penalty: Penalty | None) -> None:
     curvature = ops.big_sum(_P * (1 - _P) * _X * Sym("xᵢₖ"))
     ones = " For the intercept, x is 1." if design.intercept else ""
     if penalty and penalty.kind == "lasso":
@@ -59,7 +59,7 @@ def _state_newton(work: Work, design: Design, fit: newton.Fit, penalty: Penalty 
     work.show(lambda: _iterations(design, fit, penalty is not None))
 
 
-def _iterations(design: Design, fit: newton.Fit, penalised: bool) -> Table:
+def _iterations(design: Design, fit: newton.LogisticFit, penalised: bool) -> Table:
     """The steps up to the first that changes nothing that shows."""
     final = float(fit.path[-1][0])
     count = next(i for i, (value, _) in enumerate(fit.path) if math.isclose(float(value), final, rel_tol=1e-13))
@@ -72,8 +72,8 @@ def _iterations(design: Design, fit: newton.Fit, penalised: bool) -> Table:
     return table("Iterations", header, range(count + 1), row)
 
 
-def _maximum(design: Design, sample: Sample) -> newton.Fit:
-    Sums(design, sample).normal_equations()  # Names any terms that are collinear.
+def _maximum(design: Design, sample: Sample) -> newton.LogisticFit:
+    CrossProducts(design, sample).normal_equations()  # Names any terms that are collinear.
     return newton.fit(design, sample)
 
 
@@ -81,7 +81,7 @@ def _odds_ratio(slope: Number) -> Number | None:
     return exp(slope) if magnitude(slope) < _LARGEST_EXPONENT and real(slope).error < 1 else None
 
 
-def logistic(work: Work, design: Design, sample: Sample, question: Question) -> None:
+def logistic(work: Work, design: Design, sample: Sample, question: Inference) -> None:
     """Fit the log-odds by maximum likelihood."""
     n = report.describe(work, design, sample)
     fit = _maximum(design, sample)
@@ -117,7 +117,7 @@ def logistic(work: Work, design: Design, sample: Sample, question: Question) -> 
     work.extra(lambda: report.chart(design, sample, {"fit": found}, _probability))
 
 
-def _predict(work: Work, design: Design, sample: Sample, found: Vector, question: Question) -> None:
+def _predict(work: Work, design: Design, sample: Sample, found: Vector, question: Inference) -> None:
     """The probability of a 1 in the new row, if there is one."""
     if question.row:
         log_odds = report.state_linear_predictor(work, design, sample, found, question.row, "u")
@@ -126,7 +126,7 @@ def _predict(work: Work, design: Design, sample: Sample, found: Vector, question
         report.conclude_prediction(work, say("P({} = 1)", design.y), chance)
 
 
-def penalised_logistic(work: Work, design: Design, sample: Sample, question: Question, penalty: Penalty) -> None:
+def penalised_logistic(work: Work, design: Design, sample: Sample, question: Inference, penalty: Penalty) -> None:
     """The MAP of a logistic model, under a prior on its slopes."""
     report.describe(work, design, sample)
     applied = penalty if penalty.strength else None

@@ -12,10 +12,11 @@ from probcli.core.numeric.matrices import NotPositiveDefinite, dot
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number, Real, precision, working_digits
 from probcli.core.regression import separation
+from probcli.core.regression.degenerate import NEARLY_COLLINEAR, NoFit, settled
 from probcli.core.regression.design import Design, Penalty
-from probcli.core.regression.equations import NEARLY_COLLINEAR, NoEstimate, settled, unit_vector
+from probcli.core.regression.equations import unit_vector
 from probcli.core.regression.lasso import descend
-from probcli.core.regression.rows import Rows
+from probcli.core.regression.rows import ScaledRows
 from probcli.core.regression.sweep import Inverse, sweep
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 40
@@ -25,7 +26,7 @@ _SUM_ROUNDINGS = 32
 
 
 @dataclass(frozen=True)
-class Fit:
+class LogisticFit:
     """`variances` is the diagonal of the inverse Hessian, and is empty under a lasso.
 
     `path` holds the value of the objective and the coefficients before each step, to a few digits.
@@ -39,10 +40,10 @@ class Fit:
     twins: list[int]
 
 
-class _Point:
+class _Iterate:
     """The negative log-likelihood at some coefficients, and what each row adds to its derivatives."""
 
-    def __init__(self, rows: Rows, coefficients: Any) -> None:
+    def __init__(self, rows: ScaledRows, coefficients: Any) -> None:
         self.coefficients, self.margins = coefficients, rows.margins(coefficients)
         odds = np.exp(-abs(self.margins))
         whole = 1 + odds
@@ -54,7 +55,7 @@ class _Point:
 
 
 class _Newton:
-    def __init__(self, design: Design, rows: Rows, penalty: Penalty | None) -> None:
+    def __init__(self, design: Design, rows: ScaledRows, penalty: Penalty | None) -> None:
         self.design, self.rows, self.penalised = design, rows, penalty is not None
         self.is_lasso = penalty is not None and penalty.kind == "lasso"
         strengths = [0] * design.intercept + [penalty.strength if penalty else 0] * len(design.terms)
@@ -62,16 +63,16 @@ class _Newton:
         self.ridge = rows.array([divide(strength, scale**2) * (not self.is_lasso) for strength, scale in pairs])
         self.lasso = rows.array([divide(strength, scale) * self.is_lasso for strength, scale in pairs])
 
-    def objective(self, point: _Point) -> Any:
+    def objective(self, point: _Iterate) -> Any:
         return point.loss + self.ridge @ point.coefficients**2 / 2 + self.lasso @ abs(point.coefficients)
 
-    def derivatives(self, point: _Point) -> tuple[Any, Any]:
+    def derivatives(self, point: _Iterate) -> tuple[Any, Any]:
         """The downhill gradient and the Hessian, of all but the lasso's penalty."""
         terms, pulls = self.rows.terms, self.rows.signs * point.misses
         gradient = np.array([(line * pulls).sum() for line in terms]) - self.ridge * point.coefficients
         return gradient, (terms * point.curvatures) @ terms.T + np.diag(self.ridge)
 
-    def step(self, point: _Point) -> Any:
+    def step(self, point: _Iterate) -> Any:
         gradient, hessian = self.derivatives(point)
         if self.is_lasso:
             best = descend(hessian, gradient + hessian @ point.coefficients, self.lasso, self.rows.rounding)
@@ -82,9 +83,9 @@ class _Newton:
             sweep(hessian, index)
         return hessian @ gradient
 
-    def converge(self) -> tuple[_Point, list[tuple[Any, Any]]]:
+    def converge(self) -> tuple[_Iterate, list[tuple[Any, Any]]]:
         rows, path = self.rows, []
-        point = _Point(rows, 0 * self.ridge)
+        point = _Iterate(rows, 0 * self.ridge)
         for _ in range(_MOST_STEPS):
             path.append((self.objective(point), point.coefficients))
             if (step := self.step(point)) is None:
@@ -92,18 +93,18 @@ class _Newton:
             if not self.penalised:
                 separation.check_step(self.design, rows, point.coefficients, step)
             if (abs(rows.margins(step)) / (1 + abs(point.margins))).max() ** 2 < rows.rounding:
-                return _Point(rows, point.coefficients + step), path
+                return _Iterate(rows, point.coefficients + step), path
             ceiling = self.objective(point) * (1 + 10_000 * rows.rounding)
-            trials = (_Point(rows, point.coefficients + step / 2**halvings) for halvings in range(_MOST_HALVINGS))
+            trials = (_Iterate(rows, point.coefficients + step / 2**halvings) for halvings in range(_MOST_HALVINGS))
             if (better := next((trial for trial in trials if self.objective(trial) <= ceiling), None)) is None:
                 break
             point = better
-        raise NoEstimate(
+        raise NoFit(
             f"Newton's method did not converge, and stopped at step {len(path)}: the terms are nearly collinear, or "
             "the classes nearly separated. Use fewer terms, or a stronger prior: map logistic with --ridge."
         )
 
-    def assess(self, point: _Point) -> tuple[list[Number], list[Number], Number]:
+    def assess(self, point: _Iterate) -> tuple[list[Number], list[Number], Number]:
         """The coefficients, variances and log-likelihood, with errors from the gradient that is left and rounding."""
         rows, found = self.rows, point.coefficients
         active = np.flatnonzero((found != 0) | (self.lasso == 0))
@@ -122,7 +123,7 @@ class _Newton:
             try:
                 inverse = Inverse([[rows.number(hessian[i, j], blur[i, j]) for j in active] for i in active])
             except NotPositiveDefinite:
-                raise NoEstimate(NEARLY_COLLINEAR) from None
+                raise NoFit(NEARLY_COLLINEAR) from None
             remaining = inverse.solve([rows.number(gradient[i], doubts[i]) for i in active])
             for index, step in zip(active, remaining, strict=True):
                 error = abs(step.mid) + step.error if isinstance(step, Real) else 0
@@ -135,7 +136,7 @@ class _Newton:
         loglik = rows.number(-point.loss, point.misses @ drift + rounding * (point.loss + (not rows.rough)))
         return self.unscaled(scaled), variances, loglik
 
-    def twins(self, point: _Point) -> list[int]:
+    def twins(self, point: _Iterate) -> list[int]:
         if not self.is_lasso:
             return []
         gradient, table = self.derivatives(point)
@@ -160,16 +161,16 @@ class _Newton:
         return found
 
 
-def fit(design: Design, sample: Sample, penalty: Penalty | None = None) -> Fit:
-    """The minimum of NLL + penalty, or `NoEstimate`. Without a penalty, the terms must not be collinear."""
+def fit(design: Design, sample: Sample, penalty: Penalty | None = None) -> LogisticFit:
+    """The minimum of NLL + penalty, or `NoFit`. Without a penalty, the terms must not be collinear."""
     if design.intercept and sample.least(design.y) == sample.greatest(design.y):
-        raise NoEstimate(
+        raise NoFit(
             f"{design.y} is {int(sample.least(design.y) > 0)} in every row, so the intercept has no finite estimate. "
             "A logistic regression needs both outcomes."
         )
     digits = precision()
     with working_digits(digits + _GUARD), np.errstate(all="ignore"):
-        rows = Rows(design, sample, digits)
+        rows = ScaledRows(design, sample, digits)
         if penalty is None:
             separation.check_terms(design, sample, rows)
         newton = _Newton(design, rows, penalty)
@@ -177,4 +178,4 @@ def fit(design: Design, sample: Sample, penalty: Penalty | None = None) -> Fit:
         coefficients, variances, loglik = newton.assess(point)
         twins = newton.twins(point)
     steps = [(rows.number(value), newton.unscaled([rows.number(x) for x in found])) for value, found in path]
-    return Fit([*map(settled, coefficients)], variances, loglik, steps, twins)
+    return LogisticFit([*map(settled, coefficients)], variances, loglik, steps, twins)

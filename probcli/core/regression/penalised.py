@@ -7,7 +7,7 @@ from probcli.core.numeric.matrices import NotPositiveDefinite, Vector, dot
 from probcli.core.numeric.numbers import sqrt
 from probcli.core.numeric.real import Number
 from probcli.core.regression import linear, prior, report
-from probcli.core.regression.design import Design, Penalty, Question, Sums
+from probcli.core.regression.design import CrossProducts, Design, Inference, Penalty
 from probcli.core.regression.equations import Equations, prepare
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
@@ -16,12 +16,12 @@ _SXX, _SXY, _W, _PULL = Sym("Sxx"), Sym("Sxy"), Sym("w"), Sym("λ") * Sym("σ²"
 
 
 def penalised_squares(
-    work: Work, design: Design, sample: Sample, question: Question, penalty: Penalty, noise_sd: Number
+    work: Work, design: Design, sample: Sample, question: Inference, penalty: Penalty, noise_sd: Number
 ) -> None:
     """The MAP of a linear model whose noise is known, under a prior on its slopes."""
     n = report.describe(work, design, sample)
     sigma = work.given("noise_sd", "σ", noise_sd, "noise sd")
-    sums = Sums(design, sample)
+    sums = CrossProducts(design, sample)
     linear.state_likelihood(work, design)
     strength = prior.state_prior(work, design, penalty)
     pull = strength * sigma**2
@@ -59,7 +59,9 @@ def penalised_squares(
     work.extra(lambda: report.chart(design, sample, fits()))
 
 
-def _spread(work: Work, sums: Sums, equations: Equations, found: Vector, noise_sd: Number, level: Number) -> None:
+def _spread(
+    work: Work, sums: CrossProducts, equations: Equations, found: Vector, noise_sd: Number, level: Number
+) -> None:
     covariance = Sym("σ²") * (_SXX + _PULL * Sym("I")) ** -1
     remark = "The posterior is normal, so the MAP is its mean too."
     work.state("Posterior covariance", "Cov(w)", covariance, remark=remark)
@@ -67,7 +69,7 @@ def _spread(work: Work, sums: Sums, equations: Equations, found: Vector, noise_s
     prior.posterior_intervals(work, sums.design, found, spreads, level, "posterior intervals")
 
 
-def _ridge_equations(sums: Sums, pull: Number) -> Equations:
+def _ridge_equations(sums: CrossProducts, pull: Number) -> Equations:
     if pull == 0:
         return sums.normal_equations()
     try:
@@ -76,7 +78,7 @@ def _ridge_equations(sums: Sums, pull: Number) -> Equations:
         return sums.normal_equations()
 
 
-def _ridge(work: Work, sums: Sums, equations: Equations, strength: Sym, sigma: Sym) -> Vector:
+def _ridge(work: Work, sums: CrossProducts, equations: Equations, strength: Sym, sigma: Sym) -> Vector:
     several = len(sums.xy) > 1
     shifted = _SXX + _PULL * Sym("I") if several else _SXX + _PULL
     stationary = ops.equals(ops.partial(Sym("J"), _W), 0)
@@ -90,7 +92,7 @@ def _ridge(work: Work, sums: Sums, equations: Equations, strength: Sym, sigma: S
     return slopes
 
 
-def _lasso(work: Work, sums: Sums, pull: Number) -> tuple[Vector, Vector]:
+def _lasso(work: Work, sums: CrossProducts, pull: Number) -> tuple[Vector, Vector]:
     from probcli.core.regression.lasso import lasso
 
     optimum = lasso(sums.xx, sums.xy, pull)

@@ -10,8 +10,8 @@ from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import Vector
 from probcli.core.numeric.real import Number
 from probcli.core.regression import report
+from probcli.core.regression.degenerate import NoFit
 from probcli.core.regression.design import Design, Penalty
-from probcli.core.regression.equations import NoEstimate
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
@@ -68,7 +68,7 @@ def beside_mle(work: Work, design: Design, found: Vector, fit: Callable[[], Vect
     def compare() -> dict[str, Vector]:
         try:
             fits = {"MLE": fit(), "MAP": found}
-        except NoEstimate as reason:
+        except NoFit as reason:
             report.answer(work, "mle", design, [None] * len(design.names))
             work.explain("There is no MLE to compare with. {}.", str(reason).split(". ")[0])
             return {"MAP": found}

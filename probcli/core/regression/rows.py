@@ -19,7 +19,7 @@ VALUES = Limit(100_000_000, "values (rows times terms) in a logistic regression"
 _DECIMAL_BUDGET, _ROW_COST = 600_000, 300
 
 
-class Rows:
+class ScaledRows:
     """`terms` has a line for each coefficient, less its entry of `centres` and divided by that of `scales`.
 
     `signs` is +1 where y is 1 and −1 where it is 0. `rounding` bounds the relative error of one operation, and

@@ -7,24 +7,24 @@ import numpy as np
 from probcli.core.data import Sample
 from probcli.core.errors import listing
 from probcli.core.numeric.digits import plain
+from probcli.core.regression.degenerate import NoFit
 from probcli.core.regression.design import Design
-from probcli.core.regression.equations import NoEstimate
-from probcli.core.regression.rows import Rows
+from probcli.core.regression.rows import ScaledRows
 from probcli.core.regression.sweep import sweep
 
 # Under separation Newton's method adds about 1 to the log-odds of the nearest separated rows at every step.
 _MOVING, _RESTING = 0.1, 0.001
 
 
-def _separated(completely: bool, cause: str) -> NoEstimate:
-    return NoEstimate(
+def _separated(completely: bool, cause: str) -> NoFit:
+    return NoFit(
         f"The classes are {'completely' if completely else 'quasi-completely'} separated: {cause}. The likelihood "
         "keeps rising as the coefficients grow, so there is no finite estimate. A prior gives one: "
         "map logistic with --ridge 1."
     )
 
 
-def check_terms(design: Design, sample: Sample, rows: Rows) -> None:
+def check_terms(design: Design, sample: Sample, rows: ScaledRows) -> None:
     """Refuse data that a single term separates at some value."""
     if not design.intercept:
         return
@@ -46,7 +46,7 @@ def check_terms(design: Design, sample: Sample, rows: Rows) -> None:
                 raise _separated(top < bottom, ", and ".join(sides))
 
 
-def check_step(design: Design, rows: Rows, coefficients: Any, step: Any) -> None:
+def check_step(design: Design, rows: ScaledRows, coefficients: Any, step: Any) -> None:
     """Refuse the data if the coefficients so far, or Newton's next step, lead to a proof of separation."""
     direction, beside = coefficients, np.ones(len(rows.signs), bool)
     if not _clears(rows, direction, beside):
@@ -66,13 +66,13 @@ def check_step(design: Design, rows: Rows, coefficients: Any, step: Any) -> None
     raise _separated(not on_boundary, f"{cause} predicts {design.y} without error in every row {which}".strip())
 
 
-def _clears(rows: Rows, direction: Any, chosen: Any) -> bool:
+def _clears(rows: ScaledRows, direction: Any, chosen: Any) -> bool:
     """Whether the chosen rows are all on their own side, by more than rounding."""
     margins = rows.margins(direction)[chosen]
     return bool((margins > 0).all() and (margins > rows.drift(direction)[chosen]).all())
 
 
-def _along_boundary(rows: Rows, step: Any, resting: Any) -> Any:
+def _along_boundary(rows: ScaledRows, step: Any, resting: Any) -> Any:
     """`step`, corrected so that it moves none of the resting rows: all zeros if only that can be done."""
     boundary = rows.terms[:, resting]
     table = boundary @ boundary.T

@@ -12,7 +12,7 @@ import numpy as np
 
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, dot
 from probcli.core.numeric.real import Imprecise, Number, Real, precision, real, working_digits
-from probcli.core.regression.equations import CONVINCING_DIGITS, NEARLY_COLLINEAR, NoEstimate, settled
+from probcli.core.regression.degenerate import CONVINCING_DIGITS, NEARLY_COLLINEAR, NoFit, settled
 
 _SIMPLE_DENOMINATOR = 10**9
 
@@ -60,7 +60,7 @@ class Inverse:
             self._inverse, self._magnitudes = table, abs(table)
             self._reach = self._magnitudes @ self._sizes
             if 2 * self._epsilon * (self._sizes @ self._reach) > 1:
-                raise NoEstimate(NEARLY_COLLINEAR) if self._rough else Imprecise()
+                raise NoFit(NEARLY_COLLINEAR) if self._rough else Imprecise()
 
     def _numbers(self, values: Any, errors: Any, rough: bool = False) -> list[Number]:
         return [Real(Decimal(x), Decimal(e), rough or self._rough) for x, e in zip(values, errors, strict=True)]

@@ -20,21 +20,21 @@ LEAST_START = 16
 _MOST_GROUPS = 8
 
 
-class Scale(NamedTuple):
+class Order(NamedTuple):
     """s^power·(ln s)^logs. The greater of two grows faster."""
 
     power: int | Fraction
     logs: int | Fraction = 0
 
-    def times(self, other: Scale) -> Scale:
-        return Scale(self.power + other.power, self.logs + other.logs)
+    def times(self, other: Order) -> Order:
+        return Order(self.power + other.power, self.logs + other.logs)
 
-    def to_the(self, exponent: int | Fraction) -> Scale:
-        return Scale(self.power * exponent, self.logs * exponent)
+    def to_the(self, exponent: int | Fraction) -> Order:
+        return Order(self.power * exponent, self.logs * exponent)
 
 
-CONSTANT, LOG = Scale(0), Scale(0, 1)
-Terms: TypeAlias = dict[Scale, Interval]
+CONSTANT, LOG = Order(0), Order(0, 1)
+Terms: TypeAlias = dict[Order, Interval]
 
 
 class Group(NamedTuple):
@@ -44,7 +44,7 @@ class Group(NamedTuple):
     exponent: Terms
 
 
-def added(terms: Iterable[tuple[Scale, Interval]]) -> Terms:
+def added(terms: Iterable[tuple[Order, Interval]]) -> Terms:
     found: Terms = {}
     for scale, coefficient in terms:
         found[scale] = found[scale] + coefficient if scale in found else coefficient
@@ -62,7 +62,7 @@ class Zone:
         self.start, self.order, self.log_start = start, order, start.log()
         self._ranges = {CONSTANT: ONE}
 
-    def term(self, coefficient: Interval, scale: Scale = CONSTANT, exponent: Terms | None = None) -> Expansion:
+    def term(self, coefficient: Interval, scale: Order = CONSTANT, exponent: Terms | None = None) -> Expansion:
         return self.sum_of([Group({scale: coefficient}, exponent or {})])
 
     def sum_of(self, groups: list[Group]) -> Expansion:
@@ -79,7 +79,7 @@ class Zone:
             return terms
         return {scale: terms[scale] for scale in kept} | {rest[0]: self.relative({s: terms[s] for s in rest})}
 
-    def scale_range(self, scale: Scale) -> Interval:
+    def scale_range(self, scale: Order) -> Interval:
         if scale > CONSTANT:
             return intervals.reciprocal(self.scale_range(scale.to_the(-1)))
         if scale not in self._ranges:
@@ -102,7 +102,7 @@ class Zone:
         logarithm = self.logarithm(max(group.terms), group.exponent)
         return intervals.exp(self.terms_range(logarithm)) * self.relative(group.terms)
 
-    def logarithm(self, scale: Scale, exponent: Terms) -> Terms:
+    def logarithm(self, scale: Order, exponent: Terms) -> Terms:
         """ln of scale·exp(exponent), with ln ln s as a small share of ln s."""
         share = UNIT * Interval.covering(to_ball(scale.logs) * self.log_start.log() / self.log_start)
         return added([*exponent.items(), (LOG, intervals.constant(scale.power) + share)])
@@ -139,14 +139,14 @@ class Expansion:
         scale, exponent, factor = self.factored()
         return self.zone.term(factor.summed_range(), scale, exponent)
 
-    def parted(self, picks: Callable[[Scale], bool]) -> tuple[Terms, Expansion]:
+    def parted(self, picks: Callable[[Order], bool]) -> tuple[Terms, Expansion]:
         """The terms with no exponent whose scale it `picks`, and the rest of the expansion."""
         plain = next((group.terms for group in self.groups if not group.exponent), {})
         picked = {scale: c for scale, c in plain.items() if picks(scale)}
         left = {scale: c for scale, c in plain.items() if scale not in picked}
         return picked, self.zone.sum_of([Group(left, {}), *(group for group in self.groups if group.exponent)])
 
-    def factored(self) -> tuple[Scale, Terms, Expansion]:
+    def factored(self) -> tuple[Order, Terms, Expansion]:
         """The scale and exponent of the term that grows fastest, and the factor that is left without them."""
         if not self.groups:
             return CONSTANT, {}, self
@@ -169,7 +169,7 @@ class Expansion:
 
     def diverges(self) -> bool:
         """Whether the function is at least a multiple of 1/(s·ln s), so that its integral and its sum are infinite."""
-        return bool((self * self.zone.term(ONE, Scale(1, 1))).range().sign)
+        return bool((self * self.zone.term(ONE, Order(1, 1))).range().sign)
 
     def integral(self) -> Interval:
         """Bounds on the integral over the zone."""
@@ -184,7 +184,7 @@ def _product(a: Group, b: Group) -> Group:
     return Group(multiplied(a.terms, b.terms), added([*a.exponent.items(), *b.exponent.items()]))
 
 
-def _speed(group: Group) -> tuple[int, Scale, float, Scale]:
+def _speed(group: Group) -> tuple[int, Order, float, Order]:
     """A key that is greater for a group that grows faster. A wrong order gives loose bounds, but true ones."""
     scale, top = max(group.terms), max(group.exponent, default=CONSTANT)
     rate = group.exponent.get(top, ZERO)
@@ -200,7 +200,7 @@ def _tail(zone: Zone, group: Group, whole: bool) -> Interval:
         extra = group.exponent.get(LOG, ZERO).ball
         return sum((c * _power_tail(zone, to_ball(p) + extra, q, whole) for (p, q), c in group.terms.items()), ZERO)
     # It falls faster than a power, if at all, so it is a bounded multiple of one.
-    multiple = zone.group_range(_product(group, Group({Scale(2): ONE}, {})))
+    multiple = zone.group_range(_product(group, Group({Order(2): ONE}, {})))
     return multiple * _power_tail(zone, arb(-2), 0, whole)
 
 
@@ -218,5 +218,5 @@ def _power_tail(zone: Zone, power: Ball, logs: int | Fraction, whole: bool) -> I
     if not whole:
         return Interval.covering(area)
     # The terms rise and then fall, so their sum is within the largest of them of the integral.
-    largest = zone.scale_range(Scale(-1, logs)) * Interval.covering(zone.start**-rate)
+    largest = zone.scale_range(Order(-1, logs)) * Interval.covering(zone.start**-rate)
     return Interval.covering(area) + (largest | -largest)

@@ -10,7 +10,7 @@ from typing import Any
 
 from probcli.core.numeric.balls import arb, power_series
 from probcli.core.numeric.bounds import intervals
-from probcli.core.numeric.bounds.expansions import CONSTANT, Expansion, Group, Scale, Zone, multiplied
+from probcli.core.numeric.bounds.expansions import CONSTANT, Expansion, Group, Order, Zone, multiplied
 from probcli.core.numeric.bounds.intervals import EITHER_SIGN, INFINITY, ONE, UNIT, ZERO, Interval
 from probcli.core.numeric.real import Number
 
@@ -49,7 +49,7 @@ def exp(x: Expansion) -> Expansion:
     if rest.summed_range().is_bounded:
         return zone.term(ONE, CONSTANT, growing) * _smooth("exp", lambda u: u.exp(), rest)
     # Such as exp(−exp(s)). It is enough to know a power of s that x outgrows.
-    for scale in (Scale(2), Scale(1), Scale(Fraction(1, 8))):
+    for scale in (Order(2), Order(1), Order(Fraction(1, 8))):
         rate = (x * zone.term(ONE, scale.to_the(-1))).range()
         if rate.sign:
             return zone.term(ONE, CONSTANT, {scale: rate})

@@ -14,7 +14,7 @@ from typing import NamedTuple, Protocol
 
 from probcli.core.numeric.balls import Ball, acb, arb, bits_for, context
 from probcli.core.numeric.bounds import intervals
-from probcli.core.numeric.bounds.expansions import LEAST_START, Expansion, Scale, Zone
+from probcli.core.numeric.bounds.expansions import LEAST_START, Expansion, Order, Zone
 from probcli.core.numeric.bounds.intervals import INFINITY, ONE, Interval
 from probcli.core.numeric.quadrature import Diverges, aimed_digits
 
@@ -40,9 +40,9 @@ class Function(Protocol):
 def towards_end(function: Function, low: Ball, high: Ball) -> Expansion | None:
     """The function's expansion on a piece that reaches ∞, in s = t, or on one that reaches 0, in s = 1/t."""
     if high == INFINITY and low >= LEAST_START:
-        return function.along(Zone(low, _ORDER).term(ONE, Scale(1)))
+        return function.along(Zone(low, _ORDER).term(ONE, Order(1)))
     if low == 0 and high * LEAST_START <= 1:
-        return function.along(Zone(1 / high, _ORDER).term(ONE, Scale(-1)))
+        return function.along(Zone(1 / high, _ORDER).term(ONE, Order(-1)))
     return None
 
 
@@ -58,7 +58,7 @@ def split_point(low: Ball, high: Ball) -> Ball | None:
 
 
 @dataclass
-class Piece:
+class Segment:
     """The integral of a function from `low` to `high`, where 0 ≤ low, times a `weight`."""
 
     function: Function
@@ -72,13 +72,13 @@ class Piece:
         expansion = None if self.bounds.is_zero else towards_end(self.function, self.low, self.high)
         if expansion is not None:
             if self.low == 0:
-                expansion *= expansion.zone.term(ONE, Scale(-2))  # |dt| = ds/s².
+                expansion *= expansion.zone.term(ONE, Order(-2))  # |dt| = ds/s².
             if expansion.diverges():
                 raise Diverges("The integral diverges.")
             self.bounds = min(self.bounds, expansion.integral(), key=_width)
         self.bounds *= Interval.covering(self.weight)
 
-    def parts(self) -> list["Piece"]:
+    def parts(self) -> list["Segment"]:
         middle = split_point(self.low, self.high)
         return [] if middle is None else [replace(self, high=middle), replace(self, low=middle)]
 
@@ -136,7 +136,7 @@ def _gauss_nodes(n: int, bits: int) -> list[tuple[Ball, Ball]]:
 
 
 @dataclass
-class Stretch(Piece):
+class SeriesSegment(Segment):
     """The sum of a function over the whole numbers from `low` up to, but not including, `high`, where 0 ≤ low."""
 
     # The function at a whole number, where a box cannot tell on which side of a jump that is.
@@ -152,10 +152,10 @@ class Stretch(Piece):
             if expansion.series().sign and 2**8 <= self.low <= 2**16:
                 # Terms that fall like a power are never negligible, so the expansion has to supply the digits.
                 order = bits_for(aimed_digits()) // int(float(self.low.log_base(2))) + 2
-                expansion = self.function.along(Zone(self.low, order).term(ONE, Scale(1)))
+                expansion = self.function.along(Zone(self.low, order).term(ONE, Order(1)))
             self.bounds = min(self.bounds, expansion.series(), key=_width)
 
-    def parts(self) -> list[Piece]:
+    def parts(self) -> list[Segment]:
         is_near = self.high == INFINITY and self.bounds.is_bounded and LEAST_START <= self.low < 2**16
         middle = 4 * self.low if is_near else split_point(max(self.low, arb(1)), self.high)
         if middle is None or not self.low < middle.floor():
@@ -177,11 +177,11 @@ def _width(bounds: Interval) -> Ball:
     return (bounds.high - bounds.low).mid() if bounds.is_bounded else INFINITY
 
 
-def _least_mass(piece: Piece) -> Ball:
+def _least_mass(piece: Segment) -> Ball:
     return intervals.absolute(piece.bounds).low
 
 
-def summed(pieces: Sequence[Piece], digits: int) -> tuple[Ball, Ball, bool]:
+def summed(pieces: Sequence[Segment], digits: int) -> tuple[Ball, Ball, bool]:
     """A ball around the sum of the pieces, their mass, and whether the splitting reached so many `digits` of that.
 
     The mass is about the sum with all signs positive. Raises `Diverges`.

@@ -30,7 +30,7 @@ def footnotes(lines: Sequence[str], start: int, layout: Layout) -> list[int]:
     """
     if layout.splitter.delimiter == COUNTED or not (layout.numeric or len(layout.columns) > 1):
         return []
-    table = _Shape(lines[start : start + _JUDGED_ROWS], layout)
+    table = _RowPattern(lines[start : start + _JUDGED_ROWS], layout)
     found: list[int] = []
     certain = 0
     for at in reversed(range(start + 1, len(lines))):
@@ -46,7 +46,7 @@ def footnotes(lines: Sequence[str], start: int, layout: Layout) -> list[int]:
     return found[:certain]
 
 
-class _Shape:
+class _RowPattern:
     """What a table's rows look like, from some of its `lines`. A line's `text` is without padding and quotes."""
 
     def __init__(self, lines: Sequence[str], layout: Layout) -> None:
