@@ -50,7 +50,6 @@ TABLE = (
     Row(
         hierarchy.as_mean_plus_noise, "A normal child of normal parents, with a linear mean.", "Sums of normals follow."
     ),
-    Row(hierarchy.as_mean_plus_noise, "A normal child of normal parents.", "It leaves a sum of normals."),
     Row(hierarchy.by_pmf, "A child with few values, of continuous parents.", "It often leaves a polynomial."),
     Row(rounding.by_rounding, "floor, ceil or mod of something continuous.", "The integrals need smooth pieces."),
     Row(extremes.as_one_variable, "Variables that occur only in one max or min.", "One integral for several."),
