@@ -23,6 +23,7 @@ from probcli.core.calc.language.trees import (
     variables,
 )
 from probcli.core.calc.laws.kinds import Row
+from probcli.core.calc.methods.counting import ways
 from probcli.core.calc.methods.densities import has_density, joint_density, weighted_symbol
 from probcli.core.calc.methods.moments import variance_from_means, variance_of
 from probcli.core.calc.methods.observing import impossible, observe
@@ -93,6 +94,8 @@ class Questions:
         return ask(question.operator, *subjects, given=ops.list_of(*conditions))
 
     def _answer(self, question: Call) -> Sym:
+        if question.name == "ways":
+            return ways(self.scope, question.operator(*map(self.settled, question.args)))
         name = self.scope.name(question)
         if (by_tower := self._by_total_expectation(question)) is not None:
             return by_tower

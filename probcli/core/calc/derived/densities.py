@@ -22,7 +22,7 @@ from probcli.core.calc.language.trees import (
     written,
 )
 from probcli.core.calc.laws.kinds import Density, Law, Named, by_name, involved, parents_of
-from probcli.core.calc.methods.densities import _first_solved, has_density, joint_density
+from probcli.core.calc.methods.densities import first_solved, has_density, joint_density
 from probcli.core.calc.methods.functions_of import formula_along
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
@@ -104,7 +104,7 @@ def _without_condition(scope: Scope, name: str, subject: Expr, at: Number) -> Sy
 
 def _state_integral(scope: Scope, name: str, equation: Expr, laws: Sequence[Law]) -> None:
     """The general formula, before its limits are found."""
-    solved = _first_solved(scope, equation)
+    solved = first_solved(scope, equation)
     assert solved is not None and isinstance(equation, Call)
     (other,) = (Sym(each) for law in laws for each in law.names if each != solved.name)
     places = [ops.equals(other, dummy(other.name)), ops.equals(Sym(solved.name), with_dummy_variables(solved.value))]

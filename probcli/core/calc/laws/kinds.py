@@ -38,6 +38,10 @@ class Law:
         """All the outcomes, where they are few enough."""
         return None
 
+    def margin(self, names: Iterable[str]) -> FiniteLaw | None:
+        """The table of those of its variables that are among the names, if there is one."""
+        return self.table.margin(names) if self.table else None
+
     @property
     def parents(self) -> list[str]:
         """The variables that its parameters depend on."""

@@ -23,7 +23,7 @@ _BITS_OF_AN_OUTCOME = 2_000_000
 def tables_of(laws: Sequence[Law], *trees: Expr) -> list[FiniteLaw] | None:
     """The laws as tables of just the variables in the trees, if they are all finite."""
     names = variables(*trees)
-    tables = [law.table.margin(names) for law in laws if law.table]
+    tables = list(filter(None, (law.margin(names) for law in laws)))
     return tables if len(tables) == len(laws) else None
 
 

@@ -29,13 +29,13 @@ class _Solved(NamedTuple):
 
 def has_density(scope: Scope, event: Expr) -> bool:
     """Whether the event holds an equation of probability 0 at which there is a density."""
-    solved = _first_solved(scope, event)
+    solved = first_solved(scope, event)
     return solved is not None and (isinstance(solved.slope, Num) or not scope.quiet.chance(solved.equation).value)
 
 
 def joint_density(scope: Scope, integrand: Expr, event: Expr, name: str) -> Sym:
     """E[integrand·I(event)] per unit of each equation in the event: for one equation and no integrand, its density."""
-    solved = _first_solved(scope, event)
+    solved = first_solved(scope, event)
     if solved is None:
         raise NoMethod(f"There is no method here to solve {written(event)} for a continuous variable.")
     law, known = scope.laws[solved.name], {solved.name: solved.value}
@@ -56,7 +56,7 @@ def joint_density(scope: Scope, integrand: Expr, event: Expr, name: str) -> Sym:
 
 def weighted_symbol(scope: Scope, integrand: Expr, event: Expr) -> Expr:
     """For print: E[X·f(Y = 1 | X)], the mean of the integrand times the density of the event given the rest."""
-    solved = _first_solved(scope, event)
+    solved = first_solved(scope, event)
     others = [name for name in by_name(involved(scope.laws, variables(event))) if solved and name != solved.name]
     density = f"f({written(event)} | {', '.join(others)})" if others else f"f({written(event)})"
     return E(integrand * Label(density))
@@ -79,7 +79,7 @@ def _explain(scope: Scope, solved: _Solved, density: Expr) -> None:
     scope.work.explain("{}. There {} is {}{}.", sentence, which, height, stretch)
 
 
-def _first_solved(scope: Scope, event: Expr) -> _Solved | None:
+def first_solved(scope: Scope, event: Expr) -> _Solved | None:
     """Children are solved for before their parents, and later variables before earlier ones."""
     for equation in operands(event, "and"):
         if isinstance(equation, Call) and equation.name == "=":
