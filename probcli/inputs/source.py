@@ -29,6 +29,7 @@ class Source(ColumnChoice):
     name: for messages: the path, "standard input", "--data" or "--counts".
     header: the header's cell over each column as it was written (a grid's corner may be ""), or None if there is none.
     small: whether samples will be exact.
+    has_fractions: whether `number` has read a cell such as 1/8.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Source(ColumnChoice):
     ) -> None:
         super().__init__(table, column, weights, by)
         self.header, self.small = table.header, table.small
+        self.has_fractions = False
         self._where = None if where is None else Condition(where, table)
 
     @property
@@ -194,6 +196,7 @@ class Source(ColumnChoice):
     def number(self, row: Row, column: str, rule: Rule | None = None) -> Number:
         """The cell as an exact number, written as the file writes numbers. Anything else is refused, a gap too."""
         cell = self.cell(row, column)
+        self.has_fractions |= "/" in cell
         try:
             datum = self._table.datum(self._columns[column], cell, rule)
             if datum in self._columns[column].na_numbers:

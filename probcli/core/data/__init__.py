@@ -1,6 +1,6 @@
 """Data as solvers see them: a `Sample`, which is exact for small input and streamed for large."""
 
-from probcli.core.data.rules import BINARY, COUNT, NON_NEGATIVE, POSITIVE, Rule
+from probcli.core.data.rules import ANY_SIZE, BINARY, COUNT, NON_NEGATIVE, POSITIVE, Rule
 from probcli.core.data.sample import GROUPS, Needs, Sample, Term
 
-__all__ = ["BINARY", "COUNT", "GROUPS", "NON_NEGATIVE", "POSITIVE", "Needs", "Rule", "Sample", "Term"]
+__all__ = ["ANY_SIZE", "BINARY", "COUNT", "GROUPS", "NON_NEGATIVE", "POSITIVE", "Needs", "Rule", "Sample", "Term"]

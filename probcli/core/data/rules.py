@@ -16,6 +16,7 @@ class Rule:
 
     The bounds are included unless `open_low` or `open_high`. `words` are cells that stand for numbers, in lower case.
     With a `marker`, a cell that holds it stands for 1, and any other for 0.
+    With `any_size`, values may lie beyond the range of floats, in data small enough to be read exactly.
     """
 
     what: str
@@ -26,6 +27,7 @@ class Rule:
     whole: bool = False
     words: Mapping[str, int] = field(default_factory=dict, compare=False)
     marker: str | None = None
+    any_size: bool = False
 
     def holds(self, datum: Number | Decimal) -> bool:
         """Whether a value is in the support."""
@@ -49,6 +51,7 @@ class Rule:
         return bool(above and below and (not self.whole or (floats == floats.round()).all()))
 
 
+ANY_SIZE = Rule("a number", any_size=True)
 COUNT = Rule("a count: a whole number, 0 or more", low=0, whole=True)
 POSITIVE = Rule("a number above 0", low=0, open_low=True)
 NON_NEGATIVE = Rule("a number, 0 or more", low=0)

@@ -76,6 +76,10 @@ def number_in(table: DataTable, cell: str, column: Column, rule: Rule | None) ->
     value = table.datum(column, text, rule)
     if not value:
         return 0
-    if abs(value.adjusted()) > SIZE.most if isinstance(value, Decimal) else not _LEAST <= abs(value) < _MOST:  # type: ignore[operator]
+    if not (_suits_floats(value) or (rule and rule.any_size and table.small)):
         raise InputError(f"'{shorten(text)}': {SIZE.error()}")
     return value
+
+
+def _suits_floats(value: Any) -> bool:
+    return abs(value.adjusted()) <= SIZE.most if isinstance(value, Decimal) else bool(_LEAST <= abs(value) < _MOST)
