@@ -11,8 +11,10 @@ from probcli.core.families.intervals import plus_minus, wilson, wilson_formula
 from probcli.core.families.parameters import Domain
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import sigmoid
-from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr
+from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr, substituted
+from probcli.core.formula.notation import text_of
 from probcli.core.mle.scales import LOG, PLAIN, Scale
+from probcli.core.mle.solving import replaced
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number, precision
 from probcli.core.solution.blocks import Cell, say
@@ -95,21 +97,26 @@ class Interval:
         low, high, margin = bounds
         assert low is not None
         assert high is not None
-        constants = [
-            ops.equals(name, f) if isinstance(f, Num) else say("{} ≈ {}", ops.equals(name, f), name.value)
-            for name, f in self.constants.items()
-        ]
+        constants = [_defined(name, formula) for name, formula in self.constants.items()]
         remark = say("Here {}{}.", listed(constants), self.legend) if constants else None
         if self.margin and margin is not None:
             work.let("margin", self.margin, f"Margin of error for {symbol}", remark=remark)
             remark = None
-        chain = {
-            "": _ABOUT(self.both or _INTERVAL(self.low, self.high), _INTERVAL(low, high)),
-            "upper": _ABOUT(ops.RELATIONS["<="](Sym(symbol), self.high), high),
-            "lower": _ABOUT(ops.RELATIONS[">="](Sym(symbol), self.low), low),
-        }[confidence.side]
-        work.state(f"{confidence.name} for {symbol}: {self.method}", chain, remark=remark)
+        if confidence.side:
+            relation, end, value = ("<=", self.high, high) if confidence.side == "upper" else (">=", self.low, low)
+            chain: list[Expr] = [_ABOUT(ops.RELATIONS[relation](Sym(symbol), end), value)]
+        else:
+            formula = self.both or _INTERVAL(self.low, self.high)
+            numbers = replaced(formula, {self.margin: Num(margin)}) if margin is not None else formula
+            chain = [formula, _ABOUT(substituted(numbers), _INTERVAL(low, high))]
+        work.state(f"{confidence.name} for {symbol}: {self.method}", *chain, remark=remark)
         return bounds
+
+
+def _defined(name: Sym, formula: Expr) -> Cell:
+    if isinstance(formula, Num):
+        return ops.equals(name, formula)
+    return say("{} ≈ {}", name if name.name == text_of(formula) else ops.equals(name, formula), name.value)
 
 
 def _symmetric(method: str, estimate: Expr, critical: dict[Sym, Expr], error: Expr, legend: str = "") -> Interval:
@@ -145,11 +152,11 @@ def student(confidence: Confidence, estimate: Expr, error: Expr, df: Number) -> 
 
 
 def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dict[Sym, Expr]:
-    below = _chi2(confidence.tail, low_df) if low_df else Num(0)
-    return _critical("χ²₁", below) | _critical("χ²₂", _chi2(1 - confidence.tail, high_df))
+    below, above = _chi2(confidence.tail, low_df), _chi2(1 - confidence.tail, high_df)
+    return _critical(text_of(below), below if low_df else Num(0)) | _critical(text_of(above), above)
 
 
-_CHI_SQUARED = ": quantiles of the chi-squared distribution"
+_CHI_SQUARED = ": χ²(q; k) is the q quantile of chi-squared with k degrees of freedom"
 
 
 def variance(confidence: Confidence, squares: Expr, df: int, root: bool = False) -> Interval:
@@ -177,4 +184,5 @@ def proportion(confidence: Confidence, successes: Number, trials: Number) -> Int
         high = _beta(1 - confidence.tail, k + 1, n - k) if successes < trials else as_expr(1)
         return Interval("exact (Clopper-Pearson)", low, high, None, counts, ", and I is the cdf of a beta distribution")
     critical = _critical("z", normal_quantile(1 - confidence.tail))
-    return Interval("Wilson", *wilson(k, n, *critical), wilson_formula(), counts | critical)
+    both = replaced(wilson_formula(), {Sym(symbol.name): symbol for symbol in (k, n, *critical)})
+    return Interval("Wilson", *wilson(k, n, *critical), both, counts | critical)

@@ -57,6 +57,11 @@ class Estimate(NamedTuple):
     def label(self) -> str:
         return ".".join(self.name)
 
+    @property
+    def subject(self) -> Cell:
+        """What is estimated: μ for μ̂."""
+        return Sym(self.symbol.name.replace("\u0302", "")) if isinstance(self.symbol, Sym) else self.label
+
 
 def in_own_forms(model: Model, estimates: list[Estimate]) -> list[Estimate]:
     """The estimates, and after that of a variance the sd: an estimate carries over to any function of it."""
@@ -112,7 +117,9 @@ def report_intervals(
         if margin is not None:
             work.answer(("margin", *estimate.name), margin)
         either_way = None if margin is None else say("That is {} ± {}.", estimate.value, margin)
-        lines.append(Conclusion(f"{confidence.name} for {estimate.label}", confidence.words(low, high), either_way))
+        lines.append(
+            Conclusion(say("{} for {}", confidence.name, estimate.subject), confidence.words(low, high), either_way)
+        )
     _conclude(work, estimates, lines)
 
     def row(pair: tuple[Estimate, Bounds]) -> list[Cell]:

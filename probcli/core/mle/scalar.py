@@ -27,6 +27,8 @@ from probcli.core.mle.uncertainty import standard_errors
 from probcli.core.numeric.real import INF
 from probcli.core.solution.work import Work
 
+_MOST_VALUES_LISTED = 12
+
 
 def fit_scalar(work: Work, likelihood: Likelihood, question: Question, worked: bool = True) -> Fit:
     """Unless it is `worked`, nobody will read the page, and only its answers and notes are written."""
@@ -61,6 +63,9 @@ def _derive(work: Work, fit: Fit, question: Question) -> None:
             derive(work, likelihood, fit)
     else:
         derive(work, likelihood, fit)
+    sample = likelihood.sums.sample
+    if sample.exact and not (sample.weighted or likelihood.model.censored) and sample.n <= _MOST_VALUES_LISTED:
+        work.read("values", list(sample.values(likelihood.sums.column)))
     if _has_variance(fit):
         work.let("σ̂", ops.sqrt(Sym("σ̂²", fit.values["variance"])), "Estimate of the standard deviation")
 
