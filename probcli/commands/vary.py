@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from probcli.commands.data import refuse_data
 from probcli.commands.options import flag, refuse, require, supplied
 from probcli.commands.result import Result
 from probcli.core.errors import InputError, Limit, listing, unknown
+from probcli.core.formula.expr import Expr
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.inverse import Range
 from probcli.core.numeric.numbers import divide, floor, to_float
@@ -42,6 +43,8 @@ class Problem:
     same: for a name, another that sets the same thing.
     landmarks: numbers of the problem beside its options, near which a search looks closely.
     build_bare: like `build`, but free to leave out the working, which `--each` does not show.
+    survey: for a name to solve for, whether it is whole, and the answer's formulas in it.
+    seconds: how long a whole sweep or search may take.
     """
 
     command: str
@@ -52,6 +55,8 @@ class Problem:
     same: Mapping[str, str] = field(default_factory=dict)
     landmarks: Iterable[Number] = ()
     build_bare: Callable[[Mapping[str, Any]], Solver] | None = None
+    survey: Callable[[Callable[[Work, Number], None], str], tuple[bool, Sequence[Expr]]] | None = None
+    seconds: float = SECONDS.most
 
     def without(self, names: Iterable[str]) -> tuple["Problem", list[str]]:
         """The problem less the typed options that set what these names do, and which those were."""
@@ -155,7 +160,7 @@ def _solver(problem: Problem, sweep: str | None, solve: str | None, target: valu
     started = time.process_time()
 
     def at(work: Work, value: Number) -> None:
-        if time.process_time() - started > SECONDS.most:
+        if time.process_time() - started > problem.seconds:
             raise TimeoutError  # An InputError would only rule this value out of a search.
         problem.build({**problem.options, name: value})(work)
 
@@ -164,16 +169,25 @@ def _solver(problem: Problem, sweep: str | None, solve: str | None, target: valu
             if target is None:
                 _sweep(work, at, typed, _sweep_values(str(sweep)))
             else:
-                from probcli.core.unknown.working import Unknown, solve_for
-
-                sought = Unknown(typed, problem.ranges[name], _landmarks(problem))
-                solve_for(work, at, sought, values.number("--target", target))
+                _solve_for(work, at, problem, name, typed, values.number("--target", target))
         except TimeoutError:
-            raise SECONDS.error() from None
+            raise SECONDS.error(problem.seconds) from None
         for key in replaced:
             work.note("{} takes the place of the value given for {}.", option, key.replace("_", "-"))
 
     return solver
+
+
+def _solve_for(
+    work: Work, at: Callable[[Work, Number], None], problem: Problem, name: str, typed: str, target: Number
+) -> None:
+    from probcli.core.unknown.working import Unknown, solve_for
+
+    sought = Unknown(typed, problem.ranges[name], _landmarks(problem))
+    if problem.survey:
+        whole, formulas = problem.survey(at, problem.same[name])
+        sought = Unknown(problem.same[name], Range(whole=whole), sought.landmarks, formulas)
+    solve_for(work, at, sought, target)
 
 
 def _landmarks(problem: Problem) -> list[Number]:

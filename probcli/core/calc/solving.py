@@ -1,25 +1,33 @@
 """The way in to calc: a problem's statements, to its working and answers."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from probcli.core.calc.definitions.definer import CallReader
 from probcli.core.calc.language.letters import NewLetter
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.problem import Problem, numbered_questions
-from probcli.core.errors import Limit
+from probcli.core.errors import InputError, Limit, NoMethod
 from probcli.core.formula.closed import keeping_formulas
+from probcli.core.formula.expr import Call
 from probcli.core.formula.notation import symbols_in
+from probcli.core.numeric.clock import seconds_left, time_limit
 from probcli.core.numeric.digits import Style
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
+from probcli.core.solution.request import formulas_are_wanted
 from probcli.core.solution.work import Work
 
 if TYPE_CHECKING:
     from probcli.core.calc.with_letters import SetUp
+    from probcli.core.dist.approximation import Approximation
 
 SECONDS = Limit(10, "seconds of computing for one calc problem", "Allow more with --time-limit, or make it smaller.")
 LETTERS = Limit(12, "letters in a calc problem")
+_SECONDS_FOR_EXACT = 2
 
 
 def solve_problem(
@@ -28,15 +36,17 @@ def solve_problem(
     read_call: CallReader,
     known: Problem | None = None,
     values: Mapping[str, Number] | None = None,
+    approx: "Approximation | None" = None,
 ) -> None:
     """Answer the questions among the statements.
 
     `known` is a problem that has some variables already, and `values` has numbers for some of the letters.
+    With `approx`, probabilities are approximated or bounded.
     A problem is taken to have no other letters until one turns up, and is then started again.
     """
 
     def set_up(page: Work, letters: Mapping[str, Number]) -> Problem:
-        problem = Problem(page, {**(values or {}), **letters})
+        problem = _problem_for(statements, approx, set_up)(page, {**(values or {}), **letters})
         for law, labels in known.given_laws if known else ():
             problem.add(law, labels)
         problem.set_up(statements, read_call)
@@ -51,8 +61,54 @@ def solve_problem(
                     return _solve_with_numbers(work, set_up(work, {}), statements)
                 return _solve_with_letters(work, set_up, statements, letters)
         except NewLetter as found:
+            if any(map(is_lettered, (values or {}).values())):
+                raise NoMethod(f"The letter {found.name} has no value.") from None
             letters.append(found)
             LETTERS.check(len(letters))
+
+
+def _problem_for(statements: Sequence[Statement], approx: "Approximation | None", again: "SetUp") -> "SetUp":
+    """The kind of problem that can answer these questions."""
+    if approx:
+        from probcli.core.calc.limit_theorems import Approximated
+
+        return partial(Approximated, approx=approx)
+    if any(isinstance(s.tree, Call) and s.tree.name in ("argmin", "argmax") for s in statements):
+        from probcli.core.calc.best import WithBestValues
+
+        return partial(WithBestValues, again=again)
+    return Problem
+
+
+def solve_approximately(work: Work, solve: Callable[..., None], approx: "Approximation") -> None:
+    """Answer `approximation` or `bound`, and beside it the exact `value` if that can be had soon.
+
+    `solve` is `solve_problem` with all but its page and its `approx`.
+    """
+    solve(work, approx=approx)
+    work.main = "approximation" if approx.kind in ("normal", "poisson") else "bound"
+    for found in (work.answers, work.formulas):
+        renamed = {{"value": work.main, "values": work.main + "s"}.get(name, name): found[name] for name in found}
+        found.clear()
+        found.update(renamed)
+
+    def exactly() -> Work:
+        page = work.page()
+        with suppress(InputError), time_limit(min(_SECONDS_FOR_EXACT, seconds_left() / 2), SECONDS.error()):
+            solve(page)
+            page.inputs.clear()
+            work.answers |= page.answers
+            work.formulas |= page.formulas
+            return page
+        return work.page()
+
+    page = work.part(["value", "values"], exactly)
+    if formulas_are_wanted() and (lines := page().take_conclusions()):
+        with work.aside("value"):
+            work.heading("The exact answer")
+            work.include(page())
+        for line in lines:
+            work.conclude(*line._replace(meaning="Exactly."))
 
 
 def _style_of(statements: Sequence[Statement]) -> Style:

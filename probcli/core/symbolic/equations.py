@@ -8,9 +8,10 @@ from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Expr, evaluate
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
-from probcli.core.symbolic.bridge import Symbolic, from_sympy, to_sympy
+from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy, to_sympy
 from probcli.core.symbolic.calculus import solutions
 from probcli.core.symbolic.forms import shortest_form
+from probcli.core.symbolic.letters import number_of
 from probcli.core.symbolic.ranges import Letter, Ranges
 
 
@@ -48,3 +49,8 @@ def lies_within(ranges: Ranges, values: Mapping[str, Number]) -> bool:
         return side(letter, letter.low, 1) and side(letter, letter.high, -1)
 
     return all(holds(letter) for letter in ranges.letters if letter.name in values)
+
+
+def slope_of(value: Number, name: str) -> Number:
+    """The derivative of a number with letters, by one of them."""
+    return number_of(sympy.diff(number_to_sympy(value), sympy.Symbol(name, real=True))) if is_lettered(value) else 0

@@ -1,6 +1,6 @@
 """The worked answer to `--solve`. A search finds the one solution; where a formula gives it too, that is shown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.answers import leaves, look_up
 from probcli.core.solution.blocks import say
+from probcli.core.solution.request import digits_only
 from probcli.core.solution.work import Work
 from probcli.core.unknown.formula import answer_formula, simplified
 from probcli.core.unknown.isolate import Equation, isolate
@@ -24,11 +25,15 @@ At = Callable[[Work, Number], None]
 
 
 class Unknown(NamedTuple):
-    """A number to solve for: its name as typed, where it may lie, and the values near which the answer changes."""
+    """A number to solve for: its name as typed, where it may lie, and the values near which the answer changes.
+
+    `formulas` are the answer in terms of it, on parts of its range, if the problem knows them.
+    """
 
     name: str
     allowed: Range
     landmarks: Iterable[Number] = ()
+    formulas: Sequence[Expr] = ()
 
 
 class _Derivation(NamedTuple):
@@ -79,7 +84,8 @@ def solve_for(work: Work, at: At, unknown: Unknown, target: Number) -> None:
 
 def _page_at(at: At, value: Number) -> Work:
     page = Work(request=())
-    at(page, value)
+    with digits_only():
+        at(page, value)
     return page
 
 
@@ -107,11 +113,11 @@ def _derive(at: At, unknown: Unknown, solution: Number, target: Number) -> tuple
     symbol, values = Sym(unknown.name), _two_values_near(solution, unknown.allowed.whole)
     with suppress(InputError):
         pages = _page_at(at, values[0]), _page_at(at, values[1])
-        symbol = _changed_symbol(*pages) or symbol
-        formula = answer_formula(pages, values, symbol)
-        equations = formula and isolate(simplified(formula), Num(target))
-        if formula and equations and _agrees(equations[-1][1], solution, unknown.allowed.whole):
-            return symbol, _Derivation(_answer_name(*pages), formula, equations)
+        symbol = symbol if unknown.formulas else _changed_symbol(*pages) or symbol
+        for formula in unknown.formulas or [answer_formula(pages, values, symbol)]:
+            equations = formula and isolate(simplified(formula), Num(target))
+            if formula and equations and _agrees(equations[-1][1], solution, unknown.allowed.whole):
+                return symbol, _Derivation(_answer_name(*pages), formula, equations)
     return symbol, None
 
 

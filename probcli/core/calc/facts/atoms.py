@@ -8,7 +8,7 @@ from itertools import combinations
 from operator import and_, or_
 from typing import NamedTuple
 
-from probcli.core.calc.facts.equations import fixes_letters
+from probcli.core.calc.facts.equations import fixes_letters, is_gathering
 from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.calc.facts.simplex import Polytope, Row, combined
 from probcli.core.calc.language.statements import EXCLUSIVE, INDEPENDENT, PARTITION
@@ -98,6 +98,11 @@ class Knowledge:
             if fact.name == "=":
                 self._add_equation(fact)
         self.unused = [] if self.chances and len(independent) == 1 else self._use_independence(independent)
+        if not is_gathering():
+            self._check()
+
+    def _check(self) -> None:
+        self.polytope.find_corner()
         if not all(self.polytope.greatest(self.form(condition)) for condition in self.conditions):
             raise Contradiction
 
@@ -137,8 +142,7 @@ class Knowledge:
         self.equations.append(Equation(source, row, right))
         if self.polytope.is_constant(row) and fixes_letters(f"From {source}", self.polytope.value(row), right):
             return
-        if not self.polytope.add(row, right):
-            raise Contradiction
+        self.polytope.add(row, right)
 
     def _add_equation(self, fact: Call) -> None:
         try:

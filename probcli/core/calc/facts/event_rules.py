@@ -93,7 +93,7 @@ class Rules:
         for one, rest in splits:
             yield Rule("Subtract the other part", p(rest) - p(all_of([rest, opposite(one)])))
         first, rest = splits[-1]
-        yield Rule("Addition rule, rearranged", p(rest) + p(first) - p(any_of([first, rest])))
+        yield Rule("Addition rule, rearranged", p(first) + p(rest) - p(any_of([first, rest])))
 
     def _for_condition(self) -> Iterator[Rule]:
         event, condition = self.event, self.condition

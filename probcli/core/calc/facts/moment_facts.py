@@ -23,7 +23,7 @@ from probcli.core.errors import InputError, Limit, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Sym
 from probcli.core.numeric.numbers import magnitude, sqrt
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
@@ -83,6 +83,13 @@ class MomentFacts:
             if covariance is not None and not equal_within_error(covariance, 0):
                 return False, say("Independent variables have covariance 0, and {} is not 0.", self.answer(COV(*pair)))
         raise LeftOpen("The facts leave this open: even a covariance of 0 does not make variables independent.")
+
+    def least(self, variable: Expr) -> Number:
+        """The greatest number that the facts say a variable is never below."""
+        stated = [low.value for low, high in self.moments.bounds if high == variable]
+        if variable in self.moments.copies and self.least(self.moments.copies[variable][0]) >= 0:
+            stated.append(0)
+        return max(stated, default=-INF)
 
     def _settled(self, name: str, expansion: Polynomial) -> Number:
         rest = self.moments.reduced(expansion)

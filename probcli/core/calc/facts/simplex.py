@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.formula.closed import is_zero, settled
-from probcli.core.numeric.numbers import total
+from probcli.core.numeric.numbers import is_lettered, total
 from probcli.core.numeric.real import Number
 
 # Coefficients by column; in an equation, the right-hand side is under _RIGHT.
@@ -60,6 +61,8 @@ class Polytope:
 
     def __init__(self) -> None:
         self.rows: dict[int, Row] = {}
+        # False while some solved column may be below 0.
+        self._is_at_corner = True
 
     def fix(self, point: Row) -> None:
         """Start from a single point."""
@@ -85,24 +88,41 @@ class Polytope:
             default=None,
         )
 
-    def add(self, coefficients: Row, right: Number = _ZERO) -> bool:
-        """Add an equation; False if no point is left."""
+    def add(self, coefficients: Row, right: Number = _ZERO) -> None:
+        """Add an equation. Raises `Contradiction` if no point is left, though with letters perhaps only later.
+
+        Each sign that is asked of letters may cut their ranges, so equations with letters are first solved together.
+        """
         row = self._reduced(combined(coefficients, right, {_RIGHT: Fraction(1)}))
+        columns = [column for column in row if column != _RIGHT]
+        if columns and (not self._is_at_corner or any(map(is_lettered, row.values()))):
+            self._pivot(row, min(columns, key=lambda column: is_lettered(row[column])))
+            self._is_at_corner = False
+        else:
+            self._add_from_corner(row)
+
+    def find_corner(self) -> None:
+        """Move to a point with no negative coordinate. Raises `Contradiction` if there is none."""
+        if not self._is_at_corner:
+            rows, self.rows, self._is_at_corner = self.rows, {}, True
+            for row in rows.values():
+                self._add_from_corner(self._reduced(row))
+
+    def _add_from_corner(self, row: Row) -> None:
         if row.get(_RIGHT, 0) < 0:
             row = combined({}, Fraction(-1), row)
         while _RIGHT in row:
             column = _growing_column(row)
             if column is None:
-                return False
+                raise Contradiction
             limit = self._tightest(column)
             if limit is None or row[_RIGHT] / row[column] <= limit[0]:
                 self._pivot(row, column)
-                return True
+                return
             self._pivot(self.rows.pop(limit[1]), column)
             row = self._reduced(row)
         if row:
             self._pivot(row, min(row))
-        return True
 
     def value(self, form: Row) -> Number:
         """At the current corner."""
@@ -115,6 +135,7 @@ class Polytope:
 
     def greatest(self, form: Row) -> Number:
         """Move to a corner where the form is greatest. The polytope must be bounded."""
+        self.find_corner()
         row = self._reduced(form)
         while (column := _growing_column(row)) is not None:
             limit = self._tightest(column)

@@ -1,0 +1,144 @@
+"""Means and variances that are known given events, such as E[T | A] = 0.3, put together by total expectation."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from probcli.core.calc.facts.atoms import stated
+from probcli.core.calc.facts.equations import fixes_letters
+from probcli.core.calc.facts.event_facts import EventFacts
+from probcli.core.calc.facts.moment_facts import MomentFacts
+from probcli.core.calc.facts.moments import is_impossible
+from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text
+from probcli.core.calc.language.trees import SD, VAR, E, P, all_of, ask, equal_within_error, is_event, parts_of, written
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.regions.polynomials import Polynomial, combination
+from probcli.core.errors import InputError, Limit
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, sum_of
+
+CONDITIONS = Limit(12, "conditions in facts about conditional means")
+
+
+class ConditionalMeans(MomentFacts):
+    """The facts with no condition go to `MomentFacts`, which also answers whatever they settle."""
+
+    def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call], events: EventFacts) -> None:
+        given = {question: value for question, value in stated(facts).items() if parts_of(question)[1]}
+        super().__init__(scope, names, [fact for fact in facts if fact.args[0] not in given])
+        self.events = events
+        self.known: dict[tuple[str, Expr, int], Sym] = {}
+        self.conditions: dict[int, Expr] = {}
+        for question, value in [*given.items(), *self.moments.stated.items()]:
+            (subject, *_), conditions = parts_of(question)
+            condition = all_of(conditions)
+            self.conditions.setdefault(self._atoms(condition), condition)
+            first = self.known.setdefault(
+                self._key(question.operator, subject, condition), Sym(written(question), value)
+            )
+            if question.name in ("E", "Var", "SD") and not equal_within_error(first.value, value):
+                raise Contradiction(f"The facts give {first.name} two values.")
+            if is_impossible(VAR(subject) if question.name == "SD" else question.operator(subject), value):
+                raise Contradiction(f"{written(question)} cannot be negative.")
+        CONDITIONS.check(len(self.conditions))
+        self._check()
+
+    def _atoms(self, event: Expr) -> int:
+        return self.events.space.mask(event) & self.events.knowledge.possible
+
+    def _key(self, question: Operator, subject: Expr, condition: Expr) -> tuple[str, Expr, int]:
+        return question.name, subject, self._atoms(condition)
+
+    def _check(self) -> None:
+        """A mean that is given must be the average of those given for the cases of its condition."""
+        for (kind, subject, atoms), symbol in list(self.known.items()):
+            cases = next(self._splits(subject, atoms, within=atoms), None) if kind == "E" else None
+            whole = self.conditions[atoms]
+            chances = [self.events.knowledge.value(self._atoms(case), atoms) for case in cases or ()]
+            if cases and None not in chances:
+                average = self._average(subject, cases, whole).value
+                if not (
+                    equal_within_error(average, symbol.value)
+                    or fixes_letters(f"From {symbol.name}", average, symbol.value)
+                ):
+                    raise Contradiction(
+                        f"The facts contradict each other: its cases make {symbol.name} {as_text(average)}."
+                    )
+
+    def answer(self, question: Call) -> Sym:
+        (subject, *_), conditions = parts_of(question)
+        if not conditions:
+            try:
+                return super().answer(question)
+            except LeftOpen:
+                if question.name not in ("E", "Var", "SD"):
+                    raise
+        if question.name not in ("E", "Var", "SD") or not all(map(is_event, conditions)):
+            raise InputError(f"{written(question)} cannot be found from facts alone. Define the variables with ~.")
+        self.scope.use("the law of total expectation")
+        return self._find(question.operator, subject, all_of(conditions))
+
+    def _find(self, question: Operator, subject: Expr, condition: Expr) -> Sym:
+        key = self._key(question, subject, condition)
+        if key not in self.known:
+            name = written(ask(question, subject, given=condition))
+            title, formula = self._rule(name, question, subject, condition)
+            self.known[key] = self.work.let(name, formula, title)
+        return self.known[key]
+
+    def _spread(self, subject: Expr, condition: Expr) -> Expr | None:
+        """The variance, if that or the sd is known."""
+        sd = self.known.get(self._key(SD, subject, condition))
+        return self.known.get(self._key(VAR, subject, condition), sd and sd**2)
+
+    def _rule(self, name: str, question: Operator, subject: Expr, condition: Expr) -> tuple[str, Expr]:
+        def mean(tree: Expr) -> Sym:
+            return self._find(E, tree, condition)
+
+        if question == SD:
+            return "Standard deviation", ops.sqrt(self._find(VAR, subject, condition))
+        if question == VAR:
+            spread = self._spread(subject, condition)
+            return "Variance", spread or mean(subject**2) - mean(subject) ** 2
+        match subject:
+            case Call("^", (base, Num(2))) if spread := self._spread(base, condition):
+                return "Second moment from the variance", spread + mean(base) ** 2
+        terms = Polynomial.of(subject)
+        if terms.tree() != subject or len(terms.terms) > 1 or set(terms.terms.values()) != {1}:
+            summands = [(c, mean(Polynomial([(m, 1)]).tree())) if m else (c,) for m, c in terms.terms.items()]
+            return "Linearity of expectation", combination(summands)
+        return self._by_cases(name, subject, condition)
+
+    def _by_cases(self, name: str, subject: Expr, condition: Expr) -> tuple[str, Expr]:
+        atoms = self._atoms(condition)
+        if cases := next(self._splits(subject, atoms, within=atoms), None):
+            return "Law of total expectation", self._average(subject, cases, condition)
+        for around, whole in self.conditions.items():
+            is_around = around & atoms == atoms != around and self._is_given(subject, whole)
+            if is_around and (cases := next(self._splits(subject, around & ~atoms, within=around), None)):
+                rest = self._find(E, subject, whole) - self._average(subject, cases, whole)
+                return "Law of total expectation, rearranged", rest / self._chance(condition, whole)
+        raise LeftOpen(f"The facts leave {name} open. Give the mean in each case, for cases that cover all.")
+
+    def _is_given(self, subject: Expr, condition: Expr) -> bool:
+        match subject:
+            case Call("^", (base, Num(2))) if self._spread(base, condition):
+                return True
+        return self._key(E, subject, condition) in self.known
+
+    def _splits(self, subject: Expr, atoms: int, within: int) -> Iterator[Sequence[Expr]]:
+        """The ways to cut a set of atoms into cases, each smaller than `within`, in which the mean is given."""
+        parts = [
+            mask
+            for mask, case in self.conditions.items()
+            if mask and mask & ~atoms == 0 and mask != within and self._is_given(subject, case)
+        ]
+        for size in range(1, len(parts) + 1):
+            for group in combinations(parts, size):
+                if sum(group) == atoms and sum(map(int.bit_count, group)) == atoms.bit_count():
+                    yield [self.conditions[mask] for mask in group]
+
+    def _chance(self, event: Expr, condition: Expr) -> Sym:
+        return self.events.answer(ask(P, event, given=condition))
+
+    def _average(self, subject: Expr, cases: Sequence[Expr], condition: Expr) -> Expr:
+        return sum_of(self._find(E, subject, case) * self._chance(case, condition) for case in cases)
