@@ -50,10 +50,13 @@ class LatexPage(Page):
         return rf"\noindent{{\Large\textbf{{{self.text(text)}}}}}\par\nobreak"
 
     def heading(self, text: Cell) -> str:
-        return rf"\noindent{{\large\textbf{{{self.cell(text)}}}}}\par\nobreak"
+        return rf"\noindent{{\large\boldmath\textbf{{{self.cell(text)}}}}}\par\nobreak"
 
     def paragraph(self, text: Cell) -> str:
         return self.cell(text)
+
+    def givens(self, items: Sequence[Cell]) -> str:
+        return super().givens(items) + r"\par\nobreak"
 
     def step(self, number: int, step: Step) -> str:
         lines = [r"\hspace*{1.5em}" + _aligned(self.chain(step))]
@@ -86,7 +89,7 @@ class LatexPage(Page):
     def conclusion(self, conclusion: Conclusion) -> str:
         links = self.answer_chain(conclusion)
         if tex.width_of(self.linked(links)) < _LINE / 2:
-            return super().conclusion(conclusion)
+            return rf"{{\everymath{{\displaystyle}}{super().conclusion(conclusion)}}}"
         return _aligned([Link("", rf"\text{{{self.cell(conclusion.symbol)}}}"), *links])
 
     def answer(self, conclusions: Sequence[Conclusion]) -> str:
@@ -95,8 +98,8 @@ class LatexPage(Page):
         for conclusion in conclusions:
             lines.append(self.conclusion(conclusion))
             if conclusion.meaning:
-                lines.append(self.cell(conclusion.meaning))
-        boxes = ("\\par\\smallskip\n".join(lines[top : top + _MOST_ROWS]) for top in range(0, len(lines), _MOST_ROWS))
+                lines.append(rf"{{\leftskip=1.5em \small {self.cell(conclusion.meaning)}\par}}")
+        boxes = ("\\par\\medskip\n".join(lines[top : top + _MOST_ROWS]) for top in range(0, len(lines), _MOST_ROWS))
         return "\n\n".join(rf"\noindent\fbox{{\parbox{{0.97\linewidth}}{{{box}}}}}" for box in boxes)
 
     def kept(self, prose: str) -> str:

@@ -1,12 +1,15 @@
 """What the text, Markdown and LaTeX forms share: the order of a solution's parts, and the cells of its tables."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.errors import InputError
+from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.parser import parse
 from probcli.core.numeric.digits import Style, fraction, is_written_as_fraction
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Path, leaves, reals
@@ -16,6 +19,7 @@ from probcli.core.solution.tables import givens, table
 from probcli.render.doubts import doubts
 from probcli.render.prose import Link, Prose
 from probcli.render.script import asked_reals, named_leaves
+from probcli.render.textbook import with_minus_signs
 
 _BRIEF_FRACTION = 15
 _MOST_ANSWERS = 400
@@ -104,7 +108,7 @@ class Page(Prose, ABC):
     def _block(self, block: Block, steps: Iterator[int]) -> str:
         match block:
             case Step():
-                return self.step(next(steps), block)
+                return self.step(next(steps), block._replace(title=with_minus_signs(block.title)))
             case Table(header=("Given", *_), title=None):
                 return self.givens([*map(_given, block.rows), *(["…"] if block.folded else [])])
             case Table():
@@ -191,8 +195,8 @@ def _given(row: Sequence[Cell]) -> Phrase:
     if not isinstance(symbol, Sym) or not symbol.name:
         return say("{} {}", label, value)
     match label, value:
-        case "variable" | "variables", Phrase(parts=(str() | Call(),)):
-            return say("{} {} {}", symbol, Sym("~"), value)
+        case "variable" | "variables", Phrase(parts=(str(law),)):
+            return say("{} {} {}", symbol, Sym("~"), _typeset(law))
         case _, Phrase(parts=(True,)):
             return say("{}", symbol)
         case _, Phrase(parts=(Phrase(), *_)):
@@ -200,6 +204,14 @@ def _given(row: Sequence[Cell]) -> Phrase:
     if label in (symbol.name, "fact", "definition"):
         return say("{} = {}", symbol, value)
     return say("{} {} = {}", label, symbol, value)
+
+
+def _typeset(typed: str) -> Cell:
+    """What was typed as a formula, such as `pdf(c*x^2, 0, 2)`, as that formula."""
+    try:
+        return parse(typed) if re.match(r"(pdf|pmf|cdf)\(|\w+\([^'\"]*[*^][^'\"]*$", typed) else typed
+    except InputError:
+        return typed
 
 
 def _number_in(cell: Cell) -> Number | None:

@@ -105,10 +105,11 @@ class Prose:
         return links + ending
 
     def _ending(self, value: Number, fraction_digits: int) -> list[Link]:
-        """The links that end a chain, as in `= 1/6 ≈ 0.166667`."""
-        decimals = Link("=" if is_exact_at(value, self.digits) else "≈", self.writer.number(shown(value, self.digits)))
-        ratio = fraction(value, fraction_digits) or ""
-        return [Link("=", self.writer.number(ratio)), decimals] if "/" in ratio else [decimals]
+        """The links that end a chain, as in `= 1/6 ≈ 0.166667`. Among decimals, 5.1 needs no 51/10."""
+        numeral, ratio = shown(value, self.digits), fraction(value, fraction_digits) or ""
+        decimals = Link("=" if is_exact_at(value, self.digits) else "≈", self.writer.number(numeral))
+        is_idle = decimals.sign == "=" and len(numeral) <= len(ratio) and self.writer.style != "fractions"
+        return [Link("=", self.writer.number(ratio)), decimals] if "/" in ratio and not is_idle else [decimals]
 
 
 def _is_equation(symbol: Cell, value: Expr) -> bool:

@@ -39,11 +39,12 @@ _RIGHT_TO_LEFT = r"[\u0590-\u06ff]+(?: [\u0590-\u06ff]+)*"
 _EXPONENT = r"(?<=\d)e[-+]\d+"
 _MATH_PIECE = re.compile(
     rf"(?P<word>{_GREEK_WORD}|{_RIGHT_TO_LEFT}|(?!{_EXPONENT})(?:{_LETTER}{_MARK}*)+)"
-    rf"|(?P<exponent>{_EXPONENT})|(?P<script>{_SCRIPT})|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
+    rf"|(?P<exponent>{_EXPONENT})|(?P<script>{_SCRIPT})|</?s>|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
 )
 _TEXT_PIECE = re.compile(
     rf"{_GREEK_WORD}|(?P<math>(?:.[\u0302-\u0304]|[{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}])+)|--|."
 )
+_LOW_BRACKETS = re.compile(r"\\left\(((?:(?!\\(?:left|right|frac|binom|sum|prod|int|begin)).)*)\\right\)")
 _BIG_SIGNS = {"Σ": r"\sum ", "Π": r"\prod "}
 
 
@@ -55,11 +56,13 @@ def math(symbol: str) -> str:
 def _math_piece(match: re.Match[str]) -> str:
     found = match[0]
     if match["word"]:
-        return found if len(found) == 1 and found.isascii() else rf"\text{{{found}}}"
+        return found if re.fullmatch("[A-Za-z]|[U-Z]{2,3}", found) else rf"\text{{{found}}}"
     if match["exponent"]:
         return _power_of_ten(found)
     if match["script"]:
         return _script(found, match.string[: match.start()])
+    if found in ("<s>", "</s>"):
+        return rf"\langle\text{{{found[1:-1]}}}\rangle "
     if len(found) == 2:
         return f"{_ACCENTS[found[1]]}{{{math(found[0])}}}"
     if found == " | ":
@@ -94,6 +97,13 @@ def prose(text: str) -> str:
 
 class TexWriter(Textbook):
     times = r" \cdot "
+
+    def formula(self, expr: Expr) -> str:
+        """Brackets stretch only round what is tall, as those that do are set off by a space: Φ (z)."""
+        text = super().formula(expr)
+        while _LOW_BRACKETS.search(text):
+            text = _LOW_BRACKETS.sub(r"(\1)", text)
+        return text
 
     def display(self, expr: Expr) -> str:
         return self.formula(expr)
@@ -181,17 +191,25 @@ def _broken(latex: str, width: int) -> list[str]:
     # A \left must be on the line of its \right.
     latex = re.sub(r"\\right(?![a-z])", r"\\bigr", re.sub(r"\\left(?![a-z])", r"\\bigl", latex))
     lines = [""]
-    for term in _terms(latex):
+    for term in _terms(latex, width):
         if lines[-1] and width_of(lines[-1] + term) > width:
             lines.append(r"\quad {}")
         lines[-1] += term
     return lines
 
 
-def _terms(latex: str) -> Iterator[str]:
-    """The pieces between the signs and commas that are outside all braces and environments."""
+def _terms(latex: str, width: int) -> Iterator[str]:
+    """Where a long line may break: between terms, and inside one only if it is too long itself."""
+    for term in _pieces(latex, r"(?<!\\) (?=[-+=] )"):
+        yield from (
+            [term] if width_of(term) <= width else _pieces(term, r"(?<!\\) (?=\\cdot |\\big/ )|(?<=,) |(?<=,\\ )")
+        )
+
+
+def _pieces(latex: str, gaps: str) -> Iterator[str]:
+    """The pieces between those `gaps` that are outside all braces and environments."""
     start = 0
-    for gap in re.finditer(r"(?<!\\) (?=([-+=]|\\cdot|\\big/) )|(?<=,) |(?<=,\\ )", latex):
+    for gap in re.finditer(gaps, latex):
         piece = re.sub(r"\\[{}]", "", latex[start : gap.start()])
         if piece.count("{") == piece.count("}") and piece.count(r"\begin") == piece.count(r"\end"):
             yield latex[start : gap.start()]

@@ -51,7 +51,7 @@ class TextPage(Page):
 
     def document(self, solution: Solution, view: View) -> str:
         lines = [self.body(solution, view)]
-        if not (view.brief or view.full) and solution.has_more(view.explain):
+        if not (view.brief or view.full) and _has_more_working(solution, view):
             lines.append(self.draw(Text("--full shows more working.", "dim")))
         return "\n".join(lines) + "\n"
 
@@ -136,6 +136,11 @@ class TextPage(Page):
         return self.draw(Panel(body, title="Answer", title_align="left", expand=False, border_style="green"))
 
 
+def _has_more_working(solution: Solution, view: View) -> bool:
+    """A complete solution of `calc` leaves out nothing but its chart."""
+    return not solution.complete if solution.command == "calc" else solution.has_more(view.explain)
+
+
 def _chain_lines(links: Sequence[Link], width: int) -> list[str]:
     """A short chain on one line; otherwise the formula, and below it the numbers, with the signs aligned."""
     first, rest = links[0].text, [beside(f"{sign} ", text) for sign, text in links[1:]]
@@ -176,7 +181,7 @@ def _broken(link: str, margin: int, width: int) -> list[str]:
 def _terms(link: str, width: int) -> Iterator[str]:
     """Where a long line may break: before a sign outside brackets, and failing that at any gap."""
     start = 0
-    for gap in [*re.finditer(r" (?=[+−/=⇒] )", link), None]:
+    for gap in [*re.finditer(r" (?=[+−/=⇒] )|(?<=\))(?=/\()", link), None]:
         term = link[start : gap.end() if gap else None]
         if not gap or term.count("(") == term.count(")"):
             yield from [term] if cell_len(term) <= width else re.split(r"(?<=[ ·])", term)

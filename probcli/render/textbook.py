@@ -24,6 +24,7 @@ _LONGEST_WHOLE_PART = 15
 _FUNCTION_LETTERS = "fghℓπφψBCFGILPS"
 _BRACKETED_LN = replace(ln, name="ln()", text="ln(#1)")
 _WITH_LIMITS = re.compile(r"(∫|\[#1\])(.*) from #(\d) to #(\d)")
+_SUBSCRIPT = re.compile(r"\d+|\(−\d+\)|x")
 
 Case = tuple[str, str]
 
@@ -70,6 +71,8 @@ class Textbook(Writer):
                 return f"{self.function_name('ln')} {self.write(operand)}", Level.POWER
             case Call("piecewise", operands):
                 return self.piecewise(self.cases(operands)), Level.ATOM
+            case Call() if self.juxtaposes and _WITH_LIMITS.fullmatch(expr.operator.text):
+                return self.call(expr), Level.PRODUCT
         text, level = super().node(expr)
         return text, min(level, Level.NEGATION) if text.startswith(("-", "−")) else level
 
@@ -125,15 +128,16 @@ class Textbook(Writer):
         return f"{base}^{exponent}"
 
     def _with_limits(self, call: Call) -> str | None:
-        """An integral or an antiderivative with short limits, as in ∫₀² x dx."""
+        """An integral or an antiderivative with its limits on it, as in ∫₀² x dx and [x]_a^(1/2)."""
         found = _WITH_LIMITS.fullmatch(self.template(call.operator))
         if not found or not self.juxtaposes:
             return None
         parts = [self.operand(call.operator, index, arg) for index, arg in enumerate(call.args)]
-        low, high = (parts[int(slot) - 1].replace("−", "-") for slot in found.group(3, 4))
-        if not re.fullmatch(r"-?\d+", low) or not re.fullmatch(r"-?\d+|.", high):
-            return None
-        return filled(self.power(found[1] + subscript(low), high.replace("-", "−")) + found[2], parts)
+        low, high = (self.write(call.args[int(slot) - 1], Level.ATOM) for slot in found.group(3, 4))
+        lowered = subscript(low.strip("()").replace("−", "-")) if _SUBSCRIPT.fullmatch(low) else f"_{low}"
+        # After a letter, a raised digit would be read as its power.
+        limits = f"{lowered}^{high}" if lowered.startswith("_") else self.power(lowered, high)
+        return filled(found[1] + limits + found[2], parts)
 
     def cases(self, operands: Sequence[Expr]) -> list[Case]:
         """Each value of a piecewise formula, with its condition, or with none for `otherwise`."""
@@ -158,7 +162,7 @@ class Textbook(Writer):
         return re.sub("^-", "−", text)
 
     def symbol(self, name: str) -> str:
-        return re.sub(r"(?:^|(?<=[ (\[{=]))-(?=[\d∞])", "−", printable(name))
+        return with_minus_signs(printable(name))
 
     def function_name(self, name: str) -> str:
         return name
@@ -185,6 +189,10 @@ class Textbook(Writer):
 
     def _needs_no_brackets(self, operand: Expr) -> bool:
         return self._is_plain(operand) if isinstance(operand, Num) else isinstance(operand, Sym) and is_letter(operand)
+
+
+def with_minus_signs(text: str) -> str:
+    return re.sub(r"(?:^|(?<=[ (\[{=]))-(?=[\d∞])", "−", text)
 
 
 def _goes_after(factor: Expr) -> bool:

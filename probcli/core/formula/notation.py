@@ -13,8 +13,10 @@ from probcli.core.numeric.real import Number, Real
 
 _MOST_TERMS = 12
 _SUPERSCRIPTS = str.maketrans("0123456789+-−nkx", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻ⁿᵏˣ")
-_SUBSCRIPTS = str.maketrans("0123456789-ijkn", "₀₁₂₃₄₅₆₇₈₉₋ᵢⱼₖₙ")
-_BRACKETED = re.compile(r"\(.*\)|\[.*\]|\|.*\|")
+_SUBSCRIPTS = str.maketrans("0123456789-ijknx", "₀₁₂₃₄₅₆₇₈₉₋ᵢⱼₖₙₓ")
+_INNERMOST_BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
+# The dot that a book leaves out of E[X·Y].
+_BETWEEN_VARIABLES = re.compile(r"((?<![^\W\d])(?<![\^/])[U-Z][²³]?)·(?=[U-Z][²³]?(?![\w(\[]))")
 
 _symbol_style: ContextVar[Style] = ContextVar("symbol style", default="mixed")
 
@@ -76,7 +78,9 @@ class Writer:
         return "·".join(parts)
 
     def quotient(self, top: str, bottom: str) -> str:
-        return f"{top} / {bottom}" if " " in top + bottom else f"{top}/{bottom}"
+        """The bar gets spaces only beside a part that has some outside its brackets, as in Σ xᵢ / n."""
+        is_loose = " " in _outside_brackets(top + bottom)
+        return f"{top} / {bottom}" if is_loose else f"{top}/{bottom}"
 
     def power(self, base: str, exponent: str) -> str:
         short = re.fullmatch(r"(\d+|n)|\(([-−]\d+)\)", exponent)
@@ -131,14 +135,20 @@ def _level_of_numeral(numeral: str) -> Level:
     return Level.POWER if "e" in numeral else Level.ATOM
 
 
+def _outside_brackets(text: str) -> str:
+    while _INNERMOST_BRACKETS.search(text):
+        text = _INNERMOST_BRACKETS.sub("", text)
+    return re.sub(r"\|.*\|", "", text)
+
+
 def _level_of(name: str) -> Level:
     """A symbol may be a small formula of its own, such as `Σ xᵢ` or `σ²`."""
-    outside = _BRACKETED.sub("", name)
+    outside = _outside_brackets(name)
     if re.search(r" [+−] ", outside):
         return Level.SUM
     if outside.startswith(("Σ", "Π")) and len(name) > 1:
         return Level.PRODUCT
-    return Level.POWER if name.endswith(("²", "³", "⁴")) else Level.ATOM
+    return Level.POWER if outside.endswith(("²", "³", "⁴")) else Level.ATOM
 
 
 def _is_letter(expr: Expr) -> bool:
@@ -152,7 +162,7 @@ def symbol_text(item: Expr | Number) -> str:
     """A formula or number inside a symbol's name, such as P(X < 1/2), with its numbers as the problem has them."""
     writer = Writer()
     writer.digits, writer.style = 6 if isinstance(item, Expr | Real) else 15, _symbol_style.get()
-    return writer.write(spelled_out(as_expr(item)))
+    return _BETWEEN_VARIABLES.sub(r"\1", writer.write(spelled_out(as_expr(item))))
 
 
 @contextmanager
