@@ -21,7 +21,7 @@ from probcli.inputs.options import values
 REACHES = Limit(20, "values of --within")
 
 APPROXIMATIONS = ("normal", "poisson")
-BOUNDS = {"ge": "X at least", "gt": "X above", "le": "X at most", "lt": "X below"}
+BOUNDS = {"ge": "lower end", "gt": "lower end", "le": "upper end", "lt": "upper end"}
 _EVENTS = (*BOUNDS, "between")
 _QUESTIONS = ("at", *_EVENTS, "quantile", "upper_quantile", "within")
 
@@ -104,7 +104,7 @@ def _event(work: Work, asked: Mapping[str, Any]) -> Event:
         pair = [values.number("--between", item, infinite=True) for item in values.items("--between", asked["between"])]
         if len(pair) != 2:
             raise InputError(f"--between takes two numbers, as in --between 2,5, but has {len(pair)}.")
-        work.read("between", pair, "X between")
+        work.read("between", pair, "ends", "x₁, x₂")
         event = Event(pair[0], pair[1])
     else:
         ends = {name: values.number(flag(name), typed, infinite=True) for name, typed in asked.items()}

@@ -1,14 +1,16 @@
 """`probcli joint`: a table of outcomes, and questions about it."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
+from probcli.commands.calc import limited
 from probcli.commands.data import File, FileOptions, open_source
 from probcli.commands.options import Option, refuse
 from probcli.commands.result import Result
 from probcli.core.solution.precision import solve
 from probcli.core.solution.work import Work
-from probcli.inputs.options.values import items
+from probcli.inputs.options.values import Value, items
 
 if TYPE_CHECKING:
     from probcli.core.calc.language.statements import Statement
@@ -31,6 +33,7 @@ def joint(
     ] = None,
     weights: Annotated[str | int | None, Option("A column of counts or probabilities.", "COL", panel="Data")] = None,
     data: Annotated[Any, Option("One variable's observations inline: `a,b,a`.", "LIST", "list", panel="Data")] = None,
+    time_limit: Annotated[Value | None, Option("How long --ask may compute. Default 10.", "SECONDS")] = None,
     digits: int = 17,
     **reading: Unpack[FileOptions],
 ) -> Result:
@@ -49,12 +52,14 @@ def joint(
 
     The main answer is `marginal`, or `value` with `--ask`. `--explain conditional` and `--explain cov` work those too.
     """
-    from probcli.core.calc.solving import solve_problem
+    from probcli.core.calc.solving import SECONDS, solve_problem
     from probcli.core.joint.describe import describe
     from probcli.inputs.joint_table import read_joint
     from probcli.inputs.options.distributions import call_settings
 
     refuse("with joint", by="by" in reading, counts="counts" in reading)
+    if ask is None:
+        refuse("without --ask", time_limit=time_limit)
     source = open_source(file, {**reading, "column": column, "weights": weights, "data": data})
     table = read_joint(source, None if names is None else [str(name) for name in items("--names", names)])
     statements = [] if ask is None else _statements(ask, table)
@@ -65,7 +70,8 @@ def joint(
         if statements:
             solve_problem(work, statements, call_settings, table.problem(work))
 
-    return Result(solve("joint", solver, digits))
+    with limited(SECONDS, time_limit) if statements else nullcontext():
+        return Result(solve("joint", solver, digits))
 
 
 def _statements(ask: str | Iterable[str], table: "Joint") -> list["Statement"]:

@@ -14,6 +14,7 @@ from probcli.core.classify.model import Model
 from probcli.core.classify.words import Bernoulli, Corpus, Multinomial
 from probcli.core.data import Needs
 from probcli.core.errors import InputError, listing, shorten
+from probcli.core.numeric.numbers import is_whole
 from probcli.core.solution.work import Work
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Value
@@ -78,10 +79,12 @@ class Training:
                 f"--label {shorten(self.target)}: Every training row is of the class '{shorten(model.classes[0])}'. "
                 "It takes two classes or more."
             )
+        if self.name in (*_FOR_WORDS, "categorical") and is_whole(self.epsilon):
+            work.style = "fractions"
         work.read("model", self.name)
-        work.read("label", self.target, "classes from")
+        work.read("label", self.target, "classes in the column")
         if self.tokeniser:
-            work.read("text_column", self.inputs[0], "text from")
+            work.read("text_column", self.inputs[0], "text in the column")
             self.tokeniser.tell(work)
         else:
             work.read("features", self.inputs)
@@ -89,7 +92,7 @@ class Training:
         if self.name not in _FOR_NUMBERS:
             work.given("epsilon", "ε", self.epsilon, "added to each count")
         self.source.tell(work)
-        if self.name != "lda":
+        if self.name != "lda" and (self.tokeniser or len(self.inputs) > 1):
             parts = "words" if self.tokeniser else "features"
             work.explain("Naive Bayes takes the {} to be independent of each other within a class.", parts)
         return model

@@ -102,7 +102,8 @@ def _figure(chart: Chart) -> Any:
             keys[chart.marked_name] = marked
     _set_axes(plot, chart)
     if keys:
-        plot.legend(keys.values(), map(printable, keys), frameon=False)
+        # Inside the axes, it could hide data.
+        figure.legend(keys.values(), map(printable, keys), loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 

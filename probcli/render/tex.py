@@ -92,7 +92,8 @@ def _sign(character: str) -> str:
 def prose(text: str) -> str:
     """Any text, for text mode."""
     text = printable(text).translate(DECOMPOSED)
-    return _TEXT_PIECE.sub(lambda m: f"${math(m[0])}$" if m["math"] else _IN_TEXT.get(m[0], m[0]), text)
+    text = _TEXT_PIECE.sub(lambda m: f"${math(m[0])}$" if m["math"] else _IN_TEXT.get(m[0], m[0]), text)
+    return re.sub(r"(?<=[ (])'(?=\w|$)", "`", text)  # An opening quote.
 
 
 class TexWriter(Textbook):

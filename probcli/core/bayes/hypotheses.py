@@ -56,7 +56,9 @@ def weigh(
     work.show(lambda: _table(kind, labels, columns, evidence.value))
     work.extra(lambda: _chart(priors, posteriors))
     if tied:
-        work.note("These are equally probable: {}. The first is given as the best.", listing([best, *tied], 10))
+        work.note(
+            "These are equally probable: {}. Where one must be named, it is the first.", listing([best, *tied], 10)
+        )
     return best
 
 

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from probcli.core.bayes.screening import head_count, percent, ratio
-from probcli.core.bayes.theorem import update
+from probcli.core.bayes.theorem import belief_chart, update
 from probcli.core.errors import InputError
 from probcli.core.families.intervals import critical_z, wilson, wilson_formula
 from probcli.core.formula import operators as ops
@@ -61,7 +61,9 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
         posterior, bounds = _carried(work, prior, sens, spec, positive)
     work.answer(("low", "posterior"), bounds[0])
     work.answer(("high", "posterior"), bounds[1])
-    meaning = _meaning(work.answers["prevalence"] if prior is None else prior, posterior.value, positive, prior)
+    prevalence = work.answers["prevalence"] if prior is None else prior
+    work.extra(belief_chart({"before the test": prevalence, "after it": posterior.value}))
+    meaning = _meaning(prevalence, posterior.value, positive, prior)
     if bounds[0] is not None:
         meaning += f" The {percent(level)} interval is {percent(bounds[0])} to {percent(bounds[1])}."
     work.result(posterior, meaning)
@@ -73,8 +75,8 @@ def _meaning(prevalence: Number, posterior: Number, positive: bool, prior: Numbe
     if posterior in (0, 1) and prior not in (0, 1):
         who = "Everyone" if posterior else "No one"
         return f"{who} in the study with a {result} result had the condition. That is an estimate, not a certainty."
-    chance = f"a {percent(posterior)} chance of the condition"
-    return f"At a prevalence of {percent(prevalence)}, a {result} result means {chance}."
+    chance = f"the chance of the condition is {percent(posterior)}"
+    return f"At a prevalence of {percent(prevalence)}, {chance} after a {result} result."
 
 
 def _proportions(work: Work, cells: list[Sym], everyone: Sym, z: Sym) -> list[tuple[Cell, ...]]:

@@ -135,7 +135,7 @@ class NaiveBayes(Model[Record]):
                 work.note("In training, {} is one of: {}.", each.name, listing(in_order(each.levels), 10))
         if known := self._known_labels(case):
             factors = {each.name: [each.factor(case[each.name], label) for label in shown] for each in known}
-            remark = "Of a class's N rows, count have this value. k is the number of values that the column takes."
+            remark = "The count is of the class's N rows that have this value, and the column takes k values."
             work_one(work, [factor for row in factors.values() for factor in row], remark)
             work.show(lambda: _shares(factors, shown))
         if self.normals:

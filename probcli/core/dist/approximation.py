@@ -40,8 +40,8 @@ def approximate(work: Work, distribution: Distribution, event: Event, approx: Ap
         found = of_event(work, stand_in, area, "Y", "approximation")
     work.show(lambda: compared(distribution, stand_in, event))
     gap = found.value - exact.value
-    verdict = say("too {} by {}", "high" if gap > 0 else "low", magnitude(gap))
-    work.result(found, say("the {} approximation, {}", name, "which agrees" if real(gap).may_be_zero else verdict))
+    verdict = "the same" if real(gap).may_be_zero else say("too {} by {}", "high" if gap > 0 else "low", magnitude(gap))
+    work.conclude(say("{} approximation", name.capitalize()), found.value, verdict)
 
 
 def _poisson_for(work: Work, distribution: Distribution) -> Distribution:

@@ -39,7 +39,7 @@ def compared(distribution: Distribution, other: Distribution, event: Event) -> C
     if not other.family.discrete:
         xs = [xs[0] + (xs[-1] - xs[0]) * Fraction(step, _CURVE_POINTS) for step in range(_CURVE_POINTS + 1)]
     over = series(other, xs)._replace(kind="points" if other.family.discrete else "curve")
-    return own._replace(series=(*own.series, over))
+    return own._replace(series=(own.series[0]._replace(name="exact"), over))
 
 
 def series(distribution: Distribution, xs: Sequence[Number], event: Event | None = None) -> Series:

@@ -28,7 +28,7 @@ from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import RELATIONS, integral
 from probcli.core.numeric.digits import rounded
-from probcli.core.numeric.numbers import divide, is_finite
+from probcli.core.numeric.numbers import divide, is_finite, is_whole
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
@@ -72,7 +72,9 @@ def _closed_forms(distribution: Distribution, *ends: Number) -> AbstractContextM
     """Keep forms such as 1 − 4e⁻³, in a problem with a textbook's small numbers and no table to look up."""
     family = distribution.family
     points = list(filter(is_finite, ends))
-    is_short_sum = family.discrete and all(point <= _MOST_EVENTS for point in points)
+    # With a rate of 2.5, nobody would collect the terms as 443e^(−2.5)/48.
+    is_whole_law = all(isinstance(value, Number) and is_whole(value) for value in distribution.given.values())
+    is_short_sum = family.discrete and is_whole_law and all(point <= _MOST_EVENTS for point in points)
     is_plain = _are_plain([*distribution.given.values(), *points])
     return keeping_formulas() if is_plain and (family.elementary or is_short_sum) else nullcontext()
 

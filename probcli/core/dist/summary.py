@@ -6,7 +6,7 @@ from probcli.core.dist.steps import MEAN, SD, VARIANCE, legends, state_density, 
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.formula.operators import big_sum, ln
-from probcli.core.numeric.numbers import ceil, floor
+from probcli.core.numeric.numbers import ceil, floor, is_finite
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import MOST_ROWS, table
@@ -25,7 +25,9 @@ def summary(work: Work, distribution: Distribution) -> None:
     with work.aside(*(name for name in _SHAPE if name in work.request)):
         _shape(work, distribution)
     if distribution.family.discrete:
-        work.show(lambda: _pmf_table(distribution))
+        # A hand solution tabulates a pmf only if it can list every value.
+        show = work.show if is_finite(distribution.support[1]) else work.extra
+        show(lambda: _pmf_table(distribution))
     work.show(lambda: chart(distribution))
     work.extra(lambda: peers.summary(distribution))
     for name, symbol in (("mean", MEAN), ("variance", VARIANCE), ("sd", SD)):

@@ -7,9 +7,9 @@ from probcli.core.calc.language.trees import equal_within_error
 from probcli.core.families.functions import gamma_sf
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym, product_of, substituted, sum_of
+from probcli.core.formula.notation import text_of
 from probcli.core.joint.grids import grid
 from probcli.core.joint.table import Joint, Outcome, probability_name
-from probcli.core.numeric.digits import shown
 from probcli.core.numeric.numbers import divide, magnitude
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, say
@@ -68,13 +68,14 @@ def pearson_test(work: Work, joint: Joint) -> None:
     work.show(lambda: grid(joint, title, both))
     terms = sum_of((Num(joint.weights.get(cell, 0)) - count) ** 2 / count for cell, count in expected.items())
     chi2 = terms.value
-    work.state("Pearson's statistic", "χ²", Sym("Σ (O − E)²") / Sym("E"), terms, value=chi2, id="chi2")
+    formula = ops.big_sum((Sym("O") - Sym("E")) ** 2 / Sym("E"))
+    work.state("Pearson's statistic", "χ²", formula, terms, value=chi2, id="chi2")
     work.answer("chi2", chi2)
     freedom = (Sym("rows", len(rows)) - 1) * (Sym("columns", len(columns)) - 1)
     df = work.let("df", freedom, "Degrees of freedom", "df").value
     p_value = gamma_sf(divide(chi2, 2), divide(df, 2)).value
-    tail = Sym(f"P(χ² ≥ {shown(chi2, 6)})")
-    remark = say("If the variables are independent, χ² has about the χ² distribution with df = {}.", df)
+    tail = Sym(f"P(χ² ≥ {text_of(Num(chi2))})")
+    remark = say("Under independence, the statistic is about chi-squared with df = {}.", df)
     work.state("The p-value", "p", tail, value=p_value, remark=remark, id="p_value")
     work.answer("p_value", p_value)
     if few := sum(count < _FEWEST_EXPECTED for count in expected.values()):

@@ -74,7 +74,8 @@ def _within_class(work: Work, chain: Chain, members: Sequence[int]) -> ByState:
     multiples = {first: 1, **equations.solve(weights, [chain.rows[first]])[0]}
     share = reciprocal(added(multiples.values()))
     summed = equals(sum_of(term(multiple, pi(first)) for multiple in multiples.values()), 1)
-    work.state("The probabilities sum to 1", implies(summed, equals(pi(first), share)))
+    remark = say("The others are the multiples of {} above.", pi(first))
+    work.state("The probabilities sum to 1", implies(summed, equals(pi(first), share)), remark=remark)
     return {i: tidy(multiple * share) for i, multiple in multiples.items()}
 
 

@@ -40,7 +40,8 @@ def solve_chain(work: Work, model: Model, question: Question) -> None:
     model.introduce(work)
     _tell_question(work, chain, question, start)
     _show_matrix(work, chain, model, question)
-    classify_states(work, chain)
+    with work.aside("irreducible", "period", "class", "recurrent", "stationary", "class_stationary", "limit"):
+        classify_states(work, chain)
     if question.path:
         steps.path_probability(work, chain, question.path, start)
     if question.steps is not None:

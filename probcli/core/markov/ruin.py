@@ -22,10 +22,13 @@ def show_chance(work: Work, chain: Chain, state: int, chance: Number) -> None:
     work.state("First-step equation", "hₖ", p * Sym("hₖ₊₁") + q * Sym("hₖ₋₁"), remark=remark)
     remark = say("They form a geometric sequence, and the N of them sum to 1.")
     work.state("The differences", Sym("hₖ₊₁") - Sym("hₖ"), q / p * (Sym("hₖ") - Sym("hₖ₋₁")), remark=remark)
-    formula = k / n if is_zero(p.value - q.value) else (1 - (q / p) ** k) / (1 - (q / p) ** n)
-    _worked(
-        work, chain, "Sum the first k differences", f"P(end in {top} | X₀ = {chain.states[state]})", formula, chance
-    )
+    if is_zero(p.value - q.value):
+        formula = k / n
+    else:
+        r = q / p if chain.has_letters else work.let("r", q / p, "Their ratio")
+        formula = (1 - r**k) / (1 - r**n)
+    symbol = f"P(end in {top} | X₀ = {chain.states[state]})"
+    _worked(work, chain, "Sum the first k differences", symbol, formula, chance)
 
 
 def show_time(work: Work, chain: Chain, state: int, chance: Number, time: Number) -> None:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
+from probcli.core.numeric.numbers import is_whole
 from probcli.core.numeric.real import INF, Number
 from probcli.core.smooth.additive import add_epsilon
 from probcli.core.solution.blocks import Cell, say
@@ -79,6 +80,7 @@ class Estimates:
         self.k = work.given("k", "K", model.k, "vocabulary size")
         self.epsilon = work.given("epsilon", "ε", epsilon, "added to each count")
         work.answer("k", model.k)
+        work.style = "fractions" if is_whole(epsilon) else ""
         # Many n-grams share a few counts.
         self._value = cache(lambda count, total: add_epsilon(count, total, self.k, self.epsilon).value)
 
