@@ -202,3 +202,15 @@ def test_python():
 )
 def test_refusals(options, text, words):
     assert words in " ".join(refusal(f"joint {options}", text).split())
+
+
+def test_a_question_keeps_to_the_time_limit(monkeypatch):
+    clock = itertools.count()
+    monkeypatch.setattr("time.process_time", lambda: next(clock))
+    table = "X\\Y,0,1\n0,1,2\n1,3,4\n"
+    asked = ["joint", "--ask", "S ~ sum(200, die(6))", "--ask", "P(S*S > X + Y)", "--time-limit", "0.5"]
+    assert "0.5 seconds" in refusal(asked, table)
+
+
+def test_pearsons_sum_is_over_the_quotients():
+    assert r"\sum \frac{(O - E)^{2}}{E}" in run("joint --format latex", "X\\Y,0,1\n0,10,20\n1,30,45\n").out

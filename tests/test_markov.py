@@ -208,10 +208,11 @@ def test_every_equation_that_is_shown_holds(seed):
 def test_the_formulas_of_ruin_give_the_answers(p, start):
     steps = [b for b in probcli.markov(walk="0..7", p=p, start=start).solution.blocks() if isinstance(b, Step)]
     worked = [step for step in steps if step.value is not None]
-    assert len(worked) == 2
+    assert len(worked) == (2 if p == "1/2" else 3)
     for step in worked:
-        assert {link.value for link in step.formula[1:] if isinstance(link, Expr)} == {step.value}
-        assert not symbols(step.formula[-1])
+        links = [*step.formula[1:], *step.working]
+        assert {link.value for link in links if isinstance(link, Expr)} == {step.value}
+        assert not symbols(links[-1])
 
 
 @pytest.mark.parametrize(

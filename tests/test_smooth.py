@@ -61,7 +61,7 @@ def test_laplace_rescues_a_zero():
 
 def test_working_shows_the_formula_and_the_prior():
     text = " ".join(output("smooth --full --counts a=3,b=0 --epsilon 0.5").split())
-    assert "(nᵢ + ε) / (n + kε) = (3 + 0.5) / (3 + 2·0.5)" in text
+    assert "(nᵢ + ε)/(n + kε) = (3 + 0.5)/(3 + 2·0.5)" in text
     assert "mean under a Dirichlet(ε = 0.5)" in text
     assert "Dirichlet(ε + 1 = 1.5)" in text
 

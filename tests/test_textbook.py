@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
+from support import output
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,7 +17,9 @@ from probcli.commands.result import Result
 from probcli.core.formula.displays import matrix, piecewise
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.formula.notation import text_of
+from probcli.core.formula.notation import symbol_text
 from probcli.core.formula.operators import RELATIONS, both, exp, implies, integral, ln, sqrt
+from probcli.core.formula.parser import parse
 from probcli.core.numeric.real import Real
 from probcli.core.solution.precision import solve
 from probcli.render.tex import TexWriter
@@ -41,8 +44,12 @@ def page(solver, form="text", **options):
         (1 - exp(-2), "1 − e⁻²", "1 - e^{-2}"),
         (exp(-x) * p * 2, "2e⁻ˣp", "2e^{-x}p"),
         (ln(x) / 2, "ln(x)/2", r"\frac{\ln x}{2}"),
-        (Sym("f") * (1 - x), "f·(1 − x)", r"f \cdot \left(1 - x\right)"),
+        (Sym("f") * (1 - x), "f·(1 − x)", r"f \cdot (1 - x)"),
         (integral(x**2, x, 0, 2), "∫₀² x² dx", r"\int_{0}^{2} x^{2} \, dx"),
+        (p / (p + x), "p/(p + x)", r"\frac{p}{p + x}"),
+        (total / (1 - p), "Σ xᵢ / (1 − p)", r"\frac{\sum \ x_{i}}{1 - p}"),
+        (integral(z, z, x, Fraction(1, 3)), "∫ₓ^(1/3) z dz", r"\int_{x}^{\frac{1}{3}} z \, dz"),
+        (1 - integral(z, z, p, 2), "1 − ∫_p^2 z dz", r"1 - \int_{p}^{2} z \, dz"),
         (UNIT, "0 < z < 1", "0 < z < 1"),
         (Num(Fraction("0.29184774609375")) - 1, "0.291848 − 1", "0.291848 - 1"),
     ],
@@ -157,3 +164,15 @@ def test_a_long_equation_breaks_in_latex_and_is_not_shrunk():
 
 def test_a_power_of_ten_in_a_symbol_is_no_subtraction():
     assert TexWriter().formula(Sym("P(X < 1e-20)")) == r"P(X< 1 \times 10^{-20})"
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("X*Y*Z", "XYZ"), ("X^2*Y", "X²Y"), ("2^X*Y", "2^X·Y"), ("TAX*Y", "TAX·Y"), ("X*Y1", "X·Y1")]
+)
+def test_a_product_of_variables_has_no_dot_where_none_is_needed(typed, name):
+    assert symbol_text(parse(typed)) == name
+
+
+def test_a_typed_density_is_typeset_and_a_name_with_a_hyphen_is_not():
+    given = output(["calc", "X ~ pdf(3*x^2, 0, 1)", "Y ~ discrete-uniform(1, 2*3)", "E[X]"])
+    assert "X ~ pdf(3x², 0, 1); Y ~ discrete-uniform(" in given
