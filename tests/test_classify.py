@@ -148,7 +148,7 @@ def test_close_classes_far_from_another_are_told_apart():
 
 
 @pytest.mark.parametrize("model", ["gaussian", "lda"])
-@pytest.mark.parametrize("shape", ["{}e-290", "{}e290", "100000000000000000000{}"])
+@pytest.mark.parametrize("shape", ["{}e-400", "{}e400", "100000000000000000000{}"])
 def test_scale_and_origin_do_not_matter(model, shape):
     train = {"label": list("aabb"), "x": [shape.format(x) for x in (1, 3, 6, 8)]}
     test = {"x": [shape.format(x) for x in (4, 5, 2)]}

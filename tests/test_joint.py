@@ -1,3 +1,4 @@
+import itertools
 import math
 import random
 from fractions import Fraction
@@ -214,3 +215,7 @@ def test_a_question_keeps_to_the_time_limit(monkeypatch):
 
 def test_pearsons_sum_is_over_the_quotients():
     assert r"\sum \frac{(O - E)^{2}}{E}" in run("joint --format latex", "X\\Y,0,1\n0,10,20\n1,30,45\n").out
+
+
+def test_a_table_of_fractions_is_worked_in_fractions():
+    assert "P(0) = 3/8, P(1) = 5/8" in output("joint", "X\\Y,0,1\n0,1/8,1/4\n1,1/8,1/2\n")

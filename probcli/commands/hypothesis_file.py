@@ -59,6 +59,7 @@ def from_file(file: str | PathLike[str] | None, reading: Mapping[str, Any]) -> S
 
     def solver(work: Work) -> None:
         source.tell(work)
+        work.style = "fractions" if source.has_fractions else ""
         work.read("columns", columns[1:], "likelihoods from")
         if source.header and not columns[0].lower().startswith("prior"):
             work.note("The column {} is taken as the priors, and {} as likelihoods.", columns[0], listing(columns[1:]))

@@ -66,6 +66,7 @@ def joint(
 
     def solver(work: Work) -> None:
         source.tell(work)
+        work.style = "fractions" if source.has_fractions else ""
         describe(work, table, has_question=bool(statements))
         if statements:
             solve_problem(work, statements, call_settings, table.problem(work))
