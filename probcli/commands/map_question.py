@@ -6,11 +6,13 @@ from itertools import pairwise
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.families.event import Event
 from probcli.core.families.family import Family
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
+from probcli.core.formula.conditions import is_true
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.formula.parser import parse
 from probcli.core.map.prior import Unknown, converted
 from probcli.core.map.report import Ask
-from probcli.core.mle.typed.pieces import COMPARISONS
+from probcli.core.mle.solving import replaced
+from probcli.core.numeric.numbers import inside
 from probcli.core.numeric.real import INF, Number
 from probcli.inputs.options.values import blaming, constant
 
@@ -30,7 +32,7 @@ def ask_about_parameters(typed: str, family: Family, unknowns: Sequence[Unknown]
         if listed:
             chosen = (x for x in listed if _holds(event, name, converted(family, one.name, form, x)))
             return Ask(written, one.name, [Event(x, x) for x in chosen])
-        ends = (sorted(converted(family, form, one.name, end) for end in span) for span in _spans(event))
+        ends = (sorted(converted(family, form, one.name, end) for end in span) for span in _spans(event, name))
         return Ask(written, one.name, [Event(low, high) for low, high in ends])
 
 
@@ -44,31 +46,14 @@ def _forms_by_name(family: Family, unknowns: Sequence[Unknown]) -> dict[str, tup
     }
 
 
-def _holds(event: Expr, name: str, value: Number) -> bool:
-    """Whether the event holds when the parameter of that name has this value."""
-
-    def number(side: Expr) -> Number:
-        return constant(rewrite(side, lambda node: Num(value) if node == Sym(name) else None))
-
-    match event:
-        case Call("and" | "or" as word, parts):
-            return (all if word == "and" else any)(_holds(part, name, value) for part in parts)
-        case Call("not", (part,)):
-            return not _holds(part, name, value)
-        case Call("in", (side, Call("set", members))):
-            return number(side) in map(number, members)
-        case Call(relation, (left, right)) if relation in COMPARISONS:
-            return bool(COMPARISONS[relation](number(left), number(right)))
-    raise InputError("Use comparisons, with and, or and not.")
-
-
 def ask_about_labels(typed: str, labels: Sequence[str]) -> Ask:
     """A question about one category's probability, or `P(a > b)` about two."""
     with blaming(f"--ask {shorten(str(typed))}"):
         written, event = _question(typed, labels[0])
         if contest := _contest(written, event, labels):
             return contest
-        return Ask(written, _subject(event, labels, labels[0]), [Event(*span) for span in _spans(event)])
+        name = _subject(event, labels, labels[0])
+        return Ask(written, name, [Event(*span) for span in _spans(event, name)])
 
 
 def ask_about_groups(typed: str, labels: Sequence[str]) -> Ask | None:
@@ -102,31 +87,27 @@ def _subject(event: Expr, known: Iterable[str], example: str) -> str:
     return names[0]
 
 
-def _spans(event: Expr) -> list[tuple[Number, Number]]:
+def _holds(event: Expr, name: str, value: Number) -> bool:
+    """Whether the event holds when the parameter of that name has this value."""
+    return is_true(replaced(event, {Sym(name): Num(value)}), constant, "Use comparisons, with and, or and not.")
+
+
+def _spans(event: Expr, name: str) -> list[tuple[Number, Number]]:
     """The intervals on which the event holds. Their ends have probability 0, so < and ≤ are alike."""
-    cuts = sorted({_bound(node)[0] for node in nodes(event) if isinstance(node, Call) and node.name in _ORDER})
     spans: list[tuple[Number, Number]] = []
-    for low, high in pairwise([-INF, *cuts, INF]):
-        if _holds_above(event, low):
+    for low, high in pairwise([-INF, *sorted(set(_cuts(event))), INF]):
+        if _holds(event, name, inside(low, high)):
             spans.append((spans.pop()[0] if spans and spans[-1][1] == low else low, high))
     return spans
 
 
-def _bound(comparison: Call) -> tuple[Number, bool]:
-    """The number in a comparison, and whether the parameter is to lie above it."""
-    left, right = comparison.args
-    if not isinstance(left, Sym) and not isinstance(right, Sym):
-        raise InputError("Put the parameter alone on one side of each comparison.")
-    return constant(right if isinstance(left, Sym) else left), (">" in comparison.name) == isinstance(left, Sym)
-
-
-def _holds_above(event: Expr, low: Number) -> bool:
+def _cuts(event: Expr) -> list[Number]:
+    """The numbers that the parameter is compared with."""
     match event:
-        case Call("and" | "or" as name, parts):
-            return (all if name == "and" else any)([_holds_above(part, low) for part in parts])
-        case Call("not", (part,)):
-            return not _holds_above(part, low)
-        case Call(name, _) if name in _ORDER:
-            cut, above = _bound(event)
-            return (low >= cut) == above
+        case Call("and" | "or" | "not", parts):
+            return [cut for part in parts for cut in _cuts(part)]
+        case Call(relation, (Sym(), bound) | (bound, Sym())) if relation in _ORDER:
+            return [constant(bound)]
+        case Call(relation) if relation in _ORDER:
+            raise InputError("Put the parameter alone on one side of each comparison.")
     raise InputError("Use < and >, with and, or and not. Any single value of a parameter has probability 0.")

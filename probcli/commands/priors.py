@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from probcli.core.mle.typed.family import TypedFamily
 
 _NIG = ("mean", "weight", "shape", "scale")
-_FORMULAS = ("pdf", "pmf")
 # A prior's probabilities are worked out once, to more digits than any answer needs.
 _DIGITS = 120
 
@@ -39,18 +38,22 @@ def read_prior(typed: str | Distribution, model: Model | None, letters: bool = F
         return _of_family(typed)
     with blaming(f"--prior {shorten(str(typed))}"):
         on, text = _subject(str(typed))
-        name, arguments = called(tree := parse(text)) or ("", ())
-        if name.lower() in (FLAT, JEFFREYS) and not arguments:
-            prior = Prior(name.lower(), Sym(name.lower()))
-        elif name.lower() == NIG:
-            prior = _nig(arguments)
-        elif name.lower() == "discrete":
-            prior = Prior(TYPED, tree, table=_listed(arguments))
-        elif model and (name.lower() in _FORMULAS or (letters and arguments)):
-            prior = _typed(text, tree, _names_of_unknown(model, on) if name.lower() in _FORMULAS else [], letters)
-        else:
-            prior = _named(tree)
-    return replace(prior, on=on)
+        return replace(_of_text(text, model, on, letters), on=on)
+
+
+def _of_text(text: str, model: Model | None, on: str, letters: bool) -> Prior:
+    tree = parse(text)
+    name, arguments = called(tree) or ("", ())
+    match name.lower():
+        case kind if kind in (FLAT, JEFFREYS) and not arguments:
+            return Prior(kind, Sym(kind))
+        case "nig":
+            return _nig(arguments)
+        case "discrete":
+            return Prior(TYPED, tree, table=_listed(arguments))
+        case "pdf" | "pmf" if model:
+            return _typed(text, tree, _names_of_unknown(model, on), letters)
+    return _typed(text, tree, [], letters) if letters and arguments else _named(tree)
 
 
 def _subject(typed: str) -> tuple[str, str]:

@@ -47,6 +47,8 @@ class RegressionOptions(TypedDict, total=False):
 
 
 class PenaltyOptions(TypedDict, total=False):
+    """The options that only `map` has for a regression."""
+
     ridge: Annotated[Value | None, Option("λ in the penalty (λ/2)·Σ w²: a Gaussian prior.", "λ", panel=_PANEL)]
     lasso: Annotated[Value | None, Option("λ in the penalty λ·Σ |w|: a Laplace prior.", "λ", panel=_PANEL)]
     noise_sd: Annotated[Value | None, Option("The sd of a linear model's noise. Default 1.", "SD", panel=_PANEL)]

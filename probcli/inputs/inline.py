@@ -128,12 +128,15 @@ def _aligned(columns: dict[str, Any]) -> dict[str, Any]:
     indexes = [cells.index for cells in series.values()]
     if all(index.equals(indexes[0]) for index in indexes):
         return columns
-    are_alike = all(index.is_unique and not len(index.symmetric_difference(indexes[0])) for index in indexes)
-    if not are_alike or len(series) < len(columns):
+    if len(series) < len(columns) or not _have_the_same_labels(indexes):
         raise InputError(
             f"data: The Series {listing(series)} differ in their labels. Align them, or pass their .to_numpy()."
         )
     return {name: cells.reindex(indexes[0]) for name, cells in series.items()}
+
+
+def _have_the_same_labels(indexes: list[Any]) -> bool:
+    return all(index.is_unique and index.symmetric_difference(indexes[0]).empty for index in indexes)
 
 
 def _sequence(cells: Any) -> Any:

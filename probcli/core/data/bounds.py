@@ -47,9 +47,14 @@ def _bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
         if expr.name == "ln":  # The commonest by far, and its slope is known.
             error = error + doubt / np.fmax(operand - doubt, 0)
         elif np.any(doubt):
-            up, down = (evaluate_arrays(step, inputs | {name: operand + way * doubt}) for way in (_NUDGE, -_NUDGE))
-            change = np.fmax(np.abs(up - value), np.abs(down - value))
-            # At a jump, as of floor, or at the edge of a domain, the change does not shrink with the nudge.
-            jumps = np.isnan(up + down) | (np.abs(up + down - 2 * value) > change / 2)
-            error = error + np.where(jumps, change, change * (1.1 / _NUDGE))
+            error = error + _effect(step, inputs, value, name, doubt)
     return value, error
+
+
+def _effect(step: Expr, inputs: dict[str, Any], value: Any, name: str, doubt: Any) -> Any:
+    """How far the `value` of one operation may move, when the input of this name is off by `doubt`."""
+    up, down = (evaluate_arrays(step, inputs | {name: inputs[name] + way * doubt}) for way in (_NUDGE, -_NUDGE))
+    change = np.fmax(np.abs(up - value), np.abs(down - value))
+    # At a jump, as of floor, or at the edge of a domain, the change does not shrink with the nudge.
+    jumps = np.isnan(up + down) | (np.abs(up + down - 2 * value) > change / 2)
+    return np.where(jumps, change, change * (1.1 / _NUDGE))

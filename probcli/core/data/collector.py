@@ -9,7 +9,7 @@ import numpy as np
 from probcli.core.data.bounds import LARGEST_WHOLE, evaluate_bounded
 from probcli.core.data.running import RunningMoments
 from probcli.core.data.sample import Needs, Sample
-from probcli.core.data.streamed import FloatRows, Pass, StreamedSample
+from probcli.core.data.streamed import Pass, RowArrays, StreamedSample
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Sym
 
@@ -103,7 +103,7 @@ class Collector(Generic[Label]):
             for group, place in self.groups.items()
         }
 
-    def _by_group(self, pieces: list[tuple[Any, Any]]) -> list[FloatRows]:
+    def _by_group(self, pieces: list[tuple[Any, Any]]) -> list[RowArrays]:
         table, owners = _joined(pieces)
         pieces.clear()
         parts = [table]
@@ -111,7 +111,7 @@ class Collector(Generic[Label]):
             ends = np.cumsum(np.bincount(owners, minlength=len(self.groups)))
             parts = np.split(table.take(np.argsort(owners, kind="stable"), axis=1), ends[:-1], axis=1)
         return [
-            FloatRows(dict(zip(self._columns, part, strict=False)), part[-1] if self._weighted else None)
+            RowArrays(dict(zip(self._columns, part, strict=False)), part[-1] if self._weighted else None)
             for part in parts
         ]
 

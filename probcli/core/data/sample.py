@@ -96,6 +96,7 @@ class Sample(ABC):
 
 
 def tree(term: Term) -> Expr:
+    """A column's name or a formula in the columns, as a formula."""
     return Sym(term) if isinstance(term, str) else term
 
 

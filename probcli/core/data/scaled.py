@@ -68,6 +68,7 @@ class Scaled:
 
 
 def within(value: Fraction, error: Fraction, rough: bool) -> Number:
+    """A value that is known to within `error`. With none, it stays exact."""
     if not error:
         return affordable(value)
     near = real(value)
@@ -104,6 +105,7 @@ def _of_fractions(data: Sequence[Any]) -> Scaled | None:
 
 
 def approximate(values: Sequence[Real]) -> Scaled:
+    """The values as whole multiples of one power of ten, to the working precision."""
     size = max(abs(value.mid) + value.error for value in values).adjusted()
     SIZE.check(abs(size))
     places = precision() - size

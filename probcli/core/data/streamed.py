@@ -23,7 +23,7 @@ _WIDE_ROUNDING = np.finfo(WIDE).eps / 2
 _UNDERFLOW = WIDE(np.finfo(float).smallest_subnormal)
 
 
-class FloatRows(NamedTuple):
+class RowArrays(NamedTuple):
     """Some rows: an array for each column, and their weights unless those are all 1."""
 
     columns: Mapping[str, Any]
@@ -49,14 +49,16 @@ class Pass(NamedTuple):
 
 
 class StreamedSample(Sample):
+    """A sample of large data, of which one pass has left sums in floats."""
+
     exact = False
 
     def __init__(
         self,
         whole: Pass,
         group: int,
-        sketch: FloatRows,
-        kept: FloatRows | None,
+        sketch: RowArrays,
+        kept: RowArrays | None,
         tallies: Mapping[str, Mapping[float, int]],
     ) -> None:
         self._pass, self._moments, self._group = whole, whole.moments, group
@@ -144,7 +146,7 @@ class StreamedSample(Sample):
             return [(float(self.mean(column)), float(self.n))]
         return list(zip(values.tolist(), (weights * (self.n / weights.sum())).tolist(), strict=True))
 
-    def _rows(self) -> FloatRows:
+    def _rows(self) -> RowArrays:
         if self._kept is None:
             raise LookupError("The rows of large data need Needs(keep=True).")
         return self._kept

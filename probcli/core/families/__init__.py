@@ -52,6 +52,7 @@ def canonical_name(name: str) -> str | None:
 
 
 def find(name: str) -> Family:
+    """The family with this name or alias. Only its own module is imported."""
     found = canonical_name(name)
     if found is None:
         raise unknown("family", name.lower(), NAMES)
@@ -60,4 +61,5 @@ def find(name: str) -> Family:
 
 
 def every() -> list[Family]:
+    """All the families, in the order of `NAMES`."""
     return [find(name) for name in NAMES]

@@ -25,6 +25,7 @@ variance = Operator("Var")
 
 
 def mean(term: Expr) -> Expr:
+    """The average of a term over the data."""
     return total(term) / SIZE
 
 

@@ -24,6 +24,8 @@ _GREEK = {"α": "alpha", "β": "beta", "λ": "lambda", "μ": "mu", "µ": "mu", "
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
+    """All that is known of a family. Other code asks these fields, and never its name."""
+
     name: str
     # As in X ~ Binomial(10, 0.5).
     title: str

@@ -49,6 +49,7 @@ class Form:
 
 
 def reciprocal(name: str, symbol: str, meaning: str, *aliases: str) -> Form:
+    """A form that is 1 over its parameter, as a scale is of a rate."""
     return Form(name, symbol, meaning, lambda value: 1 / value, lambda value: 1 / value, aliases)
 
 

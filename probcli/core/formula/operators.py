@@ -178,6 +178,7 @@ FUNCTIONS: dict[str, tuple[Operator, int, int]] = {
 
 
 def infix(name: str, sign: str, latex: str, level: Level) -> Operator:
+    """An operator that is written between its operands, and is only shown."""
     return Operator(name, None, f" {sign} ", f" {latex} ", level, (Level(level + 1),))
 
 
@@ -223,4 +224,5 @@ sum_over = Operator(
 
 
 def integral(integrand: Operand, variable: Operand, low: Operand, high: Operand) -> Expr:
+    """∫ `integrand` d`variable` from `low` to `high`, for a statement."""
     return _integral(integrand, variable, low, high)

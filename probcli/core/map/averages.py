@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from typing import TypeGuard
 
 import numpy as np
 
@@ -17,6 +18,10 @@ from probcli.core.numeric.real import INF, Number, Real, real, rough
 Function = Callable[[Number], Number | None]
 
 
+def _is_number(value: Number | None) -> TypeGuard[Number]:
+    return value is not None and is_finite(value)
+
+
 class _Scaled:
     """A function's distance from its value at the centre, in a unit that suits floats."""
 
@@ -24,9 +29,9 @@ class _Scaled:
         self._function, self._axis = function, curve.axis
         self._value = cache(self._compute)
         middle = self._value(0.0)
-        self.centre: Number = midpoint(middle) if middle is not None and is_finite(middle) else 0
+        self.centre: Number = midpoint(middle) if _is_number(middle) else 0
         near = None if unit else self._value(curve.spread())
-        gap = magnitude(near - self.centre) if near is not None and is_finite(near) else 0
+        gap = magnitude(near - self.centre) if _is_number(near) else 0
         self.constant = middle if near is not None and near == middle else None
         self.unit: Number = unit or midpoint(gap or magnitude(self.centre) or 1)
 
@@ -44,7 +49,7 @@ class _Scaled:
 
     def log_size(self, u: float) -> float:
         value = self._value(u)
-        if value is None or not is_finite(value):
+        if not _is_number(value):
             return math.inf
         return to_float(ln(1 + Real(abs(real(divide(value - self.centre, self.unit)).mid))))
 

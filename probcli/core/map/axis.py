@@ -12,15 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.numeric.numbers import divide, is_finite, ln, magnitude, midpoint, sqrt, to_float
+from probcli.core.numeric.numbers import divide, is_finite, ln, midpoint, sqrt, to_float
 from probcli.core.numeric.real import Number, Real, inexact, precision, real, working_digits
-
-
-def inside(low: Number, high: Number) -> Number:
-    """Some point strictly between."""
-    if is_finite(low) == is_finite(high):
-        return divide(low + high, 2) if is_finite(low) else 0
-    return low + (magnitude(low) or 1) if is_finite(low) else high - (magnitude(high) or 1)
 
 
 def _added(base: Number, step: Decimal) -> Real:

@@ -186,7 +186,9 @@ def _state_mode(work: Work, posterior: Posterior, law: Distribution, own: Sequen
         course = "is level, so all values tie" if level else "grows without bound at both ends"
         work.note(f"The posterior density {course}, and it has no single mode.")
         return None
-    remark = None if inside else at_an_end(posterior, mode, law.density(mode) == INF)
+    remark: Cell = None if work.group else "That equation's root, written in the posterior's parameters."
+    if not inside:
+        remark = at_an_end(posterior, mode, law.density(mode) == INF)
     with keeping_formulas():
         symbol, answer = hat(posterior.symbol.name), ("map", posterior.unknown.name)
         return work.let(symbol, peak, "MAP: the posterior's mode", answer, remark, id="map_the_posteriors_mode").value

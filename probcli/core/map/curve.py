@@ -16,10 +16,10 @@ import numpy as np
 
 from probcli.core.errors import InputError
 from probcli.core.families.event import Event
-from probcli.core.map.axis import Axis, inside
+from probcli.core.map.axis import Axis
 from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
 from probcli.core.map.posterior import Shape
-from probcli.core.numeric.numbers import exp, is_finite, ln, magnitude, midpoint, to_float
+from probcli.core.numeric.numbers import exp, inside, is_finite, ln, magnitude, midpoint, to_float
 from probcli.core.numeric.real import Imprecise, Number, real, rough
 
 # How far the logarithm must fall for the rest to be negligible, and how far along the axis that may take.
@@ -100,19 +100,24 @@ class Curve:
         return sorted(edges.union(corners[:_MOST_CORNERS]))
 
     def _log(self, u: float) -> tuple[float, float]:
-        """The log-density in u, less that at the centre."""
-        if abs(u) > _STRAIGHT and is_finite(end := self.axis.high if u > 0 else self.axis.low) and end:
+        """The log-density in u, less that at the centre, and its error."""
+        end = self.axis.high if u > 0 else self.axis.low
+        if abs(u) > _STRAIGHT and is_finite(end) and end:
             # So near an end other than 0 every density is a power, and θ would take thousands of digits to write.
             (near, blur), (far, error) = (self._log(math.copysign(_STRAIGHT * share, u)) for share in (0.5, 1))
             steps = 2 * (abs(u) / _STRAIGHT - 1)
             return far + steps * (far - near), error + steps * (blur + error)
         if u not in self._known:
-            value = real(self.shape.log_density(self.axis.point(u)) - self._level)
-            height, error = to_float(value) + float(self.axis.log_stretch(u)) - self._top, float(value.error)
-            if error > 1e-14 and not value.rough and abs(u - self._start) < 1 and height > -self.depth:
-                raise Imprecise
-            self._known[u] = (height, error + ROUNDING * abs(u)) if height > -1e300 else (-1e300, 0.0)
+            self._known[u] = self._measured(u)
         return self._known[u]
+
+    def _measured(self, u: float) -> tuple[float, float]:
+        """`_log` from the density itself. Near the peak, it must have all the digits of a float."""
+        value = real(self.shape.log_density(self.axis.point(u)) - self._level)
+        height, error = to_float(value) + float(self.axis.log_stretch(u)) - self._top, float(value.error)
+        if error > 1e-14 and not value.rough and abs(u - self._start) < 1 and height > -self.depth:
+            raise Imprecise
+        return (height, error + ROUNDING * abs(u)) if height > -1e300 else (-1e300, 0.0)
 
     def _edges_around(self, start: float) -> list[float]:
         edges = [start]

@@ -145,18 +145,25 @@ def _mode(slope: Expr, within: Ends, tried: list[MadeUpCase]) -> Mode | None:
 def _candidates(slope: Expr, within: Ends, tried: list[MadeUpCase]) -> Iterator[Mode]:
     """An end, if every term of the slope has one sign. Otherwise its roots, or a corner between two of them."""
     unknown, theta = tried[0].unknown, tried[0].unknown.symbol
-    if is_plain(slope, theta):
-        signs = {sign for trial in tried for sign in trial.signs(slope, *within)}
-        if signs in ({1}, {-1}):
-            yield Mode(within.high if signs == {1} else within.low, "end")
-        yield from (Mode(_clamped(root, within, unknown), "root") for root in _roots(slope, theta, within))
-    elif len(jumps := {node for node in nodes(slope) if isinstance(node, Call) and node.name == "sign"}) == 1:
-        (jump,) = jumps
-        equations = replaced(slope, {jump: Num(1)}), replaced(slope, {jump: Num(-1)}), jump.args[0]
-        found = [roots(equation, theta.name) for equation in equations if is_plain(equation, theta)]
-        for above, below, corner in product(*found) if len(found) == len(equations) else ():
-            formula = ops.maximum(simplified(above), ops.minimum(simplified(below), corner))
-            yield Mode(_clamped(formula, within, unknown), "corner")
+    if not is_plain(slope, theta):
+        yield from (Mode(_clamped(peak, within, unknown), "corner") for peak in _beside_corner(slope, theta))
+        return
+    signs = {sign for trial in tried for sign in trial.signs(slope, *within)}
+    if signs in ({1}, {-1}):
+        yield Mode(within.high if signs == {1} else within.low, "end")
+    yield from (Mode(_clamped(root, within, unknown), "root") for root in _roots(slope, theta, within))
+
+
+def _beside_corner(slope: Expr, theta: Sym) -> Iterator[Expr]:
+    """Where the slope has one jump: the root that lies on its own side of it, or else the corner itself."""
+    jumps = {node for node in nodes(slope) if isinstance(node, Call) and node.name == "sign"}
+    if len(jumps) != 1:
+        return
+    (jump,) = jumps
+    equations = replaced(slope, {jump: Num(1)}), replaced(slope, {jump: Num(-1)}), jump.args[0]
+    if all(is_plain(equation, theta) for equation in equations):
+        for above, below, corner in product(*(roots(equation, theta.name) for equation in equations)):
+            yield ops.maximum(simplified(above), ops.minimum(simplified(below), corner))
 
 
 def _roots(slope: Expr, theta: Sym, within: Ends) -> list[Expr]:

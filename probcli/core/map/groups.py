@@ -65,11 +65,9 @@ def _answer(work: Work, ask: Ask, groups: Mapping[str, Findings], shapes: Mappin
 def _above(pair: Mapping[str, Findings], axis: Axis) -> tuple[Expr, Cell]:
     """The integral for the chance that the first of two groups is above the second, and what is in it."""
     x = Sym("x")
-    first, second = (
-        say("{}, {},", label, found.law) if found.law else say("{},", label) for label, found in pair.items()
-    )
-    how = say("f is the posterior density of {} and F the cdf of {} integrated from sampled points.", first, second)
-    return ops.integral(Operator("f")(x) * Operator("F")(x), x, axis.low, axis.high), how
+    first, second = (say("{}, {}", label, found.law) if found.law else label for label, found in pair.items())
+    words = "f is the posterior density of {}. F is the posterior cdf of {}. The integral rests on sampled points."
+    return ops.integral(Operator("f")(x) * Operator("F")(x), x, axis.low, axis.high), say(words, first, second)
 
 
 def _rank(work: Work, by: str, groups: Mapping[str, Findings], shapes: Mapping[str, Shape]) -> None:

@@ -20,6 +20,8 @@ _NODES, _WEIGHTS = legendre.leggauss(16)
 
 @dataclass(frozen=True)
 class Panel:
+    """A Chebyshev `series` that is within `error` of a function from `low` to `high`."""
+
     low: float
     high: float
     series: Any

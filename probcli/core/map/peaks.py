@@ -11,11 +11,11 @@ from typing import Literal
 from probcli.core.errors import InputError
 from probcli.core.families.parameters import LOCATION
 from probcli.core.formula.expr import Num
-from probcli.core.map.axis import Axis, inside
+from probcli.core.map.axis import Axis
 from probcli.core.map.curve import Unbounded
 from probcli.core.map.posterior import Posterior, check_magnitude
 from probcli.core.map.prior import TYPED
-from probcli.core.numeric.numbers import divide, is_finite, magnitude, midpoint
+from probcli.core.numeric.numbers import divide, inside, is_finite, magnitude, midpoint
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.numeric.roots import find_root
 

@@ -74,6 +74,7 @@ def log_density(distribution: Distribution) -> Callable[[Number], Number]:
 
 
 def shape_of(distribution: Distribution) -> Shape:
+    """A named distribution, in the form that a `Curve` integrates."""
     return Shape(log_density(distribution), *distribution.support, [distribution.median()])
 
 

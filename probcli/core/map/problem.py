@@ -10,7 +10,7 @@ from probcli.core.map.dirichlet import solve_dirichlet
 from probcli.core.map.discrete import solve_discrete
 from probcli.core.map.normal import solve_normal
 from probcli.core.map.posterior import Findings, Posterior, fit_or_none
-from probcli.core.map.prior import DIRICHLET, FLAT, NIG, Improper, Prior, Unknown
+from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, Improper, Prior, Unknown
 from probcli.core.map.report import Maxima, Request
 from probcli.core.map.working import PRIOR, WHY_FLAT, proportional
 from probcli.core.mle.categories import Categories
@@ -49,12 +49,13 @@ def unknowns_of(model: Model, prior: Prior) -> list[Unknown]:
         model.checked()
     free = [Unknown.of(model, parameter.name) for parameter in model.free]
     has_joint_prior = len(free) > 1 and pair_of(model, free) is not None
-    if prior.kind == NIG and (prior.on or not has_joint_prior):
+    on_all = (FLAT, JEFFREYS, NIG) if has_joint_prior else (FLAT,)
+    if len(free) != 1 and not prior.on and prior.kind in on_all:
+        return free
+    if prior.kind == NIG:
         raise InputError("--prior: nig is for a normal with both its mean and variance free, and no censoring.")
     if len(free) == 1:
         return [_only_unknown(model, prior)]
-    if not prior.on and (prior.kind in (FLAT, NIG) or (has_joint_prior and prior.vague)):
-        return free
     raise _too_many(model, prior, has_joint_prior)
 
 

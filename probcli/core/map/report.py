@@ -64,6 +64,7 @@ class Maxima(NamedTuple):
 
 
 def or_none(value: Number | None) -> Cell:
+    """The value, or the word "none" if it does not exist."""
     return "none" if value is None else value
 
 

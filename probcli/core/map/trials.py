@@ -10,7 +10,7 @@ from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.algebra import expanded, terms, tree
 from probcli.core.formula.expr import Expr, Num, Sym
-from probcli.core.map.axis import Axis, inside
+from probcli.core.map.axis import Axis
 from probcli.core.map.posterior import log_density
 from probcli.core.map.prior import Prior, Unknown
 from probcli.core.mle.likelihood import Likelihood
@@ -19,7 +19,7 @@ from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import Sums
 from probcli.core.mle.typed.pieces import Piece, Values
 from probcli.core.mle.typed.ranges import holds, typical
-from probcli.core.numeric.numbers import is_finite, sign
+from probcli.core.numeric.numbers import inside, is_finite, sign
 from probcli.core.numeric.real import INF, Number, real
 
 _TRIALS, _FLAT = 7, Num(0)

@@ -23,6 +23,7 @@ PRIOR, DATA = Operator("π"), Sym("data")
 OBJECTIVE = Sym("g")
 WHY_FLAT = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
 
+_LOG_PRIOR = Operator("ln π", latex=r"\ln\pi\left(#*\right)")
 _SIMPLE_DENOMINATOR = 20
 
 
@@ -107,7 +108,7 @@ def state_objective(work: Work, posterior: Posterior) -> None:
 
 def state_log_posterior(work: Work, formula: Expr, *unknowns: Sym) -> None:
     """The step that defines g, which the MAP maximises."""
-    logs = Operator("ℓ")(*unknowns) + ops.ln(PRIOR(*unknowns))
+    logs = Operator("ℓ")(*unknowns) + _LOG_PRIOR(*unknowns)
     remark = "The posterior is ∝ L·π, so the MAP maximises g. Constants are dropped."
     work.state("Log-likelihood plus log-prior", Operator("g")(*unknowns), logs, formula, remark=remark)
 

@@ -25,14 +25,17 @@ _GUARD_BITS, _DOUBLINGS = 30, 6
 
 
 def bits_for(digits: int) -> int:
+    """The binary precision that holds so many decimal digits."""
     return math.ceil(digits * math.log2(10))
 
 
 def to_fmpq(value: int | Fraction) -> Any:
+    """A fraction as flint's."""
     return flint.fmpq(value.numerator, value.denominator)
 
 
 def from_fmpq(value: Any) -> Fraction:
+    """One of flint's fractions as Python's."""
     return Fraction(int(value.p), int(value.q))
 
 

@@ -64,6 +64,7 @@ def _by_arb(compute: Callable[[], Ball]) -> Ball:
 
 
 def gamma_tails(x: Ball, a: Ball) -> Tails:
+    """Both tails of the gamma law of shape a at x, each by the method that is quick and tight there."""
     log_slope = a * x.log() - x - a.lgamma()
     if log_slope < 3 * MIN_EMIN:  # The smaller tail is past the limit for a power of ten.
         return Tails(arb(int(x > a)), arb(int(x < a)), arb(0))

@@ -16,6 +16,8 @@ _LEAST_FOR_FLINT = 9
 
 
 class Singular(Undefined):
+    """A matrix with no inverse."""
+
     def __init__(self) -> None:
         super().__init__("The matrix is singular.")
 
@@ -29,14 +31,17 @@ class NotPositiveDefinite(Undefined):
 
 
 def dot(left: Vector, right: Vector) -> Number:
+    """Σ leftᵢ·rightᵢ."""
     return total(a * b for a, b in zip(left, right, strict=True))
 
 
 def identity(size: int) -> list[list[Number]]:
+    """The identity matrix, in fractions."""
     return [[Fraction(i == j) for j in range(size)] for i in range(size)]
 
 
 def times(left: Matrix, right: Matrix) -> list[list[Number]]:
+    """The matrix product."""
     if _suits_flint(left, right):
         return _from_flint(_to_flint(left) * _to_flint(right))
     columns = list(zip(*right, strict=True))
@@ -64,6 +69,7 @@ def solve(matrix: Matrix, targets: Matrix) -> list[list[Number]]:
 
 
 def inverse(matrix: Matrix) -> list[list[Number]]:
+    """The inverse of a square matrix. Raises `Singular`."""
     return solve(matrix, identity(len(matrix)))
 
 

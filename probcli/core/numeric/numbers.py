@@ -39,6 +39,7 @@ def midpoint(value: Number) -> Real:
 
 
 def bits(value: int | Fraction) -> int:
+    """The length of a fraction's longer part, which is what arithmetic on it costs."""
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
@@ -53,6 +54,7 @@ def is_lettered(value: object) -> bool:
 
 
 def is_finite(value: Number) -> bool:
+    """Whether a number is neither ∞ nor −∞."""
     return not isinstance(value, Real) or value.has_letters or value.mid.is_finite()
 
 
@@ -79,6 +81,7 @@ def sign(value: Number) -> int:
 
 
 def floor(value: Number) -> int:
+    """The greatest whole number that is at most the value."""
     if not isinstance(value, Real):
         return math.floor(value)
     if not value.mid.is_finite():
@@ -88,6 +91,7 @@ def floor(value: Number) -> int:
 
 
 def ceil(value: Number) -> int:
+    """The least whole number that is at least the value."""
     return -floor(-value)
 
 
@@ -100,6 +104,7 @@ def to_float(value: Number) -> float:
 
 
 def total(terms: Iterable[Number]) -> Number:
+    """The sum. It is exact while the fraction stays affordable."""
     result: Number = Fraction(0)
     for term in terms:
         result = affordable(result + term)
@@ -107,6 +112,7 @@ def total(terms: Iterable[Number]) -> Number:
 
 
 def product(factors: Iterable[Number]) -> Number:
+    """The product. It is exact while the fraction stays affordable."""
     result: Number = Fraction(1)
     for factor in factors:
         result = affordable(result * factor)
@@ -123,6 +129,7 @@ def divide(numerator: Number, denominator: Number) -> Number:
 
 
 def exp(value: Number) -> Number:
+    """e to this power."""
     x = real(value)
     if not (x.mid or x.error) or x == -INF:
         return Fraction(x == 0)
@@ -144,6 +151,7 @@ def expm1(value: Number) -> Number:
 
 
 def ln(value: Number) -> Number:
+    """The natural logarithm."""
     if sign(value) < 0:
         raise Undefined("A negative number has no logarithm.")
     if not isinstance(value, Real) and Fraction(1, 2) < value < 2:
@@ -171,25 +179,33 @@ def _decimal_ln(x: Decimal, digits: int) -> Decimal:
 
 
 def sqrt(value: Number) -> Number:
+    """The square root, which is a fraction if it can be."""
     return power(value, Fraction(1, 2))
 
 
 def power(base: Number, exponent: Number) -> Number:
+    """The base to any exponent: exact where that is an affordable fraction."""
     if not isinstance(exponent, Real) and exponent.denominator == 1:
         return _whole_power(base, exponent.numerator)
     if isinstance(base, Real) and base.rough and base.may_be_zero and exponent > 0:
         return Real(Decimal(0), real(power(Real(abs(base.mid) + base.error), exponent)).mid, True)
     if sign(base) < 0:
         raise Undefined("A negative number has no fractional power or square root.")
-    if not isinstance(base, Real) and not isinstance(exponent, Real):
-        top, bottom = (_root(part, exponent.denominator) for part in (base.numerator, base.denominator))
-        if top is not None and bottom is not None:
-            return _whole_power(Fraction(top, bottom), exponent.numerator)
+    if (exact := _fractional_power(base, exponent)) is not None:
+        return exact
     if exponent == Fraction(1, 2) and base:
         x = real(base)
         root = x.mid.sqrt()
         return inexact(root, x.error / root, x.rough)
     return exp(exponent * ln(base))
+
+
+def _fractional_power(base: Number, exponent: Number) -> Number | None:
+    """Such as (4/9)^(3/2), where the root is a fraction. None for any other."""
+    if isinstance(base, Real) or isinstance(exponent, Real):
+        return None
+    top, bottom = _root(base.numerator, exponent.denominator), _root(base.denominator, exponent.denominator)
+    return None if top is None or bottom is None else _whole_power(Fraction(top, bottom), exponent.numerator)
 
 
 def _whole_power(base: Number, exponent: int) -> Number:
@@ -222,4 +238,12 @@ def _root(value: int, degree: int) -> int | None:
 
 
 def modulo(value: Number, modulus: Number) -> Number:
+    """The remainder, which has the sign of the modulus."""
     return value - modulus * floor(divide(value, modulus))
+
+
+def inside(low: Number, high: Number) -> Number:
+    """Some point strictly between."""
+    if is_finite(low) == is_finite(high):
+        return divide(low + high, 2) if is_finite(low) else 0
+    return low + (magnitude(low) or 1) if is_finite(low) else high - (magnitude(high) or 1)

@@ -17,6 +17,7 @@ def _by_arb(function: Callable[..., Any], *values: Number) -> Number:
 
 
 def pi() -> Number:
+    """π, to the working precision."""
     return _by_arb(lambda zero: zero.pi(), 0)
 
 
@@ -31,18 +32,22 @@ def zeta(value: Number) -> Number:
 
 
 def sin(angle: Number) -> Number:
+    """The sine of an angle in radians."""
     return Fraction(0) if _is_zero(angle) else _by_arb(lambda x: x.sin(), _finite(angle))
 
 
 def cos(angle: Number) -> Number:
+    """The cosine of an angle in radians."""
     return Fraction(1) if _is_zero(angle) else _by_arb(lambda x: x.cos(), _finite(angle))
 
 
 def tan(angle: Number) -> Number:
+    """The tangent of an angle in radians."""
     return Fraction(0) if _is_zero(angle) else _by_arb(lambda x: x.tan(), _finite(angle))
 
 
 def atan(value: Number) -> Number:
+    """The arctangent, between −π/2 and π/2."""
     return Fraction(0) if _is_zero(value) else _by_arb(lambda x: x.atan(), value)
 
 
@@ -85,12 +90,14 @@ def log_gamma(value: Number) -> Number:
 
 
 def gamma(value: Number) -> Number:
+    """Γ(x), which is (x − 1)! at a whole number."""
     if value > 0 and _small_whole(value, 1_500):
         return Fraction(math.factorial(floor(value) - 1))
     return exp(log_gamma(value))
 
 
 def factorial(value: Number) -> Number:
+    """n!, which is exact while it is affordable."""
     return gamma(value + 1)
 
 

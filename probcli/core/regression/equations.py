@@ -12,6 +12,8 @@ _EXACT_COST = 40_000_000
 
 
 class Equations(Protocol):
+    """A symmetric matrix A, ready for any number of right-hand sides."""
+
     def solve(self, target: Vector) -> list[Number]:
         """A⁻¹·target."""
 
@@ -42,4 +44,5 @@ def prepare(matrix: Matrix) -> Equations:
 
 
 def unit_vector(size: int, index: int) -> list[Number]:
+    """Zeros, with a 1 at `index`."""
     return [int(place == index) for place in range(size)]

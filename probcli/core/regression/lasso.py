@@ -100,6 +100,10 @@ def _verified(matrix: Matrix, target: Vector, threshold: Number, signs: dict[int
             tight.append(j)
         elif room < 0:
             return None
-    tight = sorted(set(tight) - set(signs))
-    shares_weight = tight and _equations(matrix, [*signs, *tight]) is None
-    return Optimum(weights, slopes, tight if shares_weight else [])
+    return Optimum(weights, slopes, _twins(matrix, list(signs), tight))
+
+
+def _twins(matrix: Matrix, active: list[int], tight: list[int]) -> list[int]:
+    """The terms at zero whose slope is just at the threshold, if they are collinear with the `active` ones."""
+    idle = [j for j in tight if j not in active]
+    return idle if idle and _equations(matrix, [*active, *idle]) is None else []

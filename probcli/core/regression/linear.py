@@ -1,6 +1,6 @@
 """Least squares, as the maximum of the likelihood under Gaussian noise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -27,10 +27,12 @@ _RESIDUAL = Sym("yᵢ") - Sym("ŷᵢ")
 
 
 def log_likelihood(n: Expr, rss: Expr, variance: Expr) -> Expr:
+    """That of n residuals under Gaussian noise, whose squares sum to `rss`."""
     return -(n / 2) * ops.ln(2 * ops.PI * variance) - rss / (2 * variance)
 
 
 def state_likelihood(work: Work, design: Design) -> None:
+    """The model, its likelihood and the logarithm of that."""
     noise = ops.RELATIONS["~"](Sym("εᵢ"), Operator("Normal")(0, _VARIANCE))
     remark = say("Each y is its ŷ plus independent noise, {}.", noise)
     work.state("Model", "ŷ", report.model(design), remark=remark)
@@ -41,26 +43,37 @@ def state_likelihood(work: Work, design: Design) -> None:
 
 
 def sums_table(sums: CrossProducts) -> Table:
-    """The means, Sxx and Sxy. Of a wide Sxx, only the diagonal."""
+    """The means, Sxx and Sxy."""
     design = sums.design
     names = [text_of(term) if design.origins else name for name, term in design.terms.items()]
-    letters = [Sym(slope.replace("w", "x")) for slope in report.slopes(design)]
-    whole = len(names) <= _MOST_SHOWN_SUMS
+    letters = [slope.replace("w", "x") for slope in report.slopes(design)]
+    labels = list(map(_labelled, [*letters, "y"], [*names, design.y]))
+    heading, products = _products_shown(sums, letters)
+    means = [*sums.means, sums.mean_y]
 
     def row(i: int) -> list[Cell]:
-        if i == len(names):
-            mean, products = sums.mean_y, [*sums.xy, sums.yy] if whole else [sums.yy] * 2
-        else:
-            mean, products = sums.means[i], [*(sums.xx[i] if whole else [sums.xx[i][i]]), sums.xy[i]]
-        label = say("{}: {}", [*letters, Sym("y")][i], [*names, design.y][i])
-        return [label, mean, *products] if design.intercept else [label, *products]
+        return [labels[i], means[i], *products[i]] if design.intercept else [labels[i], *products[i]]
 
     product = "Σ (x − x̄)(y − ȳ)" if design.intercept else "Σ x·y"
     title = say("Sums of products, such as {}", ops.equals(Sym("Sxy"), Sym(product)))
-    others: list[Cell] = [*letters, Sym("y")] if whole else ["itself", Sym("y")]
-    header: list[Cell] = ["", "Mean"] if design.intercept else [""]
-    header += [say("with {}", other) for other in others]
-    return table(title, header, range(len(names) + 1), row)
+    return table(title, ["", "Mean", *heading] if design.intercept else ["", *heading], range(len(labels)), row)
+
+
+def _labelled(letter: str, name: str) -> Cell:
+    return Sym(letter) if letter == name else say("{}: {}", Sym(letter), name)
+
+
+def _products_shown(sums: CrossProducts, letters: Sequence[str]) -> tuple[list[Cell], Sequence[Sequence[Cell]]]:
+    """The columns' headings, and a row for each term and for y. Of a wide Sxx, only the diagonal."""
+    if len(letters) > _MOST_SHOWN_SUMS:
+        rows = [[sums.xx[i][i], with_y] for i, with_y in enumerate(sums.xy)]
+        return ["with itself", say("with {}", Sym("y"))], [*rows, [sums.yy, sums.yy]]
+    heading: list[Cell] = [say("with {}", Sym(letter)) for letter in (*letters, "y")]
+    if len(letters) == 1:
+        xx, xy, yy = map(ops.equals, map(Sym, ("Sxx", "Sxy", "Syy")), (sums.xx[0][0], sums.xy[0], sums.yy))
+        return heading, [[xx, xy], [xy, yy]]
+    rows = [[*row, with_y] for row, with_y in zip(sums.xx, sums.xy, strict=True)]
+    return heading, [*rows, [*sums.xy, sums.yy]]
 
 
 def with_intercept(work: Work, sums: CrossProducts, slopes: Vector) -> list[Number]:
@@ -127,7 +140,7 @@ def least_squares(work: Work, design: Design, sample: Sample, question: Inferenc
     plain = replace(design, origins={})
     report.answer(work, "coef", design, found)
     rss = _residuals(work, sums, equations, slopes)
-    share = work.answers["r2"]
+    share = None if question.row else work.answers["r2"]
     report.conclude(work, plain, design.y, found, None if share is None else say("{} = {}", Sym("R²"), share))
 
     noise = work.part(["residual_sd"], lambda: _residual_sd(work, rss, n - p))

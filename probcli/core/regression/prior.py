@@ -49,6 +49,7 @@ def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
 
 
 def objective(work: Work, design: Design, penalty: Penalty, found: Vector, loglik: Sym) -> None:
+    """The step for J: the negative log-likelihood plus the penalty, at the MAP."""
     slopes = [Sym(name, w) for name, w in zip(report.slopes(design), found[design.intercept :], strict=True)]
     cost = _cost(penalty, Sym("λ", penalty.strength), lambda size: report.short_sum(size(_W), [*map(size, slopes)]))
     work.let("J", -loglik + cost, "The minimum", "objective")
@@ -80,6 +81,7 @@ def beside_mle(work: Work, design: Design, found: Vector, fit: Callable[[], Vect
 
 
 def note_twins(work: Work, design: Design, twins: Sequence[int]) -> None:
+    """Say if the lasso's solution is not unique. `twins` are the places of terms that could take weight."""
     if twins:
         names = listing(list(design.terms)[j] for j in twins)
         work.note("Other coefficients may fit equally well: weight can move to {} from collinear terms.", names)
@@ -93,6 +95,7 @@ def in_scikit_learn(work: Work, design: Design, name: str, formula: Operand, cal
 
 
 def meaning(design: Design, penalty: Penalty, found: Vector) -> Cell:
+    """What the prior has done to the fit, for the final answer."""
     if penalty.strength == 0:
         return "With λ = 0 the prior is flat, so the MAP is the MLE."
     if penalty.kind == "ridge":

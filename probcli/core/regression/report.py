@@ -28,8 +28,9 @@ _MOST_WRITTEN, _MOST_CONCLUDED = 3, 12
 def describe(work: Work, design: Design, sample: Sample) -> Sym:
     """Record the problem, and return n."""
     work.main = "coef"
-    work.read("y", design.y, "outcome", "y")
-    work.read("x", list(design.terms), "terms" if len(design.terms) > 1 else "predictor", "x")
+    work.read("y", design.y, "outcome", "" if design.y == "y" else "y")
+    terms = list(design.terms)
+    work.read("x", terms, "terms" if len(terms) > 1 else "predictor", "" if terms == ["x"] else "x")
     if not design.intercept:
         work.read("intercept", False)
     if design.baselines:
@@ -109,15 +110,18 @@ def conclude_prediction(work: Work, symbol: Cell, value: Number, meaning: Cell =
 
 
 def titled(level: Number, kind: str = "intervals") -> Cell:
+    """The title of a table of coefficients with intervals at this level."""
     return say("Coefficients, with {}% {}", plain(100 * level), kind)
 
 
 def coefficients(title: Cell, design: Design, columns: Mapping[str, Column]) -> Table:
+    """A table with a row for each coefficient."""
     names = design.names
     return table(title, ["Term", *columns], range(len(names)), lambda j: [names[j], *(c[j] for c in columns.values())])
 
 
 def criteria(work: Work, loglik: Sym, n: Sym, count: int, counted: str) -> None:
+    """The steps for AIC and BIC, with `count` parameters. `counted` says which they are."""
     k = Sym("k", count)
     work.let("AIC", 2 * k - 2 * loglik, "Akaike's criterion", "aic", say("k counts {}.", counted))
     work.let("BIC", k * ln(n) - 2 * loglik, "Bayesian criterion", "bic")
@@ -130,7 +134,8 @@ def conclude(work: Work, design: Design, fitted: str, values: Vector, meaning: C
     equation = _times(*kept[0]) if kept else Num(0)
     for value, term in kept[1 : _MOST_CONCLUDED - 1]:
         equation = equation - _times(-value, term) if value < 0 else equation + _times(value, term)
-    work.conclude(Sym(fitted), equation + Sym("…") if len(kept) >= _MOST_CONCLUDED else equation, meaning)
+    symbol = Sym("ŷ" if fitted == "y" else fitted)
+    work.conclude(symbol, equation + Sym("…") if len(kept) >= _MOST_CONCLUDED else equation, meaning)
 
 
 def _times(value: Number, term: Expr) -> Expr:

@@ -40,7 +40,7 @@ class Inverse:
 
     def __init__(self, matrix: Matrix) -> None:
         self._matrix, digits = matrix, precision()
-        self._rough = any(isinstance(x, Real) and x.rough for row in matrix for x in row)
+        self._rough = any(map(_any_rough, matrix))
         # Twice the digits leave the rounding of the sweeps far below ε, whatever the condition number.
         self._digits = 2 * digits + 10
         with working_digits(self._digits):

@@ -156,6 +156,7 @@ def positions(option: str, typed: Values, states: Sequence[str]) -> list[int]:
 
 
 def is_one_state(start: Values, states: Sequence[str]) -> bool:
+    """Whether --start names a state, and not the chances of several."""
     return str(start) in states or (not values.has_labels(start) and len(values.items("--start", start)) == 1)
 
 

@@ -45,6 +45,7 @@ class Group(NamedTuple):
 
 
 def added(terms: Iterable[tuple[Order, Interval]]) -> Terms:
+    """The terms with those of one order gathered, and any that cancel gone."""
     found: Terms = {}
     for scale, coefficient in terms:
         found[scale] = found[scale] + coefficient if scale in found else coefficient
@@ -52,6 +53,7 @@ def added(terms: Iterable[tuple[Order, Interval]]) -> Terms:
 
 
 def multiplied(left: Terms, right: Terms) -> Terms:
+    """Two sums of terms, multiplied out."""
     return added((a.times(b), c * d) for a, c in left.items() for b, d in right.items())
 
 

@@ -44,6 +44,7 @@ def _smooth(name: str, of_series: Callable[[Any], Any], x: Expansion) -> Expansi
 
 
 def exp(x: Expansion) -> Expansion:
+    """The expansion of e to the power of an expansion."""
     zone = x.zone
     growing, rest = x.parted(lambda scale: scale > CONSTANT)
     if rest.summed_range().is_bounded:
@@ -57,11 +58,13 @@ def exp(x: Expansion) -> Expansion:
 
 
 def ln(x: Expansion) -> Expansion:
+    """The expansion of a logarithm."""
     scale, exponent, factor = x.factored()
     return x.zone.sum_of([Group(x.zone.logarithm(scale, exponent), {})]) + _smooth("ln", lambda u: u.log(), factor)
 
 
 def raised(base: Expansion, power: int | Fraction) -> Expansion:
+    """The expansion of a constant power."""
     if power in range(1, _MOST_MULTIPLIED + 1):
         return reduce(Expansion.__mul__, [base] * int(power))
     if power.denominator == 1 and base.signed().sign < 0:
@@ -111,6 +114,7 @@ def _atan(x: Expansion) -> Expansion:
 
 
 def log_gamma(x: Expansion) -> Expansion:
+    """The expansion of ln Γ."""
     zone, reach = x.zone, x.range()
     if reach.low == 0 and reach.is_bounded:
         return log_gamma(x + 1) - ln(x)

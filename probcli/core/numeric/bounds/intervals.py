@@ -88,6 +88,7 @@ def _times(a: Ball, b: Ball) -> Ball:
 
 
 def constant(value: Number) -> Interval:
+    """The interval that holds just one number."""
     return Interval.covering(to_ball(value))
 
 
@@ -107,16 +108,19 @@ floor = partial(_rising, arb.floor, -INFINITY, -INFINITY, INFINITY)
 
 
 def absolute(x: Interval) -> Interval:
+    """Bounds on |x|."""
     return x if x.low >= 0 else (x | -x).clipped(max(_ZERO, (-x).low))
 
 
 def reciprocal(x: Interval) -> Interval:
+    """Bounds on 1/x."""
     if x.low >= 0 and not x.is_zero:
         return Interval(_down(1 / x.high), _up(1 / x.low))
     return -reciprocal(-x) if x.low < 0 and x.high <= 0 else EVERYTHING
 
 
 def power(base: Interval, exponent: Interval) -> Interval:
+    """Bounds on a power."""
     if exponent.low == exponent.high and exponent.low.is_integer():
         return _whole_power(base, exponent.low)
     if base.low < 0 and exponent.ball.contains_integer():
@@ -133,6 +137,7 @@ def _whole_power(base: Interval, n: Ball) -> Interval:
 
 
 def log_gamma(x: Interval) -> Interval:
+    """Bounds on ln Γ(x)."""
     if x.high <= 0:
         return EVERYTHING
     ends = Interval.covering(*(end.lgamma() if 0 < end < INFINITY else INFINITY for end in (x.low, x.high)))

@@ -51,7 +51,7 @@ def numbers_in(table: DataTable, batch: Batch, column: Column, rule: Rule | None
 def _all_at_once(cells: Collection[str], column: Column, rule: Rule | None) -> list[Any] | None:
     """What `number_in` would give for each cell, far sooner, if all are bare numerals that keep the rule."""
     text = "\n".join([*cells, ""])
-    if column.na_numbers or text.count("\n") != len(cells) or (rule and rule.marker is not None):
+    if column.na_numbers or text.count("\n") != len(cells) or _marks_labels(rule):
         return None
     if _WHOLE_NUMERALS.fullmatch(text):
         numbers: list[Any] = list(map(int, cells))
@@ -62,6 +62,10 @@ def _all_at_once(cells: Collection[str], column: Column, rule: Rule | None) -> l
     return numbers if _keep_bounds(numbers, rule) else None
 
 
+def _marks_labels(rule: Rule | None) -> bool:
+    return rule is not None and rule.marker is not None
+
+
 def _keep_bounds(numbers: Sequence[Datum], rule: Rule | None) -> bool:
     return not (rule and numbers) or (rule.holds(min(numbers)) and rule.holds(max(numbers)))
 
@@ -69,8 +73,8 @@ def _keep_bounds(numbers: Sequence[Datum], rule: Rule | None) -> bool:
 def number_in(table: DataTable, cell: str, column: Column, rule: Rule | None) -> Datum | None:
     """The number in a cell, or None for a gap. The refusal does not yet say where the cell is."""
     text = cell.strip()
-    is_label = rule and rule.marker is not None
-    if column.label(text) is None if is_label else column.lacks_number(text):
+    is_gap = column.label(text) is None if _marks_labels(rule) else column.lacks_number(text)
+    if is_gap:
         return None
     WHOLE_DIGITS.check(len(text))
     value = table.datum(column, text, rule)

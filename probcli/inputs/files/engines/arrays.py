@@ -83,6 +83,7 @@ def array_of(array: Any, dtype: Any, extra: int = 0) -> Any:
 
 
 def lengths_of(strings: Any) -> Any:
+    """The length in bytes of each of an Arrow array's strings."""
     return np.diff(array_of(strings, np.int32, extra=1))
 
 

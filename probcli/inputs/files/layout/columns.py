@@ -24,12 +24,20 @@ def find_columns(header: Sequence[str], body: Sequence[Row], splitter: Splitter,
     width = len(header) or splitter.width
     COLUMNS.check(width)
     contents = _contents(header, body, width, min(width, splitter.width))
-    titles = [" ".join(cell.split()) for cell in header or [""] * width]
-    kept = [at for at in range(width) if titles[at] or any(contents[at])] or [0]
-    names = distinct_names(titles) if len(kept) > 1 else [title or "x" for title in titles]
+    names = _names_by_place(header or [""] * width, contents)
     grammars = _Grammars(contents, splitter.delimiter, settings)
-    columns = [_column(names[at], at, contents[at], grammars.of(at)) for at in kept]
+    columns = [_column(name, at, contents[at], grammars.of(at)) for at, name in names.items()]
     return _with_row_names(columns, header, contents[0])
+
+
+def _names_by_place(header: Sequence[str], contents: Sequence[Sequence[str]]) -> dict[int, str]:
+    """Of the columns that have a name or any content. A lone one with no name is x."""
+    titles = [" ".join(cell.split()) for cell in header]
+    kept = [at for at, cells in enumerate(contents) if titles[at] or any(cells)] or [0]
+    if len(kept) == 1:
+        return {kept[0]: titles[kept[0]] or "x"}
+    names = distinct_names(titles)
+    return {at: names[at] for at in kept}
 
 
 def _contents(header: Sequence[str], body: Sequence[Row], width: int, least: int) -> list[list[str]]:

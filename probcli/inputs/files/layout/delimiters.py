@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number, is_word, marks, reading
@@ -50,11 +51,15 @@ def _best(splits: Sequence[Split]) -> Split | None:
 def _last_resort(head: Head, commas: Split | None, splits: Sequence[Split], settings: Settings) -> str:
     if commas and (commas.share > 0.5 or commas.has_numbers or len(commas.rows[0].cells) > 1):
         return ","
-    first = splits[0].rows[:1] if splits else []
-    if first and len(first[0].cells) > 1 and settings.need_columns(first[0]):
+    if splits and _is_asked_for(splits[0], settings):
         return splits[0].splitter.delimiter
-    labels = [label for _, label in _counts_and_labels(head.content)]
-    return COUNTED if len(labels) > 1 and all(map(is_word, map(str.strip, labels))) else NONE
+    labels = [label.strip() for _, label in _counts_and_labels(head.content)]
+    return COUNTED if len(labels) > 1 and all(map(is_word, labels)) else NONE
+
+
+def _is_asked_for(split: Split, settings: Settings) -> bool:
+    """Whether the options need the first row's cells apart."""
+    return bool(split.rows) and len(split.rows[0].cells) > 1 and settings.need_columns(split.rows[0])
 
 
 def _counts_and_labels(lines: Sequence[str]) -> list[tuple[str, str]]:
@@ -117,7 +122,7 @@ def _is_one_column(head: Head, commas: Split | None, settings: Settings) -> bool
 def _lines_of_numbers(head: Head) -> tuple[Row | None, list[Row]]:
     """Any heading, and the lines under it that are each one number, if they are enough to make the file a column."""
     rows = head.split(NONE).rows
-    start = next((at for at, row in enumerate(rows) if is_number(row.cells[0])), len(rows))
+    start = len(list(takewhile(lambda row: not is_number(row.cells[0]), rows)))
     heading = rows[start - 1] if start and is_word(rows[start - 1].cells[0]) else None
     body = [row for row in rows[start:] if row.cells[0] not in MISSING_NUMBERS]
     numbers = [row for row in body if is_number(row.cells[0])]

@@ -80,10 +80,7 @@ def _table_layout(top: Top, splitter: Splitter, settings: Settings, notes: Notes
     if not heading and settings.header is None:
         heading = _commented_header(top, splitter, body[0].line - 1)
     skipped = (heading or body[0]).line - 1
-    for title in top.rows[:start]:
-        notes.left_out("title line", title.line)
-    for number in range(top.head.first, skipped + 1):
-        notes.left_out("comment line", number, bool(COMMENT.match(top.head.line(number))))
+    _note_preamble(top, top.rows[:start], skipped, notes)
     if not heading:
         return Layout(splitter, find_columns((), body, splitter, settings), skipped)
     skipped = last_line(heading)
@@ -93,6 +90,13 @@ def _table_layout(top: Top, splitter: Splitter, settings: Settings, notes: Notes
     names = _names(top, start, heading)
     columns = find_columns(names, body, splitter, settings)
     return Layout(splitter, columns, skipped, tuple(heading.cells), tuple(names[column.index] for column in columns))
+
+
+def _note_preamble(top: Top, titles: list[Row], last: int, notes: Notes) -> None:
+    for title in titles:
+        notes.left_out("title line", title.line)
+    for number in range(top.head.first, last + 1):
+        notes.left_out("comment line", number, bool(COMMENT.match(top.head.line(number))))
 
 
 def _start(top: Top, wanted: bool | None, notes: Notes) -> tuple[int, bool]:

@@ -21,10 +21,12 @@ _UNIT = re.compile(
 
 
 def filled(row: Row) -> int:
+    """How many of a row's cells are not empty."""
     return sum(map(bool, row.cells))
 
 
 def last_line(row: Row) -> int:
+    """The line on which a row ends, as a quoted cell may span several."""
     return row.line + "".join(row.cells).count("\n")
 
 
