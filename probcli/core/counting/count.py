@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from probcli.core.counting.experiment import Experiment
 from probcli.core.counting.factors import Case, Count, Event, Values, Ways, number, signed_sum
-from probcli.core.counting.kinds import by_kinds, by_places
+from probcli.core.counting.kinds import by_kinds
 from probcli.core.counting.ladders import by_levels, by_range
 from probcli.core.counting.orders import by_blocks, by_gaps, by_matches
+from probcli.core.counting.places import by_places, by_symmetry
 from probcli.core.counting.recurrence import by_recurrence
 from probcli.core.counting.statistics import Apart, Statistic, Together
 
@@ -48,9 +49,12 @@ def law_of(experiment: Experiment, statistics: tuple[Statistic, ...]) -> tuple[d
     return law, found.space.total.ways
 
 
-def count_event(experiment: Experiment, statistics: tuple[Statistic, ...], holds: Event) -> Count:
-    """The outcomes in an event, or those outside it where they make fewer cases."""
-    for shortcut in SHORTCUTS:
+def count_event(experiment: Experiment, statistics: tuple[Statistic, ...], holds: Event, is_relative: bool) -> Count:
+    """The outcomes in an event, or those outside it where they make fewer cases.
+
+    An event `is_relative` if it does nothing but compare the statistics with one another.
+    """
+    for shortcut in (by_symmetry, *SHORTCUTS) if is_relative else SHORTCUTS:
         if found := shortcut(experiment, statistics, holds):
             return found
     found = all_cases(experiment, statistics)

@@ -4,8 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from probcli.core.counting.experiment import Experiment
+from probcli.core.counting.factors import Ways
 from probcli.core.counting.statistics import Distinct, First, HowMany, Matches, Statistic, Total
-from probcli.core.formula.expr import Expr, Num, sum_of
+from probcli.core.formula.expr import Expr, Num, product_of, sum_of
 
 
 class Mean(NamedTuple):
@@ -22,9 +23,8 @@ def mean_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
             reason = f"Each of the {size} places has an indicator, which is 1 if it holds {group.name}."
             return Mean("indicators", size * _share(experiment, Num(experiment.weight_of(group.items))), reason)
         case Total():
-            terms = (Num(item) if weight == 1 else Num(item) * weight for item, weight in experiment.weights.items())
             reason = f"Each of the {size} places has the mean of one item picked at random."
-            return Mean("linearity of expectation", size * _share(experiment, sum_of(terms)), reason)
+            return Mean("linearity of expectation", size * _moment(experiment, 1), reason)
         case Distinct():
             return _distinct(experiment, statistic)
         case Matches() if statistic.listed:
@@ -38,18 +38,58 @@ def mean_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
     return None
 
 
+def mean_square_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
+    """E[statistic²] for a sum of n alike terms Y: n·E[Y₁²] + n(n − 1)·E[Y₁·Y₂]."""
+    found = _terms(experiment, statistic) if experiment.size > 1 else None
+    if found is None:
+        return None
+    count, square, pair, terms = found
+    reason = f"It is a sum of {count} {terms}. Its square has {count} squares and {count}·{count - 1} products of two."
+    return Mean("pairs of terms", count * square + product_of([count, count - 1, pair]), reason)
+
+
+def _terms(experiment: Experiment, statistic: Statistic) -> tuple[int, Expr, Expr, str] | None:
+    """The number of terms, the mean of one's square and of two's product, and what they are."""
+    size, pairs = experiment.size, experiment.line_up(experiment.stock, 2).formula
+    match statistic:
+        case HowMany(group):
+            hits = experiment.weight_of(group.items)
+            both = experiment.line_up(hits, 2).formula
+            return size, _share(experiment, Num(hits)), both / pairs if experiment.is_fair else both, "indicators"
+        case Total() if experiment.replaces:
+            return size, _moment(experiment, 2), _moment(experiment, 1) ** 2, "independent trials"
+        case Matches() if experiment.uses_all and set(_weights(experiment, statistic)) == {1}:
+            return size, 1 / Num(size), 1 / pairs, "indicators"
+        case Distinct() if len(weights := _weights(experiment, statistic)) > 1 and len(set(weights)) == 1:
+            one, two = _missed(experiment, weights[0]), _missed(experiment, 2 * weights[0])
+            return len(weights), 1 - one, 1 - 2 * one + two, f"indicators, one for each {statistic.view.noun}"
+    return None
+
+
+def _weights(experiment: Experiment, statistic: Statistic) -> list[Ways]:
+    return [experiment.weight_of(items) for items in experiment.sorted_by(statistic.key).values()]
+
+
+def _moment(experiment: Experiment, order: int) -> Expr:
+    """Of one item picked at random."""
+    powers = {(Num(item) ** order if order > 1 else Num(item)): weight for item, weight in experiment.weights.items()}
+    return _share(experiment, sum_of(term if weight == 1 else term * weight for term, weight in powers.items()))
+
+
+def _missed(experiment: Experiment, weight: Ways) -> Expr:
+    """The probability that no place has any of some items."""
+    if experiment.replaces:
+        return _share(experiment, Num(experiment.stock - weight)) ** experiment.size
+    return experiment.take(experiment.stock - weight, experiment.size).formula / experiment.hands.total.formula
+
+
 def _share(experiment: Experiment, weight: Expr) -> Expr:
     return weight / experiment.stock if experiment.is_fair else weight
 
 
 def _distinct(experiment: Experiment, statistic: Distinct) -> Mean:
-    def missed(weight: int) -> Expr:
-        if experiment.replaces:
-            return _share(experiment, Num(experiment.stock - weight)) ** experiment.size
-        return experiment.take(experiment.stock - weight, experiment.size).formula / experiment.hands.total.formula
-
-    weights = Counter(map(experiment.weight_of, experiment.sorted_by(statistic.key).values()))
-    terms = [1 - missed(weight) if values == 1 else values * (1 - missed(weight)) for weight, values in weights.items()]
+    chances = Counter(1 - _missed(experiment, weight) for weight in _weights(experiment, statistic))
+    terms = [chance if values == 1 else values * chance for chance, values in chances.items()]
     reason = f"Each {statistic.view.noun} has an indicator, which is 1 unless all {experiment.size} places miss it."
     return Mean("indicators", sum_of(terms), reason)
 

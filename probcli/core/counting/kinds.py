@@ -1,13 +1,12 @@
-"""Counts by kinds of item: so many of this kind and so many of that, or this kind here and that kind there."""
+"""Questions that are not about order, counted by kinds of item: so many of this kind and so many of that."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice, pairwise, product
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from probcli.core.counting.experiment import ITSELF, Experiment, Group, Item, View
+from probcli.core.counting.experiment import ITSELF, Card, Experiment, Group, Item, View
 from probcli.core.counting.factors import (
     Case,
     Count,
@@ -18,18 +17,17 @@ from probcli.core.counting.factors import (
     factorial,
     falling,
     multiplied,
-    number,
     power,
     signed_sum,
     swaps,
 )
-from probcli.core.counting.statistics import At, OfGroup, Shape, Spread, Statistic, shape_label
+from probcli.core.counting.statistics import OfGroup, Shape, Spread, Statistic, shape_label
 from probcli.core.formula.expr import Sym
 from probcli.core.formula.notation import text_of
 
 # Past these sizes a list of cases explains nothing, and the recurrence is quicker.
-_MOST_CASES, _MOST_SHAPES, _MOST_KINDS = 3_000, 20_000, 60
-_MOST_TERMS, _SMALL_HAND = 8, 8
+MOST_CASES, _MOST_SHAPES, _MOST_KINDS = 3_000, 20_000, 60
+MOST_NAMED, _MOST_TERMS, _SMALL_HAND = 5, 8, 8
 
 
 class Kind(NamedTuple):
@@ -38,6 +36,7 @@ class Kind(NamedTuple):
     name: str
     plural: str
     item: Item
+    items: frozenset[Item]
     weight: Ways
     values: int = 1
 
@@ -55,55 +54,33 @@ def item_name(item: Item) -> str:
     return str(item) if isinstance(item, str | tuple) else text_of(item)
 
 
-def _kind(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: View = ITSELF) -> Kind:
-    """The items as one kind, named by their value or by the groups that they are in."""
-    weight, inside = experiment.weight_of(items), [group for group in groups if items[0] in group.items]
+def kind_of(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: View = ITSELF) -> Kind:
+    """The items as one kind, named by their values or by the groups that they are in."""
+    names = _names(experiment, items, groups, view)
+    return Kind(*names, items[0], frozenset(items), experiment.weight_of(items))
+
+
+def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: View) -> tuple[str, str]:
+    inside = [group for group in groups if items[0] in group.items]
     for group in inside:
         if len(group.items) == len(items):
-            return Kind(group.name, group.plural, items[0], weight)
+            return group.name, group.plural
     if len({view.of(item) for item in items}) == 1:
         name = item_name(view.of(items[0]))
-        return Kind(name, f"labelled {name}", items[0], weight)
+        return name, f"labelled {name}"
     if not inside:
-        return Kind("other", "others" if groups else experiment.noun, items[0], weight)
+        return "other", "others" if groups else experiment.noun
+    if len(items) <= MOST_NAMED and not isinstance(items[0], Card):
+        return set_name(items), f"in {set_name(items)}"
     common = frozenset.intersection(*(group.items for group in inside))
-    outside = [group.name for group in groups if group not in inside and group.items & common]
-    name = " but not ".join(filter(None, [" and ".join(group.name for group in inside), " or ".join(outside)]))
-    return Kind(name, f"that are {name}", items[0], weight)
+    outside = [f"not {group.name}" for group in groups if group not in inside and group.items & common]
+    name = " and ".join([*(group.name for group in inside), *outside])
+    return name, f"that are {name}"
 
 
-def by_places(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
-    """The multiplication rule: a case for each way to give a kind to the places that are named."""
-    asked = [statistic for statistic in statistics if isinstance(statistic, At)]
-    if len(asked) < len(statistics):
-        return None
-    places = sorted({statistic.place for statistic in asked})
-    # With replacement one place has no bearing on another.
-    choices = [_seen_by(experiment, [a for a in asked if a.place == at or not experiment.replaces]) for at in places]
-    if math.prod(map(len, choices)) > _MOST_CASES:
-        return None
-    cases = []
-    for kinds in product(*choices):
-        factors = [_next_place(experiment, kind, kinds[:i], places[i]) for i, kind in enumerate(kinds)]
-        values = tuple(statistic.key(kinds[places.index(statistic.place)].item) for statistic in asked)
-        if all(factor.ways for factor in factors):
-            cases.append(Case(", ".join(kind.name for kind in kinds), factors, values))
-    return Count("the multiplication rule", experiment.first_places(len(places)), cases)
-
-
-def _seen_by(experiment: Experiment, asked: Sequence[At]) -> list[Kind]:
-    groups = list(dict.fromkeys(at.seen for at in asked if isinstance(at.seen, Group)))
-    views = {at.seen for at in asked if isinstance(at.seen, View)}
-    view = views.pop() if len(views) == 1 and not groups else ITSELF
-    kinds = experiment.sorted_by(lambda item: tuple(at.key(item) for at in asked))
-    return [_kind(experiment, items, groups, view) for items in kinds.values()]
-
-
-def _next_place(experiment: Experiment, kind: Kind, earlier: Sequence[Kind], place: int) -> Factor:
-    taken = 0 if experiment.replaces else earlier.count(kind)
-    which = f"one of the {'remaining ' if taken else ''}{kind.plural}".replace(" labelled", " items labelled")
-    which = which if kind.plural.isalpha() and experiment.is_fair else f"{'another ' if taken else ''}{kind.name}"
-    return number(kind.weight - taken).to(f"fill place {place} with {which}")
+def set_name(items: Sequence[Item]) -> str:
+    """Such as {2, 4, 6}, with no braces for one item."""
+    return item_name(items[0]) if len(items) == 1 else "{" + ", ".join(map(item_name, items)) + "}"
 
 
 def by_kinds(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
@@ -125,7 +102,7 @@ def _kinds(experiment: Experiment, others: Sequence[Statistic], spreads: Sequenc
     groups = [statistic.group for statistic in others if isinstance(statistic, OfGroup)]
     alike = experiment.sorted_by(lambda item: tuple(statistic.key(item) for statistic in others))
     if not spreads:
-        return sorted((_kind(experiment, items, groups) for items in alike.values()), key=lambda k: k.name == "other")
+        return sorted((kind_of(experiment, items, groups) for items in alike.values()), key=lambda k: k.name == "other")
     view = spreads[0].view
     by_value = experiment.sorted_by(view.of)
     if len({each.view for each in spreads}) > 1 or sum(len(set(map(view.of, i))) for i in alike.values()) > len(
@@ -135,7 +112,7 @@ def _kinds(experiment: Experiment, others: Sequence[Statistic], spreads: Sequenc
     weights = {value: experiment.weight_of(items) for value, items in by_value.items()}
     alike = experiment.sorted_by(lambda item: (weights[view.of(item)], *(statistic.key(item) for statistic in others)))
     return [
-        _kind(experiment, items, groups, view)._replace(weight=weight, values=len(set(map(view.of, items))))
+        kind_of(experiment, items, groups, view)._replace(weight=weight, values=len(set(map(view.of, items))))
         for (weight, *_), items in alike.items()
     ]
 
@@ -145,7 +122,7 @@ class _Hands:
 
     def __init__(self, experiment: Experiment, kinds: Sequence[Kind], spreads: Sequence[Spread]) -> None:
         self.experiment, self.kinds, self.spreads = experiment, kinds, spreads
-        self.most = _MOST_SHAPES if spreads and len(kinds) == 1 else _MOST_CASES
+        self.most = _MOST_SHAPES if spreads and len(kinds) == 1 else MOST_CASES
 
     def all(self) -> list[list[tuple[Kind, _Share]]] | None:
         """None if they are too many."""
@@ -167,7 +144,7 @@ class _Hands:
 
     def _shares(self, kind: Kind, count: int) -> list[_Share]:
         if kind.values == 1 or not count:
-            return [_Share(f"{count} × {kind.name}", (count,), (count,), self._any(kind, count))]
+            return [_Share(_so_many(count, kind.name), (count,), (count,), self._any(kind, count))]
         most_each = count if self.experiment.replaces else kind.weight
         is_small = not self.experiment.replaces and (count <= min(kind.values, _SMALL_HAND) or most_each == 1)
         if is_small or any(isinstance(spread, Shape) for spread in self.spreads):
@@ -181,6 +158,8 @@ class _Hands:
             return [ways.to(f"get {kind.name} in {count} of them")]
         if self.experiment.replaces:
             return [ways.to(f"fill {count} with any of the {kind.weight} {kind.plural}")] if kind.weight > 1 else []
+        if kind.weight == 1:
+            return [ways.to(f"take {kind.name}")]
         which = f"other {kind.weight}" if kind.plural == "others" else f"{kind.weight} {kind.plural}"
         return [ways.to(f"choose {count} of the {which}")]
 
@@ -199,7 +178,9 @@ class _Hands:
             among = self._values(kind, left, is_rest=left < kind.values)
             factors.append(choose(left, values).to(f"choose {values} of {among} to occur {often}"))
             if kind.weight != 1:
-                reason = f"choose {times} of {'its' if values == 1 else 'each one’s'} {kind.weight}"
+                reason = (
+                    f"for {'it' if values == 1 else 'each'} choose {times} of its {kind.weight} {self.experiment.noun}"
+                )
                 ways = power(self.experiment.take(kind.weight, times), values)
                 factors.append(ways.to(reason if self.experiment.is_fair else "get those"))
             left -= values
@@ -218,7 +199,7 @@ class _Hands:
     def _using_each(self, kind: Kind, count: int, within: Sequence[Factor], ways: Ways) -> list[Factor]:
         d, values = len(within) - 1, self._values(kind, kind.values)
         if d == count and self.experiment.replaces and kind.weight == 1:
-            return [falling(kind.values, d).to(f"give the {d} places different ones of {values}")]
+            return [falling(kind.values, d).to(f"fill the {d} places from {values} with no repeat")]
         chosen = [choose(kind.values, d).to(f"choose {d} of {values}")] if d < kind.values else []
         if d == 1:
             return [*chosen, within[1].to(f"take all {count} from it")]
@@ -229,6 +210,13 @@ class _Hands:
             return [*chosen, Factor(Sym(f"Σ (−1)^i·C({d}, i)·{term}", ways), ways, reason)]
         terms = [((-1) ** i, multiplied([choose(d, i), within[d - i]])) for i in range(1, d) if within[d - i].ways]
         return [*chosen, signed_sum([(1, within[d]), *terms]).to(reason)]
+
+
+def _so_many(count: int, name: str) -> str:
+    """2 red, but for a value that is a number 3, 3 or 12 × 3."""
+    if name[0].isalpha():
+        return f"{count} {name}"
+    return ", ".join([name] * count) if count <= MOST_NAMED else f"{count} × {name}"
 
 
 def _partitions(total: int, most_parts: int, largest: int) -> Iterator[tuple[int, ...]]:
@@ -247,10 +235,12 @@ def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: Sequenc
     factors = [factor for _, share in hand for factor in share.factors]
     places = [size for _, share in hand for size in share.places]
     if experiment.replaces and len(places) == len(hand) == 2:
-        factors.insert(0, choose(experiment.size, places[0]).to(f"choose {places[0]} places for {hand[0][0].name}"))
+        factors.insert(
+            0, choose(experiment.size, places[0]).to(f"choose {places[0]} of the places for {hand[0][0].name}")
+        )
     elif experiment.replaces and len(places) > 1:
         factors.append(divided(factorial(experiment.size), swaps(places)).to("put them in order"))
-    label = ", ".join(share.label.removeprefix("1 × ") for _, share in hand)
+    label = ", ".join(share.label for _, share in hand)
     return Case(label, factors, tuple(_value(statistic, hand) for statistic in statistics))
 
 

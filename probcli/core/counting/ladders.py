@@ -1,4 +1,4 @@
-"""Statistics for which "at most" or "at least" is easier to count than "exactly": max, min, first and the longest run."""
+"""Statistics for which "at most" or "at least" is easier to count than "exactly": max, min, first, sums and runs."""
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -19,11 +19,11 @@ from probcli.core.counting.factors import (
     number,
     signed_sum,
 )
-from probcli.core.counting.statistics import Apart, First, Largest, Run, Smallest, Statistic
+from probcli.core.counting.statistics import Apart, First, Largest, Run, Smallest, Statistic, Total
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.real import INF
 
-_MOST_LISTED = 16
+_MOST_LISTED, _FEW_DICE = 16, 3
 
 
 class Ladder(NamedTuple):
@@ -77,6 +77,8 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
             return _extreme(experiment, isinstance(extreme, Largest))
         case [First(group)] if experiment.weight_of(group.items):
             return _first_trial(experiment, group) if experiment.replaces else _first_draw(experiment, group)
+        case [Total()] if _are_dice(experiment):
+            return _sum_of_dice(experiment)
         case [Run(Group() as group)] if experiment.replaces:
             return _runs(experiment, group)
         case [Apart(group)] if experiment.replaces:
@@ -140,22 +142,48 @@ def _first_draw(experiment: Experiment, group: Group) -> Ladder:
     return Ladder(Space(total, rest.to("put the items in their places")), [INF, *range(size, 0, -1)], up_to, exactly)
 
 
+def _are_dice(experiment: Experiment) -> bool:
+    """Whether the trials are fair, of consecutive whole numbers, and too many for their cases to be listed."""
+    if not (experiment.replaces and experiment.is_fair and experiment.size > _FEW_DICE):
+        return False
+    faces = experiment.weights
+    return all(type(face) is int for face in faces) and max(faces) - min(faces) == len(faces) - 1
+
+
+def _sum_of_dice(experiment: Experiment) -> Ladder:
+    size, faces, low = experiment.size, len(experiment.weights), min(experiment.weights)
+
+    def share_out(excess: int, bars: int, how: str) -> Factor:
+        def term(over: int) -> Factor:
+            stars_and_bars = choose(excess - over * faces + bars, bars)
+            return multiplied([choose(size, over), stars_and_bars]) if over else stars_and_bars
+
+        return signed_sum([((-1) ** over, term(over)) for over in range(excess // faces + 1)]).to(
+            f"start each of the {size} at {low} and share {how}{excess} more among them by stars and bars, "
+            f"with inclusion and exclusion of those that pass {low + faces - 1}"
+        )
+
+    levels = range(size * low, size * (low + faces - 1) + 1)
+    return Ladder(
+        experiment.sequences, levels, lambda i: share_out(i, size, "at most "), lambda i: [share_out(i, size - 1, "")]
+    )
+
+
 def _runs(experiment: Experiment, group: Group) -> Ladder:
     hit = experiment.weight_of(group.items)
     miss = experiment.stock - hit
 
     def up_to(longest: int) -> Factor:
-        # This is the recurrence that is shown, less itself one step earlier.
+        # This is the recurrence that is shown less its own previous step, which leaves two terms.
         counts: list[Ways] = [experiment.stock**n for n in range(longest + 1)]
         too_long = hit ** (longest + 1)
         for n in range(longest + 1, experiment.size + 1):
-            counts.append(
-                experiment.stock * counts[-1] - too_long * (miss * counts[n - longest - 2] if n > longest + 1 else 1)
-            )
-        reason = f"have no more than {longest} of {group.name} in a row"
+            before = miss * counts[n - longest - 2] if n > longest + 1 else 1
+            counts.append(experiment.stock * counts[-1] - too_long * before)
+        reason = f"have at most {longest} of {group.name} in a row"
         if longest < experiment.size:
-            reason += f" ({_recurrence(hit, miss, longest, counts)})"
-        return number(counts[experiment.size]).to(reason)
+            reason += f". {_recurrence(hit, miss, longest, counts)}"
+        return number(counts[-1]).to(reason)
 
     return Ladder(experiment.sequences, range(experiment.size + 1), up_to)
 
@@ -168,6 +196,6 @@ def _recurrence(hit: Ways, miss: Ways, longest: int, counts: Sequence[Ways]) -> 
     terms = map(term, range(longest + 1)) if longest < 4 else [term(0), term(1), "…", term(longest)]
     listed = [*map(text_of, counts[:_MOST_LISTED]), *(["…"] if len(counts) > _MOST_LISTED else [])]
     return (
-        f"by the length of the opening run, a(n) = {' + '.join(terms)} for n > {longest} places, "
-        f"which from a(0) gives {', '.join(listed)}"
+        f"Call that a(n) for n places. By the length of the opening run, a(n) = {' + '.join(terms)} for n > {longest}, "
+        f"and from a(0) it goes {', '.join(listed)}"
     )

@@ -22,7 +22,7 @@ from probcli.core.counting.factors import (
 from probcli.core.counting.statistics import Apart, Matches, Statistic, Together
 from probcli.core.formula.expr import Expr, Sym, sum_of
 
-_MOST_BLOCKS, _MOST_TERMS, _MOST_ALIKE = 12, 5, 120
+_MOST_BLOCKS, _MOST_TERMS, _MOST_ALIKE, _MOST_NAMED = 12, 5, 120, 3
 
 
 def _arrange(experiment: Experiment, count: int, what: str) -> Factor:
@@ -66,7 +66,9 @@ def _is_conjunction(holds: Event) -> bool:
 
 def by_blocks(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """Any event about separate groups being together, by inclusion and exclusion over those that are made blocks."""
-    groups = [each.group for each in statistics if isinstance(each, Together) or _is_pair_apart(experiment, each)]  # type: ignore[attr-defined]
+    groups = [
+        each.group for each in statistics if isinstance(each, Together | Apart) and _is_of_block(experiment, each)
+    ]
     sizes = [experiment.weight_of(group.items) for group in groups]
     if not experiment.uses_all or not len(statistics) == len(groups) <= _MOST_BLOCKS:
         return None
@@ -76,14 +78,15 @@ def by_blocks(experiment: Experiment, statistics: Sequence[Statistic], holds: Ev
     for glued, times in _inclusion_and_exclusion(statistics, holds).items():
         key = times, tuple(sorted(size for size, is_glued in zip(sizes, glued, strict=True) if is_glued))
         alike.setdefault(key, []).append([group for group, is_glued in zip(groups, glued, strict=True) if is_glued])
-    cases = [_with_blocks(experiment, choices, times) for (times, _), choices in alike.items()]
+    cases = [_with_blocks(experiment, choices, times, len(groups)) for (times, _), choices in alike.items()]
     if len(cases) == 2 and (1, ()) in alike and cases[1].sign < 0:
         return Count("blocks", experiment.sequences, [cases[1]._replace(sign=1)], is_complement=True)
     return Count("blocks" if len(cases) < 2 else "blocks, with inclusion and exclusion", experiment.sequences, cases)
 
 
-def _is_pair_apart(experiment: Experiment, statistic: Statistic) -> bool:
-    return isinstance(statistic, Apart) and experiment.weight_of(statistic.group.items) == 2
+def _is_of_block(experiment: Experiment, statistic: Together | Apart) -> bool:
+    """Two items are apart just when they are not together."""
+    return isinstance(statistic, Together) or experiment.weight_of(statistic.group.items) == 2
 
 
 def _inclusion_and_exclusion(statistics: Sequence[Statistic], holds: Event) -> dict[tuple[int, ...], int]:
@@ -100,21 +103,24 @@ def _inclusion_and_exclusion(statistics: Sequence[Statistic], holds: Event) -> d
     return {glued: count for glued, count in times.items() if count}
 
 
-def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], times: int) -> Case:
-    """One term of the sum: any of the `choices` of groups, which have the same sizes, made into blocks."""
+def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], times: int, groups: int) -> Case:
+    """One term of the sum: any of the `choices` from so many groups, which have the same sizes, made into blocks."""
     blocks = choices[0]
     sizes = Counter(experiment.weight_of(group.items) for group in blocks)
-    loose, named = experiment.size - sum(sizes.elements()), "1 block" if len(blocks) == 1 else f"{len(blocks)} blocks"
+    loose = experiment.size - sum(sizes.elements())
+    named = "block" if len(blocks) == 1 else f"{len(blocks)} blocks"
     what = f"the {named} and the other {loose}" if loose else f"the {named}"
     factors = [_arrange(experiment, loose + len(blocks), what if blocks else f"all {loose}")]
-    if len(choices) == 1:
+    if len(choices) == 1 and len(blocks) <= _MOST_NAMED:
+        label = ", ".join(group.name for group in blocks) + " together"
         factors += [_order(experiment, group, "within their block") for group in blocks]
     else:
-        factors.insert(0, number(len(choices)).to(f"choose the groups that make the {named}"))
+        label, any_of_them = f"{len(blocks)} of {groups} together", choose(groups, len(blocks))
+        chosen = any_of_them if any_of_them.ways == len(choices) else number(len(choices))
+        factors.insert(0, chosen.to(f"choose {len(blocks)} of the groups to keep together"))
         factors += [power(factorial(size), n).to(f"order each block of {size}") for size, n in sizes.items()]
     if abs(times) > 1:
-        factors.insert(0, number(abs(times)).to("weigh the term"))
-    label = ", ".join(group.name for group in blocks) + " together" if len(choices) == 1 else named
+        factors.insert(0, number(abs(times)).to("count the term so many times"))
     return Case(label if blocks else "any order", factors, sign=1 if times > 0 else -1)
 
 

@@ -15,7 +15,7 @@ from probcli.core.counting.statistics import At, Spread, Statistic
 from probcli.core.errors import Limit
 
 STEPS = Limit(
-    1_500_000, "steps of a recurrence that counts outcomes", "Ask about fewer items, or fewer things at once."
+    1_000_000, "steps of a recurrence that counts outcomes", "Ask about fewer items, or fewer things at once."
 )
 
 # The kinds that have been used, each as often as it was, the number of places left, and each statistic's state.

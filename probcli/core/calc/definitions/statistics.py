@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 from probcli.core.calc.definitions.experiments import constant, is_experiment, labels_of
 from probcli.core.calc.definitions.finite import whole
 from probcli.core.calc.language.names import Vocabulary, as_word, label_text
-from probcli.core.calc.language.trees import operands
-from probcli.core.calc.laws.counted import Counted
+from probcli.core.calc.language.trees import all_of, operands, variables
+from probcli.core.calc.laws.counted import IN_ORDER, Counted
 from probcli.core.calc.laws.kinds import Law
 from probcli.core.counting import statistics as of
 from probcli.core.counting.experiment import DECK, ITSELF, RANK, SUIT, Card, Experiment, Group, Item, View
@@ -31,7 +32,8 @@ def with_statistics(vocabulary: Vocabulary, laws: dict[str, Law], tree: Expr) ->
     """A parsed statement with a variable for each statistic in it. They are added to `laws` and the vocabulary."""
     if is_experiment(tree) or not any(isinstance(law, Counted) for law in laws.values()):
         return tree
-    return _Reader(vocabulary, laws).read(tree)
+    reader = _Reader(vocabulary, laws)
+    return reader.with_one_kind_of_outcome(reader.read(tree))
 
 
 class _Reader:
@@ -40,6 +42,34 @@ class _Reader:
 
     def read(self, tree: Expr) -> Expr:
         return rewrite(tree, self._node)
+
+    def with_one_kind_of_outcome(self, tree: Expr) -> Expr:
+        """If a statement uses the positions of a draw anywhere, every `ways` in it counts sequences."""
+
+        def in_order(node: Expr) -> Expr | None:
+            if not (isinstance(node, Call) and node.name == "ways" and len(node.args) == 1):
+                return None
+            subject = node.args[0]
+            for name, law in list(self.laws.items()):
+                if name.isidentifier() and self._is_ordered(law, tree) and not self._is_ordered(law, subject):
+                    subject = self._as_sequence(name, subject)
+            return node.operator(subject)
+
+        return rewrite(tree, in_order)
+
+    def _names_in(self, law: Law, tree: Expr) -> list[str]:
+        return [name for name in variables(self.vocabulary.expanded(tree)) if self.laws.get(name) is law]
+
+    def _is_ordered(self, law: Law, tree: Expr) -> bool:
+        is_draw = isinstance(law, Counted) and law.experiment.mode == "draw"
+        return is_draw and any(map(cast(Counted, law).uses_order, self._names_in(law, tree)))
+
+    def _as_sequence(self, name: str, subject: Expr) -> Expr:
+        if not self._names_in(self.laws[name], subject):
+            return subject
+        marked = Sym(name + IN_ORDER)
+        self.laws[marked.name], self.vocabulary.levels[marked.name] = self.laws[name], ()
+        return marked if subject == Sym(name) else all_of([subject, _HOLDS(marked, 1)])
 
     def _node(self, node: Expr) -> Expr | None:
         match node:

@@ -10,6 +10,9 @@ from probcli.core.counting.experiment import Experiment
 from probcli.core.counting.statistics import Statistic
 from probcli.core.errors import InputError
 
+# After the name of a draw, this marks it as a sequence and not a set.
+IN_ORDER = " in order"
+
 
 @dataclass(frozen=True, eq=False)
 class Counted(Law):
@@ -22,6 +25,10 @@ class Counted(Law):
         """The same law with one more variable."""
         statistics = {**self.statistics, name: statistic}
         return Counted(tuple(statistics), self.experiment, statistics)
+
+    def uses_order(self, name: str) -> bool:
+        """Whether a name is of a statistic that uses positions, or of the whole outcome as a sequence."""
+        return self.statistics[name].uses_order if name in self.statistics else name.endswith(IN_ORDER)
 
     def margin(self, names: Iterable[str]) -> FiniteLaw:
         kept = tuple(name for name in names if name in self.statistics)

@@ -1,0 +1,148 @@
+"""The count of an event, and its words: a sentence for a product of choices, a table for several cases."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from probcli.core.calc.language.trees import (
+    compiled,
+    is_event,
+    literal,
+    require_value,
+    variables,
+)
+from probcli.core.calc.laws.counted import Counted
+from probcli.core.calc.methods.scope import Scope
+from probcli.core.counting.count import count_event, merged
+from probcli.core.counting.experiment import Experiment, Group, View
+from probcli.core.counting.factors import Case, Count, Factor, Values, number, signed_sum
+from probcli.core.counting.kinds import MOST_NAMED, set_name
+from probcli.core.counting.statistics import At, Statistic
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Num, Sym, nodes, rewrite
+from probcli.core.formula.notation import text_of
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import table
+
+
+class Tally(NamedTuple):
+    """The count of an event, and the names of the statistics whose values its cases have."""
+
+    count: Count
+    names: list[str]
+
+
+def tally_of(law: Counted, event: Expr) -> Tally:
+    """Count an event about the variables of the law."""
+    statistics = dict(law.statistics)
+    event = rewrite(event, lambda node: _as_indicator(law.experiment, statistics, node))
+    names = variables(event)
+    truth = compiled(event, names)
+    asked = tuple(statistics[name] for name in names)
+    is_relative = all(type(node) is Sym or is_event(node) for node in nodes(event))
+    count = count_event(law.experiment, asked, lambda values: bool(require_value(truth(values))), is_relative)
+    return Tally(count, names)
+
+
+def _as_indicator(experiment: Experiment, statistics: dict[str, Statistic], node: Expr) -> Expr | None:
+    """An event about one place alone, such as V[1] > 5, needs only two kinds of item. `statistics` gains that."""
+    if not is_event(node) or len(names := variables(node)) != 1:
+        return None
+    at = statistics[names[0]]
+    if not (isinstance(at, At) and isinstance(at.seen, View)):
+        return None
+    truth, kinds = compiled(node, names), experiment.sorted_by(at.key)
+    if any(truth([key]) is None for key in kinds):
+        return None
+    inside = [key for key in kinds if truth([key])]
+    name = _name_of(inside, [key for key in kinds if not truth([key])]) or text_of(node)
+    group = Group(name, f"that are {name}", frozenset(item for key in inside for item in kinds[key]))
+    statistics[text_of(node)] = replace(at, seen=group)
+    return ops.equals(Sym(text_of(node)), 1)
+
+
+def _name_of(inside: Sequence[object], outside: Sequence[object]) -> str:
+    """Some values, by listing them or the others; empty if both are many."""
+    if 0 < len(inside) <= MOST_NAMED:
+        return set_name(inside)
+    return f"not {set_name(outside)}" if 0 < len(outside) <= MOST_NAMED else ""
+
+
+def title_of(count: Count) -> str:
+    """The heading of a count's step."""
+    subject = "the complement" if count.is_complement else "the outcomes"
+    return f"Count {subject}" if count.method == "counting" else f"Count {subject} by {count.method}"
+
+
+def in_all(count: Count) -> Cell:
+    """A sentence on all the outcomes."""
+    total = count.space.total
+    return say("In all there are {} ways to {}.", total.formula, total.reason)
+
+
+def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Factor, Cell]:
+    """The sum of the cases, and the reasons for it. Several cases go in a table."""
+    cases = merged(tally.count.cases)
+    if not cases:
+        return number(0), "Every outcome is in the event." if tally.count.is_complement else "No outcome is in it."
+    if len(cases) == 1 and cases[0].sign > 0 and not tally.count.remark:
+        return cases[0].product, sentence(cases[0], "For the complement, " if tally.count.is_complement else "")
+    if not any(case.label or case.values for case in cases):
+        first, less = cases
+        reasons = say("{} {}", sentence(first), sentence(less, "Less the ways to "))
+        return signed_sum([(case.sign, case.product) for case in cases]), reasons
+    reasons = show_cases(scope, experiment, tally._replace(count=tally.count._replace(cases=cases)))
+    terms = [(case.sign, number(case.sign * case.ways)) for case in cases]
+    if any(case.sign < 0 for case in cases):
+        return signed_sum(terms), say("A term also counts outcomes with more blocks, hence the signs. {}", reasons)
+    where = "outside" if tally.count.is_complement else "in"
+    return signed_sum(terms), say("The table has the cases {} the event. {}", where, reasons)
+
+
+def sentence(case: Case, opening: str = "") -> Cell:
+    """A sentence such as "Choose 2 of the 4 aces, C(4, 2); choose 3 of the other 48, C(48, 3)."."""
+    first, *others = [factor.reason for factor in case.factors] or ["take the only way"]
+    first = opening + first if opening else first[:1].upper() + first[1:]
+    if not others:
+        return say("{}.", first)
+    parts = [_with_number(reason, factor) for reason, factor in zip([first, *others], case.factors, strict=True)]
+    return say("; ".join(["{}"] * len(parts)) + ".", *parts)
+
+
+def _with_number(reason: str, factor: Factor) -> Cell:
+    if isinstance(factor.formula, Num) and type(factor.ways) is int:
+        return say("{}, {} way" + ("" if factor.ways == 1 else "s"), reason, factor.formula)
+    return say("{}, {}", reason, factor.formula)
+
+
+def show_cases(scope: Scope, experiment: Experiment, tally: Tally, with_values: bool = False) -> Cell:
+    """Show a table of the cases, and give the reasons for one that has the most factors."""
+    count = tally.count
+    cases = sorted(count.cases, key=_order_of)
+    example = max(cases[len(cases) // 2 :] + cases, key=lambda case: len(case.factors))
+    subject = _tuple(list(map(Sym, tally.names)))
+    columns: list[tuple[Cell, Callable[[Case], Cell]]] = []
+    if with_values or not example.label:
+        columns.append((subject, _values))
+    if example.label and (example.label,) != example.values:
+        columns.append(("Case", lambda case: case.label))
+    if not count.remark:
+        columns.append(("Count" if experiment.is_fair else "Product", lambda case: case.product.formula))
+    columns.append(("Ways" if experiment.is_fair else "Probability", lambda case: Num(case.ways)))
+    header = [head for head, _ in columns]
+    scope.work.show(lambda: table(None, header, cases, lambda case: [cell(case) for _, cell in columns]))
+    return count.remark or say(
+        "For {}{}", example.label or ops.equals(subject, _values(example)), sentence(example, ": ")
+    )
+
+
+def _tuple(parts: Sequence[Expr]) -> Expr:
+    return parts[0] if len(parts) == 1 else ops.vector(*parts)
+
+
+def _values(case: Case) -> Expr:
+    return _tuple(list(map(literal, case.values)))
+
+
+def _order_of(case: Case) -> Values:
+    return case.values

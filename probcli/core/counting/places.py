@@ -1,0 +1,90 @@
+"""Questions about a few places, such as the first and the last: the multiplication rule."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations, product
+
+from probcli.core.counting.experiment import ITSELF, Experiment, Group, View
+from probcli.core.counting.factors import Case, Count, Event, Factor, choose, number
+from probcli.core.counting.kinds import MOST_CASES, Kind, kind_of
+from probcli.core.counting.statistics import At, Statistic
+
+_MOST_COMPARED = 6
+
+
+def by_places(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """A case for each way to give a kind of item to the places that are named."""
+    asked = [statistic for statistic in statistics if isinstance(statistic, At)]
+    if len(asked) < len(statistics):
+        return None
+    places = _in_turn(asked)
+    choices = []
+    for index, place in enumerate(places):
+        # Without replacement, what a place takes also bears on those that are filled after it.
+        affected = [place] if experiment.replaces else places[index:]
+        choices.append(_seen_by(experiment, [at for at in asked if at.place in affected]))
+    if math.prod(map(len, choices)) > MOST_CASES:
+        return None
+    cases = [_case(experiment, asked, dict(zip(places, kinds, strict=True))) for kinds in product(*choices)]
+    possible = [case for case in cases if all(factor.ways for factor in case.factors)]
+    return Count("the multiplication rule", experiment.first_places(len(places)), possible)
+
+
+def _in_turn(asked: Sequence[At]) -> list[int]:
+    """From left to right, unless the places compete for some items. Then the one with least choice is filled first."""
+    groups = {at.place: at.seen.items for at in asked if isinstance(at.seen, Group)}
+    places = sorted({at.place for at in asked})
+    if any(a & b and a != b for a, b in combinations(groups.values(), 2)):
+        places.sort(key=lambda place: len(groups.get(place, ())))
+    return places
+
+
+def _seen_by(experiment: Experiment, asked: Sequence[At]) -> list[Kind]:
+    groups = list(dict.fromkeys(at.seen for at in asked if isinstance(at.seen, Group)))
+    views = {at.seen for at in asked if isinstance(at.seen, View)}
+    view = views.pop() if len(views) == 1 and not groups else ITSELF
+    kinds = experiment.sorted_by(lambda item: tuple(at.key(item) for at in asked))
+    return [kind_of(experiment, items, groups, view) for items in kinds.values()]
+
+
+def _case(experiment: Experiment, asked: Sequence[At], kinds: dict[int, Kind]) -> Case:
+    factors, taken = [], list[Kind]()
+    for place, kind in kinds.items():
+        gone = 0 if experiment.replaces else sum(earlier.item in kind.items for earlier in taken)
+        note = f" ({gone} gone)" if gone else ""
+        factors.append(number(kind.weight - gone).to(f"fill place {place} with {kind.name}{note}"))
+        taken.append(kind)
+    label = ", ".join(kinds[place].name for place in sorted(kinds))
+    return Case(label, factors, tuple(at.key(kinds[at.place].item) for at in asked))
+
+
+def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
+    """For an event that only compares places with one another: which values occur matters no more than their order."""
+    asked = [statistic for statistic in statistics if isinstance(statistic, At)]
+    if not len({at.place for at in asked}) == len(statistics) <= _MOST_COMPARED or len({at.seen for at in asked}) > 1:
+        return None
+    weights = [experiment.weight_of(items) for items in experiment.sorted_by(asked[0].key).values()]
+    if not isinstance(view := asked[0].seen, View) or len(set(weights)) > 1:
+        return None
+    cases = [
+        Case(f"{len(shape)} different", _choices(experiment, view, weights, shape, orders))
+        for shape, orders in _patterns(len(asked), holds).items()
+    ]
+    return Count("symmetry", experiment.first_places(len(asked)), [case for case in cases if case.ways])
+
+
+def _patterns(places: int, holds: Event) -> Counter[tuple[int, ...]]:
+    """The rankings of the places, ties allowed, that are in the event: how many there are with each shape of ties."""
+    rankings = (ranks for ranks in product(range(places), repeat=places) if max(ranks) < len(set(ranks)))
+    return Counter(tuple(sorted(Counter(ranks).values())) for ranks in rankings if holds(ranks))
+
+
+def _choices(
+    experiment: Experiment, view: View, weights: Sequence[int], shape: Sequence[int], orders: int
+) -> list[Factor]:
+    factors = [choose(len(weights), len(shape)).to(f"choose {len(shape)} of the {len(weights)} {view.noun}s")]
+    if len(shape) > 1:
+        factors.append(number(orders).to("give them to the places in an order that the event allows"))
+    fills = [experiment.line_up(weights[0], size).to(f"fill {size} of the places from one of them") for size in shape]
+    return [*factors, *(fill for fill in fills if fill.ways != 1)]
