@@ -164,3 +164,8 @@ def test_the_working_of_intervals_comes_with_a_level():
     study = "bayes --tp 10 --fp 2 --fn 1 --tn 20"
     assert "Var[ln R]" not in output(study)
     assert "Var[ln R]" in output(f"{study} --level 0.9")
+
+
+def test_people_are_counted_only_where_they_come_out_whole():
+    assert "Of 10,000 people" in output("bayes --prior 1% --sens 99% --spec 95%")
+    assert "people" not in output("bayes --prior 0.2% --sens 98% --spec 97%")

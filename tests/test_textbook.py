@@ -6,18 +6,17 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
-from support import output
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import output
 from sympy.parsing.sympy_parser import implicit_multiplication, parse_expr, standard_transformations
 
 import probcli
 from probcli.commands.result import Result
 from probcli.core.formula.displays import matrix, piecewise
 from probcli.core.formula.expr import Num, Sym
-from probcli.core.formula.notation import text_of
-from probcli.core.formula.notation import symbol_text
+from probcli.core.formula.notation import symbol_text, text_of
 from probcli.core.formula.operators import RELATIONS, both, exp, implies, integral, ln, sqrt
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.real import Real
@@ -50,6 +49,7 @@ def page(solver, form="text", **options):
         (total / (1 - p), "Σ xᵢ / (1 − p)", r"\frac{\sum \ x_{i}}{1 - p}"),
         (integral(z, z, x, Fraction(1, 3)), "∫ₓ^(1/3) z dz", r"\int_{x}^{\frac{1}{3}} z \, dz"),
         (1 - integral(z, z, p, 2), "1 − ∫_p^2 z dz", r"1 - \int_{p}^{2} z \, dz"),
+        (RELATIONS["="](p, Fraction(5, 1040007)), "p ≈ 4.80766e-6", r"p \approx 4.80766 \times 10^{-6}"),
         (UNIT, "0 < z < 1", "0 < z < 1"),
         (Num(Fraction("0.29184774609375")) - 1, "0.291848 − 1", "0.291848 - 1"),
     ],

@@ -21,7 +21,7 @@ from probcli.inputs.options import values
 REACHES = Limit(20, "values of --within")
 
 APPROXIMATIONS = ("normal", "poisson")
-BOUNDS = {"ge": "lower end", "gt": "lower end", "le": "upper end", "lt": "upper end"}
+BOUNDS = ("ge", "gt", "le", "lt")
 _EVENTS = (*BOUNDS, "between")
 _QUESTIONS = ("at", *_EVENTS, "quantile", "upper_quantile", "within")
 
@@ -104,12 +104,12 @@ def _event(work: Work, asked: Mapping[str, Any]) -> Event:
         pair = [values.number("--between", item, infinite=True) for item in values.items("--between", asked["between"])]
         if len(pair) != 2:
             raise InputError(f"--between takes two numbers, as in --between 2,5, but has {len(pair)}.")
-        work.read("between", pair, "ends", "x₁, x₂")
+        work.read("between", pair, "bounds", "x₁, x₂")
         event = Event(pair[0], pair[1])
     else:
         ends = {name: values.number(flag(name), typed, infinite=True) for name, typed in asked.items()}
         for index, (name, end) in enumerate(ends.items(), 1):
-            work.read(name, end, BOUNDS[name], "x" + subscript(index) if len(ends) > 1 else "x")
+            work.read(name, end, "bound", "x" + subscript(index) if len(ends) > 1 else "x")
         low, high = ends.get("ge", ends.get("gt", -INF)), ends.get("le", ends.get("lt", INF))
         event = Event(low, high, "gt" in ends, "lt" in ends)
     if event.low == event.high and real(event.low).error != real(event.high).error:

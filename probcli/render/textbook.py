@@ -10,8 +10,8 @@ from unicodedata import combining
 
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, rewrite
 from probcli.core.formula.notation import Writer, filled, subscript, superscript
-from probcli.core.formula.operators import ln
-from probcli.core.numeric.digits import Style, fraction, is_written_as_fraction, rounded, shown, typed
+from probcli.core.formula.operators import RELATIONS, ln
+from probcli.core.numeric.digits import Style, fraction, is_exact_at, is_written_as_fraction, rounded, shown, typed
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number
 from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter, is_logarithm
@@ -69,6 +69,8 @@ class Textbook(Writer):
                 return self.node(Sym("e") if exponent == Num(1) else Sym("e") ** exponent)
             case Call("ln", (operand,)) if self._needs_no_brackets(operand):
                 return f"{self.function_name('ln')} {self.write(operand)}", Level.POWER
+            case Call("=", (left, Num() as right)) if self._is_rounded(right):
+                return self.node(RELATIONS["≈"](left, right))
             case Call("piecewise", operands):
                 return self.piecewise(self.cases(operands)), Level.ATOM
             case Call() if self.juxtaposes and _WITH_LIMITS.fullmatch(expr.operator.text):
@@ -179,6 +181,10 @@ class Textbook(Writer):
 
     def _is_given(self, value: Number) -> bool:
         return isinstance(value, Fraction) and value in self.given
+
+    def _is_rounded(self, number: Num) -> bool:
+        numeral = self.numeral(number)
+        return "." in numeral and not (self._is_given(number.number) or is_exact_at(number.number, self.digits))
 
     def _is_plain(self, number: Num) -> bool:
         return re.fullmatch(r"[\d.]+", self.numeral(number)) is not None and not self._is_hidden_gap(number.number)

@@ -76,8 +76,11 @@ def in_turn(work: Work, prior: Number, tests: Sequence[Test], results: Sequence[
         if population:
             work.ask("counts")
         if len(results) == 1:  # The head count is the same sum in people, so it goes with a single result.
-            meaning = say("{} {}", meaning, _in_people(counts(), results[0]))
-            work.extra(lambda: _picture(work.answers["counts"], results[0], people))
+            with work.aside():
+                heads = counts()
+            work.extra(lambda: _picture(heads, results[0], people))
+            if population or all(map(is_whole, heads.values())):  # Nobody would count 0.4 people by hand.
+                meaning = say("{} {}", meaning, _in_people(counts(), results[0]))
     work.result(belief, meaning)
 
 

@@ -123,7 +123,7 @@ def _show_chances(work: Work, chain: Chain, ends: Sequence[Sequence[int]]) -> No
     if len(worked) > _MOST_ENDS_WORKED:
         work.explain("The other ends are worked in the same way.")
     elif has_complement:
-        work.explain("The chain must end somewhere, so the rest is the chance of {}.", names(chain, ends[0]))
+        work.explain("The chain must end somewhere, so the rest is the chance of ending in {}.", names(chain, ends[0]))
 
 
 def _show_equations(work: Work, chain: Chain, letter: str, unknowns: Collection[int], cost: list[Expr]) -> None:

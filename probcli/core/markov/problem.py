@@ -40,7 +40,9 @@ def solve_chain(work: Work, model: Model, question: Question) -> None:
     model.introduce(work)
     _tell_question(work, chain, question, start)
     _show_matrix(work, chain, model, question)
-    with work.aside("irreducible", "period", "class", "recurrent", "stationary", "class_stationary", "limit"):
+    # Where a chain can end in a class of several states, its absorption rests on the classes too.
+    ending = ["absorption"] if len(chain.absorbing) < len(chain.closed) else []
+    with work.aside("irreducible", "period", "class", "recurrent", "stationary", "class_stationary", "limit", *ending):
         classify_states(work, chain)
     if question.path:
         steps.path_probability(work, chain, question.path, start)

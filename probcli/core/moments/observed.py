@@ -30,7 +30,9 @@ def describe(work: Work, summary: Summary, question: Question, sample: Sample | 
     has_formulas = any(not isinstance(term, Sym) for term in question.terms.values())
     report.each_term(work, names, steps.of_term, worked=3 if has_formulas else 2)
     if summary.n == question.ddof:
-        work.note("With one observation n − 1 is 0, so the variance and sd are undefined; --ddof 0 gives 0.")
+        work.note(
+            "With one observation n − 1 is 0, so the variance and sd are undefined. With the divisor n, both are 0."
+        )
     _show_overview(work, names)
     if len(names) > 1:
         variances = [steps.symbol("s²", name) for name in names[:2]]

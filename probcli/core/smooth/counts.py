@@ -88,7 +88,7 @@ def share_unseen(work: Work, counts: Counts, mass: Sym) -> Number | None:
         return work.let("p̃₀", mass / Sym("N₀", counts.unseen), "Each unseen category", remark=_how_many(counts)).value
     if counts.closed and mass.value:
         work.note(
-            "All {} categories were seen, yet this method holds back {} for new ones. --method additive does not.",
+            "All {} categories were seen, yet this method holds back {} for new ones. Additive smoothing does not.",
             counts.k,
             mass.value,
         )

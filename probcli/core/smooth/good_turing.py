@@ -65,7 +65,7 @@ def good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
     work.show(lambda: table("Counts of counts", header, list(sizes), row))
     if (whole := counts.mass(by_count) + mass.value) != 1:
         work.note(
-            "A count r with no r + 1 is kept, so the total is {}, not 1. --method simple-good-turing sums to 1.",
+            "A count r with no r + 1 is kept, so the total is {}, not 1. Simple Good-Turing sums to 1.",
             whole,
         )
     return Estimate(by_count, unseen, mass.value)
