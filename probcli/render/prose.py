@@ -108,7 +108,7 @@ class Prose:
         """The links that end a chain, as in `= 1/6 ≈ 0.166667`. Among decimals, 5.1 needs no 51/10."""
         numeral, ratio = shown(value, self.digits), fraction(value, fraction_digits) or ""
         decimals = Link("=" if is_exact_at(value, self.digits) else "≈", self.writer.number(numeral))
-        is_idle = decimals.sign == "=" and len(numeral) <= len(ratio) and self.writer.style != "fractions"
+        is_idle = decimals.sign == "=" and len(numeral) <= len(ratio) and self.writer.style == "decimals"
         return [Link("=", self.writer.number(ratio)), decimals] if "/" in ratio and not is_idle else [decimals]
 
 
