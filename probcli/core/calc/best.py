@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement
-from probcli.core.calc.language.trees import equal_within_error, written
+from probcli.core.calc.language.trees import equal_within_error, tidy, written
+from probcli.core.calc.laws.kinds import between
 from probcli.core.calc.problem import Problem
 from probcli.core.errors import InputError, NoMethod, PastLimit
-from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare, settled, spelled_out
 from probcli.core.formula.expr import Call, Num, Sym, evaluate
 from probcli.core.numeric.numbers import is_finite, sign
@@ -123,10 +123,15 @@ class WithBestValues(Problem):
         work, x = self.work, Sym(letter)
         work.include(best.worked.page)
         work.state(f"Differentiate by {letter}", f"d/d{letter}", best.worked.slope)
-        for low, high, worked in stretches:
-            course = {1: "rises", -1: "falls", 0: "is constant"}[worked.direction]
-            ends = [ops.RELATIONS[sign](x, end) for sign, end in ((">", low), ("<", high)) if is_finite(end)]
-            work.explain("It {} for {}.", course, ops.both(*ends) if ends[1:] else ends[0])
-        work.let(letter, best.point, f"Where it is {word}")
+        courses = [_course(x, stretch) for stretch in stretches]
+        remark = say("It " + ", then ".join(["{}"] * len(courses)) + ".", *courses)
+        work.let(letter, best.point, f"Where it is {word}", remark=remark)
         meaning = say("There {} is {}, at {}.", best.worked.symbol, word, spelled_out(Num(settled(best.value))))
         work.conclude(x, best.point, meaning)
+
+
+def _course(x: Sym, stretch: Stretch[_Worked]) -> Cell:
+    """Such as: rises for 0 < x < 1."""
+    low, high, worked = stretch
+    verb = {1: "rises", -1: "falls", 0: "is constant"}[worked.direction]
+    return say("{} for {}", verb, tidy(between(x, low, high)))

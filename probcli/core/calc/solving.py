@@ -53,10 +53,11 @@ def solve_problem(
         return problem
 
     work.main = "value"
+    style = "mixed" if approx else _style_of(statements)
     letters: list[NewLetter] = []
     while True:
         try:
-            with work.undone_on(NewLetter), keeping_formulas(), symbols_in(_style_of(statements)):
+            with work.undone_on(NewLetter), keeping_formulas(), symbols_in(style):
                 if not letters:
                     return _solve_with_numbers(work, set_up(work, {}), statements)
                 return _solve_with_letters(work, set_up, statements, letters)
@@ -125,8 +126,10 @@ def _solve_with_letters(work: Work, set_up: "SetUp", statements: Sequence[Statem
     set_up = with_values(set_up, fixed)
     if rest := [letter for letter in letters if letter.name not in fixed]:
         solve_with_letters(work, set_up, statements, rest)
-    else:
-        _solve_with_numbers(work, set_up(work, {}), statements)
+        return
+    with work.aside():  # It repeats, with numbers, what has just been shown with letters.
+        problem = set_up(work, {})
+    _solve_with_numbers(work, problem, statements)
 
 
 def _solve_with_numbers(work: Work, problem: Problem, statements: Sequence[Statement]) -> None:
