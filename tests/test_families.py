@@ -13,9 +13,9 @@ from support import answers, close
 
 from probcli.core import families
 from probcli.core.dist import peers
-from probcli.core.families.distribution import Distribution, convert
+from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.formula.expr import Sym, evaluate
+from probcli.core.formula.expr import Num, Sym, evaluate
 from probcli.core.numeric.real import INF, working_digits
 from probcli.inputs.options.distributions import from_settings, read_distribution
 
@@ -184,7 +184,7 @@ def test_a_record_is_consistent(family):
     d = from_settings(family, {name[2:]: value for name, value in zip(words[::2], words[1::2], strict=True)}, str)
     for parameter in family.parameters:
         for form in parameter.forms:
-            assert close(float(convert(family, form.name, d[form.name])[1]), float(d[parameter.name]))
+            assert close(float(form.to_parameter(Num(d[form.name])).value), float(d[parameter.name]))
 
 
 @pytest.mark.parametrize("family", [*dist_reference.DISCRETE, *dist_reference.CONTINUOUS])

@@ -15,6 +15,7 @@ from probcli.core.formula.sympy_text import sympy_text
 from probcli.core.numeric import matrices
 from probcli.core.numeric.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse, odds_tail
 from probcli.core.numeric.numbers import sqrt
+from probcli.core.numeric.powers import times_power
 from probcli.core.numeric.real import real, working_digits
 
 F = Fraction
@@ -106,9 +107,9 @@ def test_exact_matrices_against_sympy(size):
     target = [F(rng.randint(-9, 9)) for _ in range(size)]
     peer = sympy.Matrix(matrix)
     assert matrices.inverse(matrix) == peer.inv().tolist()
-    assert matrices.power(matrix, 5) == (peer**5).tolist()
+    assert times_power(matrices.identity(size), matrix, 5) == (peer**5).tolist()
     assert matrices.solve(matrix, [[value] for value in target]) == peer.LUsolve(sympy.Matrix(target)).tolist()
-    gram = matrices.times(list(zip(*matrix, strict=True)), matrix)
+    gram = [[F(entry.p, entry.q) for entry in row] for row in (peer.T * peer).tolist()]
     assert matrices.factorise(gram).inverse() == sympy.Matrix(gram).inv().tolist()
     with pytest.raises(matrices.Singular):
         matrices.inverse([*matrix[:-1], [sum(column) - column[-1] for column in zip(*matrix, strict=True)]])

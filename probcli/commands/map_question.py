@@ -9,7 +9,7 @@ from probcli.core.families.family import Family
 from probcli.core.formula.conditions import is_true
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.formula.parser import parse
-from probcli.core.map.prior import Unknown, converted
+from probcli.core.map.prior import UnknownParameter, converted
 from probcli.core.map.report import Ask
 from probcli.core.mle.solving import replaced
 from probcli.core.numeric.numbers import inside
@@ -19,7 +19,9 @@ from probcli.inputs.options.values import blaming, constant
 _ORDER = ("<", "<=", ">", ">=")
 
 
-def ask_about_parameters(typed: str, family: Family, unknowns: Sequence[Unknown], listed: Iterable[Number]) -> Ask:
+def ask_about_parameters(
+    typed: str, family: Family, unknowns: Sequence[UnknownParameter], listed: Iterable[Number]
+) -> Ask:
     """The question may use any form of a free parameter, by name or by symbol: `sd`, `variance` or `σ`.
 
     Under a discrete prior, its events are those of the `listed` values at which it holds.
@@ -36,7 +38,7 @@ def ask_about_parameters(typed: str, family: Family, unknowns: Sequence[Unknown]
         return Ask(written, one.name, [Event(low, high) for low, high in ends])
 
 
-def _forms_by_name(family: Family, unknowns: Sequence[Unknown]) -> dict[str, tuple[str, Unknown]]:
+def _forms_by_name(family: Family, unknowns: Sequence[UnknownParameter]) -> dict[str, tuple[str, UnknownParameter]]:
     """Each name that a question may use, with the form that it means and the unknown that it is a form of."""
     return {
         name: (form.name, one)

@@ -1,13 +1,13 @@
 """A derived column in floats, with a bound on each value's error."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from probcli.core.data.sample import no_value
-from probcli.core.formula.arrays import evaluate_arrays
-from probcli.core.formula.expr import Call, Expr, Sym, symbols
+from probcli.core.formula.arrays import array_function, evaluate_arrays
+from probcli.core.formula.expr import Call, Expr, symbols
 from probcli.core.numeric.real import rough
 
 ROUNDING = 2.0**-53
@@ -38,22 +38,22 @@ def _bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
         return value, size * ROUNDING * ((value != np.rint(value)) | (size >= LARGEST_WHOLE))
     if expr.name in ("+", "*") and len(expr.args) > 2:
         return _bounded(expr.operator(expr.operator(*expr.args[:-1]), expr.args[-1]), columns)
-    operands = {str(place): _bounded(arg, columns) for place, arg in enumerate(expr.args)}
-    step = expr.operator(*map(Sym, operands))
-    inputs = {name: value for name, (value, _) in operands.items()}
-    value = evaluate_arrays(step, inputs)
+    operands, doubts = zip(*(_bounded(arg, columns) for arg in expr.args), strict=True)
+    function = array_function(expr.name)
+    value = function(*operands)
     error = np.abs(value) * ROUNDING * _ROUNDINGS.get(expr.name, _MOST_ROUNDINGS)
-    for name, (operand, doubt) in operands.items():
+    for place, doubt in enumerate(doubts):
         if expr.name == "ln":  # The commonest by far, and its slope is known.
-            error = error + doubt / np.fmax(operand - doubt, 0)
+            error = error + doubt / np.fmax(operands[0] - doubt, 0)
         elif np.any(doubt):
-            error = error + _effect(step, inputs, value, name, doubt)
+            error = error + _effect(function, operands, value, place, doubt)
     return value, error
 
 
-def _effect(step: Expr, inputs: dict[str, Any], value: Any, name: str, doubt: Any) -> Any:
-    """How far the `value` of one operation may move, when the input of this name is off by `doubt`."""
-    up, down = (evaluate_arrays(step, inputs | {name: inputs[name] + way * doubt}) for way in (_NUDGE, -_NUDGE))
+def _effect(function: Callable[..., Any], operands: Sequence[Any], value: Any, place: int, doubt: Any) -> Any:
+    """How far the `value` of one operation may move, when the operand in this place is off by `doubt`."""
+    before, operand, after = operands[:place], operands[place], operands[place + 1 :]
+    up, down = (function(*before, operand + way * doubt, *after) for way in (_NUDGE, -_NUDGE))
     change = np.fmax(np.abs(up - value), np.abs(down - value))
     # At a jump, as of floor, or at the edge of a domain, the change does not shrink with the nudge.
     jumps = np.isnan(up + down) | (np.abs(up + down - 2 * value) > change / 2)

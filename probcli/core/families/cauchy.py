@@ -3,9 +3,9 @@ from functools import partial
 from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, symmetric_inverse, symmetric_tail
-from probcli.core.families.parameters import LOCATION, SCALE
+from probcli.core.families.parameters import LOCATION, SCALE, z_score
 from probcli.core.families.relations import Addend, Member
-from probcli.core.formula.expr import Expr, Level, Operator
+from probcli.core.formula.expr import Level, Operator
 from probcli.core.formula.operators import PI, ln
 from probcli.core.numeric import numbers, special
 from probcli.core.numeric.real import INF, Number, Real
@@ -35,10 +35,6 @@ _offset = Operator(
 )
 
 
-def _z(x: Expr, mu: Expr, s: Expr) -> Expr:
-    return (x - mu) / s
-
-
 FAMILY = Family(
     name="cauchy",
     title="Cauchy",
@@ -46,10 +42,10 @@ FAMILY = Family(
     example="--loc 0 --scale 1 --gt 10",
     parameters=(LOCATION, SCALE),
     support=lambda mu, s: (-INF, INF),
-    density=lambda x, mu, s: 1 / (PI * s * (1 + _z(x, mu, s) ** 2)),
-    standard=_z,
-    cdf=lambda x, mu, s: _cdf(_z(x, mu, s)),
-    sf=lambda x, mu, s: _sf(_z(x, mu, s)),
+    density=lambda x, mu, s: 1 / (PI * s * (1 + z_score(x, mu, s) ** 2)),
+    standard=z_score,
+    cdf=lambda x, mu, s: _cdf(z_score(x, mu, s)),
+    sf=lambda x, mu, s: _sf(z_score(x, mu, s)),
     quantile=lambda q, mu, s: mu + s * _offset(q),
     upper_quantile=lambda q, mu, s: mu - s * _offset(q),
     mean=lambda mu, s: None,

@@ -339,13 +339,6 @@ def check_domain(name: str, parameter: Parameter, value: Setting) -> None:
             raise InputError(f"{subject} must be {parameter.domain.words}, not {plain(entry)}.{hint}")
 
 
-def convert(family: Family, name: str, value: Number) -> tuple[Parameter, Number]:
-    """The family's own parameter, and its value, for one in any spelling: `var` and 4 give the sd and 2."""
-    parameter, form = family.spelling(name)
-    check_domain(name, parameter, value)
-    return parameter, form.to_parameter(Num(value)).value
-
-
 def indexed(symbol: str, value: Any) -> Any:
     """A bound symbol, or for a vector or matrix tuples of them with subscripts."""
     if isinstance(value, Number):

@@ -22,7 +22,7 @@ _cdf, _sf = tails(
     "F",
     _tail,
     "; #2, #3",
-    "F(x; m, n) = I(m·x/(m·x + n); m/2, n/2), where I is the regularised incomplete beta function.",
+    "F(x; m, n) is the cdf of the F distribution, the function in an F-table.",
 )
 _quantile, _upper_quantile = inverses("F", _inverse, "; #2, #3")
 

@@ -3,18 +3,14 @@ from fractions import Fraction
 from probcli.core.families.estimator import SIZE, Estimator, X, least, mean, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import EULER, ln_complement
-from probcli.core.families.parameters import LOCATION, SCALE
+from probcli.core.families.parameters import LOCATION, SCALE, z_score
 from probcli.core.families.relations import Member
-from probcli.core.formula.expr import Expr, Operator
+from probcli.core.formula.expr import Operator
 from probcli.core.formula.operators import PI, exp, gamma, ln, maximum, one_minus_exp, sqrt
 from probcli.core.numeric import special
 from probcli.core.numeric.real import INF
 
 _zeta = Operator("ζ", special.zeta, latex=r"\zeta\left(#1\right)")
-
-
-def _z(x: Expr, mu: Expr, s: Expr) -> Expr:
-    return (x - mu) / s
 
 
 FAMILY = Family(
@@ -24,10 +20,10 @@ FAMILY = Family(
     example="--loc 30 --scale 4.5 --upper-quantile 0.01",
     parameters=(LOCATION, SCALE),
     support=lambda mu, s: (-INF, INF),
-    density=lambda x, mu, s: exp(-_z(x, mu, s) - exp(-_z(x, mu, s))) / s,
-    standard=_z,
-    cdf=lambda x, mu, s: exp(-exp(-_z(x, mu, s))),
-    sf=lambda x, mu, s: one_minus_exp(-exp(-_z(x, mu, s))),
+    density=lambda x, mu, s: exp(-z_score(x, mu, s) - exp(-z_score(x, mu, s))) / s,
+    standard=z_score,
+    cdf=lambda x, mu, s: exp(-exp(-z_score(x, mu, s))),
+    sf=lambda x, mu, s: one_minus_exp(-exp(-z_score(x, mu, s))),
     elementary=True,
     quantile=lambda q, mu, s: mu - s * ln(-ln(q)),
     upper_quantile=lambda q, mu, s: mu - s * ln(-ln_complement(q)),

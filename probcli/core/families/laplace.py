@@ -4,15 +4,11 @@ from dataclasses import replace
 from probcli.core.families.estimator import EVENTS, Estimator, X, mean, median
 from probcli.core.families.family import Family
 from probcli.core.families.moments import from_even_moments
-from probcli.core.families.parameters import LOCATION, SCALE
+from probcli.core.families.parameters import LOCATION, SCALE, z_score
 from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import absolute, exp, ln, maximum, minimum
 from probcli.core.numeric.real import INF
-
-
-def _z(x: Expr, mu: Expr, b: Expr) -> Expr:
-    return (x - mu) / b
 
 
 def _offset(q: Expr) -> Expr:
@@ -28,9 +24,9 @@ FAMILY = Family(
     parameters=(LOCATION, replace(SCALE, symbol="b", aliases=("b",))),
     support=lambda mu, b: (-INF, INF),
     density=lambda x, mu, b: exp(-absolute(x - mu) / b) / (2 * b),
-    standard=_z,
-    cdf=lambda x, mu, b: exp(_z(x, mu, b)) / 2 if x.value <= mu.value else 1 - exp(-_z(x, mu, b)) / 2,
-    sf=lambda x, mu, b: 1 - exp(_z(x, mu, b)) / 2 if x.value < mu.value else exp(-_z(x, mu, b)) / 2,
+    standard=z_score,
+    cdf=lambda x, mu, b: exp(z_score(x, mu, b)) / 2 if x.value <= mu.value else 1 - exp(-z_score(x, mu, b)) / 2,
+    sf=lambda x, mu, b: 1 - exp(z_score(x, mu, b)) / 2 if x.value < mu.value else exp(-z_score(x, mu, b)) / 2,
     quantile=lambda q, mu, b: mu + b * _offset(q),
     upper_quantile=lambda q, mu, b: mu - b * _offset(q),
     mean=lambda mu, b: mu,

@@ -2,16 +2,10 @@ from fractions import Fraction
 
 from probcli.core.families.estimator import Estimator, X, mean, variance
 from probcli.core.families.family import Family
-from probcli.core.families.parameters import LOCATION, SCALE
+from probcli.core.families.parameters import LOCATION, SCALE, z_score
 from probcli.core.families.relations import Member
-from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import PI, exp, gamma, ln, sqrt
 from probcli.core.numeric.real import INF
-
-
-def _z(x: Expr, mu: Expr, s: Expr) -> Expr:
-    return (x - mu) / s
-
 
 FAMILY = Family(
     name="logistic",
@@ -20,10 +14,10 @@ FAMILY = Family(
     example="--loc 0 --scale 1 --le 2",
     parameters=(LOCATION, SCALE),
     support=lambda mu, s: (-INF, INF),
-    density=lambda x, mu, s: exp(-_z(x, mu, s)) / (s * (1 + exp(-_z(x, mu, s))) ** 2),
-    standard=_z,
-    cdf=lambda x, mu, s: 1 / (1 + exp(-_z(x, mu, s))),
-    sf=lambda x, mu, s: 1 / (1 + exp(_z(x, mu, s))),
+    density=lambda x, mu, s: exp(-z_score(x, mu, s)) / (s * (1 + exp(-z_score(x, mu, s))) ** 2),
+    standard=z_score,
+    cdf=lambda x, mu, s: 1 / (1 + exp(-z_score(x, mu, s))),
+    sf=lambda x, mu, s: 1 / (1 + exp(z_score(x, mu, s))),
     elementary=True,
     quantile=lambda q, mu, s: mu + s * ln(q / (1 - q)),
     upper_quantile=lambda q, mu, s: mu + s * ln((1 - q) / q),

@@ -5,16 +5,10 @@ from probcli.core.families.estimator import Estimator, X, mean
 from probcli.core.families.family import Family
 from probcli.core.families.functions import normal_cdf, normal_quantile, normal_sf, normal_upper_quantile
 from probcli.core.families.moments import from_even_moments
-from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter
+from probcli.core.families.parameters import POSITIVE, REAL, Form, Parameter, z_score
 from probcli.core.families.relations import Addend, Member
-from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import PI, exp, ln, sqrt
 from probcli.core.numeric.real import INF
-
-
-def _z(x: Expr, mu: Expr, sigma: Expr) -> Expr:
-    return (x - mu) / sigma
-
 
 _VARIANCE = Form("variance", "σ²", "the variance", sqrt, lambda sigma: sigma**2, ("var",))
 
@@ -29,9 +23,9 @@ FAMILY = Family(
     ),
     support=lambda mu, sigma: (-INF, INF),
     density=lambda x, mu, sigma: exp(-((x - mu) ** 2) / (2 * sigma**2)) / (sigma * sqrt(2 * PI)),
-    standard=_z,
-    cdf=lambda x, mu, sigma: normal_cdf(_z(x, mu, sigma)),
-    sf=lambda x, mu, sigma: normal_sf(_z(x, mu, sigma)),
+    standard=z_score,
+    cdf=lambda x, mu, sigma: normal_cdf(z_score(x, mu, sigma)),
+    sf=lambda x, mu, sigma: normal_sf(z_score(x, mu, sigma)),
     quantile=lambda q, mu, sigma: mu + sigma * normal_quantile(q),
     upper_quantile=lambda q, mu, sigma: mu + sigma * normal_upper_quantile(q),
     mean=lambda mu, sigma: mu,

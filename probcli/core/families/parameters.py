@@ -48,6 +48,11 @@ class Form:
     aliases: tuple[str, ...] = ()
 
 
+def z_score(x: Expr, location: Expr, scale: Expr) -> Expr:
+    """How many scales x lies above the location."""
+    return (x - location) / scale
+
+
 def reciprocal(name: str, symbol: str, meaning: str, *aliases: str) -> Form:
     """A form that is 1 over its parameter, as a scale is of a rate."""
     return Form(name, symbol, meaning, lambda value: 1 / value, lambda value: 1 / value, aliases)

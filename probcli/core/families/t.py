@@ -3,7 +3,7 @@ from fractions import Fraction
 from probcli.core.families.estimator import Estimator, X, log_of, median, spread
 from probcli.core.families.family import Family
 from probcli.core.families.functions import HALF, beta, inverses, symmetric_inverse, symmetric_tail, tails
-from probcli.core.families.parameters import LOCATION, POSITIVE, SCALE, Parameter
+from probcli.core.families.parameters import LOCATION, POSITIVE, SCALE, Parameter, z_score
 from probcli.core.families.relations import Member
 from probcli.core.formula.expr import Expr
 from probcli.core.formula.operators import PI, digamma, gamma, ln, sqrt
@@ -15,21 +15,16 @@ _cdf, _sf = tails(
     "T",
     symmetric_tail(lambda z, df: odds_tail(numbers.divide(z * z, df), HALF, df * HALF, upper=True)),
     "; #2",
-    "T(z; ν) is the cdf of Student's t, the function in a t-table. For z < 0 it is I(ν/(ν + z²); ν/2, 1/2)/2, "
-    "where I is the regularised incomplete beta function.",
+    "T(z; ν) is the cdf of Student's t, the function in a t-table.",
 )
 _quantile, _upper_quantile = inverses(
     "T", symmetric_inverse(lambda q, df: numbers.sqrt(df * odds_inverse(q, HALF, df * HALF, upper=True))), "; #2"
 )
 
 
-def _z(x: Expr, df: Expr, mu: Expr, s: Expr) -> Expr:
-    return (x - mu) / s
-
-
 def _density(x: Expr, df: Expr, mu: Expr, s: Expr) -> Expr:
     constant = gamma((df + 1) / 2) / (gamma(df / 2) * s * sqrt(df * PI))
-    return constant * (1 + _z(x, df, mu, s) ** 2 / df) ** (-(df + 1) / 2)
+    return constant * (1 + z_score(x, mu, s) ** 2 / df) ** (-(df + 1) / 2)
 
 
 def _entropy(df: Expr, mu: Expr, s: Expr) -> Expr:
@@ -44,9 +39,9 @@ FAMILY = Family(
     parameters=(Parameter("df", "ν", "the degrees of freedom", POSITIVE, aliases=("nu",)), LOCATION, SCALE),
     support=lambda df, mu, s: (-INF, INF),
     density=_density,
-    standard=_z,
-    cdf=lambda x, df, mu, s: _cdf(_z(x, df, mu, s), df),
-    sf=lambda x, df, mu, s: _sf(_z(x, df, mu, s), df),
+    standard=lambda x, df, mu, s: z_score(x, mu, s),
+    cdf=lambda x, df, mu, s: _cdf(z_score(x, mu, s), df),
+    sf=lambda x, df, mu, s: _sf(z_score(x, mu, s), df),
     quantile=lambda q, df, mu, s: mu + s * _quantile(q, df),
     upper_quantile=lambda q, df, mu, s: mu + s * _upper_quantile(q, df),
     mean=lambda df, mu, s: mu,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import reduce
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,8 @@ from probcli.core.numeric.numbers import to_float
 
 
 def _special(name: str) -> Callable[..., Any]:
-    def function(*arrays: Any) -> Any:
-        import scipy.special
-
-        return getattr(scipy.special, name)(*arrays)
-
-    return function
+    """A function of SciPy's, which is loaded only once it is called."""
+    return lambda *arrays: getattr(import_module("scipy.special"), name)(*arrays)
 
 
 def _folding(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -47,14 +44,28 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "acos": np.arccos,
     "atan": np.arctan,
     "Φ cdf": _special("ndtr"),
+    "Φ sf": lambda z: _special("ndtr")(-z),
+    "sign": np.sign,
+    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
+    "expit": lambda x: 1 / (1 + np.exp(-x)),
     "log1p": np.log1p,
     "1-exp": lambda x: -np.expm1(x),
     "factorial": lambda x: _special("gamma")(x + 1),
     "choose": _special("binom"),
     "Γ": _special("gamma"),
     "ln Γ": _special("gammaln"),
+    "ln !": lambda k: _special("gammaln")(k + 1),
+    "ln C": lambda n, k: -np.log1p(n) - _special("betaln")(n - k + 1, k + 1),
     "ψ": _special("digamma"),
+    "ψ′": lambda x: _special("polygamma")(1, x),
 }
+
+
+def array_function(name: str) -> Callable[..., Any]:
+    """The operator of this name as a function of float arrays."""
+    if name not in _FUNCTIONS:
+        raise InputError(f"'{name}' cannot be used as a number here.")
+    return _FUNCTIONS[name]
 
 
 def evaluate_arrays(expr: Expr, arrays: Mapping[str, Any]) -> Any:
@@ -63,7 +74,5 @@ def evaluate_arrays(expr: Expr, arrays: Mapping[str, Any]) -> Any:
         return arrays[expr.name]
     if not isinstance(expr, Call) or arrays.keys().isdisjoint(symbols(expr)):
         return to_float(expr.value)
-    if expr.name not in _FUNCTIONS:
-        raise InputError(f"'{expr.name}' cannot be used as a number here.")
     with np.errstate(all="ignore"):
-        return _FUNCTIONS[expr.name](*(evaluate_arrays(arg, arrays) for arg in expr.args))
+        return array_function(expr.name)(*(evaluate_arrays(arg, arrays) for arg in expr.args))

@@ -24,7 +24,7 @@ def _added(base: Number, step: Decimal) -> Real:
 
 
 @dataclass(frozen=True)
-class Axis:
+class LogAxis:
     """`unit` is how far from the centre a range with no ends is taken as linear."""
 
     low: Number

@@ -16,7 +16,7 @@ import numpy as np
 
 from probcli.core.errors import InputError
 from probcli.core.families.event import Event
-from probcli.core.map.axis import Axis
+from probcli.core.map.axis import LogAxis
 from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
 from probcli.core.map.posterior import Shape
 from probcli.core.numeric.numbers import exp, inside, is_finite, ln, magnitude, midpoint, to_float
@@ -46,10 +46,10 @@ class TooHeavy(InputError):
         super().__init__("A posterior mean is finite, but its tail runs past the limit of floating point, about 1e308.")
 
 
-def _centred(shape: Shape) -> Axis:
+def _centred(shape: Shape) -> LogAxis:
     """An axis whose centre is near the top of the density in u."""
     centre = max(shape.summits or [inside(shape.low, shape.high)], key=shape.log_density)
-    axis, travelled = Axis(shape.low, shape.high, centre, magnitude(centre) or 1), 0.0
+    axis, travelled = LogAxis(shape.low, shape.high, centre, magnitude(centre) or 1), 0.0
     while True:
         height = cache(lambda u, axis=axis: shape.log_density(axis.point(u)) + Fraction(axis.log_stretch(u)))
         side = 1 if height(1.0) > height(-1.0) else -1
@@ -77,7 +77,7 @@ def _drawn_back(height: Callable[[float], float], inner: float, outer: float, de
 class Curve:
     """`axis` is for curves that must share one. The tails are followed until the logarithm has fallen by `depth`."""
 
-    def __init__(self, shape: Shape, depth: float = DEPTH, axis: Axis | None = None) -> None:
+    def __init__(self, shape: Shape, depth: float = DEPTH, axis: LogAxis | None = None) -> None:
         self.shape, self.depth, own = shape, depth, _centred(shape)
         self.axis = axis or own
         self.limits = self.axis.place(shape.low), self.axis.place(shape.high)

@@ -14,7 +14,7 @@ from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, sym
 from probcli.core.formula.notation import text_of
 from probcli.core.map.formulas import is_plain, joined, score_in, varying_factors, varying_terms
 from probcli.core.map.kernels import Kernel, gathered, recognised
-from probcli.core.map.prior import TYPED, Prior, Unknown, marked, prior_density
+from probcli.core.map.prior import TYPED, Prior, UnknownParameter, marked, prior_density
 from probcli.core.map.problem import unknowns_of
 from probcli.core.map.report import distributed
 from probcli.core.map.trials import MadeUpCase, trials
@@ -78,7 +78,7 @@ def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
         _state_limit(work, prior, prior_slope, theta, mle.formula)
 
 
-def _unknown(model: Model, prior: Prior) -> Unknown:
+def _unknown(model: Model, prior: Prior) -> UnknownParameter:
     if prior.table or not (prior.vague or prior.kind == TYPED) or len(unknowns := unknowns_of(model, prior)) > 1:
         raise InputError("--derive takes one unknown, with a density for its prior. For any other, give data.")
     letters = [parameter.symbol for parameter in prior.lettered.parameters] if prior.lettered else []
@@ -88,7 +88,7 @@ def _unknown(model: Model, prior: Prior) -> Unknown:
     return unknowns[0]
 
 
-def _within_prior(allowed: Ends, prior: Prior, unknown: Unknown) -> Ends:
+def _within_prior(allowed: Ends, prior: Prior, unknown: UnknownParameter) -> Ends:
     """The part of the range in which the prior is above 0."""
     if prior.lettered is None:
         return allowed
@@ -177,14 +177,14 @@ def _roots(slope: Expr, theta: Sym, within: Ends) -> list[Expr]:
     return [simplified(root) for root in roots(equation.args[0] - equation.args[1], theta.name)]
 
 
-def _clamped(root: Expr, within: Ends, unknown: Unknown) -> Expr:
+def _clamped(root: Expr, within: Ends, unknown: UnknownParameter) -> Expr:
     """The root, held within those ends that the data or the prior have set."""
     domain = unknown.parameter.domain
     root = root if within.low == Num(domain.low) else ops.maximum(within.low, root)
     return root if within.high == Num(domain.high) else ops.minimum(within.high, root)
 
 
-def _state_mode(work: Work, model: Model, unknown: Unknown, slope: Expr, mode: Mode | None) -> None:
+def _state_mode(work: Work, model: Model, unknown: UnknownParameter, slope: Expr, mode: Mode | None) -> None:
     theta, partial = unknown.symbol, ops.partial(OBJECTIVE, unknown.symbol)
     answer(work, ("map", unknown.name), model, mode and mode.formula)
     if mode is None:

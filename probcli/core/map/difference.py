@@ -8,7 +8,7 @@ import numpy as np
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Operator, Sym
-from probcli.core.map.axis import Axis
+from probcli.core.map.axis import LogAxis
 from probcli.core.map.curve import FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.panels import ROUNDING, gauss
 from probcli.core.map.posterior import Findings, Shape
@@ -87,7 +87,7 @@ def _quantile(narrow: Curve, wide: Curve, tail: Number, upper: bool, unit: Numbe
         coarse, fine = (_average_tail(narrow, wide, edges, shift, unit, upper) for edges in (cells, halved))
         return rough(fine, abs(fine - coarse) + 4 * (narrow.error + wide.error))
 
-    found = where_tail_is(Axis(-INF, INF, midpoint(start), unit), beyond, tail, upper, _GUESSED_SLOPE)
+    found = where_tail_is(LogAxis(-INF, INF, midpoint(start), unit), beyond, tail, upper, _GUESSED_SLOPE)
     # The offsets are floats, so the gap is known no better than they are.
     return None if found is None else found + (unit + magnitude(apart + found)) * rough(0, 64 * ROUNDING)
 

@@ -13,7 +13,7 @@ from probcli.core.formula.expr import Num, Operator, Sym, sum_of, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.posterior import Findings, law_at, mle_of
-from probcli.core.map.prior import Prior, Unknown
+from probcli.core.map.prior import Prior, UnknownParameter
 from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
 from probcli.core.map.working import PRIOR, posterior_of, state_substitution
 from probcli.core.mle.derivation import state_likelihood
@@ -40,7 +40,9 @@ def label_of(value: Number) -> str:
     return text_of(Num(value), 15).replace("−", "-").replace(" ", "")
 
 
-def solve_discrete(work: Work, likelihood: Likelihood, prior: Prior, unknown: Unknown, request: Request) -> Findings:
+def solve_discrete(
+    work: Work, likelihood: Likelihood, prior: Prior, unknown: UnknownParameter, request: Request
+) -> Findings:
     """The posterior probability of each value, and all that follows from those."""
     theta, name = unknown.symbol, unknown.name
     state_likelihood(work, likelihood)
@@ -65,7 +67,7 @@ def solve_discrete(work: Work, likelihood: Likelihood, prior: Prior, unknown: Un
     return Findings(name, mean, None)
 
 
-def _likelihood_at(likelihood: Likelihood, unknown: Unknown, value: Number) -> Number:
+def _likelihood_at(likelihood: Likelihood, unknown: UnknownParameter, value: Number) -> Number:
     domain = unknown.parameter.domain
     if value not in domain:
         raise InputError(f"--prior has the value {plain(value)}, but {unknown.name} must be {domain.words}.")
@@ -132,7 +134,7 @@ def _probability(work: Work, ask: Ask, posterior: Probabilities) -> None:
 
 
 def _prediction(
-    work: Work, likelihood: Likelihood, unknown: Unknown, posterior: Probabilities, request: Request
+    work: Work, likelihood: Likelihood, unknown: UnknownParameter, posterior: Probabilities, request: Request
 ) -> None:
     """The next observation is a mixture of its laws at each value."""
     if not report.can_predict(likelihood.model):

@@ -15,7 +15,7 @@ from probcli.core.formula.expr import (
     sum_of,
     symbols,
 )
-from probcli.core.map.prior import Unknown
+from probcli.core.map.prior import UnknownParameter
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model, Z
 from probcli.core.mle.sums import CENSORED, OBSERVED, STATISTICS, statistics_in
@@ -63,7 +63,7 @@ def joined(*formulas: Expr) -> Expr:
     return tree(combined(term for formula in formulas for term in terms(formula)))
 
 
-def score_in(model: Model, unknown: Unknown) -> Expr:
+def score_in(model: Model, unknown: UnknownParameter) -> Expr:
     """The derivative of the log-likelihood in the unknown, which is taken out of the sums where it can be."""
     score = model.opened(model.partial(unknown.parameter), unknown.parameter)
     chain = as_term(derivative(unknown.formula, unknown.symbol.name))

@@ -12,7 +12,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Expr, Operator, Sym
 from probcli.core.map.averages import cover_mean
-from probcli.core.map.axis import Axis
+from probcli.core.map.axis import LogAxis
 from probcli.core.map.chart import scaled_curves
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.difference import report_difference
@@ -62,7 +62,7 @@ def _answer(work: Work, ask: Ask, groups: Mapping[str, Findings], shapes: Mappin
     state_probability(work, ask, wins, _contest(curves)[0][0], how)
 
 
-def _above(pair: Mapping[str, Findings], axis: Axis) -> tuple[Expr, Cell]:
+def _above(pair: Mapping[str, Findings], axis: LogAxis) -> tuple[Expr, Cell]:
     """The integral for the chance that the first of two groups is above the second, and what is in it."""
     x = Sym("x")
     first, second = (say("{}, {}", label, found.law) if found.law else label for label, found in pair.items())
@@ -96,7 +96,7 @@ def _conclude(work: Work, name: str, ranked: Sequence[str], chances: Mapping[str
 
 def _on_one_axis(shapes: Sequence[Shape]) -> list[Curve]:
     first = Curve(shapes[0]).axis
-    axis = Axis(min(shape.low for shape in shapes), max(shape.high for shape in shapes), first.centre, first.unit)
+    axis = LogAxis(min(shape.low for shape in shapes), max(shape.high for shape in shapes), first.centre, first.unit)
     return [Curve(shape, FLOAT_REACH if len(shapes) <= _FEW else DEPTH, axis) for shape in shapes]
 
 

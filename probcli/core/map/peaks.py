@@ -11,7 +11,7 @@ from typing import Literal
 from probcli.core.errors import InputError
 from probcli.core.families.parameters import LOCATION
 from probcli.core.formula.expr import Num
-from probcli.core.map.axis import Axis
+from probcli.core.map.axis import LogAxis
 from probcli.core.map.curve import Unbounded
 from probcli.core.map.posterior import Posterior, check_magnitude
 from probcli.core.map.prior import TYPED
@@ -38,7 +38,7 @@ def peaks_of(posterior: Posterior) -> list[Peak]:
     (low, high), mle = posterior.range, posterior.mle
     if posterior.prior_slope == Num(0) and mle is not None and low < mle < high and not _is_ragged(posterior):
         return [Peak(mle, posterior.height(mle), "corner" if posterior.model.corners else "smooth")]
-    axes = [Axis(low, high, seed, _unit(posterior, seed)) for seed in _seeds(posterior)]
+    axes = [LogAxis(low, high, seed, _unit(posterior, seed)) for seed in _seeds(posterior)]
     signs = _signs_at(posterior, _places(posterior, axes))
     if not signs:
         return [Peak(axes[0].centre, posterior.height(axes[0].centre), "ledge")]
@@ -54,7 +54,7 @@ def _signs_at(posterior: Posterior, places: Iterable[Number]) -> dict[Number, in
     return {x: sign for x, sign in signs.items() if sign}
 
 
-def _towards_an_end(posterior: Posterior, axes: list[Axis], signs: dict[Number, int], side: int) -> list[Peak]:
+def _towards_an_end(posterior: Posterior, axes: list[LogAxis], signs: dict[Number, int], side: int) -> list[Peak]:
     """Add to `signs` while the posterior rises towards an end. That end is a peak if it never turns."""
     end, outermost = (posterior.range[1], max) if side > 0 else (posterior.range[0], min)
     for step in _FAR_STEPS:
@@ -89,7 +89,7 @@ def _unit(posterior: Posterior, seed: Number) -> Number:
     return midpoint(last - first + magnitude(seed - first) or 1)
 
 
-def _places(posterior: Posterior, axes: list[Axis]) -> Iterator[Number]:
+def _places(posterior: Posterior, axes: list[LogAxis]) -> Iterator[Number]:
     """Where to take the sign of the slope: around each seed, between the two, and where a peak may hide."""
     for axis in axes:
         yield axis.centre
@@ -108,7 +108,7 @@ def _places(posterior: Posterior, axes: list[Axis]) -> Iterator[Number]:
 def _across_the_prior(posterior: Posterior) -> list[Number]:
     """A narrow prior can make a peak of its own, which ends just beside it. A typed one can have peaks anywhere."""
     if posterior.prior.kind == TYPED:
-        axis = Axis(*posterior.range, inside(*posterior.range))
+        axis = LogAxis(*posterior.range, inside(*posterior.range))
         return [axis.point(k / 32) for k in range(-_PLACES, _PLACES + 1)]
     if not (quartiles := posterior.prior.quantiles(Fraction(1, 4), Fraction(3, 4))):
         return []

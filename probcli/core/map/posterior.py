@@ -13,7 +13,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative, logarithm
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite, symbols
 from probcli.core.map.formulas import is_plain, joined, score_in, with_numbers, written_out
-from probcli.core.map.prior import Prior, Unknown, converted, density_of, prior_density
+from probcli.core.map.prior import Prior, UnknownParameter, converted, density_of, prior_density
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood
@@ -86,13 +86,13 @@ def fit_or_none(likelihood: Likelihood) -> Fit | None:
         return None
 
 
-def mle_of(likelihood: Likelihood, unknown: Unknown) -> Number | None:
+def mle_of(likelihood: Likelihood, unknown: UnknownParameter) -> Number | None:
     """The MLE in the unknown's form."""
     own, fit = unknown.parameter, fit_or_none(likelihood)
     return converted(likelihood.family, own.name, unknown.name, fit.values[own.name]) if fit else None
 
 
-def law_at(likelihood: Likelihood, unknown: Unknown, value: Number) -> Distribution:
+def law_at(likelihood: Likelihood, unknown: UnknownParameter, value: Number) -> Distribution:
     """The law of one observation at this value of the unknown; for a typed model, its named family's if it has one."""
     model, point = likelihood.model, unknown.point(value)
     if not (model.is_typed and (base := model.law.base)):
@@ -106,7 +106,7 @@ def law_at(likelihood: Likelihood, unknown: Unknown, value: Number) -> Distribut
 class Posterior:
     """Prior times likelihood, in one unknown. Build it inside the solver: it holds numbers at the working precision."""
 
-    def __init__(self, likelihood: Likelihood, prior: Prior, unknown: Unknown) -> None:
+    def __init__(self, likelihood: Likelihood, prior: Prior, unknown: UnknownParameter) -> None:
         self.likelihood, self.prior, self.unknown, self.symbol = likelihood, prior, unknown, unknown.symbol
         self.model, known = likelihood.model, likelihood.known({})
         held = {Sym(name): Sym(name, value) for name, value in known.items() if name != self.symbol.name}

@@ -10,7 +10,7 @@ from probcli.core.families.search import least_holding
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Operator, Sym, symbols
 from probcli.core.map.averages import average, mean_of
-from probcli.core.map.axis import Axis
+from probcli.core.map.axis import LogAxis
 from probcli.core.map.curve import Curve, TooHeavy
 from probcli.core.map.posterior import Posterior, law_at
 from probcli.core.map.report import Request, can_predict, report_prediction
@@ -75,7 +75,7 @@ def predictive_bounds(posterior: Posterior, curve: Curve, request: Request) -> l
     unit = midpoint(typical.quantile(Fraction(3, 4)) - typical.median())
     bounds = []
     for upper, start in ((False, typical.quantile(lower)), (True, typical.upper_quantile(lower))):
-        axis = Axis(ends[0], ends[1], midpoint(start), unit)
+        axis = LogAxis(ends[0], ends[1], midpoint(start), unit)
         slope = to_float(divide(typical.density(axis.centre) * axis.stretch, lower))
         bounds.append(where_tail_is(axis, tail, lower, upper, slope))
     return bounds

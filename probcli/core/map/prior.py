@@ -65,7 +65,7 @@ class Prior:
 
 
 @dataclass(frozen=True)
-class Unknown:
+class UnknownParameter:
     """What a prior is on: a free parameter in one of its forms. `formula` gives the parameter from `symbol`."""
 
     name: str
@@ -74,7 +74,7 @@ class Unknown:
     formula: Expr
 
     @classmethod
-    def of(cls, model: Model, name: str) -> "Unknown":
+    def of(cls, model: Model, name: str) -> "UnknownParameter":
         form = model.family.spelling(name)[1]
         return cls(form.name, Sym(form.symbol), *model.spelled(name, Sym(form.symbol)))
 
@@ -114,7 +114,7 @@ def density_of(distribution: Distribution, symbol: Sym) -> Expr:
     return rewrite(distribution.formula(distribution.family.density, PLACE), rule)
 
 
-def prior_density(prior: Prior, model: Model, unknown: Unknown) -> Expr:
+def prior_density(prior: Prior, model: Model, unknown: UnknownParameter) -> Expr:
     """That of a vague prior is known only up to a factor."""
     if prior.distribution:
         return density_of(prior.distribution, unknown.symbol)
@@ -123,7 +123,7 @@ def prior_density(prior: Prior, model: Model, unknown: Unknown) -> Expr:
     return Num(1) if prior.kind == FLAT else _jeffreys(model, unknown)
 
 
-def _jeffreys(model: Model, unknown: Unknown) -> Expr:
+def _jeffreys(model: Model, unknown: UnknownParameter) -> Expr:
     """The family's own. A parameter with other forms is a scale, for which 1/θ holds in every form."""
     own = [unknown.symbol if p == unknown.parameter else Sym(p.symbol) for p in model.parameters]
     density = model.family.jeffreys(*own).get(unknown.symbol)

@@ -10,7 +10,7 @@ from probcli.core.map.dirichlet import solve_dirichlet
 from probcli.core.map.discrete import solve_discrete
 from probcli.core.map.normal import solve_normal
 from probcli.core.map.posterior import Findings, Posterior, fit_or_none
-from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, Improper, Prior, Unknown
+from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, Improper, Prior, UnknownParameter
 from probcli.core.map.report import Maxima, Request
 from probcli.core.map.working import PRIOR, WHY_FLAT, proportional
 from probcli.core.mle.categories import Categories
@@ -35,19 +35,19 @@ _ORDER = (
 )
 
 
-def pair_of(model: Model, unknowns: list[Unknown]) -> Pair | None:
+def pair_of(model: Model, unknowns: list[UnknownParameter]) -> Pair | None:
     """The conjugate pair for these unknowns of a model, if there is one."""
     names = tuple(one.name for one in unknowns)
     return pair_for(model.family.name, model.family.counting, names, model.fixed, model.censored)
 
 
-def unknowns_of(model: Model, prior: Prior) -> list[Unknown]:
+def unknowns_of(model: Model, prior: Prior) -> list[UnknownParameter]:
     """What the posterior is of. Refuses a prior that does not cover just the free parameters."""
     if prior.kind == DIRICHLET:
         raise InputError(f"--prior: dirichlet is for categorical and multinomial, not {model.family.name}.")
     if not prior.table:
         model.checked()
-    free = [Unknown.of(model, parameter.name) for parameter in model.free]
+    free = [UnknownParameter.of(model, parameter.name) for parameter in model.free]
     has_joint_prior = len(free) > 1 and pair_of(model, free) is not None
     on_all = (FLAT, JEFFREYS, NIG) if has_joint_prior else (FLAT,)
     if len(free) != 1 and not prior.on and prior.kind in on_all:
@@ -59,9 +59,9 @@ def unknowns_of(model: Model, prior: Prior) -> list[Unknown]:
     raise _too_many(model, prior, has_joint_prior)
 
 
-def _only_unknown(model: Model, prior: Prior) -> Unknown:
+def _only_unknown(model: Model, prior: Prior) -> UnknownParameter:
     (parameter,) = model.free
-    unknown = Unknown.of(model, prior.on or parameter.name)
+    unknown = UnknownParameter.of(model, prior.on or parameter.name)
     if unknown.parameter != parameter:
         raise InputError(f"--prior is on {prior.on}, which is held fixed. The free parameter is {parameter.name}.")
     if parameter.domain.whole and prior.kind != FLAT and not prior.table:
@@ -76,7 +76,7 @@ def _too_many(model: Model, prior: Prior, has_joint_prior: bool) -> InputError:
     """The refusal of a prior on one parameter of several, with a guess at which was meant."""
     free = [parameter.name for parameter in model.free]
     likeliest = free[-1] if prior.support[0] >= 0 else free[0]
-    meant = Unknown.of(model, prior.on or likeliest).parameter.name
+    meant = UnknownParameter.of(model, prior.on or likeliest).parameter.name
     held = ",".join(f"{name}=…" for name in free if name != meant)
     joint = ", or give a prior on both: nig(mean,weight,shape,scale), jeffreys or flat" if has_joint_prior else ""
     return InputError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from probcli.core.map.axis import Axis
+from probcli.core.map.axis import LogAxis
 from probcli.core.map.curve import FLOAT_REACH
 from probcli.core.numeric.numbers import ln, to_float
 from probcli.core.numeric.real import Number, real
@@ -15,7 +15,7 @@ COARSE, FINE = 1e-4, 3e-12
 _SECANT_STEPS = 40
 
 
-def where_tail_is(axis: Axis, tail: Tail, target: Number, upper: bool, slope: float) -> Number | None:
+def where_tail_is(axis: LogAxis, tail: Tail, target: Number, upper: bool, slope: float) -> Number | None:
     """Where a tail equals `target`, by secants on its logarithm, which is nearly straight along the axis.
 
     The search starts at the axis's centre, with a guess at the `slope` there. None if it does not settle.

@@ -10,9 +10,9 @@ from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.algebra import expanded, terms, tree
 from probcli.core.formula.expr import Expr, Num, Sym
-from probcli.core.map.axis import Axis
+from probcli.core.map.axis import LogAxis
 from probcli.core.map.posterior import log_density
-from probcli.core.map.prior import Prior, Unknown
+from probcli.core.map.prior import Prior, UnknownParameter
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.solving import replaced
@@ -32,7 +32,7 @@ class MadeUpCase:
     """One sample, with a value for each of the prior's `letters`. A check gives None if it cannot be made here."""
 
     likelihood: Likelihood
-    unknown: Unknown
+    unknown: UnknownParameter
     letters: Values
     log_prior: Expr = _FLAT
 
@@ -63,7 +63,7 @@ class MadeUpCase:
             return False
         if not first <= at <= last or first == last or not is_finite(top := self._height(at)):
             return None
-        axis = Axis(first, last, at if first < at < last else inside(first, last))
+        axis = LogAxis(first, last, at if first < at < last else inside(first, last))
         rises = (real(self._height(axis.point(side * step)) - top) for step in _STEPS for side in (-1, 1))
         return all(rise < 0 or rise.may_be_zero for rise in rises)
 
@@ -73,12 +73,12 @@ class MadeUpCase:
             law = Distribution.of(family, **{name: self.value(formula) for name, formula in parameters.items()})
         except InputError:
             return None
-        axis = Axis(*law.support, inside(*law.support))
+        axis = LogAxis(*law.support, inside(*law.support))
         gaps = [self._height(x) - log_density(law)(x) for x in map(axis.point, (-1.0, 0.3, 2.0))]
         return all(map(is_finite, gaps)) and all(real(gap - gaps[0]).may_be_zero for gap in gaps)
 
 
-def trials(model: Model, unknown: Unknown, prior: Prior) -> list[MadeUpCase]:
+def trials(model: Model, unknown: UnknownParameter, prior: Prior) -> list[MadeUpCase]:
     """Samples of several sizes, each from all over the support at another value of the unknown."""
     found = []
     for turn in range(_TRIALS):

@@ -9,7 +9,7 @@ from probcli.core.formula.expr import Expr, Num, Operator, Sym, evaluate, nodes
 from probcli.core.map.formulas import joined, varying_factors, varying_terms
 from probcli.core.map.kernels import gathered
 from probcli.core.map.posterior import Posterior
-from probcli.core.map.prior import FLAT, JEFFREYS, Unknown
+from probcli.core.map.prior import FLAT, JEFFREYS, UnknownParameter
 from probcli.core.mle.derivation import sentences, state_likelihood
 from probcli.core.mle.forms import with_powers, without_denominators
 from probcli.core.numeric.numbers import is_finite
@@ -62,7 +62,7 @@ def _about_prior(posterior: Posterior, shape: Expr) -> Cell:
     return say("Here {}.", listed(facts)) if facts else None
 
 
-def state_substitution(work: Work, unknown: Unknown) -> None:
+def state_substitution(work: Work, unknown: UnknownParameter) -> None:
     """Where the prior is on another form of the parameter, how the two are related."""
     if unknown.formula != Sym(unknown.parameter.symbol):
         substitution = ops.equals(Sym(unknown.parameter.symbol), unknown.formula)

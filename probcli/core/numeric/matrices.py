@@ -40,24 +40,6 @@ def identity(size: int) -> list[list[Number]]:
     return [[Fraction(i == j) for j in range(size)] for i in range(size)]
 
 
-def times(left: Matrix, right: Matrix) -> list[list[Number]]:
-    """The matrix product."""
-    if _suits_flint(left, right):
-        return _from_flint(_to_flint(left) * _to_flint(right))
-    columns = list(zip(*right, strict=True))
-    return [[dot(row, column) for column in columns] for row in left]
-
-
-def power(matrix: Matrix, exponent: int) -> list[list[Number]]:
-    """A square matrix to a power of 0 or more, by repeated squaring. Fractions that grow too long become Reals."""
-    result = identity(len(matrix))
-    for bit in f"{exponent:b}":
-        result = times(result, result)
-        if bit == "1":
-            result = times(result, matrix)
-    return result
-
-
 def solve(matrix: Matrix, targets: Matrix) -> list[list[Number]]:
     """The X with matrix·X = targets, which has a row for each of the square matrix's. Raises `Singular`."""
     if not _suits_flint(matrix, targets):
