@@ -14,7 +14,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-_WATCH_SECONDS = 0.05
+# How often the clock is looked at, and how soon an interruption that went unheeded is repeated.
+_WATCH_SECONDS, _AGAIN_SECONDS = 0.05, 0.5
 # A loop runs for so long before its pace is judged, and its pace is taken at most so many times.
 _TRIAL_SECONDS, _TICKS = 0.3, 200
 
@@ -30,30 +31,31 @@ class _Watch:
         self.deadline = time.process_time() + seconds
         self.interruption: type[_Interruption] = type("Interruption", (_Interruption,), {})
         self.watched = _thread.get_ident()
-        # Plain flags: an interruption that landed inside an `Event` would leave it locked.
-        self.has_ended = self.has_fired = False
+        # A plain flag: an interruption that landed inside an `Event` would leave it locked.
+        self.has_ended = False
         self.lock = _thread.allocate_lock()
 
     def run(self) -> None:
         while not self.has_ended:
             time.sleep(_WATCH_SECONDS)
-            with self.lock:
-                if time.process_time() > self.deadline and not self.has_ended:
-                    self.has_fired = True
-                    _raise_in_thread(self.watched, self.interruption)
+            if time.process_time() > self.deadline:
+                self._interrupt()
+                time.sleep(_AGAIN_SECONDS)
+
+    def _interrupt(self) -> None:
+        import ctypes
+
+        with self.lock:
+            if not self.has_ended:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(self.watched), ctypes.py_object(self.interruption)
+                )
 
     def end(self) -> None:
+        """No interruption comes after this returns: one that is on its way arrives at the call inside."""
         with self.lock:
             self.has_ended = True
-            if self.has_fired:
-                _raise_in_thread(self.watched, None)
-
-
-def _raise_in_thread(thread: int, exception: type[BaseException] | None) -> None:
-    """None takes back an exception that has not yet arrived."""
-    import ctypes
-
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))
+        time.process_time()
 
 
 _watches: ContextVar[tuple[_Watch, ...]] = ContextVar("watches", default=())

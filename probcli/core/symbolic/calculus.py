@@ -4,6 +4,7 @@ The integrals that a course knows by heart come before SymPy's own search, which
 Nothing here is proof: the caller checks a result against a number before it is shown.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -153,9 +154,21 @@ def _wedge_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, 
     return shape.constant * angle / sympy.sqrt(sympy.pi * a)
 
 
+def _logarithmic_integral(
+    term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf
+) -> Symbolic | None:
+    """With u = |ln x|, ∫ x^(a − 1)·(ln x)ᵐ over (0, 1) or (1, ∞) is a gamma integral."""
+    if not term.has(sympy.log(x)) or (low, high) not in ((0, 1), (1, sympy.oo)):
+        return None
+    u = sympy.Dummy("u", positive=True)
+    value = sympy.exp(-u if low == 0 else u)
+    return _gamma_integral(sympy.powdenest(term.subs(x, value) * value, force=True), u, sympy.S.Zero, sympy.oo, sign_of)
+
+
 _KNOWN_INTEGRALS = {
     "the gamma integral": _gamma_integral,
     "the beta integral": _beta_integral,
+    "substituting for ln x": _logarithmic_integral,
     "completing the square": _gaussian_integral,
     "polar coordinates": _wedge_integral,
 }
@@ -217,10 +230,19 @@ def _decided(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = No
 def summation(
     term: Symbolic, k: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions
 ) -> Symbolic:
-    """Σ term for k from low to high."""
+    """Σ term for k from low to high. An endless sum with `mod` in it is taken remainder by remainder."""
     with within_budget():
         j = sympy.Dummy("j", integer=True, nonnegative=True)
-        parts = sympy.Add.make_args(sympy.expand_mul(term.subs(k, j + low), deep=False))
+        period = math.lcm(*(int(mod.args[1]) for mod in term.atoms(sympy.Mod))) if high == sympy.oo else 1
+        if period > _MOST_TERMS:
+            raise NoClosedForm
+        by_remainder = (term.subs(k, period * j + remainder + low) for remainder in range(period))
+        parts = [
+            part
+            for each in by_remainder
+            for part in sympy.Add.make_args(sympy.expand_mul(each, deep=False))
+            if part != 0
+        ]
         return _checked(sympy.Add(*(_sum_from_zero(part, j, high - low, sign_of) for part in parts)))
 
 

@@ -1,6 +1,5 @@
 """A definite integral or sum of one of our trees in closed form, checked against a number before it is given."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from probcli.core.formula.closed import numbers_only, spelled_out
 from probcli.core.formula.expr import Expr, Num, Sym, rewrite
 from probcli.core.formula.integrals import integral_of, series_of
 from probcli.core.formula.sympy_text import NoClosedForm
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import Number, real, working_digits
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy, to_sympy
@@ -46,7 +46,7 @@ def in_closed_form(
     try:
         body, ends = to_sympy(tree, {name: x}), (number_to_sympy(low), number_to_sympy(high))
         found = _evaluated(body.xreplace({x: _VARIABLE[whole]}), *ends, whole, ranges, seconds)
-        if found is None or not _agrees(found.value, body, x, ends, ranges, known):
+        if found is None or not _agrees(found.value, tree, name, (low, high), whole, known):
             raise NoClosedForm
     except Divergent:
         if known is None:
@@ -91,7 +91,9 @@ _VARIABLE = {False: sympy.Dummy("x", real=True), True: sympy.Dummy("k", integer=
 
 
 @lru_cache(maxsize=256)
-def _evaluated(body: Symbolic, low: Symbolic, high: Symbolic, whole: bool, ranges: Ranges, seconds: float) -> Integral | None:
+def _evaluated(
+    body: Symbolic, low: Symbolic, high: Symbolic, whole: bool, ranges: Ranges, seconds: float
+) -> Integral | None:
     """None where there is no closed form, which is worth remembering too: a problem may be solved several times."""
     signed = ranges.with_known_signs()
     if not whole and low.xreplace(signed).is_extended_nonnegative:
@@ -123,20 +125,23 @@ def _antiderivative(found: Integral, name: str) -> Expr | None:
 
 
 def _agrees(
-    value: Symbolic, body: Symbolic, x: Symbolic, ends: tuple[Symbolic, Symbolic], ranges: Ranges, known: Number | None
+    value: Symbolic, tree: Expr, name: str, ends: tuple[Number, Number], whole: bool, known: Number | None
 ) -> bool:
-    def at(point: Point) -> Callable[[Symbolic], Expr]:
-        return lambda expression: from_sympy(expression.xreplace(point))
+    def agrees_at(point: Point) -> bool:
+        def at_point(node: Expr) -> Expr | None:
+            is_letter = isinstance(node, Num) and is_lettered(node.number)
+            return Num(from_sympy(to_sympy(node).xreplace(point)).value) if is_letter else None
 
-    def numerical(tree_of: Callable[[Symbolic], Expr]) -> Number:
-        arguments = (tree_of(body), x.name, tree_of(ends[0]).value, tree_of(ends[1]).value)
-        return (series_of(*arguments) if x.is_integer else integral_of(*arguments, digits=_DIGITS_OF_A_CHECK))[0]
+        body, low, high = (rewrite(part, at_point) for part in (tree, Num(ends[0]), Num(ends[1])))
+        arguments = (body, name, low.value, high.value)
+        number, _ = series_of(*arguments) if whole else integral_of(*arguments, digits=_DIGITS_OF_A_CHECK)
+        return is_near(from_sympy(value.xreplace(point)).value, number)
 
     try:
         with numbers_only(), working_digits(2 * _DIGITS_OF_A_CHECK + 4):
             if known is not None:
                 return is_near(from_sympy(value).value, known)
-            return all(is_near(at(point)(value).value, numerical(at(point))) for point in ranges.points[:_CHECKS])
+            return all(map(agrees_at, current_ranges().points[:_CHECKS]))
     except InputError:
         return False
 

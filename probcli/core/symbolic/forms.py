@@ -35,6 +35,7 @@ def printable_form(expression: Symbolic) -> Symbolic:
 
 def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
     expression = _inside_functions(expression, lambda inner: shortest_form(inner))
+    expression = expression.replace(lambda f: f.func in (sympy.sinh, sympy.cosh), lambda f: f.rewrite(sympy.exp))
     yield (combined := sympy.powsimp(expression))
     if not expression.has(sympy.Add):
         yield from _with_factorials(combined)
@@ -80,8 +81,17 @@ def _as_factorial(gamma: Symbolic) -> Symbolic:
     return sympy.factorial(gamma.args[0] - 1)
 
 
+def _nested_fractions(expression: Symbolic) -> int:
+    """The brackets that stand in a fraction and hold one."""
+    fractions = [product for product in expression.atoms(sympy.Mul) if sympy.denom(product) != 1]
+    brackets = [factor.as_base_exp()[0] for product in fractions for factor in product.args]
+    return sum(bracket.is_Add and any(sympy.denom(term).free_symbols for term in bracket.args) for bracket in brackets)
+
+
 def _length(expression: Symbolic) -> int:
     """Operations, with a penalty for what a first course would not write."""
     whole_gammas = [f for f in expression.atoms(sympy.gamma) if f.args[0].is_integer]
     strange = expression.atoms(sympy.Piecewise, sympy.sinh, sympy.cosh, sympy.tanh, sympy.Abs, sympy.sign)
-    return int(sympy.count_ops(expression)) + 2 * len(whole_gammas) + 5 * len(strange)
+    return (
+        int(sympy.count_ops(expression)) + 3 * _nested_fractions(expression) + 2 * len(whole_gammas) + 5 * len(strange)
+    )

@@ -175,7 +175,27 @@ def _check_domain(function: Operator, values: Sequence[Number]) -> None:
 def tidied(expression: Symbolic, ranges: Ranges, thorough: bool = False) -> Symbolic:
     """The shortest form of an expression, with the signs of its letters taken into account."""
     signed = ranges.with_known_signs()
-    return shortest_form(expression.xreplace(signed), thorough).xreplace({new: old for old, new in signed.items()})
+    shortest = shortest_form(_with_positive_brackets(expression, ranges).xreplace(signed), thorough)
+    return _with_positive_brackets(shortest.xreplace({new: old for old, new in signed.items()}), ranges)
+
+
+def _with_positive_brackets(expression: Symbolic, ranges: Ranges) -> Symbolic:
+    """A probability is written with 1 − p, not p − 1. One point of the ranges decides, as the value is the same."""
+
+    def is_negative(bracket: Symbolic) -> bool:
+        value = bracket.xreplace(ranges.points[0]) if bracket.is_Add and ranges.points else sympy.S.One
+        return bool(value.is_Rational and value < 0)
+
+    def turned(product: Symbolic) -> Symbolic:
+        factors = []
+        for base, exponent in (factor.as_base_exp() for factor in sympy.Mul.make_args(product)):
+            is_turned = exponent.is_integer and is_negative(base)
+            factors += [sympy.S.NegativeOne**exponent, (-base) ** exponent] if is_turned else [base**exponent]
+        return sympy.powsimp(sympy.Mul(*factors))
+
+    return expression.replace(
+        lambda part: part.is_Mul and any(is_negative(f.as_base_exp()[0]) for f in part.args), turned
+    )
 
 
 def number_of(expression: Symbolic, is_answer: bool = False) -> Number:

@@ -1,6 +1,7 @@
 """The cases of a problem put together as one formula, with as few pieces and conditions as will do."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy
@@ -29,10 +30,14 @@ class Bound(NamedTuple):
     def holds(self, ranges: Ranges) -> bool | None:
         """None where it holds in part of the ranges only."""
         fixed = {letter.symbol: letter.value for letter in ranges.letters if letter.value is not None}
-        try:
-            return ranges.sign((self.letter - self.point).xreplace(fixed)) in _SIGNS[self.relation]
-        except (Undecided, NoMethod):
-            return None
+        gap = (self.letter - self.point).xreplace(fixed)
+        with suppress(Undecided, NoMethod):
+            return ranges.sign(gap) in _SIGNS[self.relation]
+        if gap.is_integer and self.relation in ("<=", ">="):  # n ≤ 0 is n < 1, which has one sign.
+            side = 1 if self.relation == ">=" else -1
+            with suppress(Undecided, NoMethod):
+                return ranges.sign(gap + side) == side or None
+        return None
 
 
 # Whether each bound holds in each case.

@@ -148,6 +148,8 @@ class Ranges:
         """It is constant if no zero lies in the range of the factor's last letter."""
         letter = next(letter for letter in reversed(self.letters) if factor.has(letter.symbol))
         signs = {_sign_of_number(factor.xreplace(point)) for point in self.points}
+        if not factor.is_rational_function():  # Far out, 1 − Φ(x) cannot be told from 0.
+            signs = signs - {0} or signs
         for zero in self._zeros(factor, letter, is_needed=len(signs) > 1):
             if self._is_inside(zero, letter):
                 raise Undecided(letter, zero)
