@@ -201,6 +201,9 @@ def _sum(expression: Symbolic) -> Expr:
 def _product(expression: Symbolic) -> Expr:
     """Factors with negative powers go under one fraction bar."""
     coefficient, powers = _signed_powers(expression)
+    for index, (base, exponent) in enumerate(powers):
+        if base.is_Integer and exponent == sympy.S.Half and coefficient.q % base == 0:  # √2/2 is 1/√2.
+            coefficient, powers[index] = coefficient * base, (base, -exponent)
     above, below = [(abs(coefficient.p), 1)], [(coefficient.q, 1)]
     for base, exponent in powers:
         if base != sympy.E and not exponent.is_Add and exponent.could_extract_minus_sign():
@@ -212,6 +215,19 @@ def _product(expression: Symbolic) -> Expr:
     )
     unsigned = product_of(top) / product_of(bottom) if bottom else product_of(top)
     return -unsigned if coefficient < 0 else unsigned
+
+
+def _factors(powers: list[tuple[Symbolic, Symbolic]]) -> list[Expr]:
+    """The factors on one side of a fraction bar, with their square roots under one sign."""
+    radicands = [from_sympy(base) for base, exponent in powers if exponent == sympy.S.Half and base != sympy.E]
+    others = [
+        _power(sympy.S(base), sympy.S(exponent))
+        for base, exponent in powers
+        if base != 1 and (exponent != sympy.S.Half or base == sympy.E)
+    ]
+    functions = [factor for factor in others if isinstance(factor, Call) and factor.name == "exp"]
+    root = [ops.sqrt(product_of(radicands))] if radicands else []
+    return [*(factor for factor in others if factor not in functions), *root, *functions]
 
 
 def _signed_powers(expression: Symbolic) -> tuple[Symbolic, list[tuple[Symbolic, Symbolic]]]:
@@ -234,7 +250,9 @@ def _place(power: tuple[Symbolic, Symbolic]) -> tuple[int, str]:
     base, exponent = power
     if base.func is sympy.binomial or (base.is_number and exponent.is_number and base != sympy.E):
         return 0, str(base)
-    return (1 if base.is_Symbol else 3 if base.is_Function or base == sympy.E else 2), str(base)
+    if base.is_Symbol:  # Greek letters are parameters, as in λt.
+        return 1, ("~" if base.name.isascii() else "") + base.name
+    return 3 if base.is_Function or base == sympy.E else 2, str(base)
 
 
 def _power(base: Symbolic, exponent: Symbolic) -> Expr:

@@ -97,7 +97,9 @@ def _shape(term: Symbolic, x: Symbolic) -> _Shape | None:
 
 
 def _gamma_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
-    """∫ x^(a − 1)·exp(−b·x^c) over (0, ∞) is Γ(a/c)/(c·b^(a/c))."""
+    """∫ x^(a − 1)·exp(−b·x^c) over (0, ∞) is Γ(a/c)/(c·b^(a/c)). One over (−∞, 0) is turned round."""
+    if (low, high) == (-sympy.oo, 0):
+        term, low, high = term.subs(x, -x), sympy.S.Zero, sympy.oo
     shape = _shape(term, x) if (low, high) == (0, sympy.oo) else None
     if shape is None or shape.complement != 0 or shape.exponent == 0:
         return None

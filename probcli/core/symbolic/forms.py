@@ -38,6 +38,7 @@ def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
     expression = expression.replace(lambda f: f.func in (sympy.sinh, sympy.cosh), lambda f: f.rewrite(sympy.exp))
     yield (combined := sympy.powsimp(expression))
     if not expression.has(sympy.Add):
+        yield sympy.expand_log(combined)
         yield from _with_factorials(combined)
         return
     yield (expanded := sympy.powsimp(sympy.expand(expression, power_exp=False, power_base=False)))
