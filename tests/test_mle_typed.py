@@ -103,6 +103,10 @@ def test_an_edge_has_an_exact_interval():
     assert answers("mle 'pdf(2e^(-2(x-t)), t, inf)' --data 3,4,5")["low.t"] == pytest.approx(3 + math.log(0.05) / 6)
 
 
+def test_a_whole_edge_has_a_conservative_interval():
+    assert answers("mle 'die(m)' --data 2,9,4")["high.m"] == max(m for m in range(9, 99) if (9 / m) ** 3 >= 0.05)
+
+
 def test_an_estimate_that_is_not_unique_says_so():
     assert "from 0.9 to 1.2" in run("mle 'uniform(t, t+1)' --data 1.2,1.9 -q").err
     assert "from 49 to 50" in run("mle 'hypergeometric(population=N, successes=10, draws=20)' --data 4 -q").err

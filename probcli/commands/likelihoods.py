@@ -16,6 +16,7 @@ Each is a `Likelihood` (`probcli.core.mle.likelihood`), for categorical and mult
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -292,25 +293,34 @@ def parameter_values(option: str, given: Values, model: Model) -> dict[str, Numb
     return found
 
 
-def _labelled_successes(model: Model, source: "Source", success: str) -> Likelihoods:
+def _labelled_successes(model: Model, source: "Source", typed: str) -> Likelihoods:
     column = source.choose_labels()
     tallies = source.tallies(column)
-    labels = list(dict.fromkeys(label for tally in tallies.values() for label in tally))
-    alike = [label for label in labels if label.casefold() == success.strip().casefold()]
-    notes = []
-    if success not in labels and len(alike) == 1:
-        success = alike[0]
-    if success not in labels and len(labels) > 1:
-        raise InputError(f"--success-label {shorten(success)} is not among the labels of {column}: {listing(labels)}.")
-    if success not in labels or len(labels) > 2:
-        notes.append(f"Counted as failures: {listing(label for label in labels if label != success)}.")
+    labels = list(dict.fromkeys(chain(*tallies.values())))
+    success = _success_among(labels, typed, column)
+    failures = [label for label in labels if label != success]
+    notes = [f"Counted as failures: {listing(failures)}."] if success not in labels or len(failures) > 1 else []
     groups = {}
-    for label, tally in tallies.items():
-        k, n = tally.get(success, 0), sum(tally.values())
-        if not n:
-            raise InputError("The counts are all 0: there is no data.")
-        groups[label] = tallied(model, {1: k, 0: n - k})
+    for group, tally in tallies.items():
+        successes = tally.get(success, 0)
+        groups[group] = _counted(model, {1: successes, 0: sum(tally.values()) - successes})
     return Likelihoods(model.family, groups, source.by, source, (column,), notes)
+
+
+def _success_among(labels: list[str], typed: str, column: str) -> str:
+    """The label that --success-label means, in any case. If there is only one label, it may be a failure's."""
+    alike = [label for label in labels if label.casefold() == typed.strip().casefold()]
+    if typed not in labels and len(alike) == 1:
+        return alike[0]
+    if typed not in labels and len(labels) > 1:
+        raise InputError(f"--success-label {shorten(typed)} is not among the labels of {column}: {listing(labels)}.")
+    return typed
+
+
+def _counted(model: Model, counts: Mapping[int, int]) -> Likelihood:
+    if not any(counts.values()):
+        raise InputError("The counts are all 0: there is no data.")
+    return tallied(model, counts)
 
 
 def _labelled_table(model: Model, source: "Source") -> Likelihoods:
@@ -320,9 +330,7 @@ def _labelled_table(model: Model, source: "Source") -> Likelihoods:
     for group, tally in source.tallies(column).items():
         if strangers := [label for label in tally if label not in places]:
             raise InputError(f"{listing(strangers)} is not among the values of the table: {listing(places)}.")
-        if not any(tally.values()):
-            raise InputError("The counts are all 0: there is no data.")
-        groups[group] = tallied(model, {places[label]: count for label, count in tally.items()})
+        groups[group] = _counted(model, {places[label]: count for label, count in tally.items()})
     return Likelihoods(model.family, groups, source.by, source, (column,))
 
 
@@ -336,21 +344,26 @@ def _check_values(model: Model, sums: Sums) -> None:
 def _categories(family: Family, source: "Source", trials: Values | None) -> Likelihoods:
     numbers = [name for name in source.chosen or source.numeric if name in source.spare()]
     if not family.labelled and len(numbers) > 1 and not source.counts:
-        size = sum_of(map(Sym, numbers))
-        samples = source.samples(numbers, Needs([size, *log_ways(numbers)]), dict.fromkeys(numbers, COUNT))
-        _check_sizes([end(size) for sample in samples.values() for end in (sample.least, sample.greatest)], trials)
-        groups = {
-            label: Categories(family, {name: round(real(sample.total(name)).mid) for name in numbers}, sample)
-            for label, sample in samples.items()
-        }
-        return Likelihoods(family, groups, source.by, source, tuple(numbers))
+        return _draws(family, source, numbers, trials)
     column = source.choose_labels()
     tallies = source.tallies(column)
-    labels = dict.fromkeys((label for tally in tallies.values() for label in tally), 0)
+    labels = dict.fromkeys(chain(*tallies.values()), 0)
     CATEGORIES.check(len(labels) * len(tallies))
     groups = {label: Categories(family, labels | tally) for label, tally in tallies.items()}
     _check_sizes([group.n for group in groups.values()], trials)
     return Likelihoods(family, groups, source.by, source, (column,))
+
+
+def _draws(family: Family, source: "Source", columns: list[str], trials: Values | None) -> Likelihoods:
+    """Multinomial data with a column for each category and a row for each draw."""
+    size = sum_of(map(Sym, columns))
+    samples = source.samples(columns, Needs([size, *log_ways(columns)]), dict.fromkeys(columns, COUNT))
+    _check_sizes([end(size) for sample in samples.values() for end in (sample.least, sample.greatest)], trials)
+    groups = {
+        label: Categories(family, {name: round(real(sample.total(name)).mid) for name in columns}, sample)
+        for label, sample in samples.items()
+    }
+    return Likelihoods(family, groups, source.by, source, tuple(columns))
 
 
 def _check_sizes(sizes: list[Number], trials: Values | None) -> None:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, greatest, least, total
 from probcli.core.families.event import Event
-from probcli.core.families.parameters import Parameter
+from probcli.core.families.parameters import Domain, Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.mle import intervals
@@ -23,7 +23,7 @@ from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.pieces import between
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import ceil, divide, floor, ln, power
+from probcli.core.numeric.numbers import ceil, divide, ln, power
 from probcli.core.numeric.real import INF, Number
 from probcli.core.numeric.roots import find_root
 from probcli.core.solution.work import Work
@@ -147,24 +147,25 @@ def _at_typed_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> In
     def excess(value: Number) -> Number:
         return power(likelihood.distribution({parameter.name: value}).probability(inside), likelihood.n) - miss
 
-    # The bracket grows towards the end of the letter's range, until the chance is small enough.
-    limit = Num(parameter.domain.high if side > 0 else parameter.domain.low)
-    ends = (Num(estimate), limit) if side > 0 else (limit, Num(estimate))
-    shares = (1 / (1 + Fraction(2) ** (-side * k)) for k in range(-20, 60, 4))
-    places = (between(*ends, share).value for share in shares)
-    beyond = next((x for x in (map(ceil, places) if discrete else places) if excess(x) < 0), None)
-    if beyond is None:
-        far = limit.value
-    elif discrete:
-        steps = range(abs(floor(beyond - estimate)) + 1)
-        far = estimate + side * (bisect_left(steps, True, key=lambda step: excess(estimate + side * step) < 0) - 1)
-    else:
-        far = find_root(excess, *sorted([estimate, beyond]))
+    far = _outwards(excess, estimate, parameter.domain, side, discrete)
     near, other = Sym(hat(parameter.symbol), estimate), Sym("b", far)
     legend = f": at {parameter.symbol} = b, all n values lie as far in as these do with chance {plain(miss)}"
     method = "conservative" if discrete else "exact"
     first, last = (near, other) if side > 0 else (other, near)
     return Interval(f"{method}, outwards from the edge", first, last, None, {other: Num(far)}, legend)
+
+
+def _outwards(excess: Callable[[Number], Number], start: Number, domain: Domain, side: int, whole: bool) -> Number:
+    """The last value on this side of `start` at which `excess` is not yet below 0, or else the end of the domain."""
+    ends = (Num(start), Num(domain.high)) if side > 0 else (Num(domain.low), Num(start))
+    for k in range(-20, 60, 4):
+        beyond = between(*ends, 1 / (1 + Fraction(2) ** (-side * k))).value
+        if not whole and excess(beyond) < 0:
+            return find_root(excess, *sorted([start, beyond]))
+        if whole and excess(ceil(beyond)) < 0:
+            steps = range(abs(ceil(beyond - start)) + 1)
+            return start + side * (bisect_left(steps, True, key=lambda step: excess(start + side * step) < 0) - 1)
+    return domain.high if side > 0 else domain.low
 
 
 def _at_certainty(likelihood: Likelihood, parameter: Parameter, confidence: Confidence) -> Interval:

@@ -102,7 +102,7 @@ class Likelihood:
 
     def values(self, formulas: Sequence[Expr], point: Point = NOTHING, fast: bool = False) -> list[Number]:
         """Formulas in the parameters and in sums over the data, such as `total(ln(X))`. `fast` allows floats."""
-        plan, known = self.model.plan(formulas), self.known(point)
+        plan, known = self.model.plans.of(formulas), self.known(point)
         found = self.sums.of([*plan.statistics.values()], known, fast or not self.precise, self.model.array_functions())
         known.update(zip(plan.statistics, found, strict=True))
         known.update({name: evaluate(function, known) for name, function in plan.functions.items()})

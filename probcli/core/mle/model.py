@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from probcli.core.data import BINARY, Needs, Rule
 from probcli.core.errors import InputError, listing
@@ -36,12 +36,12 @@ from probcli.core.formula.expr import (
     evaluate,
     nodes,
     rewrite,
-    sum_of,
     symbols,
 )
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.solving import opened_terms, replaced
-from probcli.core.mle.sums import CENSORED, OBSERVED, Statistic, needs_of, statistic_of, statistics_in
+from probcli.core.mle.plans import Plans
+from probcli.core.mle.solving import opened_terms
+from probcli.core.mle.sums import CENSORED, OBSERVED, needs_of, statistics_in
 from probcli.core.mle.typed.family import Law, TypedFamily, under_one_root
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, ln
@@ -49,17 +49,6 @@ from probcli.core.numeric.real import Number
 
 Z, EXPOSURE = Sym("zᵢ"), Sym("t")
 _DATA = {X.name, Z.name, OBSERVED.name, CENSORED.name}
-_MOST_PLANS = 200
-_COSTLY = ("ln Γ", "ψ", "ψ′")
-
-
-class Plan(NamedTuple):
-    """The `formulas` with a symbol for each of their `statistics`, and for the costly `functions` that they share."""
-
-    written: tuple[Expr, ...]
-    statistics: dict[str, Statistic]
-    functions: dict[str, Expr]
-    formulas: list[Expr]
 
 
 @dataclass(frozen=True)
@@ -362,26 +351,9 @@ class Model:
         return value if value is not None and is_finite(value) else None
 
     @cached_property
-    def _plans(self) -> dict[tuple[int, ...], Plan]:
-        return {}
-
-    def plan(self, formulas: Sequence[Expr]) -> Plan:
-        """How to compute these formulas. It is kept by their identity, as comparing them costs more than using them."""
-        key = tuple(map(id, formulas))
-        if key not in self._plans:
-            if len(self._plans) > _MOST_PLANS:
-                self._plans.clear()
-            self._plans[key] = self._planned(formulas)
-        return self._plans[key]
-
-    def _planned(self, formulas: Sequence[Expr]) -> Plan:
-        slots = {call: Sym(f"#{k}") for k, call in enumerate(statistics_in(formulas))}
-        statistics = {slot.name: statistic_of(replaced(call, {Z: self.standard or Z})) for call, slot in slots.items()}
-        rest = [replaced(formula, slots) for formula in formulas]
-        costly = [node for node in nodes(sum_of(rest)) if isinstance(node, Call) and node.name in _COSTLY]
-        shared = {call: Sym(f"##{k}") for k, call in enumerate(dict.fromkeys(costly))}
-        functions: dict[str, Expr] = {slot.name: call for call, slot in shared.items()}
-        return Plan(tuple(formulas), statistics, functions, [replaced(formula, shared) for formula in rest])
+    def plans(self) -> Plans:
+        """How this model's formulas are computed, which all groups share."""
+        return Plans({Z: self.standard or Z})
 
     def array_functions(self) -> dict[str, Any]:
         """Float versions of the operators that are this model's own."""

@@ -1,7 +1,7 @@
 """`--verify`: the maximum found again by a general optimiser, which knows the log-likelihood and nothing else."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -78,46 +78,55 @@ def tabulate(work: Work, estimates: Sequence[Estimate], found: Sequence[Number])
         work.note("The numerical search of --verify stopped short of the estimate, so it does not confirm it.")
 
 
-def verify(work: Work, fit: Fit, estimates: Sequence[Estimate]) -> None:
-    """Search from a point near the estimate, and set what is found beside it."""
-    likelihood = fit.likelihood
-    fast, (low, high) = is_fast(likelihood), likelihood.sums.extremes
-    errors = standard_errors(work.page(), fit, estimates)
+class _Neighbourhood:
+    """The log-likelihood around an estimate, in steps of about one standard error."""
 
-    def unit(parameter: Parameter) -> Number:
-        """The standard error, or on a boundary about the gap between neighbouring values."""
-        width = fit.values[parameter.name] if scale_of(parameter) is LOG else high - low
-        return middle(errors.get(parameter) or divide(width or 1, 2 * likelihood.n) + 2 * parameter.domain.whole)
+    def __init__(self, fit: Fit, errors: Mapping[Parameter, Number]) -> None:
+        self.fit, self.likelihood, self.fast = fit, fit.likelihood, is_fast(fit.likelihood)
+        self.units = {p: middle(errors.get(p) or self._gap(p)) for p in fit.likelihood.free}
 
-    units = {parameter: unit(parameter) for parameter in likelihood.free}
+    def _gap(self, parameter: Parameter) -> Number:
+        """For an estimate on a boundary: about the gap between neighbouring values."""
+        low, high = self.likelihood.sums.extremes
+        width = self.fit.values[parameter.name] if scale_of(parameter) is LOG else high - low
+        return divide(width or 1, 2 * self.likelihood.n) + (2 if parameter.domain.whole else 0)
 
-    def moved(steps: Sequence[float]) -> Point:
-        pairs = zip(units.items(), steps, strict=True)
-        return {p.name: middle(fit.values[p.name] + Fraction(step) * length) for (p, length), step in pairs}
+    def moved(self, steps: Sequence[float]) -> Point:
+        pairs = zip(self.units.items(), steps, strict=True)
+        return {p.name: middle(self.fit.values[p.name] + Fraction(step) * length) for (p, length), step in pairs}
 
-    def rounded(point: Point, doubt: Number = 0) -> Point:
+    def rounded(self, steps: Sequence[float], doubt: Number = 0) -> Point:
+        """The point with whole numbers where they are due, and the others give or take so many units."""
+        point = self.moved(steps)
         return {
             p.name: floor(point[p.name] + Fraction(1, 2)) if p.domain.whole else point[p.name] + doubt * length
-            for p, length in units.items()
+            for p, length in self.units.items()
         }
 
-    def loss(steps: Sequence[float]) -> float:
+    def loss(self, steps: Sequence[float]) -> float:
         # Between whole numbers the formula still slopes, where rounding alone would leave a search on the flat.
         try:
-            height = likelihood.values([likelihood.model.formula], moved(steps), fast)[0]
-            return to_float(fit.loglik - height) if likelihood.allows(rounded(moved(steps))) else math.inf
+            height = self.likelihood.values([self.likelihood.model.formula], self.moved(steps), self.fast)[0]
+            return to_float(self.fit.loglik - height) if self.likelihood.allows(self.rounded(steps)) else math.inf
         except (Undefined, Imprecise):
             return math.inf
 
-    def offset(index: int) -> float:
-        """A place to start, on a side where there is room."""
-        tries = (u for u in (0.7, -0.7, 0.07, -0.07) if loss([u * (j == index) for j in range(len(units))]) < math.inf)
-        return next(tries, 0.0)
+    def offset(self, index: int) -> float:
+        """A place to start in one parameter, on a side where there is room."""
+        for step in (0.7, -0.7, 0.07, -0.07):
+            if self.loss([step if place == index else 0.0 for place in range(len(self.units))]) < math.inf:
+                return step
+        return 0.0
 
-    noise = float(real(likelihood.loglik(fit.values, fast)).error)
-    steps = search(loss, [offset(index) for index in range(len(units))], noise)
+
+def verify(work: Work, fit: Fit, estimates: Sequence[Estimate]) -> None:
+    """Search from a point near the estimate, and set what is found beside it."""
+    likelihood, errors = fit.likelihood, standard_errors(work.page(), fit, estimates)
+    near = _Neighbourhood(fit, errors)
+    noise = float(real(likelihood.loglik(fit.values, near.fast)).error)
+    steps = search(near.loss, [near.offset(index) for index in range(len(near.units))], noise)
     doubt = 4 * noise**0.5
-    if doubt > TOLERANCE and len(errors) == len(units) and not likelihood.model.corners:
-        steps, doubt = min((steps, doubt), _polished(loss, steps, noise), key=lambda pair: pair[1])
-    found = likelihood.distribution(rounded(moved(steps), rough(0, max(TOLERANCE, doubt))))
+    if doubt > TOLERANCE and len(errors) == len(near.units) and not likelihood.model.corners:
+        steps, doubt = min((steps, doubt), _polished(near.loss, steps, noise), key=lambda pair: pair[1])
+    found = likelihood.distribution(near.rounded(steps, rough(0, max(TOLERANCE, doubt))))
     tabulate(work, estimates, [found.given.get(one.label, found[one.label]) for one in estimates])
