@@ -98,8 +98,9 @@ def _quotient(top: Sum, bottom: Sum) -> Sum:
         ratio = _times([lead], _power(bottom[:1], -_ONE))
         if not combined([*top, *_times(_times(ratio, bottom), [Term(-_ONE)])]):
             return ratio
-    # Both sides are scaled so that the denominator has whole coefficients, and a first term of no other factor.
-    scale = _power([Term(_content(bottom), max(bottom, key=_nearness_to_one).factors)], -_ONE)
+    # Both sides are scaled so that the denominator has whole coefficients, and no power of e that all its terms share.
+    unit = tuple(pair for pair in max(bottom, key=_nearness_to_one).factors if pair[0] == _E)
+    scale = _power([Term(_content(bottom), unit)], -_ONE)
     top, bottom = _times(top, scale), _times(bottom, scale)
     return _times(top if len(top) < 2 else [alone(_written(top))], [alone(_written(bottom), -_ONE)])
 

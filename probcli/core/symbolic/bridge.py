@@ -201,33 +201,28 @@ def _sum(expression: Symbolic) -> Expr:
 def _product(expression: Symbolic) -> Expr:
     """Factors with negative powers go under one fraction bar."""
     coefficient, powers = _signed_powers(expression)
-    for index, (base, exponent) in enumerate(powers):
-        if base.is_Integer and exponent == sympy.S.Half and coefficient.q % base == 0:  # √2/2 is 1/√2.
-            coefficient, powers[index] = coefficient * base, (base, -exponent)
-    above, below = [(abs(coefficient.p), 1)], [(coefficient.q, 1)]
+    above, below = [(sympy.S(abs(coefficient.p)), sympy.S.One)], [(sympy.S(coefficient.q), sympy.S.One)]
     for base, exponent in powers:
         if base != sympy.E and not exponent.is_Add and exponent.could_extract_minus_sign():
             below.append((base, -exponent))
         else:
             above.append((base, exponent))
-    top, bottom = (
-        [_power(sympy.S(base), sympy.S(power)) for base, power in side if base != 1] for side in (above, below)
-    )
+    top, bottom = _factors(above), _factors(below)
     unsigned = product_of(top) / product_of(bottom) if bottom else product_of(top)
     return -unsigned if coefficient < 0 else unsigned
 
 
 def _factors(powers: list[tuple[Symbolic, Symbolic]]) -> list[Expr]:
-    """The factors on one side of a fraction bar, with their square roots under one sign."""
-    radicands = [from_sympy(base) for base, exponent in powers if exponent == sympy.S.Half and base != sympy.E]
-    others = [
-        _power(sympy.S(base), sympy.S(exponent))
-        for base, exponent in powers
-        if base != 1 and (exponent != sympy.S.Half or base == sympy.E)
-    ]
-    functions = [factor for factor in others if isinstance(factor, Call) and factor.name == "exp"]
-    root = [ops.sqrt(product_of(radicands))] if radicands else []
-    return [*(factor for factor in others if factor not in functions), *root, *functions]
+    """One side of a fraction bar, with its square roots under one sign, and its exponentials after that."""
+    plain, radicands, exponentials = list[Expr](), list[Expr](), list[Expr]()
+    for base, exponent in powers:
+        if base == sympy.E:
+            exponentials.append(_power(base, exponent))
+        elif exponent == sympy.S.Half:
+            radicands.append(from_sympy(base))
+        elif base != 1:
+            plain.append(_power(base, exponent))
+    return [*plain, *([ops.sqrt(product_of(radicands))] if radicands else []), *exponentials]
 
 
 def _signed_powers(expression: Symbolic) -> tuple[Symbolic, list[tuple[Symbolic, Symbolic]]]:
@@ -235,14 +230,17 @@ def _signed_powers(expression: Symbolic) -> tuple[Symbolic, list[tuple[Symbolic,
     coefficient, factors = expression.as_coeff_mul()
     powers = []
     for base, exponent in sorted((factor.as_base_exp() for factor in factors), key=_place):
-        if exponent.is_odd and base.is_Add and (is_all_minus(base) or (coefficient < 0 and _has_minus(base))):
+        if exponent.is_odd and _is_better_negated(base, coefficient):
             coefficient, base = -coefficient, -base
+        if base.is_Integer and exponent == sympy.S.Half and coefficient.q % base == 0:  # √2/2 is 1/√2.
+            coefficient, exponent = coefficient * base, -exponent
         powers.append((base, exponent))
     return coefficient, powers
 
 
-def _has_minus(bracket: Symbolic) -> bool:
-    return any(term.could_extract_minus_sign() for term in bracket.args)
+def _is_better_negated(base: Symbolic, coefficient: Symbolic) -> bool:
+    has_minus = base.is_Add and any(term.could_extract_minus_sign() for term in base.args)
+    return bool(has_minus and (coefficient < 0 or is_all_minus(base)))
 
 
 def _place(power: tuple[Symbolic, Symbolic]) -> tuple[int, str]:

@@ -193,9 +193,12 @@ def _at(antiderivative: Symbolic, x: Symbolic, end: Symbolic, side: str, sign_of
     is_endless = end in (sympy.oo, -sympy.oo)
     if is_endless or end == 0:
         limits = [_limit_of_term(term, x, end, sign_of) for term in _terms(antiderivative, x)]
-        if limits and None not in limits:
+        if limits.count(sympy.zoo) == 1 and None not in limits:
+            raise Divergent
+        if limits and None not in limits and sympy.zoo not in limits:
             return sympy.Add(*limits)
-    if not is_endless and is_closed(value := antiderivative.subs(x, end)):
+    value = sympy.nan if is_endless else antiderivative.subs(x, end)
+    if is_closed(value) and not any(power.base == 0 for power in value.atoms(sympy.Pow)):
         return value
     return _decided(sympy.limit(antiderivative, x, end, "+" if is_endless else side), sign_of)
 
@@ -207,7 +210,7 @@ def _limit_of_term(term: Symbolic, x: Symbolic, end: Symbolic, sign_of: SignOf) 
         return None
     growth = -sign_of(shape.power) if end == 0 else sign_of(rate) * sympy.sign(end) or sign_of(shape.power)
     if growth > 0:
-        return None
+        return sympy.zoo
     return shape.constant if growth == 0 else sympy.S.Zero
 
 

@@ -11,8 +11,6 @@ from probcli.core.symbolic.bridge import PHI, Symbolic, in_terms_of_phi
 from probcli.core.symbolic.budget import within_budget
 
 _SECONDS_TO_SIMPLIFY = 1.0
-# A formula of so few operations is not worth SymPy's `simplify`, which is slow to load.
-_SHORT = 9
 
 
 @lru_cache(maxsize=2_000)
@@ -46,8 +44,12 @@ def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
     yield (factored := _factored(expression))
     best = min([combined, expanded, gathered, factored], key=_length)
     yield from _with_factorials(best)
-    if thorough and _length(best) > _SHORT and not best.is_rational_function():
-        yield _inside_functions(sympy.simplify(best), shortest_form)
+    if thorough and not best.is_rational_function():
+        yield sympy.expand_log(best)
+        yield _factored(sympy.expand(best))
+        # SymPy's own `simplify` takes half a second to load, and adds little but for these.
+        if best.has(sympy.sin, sympy.cos, sympy.tan) or any(power.exp.free_symbols for power in best.atoms(sympy.Pow)):
+            yield _inside_functions(sympy.simplify(best), shortest_form)
 
 
 def _inside_functions(expression: Symbolic, tidy: Callable[[Symbolic], Symbolic]) -> Symbolic:
@@ -82,17 +84,22 @@ def _as_factorial(gamma: Symbolic) -> Symbolic:
     return sympy.factorial(gamma.args[0] - 1)
 
 
+def _is_fraction(term: Symbolic) -> bool:
+    """As it is printed: e⁻ˣ is none."""
+    return bool(sympy.denom(term.xreplace(dict.fromkeys(term.atoms(sympy.exp), sympy.S.One))) != 1)
+
+
 def _nested_fractions(expression: Symbolic) -> int:
     """The brackets that stand in a fraction and hold one."""
-    fractions = [product for product in expression.atoms(sympy.Mul) if sympy.denom(product) != 1]
+    fractions = [product for product in expression.atoms(sympy.Mul) if _is_fraction(product)]
     brackets = [factor.as_base_exp()[0] for product in fractions for factor in product.args]
-    return sum(bracket.is_Add and any(sympy.denom(term).free_symbols for term in bracket.args) for bracket in brackets)
+    return sum(bracket.is_Add and any(map(_is_fraction, bracket.args)) for bracket in brackets)
 
 
 def _length(expression: Symbolic) -> int:
     """Operations, with a penalty for what a first course would not write."""
-    whole_gammas = [f for f in expression.atoms(sympy.gamma) if f.args[0].is_integer]
+    whole_gammas = [gamma for gamma in expression.atoms(sympy.gamma) if gamma.args[0].is_integer]
     strange = expression.atoms(sympy.Piecewise, sympy.sinh, sympy.cosh, sympy.tanh, sympy.Abs, sympy.sign)
-    return (
-        int(sympy.count_ops(expression)) + 3 * _nested_fractions(expression) + 2 * len(whole_gammas) + 5 * len(strange)
-    )
+    reciprocals = [ln for ln in expression.atoms(sympy.log) if sympy.numer(ln.args[0]) == 1]
+    awkward = len(whole_gammas) + len(reciprocals) + 2 * (_nested_fractions(expression) + len(strange))
+    return int(sympy.count_ops(expression)) + 2 * awkward

@@ -135,6 +135,8 @@ class Ranges:
         return all(_sign_of_number(expression.xreplace(point)) == 0 for point in self.points[:count])
 
     def _sign_by_factors(self, expression: Symbolic) -> int:
+        if all(term.is_number or term.as_coeff_Mul()[1].is_Symbol for term in sympy.Add.make_args(expression)):
+            return self._sign_of_factor(expression)
         is_algebraic = expression.is_rational_function()
         product = sympy.factor(expression) if is_algebraic else sympy.factor_terms(expression)
         sign = 1
