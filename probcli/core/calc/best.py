@@ -83,13 +83,16 @@ class WithBestValues(Problem):
     def _stretches(self, letter: str, goal: Statement) -> list[Stretch[_Worked]]:
         others = Ranges(tuple(other for other in current_ranges().letters if other.name != letter))
         self._refusal = InputError(f"'{goal.body.strip()}' is never a finite number.")
+        advice = f"To compare values of {letter}, ask the question alone with --sweep {letter}=1..20."
         try:
             with within(others):
                 found = along(letter, -INF, INF, False, partial(self._worked, letter, goal))
         except MustBeWhole as counts:
             if letter not in counts.names:
                 raise
-            raise NoMethod(f"{letter} is a whole number. Compare its values with --sweep {letter}=1..20.") from None
+            raise NoMethod(f"{letter} is a whole number. {advice}") from None
+        except NoMethod as refusal:
+            raise NoMethod(f"{refusal} {advice}") from None
         if not (stretches := [Stretch(low, high, worked) for low, high, worked in found if worked]):
             raise self._refusal
         return stretches

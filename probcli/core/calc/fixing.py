@@ -7,13 +7,14 @@ a solution counts only if the problem can be set up with it: that rules out a ra
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from functools import partial
+from itertools import chain, combinations, product
 from typing import NamedTuple
 
 from probcli.core.calc.facts.equations import Demand, Gathering, gathering
 from probcli.core.calc.language.letters import NewLetter, letter_named
 from probcli.core.calc.language.statements import Statement, is_declaration
-from probcli.core.calc.language.trees import questions_in, variables, written
+from probcli.core.calc.language.trees import variables, written
 from probcli.core.calc.with_letters import SetUp
 from probcli.core.errors import InputError, NoMethod, listing
 from probcli.core.formula import operators as ops
@@ -28,6 +29,7 @@ from probcli.core.solution.request import digits_only
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, solve_in_cases, value_of
 from probcli.core.symbolic.equations import lies_within, solved
+from probcli.core.symbolic.ranges import Ranges
 from probcli.core.unknown.isolate import Equation, peeled
 
 # For each letter that is fixed, its formula in the letters that are not.
@@ -59,6 +61,10 @@ class _Solution(NamedTuple):
         values = {name: plain(value, 6) for name, value in self.numbers.items()}
         return " and ".join(f"{name} = {values.get(name) or written(tree)}" for name, tree in self.fixed.items())
 
+    def system_among(self, cases: Sequence[Case[_System]]) -> _System | None:
+        """That of the case in whose ranges this solution lies."""
+        return next((case.outcome for case in cases if lies_within(case.ranges, self.numbers)), None)
+
 
 def with_values(set_up: SetUp, fixed: Fixed) -> SetUp:
     """The problem as a function of the letters that are left."""
@@ -71,10 +77,11 @@ class Fixing:
     def __init__(self, set_up: SetUp, statements: Sequence[Statement], letters: Sequence[NewLetter]) -> None:
         self.set_up, self.names = set_up, [letter.name for letter in letters]
         self.whole = [letter.name for letter in letters if letter.whole]
-        facts = [s for s in statements if s.kind == "fact" and not is_declaration(s.tree)]
-        asked = letters_in(*(s.tree for s in statements if s.kind == "question" and not questions_in(s.tree)))
+        facts = [tree for tree in _trees(statements, "fact") if not is_declaration(tree)]
+        self.questions = _trees(statements, "question")
+        asked = _letters_in(*(tree for tree in self.questions if all(map(letter_named, variables(tree)))))
         # Where there are more letters than equations, those that are asked for or are in a law are solved for.
-        in_laws = letters_in(*(s.tree for s in statements if s.kind == "variable"))
+        in_laws = _letters_in(*_trees(statements, "variable"))
         self.preferred = list(dict.fromkeys([*asked, *reversed(in_laws), *reversed(self.names)]))
         self.template = Gathering(self.names, len(facts), bool(asked))
 
@@ -86,17 +93,24 @@ class Fixing:
             if not self.template.facts or len(self.names) > 1:
                 raise
             return _show(work, _only(list(self._searched_by_setting_up(self.names[0])), []), [])
-        general = [case for case in cases if all(letter.value is None for letter in case.ranges.letters)] or cases
-        if not all(case.outcome.demands for case in general) or not general:
-            return {}
-        found = list({each.text: each for case in general for each in self._solutions(case, cases)}.values())
-        valid = [solution for solution in found if self._is_valid(solution.fixed)]
+        general = list(filter(_is_general, cases)) or cases
+        if general and all(case.outcome.demands for case in general):
+            return self._fix_from(work, general, cases)
+        for question in self.questions:
+            if isinstance(question, Sym) and letter_named(question.name) in self.names:
+                raise InputError(f"The facts do not fix {question.name}. Add one that does, such as E[X] = 2.")
+        return {}
+
+    def _fix_from(self, work: Work, general: Sequence[Case[_System]], cases: Sequence[Case[_System]]) -> Fixed:
+        found = {solution.text: solution for case in general for solution in self._solutions(case, cases)}
+        valid = [solution for solution in found.values() if self._is_valid(solution.fixed)]
         # A solution at the edge of a range, such as a rate of 0, counts only where there is no other.
-        inside = [each for each in valid if any(lies_within(case.ranges, each.numbers) for case in cases)]
-        solution = _only(inside or valid, found, general[0].outcome)
-        own = next((case.outcome for case in general if lies_within(case.ranges, solution.numbers)), solution.system)
-        rejected = [each for each in found if each is not solution and each.system.demands == own.demands]
-        return _show(work, solution._replace(system=own), rejected)
+        inside = [solution for solution in valid if solution.system_among(cases)]
+        solution = _only(inside or valid, list(found), general[0].outcome)
+        system = solution.system_among(general) or solution.system
+        del found[solution.text]
+        rejected = [text for text in found if found[text].system.demands == system.demands]
+        return _show(work, solution._replace(system=system), rejected)
 
     def _gathered(self, values: Mapping[str, Number]) -> _System:
         page = Work()
@@ -111,24 +125,16 @@ class Fixing:
     def _solutions(self, case: Case[_System], cases: Sequence[Case[_System]]) -> list[_Solution]:
         system = case.outcome
         equations = [peeled(*equation)[-1] for equation in system.equations]
-        if not all(symbols(left - right) for left, right in equations):
+        letters = [symbols(left - right) for left, right in equations]
+        if not all(letters):
             return []
-        names = [name for name in self.preferred if any(name in symbols(left - right) for left, right in equations)]
+        names = sorted(set(chain(*letters)), key=self.preferred.index)
         for unknowns in combinations(names, min(len(equations), len(names))):
             with suppress(NoClosedForm):
-                if found := solved(equations, unknowns):
+                if (found := solved(equations, unknowns)) or len(names) == len(unknowns) > 1:
                     return [_Solution(dict(sorted(fixed.items())), system) for fixed in found]
-                if len(names) == len(unknowns) > 1:
-                    return []
-        if len(names) > 1:
-            raise NoMethod(f"No method here solves the facts for {listing(names)}. Give one of them a value.")
-        (name,), (left, right) = names, equations[0]
-
-        def gap(x: Number) -> Number | None:
-            is_possible = any(c.outcome.demands == system.demands and lies_within(c.ranges, {name: x}) for c in cases)
-            return evaluate(left - right, {name: x}) if is_possible else None
-
-        return [_Solution({name: Num(x)}, system, True) for x in _roots(gap, name, case.ranges[name].whole)]
+        alike = [other.ranges for other in cases if other.outcome.demands == system.demands]
+        return [_Solution(fixed, system, by_search=True) for fixed in _searched(equations, names, alike)]
 
     def _searched_by_setting_up(self, name: str) -> Iterator[_Solution]:
         """Where the facts have no formula in the letter."""
@@ -151,9 +157,48 @@ class Fixing:
             return False
 
 
-def letters_in(*trees: Expr) -> list[str]:
+def _trees(statements: Sequence[Statement], kind: str) -> list[Expr]:
+    return [statement.tree for statement in statements if statement.kind == kind]
+
+
+def _is_general(case: Case[_System]) -> bool:
+    return all(letter.value is None for letter in case.ranges.letters)
+
+
+def _letters_in(*trees: Expr) -> list[str]:
     """The names that are spelled as letters, in order of first use."""
     return list(filter(None, map(letter_named, variables(*trees))))
+
+
+def _searched(equations: list[Equation], names: list[str], ranges: Sequence[Ranges]) -> Iterator[Fixed]:
+    """The solutions in these ranges, by a search along one letter."""
+    name, (left, right), branches = _down_to_one_letter(equations, names)
+
+    def point(others: Fixed, x: Number) -> dict[str, Number]:
+        return {name: x, **{other: evaluate(tree, {name: x}) for other, tree in others.items()}}
+
+    def gap(others: Fixed, x: Number) -> Number | None:
+        values = point(others, x)
+        return evaluate(left - right, values) if any(lies_within(part, values) for part in ranges) else None
+
+    for others in branches:
+        for x in _roots(partial(gap, others), name, ranges[0][name].whole):
+            yield {letter: Num(value) for letter, value in point(others, x).items()}
+
+
+def _down_to_one_letter(equations: list[Equation], names: list[str]) -> tuple[str, Equation, list[Fixed]]:
+    """A letter, an equation, and the ways in which the other equations give the other letters in terms of that one."""
+    if len(names) == 1:
+        return names[0], equations[0], [{}]
+    for (index, equation), name in product(reversed(list(enumerate(equations))), names):
+        others = [other for other in names if other != name]
+        with suppress(NoClosedForm):
+            branches = (
+                solved(equations[:index] + equations[index + 1 :], others) if len(names) <= len(equations) else []
+            )
+            if branches and all(len(branch) == len(others) for branch in branches):
+                return name, equation, branches
+    raise NoMethod(f"No method here solves the facts for {listing(names)}. Give one of them a value.")
 
 
 def _roots(gap: Callable[[Number], Number | None], name: str, whole: bool) -> list[Number]:
@@ -162,22 +207,22 @@ def _roots(gap: Callable[[Number], Number | None], name: str, whole: bool) -> li
     return []
 
 
-def _only(valid: Sequence[_Solution], found: Sequence[_Solution], system: _System | None = None) -> _Solution:
+def _only(valid: Sequence[_Solution], found: Sequence[str], system: _System | None = None) -> _Solution:
     if len(valid) == 1:
         return valid[0]
     if valid:
-        name = next(iter(valid[0].fixed))
+        example = valid[0].text.split(" and ")[0].replace("=", ">")
         raise InputError(
             f"The facts have several solutions: {'; '.join(each.text for each in valid)}. "
-            f"Say which is meant by a range, as in '{name} > 0.5'."
+            f"Say which is meant by a range, as in '{example}'."
         )
     equations = "; ".join(written(ops.equals(*equation)) for equation in system.equations) if system else ""
     needs = f" They need {equations}." if equations else ""
-    outside = f" That gives {' or '.join(each.text for each in found)}, which the problem rules out." if found else ""
-    raise InputError(f"No values of the letters fit the facts.{needs}{outside}")
+    outside = f" That gives {' or '.join(found)}, which the problem rules out." if found else ""
+    raise InputError(f"No values of the letters are found that fit the facts.{needs}{outside}")
 
 
-def _show(work: Work, solution: _Solution, rejected: Sequence[_Solution]) -> Fixed:
+def _show(work: Work, solution: _Solution, rejected: Sequence[str]) -> Fixed:
     fixed, system, by_search = solution
     system.page.inputs.clear()
     work.include(system.page)
@@ -185,7 +230,7 @@ def _show(work: Work, solution: _Solution, rejected: Sequence[_Solution]) -> Fix
         lines = [ops.equals(*line) for line in peeled(*equation) if not isinstance(line[0], Sym)]
         lines = lines or [ops.equals(*equation)]
         work.state(reason, ops.implies(*lines) if lines[1:] else lines[0])
-    remark = say("The problem rules out {}.", " and ".join(each.text for each in rejected)) if rejected else None
+    remark = say("The problem rules out {}.", " and ".join(rejected)) if rejected else None
     if by_search:
         remark = say("No formula gives it, so values are tried until the facts hold.")
     for name, tree in fixed.items():

@@ -17,8 +17,6 @@ from probcli.core.calc.language.trees import (
     parts_of,
     questions_in,
     relation,
-    swapped,
-    tidy,
     variables,
     written,
 )
@@ -33,8 +31,8 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import is_zero
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
-from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, substituted
+from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole, magnitude
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.answers import Answer, Answers
 from probcli.core.solution.blocks import Chart, say
@@ -171,7 +169,7 @@ class Approximated(Problem):
         around = [cell for cell in ranges if cell.low < mu < cell.high]
         if any(is_lettered(mu - end) for end in _ends(ranges)) and bool(around) != (len(_ends(ranges[:1])) == 2):
             raise InputError("Say on which side of the mean the event lies, as in 'a > 5'.")
-        reach = min(abs(end - mu) for end in _ends(around or ranges))
+        reach = min(magnitude(end - mu) for end in _ends(around or ranges))
         if is_zero(reach):
             raise InputError("Chebyshev's inequality says nothing of an event that ends at the mean.")
         variance = self._moment(VAR(goal.quantity))
@@ -200,12 +198,8 @@ class Approximated(Problem):
         bound = self.work.let("bound", most if is_upper else 1 - most, "With the numbers put in").value
         reason = "The event implies {}." if is_upper else "The event can fail only if {}."
         found = relation(Sym(goal.name), "<=" if is_upper else ">=", bound)
-        self.work.state("So", found, remark=say(reason, tidy(swapped(far, _values_in(far)))))
+        self.work.state("So", found, remark=say(reason, substituted(far)))
         return bound
-
-
-def _values_in(tree: Expr) -> dict[Expr, Expr]:
-    return {node: Num(node.value) for node in nodes(tree) if isinstance(node, Sym) and node.bound is not None}
 
 
 def _ends(ranges: list[Cell]) -> list[Number]:
@@ -227,17 +221,19 @@ def _in_terms_of(stand_in: Sym, slopes: dict[Expr, Number], tree: Expr) -> Expr:
     def replaced(node: Expr) -> Expr | None:
         if isinstance(node, Call) and node.name in COMPARISONS:
             left, right = node.args
-            if variables(left) and variables(right):
-                return node.operator(rewrite(left - right, replaced), 0)
-            return None
+            return node.operator(rewrite(left - right, replaced), 0) if all(map(variables, node.args)) else None
         part = Polynomial.of(node, expand=False)
-        if not part.atoms or any(type(atom) is not Sym for atom in part.atoms):
+        if set(map(type, part.atoms)) != {Sym}:
             return None
         if not slopes:
-            slopes.update(part.slopes if part.atoms[1:] else {part.atoms[0]: 1})
-        ratios = [divide(part.slopes.get(variable, 0), slope) for variable, slope in slopes.items()]
-        if part.slopes.keys() != slopes.keys() or not all(is_zero(ratio - ratios[0]) for ratio in ratios):
-            raise InputError("--approx needs an event about one quantity, such as S or X − Y.")
-        return combination(term for term in [(ratios[0], stand_in), (part.constant,)] if term[0])
+            slopes.update(part.slopes if len(part.atoms) > 1 else {part.atoms[0]: 1})
+        return combination([(_multiple(part.slopes, slopes), stand_in), (part.constant,)])
 
     return rewrite(tree, replaced)
+
+
+def _multiple(slopes: dict[Expr, Number], of: dict[Expr, Number]) -> Number:
+    ratios = [divide(slopes.get(variable, 0), slope) for variable, slope in of.items()]
+    if slopes.keys() != of.keys() or not all(is_zero(ratio - ratios[0]) for ratio in ratios):
+        raise InputError("--approx needs an event about one quantity, such as S or X − Y.")
+    return ratios[0]

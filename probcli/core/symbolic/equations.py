@@ -30,9 +30,14 @@ def solved(equations: Sequence[tuple[Expr, Expr]], unknowns: Sequence[str]) -> l
 
 
 def _nowhere_zero_dropped(gap: Symbolic) -> Symbolic:
-    """Without factors such as e^(−λ), and with C(n, 2) multiplied out, which often leaves a polynomial."""
-    factors = sympy.Mul.make_args(sympy.factor_terms(sympy.expand_func(gap)))
-    return sympy.Mul(*(factor for factor in factors if not (factor.free_symbols and factor.is_nonzero)))
+    """Without factors such as e^(−λ) and k!, and with C(n, 2) multiplied out, which often leaves a polynomial."""
+    gap = sympy.expand_func(gap.replace(sympy.factorial, lambda k: sympy.gamma(k + 1)))
+    factors = sympy.Mul.make_args(sympy.factor_terms(sympy.expand_power_exp(gap)))
+    return sympy.Mul(*(factor for factor in factors if factor.is_number or not _is_nowhere_zero(factor)))
+
+
+def _is_nowhere_zero(factor: Symbolic) -> bool:
+    return bool(factor.is_nonzero) or factor.as_base_exp()[0].func is sympy.gamma
 
 
 def lies_within(ranges: Ranges, values: Mapping[str, Number]) -> bool:

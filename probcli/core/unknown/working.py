@@ -114,9 +114,9 @@ def _derive(at: At, unknown: Unknown, solution: Number, target: Number) -> tuple
     with suppress(InputError):
         pages = _page_at(at, values[0]), _page_at(at, values[1])
         symbol = symbol if unknown.formulas else _changed_symbol(*pages) or symbol
-        for formula in unknown.formulas or [answer_formula(pages, values, symbol)]:
-            equations = formula and isolate(simplified(formula), Num(target))
-            if formula and equations and _agrees(equations[-1][1], solution, unknown.allowed.whole):
+        for formula in unknown.formulas or filter(None, [answer_formula(pages, values, symbol)]):
+            equations = isolate(simplified(formula), Num(target))
+            if equations and _agrees(equations[-1][1], solution, unknown.allowed.whole):
                 return symbol, _Derivation(_answer_name(*pages), formula, equations)
     return symbol, None
 

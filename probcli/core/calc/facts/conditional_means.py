@@ -83,6 +83,8 @@ class ConditionalMeans(MomentFacts):
             name = written(ask(question, subject, given=condition))
             title, formula = self._rule(name, question, subject, condition)
             self.known[key] = self.work.let(name, formula, title)
+            if is_impossible(question(subject), self.known[key].value):
+                raise Contradiction(f"The facts contradict each other: they make {name} negative.")
         return self.known[key]
 
     def _spread(self, subject: Expr, condition: Expr) -> Expr | None:

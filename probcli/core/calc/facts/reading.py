@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from probcli.core.calc.derived.asking import LawQuestions
 from probcli.core.calc.facts.equations import demand, is_gathering
 from probcli.core.calc.facts.moments import AT_MOST, COPIES
 from probcli.core.calc.language.names import Vocabulary
@@ -98,7 +99,7 @@ def _equation(vocabulary: Vocabulary, scope: Scope, typed_left: Expr, typed_righ
     fact = ops.equals(vocabulary.expanded(left), value)
     if vocabulary.letters and scope.laws.keys() >= set(variables(fact)):
         scope.work.read(written(typed_left), written(typed_right), "fact", written(typed_left))
-        _about_letters(scope, fact, written(ops.equals(typed_left, typed_right)))
+        _about_letters(vocabulary, scope, fact, written(ops.equals(typed_left, typed_right)))
         return None
     if not questions_in(left):
         raise InputError("A definition has one name before its =, and a fact has P, E, Var, SD, Cov or Corr in it.")
@@ -106,12 +107,15 @@ def _equation(vocabulary: Vocabulary, scope: Scope, typed_left: Expr, typed_righ
     return fact
 
 
-def _about_letters(scope: Scope, fact: Call, text: str) -> None:
+def _about_letters(vocabulary: Vocabulary, scope: Scope, fact: Call, text: str) -> None:
     """Write the fact down as an equation for the letters; or once they have values, check it."""
-    questions = Questions(scope if is_gathering() else scope.quiet)
-    left, right = (fold(questions.settled(side)) for side in fact.args)
+    scope = scope if is_gathering() else scope.quiet
+    laws = LawQuestions(vocabulary, scope)
+    left, right = (fold(Questions(scope).settled(laws.with_numbers(side))) for side in fact.args)
     if not (isinstance(left, Num) and isinstance(right, Num)):
         raise InputError("A fact must be about numbers, such as P(X > 1) or E[X].")
+    if left == right == Num(0) and all(isinstance(side, Call) and side.name == "P" for side in fact.args):
+        raise InputError("Both events are impossible.")  # Nobody means k = −5 by P(X = k) = P(X = k + 1).
     if is_gathering():
         demand(f"From {text}", left.number, right.number)
     elif not _agree(left.number, right.number):

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.formula.closed import is_zero, settled
-from probcli.core.numeric.numbers import is_lettered, total
+from probcli.core.numeric.numbers import divide, is_lettered, total
 from probcli.core.numeric.real import Number
 
 # Coefficients by column; in an equation, the right-hand side is under _RIGHT.
@@ -41,7 +41,7 @@ def multipliers(rows: Sequence[Row], target: Row) -> dict[int, Number] | None:
     def eliminated(row: Row) -> Row:
         for column, other in solved.items():
             if column in row:
-                row = combined(row, -row[column] / other[column], other)
+                row = combined(row, divide(-row[column], other[column]), other)
         return row
 
     for index, row in enumerate(rows):
@@ -77,14 +77,14 @@ class Polytope:
 
     def _pivot(self, row: Row, column: int) -> None:
         """Solve the row for a column, and eliminate that from the others."""
-        row = combined({}, 1 / row[column], row)
+        row = combined({}, divide(1, row[column]), row)
         self.rows = {key: combined(r, -r[column], row) if column in r else r for key, r in self.rows.items()}
         self.rows[column] = row
 
     def _tightest(self, column: int) -> tuple[Number, int] | None:
         """How far a column can grow, and the solved column that reaches 0 there."""
         return min(
-            ((r.get(_RIGHT, _ZERO) / r[column], key) for key, r in self.rows.items() if r.get(column, 0) > 0),
+            ((divide(r.get(_RIGHT, _ZERO), r[column]), key) for key, r in self.rows.items() if r.get(column, 0) > 0),
             default=None,
         )
 
@@ -116,7 +116,7 @@ class Polytope:
             if column is None:
                 raise Contradiction
             limit = self._tightest(column)
-            if limit is None or row[_RIGHT] / row[column] <= limit[0]:
+            if limit is None or divide(row[_RIGHT], row[column]) <= limit[0]:
                 self._pivot(row, column)
                 return
             self._pivot(self.rows.pop(limit[1]), column)
@@ -151,8 +151,8 @@ class Polytope:
         """The least and greatest top/bottom, for 0 ≤ top ≤ bottom, by Dinkelbach's method; None if bottom is 0."""
         if not self.greatest(bottom):
             return None
-        ends = [self.value(top) / self.value(bottom)] * 2
+        ends = [divide(self.value(top), self.value(bottom))] * 2
         for index, side in enumerate((Fraction(-1), Fraction(1))):
             while self.greatest(combined({}, side, combined(top, -ends[index], bottom))) > 0:
-                ends[index] = self.value(top) / self.value(bottom)
+                ends[index] = divide(self.value(top), self.value(bottom))
         return settled(ends[0]), settled(ends[1])

@@ -125,7 +125,8 @@ def read_statement(source: str) -> Statement:
 
 def is_range(tree: Expr) -> bool:
     """Whether it is comparisons with a name and no question in them, such as 0 < x < 1."""
-    are_comparisons = all(isinstance(link, Call) and link.name in COMPARISONS for link in operands(tree, "and"))
+    signs = COMPARISONS.keys() - {"="}
+    are_comparisons = all(isinstance(link, Call) and link.name in signs for link in operands(tree, "and"))
     return are_comparisons and bool(variables(tree)) and not questions_in(tree)
 
 
