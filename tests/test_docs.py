@@ -10,7 +10,7 @@ from pathlib import Path
 
 import generate_docs
 import pytest
-from support import ROOT, run
+from support import ROOT, output, run
 
 import probcli
 
@@ -64,3 +64,8 @@ def test_generated_pages_are_current(name):
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
     assert [link for link in re.findall(r"\]\(([^)#:]+)[)#]", prose) if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("line", re.findall(r"^probcli ([^#\n]*)", (ROOT / "docs/course.md").read_text("utf-8"), re.M))
+def test_every_line_of_the_course_is_worked(line):
+    assert "Answer" in output(line)

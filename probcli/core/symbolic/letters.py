@@ -25,7 +25,7 @@ from probcli.core.numeric.numbers import is_finite, sign
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, applied, from_sympy, is_all_minus, number_to_sympy
 from probcli.core.symbolic.forms import printable_form, shortest_form
-from probcli.core.symbolic.ranges import Ranges, current_ranges
+from probcli.core.symbolic.ranges import Ranges, current_ranges, within
 
 
 class MustBeWhole(BaseException):
@@ -51,7 +51,9 @@ class Lettered(ClosedForm):
     @cached_property
     def formula(self) -> Expr:
         try:
-            return from_sympy(printable_form(tidied(self.expression, self.ranges, self.is_answer)))
+            return from_sympy(
+                printable_form(self.expression if self.is_answer else tidied(self.expression, self.ranges))
+            )
         except NoClosedForm:
             raise NoMethod("The formula needs a function that is not covered here.") from None
 
@@ -60,7 +62,10 @@ class Lettered(ClosedForm):
         return self.formula
 
     def settled(self) -> Number:
-        return number_of(tidied(self.expression, self.ranges, thorough=True), is_answer=True)
+        if self.is_answer:
+            return self
+        with within(self.ranges):
+            return number_of(tidied(self.expression, self.ranges, thorough=True), is_answer=True)
 
     def canonical(self) -> Number:
         """In a form in which equal rational functions are written alike, and so are the same key."""
