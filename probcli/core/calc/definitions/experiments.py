@@ -70,6 +70,7 @@ def _experiment(definer: Definer, name: str, kind: str, args: Sequence[Expr]) ->
         mode: Mode = "circle" if kind == "circle" else "shuffle"
         return _without_replacement(mode, whole(sum(count for _, count in entries), "The number of items", 1), entries)
     size = whole(constant(definer.vocabulary, args[0]), f"The n of {kind}(n, …)", 1)
+    PLACES.check(size)
     if kind == "draw":
         return _without_replacement("draw", size, _Items(definer.vocabulary).of(args[1:]))
     if len(args) > 2:

@@ -235,7 +235,8 @@ def _of_group(name: str, experiment: Experiment, group: Group) -> of.Statistic:
         return of.HowMany(group) if name == "count" else of.First(group)
     if name == "run":
         return of.Run(group, experiment.is_circle)
-    return (of.Together if name == "together" else of.Apart)(group, experiment.is_circle)
+    ends_meet = experiment.is_circle and experiment.size > 1
+    return of.Together(group, ends_meet) if name == "together" else of.Apart(group, ends_meet)
 
 
 def _of_all(name: str, experiment: Experiment, view: View) -> of.Statistic:

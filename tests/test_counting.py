@@ -1,0 +1,281 @@
+"""Counting, against the answers of textbooks and against a list of every outcome."""
+
+import math
+import random
+from collections import Counter
+from fractions import Fraction
+from itertools import groupby, permutations, product
+
+import pytest
+
+import probcli
+from probcli.core.counting import statistics as of
+from probcli.core.counting.count import all_cases, count_event, law_of, merged
+from probcli.core.counting.experiment import DECK, ITSELF, RANK, SUIT, Experiment, Group
+from probcli.core.counting.recurrence import by_recurrence
+from probcli.core.errors import InputError
+from probcli.core.formula.expr import evaluate
+
+C, F = math.comb, math.factorial
+
+
+def exact(problem):
+    result = probcli.calc(*problem.split(";"))
+    result.render()
+    return result.exact["value"]
+
+
+def working(problem):
+    return " ".join(probcli.calc(*problem.split(";")).render().split())
+
+
+def derangements(n):
+    return sum((-1) ** k * F(n) // F(k) for k in range(n + 1))
+
+
+TEXTBOOK = {
+    "V ~ draw(5, deck); ways(shape(ranks(V)) = (3, 2))": 3744,
+    "V ~ draw(5, deck); ways(shape(ranks(V)) in {(2, 1, 1, 1), (2, 2, 1)})": 1098240 + 123552,
+    "V ~ draw(5, deck); ways(distinct(suits(V)) = 1 and distinct(ranks(V)) = 5)": 5148,
+    "V ~ draw(5, deck); ways(count(V, ace and red) = 2)": C(50, 3),
+    "V ~ draw(5, deck); ways(count(V, 2..9) = 5)": C(32, 5),
+    "V ~ draw(5, deck); Var[count(V, hearts)]": Fraction(5 * 13 * 39 * 47, 52 * 52 * 51),
+    "V ~ draw(13, deck); ways(shape(suits(V)) = (5, 4, 4, 0))": 12 * C(13, 5) * C(13, 4) ** 2,
+    "V ~ draw(2, deck); P(V[1] = ace and V[2] = heart)": Fraction(1, 52),
+    "V ~ draw(2, deck); P(rank(V[1]) = rank(V[2]))": Fraction(1, 17),
+    "V ~ draw(2, deck); P(V[2] != ace | V[1] in {ace, king})": Fraction(95, 102),
+    "V ~ draw(4, 0..9); ways(V[1] != 0 and mod(V[4], 2) = 0)": 2296,
+    "V ~ draw(3, 1..10); ways(V[1] = 1) / ways(V)": Fraction(1, 10),
+    "V ~ draw(3, 1..10); A = V[1] = 1; ways(A) + ways(max(V) = 3)": 72 + 6,
+    "V ~ draw(3, 1..1000); P(V[1] < V[2] < V[3])": Fraction(1, 6),
+    "V ~ draw(6, 1..49); E[max(V)]": Fraction(6 * 50, 7),
+    "V ~ repeat(2, 1..365); P(V[1] = V[2])": Fraction(1, 365),
+    "V ~ repeat(100, 1..365); P(distinct(V) = 100)": Fraction(math.perm(365, 100), 365**100),
+    "V ~ repeat(4, die(6)); ways(sum(V) = 14)": 146,
+    "V ~ repeat(500, die(6)); Var[sum(V)]": Fraction(500 * 35, 12),
+    "V ~ repeat(20, coin); ways(apart(V, H))": 17711,
+    "V ~ repeat(5, coin(0.3)); P(first(V, H) = 3)": Fraction(147, 1000),
+    "V ~ shuffle(MISSISSIPPI); ways(V)": 34650,
+    "V ~ shuffle(MISSISSIPPI); ways(apart(V, S))": 7350,
+    "V ~ shuffle(1..100); Var[matches(V)]": 1,
+    "V ~ shuffle(1..30); ways(matches(V) = 2)": C(30, 2) * derangements(28),
+    "V ~ circle(1..8); ways(apart(V, 1, 2) and apart(V, 3, 4) and apart(V, 5, 6) and apart(V, 7, 8))": 1488,
+    "V ~ circle(boy=4, girl=4); P(apart(V, girl))": Fraction(F(3) * F(4), F(7)),
+    "A, B, C, D ~ urn(ace=4, other=48); P(A = ace or B = ace or C = ace or D = ace)": 1 - Fraction(C(48, 4), C(52, 4)),
+    "A, B ~ urn(52); Cov[A, B]": Fraction(-53, 12),
+    "X, Y ~ die(6); ways(X + Y = 7)": 6,
+    "V, W ~ draw(2, 1..4); ways(max(V) = max(W))": 1 + 4 + 9,
+    "V ~ draw(3, red=4, blue=5); X ~ die(6); P(count(V, red) > X)": Fraction(30 + 4 * 2, 84 * 6),
+    "V ~ repeat(4, coin); Y ~ binomial(count(V, H), 1/2); P(Y = 1)": Fraction(4 * 27, 256),
+    "V ~ repeat(4, coin); U ~ uniform(0, 4); P(U < count(V, H))": Fraction(1, 2),
+    "V ~ draw(2, 1..4); E[E[max(V) | min(V)]]": Fraction(20, 6),
+}
+
+
+@pytest.mark.parametrize("problem", TEXTBOOK)
+def test_textbook_problems(problem):
+    assert exact(problem) == TEXTBOOK[problem]
+
+
+@pytest.mark.parametrize(
+    ("problem", "words"),
+    [
+        ("V ~ draw(5, deck); P(count(V, ace) = 2)", "Choose 2 of the 4 aces, C(4, 2); choose 3 of the other 48"),
+        ("V ~ repeat(23, 1..365); P(distinct(V) < 23)", "1 − perm(365, 23)"),
+        ("V ~ shuffle(boy=4, girl=3); P(apart(V, girl))", "3 of the 5 gaps"),
+        ("V ~ shuffle(1..8); P(together(V, 1, 2))", "7!·2!"),
+        ("V ~ repeat(10, coin); P(run(V, H) >= 3)", "a(n) = a(n − 1) + a(n − 2) + a(n − 3)"),
+        ("V ~ shuffle(deck); E[first(V, ace)]", "indicator"),
+        ("A, B, C ~ urn(ace=4, other=48); P(A = ace or B = ace or C = ace)", "1 − 48·47·46"),
+        ("V ~ draw(5, 1..20); P(mod(sum(V), 2) = 0)", "recurrence"),
+    ],
+)
+def test_the_working_gives_its_reasons(problem, words):
+    assert words in working(problem)
+
+
+@pytest.mark.parametrize(
+    ("problem", "words"),
+    [
+        ("V ~ draw(10, red=4, blue=5); ways(V)", "9 items, too few for 10"),
+        ("V ~ draw(5, deck); P(count(V, acee) = 1)", "Did you mean 'ace'"),
+        ("V ~ draw(5, deck); P(shape(ranks(V)) = (2, 2))", "add up to 5"),
+        ("V ~ draw(5, deck); E[sum(V)]", "needs items that are numbers"),
+        ("V ~ draw(5, deck); E[V]", "whole outcome"),
+        ("V ~ draw(2, 1..9); P(V[3] = 1)", "only 2 positions"),
+        ("V ~ draw(2, 1..9); E[distinct(suits(V))]", "Only cards"),
+        ("V ~ circle(1..5); P(V[1] = 1)", "no positions"),
+        ("V ~ circle(a=2, b=2); ways(V)", "not equally likely"),
+        ("V ~ repeat(3, coin(0.3)); ways(V)", "not equally likely"),
+        ("V ~ repeat(3, poisson(1)); ways(V)", "finitely many"),
+        ("V ~ repeat(1e30, coin); ways(V)", "limit of 2,000"),
+        ("V ~ repeat(3, 1..2000); P(V[1] + V[2] = V[3])", "steps of a recurrence"),
+    ],
+)
+def test_refusals_name_their_cause(problem, words):
+    with pytest.raises(InputError, match=words):
+        exact(problem)
+
+
+def neighbours(outcome, is_circle):
+    pairs = list(zip(outcome, outcome[1:], strict=False))
+    return [*pairs, (outcome[-1], outcome[0])] if is_circle and len(outcome) > 1 else pairs
+
+
+def turns(outcome, is_circle):
+    return [outcome[k:] + outcome[:k] for k in range(len(outcome) if is_circle else 1)]
+
+
+def is_block(outcome, group):
+    places = [place for place, item in enumerate(outcome) if item in group]
+    return not places or places[-1] - places[0] < len(places)
+
+
+def longest_run(outcome, key):
+    return max((len(list(run)) for seen, run in groupby(outcome, key) if seen is not False), default=0)
+
+
+def random_experiment(rng):
+    """Its text, its mode, the items as they are listed, and every outcome as often as it is likely."""
+    mode = rng.choice(["draw", "repeat", "shuffle", "circle"])
+    items = [rng.randint(1, 4) for _ in range(rng.randint(1, 6))]
+    if rng.random() < 0.5:
+        items = list(range(1, len(items) + 1))
+    listed = ", ".join(map(str, items)) if len(items) > 1 else f"{items[0]}=1"
+    if mode == "repeat":
+        items, size = sorted(items[:4]), rng.randint(1, 5)
+        law = "{" + ", ".join(map(str, items)) + "}"
+        return f"repeat({size}, {law})", mode, list(dict.fromkeys(items)), list(product(items, repeat=size))
+    size = rng.randint(1, len(items)) if mode == "draw" else len(items)
+    text = f"draw({size}, {listed})" if mode == "draw" else f"{mode}({listed})"
+    return text, mode, items, list(permutations(items, size))
+
+
+def random_statistic(rng, mode, listed, size):
+    """Its text, and its definition as a function of an outcome."""
+    group = set(rng.choices(listed, k=rng.randint(1, 2)))
+    named, place, is_circle = "{" + ", ".join(map(str, group)) + "}", rng.randint(1, size), mode == "circle"
+    choices = {
+        f"count(V, {named})": lambda o: sum(item in group for item in o),
+        "distinct(V)": lambda o: len(set(o)),
+        "sum(V)": sum,
+        "min(V)": min,
+        "max(V)": max,
+        f"run(V, {named})": lambda o: max(longest_run(t, group.__contains__) for t in turns(o, is_circle)),
+        "run(V)": lambda o: max(longest_run(t, None) for t in turns(o, is_circle)),
+        f"I(together(V, {named}))": lambda o: int(any(is_block(t, group) for t in turns(o, is_circle))),
+        f"I(apart(V, {named}))": lambda o: int(not any(a in group and b in group for a, b in neighbours(o, is_circle))),
+    }
+    if size > 1:
+        shape = [size - size // 2, size // 2]
+        choices[f"I(shape(V) = {tuple(shape)})"] = lambda o: int(sorted(Counter(o).values()) == shape[::-1])
+    if not is_circle:
+        choices[f"V[{place}]"] = lambda o: o[place - 1]
+        choices["matches(V)"] = lambda o: sum(a == b for a, b in zip(o, listed, strict=False))
+        choices[f"min(first(V, {named}), 9)"] = lambda o: next((i for i, x in enumerate(o, 1) if x in group), 9)
+    names = list(choices)
+    if rng.random() < 0.4:  # Statistics of one sort are what the shortcuts are for.
+        names = [name for name in names if name.startswith(("V[", "I(to", "I(ap") if size % 2 else ("V[", "count"))]
+    name = rng.choice(names)
+    return name, choices[name]
+
+
+def random_event(rng, mode, listed, outcomes, depth):
+    if depth and rng.random() < 0.7:
+        (a, first), (b, second) = (random_event(rng, mode, listed, outcomes, depth - 1) for _ in range(2))
+        if rng.random() < 0.6:
+            return f"({a} and {b})", lambda o: first(o) and second(o)
+        return f"({a} or not ({b}))", lambda o: first(o) or not second(o)
+    name, value = random_statistic(rng, mode, listed, len(outcomes[0]))
+    level = value(rng.choice(outcomes))
+    other, bound = str(level), lambda _: level
+    if rng.random() < 0.25:
+        other, bound = random_statistic(rng, mode, listed, len(outcomes[0]))
+    sign, test = rng.choice([("=", int.__eq__), ("<=", int.__le__), (">", int.__gt__), ("!=", int.__ne__)])
+    return f"{name} {sign} {other}", lambda o: test(value(o), bound(o))
+
+
+def told_apart(mode, event, outcomes):
+    """The outcomes that `ways` counts; None where they are not equally likely."""
+    if mode == "draw":
+        is_sequence = any(word in event for word in ("V[", "first", "run", "together", "apart", "matches"))
+        return Counter(outcomes), 1 if is_sequence else F(len(outcomes[0]))
+    counts = Counter(min(turns(outcome, mode == "circle")) for outcome in outcomes)
+    return (dict.fromkeys(counts, 1), 1) if len(set(counts.values())) == 1 else None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_questions_agree_with_a_list_of_the_outcomes(seed):
+    rng = random.Random(seed)
+    for _ in range(25):
+        law, mode, listed, outcomes = random_experiment(rng)
+        event, holds = random_event(rng, mode, listed, outcomes, rng.choice([0, 0, 1, 2]))
+        name, value = random_statistic(rng, mode, listed, len(outcomes[0]))
+        inside = [outcome for outcome in outcomes if holds(outcome)]
+        mean = Fraction(sum(map(value, outcomes)), len(outcomes))
+        expected = {
+            f"P({event})": Fraction(len(inside), len(outcomes)),
+            f"E[{name}]": mean,
+            f"Var[{name}]": Fraction(sum(value(o) ** 2 for o in outcomes), len(outcomes)) - mean**2,
+        }
+        if inside:
+            expected[f"E[{name} | {event}]"] = Fraction(sum(map(value, inside)), len(inside))
+        has_symmetry = mode == "circle" and len(set(listed)) > 1 and math.gcd(*Counter(listed).values()) > 1
+        if not has_symmetry and (counted := told_apart(mode, event, outcomes)):
+            expected[f"ways({event})"] = Fraction(sum(n for o, n in counted[0].items() if holds(o)), counted[1])
+        for question, answer in expected.items():
+            assert exact(f"V ~ {law}; {question}") == answer, (law, question)
+
+
+def random_count(rng):
+    """An experiment too large to list, and statistics for which a course has a count."""
+    mode = rng.choice(["draw", "repeat", "shuffle", "circle"])
+    copies = 1 if mode == "repeat" else rng.choice([1, 1, 2])
+    weights = dict.fromkeys(range(1, rng.randint(4, 9) // copies + 2), copies)
+    listed = tuple(item for item in weights for _ in range(copies))
+    size = len(listed) if mode in ("shuffle", "circle") else rng.randint(2, 11 if mode == "repeat" else len(listed))
+    first, second = (Group("a", "a", frozenset(items)) for items in ([1, 2], [3]))
+    is_circle = mode == "circle"
+    choices = [
+        (of.HowMany(first), of.Distinct(ITSELF)),
+        (of.Shape(ITSELF), of.HowMany(second)),
+        (of.Distinct(ITSELF),),
+        (of.Total(),),
+        (of.Largest(),),
+        (of.Together(first, is_circle), of.Apart(second, is_circle)),
+        (of.Apart(first, is_circle),),
+        (of.Run(first, is_circle),),
+    ]
+    if not is_circle:
+        choices += [(of.First(first),), (of.Matches(ITSELF, listed),), (of.At(1, first), of.At(2, ITSELF))]
+    return Experiment(mode, size, weights, listed), rng.choice(choices)
+
+
+def test_each_product_evaluates_to_its_count_and_agrees_with_the_recurrence():
+    rng = random.Random(1)
+    for _ in range(250):
+        experiment, statistics = random_count(rng)
+        table = by_recurrence(experiment, statistics)
+        limit = rng.choice(table.cases).values
+        count = count_event(experiment, statistics, limit.__ge__, is_relative=False)
+        inside = sum(case.ways for case in table.cases if case.values <= limit)
+        assert Fraction(count.ways, count.space.total.ways) == Fraction(inside, table.space.total.ways)
+        for case in [*merged(count.cases), *all_cases(experiment, statistics).cases[:30]]:
+            assert case.sign * evaluate(case.product.formula) == case.ways
+        assert evaluate(count.space.total.formula) == count.space.total.ways
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_ranks_and_suits_of_a_short_deck(is_cut):
+    cards = [card for card in DECK[:16] if not (is_cut and card.rank == "2" and card.suit == "club")]
+    hearts = Group("heart", "hearts", frozenset(card for card in cards if card.suit == "heart"))
+    statistics = of.Shape(RANK), of.Distinct(SUIT), of.HowMany(hearts)
+    hands = {frozenset(hand) for hand in permutations(cards, 4)}
+
+    def values(hand):
+        shape = sorted(Counter(card.rank for card in hand).values(), reverse=True)
+        return f"({', '.join(map(str, shape))})", len({card.suit for card in hand}), len(hand & hearts.items)
+
+    for kept in ([0], [1], [0, 1], [1, 2], [0, 1, 2]):
+        law = law_of(Experiment("draw", 4, dict.fromkeys(cards, 1)), tuple(statistics[i] for i in kept))
+        assert law == (Counter(tuple(values(hand)[i] for i in kept) for hand in hands), len(hands))
