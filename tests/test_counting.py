@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from fractions import Fraction
-from itertools import groupby, permutations, product
+from itertools import groupby, pairwise, permutations, product
 
 import pytest
 
@@ -63,6 +63,12 @@ TEXTBOOK = {
     "V ~ circle(boy=4, girl=4); P(apart(V, girl))": Fraction(F(3) * F(4), F(7)),
     "A, B, C, D ~ urn(ace=4, other=48); P(A = ace or B = ace or C = ace or D = ace)": 1 - Fraction(C(48, 4), C(52, 4)),
     "A, B ~ urn(52); Cov[A, B]": Fraction(-53, 12),
+    "V ~ shuffle(deck); P(first(V, ace) < first(V, face))": Fraction(4, 16),
+    "V ~ shuffle(1..9); ways(first(V, 1) < first(V, 2))": F(9) // 2,
+    "V ~ shuffle(1..7); ways(together(V, 1, 2) and apart(V, 3, 4, 5))": F(3) * 2 * 4 * 3 * 2,
+    "V ~ shuffle(boy=3, girl=3); P(apart(V, boy) and apart(V, girl))": Fraction(2, C(6, 3)),
+    "V ~ draw(13, deck); P(count(V, ace) = 4 or count(V, king) = 4)": Fraction(2 * C(48, 9) - C(44, 5), C(52, 13)),
+    "X ~ die(6); V ~ repeat(3, X); P(max(V) = 6)": Fraction(91, 216),
     "X, Y ~ die(6); ways(X + Y = 7)": 6,
     "V, W ~ draw(2, 1..4); ways(max(V) = max(W))": 1 + 4 + 9,
     "V ~ draw(3, red=4, blue=5); X ~ die(6); P(count(V, red) > X)": Fraction(30 + 4 * 2, 84 * 6),
@@ -118,7 +124,7 @@ def test_refusals_name_their_cause(problem, words):
 
 
 def neighbours(outcome, is_circle):
-    pairs = list(zip(outcome, outcome[1:], strict=False))
+    pairs = list(pairwise(outcome))
     return [*pairs, (outcome[-1], outcome[0])] if is_circle and len(outcome) > 1 else pairs
 
 

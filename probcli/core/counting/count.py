@@ -7,15 +7,15 @@ from probcli.core.counting.experiment import Experiment
 from probcli.core.counting.factors import Case, Count, Event, Values, Ways, number, signed_sum
 from probcli.core.counting.kinds import by_kinds
 from probcli.core.counting.ladders import by_levels, by_range
-from probcli.core.counting.orders import by_blocks, by_gaps, by_matches
-from probcli.core.counting.places import by_places, by_symmetry
+from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_matches
+from probcli.core.counting.places import by_places, by_seats, by_symmetry
 from probcli.core.counting.recurrence import by_recurrence
 from probcli.core.counting.statistics import Apart, Statistic, Together
 
 # Each gives None where it does not apply. These count one event at once.
-SHORTCUTS = (by_blocks, by_gaps, by_range)
+SHORTCUTS = (by_blocks, by_gaps, by_alternating, by_range)
 # These divide all the outcomes into cases, in each of which the statistics have one value.
-DIVISIONS = (by_places, by_levels, by_matches, by_kinds)
+DIVISIONS = (by_places, by_levels, by_seats, by_matches, by_kinds)
 
 _MOST_LISTED = 8
 
@@ -72,6 +72,8 @@ def merged(cases: Sequence[Case]) -> list[Case]:
     alike: dict[object, list[Case]] = {}
     for case in cases:
         alike.setdefault((case.sign, case.product.formula), []).append(case)
+    if 2 * len(alike) > len(cases):
+        return list(cases)
     return [first if not others else _times(first, len(others) + 1) for first, *others in alike.values()]
 
 

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, product_of, sum_of
+from probcli.core.numeric import numbers
 
 # A whole number, or for trials that are not equally likely a probability.
 Ways: TypeAlias = Any
@@ -88,8 +90,13 @@ def falling(n: int, k: int) -> Factor:
     return Factor(product_of(range(n, n - k, -1)) if is_short else ops.perm(n, k), math.perm(n, k))
 
 
+def raised(ways: Ways, exponent: int) -> Ways:
+    """A power, which for whole numbers and fractions stays exact at any size."""
+    return ways**exponent if isinstance(ways, int | Fraction) else numbers.power(ways, exponent)
+
+
 def power(base: Factor, exponent: int) -> Factor:
-    return base if exponent == 1 else Factor(base.formula**exponent, base.ways**exponent)
+    return base if exponent == 1 else Factor(base.formula**exponent, raised(base.ways, exponent))
 
 
 def multiplied(factors: Sequence[Factor]) -> Factor:

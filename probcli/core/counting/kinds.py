@@ -26,7 +26,7 @@ from probcli.core.formula.expr import Sym
 from probcli.core.formula.notation import text_of
 
 # Past these sizes a list of cases explains nothing, and the recurrence is quicker.
-MOST_CASES, _MOST_SHAPES, _MOST_KINDS = 3_000, 20_000, 60
+MOST_CASES, _MOST_SHAPES, _MOST_KINDS = 3_000, 6_000, 60
 MOST_NAMED, _MOST_TERMS, _SMALL_HAND = 5, 8, 8
 
 
@@ -73,9 +73,10 @@ def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group
     if len(items) <= MOST_NAMED and not isinstance(items[0], Card):
         return set_name(items), f"in {set_name(items)}"
     common = frozenset.intersection(*(group.items for group in inside))
-    outside = [f"not {group.name}" for group in groups if group not in inside and group.items & common]
-    name = " and ".join([*(group.name for group in inside), *outside])
-    return name, f"that are {name}"
+    outside = [f"non-{group.name}" for group in groups if group not in inside and group.items & common]
+    name = " ".join([*outside, " and ".join(group.name for group in inside)])
+    is_noun = len(inside) == 1 and isinstance(items[0], Card)
+    return name, " ".join([*outside, inside[0].plural]) if is_noun else f"that are {name}"
 
 
 def set_name(items: Sequence[Item]) -> str:
@@ -157,7 +158,11 @@ class _Hands:
         if not self.experiment.is_fair:
             return [ways.to(f"get {kind.name} in {count} of them")]
         if self.experiment.replaces:
-            return [ways.to(f"fill {count} with any of the {kind.weight} {kind.plural}")] if kind.weight > 1 else []
+            return (
+                [ways.to(f"fill {count} of the places with any of the {kind.weight} {kind.plural}")]
+                if kind.weight > 1
+                else []
+            )
         if kind.weight == 1:
             return [ways.to(f"take {kind.name}")]
         which = f"other {kind.weight}" if kind.plural == "others" else f"{kind.weight} {kind.plural}"

@@ -17,6 +17,7 @@ from probcli.core.counting.factors import (
     factorial,
     multiplied,
     number,
+    raised,
     signed_sum,
 )
 from probcli.core.counting.statistics import Apart, First, Largest, Run, Smallest, Statistic, Total
@@ -176,7 +177,7 @@ def _runs(experiment: Experiment, group: Group) -> Ladder:
     def up_to(longest: int) -> Factor:
         # This is the recurrence that is shown less its own previous step, which leaves two terms.
         counts: list[Ways] = [experiment.stock**n for n in range(longest + 1)]
-        too_long = hit ** (longest + 1)
+        too_long = raised(hit, longest + 1)
         for n in range(longest + 1, experiment.size + 1):
             before = miss * counts[n - longest - 2] if n > longest + 1 else 1
             counts.append(experiment.stock * counts[-1] - too_long * before)
@@ -190,7 +191,7 @@ def _runs(experiment: Experiment, group: Group) -> Ladder:
 
 def _recurrence(hit: Ways, miss: Ways, longest: int, counts: Sequence[Ways]) -> str:
     def term(run: int) -> str:
-        weight = miss * hit**run
+        weight = miss * raised(hit, run)
         return f"a(n − {run + 1})" if weight == 1 else f"{text_of(weight)}·a(n − {run + 1})"
 
     terms = map(term, range(longest + 1)) if longest < 4 else [term(0), term(1), "…", term(longest)]

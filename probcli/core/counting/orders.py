@@ -25,10 +25,14 @@ from probcli.core.formula.expr import Expr, Sym, sum_of
 _MOST_BLOCKS, _MOST_TERMS, _MOST_ALIKE, _MOST_NAMED = 12, 5, 120, 3
 
 
-def _arrange(experiment: Experiment, count: int, what: str) -> Factor:
+def _arrange(experiment: Experiment, blocks: int, loose: int, which: str) -> Factor:
+    """The orders of some blocks and single items. With no blocks the items are `which`, such as "all"."""
+    what = f"{which} {loose}"
+    if blocks:
+        what = ("the block" if blocks == 1 else f"the {blocks} blocks") + (f" and the other {loose}" if loose else "")
     if experiment.is_circle:
-        return factorial(count - 1).to(f"seat {what} round the table")
-    return factorial(count).to(f"order {what}")
+        return factorial(blocks + loose - 1).to(f"seat {what} round the table")
+    return factorial(blocks + loose).to(f"order {what}")
 
 
 def _order(experiment: Experiment, group: Group, where: str) -> Factor:
@@ -37,31 +41,49 @@ def _order(experiment: Experiment, group: Group, where: str) -> Factor:
 
 
 def by_gaps(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
-    """No two side by side: order the others, and put these in the gaps. Two such groups must alternate."""
-    groups = [statistic.group for statistic in statistics if isinstance(statistic, Apart)]
-    if not experiment.uses_all or len(groups) < len(statistics):
+    """No two of a group side by side: order the others, some of them as blocks, and put the group in the gaps."""
+    apart = [statistic.group for statistic in statistics if isinstance(statistic, Apart)]
+    blocks = [statistic.group for statistic in statistics if isinstance(statistic, Together)]
+    if len(apart) != 1 or not _are_separate(experiment, [*apart, *blocks], len(statistics)):
         return None
-    size = experiment.weight_of(groups[0].items)
-    others = experiment.size - size
-    if len(groups) == 1 and size and others and holds((1,)) != holds((0,)):
-        gaps = others if experiment.is_circle else others + 1
-        chosen = choose(gaps, size).to(f"choose {size} of the {gaps} gaps that they leave")
-        factors = [
-            _arrange(experiment, others, f"the other {others}"),
-            chosen,
-            _order(experiment, groups[0], "in those"),
-        ]
-        return Count("gaps", experiment.sequences, [Case("", factors)], is_complement=holds((0,)))
-    is_split = len(groups) == 2 and groups[1].items == experiment.weights.keys() - groups[0].items
-    if is_split and experiment.mode == "shuffle" and _is_conjunction(holds) and size:
-        patterns = number({0: 2, 1: 1}.get(abs(size - others), 0)).to("choose a pattern in which they alternate")
-        orders = [_order(experiment, group, "in their places") for group in groups]
-        return Count("the multiplication rule", experiment.sequences, [Case("", [patterns, *orders])])
-    return None
+    is_complement = _only_when_all(len(statistics), lambda values: not holds(values))
+    if not (is_complement or _only_when_all(len(statistics), holds)):
+        return None
+    size = experiment.weight_of(apart[0].items)
+    loose = experiment.size - size - sum(experiment.weight_of(block.items) for block in blocks)
+    gaps = loose + len(blocks) + (0 if experiment.is_circle else 1)
+    factors = [
+        _arrange(experiment, len(blocks), loose, "the other"),
+        *(_order(experiment, block, "within their block") for block in blocks),
+        choose(gaps, size).to(f"choose {size} of the {gaps} gaps"),
+        _order(experiment, apart[0], "in those"),
+    ]
+    return Count("gaps", experiment.sequences, [Case("", factors)], is_complement=is_complement)
 
 
-def _is_conjunction(holds: Event) -> bool:
-    return [values for values in product((0, 1), repeat=2) if holds(values)] == [(1, 1)]
+def by_alternating(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
+    """Two groups that are all the items, and are both kept apart, must alternate."""
+    groups = [statistic.group for statistic in statistics if isinstance(statistic, Apart)]
+    sizes = [experiment.weight_of(group.items) for group in groups]
+    if len(groups) != 2 or sum(sizes) != experiment.size or not _are_separate(experiment, groups, len(statistics)):
+        return None
+    if experiment.is_circle or not _only_when_all(2, holds):
+        return None
+    patterns = number(max(0, 2 - abs(sizes[0] - sizes[1]))).to("choose a pattern in which they alternate")
+    orders = [_order(experiment, group, "in their places") for group in groups]
+    return Count("the multiplication rule", experiment.sequences, [Case("", [patterns, *orders])])
+
+
+def _are_separate(experiment: Experiment, groups: Sequence[Group], asked: int) -> bool:
+    """Whether all that is asked is about these groups, which share no item and have neither none nor all."""
+    if not experiment.uses_all or not 0 < len(groups) == asked <= _MOST_BLOCKS:
+        return False
+    are_proper = all(0 < experiment.weight_of(group.items) < experiment.size for group in groups)
+    return are_proper and not any(a.items & b.items for a, b in combinations(groups, 2))
+
+
+def _only_when_all(count: int, holds: Event) -> bool:
+    return [values for values in product((0, 1), repeat=count) if holds(values)] == [(1,) * count]
 
 
 def by_blocks(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
@@ -70,9 +92,7 @@ def by_blocks(experiment: Experiment, statistics: Sequence[Statistic], holds: Ev
         each.group for each in statistics if isinstance(each, Together | Apart) and _is_of_block(experiment, each)
     ]
     sizes = [experiment.weight_of(group.items) for group in groups]
-    if not experiment.uses_all or not len(statistics) == len(groups) <= _MOST_BLOCKS:
-        return None
-    if any(a.items & b.items for a, b in combinations(groups, 2)) or not 0 < min(sizes) <= max(sizes) < experiment.size:
+    if not _are_separate(experiment, groups, len(statistics)):
         return None
     alike: dict[tuple[int, tuple[int, ...]], list[list[Group]]] = {}
     for glued, times in _inclusion_and_exclusion(statistics, holds).items():
@@ -108,9 +128,7 @@ def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], tim
     blocks = choices[0]
     sizes = Counter(experiment.weight_of(group.items) for group in blocks)
     loose = experiment.size - sum(sizes.elements())
-    named = "block" if len(blocks) == 1 else f"{len(blocks)} blocks"
-    what = f"the {named} and the other {loose}" if loose else f"the {named}"
-    factors = [_arrange(experiment, loose + len(blocks), what if blocks else f"all {loose}")]
+    factors = [_arrange(experiment, len(blocks), loose, "all")]
     if len(choices) == 1 and len(blocks) <= _MOST_NAMED:
         label = ", ".join(group.name for group in blocks) + " together"
         factors += [_order(experiment, group, "within their block") for group in blocks]

@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from probcli.core.counting.experiment import ITSELF, Experiment, Group, View
-from probcli.core.counting.factors import Case, Count, Event, Factor, choose, number
+from probcli.core.counting.factors import Case, Count, Event, Factor, Space, choose, factorial, falling, number
 from probcli.core.counting.kinds import MOST_CASES, Kind, kind_of
-from probcli.core.counting.statistics import At, Statistic
+from probcli.core.counting.statistics import At, First, Statistic
 
 _MOST_COMPARED = 6
 
@@ -28,7 +28,22 @@ def by_places(experiment: Experiment, statistics: Sequence[Statistic]) -> Count 
         return None
     cases = [_case(experiment, asked, dict(zip(places, kinds, strict=True))) for kinds in product(*choices)]
     possible = [case for case in cases if all(factor.ways for factor in case.factors)]
-    return Count("the multiplication rule", experiment.first_places(len(places)), possible)
+    space = experiment.first_places(len(places))
+    if not experiment.replaces and max(places) > len(places):
+        space = space._replace(total=space.total.to(f"{space.total.reason}, as by symmetry any can be filled first"))
+    return Count("the multiplication rule", space, possible)
+
+
+def by_seats(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """Where a few single items stand in a shuffle: a case for each way to place them."""
+    groups = {each.group.items: each.group.name for each in statistics if isinstance(each, First)}
+    size, count = experiment.size, len(statistics)
+    are_single = len(groups) == count and all(experiment.weight_of(items) == 1 for items in groups)
+    if not (experiment.uses_all and are_single and math.perm(size, count) <= MOST_CASES):
+        return None
+    total = falling(size, count).to(f"give places to {' and '.join(groups.values())}")
+    cases = [Case(", ".join(map(str, places)), [], places) for places in permutations(range(1, size + 1), count)]
+    return Count("counting", Space(total, factorial(size - count).to("order the others")), cases)
 
 
 def _in_turn(asked: Sequence[At]) -> list[int]:

@@ -10,13 +10,16 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import Case, Count, Space, Values, Ways, number
+from probcli.core.counting.factors import Case, Count, Space, Values, Ways, number, raised
 from probcli.core.counting.statistics import At, Spread, Statistic
 from probcli.core.errors import Limit
 
 STEPS = Limit(
     1_000_000, "steps of a recurrence that counts outcomes", "Ask about fewer items, or fewer things at once."
 )
+
+# A step of `distinct` or `shape` takes as long as so many others.
+_COST_OF_SPREAD = 2
 
 # The kinds that have been used, each as often as it was, the number of places left, and each statistic's state.
 _State: TypeAlias = tuple[tuple[int, ...], int, tuple[Any, ...]]
@@ -58,24 +61,30 @@ class _Table:
         kinds = experiment.sorted_by(lambda item: tuple(statistic.key(item) for statistic in statistics))
         self.kinds = [(keys, experiment.weight_of(items)) for keys, items in kinds.items()]
         self.ways: dict[_State, Ways] = {((), experiment.size, tuple(each.start for each in statistics)): 1}
-        self.steps = 0
+        self.steps = self.filled = 0
 
     def _spend(self, steps: int) -> None:
-        self.steps += steps
+        self.steps += steps * (1 + _COST_OF_SPREAD * sum(isinstance(each, Spread) for each in self.statistics))
         STEPS.check(self.steps)
 
     def fill_place(self, place: int) -> None:
         kinds, replaces = self.kinds, self.experiment.replaces
         if self.experiment.is_circle and place == 1:  # One item keeps its seat, so that rotations count once.
             kinds = [(kinds[0][0], 1)]
-        self._spend(len(self.ways) * len(kinds))
         after: dict[_State, Ways] = defaultdict(int)
-        for (used, left, states), ways in self.ways.items():
+        unused = self.experiment.stock - (0 if replaces else self.filled)
+        settled = {state for state in self.ways if all(map(_is_settled, self.statistics, state[2]))}
+        self._spend((len(self.ways) - len(settled)) * len(kinds) + len(settled))
+        for state, ways in self.ways.items():
+            used, left, states = state
+            if state in settled:  # Any item will do, and it no longer matters which have been used.
+                after[(), left - 1, states] += ways * unused
+                continue
             for kind, (keys, weight) in enumerate(kinds):
                 if choices := weight - used.count(kind):
                     moved = [s.step(x, key, place) for s, x, key in zip(self.statistics, states, keys, strict=True)]
                     after[() if replaces else tuple(sorted((*used, kind))), left - 1, tuple(moved)] += ways * choices
-        self.ways = after
+        self.ways, self.filled = after, self.filled + 1
 
     def fill_by_kinds(self) -> None:
         """Fill the places that are left, in no order unless items are replaced."""
@@ -90,7 +99,7 @@ class _Table:
         keys, after = self.kinds[kind][0], defaultdict[_State, Ways](int)
         for (used, left, states), ways in self.ways.items():
             choices = self._choices(kind, used, left, later)
-            self._spend(len(choices) * (1 + sum(isinstance(each, Spread) for each in self.statistics)))
+            self._spend(len(choices))
             for count, share in choices:
                 moved = tuple(map(_after, self.statistics, states, keys, [count] * len(keys), ends))
                 after[used[used.count(kind) :], left - count, moved] += ways * share
@@ -101,7 +110,7 @@ class _Table:
         weight = self.kinds[kind][1]
         if self.experiment.replaces:
             least = left if kind == len(self.kinds) - 1 else 0
-            return [(count, math.comb(left, count) * weight**count) for count in range(least, left + 1)]
+            return [(count, math.comb(left, count) * raised(weight, count)) for count in range(least, left + 1)]
         here = weight - used.count(kind)
         least = max(0, left - (later - len(used) + used.count(kind)))
         return [(count, math.comb(here, count)) for count in range(least, min(left, here) + 1)]
@@ -111,6 +120,10 @@ class _Table:
         for (_, _, states), ways in self.ways.items():
             law[tuple(each.value(state) for each, state in zip(self.statistics, states, strict=True))] += ways
         return law
+
+
+def _is_settled(statistic: Statistic, state: Any) -> bool:
+    return statistic.is_settled(state)
 
 
 def _after(statistic: Statistic, state: Any, key: Any, count: int, is_last: bool) -> Any:

@@ -36,6 +36,10 @@ class Statistic:
         """The state once no more such items can come."""
         return state
 
+    def is_settled(self, state: Any) -> bool:
+        """Whether no later item can change the value."""
+        return False
+
     def value(self, state: Any) -> Any:
         return state
 
@@ -151,6 +155,9 @@ class At(Statistic):
     def step(self, state: Any, key: Any, place: int) -> Any:
         return key if place == self.place else state
 
+    def is_settled(self, state: Any) -> bool:
+        return state is not None
+
 
 class First(OfGroup):
     """The first place that holds one of the group, and infinite if none does."""
@@ -159,6 +166,9 @@ class First(OfGroup):
 
     def step(self, state: int, key: bool, place: int) -> int:
         return state or key * place
+
+    def is_settled(self, state: int) -> bool:
+        return state > 0
 
     def value(self, state: int) -> Any:
         return state or INF

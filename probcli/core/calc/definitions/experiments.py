@@ -12,6 +12,7 @@ from probcli.core.calc.laws.counted import Counted
 from probcli.core.counting.experiment import DECK, ITSELF, PLACES, VALUES, Experiment, Item, Mode
 from probcli.core.counting.statistics import At
 from probcli.core.errors import InputError
+from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import floor, is_lettered, is_whole
 from probcli.core.numeric.real import Number
@@ -60,6 +61,7 @@ def constant(vocabulary: Vocabulary, tree: Expr) -> Number:
         raise vocabulary.error(tree, "Expected a constant here")
     value: Number = int_if_whole(require_value(compiled(number)(())))
     if is_lettered(value):
+        require_whole(value)  # So that --solve searches among the whole numbers.
         raise vocabulary.error(tree, "Counting needs a number here. Give the letter values with --sweep or --solve")
     return value
 
@@ -92,12 +94,14 @@ def _trial(definer: Definer, name: str, tree: Expr) -> dict[Item, Number]:
     """The weights of one trial's values: 1 each if they are equally likely, and otherwise their probabilities."""
     if _is_deck(tree) or (isinstance(tree, Call) and tree.name == ".."):
         return dict(_Items(definer.vocabulary).of([tree]))
-    definer.define([name], tree)
-    law = definer.scope.laws.pop(name)
-    definer.vocabulary.binary.discard(name)
-    if law.table is None:
+    if isinstance(tree, Sym) and tree.name in definer.scope.laws:
+        table = definer.scope.laws[tree.name].margin([tree.name])
+    else:
+        definer.define([name], tree)
+        table = definer.scope.laws.pop(name).table
+        definer.vocabulary.binary.discard(name)
+    if table is None or not table.names:
         raise InputError("repeat needs a law with finitely many values, whose parameters are constants.")
-    table = law.table
     is_fair = all(type(weight) is int for weight in table.rows.values()) and len(set(table.rows.values())) == 1
     return {row[0]: 1 if is_fair else table.probability(row) for row in table.rows}
 

@@ -1,12 +1,15 @@
 """Questions about hands, sequences and arrangements: probabilities, means and `ways`."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
     ONE,
+    all_of,
     fold,
     is_event,
+    operands,
     parts_of,
     variables,
 )
@@ -19,9 +22,11 @@ from probcli.core.counting.experiment import Experiment
 from probcli.core.counting.factors import Case, Factor, divided, multiplied, number, signed_sum
 from probcli.core.counting.indicators import Mean, mean_of, mean_square_of
 from probcli.core.errors import InputError, NoMethod
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.numeric.numbers import divide
 from probcli.core.solution.blocks import say
+
+_MOST_JOINED, _FEW_CASES = 3, 6
 
 
 def counting(scope: Scope, goal: Goal) -> Sym:
@@ -30,7 +35,10 @@ def counting(scope: Scope, goal: Goal) -> Sym:
     if not counted:
         raise NoMethod
     if len(goal.laws) == 1 and goal.is_probability:
-        return _probability(scope, goal.name, counted[0].experiment, tally_of(counted[0], goal.event))
+        tally, parts = tally_of(counted[0], goal.event), operands(goal.event, "or")
+        if scope.shown and 1 < len(parts) <= _MOST_JOINED and _is_long(tally):
+            return _union(scope, goal.name, parts)
+        return _probability(scope, goal.name, counted[0].experiment, tally)
     if len(goal.laws) == 1 and goal.event == ALWAYS and (mean := _short_way(counted[0], goal.integrand)):
         scope.use(mean.method)
         return scope.work.let(goal.name, mean.formula, mean.method.capitalize(), remark=mean.reason)
@@ -38,6 +46,21 @@ def counting(scope: Scope, goal: Goal) -> Sym:
     show_laws(scope, counted, names)
     laws = {name: law for name, law in scope.laws.items() if law not in counted}
     return scope.with_laws(laws | by_name(law.margin(names) for law in counted)).mean(goal.integrand, goal.event)
+
+
+def _is_long(tally: Tally) -> bool:
+    """Whether the count of an event about several statistics takes many cases, or the recurrence."""
+    return len(tally.names) > 1 and (len(tally.count.cases) > _FEW_CASES or bool(tally.count.remark))
+
+
+def _union(scope: Scope, name: str, events: Sequence[Expr]) -> Sym:
+    terms = [
+        scope.chance(all_of(some)) if size % 2 else -scope.chance(all_of(some))
+        for size in range(1, len(events) + 1)
+        for some in combinations(events, size)
+    ]
+    scope.use("inclusion and exclusion")
+    return scope.work.let(name, sum_of(terms), "Inclusion and exclusion")
 
 
 def _short_way(law: Counted, integrand: Expr) -> Mean | None:

@@ -22,7 +22,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.solution.blocks import Cell, say
-from probcli.core.solution.tables import table
+from probcli.core.solution.tables import MOST_ROWS, listed, table
 
 
 class Tally(NamedTuple):
@@ -82,9 +82,12 @@ def in_all(count: Count) -> Cell:
 
 def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Factor, Cell]:
     """The sum of the cases, and the reasons for it. Several cases go in a table."""
-    cases = merged(tally.count.cases)
+    cases, where = merged(tally.count.cases), "outside" if tally.count.is_complement else "in"
     if not cases:
-        return number(0), "Every outcome is in the event." if tally.count.is_complement else "No outcome is in it."
+        return number(0), say("No outcome is {} the event.", where)
+    if len(tally.count.cases) > 1 and all(case.label and case.ways == 1 for case in tally.count.cases):
+        outcomes: list[Cell] = [f"({case.label})" for case in sorted(tally.count.cases, key=_order_of)]
+        return number(len(outcomes)), say("The outcomes {} the event are {}.", where, listed(outcomes, MOST_ROWS))
     if len(cases) == 1 and cases[0].sign > 0 and not tally.count.remark:
         return cases[0].product, sentence(cases[0], "For the complement, " if tally.count.is_complement else "")
     if not any(case.label or case.values for case in cases):
@@ -95,13 +98,12 @@ def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Facto
     terms = [(case.sign, number(case.sign * case.ways)) for case in cases]
     if any(case.sign < 0 for case in cases):
         return signed_sum(terms), say("A term also counts outcomes with more blocks, hence the signs. {}", reasons)
-    where = "outside" if tally.count.is_complement else "in"
     return signed_sum(terms), say("The table has the cases {} the event. {}", where, reasons)
 
 
 def sentence(case: Case, opening: str = "") -> Cell:
     """A sentence such as "Choose 2 of the 4 aces, C(4, 2); choose 3 of the other 48, C(48, 3)."."""
-    first, *others = [factor.reason for factor in case.factors] or ["take the only way"]
+    first, *others = [factor.reason for factor in case.factors] or ["there is just one way"]
     first = opening + first if opening else first[:1].upper() + first[1:]
     if not others:
         return say("{}.", first)
