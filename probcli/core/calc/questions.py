@@ -133,26 +133,32 @@ class Questions:
     def _without_condition(self, name: str, question: Operator, subjects: list[Expr], typed: Expr) -> Sym | None:
         """The answer, where the condition changes the laws or changes nothing. An impossible one is refused."""
         scope, given = self.scope, fold(typed)
-        is_about_one_variable = (
-            len(variables(*subjects, given)) == 1 and len(scope.laws[variables(*subjects, given)[0]].names) == 1
-        )
-        for event in [] if is_about_one_variable and not scope.inner else operands(given, "and"):
-            if observation := observe(scope, event):
-                rest = fold(all_of(other for other in operands(given, "and") if other != event), observation.known)
-                reduced = ask(question, *(fold(subject, observation.known) for subject in subjects), given=rest)
-                self.work.explain("The next steps are all given {}. There the question is {}.", event, tidy(reduced))
-                value = Questions(scope.with_laws(observation.laws)).answer(reduced).value
-                return scope.record(name, "With the condition", value)
-        chance = (
-            scope.chance(given).value if is_about_one_variable and not scope.inner else self._weight(ONE, given).value
-        )
-        if is_zero(chance) and (not isinstance(chance, Real) or is_lettered(chance) or chance.rough):
-            raise impossible(typed, certain=not isinstance(chance, Real))
+        if not scope.inner and self._is_about_one_variable(*subjects, given):
+            _require_possible(typed, scope.chance(given).value)
+        elif observed := self._observed(name, question, subjects, given):
+            return observed
+        else:
+            _require_possible(typed, self._weight(ONE, given).value)
         if len(scope.independent_groups([ops.list_of(*subjects), given])) == 1:
             return None
         self.work.state("The condition is independent of the rest", name, tidy(question(*subjects)))
         scope.use("independence")
         return self.find(question, *subjects)
+
+    def _is_about_one_variable(self, *trees: Expr) -> bool:
+        names = variables(*trees)
+        return len(names) == 1 and len(self.scope.laws[names[0]].names) == 1
+
+    def _observed(self, name: str, question: Operator, subjects: list[Expr], given: Expr) -> Sym | None:
+        """The answer under new laws, if a part of the condition gives such."""
+        for event in operands(given, "and"):
+            if observation := observe(self.scope, event):
+                rest = fold(all_of(other for other in operands(given, "and") if other != event), observation.known)
+                reduced = ask(question, *(fold(subject, observation.known) for subject in subjects), given=rest)
+                self.work.explain("The next steps are all given {}. There the question is {}.", event, tidy(reduced))
+                value = Questions(self.scope.with_laws(observation.laws)).answer(reduced).value
+                return self.scope.record(name, "With the condition", value)
+        return None
 
     def _weight(self, subject: Expr, given: Expr) -> Sym:
         """E[subject·I(given)], or where the condition has probability 0 its density."""
@@ -188,8 +194,10 @@ class Questions:
         slopes = Polynomial.of(subject, expand=False).slopes
         if list(slopes) != [subject] and (given == ALWAYS or len(slopes) < 2):
             pairs = [pair for pair in combinations(slopes, 2) if not self._are_independent(*pair, given)]
+            if not pairs:
+                return self._variance_of_sum(name, slopes, pairs, given)
             # Terms that share a variable may cancel each other's tails.
-            with suppress(*[NoMethod] * bool(pairs)), self.scope.undone_if_declined(*[NoValue, Diverges] * bool(pairs)):
+            with suppress(NoMethod), self.scope.undone_if_declined(NoValue, Diverges):
                 return self._variance_of_sum(name, slopes, pairs, given)
         if given == ALWAYS:
             return variance_of(self.scope, subject)
@@ -245,6 +253,12 @@ def correlation(work: Work, name: str, covariance: Expr, variances: Sequence[Exp
     if any(is_zero(variance.value) or not is_finite(variance.value) for variance in variances):
         raise NoValue("A variable whose variance is 0 or infinite has no correlation.")
     return work.let(name, covariance / ops.sqrt(product_of(variances)), "Correlation")
+
+
+def _require_possible(condition: Expr, chance: Number) -> None:
+    """A number that only may be 0 at this precision is left for a higher one to settle."""
+    if is_zero(chance) and (not isinstance(chance, Real) or is_lettered(chance) or chance.rough):
+        raise impossible(condition, certain=not isinstance(chance, Real))
 
 
 def _within_bounds(question: Call, value: Number) -> Number:

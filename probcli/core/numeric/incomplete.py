@@ -6,7 +6,7 @@ Here are the edges, and the values that are fractions. `incomplete_balls`, which
 from fractions import Fraction
 from functools import partial
 
-from probcli.core.errors import Limit
+from probcli.core.errors import Limit, Undefined
 from probcli.core.numeric.numbers import EXACT_BITS, bits, divide, power, sign
 from probcli.core.numeric.real import INF, Number, Real, real
 
@@ -33,6 +33,8 @@ def odds_tail(odds: Number, a: Number, b: Number, upper: bool = False) -> Number
     """`beta_tail` at x = odds/(1 + odds), which keeps the digits of both x and 1 − x."""
     if sign(odds) <= 0 or odds == INF:
         return Fraction((odds > 0) != upper)
+    if min(sign(a), sign(b)) <= 0:
+        raise Undefined("The incomplete beta function has a value only for shapes above 0.")
     if (lower := _as_fraction(odds, a, b)) is not None:
         return 1 - lower if upper else lower
     from probcli.core.numeric.incomplete_balls import beta_tails, with_error_bound

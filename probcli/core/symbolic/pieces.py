@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import sympy
 
-from probcli.core.errors import NoMethod
+from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import spelled_out
 from probcli.core.formula.displays import piecewise
-from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy
 from probcli.core.symbolic.cases import Case
+from probcli.core.symbolic.letters import number_of
 from probcli.core.symbolic.ranges import Ranges, Undecided
 
 # The signs of letter − point that each relation allows, the most telling relation first.
@@ -123,13 +125,20 @@ def _covers(value: Number, case: Case[Number]) -> bool:
     mine, its = number_to_sympy(value), number_to_sympy(case.outcome)
     if mine == its or not (mine.is_finite is not False and its.is_finite is not False):
         return bool(mine == its)
-    # To SymPy 1/k! is 0 for k < 0, where a reader finds no value.
-    if any(factorial.args[0].xreplace(case.ranges.points[0]) < 0 for factorial in mine.atoms(sympy.factorial)):
-        return False
     try:
-        return case.ranges.is_zero(mine - its)
+        return case.ranges.is_zero(mine - its) and _has_value(value, case.ranges)
     except NoMethod:
         return False
+
+
+def _has_value(value: Number, ranges: Ranges) -> bool:
+    """SymPy takes 1/k! to be 0 for k < 0, where a reader finds no value."""
+    letters = {symbol.name: number_of(number) for symbol, number in ranges.points[0].items()}
+    try:
+        evaluate(spelled_out(Num(value)), letters)
+    except InputError:
+        return False
+    return True
 
 
 def _described(value: Number, group: list[int], truth: Truth) -> list[Piece]:

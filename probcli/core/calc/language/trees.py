@@ -196,6 +196,8 @@ def _fold_call(call: Call) -> Expr:
     match call:
         case Call("-", (left, right)) if _is(right, 0):
             return left
+        case Call("neg", (Call("neg", (inner,)),)):
+            return inner
         case Call("/" | "^", (left, right)) if _is(right, 1):
             return left
         case Call("^", (_, right)) if _is(right, 0):

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from probcli.core.calc.language.trees import ZERO, P, fold, literal, outcome, variables
-from probcli.core.calc.laws.kinds import Density, FiniteLaw, Named, by_name, given, is_pair_of_wide_counts, parents_of
+from probcli.core.calc.laws.kinds import (
+    Density,
+    FiniteLaw,
+    Named,
+    Row,
+    by_name,
+    given,
+    is_pair_of_wide_counts,
+    parents_of,
+)
 from probcli.core.calc.laws.outcomes import OUTCOMES
 from probcli.core.calc.methods import definite
 from probcli.core.calc.methods.functions_of import formula_along
@@ -11,7 +20,14 @@ from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.outer import Outer, outer_variables, roots_of
 from probcli.core.calc.methods.sampled import bounded_series
 from probcli.core.calc.methods.scope import Goal, Scope
-from probcli.core.calc.methods.writing import conditional_symbol, dummy, range_of, total_law, total_law_formula
+from probcli.core.calc.methods.writing import (
+    conditional_symbol,
+    dummy,
+    put_under_condition,
+    range_of,
+    total_law,
+    total_law_formula,
+)
 from probcli.core.calc.regions.cells import Cell
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
@@ -51,16 +67,18 @@ def _smallest_table(goal: Goal) -> FiniteLaw:
     return table.margin(dict.fromkeys([*variables(goal.tree), *sorted(parents_of(goal.laws))]))
 
 
-def _term(scope: Scope, goal: Goal, table: FiniteLaw, row: tuple[object, ...], has_children: bool) -> Expr | None:
+def _term(scope: Scope, goal: Goal, table: FiniteLaw, row: Row, has_children: bool) -> Expr | None:
     """The goal given one value, times that value's probability. None where the event then fails."""
-    known, case = dict(zip(table.names, map(literal, row), strict=True)), outcome(table.names, row)  # type: ignore[arg-type]
+    known, case = dict(zip(table.names, map(literal, row), strict=True)), outcome(table.names, row)
     integrand, event = fold(goal.integrand, known), fold(goal.event, known)
     if event == ZERO:
         return None
     source = scope if len(table.rows) <= _MOST_SHOWN else scope.quiet
     name = scope.name(conditional_symbol(goal, case))
     if has_children:
+        start = len(scope.work.entries)
         found = source.with_laws(given(by_name(goal.laws), known)).mean(integrand, event, name)
+        put_under_condition(scope.work.entries, start, case)
     else:
         found = source.mean(integrand, event)
     return Sym(found.name or name, found.value) * Sym(scope.name(P(case)), table.probability(row))
@@ -142,8 +160,9 @@ def _show_inner_steps(scope: Scope, goal: Goal, outer: Outer, pieces: Sequence[t
     case = ops.equals(Sym(outer.name), dummy(outer.name))
     for cell, page in pieces:
         where = say("Given {}, for {}:", case, range_of(cell, outer.name, outer.law.is_whole))
-        if len(pieces) <= _MOST_SHOWN and page.entries:
+        if len(pieces) <= _MOST_SHOWN and page.entries and cell.low != cell.high:
             scope.work.explain("{}", where)
+            put_under_condition(page.entries, 0, case)
             scope.work.include(page)
         else:
             symbol = conditional_symbol(goal, case)

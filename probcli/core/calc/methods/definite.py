@@ -1,12 +1,11 @@
-"""The integral or sum of formulas in one variable: as a number backed by enclosures, and in closed form if it has one."""
+"""The integral or sum of formulas in one variable: as a number backed by enclosures, and as any closed form."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import swapped, tidy, written
-from probcli.core.calc.laws.kinds import Named
+from probcli.core.calc.laws.kinds import Named, holds_letters
 from probcli.core.calc.methods.outer import Outer
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import BETWEEN, added, dummy
@@ -18,7 +17,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.formula.integrals import integral_of, series_of
-from probcli.core.numeric.numbers import is_lettered, total
+from probcli.core.numeric.numbers import total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Phrase, say
 
@@ -41,6 +40,15 @@ class _Part(NamedTuple):
     rule: str = ""
 
 
+class _Words(NamedTuple):
+    noun: str
+    title: str
+    exactly: str
+    numerically: str
+
+
+_SUM = _Words("sum", "Sum the series", "a sum in closed form", "a series")
+_INTEGRAL = _Words("integral", "Integrate", "exact integration", "quadrature")
 _NUMERICALLY, _UNDONE = "numerically", "undone"
 
 
@@ -48,23 +56,25 @@ def evaluate(
     scope: Scope, outer: Outer, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool
 ) -> Evaluated:
     """The total over the cells. Raises `NoMethod` if a closed form is needed and there is none."""
-    whole, x = outer.law.is_whole, dummy(outer.name)
+    kind = _SUM if outer.law.is_whole else _INTEGRAL
     parts = [_part(scope, outer, cell, may_leave_undone, must_be_closed) for cell in cells]
-    write = ops.sum_over if whole else ops.integral
-    chain = [added(write(for_print(tree, outer.name), x, low, high) for low, high, tree in cells)]
-    if parts and all(part.antiderivative for part in parts):
-        pairs = zip(parts, cells, strict=True)
-        chain.append(added(BETWEEN(part.antiderivative or x, cell.low, cell.high) for part, cell in pairs))
-    value, rules = total(part.value for part in parts), {part.rule for part in parts} - {""}
-    noun, verb = ("sum", "Sum the series") if whole else ("integral", "Integrate")
+    value, rules = total(part.value for part in parts), sorted({part.rule for part in parts} - {""})
     if _UNDONE in rules:
-        scope.work.note("No closed form was found for the {}, so it is set up and not evaluated.", noun)
-        return Evaluated(value, [], f"Set up the {noun}", f"setting up the {noun}")
+        scope.work.note("No closed form was found for the {}, so it is set up and not evaluated.", kind.noun)
+        return Evaluated(value, [], f"Set up the {kind.noun}", f"setting up the {kind.noun}")
+    chain = _chain(outer, cells, parts)
     if _NUMERICALLY in rules:
-        remark = say("The {} is found numerically.", noun)
-        return Evaluated(value, chain, verb, "a series" if whole else "quadrature", remark)
-    remark = say("By {}.", " and ".join(sorted(rules))) if rules else None  # type: ignore[assignment]
-    return Evaluated(value, chain, verb, "a sum in closed form" if whole else "exact integration", remark)
+        return Evaluated(value, chain, kind.title, kind.numerically, say("The {} is found numerically.", kind.noun))
+    return Evaluated(value, chain, kind.title, kind.exactly, say("By {}.", " and ".join(rules)) if rules else None)
+
+
+def _chain(outer: Outer, cells: Sequence[Cell], parts: Sequence[_Part]) -> list[Expr]:
+    """The integrals or sums, and their antiderivatives if each has one."""
+    write = ops.sum_over if outer.law.is_whole else ops.integral
+    whole = added(write(for_print(tree, outer.name), dummy(outer.name), low, high) for low, high, tree in cells)
+    pairs = zip(parts, cells, strict=True)
+    between = [BETWEEN(part.antiderivative, cell.low, cell.high) for part, cell in pairs if part.antiderivative]
+    return [whole, added(between)] if 0 < len(between) == len(cells) else [whole]
 
 
 def for_print(tree: Expr, name: str) -> Expr:
@@ -73,9 +83,7 @@ def for_print(tree: Expr, name: str) -> Expr:
 
 
 def _part(scope: Scope, outer: Outer, cell: Cell, may_leave_undone: bool, must_be_closed: bool) -> _Part:
-    has_letters = any(
-        map(is_lettered, (cell.low, cell.high, *(n.number for n in nodes(cell.tree) if isinstance(n, Num))))
-    )
+    has_letters = holds_letters([], cell.tree, Num(cell.low), Num(cell.high))
     number = None if has_letters else _number(scope, outer, cell)
     if isinstance(number, int | Fraction):
         return _Part(number)

@@ -32,6 +32,8 @@ from probcli.core.solution.blocks import Block, Cell, say
 from probcli.core.solution.tables import listed, table
 
 _MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS = 1_500, 24, 200, 12
+# In a longer sum, the terms whose value is 0 are left out.
+_MOST_WITH_ZEROS = 4
 
 
 def enumeration(scope: Scope, goal: Goal) -> Sym:
@@ -85,6 +87,8 @@ def _weighted_sum(
             (x, all_of([relation(goal.integrand, "=", x), goal.event]), divide(weights[x], law.denominator))
             for x in values
         ]
+    if len(terms) > _MOST_WITH_ZEROS:
+        terms = [term for term in terms if term[0]]
     return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
 
 

@@ -1,10 +1,9 @@
 """Integrals in closed form, with their limits and antiderivatives, one variable at a time."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from probcli.core.calc.language.trees import IF, NoMethod, all_of, fold, relation, tidy
-from probcli.core.calc.laws.kinds import Density, Law, Named
+from probcli.core.calc.laws.kinds import Density, Law, Named, by_name
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import (
     BETWEEN,
@@ -34,58 +33,61 @@ _MOST_STRIPS, _MOST_TERMS = 8, 12
 
 
 def exact_integral(scope: Scope, goal: Goal) -> Sym:
+    """Continuous variables, by the power rule or as polynomials times exponentials over flat-sided regions."""
     laws = [law for law in goal.laws if isinstance(law, Named | Density) and law.is_continuous]
     if len(laws) < len(goal.laws):
         raise NoMethod
-    names = [name for law in laws for name in law.names]
     region = all_of([*(law.region for law in laws if isinstance(law, Density)), goal.event])
     tree = fold(IF(region, product_of([goal.integrand, *(law.formula for law in laws)]), 0))
-    shown: list[Expr] = []
-    if len(names) == 1:
-        found = cells(tree, names[0], *laws[0].span(names[0]), whole=False)
-        shown = integrals(Law((names[0],)), found)
-        with suppress(NoMethod):
-            value, primitives = by_power_rule(found, *dummies(names))
-            scope.use("exact integration")
-            return scope.record(
-                goal.name,
-                "Integrate",
-                value,
-                *shown,
-                added(BETWEEN(p, c.low, c.high) for p, c in zip(primitives, found, strict=True)),
-            )
-    named = [law for law in laws if isinstance(law, Named)]
-    integral = Integral(names)
-    for law in named:  # A density that does not fit is found out before the cases are.
-        if not law.family.kinks(*law.distribution.symbols):
-            integral.function(fold(law.formula))
-    bounds = [
-        side * (Sym(law.names[0]) - end)
-        for law in named
-        for side, end in zip((1, -1), law.span(), strict=True)
-        if is_finite(end)
-    ]
-    if not has_thin_edges(tree):
-        raise NoMethod
-    value = integral.over(branches(tree), bounds)
+    found = _in_one_variable(scope, goal, goal.law, tree) if goal.law else _in_several_variables(scope, goal, tree)
     scope.use("exact integration")
+    return found
+
+
+def _in_one_variable(scope: Scope, goal: Goal, law: Law, tree: Expr) -> Sym:
+    found = cells(tree, law.names[0], *law.span(law.names[0]), whole=False)
+    try:
+        value, primitives = by_power_rule(found, *dummies(law.names))
+        chain = [added(BETWEEN(each, cell.low, cell.high) for each, cell in zip(primitives, found, strict=True))]
+    except NoMethod:
+        value, strips = _by_strips(goal, tree)
+        chain = _Page(law.names).chain(strips)[1:] if scope.shown and _is_short(strips) else []
+    return scope.record(goal.name, "Integrate", value, *integrals(Law(law.names), found), *chain)
+
+
+def _in_several_variables(scope: Scope, goal: Goal, tree: Expr) -> Sym:
+    value, strips = _by_strips(goal, tree)
     if not scope.shown:
         return Sym("", value)
-    strips = integral.strips
-    is_short = 0 < len(strips) <= _MOST_STRIPS and all(len(strip.primitive) <= _MOST_TERMS for strip in strips)
-    if len(names) == 1:
-        return scope.record(goal.name, "Integrate", value, *shown, *(_Page(names).chain(strips)[1:] * is_short))
-    whole, remark = over_region(laws, goal.integrand, goal.event), _densities(named)
-    if not is_short:
+    whole = over_region(goal.laws, goal.integrand, goal.event)
+    remark = _densities([law for law in goal.laws if isinstance(law, Named)])
+    if not _is_short(strips):
         return scope.record(goal.name, "Integrate over the region", value, whole, remark=remark)
     scope.work.state("The integral over the region", goal.name, whole, remark=remark)
-    return _Page(names).iterated(scope, goal.name, strips, value)
+    return _Page(list(by_name(goal.laws))).iterated(scope, goal.name, strips, value)
+
+
+def _by_strips(goal: Goal, tree: Expr) -> tuple[Number, list[Strip]]:
+    integral, bounds = Integral(list(by_name(goal.laws))), list[Expr]()
+    for law in goal.laws:
+        if isinstance(law, Named):
+            if not law.family.kinks(*law.distribution.symbols):
+                integral.function(fold(law.formula))  # A density that does not fit is found out before the cases are.
+            ends = zip((1, -1), law.span(), strict=True)
+            bounds += [side * (Sym(law.names[0]) - end) for side, end in ends if is_finite(end)]
+    if not has_thin_edges(tree):
+        raise NoMethod
+    return integral.over(branches(tree), bounds), integral.strips
+
+
+def _is_short(strips: Sequence[Strip]) -> bool:
+    return 0 < len(strips) <= _MOST_STRIPS and all(len(strip.primitive) <= _MOST_TERMS for strip in strips)
 
 
 def _densities(named: Sequence[Named]) -> Phrase | None:
     def density(law: Named) -> Phrase:
         support = Event(*law.span(), low_open=True, high_open=True).text(dummies(law.names)[0].name)
-        return say("{} = {} for {}", density_symbol(law), with_dummy_variables(fold(law.formula)), Sym(support))
+        return say("{} = {} for {}", density_symbol(law, named), with_dummy_variables(fold(law.formula)), Sym(support))
 
     return say("{}.", listed([*map(density, named)], 3)) if named else None
 

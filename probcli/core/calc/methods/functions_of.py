@@ -7,12 +7,13 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TypeVar
 
-from probcli.core.calc.language.trees import IF, relation
+from probcli.core.calc.language.trees import IF, fold, relation
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy
 from probcli.core.calc.regions.cells import Cell
-from probcli.core.errors import NoMethod
-from probcli.core.formula.expr import Expr, Sym
+from probcli.core.errors import InputError, NoMethod
+from probcli.core.formula.closed import is_zero
+from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.numeric.clock import seconds_left, time_limit
 from probcli.core.numeric.real import Number
 
@@ -46,11 +47,27 @@ def formula_along(
         scope.context.with_variable_as_letter(),
     ):
         for start, end, (tree, extra) in along(letter, low, high, whole, as_tree):
+            cell = Cell(start, end, tree)
             if found and found[-1][0].tree == tree:
-                found[-1] = (found[-1][0]._replace(high=end), found[-1][1])
-            else:
-                found.append((Cell(start, end, tree), extra))
+                earlier, its_extra = found.pop()
+                # A single value's steps hold numbers, and so say nothing of the rest.
+                cell, extra = cell._replace(low=earlier.low), extra if earlier.low == earlier.high else its_extra
+            elif whole:
+                while found and _continues(tree, name, found[-1][0]):
+                    cell = cell._replace(low=found.pop()[0].low)
+            found.append((cell, extra))
     return found
+
+
+def _continues(tree: Expr, name: str, before: Cell) -> bool:
+    """Whether a formula also gives the value at the single whole number before its range."""
+    if before.low != before.high or not isinstance(before.tree, Num):
+        return False
+    try:
+        value = fold(tree, {name: Num(before.low)})
+    except InputError:
+        return False
+    return isinstance(value, Num) and is_zero(value.number - before.tree.number)
 
 
 def function_of(

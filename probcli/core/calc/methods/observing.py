@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import fold, written
+from probcli.core.calc.language.trees import ALWAYS, fold, tidy, variables, written
 from probcli.core.calc.laws.kinds import Density, Law, Named, given, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummies, with_dummy_variables
-from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.calc.regions.polynomials import Polynomial, is_linear
 from probcli.core.errors import Undefined
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.numeric.numbers import divide, is_whole, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say
@@ -42,17 +42,25 @@ def impossible(event: Expr, certain: bool = True) -> Undefined:
 
 def observe(scope: Scope, event: Expr) -> Observation | None:
     """The laws given a linear equation in variables that have no parents, where a rule gives them."""
-    if not (isinstance(event, Call) and event.name == "="):
+    equation = _as_equation(event)
+    if equation is None or any(scope.laws[name].parents for name in equation.slopes):
         return None
-    form = Polynomial.of(event.args[0] - event.args[1], expand=False)
-    slopes = {atom.name: slope for atom, slope in form.slopes.items() if type(atom) is Sym}
-    if not slopes or len(slopes) < len(form.slopes) or any(scope.laws[name].parents for name in slopes):
-        return None
-    equation = _Equation(event, slopes, -form.constant)
-    if len(slopes) == 1:
-        return _one_value(scope, equation)
-    members = [law.distribution for name in slopes if isinstance(law := scope.laws[name], Named)]
-    if len(members) < len(slopes) or parents_of(scope.laws.values()) & set(slopes):
+    return _one_value(scope, equation) if len(equation.slopes) == 1 else _given_their_sum(scope, equation)
+
+
+def _as_equation(event: Expr) -> _Equation | None:
+    match event:
+        case Call("=", (left, right)) if is_linear(left - right):
+            form = Polynomial.of(left - right, expand=False)
+            slopes = {variables(atom)[0]: slope for atom, slope in form.slopes.items()}
+            return _Equation(event, slopes, -form.constant) if slopes else None
+    return None
+
+
+def _given_their_sum(scope: Scope, equation: _Equation) -> Observation | None:
+    laws = [scope.laws[name] for name in equation.slopes]
+    members = [law.distribution for law in laws if isinstance(law, Named)]
+    if len(members) < len(laws) or parents_of(scope.laws.values()) & set(equation.slopes):
         return None
     for family, rule in _GIVEN_THEIR_SUM.items():
         if all(member.family is find(family) for member in members):
@@ -87,7 +95,8 @@ def _conditional_density(scope: Scope, law: Density, event: Expr, known: dict[st
         raise impossible(event)
     density = fold(Num(divide(1, marginal.value)) * formula)
     symbol = f"f({', '.join(x.name for x in dummies(others))} | {scope.name(event)})"
-    scope.work.state("Conditional density", symbol, with_dummy_variables(formula) / marginal)
+    where = None if region == ALWAYS else say("For {}.", with_dummy_variables(tidy(region)))
+    scope.work.state("Conditional density", symbol, with_dummy_variables(formula) / marginal, remark=where)
     return Density(others, density, region)
 
 
@@ -109,19 +118,17 @@ def _split_count(scope: Scope, equation: _Equation, members: list[Distribution])
 
 def _regress(scope: Scope, equation: _Equation, members: list[Distribution]) -> Observation:
     """What is left of each normal after its regression on the observed sum is independent of that sum."""
-    covariances = {
-        name: slope * member["variance"] for (name, slope), member in zip(equation.slopes.items(), members, strict=True)
+    slopes, variances = equation.slopes, dict(zip(equation.slopes, (each["variance"] for each in members), strict=True))
+    variance = total(slope * slope * variances[name] for name, slope in slopes.items())
+    gap = sum_of(slope * Sym(name) for name, slope in slopes.items()) - equation.value
+    known = {
+        name: Polynomial.of(Sym(name) - divide(slope * variances[name], variance) * gap).tree()
+        for name, slope in slopes.items()
     }
-    variance = total(slope * covariances[name] for name, slope in equation.slopes.items())
-    gap = Polynomial.of(equation.event.args[0] - equation.event.args[1]).tree()  # type: ignore[attr-defined]
-    known = {name: Polynomial.of(Sym(name) - divide(covariances[name], variance) * gap).tree() for name in covariances}
-    remark = say(
-        "For normal variables, V − (S − s)·Cov[V, S]/Var[S] is independent of their sum S, and is V where S = s."
-    )
+    remark = "For normal variables, V − (S − s)·Cov[V, S]/Var[S] is independent of their sum S, and is V where S = s."
     for index, (name, tree) in enumerate(known.items()):
-        scope.work.state(
-            f"{name}, given the sum", ops.RELATIONS["~"](Sym(name), tree), remark=None if index else remark
-        )
+        statement = ops.RELATIONS["~"](ops.vector(ops.given(Sym(name), equation.event)), tree)
+        scope.work.state(f"{name}, given the sum", statement, remark=None if index else remark)
     return Observation(scope.laws, known)
 
 

@@ -192,9 +192,10 @@ class Scope:
         """
         steps, used, has_sampled = len(self.work.entries), dict(self.context.used), self.context.has_sampled
         found, hidden = len(self.found), len(self._hidden)
+        declining: tuple[type[InputError], ...] = (NoMethod, *also)
         try:
             yield
-        except (NoMethod, *also) as refusal:
+        except declining as refusal:
             if self.shown:
                 del self.work.entries[steps:]
                 self._forget(found, hidden)

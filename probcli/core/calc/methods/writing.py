@@ -1,33 +1,45 @@
 """Sums and integrals as they are shown. Nothing here is computed."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
     INDICATOR,
     ONE,
+    QUESTIONS,
     E,
     Label,
     P,
     all_of,
     ask,
+    parts_of,
     swapped,
     tidy,
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Density, Law, Named, between
+from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name
 from probcli.core.calc.methods.scope import Goal, unpacked
 from probcli.core.calc.regions.cells import Cell
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.displays import piecewise
-from probcli.core.formula.expr import Expr, Level, Operator, Sym, product_of, sum_of
-from probcli.core.solution.blocks import Phrase, say
+from probcli.core.formula.expr import Call, Expr, Level, Operator, Sym, product_of, rewrite, sum_of
+from probcli.core.formula.notation import subscript
+from probcli.core.solution.blocks import Phrase, Step, say
+from probcli.core.solution.graph import Entry
 
 BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
-_OVER = Operator("∬", None, "∫ #1 #2 over #3", r"\int_{#3} #1 \, #2", Level.SUM, (Level.NEGATION, Level.ANY))
 _PIECES = Operator("pieces", None, " + ", " + ", Level.SUM, (Level.NEGATION,))
+_QUESTION = re.compile(r"(P\(|(E|Var|SD|Cov|Corr)\[).*[)\]]")
+# A template has nine slots.
+_MOST_STEPS = 7
+_SPARE = "tsuvwrjihgml"
+_letters: ContextVar[Sequence[str]] = ContextVar("letters", default=())
 
 
 def added(pieces: Iterable[Expr]) -> Expr:
@@ -49,8 +61,39 @@ def dummies(names: Sequence[str]) -> list[Sym]:
 
 
 def dummy(name: str) -> Sym:
-    """The letter for a variable's value."""
-    return Sym(name.lower() if name.isalnum() else "t")
+    """The letter for a variable's value. Where the problem has that letter, as in P(X ≤ x), it is a spare one."""
+    wanted, taken = name.lower() if name.isalnum() else "t", sorted(_letters.get(), key=lambda letter: letter < "s")
+    if wanted not in taken:
+        return Sym(wanted)
+    spare = [letter for letter in _SPARE if letter not in taken]
+    return Sym(spare[taken.index(wanted) % len(spare)])
+
+
+@contextmanager
+def avoiding(letters: Sequence[str]) -> Iterator[None]:
+    """Inside, no variable's value is written with one of these letters."""
+    token = _letters.set(letters)
+    try:
+        yield
+    finally:
+        _letters.reset(token)
+
+
+def put_under_condition(entries: list[Entry], start: int, case: Expr) -> None:
+    """Write P(Y > 1 | X = x) for P(Y > 1) in the steps from `start` on, which were all worked given that case."""
+
+    def conditioned(node: Expr) -> Expr | None:
+        if isinstance(node, Call) and node.name in QUESTIONS:
+            return tidy(ask(node.operator, *parts_of(node)[0], given=all_of([*parts_of(node)[1], case])))
+        if isinstance(node, Sym) and _QUESTION.fullmatch(node.name) and written(case) not in node.name:
+            sign = " and " if " | " in node.name else " | "
+            return replace(node, name=f"{node.name[:-1]}{sign}{written(case)}{node.name[-1]}")
+        return None
+
+    for index, entry in enumerate(entries[start:], start):
+        if isinstance(step := entry.item, Step):
+            links = tuple(rewrite(link, conditioned) for link in step.formula)
+            entries[index] = entry._replace(item=step._replace(formula=links))
 
 
 def range_of(cell: Cell, name: str, whole: bool) -> Expr:
@@ -92,8 +135,12 @@ def total_law_formula(goal: Goal, law: Law) -> Expr:
     return ops.integral(inside * density_symbol(law), x, *law.span(name))
 
 
-def density_symbol(law: Law) -> Expr:
-    return Label(f"f({dummy(law.names[0]).name})")
+def density_symbol(law: Law, among: Sequence[Law] = ()) -> Expr:
+    """f(x); the densities of the families in one integral are f, g and h."""
+    named = [each for each in among if isinstance(each, Named)]
+    index = named.index(law) if law in named else 0
+    letter = "fgh"[index] if len(named) <= 3 else f"f{subscript(index + 1)}"
+    return Label(f"{letter}({dummy(law.names[0]).name})")
 
 
 def density_of(law: Named) -> Phrase:
@@ -102,14 +149,12 @@ def density_of(law: Named) -> Phrase:
 
 def integrals(law: Law, found: Sequence[Cell]) -> list[Expr]:
     """For print: the integral over each cell. A family's density is written f."""
-    x = dummy(law.names[0])
-    weight = [density_symbol(law)] if isinstance(law, Named) else []
-    terms = [
-        ops.integral(
-            product_of([*[with_dummy_variables(tidy(tree))] * (tree != ONE or not weight), *weight]), x, low, high
-        )
-        for low, high, tree in found
-    ]
+
+    def integrand(tree: Expr) -> Expr:
+        factors = [with_dummy_variables(tidy(tree)), density_symbol(law) if isinstance(law, Named) else ONE]
+        return product_of(factor for factor in factors if factor != ONE)
+
+    terms = [ops.integral(integrand(tree), dummy(law.names[0]), low, high) for low, high, tree in found]
     return [added(terms)] if terms else []
 
 
@@ -128,12 +173,17 @@ def _factors(tree: Expr) -> list[Expr]:
 
 def over_region(laws: Sequence[Law], g: Expr, event: Expr) -> Expr:
     """For print: an integral in several variables, of which the last is taken first."""
-    weights = [law.formula if isinstance(law, Density) else density_symbol(law) for law in laws]
+    weights = [law.formula if isinstance(law, Density) else density_symbol(law, laws) for law in laws]
     region = all_of([event, *(law.region for law in laws if isinstance(law, Density))])
     integrand = product_of(factor for factor in (g, *weights) if factor != ONE)
-    steps = Sym(" ".join(f"d{dummy(name).name}" for law in laws[::-1] for name in law.names[::-1]))
-    return _OVER(
-        with_dummy_variables(integrand),
-        steps,
-        with_dummy_variables(tidy(region)) if region != ALWAYS else Sym("all values"),
-    )
+    where = with_dummy_variables(tidy(region)) if region != ALWAYS else Sym("all values")
+    names = [*by_name(laws)][::-1]
+    return _multiple_integral(len(names))(with_dummy_variables(integrand), where, *dummies(names))
+
+
+def _multiple_integral(count: int) -> Operator:
+    """Of an integrand, a region and the variables."""
+    sign, latex = {2: ("∬", r"\iint"), 3: ("∭", r"\iiint")}.get(count, ("∫", r"\int"))
+    steps = [f"d#{place}" for place in range(3, min(count, _MOST_STEPS) + 3)] + ["…"] * (count > _MOST_STEPS)
+    text, latex = f"{sign} #1 {' '.join(steps)} over #2", r" \, ".join([latex + "_{#2} #1", *steps])
+    return Operator("∬", None, text, latex, Level.SUM, (Level.NEGATION, Level.ANY))
