@@ -11,6 +11,7 @@ import families_page
 import screenshot
 
 import probcli
+from probcli.cli import sheet
 from probcli.cli.build import options_of, spellings
 from probcli.cli.output import Output
 from probcli.commands.data import DataOptions
@@ -24,9 +25,13 @@ SUBJECTS = {
     "`dist`": "dist|draws|families|incomplete",
     "`classify`": "classify|examples",
     "`mle`": "mle|likelihoods",
-    **{f"`{name}`": name for name in ("bayes", "map", "smooth", "moments", "joint", "calc")},
+    "`calc`": "calc|counting|symbolic",
+    "`markov`": "markov|chain",
+    "`smooth`": "smooth|ngrams",
+    "`bayes`": "bayes|hypothesis",
+    **{f"`{name}`": name for name in ("map", "moments", "joint", "sheet")},
     "Regression": "regression",
-    "`--by`, `--sweep`, `--solve`": "groups|vary",
+    "`--by`, `--sweep`, `--solve`, `--each`": "groups|vary|each",
     "Data": "inputs|data",
     "Numbers and expressions": "",
 }
@@ -62,6 +67,7 @@ def reference() -> str:
         parts.append(options_table({key: option for key, option in options.items() if key not in shared}))
         if shared:
             parts.append("Data options: " + ", ".join(f"`--{key}`" for key in shared) + ".")
+    parts += ["## sheet", inspect.cleandoc(sheet.HELP)]
     return "\n\n".join(parts)
 
 

@@ -48,7 +48,7 @@ FAMILIES = [name for family, aliases in NAMES.items() for name in (family, *alia
 KINDS = {
     "flags": (
         flags,
-        ["probcli", *(f"probcli {name}" for name in [*probcli.COMMANDS, *(f"dist {f}" for f in FAMILIES)])],
+        ["probcli", *(f"probcli {name}" for name in [*probcli.COMMANDS, "sheet", *(f"dist {f}" for f in FAMILIES)])],
     ),
     "python": (arguments, [*probcli.COMMANDS, "Result"]),
     "answers": (answer_names, [problem for problem in EVERY if "--sample" not in problem]),
