@@ -39,7 +39,8 @@ E, VAR, SD, COV, CORR = (
     Operator(name, None, f"{name}[#*]", rf"\operatorname{{{name}}}\left[#*\right]")
     for name in ("E", "Var", "SD", "Cov", "Corr")
 )
-QUESTIONS = {question.name: question for question in (P, E, VAR, SD, COV, CORR)}
+WAYS = Operator("ways")
+QUESTIONS = {question.name: question for question in (P, E, VAR, SD, COV, CORR, WAYS)}
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "!=": operator.ne}
 COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 ASSOCIATIVE = ("+", "*", "min", "max", "and", "or")
