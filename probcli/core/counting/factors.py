@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, product_of, sum_of
-from probcli.core.numeric import numbers
 
 # A whole number, or for trials that are not equally likely a probability.
 Ways: TypeAlias = Any
@@ -92,7 +91,7 @@ def falling(n: int, k: int) -> Factor:
 
 def raised(ways: Ways, exponent: int) -> Ways:
     """A power, which for whole numbers and fractions stays exact at any size."""
-    return ways**exponent if isinstance(ways, int | Fraction) else numbers.power(ways, exponent)
+    return ways**exponent if isinstance(ways, int | Fraction) else (Num(ways) ** exponent).value
 
 
 def power(base: Factor, exponent: int) -> Factor:

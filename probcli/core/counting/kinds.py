@@ -72,11 +72,15 @@ def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group
         return "other", "others" if groups else experiment.noun
     if len(items) <= MOST_NAMED and not isinstance(items[0], Card):
         return set_name(items), f"in {set_name(items)}"
+    return _by_groups(inside, groups, are_nouns=isinstance(items[0], Card))
+
+
+def _by_groups(inside: Sequence[Group], groups: Sequence[Group], are_nouns: bool) -> tuple[str, str]:
+    """Such as "non-ace heart": the groups that a kind is in, and those that take the rest of these."""
     common = frozenset.intersection(*(group.items for group in inside))
     outside = [f"non-{group.name}" for group in groups if group not in inside and group.items & common]
     name = " ".join([*outside, " and ".join(group.name for group in inside)])
-    is_noun = len(inside) == 1 and isinstance(items[0], Card)
-    return name, " ".join([*outside, inside[0].plural]) if is_noun else f"that are {name}"
+    return name, " ".join([*outside, inside[0].plural]) if are_nouns and len(inside) == 1 else f"that are {name}"
 
 
 def set_name(items: Sequence[Item]) -> str:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import combinations, compress, product
 
 from probcli.core.counting.experiment import Experiment, Group
 from probcli.core.counting.factors import (
@@ -88,25 +88,24 @@ def _only_when_all(count: int, holds: Event) -> bool:
 
 def by_blocks(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """Any event about separate groups being together, by inclusion and exclusion over those that are made blocks."""
-    groups = [
-        each.group for each in statistics if isinstance(each, Together | Apart) and _is_of_block(experiment, each)
-    ]
-    sizes = [experiment.weight_of(group.items) for group in groups]
+    groups = _as_blocks(experiment, statistics)
     if not _are_separate(experiment, groups, len(statistics)):
         return None
     alike: dict[tuple[int, tuple[int, ...]], list[list[Group]]] = {}
     for glued, times in _inclusion_and_exclusion(statistics, holds).items():
-        key = times, tuple(sorted(size for size, is_glued in zip(sizes, glued, strict=True) if is_glued))
-        alike.setdefault(key, []).append([group for group, is_glued in zip(groups, glued, strict=True) if is_glued])
+        blocks = list(compress(groups, glued))
+        sizes = tuple(sorted(experiment.weight_of(block.items) for block in blocks))
+        alike.setdefault((times, sizes), []).append(blocks)
     cases = [_with_blocks(experiment, choices, times, len(groups)) for (times, _), choices in alike.items()]
     if len(cases) == 2 and (1, ()) in alike and cases[1].sign < 0:
         return Count("blocks", experiment.sequences, [cases[1]._replace(sign=1)], is_complement=True)
     return Count("blocks" if len(cases) < 2 else "blocks, with inclusion and exclusion", experiment.sequences, cases)
 
 
-def _is_of_block(experiment: Experiment, statistic: Together | Apart) -> bool:
-    """Two items are apart just when they are not together."""
-    return isinstance(statistic, Together) or experiment.weight_of(statistic.group.items) == 2
+def _as_blocks(experiment: Experiment, statistics: Sequence[Statistic]) -> list[Group]:
+    """The groups of which it is asked whether they are together. Two items are apart just when they are not."""
+    asked = [statistic for statistic in statistics if isinstance(statistic, Together | Apart)]
+    return [each.group for each in asked if isinstance(each, Together) or experiment.weight_of(each.group.items) == 2]
 
 
 def _inclusion_and_exclusion(statistics: Sequence[Statistic], holds: Event) -> dict[tuple[int, ...], int]:

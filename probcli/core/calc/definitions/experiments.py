@@ -110,6 +110,13 @@ def _is_deck(tree: Expr) -> bool:
     return isinstance(word := as_word(tree), Sym) and word.name.lower() == "deck"
 
 
+def _refuse_repeated_keys(args: Sequence[Expr]) -> None:
+    keys = Counter(label_text(arg.args[0]) for arg in args if isinstance(arg, Call) and arg.name == "=")
+    for key, count in keys.items():
+        if count > 1:
+            raise InputError(f"The value {key} is there twice.")
+
+
 class _Items:
     """Reads what there is to draw or to shuffle, as items with their numbers of copies."""
 
@@ -118,15 +125,14 @@ class _Items:
 
     def of(self, args: Sequence[Expr]) -> list[tuple[Item, int]]:
         """Where any item is a label, all are."""
-        if len(args) == 1 and _is_deck(args[0]):
-            return [(card, 1) for card in DECK]
-        if len(args) == 1 and not (isinstance(args[0], Call) and args[0].name in ("=", "..", "set")):
-            return self._alone(self._item(args[0]))
-        entries = [entry for arg in args for entry in self._entries(arg)]
+        match args:
+            case [deck] if _is_deck(deck):
+                return [(card, 1) for card in DECK]
+            case [only] if not (isinstance(only, Call) and only.name in ("=", "..", "set")):
+                return self._alone(self._item(only))
+        _refuse_repeated_keys(args)
+        entries = list(chain.from_iterable(map(self._entries, args)))
         VALUES.check(len(entries))
-        keyed = Counter(label_text(arg.args[0]) for arg in args if isinstance(arg, Call) and arg.name == "=")
-        if twice := [key for key, count in keyed.items() if count > 1]:
-            raise InputError(f"The value {twice[0]} is there twice.")
         if any(isinstance(item, str) for item, _ in entries):
             return [(label_text(literal(item)), count) for item, count in entries]
         return entries

@@ -14,7 +14,8 @@ from probcli.core.counting import statistics as of
 from probcli.core.counting.experiment import DECK, ITSELF, RANK, SUIT, Card, Experiment, Group, Item, View
 from probcli.core.counting.kinds import item_name
 from probcli.core.errors import InputError, unknown
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, rewrite
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Call, Expr, Level, Operator, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.real import Number
 
@@ -123,18 +124,16 @@ class _Reader:
 
     def _matched(self, comparison: Call, subject: Expr, other: Expr) -> Expr | None:
         """The comparisons whose other side is no number: V[1] = ace, and shape(V) = (3, 2)."""
-        match subject:
-            case Call("shape", (inner,)) if (law := self._law(_viewed(inner)[0])) and self.read(other) == other:
-                variable = self.read(subject)
-                shapes = [self._shape(law, variable, each) for each in operands(other, "set")]
-                return comparison.operator(variable, other.operator(*shapes) if _is_set(other) else shapes[0])  # type: ignore[attr-defined]
-        place = self._place(subject)
-        if place and place[1].seen == ITSELF and DECK[0] in place[0].experiment.weights and self.read(other) == other:
-            law, at = self._place(subject) or place
-            group = self._group(
-                law.experiment, [Operator("not", None, "not #1")(other) if comparison.name == "!=" else other]
-            )
-            return self._event(comparison, law, replace(at, seen=group))
+        if any(map(self._law, nodes(other))):
+            return None
+        match subject, self._place(subject):
+            case Call("shape", (inner,)), _ if law := self._law(_viewed(inner)[0]):
+                variable, members = self.read(subject), operands(other, "set") if comparison.name == "in" else [other]
+                shapes = [self._shape(law, variable, each) for each in members]
+                return comparison.operator(variable, ops.set_of(*shapes) if comparison.name == "in" else shapes[0])
+            case _, (law, at) if at.seen == ITSELF and DECK[0] in law.experiment.weights:
+                group = self._group(law.experiment, [ops.negation(other) if comparison.name == "!=" else other])
+                return self._event(comparison, law, replace(at, seen=group))
         return None
 
     def _shape(self, law: Counted, variable: Expr, typed: Expr) -> Sym:
@@ -170,9 +169,9 @@ class _Reader:
             name = "{" + ", ".join(map(label_text, members)) + "}"
             return Group(name, f"in {name}", items)
         (only,) = members
-        if not isinstance(as_word(only), Sym | Num):
-            name = text_of(only)
-            return Group(name, f"in {name}" if only.name in ("set", "..") else f"that are {name}", items)  # type: ignore[attr-defined]
+        if isinstance(word := as_word(only), Call):
+            name = text_of(word)
+            return Group(name, f"in {name}" if word.name in ("set", "..") else f"that are {name}", items)
         name = label_text(only)
         if DECK[0] not in experiment.weights:
             return Group(name, f"labelled {name}", items)
@@ -211,10 +210,6 @@ def _viewed(tree: Expr) -> tuple[Expr, View]:
         case Call(name, (inner,)) if name in _VIEWS:
             return inner, _VIEWS[name]
     return tree, ITSELF
-
-
-def _is_set(tree: Expr) -> bool:
-    return isinstance(tree, Call) and tree.name == "set"
 
 
 def _is_between(item: Item, low: Number, high: Number) -> bool:

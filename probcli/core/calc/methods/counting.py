@@ -35,13 +35,21 @@ def counting(scope: Scope, goal: Goal) -> Sym:
     if not counted:
         raise NoMethod
     if len(goal.laws) == 1 and goal.is_probability:
-        tally, parts = tally_of(counted[0], goal.event), operands(goal.event, "or")
-        if scope.shown and 1 < len(parts) <= _MOST_JOINED and _is_long(tally):
-            return _union(scope, goal.name, parts)
-        return _probability(scope, goal.name, counted[0].experiment, tally)
+        return _chance(scope, goal, counted[0])
     if len(goal.laws) == 1 and goal.event == ALWAYS and (mean := _short_way(counted[0], goal.integrand)):
         scope.use(mean.method)
         return scope.work.let(goal.name, mean.formula, mean.method.capitalize(), remark=mean.reason)
+    return _with_tables(scope, goal, counted)
+
+
+def _chance(scope: Scope, goal: Goal, law: Counted) -> Sym:
+    tally, parts = tally_of(law, goal.event), operands(goal.event, "or")
+    if scope.shown and 1 < len(parts) <= _MOST_JOINED and _is_long(tally):
+        return _union(scope, goal.name, parts)
+    return _probability(scope, goal.name, law.experiment, tally)
+
+
+def _with_tables(scope: Scope, goal: Goal, counted: Sequence[Counted]) -> Sym:
     names = list(dict.fromkeys([*variables(goal.integrand, goal.event), *sorted(parents_of(goal.laws))]))
     show_laws(scope, counted, names)
     laws = {name: law for name, law in scope.laws.items() if law not in counted}
@@ -50,7 +58,7 @@ def counting(scope: Scope, goal: Goal) -> Sym:
 
 def _is_long(tally: Tally) -> bool:
     """Whether the count of an event about several statistics takes many cases, or the recurrence."""
-    return len(tally.names) > 1 and (len(tally.count.cases) > _FEW_CASES or bool(tally.count.remark))
+    return len(tally.names) > 1 and (len(tally.found.cases) > _FEW_CASES or bool(tally.found.remark))
 
 
 def _union(scope: Scope, name: str, events: Sequence[Expr]) -> Sym:
@@ -86,7 +94,7 @@ def show_laws(scope: Scope, laws: Iterable[Law], names: Sequence[str]) -> None:
 
 
 def _probability(scope: Scope, name: str, experiment: Experiment, tally: Tally) -> Sym:
-    count, total = tally.count, tally.count.space.total
+    count, total = tally.found, tally.found.space.total
     value = divide(count.ways, total.ways)
     scope.use(count.method)
     if not scope.shown:
@@ -144,7 +152,7 @@ def _outcomes(law: Law, names: Sequence[str]) -> Factor:
 
 def _of_event(scope: Scope, name: str, law: Counted, event: Expr, is_sequence: bool) -> Sym:
     alike, tally = law.experiment.overcount(), tally_of(law, event)
-    count, (total, rest) = tally.count, tally.count.space
+    count, (total, rest) = tally.found, tally.found.space
     counted, reasons = explained(scope, law.experiment, tally)
     if count.is_complement:
         counted, reasons = signed_sum([(1, total), (-1, counted)]), say("{} {}", reasons, in_all(count))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
@@ -28,7 +29,7 @@ from probcli.core.solution.tables import MOST_ROWS, listed, table
 class Tally(NamedTuple):
     """The count of an event, and the names of the statistics whose values its cases have."""
 
-    count: Count
+    found: Count
     names: list[str]
 
 
@@ -52,11 +53,13 @@ def _as_indicator(experiment: Experiment, statistics: dict[str, Statistic], node
     if not (isinstance(at, At) and isinstance(at.seen, View)):
         return None
     truth, kinds = compiled(node, names), experiment.sorted_by(at.key)
-    if any(truth([key]) is None for key in kinds):
+    sides: dict[int | None, list[object]] = {0: [], 1: [], None: []}
+    for key in kinds:
+        sides[truth([key])].append(key)
+    if sides[None]:
         return None
-    inside = [key for key in kinds if truth([key])]
-    name = _name_of(inside, [key for key in kinds if not truth([key])]) or text_of(node)
-    group = Group(name, f"that are {name}", frozenset(item for key in inside for item in kinds[key]))
+    name = _name_of(sides[1], sides[0]) or text_of(node)
+    group = Group(name, f"that are {name}", frozenset(chain.from_iterable(map(kinds.__getitem__, sides[1]))))
     statistics[text_of(node)] = replace(at, seen=group)
     return ops.equals(Sym(text_of(node)), 1)
 
@@ -82,23 +85,32 @@ def in_all(count: Count) -> Cell:
 
 def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Factor, Cell]:
     """The sum of the cases, and the reasons for it. Several cases go in a table."""
-    cases, where = merged(tally.count.cases), "outside" if tally.count.is_complement else "in"
-    if not cases:
-        return number(0), say("No outcome is {} the event.", where)
-    if len(tally.count.cases) > 1 and all(case.label and case.ways == 1 for case in tally.count.cases):
-        outcomes: list[Cell] = [f"({case.label})" for case in sorted(tally.count.cases, key=_order_of)]
-        return number(len(outcomes)), say("The outcomes {} the event are {}.", where, listed(outcomes, MOST_ROWS))
-    if len(cases) == 1 and cases[0].sign > 0 and not tally.count.remark:
-        return cases[0].product, sentence(cases[0], "For the complement, " if tally.count.is_complement else "")
-    if not any(case.label or case.values for case in cases):
-        first, less = cases
-        reasons = say("{} {}", sentence(first), sentence(less, "Less the ways to "))
-        return signed_sum([(case.sign, case.product) for case in cases]), reasons
-    reasons = show_cases(scope, experiment, tally._replace(count=tally.count._replace(cases=cases)))
-    terms = [(case.sign, number(case.sign * case.ways)) for case in cases]
+    count, where = tally.found, "outside" if tally.found.is_complement else "in"
+    match count.cases:
+        case []:
+            return number(0), say("No outcome is {} the event.", where)
+        case [only] if not count.remark:
+            return only.product, sentence(only, "For the complement, " if count.is_complement else "")
+        case [Case("", _, ()) as first, less]:
+            reasons = say("{} {}", sentence(first), sentence(less, "Less the ways to "))
+            return signed_sum([(1, first.product), (-1, less.product)]), reasons
+        case cases if all(map(_is_one_outcome, cases)):
+            outcomes: list[Cell] = [f"({case.label})" for case in sorted(cases, key=_order_of)]
+            return number(len(cases)), say("The outcomes {} the event are {}.", where, listed(outcomes, MOST_ROWS))
+    return _in_table(scope, experiment, tally._replace(found=count._replace(cases=merged(count.cases))), where)
+
+
+def _is_one_outcome(case: Case) -> bool:
+    return bool(case.label) and case.ways == 1
+
+
+def _in_table(scope: Scope, experiment: Experiment, tally: Tally, where: str) -> tuple[Factor, Cell]:
+    cases = sorted(tally.found.cases, key=_order_of)
+    opening = say("The table has the cases {} the event.", where)
     if any(case.sign < 0 for case in cases):
-        return signed_sum(terms), say("A term also counts outcomes with more blocks, hence the signs. {}", reasons)
-    return signed_sum(terms), say("The table has the cases {} the event. {}", where, reasons)
+        opening = say("A term also counts outcomes with more blocks, hence the signs.")
+    total = signed_sum([(case.sign, number(case.sign * case.ways)) for case in cases])
+    return total, say("{} {}", opening, show_cases(scope, experiment, tally))
 
 
 def sentence(case: Case, opening: str = "") -> Cell:
@@ -119,7 +131,7 @@ def _with_number(reason: str, factor: Factor) -> Cell:
 
 def show_cases(scope: Scope, experiment: Experiment, tally: Tally, with_values: bool = False) -> Cell:
     """Show a table of the cases, and give the reasons for one that has the most factors."""
-    count = tally.count
+    count = tally.found
     cases = sorted(count.cases, key=_order_of)
     example = max(cases[len(cases) // 2 :] + cases, key=lambda case: len(case.factors))
     subject = _tuple(list(map(Sym, tally.names)))
