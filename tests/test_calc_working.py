@@ -1,36 +1,18 @@
 """The integrals, antiderivatives and terms that calc shows are themselves right, by mpmath."""
 
-import itertools
 import math
 import random
 
 import mpmath
+import numpy as np
 import pytest
+from displayed import agree, check_step, plain, value_of
+from scipy import stats
 from support import close, output
 
 import probcli
-from probcli.core.formula.expr import Num, Sym
 from probcli.core.numeric.numbers import to_float
 from probcli.core.solution.blocks import Step, Table
-
-FUNCTIONS = {"+": lambda *terms: sum(terms), "pieces": lambda *terms: sum(terms), "*": lambda *f: math.prod(f)}
-FUNCTIONS |= {"-": lambda a, b: a - b, "neg": lambda a: -a, "^": pow, "exp": mpmath.exp}
-FAR = mpmath.mpf(10) ** 9
-
-
-def value_of(tree, point, variable):
-    if isinstance(tree, Num):
-        return mpmath.mpf(to_float(tree.number))
-    if isinstance(tree, Sym):
-        return point[tree.name]
-    if tree.name not in ("∫", "between"):
-        return FUNCTIONS[tree.name](*(value_of(arg, point, variable) for arg in tree.args))
-    low, high = (value_of(end, point, variable) for end in tree.args[-2:])
-
-    def at(x):
-        return value_of(tree.args[0], point | {variable: min(max(x, -FAR), FAR)}, variable)
-
-    return mpmath.quad(at, [low, high]) if tree.name == "∫" else at(high) - at(low)
 
 
 def blocks(problem, kind):
@@ -48,34 +30,82 @@ def blocks(problem, kind):
     ],
 )
 def test_each_integral_equals_its_antiderivative_and_its_result(problem, count):
-
     steps = [step for step in blocks(problem, Step) if step.title.startswith("Integrate")]
     assert len(steps) == count
-    for step in steps:
-        variable = step.title[-1] if "over" in step.title else "x"
-        links = step.formula if step.value is None else [*step.formula[1:], Num(step.value)]
-        assert len(links) >= 3
-        for first, second in itertools.pairwise(value_of(link, {"x": 0.2, "y": 0.3}, variable) for link in links):
-            assert close(first, second, 1e-10)
+    assert all(check_step(step) >= 2 for step in steps)
+
+
+def stated(problem, title):
+    """The steps with that title."""
+    steps = [step for step in blocks(problem, Step) if step.title.startswith(title)]
+    assert steps
+    return steps
+
+
+def at(step, **point):
+    """The value of a step's last formula."""
+    return value_of(plain(step.formula[-1]), point)
+
+
+@pytest.mark.parametrize("kind", ["max", "min"])
+@pytest.mark.parametrize("t", [0.3, 1.1, 1.9])
+def test_the_stated_cdf_and_density_of_an_extreme(kind, t):
+    problem, laws = (
+        f"X ~ uniform(0, 2); Y ~ exponential(3); E[{kind}(X, Y)]",
+        [stats.uniform(0, 2), stats.expon(0, 1 / 3)],
+    )
+    (tail,), (density,) = stated(problem, "Distribution of the"), stated(problem, "Its density")
+    first, second = (law.cdf(t) if kind == "max" else law.sf(t) for law in laws)
+    assert agree(at(tail, t=t), first * second)
+    assert agree(at(density, t=t), laws[0].pdf(t) * second + first * laws[1].pdf(t))
+
+
+@pytest.mark.parametrize(
+    ("formula", "conditional"),
+    [("x + y", lambda x: (x + 0.4) / 0.24), ("x*y", lambda x: x / 0.08), ("exp(-y)", lambda x: 2.5)],
+)
+def test_the_stated_conditional_density(formula, conditional):
+    (step,) = stated(f"X, Y ~ pdf({formula}, 0 < x < y < 1); E[X | Y = 0.4]", "Conditional density")
+    assert all(agree(at(step, x=x), conditional(x)) for x in (0.1, 0.3))
+    assert [value_of(step.remark.parts[0], {"x": x}) for x in (-0.1, 0.2, 0.5)] == [False, True, False]
+
+
+def test_the_stated_components_of_correlated_normals():
+    steps = stated("X, Y ~ mvnormal(mean=(1, 2), cov=((4, 1), (1, 3))); P(X > Y)", "In terms of independent normals")
+    means = np.array([float(at(step, **{"ε₁": 0, "ε₂": 0})) for step in steps])
+    loadings = [[float(at(step, **{"ε₁": a, "ε₂": 1 - a})) for step in steps] - means for a in (1, 0)]
+    variances = [4, 3 - 1 / 4]
+    assert means == pytest.approx([1, 2])
+    covariance = sum(variance * np.outer(row, row) for variance, row in zip(variances, loadings, strict=True))
+    assert covariance == pytest.approx(np.array([[4, 1], [1, 3]]))
+
+
+def test_steps_under_a_condition_carry_it():
+    text = output(["calc", "X ~ uniform(0, 1)", "Y ~ uniform(0, X)", "P(Y < 1/2)"])
+    assert text.count("P(Y < 1/2 | X = x) =") == 2
+
+
+def test_an_integral_does_not_run_over_one_of_the_letters():
+    assert "∫₀ˣ 2t dt" in output(["calc", "X ~ pdf(2x, 0, 1)", "P(X <= x)"])
 
 
 def test_the_limits_of_the_region_are_shown():
     text = " ".join(output(["calc", "X, Y ~ pdf(8x*y, 0 < x < y < 1)", "P(X + Y < 1)"]).split())
-    assert "∫ 8x·y dy dx over" in text
-    assert "∫ 8x·y dy from x to 1 − x = [4x·y²] from x to 1 − x = 4x − 8x² For 0 < x < 0.5." in text
+    assert "∬ 8xy dy dx over" in text
+    assert "∫ₓ^(1 − x) 8xy dy = [4xy²]ₓ^(1 − x) = 4x − 8x² For 0 < x < 1/2." in text
 
 
 def test_a_series_states_its_pmf():
-    assert "P(N = n) = 2.5ⁿ·exp(−2.5) / n!".replace(" ", "") in "".join(
-        output(["calc", "N ~ poisson(2.5)", "E[1/(N + 2)]"]).split()
-    )
+    (step,) = stated("N ~ poisson(2.5); P(mod(N, 3) = 1)", "The pmf")
+    assert all(agree(at(step, n=n), stats.poisson(2.5).pmf(n)) for n in range(5))
 
 
 def test_a_series_shows_its_first_terms_and_what_the_others_add():
-    (terms,) = blocks("X ~ geometric(1/2); E[1/X]", Table)
+    (terms,) = blocks("X ~ geometric(1/2); Y ~ poisson(X); P(Y < X)", Table)
     *first, others = terms.rows
-    assert [(row[0], to_float(row[-1])) for row in first] == [(k, 1 / (k * 2**k)) for k in range(1, 9)]
-    assert close(to_float(others[-1]), math.log(2) - sum(1 / (k * 2**k) for k in range(1, 9)), 1e-11)
+    wanted = [stats.poisson(k).cdf(k - 1) / 2**k for k in range(1, 80)]
+    assert [row[0] for row in first] == list(range(1, 9))
+    assert [to_float(row[-1]) for row in [*first, others]] == pytest.approx([*wanted[:8], sum(wanted[8:])], rel=1e-11)
 
 
 DENSITIES = {

@@ -76,7 +76,7 @@ def _extreme(weights: dict[Row, Number], n: Number, greatest: bool) -> dict[Row,
     """P(max ≤ x) = P(X ≤ x)ⁿ."""
 
     def raised(weight: Number) -> Number:
-        return weight**n if isinstance(weight, int) and isinstance(n, int) else (Num(weight) ** n).value  # type: ignore[no-any-return]
+        return weight**n if isinstance(weight, int) and isinstance(n, int) else (Num(weight) ** n).value
 
     rows = sorted(weights, reverse=not greatest)
     reached = [0, *map(raised, accumulate(weights[row] for row in rows))]

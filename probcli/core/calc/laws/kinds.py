@@ -9,12 +9,12 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, TypeAlias
 
-from probcli.core.calc.language.trees import Value, all_of, fold, int_if_whole, relation, swapped, variables
+from probcli.core.calc.language.trees import Label, Value, all_of, fold, int_if_whole, relation, swapped, variables
 from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.crossings import EVERYWHERE, Range
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr, nodes, rewrite, substituted
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, substituted
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import bits, divide, floor, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.real import INF, Number, Real, real
@@ -278,7 +278,7 @@ class Dependent(Law):
 
     @property
     def trees(self) -> Sequence[Expr]:
-        return [self.call]
+        return [rewrite(self.call, _without_its_name)]
 
     @property
     def is_continuous(self) -> bool:
@@ -307,6 +307,14 @@ class Dependent(Law):
     def renamed(self, name: str) -> Law:
         new = {self.names[0]: Sym(name)}
         return replace(self, names=(name,), formulas={key: fold(tree, new) for key, tree in self.formulas.items()})
+
+
+def _without_its_name(node: Expr) -> Expr | None:
+    """The 2 of sd=2, which is no comparison."""
+    match node:
+        case Call("=", (Label(), value)):
+            return value
+    return None
 
 
 def between(variable: Expr, low: Operand, high: Operand, closed: bool = False) -> Expr:

@@ -7,7 +7,19 @@ and the likelihood in Bayes' theorem.
 
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import ALWAYS, ONE, ZERO, E, Label, all_of, fold, operands, relation, variables, written
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    ONE,
+    ZERO,
+    E,
+    Label,
+    all_of,
+    fold,
+    operands,
+    relation,
+    variables,
+    written,
+)
 from probcli.core.calc.laws.kinds import Density, by_name, given, involved, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, with_dummy_variables
@@ -39,7 +51,9 @@ def joint_density(scope: Scope, integrand: Expr, event: Expr, name: str) -> Sym:
     if solved is None:
         raise NoMethod(f"There is no method here to solve {written(event)} for a continuous variable.")
     law, known = scope.laws[solved.name], {solved.name: solved.value}
-    density, support = law.weight()  # type: ignore[misc]
+    weight = law.weight()
+    assert weight is not None
+    density, support = weight
     others = [Density((other,), ONE, ALWAYS, normalised=False) for other in law.names if other != solved.name]
     kept = by_name(involved(scope.laws, variables(integrand, event)))
     inner = scope.with_laws(given(kept, known) | by_name(others))
@@ -108,16 +122,16 @@ def _as_line(tree: Expr, name: str) -> tuple[Expr, Expr] | None:
         return ZERO, tree
     if not isinstance(tree, Call):
         return ONE, ZERO
-    lines = [_as_line(arg, name) for arg in tree.args]
+    lines = list(filter(None, (_as_line(arg, name) for arg in tree.args)))
     holders = [index for index, arg in enumerate(tree.args) if name in variables(arg)]
-    if None in lines:
+    if len(lines) < len(tree.args):
         return None
-    slopes, offsets = zip(*lines, strict=True)  # type: ignore[misc]
+    slopes, offsets = zip(*lines, strict=True)
     if tree.name in ("+", "-", "neg"):
         return tree.operator(*slopes), tree.operator(*offsets)
-    if (tree.name == "*" and len(holders) == 1) or (tree.name == "/" and holders == [0]):
-        (index,) = holders
-        return tuple(_with_operand(tree, index, part) for part in (slopes[index], offsets[index]))  # type: ignore[return-value]
+    match tree.name, holders:
+        case ("*", [index]) | ("/", [0 as index]):
+            return _with_operand(tree, index, slopes[index]), _with_operand(tree, index, offsets[index])
     return None
 
 

@@ -34,6 +34,7 @@ from probcli.core.solution.tables import listed, table
 _MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS = 1_500, 24, 200, 12
 # In a longer sum, the terms whose value is 0 are left out.
 _MOST_WITH_ZEROS = 4
+_ADD_UP = "Add up the outcomes in the event"
 
 
 def enumeration(scope: Scope, goal: Goal) -> Sym:
@@ -76,20 +77,25 @@ def _weighted_sum(
         term = Sym("v") * P(all_of([relation(goal.integrand, "=", Sym("v")), goal.event]))
         remark = say("The sum is over its {} values v.", len(weights))
         return scope.record(goal.name, title, _mean(weights, law), ops.big_sum(term), remark=remark)
+    terms = _terms(goal, tables, weights, law.denominator)
+    if len(terms) > _MOST_WITH_ZEROS:
+        terms = [term for term in terms if term[0]]
+    return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
+
+
+def _terms(
+    goal: Goal, tables: list[FiniteLaw], weights: dict[Number, Number], denominator: int
+) -> list[tuple[Number, Expr, Number]]:
+    """Each value, with its event and that event's probability."""
     if len(tables) == 1 and len(tables[0].rows) <= _MOST_LISTED:
         # The values of a function of one variable read best in that variable's order.
         (only,) = tables
         value, holds = compiled(goal.integrand, only.names), compiled(goal.event, only.names)
-        terms = [(value(row), outcome(only.names, row), only.probability(row)) for row in only.rows if holds(row)]
-    else:
-        values = list(weights) if any(map(is_lettered, weights)) else sorted(weights)
-        terms = [
-            (x, all_of([relation(goal.integrand, "=", x), goal.event]), divide(weights[x], law.denominator))
-            for x in values
-        ]
-    if len(terms) > _MOST_WITH_ZEROS:
-        terms = [term for term in terms if term[0]]
-    return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
+        return [(value(row), outcome(only.names, row), only.probability(row)) for row in only.rows if holds(row)]
+    values = list(weights) if any(map(is_lettered, weights)) else sorted(weights)
+    return [
+        (x, all_of([relation(goal.integrand, "=", x), goal.event]), divide(weights[x], denominator)) for x in values
+    ]
 
 
 def _favourable(tables: Sequence[FiniteLaw], event: Expr) -> list[tuple[Row, ...]] | None:
@@ -109,24 +115,22 @@ def _count(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, la
     names, favourable = _names(tables), _favourable(tables, goal.event) or []
     counts = [[part.rows[row] for part, row in zip(tables, rows, strict=True)] for rows in favourable]
     in_the_event: Expr = Num(weight)
-    remark: Cell = None
     if any(count != 1 for row in counts for count in row):
         if len(counts) <= _MOST_TERMS:
             scope.work.show(partial(_counts_by_value, names, favourable, counts))
             in_the_event = sum_of(math.prod(row) for row in counts)
     elif len(names) == 2 and favourable:
         scope.work.show(partial(_sample_space, tables, goal))
-    if 0 < len(favourable) == weight <= _MOST_LISTED:
-        remark = say(
-            "{} is one of {}.",
-            _tuple(list(map(Sym, names))),
-            listed([_outcome(rows) for rows in favourable], _MOST_LISTED),
-        )
+    remark = _listed_outcomes(names, favourable) if 0 < len(favourable) == weight <= _MOST_LISTED else None
     in_all = product_of(part.denominator for part in tables)
     chain = Sym("outcomes in the event") / Sym("all outcomes"), in_the_event / in_all, Num(weight) / law.denominator
     return scope.record(
         goal.name, "Count the equally likely outcomes", divide(weight, law.denominator), *chain, remark=remark
     )
+
+
+def _listed_outcomes(names: list[str], favourable: list[tuple[Row, ...]]) -> Cell:
+    return say("{} is one of {}.", _tuple([*map(Sym, names)]), listed([*map(_outcome, favourable)], _MOST_LISTED))
 
 
 def _tuple(parts: Sequence[Expr]) -> Expr:
@@ -147,19 +151,22 @@ def _add_outcomes(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Num
     whole = goal.laws[0].table if len(goal.laws) == 1 else None
     if whole and len(whole.rows) <= _MOST_LISTED:
         tables = [whole]  # A marginal is shown as the sum of its cells.
-    names, favourable = _names(tables), _favourable(tables, goal.event)
-    title, value = "Add up the outcomes in the event", divide(weight, law.denominator)
-    if not favourable or len(favourable) > _MOST_TERMS:
-        each = product_of(P(all_of(ops.equals(Sym(name), Sym(name.lower())) for name in part.names)) for part in tables)
-        return scope.record(goal.name, title, value, *([ops.big_sum(each)] if weight else []))
-    events = [outcome(names, sum(rows, ())) for rows in favourable]
+    favourable, value = _favourable(tables, goal.event), divide(weight, law.denominator)
+    if favourable and len(favourable) <= _MOST_TERMS:
+        return _term_by_term(scope, goal, tables, favourable, value)
+    each = product_of(P(all_of(ops.equals(Sym(name), Sym(name.lower())) for name in part.names)) for part in tables)
+    return scope.record(goal.name, _ADD_UP, value, *([ops.big_sum(each)] if weight else []))
+
+
+def _term_by_term(
+    scope: Scope, goal: Goal, tables: list[FiniteLaw], favourable: list[tuple[Row, ...]], value: Number
+) -> Sym:
+    events = [outcome(_names(tables), sum(rows, ())) for rows in favourable]
     if len(events) == len(tables) == 1 and set(operands(events[0], "and")) == set(operands(goal.event, "and")):
         return scope.record(goal.name, "Read from the distribution", value)
     shares = [product_of(part.probability(row) for part, row in zip(tables, rows, strict=True)) for rows in favourable]
-    symbols = sum_of(Sym(written(P(event))) for event in events)
-    return scope.record(
-        goal.name, title if len(events) > 1 else "The one outcome in the event", value, symbols, sum_of(shares)
-    )
+    title = _ADD_UP if len(events) > 1 else "The one outcome in the event"
+    return scope.record(goal.name, title, value, sum_of(Sym(written(P(event))) for event in events), sum_of(shares))
 
 
 def _sample_space(tables: Sequence[FiniteLaw], goal: Goal) -> Block | None:

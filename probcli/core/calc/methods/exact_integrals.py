@@ -17,13 +17,13 @@ from probcli.core.calc.methods.writing import (
 from probcli.core.calc.regions.branches import branches, has_thin_edges
 from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.polynomials import factors_of
-from probcli.core.calc.regions.polytopes import Function, Integral, Linear, Region, Strip
+from probcli.core.calc.regions.polytopes import Function, Integral, Linear, Region, Strip, solved_for
 from probcli.core.calc.regions.powers import by_power_rule
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
-from probcli.core.numeric.numbers import divide, is_finite, is_written_negative
+from probcli.core.numeric.numbers import is_finite, is_written_negative
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
 from probcli.core.solution.tables import listed
@@ -138,7 +138,7 @@ class _Page:
         bounds = []
         for side in region:
             index = max(i for i, slope in enumerate(side[:-1]) if slope)
-            bound = self.linear(tuple(divide(-entry, side[index]) * (i != index) for i, entry in enumerate(side)))
+            bound = self.linear(solved_for(index, side))
             x = self.symbols[index]
             bounds.append(((index, side[index] < 0), (bound, x) if side[index] > 0 else (x, bound)))
         return tidy(all_of(relation(low, "<", high) for _, (low, high) in sorted(bounds, key=lambda bound: bound[0])))

@@ -43,18 +43,20 @@ def by_cdf(scope: Scope, goal: Goal) -> Sym:
     found = cells(goal.tree, law.names[0], *law.span(""), law.is_whole)
     if len(found) != 1 or found[0].tree != ONE:
         raise NoMethod
-    one, n = copy_of(scope, law, 1), Sym("n", law.count)
-    inside, outside = ("<=", ">") if law.kind == "max" else (">", "<=")
-    near, far = _ends_of(found[0], law)
-    if near is not None and far is None:
-        formula: Expr = _AT_LEAST_ONE(scope.chance(relation(one, outside, near)), n)
-    else:
-        reached = [scope.chance(relation(one, inside, end)) ** n for end in (far, near) if end is not None]
-        formula = reached[0] - reached[1] if len(reached) == 2 else product_of(reached)
+    formula = _between_ends(scope, law, *_ends_of(found[0], law))
     scope.use(f"the distribution of a {law.kind}")
     side = "at most" if law.kind == "max" else "above"
     remark = f"The {law.kind} is {side} t just if all n independent copies are."
     return scope.work.let(goal.name, formula, f"Distribution of the {law.kind}", remark=remark)
+
+
+def _between_ends(scope: Scope, law: Copies, near: Number | None, far: Number | None) -> Expr:
+    one, n = copy_of(scope, law, 1), Sym("n", law.count)
+    inside, outside = ("<=", ">") if law.kind == "max" else (">", "<=")
+    if near is not None and far is None:
+        return _AT_LEAST_ONE(scope.chance(relation(one, outside, near)), n)
+    reached = [scope.chance(relation(one, inside, end)) ** n for end in (far, near) if end is not None]
+    return reached[0] - reached[1] if len(reached) == 2 else product_of(reached)
 
 
 def _ends_of(cell: Cell, law: Copies) -> tuple[Number | None, Number | None]:
@@ -96,11 +98,17 @@ def _extreme_law(scope: Scope, counts: Counts, kind: str, name: str) -> Law:
         return Named((name,), least)
     if all(law.is_continuous for law in counts):
         return _continuous_extreme(scope, counts, kind, name, all_inside)
+    named = _plain_counts(counts)
+    scope.work.state(f"Distribution of the {kind}", *all_inside, remark="Call the cdf that this gives F.")
+    return extreme_count(name, named, kind == "max")
+
+
+def _plain_counts(counts: Counts) -> dict[Named, int]:
+    """The same, if each is a family's count with no letters. Raises `NoMethod`."""
     named = {law: count for law, count in counts.items() if isinstance(law, Named) and isinstance(count, int)}
     if len(named) < len(counts) or any(law.is_continuous or law.has_letters for law in named):
         raise NoMethod
-    scope.work.state(f"Distribution of the {kind}", *all_inside, remark="Call the cdf that this gives F.")
-    return extreme_count(name, named, kind == "max")
+    return named
 
 
 def _raised(base: Expr, count: Number) -> Expr:
@@ -125,7 +133,9 @@ def _continuous_extreme(scope: Scope, counts: Counts, kind: str, name: str, all_
     inside = {law: _tail(scope, law, name, upper=kind == "min") for law in counts}
 
     def with_one_at_t(chosen: Law) -> Expr:
-        density, support = chosen.renamed(name).weight()  # type: ignore[misc]
+        weight = chosen.renamed(name).weight()
+        assert weight is not None
+        density, support = weight
         others = [_raised(inside[law], count - (law is chosen)) for law, count in counts.items()]
         return IF(support, product_of([counts[chosen], density, *others]), 0)
 

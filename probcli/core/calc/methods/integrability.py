@@ -5,6 +5,7 @@ inner mean can be 0 by symmetry where the whole has no mean at all.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from probcli.core.calc.language.trees import ALWAYS, is_event, variables, written
 from probcli.core.calc.laws.copies import Copies
@@ -27,22 +28,25 @@ def require_integrable(scope: Scope, goal: Goal) -> None:
     integrand, laws = goal.integrand, by_name(goal.laws)
     if len(laws) < 2 or _has_all_moments(integrand, laws) or _has_one_sign(integrand, laws):
         return
-    for size in (integrand**2, ops.absolute(integrand)):
-        try:
-            with scope.context.seeking_formulas(False), scope.undone_if_declined():
-                used = dict(scope.context.used)
-                is_integrable = is_finite(scope.quiet.mean(size, goal.event).value)
-                scope.context.used = used
-        except (Diverges, NoValue):
-            is_integrable = False
-        except NoMethod:
-            if size != integrand**2:
-                raise
-            is_integrable = False
-        if is_integrable and not (goal.has_measure and size == integrand**2):
-            return
+    if not goal.has_measure:
+        with suppress(NoMethod):
+            if _has_finite_mean(scope, integrand**2, goal.event):
+                return
+    if _has_finite_mean(scope, ops.absolute(integrand), goal.event):
+        return
     where = "" if goal.event == ALWAYS else " within the event"
     raise NoValue(f"The mean of |{written(integrand)}|{where} is infinite.")
+
+
+def _has_finite_mean(scope: Scope, size: Expr, event: Expr) -> bool:
+    used = dict(scope.context.used)
+    try:
+        with scope.context.seeking_formulas(False), scope.undone_if_declined():
+            return is_finite(scope.quiet.mean(size, event).value)
+    except (Diverges, NoValue):
+        return False
+    finally:
+        scope.context.used = used
 
 
 def _bounds(tree: Expr, laws: Mapping[str, Law]) -> tuple[Number, Number] | None:
@@ -94,7 +98,11 @@ def _is_light_tailed(law: Law, name: str, laws: Mapping[str, Law]) -> bool:
         return _is_light_tailed(law.base, law.base.names[0], laws)
     if isinstance(law, Named):
         return law.has_moments and law.family.moments_below is None
-    # The moments of a family with an mgf are bounded by powers of its mean and its sd.
-    sizes = [law.formulas.get(key) for key in ("mean", "variance")] if isinstance(law, Dependent) else [None]
-    has_mgf = isinstance(law, Dependent) and law.family is not None and law.family.mgf is not None
-    return has_mgf and all(size is not None and _has_all_moments(size, laws) for size in sizes)
+    return isinstance(law, Dependent) and _is_light_tailed_child(law, laws)
+
+
+def _is_light_tailed_child(law: Dependent, laws: Mapping[str, Law]) -> bool:
+    """The moments of a family with an mgf are bounded by powers of its mean and its sd."""
+    if law.family is None or law.family.mgf is None:
+        return False
+    return all(key in law.formulas and _has_all_moments(law.formulas[key], laws) for key in ("mean", "variance"))

@@ -9,7 +9,8 @@ from probcli.core.calc.laws.kinds import Named
 from probcli.core.calc.methods.areas import chance_of, interval, ranges_of
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import density_of, dummy, integrals, sums
-from probcli.core.calc.regions.polynomials import Polynomial
+from probcli.core.calc.regions.cells import Cell
+from probcli.core.calc.regions.polynomials import Polynomial, is_polynomial
 from probcli.core.dist.probability import at_point
 from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
@@ -17,7 +18,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import INF
+from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
 
 # Past this many moments the steps would hide the answer.
@@ -35,16 +36,10 @@ class Lowered(NamedTuple):
 
 def by_parts(scope: Scope, goal: Goal) -> Sym:
     law, found = ranges_of(goal)
-    x, polynomials = Sym(law.names[0]), [Polynomial.of(cell.tree) for cell in found]
-    if _lowering(law) is None or any(set(polynomial.atoms) - {x} for polynomial in polynomials):
+    if _lowering(law) is None or not all(is_polynomial(cell.tree) for cell in found):
         raise NoMethod
     scope.use("a sum in closed form" if law.is_whole else "an integral in closed form")
-    powers = [
-        (coefficient.constant, interval(law, cell, goal.event), k)
-        for cell, polynomial in zip(found, polynomials, strict=True)
-        for k, coefficient in enumerate(polynomial.in_powers_of(x))
-        if coefficient.terms
-    ]
+    powers = [term for cell in found for term in _terms(law, cell, goal.event)]
     if sum(k + 1 for _, _, k in powers) <= _MOST_SHOWN:
         return _added(scope, goal.name, combination((c, *_moment(scope, law, event, k)) for c, event, k in powers))
     value = combination((c, *_moment(scope.quiet, law, event, k)) for c, event, k in powers).value
@@ -53,6 +48,12 @@ def by_parts(scope: Scope, goal: Goal) -> Sym:
     return scope.record(
         goal.name, "Integrate, in terms of the cdf", value, *integrals(law, found), remark=density_of(law)
     )
+
+
+def _terms(law: Named, cell: Cell, event: Expr) -> list[tuple[Number, Event, int]]:
+    """The coefficient, the range and the power of each term of a cell's polynomial."""
+    coefficients = Polynomial.of(cell.tree).in_powers_of(Sym(law.names[0]))
+    return [(each.constant, interval(law, cell, event), k) for k, each in enumerate(coefficients) if each.terms]
 
 
 def _added(scope: Scope, name: str, formula: Expr) -> Sym:

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from probcli.core.calc.language.trees import COMPARISONS, ONE, all_of, fold, relation, swapped, variables
+from probcli.core.calc.language.trees import ALWAYS, COMPARISONS, ONE, all_of, fold, relation, swapped, variables
 from probcli.core.calc.methods.scope import Goal, Scope, symbol_for
 from probcli.core.calc.methods.series import outwards
 from probcli.core.calc.regions.cells import cells
@@ -64,9 +64,8 @@ def _as_range(node: Expr, floors: list[Expr]) -> Expr | None:
 
 def _step(value: Expr, first: Number, last: Number) -> Expr:
     """The event that a value rounds down to one of the whole numbers from first to last."""
-    return all_of(
-        [*[relation(first, "<=", value)] * is_finite(first), *[relation(value, "<", last + 1)] * is_finite(last)]
-    )
+    above = relation(first, "<=", value) if is_finite(first) else ALWAYS
+    return all_of([above, relation(value, "<", last + 1) if is_finite(last) else ALWAYS])
 
 
 def _summed(scope: Scope, goal: Goal, rounded: Call, integrand: Expr, event: Expr) -> Sym:

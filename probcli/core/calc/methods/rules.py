@@ -14,20 +14,20 @@ from probcli.core.calc.language.trees import (
     all_of,
     any_of,
     compiled,
-    is_event,
     operands,
     require_value,
     variables,
 )
 from probcli.core.calc.laws.kinds import Density, Law, Named
-from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for
-from probcli.core.calc.regions.polynomials import Polynomial, factors_of
+from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for, unpacked
+from probcli.core.calc.regions.polynomials import Polynomial, factors_of, is_polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite
 from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.real import Number
 
 # With more terms than this, each is found without its own steps.
 MOST_SHOWN = 6
@@ -48,11 +48,8 @@ def linearity(scope: Scope, goal: Goal) -> Sym:
         raise NoMethod
     form = _as_sum(goal)
     terms = [(c, product_of(factors_of(monomial))) for monomial, c in form.terms.items() if monomial]
-    source = scope if len(form.terms) <= MOST_SHOWN else scope.quiet
     try:
-        means = [(c, Sym(scope.name(E(term)), source.mean(term).value)) for c, term in terms]
-        if len({(c > 0) == (mean.value > 0) for c, mean in means if not is_finite(mean.value)}) > 1:
-            raise Diverges("Its terms have infinite means of both signs, so no value can be given.")
+        means = _means_of_terms(scope, terms, with_steps=len(form.terms) <= MOST_SHOWN)
     except (NoValue, Diverges) as reason:
         if len(scope.independent_groups(term for _, term in terms)) == len(terms):
             raise
@@ -60,6 +57,14 @@ def linearity(scope: Scope, goal: Goal) -> Sym:
     scope.use("linearity of expectation")
     formula = combination([*means, (form.constant,)] if form.constant else means)
     return scope.work.let(goal.name, formula, "Linearity of expectation")
+
+
+def _means_of_terms(scope: Scope, terms: list[tuple[Number, Expr]], with_steps: bool) -> list[tuple[Number, Sym]]:
+    source = scope if with_steps else scope.quiet
+    means = [(c, Sym(scope.name(E(term)), source.mean(term).value)) for c, term in terms]
+    if len({(c > 0) == (mean.value > 0) for c, mean in means if not is_finite(mean.value)}) > 1:
+        raise Diverges("Its terms have infinite means of both signs, so no value can be given.")
+    return means
 
 
 def _as_sum(goal: Goal) -> Polynomial:
@@ -71,7 +76,7 @@ def _as_sum(goal: Goal) -> Polynomial:
     if is_direct or all(law.table for law in goal.laws):
         raise NoMethod
     form = Polynomial.of(goal.integrand)
-    if list(form.terms.values()) == [1] or not all(type(atom) is Sym for atom in form.atoms):
+    if list(form.terms.values()) == [1] or not is_polynomial(goal.integrand):
         raise NoMethod
     return form
 
@@ -82,15 +87,16 @@ def independence(scope: Scope, goal: Goal) -> Sym:
         raise NoMethod
     events = [event for event in operands(rewrite(goal.event, _one_by_one), "and") if event != ALWAYS]
     if goal.is_probability and len(events) == 1:
-        groups = _independent_parts(scope, operands(events[0], "or"))
-        chances = _means(scope, [(ONE, any_of(group)) for group in groups])
-        remark = "It fails only if each of these independent events fails."
-        return scope.work.let(goal.name, 1 - product_of(1 - p for p in chances), "At least one", remark=remark)
+        return _at_least_one(scope, goal.name, operands(events[0], "or"))
     groups = _independent_parts(scope, [*(factor for factor in _factors(goal.integrand) if factor != ONE), *events])
-    means = _means(
-        scope, [(product_of(t for t in group if not is_event(t)), all_of(filter(is_event, group))) for group in groups]
-    )
+    means = _means(scope, [unpacked(product_of(group)) for group in groups])
     return scope.work.let(goal.name, product_of(means), "Product rule for independent variables")
+
+
+def _at_least_one(scope: Scope, name: str, events: list[Expr]) -> Sym:
+    chances = _means(scope, [(ONE, any_of(group)) for group in _independent_parts(scope, events)])
+    remark = "It fails only if each of these independent events fails."
+    return scope.work.let(name, 1 - product_of(1 - p for p in chances), "At least one", remark=remark)
 
 
 def _independent_parts(scope: Scope, trees: list[Expr]) -> list[list[Expr]]:

@@ -104,7 +104,7 @@ def _breakpoints(outer: Outer, cell: Cell) -> list[Number]:
     inner = outer.inner_laws(cell)
     if len(inner) > (_MOST_INNER if outer.law.is_whole else 1):
         raise _too_many()
-    parameters = [law.call for law in inner.values() if isinstance(law, Dependent)]
+    parameters = [tree for law in inner.values() if isinstance(law, Dependent) for tree in law.trees]
     curves = [curve for tree in (cell.tree, *parameters) for curve in boundaries(tree)]
     marks = {name: _marks(law, name) for name, law in inner.items()}
     if outer.law.is_continuous:

@@ -83,11 +83,8 @@ def _added(work: Work, name: str, terms: Sequence[Multiple], copies: Number = 1)
 
 def sum_of_copies(work: Work, name: str, base: Law, count: Number, averaged: bool) -> Law | None:
     """The sum or mean of copies of a variable, where that has a closed form."""
-    if isinstance(base, Named) and base.family.flat and base.is_continuous and not base.has_letters:
-        if not (isinstance(count, int) and _FEW_UNIFORMS < count <= MOST_TERMS):
-            return None
-        low, high = base.span()
-        return uniform_sum(name, count, low, high) if averaged else uniform_sum(name, count, low * count, high * count)
+    if isinstance(base, Named) and base.family.flat and base.is_continuous:
+        return _sum_of_uniforms(name, base, count, averaged)
     addend = _addend(base)
     if addend is None or (averaged and not base.is_continuous):
         return None
@@ -100,6 +97,13 @@ def sum_of_copies(work: Work, name: str, base: Law, count: Number, averaged: boo
     assert mean is not None
     work.state("The mean is the sum over n", ops.RELATIONS["~"](Sym(name), mean.written))
     return Named((name,), mean)
+
+
+def _sum_of_uniforms(name: str, base: Named, count: Number, averaged: bool) -> Law | None:
+    if base.has_letters or not (isinstance(count, int) and _FEW_UNIFORMS < count <= MOST_TERMS):
+        return None
+    low, high = base.span()
+    return uniform_sum(name, count, low, high) if averaged else uniform_sum(name, count, low * count, high * count)
 
 
 def has_closed_sum(base: Law) -> bool:
@@ -120,7 +124,15 @@ def _forms(tree: Expr) -> Iterator[dict[Expr, Number]]:
 
 def multiples_that_add(laws: Sequence[Law], *trees: Expr) -> list[Multiple]:
     """Two or more variables that occur in the trees only as one combination, whose law is known. Raises `NoMethod`."""
-    forms = [form for tree in trees for form in _forms(tree)]
+    groups = _by_kind_and_use(laws, [form for tree in trees for form in _forms(tree)])
+    group = next((members for members in groups if len(members) > 1), None)
+    if group is None or parents_of(laws):
+        raise NoMethod
+    return [term._replace(multiple=divide(term.multiple, group[0].multiple)) for term in group]
+
+
+def _by_kind_and_use(laws: Sequence[Law], forms: Sequence[dict[Expr, Number]]) -> list[list[Multiple]]:
+    """Variables go together if their families add, and each form has them in the same proportions."""
     groups: dict[Hashable, list[Multiple]] = defaultdict(list)
     for law in laws:
         column = [form.get(Sym(law.names[0]), 0) for form in forms]
@@ -128,10 +140,7 @@ def multiples_that_add(laws: Sequence[Law], *trees: Expr) -> list[Multiple]:
             lead = next(filter(None, column))
             direction = [divide(entry, lead) for entry in column] if _is_stable(addend) else column
             groups[*direction, _kind(addend)].append(Multiple(lead, law.names[0], addend))
-    group = next((members for members in groups.values() if len(members) > 1), None)
-    if group is None or parents_of(laws):
-        raise NoMethod
-    return [term._replace(multiple=divide(term.multiple, group[0].multiple)) for term in group]
+    return list(groups.values())
 
 
 def as_one_sum(scope: Scope, terms: Sequence[Multiple]) -> dict[str, Expr]:

@@ -49,11 +49,13 @@ def cells(tree: Expr, name: str, low: Number, high: Number, whole: bool) -> list
 
 def ranges(low: Number, high: Number, points: Iterable[Number], whole: bool) -> list[Range]:
     """The range cut at the points. Among whole numbers, the one nearest to each point stands alone."""
-    if not whole:
-        inside = [
-            x for x in points if low < x < high and not (equal_within_error(x, low) or equal_within_error(x, high))
-        ]
-        return list(pairwise([low, *distinct(inside), high]))
+    if whole:
+        return _whole_ranges(low, high, points)
+    inside = [x for x in points if low < x < high and not (equal_within_error(x, low) or equal_within_error(x, high))]
+    return list(pairwise([low, *distinct(inside), high]))
+
+
+def _whole_ranges(low: Number, high: Number, points: Iterable[Number]) -> list[Range]:
     found: list[Range] = []
     for k in sorted({_nearest_whole(x) for x in points if is_lettered(x) or low - 1 < x < high + 1}):
         if low <= k <= high:

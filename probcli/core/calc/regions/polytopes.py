@@ -7,6 +7,7 @@ This covers uniform, exponential and Laplace variables, gamma and beta ones with
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import product
 from operator import add
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,8 +22,10 @@ from probcli.core.numeric.real import Number
 
 # The coefficient of each variable, and then the constant.
 Linear: TypeAlias = tuple[Number, ...]
-# A sum of terms c·Π xᵢ^powerᵢ·exp(linear), by their powers and that linear form.
-Function: TypeAlias = dict[tuple[tuple[int, ...], Linear], Number]
+# The powers and the linear form of a term c·Π xᵢ^powerᵢ·exp(linear).
+Key: TypeAlias = tuple[tuple[int, ...], Linear]
+# A sum of such terms.
+Function: TypeAlias = dict[Key, Number]
 # Linear forms that are all above 0.
 Region: TypeAlias = frozenset[Linear]
 
@@ -54,7 +57,7 @@ def _minus(left: Linear, right: Linear) -> Linear:
     return tuple(_as_key(a - b) for a, b in zip(left, right, strict=True))
 
 
-def _summed(terms: Iterable[tuple[tuple[tuple[int, ...], Linear], Number]]) -> Function:
+def _summed(terms: Iterable[tuple[Key, Number]]) -> Function:
     sums: Function = defaultdict(int)
     for key, coefficient in terms:
         sums[key] += coefficient
@@ -63,38 +66,74 @@ def _summed(terms: Iterable[tuple[tuple[tuple[int, ...], Linear], Number]]) -> F
 
 def _region(sides: Iterable[Linear]) -> Region | None:
     """Without the sides that others make needless; None if it is plainly empty."""
-    tightest: dict[Linear, Number] = {}
-    for side in sides:
-        size = next((max(slope, -slope) for slope in side[:-1] if slope), None)
-        if size is None:
-            if side[-1] <= 0:
-                return None
-            continue
-        *slopes, constant = side if size == 1 else (_as_key(divide(entry, size)) for entry in side)
-        tightest[tuple(slopes)] = min(constant, tightest.get(tuple(slopes), constant))
-
-    def reach(slopes: Linear) -> Number | None:
-        """The most that minus this combination can be, by the bounds on single variables."""
-        most: Number = 0
-        for index, slope in enumerate(slopes):
-            if slope:
-                bound = tightest.get(tuple((1 if slope > 0 else -1) * (i == index) for i in range(len(slopes))))
-                if bound is None:
-                    return None
-                most += max(slope, -slope) * bound
-        return most
-
+    tightest = _tightest(sides)
+    if tightest is None:
+        return None
     kept = []
     for direction, constant in tightest.items():
         opposite = tuple(-slope for slope in direction)
-        if any(most is not None and most + constant <= 0 for most in (tightest.get(opposite), reach(opposite))):
+        if any(
+            most is not None and most + constant <= 0 for most in (tightest.get(opposite), _reach(opposite, tightest))
+        ):
             return None
-        if sum(map(bool, direction)) == 1 or (most := reach(direction)) is None or most > constant:
+        if sum(map(bool, direction)) == 1 or (most := _reach(direction, tightest)) is None or most > constant:
             kept.append((*direction, constant))
     return frozenset(kept)
 
 
+def _tightest(sides: Iterable[Linear]) -> dict[Linear, Number] | None:
+    """The least constant for each direction; None if a side with no variable in it fails."""
+    tightest: dict[Linear, Number] = {}
+    for side in sides:
+        size = next((max(slope, -slope) for slope in side[:-1] if slope), None)
+        if size is not None:
+            *slopes, constant = side if size == 1 else (_as_key(divide(entry, size)) for entry in side)
+            tightest[tuple(slopes)] = min(constant, tightest.get(tuple(slopes), constant))
+        elif side[-1] <= 0:
+            return None
+    return tightest
+
+
+def _reach(slopes: Linear, tightest: dict[Linear, Number]) -> Number | None:
+    """The most that minus this combination can be, by the bounds on single variables."""
+    most: Number = 0
+    for index, slope in enumerate(slopes):
+        if slope:
+            bound = tightest.get(tuple((1 if slope > 0 else -1) * (i == index) for i in range(len(slopes))))
+            if bound is None:
+                return None
+            most += max(slope, -slope) * bound
+    return most
+
+
+def solved_for(index: int, side: Linear) -> Linear:
+    """The value of one variable at which a side is 0."""
+    return tuple(0 if i == index else _as_key(divide(-entry, side[index])) for i, entry in enumerate(side))
+
+
+def _choices(bounds: Sequence[Linear], are_upper: bool) -> list[tuple[Linear | None, list[Linear]]]:
+    """Each bound, with the sides of the region in which it is the tightest. With no bound there is only None."""
+
+    def margin(bound: Linear, other: Linear) -> Linear:
+        return _minus(other, bound) if are_upper else _minus(bound, other)
+
+    if not bounds:
+        return [(None, [])]
+    return [(bound, [margin(bound, other) for other in bounds if other != bound]) for bound in bounds]
+
+
+def _merged(parts: Iterable[tuple[Region | None, Function]]) -> list[tuple[Region, Function]]:
+    """One function for each region that is not empty."""
+    terms: dict[Region, list[tuple[Key, Number]]] = defaultdict(list)
+    for region, function in parts:
+        if region is not None:
+            terms[region] += function.items()
+    return [(region, _summed(found)) for region, found in terms.items()]
+
+
 class Integral:
+    """An integral over the variables with these names, which keeps its `strips` for the working."""
+
     def __init__(self, names: Sequence[str]) -> None:
         self.symbols: list[Expr] = [Sym(name) for name in names]
         self.no_powers = (0,) * len(names)
@@ -106,15 +145,7 @@ class Integral:
         """The sum of each branch's integral, where the `bounds` are above 0 too. Raises `NoMethod`."""
         parts = [(_region(map(self.linear, (*sides, *bounds))), self.function(tree)) for sides, tree in branches]
         for index in reversed(range(len(self.symbols))):
-            merged: dict[Region, list[Function]] = defaultdict(list)
-            for region, function in parts:
-                if region is not None:
-                    merged[region].append(function)
-            strips = [
-                strip
-                for region, functions in merged.items()
-                for strip in self.eliminate(index, region, _summed(term for f in functions for term in f.items()))
-            ]
+            strips = [strip for region, function in _merged(parts) for strip in self.eliminate(index, region, function)]
             self.strips += strips
             parts = [(strip.rest, strip.result) for strip in strips]
         constant = _summed(term for _, function in parts for term in function.items())
@@ -172,28 +203,20 @@ class Integral:
 
     def eliminate(self, index: int, region: Region, function: Function) -> Iterator[Strip]:
         """Integrate over one variable: a strip for each choice of the greatest lower bound and the least upper one."""
+        lows, highs = ([solved_for(index, side) for side in region if side[index] * way > 0] for way in (1, -1))
+        rest, primitive = [side for side in region if not side[index]], _summed(self.primitive(index, function))
+        for (low, above_others), (high, below_others) in product(_choices(lows, False), _choices(highs, True)):
+            self.spend(5 * len(region))
+            in_order = [_minus(high, low)] if low and high else []
+            if (part := _region([*rest, *above_others, *below_others, *in_order])) is not None:
+                yield Strip(index, part, low, high, function, primitive, self.difference(index, primitive, low, high))
 
-        def bounds(sign: int) -> list[Linear]:
-            return [
-                tuple(_as_key(divide(-entry, side[index])) * (i != index) for i, entry in enumerate(side))
-                for side in region
-                if side[index] * sign > 0
-            ]
+    def difference(self, index: int, primitive: Function, low: Linear | None, high: Linear | None) -> Function:
+        """An antiderivative between two limits."""
+        below = [(key, -value) for key, value in self.at(index, primitive, low, -1).items()]
+        return _summed([*self.at(index, primitive, high, 1).items(), *below])
 
-        lows, highs, rest = bounds(1), bounds(-1), [side for side in region if not side[index]]
-        primitive = _summed(self.primitive(index, function))
-        endless: Sequence[Linear | None] = [None]
-        for low in lows or endless:
-            for high in highs or endless:
-                sides = [_minus(low, other) for other in lows if low and other != low]
-                sides += [_minus(other, high) for other in highs if high and other != high]
-                self.spend(5 * len(region))
-                if (part := _region([*rest, *sides, *([_minus(high, low)] if low and high else [])])) is not None:
-                    below = ((key, -value) for key, value in self.at(index, primitive, low, -1).items())
-                    result = _summed([*self.at(index, primitive, high, 1).items(), *below])
-                    yield Strip(index, part, low, high, function, primitive, result)
-
-    def primitive(self, index: int, function: Function) -> Iterator[tuple[tuple[tuple[int, ...], Linear], Number]]:
+    def primitive(self, index: int, function: Function) -> Iterator[tuple[Key, Number]]:
         for (powers, exponent), coefficient in function.items():
             power, rate = powers[index], exponent[index]
             if not rate or sign(rate) == 0:
@@ -210,7 +233,7 @@ class Integral:
             if any(exponent[index] * side >= 0 for _, exponent in function):
                 raise _not_flat()
             return {}
-        by_power: dict[int, list[tuple[tuple[tuple[int, ...], Linear], Number]]] = defaultdict(list)
+        by_power: dict[int, list[tuple[Key, Number]]] = defaultdict(list)
         for (powers, exponent), coefficient in function.items():
             if rate := exponent[index]:
                 exponent = tuple(_as_key(entry + rate * bound[i]) * (i != index) for i, entry in enumerate(exponent))

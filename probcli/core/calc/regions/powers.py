@@ -68,15 +68,18 @@ def by_power_rule(found: Sequence[Cell], x: Sym) -> tuple[Number, list[Expr]]:
     for low, high, tree in found:
         terms: list[tuple[Number, Expr]] = []
         for k, c in sorted(_powers(tree, low >= 0).items()):
-            endless = not (is_finite(low) and is_finite(high))
-            if (endless and k >= -1) or (k <= -1 and low <= 0 <= high):
-                raise _no_rule()
-            if k == -1:
-                values.append(c * ln(divide(high, low)).value)
-                terms.append((c, ln(x if low > 0 else -x)))
-            else:
-                first, last = ((Num(end) ** (k + 1)).value if is_finite(end) else 0 for end in (low, high))
-                values.append(divide(c * (last - first), k + 1))
-                terms.append((divide(c, k + 1), x ** (k + 1) if k else x))
+            value, term = _of_one_power(c, k, low, high, x)
+            values.append(value)
+            terms.append(term)
         shown.append(combination(terms))
     return total(values), shown
+
+
+def _of_one_power(c: Number, k: Fraction, low: Number, high: Number, x: Sym) -> tuple[Number, tuple[Number, Expr]]:
+    """The integral of c·xᵏ, and its antiderivative as a coefficient and a function."""
+    if (k >= -1 and not is_finite(high - low)) or (k <= -1 and low <= 0 <= high):
+        raise _no_rule()
+    if k == -1:
+        return c * ln(divide(high, low)).value, (c, ln(x if low > 0 else -x))
+    first, last = ((Num(end) ** (k + 1)).value if is_finite(end) else 0 for end in (low, high))
+    return divide(c * (last - first), k + 1), (divide(c, k + 1), x ** (k + 1) if k else x)

@@ -1,0 +1,81 @@
+"""Problems at the seams between calc's methods: notation with two readings, rules near the edge of their conditions,
+and features that fall between the nodes of an integral. The values are worked by hand, or by mpmath.
+"""
+
+import math
+
+import pytest
+from scipy import stats
+from support import PATIENT, answers, refusal
+
+import probcli
+
+VALUES = {
+    "X, Y ~ die(6); E[(XY)^2]": 230.02777777777777,
+    "P(A) = 0.5; P(B) = 0.4; P(A and B) = 0.1; P(AB')": 0.4,
+    "P(A) = 0.5; P(B) = 0.4; P(A and B) = 0.1; P(A'B)": 0.3,
+    "1 - (35/36)²⁴": 0.49140387613090325,
+    "exclusive(A, C); P(AB) = 1/2; P(C) = 1/3; P(AB | not C)": 0.75,
+    "P(CA) = 0.01; P(A | CA) = 0.9; P(A | not CA) = 0.1; P(CA | A)": 0.08333333333333333,
+    "P(A) = P(B); P(A and not B) - P(B and not A)": 0.0,
+    "U, V ~ pdf(x^2*y, 0, 1); E[V]": 0.6666666666666666,
+    "S, T ~ coin(0.7); P(S = T)": 0.58,
+    "X, Y ~ uniform(0, 1); P(floor(X + Y) = 1)": 0.5,
+    "X, Y ~ uniform(0, 1); P(E[X | Y] = 0.5)": 1.0,
+    "M ~ min(20, exponential(1)); N ~ min(20, exponential(2)); E[max(M, N)]": 0.058333333333333334,
+    "X ~ cauchy(0, 1); Y ~ normal(X, 1); Var[Y - X]": 1.0,
+    "X ~ die(6); P(1 - exp(-20X) < 1)": 1.0,
+    "X ~ uniform(0, 100); Y ~ normal(X, sd=0.1); P(Y < 30 or Y > 31)": 0.99,
+    "X ~ uniform(0, 100); Y ~ poisson(if(40 < X < 41, 5, 1)); P(Y = 0)": 0.36426802622971877,
+    "X, Y ~ uniform(0, 100); P((X-37)^4 + (Y-41)^4 < 1)": 0.00037081493546027436,
+    "X ~ pdf(exp(-x) + x^3000*exp(-x)/factorial(3000), 0, inf); E[X]": 1501.0,
+    "X ~ exponential(1); P(floor(X) = 800 | X >= 800)": 0.6321205588285577,
+    "X ~ uniform(0, 1); Y ~ coin(X); P(Y = H)": 0.5,
+    "X, Y ~ pdf(1, 0<x<y<1); E[ln(Y)]": -0.5,
+    "X ~ normal(0, 1); Y ~ normal(X, 1); E[X | Y = 1]": 0.5,
+    "B ~ bernoulli(0.5); Y ~ normal(2B, 1); P(B = 1 | Y = 1.5)": 0.7310585786300049,
+    "X, Y ~ normal(0, 1); E[X | X + Y = 2]": 1.0,
+    "X ~ uniform(0, 1); Y ~ uniform(0, X); Z ~ uniform(0, Y); E[Z]": 0.125,
+    "L ~ exponential(1); A, B ~ poisson(L); P(B = 0 | A = 0)": 0.6666666666666666,
+    "X, Y, Z ~ normal(0, 1); P(X < Y < Z)": 0.16666666666666666,
+    "X ~ pmf(1/2^k, 1, inf); E[X]": 2.0,
+    "N ~ discrete-uniform(1, 1000); X ~ discrete-uniform(1, N); E[N | X = 60]": 333.4198932637077,
+    "X ~ uniform(0, 3); Y ~ poisson(X); P(Y < X)": (2 + 4 / math.e + 10 / math.e**2 - 27 / math.e**3) / 6,
+    "X ~ exponential(1); Y ~ poisson(X); P(Y >= 2)": 1 / 4,
+    "X ~ normal(0, 1); Y ~ bernoulli(1/(1 + exp(-X))); P(Y = 1)": 1 / 2,
+    "X ~ normal(0, 1); Y ~ normal(X, 1); Z ~ normal(2Y, 1); P(Z > 1)": stats.norm.sf(1 / 3),
+}
+
+
+def solved(problem):
+    return probcli.calc(*problem.split("; "), time_limit=PATIENT.most)
+
+
+@pytest.mark.parametrize("problem", VALUES)
+def test_values(problem):
+    assert solved(problem).value == pytest.approx(VALUES[problem], rel=1e-12)
+
+
+def test_a_mean_is_not_found_anew_inside_a_condition():
+    assert answers(["calc", "Y ~ {1, 2, 3}", "m = E[Y]", "E[(Y - m)^2 | Y]"])["value.1"] == 1
+
+
+def test_a_mean_that_does_not_exist_is_not_0_by_symmetry():
+    assert solved("U ~ uniform(0, 1); X ~ normal(0, sd=1/U); E[X]").value is None
+
+
+@pytest.mark.parametrize(
+    ("problem", "reason"),
+    [
+        ("Q ~ uniform(0, 1); K ~ bernoulli(8Q(1-Q)); E[K]", "probability"),
+        ("N ~ die(6); X, Y ~ multinomial(N, 0.5, 0.5); E[X]", "must be constants"),
+        ("X ~ weibull(shape=0.9, scale=1); E[exp(0.01X)]", "diverges"),
+    ],
+)
+def test_refusals(problem, reason):
+    assert reason in " ".join(refusal(["calc", *problem.split("; ")]).split())
+
+
+def test_a_formula_with_a_factorial_is_not_claimed_below_0():
+    thinned = solved("N ~ poisson(3); K ~ binomial(N, 1/3); P(K = k)")
+    assert thinned.value == "Piecewise((exp(-1)/factorial(k), k >= 0), (0, True))"
