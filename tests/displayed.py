@@ -52,7 +52,7 @@ FUNCTIONS = {
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
-    "chain": lambda low, middle, high: low < middle < high,
+    "chain": lambda *sides: all(itertools.starmap(operator.lt, itertools.pairwise(sides))),
     "and": lambda *truths: all(truths),
     "or": lambda *truths: any(truths),
     "I": int,

@@ -91,8 +91,8 @@ def test_an_integral_does_not_run_over_one_of_the_letters():
 
 def test_the_limits_of_the_region_are_shown():
     text = " ".join(output(["calc", "X, Y ~ pdf(8x*y, 0 < x < y < 1)", "P(X + Y < 1)"]).split())
-    assert "∬ 8xy dy dx over" in text
-    assert "∫ₓ^(1 − x) 8xy dy = [4xy²]ₓ^(1 − x) = 4x − 8x² For 0 < x < 1/2." in text
+    assert "∬ 8xy dy dx over x + y < 1 and 0 < x < y < 1" in text
+    assert "∫ₓ¹⁻ˣ 8xy dy = [4xy²]ₓ¹⁻ˣ = 4x − 8x² For 0 < x < 1/2." in text
 
 
 def test_a_series_states_its_pmf():

@@ -29,6 +29,7 @@ from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.solution.blocks import say
+from probcli.core.solution.graph import Part
 
 _USAGE = "Write pdf(FORMULA, LOW, HIGH), as in pdf(x^2, 0, 1); or for two variables pdf(x + y, 0 < x < y < 1)."
 _PROBES = 256
@@ -68,6 +69,7 @@ def _region(names: Sequence[str], limits: Sequence[Expr]) -> Expr:
 
 def normalised(vocabulary: Vocabulary, scope: Scope, measure: Density, constant: str) -> Density:
     """The density that is a constant times the measure's formula, with the steps that find the constant."""
+    start = len(scope.work.entries)
     try:
         area = scope.area(measure, "total" if measure.whole else "area" if len(measure.names) == 1 else "volume")
     except Diverges:
@@ -91,6 +93,9 @@ def normalised(vocabulary: Vocabulary, scope: Scope, measure: Density, constant:
             constant,
             scope.work.let(constant or "c", 1 / area, "The constant that makes it 1", remark=remark),
         )
+    else:  # Nobody asked for proof that it is a density, so only the full working has it.
+        aside = Part()
+        scope.work.entries[start:] = [entry._replace(part=aside) for entry in scope.work.entries[start:]]
     return replace(measure, formula=density, normalised=True)
 
 

@@ -45,6 +45,8 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "!=": op
 COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 ASSOCIATIVE = ("+", "*", "min", "max", "and", "or")
 _NEUTRAL = {"+": 0, "*": 1, "and": 1, "or": 0}
+# A template has nine slots.
+_MOST_IN_A_CHAIN = 9
 _NO_VALUE = ONE / ZERO
 _BRACKETING_OR = replace(ops.either, needs=(Level.NOT,))
 
@@ -286,13 +288,22 @@ def tidy(tree: Expr) -> Expr:
     links: list[Expr] = []
     for arg in args:
         match links[-1:], arg:
-            case [Call("<" | "<=", (low, middle)) as first], Call("<" | "<=", (again, high)) if middle == again:
-                signs = first.operator, arg.operator
-                text, latex = ("#1{}#2{}#3".format(*(getattr(s, form) for s in signs)) for form in ("text", "latex"))
-                links[-1] = Operator("chain", None, text, latex, Level.RELATION, (Level.SUM,))(low, middle, high)
+            case [Call("<" | "<=" | "chain", sides) as first], Call("<" | "<=", (again, _)) if sides[-1] == again:
+                links[-1] = _extended(first, arg)
             case _:
                 links.append(arg)
     return tree.operator(*links) if len(links) > 1 else links[0]
+
+
+def _extended(chain: Call, link: Call) -> Call:
+    """0 < x < y and y < 1 as 0 < x < y < 1."""
+    if len(chain.args) == _MOST_IN_A_CHAIN:
+        return ops.both(chain, link)
+    templates = [(chain.operator.text, link.operator.text), (chain.operator.latex, link.operator.latex)]
+    text, latex = (
+        f"{start if '#' in start else f'#1{start}#2'}{sign}#{len(chain.args) + 1}" for start, sign in templates
+    )
+    return Operator("chain", None, text, latex, Level.RELATION, (Level.SUM,))(*chain.args, link.args[1])
 
 
 def written(tree: Operand) -> str:
