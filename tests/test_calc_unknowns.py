@@ -58,6 +58,8 @@ def test_facts_with_letters_give_formulas(problem, formula):
         ("Var[X] = 4;Var[Y] = 9;Corr[X, Y] = r;Var[X + Y] = 19;r", 0.5),
         ("P(A) = p;E[T | A] = 1;E[T | not A] = 3;E[T] = 2.5;p", 0.25),
         ("P(A) = 0.25;E[T | A] = 1;E[T] = 2.5;E[2T + 1 | not A]", 7),
+        ("E[X] = 4;Var[X] = 1;N ~ poisson(3);S ~ sum(N, X);Var[S]", 51),
+        ("E[X] = 4;Var[X] = 1;E[N] = 3;Var[N] = 2;S ~ sum(N, X);Var[S]", 35),
         ("X ~ binomial(10, p);argmax(p, P(X = 3))", 0.3),
         ("X ~ exponential(1);argmin(c, E[|X - c|])", math.log(2)),
         ("X ~ uniform(2000, 4000);argmax(y, E[3*min(X, y) - max(y - X, 0)])", 3500),
@@ -132,6 +134,8 @@ def test_a_bound_is_on_the_side_that_it_says():
         ("E[X] = 4;SD[X] = 1;P(X > 9 or X = 4)", {"approx": "chebyshev"}, "tail"),
         ("E[X] = 4;SD[X] = 1;1 - P(X > 9)", {"approx": "chebyshev"}, "one probability"),
         ("X ~ exponential(1);P(X > 2)", {"approx": "poisson"}, "counts"),
+        ("X ~ cauchy(0, 1);P(X > 1)", {"approx": "normal"}, "to be finite"),
+        ("X ~ exponential(a);P(X > t)", {"solve": "a", "target": 0.5}, "no other letter"),
         ("X ~ die(6);P(X > 2)", {"sweep": "n=1..3"}, "no letter"),
     ],
 )

@@ -1,6 +1,7 @@
 """`--approx`: a probability from a mean and a variance alone, by a limit theorem or by an inequality."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from probcli.core.calc.language.trees import (
     written,
 )
 from probcli.core.calc.laws.kinds import Named, between
+from probcli.core.calc.methods.scope import NoValue
 from probcli.core.calc.problem import Problem
 from probcli.core.calc.regions.cells import Cell, cells
 from probcli.core.calc.regions.polynomials import Polynomial, combination
@@ -104,10 +106,10 @@ class Approximated(Problem):
         return _Goal(written(question), slopes, stand_in, event)
 
     def _moment(self, question: Call) -> Sym:
-        found = self.answer(question)
-        if not is_finite(found.value):
-            raise InputError(f"--approx {self.approx.kind} needs {written(question)} to be finite.")
-        return found
+        with suppress(NoValue):
+            if is_finite((found := self.answer(question)).value):
+                return found
+        raise InputError(f"--approx {self.approx.kind} needs {written(question)} to be finite.")
 
     def _is_whole(self, goal: _Goal) -> bool:
         laws = [self.scope.laws.get(name) for name in variables(*goal.slopes)]

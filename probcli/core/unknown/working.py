@@ -55,7 +55,9 @@ def solve_for(work: Work, at: At, unknown: Unknown, target: Number) -> None:
             lambda x: _main_answer(_page_at(at, x)), unknown.name, unknown.allowed, target, unknown.landmarks
         )
     except _NotOneAnswer:
-        raise InputError("--solve needs a question with one number as its answer, such as --le 3.") from None
+        raise InputError(
+            "--solve needs a question with one number as its answer, such as --le 3, and no other letter."
+        ) from None
     symbol, derivation = _derive(at, unknown, solution, target)
     check = work.page()
     at(check, solution)
@@ -95,6 +97,8 @@ def _main_answer(page: Work) -> Number | None:
         (_, answer), *others = leaves(answer)
         if others:
             raise _NotOneAnswer
+    if isinstance(answer, str) and page.main in page.formulas:
+        raise _NotOneAnswer
     return answer if isinstance(answer, Number) else None
 
 

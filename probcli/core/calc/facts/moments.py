@@ -106,6 +106,8 @@ class Moments:
 
     def _expanded_question(self, question: Call) -> Polynomial:
         subjects, conditions = parts_of(question)
+        if question.name == "P":
+            raise InputError(f"Moments alone do not give {written(question)}. Use --approx, or define it with ~.")
         if conditions or question.name not in ("E", "Var", "Cov"):
             raise InputError(f"{written(question)} cannot be used here with facts alone. Define the variables with ~.")
         first, last = self.expand(subjects[0]), self.expand(subjects[-1])

@@ -39,7 +39,7 @@ def read_facts(vocabulary: Vocabulary, scope: Scope, tree: Expr) -> list[Call]:
         scope.work.read(written(typed), True, "fact", written(typed))
         facts = [typed.operator(*map(vocabulary.expanded, typed.args))]
     elif isinstance(tree, Call) and tree.name == "~":
-        facts = _copies(vocabulary, scope.work, tree)
+        facts = _copies(vocabulary, scope, tree)
     elif is_range(tree):
         facts = _bounds(vocabulary, scope.work, tree)
     else:
@@ -127,18 +127,29 @@ def _agree(left: Number, right: Number) -> bool:
     return is_finite(gap) and (is_zero(gap) if is_lettered(gap) else real(gap).may_be_zero)
 
 
-def _copies(vocabulary: Vocabulary, work: Work, tree: Call) -> list[Call]:
+def _copies(vocabulary: Vocabulary, scope: Scope, tree: Call) -> list[Call]:
     """`S ~ sum(n, X)` for an X that is known only by its moments, as facts about those of S."""
     name, law = tree.args
     assert isinstance(law, Call)
     whole, count, one = (fold(vocabulary.expanded(vocabulary.number(part))) for part in (name, *law.args))
+    scope.work.read(written(name), written(law), "variable", written(name))
+    if variables(count) and law.name == "sum":
+        return _random_sum(scope, whole, count, one)
     if isinstance(count, Num):
         require_whole(count.number)
     if not (isinstance(count, Num) and is_whole(count.number) and count.number > 0):
         raise InputError(f"The n of {law.name}(n, …) must be a whole number, 1 or more, not {written(count)}.")
-    work.read(written(name), written(law), "variable", written(name))
     mean, variance = (count * E(one), count * VAR(one)) if law.name == "sum" else (E(one), VAR(one) / count)
     return [COPIES(whole, one, count), ops.equals(E(whole), mean), ops.equals(VAR(whole), variance)]
+
+
+def _random_sum(scope: Scope, whole: Expr, count: Expr, one: Expr) -> list[Call]:
+    """Wald's identities, for a number of terms that is random and independent of the terms."""
+    mean: Expr = E(count)
+    variance: Expr = VAR(count)
+    if scope.laws.keys() >= set(variables(count)):
+        mean, variance = map(Questions(scope).settled, (mean, variance))
+    return [ops.equals(E(whole), mean * E(one)), ops.equals(VAR(whole), mean * VAR(one) + variance * E(one) ** 2)]
 
 
 def _bounds(vocabulary: Vocabulary, work: Work, tree: Expr) -> list[Call]:
