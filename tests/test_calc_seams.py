@@ -41,6 +41,7 @@ VALUES = {
     "X ~ pmf(1/2^k, 1, inf); E[X]": 2.0,
     "N ~ discrete-uniform(1, 1000); X ~ discrete-uniform(1, N); E[N | X = 60]": 333.4198932637077,
     "X ~ uniform(0, 3); Y ~ poisson(X); P(Y < X)": (2 + 4 / math.e + 10 / math.e**2 - 27 / math.e**3) / 6,
+    "X ~ cauchy(0, 1); Y ~ uniform(0, 1); E[X*I(Y > 2)]": 0,
     "X ~ exponential(1); Y ~ poisson(X); P(Y >= 2)": 1 / 4,
     "X ~ normal(0, 1); Y ~ bernoulli(1/(1 + exp(-X))); P(Y = 1)": 1 / 2,
     "X ~ normal(0, 1); Y ~ normal(X, 1); Z ~ normal(2Y, 1); P(Z > 1)": stats.norm.sf(1 / 3),

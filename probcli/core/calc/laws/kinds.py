@@ -179,8 +179,7 @@ class Named(Law):
             return None
         if high - low >= (_MOST_WITH_LETTERS if self.has_letters else _MOST_TABULATED):
             return None
-        parts = [value for value in self.distribution.given.values() if self.is_long and not is_whole(value)]
-        if any(isinstance(value, Real) or (high - low) * bits(value) > _MOST_BITS for value in parts):
+        if self.is_long and any(_is_costly(value, high - low) for value in self.distribution.given.values()):
             return None
         values = paced(range(floor(low), floor(high) + 1))
         return FiniteLaw.of(self.names, {(k,): self.distribution.density(k) for k in values})
@@ -307,6 +306,11 @@ class Dependent(Law):
     def renamed(self, name: str) -> Law:
         new = {self.names[0]: Sym(name)}
         return replace(self, names=(name,), formulas={key: fold(tree, new) for key, tree in self.formulas.items()})
+
+
+def _is_costly(parameter: Number, count: Number) -> bool:
+    """Whether so many probabilities would be too long to keep."""
+    return not is_whole(parameter) and (isinstance(parameter, Real) or count * bits(parameter) > _MOST_BITS)
 
 
 def _without_its_name(node: Expr) -> Expr | None:

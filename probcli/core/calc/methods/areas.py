@@ -64,6 +64,11 @@ def interval(law: Named, cell: Cell, event: Expr) -> Event:
     if law.is_continuous:
         holds = compiled(event, law.names)
         return Event(low, high, *(is_finite(end) and not holds([end]) for end in (low, high)))
+    return _as_typed(low, high, event)
+
+
+def _as_typed(low: Number, high: Number, event: Expr) -> Event:
+    """X > 3 stays so, and does not become X ≥ 4."""
     typed = [node.number for node in nodes(event) if isinstance(node, Num)]
     low_open, high_open = low - 1 in typed and low not in typed, high + 1 in typed and high not in typed
     return Event(low - low_open, high + high_open, low_open, high_open)

@@ -73,7 +73,7 @@ def by_pmf(scope: Scope, goal: Goal) -> Sym:
         known = {child: Num(k)}
         if (event := fold(goal.event, known)) != NEVER:
             terms_by_event.setdefault(event, []).append(fold(goal.integrand * law.formulas["density"], known))
-    parts = [IF(event, sum_of(terms), 0) for event, terms in terms_by_event.items()]
+    parts: list[Expr] = [IF(event, sum_of(terms), 0) for event, terms in terms_by_event.items()]
     if beyond != ZERO:
         parts.append(beyond * (1 - sum_of(fold(law.formulas["density"], {child: Num(k)}) for k in values)))
     scope.use("the law of total probability")

@@ -93,29 +93,33 @@ def _raw_moment(scope: Scope, name: str, law: Law, power: Number) -> Sym:
 def _by_mgf(scope: Scope, name: str, law: Law, exponent: Polynomial) -> Sym:
     """E[exp(tX + c)] = exp(c)·M(t)."""
     variable = Sym(law.names[0])
-    if exponent.atoms != [variable] or (law.table and not isinstance(law, Copies) and len(law.table.rows) < _SMALL_DIE):
+    if exponent.atoms != [variable] or _has_short_table(law):
         raise NoMethod
     slope, shift = exponent.slopes[variable], exponent.constant
     if isinstance(law, Copies):
         each = Num(slope) if law.kind == "sum" else Num(slope) / law.count
-        formula, title = (
-            scope.mean(ops.exp(each * copy_of(scope, law, 1))) ** Sym("n", law.count),
-            "Product rule for independent copies",
-        )
+        formula = scope.mean(ops.exp(each * copy_of(scope, law, 1))) ** Sym("n", law.count)
+        title = "Product rule for independent copies"
     else:
         assert isinstance(law, Named)
         if law.family.mgf is None or law.family.flat:
             raise NoMethod
-        low, high = (as_expr(end).value for end in law.family.mgf_range(*law.distribution.symbols))
-        if not low < slope < high:
+        if not _has_mgf_at(law, slope):
             remark = say("The exponential grows at least as fast as the tail of {} falls.", law.distribution.written)
             return scope.work.let(name, INF, "An infinite mean", remark=remark)
-        formula, title = (
-            law.distribution.formula(law.family.mgf, Sym("t", slope)),
-            f"Moment generating function of {law.distribution}",
-        )
+        formula = law.distribution.formula(law.family.mgf, Sym("t", slope))
+        title = f"Moment generating function of {law.distribution}"
     scope.use("the moment generating function")
     return scope.work.let(name, ops.exp(shift) * formula if shift else formula, title)
+
+
+def _has_mgf_at(law: Named, t: Number) -> bool:
+    low, high = (as_expr(end).value for end in law.family.mgf_range(*law.distribution.symbols))
+    return low < t < high
+
+
+def _has_short_table(law: Law) -> bool:
+    return isinstance(law, Named) and law.table is not None and len(law.table.rows) < _SMALL_DIE
 
 
 def copy_of(scope: Scope, law: Copies, index: int) -> Sym:

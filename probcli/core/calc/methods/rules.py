@@ -15,6 +15,7 @@ from probcli.core.calc.language.trees import (
     any_of,
     compiled,
     operands,
+    relation,
     require_value,
     variables,
 )
@@ -89,8 +90,18 @@ def independence(scope: Scope, goal: Goal) -> Sym:
     if goal.is_probability and len(events) == 1:
         return _at_least_one(scope, goal.name, operands(events[0], "or"))
     groups = _independent_parts(scope, [*(factor for factor in _factors(goal.integrand) if factor != ONE), *events])
-    means = _means(scope, [unpacked(product_of(group)) for group in groups])
-    return scope.work.let(goal.name, product_of(means), "Product rule for independent variables")
+    return _product_rule(scope, goal.name, [unpacked(product_of(group)) for group in groups])
+
+
+def _product_rule(scope: Scope, name: str, parts: list[tuple[Expr, Expr]]) -> Sym:
+    try:
+        means = _means(scope, parts)
+    except (NoValue, Diverges):
+        can_count = (all_of([event, relation(integrand, "!=", 0)]) for integrand, event in parts)
+        if any(scope.quiet.chance(event).value == 0 for event in can_count):
+            return scope.work.let(name, 0, "One of its factors is 0 with probability 1")
+        raise
+    return scope.work.let(name, product_of(means), "Product rule for independent variables")
 
 
 def _at_least_one(scope: Scope, name: str, events: list[Expr]) -> Sym:

@@ -265,15 +265,20 @@ def _stretch(scope: Scope, outer: Outer, law: Named, cell: Cell) -> tuple[Number
     if len(inner) > 1 and is_endless:
         raise _too_many()
     period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
-    needs_few_terms = not law.has_moments or (is_endless and period)
-    bulk = 0 if needs_few_terms else 8 * sqrt(law.distribution.variance() or 0)
-    factor = cache(_inside(scope, outer, cell, floor(min(cell.high - cell.low, bulk, series.TERMS.most))))
+    calls = 0 if is_endless and period else _fewest_terms(law, cell)
+    factor = cache(_inside(scope, outer, cell, calls))
     is_bounded = unpacked(cell.tree)[0] == ONE
     with numbers_only():
         value = series.expectation(law.distribution, factor, cell.low, cell.high, is_bounded, period)
     # A rational function of k times a pmf that falls geometrically has no far bump to miss.
     scope.context.has_sampled |= is_endless and not is_bounded and not period and not is_polynomial(cell.tree)
     return value, factor
+
+
+def _fewest_terms(law: Named, cell: Cell) -> int:
+    """About how many terms the bulk of a law has."""
+    bulk = 8 * sqrt(law.distribution.variance() or 0) if law.has_moments else 0
+    return floor(min(cell.high - cell.low, bulk, series.TERMS.most))
 
 
 def _period(tree: Expr) -> int | None:

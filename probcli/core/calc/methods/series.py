@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from decimal import Overflow
 from fractions import Fraction
 from functools import cache
+from itertools import count, takewhile
 
 from probcli.core.errors import Limit
 from probcli.core.families.distribution import Distribution
@@ -40,7 +41,7 @@ def expectation(
         return distribution.sf(k) if side > 0 else distribution.cdf(k - 1)
 
     first = floor(low)
-    if distribution.family.name == "discrete-uniform":
+    if distribution.family.flat:
         TERMS.check(floor(high - low))
         return divide(total(map(g, range(first, floor(high) + 1))), divide(1, pmf(first)))
     if period and not is_finite(high) and not isinstance(pmf(first), Real):
@@ -68,30 +69,45 @@ def outwards(
     """Sum up from `start` and then down, until the rest is negligible. `tail` is the probability past k on a side."""
     if high - low < (2 * _BLOCK if isinstance(term(start)[0], Real) else _SUMMED_IN_FULL):
         return total(product(term(k)) for k in range(floor(low), floor(high) + 1))
-    tolerance = Fraction(1, 10 ** (precision() - _GUARD))
-    value: Number = 0
-    mass: Number = 0
-    doubt: Number = 0
-    largest: Number = int(bounded)
-    for side, k, end in ((1, start, high), (-1, start - 1, low)):
-        if not bounded:
-            _beyond(term, k, side, end)
-        if side * (end - start) > TERMS.most and tail(start + side * TERMS.most, side) > tolerance:
+    running = _RunningSum(term, tail, bounded)
+    running.add_side(start, 1, high)
+    running.add_side(start - 1, -1, low)
+    found = real(running.value)
+    return Real(found.mid, found.error + real(running.doubt).mid, found.rough or found.may_be_zero)
+
+
+class _RunningSum:
+    """The terms so far: their `value`, the sum of their sizes, the `largest` g, and the `doubt` about the rest."""
+
+    def __init__(self, term: Term, tail: Callable[[int, int], Number], bounded: bool) -> None:
+        self.term, self.tail, self.bounded = term, tail, bounded
+        self.tolerance = Fraction(1, 10 ** (precision() - _GUARD))
+        self.value: Number = 0
+        self.sizes: Number = 0
+        self.doubt: Number = 0
+        self.largest: Number = int(bounded)
+
+    def add_side(self, first: int, side: int, end: Number) -> None:
+        if not self.bounded:
+            _beyond(self.term, first, side, end)  # It raises if the series diverges.
+        if side * (end - first) > TERMS.most and self.tail(first + side * TERMS.most, side) > self.tolerance:
             raise TERMS.error()
-        while low <= k <= high:
-            TERMS.check(abs(k - start))
-            weight, height = map(real, term(k))
+        for k in takewhile(lambda k: side * (end - k) >= 0, count(first, side)):
+            TERMS.check(abs(k - first))
+            weight, height = map(real, self.term(k))
             size = real(weight * height)
-            value, mass, largest = value + size, mass + abs(size), max(largest, magnitude(height))
-            allowed = tolerance * mass or _UNSEEN
-            if k % _BLOCK == 0 and weight * largest <= allowed and (rest := (largest or 1) * tail(k, side)) <= allowed:
-                rest += 0 if bounded else _beyond(term, k, side, end)
-                if rest <= 100 * allowed:
-                    doubt += 2 * rest
-                    break
-            k += side
-    found = real(value)
-    return Real(found.mid, found.error + real(doubt).mid, found.rough or found.may_be_zero)
+            self.value, self.sizes = self.value + size, self.sizes + abs(size)
+            self.largest = max(self.largest, magnitude(height))
+            if k % _BLOCK == 0 and (rest := self._negligible_rest(k, weight, side, end)) is not None:
+                self.doubt += 2 * rest
+                return
+
+    def _negligible_rest(self, k: int, weight: Number, side: int, end: Number) -> Number | None:
+        allowed = self.tolerance * self.sizes or _UNSEEN
+        if weight * self.largest > allowed or (rest := (self.largest or 1) * self.tail(k, side)) > allowed:
+            return None
+        rest += 0 if self.bounded else _beyond(self.term, k, side, end)
+        return rest if rest <= 100 * allowed else None
 
 
 def _by_recurrence(terms: Sequence[Number]) -> Fraction | None:
