@@ -70,6 +70,9 @@ TEXTBOOK = {
     "V ~ shuffle(boy=3, girl=3); P(apart(V, boy) and apart(V, girl))": Fraction(2, C(6, 3)),
     "V ~ draw(13, deck); P(count(V, ace) = 4 or count(V, king) = 4)": Fraction(2 * C(48, 9) - C(44, 5), C(52, 13)),
     "X ~ die(6); V ~ repeat(3, X); P(max(V) = 6)": Fraction(91, 216),
+    "V ~ shuffle(a=2, b=1, c=2); ways(first(V, b) > first(V, a))": 30 * 2 // 3,
+    "V ~ shuffle(deck); P(first(V, ace) = 1 and first(V, king) = 3)": Fraction(4 * 47 * 4, 52 * 51 * 50),
+    "V ~ repeat(10, coin); ways(run(V) < 4)": 2 * 274,
     "X, Y ~ die(6); ways(X + Y = 7)": 6,
     "V, W ~ draw(2, 1..4); ways(max(V) = max(W))": 1 + 4 + 9,
     "V ~ draw(3, red=4, blue=5); X ~ die(6); P(count(V, red) > X)": Fraction(30 + 4 * 2, 84 * 6),
@@ -257,6 +260,7 @@ def random_count(rng):
         (of.Together(first, is_circle), of.Apart(second, is_circle)),
         (of.Apart(first, is_circle),),
         (of.Run(first, is_circle),),
+        (of.Run(ITSELF, is_circle),),
     ]
     if not is_circle:
         choices += [(of.First(first),), (of.Matches(ITSELF, listed),), (of.At(1, first), of.At(2, ITSELF))]

@@ -8,7 +8,7 @@ from probcli.core.counting.factors import Case, Count, Event, Values, Ways, numb
 from probcli.core.counting.kinds import by_kinds
 from probcli.core.counting.ladders import by_levels, by_range
 from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_matches
-from probcli.core.counting.places import by_places, by_seats, by_symmetry
+from probcli.core.counting.places import by_places, by_race, by_seats, by_symmetry
 from probcli.core.counting.recurrence import by_recurrence
 from probcli.core.counting.statistics import Apart, Statistic, Together
 
@@ -54,7 +54,7 @@ def count_event(experiment: Experiment, statistics: tuple[Statistic, ...], holds
 
     An event `is_relative` if it does nothing but compare the statistics with one another.
     """
-    for shortcut in (by_symmetry, *SHORTCUTS) if is_relative else SHORTCUTS:
+    for shortcut in (by_symmetry, by_race, *SHORTCUTS) if is_relative else SHORTCUTS:
         if found := shortcut(experiment, statistics, holds):
             return found
     found = all_cases(experiment, statistics)

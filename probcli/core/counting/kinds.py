@@ -23,7 +23,7 @@ from probcli.core.counting.factors import (
 )
 from probcli.core.counting.statistics import OfGroup, Shape, Spread, Statistic, shape_label
 from probcli.core.formula.expr import Sym
-from probcli.core.formula.notation import text_of
+from probcli.core.formula.notation import superscript, text_of
 
 # Past these sizes a list of cases explains nothing, and the recurrence is quicker.
 MOST_CASES, _MOST_SHAPES, _MOST_KINDS = 3_000, 6_000, 60
@@ -215,8 +215,8 @@ class _Hands:
         reason = f"use each of the {d} at least once, by inclusion and exclusion of those left out"
         if d > _MOST_TERMS:
             left = f"({d} − i)" if kind.weight == 1 else f"({text_of(kind.weight)}·({d} − i))"
-            term = f"{left}^{count}" if self.experiment.replaces else f"C({left}, {count})"
-            return [*chosen, Factor(Sym(f"Σ (−1)^i·C({d}, i)·{term}", ways), ways, reason)]
+            term = left + superscript(count) if self.experiment.replaces else f"C({left}, {count})"
+            return [*chosen, Factor(Sym(f"Σᵢ (−1)ⁱ·C({d}, i)·{term}", ways), ways, reason)]
         terms = [((-1) ** i, multiplied([choose(d, i), within[d - i]])) for i in range(1, d) if within[d - i].ways]
         return [*chosen, signed_sum([(1, within[d]), *terms]).to(reason)]
 

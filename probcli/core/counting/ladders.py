@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from probcli.core.counting.experiment import Experiment, Group
+from probcli.core.counting.experiment import ITSELF, Experiment, Group, View
 from probcli.core.counting.factors import (
     Case,
     Count,
@@ -82,6 +82,8 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
             return _sum_of_dice(experiment)
         case [Run(Group() as group)] if experiment.replaces:
             return _runs(experiment, group)
+        case [Run(View() as view)] if experiment.replaces and experiment.is_fair and view == ITSELF:
+            return _runs_of_any(experiment)
         case [Apart(group)] if experiment.replaces:
             runs = _runs(experiment, group)
             return Ladder(runs.space, [1, 0], lambda index: runs.up_to(experiment.size if index else 1))
@@ -187,6 +189,19 @@ def _runs(experiment: Experiment, group: Group) -> Ladder:
         return number(counts[-1]).to(reason)
 
     return Ladder(experiment.sequences, range(experiment.size + 1), up_to)
+
+
+def _runs_of_any(experiment: Experiment) -> Ladder:
+    """A run of k is k − 1 repeats in a row, where a repeat is a trial that equals the one before."""
+    steps = Experiment("repeat", experiment.size - 1, {"repeat": 1, "change": experiment.stock - 1})
+    repeats = _runs(steps, Group("the repeats", "repeats", frozenset(["repeat"])))
+
+    def up_to(index: int) -> Factor:
+        later = repeats.up_to(index)
+        reason = f"fill place 1, then in the other {steps.size} repeat the last value or change it, and {later.reason}"
+        return multiplied([number(experiment.stock), later]).to(reason)
+
+    return Ladder(experiment.sequences, range(1, experiment.size + 1), up_to)
 
 
 def _recurrence(hit: Ways, miss: Ways, longest: int, counts: Sequence[Ways]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations, permutations, product
 
 from probcli.core.counting.experiment import ITSELF, Experiment, Group, View
-from probcli.core.counting.factors import Case, Count, Event, Factor, Space, choose, factorial, falling, number
+from probcli.core.counting.factors import Case, Count, Event, Factor, Space, choose, divided, factorial, falling, number
 from probcli.core.counting.kinds import MOST_CASES, Kind, kind_of
 from probcli.core.counting.statistics import At, First, Statistic
 
@@ -87,6 +87,22 @@ def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: 
         for shape, orders in _patterns(len(asked), holds).items()
     ]
     return Count("symmetry", experiment.first_places(len(asked)), [case for case in cases if case.ways])
+
+
+def by_race(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
+    """For an event that only says which of two groups comes first in a shuffle: each of their items is as likely to."""
+    match statistics:
+        case [First(a), First(b)] if experiment.uses_all and a.items and b.items and not a.items & b.items:
+            both = experiment.weight_of(a.items | b.items)
+        case _:
+            return None
+    if holds((1, 2)) == holds((2, 1)):
+        return None
+    winner = a if holds((1, 2)) else b
+    total = number(both).to(f"pick the earliest of the {a.plural} and the {b.plural}, all equally likely")
+    rest = divided(factorial(experiment.size), total).to("take any order in which that one is the earliest")
+    earliest = number(experiment.weight_of(winner.items)).to(f"let one of the {winner.plural} be the earliest")
+    return Count("symmetry", Space(total, rest), [Case("", [earliest])])
 
 
 def _patterns(places: int, holds: Event) -> Counter[tuple[int, ...]]:

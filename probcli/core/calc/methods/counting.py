@@ -117,8 +117,8 @@ def ways(scope: Scope, question: Call) -> Sym:
     if conditions or not laws or not (is_event(subject) or _is_outcome(subject, laws[0])):
         raise InputError("Write ways(EVENT), or ways(V) for all the outcomes of a variable. For a condition use 'and'.")
     totals = Case("", [_outcomes(law, names) for law in laws])
-    scope.use("counting")
     if not is_event(subject):
+        scope.use("counting")
         return scope.record(
             name, "Count all the outcomes", totals.ways, totals.product.formula, remark=sentence(totals)
         )
