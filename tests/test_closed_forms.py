@@ -95,6 +95,9 @@ POINT = {a: sympy.Rational(3, 2), b: sympy.Rational(2, 7), n: 4}
         (x**a * (1 - x) ** b, 0, 1),
         (x**2 * sympy.exp(-((x - a) ** 2) / b), -sympy.oo, sympy.oo),
         (x * sympy.exp(-a * x), b, sympy.oo),
+        (sympy.cos(b * x) * sympy.exp(-a * x**2), -sympy.oo, sympy.oo),
+        (x * sympy.erf(b * x) * sympy.exp(-a * x**2), -sympy.oo, sympy.oo),
+        (x ** (a - 1) * sympy.log(x) ** 2, 0, 1),
     ],
 )
 def test_integrals_agree_with_quadrature(integrand, low, high):

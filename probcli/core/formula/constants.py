@@ -65,6 +65,9 @@ def _function(call: Call) -> Sum:
 
 
 def _by_definition(call: Call) -> Sum:
+    match call:
+        case Call("Φ cdf", (Call("Φ quantile", (level,)),)):
+            return _terms(level)
     if call.operator.definition and (elementary := call.operator.definition(*call.args)) is not None:
         return _terms(elementary)
     return _terms(Num(value)) if isinstance(value := call.value, int | Fraction) else [alone(call)]

@@ -142,6 +142,30 @@ def _gaussian_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symboli
     return shape.constant * sympy.sqrt(sympy.pi / sympy.factor(a)) * sympy.exp(sympy.factor(b**2 / (4 * a))) * moment
 
 
+def _gaussian_with_wave(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """A sine or cosine is a sum of two exponentials, and completing the square works for each."""
+    if not term.has(sympy.sin, sympy.cos):
+        return None
+    values = [
+        _gaussian_integral(part, x, low, high, sign_of)
+        for part in _terms(term.rewrite([sympy.sin, sympy.cos], sympy.exp), x)
+    ]
+    return None if not values or None in values else sympy.expand_complex(sympy.Add(*values))
+
+
+def _gaussian_by_parts(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """∫ x·exp(−a·x²)·erf(u) over the line, as in the mean of the larger of two normal variables."""
+    error_function = next((factor for factor in sympy.Mul.make_args(term) if isinstance(factor, sympy.erf)), None)
+    if error_function is None:
+        return _gaussian_integral(term, x, low, high, sign_of)
+    shape = _shape(term / error_function, x)
+    if shape is None or (shape.power, shape.complement) != (1, 0) or (a := -shape.exponent / x**2).has(x):
+        return None
+    return _gaussian_integral(
+        shape.constant * sympy.exp(shape.exponent) * error_function.diff(x) / (2 * a), x, low, high, sign_of
+    )
+
+
 def _wedge_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
     """∫ exp(−a·x²)·erf(b·x) over a half-line is an angle: two centred normal variables lie in a wedge."""
     side = {(0, sympy.oo): 1, (-sympy.oo, 0): -1}.get((low, high))
@@ -172,6 +196,8 @@ _KNOWN_INTEGRALS = {
     "the beta integral": _beta_integral,
     "substituting for ln x": _logarithmic_integral,
     "completing the square": _gaussian_integral,
+    "Euler's formula and completing the square": _gaussian_with_wave,
+    "parts": _gaussian_by_parts,
     "polar coordinates": _wedge_integral,
 }
 
