@@ -19,7 +19,7 @@ _PREAMBLE = r"""\documentclass{article}
 """
 # The width of a line, and the least that a column of words is given, in digits. A digit is half an em wide.
 _LINE, _NARROWEST_TEXT = 86, 20
-_MOST_ROWS = 36
+_MOST_ROWS, _MOST_BOXED = 36, 16
 _INDENTED = r"\begin{list}{}{\leftmargin=1.5em \topsep=0pt \parsep=1.8ex}\item\relax"
 _SECTIONS = ("section", "subsection", "subsubsection")
 
@@ -99,8 +99,8 @@ class LatexPage(Page):
             lines.append(self.conclusion(conclusion))
             if conclusion.meaning:
                 lines.append(rf"{{\leftskip=1.5em \small {self.cell(conclusion.meaning)}\par}}")
-        boxes = ("\\par\\medskip\n".join(lines[top : top + _MOST_ROWS]) for top in range(0, len(lines), _MOST_ROWS))
-        return "\n\n".join(rf"\noindent\fbox{{\parbox{{0.97\linewidth}}{{{box}}}}}" for box in boxes)
+        boxes = ("\\par\\medskip\n".join(part) for part in _in_runs(lines, _MOST_BOXED))
+        return "\\nobreak" + "\n\n".join(rf"\noindent\fbox{{\parbox{{0.97\linewidth}}{{{box}}}}}" for box in boxes)
 
     def kept(self, prose: str) -> str:
         """Markdown's headings become sections, and each item of a list starts a paragraph."""
@@ -137,9 +137,12 @@ def _tabulars(kinds: str, lines: Sequence[Sequence[str]], footer: Sequence[Cell]
     header, *rows = (" & ".join(line) + r" \\" for line in lines)
     if footer:
         rows[-1] = r"\hline " + rows[-1]
-    pages = (rows[top : top + _MOST_ROWS] for top in range(0, len(rows) or 1, _MOST_ROWS))
     start = [rf"\noindent\begin{{tabular}}{{{kinds}}}\hline", header + r" \hline"]
-    return ["\n".join([*start, *page, r"\hline\end{tabular}"]) for page in pages]
+    return ["\n".join([*start, *page, r"\hline\end{tabular}"]) for page in _in_runs(rows, _MOST_ROWS)]
+
+
+def _in_runs(lines: Sequence[str], most: int) -> list[Sequence[str]]:
+    return [lines[top : top + most] for top in range(0, len(lines) or 1, most)]
 
 
 def _titled(title: str, body: str) -> str:

@@ -56,7 +56,7 @@ def math(symbol: str) -> str:
 def _math_piece(match: re.Match[str]) -> str:
     found = match[0]
     if match["word"]:
-        return found if re.fullmatch("[A-Za-z]|[U-Z]{2,3}", found) else rf"\text{{{found}}}"
+        return found if re.fullmatch("[A-Za-z]|[U-Z]{2,3}|d[xyz]", found) else rf"\text{{{found}}}"
     if match["exponent"]:
         return _power_of_ten(found)
     if match["script"]:
