@@ -146,7 +146,7 @@ def test_a_column_of_likelihoods_is_never_dropped_for_holding_text():
 
 def test_a_large_head_count_is_in_people():
     # 9,999,990 · 0.999 = 9,989,990.01
-    assert "TN ≈ 9,989,990" in output("bayes --prior 1e-6 --sens 0.99 --spec 0.999")
+    assert "TN ≈ 9,989,990" in output("bayes --prior 1e-6 --sens 0.99 --spec 0.999 --full")
 
 
 def test_the_answer_says_when_hypotheses_tie():

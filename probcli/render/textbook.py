@@ -18,7 +18,7 @@ from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter,
 from probcli.render.characters import printable
 from probcli.render.rounding import digits_needed, looks_like_one
 
-_LONGEST_EXPONENT = 16
+_LONGEST_EXPONENT = 14
 _LONGEST_WHOLE_PART = 15
 # Before a bracket, these letters would be read as functions.
 _FUNCTION_LETTERS = "fghℓπφψBCFGILPS"
