@@ -1,6 +1,6 @@
 """The density of an expression at a value: from its family, by solving for one variable, or as the slope of its cdf."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -31,6 +31,7 @@ from probcli.core.calc.questions import Questions
 from probcli.core.errors import NoMethod
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import tidied
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, product_of
 from probcli.core.numeric.numbers import magnitude
@@ -92,14 +93,19 @@ def _without_condition(scope: Scope, name: str, subject: Expr, at: Number) -> Sy
     equation, laws = ops.equals(subject, at), involved(scope.laws, variables(subject))
     names = [name for law in laws for name in law.names]
     if type(subject) is Sym and len(names) == 1:
-        formula, region = laws[0].weight() or (ZERO, ZERO)
-        return scope.work.let(name, fold(IF(region, formula, 0), {subject.name: Num(at)}), "The density")
+        return own_density(scope, name, laws[0], {subject.name: Num(at)})
     if len(names) == 2 and all(law.is_continuous for law in laws) and scope.shown:
         _state_integral(scope, name, equation, laws)
     # As plain formulas they are integrated between their limits, as a course does, and not looked up in a cdf.
     if len(laws) == 2 and all(isinstance(law, Named) and law.family.elementary and law.is_continuous for law in laws):
         scope = scope.with_laws(by_name(Density(law.names, *law.weight()) for law in laws))  # type: ignore[misc]
     return joint_density(scope, ONE, equation, name)
+
+
+def own_density(scope: Scope, name: str, law: Law, point: Mapping[str, Expr]) -> Sym:
+    """The density of a law that has a formula, where each of its variables has a value."""
+    formula, region = law.weight() or (ZERO, ZERO)
+    return scope.work.let(name, fold(IF(region, formula, 0), point), "The density")
 
 
 def _state_integral(scope: Scope, name: str, equation: Expr, laws: Sequence[Law]) -> None:
@@ -110,11 +116,13 @@ def _state_integral(scope: Scope, name: str, equation: Expr, laws: Sequence[Law]
     places = [ops.equals(other, dummy(other.name)), ops.equals(Sym(solved.name), with_dummy_variables(solved.value))]
     are_apart = len(laws) == 2 and not parents_of(laws)
     joint = product_of(map(DENSITY, places)) if are_apart else DENSITY(ops.list_of(*places))
-    stretch = with_dummy_variables(fold(ops.absolute(solved.slope)))
-    integrand = joint if stretch == ONE else joint / stretch
+    stretch = with_dummy_variables(fold(ops.absolute(tidied(1 / solved.slope))))
+    integrand = joint if stretch == ONE else joint * stretch
     title = "Convolution" if isinstance(solved.slope, Num) else "Change of variable"
-    title = "Marginal density" if type(equation.args[0]) is Sym else title
-    scope.use(title.lower())
+    if type(equation.args[0]) is Sym:
+        title = "Marginal density"
+    else:
+        scope.use(title.lower())
     scope.work.state(title, name, ops.integral(integrand, dummy(other.name), -INF, INF))
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import combinations, product
 from typing import NamedTuple
 
+from probcli.core.calc.derived.densities import own_density
 from probcli.core.calc.derived.tables import finite_law, joint_table
 from probcli.core.calc.derived.values import is_count, span
 from probcli.core.calc.facts.atoms import subgroups
@@ -21,13 +22,14 @@ from probcli.core.calc.language.trees import (
     literal,
     relation,
     variables,
+    written,
 )
-from probcli.core.calc.laws.kinds import Named, Row, involved
+from probcli.core.calc.laws.kinds import Named, Row
 from probcli.core.calc.methods.densities import joint_density
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import dummy
+from probcli.core.calc.methods.writing import dummy, range_of
 from probcli.core.calc.questions import Questions
-from probcli.core.calc.regions.cells import inner_point
+from probcli.core.calc.regions import cells
 from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
@@ -51,6 +53,7 @@ class _Comparison(NamedTuple):
     holds: bool
     is_general: bool
     page: Work
+    where: list[Expr]
 
 
 def whether(scope: Scope, claim: str, members: Sequence[Expr], given: Expr) -> Verdict:
@@ -68,7 +71,7 @@ def whether(scope: Scope, claim: str, members: Sequence[Expr], given: Expr) -> V
     for search in (_by_table, _by_covariance, _by_example):
         with suppress(NoMethod), scope.undone_if_declined():
             return search(scope, members, given)
-    return _by_formulas(scope, members, given)
+    return _ByFormulas(scope, members, given).verdict()
 
 
 def _product_rule_in_symbols(members: Sequence[Expr], sign: str = "<=") -> tuple[Expr, Expr]:
@@ -123,10 +126,10 @@ def _by_table(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
     scope.work.state("In every cell", *_product_rule_in_symbols(members, "="))
     header: list[Cell] = [*members, "Joint probability", "Product of the margins"]
 
-    def cells(row: Row) -> list[Cell]:
+    def line(row: Row) -> list[Cell]:
         return [*map(literal, row), Num(joint[row]), product_of(m[x] for m, x in zip(margins, row, strict=True))]
 
-    scope.work.show(table(None, header, list(product(*margins)), cells))
+    scope.work.show(table(None, header, list(product(*margins)), line))
     return True, "Every joint probability is the product of its margins."
 
 
@@ -160,50 +163,57 @@ def _some_events(scope: Scope, member: Expr) -> list[Expr]:
     if is_event(member):
         return [member]
     low, high = span(member, scope.laws)
-    middle = inner_point(low, high)
-    return [relation(member, "<=", point) for point in (middle, inner_point(middle, high))]
+    middle = cells.inner_point(low, high)
+    return [relation(member, "<=", point) for point in (middle, cells.inner_point(middle, high))]
 
 
-def _by_formulas(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
-    """The joint density against the product of the marginal ones, case by case; or the same with cdfs."""
-    from probcli.core.symbolic.cases import along, fresh_name
+class _ByFormulas:
+    """The joint density against the product of the marginal ones, case by case; or else the same with cdfs."""
 
-    laws = involved(scope.laws, variables(*members))
-    has_density = given == ALWAYS and all(type(m) is Sym for m in members) and all(law.is_continuous for law in laws)
+    def __init__(self, scope: Scope, members: Sequence[Expr], given: Expr) -> None:
+        self.scope, self.members, self.given = scope, members, given
+        self.law = scope.laws[variables(*members)[0]]
+        are_its_variables = set(members) == set(map(Sym, self.law.names)) and self.law.is_continuous
+        self.has_density = given == ALWAYS and are_its_variables
 
-    def weight(inside: Scope, events: Sequence[Expr]) -> Sym:
-        if has_density:
-            return joint_density(inside, ONE, all_of(events), f"f({inside.name(all_of(events))})")
-        return Questions(inside).find(P, all_of(events), given=given)
+    def verdict(self) -> Verdict:
+        shown = min(self._cases([]), key=lambda comparison: (comparison.holds, not comparison.is_general))
+        self.scope.work.explain("For {}:", ops.list_of(*shown.where))
+        self.scope.work.include(shown.page)
+        what = "density" if self.has_density else "cdf"
+        if shown.holds:
+            return True, f"The joint {what} is the product of the marginal ones, there and everywhere else."
+        return False, say(f"The joint {what} is not the product of the marginal ones for {{}}.", all_of(shown.where))
 
-    def compared(events: list[Expr]) -> list[_Comparison]:
-        if len(events) < len(members):
-            return cases_of(members[len(events)], events)
-        page = scope.work.page()
-        inside = Scope(scope.laws, scope.context, page)
-        each, joint = [weight(inside, [event]) for event in events], weight(inside, events)
-        multiplied = page.let(inside.name(product_of(each)), product_of(each), "The product")
+    def _cases(self, values: list[Expr]) -> list[_Comparison]:
+        """Give the next member a letter for its value. An event has none, and among three it may be left out."""
+        from probcli.core.symbolic.cases import along, fresh_name
+
+        if len(values) == len(self.members):
+            return [self._compared(values)]
+        member, laws = self.members[len(values)], self.scope.laws
+        if is_event(member):
+            choices = [member, ALWAYS] if len(self.members) > 2 else [member]
+            return [comparison for choice in choices for comparison in self._cases([*values, choice])]
+        letter, whole = fresh_name(dummy(member.name if type(member) is Sym else "u").name), is_count(member, laws)
+        low, high = span(member, laws) if self.has_density or whole else (-INF, INF)
+        found = []
+        for stretch in along(letter, low, high, whole, lambda x: self._cases([*values, Num(x)])):
+            where = range_of(cells.Cell(stretch.low, stretch.high, ONE), letter, whole)
+            found += [comparison._replace(where=[where, *comparison.where]) for comparison in stretch.outcome]
+        return found
+
+    def _compared(self, values: list[Expr]) -> _Comparison:
+        page = self.scope.work.page()
+        scope, pairs = Scope(self.scope.laws, self.scope.context, page), list(zip(self.members, values, strict=True))
+        if self.has_density:
+            each = [joint_density(scope, ONE, ops.equals(*pair), f"f({written(pair[1])})") for pair in pairs]
+            point = {written(member): value for member, value in pairs}
+            joint = own_density(scope, f"f({written(ops.list_of(*values))})", self.law, point)
+        else:
+            events = [value if is_event(member) else relation(member, "<=", value) for member, value in pairs]
+            *each, joint = (Questions(scope).find(P, event, given=self.given) for event in (*events, all_of(events)))
+        multiplied = page.let(written(product_of(each)), product_of(each), "The product")
         holds = is_zero(joint.value - multiplied.value)
         page.state("Compare", relation(joint, "=" if holds else "!=", multiplied))
-        return [_Comparison(holds, all(is_lettered(side.value) for side in each), page)]
-
-    def cases_of(member: Expr, events: list[Expr]) -> list[_Comparison]:
-        if is_event(member):
-            return compared([*events, member]) + (compared([*events, ALWAYS]) if len(members) > 2 else [])
-        sign, whole = "=" if has_density else "<=", is_count(member, scope.laws)
-        letter = fresh_name(dummy(member.name if type(member) is Sym else "u").name)
-        found = along(
-            letter,
-            *(span(member, scope.laws) if has_density or whole else (-INF, INF)),
-            whole,
-            lambda x: compared([*events, relation(member, sign, x)]),
-        )
-        return [comparison for stretch in found for comparison in stretch.outcome]
-
-    shown = min(compared([]), key=lambda comparison: (comparison.holds, not comparison.is_general))
-    scope.work.include(shown.page)
-    what = "density" if has_density else "cdf"
-    return (
-        shown.holds,
-        f"The joint {what} is {'' if shown.holds else 'not '}the product of the marginal ones everywhere.",
-    )
+        return _Comparison(holds, all(is_lettered(side.value) for side in each), page, [])
