@@ -5,6 +5,7 @@ HYPOTHESIS_PROFILE=long runs 200 problems of each kind instead of a few.
 
 import math
 import os
+import re
 from contextlib import suppress
 from unittest import mock
 
@@ -22,6 +23,7 @@ from probcli.core.errors import NoMethod, PastLimit
 from probcli.core.formula.closed import numbers_only
 from probcli.core.numeric.clock import time_limit
 from probcli.core.numeric.numbers import to_float
+from probcli.core.numeric.real import working_digits
 
 IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 SEEDS = range(200 if IS_LONG else 3)
@@ -45,6 +47,7 @@ def solved(statements):
         return probcli.calc(*statements, time_limit=10 if IS_LONG else PATIENT.most), goals
 
 
+@working_digits(40)
 def by_each_method(laws, goal):
     """The goal's value by every method that takes it on."""
     values = {}
@@ -72,6 +75,11 @@ def number_at(value, letters):
     return float(sympy.sympify(value, locals=symbols).subs(point).doit())
 
 
+def is_outside_domain(result, letters):
+    """A level that a count is compared with is taken to be whole, and the answer says so."""
+    return letters.get("c", 0) % 1 != 0 and bool(re.search(r"\bc (and \w )?must be whole", result.render()))
+
+
 @pytest.mark.parametrize("kind", generator.KINDS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_generated_problem(kind, seed):
@@ -86,7 +94,7 @@ def test_a_generated_problem(kind, seed):
         if isinstance(refusal, NoMethod | PastLimit) and (IS_LONG or (kind, seed) in NOT_COVERED):
             pytest.skip(f"Refused: {'; '.join(statements)}")
         raise
-    if not math.isnan(estimate):
+    if not math.isnan(estimate) and not is_outside_domain(result, letters):
         assert number_at(result.value, letters) == pytest.approx(estimate, abs=margin), statements
     check_working(result)
     if not letters:

@@ -62,7 +62,13 @@ def test_a_mean_is_not_found_anew_inside_a_condition():
 
 
 def test_a_mean_that_does_not_exist_is_not_0_by_symmetry():
-    assert solved("U ~ uniform(0, 1); X ~ normal(0, sd=1/U); E[X]").value is None
+    result = solved("U ~ uniform(0, 1); X ~ normal(0, sd=1/U); E[X]")
+    assert result.value is None
+    assert "E[|X|] = ∞" in result.render()
+
+
+def test_an_answer_says_which_letters_are_whole():
+    assert "c must be whole" in solved("X ~ geometric(p); P(X > c)").render()
 
 
 @pytest.mark.parametrize(

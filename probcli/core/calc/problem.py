@@ -39,7 +39,7 @@ from probcli.core.calc.questions import Questions, is_random
 from probcli.core.errors import InputError, shorten
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
 from probcli.core.formula.parser import ErrorAtColumn
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.answers import Answer, Answers
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
@@ -171,6 +171,8 @@ class Problem:
                 return self._by_level(name, tree)
             value = self.laws.answer(tree, name).value if is_about_law(tree) else self._evaluate(name, tree)
         except NoValue as reason:
+            if reason.infinite is not None:
+                self.work.state("The tails are too heavy", tidy(reason.infinite), INF)
             self.work.note("{} does not exist. {}", Sym(name), str(reason))
             self.work.conclude(Sym(name), None)
             return None

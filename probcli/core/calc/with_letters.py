@@ -190,6 +190,8 @@ class _Question:
             work.include(self.cases[piece.cases[0]].outcome.working)
 
     def _with_domain(self, work: Work, found: Pieces, meaning: Cell) -> Cell:
+        if counts := [letter.name for letter in self.cases[0].ranges.letters if letter.whole]:
+            meaning = say("{} {}", f"Here {' and '.join(counts)} must be whole.", meaning or "")
         if not found.domain:
             return meaning
         domain = domain_of(found.domain)

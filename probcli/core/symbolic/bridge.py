@@ -20,6 +20,8 @@ Symbolic: TypeAlias = Any
 
 # Stands for the standard normal cdf while a formula is being tidied for print. SymPy itself computes with erf.
 PHI = sympy.Function("Phi")
+# The incomplete gamma functions, each as a share of Γ.
+GAMMA_SHARES = {sympy.lowergamma: sympy.Function("GammaCdf"), sympy.uppergamma: sympy.Function("GammaSf")}
 
 _TO_SYMPY: dict[str, Callable[..., Symbolic]] = {
     "+": sympy.Add,
@@ -61,6 +63,8 @@ _FUNCTIONS: dict[Any, Callable[..., Expr]] = {
     sympy.acos: ops.acos,
     sympy.atan: ops.atan,
     PHI: functions.normal_cdf,
+    GAMMA_SHARES[sympy.lowergamma]: lambda shape, x: functions.gamma_cdf(x, shape),
+    GAMMA_SHARES[sympy.uppergamma]: lambda shape, x: functions.gamma_sf(x, shape),
     sympy.lowergamma: lambda shape, x: ops.gamma(shape) * functions.gamma_cdf(x, shape),
     sympy.uppergamma: lambda shape, x: ops.gamma(shape) * functions.gamma_sf(x, shape),
     sympy.And: ops.both,

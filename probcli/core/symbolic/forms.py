@@ -7,7 +7,7 @@ from functools import lru_cache
 import sympy
 
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.symbolic.bridge import PHI, Symbolic, in_terms_of_phi
+from probcli.core.symbolic.bridge import GAMMA_SHARES, PHI, Symbolic, in_terms_of_phi
 from probcli.core.symbolic.budget import within_budget
 
 _SECONDS_TO_SIMPLIFY = 1.0
@@ -27,8 +27,16 @@ def shortest_form(expression: Symbolic, thorough: bool = False) -> Symbolic:
 
 def printable_form(expression: Symbolic) -> Symbolic:
     """With Φ in place of erf, and tidied again if that has changed anything."""
+    if expression.has(*GAMMA_SHARES):
+        expression = shortest_form(_with_gamma_shares(expression))
     with_phi = in_terms_of_phi(expression)
     return shortest_form(with_phi) if with_phi.has(PHI) else expression
+
+
+def _with_gamma_shares(expression: Symbolic) -> Symbolic:
+    """γ(a, x) as Γ(a)·G(x; a), so that the Γ can cancel."""
+    calls = expression.atoms(*GAMMA_SHARES)
+    return expression.xreplace({f: sympy.gamma(f.args[0]) * GAMMA_SHARES[f.func](*f.args) for f in calls})
 
 
 def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:

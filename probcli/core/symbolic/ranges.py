@@ -220,6 +220,8 @@ def _sign_of_number(number: Symbolic) -> int:
         value = number.evalf(10, maxn=120, strict=True)
     except sympy.PrecisionExhausted:
         return 0
+    except ZeroDivisionError:
+        value = sympy.nan
     if not (value.is_Number and value.is_extended_real):
         raise NoMethod("A formula has no value on part of its letters' ranges. Say where they lie, as in 'a > 0'.")
     return int(sympy.sign(value))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from probcli.core.calc.language.trees import ALWAYS, is_event, variables, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name
-from probcli.core.calc.methods.scope import Goal, NoValue, Scope
+from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.enclosure import enclose
@@ -35,7 +35,9 @@ def require_integrable(scope: Scope, goal: Goal) -> None:
     if _has_finite_mean(scope, ops.absolute(integrand), goal.event):
         return
     where = "" if goal.event == ALWAYS else " within the event"
-    raise NoValue(f"The mean of |{written(integrand)}|{where} is infinite.")
+    raise NoValue(
+        f"The mean of |{written(integrand)}|{where} is infinite.", symbol_for(ops.absolute(integrand), goal.event)
+    )
 
 
 def _has_finite_mean(scope: Scope, size: Expr, event: Expr) -> bool:

@@ -60,7 +60,8 @@ def _mean_or_variance(scope: Scope, law: Law, variance: bool) -> Sym:
     if isinstance(law, Named):
         formula = law.distribution.moment(which)
         if formula is None:
-            raise NoValue(f"{law.distribution} has no {which}: its tails are too heavy.")
+            size = Sym(law.names[0]) ** 2 if variance else ops.absolute(Sym(law.names[0]))
+            raise NoValue(f"{law.distribution} has no {which}: its tails are too heavy.", E(size))
         scope.use("the family's formula")
         return scope.work.let(name, formula, f"{which.capitalize()} of {law.distribution}")
     assert isinstance(law, Copies)

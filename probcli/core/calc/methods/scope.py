@@ -34,7 +34,14 @@ from probcli.core.solution.work import Work
 
 
 class NoValue(InputError):
-    """A quantity that is known not to exist, such as a Cauchy variable's mean. The answer is `undefined`."""
+    """A quantity that is known not to exist, such as a Cauchy variable's mean. The answer is `undefined`.
+
+    `infinite` is the mean that is to blame, if no step has shown it yet.
+    """
+
+    def __init__(self, reason: str, infinite: Expr | None = None) -> None:
+        super().__init__(reason)
+        self.infinite = infinite
 
 
 @dataclass(frozen=True)
