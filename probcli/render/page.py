@@ -208,8 +208,10 @@ def _given(row: Sequence[Cell]) -> Phrase:
 
 def _typeset(typed: str) -> Cell:
     """What was typed as a formula, such as `pdf(c*x^2, 0, 2)`, as that formula."""
+    from probcli.core.calc.language.trees import tidy
+
     try:
-        return parse(typed) if re.match(r"(pdf|pmf|cdf)\(|\w+\([^'\"]*[*^][^'\"]*$", typed) else typed
+        return tidy(parse(typed)) if re.match(r"(pdf|pmf|cdf)\(|\w+\([^'\"]*[*^][^'\"]*$", typed) else typed
     except InputError:
         return typed
 
