@@ -176,7 +176,7 @@ class Problem:
             self.work.note("{} does not exist. {}", Sym(name), str(reason))
             self.work.conclude(Sym(name), None)
             return None
-        if len(self.work.entries) == steps:
+        if len(self.work.entries) == steps and variables(tree):
             self.work.explain("{} is known from above.", Sym(name))
         self._chart(tree)
         self.work.conclude(Sym(name), value, self._methods_used())
@@ -226,7 +226,7 @@ class Problem:
             if _is_question(tree) or (found := self.from_facts[self._kind(tree)].as_a_whole(name, tree)) is None:
                 raise
             return found.value
-        return formula.value if isinstance(formula, Sym) else self.work.let(name, formula, "Arithmetic").value
+        return formula.value if isinstance(formula, Sym | Num) else self.work.let(name, formula, "Arithmetic").value
 
     def _by_level(self, name: str, question: Call) -> Answers:
         """E[X | Y] has a value for each value of Y."""

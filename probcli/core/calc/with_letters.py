@@ -17,7 +17,7 @@ from probcli.core.errors import InputError, NoMethod, PastLimit
 from probcli.core.formula.closed import settled, spelled_out
 from probcli.core.formula.expr import Expr, Num, evaluate, nodes
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Imprecise, Number
 from probcli.core.solution.answers import Answer, Answers, Path, leaves
 from probcli.core.solution.blocks import Cell, Conclusion, say
 from probcli.core.solution.request import digits_only
@@ -150,11 +150,11 @@ class _Question:
                 problem = self.set_up(Work(), letters)
                 problem.laws.is_check = True
                 numbers = _leaves(problem.ask(self.question))
-        except (NoMethod, PastLimit):
+            values = {path: _value_at(found, index, letters) for path, found in formulas.items()}
+        except (NoMethod, PastLimit, Imprecise):
             return False
-        for path, found in formulas.items():
-            piece = next(piece for piece in found.pieces if index in piece.cases)
-            value, number = evaluate(spelled_out(Num(piece.value)), letters), numbers.get(path, 0)
+        for path, value in values.items():
+            number = numbers.get(path, 0)
             if not (isinstance(number, Number) and (value == number or is_near(value, number))):
                 raise InputError("The formula that was found fails its check against numbers, so it is not printed.")
         return True
@@ -198,6 +198,11 @@ class _Question:
         if self.is_narrowed:
             work.note("{} has this value only for {}.", self.general.conclusion.symbol, domain)
         return say("For {}. {}", domain, meaning or "")
+
+
+def _value_at(found: Pieces, case: int, letters: Mapping[str, Number]) -> Number:
+    piece = next(piece for piece in found.pieces if case in piece.cases)
+    return evaluate(spelled_out(Num(piece.value)), letters)
 
 
 def _leaves(value: Answer | Answers) -> dict[Path, Answer]:

@@ -78,8 +78,9 @@ def family_of(density: Number, name: str, support: Sequence[Bound], ranges: Rang
     letter, ends = ranges[name], [-sympy.oo, sympy.oo]
     for bound in support:
         ends[bound.relation.startswith("<")] = bound.point
-    families = [find(family) for family in (_PMFS if letter.whole else _DENSITIES)]
-    families += [family.recounted() for family in families if family.recounted]
+    families: list[Family] = []
+    for family in map(find, _PMFS if letter.whole else _DENSITIES):
+        families += [family, family.recounted()] if family.recounted else [family]
     with suppress(NoClosedForm, NoMethod), within_budget(_SECONDS_TO_MATCH), within(ranges), keeping_formulas():
         shape = _shape(number_to_sympy(density), letter.symbol)
         for family in families:

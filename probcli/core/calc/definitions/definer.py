@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from probcli.core.calc.definitions import finite as tables
 from probcli.core.calc.definitions.cdfs import Mixture, read_cdf
 from probcli.core.calc.definitions.densities import read_density
+from probcli.core.calc.language.law_questions import is_about_law
 from probcli.core.calc.language.names import Vocabulary, as_word, label_text
 from probcli.core.calc.language.trees import (
     IF,
@@ -38,7 +39,7 @@ from probcli.core.families.family import Family
 from probcli.core.families.parameters import COUNT, Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, nodes
 from probcli.core.formula.notation import subscript
 from probcli.core.numeric.matrices import factorise
 from probcli.core.numeric.numbers import is_finite, is_lettered, is_whole
@@ -139,6 +140,8 @@ class Definer:
     def _number(self, tree: Expr) -> Expr:
         """A number, or a formula in the variables that have been defined."""
         number = self.vocabulary.expanded(self.vocabulary.number(tree))
+        if any(map(is_about_law, nodes(number))):
+            raise InputError("A parameter cannot hold a pdf, a quantile or the like. Ask for it, and type its value.")
         if strangers := [name for name in variables(number) if name not in self.scope.laws]:
             raise unknown("variable or constant", strangers[0], self.vocabulary.levels)
         return fold(Questions(self.scope).settled(number))
