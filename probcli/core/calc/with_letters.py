@@ -15,7 +15,7 @@ from probcli.core.calc.language.trees import variables
 from probcli.core.calc.problem import Problem, numbered_questions
 from probcli.core.errors import InputError, NoMethod, PastLimit
 from probcli.core.formula.closed import settled, spelled_out
-from probcli.core.formula.expr import Expr, Num, evaluate, nodes
+from probcli.core.formula.expr import Call, Expr, Num, evaluate, nodes
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Imprecise, Number
 from probcli.core.solution.answers import Answer, Answers, Path, leaves
@@ -62,7 +62,9 @@ def _first_use(letter: str, statements: Sequence[Statement]) -> int:
     """A later letter's range is given in terms of the earlier ones, so the question's own letters come last."""
     trees = [statement.tree for statement in statements if statement.kind in ("variable", "definition", "fact")]
     questions = [statement.tree for statement in statements if statement.kind == "question"]
-    conditions = [node.args[1] for tree in questions for node in nodes(tree) if getattr(node, "name", "") == "|"]
+    conditions = [
+        node.args[1] for tree in questions for node in nodes(tree) if isinstance(node, Call) and node.name == "|"
+    ]
     names = variables(*trees, *conditions, *questions)
     return next((index for index, name in enumerate(names) if letter in (letter_named(name) or name)), len(names))
 
@@ -167,9 +169,9 @@ class _Question:
             law.show_support(work)
         self._show_working(work, law)
         for path, found in self.answers.items():
-            value = law.for_every_value(_as_answer(found)) if law else _as_answer(found)
-            work.answer(("value", *path), value)
-            work.answer(("values", number, *path), value)
+            answer = law.for_every_value(_as_answer(found)) if law else _as_answer(found)
+            work.answer(("value", *path), answer)
+            work.answer(("values", number, *path), answer)
         symbol, value, meaning, _ = self.general.conclusion
         if isinstance(whole, Pieces):
             value, meaning = _as_answer(whole), self._with_domain(work, whole, meaning)
