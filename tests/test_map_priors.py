@@ -231,3 +231,18 @@ def test_a_false_formula_is_not_shown(monkeypatch):
 )
 def test_bad_input(problem, words):
     assert words in refusal(f"map {problem}")
+
+
+@pytest.mark.parametrize(
+    ("formula", "density"),
+    [("Phi(3p)", lambda p: stats.norm.cdf(3 * p)), ("acos(p)", math.acos), ("asin(p)", math.asin)],
+)
+def test_a_prior_may_hold_an_arc_or_the_normal_cdf(formula, density):
+    def loss(p):
+        return -(p**3) * (1 - p) ** 7 * density(p)
+
+    peak = optimize.minimize_scalar(loss, bounds=(0, 1), method="bounded", options={"xatol": 1e-10}).x
+    found = answers(f"map bernoulli --successes 3 --trials 10 --prior 'pdf({formula}, 0, 1)'")
+    mean = integrate.quad(lambda p: p * loss(p), 0, 1)[0] / integrate.quad(loss, 0, 1)[0]
+    assert close(found["map.p"], peak, 1e-6)
+    assert close(found["posterior_mean.p"], mean, 1e-6)

@@ -18,6 +18,7 @@ from probcli.inputs.progress import PROGRESS
 Case = TypeVar("Case")
 
 _MOST_COLUMNS, _MOST_NOTES = 8, 20
+_TITLES = {"map": "The MAP of each", "estimate": "The estimate of each"}
 
 
 def main_answers(page: Work) -> dict[str, Answer]:
@@ -69,7 +70,7 @@ def each_group(
     PROGRESS.rest()
     for position, label in enumerate(worked_labels(cases, worked)):
         with work.aside(f"{under}.{label}") if position else nullcontext():
-            work.heading("{} = {}", name, label)
+            work.heading("{} {}", "Group" if name == "group" else f"{name} =", label)
             work.include(pages[label])
     _gather_notes(work, name, pages)
     work.heading("Every {}", name)
@@ -97,7 +98,7 @@ def _side_by_side(name: str, pages: Mapping[str, Work], answer: str) -> Table | 
     found = {label: _named(page, answer) for label, page in pages.items()}
     columns = list(dict.fromkeys(column for values in found.values() for column in values))
     shown = columns[:_MOST_COLUMNS]
-    title = None if columns == [answer] else answer
+    title = None if columns == [answer] else _TITLES.get(answer, answer)
     if len(columns) > len(shown):
         title = f"{answer} ({len(columns) - len(shown):,} more columns are folded away; -q prints them all)".strip()
 

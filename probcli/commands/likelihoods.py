@@ -21,26 +21,25 @@ from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from probcli.commands.data import DataOptions, open_source, refuse_data
+from probcli.commands.models import family_for, letters_and_values, model_for, with_letters, with_typed_trials
 from probcli.commands.options import Option, flags, refuse, require, supplied
 from probcli.commands.summaries import from_summaries
-from probcli.commands.totals import from_events, from_successes, tallied, with_trials
-from probcli.core import families
+from probcli.commands.totals import from_events, from_successes
 from probcli.core.data import BINARY, COUNT, Needs
 from probcli.core.errors import InputError, listing, shorten
-from probcli.core.families.distribution import check_domain
 from probcli.core.families.family import Family
-from probcli.core.formula.expr import Num, Sym, sum_of
+from probcli.core.formula.expr import Sym, sum_of
 from probcli.core.mle.categories import CATEGORIES, Categories, log_ways
-from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.likelihood import Likelihood, tallied
 from probcli.core.mle.model import Model
+from probcli.core.mle.requirements import needs_for, rule_for
 from probcli.core.mle.sums import Sums
-from probcli.core.mle.typed.ranges import typical
 from probcli.core.mle.vectors import COLUMNS, Vectors
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.work import Work
 from probcli.inputs.options import values
-from probcli.inputs.options.values import Values, blaming
+from probcli.inputs.options.values import Values
 
 if TYPE_CHECKING:
     from probcli.inputs.source import Source
@@ -131,18 +130,23 @@ def read_likelihoods(
     With `whole`, a family's parameter that is a whole number may be unknown. With `keep`, large data stay in memory.
     """
     own, reading = split_options(options)
-    family = _family(name, own)
+    family = family_for(name, own)
     if family.vector and not family.discrete:
         return _vectors(family, open_source(file, reading))
     if family.vector:
         return _categories(family, open_source(file, reading, hint="--counts a=5,b=3"), own["trials"])
-    model = _model(family, own)
+    model = model_for(family, own)
     if totals := supplied(**{name: own[name] for name in _TOTAL_OPTIONS}):
         refuse_data(f"with {flags(totals)}", file, reading)
         groups = _from_totals(model, own)
         return Likelihoods(family, groups, None if "" in groups else "group")
-    model = _with_trials(model, own["trials"]).checked(whole)
+    model = with_typed_trials(model, own["trials"]).checked(whole)
     source = open_source(file, reading, [own["observed"]], _HINTS.get(model.estimator.intervals, "--data"))
+    return _from_source(model, source, own, keep)
+
+
+def _from_source(model: Model, source: "Source", own: Mapping[str, Any], keep: bool) -> Likelihoods:
+    """A column of labels or of numbers, for a model of one variable."""
     if own["success_label"] is not None:
         return _labelled_successes(model, source, str(own["success_label"]))
     if model.is_typed and model.law.labels:
@@ -151,7 +155,7 @@ def read_likelihoods(
     for sums in samples.values() if model.is_typed else ():
         _check_values(model, sums)
     groups = {label: Likelihood(model, sums) for label, sums in samples.items()}
-    return Likelihoods(family, groups, source.by, source, (column,))
+    return Likelihoods(model.family, groups, source.by, source, (column,))
 
 
 def read_model(name: str, options: Mapping[str, Any], whole: bool = False) -> Model:
@@ -159,86 +163,11 @@ def read_model(name: str, options: Mapping[str, Any], whole: bool = False) -> Mo
     own, reading = split_options(options)
     refuse_data("with --derive, which takes no data", None, reading)
     refuse("with --derive, which takes no data", **{name: own[name] for name in (*_TOTAL_OPTIONS, *_COLUMN_OPTIONS)})
-    family = _family(name, own)
+    family = family_for(name, own)
     if family.vector:
         raise InputError(f"--derive is for a law of one number. For {family.name}, give any data: the steps are shown.")
-    held = [] if own["fix"] is None or isinstance(own["fix"], Mapping) else values.items("--fix", own["fix"])
-    letters = [str(item) for item in held if "=" not in str(item)]
-    if letters:
-        own["fix"] = ",".join(str(item) for item in held if item not in letters) or None
-    return _with_letters(_with_trials(_model(family, own), own["trials"]), letters).checked(whole)
-
-
-def _with_letters(model: Model, names: list[str]) -> Model:
-    """The model with the parameters of these names known, and yet left as letters: `--fix shape`."""
-    with blaming("--fix"):
-        known = [model.spelled(name, Num(1))[0] for name in names]
-    model = model.holding({parameter.name: typical(parameter.domain, 3) for parameter in known})
-    return replace(model, lettered=frozenset(parameter.name for parameter in known))
-
-
-def _family(name: str, own: Mapping[str, Any]) -> Family:
-    """The family of that name, once it is known to be one that can be fitted, and to take the options given."""
-    family = find_family(name)
-    if own["counting"] is not None:
-        with blaming("--counting"):
-            family = family.counted(own["counting"])
-    if not can_be_fitted(family):
-        nearest = "binomial" if family.discrete else "beta, one column at a time"
-        raise InputError(f"{family.name} is not among the families that can be fitted. The nearest is {nearest}.")
-    refuse(f"with {family.name}", **{name: own[name] for name in own if name not in _options_for(family)})
-    return family
-
-
-def find_family(name: str) -> Family:
-    """A family by its name, or a typed model such as `uniform(0, theta)`."""
-    if not is_typed(name):
-        return families.find(name)
-    from probcli.core.mle.typed.reader import read_typed
-    from probcli.inputs.options.distributions import call_settings
-
-    with blaming(f"'{shorten(name)}'"):
-        return read_typed(name, call_settings)
-
-
-def is_typed(name: str) -> bool:
-    """Whether FAMILY is a law with arguments, and not a bare name."""
-    return "(" in name or "（" in name
-
-
-def can_be_fitted(family: Family) -> bool:
-    """Of the families of vectors, those of counts can, and the one whose components are free of a total."""
-    return family.estimator is not None or (family.vector and (family.discrete or family.total is None))
-
-
-def _options_for(family: Family) -> set[str]:
-    """Those of this module's options that go with a family."""
-    allowed = {"counting", "trials"} if "trials" in family.spellings else {"counting"}
-    if family.estimator is None:
-        return allowed
-    model = Model(family)
-    allowed |= {"fix"} if family.discrete or model.is_typed else {"fix", "observed"}
-    allowed |= {"proportion": {"successes", "trials"}, "poisson": {"events", "exposure"}}.get(
-        family.estimator.intervals, set()
-    )
-    if model.binary:
-        allowed.add("success_label")
-    if model.is_normal:
-        allowed |= {"n", "mean", "sd"}
-    return allowed
-
-
-def _model(family: Family, own: Mapping[str, Any]) -> Model:
-    model = Model(family, censored=own["observed"] is not None)
-    return model if own["fix"] is None else model.holding(parameter_values("--fix", own["fix"], model))
-
-
-def _with_trials(model: Model, trials: Values | None) -> Model:
-    if trials is None:
-        return model
-    if model.binary:
-        raise InputError("--trials needs --successes. For counts that are each out of so many, fit binomial.")
-    return with_trials(model, values.whole("--trials", trials, 1))
+    letters, own["fix"] = letters_and_values(own["fix"])
+    return with_letters(with_typed_trials(model_for(family, own), own["trials"]), letters).checked(whole)
 
 
 def _from_totals(model: Model, own: Mapping[str, Any]) -> dict[str, Likelihood]:
@@ -259,10 +188,10 @@ def read_sums(
         (None, OBSERVED_RULE) if flagged is None else source.indicator("--observed", flagged, OBSERVED_RULE)
     )
     column = choose_column(source, observed)
-    needs = model.needs(column, observed) if model else Needs()
+    needs = needs_for(model, column, observed) if model else Needs()
     if keep and not needs.tally:
         needs = replace(needs, keep=True)
-    rules = {column: model.rule} if model else {}
+    rules = {column: rule_for(model)} if model else {}
     if observed:
         rules[observed] = rule
     samples = source.samples([column, observed] if observed else [column], needs, rules)
@@ -274,23 +203,6 @@ def choose_column(source: "Source", observed: str | None) -> str:
     if column == observed:
         raise InputError(f"-c and --observed both name {column}. -c takes the times, and --observed the 1s and 0s.")
     return column
-
-
-def parameter_values(option: str, given: Values, model: Model) -> dict[str, Number]:
-    """`name=value` pairs in any spelling, as values of the model's own parameters."""
-    if not values.has_labels(given):
-        example = f"{model.parameters[-1].name}={shorten(str(given))}"
-        raise InputError(f"{option} takes a parameter with its value, as in {option} {example}.")
-    found: dict[str, Number] = {}
-    for name, typed in values.labelled(option, given).items():
-        value = values.number(f"{option} {name}", typed)
-        with blaming(option):
-            parameter, formula = model.spelled(name, Num(value))
-            check_domain(name, parameter, value)
-        if parameter.name in found or parameter.name in model.fixed:
-            raise InputError(f"{option} {name}: {parameter.name} is already set. Give it only once.")
-        found[parameter.name] = values.constant(formula)
-    return found
 
 
 def _labelled_successes(model: Model, source: "Source", typed: str) -> Likelihoods:
@@ -338,7 +250,7 @@ def _check_values(model: Model, sums: Sums) -> None:
     """Refuse a value that lies between those of a table."""
     outcomes = model.family.outcomes
     if outcomes and (strangers := [x for x, _ in sums.rows or () if x not in outcomes]):
-        raise InputError(f"{plain(strangers[0])} is not {model.rule.what}.")
+        raise InputError(f"{plain(strangers[0])} is not {rule_for(model).what}.")
 
 
 def _categories(family: Family, source: "Source", trials: Values | None) -> Likelihoods:

@@ -6,16 +6,9 @@ from typing import Annotated, Unpack
 
 from probcli.commands.data import File, refuse_data
 from probcli.commands.groups import each_group
-from probcli.commands.likelihoods import (
-    LikelihoodOptions,
-    Likelihoods,
-    can_be_fitted,
-    is_typed,
-    read_likelihoods,
-    read_model,
-    split_options,
-)
+from probcli.commands.likelihoods import LikelihoodOptions, Likelihoods, read_likelihoods, read_model, split_options
 from probcli.commands.map_question import ask_about_groups, ask_about_labels, ask_about_parameters
+from probcli.commands.models import can_be_fitted, is_typed
 from probcli.commands.options import LEVEL, Option, refuse
 from probcli.commands.priors import in_sorted_order, read_prior, with_labels
 from probcli.commands.regression import (
@@ -38,6 +31,7 @@ from probcli.core.map.report import Ask, Request
 from probcli.core.mle.categories import Categories
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
+from probcli.core.solution.blocks import say
 from probcli.core.solution.precision import solve
 from probcli.core.solution.work import Solver, Work
 from probcli.inputs.options import values
@@ -45,6 +39,7 @@ from probcli.inputs.options.values import Value
 
 _WITHOUT_PRIORS = ("hypergeometric", "dirichlet", "mvnormal")
 _MODELS = (*(name for name in registry.NAMES if name not in _WITHOUT_PRIORS), "gaussian", "linear")
+_MOST_MODES = 4
 
 
 class _MapOptions(LikelihoodOptions, RegressionOptions, PenaltyOptions, total=False):
@@ -169,7 +164,10 @@ def _solve_groups(
     tabled = [
         name for name, asked in (("low", each.interval), ("high", each.interval), ("probability", each.ask)) if asked
     ]
-    each_group(work, by, {label: label for label in groups}, one_group, tabled=tabled)
+    pages = each_group(work, by, {label: label for label in groups}, one_group, tabled=tabled)
+    modes = [(name, label, mode) for label, page in pages.items() for name, mode in page.answers["map"].items()]
+    for name, label, mode in modes if len(modes) <= _MOST_MODES else ():
+        work.conclude(say("MAP of {} in {}", name, label), mode)
     compare_groups(work, by, found, replace(each, ask=between))
 
 

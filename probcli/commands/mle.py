@@ -11,13 +11,12 @@ from probcli.commands.likelihoods import (
     Likelihoods,
     Path,
     describe_source,
-    is_typed,
-    parameter_values,
     read_likelihoods,
     read_model,
     read_sums,
     split_options,
 )
+from probcli.commands.models import is_typed, parameter_values
 from probcli.commands.options import LEVEL, Option, refuse, supplied
 from probcli.commands.regression import RegressionOptions, is_regression, mle_regression, without_regression
 from probcli.commands.result import Result
@@ -278,13 +277,18 @@ def _chosen_families(names: Values | None) -> list[Family]:
     chosen = list({family.name: family for family in found}.values())
     if strangers := [family.name for family in chosen if family.estimator is None]:
         raise InputError(f"--families: best ranks fits of one numeric column, so not {listing(strangers)}.")
-    if len({family.discrete for family in chosen}) > 1:
-        pmfs, densities = (listing(one.name for one in chosen if one.discrete == kind) for kind in (True, False))
+    _check_comparable(chosen)
+    return chosen
+
+
+def _check_comparable(families: list[Family]) -> None:
+    pmfs = [family.name for family in families if family.discrete]
+    densities = [family.name for family in families if not family.discrete]
+    if pmfs and densities:
         raise InputError(
-            f"--families mixes discrete families ({pmfs}) with continuous ones ({densities}). "
+            f"--families mixes discrete families ({listing(pmfs)}) with continuous ones ({listing(densities)}). "
             "A pmf and a density are in different units, so their AICs cannot be compared. Choose one kind."
         )
-    return chosen
 
 
 def _best(file: Path, options: Mapping[str, Any], names: Values | None, question: Question) -> Solver:

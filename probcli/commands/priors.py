@@ -14,8 +14,8 @@ from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite
 from probcli.core.formula.parser import parse
 from probcli.core.map.discrete import VALUES
-from probcli.core.map.formulas import without_zeros
 from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, PLACE, TYPED, Prior
+from probcli.core.mle.forms import without_zeros
 from probcli.core.mle.model import Model
 from probcli.core.mle.typed.pieces import Piece, at, cut
 from probcli.core.numeric.numbers import floor, is_finite
@@ -140,11 +140,11 @@ def _only_piece(family: "TypedFamily") -> Piece:
 
 def _listed(entries: Sequence[Expr]) -> dict[Number, Number]:
     """The entries of discrete(…), in rising order of their values."""
-    pairs = [entry.args for entry in entries if isinstance(entry, Call) and entry.name == "="]
-    if not entries or len(pairs) < len(entries):
-        raise InputError("Write each entry as value=probability, as in discrete(0.2=1/2, 0.8=1/2).")
+    from probcli.core.mle.typed.letters import table_entries
+
+    pairs = zip(*table_entries(entries, "discrete(0.2=1/2, 0.8=1/2)"), strict=True)
     table = {constant(value): values.probability("Each probability", constant(chance)) for value, chance in pairs}
-    if len(table) < len(pairs):
+    if len(table) < len(entries):
         raise InputError("A value is in the table twice.")
     values.check_total("The probabilities", table.values())
     return dict(sorted(table.items()))

@@ -4,12 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from probcli.core.data import Needs
-from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError, shorten
-from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.likelihood import Likelihood, tallied
 from probcli.core.mle.model import Model
-from probcli.core.mle.sums import Sums
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Values
 
@@ -19,12 +16,6 @@ def with_trials(model: Model, trials: int) -> Model:
     if "n" in model.fixed:
         raise InputError("--trials and --fix n both set the number of trials. Give only one of them.")
     return model.holding({"n": trials})
-
-
-def tallied(model: Model, counts: Mapping[int, int]) -> Likelihood:
-    """The likelihood of values that were each seen so many times."""
-    seen = {value: count for value, count in counts.items() if count}
-    return Likelihood(model, Sums(ExactSample({"x": list(seen)}, list(seen.values())), "x", None, Needs(tally=True)))
 
 
 def _paired(option: str, given: Values, other: str, others: Values) -> dict[str, tuple[Any, Any]]:

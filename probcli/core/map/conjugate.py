@@ -12,12 +12,12 @@ from probcli.core.formula.expr import Expr, Num, Sym, as_expr, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.chart import chart
-from probcli.core.map.formulas import written_out
 from probcli.core.map.kernels import KERNELS, recognised
 from probcli.core.map.posterior import Findings, Posterior, Shape, check_magnitude, log_density, shape_of
 from probcli.core.map.prior import FLAT, Improper, Prior, marked
 from probcli.core.map.report import EVIDENCE, Maxima, Request, distributed
 from probcli.core.map.working import at_an_end, state_derivative, state_objective, state_prior
+from probcli.core.mle.forms import written_out
 from probcli.core.mle.likelihood import NOTHING, Likelihood, Point
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import hat

@@ -1,6 +1,5 @@
 """The algebra of a log-posterior: the parts that hold the unknown, and its derivatives."""
 
-from probcli.core.families.estimator import X
 from probcli.core.formula.algebra import Term, as_term, combined, terms, tree
 from probcli.core.formula.calculus import derivative, tetragamma
 from probcli.core.formula.expr import (
@@ -12,15 +11,13 @@ from probcli.core.formula.expr import (
     nodes,
     product_of,
     rewrite,
-    sum_of,
     symbols,
 )
 from probcli.core.map.prior import UnknownParameter
+from probcli.core.mle.forms import without_zeros
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model, Z
-from probcli.core.mle.sums import CENSORED, OBSERVED, STATISTICS, statistics_in
-
-_MOST_WRITTEN_ROWS = 30
+from probcli.core.mle.sums import STATISTICS, statistics_in
 
 
 def varying_factors(density: Expr, theta: Sym) -> Expr:
@@ -35,18 +32,6 @@ def varying_factors(density: Expr, theta: Sym) -> Expr:
             top, bottom = varying_factors(top, theta), varying_factors(bottom, theta)
             return top if bottom == Num(1) else top / bottom
     return density
-
-
-def written_out(likelihood: Likelihood, statistic: Call) -> Expr | None:
-    """A sum over the data term by term, if there are few. None for any other statistic."""
-    rows = likelihood.sums.rows
-    if statistic.name != "Σ" or not rows or len(rows) > _MOST_WRITTEN_ROWS:
-        return None
-    parts = []
-    for (x, seen), count in rows.items():
-        row: dict[Expr, Expr] = {X: Num(x), OBSERVED: Num(int(seen)), CENSORED: Num(int(not seen))}
-        parts.append(count * rewrite(statistic.args[0], row.get))
-    return sum_of(parts)
 
 
 def varying_terms(formula: Expr, *unknowns: Sym) -> Expr:
@@ -93,15 +78,3 @@ def with_numbers(formula: Expr, likelihood: Likelihood, theta: Sym) -> Expr:
 
     # The first pass works out the sums, and the second what is made of them.
     return without_zeros(rewrite(rewrite(formula, folded), folded))
-
-
-def without_zeros(formula: Expr) -> Expr:
-    """|θ| for |θ − 0|."""
-
-    def rule(node: Expr) -> Expr | None:
-        match node:
-            case Call("-", (rest, Num(0))):
-                return without_zeros(rest)
-        return None
-
-    return rewrite(formula, rule)

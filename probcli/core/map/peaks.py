@@ -15,12 +15,13 @@ from probcli.core.map.axis import LogAxis
 from probcli.core.map.curve import Unbounded
 from probcli.core.map.posterior import Posterior, check_magnitude
 from probcli.core.map.prior import TYPED
+from probcli.core.mle.estimate import possible_peaks
 from probcli.core.numeric.numbers import divide, inside, is_finite, magnitude, midpoint
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.numeric.roots import find_root
 
 _STEPS, _FAR_STEPS = (0.3, 1.5, 6.0), (20.0, 60.0, 200.0)
-_BETWEEN, _PLACES, _FEWER_PLACES = 8, 200, 24
+_BETWEEN, _PLACES = 8, 200
 _SIMPLE = 10**9
 
 
@@ -99,9 +100,8 @@ def _places(posterior: Posterior, axes: list[LogAxis]) -> Iterator[Number]:
         yield from (first + (last - first) * Fraction(k, _BETWEEN) for k in range(1, _BETWEEN))
     yield from _across_the_prior(posterior)
     if _is_ragged(posterior):
-        sums, scale = posterior.likelihood.sums, posterior.model.fixed["scale"]
-        count = _PLACES if sums.rows else _FEWER_PLACES
-        for x in set(sums.quantiles([Fraction(k, count) for k in range(count + 1)])):
+        scale = posterior.model.fixed["scale"]
+        for x in possible_peaks(posterior.likelihood):
             yield from (x - divide(scale, 2), x + divide(scale, 2))
 
 

@@ -12,10 +12,11 @@ from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative, logarithm
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite, symbols
-from probcli.core.map.formulas import is_plain, joined, score_in, with_numbers, written_out
+from probcli.core.map.formulas import is_plain, joined, score_in, with_numbers
 from probcli.core.map.prior import Prior, UnknownParameter, converted, density_of, prior_density
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
+from probcli.core.mle.forms import written_out
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Z
 from probcli.core.mle.search import stops
@@ -95,12 +96,8 @@ def mle_of(likelihood: Likelihood, unknown: UnknownParameter) -> Number | None:
 def law_at(likelihood: Likelihood, unknown: UnknownParameter, value: Number) -> Distribution:
     """The law of one observation at this value of the unknown; for a typed model, its named family's if it has one."""
     model, point = likelihood.model, unknown.point(value)
-    if not (model.is_typed and (base := model.law.base)):
-        return likelihood.distribution(point)
-    known = likelihood.known(point)
-    return Distribution(
-        base, {p.name: evaluate(x, known) for p, x in zip(base.parameters, model.law.arguments, strict=True)}
-    )
+    is_named = model.is_typed and model.law.base
+    return model.law.member(likelihood.known(point)) if is_named else likelihood.distribution(point)
 
 
 class Posterior:

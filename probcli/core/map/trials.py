@@ -1,11 +1,10 @@
 """Made-up samples and letters, at which a derivation's formulas are checked against the posterior as numbers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from probcli.core.data import Needs
-from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.algebra import expanded, terms, tree
@@ -13,10 +12,9 @@ from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.map.axis import LogAxis
 from probcli.core.map.posterior import log_density
 from probcli.core.map.prior import Prior, UnknownParameter
-from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.likelihood import Likelihood, tallied
 from probcli.core.mle.model import Model
 from probcli.core.mle.solving import replaced
-from probcli.core.mle.sums import Sums
 from probcli.core.mle.typed.pieces import Piece, Values
 from probcli.core.mle.typed.ranges import holds, typical
 from probcli.core.numeric.numbers import inside, is_finite, sign
@@ -84,14 +82,12 @@ def trials(model: Model, unknown: UnknownParameter, prior: Prior) -> list[MadeUp
     for turn in range(_TRIALS):
         point = {p.symbol: model.fixed.get(p.name, typical(p.domain, turn)) for p in model.parameters}
         pieces = model.law.pieces if model.is_typed else [Piece(model.support[0], model.support[1], model.density)]
-        if (
-            pieces[0].ends(point)[0] >= pieces[-1].ends(point)[1]
-        ):  # As for a uniform whose upper end is below the other.
+        low, high = pieces[0].ends(point)[0], pieces[-1].ends(point)[1]
+        if low >= high:  # As for a uniform whose upper end is below the other.
             continue
         values = [x for piece in pieces for x in piece.probes(point, model.family.discrete)[: 3 + turn]]
-        sample = ExactSample({"x": values}, [1 + (turn * place) % 4 for place in range(len(values))])
-        likelihood = Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))
-        found.append(MadeUpCase(likelihood, unknown, _letters(prior, turn)))
+        counts = Counter(x for place, x in enumerate(values) for _ in range(1 + (turn * place) % 4))
+        found.append(MadeUpCase(tallied(model, counts), unknown, _letters(prior, turn)))
     if not found:
         raise InputError("No sample of this model could be made up, on which to check a derivation.")
     return found

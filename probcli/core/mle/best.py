@@ -19,6 +19,7 @@ from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.question import Question
+from probcli.core.mle.requirements import rule_for
 from probcli.core.mle.scalar import fit_scalar
 from probcli.core.mle.sums import Sums
 from probcli.core.numeric.digits import plain
@@ -66,8 +67,9 @@ def _obstacle(model: Model, sums: Sums) -> str:
         return "It needs the number of trials: give --trials."
     if model.family.discrete and not sums.needs.tally:
         return "The data are not all whole numbers."
-    outside = next((value for value in sums.extremes if not model.rule.holds(value)), None)
-    return "" if outside is None else f"{plain(outside)} is not {model.rule.what.partition(';')[0]}."
+    rule = rule_for(model)
+    outside = next((value for value in sums.extremes if not rule.holds(value)), None)
+    return "" if outside is None else f"{plain(outside)} is not {rule.what.partition(';')[0]}."
 
 
 class Entrant(NamedTuple):
@@ -133,12 +135,15 @@ def rank(work: Work, sums: Sums, models: Sequence[Model], question: Question) ->
         work.answer("left_out", dict(left_out))
         work.show(Table("Left out", ("Family", "Why"), tuple(left_out.items())))
     work.notes += [say("{}: {}", best, note) for note in winner.page.notes]
-    close = [name for name, other in ranked.items() if other is not winner and other.aic - winner.aic < _CLOSE]
-    rivals = f" The data hardly tell it from {listing(close)}, within {_CLOSE} of its AIC." if close else ""
-    work.conclude("Best by AIC", best, say("With {}.{}", winner.estimates, rivals))
+    work.conclude("Best by AIC", best, say("With {}.{}", winner.estimates, _close_rivals(ranked, winner)))
     if evidence := _evidence_against(work, winner.fit, "fit" in question.asked):
         work.note("Even {} fits badly ({}): it is only the least bad of these families.", best, evidence)
     show_fit(work, winner.fit.likelihood, winner.fit)
+
+
+def _close_rivals(ranked: Mapping[str, Entrant], winner: Entrant) -> str:
+    close = [name for name, other in ranked.items() if other is not winner and other.aic - winner.aic < _CLOSE]
+    return f" The data hardly tell it from {listing(close)}, within {_CLOSE} of its AIC." if close else ""
 
 
 def _show_ranking(work: Work, ranked: Mapping[str, Entrant], winner: Entrant) -> None:

@@ -75,7 +75,14 @@ def _interval(work: Work, fit: Fit, parameter: Parameter, errors: Errors, confid
     if parameter not in fit.inner:
         is_certain = estimate.value == 1 and model.family.counting and confidence.method != "wald"
         return _at_certainty(likelihood, parameter, confidence) if is_certain else None
-    if exact_kind(model) == "proportion":
+    return _wald(work, likelihood, parameter, estimate, errors, confidence)
+
+
+def _wald(
+    work: Work, likelihood: Likelihood, parameter: Parameter, estimate: Sym, errors: Errors, confidence: Confidence
+) -> Interval:
+    """On the scale where the parameter has no bounds, unless the plain interval was asked for."""
+    if exact_kind(likelihood.model) == "proportion":
         formula = ops.sqrt(estimate * (1 - estimate) / Sym("n", likelihood.trials))
         return intervals.wald(confidence, estimate, work.let("se", formula, "Standard error of the proportion"))
     error = Sym("se", errors()[parameter])

@@ -6,7 +6,7 @@ from probcli.core.families.estimator import EVENTS, X, greatest, least, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Call, Expr, Operator, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Operator, Sym, evaluate, nodes, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.forms import cleared, closed_form, multiplied_out, with_powers, with_whole_numbers
@@ -14,7 +14,7 @@ from probcli.core.mle.iterations import place_of, state_iterations
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
-from probcli.core.mle.solving import length
+from probcli.core.mle.solving import length, replaced
 from probcli.core.mle.summary import Summary
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
 from probcli.core.mle.typed.family import LETTER
@@ -305,11 +305,15 @@ def second(first: Parameter, other: Parameter) -> Sym:
     return Sym(f"∂²ℓ/∂{a}²" if first is other else f"∂²ℓ/∂{a}∂{b}")
 
 
+def _summands(fit: Fit) -> list[Expr]:
+    """What the estimates' formulas sum over the data, other than the values themselves."""
+    return [call.args[0] for call in statistics_in(fit.solved.values()) if call.operator is total and call != total(X)]
+
+
 def _terms(likelihood: Likelihood, fit: Fit, names: Mapping[str, str]) -> Table | None:
     """What the estimates' sums add up, value by value."""
     rows = likelihood.sums.rows
-    sums = [call for call in statistics_in(fit.solved.values()) if call.operator is total]
-    summands = [call.args[0] for call in sums if call.args[0] != X]
+    summands = _summands(fit)
     if not rows or not summands:
         return None
     known, counted = likelihood.known(fit.values), max(rows.values()) > 1
@@ -318,9 +322,7 @@ def _terms(likelihood: Likelihood, fit: Fit, names: Mapping[str, str]) -> Table 
     def row(key: tuple[Number, bool]) -> list[Cell]:
         return [rows[key] if counted else "", *(evaluate(column, known | {X.name: key[0]}) for column in columns)]
 
-    def named(node: Expr) -> Expr | None:
-        return Sym(names[node.name]) if isinstance(node, Sym) and node.name in names else None
-
-    header: list[Cell] = ["Times" * counted, *(rewrite(column, named) for column in columns)]
-    footer: list[Cell] = ["Σ", *likelihood.values([total(column) for column in columns], fit.values)]
+    hatted = dict(zip(map(Sym, names), map(Sym, names.values()), strict=True))
+    header: list[Cell] = ["Times" if counted else "", *(replaced(column, hatted) for column in columns)]
+    footer: list[Cell] = ["Σ", *likelihood.values(list(map(total, columns)), fit.values)]
     return table("The terms of the sums", header, list(rows), row, footer)

@@ -16,7 +16,7 @@ from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, is_finite, magnitude
 from probcli.core.numeric.real import INF, Imprecise, Number, Real, precision, real
 
-__all__ = ["Fit", "NoEstimate", "maximum", "past_floats"]
+__all__ = ["Fit", "NoEstimate", "maximum", "past_floats", "possible_peaks"]
 
 _DIGITS_PER_SHARED = 6
 # On more rows than this, the first climb is trusted to find the highest peak.
@@ -87,20 +87,25 @@ def past_floats() -> NoEstimate:
 
 
 def _check_data(likelihood: Likelihood) -> None:
-    low, high = likelihood.sums.extremes
-    estimator, several = likelihood.model.estimator, len(likelihood.free) > 1
     if likelihood.free and not likelihood.sums.events:
         raise NoEstimate("Every value is censored, so the likelihood has no finite maximum. --observed needs a 1.")
-    if several and low == high and not (likelihood.family.discrete and likelihood.model.closed):
+    if len(likelihood.free) > 1:
+        _check_spread(likelihood)
+
+
+def _check_spread(likelihood: Likelihood) -> None:
+    """Several parameters can be told apart only by data that vary enough."""
+    model, (low, high) = likelihood.model, likelihood.sums.extremes
+    if low == high and not (likelihood.family.discrete and model.closed):
         raise _all_equal(likelihood)
-    if several and likelihood.model.censored and likelihood.sums.least_observed == high:
+    if model.censored and likelihood.sums.least_observed == high:
         raise NoEstimate(
             f"The observed values are all equal, to {plain(high)}, and none is censored beyond that, so the "
             "likelihood has no finite maximum. Hold a parameter with --fix."
         )
-    excess = estimator.limit_unless
-    if several and excess and likelihood.values([excess(*likelihood.model.symbols)])[0] <= 0:
-        raise NoEstimate(f"There is no finite estimate. {estimator.limit}")
+    excess = model.estimator.limit_unless
+    if excess and likelihood.values([excess(*model.symbols)])[0] <= 0:
+        raise NoEstimate(f"There is no finite estimate. {model.estimator.limit}")
 
 
 def _check_precision(likelihood: Likelihood) -> None:
@@ -173,11 +178,15 @@ def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
         for name, values in estimator.restarts.items():
             yield from ({**first, name: value} for value in values if name in first)
     if "loc" in first and estimator.several_peaks(likelihood.fixed):
-        count = _PLACES if likelihood.sums.rows else _FEWER_PLACES
-        places = dict.fromkeys(likelihood.sums.quantiles([Fraction(k, count) for k in range(count + 1)]))
-        tried = [{**first, "loc": place} for place in places]
+        tried = [{**first, "loc": place} for place in possible_peaks(likelihood)]
         tried.sort(key=lambda point: -likelihood.loglik(point, is_fast(likelihood)))
         yield from tried[:_CLIMBS]
+
+
+def possible_peaks(likelihood: Likelihood) -> list[Number]:
+    """Places all through the data, near any of which a location's likelihood may peak if the tails are heavy."""
+    count = _PLACES if likelihood.sums.rows else _FEWER_PLACES
+    return list(dict.fromkeys(likelihood.sums.quantiles([Fraction(k, count) for k in range(count + 1)])))
 
 
 def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]) -> Fit:
@@ -235,14 +244,8 @@ def _failure(likelihood: Likelihood, found: Climb) -> InputError:
     if not likelihood.precise and not likelihood.suits_floats:
         return past_floats()
     limit = likelihood.model.estimator.limit
-    if found.lost is None and limit and (far := _run_away(likelihood, found)):
-        return NoEstimate(f"No finite estimate was found: {far} passed {_FLAT:,} and was still growing. {limit}")
     if found.lost is None:
-        return NoEstimate(
-            f"The fit of {likelihood.family.name} did not converge within the limit of {ITERATIONS.most} "
-            f"{ITERATIONS.what}: the likelihood has no single peak that can be found. This happens when there are "
-            "too few distinct values for the parameters. Hold one with --fix, or try another family."
-        )
+        return _stalled(likelihood, found)
     parameter, upwards = found.lost
     if upwards and limit:
         return NoEstimate(f"There is no finite estimate. {limit}")
@@ -250,6 +253,18 @@ def _failure(likelihood: Likelihood, found: Climb) -> InputError:
         f"There is no finite estimate: the likelihood of {likelihood.family.name} keeps rising as {parameter.name} "
         f"{'grows without end' if upwards else 'shrinks to 0'}, because the data are concentrated on too few "
         "distinct values. Hold a parameter with --fix, or try another family."
+    )
+
+
+def _stalled(likelihood: Likelihood, found: Climb) -> NoEstimate:
+    """The refusal after a climb that neither reached a peak nor lost a parameter."""
+    limit = likelihood.model.estimator.limit
+    if limit and (far := _run_away(likelihood, found)):
+        return NoEstimate(f"No finite estimate was found: {far} passed {_FLAT:,} and was still growing. {limit}")
+    return NoEstimate(
+        f"The fit of {likelihood.family.name} did not converge within the limit of {ITERATIONS.most} "
+        f"{ITERATIONS.what}: the likelihood has no single peak that can be found. This happens when there are "
+        "too few distinct values for the parameters. Hold one with --fix, or try another family."
     )
 
 

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from probcli.core.data.bounds import ROUNDING
 from probcli.core.errors import Undefined
-from probcli.core.formula.arrays import evaluate_arrays
-from probcli.core.formula.expr import Expr, Operator, Sym
+from probcli.core.formula.arrays import array_function
+from probcli.core.formula.expr import Operator
 from probcli.core.mle.program import Program
 from probcli.core.numeric.numbers import to_float
 from probcli.core.numeric.real import Number, real, rough
@@ -30,44 +29,9 @@ class OutOfRange(Undefined):
         super().__init__("The likelihood of these data is past the limit of floating point, about 1e308. Rescale them.")
 
 
-def _special(name: str, *arguments: Any) -> Any:
-    import scipy.special
-
-    return getattr(scipy.special, name)(*arguments)
-
-
-def _log_factorial(k: Any) -> Any:
-    return _special("gammaln", k + 1)
-
-
-def _sigmoid(x: Any) -> Any:
-    return 1 / (1 + np.exp(-x))
-
-
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "sign": np.sign,
-    "ψ′": lambda x: _special("polygamma", 1, x),
-    "ln !": _log_factorial,
-    "ln C": lambda n, k: -np.log1p(n) - _special("betaln", n - k + 1, k + 1),
-    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
-    "expit": _sigmoid,
-}
-
-
-@lru_cache(256)
-def array_function(operator: Operator) -> Callable[..., Any]:
-    """The operator as a function of float arrays."""
-
-    @cache
-    def formula(operands: int) -> Expr:
-        return operator(*(Sym(str(place)) for place in range(operands)))
-
-    def shared(*arrays: Any) -> Any:
-        return evaluate_arrays(formula(len(arrays)), {str(place): array for place, array in enumerate(arrays)})
-
-    if operator.name in ("I", "within") and operator.apply:  # These are written to take arrays too.
-        return operator.apply
-    return _FUNCTIONS.get(operator.name, shared)
+def _on_arrays(operator: Operator) -> Any:
+    """A piece's indicator and its stand-in for x are written to take arrays too."""
+    return operator.apply if operator.name in ("I", "within") else array_function(operator.name)
 
 
 class FloatRows:
@@ -105,7 +69,7 @@ class FloatRows:
         floats = {slot: to_float(value) for slot, value in constants.items()}
 
         def run(x: Any, moved: Mapping[int, float]) -> Any:
-            values = program.run(x, {**floats, **moved}, lambda op: own.get(op.name) or array_function(op))
+            values = program.run(x, {**floats, **moved}, lambda op: own.get(op.name) or _on_arrays(op))
             return np.broadcast_arrays(x, *values)[1:]
 
         with np.errstate(all="ignore"):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from probcli.core.errors import InputError
-from probcli.core.families.estimator import X, total
+from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import constants
 from probcli.core.formula import operators as ops
@@ -29,7 +29,7 @@ from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import from_log
 from probcli.core.mle.solving import length, replaced
-from probcli.core.mle.sums import is_of_data, statistics_in
+from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
 from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import is_whole, power
 from probcli.core.numeric.real import Number, Real, real
@@ -53,6 +53,18 @@ def with_powers(formula: Expr) -> Expr:
     return rewrite(formula, rule)
 
 
+def without_zeros(formula: Expr) -> Expr:
+    """|θ| for |θ − 0|."""
+
+    def rule(node: Expr) -> Expr | None:
+        match node:
+            case Call("-", (rest, Num(0))):
+                return without_zeros(rest)
+        return None
+
+    return rewrite(formula, rule)
+
+
 def as_product(model: Model) -> Expr | None:
     """A likelihood as a product of powers, such as p^(Σ xᵢ)·(1 − p)^(n − Σ xᵢ), if it has that form."""
     if model.counts and all(piece.is_level for piece in model.law.pieces):
@@ -69,7 +81,7 @@ def _exponential_of(parts: Sequence[Term]) -> Expr | None:
     bottom: list[Expr] = []
     exponent: list[Term] = []
     for term in parts:
-        match [factor for factor, _ in term.factors if any(map(_is_logarithm, nodes(factor)))]:
+        match _logarithms_in(term):
             case []:
                 exponent.append(term)
             case [Call("Σ", (Call("ln C" | "ln !" as name, operands),))]:
@@ -83,6 +95,10 @@ def _exponential_of(parts: Sequence[Term]) -> Expr | None:
     if exponent:
         top.append(ops.exp(tree(exponent)))
     return product_of(top) / product_of(bottom) if bottom else product_of(top)
+
+
+def _logarithms_in(term: Term) -> list[Expr]:
+    return [factor for factor, _ in term.factors if any(map(_is_logarithm, nodes(factor)))]
 
 
 def _raised(base: Expr, term: Term, logarithm: Expr) -> Expr:
@@ -189,7 +205,9 @@ def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
             known[Sym(other.symbol)] = earlier
     statistics = statistics_in([formula])
     for call, number in zip(statistics, likelihood.values(statistics, fit.values), strict=True):
-        known[call] = _written_out(likelihood, call, known) if isinstance(number, Real) else Num(number)
+        known[call] = (
+            replaced(written_out(likelihood, call) or call, known) if isinstance(number, Real) else Num(number)
+        )
     return exact_form(replaced(formula, known), value)
 
 
@@ -222,10 +240,14 @@ def _common_denominator(parts: Sequence[Term]) -> Fraction:
     )
 
 
-def _written_out(likelihood: Likelihood, statistic: Call, known: dict[Expr, Expr]) -> Expr:
-    """A sum term by term, if it has few. Any other statistic stays as it is."""
+def written_out(likelihood: Likelihood, statistic: Call) -> Expr | None:
+    """A sum over the data term by term, if there are few. None for any other statistic."""
     rows = likelihood.sums.rows
-    if statistic.operator is not total or not rows or len(rows) > _MOST_TERMS:
-        return statistic
-    each = [(rewrite(statistic.args[0], (known | {X: Num(x)}).get), count) for (x, _), count in rows.items()]
-    return sum_of(term if count == 1 else count * term for term, count in each)
+    if statistic.name != "Σ" or not rows or len(rows) > _MOST_TERMS:
+        return None
+    parts = []
+    for (x, seen), count in rows.items():
+        row: dict[Expr, Expr] = {X: Num(x), OBSERVED: Num(int(seen)), CENSORED: Num(int(not seen))}
+        term = replaced(statistic.args[0], row)
+        parts.append(term if count == 1 else count * term)
+    return sum_of(parts)

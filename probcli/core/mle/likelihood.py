@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from operator import add
 from types import MappingProxyType
 from typing import Any
 
+from probcli.core.data import Needs
+from probcli.core.data.exact import ExactSample
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X, total
 from probcli.core.families.parameters import Parameter
@@ -36,6 +39,10 @@ _MOST_EXACT_FACTORS = 60
 def _is_beyond(first: Number, second: Number) -> bool:
     """Whether the first is the greater, and by more than its rounding, as (√2)² is not than 2."""
     return first > second and not (is_finite(first) and is_finite(second) and real(first - second).may_be_zero)
+
+
+def _are_exact(values: Iterable[Number]) -> bool:
+    return not any(isinstance(value, Real) for value in values)
 
 
 class Likelihood:
@@ -143,12 +150,12 @@ class Likelihood:
 
     def value(self, point: Point, loglik: Number) -> Number | None:
         """The likelihood itself, given its logarithm: a fraction where it is one."""
-        known = self.known(point)
-        few = self.family.discrete and self.sums.distinct <= _MOST_EXACT_FACTORS and self.sums.rows
-        if few and is_finite(loglik) and not any(isinstance(value, Real) for value in known.values()):
-            factors = [(evaluate(self.model.density, known | {X.name: x}), count) for (x, _), count in few.items()]
-            if not any(isinstance(mass, Real) for mass, _ in factors):
-                return product(power(mass, count) for mass, count in factors)
+        known, rows = self.known(point), self.sums.rows
+        is_short = self.family.discrete and self.sums.distinct <= _MOST_EXACT_FACTORS
+        if rows and is_short and is_finite(loglik) and _are_exact(known.values()):
+            masses = [evaluate(self.model.density, known | {X.name: x}) for x, _ in rows]
+            if _are_exact(masses):
+                return product(map(power, masses, rows.values()))
         return from_log(loglik)
 
     def distribution(self, point: Point) -> Distribution:
@@ -169,6 +176,13 @@ class Likelihood:
             in_floats = fast or not self.precise
             tail = Tail(model, self.sums, lambda formula, at: self.values([formula], at, fast)[0], point, in_floats)
             more_score, more_curvature = tail.derivatives({p: real(curvature[i, i]) for i, p in enumerate(parameters)})
-            score = [a + b for a, b in zip(score, more_score, strict=True)]
+            score = list(map(add, score, more_score))
             curvature = {pair: curvature[pair] + more_curvature[pair] for pair in pairs}
         return value, score, [[-curvature[max(i, j), min(i, j)] for j in range(size)] for i in range(size)]
+
+
+def tallied(model: Model, counts: Mapping[Any, int]) -> Likelihood:
+    """The likelihood of values that were each seen so many times."""
+    seen = {value: count for value, count in counts.items() if count}
+    sample = ExactSample({"x": list(seen)}, list(seen.values()))
+    return Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))

@@ -8,8 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from probcli.core.data import BINARY, Needs, Rule
-from probcli.core.errors import InputError, listing
+from probcli.core.errors import InputError
 from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X, total
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
@@ -41,9 +40,8 @@ from probcli.core.formula.expr import (
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.plans import Plans
 from probcli.core.mle.solving import opened_terms
-from probcli.core.mle.sums import CENSORED, OBSERVED, needs_of, statistics_in
-from probcli.core.mle.typed.family import Law, TypedFamily, under_one_root
-from probcli.core.numeric.digits import plain
+from probcli.core.mle.sums import CENSORED, OBSERVED, statistics_in
+from probcli.core.mle.typed.family import TypedFamily, TypedLaw, under_one_root
 from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import Number
 
@@ -76,7 +74,7 @@ class Model:
         return isinstance(self.family, TypedFamily)
 
     @property
-    def law(self) -> Law:
+    def law(self) -> TypedLaw:
         """What was read of a typed model."""
         assert isinstance(self.family, TypedFamily)
         return self.family.law
@@ -319,37 +317,6 @@ class Model:
             return found
         return {p: known + total(CENSORED * self.slope(self.log_survival, p) ** 2) for p, known in found.items()}
 
-    def needs(self, column: str, observed: str | None) -> Needs:
-        """The least that must be gathered from large data."""
-        if self.family.discrete:
-            return Needs(tally=True)
-        if self.is_typed:
-            return Needs(keep=True)
-        estimator = self.estimator
-        stated = [self.formulas(formulas).values() for formulas in (estimator.solved, estimator.start)]
-        needs = needs_of([self.formula, *(formula for some in stated for formula in some)], column, observed)
-        return replace(needs, keep=True) if self.censored and self.edges else needs
-
-    @cached_property
-    def rule(self) -> Rule:
-        """What every observation must be, whatever the free parameters are."""
-        if self.binary:
-            return replace(BINARY, what=f"{BINARY.what}; for other labels, give --success-label")
-        if self.family.outcomes:
-            listed = listing(map(plain, self.family.outcomes))
-            return Rule(f"among the values of the table: {listed}", self.support[0].value, self.support[1].value)
-        low, high = map(self._known_end, self.support)
-        logarithms = {node.args[0] for node in nodes(self.formula) if isinstance(node, Call) and node.name == "ln"}
-        open_low, open_high = X in logarithms and not low, tidied(1 - X) in logarithms and high == 1
-        rule = Rule("", 0 if open_low else low, high, open_low, open_high, self.family.discrete)
-        return replace(rule, what=f"in the support of {self.family.name}: {_in_words(rule)}")
-
-    def _known_end(self, end: Expr) -> Number | None:
-        """An end of the support, unless it is infinite or depends on a free parameter."""
-        known = {p.symbol: self.fixed[p.name] for p in self.parameters if p.name in self.fixed}
-        value = evaluate(end, known) if known.keys() >= set(symbols(end)) else None
-        return value if value is not None and is_finite(value) else None
-
     @cached_property
     def plans(self) -> Plans:
         """How this model's formulas are computed, which all groups share."""
@@ -367,13 +334,3 @@ class Model:
             return log_sf(scipy.special, *arrays)
 
         return {"ln S": function}
-
-
-def _in_words(rule: Rule) -> str:
-    bounds = []
-    if rule.low is not None:
-        bounds.append(f"{'above' if rule.open_low else 'at least'} {plain(rule.low)}")
-    if rule.high is not None:
-        bounds.append(f"{'below' if rule.open_high else 'at most'} {plain(rule.high)}")
-    kind = "a whole number" if rule.whole else "a number"
-    return f"{kind}, {' and '.join(bounds)}" if bounds else kind

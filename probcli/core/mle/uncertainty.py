@@ -33,12 +33,7 @@ _NUDGE = 16
 def standard_errors(work: Work, fit: Fit, estimates: Sequence[Estimate]) -> dict[Parameter, Number]:
     """The answer `se`, from the observed information. Returns the errors of those parameters that have one."""
     likelihood, inner = fit.likelihood, fit.inner
-    outer = [parameter for parameter in likelihood.free if parameter not in inner]
-    if counted := [parameter.name for parameter in outer if fit.edges.get(parameter) == 0]:
-        work.note("There is no standard error for {}: the likelihood has no rounded peak in it.", " or ".join(counted))
-    if bounded := [parameter.name for parameter in outer if parameter.name not in counted]:
-        why = "the estimate is on a boundary, where the likelihood has no rounded peak"
-        work.note("There is no standard error for {}: {}.", " or ".join(bounded), why)
+    _note_missing(work, fit)
     errors = _from_information(work, fit) if inner else {}
     by_name = {parameter.name: error for parameter, error in errors.items()}
     if (form := likelihood.model.estimator.form) in by_name:
@@ -48,6 +43,16 @@ def standard_errors(work: Work, fit: Fit, estimates: Sequence[Estimate]) -> dict
         by_name[own.name] = by_name[form] * magnitude(slope)
     report_errors(work, estimates, [by_name.get(estimate.label) for estimate in estimates])
     return errors
+
+
+def _note_missing(work: Work, fit: Fit) -> None:
+    """Say which parameters have no standard error, and why."""
+    outer = [parameter for parameter in fit.likelihood.free if parameter not in fit.inner]
+    if counted := [parameter.name for parameter in outer if fit.edges.get(parameter) == 0]:
+        work.note("There is no standard error for {}: the likelihood has no rounded peak in it.", " or ".join(counted))
+    if bounded := [parameter.name for parameter in outer if parameter.name not in counted]:
+        why = "the estimate is on a boundary, where the likelihood has no rounded peak"
+        work.note("There is no standard error for {}: {}.", " or ".join(bounded), why)
 
 
 def _from_information(work: Work, fit: Fit) -> dict[Parameter, Number]:

@@ -6,6 +6,7 @@ import unicodedata
 from probcli.core.families.estimator import X, total
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite, symbols
 from probcli.core.formula.sympy_text import NoClosedForm, sympy_text
+from probcli.core.mle.forms import without_zeros
 from probcli.core.mle.model import Model, Z
 from probcli.core.solution.answers import Path
 from probcli.core.solution.work import Work
@@ -20,11 +21,7 @@ def with_fixed_values(model: Model, formula: Expr) -> Expr:
     """The formula with the numbers of --fix put in. A parameter that is held at no number stays a letter."""
     held = (p for p in model.parameters if p.name in model.fixed and p.name not in model.lettered)
     numbers: dict[Expr, Expr] = {Sym(parameter.symbol): Num(model.fixed[parameter.name]) for parameter in held}
-    return rewrite(rewrite(formula, numbers.get), _less_nothing)
-
-
-def _less_nothing(node: Expr) -> Expr | None:
-    return node.args[0] if isinstance(node, Call) and node.name == "-" and node.args[1] == Num(0) else None
+    return without_zeros(rewrite(formula, numbers.get))
 
 
 def as_sums(model: Model, formula: Expr) -> Expr:
@@ -35,9 +32,9 @@ def as_sums(model: Model, formula: Expr) -> Expr:
 
 def for_sympy(model: Model, formula: Expr) -> Expr:
     """The formula under the names that the answers use."""
-    size = model.size.name if "n" in model.lettered or "n" in (p.symbol for p in model.free) else "n"
-    size = f"Symbol('{size}')" if size in _TAKEN else size
-    over_the_data = Operator("Sum", sympy=f"Sum(#1, (i, 1, {size}))")
+    n_is_taken = "n" in model.lettered or "n" in (p.symbol for p in model.free)
+    size = _plain_letter(model.size.name if n_is_taken else "n")
+    over_the_data = Operator("Sum", sympy=f"Sum(#1, (i, 1, {sympy_text(size)}))")
 
     def rule(node: Expr) -> Expr | None:
         match node:
@@ -50,7 +47,7 @@ def for_sympy(model: Model, formula: Expr) -> Expr:
             case Call(name) if name in _ORDERED:
                 return _ORDERED[name]
             case Sym(name):
-                return {X: Sym("x[i]"), model.size: Sym(size)}.get(node) or _plain_letter(name)
+                return {X: Sym("x[i]"), model.size: size}.get(node) or _plain_letter(name)
         return None
 
     return rewrite(with_fixed_values(model, as_sums(model, formula)), rule)

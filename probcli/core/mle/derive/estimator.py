@@ -4,12 +4,10 @@ A typed model's formulas are those that the search finds on made-up samples, whe
 are shown only if every sample gives the same.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from probcli.core.data import Needs
-from probcli.core.data.exact import ExactSample
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Parameter
@@ -22,11 +20,11 @@ from probcli.core.mle.derive.expectations import Expectations
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.forms import as_product, cleared, with_powers
-from probcli.core.mle.likelihood import Likelihood
+from probcli.core.mle.likelihood import tallied
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
 from probcli.core.mle.solving import replaced, roots
-from probcli.core.mle.sums import Sums, statistics_in
+from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.pieces import Piece, Values, between
 from probcli.core.numeric.numbers import divide, floor
 from probcli.core.numeric.real import Number, real
@@ -35,12 +33,6 @@ from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
 _CELLS, _MOST_WEIGHT, _FEWEST_VALUES = 14, 40, 3
-
-
-def likelihood_of(model: Model, tally: dict[Number, int]) -> Likelihood:
-    """The likelihood of values that occur so many times each."""
-    sample = ExactSample({"x": list(tally)}, list(tally.values()))
-    return Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))
 
 
 def _made_up(law: Expectations, point: Values) -> dict[Number, int]:
@@ -73,7 +65,7 @@ def _agreed_fit(law: Expectations) -> Fit | None:
     fits = []
     for point in law.points:
         try:
-            fits.append(maximum(likelihood_of(law.model, _made_up(law, point))))
+            fits.append(maximum(tallied(law.model, _made_up(law, point))))
         except NoEstimate:
             continue
     # A sample may lie where the range of a letter cuts the formula off, which says nothing against the formula.
@@ -88,17 +80,27 @@ def derive_estimator(work: Work, law: Expectations) -> dict[Parameter, Expr]:
     fit = _agreed_fit(law) if model.closed or model.is_typed else None
     product = as_product(model)
     state_formulas(work, model, [product] if product else [])
-    solved = _general(fit) if fit else {} if model.is_typed else model.solved
-    explained: set[str] = set()
-    for parameter in dict.fromkeys([*solved, *model.free] if fit else model.free):
-        if fit and parameter in fit.edges.keys() & solved.keys():
+    if fit:
+        return _with_closed_forms(work, law, fit)
+    solved, explained = {} if model.is_typed else model.solved, set[str]()
+    for parameter in model.free:
+        _state_score(work, model, parameter, solved.get(parameter), explained)
+    _leave_open(work, model, solved)
+    return solved
+
+
+def _with_closed_forms(work: Work, law: Expectations, fit: Fit) -> dict[Parameter, Expr]:
+    """The steps for each parameter, in the order in which the `fit` of a made-up sample solved for them."""
+    model, solved, explained = law.model, _general(fit), set[str]()
+    for parameter in dict.fromkeys([*solved, *model.free]):
+        if parameter in fit.edges and parameter in solved:
             _state_estimate(work, model, parameter, solved[parameter], _state_edge(work, fit, parameter))
         else:
             _state_score(work, model, parameter, solved.get(parameter), explained)
-    if fit and len(solved) == len(model.free):
+    if len(solved) == len(model.free):
         _why_a_maximum(work, law, fit)
     else:
-        _leave_open(work, model, [parameter for parameter in model.free if parameter not in solved])
+        _leave_open(work, model, solved)
     return solved
 
 
@@ -141,7 +143,8 @@ def _state_estimate(work: Work, model: Model, parameter: Parameter, formula: Exp
     work.state(f"Estimate of {noun(parameter)}", hat(parameter.symbol), replaced(formula, hats), remark=remark)
 
 
-def _leave_open(work: Work, model: Model, unsolved: Sequence[Parameter]) -> None:
+def _leave_open(work: Work, model: Model, solved: Collection[Parameter]) -> None:
+    unsolved = [parameter for parameter in model.free if parameter not in solved]
     for parameter in unsolved:
         if not parameter.domain.whole:
             answer(work, ("score", parameter.name), model, model.partial(parameter))
@@ -161,7 +164,14 @@ def _why_a_maximum(work: Work, law: Expectations, fit: Fit) -> None:
         _state_curvature(work, law, fit, smooth[0])
     elif smooth:
         work.explain("It is a maximum, as the Hessian is negative definite there.")
-    for parameter in model.free if model.is_typed else ():
+    if model.is_typed:
+        _note_ranges(work, law, fit, smooth)
+
+
+def _note_ranges(work: Work, law: Expectations, fit: Fit, smooth: Sequence[Parameter]) -> None:
+    """Say where a typed model's formula holds only for some data."""
+    model = law.model
+    for parameter in model.free:
         moves_support = parameter in smooth and any(parameter.symbol in symbols(end) for end in model.support)
         if moves_support or _may_leave_range(law, fit, parameter):
             work.note(
@@ -191,7 +201,7 @@ def _may_leave_range(law: Expectations, fit: Fit, parameter: Parameter) -> bool:
     values = sorted(_made_up(law, law.points[0]))
     for x in (values[0], values[-1]):
         try:
-            found = likelihood_of(law.model, {x: 3}).values([fit.solved[parameter]], fit.values)[0]
+            found = tallied(law.model, {x: 3}).values([fit.solved[parameter]], fit.values)[0]
         except InputError:
             continue
         if not parameter.domain.low <= found <= parameter.domain.high:

@@ -15,10 +15,8 @@ from probcli.core.formula.algebra import Term, is_sum, terms, tree
 from probcli.core.formula.expr import (
     Call,
     Expr,
-    Level,
     Num,
     Operand,
-    Operator,
     Sym,
     as_expr,
     evaluate,
@@ -31,7 +29,7 @@ from probcli.core.mle.forms import without_denominators
 from probcli.core.mle.model import Model
 from probcli.core.mle.solving import opened_terms, simplified
 from probcli.core.mle.typed.accumulate import is_close, mass
-from probcli.core.mle.typed.family import Law, law_of
+from probcli.core.mle.typed.family import TypedLaw, law_of
 from probcli.core.mle.typed.integrals import check, closed_total
 from probcli.core.mle.typed.pieces import Piece, Values, at, indicators
 from probcli.core.mle.typed.ranges import holds, typical
@@ -39,14 +37,9 @@ from probcli.core.mle.typed.totals import is_member
 from probcli.core.numeric.numbers import ceil
 from probcli.core.numeric.real import Number
 
-E = Operator("E", None, "E[#1]", r"\operatorname{E}\left[#1\right]")
-VAR = Operator("Var", None, "Var[#1]", r"\operatorname{Var}\left[#1\right]")
 # An observation as a random variable, and as the variable of a sum or an integral.
 VARIABLE, DUMMY = Sym("X"), Sym("x")
 
-_SUM = Operator(
-    "Σ over", None, "Σ #1 over x from #2 to #3", r"\sum_{x=#2}^{#3} #1", Level.SUM, (Level.NEGATION, Level.ANY)
-)
 # The size of a sample, for checks.
 _SIZE = 7
 _POINTS, _TURNS, _MOST_PIECES_SHOWN = 3, 21, 6
@@ -57,7 +50,7 @@ class Expectations:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.law: Law = model.law if model.is_typed else law_of(model.family, model.arguments, {})
+        self.law: TypedLaw = model.law if model.is_typed else law_of(model.family, model.arguments, {})
         self.positive = frozenset([model.size.name, *(p.symbol for p in model.parameters if p.domain.low >= 0)])
         self._found: dict[Expr, Expr] = {}
 
@@ -156,13 +149,12 @@ class Expectations:
         if piece.low == piece.high:
             return at(piece.formula, piece.low)
         formula = at(piece.formula, DUMMY)
-        return _SUM(formula, piece.low, piece.high) if self.law.discrete else ops.integral(formula, DUMMY, *piece[:2])
+        return (ops.sum_over if self.law.discrete else ops.integral)(formula, DUMMY, piece.low, piece.high)
 
     def condition(self, formula: Expr) -> Expr | None:
         """Where a moment's formula holds, if a bracket under its fraction bar can reach 0: n > 2, or nα > 1."""
-        brackets = [factor for term in terms(formula) for factor, power in term.factors if power < 0 and is_sum(factor)]
         places = [{**point, self.model.size.name: 1} for point in self.points]
-        signed = [bracket if self.value(bracket) > 0 else -bracket for bracket in brackets]
+        signed = [bracket if self.value(bracket) > 0 else -bracket for bracket in _brackets_below(formula)]
         failing = [bracket for bracket in signed if min(evaluate(bracket, place) for place in places) <= 0]
         equation = without_denominators(min(failing, key=self.value)) if failing else None
         return ops.RELATIONS[">"](*equation.args) if isinstance(equation, Call) else None
@@ -174,6 +166,11 @@ class Expectations:
     def value(self, formula: Expr) -> Number:
         """A formula at the first point, for a sample of a few."""
         return evaluate(formula, {**self.points[0], self.model.size.name: _SIZE})
+
+
+def _brackets_below(formula: Expr) -> list[Expr]:
+    """The sums that stand under a fraction bar."""
+    return [factor for term in terms(formula) for factor, power in term.factors if power < 0 and is_sum(factor)]
 
 
 def _raw_moment(base: Family, arguments: Sequence[Expr], order: int) -> Expr | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from probcli.core.calc.language.trees import VAR, E
 from probcli.core.errors import InputError, listing
 from probcli.core.families.estimator import X, total, variance
 from probcli.core.families.parameters import Parameter
@@ -15,7 +16,7 @@ from probcli.core.formula.expr import Expr, Num, Sym, evaluate, substituted
 from probcli.core.formula.notation import subscript
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derivation import describe, noun
-from probcli.core.mle.derive.expectations import VAR, VARIABLE, E, Expectations
+from probcli.core.mle.derive.expectations import VARIABLE, Expectations
 from probcli.core.mle.fit import NoEstimate
 from probcli.core.mle.forms import exact_form, with_powers
 from probcli.core.mle.likelihood import Likelihood

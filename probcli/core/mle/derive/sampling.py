@@ -4,6 +4,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from probcli.core.calc.language.trees import VAR, E, P
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, greatest, least, total
 from probcli.core.formula import operators as ops
@@ -21,7 +22,7 @@ from probcli.core.formula.expr import (
     symbols,
 )
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.mle.derive.expectations import DUMMY, VAR, VARIABLE, E, Expectations
+from probcli.core.mle.derive.expectations import DUMMY, VARIABLE, Expectations
 from probcli.core.mle.solving import replaced, roots
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.accumulate import is_close
@@ -33,7 +34,6 @@ from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
 _SUM, _Y, _U = Sym("T"), Sym("y′"), Sym("u′")
-_P = Operator("P")
 
 
 class Sampling(NamedTuple):
@@ -87,12 +87,17 @@ def _state_variance(work: Work, law: Expectations, term: Expr) -> Expr:
 
 def _of_linear(work: Work, law: Expectations, parts: list[tuple[Expr, Call | None]]) -> Sampling:
     """Means add. So do the variances of the terms of a sum, as the observations are independent."""
-    n = law.model.size
-    sums = [(factor, call.args[0]) for factor, call in parts if call and call.operator is total]
-    ends = [(factor, call) for factor, call in parts if call and call.operator is not total]
-    mean = [factor * E(call) for factor, call in ends] + [factor for factor, call in parts if call is None]
-    known = {E(call): _of_edge(work, law, call, call).mean[-1] for _, call in ends}
-    variance = []
+    n, known = law.model.size, dict[Expr, Expr]()
+    sums, ends, constants = [], [], []
+    for factor, call in parts:
+        if call is None:
+            constants.append(factor)
+        elif call.operator is total:
+            sums.append((factor, call.args[0]))
+        else:
+            ends.append(factor * E(call))
+            known[E(call)] = _of_edge(work, law, call, call).mean[-1]
+    mean, variance = [*ends, *constants], []
     if sums:
         factor, term = sums[0] if len(sums) == 1 else (1 / n, sum_of(law.simplified(n * c) * t for c, t in sums))
         known[E(at(term, VARIABLE))] = _state_mean(work, law, term)
@@ -251,7 +256,7 @@ def _of_edge(work: Work, law: Expectations, estimator: Expr, symbol: Expr) -> Sa
         n * u ** (n - 1),
         ops.equals(symbol, quantile),
     )
-    work.state("Law of the extreme", _P(ops.RELATIONS[side](symbol, y)), shown**n, remark=remark)
+    work.state("Law of the extreme", P(ops.RELATIONS[side](symbol, y)), shown**n, remark=remark)
     integral = ops.integral(quantile * n * u ** (n - 1), u, 0, 1)
     variance = [
         E(symbol**2) - E(symbol) ** 2,

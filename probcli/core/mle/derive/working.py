@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from probcli.core.calc.language.trees import VAR, E
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
@@ -13,7 +14,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derivation import describe_model, noun, second
 from probcli.core.mle.derive.answers import answer, as_sums, with_fixed_values
 from probcli.core.mle.derive.estimator import derive_estimator
-from probcli.core.mle.derive.expectations import VAR, E, Expectations
+from probcli.core.mle.derive.expectations import Expectations
 from probcli.core.mle.derive.moments import MomentEquations
 from probcli.core.mle.derive.sampling import sampling
 from probcli.core.mle.forms import with_powers
@@ -43,11 +44,7 @@ def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
     for parameter in model.free:
         _conclude(work, model, parameter, shown.get(parameter), spelled.get(parameter))
     for parameter, estimator in spelled.items():
-        try:
-            with time_limit(_SECONDS, NoClosedForm()):
-                _judge(work, law, parameter, estimator)
-        except NoClosedForm:
-            work.explain("The mean and variance of {} have no closed form that was found.", Sym(hat(parameter.symbol)))
+        _judge_in_time(work, law, parameter, estimator)
     if not by_moments:
         work.part(["information"], lambda: _state_information(work, law))
 
@@ -97,6 +94,14 @@ def _conclude(work: Work, model: Model, parameter: Parameter, shown: Expr | None
         return
     names: dict[Expr, Expr] = {Sym(other.symbol): Sym(hat(other.symbol)) for other in model.free}
     work.conclude(symbol, with_powers(with_fixed_values(model, replaced(shown, names))))
+
+
+def _judge_in_time(work: Work, law: Expectations, parameter: Parameter, estimator: Expr) -> None:
+    try:
+        with time_limit(_SECONDS, NoClosedForm()):
+            _judge(work, law, parameter, estimator)
+    except NoClosedForm:
+        work.explain("The mean and variance of {} have no closed form that was found.", Sym(hat(parameter.symbol)))
 
 
 def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr) -> None:

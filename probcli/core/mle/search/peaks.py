@@ -31,13 +31,13 @@ _SHARES = [*_NEAR_END, Fraction(1, 10**5), Fraction(1, 1000), Fraction(1, 50), *
 _DISTANCES: list[Number] = [*_NEAR_END, *(Fraction(3) ** k for k in range(-12, 14)), 10**9, 10**12]
 
 
-class Stretch(NamedTuple):
+class OpenRange(NamedTuple):
     """Points in rising order, which crowd towards the ends of an open interval."""
 
     points: Sequence[Number]
 
 
-class Sample(NamedTuple):
+class Probe(NamedTuple):
     height: Number
     point: Point
 
@@ -47,7 +47,7 @@ def search(likelihood: Likelihood) -> Fit:
     free, together = likelihood.free, stops.tightest_support(likelihood)
     options = [[together[parameter]] if together else _options(likelihood, parameter) for parameter in free]
     fits: list[Fit] = []
-    ceiling = Sample(-INF, {})
+    ceiling = Probe(-INF, {})
     for choice in product(*options):
         peaks, highest = _explore(likelihood, dict(zip(free, choice, strict=True)))
         fits += peaks
@@ -59,16 +59,16 @@ def search(likelihood: Likelihood) -> Fit:
     return best
 
 
-def _explore(likelihood: Likelihood, choice: Mapping[Parameter, Stop | Stretch]) -> tuple[list[Fit], Sample]:
+def _explore(likelihood: Likelihood, choice: Mapping[Parameter, Stop | OpenRange]) -> tuple[list[Fit], Probe]:
     """The peaks with each letter at its stop or in its stretch, and the highest point that was sampled."""
     held = {parameter: option for parameter, option in choice.items() if isinstance(option, Stop)}
-    stretches = {parameter: option for parameter, option in choice.items() if isinstance(option, Stretch)}
+    stretches = {parameter: option for parameter, option in choice.items() if isinstance(option, OpenRange)}
     starts, highest = _sampled(likelihood, {p.name: stop.value for p, stop in held.items()}, stretches)
     peaks = _peaks(likelihood, highest.point, list(stretches), starts) if is_finite(highest.height) else ()
     return [_with_stops(fit, held) for fit in peaks], highest
 
 
-def _options(likelihood: Likelihood, parameter: Parameter) -> list[Stop | Stretch]:
+def _options(likelihood: Likelihood, parameter: Parameter) -> list[Stop | OpenRange]:
     low, high = stops.ends(likelihood, parameter)
     if low.value > high.value:
         return []
@@ -81,16 +81,16 @@ def _options(likelihood: Likelihood, parameter: Parameter) -> list[Stop | Stretc
     return [*stretches, *(stop for stop in places if stop.value in parameter.domain)]
 
 
-def _stretch(likelihood: Likelihood, low: Number, high: Number, shares: Sequence[Fraction]) -> Stretch:
+def _stretch(likelihood: Likelihood, low: Number, high: Number, shares: Sequence[Fraction]) -> OpenRange:
     if is_finite(low) and is_finite(high):
         both_ways = [*shares, Fraction(1, 2), *(1 - share for share in reversed(shares))]
-        return Stretch([low + share * (high - low) for share in both_ways])
+        return OpenRange([low + share * (high - low) for share in both_ways])
     least, greatest = likelihood.sums.extremes
     start = next(filter(is_finite, (low, high)), Fraction(1, 2) * (least + greatest))
     points = {
         start + side * distance for distance in _distances(magnitude(least) + magnitude(greatest)) for side in (-1, 1)
     }
-    return Stretch(sorted(point for point in points if low < point < high))
+    return OpenRange(sorted(point for point in points if low < point < high))
 
 
 def _distances(size: Number) -> list[Number]:
@@ -107,15 +107,17 @@ def _height(likelihood: Likelihood, point: Point) -> Number:
         return -INF
 
 
-def _sampled(likelihood: Likelihood, held: Point, stretches: Mapping[Parameter, Stretch]) -> tuple[list[Point], Sample]:
+def _sampled(
+    likelihood: Likelihood, held: Point, stretches: Mapping[Parameter, OpenRange]
+) -> tuple[list[Point], Probe]:
     """The sampled points that stand above their neighbours, and the highest of all. Letters are moved in turn."""
     anchor = likelihood.model.law.anchor
     point = {p.name: min(one.points, key=lambda x: magnitude(x - anchor[p.symbol])) for p, one in stretches.items()}
-    best = Sample(_height(likelihood, {**held, **point}), {**held, **point})
+    best = Probe(_height(likelihood, {**held, **point}), {**held, **point})
     peaks: list[Point] = []
     for parameter, stretch in list(stretches.items()) * len(stretches):
         points = [{**best.point, parameter.name: value} for value in stretch.points]
-        line = [Sample(_height(likelihood, point), point) for point in points]
+        line = [Probe(_height(likelihood, point), point) for point in points]
         best = max(best, *line, key=lambda sample: sample.height)
         threes = zip(line, line[1:], line[2:], strict=False)
         peaks = [here.point for before, here, after in threes if before.height < here.height >= after.height]
@@ -178,7 +180,7 @@ def _with_stops(fit: Fit, held: Mapping[Parameter, Stop]) -> Fit:
     return replace(fit, values=values, solved=solved, edges=edges, reasons=reasons, ties=ties)
 
 
-def _check_reached(likelihood: Likelihood, fits: Sequence[Fit], ceiling: Sample) -> None:
+def _check_reached(likelihood: Likelihood, fits: Sequence[Fit], ceiling: Probe) -> None:
     """Refuse a likelihood that is 0 everywhere, or was sampled somewhere above all its peaks."""
     if ceiling.height == -INF:
         low, high = map(plain, likelihood.sums.extremes)

@@ -1,6 +1,6 @@
 """Sums and integrals over the pieces of a law, as numbers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Overflow
 from fractions import Fraction
 
@@ -44,8 +44,13 @@ def _over(piece: Piece, values: Values, discrete: bool, digits: int | None) -> N
     if not discrete:
         corners = [evaluate(x, values) for x in crossings_of(piece.formula, signs_too=True)]
         return integrate(height, low, high, corners, digits)
-    first, last = (end if is_finite(end) else side * _TERMS for end, side in ((low, -1), (high, 1)))
-    last = last if is_finite(high) else max(last, first + _TERMS)
+    return _series(height, low, high, digits)
+
+
+def _series(height: Callable[[Number], Number], low: Number, high: Number, digits: int | None) -> Number:
+    """The sum over the whole numbers from `low` to `high`. An endless tail that matters is taken as an integral."""
+    first = low if is_finite(low) else -_TERMS
+    last = high if is_finite(high) else max(_TERMS, first + _TERMS)
     VALUES.check(floor(last - first))
     found = total(height(k) for k in range(ceil(first), floor(last) + 1))
     for edge, end, side in ((first, low, -1), (last, high, 1)):

@@ -34,7 +34,7 @@ from probcli.core.numeric.real import Number
 LETTER = "a letter of the model"
 
 
-class Law(NamedTuple):
+class TypedLaw(NamedTuple):
     """A law in terms of its letters. `anchor` is a point at which it is one, and it stays one while every one of
     the `conditions` is 0 or more.
 
@@ -55,19 +55,27 @@ class Law(NamedTuple):
     def is_table(self) -> bool:
         return all(piece.low == piece.high for piece in self.pieces)
 
+    def member(self, values: Values) -> Distribution:
+        """The `base` family's distribution at these values of the letters."""
+        assert self.base
+        pairs = zip(self.base.parameters, self.arguments, strict=True)
+        return Distribution(self.base, {parameter.name: evaluate(argument, values) for parameter, argument in pairs})
+
     @property
     def counts(self) -> dict[Expr, Sym]:
         """The symbol for how many observations are in each piece, by its indicator, where the pieces don't move."""
         if len(self.pieces) == 1 or any(symbols(piece.low) or symbols(piece.high) for piece in self.pieces):
             return {}
-        values = [piece.low.value for piece in self.pieces]
+        return dict(zip(indicators(self.pieces), map(Sym, self._names_of_counts()), strict=True))
+
+    def _names_of_counts(self) -> list[str]:
+        """By label, n(A); by value, n₀; or else by place, N₁."""
         if self.labels:
-            names = [f"n({label})" for label in self.labels]
-        elif self.is_table and all(value in range(100) for value in values):
-            names = [f"n{subscript(value)}" for value in values]
-        else:
-            names = [f"N{subscript(place)}" for place in range(1, len(values) + 1)]
-        return dict(zip(indicators(self.pieces), map(Sym, names), strict=True))
+            return [f"n({label})" for label in self.labels]
+        values = [piece.low.value for piece in self.pieces]
+        if self.is_table and all(value in range(100) for value in values):
+            return [f"n{subscript(value)}" for value in values]
+        return [f"N{subscript(place)}" for place in range(1, len(values) + 1)]
 
 
 def under_one_root(node: Expr) -> Expr | None:
@@ -80,7 +88,7 @@ def under_one_root(node: Expr) -> Expr | None:
     return None
 
 
-def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> Law:
+def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> TypedLaw:
     """A named family, with formulas for its parameters."""
     conditions = []
     for parameter, argument in zip(base.parameters, arguments, strict=True):
@@ -88,21 +96,21 @@ def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> Law:
         conditions += [gap for end, gap in ((low, argument - low), (high, high - argument)) if is_finite(end)]
     first, last = map(as_expr, base.support(*arguments))
     whole = Piece(first, last, rewrite(base.density(X, *arguments), under_one_root))
-    return Law([whole], base.discrete, anchor, conditions, base=base, arguments=arguments)
+    return TypedLaw([whole], base.discrete, anchor, conditions, base=base, arguments=arguments)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TypedFamily(Family):
     """Its name is the model as it was typed, and its title the law alone, without the ranges after it."""
 
-    law: Law
+    law: TypedLaw
 
 
 def _not_offered(*arguments: Any) -> NoReturn:
     raise InputError("That is offered for the named families, and not for a typed model.")
 
 
-def family_of(text: str, title: str, law: Law, parameters: Sequence[Parameter]) -> TypedFamily:
+def family_of(text: str, title: str, law: TypedLaw, parameters: Sequence[Parameter]) -> TypedFamily:
     letters = [Sym(parameter.symbol) for parameter in parameters]
 
     def formula(tree: Expr, *first: Sym) -> Formula:
@@ -133,7 +141,7 @@ def family_of(text: str, title: str, law: Law, parameters: Sequence[Parameter]) 
     )
 
 
-def _exact_intervals(law: Law) -> Any:
+def _exact_intervals(law: TypedLaw) -> Any:
     """A family keeps its exact intervals if its parameters are only renamed. A normal's second may be a variance."""
     kind = law.base.estimator.intervals if law.base and law.base.estimator else ""
     letters = [Sym(letter) for letter in law.anchor]
@@ -148,14 +156,10 @@ def _lazily(name: str, compute: Callable[[Values], Number], letters: Sequence[Sy
     return Operator(name, lambda *values: compute(dict(zip(names, values, strict=True))))(*letters)
 
 
-def _of_base(law: Law, letters: Sequence[Sym]) -> Mapping[str, Expr]:
+def _of_base(law: TypedLaw, letters: Sequence[Sym]) -> Mapping[str, Expr]:
     """The named family's formulas may look at values, so they are put together only once there are some."""
-    base = law.base
+    base, member = law.base, law.member
     assert base
-
-    def member(values: Values) -> Distribution:
-        pairs = zip(base.parameters, law.arguments, strict=True)
-        return Distribution(base, {parameter.name: evaluate(argument, values) for parameter, argument in pairs})
 
     def moment(value: Number | None) -> Number:
         if value is None:
@@ -170,7 +174,7 @@ def _of_base(law: Law, letters: Sequence[Sym]) -> Mapping[str, Expr]:
     }
 
 
-def _by_summing(law: Law, letters: Sequence[Sym]) -> Mapping[str, Expr]:
+def _by_summing(law: TypedLaw, letters: Sequence[Sym]) -> Mapping[str, Expr]:
     def below(values: Values) -> Number:
         x = values[X.name]
         reached = [piece for piece in law.pieces if piece.ends(values)[0] <= x]

@@ -5,22 +5,23 @@ from collections.abc import Sequence
 
 from probcli.core.calc.definitions.definer import as_call
 from probcli.core.calc.language.letters import letter_named
+from probcli.core.calc.language.trees import IF
 from probcli.core.calc.language.words import GREEK
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.families.estimator import X
+from probcli.core.families.functions import normal_cdf
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, symbols
 from probcli.core.formula.parser import parse, read
 from probcli.core.mle.solving import replaced
 from probcli.core.numeric.real import INF
 
 LETTERS = Limit(4, "letters in a typed model")
 
-_IF = Operator("if")
 _LETTER = re.compile(rf"(?:{'|'.join(sorted(GREEK, key=len, reverse=True))}|pi|[^\W\d_])_?\d*")
 _CONSTANTS: dict[str, Expr] = {"e": ops.exp(1), "pi": ops.PI, "π": ops.PI, "inf": Num(INF), "infinity": Num(INF)}
 _FUNCTIONS = (*ops.FUNCTIONS, "if", "indicator", "gamma")
-_CAPITALS = ("I", "C", "Γ")
+_CAPITALS = ("I", "C", "Γ", "Φ", "Phi")
 _VARIABLES = "xXkytzn"
 
 
@@ -33,8 +34,7 @@ def parse_model(text: str) -> tuple[Call, list[Expr]]:
     """The law as a call, and the statements after it. cx and theta(1 - x) are products: a word may bring one letter."""
     unsplit = parse(text)
     call, _ = _law_and_ranges(unsplit)
-    keys = [entry.args[0] for entry in call.args if isinstance(entry, Call) and entry.name == "="]
-    whole = {*_CONSTANTS, *(name for name in symbols(ops.list_of(*keys)) if not _LETTER.fullmatch(name))}
+    whole = {*_CONSTANTS, *_keywords(call)}
     seen = {"x", "e", *filter(_LETTER.fullmatch, symbols(unsplit))}
     head = re.split(r"[-~\s]", re.split(r"\s*[(（]", text)[0])[-1]
 
@@ -48,6 +48,12 @@ def parse_model(text: str) -> tuple[Call, list[Expr]]:
     return _law_and_ranges(read(text, split).tree)
 
 
+def _keywords(call: Call) -> list[str]:
+    """The words before an =, such as a parameter's name or a table's label, which are never taken apart."""
+    keys = [entry.args[0] for entry in call.args if isinstance(entry, Call) and entry.name == "="]
+    return [name for name in symbols(ops.list_of(*keys)) if not _LETTER.fullmatch(name)]
+
+
 def _law_and_ranges(tree: Expr) -> tuple[Call, list[Expr]]:
     match tree:
         case Call("list", (law, *ranges)):
@@ -55,6 +61,14 @@ def _law_and_ranges(tree: Expr) -> tuple[Call, list[Expr]]:
         case Call("~", (_, law)):
             return as_call(law), []
     return as_call(tree), []
+
+
+def table_entries(entries: Sequence[Expr], example: str, fewest: int = 1) -> tuple[list[Expr], list[Expr]]:
+    """The values of discrete(…), and their probabilities."""
+    pairs = [entry.args for entry in entries if isinstance(entry, Call) and entry.name == "="]
+    if len(pairs) < max(len(entries), fewest):
+        raise InputError(f"Write each entry as value=probability, as in {example}.")
+    return [value for value, _ in pairs], [chance for _, chance in pairs]
 
 
 def resolved(tree: Expr) -> Expr:
@@ -67,12 +81,15 @@ def resolved(tree: Expr) -> Expr:
             case Call("^", (Sym("e"), power)):
                 return ops.exp(resolved(power))
             case Call("I" | "indicator", (event,)):
-                return _IF(resolved(event), 1, 0)
+                return IF(resolved(event), 1, 0)
             case Call("gamma" | "Gamma" | "Γ", (operand,)):
                 return ops.gamma(resolved(operand))
+            case Call("Phi" | "Φ", (z,)):
+                return normal_cdf(resolved(z))
             case Call(name, operands) if name[0].isalpha() and not node.operator.apply:
                 if name not in ("and", "or", "not", "in", "set") and (name, len(operands)) != ("if", 3):
-                    raise InputError(f"There is no function '{name}' here. Choose from: {listing(ops.FUNCTIONS)}, if.")
+                    known = listing([*ops.FUNCTIONS, "Phi", "if"], most=30)
+                    raise InputError(f"There is no function '{name}' here. Choose from: {known}.")
         return None
 
     return rewrite(tree, rule)
@@ -80,7 +97,7 @@ def resolved(tree: Expr) -> Expr:
 
 def within(formula: Expr, region: Sequence[Expr]) -> Expr:
     """The formula where every condition of the `region` holds, and 0 elsewhere."""
-    return _IF(ops.both(*region), formula, 0)
+    return IF(ops.both(*region), formula, 0)
 
 
 def with_variable(formula: Expr, limits: Sequence[Expr] = ()) -> Expr:

@@ -1,16 +1,16 @@
 """A density or pmf as a formula on each of a few intervals."""
 
-import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
+from probcli.core.formula.conditions import COMPARISONS, is_true
 from probcli.core.formula.expr import Call, Expr, Num, Operator, evaluate, nodes, product_of, rewrite, symbols
 from probcli.core.mle.solving import roots
 from probcli.core.numeric.numbers import ceil, floor, is_finite, is_whole
@@ -19,11 +19,10 @@ from probcli.core.numeric.real import Number
 # The values of letters, by their symbols.
 Values = Mapping[str, Number]
 
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {"=": operator.eq, "!=": operator.ne, "<": operator.lt}
-COMPARISONS |= {"<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # Written as x. Outside its piece a safe value stands in, so that the piece's formula has a value in every row.
 WITHIN = Operator("within", lambda inside, x, safe: inside * x + (1 - inside) * safe, "#2", "#2")
 
+_NO_COMPARISON = "Write the condition of an if as a comparison, such as x < 1."
 _SHARES = [Fraction(k, 37) for k in (18, 1, 5, 11, 26, 32, 36)]
 
 
@@ -67,26 +66,14 @@ def at(formula: Expr, x: Expr) -> Expr:
     return rewrite(formula, lambda node: x if node == X else None)
 
 
-def _holds(condition: Expr, values: Values) -> bool:
-    match condition:
-        case Call("and" | "or" as name, parts):
-            return (all if name == "and" else any)(_holds(part, values) for part in parts)
-        case Call("not", (inner,)):
-            return not _holds(inner, values)
-        case Call("in", (value, Call("set", members))):
-            return evaluate(value, values) in [evaluate(member, values) for member in members]
-        case Call(name, (left, right)) if name in COMPARISONS:
-            return bool(COMPARISONS[name](evaluate(left, values), evaluate(right, values)))
-    raise InputError("Write the condition of an if as a comparison, such as x < 1.")
-
-
 def _branch(formula: Expr, values: Values, signs_too: bool) -> Expr:
     """The formula with each `if` settled as it is at these values; with `signs_too`, each |u| as u or −u."""
 
     def rule(node: Expr) -> Expr | None:
         match node:
             case Call("if", (condition, yes, no)):
-                return rewrite(yes if _holds(condition, values) else no, rule)
+                holds = is_true(condition, lambda side: evaluate(side, values), _NO_COMPARISON)
+                return rewrite(yes if holds else no, rule)
             case Call("abs", (inner,)) if signs_too and X.name in symbols(inner):
                 inner = rewrite(inner, rule)
                 return inner if evaluate(inner, values) >= 0 else tidied(-inner)
@@ -98,21 +85,24 @@ def _branch(formula: Expr, values: Values, signs_too: bool) -> Expr:
 def crossings_of(formula: Expr, signs_too: bool) -> Iterator[Expr]:
     """The values of x at which a condition in the formula may change."""
     for node in nodes(formula):
-        match node:
-            case Call("in", (value, Call("set", members))):
-                gaps = [value - member for member in members]
-            case Call(name, (Call("abs", (inner,)), other) | (other, Call("abs", (inner,)))) if name in COMPARISONS:
-                gaps = [inner - other, inner + other]
-            case Call(name, (left, right)) if name in COMPARISONS:
-                gaps = [left - right]
-            case Call("abs", (inner,)) if signs_too and X.name in symbols(inner):
-                gaps = [inner]
-            case _:
-                continue
-        for gap in gaps:
+        for gap in _gaps(node, signs_too):
             if not (found := roots(gap, X.name)):
                 raise InputError("Each condition must be one on x that can be solved for x, such as 0 < x < theta.")
             yield from found
+
+
+def _gaps(node: Expr, signs_too: bool) -> list[Expr]:
+    """The formulas that are 0 where this node changes its truth, or with `signs_too` has a corner."""
+    match node:
+        case Call("in", (value, Call("set", members))):
+            return [value - member for member in members]
+        case Call(name, (Call("abs", (inner,)), other) | (other, Call("abs", (inner,)))) if name in COMPARISONS:
+            return [inner - other, inner + other]
+        case Call(name, (left, right)) if name in COMPARISONS:
+            return [left - right]
+        case Call("abs", (inner,)) if signs_too and X.name in symbols(inner):
+            return [inner]
+    return []
 
 
 def cut(whole: Piece, values: Values, discrete: bool, signs_too: bool = False) -> list[Piece]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal, Overflow
 from fractions import Fraction
-from itertools import product
+from itertools import chain, product
 
 from probcli.core.errors import InputError
-from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Domain
 from probcli.core.formula.expr import Expr, Num, evaluate, symbols
 from probcli.core.mle.typed.pieces import Piece, Values, at, between, factors_of, is_infinite
@@ -42,16 +41,17 @@ def holds(conditions: Sequence[Expr], values: Values) -> bool:
 
 def conditions_of(pieces: Sequence[Piece], anchor: Values) -> list[Expr]:
     """What stays 0 or more while the pieces are a law: their widths, and their factors from end to end."""
-    found = []
-    for piece in pieces:
-        if not (is_infinite(piece.low) or is_infinite(piece.high)):
-            found.append(piece.high - piece.low)
-        low = Num(-_FAR) if is_infinite(piece.low) else piece.low
-        high = Num(_FAR) if is_infinite(piece.high) else piece.high
-        for factor in factors_of(piece.formula):
-            places = (low, between(piece.low, piece.high), high) if X.name in symbols(factor) else (low,)
-            found += [at(factor, x) for x in places]
-    return [condition for condition in dict.fromkeys(found) if symbols(condition) and holds([condition], anchor)]
+    found = dict.fromkeys(chain.from_iterable(map(_widths_and_heights, pieces)))
+    return [condition for condition in found if symbols(condition) and holds([condition], anchor)]
+
+
+def _widths_and_heights(piece: Piece) -> Iterator[Expr]:
+    if not (is_infinite(piece.low) or is_infinite(piece.high)):
+        yield piece.high - piece.low
+    low = Num(-_FAR) if is_infinite(piece.low) else piece.low
+    high = Num(_FAR) if is_infinite(piece.high) else piece.high
+    for factor in factors_of(piece.formula):
+        yield from (at(factor, x) for x in (low, between(piece.low, piece.high), high))
 
 
 def range_of(letter: str, conditions: Sequence[Expr], anchor: Values) -> tuple[Number, Number]:
@@ -79,8 +79,7 @@ def domain_of(ends: tuple[Number, Number], is_open: tuple[bool, bool], whole: bo
     """The range as a parameter's domain, in words too: "above 0 and at most 1"."""
     low, high = ends
     if whole:
-        low = low if not is_finite(low) else floor(low) + 1 if is_open[0] else ceil(low)
-        high = high if not is_finite(high) else ceil(high) - 1 if is_open[1] else floor(high)
+        low, high = _first_whole(low, is_open[0]), -_first_whole(-high, is_open[1])
         is_open = False, False
     words = ["a whole number"] if whole else []
     if is_finite(low):
@@ -88,6 +87,13 @@ def domain_of(ends: tuple[Number, Number], is_open: tuple[bool, bool], whole: bo
     if is_finite(high):
         words.append(f"{'below' if is_open[1] else 'at most'} {plain(high, 6)}")
     return Domain(" and ".join(words) or "a finite number", low, high, is_open[0], whole)
+
+
+def _first_whole(low: Number, is_open: bool) -> Number:
+    """The least whole number of a range that starts at `low`."""
+    if not is_finite(low):
+        return low
+    return floor(low) + 1 if is_open else ceil(low)
 
 
 def typical(domain: Domain, turn: int, place: int = 0) -> Number:

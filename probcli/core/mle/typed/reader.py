@@ -17,19 +17,21 @@ from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative
+from probcli.core.formula.conditions import COMPARISONS
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, sum_of, symbols
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.typed.family import LETTER, Law, TypedFamily, family_of, law_of
+from probcli.core.mle.typed.family import LETTER, TypedFamily, TypedLaw, family_of, law_of
 from probcli.core.mle.typed.letters import (
     letters_in,
     parse_model,
     resolved,
     symbol_of,
+    table_entries,
     with_symbols,
     with_variable,
     within,
 )
-from probcli.core.mle.typed.pieces import COMPARISONS, Piece, Values, cut, with_positive_factors
+from probcli.core.mle.typed.pieces import Piece, Values, cut, with_positive_factors
 from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
 from probcli.core.mle.typed.totals import check_total, is_member, with_total_of_one
 from probcli.core.numeric.clock import time_limit
@@ -58,7 +60,7 @@ def read_typed(text: str, read_call: CallReader) -> TypedFamily:
     return family_of(text.strip(), title.rpartition("~")[2].strip(), law, parameters)
 
 
-def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
+def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
     """The letters as they were typed, by their symbols, and the law."""
     match call.name.lower(), call.args:
         case ("pdf" | "pmf" | "cdf") as kind, (formula, *limits) if limits:
@@ -88,11 +90,11 @@ def _as_conditions(stated: Expr) -> Iterator[Expr]:
             raise InputError("After the law may come only the ranges of its letters, such as theta > 1.")
 
 
-def _whole_letters(law: Law) -> set[str]:
+def _whole_letters(law: TypedLaw) -> set[str]:
     return {letter for letter, value in law.anchor.items() if isinstance(value, int)}
 
 
-def _parameter(name: str, symbol: str, law: Law) -> Parameter:
+def _parameter(name: str, symbol: str, law: TypedLaw) -> Parameter:
     low, high = ends = range_of(symbol, law.conditions, law.anchor)
     is_open = [not (is_finite(end) and is_member(law, {**law.anchor, symbol: end})) for end in (low, high)]
     domain = domain_of(ends, (is_open[0], is_open[1]), symbol in _whole_letters(law))
@@ -101,11 +103,11 @@ def _parameter(name: str, symbol: str, law: Law) -> Parameter:
 
 
 def _anchored(
-    make: Callable[[Values], Law], letters: Sequence[str], whole: set[str], narrowing: Sequence[Expr]
-) -> list[Law]:
+    make: Callable[[Values], TypedLaw], letters: Sequence[str], whole: set[str], narrowing: Sequence[Expr]
+) -> list[TypedLaw]:
     """The law as it is at the first few trial points where it has a value, and that is nowhere below 0."""
 
-    def candidates() -> Iterator[Law]:
+    def candidates() -> Iterator[TypedLaw]:
         for point in trial_points(letters, whole):
             try:
                 if holds([one for one in narrowing if set(symbols(one)) <= set(point)], point):
@@ -123,11 +125,13 @@ def _anchored(
     )
 
 
-def _with_conditions(law: Law) -> Law:
+def _with_conditions(law: TypedLaw) -> TypedLaw:
     return law._replace(conditions=[*law.conditions, *conditions_of(law.pieces, law.anchor)])
 
 
-def _of_formula(kind: str, formula: Expr, limits: list[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
+def _of_formula(
+    kind: str, formula: Expr, limits: list[Expr], narrowing: Sequence[Expr]
+) -> tuple[dict[str, str], TypedLaw]:
     if all(isinstance(limit, Call) and limit.name in (*COMPARISONS, "and", "or") for limit in limits):
         formula, limits = with_variable(within(formula, limits)), [Num(-INF), Num(INF)]
     elif len(limits) == 2:
@@ -138,9 +142,9 @@ def _of_formula(kind: str, formula: Expr, limits: list[Expr], narrowing: Sequenc
     low, high = map(_as_end, limits)
     whole, discrete = Piece(low, high, with_symbols(formula)), kind == "pmf"
 
-    def make(point: Values) -> Law:
+    def make(point: Values) -> TypedLaw:
         pieces = cut(whole, point, discrete) if evaluate(low, point) <= evaluate(high, point) else []
-        return Law(list(map(_slope, pieces)) if kind == "cdf" else pieces, discrete, point)
+        return TypedLaw(list(map(_slope, pieces)) if kind == "cdf" else pieces, discrete, point)
 
     counted = {*symbols(low), *symbols(high)} if discrete else set()
     laws = _anchored(make, list(names), counted, narrowing)
@@ -162,11 +166,9 @@ def _slope(piece: Piece) -> Piece:
         raise InputError(f"A cdf with {function} in it cannot be differentiated here. Give the pdf or pmf.") from None
 
 
-def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
-    pairs = [entry.args for entry in entries if isinstance(entry, Call) and entry.name == "="]
-    if len(pairs) < max(len(entries), 2):
-        raise InputError("Write each entry as value=probability, as in discrete(0=1-p, 1=p).")
-    keys, chances = [key for key, _ in pairs], [resolved(chance) for _, chance in pairs]
+def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
+    keys, written = table_entries(entries, "discrete(0=1-p, 1=p)", fewest=2)
+    chances = list(map(resolved, written))
     labels = tuple(map(text_of, keys)) if any(map(symbols, keys)) else ()
     values = list(range(len(keys))) if labels else [key.value for key in keys]
     if len(set(labels or values)) < len(keys):
@@ -174,11 +176,11 @@ def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[
     names = letters_in(*chances)
     rows = sorted(zip(values, map(with_symbols, chances), strict=True), key=lambda row: row[0])
     pieces = [Piece(Num(value), Num(value), chance) for value, chance in rows]
-    laws = _anchored(lambda point: Law(pieces, True, point, labels=labels), list(names), set(), narrowing)
+    laws = _anchored(lambda point: TypedLaw(pieces, True, point, labels=labels), list(names), set(), narrowing)
     return names, _with_conditions(with_total_of_one(laws, "discrete"))
 
 
-def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]) -> tuple[dict[str, str], Law]:
+def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
     if base.vector:
         raise InputError(f"A typed model is the law of one number, and {base.name} is not. Fit it by its name alone.")
     names = letters_in(*map(as_expr, settings.values()))

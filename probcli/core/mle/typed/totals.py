@@ -14,7 +14,7 @@ from probcli.core.formula.notation import text_of
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.solving import replaced, simplified
 from probcli.core.mle.typed.accumulate import accumulate, is_close, mass
-from probcli.core.mle.typed.family import Law
+from probcli.core.mle.typed.family import TypedLaw
 from probcli.core.mle.typed.pieces import Piece, Values, with_positive_factors
 from probcli.core.mle.typed.ranges import holds, typical
 from probcli.core.numeric.digits import plain
@@ -22,14 +22,14 @@ from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import INF, Imprecise, Number
 
 
-def _heights(law: Law, values: Values) -> Iterator[Number]:
+def _heights(law: TypedLaw, values: Values) -> Iterator[Number]:
     """The formula's values all over its range."""
     for piece in law.pieces:
         for x in piece.probes(values, law.discrete):
             yield evaluate(piece.formula, {**values, X.name: x})
 
 
-def is_member(law: Law, values: Values) -> bool:
+def is_member(law: TypedLaw, values: Values) -> bool:
     """Whether the formula has a value all over its range, is nowhere below 0, and is somewhere above."""
     try:
         widths = [high - low for low, high in (piece.ends(values) for piece in law.pieces)]
@@ -41,7 +41,7 @@ def is_member(law: Law, values: Values) -> bool:
     return min(heights) >= 0 and 0 < max(heights) < INF
 
 
-def with_total_of_one(laws: Sequence[Law], kind: str) -> Law:
+def with_total_of_one(laws: Sequence[TypedLaw], kind: str) -> TypedLaw:
     """The first of these anchorings of one formula whose total is 1. Failing that, it is scaled if `calc` would."""
     finite = []
     for law in laws:
@@ -51,7 +51,11 @@ def with_total_of_one(laws: Sequence[Law], kind: str) -> Law:
             finite.append((law, found))
     if not finite:
         raise InputError(f"This is not a distribution: its {'sum' if laws[0].discrete else 'integral'} diverges.")
-    law, found = finite[0]
+    return _normalised(*finite[0], kind)
+
+
+def _normalised(law: TypedLaw, found: Number, kind: str) -> TypedLaw:
+    """A law whose total was `found` not to be 1: scaled if it is a formula, or a table with a constant to find."""
     if kind == "cdf":
         raise InputError(
             f"This is not the cdf of a density: it rises smoothly by {plain(found, 6)}{_where(law.anchor)}, and not "
@@ -68,7 +72,7 @@ def _where(values: Values) -> str:
     return f" at {listing(f'{letter} = {plain(value, 6)}' for letter, value in values.items())}" if values else ""
 
 
-def _scaled(law: Law, constant: str) -> Law:
+def _scaled(law: TypedLaw, constant: str) -> TypedLaw:
     """The law divided by its total. The letter `constant`, if there is one, stood for that factor."""
     anchor = {letter: value for letter, value in law.anchor.items() if letter != constant}
     pieces = [piece._replace(formula=replaced(piece.formula, {Sym(constant): Num(1)})) for piece in law.pieces]
@@ -93,7 +97,7 @@ def _reciprocal_of_total(pieces: Sequence[Piece], discrete: bool, anchor: Values
     )
 
 
-def _only_multiplies(law: Law, letter: str) -> bool:
+def _only_multiplies(law: TypedLaw, letter: str) -> bool:
     """Whether doubling the letter doubles the formula, and leaves its range as it is."""
     doubled = {**law.anchor, letter: 2 * law.anchor[letter]}
     if any(letter in symbols(piece.low - piece.high) for piece in law.pieces) or not is_member(law, doubled):
@@ -109,14 +113,14 @@ def _no_distribution(values: Values, cause: str) -> InputError:
     )
 
 
-def check_not_negative(law: Law, values: Values) -> None:
+def check_not_negative(law: TypedLaw, values: Values) -> None:
     """For an estimate, where the density may be too narrow or too far out for more than this to be checked."""
     with suppress(Undefined, Imprecise, Overflow):
         if min(_heights(law, values)) < 0:
             raise _no_distribution(values, "it is below 0 somewhere")
 
 
-def check_total(law: Law, parameters: Sequence[Parameter]) -> None:
+def check_total(law: TypedLaw, parameters: Sequence[Parameter]) -> None:
     """Try the law at other points of its letters' ranges than the one at which it was read."""
     for turn in (0, 2):
         point = {p.symbol: typical(p.domain, turn, place) for place, p in enumerate(parameters)}
