@@ -54,6 +54,8 @@ OBSERVED_RULE = replace(BINARY, what="1 for observed or 0 for censored (or yes o
 
 
 class LikelihoodOptions(DataOptions, total=False):
+    """The options that `mle` and `map` share."""
+
     successes: Annotated[
         Values | None, Option("How many successes; for groups a list: `A=120,B=145`.", "K", "list", panel=_TOTALS)
     ]
@@ -109,6 +111,7 @@ class Likelihoods:
 
 
 def describe_source(work: Work, source: "Source", columns: tuple[str, ...]) -> None:
+    """Record the file, its columns and any weights among the givens."""
     source.tell(work)
     if not source.name.startswith("--"):
         work.read("source", source.name, "data")
@@ -199,6 +202,7 @@ def read_sums(
 
 
 def choose_column(source: "Source", observed: str | None) -> str:
+    """The column of the values, which may not be the one that says if they were `observed`."""
     column = source.choose([observed])
     if column == observed:
         raise InputError(f"-c and --observed both name {column}. -c takes the times, and --observed the 1s and 0s.")

@@ -41,6 +41,7 @@ def candidates(chosen: Sequence[Family], counts: bool, held: Mapping[str, Number
 
 
 def are_counts(sums: Sums) -> bool:
+    """Whether the data suit a discrete family: whole numbers from 0 up, none censored."""
     return sums.observed is None and sums.extremes[0] >= 0 and _is_all_whole(sums)
 
 

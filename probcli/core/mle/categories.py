@@ -106,6 +106,7 @@ def state_likelihood(work: Work, likelihood: Categories) -> None:
 
 
 def fit_categories(work: Work, likelihood: Categories, question: Question) -> None:
+    """The whole solution for counts by label: each probability is its share of the data."""
     counts, n, shares = likelihood.counts, likelihood.n, likelihood.shares
     question.pose(work)
     if question.confidence.method == "exact":

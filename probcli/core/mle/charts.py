@@ -23,6 +23,7 @@ _VANISHED = Fraction(1, 500)
 
 
 def show_fit(work: Work, likelihood: Likelihood, fit: Fit) -> None:
+    """Add to the full working the chart or table that sets the fit beside the data."""
     model, fitted = likelihood.model, likelihood.distribution(fit.values)
     if model.exposure is not None or likelihood.n == 1 or model.binary:
         work.extra(lambda: _likelihood_curve(likelihood, fit))

@@ -125,6 +125,7 @@ def state_formulas(work: Work, model: Model, products: Sequence[Expr]) -> None:
 
 
 def sentences(remarks: Sequence[Cell]) -> Cell:
+    """Several remarks as one, or None if there are none."""
     return say(" ".join(["{}"] * len(remarks)), *remarks) if remarks else None
 
 

@@ -80,6 +80,7 @@ def _all_equal(likelihood: Likelihood) -> NoEstimate:
 
 
 def past_floats() -> NoEstimate:
+    """The refusal of large data whose values floats cannot tell apart or hold."""
     return NoEstimate(
         "So many rows are summed in floats, and these are past the limit of that: they agree in their first few "
         "digits, or their size is outside 1e-60 to 1e60. Rescale them, or fit a part of them."

@@ -25,6 +25,8 @@ _BLOCK, _PROBED = 32_768, 1_024
 
 
 class OutOfRange(Undefined):
+    """A sum over the rows that has overflowed."""
+
     def __init__(self) -> None:
         super().__init__("The likelihood of these data is past the limit of floating point, about 1e308. Rescale them.")
 

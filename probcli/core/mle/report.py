@@ -83,6 +83,7 @@ def _conclude(work: Work, estimates: Sequence[Estimate], lines: Sequence[Conclus
 
 
 def answer_estimates(work: Work, estimates: Sequence[Estimate]) -> None:
+    """Answer `estimate`, with no line in the final answer."""
     for estimate in estimates:
         work.answer(("estimate", *estimate.name), estimate.value, estimate.formula)
 
@@ -98,6 +99,7 @@ def _if_short(formula: Expr | None) -> Expr | None:
 
 
 def report_errors(work: Work, estimates: Sequence[Estimate], errors: Sequence[Number | None]) -> None:
+    """Answer `se`. None stands for an estimate that has no standard error."""
     lines = []
     for estimate, error in zip(estimates, errors, strict=True):
         work.answer(("se", *estimate.name), error)

@@ -49,6 +49,7 @@ def fit_scalar(work: Work, likelihood: Likelihood, question: Question, worked: b
 
 
 def estimates(fit: Fit) -> list[Estimate]:
+    """Each free parameter's estimate, with its closed form if it has one."""
     found = [
         Estimate((p.name,), Sym(hat(p.symbol)), fit.values[p.name], closed_form(fit, p)) for p in fit.likelihood.free
     ]

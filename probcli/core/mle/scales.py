@@ -35,6 +35,7 @@ LOG_ODDS = Scale(
 
 
 def scale_of(parameter: Parameter) -> Scale:
+    """The scale on which this parameter runs over all numbers."""
     domain = parameter.domain
     if domain.low != 0:
         return PLAIN

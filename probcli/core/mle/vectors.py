@@ -82,6 +82,7 @@ def _determinant(cov: Matrix, columns: Sequence[str], n: int) -> Number:
 
 
 def fit_vectors(work: Work, likelihood: Vectors, question: Question) -> None:
+    """The whole solution for a multivariate normal: its mean vector and covariance matrix."""
     sample, n, columns = likelihood.sample, likelihood.n, likelihood.sample.columns
     size = range(len(columns))
     question.pose(work)

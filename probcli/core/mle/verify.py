@@ -65,6 +65,7 @@ def _polished(loss: Callable[[Any], float], found: list[float], noise: float) ->
 
 
 def tabulate(work: Work, estimates: Sequence[Estimate], found: Sequence[Number]) -> None:
+    """Answer `numeric` with what the search `found`, and note it if that is not the estimate."""
     pairs = list(zip(estimates, found, strict=True))
     for estimate, value in pairs:
         work.answer(("numeric", *estimate.name), value)

@@ -34,6 +34,7 @@ _SECONDS = 8
 
 
 def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
+    """The whole solution: the estimator, by likelihood or by moments, and then its bias and variance."""
     work.main, work.bare = "estimate", True
     describe_model(work, model)
     equations = MomentEquations(model) if by_moments else None

@@ -38,6 +38,8 @@ class OpenRange(NamedTuple):
 
 
 class Probe(NamedTuple):
+    """A point that was tried, and the log-likelihood there."""
+
     height: Number
     point: Point
 

@@ -111,6 +111,7 @@ def _not_offered(*arguments: Any) -> NoReturn:
 
 
 def family_of(text: str, title: str, law: TypedLaw, parameters: Sequence[Parameter]) -> TypedFamily:
+    """The record for a law that was typed as `text`, with its letters as the `parameters`."""
     letters = [Sym(parameter.symbol) for parameter in parameters]
 
     def formula(tree: Expr, *first: Sym) -> Formula:

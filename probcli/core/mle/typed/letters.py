@@ -125,4 +125,5 @@ def letters_in(*trees: Expr) -> dict[str, str]:
 
 
 def with_symbols(tree: Expr) -> Expr:
+    """The formula with each letter as it is printed: θ for theta."""
     return rewrite(tree, lambda node: Sym(symbol_of(node.name)) if isinstance(node, Sym) else None)

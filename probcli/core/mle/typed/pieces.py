@@ -50,6 +50,7 @@ class Piece(NamedTuple):
 
 
 def is_infinite(end: Expr) -> bool:
+    """Whether an end is ±∞. One that holds a letter is finite."""
     return not symbols(end) and not is_finite(end.value)
 
 
