@@ -51,7 +51,7 @@ class TextPage(Page):
 
     def document(self, solution: Solution, view: View) -> str:
         lines = [self.body(solution, view)]
-        if not (view.brief or view.full) and _has_more_working(solution, view):
+        if not (view.brief or view.full) and solution.has_more(view.explain):
             lines.append(self.draw(Text("--full shows more working.", "dim")))
         return "\n".join(lines) + "\n"
 
@@ -134,11 +134,6 @@ class TextPage(Page):
             lines += [Padding(Text(self.cell(conclusion.meaning)), indent)] if conclusion.meaning else []
         body = Group(*lines)
         return self.draw(Panel(body, title="Answer", title_align="left", expand=False, border_style="green"))
-
-
-def _has_more_working(solution: Solution, view: View) -> bool:
-    """A complete solution of `calc` leaves out nothing but its chart."""
-    return not solution.complete if solution.command == "calc" else solution.has_more(view.explain)
 
 
 def _chain_lines(links: Sequence[Link], width: int) -> list[str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from probcli.core.errors import InputError
 from probcli.core.numeric.real import Number, precision, working_digits
 from probcli.core.solution.answers import Answers, Formulas
-from probcli.core.solution.blocks import Block, Cell, Conclusion, Deferred, Given, Remark, say
+from probcli.core.solution.blocks import Block, Cell, Conclusion, Deferred, Given, Remark, Step, say
 from probcli.core.solution.graph import Page, Shown, everything, needed
 
 
@@ -56,9 +56,12 @@ class Solution(NamedTuple):
         return self.working(full=True).blocks
 
     def has_more(self, explained: Sequence[str] = ()) -> bool:
-        """Whether the full working has anything that this one leaves out."""
-        shown: list[Shown] = list(needed(self.page, explained))
-        return not self.complete or len(shown) < len(list(everything(self.page)))
+        """Whether the full working has steps or sentences that this one leaves out. A chart alone does not count."""
+
+        def count(items: Iterable[Shown]) -> int:
+            return sum(isinstance(item, Step | Remark) for item in items)
+
+        return not self.complete or count(needed(self.page, explained)) < count(everything(self.page))
 
     def _built(self, deferred: Deferred) -> Block | None:
         try:

@@ -125,6 +125,8 @@ def _covers(value: Number, case: Case[Number]) -> bool:
     mine, its = number_to_sympy(value), number_to_sympy(case.outcome)
     if mine == its or not (mine.is_finite is not False and its.is_finite is not False):
         return bool(mine == its)
+    if its == 0 and mine.has(sympy.binomial):  # A reader looks for 0 ≤ k ≤ n, though C(n, k) is 0 outside it.
+        return False
     try:
         return case.ranges.is_zero(mine - its) and _has_value(value, case.ranges)
     except NoMethod:
