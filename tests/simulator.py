@@ -207,7 +207,7 @@ class Simulation:
             return np.nan, np.nan
         centre = batches.mean()
         # An event that no draw reached, and the bias of a batch's variance.
-        unseen = (30 + 2 * BATCHES * abs(centre)) / self.effective
+        unseen = (12 + 2 * BATCHES * abs(centre)) / self.effective
         return centre, 6 * batches.std(ddof=1) / np.sqrt(BATCHES) + unseen
 
 

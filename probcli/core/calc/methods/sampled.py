@@ -262,7 +262,7 @@ def _series(scope: Scope, goal: Goal, outer: Outer) -> Series:
 
 def _stretch(scope: Scope, outer: Outer, law: Named, cell: Cell) -> tuple[Number, Factor]:
     inner, is_endless = outer.inner_laws(cell), not is_finite(cell.high)
-    if len(inner) > 1 and is_endless:
+    if len(inner) > 1 and is_endless and not all(each.is_continuous or each.table for each in inner.values()):
         raise _too_many()
     period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
     calls = 0 if is_endless and period else _fewest_terms(law, cell)
