@@ -169,7 +169,7 @@ def _gaussian_by_parts(term: Symbolic, x: Symbolic, low: Symbolic, high: Symboli
 def _wedge_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
     """∫ exp(−a·x²)·erf(b·x) over a half-line is an angle: two centred normal variables lie in a wedge."""
     side = {(0, sympy.oo): 1, (-sympy.oo, 0): -1}.get((low, high))
-    error_function = next((factor for factor in sympy.Mul.make_args(term) if isinstance(factor, sympy.erf)), 1)
+    error_function: Symbolic = next((f for f in sympy.Mul.make_args(term) if isinstance(f, sympy.erf)), sympy.S.One)
     shape = _shape(term / error_function, x)
     if side is None or shape is None or shape.power != 0 or shape.complement != 0:
         return None
