@@ -41,7 +41,7 @@ _SHELL_SYNTAX = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?P<comment>(?<=\s)
 Solve = Callable[[Sequence[str]], object]
 
 
-class Piece(NamedTuple):
+class Passage(NamedTuple):
     """A run of a sheet's prose, a run of its fenced code, or one problem; `line` is where it starts."""
 
     kind: str
@@ -71,17 +71,17 @@ def sheet_command(solve: Solve) -> Any:
     return leaf("sheet", sheet, HELP)
 
 
-def read_sheet(text: str) -> list[Piece]:
+def read_sheet(text: str) -> list[Passage]:
     """The pieces of a sheet, in order. A fence that holds only problems leaves nothing behind."""
-    pieces: list[Piece] = []
+    pieces: list[Passage] = []
     for number, line, kind in _classified(re.split(r"\r\n?|\n", text)):
-        last = pieces[-1] if pieces else Piece("", 0, "")
+        last = pieces[-1] if pieces else Passage("", 0, "")
         if last.kind == "problem" and last.text.endswith("\\"):
             pieces[-1] = last._replace(text=last.text[:-1] + line)
         elif kind == last.kind != "problem":
             pieces[-1] = last._replace(text=f"{last.text}\n{line}")
         else:
-            pieces.append(Piece(kind, number, line))
+            pieces.append(Passage(kind, number, line))
     return [piece._replace(text=piece.text.strip("\n")) for piece in pieces if piece.text.strip()]
 
 
@@ -98,7 +98,7 @@ def _classified(lines: Sequence[str]) -> Iterator[tuple[int, str, str]]:
             yield number, line, "code" if fence else "prose"
 
 
-def _set(piece: Piece, form: str, answers_only: bool, solve: Solve) -> str:
+def _set(piece: Passage, form: str, answers_only: bool, solve: Solve) -> str:
     if piece.kind == "prose":
         return terminal_page(form, None).kept(piece.text)
     if piece.kind == "code":

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Unpack
 from probcli.commands.data import FileOptions
 from probcli.commands.options import LEVEL, Each, Option, Solve, Sweep, Target, refuse, require, supplied
 from probcli.commands.result import Result
-from probcli.commands.vary import Problem, vary
+from probcli.commands.vary import VariedProblem, vary
 from probcli.core.bayes import hypotheses, screening, theorem
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.inverse import Range
@@ -92,7 +92,9 @@ def bayes(
 
         return Result(solve_to("bayes", from_file(file, reading), digits))
     same = _ALIASES | {"fpr": "spec"}
-    problem = Problem("bayes", partial(_problem, level=confidence), options, _RANGES, ("result", "level", "lr"), same)
+    problem = VariedProblem(
+        "bayes", partial(_problem, level=confidence), options, _RANGES, ("result", "level", "lr"), same
+    )
     return vary(problem, digits, sweep=sweep, solve=solve, target=target, each=each, reading=reading)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 from probcli.commands.data import FileOptions
 from probcli.commands.options import Each, NoContinuity, Option, Solve, Sweep, Target, refuse, supplied
 from probcli.commands.result import Result
-from probcli.commands.vary import Problem, vary
+from probcli.commands.vary import VariedProblem, vary
 from probcli.core.errors import InputError, Limit, unknown
 from probcli.core.formula.expr import Expr, Num, nodes
 from probcli.core.numeric import clock
@@ -95,7 +95,7 @@ def calc(
     letters = _letters(read) if supplied(sweep=sweep, solve=solve, each=each) else None
     if letters == {}:
         raise InputError("There is no letter to vary. Write one in place of a number, as in binomial(n, 0.5).")
-    problem = Problem(
+    problem = VariedProblem(
         "calc",
         partial(_solver, read, _approximation(approx, no_continuity), limit),
         {},

@@ -10,7 +10,7 @@ from probcli.commands.result import Result
 from probcli.commands.text import Tokens
 from probcli.commands.training import MODELS, Training
 from probcli.core.classify.evaluate import evaluate, label_each
-from probcli.core.classify.model import Model
+from probcli.core.classify.model import Classifier
 from probcli.core.classify.predict import predict as predict_one
 from probcli.core.classify.verdict import Trial
 from probcli.core.data.tokens import is_unspaced
@@ -119,7 +119,7 @@ def _one_case(training: Training, typed: Values, reading: Mapping[str, Any]) -> 
     return solver
 
 
-def _check_tokens(training: Training, model: Model[Any], cases: Sequence[Any]) -> None:
+def _check_tokens(training: Training, model: Classifier[Any], cases: Sequence[Any]) -> None:
     """Refuse to judge most cases by the priors alone, only because whole clauses were taken for words."""
     tokeniser = training.tokeniser
     if tokeniser is None or tokeniser.was_chosen or tokeniser.kind != "words":

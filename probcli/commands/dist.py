@@ -8,7 +8,7 @@ from probcli.commands.data import FileOptions
 from probcli.commands.dist_question import APPROXIMATIONS, BOUNDS, question
 from probcli.commands.options import Each, NoContinuity, Option, Solve, Sweep, Target, flag, flags, refuse
 from probcli.commands.result import Result
-from probcli.commands.vary import Problem, vary
+from probcli.commands.vary import VariedProblem, vary
 from probcli.core.errors import InputError, shorten
 from probcli.core.families import canonical_name, find
 from probcli.core.families.distribution import Distribution
@@ -94,7 +94,7 @@ def dist(
         refuse("with --sample", **questions, sweep=sweep, solve=solve, target=target, each=each, **reading)
         return Draws(distribution, sample, seed, digits)
     refuse("without --sample", seed=seed)
-    problem = Problem(
+    problem = VariedProblem(
         "dist",
         lambda typed: question(*read(typed)),
         options,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from probcli.core.classify.verdict import Trial
-from probcli.core.data import BINARY, COUNT, Rule
+from probcli.core.data import BINARY, COUNT, ValueRule
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.numeric.numbers import floor
 from probcli.core.numeric.real import Number
@@ -74,7 +74,7 @@ class Columns(Reader):
     """`numeric` says of each feature whether it is read as a number. Labels are compared as text."""
 
     numeric: Mapping[str, bool]
-    rule: Rule | None = None
+    rule: ValueRule | None = None
 
     def from_row(self, source: "Source", row: "Row", columns: Mapping[str, str]) -> dict[str, Any] | None:
         if any(source.is_missing(row, column) for column in columns.values()):

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
+from probcli.commands.calc import limited
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement, read_statement, read_statements
 from probcli.core.calc.laws.kinds import Named
 from probcli.core.calc.problem import Problem
 from probcli.core.calc.solving import SECONDS, solve_problem
-from probcli.commands.calc import limited
-from probcli.core.calc.language.letters import letter_named
 from probcli.core.errors import InputError, listing
-from probcli.core.numeric.real import Number
 from probcli.core.mle.fit import Fit
+from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
 from probcli.inputs.options.distributions import call_settings
 

@@ -14,8 +14,8 @@ from probcli.inputs.options import values
 from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
-    from probcli.core.markov.models import Model
-    from probcli.core.markov.problem import Question
+    from probcli.core.markov.models import ChainModel
+    from probcli.core.markov.problem import ChainQuestion
 
 SECONDS = Limit(10, "seconds of computing for one Markov chain", "Try fewer states, or numbers for the letters.")
 
@@ -99,7 +99,7 @@ def markov(
 
 def _stated_model(
     matrix: Any, states: Values | None, pattern: Any, probs: Values | None, walk: str | None, p: Value | None
-) -> "Model":
+) -> "ChainModel":
     from probcli.inputs.options import chains
 
     if hasattr(matrix, "columns") or isinstance(matrix, Mapping):
@@ -112,7 +112,9 @@ def _stated_model(
     return chains.pattern_model(pattern, probs) if walk is None else chains.walk_model(walk, p)
 
 
-def _model_from_data(file: Any, reading: Mapping[str, Any], states: Values | None, epsilon: Value | None) -> "Model":
+def _model_from_data(
+    file: Any, reading: Mapping[str, Any], states: Values | None, epsilon: Value | None
+) -> "ChainModel":
     from probcli.inputs.chain_table import read_chain
 
     smoothing = None if epsilon is None else values.positive("--epsilon", epsilon, zero=True)
@@ -127,9 +129,9 @@ def _model_from_data(file: Any, reading: Mapping[str, Any], states: Values | Non
 
 
 def _question(
-    model: "Model", start: Values | None, steps: Value | None, hit: Values | None, path: Values | None
-) -> "Question":
-    from probcli.core.markov.problem import Question
+    model: "ChainModel", start: Values | None, steps: Value | None, hit: Values | None, path: Values | None
+) -> "ChainQuestion":
+    from probcli.core.markov.problem import ChainQuestion
     from probcli.core.markov.steps import STEPS
     from probcli.inputs.options import chains
 
@@ -141,10 +143,10 @@ def _question(
             if begins != {visited[0]: 1}:
                 raise InputError("--path must begin with the state of --start. Put that state first in it.")
             begins = None
-        return Question(begins, path=visited)
+        return ChainQuestion(begins, path=visited)
     count = None if steps is None else values.whole("--steps", steps)
     STEPS.check(count or 0)
     targets = () if hit is None else tuple(dict.fromkeys(chains.positions("--hit", hit, model.states)))
     if len(targets) == len(model.states):
         raise InputError("--hit names every state, so the chain is there from the start. Leave one out.")
-    return Question(begins, count, targets)
+    return ChainQuestion(begins, count, targets)

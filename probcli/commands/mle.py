@@ -28,7 +28,7 @@ from probcli.core.mle.contrast import difference, has_difference
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.question import Question
+from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import INTERVALS
 from probcli.core.mle.scalar import fit_scalar
 from probcli.core.mle.vectors import fit_vectors
@@ -130,7 +130,7 @@ def mle(
         return mle_regression(family, file, rest, level, digits)
     rest = without_regression(options)
     asking = supplied(compare=compare or None, numeric=verify, fit=test_fit)
-    question = Question(_confidence(level, side, interval), asked=tuple(asking))
+    question = FitQuestion(_confidence(level, side, interval), asked=tuple(asking))
     by_moments = method is not None and values.choice("--method", method, _ESTIMATORS) == "moments"
     if family.lower() == "best":
         refuse("with best", compare=compare, verify=verify, interval=interval, ask=ask, derive=derive, method=method)
@@ -148,7 +148,7 @@ def mle(
     first = next(iter(data.groups.values()))
     _check_suits(first, len(data.groups), compare=compare, interval=interval, test_fit=test_fit, ask=ask)
     intervals = _intervals_asked(bool(supplied(level=level, side=side, interval=interval)), rest, len(data.groups))
-    question = Question(question.confidence, _points(compare, first), (*intervals, *asking))
+    question = FitQuestion(question.confidence, _points(compare, first), (*intervals, *asking))
     return Result(solve("mle", _fits(data, question, _asker(ask)), digits))
 
 
@@ -216,7 +216,7 @@ def _check_suits(likelihood: AnyLikelihood, groups: int, **options: object) -> N
     refuse(f"with {likelihood.family.name}", **options)
 
 
-def _fits(data: Likelihoods, question: Question, ask: Callable[[Work, Fit], None] | None) -> Solver:
+def _fits(data: Likelihoods, question: FitQuestion, ask: Callable[[Work, Fit], None] | None) -> Solver:
     """The fit of each group, and the difference if there are two."""
     worked = worked_labels(data.groups)
 
@@ -291,7 +291,7 @@ def _check_comparable(families: list[Family]) -> None:
         )
 
 
-def _best(file: Path, options: Mapping[str, Any], names: Values | None, question: Question) -> Solver:
+def _best(file: Path, options: Mapping[str, Any], names: Values | None, question: FitQuestion) -> Solver:
     from probcli.core.mle.best import are_counts, candidates, rank
 
     own, reading = split_options(options)

@@ -9,12 +9,12 @@ from probcli.commands.data import DataOptions, File, open_source, refuse_data
 from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse
 from probcli.commands.result import Result
-from probcli.core.data import Needs, Rule
+from probcli.core.data import Needs, ValueRule
 from probcli.core.errors import InputError, Limit, listing, shorten, unknown
 from probcli.core.formula.expr import Call, Expr, Operator, Sym, nodes, rewrite, symbols
 from probcli.core.formula.parser import parse
 from probcli.core.moments import observed, total, variable
-from probcli.core.moments.summary import Question, summarise
+from probcli.core.moments.summary import MomentsQuestion, summarise
 from probcli.core.numeric.real import Number
 from probcli.core.solution.precision import solve
 from probcli.core.solution.work import Solver, Work
@@ -29,7 +29,7 @@ QUANTILES = Limit(1_001, "quantiles")
 GROUPED = Limit(30_000, "for groups × pairs of columns in moments", "Choose fewer columns with -c.")
 
 _VARIABLE = "A random variable"
-_PROBABILITY = Rule("a probability, from 0 to 1", low=0, high=1)
+_PROBABILITY = ValueRule("a probability, from 0 to 1", low=0, high=1)
 
 
 def moments(
@@ -68,7 +68,7 @@ def moments(
     formulas = _formulas(of)
     typed = [] if quantiles is None else read.items("--quantiles", quantiles)
     QUANTILES.check(len(typed))
-    question = Question({}, {str(q): read.probability("--quantiles", q) for q in typed}, median, pca)
+    question = MomentsQuestion({}, {str(q): read.probability("--quantiles", q) for q in typed}, median, pca)
     if values is None and probs is None:
         question = replace(question, ddof=_ddof(ddof))
         solver = _of_data(open_source(file, reading, hint="--data, or --values and --probs"), formulas, question)
@@ -148,7 +148,7 @@ def _terms(
     return terms, used or source.choose_all(reserved)
 
 
-def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: Question) -> Solver:
+def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: MomentsQuestion) -> Solver:
     terms, columns = _terms(source, formulas)
     question = replace(asked, terms=terms)
     derived = [term for term in terms.values() if not isinstance(term, Sym)]
@@ -175,7 +175,7 @@ def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: Question) ->
     return solver
 
 
-def _of_lists(values: Values | None, probs: Values, formulas: Mapping[str, Expr], asked: Question) -> Solver:
+def _of_lists(values: Values | None, probs: Values, formulas: Mapping[str, Expr], asked: MomentsQuestion) -> Solver:
     if read.has_labels(probs):
         refuse("with --probs as value=probability", values=values is not None)
         values = list(read.labelled("--probs", probs))
@@ -205,7 +205,7 @@ def _of_lists(values: Values | None, probs: Values, formulas: Mapping[str, Expr]
     return solver
 
 
-def _of_table(source: "Source", probs: Any, formulas: Mapping[str, Expr], asked: Question) -> Solver:
+def _of_table(source: "Source", probs: Any, formulas: Mapping[str, Expr], asked: MomentsQuestion) -> Solver:
     """A joint distribution, with a row for each outcome."""
     column = source.find("--probs", probs)
     terms, columns = _terms(source, formulas, [column])

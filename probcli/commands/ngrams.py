@@ -16,7 +16,7 @@ ORDER = Limit(20, "tokens in an n-gram")
 _MARKERS = re.compile(f"{START}|{END}")
 
 
-class Question(NamedTuple):
+class NgramQuestion(NamedTuple):
     """The values of --ngram, --epsilon, --categories, --given and --score."""
 
     order: int
@@ -26,7 +26,7 @@ class Question(NamedTuple):
     score: str | None
 
 
-def solver_for(text: TextFile, question: Question) -> Solver:
+def solver_for(text: TextFile, question: NgramQuestion) -> Solver:
     """Count the text's n-grams, of which only those that the question needs are kept."""
     ORDER.check(question.order)
     split = text.split
@@ -54,7 +54,7 @@ def _sentences(split: Tokeniser, pieces: Iterable[str]) -> Iterator[list[str]]:
     return filter(None, (split(_MARKERS.sub(" ", line)) for line in lines_of(pieces)))
 
 
-def _context(split: Tokeniser, question: Question) -> Context | None:
+def _context(split: Tokeniser, question: NgramQuestion) -> Context | None:
     """The context whose next word is asked for. A unigram model has only the empty one."""
     if question.given is None:
         return () if question.order == 1 and question.score is None else None
@@ -62,7 +62,7 @@ def _context(split: Tokeniser, question: Question) -> Context | None:
     return context_of(split(last_sentence), question.order)
 
 
-def _scored(split: Tokeniser, question: Question) -> list[list[str]]:
+def _scored(split: Tokeniser, question: NgramQuestion) -> list[list[str]]:
     if question.score is None:
         return []
     if sentences := list(_sentences(split, [question.score])):

@@ -17,7 +17,7 @@ from probcli.core.map.discrete import VALUES
 from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, PLACE, TYPED, Prior
 from probcli.core.mle.forms import without_zeros
 from probcli.core.mle.model import Model
-from probcli.core.mle.typed.pieces import Piece, at, cut
+from probcli.core.mle.typed.pieces import DensityPiece, at, cut
 from probcli.core.numeric.numbers import floor, is_finite
 from probcli.core.numeric.real import Number, working_digits
 from probcli.inputs.options import values
@@ -120,7 +120,7 @@ def _typed(text: str, written: Expr, variables: Sequence[str], letters: bool) ->
     return Prior(TYPED, written, formula=at(piece.formula, PLACE), support=piece.ends({}), corners=corners)
 
 
-def _only_piece(family: "TypedFamily") -> Piece:
+def _only_piece(family: "TypedFamily") -> DensityPiece:
     """A density's one formula, with each min or max written by an absolute value, whose corner can be found."""
 
     def by_distance(node: Expr) -> Expr | None:
@@ -156,7 +156,7 @@ def _table_of(family: "TypedFamily") -> dict[Number, Number]:
     return {x: at(piece.formula, Num(x)).value for piece in family.law.pieces for x in _values_of(piece)}
 
 
-def _values_of(piece: Piece) -> Sequence[Number]:
+def _values_of(piece: DensityPiece) -> Sequence[Number]:
     return [piece.low.value] if piece.low == piece.high else _whole_numbers(*piece.ends({}))
 
 

@@ -100,7 +100,7 @@ def smooth(
         solver = _from_text(TextFile(file, reading, tokens), estimate)
     else:
         refuse("with --ngram, whose smoothing is additive", method=name != "additive")
-        question = ngrams.Question(values.whole("--ngram", ngram, 1), _epsilon(epsilon), k, given, score)
+        question = ngrams.NgramQuestion(values.whole("--ngram", ngram, 1), _epsilon(epsilon), k, given, score)
         solver = ngrams.solver_for(TextFile(file, reading, tokens), question)
     return Result(solve("smooth", solver, digits))
 

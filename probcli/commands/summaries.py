@@ -8,7 +8,7 @@ from probcli.core.data import Needs
 from probcli.core.errors import InputError
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
-from probcli.core.mle.summary import Summary
+from probcli.core.mle.summary import NormalSummary
 from probcli.core.mle.sums import Sums
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Values
@@ -24,7 +24,7 @@ def from_summaries(model: Model, n: Values | None, mean: Values | None, sd: Valu
     for label, row in _by_label({option: given for option, given in typed.items() if given is not None}).items():
         size = values.whole("--n", row["--n"], 1 if sd is None else 2)
         spread = None if sd is None else values.positive("--sd", row["--sd"])
-        summary = Summary(size, values.number("--mean", row["--mean"]), spread)
+        summary = NormalSummary(size, values.number("--mean", row["--mean"]), spread)
         groups[label] = Likelihood(model, Sums(summary, "x", None, Needs()))
     return groups
 

@@ -10,7 +10,7 @@ from probcli.commands.options import refuse
 from probcli.commands.text import Tokeniser
 from probcli.core.classify import lda
 from probcli.core.classify.features import ClassSums, NaiveBayes
-from probcli.core.classify.model import Model
+from probcli.core.classify.model import Classifier
 from probcli.core.classify.words import Bernoulli, Corpus, Multinomial
 from probcli.core.data import ANY_SIZE, Needs
 from probcli.core.errors import InputError, listing, shorten
@@ -32,7 +32,7 @@ _MIXED = "categorical and gaussian"
 _JUDGED_ROWS = 200
 
 # The fit itself waits for the solver, which sets the precision.
-Fit = Callable[[], Model[Any]]
+Fit = Callable[[], Classifier[Any]]
 
 
 class Training:
@@ -71,7 +71,7 @@ class Training:
         else:
             self._fit = self._sum_features()
 
-    def fit(self, work: Work) -> Model[Any]:
+    def fit(self, work: Work) -> Classifier[Any]:
         """Fit the model, and put what was given on the solution."""
         model = self._fit()
         if len(model.classes) < 2:

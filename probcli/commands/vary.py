@@ -33,7 +33,7 @@ _MOST_CURVES = 3
 
 
 @dataclass(frozen=True)
-class Problem:
+class VariedProblem:
     """A command's problem, as a function of its options or letters.
 
     build: the solver for these options. It raises InputError where there is no answer.
@@ -58,7 +58,7 @@ class Problem:
     survey: Callable[[Callable[[Work, Number], None], str], tuple[bool, Sequence[Expr]]] | None = None
     seconds: float = SECONDS.most
 
-    def without(self, names: Iterable[str]) -> tuple["Problem", list[str]]:
+    def without(self, names: Iterable[str]) -> tuple["VariedProblem", list[str]]:
         """The problem less the typed options that set what these names do, and which those were."""
         meant = {self.same.get(name, name) for name in names}
         replaced = [key for key in supplied(**self.options) if self.same.get(key, key) in meant]
@@ -66,7 +66,7 @@ class Problem:
 
 
 def vary(
-    problem: Problem,
+    problem: VariedProblem,
     digits: int,
     *,
     sweep: str | None = None,
@@ -90,7 +90,7 @@ def _name_among(typed: str, names: Iterable[str]) -> str | None:
 
 
 def _for_each_row(
-    problem: Problem, digits: int, solve: str | None, target: Any, each: Any, reading: Mapping[str, Any]
+    problem: VariedProblem, digits: int, solve: str | None, target: Any, each: Any, reading: Mapping[str, Any]
 ) -> Result:
     from probcli.commands.each import each_row, open_rows
 
@@ -142,7 +142,7 @@ def _supplying(header: Iterable[str], columns: Iterable[str], names: list[str]) 
     return found
 
 
-def _solver(problem: Problem, sweep: str | None, solve: str | None, target: values.Value | None) -> Solver:
+def _solver(problem: VariedProblem, sweep: str | None, solve: str | None, target: values.Value | None) -> Solver:
     if solve is not None:
         refuse("with --solve", sweep=sweep)
         require("--solve", target=target)
@@ -179,7 +179,7 @@ def _solver(problem: Problem, sweep: str | None, solve: str | None, target: valu
 
 
 def _solve_for(
-    work: Work, at: Callable[[Work, Number], None], problem: Problem, name: str, typed: str, target: Number
+    work: Work, at: Callable[[Work, Number], None], problem: VariedProblem, name: str, typed: str, target: Number
 ) -> None:
     from probcli.core.unknown.working import Unknown, solve_for
 
@@ -190,7 +190,7 @@ def _solve_for(
     solve_for(work, at, sought, target)
 
 
-def _landmarks(problem: Problem) -> list[Number]:
+def _landmarks(problem: VariedProblem) -> list[Number]:
     """The problem's other numbers, near which the answer is likely to change."""
     found = list(problem.landmarks)
     for name, value in problem.options.items():

@@ -34,9 +34,8 @@ class Limit:
 
     def error(self, most: float | None = None) -> PastLimit:
         """The refusal, which names `most` where the user has moved the limit."""
-        return PastLimit(
-            f"Past the limit of {format(most, 'g') if most else format(self.most, ',')} {self.what}. {self.advice}".strip()
-        )
+        size = f"{most:g}" if most else f"{self.most:,}"
+        return PastLimit(f"Past the limit of {size} {self.what}. {self.advice}".strip())
 
 
 def shorten(text: str, most: int = 60) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from probcli.core.data import NON_NEGATIVE
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.formula.expr import Expr, Operand, sum_of
-from probcli.core.markov.models import STATES, Model, estimated
+from probcli.core.markov.models import STATES, ChainModel, estimated
 from probcli.core.numeric.numbers import is_whole
 from probcli.core.numeric.real import Number
 from probcli.inputs.choosing import COUNT_NAMES
@@ -26,7 +26,7 @@ _FROM_NAMES, _TO_NAMES = ("from", "source"), ("to", "target")
 Moves = Mapping[tuple[str, str], Operand]
 
 
-def read_chain(source: Source, states: Values | None, epsilon: Number | None) -> Model:
+def read_chain(source: Source, states: Values | None, epsilon: Number | None) -> ChainModel:
     """One column is a path. A square of numbers is a grid. Otherwise the columns are from, to, and perhaps a weight."""
     columns = source.chosen or [name for name in source.columns if name != source.row_names]
     if len(columns) == 1:
@@ -213,17 +213,17 @@ def _rows(source: Source, states: Sequence[str], moves: Moves) -> list[dict[int,
     return rows
 
 
-def _counted(source: Source, states: Sequence[str], moves: Moves, epsilon: Number | None) -> Model:
+def _counted(source: Source, states: Sequence[str], moves: Moves, epsilon: Number | None) -> ChainModel:
     if any(isinstance(count, Expr) or count < 0 for count in moves.values()):
         raise InputError(f"{source.name}: A count must be a plain number, 0 or more.")
     return estimated(states, _rows(source, states, moves), epsilon or 0)
 
 
-def _stated(source: Source, states: Sequence[str], moves: Moves) -> Model:
+def _stated(source: Source, states: Sequence[str], moves: Moves) -> ChainModel:
     rows = _rows(source, states, moves)
     if {} in rows:
         stuck = shorten(states[rows.index({})])
         raise InputError(f"{source.name} has no move from '{stuck}'. If it is absorbing, give it a move to itself.")
     mend = partial(source.probabilities, "")
     rows = [dict(zip(row, mended(list(row.values()), mend), strict=True)) for row in rows]
-    return Model(states, rows, style="mixed")
+    return ChainModel(states, rows, style="mixed")

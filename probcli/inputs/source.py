@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from probcli.core.data import GROUPS, Needs, Rule, Sample
+from probcli.core.data import GROUPS, Needs, Sample, ValueRule
 from probcli.core.data.scaled import Datum, as_number
 from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.numeric.real import Number
@@ -20,7 +20,7 @@ from probcli.inputs.options.values import summing_to_one
 
 _COMPARED_LABELS = 10_000
 
-Rules = Mapping[str, Rule] | None
+Rules = Mapping[str, ValueRule] | None
 
 
 class Source(ColumnChoice):
@@ -152,7 +152,7 @@ class Source(ColumnChoice):
                 )
                 return
 
-    def indicator(self, option: str, typed: object, rule: Rule) -> tuple[str, Rule]:
+    def indicator(self, option: str, typed: object, rule: ValueRule) -> tuple[str, ValueRule]:
         """The column of an option such as `--observed COL` or `COL=VALUE`, and the rule that reads it as 1s and 0s."""
         name, _, marker = map(str.strip, str(typed).replace("＝", "=").rpartition("="))
         if not name or str(typed) in self._columns:
@@ -193,7 +193,7 @@ class Source(ColumnChoice):
         """Count this row in the note on missing values."""
         self._table.notes.missing(1, row.line)
 
-    def number(self, row: Row, column: str, rule: Rule | None = None) -> Number:
+    def number(self, row: Row, column: str, rule: ValueRule | None = None) -> Number:
         """The cell as an exact number, written as the file writes numbers. Anything else is refused, a gap too."""
         cell = self.cell(row, column)
         self.has_fractions |= "/" in cell

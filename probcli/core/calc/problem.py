@@ -159,7 +159,7 @@ class Problem:
         if (chances := self.laws.as_table(typed)) is not None:
             return chances
         typed = self.laws.with_letters(typed)
-        if self._is_variable(self.vocabulary.expanded(typed)) and not self._has_levels(typed):
+        if _is_question(typed) and self._has_no_list_of_levels(self.vocabulary.expanded(typed)):
             typed = self.laws.at_letters(typed)
         name = self.laws.name_of(typed if variables(typed) else rewrite(question, _as_letter))
         tree = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
@@ -196,10 +196,9 @@ class Problem:
         """Whether it is a question such as E[X | Y], whose answer is a random variable."""
         return _is_question(tree) and is_random(tree) and self._kind(tree) == "law"
 
-    def _has_levels(self, typed: Expr) -> bool:
-        """Whether what stands after the bar of E[X | Y] has values that can be listed."""
-        tree = self.vocabulary.expanded(typed)
-        return not _is_question(typed) or bool(Questions(self.scope.quiet).levels(tree))
+    def _has_no_list_of_levels(self, tree: Expr) -> bool:
+        """Whether it is a question such as E[X | Y], with too many values of Y to list."""
+        return self._is_variable(tree) and not Questions(self.scope.quiet).levels(tree)
 
     def answer(self, question: Expr) -> Sym:
         """The value of one P, E, Var or the like, by the engine for its names."""

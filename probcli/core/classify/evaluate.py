@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from probcli.core.classify.metrics import score
-from probcli.core.classify.model import Case, Model
+from probcli.core.classify.model import Case, Classifier
 from probcli.core.classify.verdict import Trial, Verdict
 from probcli.core.errors import listing
 from probcli.core.numeric.real import Number
@@ -18,7 +18,7 @@ _MOST_CONCLUDED = 10
 _MOST_EXACT = 500
 
 
-def evaluate(work: Work, model: Model[Case], trials: Sequence[Trial[Case]], level: Number) -> None:
+def evaluate(work: Work, model: Classifier[Case], trials: Sequence[Trial[Case]], level: Number) -> None:
     """Answer `predictions.<row>`, and where the true classes are known, how good the predictions are."""
     verdicts = _judge(work, model, trials)
     predictions = {str(verdict.trial.row): verdict.leaders[0] for verdict in verdicts}
@@ -32,7 +32,7 @@ def evaluate(work: Work, model: Model[Case], trials: Sequence[Trial[Case]], leve
     work.show(lambda: table(None, ["Row", "Predicted"], list(predictions.items()), lambda row: row), "predictions")
 
 
-def label_each(work: Work, model: Model[Case], trials: Sequence[Trial[Case]], digits: int) -> None:
+def label_each(work: Work, model: Classifier[Case], trials: Sequence[Trial[Case]], digits: int) -> None:
     """Answer `label` and `posterior.<class>` for each row, under `each.<row>`."""
     work.repeated = "each"
     exactly = len(trials) <= _MOST_EXACT or digits > JSON_DIGITS
@@ -42,7 +42,7 @@ def label_each(work: Work, model: Model[Case], trials: Sequence[Trial[Case]], di
         work.answer(("each", str(verdict.trial.row)), {"label": label, "posterior": posteriors})
 
 
-def _judge(work: Work, model: Model[Case], trials: Sequence[Trial[Case]]) -> list[Verdict[Case]]:
+def _judge(work: Work, model: Classifier[Case], trials: Sequence[Trial[Case]]) -> list[Verdict[Case]]:
     """A verdict on each case, with notes on what training never saw and on ties."""
     verdicts = [Verdict(model, trial) for trial in trials]
     if strangers := Counter(part for trial in trials for part in model.strangers(trial.case)):

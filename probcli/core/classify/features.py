@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.classify.factors import Factor, work_one
-from probcli.core.classify.model import ROUNDING, Model, Scores, error_of, float_log, in_order, midpoint
+from probcli.core.classify.model import ROUNDING, Classifier, Scores, error_of, float_log, in_order, midpoint
 from probcli.core.data import Sample
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.formula.expr import Expr, Sym, product_of
@@ -104,7 +104,7 @@ class Normals:
         return Scores([-(square + log_variance) / 2 for square, log_variance in terms], self._doubt * (1 + size))
 
 
-class NaiveBayes(Model[Record]):
+class NaiveBayes(Classifier[Record]):
     """`numeric` says of each feature whether it holds numbers."""
 
     def __init__(self, examples: Examples, numeric: Mapping[str, bool], epsilon: Number) -> None:

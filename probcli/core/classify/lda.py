@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from probcli.core.classify.features import Examples, Record, samples_of
-from probcli.core.classify.model import ROUNDING, Model, Scores, error_of, midpoint
+from probcli.core.classify.model import ROUNDING, Classifier, Scores, error_of, midpoint
 from probcli.core.data import Sample
 from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.formula.expr import Expr, Sym
@@ -46,7 +46,7 @@ def _singular(fault: NotPositiveDefinite, features: Sequence[str]) -> InputError
     )
 
 
-class Discriminant(Model[Record]):
+class Discriminant(Classifier[Record]):
     """`means` has each class's mean of the `features`, and `covariance` is pooled over the classes."""
 
     def __init__(self, examples: Examples, features: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cmp_to_key, partial
 from itertools import groupby
 
-from probcli.core.classify.model import Case, Model, in_order
+from probcli.core.classify.model import Case, Classifier, in_order
 from probcli.core.classify.verdict import Verdict
 from probcli.core.errors import listing
 from probcli.core.families.intervals import critical_z, wilson
@@ -23,7 +23,7 @@ _MEASURES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 Confusion = Mapping[str, Mapping[str, int]]
 
 
-def score(work: Work, model: Model[Case], verdicts: Sequence[Verdict[Case]], level: Number) -> None:
+def score(work: Work, model: Classifier[Case], verdicts: Sequence[Verdict[Case]], level: Number) -> None:
     """Answer `accuracy` and the other measures, and the interval of the accuracy if it is wanted."""
     work.main = "accuracy"
     work.ask(*_MEASURES, "auc")

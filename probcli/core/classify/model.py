@@ -24,7 +24,7 @@ class Scores(NamedTuple):
     error: float
 
 
-class Model(ABC, Generic[Case]):
+class Classifier(ABC, Generic[Case]):
     """`sizes` are the training rows of each class. The classes' sorted order settles ties."""
 
     # What a case has that training may never have seen.

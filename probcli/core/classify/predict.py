@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from probcli.core.bayes.hypotheses import conclude_best, weigh
-from probcli.core.classify.model import Case, Model
+from probcli.core.classify.model import Case, Classifier
 from probcli.core.errors import PastLimit, listing
 from probcli.core.formula.expr import Sym
 from probcli.core.formula.operators import ln
@@ -16,7 +16,7 @@ RESCUE = "Each class has a factor of 0. Give an --epsilon above 0."
 _MOST_SHOWN = 3
 
 
-def predict(work: Work, model: Model[Case], case: Case) -> None:
+def predict(work: Work, model: Classifier[Case], case: Case) -> None:
     """Answer `label`, `posterior` and `evidence`, and `loglik` if it is wanted."""
     work.main = "label"
     work.ask("posterior")
@@ -46,7 +46,7 @@ def has_underflowed(likelihood: Number) -> bool:
     return isinstance(likelihood, Real) and bool(likelihood.error) and not likelihood
 
 
-def _priors(work: Work, model: Model[Case], shown: Sequence[str]) -> None:
+def _priors(work: Work, model: Classifier[Case], shown: Sequence[str]) -> None:
     for label in shown:
         share = Sym("rows in the class", model.sizes[label]) / Sym("n", model.n)
         work.let(f"P({label})", share, f"Prior of {label}", id="prior" if label == shown[0] else "")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple
 
-from probcli.core.classify.model import ROUNDING, Case, Model
+from probcli.core.classify.model import ROUNDING, Case, Classifier
 from probcli.core.classify.predict import RESCUE, has_underflowed
 from probcli.core.errors import InputError
 from probcli.core.numeric.numbers import divide, exp, total
@@ -29,7 +29,7 @@ class Trial(NamedTuple, Generic[Case]):
 class Verdict(Generic[Case]):
     """`logs` are ln(prior × likelihood) for each class, less a constant, to within `error`."""
 
-    def __init__(self, model: Model[Case], trial: Trial[Case]) -> None:
+    def __init__(self, model: Classifier[Case], trial: Trial[Case]) -> None:
         self.model, self.trial = model, trial
         try:
             logs, error = model.scores(trial.case)

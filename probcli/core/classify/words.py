@@ -8,7 +8,7 @@ from functools import cache
 from typing import TypeAlias
 
 from probcli.core.classify.factors import Factor, work_one
-from probcli.core.classify.model import ROUNDING, Model, Scores, float_log
+from probcli.core.classify.model import ROUNDING, Classifier, Scores, float_log
 from probcli.core.errors import InputError, shorten
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
 from probcli.core.numeric.numbers import power, product
@@ -36,7 +36,7 @@ class Corpus:
         self.vocabulary = set(known).union(*self.counts.values())
 
 
-class Words(Model[Bag]):
+class WordModel(Classifier[Bag]):
     """What the two models share: a smoothed probability for each word in each class."""
 
     part = "word"
@@ -80,7 +80,7 @@ class Words(Model[Bag]):
             work.show(factors)
 
 
-class Multinomial(Words):
+class Multinomial(WordModel):
     """A document is a run of words, each drawn anew from its class's distribution."""
 
     def __init__(self, corpus: Corpus, epsilon: Number) -> None:
@@ -116,7 +116,7 @@ class Multinomial(Words):
         self.show_factors(work, case, shown, remark, repeats=any(times > 1 for times in case.values()))
 
 
-class Bernoulli(Words):
+class Bernoulli(WordModel):
     """A word's absence is evidence too. All are first taken as absent, and those of a document are then put right."""
 
     def __init__(self, corpus: Corpus, epsilon: Number) -> None:

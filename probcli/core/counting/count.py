@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import Case, Count, Event, Values, Ways, number, signed_sum
+from probcli.core.counting.factors import Count, CountedCase, Event, Values, Ways, number, signed_sum
 from probcli.core.counting.kinds import by_kinds
 from probcli.core.counting.ladders import by_levels, by_range
 from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_matches
@@ -38,7 +38,9 @@ def _yes_or_no(experiment: Experiment, statistics: tuple[Statistic, ...]) -> Cou
         return None
     (yes,) = found.cases
     no = signed_sum([(1, found.space.total), (-1, yes.product)]).to("take the rest")
-    return found._replace(cases=[case for case in (Case("", yes.factors, (1,)), Case("", [no], (0,))) if case.ways])
+    return found._replace(
+        cases=[case for case in (CountedCase("", yes.factors, (1,)), CountedCase("", [no], (0,))) if case.ways]
+    )
 
 
 def law_of(experiment: Experiment, statistics: tuple[Statistic, ...]) -> tuple[dict[Values, Ways], Ways]:
@@ -58,18 +60,18 @@ def count_event(experiment: Experiment, statistics: tuple[Statistic, ...], holds
         if found := shortcut(experiment, statistics, holds):
             return found
     found = all_cases(experiment, statistics)
-    inside, outside = list[Case](), list[Case]()
+    inside, outside = list[CountedCase](), list[CountedCase]()
     for case in found.cases:
         (inside if holds(case.values) else outside).append(case)
     is_complement = len(outside) < len(inside) and (len(inside) > 2 or len(outside) == 1)
     return found._replace(cases=outside if is_complement else inside, is_complement=is_complement)
 
 
-def merged(cases: Sequence[Case]) -> list[Case]:
+def merged(cases: Sequence[CountedCase]) -> list[CountedCase]:
     """Where cases are many, those with the same factors go together, under the label of the first."""
     if len(cases) <= _MOST_LISTED or not all(case.label for case in cases):
         return list(cases)
-    alike: dict[object, list[Case]] = {}
+    alike: dict[object, list[CountedCase]] = {}
     for case in cases:
         alike.setdefault((case.sign, case.product.formula), []).append(case)
     if 2 * len(alike) > len(cases):
@@ -77,7 +79,7 @@ def merged(cases: Sequence[Case]) -> list[Case]:
     return [first if not others else _times(first, len(others) + 1) for first, *others in alike.values()]
 
 
-def _times(case: Case, times: int) -> Case:
+def _times(case: CountedCase, times: int) -> CountedCase:
     choice = number(times).to(f"choose one of the {times} cases like ({case.label})")
     return case._replace(
         label=f"{times} like ({case.label})", factors=[choice, *(f for f in case.factors if f.ways != 1)]

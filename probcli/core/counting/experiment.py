@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from probcli.core.counting.factors import Factor, Space, Ways, choose, factorial, falling, number, power, swaps
+from probcli.core.counting.factors import Choice, Space, Ways, choose, factorial, falling, number, power, swaps
 from probcli.core.errors import InputError, Limit
 
 PLACES = Limit(2_000, "items drawn, repeated or shuffled")
@@ -35,15 +35,15 @@ RANKS = ("ace", *map(str, range(2, 11)), "jack", "queen", "king")
 DECK = tuple(Card(rank, suit) for rank in RANKS for suit in ("spade", "heart", "diamond", "club"))
 
 
-class View(NamedTuple):
+class Aspect(NamedTuple):
     """What is seen of an item: all of it, or a card's rank or suit."""
 
     noun: str
     of: Callable[[Item], Any]
 
 
-ITSELF = View("value", lambda item: item)
-RANK, SUIT = View("rank", lambda card: card.rank), View("suit", lambda card: card.suit)
+ITSELF = Aspect("value", lambda item: item)
+RANK, SUIT = Aspect("rank", lambda card: card.rank), Aspect("suit", lambda card: card.suit)
 
 
 class Group(NamedTuple):
@@ -108,11 +108,11 @@ class Experiment:
             found.setdefault(key(item), []).append(item)
         return found
 
-    def take(self, weight: Ways, count: int) -> Factor:
+    def take(self, weight: Ways, count: int) -> Choice:
         """The ways to get `count` from items of that weight: a set of them, or with replacement a sequence."""
         return power(number(weight), count) if self.replaces else choose(weight, count)
 
-    def line_up(self, weight: Ways, count: int) -> Factor:
+    def line_up(self, weight: Ways, count: int) -> Choice:
         """The ways to fill `count` places in turn from items of that weight."""
         return power(number(weight), count) if self.replaces else falling(weight, count)
 
@@ -140,7 +140,7 @@ class Experiment:
         total = self.line_up(self.stock, count).to("fill that place" if count == 1 else f"fill those {count} places")
         return Space(total, self.line_up(left, self.size - count).to("fill the other places"))
 
-    def overcount(self) -> Factor:
+    def overcount(self) -> Choice:
         """How many `sequences` are one outcome for `ways`. It refuses where outcomes are not equally likely."""
         if not self.is_fair:
             raise InputError("These sequences are not equally likely, so ways does not count them. Ask P(…).")

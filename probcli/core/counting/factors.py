@@ -17,28 +17,28 @@ Event: TypeAlias = Callable[[Values], bool]
 _MOST_SPELLED_OUT = 5
 
 
-class Factor(NamedTuple):
+class Choice(NamedTuple):
     """One choice, such as C(4, 2) = 6 to "choose 2 of the 4 aces"."""
 
     formula: Expr
     ways: Ways
     reason: str = ""
 
-    def to(self, reason: str) -> "Factor":
+    def to(self, reason: str) -> "Choice":
         """The same number, for this reason."""
         return self._replace(reason=reason)
 
 
-class Case(NamedTuple):
+class CountedCase(NamedTuple):
     """Outcomes that come of making some choices in turn. Inclusion and exclusion gives some a `sign` of −1."""
 
     label: str
-    factors: Sequence[Factor]
+    factors: Sequence[Choice]
     values: Values = ()
     sign: int = 1
 
     @property
-    def product(self) -> Factor:
+    def product(self) -> Choice:
         return multiplied(self.factors)
 
     @property
@@ -49,8 +49,8 @@ class Case(NamedTuple):
 class Space(NamedTuple):
     """The outcomes that are counted. Each stands for `rest` whole sequences, if it is less than one itself."""
 
-    total: Factor
-    rest: Factor | None = None
+    total: Choice
+    rest: Choice | None = None
 
 
 class Count(NamedTuple):
@@ -58,7 +58,7 @@ class Count(NamedTuple):
 
     method: str
     space: Space
-    cases: Sequence[Case]
+    cases: Sequence[CountedCase]
     remark: str = ""
     is_complement: bool = False
 
@@ -69,24 +69,24 @@ class Count(NamedTuple):
         return self.space.total.ways - counted if self.is_complement else counted
 
 
-def number(ways: Ways) -> Factor:
-    return Factor(Num(ways), ways)
+def number(ways: Ways) -> Choice:
+    return Choice(Num(ways), ways)
 
 
-def choose(n: int, k: int) -> Factor:
-    return Factor(ops.choose(n, k), math.comb(n, k))
+def choose(n: int, k: int) -> Choice:
+    return Choice(ops.choose(n, k), math.comb(n, k))
 
 
-def factorial(n: int) -> Factor:
-    return Factor(ops.factorial(n), math.factorial(n))
+def factorial(n: int) -> Choice:
+    return Choice(ops.factorial(n), math.factorial(n))
 
 
-def falling(n: int, k: int) -> Factor:
+def falling(n: int, k: int) -> Choice:
     """n·(n − 1)·…, with k factors: the ordered choices of k from n."""
     if k == n:
         return factorial(n)
     is_short = k <= min(n, _MOST_SPELLED_OUT)
-    return Factor(product_of(range(n, n - k, -1)) if is_short else ops.perm(n, k), math.perm(n, k))
+    return Choice(product_of(range(n, n - k, -1)) if is_short else ops.perm(n, k), math.perm(n, k))
 
 
 def raised(ways: Ways, exponent: int) -> Ways:
@@ -94,25 +94,25 @@ def raised(ways: Ways, exponent: int) -> Ways:
     return ways**exponent if isinstance(ways, int | Fraction) else (Num(ways) ** exponent).value
 
 
-def power(base: Factor, exponent: int) -> Factor:
-    return base if exponent == 1 else Factor(base.formula**exponent, raised(base.ways, exponent))
+def power(base: Choice, exponent: int) -> Choice:
+    return base if exponent == 1 else Choice(base.formula**exponent, raised(base.ways, exponent))
 
 
-def multiplied(factors: Sequence[Factor]) -> Factor:
-    return Factor(product_of(factor.formula for factor in factors), math.prod(factor.ways for factor in factors))
+def multiplied(factors: Sequence[Choice]) -> Choice:
+    return Choice(product_of(factor.formula for factor in factors), math.prod(factor.ways for factor in factors))
 
 
-def divided(top: Factor, bottom: Factor) -> Factor:
+def divided(top: Choice, bottom: Choice) -> Choice:
     """A quotient that is known to be whole."""
-    return top if bottom.ways == 1 else Factor(top.formula / bottom.formula, top.ways // bottom.ways)
+    return top if bottom.ways == 1 else Choice(top.formula / bottom.formula, top.ways // bottom.ways)
 
 
-def swaps(sizes: Sequence[int]) -> Factor:
+def swaps(sizes: Sequence[int]) -> Choice:
     """a!·b!·…: the ways to exchange items within groups of these sizes."""
     return multiplied([factorial(size) for size in sizes if size > 1])
 
 
-def signed_sum(terms: Sequence[tuple[int, Factor]]) -> Factor:
+def signed_sum(terms: Sequence[tuple[int, Choice]]) -> Choice:
     """Terms with their signs, 1 or −1."""
     formula = sum_of(term.formula if sign > 0 else -term.formula for sign, term in terms)
-    return Factor(formula, sum(sign * term.ways for sign, term in terms))
+    return Choice(formula, sum(sign * term.ways for sign, term in terms))

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from probcli.core.counting.experiment import ITSELF, Card, Experiment, Group, Item, View
+from probcli.core.counting.experiment import ITSELF, Aspect, Card, Experiment, Group, Item
 from probcli.core.counting.factors import (
-    Case,
+    Choice,
     Count,
-    Factor,
+    CountedCase,
     Ways,
     choose,
     divided,
@@ -47,20 +47,20 @@ class _Share(NamedTuple):
     label: str
     counts: tuple[int, ...]
     places: tuple[int, ...]
-    factors: list[Factor]
+    factors: list[Choice]
 
 
 def item_name(item: Item) -> str:
     return str(item) if isinstance(item, str | tuple) else text_of(item)
 
 
-def kind_of(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: View = ITSELF) -> Kind:
+def kind_of(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: Aspect = ITSELF) -> Kind:
     """The items as one kind, named by their values or by the groups that they are in."""
     names = _names(experiment, items, groups, view)
     return Kind(*names, items[0], frozenset(items), experiment.weight_of(items))
 
 
-def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: View) -> tuple[str, str]:
+def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: Aspect) -> tuple[str, str]:
     inside = [group for group in groups if items[0] in group.items]
     for group in inside:
         if len(group.items) == len(items):
@@ -157,7 +157,7 @@ class _Hands:
             return [self._of_shape(kind, shape) for shape in shapes]
         return list(self._by_number_of_values(kind, count))
 
-    def _any(self, kind: Kind, count: int) -> list[Factor]:
+    def _any(self, kind: Kind, count: int) -> list[Choice]:
         ways = self.experiment.take(kind.weight, count)
         if not self.experiment.is_fair:
             return [ways.to(f"get {kind.name} in {count} of them")]
@@ -205,7 +205,7 @@ class _Hands:
                 factors = self._using_each(kind, count, within[: d + 1], differences[0])
                 yield _Share(self._label(kind, f"{d} different"), (1,) * d, (count,), factors)
 
-    def _using_each(self, kind: Kind, count: int, within: Sequence[Factor], ways: Ways) -> list[Factor]:
+    def _using_each(self, kind: Kind, count: int, within: Sequence[Choice], ways: Ways) -> list[Choice]:
         d, values = len(within) - 1, self._values(kind, kind.values)
         if d == count and self.experiment.replaces and kind.weight == 1:
             return [falling(kind.values, d).to(f"fill the {d} places from {values} with no repeat")]
@@ -216,7 +216,7 @@ class _Hands:
         if d > _MOST_TERMS:
             left = f"({d} − i)" if kind.weight == 1 else f"({text_of(kind.weight)}·({d} − i))"
             term = left + superscript(count) if self.experiment.replaces else f"C({left}, {count})"
-            return [*chosen, Factor(Sym(f"Σᵢ (−1)ⁱ·C({d}, i)·{term}", ways), ways, reason)]
+            return [*chosen, Choice(Sym(f"Σᵢ (−1)ⁱ·C({d}, i)·{term}", ways), ways, reason)]
         terms = [((-1) ** i, multiplied([choose(d, i), within[d - i]])) for i in range(1, d) if within[d - i].ways]
         return [*chosen, signed_sum([(1, within[d]), *terms]).to(reason)]
 
@@ -240,7 +240,7 @@ def _partitions(total: int, most_parts: int, largest: int) -> Iterator[tuple[int
                     yield (part,) * times + others
 
 
-def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: Sequence[tuple[Kind, _Share]]) -> Case:
+def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: Sequence[tuple[Kind, _Share]]) -> CountedCase:
     factors = [factor for _, share in hand for factor in share.factors]
     places = [size for _, share in hand for size in share.places]
     if experiment.replaces and len(places) == len(hand) == 2:
@@ -250,7 +250,7 @@ def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: Sequenc
     elif experiment.replaces and len(places) > 1:
         factors.append(divided(factorial(experiment.size), swaps(places)).to("put them in order"))
     label = ", ".join(share.label for _, share in hand)
-    return Case(label, factors, tuple(_value(statistic, hand) for statistic in statistics))
+    return CountedCase(label, factors, tuple(_value(statistic, hand) for statistic in statistics))
 
 
 def _value(statistic: Statistic, hand: Sequence[tuple[Kind, _Share]]) -> Any:

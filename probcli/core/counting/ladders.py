@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from probcli.core.counting.experiment import ITSELF, Experiment, Group, View
+from probcli.core.counting.experiment import ITSELF, Aspect, Experiment, Group
 from probcli.core.counting.factors import (
-    Case,
+    Choice,
     Count,
+    CountedCase,
     Event,
-    Factor,
     Space,
     Ways,
     choose,
@@ -35,15 +35,15 @@ class Ladder(NamedTuple):
 
     space: Space
     levels: Sequence[Any]
-    up_to: Callable[[int], Factor]
-    exactly: Callable[[int], list[Factor]] = lambda _: []
+    up_to: Callable[[int], Choice]
+    exactly: Callable[[int], list[Choice]] = lambda _: []
 
-    def between(self, low: int, high: int) -> list[Case]:
+    def between(self, low: int, high: int) -> list[CountedCase]:
         """The outcomes whose level is from the one to the other."""
         if low == high and (choices := self.exactly(low)):
-            return [Case("", choices)]
-        below = [Case("", [self.up_to(low - 1)], sign=-1)] if low else []
-        return [Case("", [self.up_to(high)]), *(case for case in below if case.ways)]
+            return [CountedCase("", choices)]
+        below = [CountedCase("", [self.up_to(low - 1)], sign=-1)] if low else []
+        return [CountedCase("", [self.up_to(high)]), *(case for case in below if case.ways)]
 
 
 def by_range(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
@@ -68,7 +68,7 @@ def by_levels(experiment: Experiment, statistics: Sequence[Statistic]) -> Count 
         first, *less = ladder.between(index, index)
         difference = signed_sum([(case.sign, case.product) for case in (first, *less)])
         reason = ", less the ways to ".join(case.factors[0].reason for case in (first, *less))
-        cases.append(Case("", [difference.to(reason)] if less else first.factors, (level,)))
+        cases.append(CountedCase("", [difference.to(reason)] if less else first.factors, (level,)))
     return Count("counting", ladder.space, [case for case in cases if case.ways])
 
 
@@ -82,7 +82,7 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
             return _sum_of_dice(experiment)
         case [Run(Group() as group)] if experiment.replaces:
             return _runs(experiment, group)
-        case [Run(View() as view)] if experiment.replaces and experiment.is_fair and view == ITSELF:
+        case [Run(Aspect() as view)] if experiment.replaces and experiment.is_fair and view == ITSELF:
             return _runs_of_any(experiment)
         case [Apart(group)] if experiment.replaces:
             runs = _runs(experiment, group)
@@ -94,11 +94,11 @@ def _extreme(experiment: Experiment, is_largest: bool) -> Ladder:
     levels, size = sorted(experiment.weights, reverse=not is_largest), experiment.size
     weights = list(accumulate(experiment.weights[level] for level in levels))
 
-    def up_to(index: int) -> Factor:
+    def up_to(index: int) -> Choice:
         bound = f"{'at most' if is_largest else 'at least'} {text_of(levels[index])}"
         return experiment.take(weights[index], size).to(f"take all {size} from those that are {bound}")
 
-    def exactly(index: int) -> list[Factor]:
+    def exactly(index: int) -> list[Choice]:
         if experiment.replaces or experiment.weights[levels[index]] > 1:
             return []
         others = f"the {weights[index] - 1} {'below' if is_largest else 'above'} it"
@@ -110,19 +110,19 @@ def _extreme(experiment: Experiment, is_largest: bool) -> Ladder:
 def _first_trial(experiment: Experiment, group: Group) -> Ladder:
     size, hits = experiment.size, experiment.weight_of(group.items)
 
-    def around(misses: int, filled: int) -> list[Factor]:
+    def around(misses: int, filled: int) -> list[Choice]:
         before = experiment.take(experiment.stock - hits, misses).to(f"miss {group.name} {misses} times")
         after = experiment.take(experiment.stock, size - filled).to(f"fill the last {size - filled} places freely")
         hit = number(hits).to(f"get {group.name} in place {filled}")
         parts = [(before, misses), (hit, filled > misses), (after, size > filled and experiment.is_fair)]
         return [factor for factor, is_needed in parts if is_needed]
 
-    def up_to(index: int) -> Factor:
+    def up_to(index: int) -> Choice:
         return multiplied(around(size - index, size - index)).to(
             f"miss {group.name} in the first {size - index} places"
         )
 
-    def exactly(index: int) -> list[Factor]:
+    def exactly(index: int) -> list[Choice]:
         return around(size - index, size - index + 1) if index else []
 
     return Ladder(experiment.sequences, [INF, *range(size, 0, -1)], up_to, exactly)
@@ -134,10 +134,10 @@ def _first_draw(experiment: Experiment, group: Group) -> Ladder:
     total = choose(stock, hits).to(f"choose places for the {hits} {group.plural} in an order of all {stock}")
     rest = divided(multiplied([factorial(hits), factorial(stock - hits)]), factorial(stock - size))
 
-    def up_to(index: int) -> Factor:
+    def up_to(index: int) -> Choice:
         return choose(stock - size + index, hits).to(f"put all {hits} {group.plural} after place {size - index}")
 
-    def exactly(index: int) -> list[Factor]:
+    def exactly(index: int) -> list[Choice]:
         place = size - index + 1
         reason = f"put one of the {hits} {group.plural} in place {place}, and the others in later places"
         return [choose(stock - place, hits - 1).to(reason)] if index else []
@@ -156,8 +156,8 @@ def _are_dice(experiment: Experiment) -> bool:
 def _sum_of_dice(experiment: Experiment) -> Ladder:
     size, faces, low = experiment.size, len(experiment.weights), min(experiment.weights)
 
-    def share_out(excess: int, bars: int, how: str) -> Factor:
-        def term(over: int) -> Factor:
+    def share_out(excess: int, bars: int, how: str) -> Choice:
+        def term(over: int) -> Choice:
             stars_and_bars = choose(excess - over * faces + bars, bars)
             return multiplied([choose(size, over), stars_and_bars]) if over else stars_and_bars
 
@@ -176,7 +176,7 @@ def _runs(experiment: Experiment, group: Group) -> Ladder:
     hit = experiment.weight_of(group.items)
     miss = experiment.stock - hit
 
-    def up_to(longest: int) -> Factor:
+    def up_to(longest: int) -> Choice:
         # This is the recurrence that is shown less its own previous step, which leaves two terms.
         counts: list[Ways] = [experiment.stock**n for n in range(longest + 1)]
         too_long = raised(hit, longest + 1)
@@ -196,7 +196,7 @@ def _runs_of_any(experiment: Experiment) -> Ladder:
     steps = Experiment("repeat", experiment.size - 1, {"repeat": 1, "change": experiment.stock - 1})
     repeats = _runs(steps, Group("the repeats", "repeats", frozenset(["repeat"])))
 
-    def up_to(index: int) -> Factor:
+    def up_to(index: int) -> Choice:
         later = repeats.up_to(index)
         reason = f"fill place 1, then in the other {steps.size} repeat the last value or change it, and {later.reason}"
         return multiplied([number(experiment.stock), later]).to(reason)

@@ -8,10 +8,10 @@ from itertools import combinations, compress, product
 
 from probcli.core.counting.experiment import Experiment, Group
 from probcli.core.counting.factors import (
-    Case,
+    Choice,
     Count,
+    CountedCase,
     Event,
-    Factor,
     choose,
     factorial,
     multiplied,
@@ -25,7 +25,7 @@ from probcli.core.formula.expr import Expr, Sym, sum_of
 _MOST_BLOCKS, _MOST_TERMS, _MOST_ALIKE, _MOST_NAMED = 12, 5, 120, 3
 
 
-def _arrange(experiment: Experiment, blocks: int, loose: int, which: str) -> Factor:
+def _arrange(experiment: Experiment, blocks: int, loose: int, which: str) -> Choice:
     """The orders of some blocks and single items. With no blocks the items are `which`, such as "all"."""
     what = f"{which} {loose}"
     if blocks:
@@ -35,7 +35,7 @@ def _arrange(experiment: Experiment, blocks: int, loose: int, which: str) -> Fac
     return factorial(blocks + loose).to(f"order {what}")
 
 
-def _order(experiment: Experiment, group: Group, where: str) -> Factor:
+def _order(experiment: Experiment, group: Group, where: str) -> Choice:
     size = experiment.weight_of(group.items)
     return factorial(size).to(f"order the {size} {group.plural} {where}")
 
@@ -58,7 +58,7 @@ def by_gaps(experiment: Experiment, statistics: Sequence[Statistic], holds: Even
         choose(gaps, size).to(f"choose {size} of the {gaps} gaps"),
         _order(experiment, apart[0], "in those"),
     ]
-    return Count("gaps", experiment.sequences, [Case("", factors)], is_complement=is_complement)
+    return Count("gaps", experiment.sequences, [CountedCase("", factors)], is_complement=is_complement)
 
 
 def by_alternating(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
@@ -71,7 +71,7 @@ def by_alternating(experiment: Experiment, statistics: Sequence[Statistic], hold
         return None
     patterns = number(max(0, 2 - abs(sizes[0] - sizes[1]))).to("choose a pattern in which they alternate")
     orders = [_order(experiment, group, "in their places") for group in groups]
-    return Count("the multiplication rule", experiment.sequences, [Case("", [patterns, *orders])])
+    return Count("the multiplication rule", experiment.sequences, [CountedCase("", [patterns, *orders])])
 
 
 def _are_separate(experiment: Experiment, groups: Sequence[Group], asked: int) -> bool:
@@ -122,7 +122,7 @@ def _inclusion_and_exclusion(statistics: Sequence[Statistic], holds: Event) -> d
     return {glued: count for glued, count in times.items() if count}
 
 
-def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], times: int, groups: int) -> Case:
+def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], times: int, groups: int) -> CountedCase:
     """One term of the sum: any of the `choices` from so many groups, which have the same sizes, made into blocks."""
     blocks = choices[0]
     sizes = Counter(experiment.weight_of(group.items) for group in blocks)
@@ -138,7 +138,7 @@ def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], tim
         factors += [power(factorial(size), n).to(f"order each block of {size}") for size, n in sizes.items()]
     if abs(times) > 1:
         factors.insert(0, number(abs(times)).to("count the term so many times"))
-    return Case(label if blocks else "any order", factors, sign=1 if times > 0 else -1)
+    return CountedCase(label if blocks else "any order", factors, sign=1 if times > 0 else -1)
 
 
 def by_matches(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
@@ -158,7 +158,7 @@ def by_matches(experiment: Experiment, statistics: Sequence[Statistic]) -> Count
     return Count("inclusion and exclusion", experiment.sequences, [case for case in cases if case.ways])
 
 
-def _with_derangements(size: int) -> list[Case]:
+def _with_derangements(size: int) -> list[CountedCase]:
     deranged = [1]
     for n in range(1, size + 1):
         deranged.append(n * deranged[-1] + (-1) ** n)
@@ -166,9 +166,9 @@ def _with_derangements(size: int) -> list[Case]:
     for matched in range(size + 1):
         n = size - matched
         formula = factorial(n).formula * _alternating(n, Fraction(deranged[n], math.factorial(n)))
-        moved = Factor(formula, deranged[n], f"order {'the other' if matched else 'all'} {n} with none in its place")
+        moved = Choice(formula, deranged[n], f"order {'the other' if matched else 'all'} {n} with none in its place")
         chosen = choose(size, matched).to(f"choose the {matched} that match")
-        cases.append(Case("", [chosen, moved] if matched and n else [moved if n else chosen], (matched,)))
+        cases.append(CountedCase("", [chosen, moved] if matched and n else [moved if n else chosen], (matched,)))
     return cases
 
 
@@ -180,7 +180,7 @@ def _alternating(n: int, value: Fraction) -> Expr:
     return sum_of([1, *(term if index % 2 else -term for index, term in enumerate(terms))])
 
 
-def _with_copies(size: int, copies: Sequence[int]) -> list[Case]:
+def _with_copies(size: int, copies: Sequence[int]) -> list[CountedCase]:
     forced = [1]
     for count in copies:
         own = [math.comb(count, k) * math.perm(count, k) for k in range(count + 1)]
@@ -190,10 +190,10 @@ def _with_copies(size: int, copies: Sequence[int]) -> list[Case]:
         forced = longer
     reason = "by inclusion and exclusion, where each term makes some places match and orders the rest freely"
 
-    def exactly(matched: int) -> Factor:
-        def term(j: int) -> Factor:
+    def exactly(matched: int) -> Choice:
+        def term(j: int) -> Choice:
             return multiplied([*([choose(j, matched)] if matched else []), number(forced[j]), factorial(size - j)])
 
         return signed_sum([((-1) ** (j - matched), term(j)) for j in range(matched, size + 1)])
 
-    return [Case("", [exactly(k).to(f"have just {k} match, {reason}")], (k,)) for k in range(size + 1)]
+    return [CountedCase("", [exactly(k).to(f"have just {k} match, {reason}")], (k,)) for k in range(size + 1)]

@@ -5,8 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations, permutations, product
 
-from probcli.core.counting.experiment import ITSELF, Experiment, Group, View
-from probcli.core.counting.factors import Case, Count, Event, Factor, Space, choose, divided, factorial, falling, number
+from probcli.core.counting.experiment import ITSELF, Aspect, Experiment, Group
+from probcli.core.counting.factors import (
+    Choice,
+    Count,
+    CountedCase,
+    Event,
+    Space,
+    choose,
+    divided,
+    factorial,
+    falling,
+    number,
+)
 from probcli.core.counting.kinds import MOST_CASES, Kind, kind_of
 from probcli.core.counting.statistics import At, First, Statistic
 
@@ -42,7 +53,7 @@ def by_seats(experiment: Experiment, statistics: Sequence[Statistic]) -> Count |
     if not (experiment.uses_all and are_single and math.perm(size, count) <= MOST_CASES):
         return None
     total = falling(size, count).to(f"give places to {' and '.join(groups.values())}")
-    cases = [Case(", ".join(map(str, places)), [], places) for places in permutations(range(1, size + 1), count)]
+    cases = [CountedCase(", ".join(map(str, places)), [], places) for places in permutations(range(1, size + 1), count)]
     return Count("counting", Space(total, factorial(size - count).to("order the others")), cases)
 
 
@@ -57,13 +68,13 @@ def _in_turn(asked: Sequence[At]) -> list[int]:
 
 def _seen_by(experiment: Experiment, asked: Sequence[At]) -> list[Kind]:
     groups = list(dict.fromkeys(at.seen for at in asked if isinstance(at.seen, Group)))
-    views = {at.seen for at in asked if isinstance(at.seen, View)}
+    views = {at.seen for at in asked if isinstance(at.seen, Aspect)}
     view = views.pop() if len(views) == 1 and not groups else ITSELF
     kinds = experiment.sorted_by(lambda item: tuple(at.key(item) for at in asked))
     return [kind_of(experiment, items, groups, view) for items in kinds.values()]
 
 
-def _case(experiment: Experiment, asked: Sequence[At], kinds: dict[int, Kind]) -> Case:
+def _case(experiment: Experiment, asked: Sequence[At], kinds: dict[int, Kind]) -> CountedCase:
     factors, taken = [], list[Kind]()
     for place, kind in kinds.items():
         gone = 0 if experiment.replaces else sum(earlier.item in kind.items for earlier in taken)
@@ -71,7 +82,7 @@ def _case(experiment: Experiment, asked: Sequence[At], kinds: dict[int, Kind]) -
         factors.append(number(kind.weight - gone).to(f"fill place {place} with {kind.name}{note}"))
         taken.append(kind)
     label = ", ".join(kinds[place].name for place in sorted(kinds))
-    return Case(label, factors, tuple(at.key(kinds[at.place].item) for at in asked))
+    return CountedCase(label, factors, tuple(at.key(kinds[at.place].item) for at in asked))
 
 
 def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
@@ -80,10 +91,10 @@ def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: 
     if not len({at.place for at in asked}) == len(statistics) <= _MOST_COMPARED or len({at.seen for at in asked}) > 1:
         return None
     weights = [experiment.weight_of(items) for items in experiment.sorted_by(asked[0].key).values()]
-    if not isinstance(view := asked[0].seen, View) or len(set(weights)) > 1:
+    if not isinstance(view := asked[0].seen, Aspect) or len(set(weights)) > 1:
         return None
     cases = [
-        Case(f"{len(shape)} different", _choices(experiment, view, weights, shape, orders))
+        CountedCase(f"{len(shape)} different", _choices(experiment, view, weights, shape, orders))
         for shape, orders in _patterns(len(asked), holds).items()
     ]
     return Count("symmetry", experiment.first_places(len(asked)), [case for case in cases if case.ways])
@@ -102,7 +113,7 @@ def by_race(experiment: Experiment, statistics: Sequence[Statistic], holds: Even
     total = number(both).to(f"pick the earliest of the {a.plural} and the {b.plural}, all equally likely")
     rest = divided(factorial(experiment.size), total).to("take any order in which that one is the earliest")
     earliest = number(experiment.weight_of(winner.items)).to(f"let one of the {winner.plural} be the earliest")
-    return Count("symmetry", Space(total, rest), [Case("", [earliest])])
+    return Count("symmetry", Space(total, rest), [CountedCase("", [earliest])])
 
 
 def _patterns(places: int, holds: Event) -> Counter[tuple[int, ...]]:
@@ -112,8 +123,8 @@ def _patterns(places: int, holds: Event) -> Counter[tuple[int, ...]]:
 
 
 def _choices(
-    experiment: Experiment, view: View, weights: Sequence[int], shape: Sequence[int], orders: int
-) -> list[Factor]:
+    experiment: Experiment, view: Aspect, weights: Sequence[int], shape: Sequence[int], orders: int
+) -> list[Choice]:
     factors = [choose(len(weights), len(shape)).to(f"choose {len(shape)} of the {len(weights)} {view.noun}s")]
     if len(shape) > 1:
         factors.append(number(orders).to("give them to the places in an order that the event allows"))

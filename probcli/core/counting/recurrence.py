@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import Case, Count, Space, Values, Ways, number, raised
+from probcli.core.counting.factors import Count, CountedCase, Space, Values, Ways, number, raised
 from probcli.core.counting.statistics import At, Spread, Statistic
 from probcli.core.errors import Limit
 
@@ -50,7 +50,9 @@ def _as_count(law: dict[Values, Ways], orders: int, space: Space, of: Sequence[S
         f"what has been used and: {kept}. From N(0, start) = 1, the recurrence N(k + 1, t) = Σ N(k, s)·w(s, t), "
         "in which w(s, t) counts the choices that lead from s to t, ends in these counts."
     )
-    return Count("a recurrence", space, [Case("", [number(ways * orders)], row) for row, ways in law.items()], remark)
+    return Count(
+        "a recurrence", space, [CountedCase("", [number(ways * orders)], row) for row, ways in law.items()], remark
+    )
 
 
 class _Table:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from probcli.core.counting.experiment import Group, Item, View
+from probcli.core.counting.experiment import Aspect, Group, Item
 from probcli.core.numeric.real import INF
 
 
@@ -58,7 +58,7 @@ class OfGroup(Statistic):
 class OfView(Statistic):
     """A statistic that sees an item's value, rank or suit."""
 
-    view: View
+    view: Aspect
 
     def key(self, item: Item) -> Any:
         return self.view.of(item)
@@ -143,7 +143,7 @@ class At(Statistic):
     """What is seen of the item in one place, or whether it is in a group."""
 
     place: int
-    seen: View | Group
+    seen: Aspect | Group
     uses_order, start, keeps = True, None, "what is in the places that are named"
 
     def key(self, item: Item) -> Any:
@@ -219,7 +219,7 @@ class Apart(OfGroup):
 class Run(Statistic):
     """The longest run of items of a group, or of any one value. Round a table the last run joins the first."""
 
-    seen: View | Group
+    seen: Aspect | Group
     is_circle: bool
     uses_order, start, keeps = True, (None, None, 0, 0), "the present run and the longest"
 

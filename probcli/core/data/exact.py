@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import accumulate
 from typing import Any
 
-from probcli.core.data.sample import Sample, Term, no_value, tree
+from probcli.core.data.sample import Quantity, Sample, no_value, tree
 from probcli.core.data.scaled import Datum, Scaled, as_number, row_bits, scale, within
 from probcli.core.errors import Undefined
 from probcli.core.formula.expr import Call, Expr, Sym, evaluate, symbols
@@ -35,14 +35,14 @@ class ExactSample(Sample):
         self._scaled: dict[Expr, tuple[Scaled, int]] = {}
         self._totals: dict[Scaled, int] = {}
 
-    def total(self, term: Term) -> Number:
+    def total(self, term: Quantity) -> Number:
         x = self._column(term)
         return within(self._total(x) * x.unit, self.n * x.slack * x.unit, x.rough)
 
-    def mean(self, term: Term) -> Number:
+    def mean(self, term: Quantity) -> Number:
         return divide(self.total(term), self.n)
 
-    def comoment(self, first: Term, second: Term) -> Number:
+    def comoment(self, first: Quantity, second: Quantity) -> Number:
         x, y = self._column(first), self._column(second)
         error = 0
         if x.slack or y.slack:
@@ -53,7 +53,7 @@ class ExactSample(Sample):
         unit = x.unit * y.unit
         return within(Fraction(self._cross(x, y), self.n) * unit, error * unit, x.rough or y.rough)
 
-    def central(self, term: Term, power: int) -> Number:
+    def central(self, term: Quantity, power: int) -> Number:
         if power == 2 or self._is_constant(term):
             return self.comoment(term, term)
         x, n = self._column(term), self.n
@@ -65,11 +65,11 @@ class ExactSample(Sample):
         unit = (x.unit / n) ** power
         return within(self._sum(deviation**power for deviation in deviations) * unit, error * unit, x.rough)
 
-    def least(self, term: Term) -> Number:
+    def least(self, term: Quantity) -> Number:
         counts = self._column(term).counts
         return self._value(term, counts.index(min(counts)))
 
-    def greatest(self, term: Term) -> Number:
+    def greatest(self, term: Quantity) -> Number:
         counts = self._column(term).counts
         return self._value(term, counts.index(max(counts)))
 
@@ -81,18 +81,18 @@ class ExactSample(Sample):
         data = dict(zip(counts, self._data[column], strict=True))
         return {as_number(data[count]): found[count] for count in sorted(found)}
 
-    def ranked(self, term: Term, ranks: Sequence[int]) -> list[Number]:
+    def ranked(self, term: Quantity, ranks: Sequence[int]) -> list[Number]:
         order = sorted(range(self.rows), key=self._column(term).counts.__getitem__)
         passed = list(accumulate(map(self.weights().__getitem__, order)))
         return [self._value(term, order[bisect_right(passed, rank)]) for rank in ranks]
 
-    def values(self, term: Term) -> Sequence[Number]:
+    def values(self, term: Quantity) -> Sequence[Number]:
         return _Values(self, term)
 
     def weights(self) -> Sequence[int]:
         return self._weights or [1] * self.rows
 
-    def floats(self, term: Term) -> Any:
+    def floats(self, term: Quantity) -> Any:
         import numpy as np
 
         return np.array(self._floats(term))
@@ -105,19 +105,19 @@ class ExactSample(Sample):
     def sketch(self, column: str) -> list[tuple[float, float]]:
         return list(zip(self._floats(column), map(to_float, self.weights()), strict=True))
 
-    def _floats(self, term: Term) -> list[float]:
+    def _floats(self, term: Quantity) -> list[float]:
         if isinstance(name := tree(term), Sym) and name.name in self._data:
             return list(map(float, self._data[name.name]))
         x = self._column(term)
         return [to_float(count * x.unit) for count in x.counts]
 
-    def _value(self, term: Term, row: int) -> Number:
+    def _value(self, term: Quantity, row: int) -> Number:
         return evaluate(tree(term), {name: as_number(self._data[name][row]) for name in self._inputs(term)})
 
-    def _inputs(self, term: Term) -> list[str]:
+    def _inputs(self, term: Quantity) -> list[str]:
         return [name for name in symbols(tree(term)) if name in self._data]
 
-    def _is_constant(self, term: Term) -> bool:
+    def _is_constant(self, term: Quantity) -> bool:
         return all(len(set(self._data[name])) == 1 for name in self._inputs(term))
 
     def _sum(self, terms: Iterable[int]) -> int:
@@ -132,7 +132,7 @@ class ExactSample(Sample):
         """n·Σ (x − x̄)(y − ȳ), in units."""
         return self.n * self._sum(map(operator.mul, x.counts, y.counts)) - self._total(x) * self._total(y)
 
-    def _column(self, term: Term) -> Scaled:
+    def _column(self, term: Quantity) -> Scaled:
         expr = tree(term)
         known, digits = self._scaled.get(expr, (None, 0))
         if known is None or (known.slack and not known.rough and digits < precision()):
@@ -207,7 +207,7 @@ def _finite(expr: Expr, row: Mapping[str, Number]) -> Number:
 class _Values(Sequence[Number]):
     """Makes each fraction when it is asked for, as a folded table shows only a few."""
 
-    def __init__(self, sample: ExactSample, term: Term) -> None:
+    def __init__(self, sample: ExactSample, term: Quantity) -> None:
         self._sample, self._term = sample, term
 
     def __len__(self) -> int:

@@ -11,7 +11,7 @@ from probcli.core.numeric.real import Number, Real
 
 
 @dataclass(frozen=True)
-class Rule:
+class ValueRule:
     """A support. `what` completes "'2.5' is not …": `Rule("a whole number, 0 or more", low=0, whole=True)`.
 
     The bounds are included unless `open_low` or `open_high`. `words` are cells that stand for numbers, in lower case.
@@ -51,11 +51,11 @@ class Rule:
         return bool(above and below and (not self.whole or (floats == floats.round()).all()))
 
 
-ANY_SIZE = Rule("a number", any_size=True)
-COUNT = Rule("a count: a whole number, 0 or more", low=0, whole=True)
-POSITIVE = Rule("a number above 0", low=0, open_low=True)
-NON_NEGATIVE = Rule("a number, 0 or more", low=0)
-BINARY = Rule(
+ANY_SIZE = ValueRule("a number", any_size=True)
+COUNT = ValueRule("a count: a whole number, 0 or more", low=0, whole=True)
+POSITIVE = ValueRule("a number above 0", low=0, open_low=True)
+NON_NEGATIVE = ValueRule("a number, 0 or more", low=0)
+BINARY = ValueRule(
     "0 or 1 (or yes or no, true or false)",
     low=0,
     high=1,

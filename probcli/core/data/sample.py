@@ -13,7 +13,7 @@ from probcli.core.numeric.real import Number
 GROUPS = Limit(100_000, "groups", "Check that --by names a column of labels.")
 
 # A column's name, or a derived column: a tree whose symbols are columns' names, such as `ln(Sym("mass"))`.
-Term: TypeAlias = str | Expr
+Quantity: TypeAlias = str | Expr
 
 
 @dataclass(frozen=True)
@@ -45,37 +45,37 @@ class Sample(ABC):
     weighted: bool
 
     @abstractmethod
-    def total(self, term: Term) -> Number:
+    def total(self, term: Quantity) -> Number:
         """Σ x."""
 
     @abstractmethod
-    def mean(self, term: Term) -> Number:
+    def mean(self, term: Quantity) -> Number:
         """Σ x / n."""
 
     @abstractmethod
-    def comoment(self, first: Term, second: Term) -> Number:
+    def comoment(self, first: Quantity, second: Quantity) -> Number:
         """Σ (x − x̄)(y − ȳ), a sum and not a mean. Exactly 0 if either term is constant."""
 
     @abstractmethod
-    def central(self, term: Term, power: int) -> Number:
+    def central(self, term: Quantity, power: int) -> Number:
         """Σ (x − x̄)ᵏ for k = 2, 3 or 4."""
 
     @abstractmethod
-    def least(self, term: Term) -> Number: ...
+    def least(self, term: Quantity) -> Number: ...
 
     @abstractmethod
-    def greatest(self, term: Term) -> Number: ...
+    def greatest(self, term: Quantity) -> Number: ...
 
     @abstractmethod
     def tally(self, column: str) -> Mapping[Number, int]:
         """How often each value occurs, in rising order of value."""
 
     @abstractmethod
-    def ranked(self, term: Term, ranks: Sequence[int]) -> list[Number]:
+    def ranked(self, term: Quantity, ranks: Sequence[int]) -> list[Number]:
         """Order statistics: rank 0 is the least value, and rank n − 1 the greatest."""
 
     @abstractmethod
-    def floats(self, term: Term) -> Any:
+    def floats(self, term: Quantity) -> Any:
         """A numpy array with the value in each row. Don't write to it."""
 
     @abstractmethod
@@ -86,7 +86,7 @@ class Sample(ABC):
     def sketch(self, column: str) -> list[tuple[float, float]]:
         """(value, weight) pairs for a chart, with weights that sum to n: every row, or a few thousand at random."""
 
-    def values(self, term: Term) -> Sequence[Number]:
+    def values(self, term: Quantity) -> Sequence[Number]:
         """The value in each row, in the order read. Only if `exact`."""
         raise LookupError("Large data have no exact values.")
 
@@ -95,7 +95,7 @@ class Sample(ABC):
         raise LookupError("Large data have no exact values.")
 
 
-def tree(term: Term) -> Expr:
+def tree(term: Quantity) -> Expr:
     """A column's name or a formula in the columns, as a formula."""
     return Sym(term) if isinstance(term, str) else term
 

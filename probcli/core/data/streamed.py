@@ -9,7 +9,7 @@ import numpy as np
 
 from probcli.core.data.bounds import LARGEST_WHOLE, ROUNDING, evaluate_bounded
 from probcli.core.data.running import WIDE, RunningMoments
-from probcli.core.data.sample import Needs, Sample, Term, tree
+from probcli.core.data.sample import Needs, Quantity, Sample, tree
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.numeric.numbers import divide
@@ -68,17 +68,17 @@ class StreamedSample(Sample):
         self._merging = (_ROUNDINGS + 4 * whole.merges) * _WIDE_ROUNDING
         self._summing = _ROUNDINGS * ROUNDING + self._merging
 
-    def total(self, term: Term) -> Number:
+    def total(self, term: Quantity) -> Number:
         at = self._place(term)
         if self._is_constant(at):
             return self.n * self.least(term)
         total = _bounded(self._moments.mean[at], self._noise(at)) * self.n
         return _snapped(total) if self._is_whole(at) else total
 
-    def mean(self, term: Term) -> Number:
+    def mean(self, term: Quantity) -> Number:
         return divide(self.total(term), self.n)
 
-    def comoment(self, first: Term, second: Term) -> Number:
+    def comoment(self, first: Quantity, second: Quantity) -> Number:
         x, y = self._place(first), self._place(second)
         if self._is_constant(x) or self._is_constant(y):
             return Fraction(0)
@@ -93,7 +93,7 @@ class StreamedSample(Sample):
         raw = _snapped(found + product)
         return found if isinstance(raw, Real) or isinstance(product, Real) else raw - product
 
-    def central(self, term: Term, power: int) -> Number:
+    def central(self, term: Quantity, power: int) -> Number:
         at = self._place(term)
         if power == 2 or self._is_constant(at):
             return self.comoment(term, term)
@@ -107,10 +107,10 @@ class StreamedSample(Sample):
         error = power * shift * reach ** (power - 1) + 4 * self._summing * reach**power + _UNDERFLOW
         return _bounded((moments.third if power == 3 else moments.fourth)[at], self.n * error)
 
-    def least(self, term: Term) -> Number:
+    def least(self, term: Quantity) -> Number:
         return self._value(self._moments.least[self._place(term)], self._place(term))
 
-    def greatest(self, term: Term) -> Number:
+    def greatest(self, term: Quantity) -> Number:
         return self._value(self._moments.greatest[self._place(term)], self._place(term))
 
     def tally(self, column: str) -> Mapping[Number, int]:
@@ -119,7 +119,7 @@ class StreamedSample(Sample):
         found = self._tallies[column]
         return {Fraction(int(x)) if _is_exact(x) else rough(x): found[x] for x in sorted(found)}
 
-    def ranked(self, term: Term, ranks: Sequence[int]) -> list[Number]:
+    def ranked(self, term: Quantity, ranks: Sequence[int]) -> list[Number]:
         values = self.floats(term)
         if self.weighted:
             order = np.argsort(values)
@@ -131,7 +131,7 @@ class StreamedSample(Sample):
         worst = evaluate_bounded(tree(term), self._rows().columns)[1].max()
         return [rough(x, worst) for x in found]
 
-    def floats(self, term: Term) -> Any:
+    def floats(self, term: Quantity) -> Any:
         expr, columns = tree(term), self._rows().columns
         return columns[expr.name] if isinstance(expr, Sym) else evaluate_bounded(expr, columns)[0]
 
@@ -151,7 +151,7 @@ class StreamedSample(Sample):
             raise LookupError("The rows of large data need Needs(keep=True).")
         return self._kept
 
-    def _place(self, term: Term) -> tuple[int, int]:
+    def _place(self, term: Quantity) -> tuple[int, int]:
         if tree(term) not in self._pass.terms:
             raise LookupError(f"For large data, {term} must be among the columns or in Needs(derived=…).")
         return self._group, self._pass.terms[tree(term)]

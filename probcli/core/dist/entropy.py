@@ -12,7 +12,7 @@ from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, ln, mag
 from probcli.core.numeric.quadrature import integrate
 from probcli.core.numeric.real import Number, Real, precision, real, working_digits
 
-Term = Callable[[Number], Number]
+TermAt = Callable[[Number], Number]
 
 # The digits of working precision that the sum does not aim at, and the most that it does.
 _SPARE, _MOST_DIGITS = 11, 55
@@ -59,7 +59,7 @@ def summed_entropy(distribution: Distribution, against: Distribution | None = No
         return Real(found.mid, found.error + found.mid.scaleb(-digits), found.rough or digits == _MOST_DIGITS)
 
 
-def _reach(term: Term, centre: int, step: int, end: Number, negligible: Number) -> int:
+def _reach(term: TermAt, centre: int, step: int, end: Number, negligible: Number) -> int:
     """How far from the centre the terms matter. A U-shaped pmf has them at its very end."""
     if is_finite(end) and term(end) > negligible:
         return floor(end)
@@ -71,7 +71,7 @@ def _reach(term: Term, centre: int, step: int, end: Number, negligible: Number) 
     return floor(end)
 
 
-def _strided(term: Term, first: int, last: int, digits: int) -> Number | None:
+def _strided(term: TermAt, first: int, last: int, digits: int) -> Number | None:
     """Under a smooth bell, every h-th term times h gives the sum to many digits; h is halved until two agree."""
     stride = 1 << max(0, ((last - first) // _FEWEST_POINTS).bit_length() - 1)
     earlier: Number = 0
@@ -83,7 +83,7 @@ def _strided(term: Term, first: int, last: int, digits: int) -> Number | None:
     return None
 
 
-def _gregory(term: Term, first: int, last: int, negligible: Number, digits: int) -> Number:
+def _gregory(term: TermAt, first: int, last: int, negligible: Number, digits: int) -> Number:
     """The terms near each end one by one, and the rest as an integral with Gregory's corrections at its ends."""
     middle = (first + last) // 2
     parts: list[Number] = []

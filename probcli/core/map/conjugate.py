@@ -13,7 +13,7 @@ from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.chart import chart
 from probcli.core.map.kernels import KERNELS, recognised
-from probcli.core.map.posterior import Findings, Posterior, Shape, check_magnitude, log_density, shape_of
+from probcli.core.map.posterior import Findings, Posterior, PosteriorShape, check_magnitude, log_density, shape_of
 from probcli.core.map.prior import FLAT, Improper, Prior, marked
 from probcli.core.map.report import EVIDENCE, Maxima, Request, distributed
 from probcli.core.map.working import at_an_end, state_derivative, state_objective, state_prior
@@ -159,7 +159,7 @@ def _solve(
     report.evidence_part(work, _why_no_evidence(posterior, start), lambda: _evidence(work, posterior, law, start))
     work.part(["predictive"], lambda: _prediction(work, posterior, law, after, pair, request))
     work.extra(lambda: chart(posterior, law.quantile))
-    return Findings(name, mean, Shape(log_density(law), *law.support, [_interior(law)]), law.written)
+    return Findings(name, mean, PosteriorShape(log_density(law), *law.support, [_interior(law)]), law.written)
 
 
 def _own_parameters(name: str, after: Mapping[str, Sym]) -> list[Expr]:

@@ -18,7 +18,7 @@ from probcli.core.errors import InputError
 from probcli.core.families.event import Event
 from probcli.core.map.axis import LogAxis
 from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_at
-from probcli.core.map.posterior import Shape
+from probcli.core.map.posterior import PosteriorShape
 from probcli.core.numeric.numbers import exp, inside, is_finite, ln, magnitude, midpoint, to_float
 from probcli.core.numeric.real import Imprecise, Number, real, rough
 
@@ -46,7 +46,7 @@ class TooHeavy(InputError):
         super().__init__("A posterior mean is finite, but its tail runs past the limit of floating point, about 1e308.")
 
 
-def _centred(shape: Shape) -> LogAxis:
+def _centred(shape: PosteriorShape) -> LogAxis:
     """An axis whose centre is near the top of the density in u."""
     centre = max(shape.summits or [inside(shape.low, shape.high)], key=shape.log_density)
     axis, travelled = LogAxis(shape.low, shape.high, centre, magnitude(centre) or 1), 0.0
@@ -77,7 +77,7 @@ def _drawn_back(height: Callable[[float], float], inner: float, outer: float, de
 class Curve:
     """`axis` is for curves that must share one. The tails are followed until the logarithm has fallen by `depth`."""
 
-    def __init__(self, shape: Shape, depth: float = DEPTH, axis: LogAxis | None = None) -> None:
+    def __init__(self, shape: PosteriorShape, depth: float = DEPTH, axis: LogAxis | None = None) -> None:
         self.shape, self.depth, own = shape, depth, _centred(shape)
         self.axis = axis or own
         self.limits = self.axis.place(shape.low), self.axis.place(shape.high)

@@ -11,7 +11,7 @@ from probcli.core.formula.expr import Operator, Sym
 from probcli.core.map.axis import LogAxis
 from probcli.core.map.curve import FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.panels import ROUNDING, gauss
-from probcli.core.map.posterior import Findings, Shape
+from probcli.core.map.posterior import Findings, PosteriorShape
 from probcli.core.map.report import Request, or_none
 from probcli.core.map.tails import where_tail_is
 from probcli.core.numeric.numbers import divide, is_finite, magnitude, midpoint, to_float
@@ -58,7 +58,7 @@ def report_difference(work: Work, groups: Mapping[str, Findings], request: Reque
         work.ask("difference")
 
 
-def _quantiles(first: Shape, second: Shape, tail: Number) -> list[Number | None]:
+def _quantiles(first: PosteriorShape, second: PosteriorShape, tail: Number) -> list[Number | None]:
     """The values of second − first that have this much probability below, and this much above."""
     try:
         curves = Curve(first), Curve(second)

@@ -17,7 +17,7 @@ from probcli.core.map.chart import scaled_curves
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.difference import report_difference
 from probcli.core.map.panels import gauss, integral_up_to
-from probcli.core.map.posterior import Findings, Shape
+from probcli.core.map.posterior import Findings, PosteriorShape
 from probcli.core.map.report import Ask, Request, state_probability
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number, rough
@@ -53,7 +53,7 @@ def compare_groups(work: Work, by: str, groups: Mapping[str, Findings | None], r
         report_difference(work, known, request)
 
 
-def _answer(work: Work, ask: Ask, groups: Mapping[str, Findings], shapes: Mapping[str, Shape]) -> None:
+def _answer(work: Work, ask: Ask, groups: Mapping[str, Findings], shapes: Mapping[str, PosteriorShape]) -> None:
     if not (ask.name in shapes and ask.rival in shapes):
         raise InputError("--ask can compare groups only by one continuous parameter.")
     curves = _on_one_axis([shapes[ask.name], shapes[ask.rival]])
@@ -70,7 +70,7 @@ def _above(pair: Mapping[str, Findings], axis: LogAxis) -> tuple[Expr, Cell]:
     return ops.integral(Operator("f")(x) * Operator("F")(x), x, axis.low, axis.high), say(words, first, second)
 
 
-def _rank(work: Work, by: str, groups: Mapping[str, Findings], shapes: Mapping[str, Shape]) -> None:
+def _rank(work: Work, by: str, groups: Mapping[str, Findings], shapes: Mapping[str, PosteriorShape]) -> None:
     """Answer `p_highest` and `expected_loss`."""
     try:
         curves = dict(zip(shapes, _on_one_axis(list(shapes.values())), strict=True))
@@ -94,7 +94,7 @@ def _conclude(work: Work, name: str, ranked: Sequence[str], chances: Mapping[str
         work.conclude(say("P({} has the highest {})", label, name), chances[label], meaning)
 
 
-def _on_one_axis(shapes: Sequence[Shape]) -> list[Curve]:
+def _on_one_axis(shapes: Sequence[PosteriorShape]) -> list[Curve]:
     first = Curve(shapes[0]).axis
     axis = LogAxis(min(shape.low for shape in shapes), max(shape.high for shape in shapes), first.centre, first.unit)
     return [Curve(shape, FLOAT_REACH if len(shapes) <= _FEW else DEPTH, axis) for shape in shapes]

@@ -23,7 +23,7 @@ from probcli.core.map.conjugate import (
     update,
 )
 from probcli.core.map.formulas import joined, varying_terms
-from probcli.core.map.posterior import Findings, Shape, fit_or_none, log_density
+from probcli.core.map.posterior import Findings, PosteriorShape, fit_or_none, log_density
 from probcli.core.map.prior import FLAT, Prior
 from probcli.core.map.report import Maxima, Request, distributed
 from probcli.core.map.working import OBJECTIVE, PRIOR, WHY_FLAT, proportional, state_log_posterior
@@ -113,7 +113,7 @@ def solve_normal(work: Work, pair: Pair, likelihood: Likelihood, prior: Prior, r
     report.evidence_part(work, "" if is_proper(start) else IMPROPER, evidence)
     work.part(["predictive"], lambda: report_by_pair(work, predict(work, pair, likelihood, after), likelihood, request))
     work.extra(lambda: _chart(likelihood, start, laws["mean"], mode))
-    return Findings("mean", means, Shape(log_density(laws["mean"]), *laws["mean"].support, [mode["mean"]]))
+    return Findings("mean", means, PosteriorShape(log_density(laws["mean"]), *laws["mean"].support, [mode["mean"]]))
 
 
 def _state_mode(work: Work, after: Mapping[str, Sym]) -> Point:

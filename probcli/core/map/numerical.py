@@ -15,7 +15,7 @@ from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.integrals import Integrals
 from probcli.core.map.kernels import coefficients
 from probcli.core.map.peaks import Peak, peaks_of
-from probcli.core.map.posterior import Findings, Posterior, Shape
+from probcli.core.map.posterior import Findings, Posterior, PosteriorShape
 from probcli.core.map.predictive import average_prediction, unless_too_heavy
 from probcli.core.map.prior import Improper
 from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
@@ -42,7 +42,7 @@ def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Fin
     except Unbounded as endless:
         raise _improper(posterior, endless.side) from None
     summits = [midpoint(peak.at) for peak in peaks if low < peak.at < high]
-    shape = Shape(cache(posterior.height), low, high, summits, posterior.corners)
+    shape = PosteriorShape(cache(posterior.height), low, high, summits, posterior.corners)
 
     @cache
     def integrals() -> Integrals:

@@ -32,7 +32,7 @@ _FEW_ROWS = 6
 
 
 @dataclass(frozen=True)
-class Shape:
+class PosteriorShape:
     """A density on `low` to `high`, up to a factor. Its mass is near its `summits`; it is smooth but at `corners`."""
 
     log_density: Callable[[Number], Number]
@@ -53,7 +53,7 @@ class Findings(NamedTuple):
 
     name: str
     mean: Callable[[], Mapping[str, Number | None]]
-    shape: Shape | None
+    shape: PosteriorShape | None
     law: Expr | None = None
 
 
@@ -74,9 +74,9 @@ def log_density(distribution: Distribution) -> Callable[[Number], Number]:
     return function_of(logarithm(density_of(distribution, Sym("θ"))), Sym("θ"))
 
 
-def shape_of(distribution: Distribution) -> Shape:
+def shape_of(distribution: Distribution) -> PosteriorShape:
     """A named distribution, in the form that a `Curve` integrates."""
-    return Shape(log_density(distribution), *distribution.support, [distribution.median()])
+    return PosteriorShape(log_density(distribution), *distribution.support, [distribution.median()])
 
 
 def fit_or_none(likelihood: Likelihood) -> Fit | None:

@@ -15,7 +15,7 @@ from probcli.core.map.prior import Prior, UnknownParameter
 from probcli.core.mle.likelihood import Likelihood, tallied
 from probcli.core.mle.model import Model
 from probcli.core.mle.solving import replaced
-from probcli.core.mle.typed.pieces import Piece, Values
+from probcli.core.mle.typed.pieces import DensityPiece, Values
 from probcli.core.mle.typed.ranges import holds, typical
 from probcli.core.numeric.numbers import inside, is_finite, sign
 from probcli.core.numeric.real import INF, Number, real
@@ -81,7 +81,9 @@ def trials(model: Model, unknown: UnknownParameter, prior: Prior) -> list[MadeUp
     found = []
     for turn in range(_TRIALS):
         point = {p.symbol: model.fixed.get(p.name, typical(p.domain, turn)) for p in model.parameters}
-        pieces = model.law.pieces if model.is_typed else [Piece(model.support[0], model.support[1], model.density)]
+        pieces = (
+            model.law.pieces if model.is_typed else [DensityPiece(model.support[0], model.support[1], model.density)]
+        )
         low, high = pieces[0].ends(point)[0], pieces[-1].ends(point)[1]
         if low >= high:  # As for a uniform whose upper end is below the other.
             continue

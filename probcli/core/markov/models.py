@@ -16,7 +16,7 @@ from probcli.core.solution.work import Work
 STATES = Limit(500, "states in a Markov chain")
 
 
-class Model(NamedTuple):
+class ChainModel(NamedTuple):
     """A chain as it was stated. An entry is a formula where it has letters or is irrational.
 
     `introduce` writes the givens, and how the matrix comes from them. `start` is where the chain starts by its nature.
@@ -32,7 +32,7 @@ class Model(NamedTuple):
     style: str = ""
 
 
-def estimated(states: Sequence[str], counts: Sequence[Mapping[int, Number]], epsilon: Number) -> Model:
+def estimated(states: Sequence[str], counts: Sequence[Mapping[int, Number]], epsilon: Number) -> ChainModel:
     """The chain that fits how often each move was seen. Each row is smoothed as `smooth` does it."""
     totals = [total(row.values()) for row in counts]
     if not epsilon and 0 in totals:
@@ -56,10 +56,10 @@ def estimated(states: Sequence[str], counts: Sequence[Mapping[int, Number]], eps
 
     every = range(len(states))
     rows = [{j: estimate(i, j).value for j in (every if epsilon else sorted(counts[i]))} for i in every]
-    return Model(states, rows, introduce, is_estimated=True)
+    return ChainModel(states, rows, introduce, is_estimated=True)
 
 
-def ruin(low: int, high: int, p: Operand) -> Model:
+def ruin(low: int, high: int, p: Operand) -> ChainModel:
     """A walk that goes up one with probability p, and otherwise down one, until it is at either end."""
     STATES.check(high - low + 1)
     last, q = high - low, 1 - p
@@ -70,13 +70,13 @@ def ruin(low: int, high: int, p: Operand) -> Model:
         work.explain("Each step is up 1 or down 1, and the walk stops at either end.")
 
     inner = [{i - 1: q, i + 1: p} for i in range(1, last)]
-    return Model([str(x) for x in range(low, high + 1)], [{0: 1}, *inner, {last: 1}], introduce, is_ruin=True)
+    return ChainModel([str(x) for x in range(low, high + 1)], [{0: 1}, *inner, {last: 1}], introduce, is_ruin=True)
 
 
 Pattern = tuple[str, ...]
 
 
-def waiting(patterns: Sequence[Pattern], chances: Mapping[str, Operand]) -> Model:
+def waiting(patterns: Sequence[Pattern], chances: Mapping[str, Operand]) -> ChainModel:
     """Independent trials until a pattern appears. A state is the longest run of last outcomes that starts one."""
     joint = "" if set(map(len, chances)) == {1} else "-"
     runs = _runs(patterns)
@@ -98,7 +98,7 @@ def waiting(patterns: Sequence[Pattern], chances: Mapping[str, Operand]) -> Mode
         work.read("probs", {name: number_from(chance) for name, chance in chances.items()}, "chances")
         work.explain("The state is the longest run of last outcomes that begins a pattern, or start if there is none.")
 
-    return Model(states, list(map(row, runs)), introduce, start=0)
+    return ChainModel(states, list(map(row, runs)), introduce, start=0)
 
 
 def _runs(patterns: Sequence[Pattern]) -> list[Pattern]:

@@ -15,13 +15,13 @@ from probcli.core.markov.hitting import Hitting, hitting
 from probcli.core.markov.layout import FEW, answer_pairs, conclude_matrix, grid
 from probcli.core.markov.letters import added, number_from
 from probcli.core.markov.long_run import long_run
-from probcli.core.markov.models import Model
+from probcli.core.markov.models import ChainModel
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work
 
 
-class Question(NamedTuple):
+class ChainQuestion(NamedTuple):
     """States go by their positions. `start` is a distribution, which may be all on one state."""
 
     start: Mapping[int, Operand] | None = None
@@ -30,7 +30,7 @@ class Question(NamedTuple):
     path: Sequence[int] = ()
 
 
-def solve_chain(work: Work, model: Model, question: Question) -> None:
+def solve_chain(work: Work, model: ChainModel, question: ChainQuestion) -> None:
     """Answer the question. All else that can be said of the chain is there too, as parts that may be asked for."""
     chain, start = _checked_chain(model), _checked_start(model, question)
     stopped = chain.stopped_at(question.hit) if question.hit else chain
@@ -56,7 +56,7 @@ def solve_chain(work: Work, model: Model, question: Question) -> None:
     work.extra(partial(steps.chart, stopped, start or {problem.example if problem else 0: 1}, question.steps))
 
 
-def _checked_chain(model: Model) -> Chain:
+def _checked_chain(model: ChainModel) -> Chain:
     states = model.states
     rows = [_probabilities(f"Row {shorten(state)}", row) for state, row in zip(states, model.rows, strict=True)]
     for state, row in zip(states, rows, strict=True):
@@ -83,7 +83,7 @@ def _hint(rows: Sequence[ByState], mass: Number) -> str:
     return "Write thirds and the like as fractions: 1/3." if 0.98 < float(min(mass, 2)) < 1.02 else ""
 
 
-def _checked_start(model: Model, question: Question) -> ByState | None:
+def _checked_start(model: ChainModel, question: ChainQuestion) -> ByState | None:
     if question.start is None:
         return None if model.start is None or question.path else {model.start: 1}
     values = _probabilities("--start", question.start)
@@ -102,7 +102,7 @@ def _hitting_problem(chain: Chain, hit: Sequence[int], start: ByState | None, is
     return Hitting(chain, ends, stops, start, has_formulas)
 
 
-def _choose_answers(work: Work, chain: Chain, question: Question, problem: Hitting | None) -> None:
+def _choose_answers(work: Work, chain: Chain, question: ChainQuestion, problem: Hitting | None) -> None:
     """Set the main answer, and ask for those that a solution would give beside it."""
     if question.path:
         work.main = "probability"
@@ -117,7 +117,7 @@ def _choose_answers(work: Work, chain: Chain, question: Question, problem: Hitti
         work.ask("absorption", "limit")
 
 
-def _choose_for_hitting(work: Work, question: Question, problem: Hitting) -> None:
+def _choose_for_hitting(work: Work, question: ChainQuestion, problem: Hitting) -> None:
     """With --start, the main answer is only the part that is from there."""
     work.main = "time" if question.hit else "absorption"
     if question.start and problem.concluded:
@@ -129,7 +129,7 @@ def _choose_for_hitting(work: Work, question: Question, problem: Hitting) -> Non
         work.ask("absorption")
 
 
-def _tell_question(work: Work, chain: Chain, question: Question, start: ByState | None) -> None:
+def _tell_question(work: Work, chain: Chain, question: ChainQuestion, start: ByState | None) -> None:
     work.read("states", list(chain.states), shown=False)
     if start and question.start:
         work.read("start", chain.name(list(start)) if len(start) == 1 else chain.by_name(start), "start")
@@ -140,7 +140,7 @@ def _tell_question(work: Work, chain: Chain, question: Question, start: ByState 
             work.read(name, [chain.states[i] for i in states], label)
 
 
-def _show_matrix(work: Work, chain: Chain, model: Model, question: Question) -> None:
+def _show_matrix(work: Work, chain: Chain, model: ChainModel, question: ChainQuestion) -> None:
     rows = dict(enumerate(chain.rows))
     matrix = partial(grid, "Transition matrix P, from row to column", chain.states, rows)
     if model.is_ruin and len(rows) > FEW // 2:
@@ -154,5 +154,5 @@ def _show_matrix(work: Work, chain: Chain, model: Model, question: Question) -> 
 
     if model.is_estimated or model.start is not None:
         work.part(["transition"], transitions)
-    if model.is_estimated and question == Question():
+    if model.is_estimated and question == ChainQuestion():
         work.ask("transition")

@@ -18,7 +18,7 @@ from probcli.core.mle.goodness import judge_fit
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
-from probcli.core.mle.question import Question
+from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.requirements import rule_for
 from probcli.core.mle.scalar import fit_scalar
 from probcli.core.mle.sums import Sums
@@ -106,7 +106,7 @@ def _entrants(
         try:
             if reason := _obstacle(model, sums):
                 raise InputError(reason)
-            fitted[name] = Entrant(fit_scalar(page, Likelihood(model, sums), Question(confidence), False), page)
+            fitted[name] = Entrant(fit_scalar(page, Likelihood(model, sums), FitQuestion(confidence), False), page)
             if family.counting:
                 page.answer("counting", family.counting)
         except InputError as refusal:
@@ -116,7 +116,7 @@ def _entrants(
     return fitted, {name: reason for name, reason in left_out.items() if name not in fitted}
 
 
-def rank(work: Work, sums: Sums, models: Sequence[Model], question: Question) -> None:
+def rank(work: Work, sums: Sums, models: Sequence[Model], question: FitQuestion) -> None:
     """`models` are all discrete or all continuous."""
     if models[0].family.discrete and _is_all_whole(sums):
         sums = _counted(sums)

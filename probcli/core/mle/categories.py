@@ -13,7 +13,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Operator, Sym, sum_of
 from probcli.core.mle import intervals
 from probcli.core.mle.intervals import Confidence
-from probcli.core.mle.question import Question
+from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import (
     INTERVALS,
     MEASURES,
@@ -105,7 +105,7 @@ def state_likelihood(work: Work, likelihood: Categories) -> None:
     work.state("Log-likelihood", Operator("ℓ")(Sym("p")), ops.ln(ways) + terms if multinomial else terms)
 
 
-def fit_categories(work: Work, likelihood: Categories, question: Question) -> None:
+def fit_categories(work: Work, likelihood: Categories, question: FitQuestion) -> None:
     """The whole solution for counts by label: each probability is its share of the data."""
     counts, n, shares = likelihood.counts, likelihood.n, likelihood.shares
     question.pose(work)

@@ -11,7 +11,7 @@ from probcli.core.families.event import Event
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.program import Program
-from probcli.core.mle.summary import Summary
+from probcli.core.mle.summary import NormalSummary
 from probcli.core.numeric.numbers import exp, floor, magnitude, to_float
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Cell, Chart, Series, Table
@@ -30,7 +30,7 @@ def show_fit(work: Work, likelihood: Likelihood, fit: Fit) -> None:
     elif model.family.discrete:
         work.extra(lambda: _counts_table(likelihood, fitted))
         work.extra(lambda: _counts_chart(likelihood, fitted))
-    elif (likelihood.suits_floats or likelihood.sums.rows) and not isinstance(likelihood.sums.sample, Summary):
+    elif (likelihood.suits_floats or likelihood.sums.rows) and not isinstance(likelihood.sums.sample, NormalSummary):
         work.extra(lambda: (_survival if model.censored else _histogram)(likelihood, fitted))
 
 

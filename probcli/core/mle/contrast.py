@@ -10,7 +10,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Operator, Sym
 from probcli.core.mle import intervals
 from probcli.core.mle.coverage import exact_kind
-from probcli.core.mle.intervals import Confidence, Interval
+from probcli.core.mle.intervals import Confidence, ConfidenceInterval
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.numeric.numbers import divide, magnitude, sqrt
@@ -26,7 +26,7 @@ class Contrast(NamedTuple):
     """A difference with its interval, and the two-sided p-value of the test that it is 0."""
 
     estimate: Sym
-    interval: Interval
+    interval: ConfidenceInterval
     p_value: Number | None
 
 
@@ -113,4 +113,4 @@ def _proportions(work: Work, groups: Mapping[str, Likelihood], confidence: Confi
     )
     constants: dict[Sym, Expr] = {end: Num(end.value) for end in (l1, u1, l2, u2)}
     legend = ": the ends of each group's own Wilson interval"
-    return Contrast(estimate, Interval("Newcombe", low, high, None, constants, legend), p_value)
+    return Contrast(estimate, ConfidenceInterval("Newcombe", low, high, None, constants, legend), p_value)

@@ -14,12 +14,12 @@ from probcli.core.formula.expr import Num, Sym
 from probcli.core.mle import intervals
 from probcli.core.mle.derivation import hats
 from probcli.core.mle.fit import Fit
-from probcli.core.mle.intervals import Bounds, Confidence, Interval
+from probcli.core.mle.intervals import Bounds, Confidence, ConfidenceInterval
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import Estimate, hat, report_intervals
 from probcli.core.mle.scales import scale_of
-from probcli.core.mle.summary import Summary
+from probcli.core.mle.summary import NormalSummary
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.pieces import between
 from probcli.core.numeric.digits import plain
@@ -63,7 +63,9 @@ def confidence_intervals(
     report_intervals(work, estimates, [found.get(estimate.label, Bounds()) for estimate in estimates], confidence)
 
 
-def _interval(work: Work, fit: Fit, parameter: Parameter, errors: Errors, confidence: Confidence) -> Interval | None:
+def _interval(
+    work: Work, fit: Fit, parameter: Parameter, errors: Errors, confidence: Confidence
+) -> ConfidenceInterval | None:
     likelihood, model = fit.likelihood, fit.likelihood.model
     if parameter in fit.edges:
         if model.is_typed:
@@ -80,7 +82,7 @@ def _interval(work: Work, fit: Fit, parameter: Parameter, errors: Errors, confid
 
 def _wald(
     work: Work, likelihood: Likelihood, parameter: Parameter, estimate: Sym, errors: Errors, confidence: Confidence
-) -> Interval:
+) -> ConfidenceInterval:
     """On the scale where the parameter has no bounds, unless the plain interval was asked for."""
     if exact_kind(likelihood.model) == "proportion":
         formula = ops.sqrt(estimate * (1 - estimate) / Sym("n", likelihood.trials))
@@ -91,7 +93,7 @@ def _wald(
     return intervals.wald(confidence, estimate, error, scale_of(parameter))
 
 
-def _exact(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval:
+def _exact(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval:
     likelihood, model = fit.likelihood, fit.likelihood.model
     if model.estimator.intervals == "normal":
         return _normal(work, fit, parameter, confidence)
@@ -104,7 +106,7 @@ def _exact(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -
     return intervals.rate(confidence, likelihood.n, observed, counted=False)
 
 
-def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval:
+def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval:
     """z or t for the mean, and chi-squared for the spread."""
     likelihood, model = fit.likelihood, fit.likelihood.model
     centre, spread = model.parameters
@@ -117,7 +119,7 @@ def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) 
         return replace(intervals.wald(confidence, mean, sd / ops.sqrt(n)), method="z, as the spread is known")
     squares = likelihood.bind(statistics_in([fit.solved[spread]])[0], fit.values, hats(likelihood))
     sample = likelihood.sums.sample
-    if isinstance(sample, Summary) and centre in fit.solved:
+    if isinstance(sample, NormalSummary) and centre in fit.solved:
         sd = Sym("s", sample.sd)
         squares = (n - 1) * sd**2
     elif parameter is centre:
@@ -127,7 +129,9 @@ def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) 
     return intervals.variance(confidence, squares, likelihood.n - (centre in fit.solved), root=not is_variance)
 
 
-def _at_edge(likelihood: Likelihood, fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval | None:
+def _at_edge(
+    likelihood: Likelihood, fit: Fit, parameter: Parameter, confidence: Confidence
+) -> ConfidenceInterval | None:
     """The truth lies beyond the estimate for certain, so the whole chance of missing goes to the far end."""
     model, names = likelihood.model, hats(likelihood)
     all_free, miss = not model.fixed, Sym("q", 1 - confidence.level)
@@ -138,10 +142,10 @@ def _at_edge(likelihood: Likelihood, fit: Fit, parameter: Parameter, confidence:
     near = Sym(names[parameter.symbol], fit.values[parameter.name])
     low, high = (far, near) if fit.edges[parameter] < 0 else (near, far)
     method = "conservative" if model.family.discrete else "exact"
-    return Interval(f"{method}, outwards from the edge", low, high, None, {miss: Num(miss.value)})
+    return ConfidenceInterval(f"{method}, outwards from the edge", low, high, None, {miss: Num(miss.value)})
 
 
-def _at_typed_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> Interval | None:
+def _at_typed_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval | None:
     """For a lone letter: outwards, to where all n values would lie this far in with just the chance of missing."""
     likelihood, side, estimate = fit.likelihood, fit.edges[parameter], fit.values[parameter.name]
     if not side or len(fit.values) > 1:
@@ -159,7 +163,7 @@ def _at_typed_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> In
     legend = f": at {parameter.symbol} = b, all n values lie as far in as these do with chance {plain(miss)}"
     method = "conservative" if discrete else "exact"
     first, last = (near, other) if side > 0 else (other, near)
-    return Interval(f"{method}, outwards from the edge", first, last, None, {other: Num(far)}, legend)
+    return ConfidenceInterval(f"{method}, outwards from the edge", first, last, None, {other: Num(far)}, legend)
 
 
 def _outwards(excess: Callable[[Number], Number], start: Number, domain: Domain, side: int, whole: bool) -> Number:
@@ -175,9 +179,9 @@ def _outwards(excess: Callable[[Number], Number], start: Number, domain: Domain,
     return domain.high if side > 0 else domain.low
 
 
-def _at_certainty(likelihood: Likelihood, parameter: Parameter, confidence: Confidence) -> Interval:
+def _at_certainty(likelihood: Likelihood, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval:
     """With no failure seen, L is a power of p. The lower end is where it falls to the chance of missing."""
     half = Fraction(1, 2)
     count = Sym("c", divide(likelihood.loglik({parameter.name: half}), ln(half)))
     low = Num(confidence.tail) ** (1 / count)
-    return Interval("exact", low, Num(1), None, {count: Num(count.value)}, ", the number of successes")
+    return ConfidenceInterval("exact", low, Num(1), None, {count: Num(count.value)}, ", the number of successes")

@@ -15,7 +15,7 @@ from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
 from probcli.core.mle.solving import length, replaced
-from probcli.core.mle.summary import Summary
+from probcli.core.mle.summary import NormalSummary
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
 from probcli.core.mle.typed.family import LETTER
 from probcli.core.numeric.numbers import is_finite
@@ -82,7 +82,7 @@ def describe(work: Work, likelihood: Likelihood) -> None:
         work.given("observations", model.size.name, likelihood.n)
     if counted := _COUNTED.get(model.estimator.intervals):
         work.given(counted, "Σ xᵢ", likelihood.values([total(X)])[0])
-    if isinstance(sample := likelihood.sums.sample, Summary):
+    if isinstance(sample := likelihood.sums.sample, NormalSummary):
         work.given("sample_mean", "x̄", sample.centre, "sample mean")
         if sample.sd is not None:
             work.given("sample_sd", "s", sample.sd, "sample sd")
@@ -181,7 +181,7 @@ def _bound_estimate(fit: Fit, parameter: Parameter) -> Expr:
     likelihood, sample = fit.likelihood, fit.likelihood.sums.sample
     if length(fit.solved[parameter]) > _LONGEST_SHOWN and (in_numbers := closed_form(fit, parameter)):
         return in_numbers
-    if not isinstance(sample, Summary):
+    if not isinstance(sample, NormalSummary):
         return likelihood.bind(fit.solved[parameter], fit.values, hats(likelihood))
     n, centre = Sym("n", sample.n), Sym("x̄", sample.centre)
     if parameter is likelihood.model.parameters[0]:

@@ -71,7 +71,7 @@ class Confidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Interval:
+class ConfidenceInterval:
     """`both` writes the two ends in one formula, where ± can, and `margin` is what follows the ±.
 
     `constants` are the critical values, each defined, and the `legend` ends the sentence that lists them.
@@ -119,10 +119,12 @@ def _defined(name: Sym, formula: Expr) -> Cell:
     return say("{} ≈ {}", name if name.name == text_of(formula) else ops.equals(name, formula), name.value)
 
 
-def _symmetric(method: str, estimate: Expr, critical: dict[Sym, Expr], error: Expr, legend: str = "") -> Interval:
+def _symmetric(
+    method: str, estimate: Expr, critical: dict[Sym, Expr], error: Expr, legend: str = ""
+) -> ConfidenceInterval:
     (margin,) = (times * error for times in critical)
     ends = estimate - margin, estimate + margin
-    return Interval(method, *ends, plus_minus(estimate, margin), critical, legend, margin)
+    return ConfidenceInterval(method, *ends, plus_minus(estimate, margin), critical, legend, margin)
 
 
 def _critical(name: str, formula: Expr) -> dict[Sym, Expr]:
@@ -132,7 +134,7 @@ def _critical(name: str, formula: Expr) -> dict[Sym, Expr]:
 _LOG_ODDS = ", logit(p) = ln(p/(1 − p)), and expit is its inverse"
 
 
-def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLAIN) -> Interval:
+def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLAIN) -> ConfidenceInterval:
     """So many standard errors each way, on the scale where the parameter has no bounds."""
     critical = _critical("z", normal_quantile(1 - confidence.tail))
     if scale is PLAIN:
@@ -141,10 +143,12 @@ def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLA
     step = width / scale.first(estimate)
     both = scale.moved(estimate, _EITHER_WAY(step)) if scale is LOG else sigmoid(plus_minus(_LOGIT(estimate), step))
     ends = (scale.moved(estimate, -step), scale.moved(estimate, step))
-    return Interval(f"Wald, on the {scale.name} scale", *ends, both, critical, "" if scale is LOG else _LOG_ODDS)
+    return ConfidenceInterval(
+        f"Wald, on the {scale.name} scale", *ends, both, critical, "" if scale is LOG else _LOG_ODDS
+    )
 
 
-def student(confidence: Confidence, estimate: Expr, error: Expr, df: Number) -> Interval:
+def student(confidence: Confidence, estimate: Expr, error: Expr, df: Number) -> ConfidenceInterval:
     """For a mean, or a difference of means, whose standard `error` rests on `df` degrees of freedom."""
     critical = _critical("t", t_quantile(1 - confidence.tail, df))
     legend = f", the quantile of Student's t with {plain(df, 6)} degrees of freedom"
@@ -159,21 +163,21 @@ def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dic
 _CHI_SQUARED = ": χ²(q; k) is the q quantile of chi-squared with k degrees of freedom"
 
 
-def variance(confidence: Confidence, squares: Expr, df: int, root: bool = False) -> Interval:
+def variance(confidence: Confidence, squares: Expr, df: int, root: bool = False) -> ConfidenceInterval:
     """For a normal variance, or with `root` its square root, from the sum of squared deviations."""
     critical = _chi_squared(confidence, df, df)
     high, low = (ops.sqrt(squares / quantile) if root else squares / quantile for quantile in critical)
-    return Interval("chi-squared", low, high, None, critical, _CHI_SQUARED)
+    return ConfidenceInterval("chi-squared", low, high, None, critical, _CHI_SQUARED)
 
 
-def rate(confidence: Confidence, events: Number, time: Expr, counted: bool) -> Interval:
+def rate(confidence: Confidence, events: Number, time: Expr, counted: bool) -> ConfidenceInterval:
     """For events in a time: a Poisson count if they were `counted`, and otherwise a sum of exponential waits."""
     critical = _chi_squared(confidence, 2 * events, 2 * (events + counted))
     low, high = (quantile / (2 * time) for quantile in critical)
-    return Interval("exact", low, high, None, critical, _CHI_SQUARED)
+    return ConfidenceInterval("exact", low, high, None, critical, _CHI_SQUARED)
 
 
-def proportion(confidence: Confidence, successes: Number, trials: Number) -> Interval:
+def proportion(confidence: Confidence, successes: Number, trials: Number) -> ConfidenceInterval:
     """Wilson's interval, unless the method is another."""
     k, n = Sym("k", successes), Sym("n", trials)
     if confidence.method == "wald":
@@ -182,7 +186,9 @@ def proportion(confidence: Confidence, successes: Number, trials: Number) -> Int
     if confidence.method == "exact":
         low = _beta(confidence.tail, k, n - k + 1) if successes else as_expr(0)
         high = _beta(1 - confidence.tail, k + 1, n - k) if successes < trials else as_expr(1)
-        return Interval("exact (Clopper-Pearson)", low, high, None, counts, ", and I is the cdf of a beta distribution")
+        return ConfidenceInterval(
+            "exact (Clopper-Pearson)", low, high, None, counts, ", and I is the cdf of a beta distribution"
+        )
     critical = _critical("z", normal_quantile(1 - confidence.tail))
     both = replaced(wilson_formula(), {Sym(symbol.name): symbol for symbol in (k, n, *critical)})
-    return Interval("Wilson", *wilson(k, n, *critical), both, counts | critical)
+    return ConfidenceInterval("Wilson", *wilson(k, n, *critical), both, counts | critical)

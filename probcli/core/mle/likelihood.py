@@ -19,7 +19,7 @@ from probcli.core.formula.notation import text_of
 from probcli.core.mle.differences import Tail
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import from_log
-from probcli.core.mle.summary import Summary
+from probcli.core.mle.summary import NormalSummary
 from probcli.core.mle.sums import Sums, statistic_of, statistics_in
 from probcli.core.mle.typed.ranges import holds
 from probcli.core.numeric.numbers import is_finite, power, product
@@ -81,7 +81,7 @@ class Likelihood:
     @property
     def up_to_constant(self) -> bool:
         """Whether the log-likelihood is known only up to a constant, as for a mean that comes with no sd."""
-        return isinstance(self.sums.sample, Summary) and self.sums.sample.sd is None
+        return isinstance(self.sums.sample, NormalSummary) and self.sums.sample.sd is None
 
     @property
     def trials(self) -> Number:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from probcli.core.formula.expr import Call, Expr, Sym, nodes, sum_of
 from probcli.core.mle.solving import replaced
-from probcli.core.mle.sums import Statistic, statistic_of, statistics_in
+from probcli.core.mle.sums import DataSum, statistic_of, statistics_in
 
 _MOST_PLANS = 200
 _COSTLY = ("ln Γ", "ψ", "ψ′")
@@ -14,7 +14,7 @@ _COSTLY = ("ln Γ", "ψ", "ψ′")
 class Plan(NamedTuple):
     """The `formulas` with a symbol for each of their `statistics`, and for the costly `functions` that they share."""
 
-    statistics: dict[str, Statistic]
+    statistics: dict[str, DataSum]
     functions: dict[str, Expr]
     formulas: list[Expr]
 

@@ -9,7 +9,7 @@ from probcli.core.mle.report import INTERVALS
 from probcli.core.solution.work import Work
 
 
-class Question(NamedTuple):
+class FitQuestion(NamedTuple):
     """`others` are the values of --compare, as typed, and `asked` the answers that belong to the question."""
 
     confidence: Confidence

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from probcli.core.data import BINARY, Needs, Rule
+from probcli.core.data import BINARY, Needs, ValueRule
 from probcli.core.errors import listing
 from probcli.core.families.estimator import X
 from probcli.core.formula.algebra import (
@@ -34,17 +34,17 @@ def needs_for(model: Model, column: str, observed: str | None) -> Needs:
     return replace(needs, keep=True) if model.censored and model.edges else needs
 
 
-def rule_for(model: Model) -> Rule:
+def rule_for(model: Model) -> ValueRule:
     """What every observation must be, whatever the free parameters are."""
     if model.binary:
         return replace(BINARY, what=f"{BINARY.what}; for other labels, give --success-label")
     if model.family.outcomes:
         listed = listing(map(plain, model.family.outcomes))
-        return Rule(f"among the values of the table: {listed}", model.support[0].value, model.support[1].value)
+        return ValueRule(f"among the values of the table: {listed}", model.support[0].value, model.support[1].value)
     low, high = (_known_end(model, end) for end in model.support)
     logarithms = {node.args[0] for node in nodes(model.formula) if isinstance(node, Call) and node.name == "ln"}
     open_low, open_high = X in logarithms and not low, tidied(1 - X) in logarithms and high == 1
-    rule = Rule("", 0 if open_low else low, high, open_low, open_high, model.family.discrete)
+    rule = ValueRule("", 0 if open_low else low, high, open_low, open_high, model.family.discrete)
     return replace(rule, what=f"in the support of {model.family.name}: {_in_words(rule)}")
 
 
@@ -55,7 +55,7 @@ def _known_end(model: Model, end: Expr) -> Number | None:
     return value if value is not None and is_finite(value) else None
 
 
-def _in_words(rule: Rule) -> str:
+def _in_words(rule: ValueRule) -> str:
     bounds = []
     if rule.low is not None:
         bounds.append(f"{'above' if rule.open_low else 'at least'} {plain(rule.low)}")

@@ -10,7 +10,7 @@ from probcli.core.mle.estimate import Fit, maximum
 from probcli.core.mle.forms import closed_form
 from probcli.core.mle.goodness import judge_fit, tell_of_overdispersion
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.question import Question
+from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import (
     INTERVALS,
     MEASURES,
@@ -30,7 +30,7 @@ from probcli.core.solution.work import Work
 _MOST_VALUES_LISTED = 12
 
 
-def fit_scalar(work: Work, likelihood: Likelihood, question: Question, worked: bool = True) -> Fit:
+def fit_scalar(work: Work, likelihood: Likelihood, question: FitQuestion, worked: bool = True) -> Fit:
     """Unless it is `worked`, nobody will read the page, and only its answers and notes are written."""
     question.pose(work)
     check_method(likelihood.model, question.confidence)
@@ -56,7 +56,7 @@ def estimates(fit: Fit) -> list[Estimate]:
     return in_own_forms(fit.likelihood.model, found)
 
 
-def _derive(work: Work, fit: Fit, question: Question) -> None:
+def _derive(work: Work, fit: Fit, question: FitQuestion) -> None:
     likelihood = fit.likelihood
     # Where a course's own interval is the question, the estimate is a share or a mean that needs no deriving.
     if question.is_interval and likelihood.model.estimator.intervals and fit.solved:
@@ -71,7 +71,7 @@ def _derive(work: Work, fit: Fit, question: Question) -> None:
         work.let("σ̂", ops.sqrt(Sym("σ̂²", fit.values["variance"])), "Estimate of the standard deviation")
 
 
-def _beyond_the_estimate(work: Work, fit: Fit, found: list[Estimate], question: Question) -> None:
+def _beyond_the_estimate(work: Work, fit: Fit, found: list[Estimate], question: FitQuestion) -> None:
     likelihood = fit.likelihood
     unbiased = work.part(["unbiased_variance"], lambda: _unbiased_variance(work, fit)) if _has_variance(fit) else None
     errors = work.part(["se"], lambda: standard_errors(work, fit, found))
@@ -118,7 +118,7 @@ def _measures(work: Work, fit: Fit) -> None:
     measures(work, fit.loglik, likelihood.value(fit.values, fit.loglik), len(likelihood.free), n)
 
 
-def _compare(work: Work, fit: Fit, question: Question) -> None:
+def _compare(work: Work, fit: Fit, question: FitQuestion) -> None:
     best = Height(fit.loglik, fit.likelihood.value(fit.values, fit.loglik))
     compare(work, best, {typed: _height(fit, point) for typed, point in question.others.items()})
 

@@ -7,7 +7,7 @@ from probcli.core.errors import InputError
 from probcli.core.numeric.real import Number
 
 
-class Summary(Sample):
+class NormalSummary(Sample):
     """`sd` has divisor n − 1. It may be None where the model's spread is known, as the estimate then needs none."""
 
     columns, exact, weighted = ("x",), False, False

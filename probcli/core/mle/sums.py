@@ -52,7 +52,7 @@ def _centred(term: Expr) -> tuple[Expr, Sym, int] | None:
     return None
 
 
-class Statistic:
+class DataSum:
     """A statistic such as Σ (xᵢ − μ)², taken apart once for all the samples and points at which it is computed."""
 
     def __init__(self, call: Call) -> None:
@@ -67,11 +67,11 @@ def _flag_in(call: Call) -> str:
     return next((flag.name for flag in (OBSERVED, CENSORED) if flag.name in symbols(call)), "")
 
 
-statistic_of = lru_cache(1024)(Statistic)
+statistic_of = lru_cache(1024)(DataSum)
 
 
 @lru_cache(256)
-def _program(statistics: tuple[Statistic, ...]) -> Program:
+def _program(statistics: tuple[DataSum, ...]) -> Program:
     """What computes the terms of these sums, in the rows that they are over."""
     unflagged: dict[Expr, Expr] = {OBSERVED: Num(1), CENSORED: Num(1)}
     return Program([rewrite(statistic.term, unflagged.get) for statistic in statistics])
@@ -142,11 +142,11 @@ class Sums:
         return self.sample.n if self.observed is None else round(real(self.sample.total(self.observed)).mid)
 
     def of(
-        self, statistics: Sequence[Statistic], values: Values, fast: bool, functions: Mapping[str, Callable[..., Any]]
+        self, statistics: Sequence[DataSum], values: Values, fast: bool, functions: Mapping[str, Callable[..., Any]]
     ) -> list[Number]:
         """Each statistic at these values of the parameters. With `fast`, rows are summed in floats."""
-        found: dict[Statistic, Number] = {}
-        by_rows: dict[bool | None, list[Statistic]] = {}
+        found: dict[DataSum, Number] = {}
+        by_rows: dict[bool | None, list[DataSum]] = {}
         for statistic in statistics:
             if (value := self._ready(statistic, values, fast)) is None:
                 by_rows.setdefault(statistic.over, []).append(statistic)
@@ -164,7 +164,7 @@ class Sums:
                     self._known[statistic, 0 if fast else precision()] = value
         return [found[statistic] for statistic in statistics]
 
-    def _ready(self, statistic: Statistic, values: Values, fast: bool) -> Number | None:
+    def _ready(self, statistic: DataSum, values: Values, fast: bool) -> Number | None:
         """The statistic, unless it takes a pass over the rows."""
         if statistic.centred and self._is_streamed(statistic.centred[0]):
             inner, centre, power = statistic.centred

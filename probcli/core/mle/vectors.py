@@ -13,7 +13,7 @@ from probcli.core.formula.expr import Num, Operator, Sym
 from probcli.core.mle import intervals
 from probcli.core.mle.estimate import NoEstimate
 from probcli.core.mle.intervals import Bounds, Confidence
-from probcli.core.mle.question import Question
+from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import (
     INTERVALS,
     MEASURES,
@@ -81,7 +81,7 @@ def _determinant(cov: Matrix, columns: Sequence[str], n: int) -> Number:
         raise NoEstimate(f"The covariance is singular, so the likelihood has no finite maximum: {cause}.") from None
 
 
-def fit_vectors(work: Work, likelihood: Vectors, question: Question) -> None:
+def fit_vectors(work: Work, likelihood: Vectors, question: FitQuestion) -> None:
     """The whole solution for a multivariate normal: its mean vector and covariance matrix."""
     sample, n, columns = likelihood.sample, likelihood.n, likelihood.sample.columns
     size = range(len(columns))

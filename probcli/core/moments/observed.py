@@ -10,7 +10,7 @@ from probcli.core.moments import charts, deviations, report, rules
 from probcli.core.moments.deviations import bar
 from probcli.core.moments.pca import principal_components
 from probcli.core.moments.quantiles import of_data
-from probcli.core.moments.summary import Column, Question, Summary
+from probcli.core.moments.summary import ColumnSummary, MomentsQuestion, Summary
 from probcli.core.numeric.numbers import divide
 from probcli.core.solution.blocks import say
 from probcli.core.solution.tables import MOST_ROWS
@@ -20,7 +20,7 @@ _USUAL = ("mean", "variance", "sd", *report.QUANTILES)
 _OTHERS = ("variance_mle", *report.SHAPE, "min", "max")
 
 
-def describe(work: Work, summary: Summary, question: Question, sample: Sample | None) -> None:
+def describe(work: Work, summary: Summary, question: MomentsQuestion, sample: Sample | None) -> None:
     """The solution for one set of rows. Groups taken together have no `sample`, and so no quantiles or PCA."""
     report.ask(work, question)
     work.answer("n", work.given("n", "n", summary.n, "observations"))
@@ -54,7 +54,7 @@ def _show_overview(work: Work, names: Sequence[str]) -> None:
         work.extra(lambda: report.overview(work, names, (*_USUAL, *_OTHERS)))
 
 
-def _conclude(work: Work, question: Question) -> None:
+def _conclude(work: Work, question: MomentsQuestion) -> None:
     name, *others = question.terms
     if others:
         report.conclude_several(work, list(question.terms))
@@ -81,7 +81,7 @@ def _letters(terms: Mapping[str, Expr]) -> dict[str, str]:
 class _Steps:
     """The steps for each term of one set of rows."""
 
-    def __init__(self, work: Work, summary: Summary, question: Question, sample: Sample | None) -> None:
+    def __init__(self, work: Work, summary: Summary, question: MomentsQuestion, sample: Sample | None) -> None:
         self.work, self.summary, self.question, self.sample = work, summary, question, sample
         self.letters = _letters(question.terms)
         self.n = Sym("n", summary.n)
@@ -118,7 +118,7 @@ class _Steps:
         x = self.letters[name]
         return Sym(f"{self.sigma}({x} − {bar(x)}){'²³⁴'[k - 2]}", self.summary.columns[name].central(k))
 
-    def _mean(self, name: str, column: Column) -> None:
+    def _mean(self, name: str, column: ColumnSummary) -> None:
         x, remarks = self.letters[name], []
         if x != name and not self.has_table:
             remarks.append(say("{} stands for {}.", Sym(x), name))
@@ -127,7 +127,7 @@ class _Steps:
         remark = say(" ".join("{}" for _ in remarks), *remarks) if remarks else None
         self.work.let(bar(x), Sym(self.sigma + x, column.total) / self.n, "Mean", ("mean", name), remark)
 
-    def _variance(self, name: str, column: Column) -> None:
+    def _variance(self, name: str, column: ColumnSummary) -> None:
         work, squares, sd = self.work, self._powers(name, 2), self.symbol("s", name)
         if self.divisor.value:
             variance = work.let(self.symbol("s²", name), squares / self.divisor, "Variance", ("variance", name))

@@ -7,7 +7,7 @@ from itertools import accumulate
 from probcli.core.data import Sample
 from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.formula.notation import subscript
-from probcli.core.moments.summary import Question, is_nil
+from probcli.core.moments.summary import MomentsQuestion, is_nil
 from probcli.core.numeric.numbers import floor, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Remark, say
@@ -17,7 +17,7 @@ from probcli.core.solution.work import Work
 _MOST_WORKED = 3
 
 
-def of_data(work: Work, sample: Sample, name: str, question: Question, letter: str) -> None:
+def of_data(work: Work, sample: Sample, name: str, question: MomentsQuestion, letter: str) -> None:
     """Hyndman and Fan's type 7: between the two sorted values on either side of position 1 + (n − 1)·q."""
     if not (asked := question.probabilities):
         return
@@ -54,7 +54,9 @@ def _interpolate(work: Work, title: str, n: Sym, q: Number, at: Callable[[int], 
     return work.let("median" if is_median else "Q", formula, title)
 
 
-def of_variable(work: Work, distribution: Sequence[tuple[Number, Number]], name: str, question: Question) -> None:
+def of_variable(
+    work: Work, distribution: Sequence[tuple[Number, Number]], name: str, question: MomentsQuestion
+) -> None:
     """The least value whose cumulative probability reaches q. `distribution` is in rising order of value."""
     values, masses = zip(*distribution, strict=True)
     cumulative = list(accumulate(masses, lambda so_far, p: total([so_far, p])))

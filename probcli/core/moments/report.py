@@ -7,7 +7,7 @@ from fractions import Fraction
 from probcli.core.errors import listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Sym
-from probcli.core.moments.summary import PAIRED, Question, Summary, is_nil, symmetric
+from probcli.core.moments.summary import PAIRED, MomentsQuestion, Summary, is_nil, symmetric
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.answers import Answer
@@ -33,7 +33,7 @@ _STATISTICS = {
 }
 
 
-def ask(work: Work, question: Question) -> None:
+def ask(work: Work, question: MomentsQuestion) -> None:
     """Say what is asked: the mean, the spread and how the terms vary together; or with --pca, what that needs."""
     work.main, work.bare = "mean", len(question.terms) == 1
     work.ask(*(("variance", "cov", "pca") if question.pca else ("variance", "sd", "cov", "corr")))
@@ -159,7 +159,7 @@ def conclude_several(work: Work, names: Sequence[str]) -> None:
                 work.conclude(Sym(f"{label}({names[0]}, {names[1]})"), work.answers[key][names[0]][names[1]])
 
 
-def conclude_quantiles(work: Work, question: Question) -> None:
+def conclude_quantiles(work: Work, question: MomentsQuestion) -> None:
     """A line for each of the first few quantiles that were asked for."""
     for path in list(question.probabilities)[:MOST_CONCLUDED]:
         found = work.answers["median"] if path == ("median",) else work.answers["quantile"][path[1]]

@@ -20,7 +20,7 @@ PAIRED = Limit(200, "columns in a covariance matrix", "Choose fewer with -c.")
 
 
 @dataclass(frozen=True)
-class Question:
+class MomentsQuestion:
     """`terms` are the columns or formulas by name. `quantiles` has each probability under its name as typed."""
 
     terms: Mapping[str, Expr]
@@ -37,7 +37,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnSummary:
     """`central(k)` is Σ (x − x̄)ᵏ for k = 2, 3 or 4."""
 
     total: Number
@@ -51,7 +51,7 @@ class Summary:
     """`cross` holds Σ (x − x̄)(y − ȳ), or nothing past the limit of columns. For a random variable n is 1."""
 
     n: int
-    columns: Mapping[str, Column]
+    columns: Mapping[str, ColumnSummary]
     cross: Matrix
 
     @property
@@ -81,7 +81,7 @@ def summarise(sample: Sample, terms: Mapping[str, Expr]) -> Summary:
     """The sums of the `terms` over a sample's rows."""
     trees = list(terms.values())
     columns = {
-        name: Column(
+        name: ColumnSummary(
             sample.total(term), cache(partial(sample.central, term)), sample.least(term), sample.greatest(term)
         )
         for name, term in terms.items()
@@ -118,16 +118,16 @@ def _shifts(groups: Sequence[Summary], name: str, n: int) -> list[Number]:
     return [divide(group.columns[name].total, group.n) - mean for group in groups]
 
 
-def _pooled_column(groups: Sequence[Summary], name: str, shifts: Sequence[Number]) -> Column:
+def _pooled_column(groups: Sequence[Summary], name: str, shifts: Sequence[Number]) -> ColumnSummary:
     def central(k: int) -> Number:
         return total(_moved(g.columns[name], g.n, shift, k) for g, shift in zip(groups, shifts, strict=True))
 
     parts = [group.columns[name] for group in groups]
     least, greatest = min(part.least for part in parts), max(part.greatest for part in parts)
-    return Column(total(part.total for part in parts), cache(central), least, greatest)
+    return ColumnSummary(total(part.total for part in parts), cache(central), least, greatest)
 
 
-def _moved(column: Column, n: int, gap: Number, k: int) -> Number:
+def _moved(column: ColumnSummary, n: int, gap: Number, k: int) -> Number:
     """The sum of k-th powers about a point `gap` below the mean, by the binomial theorem. Σ (x − x̄) is 0."""
     terms = [math.comb(k, j) * power(gap, k - j) * column.central(j) for j in range(2, k)]
     return total([n * power(gap, k), *terms, column.central(k)])

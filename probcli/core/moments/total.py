@@ -9,7 +9,7 @@ from probcli.core.formula.expr import Sym, sum_of
 from probcli.core.formula.notation import subscript
 from probcli.core.moments import charts, observed, report
 from probcli.core.moments.pca import principal_components
-from probcli.core.moments.summary import PAIRED, Pooled, Question, Summary, is_nil, pool
+from probcli.core.moments.summary import PAIRED, MomentsQuestion, Pooled, Summary, is_nil, pool
 from probcli.core.numeric.numbers import divide
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import table
@@ -18,7 +18,7 @@ from probcli.core.solution.work import Work
 _MOST_CONCLUDED = 4
 
 
-def across_groups(work: Work, by: str, groups: Mapping[str, Summary], question: Question) -> None:
+def across_groups(work: Work, by: str, groups: Mapping[str, Summary], question: MomentsQuestion) -> None:
     """Answer the moments of all the rows, and if they are wanted `within` and `between`."""
     names = list(question.terms)
     pooled, all_rows = pool(list(groups.values())), work.page()

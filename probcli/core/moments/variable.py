@@ -13,7 +13,7 @@ from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite, substit
 from probcli.core.formula.notation import subscript, text_of
 from probcli.core.moments import charts, quantiles, report, rules
 from probcli.core.moments.pca import principal_components
-from probcli.core.moments.summary import Column, Question, Summary, symmetric
+from probcli.core.moments.summary import ColumnSummary, MomentsQuestion, Summary, symmetric
 from probcli.core.numeric.matrices import Vector, dot
 from probcli.core.numeric.numbers import is_finite, power, total
 from probcli.core.numeric.real import Number
@@ -61,9 +61,9 @@ class _Outcomes:
         products = [a * b for a, b in zip(self.deviations(first), self.deviations(second), strict=True)]
         return dot(products, self.probabilities)
 
-    def column(self, term: Expr) -> Column:
+    def column(self, term: Expr) -> ColumnSummary:
         values = self.values(term)
-        return Column(self.mean(term), cache(partial(self.central, term)), min(values), max(values))
+        return ColumnSummary(self.mean(term), cache(partial(self.central, term)), min(values), max(values))
 
     def distribution(self, term: Expr) -> list[tuple[Number, Number]]:
         """Each distinct value with its probability, in rising order."""
@@ -78,7 +78,9 @@ def _written(term: Expr) -> str:
     return text_of(rewrite(term, lambda n: Sym(n.name.upper()) if isinstance(n, Sym) and len(n.name) == 1 else None))
 
 
-def random_variable(work: Work, variables: Mapping[str, Vector], probabilities: Vector, question: Question) -> None:
+def random_variable(
+    work: Work, variables: Mapping[str, Vector], probabilities: Vector, question: MomentsQuestion
+) -> None:
     """The solution for terms in `variables`, which have a value for each of the `probabilities`."""
     report.ask(work, question)
     outcomes, terms = _Outcomes(variables, probabilities), question.terms
@@ -103,7 +105,7 @@ def random_variable(work: Work, variables: Mapping[str, Vector], probabilities: 
         principal_components(work, summary, 1)
 
 
-def _of_term(work: Work, outcomes: _Outcomes, name: str, question: Question) -> None:
+def _of_term(work: Work, outcomes: _Outcomes, name: str, question: MomentsQuestion) -> None:
     """A linear function of one variable is worked by the rules, as a course would; any other term by term."""
     term = question.terms[name]
     form, column = rules.ruled(term), outcomes.column(term)

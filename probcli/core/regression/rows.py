@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.data import Sample, Term
+from probcli.core.data import Quantity, Sample
 from probcli.core.data.bounds import LARGEST_WHOLE, ROUNDING
 from probcli.core.errors import Limit
 from probcli.core.numeric.numbers import to_float
@@ -34,7 +34,7 @@ class ScaledRows:
         self.rounding: Any = ROUNDING if self.rough else Decimal(1).scaleb(-digits)
         self._operations = size + 2 * design.degree + 2
 
-        def column(term: Term) -> Any:
+        def column(term: Quantity) -> Any:
             return sample.floats(term) if self.rough else self.array(sample.values(term))
 
         self.weights = sample.float_weights() if self.rough else self.array(sample.weights())

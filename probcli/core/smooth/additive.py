@@ -5,7 +5,7 @@ from fractions import Fraction
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr
 from probcli.core.numeric.real import Number
-from probcli.core.smooth.counts import Counts, Estimate, symbol_for
+from probcli.core.smooth.counts import Counts, SmoothedEstimate, symbol_for
 from probcli.core.solution.blocks import Remark, say
 from probcli.core.solution.work import Work
 
@@ -15,7 +15,7 @@ def add_epsilon(count: Operand, n: Operand, k: Operand, epsilon: Operand) -> Exp
     return (as_expr(count) + epsilon) / (n + as_expr(k) * epsilon)
 
 
-def additive(work: Work, counts: Counts, n: Sym, epsilon: Number) -> Estimate:
+def additive(work: Work, counts: Counts, n: Sym, epsilon: Number) -> SmoothedEstimate:
     """Add ε to every count, seen or not."""
     if not counts.n and not epsilon:
         raise InputError("Every count is 0, so with --epsilon 0 the estimate is 0/0. Give an --epsilon above 0.")
@@ -36,4 +36,4 @@ def additive(work: Work, counts: Counts, n: Sym, epsilon: Number) -> Estimate:
         work.extra(Remark(say(meaning, Num(epsilon), Num(epsilon + 1))))
     else:
         work.explain("With ε = 0 nothing is smoothed: this is the MLE.")
-    return Estimate(counts.at_each(formula, "nᵢ"), unseen, mass.value)
+    return SmoothedEstimate(counts.at_each(formula, "nᵢ"), unseen, mass.value)

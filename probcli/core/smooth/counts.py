@@ -66,7 +66,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SmoothedEstimate:
     """The probability of a category for each count above 0; and of one unseen category, if any is known, and of all."""
 
     by_count: Mapping[int, Number]
@@ -74,7 +74,7 @@ class Estimate:
     unseen_mass: Number
 
 
-Method = Callable[[Work, Counts, Sym], Estimate]
+Method = Callable[[Work, Counts, Sym], SmoothedEstimate]
 
 
 def symbol_for(label: str) -> str:
@@ -127,7 +127,7 @@ def _total(work: Work, counts: Counts) -> Sym:
     return Sym("n", counts.n)
 
 
-def _conclude(work: Work, counts: Counts, estimate: Estimate, smoothed: Mapping[int, Number | None]) -> None:
+def _conclude(work: Work, counts: Counts, estimate: SmoothedEstimate, smoothed: Mapping[int, Number | None]) -> None:
     for label in counts.leading(_MOST_CONCLUSIONS):
         count = counts.by_label[label]
         work.conclude(Sym(symbol_for(label)), smoothed[count], _rescued(counts, count, estimate))
@@ -139,12 +139,12 @@ def _conclude(work: Work, counts: Counts, estimate: Estimate, smoothed: Mapping[
         work.conclude(Sym("P₀"), estimate.unseen_mass, "the chance that the next one is of a category never seen")
 
 
-def _rescued(counts: Counts, count: int, estimate: Estimate) -> Cell:
+def _rescued(counts: Counts, count: int, estimate: SmoothedEstimate) -> Cell:
     return "never seen, so the MLE calls it impossible" if counts.n and not count and estimate.unseen else None
 
 
 def _table(
-    counts: Counts, estimate: Estimate, mle: Mapping[int, Number | None], smoothed: Mapping[int, Number | None]
+    counts: Counts, estimate: SmoothedEstimate, mle: Mapping[int, Number | None], smoothed: Mapping[int, Number | None]
 ) -> Table:
     def row(label: str | None) -> list[Cell]:
         if label is None:

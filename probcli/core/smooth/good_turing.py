@@ -11,7 +11,7 @@ from probcli.core.formula.operators import absolute, equals, ln, sqrt
 from probcli.core.numeric import numbers
 from probcli.core.numeric.matrices import dot
 from probcli.core.numeric.real import Number, rough
-from probcli.core.smooth.counts import Counts, Estimate, share_unseen, symbol_for
+from probcli.core.smooth.counts import Counts, SmoothedEstimate, share_unseen, symbol_for
 from probcli.core.solution.blocks import Cell, Chart, Series, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
@@ -46,7 +46,7 @@ def _unseen(work: Work, counts: Counts, n: Sym) -> tuple[Sym, Number | None]:
     return mass, share_unseen(work, counts, mass)
 
 
-def good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
+def good_turing(work: Work, counts: Counts, n: Sym) -> SmoothedEstimate:
     """Turing's adjusted counts as they stand. They need not sum to n."""
     mass, unseen = _unseen(work, counts, n)
     sizes = counts.of_counts
@@ -68,10 +68,10 @@ def good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
             "A count r with no r + 1 is kept, so the total is {}, not 1. Simple Good-Turing sums to 1.",
             whole,
         )
-    return Estimate(by_count, unseen, mass.value)
+    return SmoothedEstimate(by_count, unseen, mass.value)
 
 
-def simple_good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
+def simple_good_turing(work: Work, counts: Counts, n: Sym) -> SmoothedEstimate:
     """Turing's adjusted counts while they are reliable, then those of a fitted line, scaled to sum to 1."""
     sizes = counts.of_counts
     if len(sizes) < 2:
@@ -118,7 +118,7 @@ def simple_good_turing(work: Work, counts: Counts, n: Sym) -> Estimate:
         Sym("p̃"),
     ]
     work.show(lambda: table("Counts of counts", header, list(sizes), row))
-    return Estimate(by_count, unseen, mass.value)
+    return SmoothedEstimate(by_count, unseen, mass.value)
 
 
 def _averaged(work: Work, counts: Counts) -> dict[int, Number]:

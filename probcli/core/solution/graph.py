@@ -27,12 +27,12 @@ class Part:
 class Entry(NamedTuple):
     """Something written on a page, with the part that wrote it. `answer` is set for a step that is an answer."""
 
-    item: Block | Deferred | Conclusion | Page
+    item: Block | Deferred | Conclusion | Written
     part: Part
     answer: str = ""
 
 
-class Page(NamedTuple):
+class Written(NamedTuple):
     """All that a solver wrote. `main_line` is the part outside every other, and `group` holds the page's answers."""
 
     entries: Sequence[Entry]
@@ -44,20 +44,20 @@ class Page(NamedTuple):
 Shown = Block | Deferred | Conclusion
 
 
-def everything(page: Page) -> Iterator[Shown]:
+def everything(page: Written) -> Iterator[Shown]:
     """All of a page, in order."""
     for entry in page.entries:
-        yield from everything(entry.item) if isinstance(entry.item, Page) else [entry.item]
+        yield from everything(entry.item) if isinstance(entry.item, Written) else [entry.item]
 
 
-def needed(page: Page, explained: Iterable[str] = ()) -> Iterator[Shown]:
+def needed(page: Written, explained: Iterable[str] = ()) -> Iterator[Shown]:
     """What the page's asked answers and the `explained` ones rest on, in order."""
     explained = inside(explained, page.group)
     for entry in _needed_entries(page, (*page.asked, *explained)):
-        yield from needed(entry.item, explained) if isinstance(entry.item, Page) else [entry.item]
+        yield from needed(entry.item, explained) if isinstance(entry.item, Written) else [entry.item]
 
 
-def _needed_entries(page: Page, asked: Sequence[str]) -> list[Entry]:
+def _needed_entries(page: Written, asked: Sequence[str]) -> list[Entry]:
     """Going backwards, a step is kept if it is an asked answer, or if something that is kept names its symbol.
 
     Anything else is kept with its part, unless it is an answer that nobody asked for or serves only such answers.

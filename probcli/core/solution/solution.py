@@ -11,7 +11,7 @@ from probcli.core.errors import InputError
 from probcli.core.numeric.real import Number, precision, working_digits
 from probcli.core.solution.answers import Answers, Formulas
 from probcli.core.solution.blocks import Block, Cell, Conclusion, Deferred, Given, Remark, Step, say
-from probcli.core.solution.graph import Page, Shown, everything, needed
+from probcli.core.solution.graph import Shown, Written, everything, needed
 
 
 class Working(NamedTuple):
@@ -25,7 +25,7 @@ class Solution(NamedTuple):
     command: str
     digits: int
     inputs: tuple[Given, ...]
-    page: Page
+    page: Written
     # The precision and the letters' ranges with which the problem was solved, for building its tables and charts.
     context: Context
     values: Answers

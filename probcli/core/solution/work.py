@@ -28,7 +28,7 @@ from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Answers, Path, overlap
 from probcli.core.solution.blocks import Block, Cell, Conclusion, Deferred, Given, Heading, Remark, Step, say
-from probcli.core.solution.graph import Entry, Page, Part
+from probcli.core.solution.graph import Entry, Part, Written
 from probcli.core.solution.request import EVERYTHING, Request, inside
 from probcli.core.solution.solution import Solution
 from probcli.core.solution.tables import givens
@@ -248,8 +248,8 @@ class Work:
             complete=self._complete and not self._waiting,
         )
 
-    def _as_page(self) -> Page:
-        return Page(self.entries, self._main_line, (self.main, *self.asked), self.group)
+    def _as_page(self) -> Written:
+        return Written(self.entries, self._main_line, (self.main, *self.asked), self.group)
 
     def _compute_if_wanted(self, part: Part) -> None:
         wanted = (self.main, *self.asked, *self.request)

@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import compress
 from typing import Any, Literal, NamedTuple
 
-from probcli.core.data import Rule
+from probcli.core.data import ValueRule
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, Limit, listing, shorten, unknown
 from probcli.inputs.files.grammar import MISSING_LABELS, MISSING_NUMBERS, PLAIN, Grammar
@@ -142,7 +142,7 @@ class DataTable(ABC):
         """The number in a trimmed cell, or None if there is none."""
         return column.grammar.read(cell)
 
-    def datum(self, column: Column, cell: str, rule: Rule | None) -> Datum:
+    def datum(self, column: Column, cell: str, rule: ValueRule | None) -> Datum:
         """The number that a trimmed cell stands for under `rule`. The refusal does not yet say where the cell is."""
         value = self.read(column, cell)
         if rule and rule.marker is not None:
@@ -154,7 +154,7 @@ class DataTable(ABC):
         return _held_to(rule, value, cell)
 
 
-def _held_to(rule: Rule | None, value: Datum | None, cell: str) -> Datum:
+def _held_to(rule: ValueRule | None, value: Datum | None, cell: str) -> Datum:
     if value is None or (rule and not rule.holds(value)):
         raise InputError(f"'{shorten(cell)}' is not {rule.what if rule else 'a number'}.")
     return value

@@ -13,7 +13,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Operand, Sym, rewrite, symbols
 from probcli.core.formula.parser import read
 from probcli.core.markov import models
-from probcli.core.markov.models import STATES, Model
+from probcli.core.markov.models import STATES, ChainModel
 from probcli.core.numeric.numbers import floor, is_whole
 from probcli.core.numeric.real import Number, Real
 from probcli.inputs.options import values
@@ -90,7 +90,7 @@ def names_for(size: int, states: Values | None) -> list[str]:
     return names
 
 
-def matrix_model(matrix: Any, states: Values | None) -> Model:
+def matrix_model(matrix: Any, states: Values | None) -> ChainModel:
     """The chain of --matrix: `0.9,0.1; 0.5,0.5`, or in Python a list of rows or an array."""
     rows = _cut_into_rows(matrix) if isinstance(matrix, str) else matrix
     if not isinstance(rows, Iterable) or not (typed := [values.items("--matrix", row) for row in rows]):
@@ -101,7 +101,7 @@ def matrix_model(matrix: Any, states: Values | None) -> Model:
                 f"--matrix must be square, but row {number} of {len(typed)} has {len(row)} entries. "
                 "Put ; between the rows, and the whole in quotes: '0.9,0.1; 0.5,0.5'."
             )
-    return Model(names_for(len(typed), states), [dict(enumerate(entries("--matrix", row))) for row in typed])
+    return ChainModel(names_for(len(typed), states), [dict(enumerate(entries("--matrix", row))) for row in typed])
 
 
 def _cut_into_rows(text: str) -> list[Values]:
@@ -110,7 +110,7 @@ def _cut_into_rows(text: str) -> list[Values]:
     return [line if re.search("[,，、]", line) else line.split() for line in lines if line]
 
 
-def walk_model(walk: str, p: Value | None) -> Model:
+def walk_model(walk: str, p: Value | None) -> ChainModel:
     """The chain of --walk LOW..HIGH."""
     ends = [values.number("--walk", end) for end in str(walk).split("..")]
     if len(ends) != 2 or not all(map(is_whole, ends)) or ends[1] - ends[0] < 2:
@@ -121,7 +121,7 @@ def walk_model(walk: str, p: Value | None) -> Model:
     return models.ruin(floor(ends[0]), floor(ends[1]), chance)._replace(style="fractions" if p is None else "")
 
 
-def pattern_model(patterns: str | Iterable[str], probs: Values | None) -> Model:
+def pattern_model(patterns: str | Iterable[str], probs: Values | None) -> ChainModel:
     """The chain of --pattern."""
     typed = values.labelled("--probs", "H=1/2,T=1/2" if probs is None else probs)
     chances = dict(zip(typed, entries("--probs", list(typed.values())), strict=True))

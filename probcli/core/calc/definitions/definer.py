@@ -33,7 +33,7 @@ from probcli.core.calc.methods.sum_families import sum_of_copies
 from probcli.core.calc.questions import Questions
 from probcli.core.calc.regions.polynomials import combination
 from probcli.core.errors import InputError, unknown
-from probcli.core.families import NAMES, canonical_name
+from probcli.core.families import NAMES, canonical_name, find
 from probcli.core.families.distribution import Distribution, check_domain
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import COUNT, Parameter
@@ -121,7 +121,7 @@ class Definer:
             for name in law.names:
                 self.scope.laws[name] = law
                 self.vocabulary.levels[name] = _labels(law, name)
-                if isinstance(law, Named) and law.family.name == "bernoulli":
+                if isinstance(law, Named) and law.family is find("bernoulli"):
                     self.vocabulary.binary.add(name)
 
     def _parameter(self, tree: Expr) -> Expr:

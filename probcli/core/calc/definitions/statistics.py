@@ -11,7 +11,7 @@ from probcli.core.calc.language.trees import all_of, operands, variables
 from probcli.core.calc.laws.counted import IN_ORDER, Counted
 from probcli.core.calc.laws.kinds import Law
 from probcli.core.counting import statistics as of
-from probcli.core.counting.experiment import DECK, ITSELF, RANK, SUIT, Card, Experiment, Group, Item, View
+from probcli.core.counting.experiment import DECK, ITSELF, RANK, SUIT, Aspect, Card, Experiment, Group, Item
 from probcli.core.counting.kinds import item_name
 from probcli.core.errors import InputError, unknown
 from probcli.core.formula import operators as ops
@@ -103,7 +103,7 @@ class _Reader:
     def _event(self, typed: Expr, law: Counted, statistic: of.Statistic) -> Expr:
         return replace(_HOLDS(self._variable(typed, law, statistic), 1), column=typed.column)
 
-    def _view(self, subject: Expr) -> tuple[Expr, View]:
+    def _view(self, subject: Expr) -> tuple[Expr, Aspect]:
         """The V of ranks(V), and what is seen of it."""
         inner, view = _viewed(subject)
         law = self._law(inner.args[0] if isinstance(inner, Call) and inner.name == "[]" else inner)
@@ -205,7 +205,7 @@ class _Reader:
         return frozenset([item])
 
 
-def _viewed(tree: Expr) -> tuple[Expr, View]:
+def _viewed(tree: Expr) -> tuple[Expr, Aspect]:
     match tree:
         case Call(name, (inner,)) if name in _VIEWS:
             return inner, _VIEWS[name]
@@ -234,7 +234,7 @@ def _of_group(name: str, experiment: Experiment, group: Group) -> of.Statistic:
     return of.Together(group, ends_meet) if name == "together" else of.Apart(group, ends_meet)
 
 
-def _of_all(name: str, experiment: Experiment, view: View) -> of.Statistic:
+def _of_all(name: str, experiment: Experiment, view: Aspect) -> of.Statistic:
     if name in ("distinct", "shape"):
         return of.Distinct(view) if name == "distinct" else of.Shape(view)
     if name == "run":

@@ -34,7 +34,6 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, product_of
-from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import INF, Number, Real, real
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
@@ -161,7 +160,7 @@ def _differentiated(scope: Scope, name: str, subject: Expr, letter: Number, give
 
 
 def _difference_quotient(scope: Scope, subject: Expr, at: Number, given: Expr) -> Number:
-    step = _STEP * (Fraction(magnitude(real(at)).mid) or 1)
+    step = _STEP * (abs(Fraction(real(at).mid)) or 1)
     above, below = (real(cdf_at(scope, subject, at + side * step, given).value) for side in (1, -1))
     quotient = real((above - below) / (2 * step))
     return Real(quotient.mid, quotient.error + abs(real(quotient * _TRUST).mid))

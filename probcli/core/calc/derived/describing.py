@@ -120,7 +120,7 @@ class Description:
 def _window(height: Callable[[Fraction], Number], is_cdf: bool, whole: bool, corners: list[Fraction]) -> list[Fraction]:
     """Points across the bulk of a law, which is found by zooming in from a grid that reaches far out."""
     reach = [side * Fraction(2) ** power for power in range(0 if whole else -12, 21) for side in (-1, 1)]
-    xs = sorted({centre + step for centre in {Fraction(0), *corners} for step in (0, *reach)})
+    xs = sorted({centre + step for centre in {Fraction(0), *corners} for step in (Fraction(0), *reach)})
     for _ in range(_ZOOMS):
         ys = [real(height(x)) for x in xs]
         masses = [

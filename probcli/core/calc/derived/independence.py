@@ -8,7 +8,6 @@ from typing import NamedTuple
 from probcli.core.calc.derived.densities import own_density
 from probcli.core.calc.derived.tables import finite_law, joint_table
 from probcli.core.calc.derived.values import is_count, span
-from probcli.core.calc.facts.atoms import subgroups
 from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
 from probcli.core.calc.language.trees import (
     ALWAYS,
@@ -21,6 +20,7 @@ from probcli.core.calc.language.trees import (
     is_event,
     literal,
     relation,
+    subgroups,
     variables,
     written,
 )

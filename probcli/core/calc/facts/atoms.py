@@ -12,7 +12,16 @@ from probcli.core.calc.facts.equations import fixes_letters, is_gathering
 from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.calc.facts.simplex import Polytope, Row, combined
 from probcli.core.calc.language.statements import EXCLUSIVE, INDEPENDENT, PARTITION
-from probcli.core.calc.language.trees import ALWAYS, EVENT, QUESTIONS, all_of, equal_within_error, parts_of, written
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    EVENT,
+    QUESTIONS,
+    all_of,
+    equal_within_error,
+    parts_of,
+    subgroups,
+    written,
+)
 from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Num, Sym
@@ -39,7 +48,7 @@ def _exact(value: Number) -> Number:
     return Fraction(value) if isinstance(value, int) else value
 
 
-class Space:
+class AtomSpace:
     """A set of atoms is the bits of an int. In atom number k, event number i holds if bit i of k is set."""
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -77,7 +86,7 @@ class Space:
 class Knowledge:
     """What the facts say. A fact is `question = number`, any linear equation of P's, or a declaration."""
 
-    def __init__(self, space: Space, facts: Sequence[Call]) -> None:
+    def __init__(self, space: AtomSpace, facts: Sequence[Call]) -> None:
         self.space = space
         self.possible = _possible_atoms(space, facts)
         self.polytope = Polytope()
@@ -190,12 +199,7 @@ class Knowledge:
         return self.polytope.least(self.form(event)) > 0
 
 
-def subgroups(members: Sequence[Expr]) -> list[tuple[Expr, ...]]:
-    """Every choice of two or more. Events are independent if the product rule holds for each such choice."""
-    return [group for size in range(2, len(members) + 1) for group in combinations(members, size)]
-
-
-def _possible_atoms(space: Space, facts: Sequence[Call]) -> int:
+def _possible_atoms(space: AtomSpace, facts: Sequence[Call]) -> int:
     possible = space.everything
     for fact in facts:
         if fact.name in (EXCLUSIVE, PARTITION):
@@ -207,7 +211,7 @@ def _possible_atoms(space: Space, facts: Sequence[Call]) -> int:
     return possible
 
 
-def _independent_chances(space: Space, facts: Sequence[Call]) -> list[Number]:
+def _independent_chances(space: AtomSpace, facts: Sequence[Call]) -> list[Number]:
     """The probability of each event, if all are given and one fact makes all independent."""
     singles = [space.mask(EVENT(Sym(name))) for name in space.names]
     groups = [parts_of(fact) for fact in facts if fact.name == INDEPENDENT]

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import combinations
 
 from probcli.core.calc.facts.atom_working import AtomWorking
-from probcli.core.calc.facts.atoms import Knowledge, NotLinear, Space, subgroups
+from probcli.core.calc.facts.atoms import AtomSpace, Knowledge, NotLinear
 from probcli.core.calc.facts.derivation import Deriver
 from probcli.core.calc.facts.event_rules import opposite
 from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text, smallest_contradiction
@@ -21,6 +21,7 @@ from probcli.core.calc.language.trees import (
     equal_within_error,
     parts_of,
     relation,
+    subgroups,
     tidy,
     written,
 )
@@ -36,7 +37,7 @@ class EventFacts:
     """The value of a question comes from the linear equations. Its working is by the rules, where they reach it."""
 
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call]) -> None:
-        self.scope, self.space, self.facts = scope, Space(names), facts
+        self.scope, self.space, self.facts = scope, AtomSpace(names), facts
         solve = partial(Knowledge, self.space)
         try:
             self.knowledge = solve(facts)

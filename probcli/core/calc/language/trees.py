@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import combinations
 from typing import Any, TypeAlias
 
 from probcli.core.errors import NoMethod as NoMethod
@@ -168,6 +169,11 @@ def any_of(events: Iterable[Expr]) -> Expr:
     """The event that at least one of these happens."""
     parts = list(events)
     return ops.either(*parts) if len(parts) > 1 else parts[0]
+
+
+def subgroups(members: Sequence[Expr]) -> list[tuple[Expr, ...]]:
+    """Every choice of two or more. Events are independent if the product rule holds for each such choice."""
+    return [group for size in range(2, len(members) + 1) for group in combinations(members, size)]
 
 
 def relation(left: Operand, sign: str, right: Operand) -> Expr:

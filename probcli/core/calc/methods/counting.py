@@ -19,7 +19,7 @@ from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.tallies import Tally, explained, in_all, sentence, show_cases, tally_of, title_of
 from probcli.core.counting.count import all_cases
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import Case, Factor, divided, multiplied, number, signed_sum
+from probcli.core.counting.factors import Choice, CountedCase, divided, multiplied, number, signed_sum
 from probcli.core.counting.indicators import Mean, mean_of, mean_square_of
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
@@ -116,7 +116,7 @@ def ways(scope: Scope, question: Call) -> Sym:
     laws = involved(scope.laws, names)
     if conditions or not laws or not (is_event(subject) or _is_outcome(subject, laws[0])):
         raise InputError("Write ways(EVENT), or ways(V) for all the outcomes of a variable. For a condition use 'and'.")
-    totals = Case("", [_outcomes(law, names) for law in laws])
+    totals = CountedCase("", [_outcomes(law, names) for law in laws])
     if not is_event(subject):
         scope.use("counting")
         return scope.record(
@@ -139,7 +139,7 @@ def _is_sequence(law: Counted, names: Sequence[str]) -> bool:
     return law.experiment.mode != "draw" or any(map(law.uses_order, names))
 
 
-def _outcomes(law: Law, names: Sequence[str]) -> Factor:
+def _outcomes(law: Law, names: Sequence[str]) -> Choice:
     if isinstance(law, Counted):
         experiment, alike = law.experiment, law.experiment.overcount()
         total = (experiment.sequences if _is_sequence(law, names) else experiment.hands).total

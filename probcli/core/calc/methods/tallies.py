@@ -15,8 +15,8 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.laws.counted import Counted
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.counting.count import count_event, merged
-from probcli.core.counting.experiment import Experiment, Group, View
-from probcli.core.counting.factors import Case, Count, Factor, Values, number, signed_sum
+from probcli.core.counting.experiment import Aspect, Experiment, Group
+from probcli.core.counting.factors import Choice, Count, CountedCase, Values, number, signed_sum
 from probcli.core.counting.kinds import MOST_NAMED, set_name
 from probcli.core.counting.statistics import At, Statistic
 from probcli.core.formula import operators as ops
@@ -50,7 +50,7 @@ def _as_indicator(experiment: Experiment, statistics: dict[str, Statistic], node
     if not is_event(node) or len(names := variables(node)) != 1:
         return None
     at = statistics[names[0]]
-    if not (isinstance(at, At) and isinstance(at.seen, View)):
+    if not (isinstance(at, At) and isinstance(at.seen, Aspect)):
         return None
     truth, kinds = compiled(node, names), experiment.sorted_by(at.key)
     sides: dict[int | None, list[object]] = {0: [], 1: [], None: []}
@@ -83,7 +83,7 @@ def in_all(count: Count) -> Cell:
     return say("In all there are {} ways to {}.", total.formula, total.reason)
 
 
-def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Factor, Cell]:
+def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Choice, Cell]:
     """The sum of the cases, and the reasons for it. Several cases go in a table."""
     count, where = tally.found, "outside" if tally.found.is_complement else "in"
     match count.cases:
@@ -91,7 +91,7 @@ def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Facto
             return number(0), say("No outcome is {} the event.", where)
         case [only] if not count.remark:
             return only.product, sentence(only, "For the complement, " if count.is_complement else "")
-        case [Case("", _, ()) as first, less]:
+        case [CountedCase("", _, ()) as first, less]:
             reasons = say("{} {}", sentence(first), sentence(less, "Less the ways to "))
             return signed_sum([(1, first.product), (-1, less.product)]), reasons
         case cases if all(map(_is_one_outcome, cases)):
@@ -100,11 +100,11 @@ def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Facto
     return _in_table(scope, experiment, tally._replace(found=count._replace(cases=merged(count.cases))), where)
 
 
-def _is_one_outcome(case: Case) -> bool:
+def _is_one_outcome(case: CountedCase) -> bool:
     return bool(case.label) and case.ways == 1
 
 
-def _in_table(scope: Scope, experiment: Experiment, tally: Tally, where: str) -> tuple[Factor, Cell]:
+def _in_table(scope: Scope, experiment: Experiment, tally: Tally, where: str) -> tuple[Choice, Cell]:
     cases = sorted(tally.found.cases, key=_order_of)
     opening = say("The table has the cases {} the event.", where)
     if any(case.sign < 0 for case in cases):
@@ -113,7 +113,7 @@ def _in_table(scope: Scope, experiment: Experiment, tally: Tally, where: str) ->
     return total, say("{} {}", opening, show_cases(scope, experiment, tally))
 
 
-def sentence(case: Case, opening: str = "") -> Cell:
+def sentence(case: CountedCase, opening: str = "") -> Cell:
     """A sentence such as "Choose 2 of the 4 aces, C(4, 2); choose 3 of the other 48, C(48, 3)."."""
     first, *others = [factor.reason for factor in case.factors] or ["there is just one way"]
     first = opening + first if opening else first[:1].upper() + first[1:]
@@ -123,7 +123,7 @@ def sentence(case: Case, opening: str = "") -> Cell:
     return say("; ".join(["{}"] * len(parts)) + ".", *parts)
 
 
-def _with_number(reason: str, factor: Factor) -> Cell:
+def _with_number(reason: str, factor: Choice) -> Cell:
     if isinstance(factor.formula, Num) and type(factor.ways) is int:
         return say("{}, {} way" + ("" if factor.ways == 1 else "s"), reason, factor.formula)
     return say("{}, {}", reason, factor.formula)
@@ -135,7 +135,7 @@ def show_cases(scope: Scope, experiment: Experiment, tally: Tally, with_values: 
     cases = sorted(count.cases, key=_order_of)
     example = max(cases[len(cases) // 2 :] + cases, key=lambda case: len(case.factors))
     subject = _tuple(list(map(Sym, tally.names)))
-    columns: list[tuple[Cell, Callable[[Case], Cell]]] = []
+    columns: list[tuple[Cell, Callable[[CountedCase], Cell]]] = []
     if with_values or not example.label:
         columns.append((subject, _values))
     if example.label and (example.label,) != example.values:
@@ -154,9 +154,9 @@ def _tuple(parts: Sequence[Expr]) -> Expr:
     return parts[0] if len(parts) == 1 else ops.vector(*parts)
 
 
-def _values(case: Case) -> Expr:
+def _values(case: CountedCase) -> Expr:
     return _tuple(list(map(literal, case.values)))
 
 
-def _order_of(case: Case) -> Values:
+def _order_of(case: CountedCase) -> Values:
     return case.values

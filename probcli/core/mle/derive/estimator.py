@@ -25,7 +25,7 @@ from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
 from probcli.core.mle.solving import replaced, roots
 from probcli.core.mle.sums import statistics_in
-from probcli.core.mle.typed.pieces import Piece, Values, between
+from probcli.core.mle.typed.pieces import DensityPiece, Values, between
 from probcli.core.numeric.numbers import divide, floor
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, say
@@ -48,7 +48,7 @@ def _made_up(law: Expectations, point: Values) -> dict[Number, int]:
     }
 
 
-def _cells(piece: Piece, point: Values, discrete: bool) -> list[tuple[Number, Number]]:
+def _cells(piece: DensityPiece, point: Values, discrete: bool) -> list[tuple[Number, Number]]:
     """Points in the piece, each with the width that it stands for."""
     if discrete:
         return [(x, 1) for x in piece.probes(point, discrete)]

@@ -31,7 +31,7 @@ from probcli.core.mle.solving import opened_terms, simplified
 from probcli.core.mle.typed.accumulate import is_close, mass
 from probcli.core.mle.typed.family import TypedLaw, law_of
 from probcli.core.mle.typed.integrals import check, closed_total
-from probcli.core.mle.typed.pieces import Piece, Values, at, indicators
+from probcli.core.mle.typed.pieces import DensityPiece, Values, at, indicators
 from probcli.core.mle.typed.ranges import holds, typical
 from probcli.core.mle.typed.totals import is_member
 from probcli.core.numeric.numbers import ceil
@@ -95,7 +95,7 @@ class Expectations:
                     return formula
         return tidy
 
-    def weighted(self, term: Expr) -> list[Piece]:
+    def weighted(self, term: Expr) -> list[DensityPiece]:
         """The pieces of the term times the density."""
         pieces, found = self.law.pieces, []
         insides = indicators(pieces) if len(pieces) > 1 else [None]
@@ -145,7 +145,7 @@ class Expectations:
             return []
         return [sum_of(map(self._written, pieces))]
 
-    def _written(self, piece: Piece) -> Expr:
+    def _written(self, piece: DensityPiece) -> Expr:
         if piece.low == piece.high:
             return at(piece.formula, piece.low)
         formula = at(piece.formula, DUMMY)

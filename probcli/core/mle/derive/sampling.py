@@ -27,7 +27,7 @@ from probcli.core.mle.solving import replaced, roots
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.accumulate import is_close
 from probcli.core.mle.typed.integrals import closed_total
-from probcli.core.mle.typed.pieces import Piece, Values, at, between
+from probcli.core.mle.typed.pieces import DensityPiece, Values, at, between
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_whole
 from probcli.core.solution.blocks import Cell, say
@@ -241,7 +241,10 @@ def _of_edge(work: Work, law: Expectations, estimator: Expr, symbol: Expr) -> Sa
         raise NoClosedForm
     moments = [
         closed_total(
-            [Piece(Num(0), Num(1), n * X ** (n - 1) * replaced(inverse, {_U: X}) ** k)], False, points, law.positive
+            [DensityPiece(Num(0), Num(1), n * X ** (n - 1) * replaced(inverse, {_U: X}) ** k)],
+            False,
+            points,
+            law.positive,
         )
         for k in (1, 2)
     ]
@@ -276,7 +279,7 @@ def _with_y(law: Expectations, estimator: Expr, point: Values, size: int) -> Val
     return {**point, law.model.size.name: size, _Y.name: evaluate(replaced(estimator, ends), point)}
 
 
-def _all_within(estimator: Expr, piece: Piece, point: Values) -> Piece:
+def _all_within(estimator: Expr, piece: DensityPiece, point: Values) -> DensityPiece:
     """The interval that every value is in, just when the estimator does not pass y."""
     is_of_two = isinstance(estimator, Call) and estimator.name in ("max", "min")
     for part in estimator.args if isinstance(estimator, Call) and is_of_two else [estimator]:

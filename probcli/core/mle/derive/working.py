@@ -23,7 +23,7 @@ from probcli.core.mle.report import hat
 from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.integrals import closed_total
-from probcli.core.mle.typed.pieces import Piece
+from probcli.core.mle.typed.pieces import DensityPiece
 from probcli.core.numeric.clock import time_limit
 from probcli.core.numeric.real import INF
 from probcli.core.solution.blocks import say
@@ -201,4 +201,4 @@ def _standard_mean(law: Expectations, term: Expr) -> Expr:
     assert law.model.standard
     per_z = law.model.density / derivative(law.model.standard, X.name)
     integrand = law.simplified(replaced(term * per_z, {Z: X}))
-    return closed_total([Piece(Num(-INF), Num(INF), integrand)], False, law.points, law.positive)
+    return closed_total([DensityPiece(Num(-INF), Num(INF), integrand)], False, law.points, law.positive)

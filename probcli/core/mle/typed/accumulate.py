@@ -7,7 +7,7 @@ from fractions import Fraction
 from probcli.core.errors import InputError, Limit, PastLimit
 from probcli.core.formula.expr import evaluate
 from probcli.core.mle.program import Program
-from probcli.core.mle.typed.pieces import Piece, Values, crossings_of
+from probcli.core.mle.typed.pieces import DensityPiece, Values, crossings_of
 from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, magnitude, total
 from probcli.core.numeric.quadrature import integrate
 from probcli.core.numeric.real import Number, real, working_digits
@@ -26,12 +26,12 @@ def is_close(first: Number, second: Number) -> bool:
     return magnitude(first - second) <= _TOLERANCE * (magnitude(second) + _TOLERANCE * 100)
 
 
-def accumulate(pieces: Iterable[Piece], values: Values, discrete: bool, digits: int | None = None) -> Number:
+def accumulate(pieces: Iterable[DensityPiece], values: Values, discrete: bool, digits: int | None = None) -> Number:
     """The sum or the integral of the pieces' formulas. An endless sum is good to about 8 digits. Raises `Diverges`."""
     return total(_over(piece, values, discrete, digits) for piece in pieces)
 
 
-def _over(piece: Piece, values: Values, discrete: bool, digits: int | None) -> Number:
+def _over(piece: DensityPiece, values: Values, discrete: bool, digits: int | None) -> Number:
     program, (low, high) = Program([piece.formula]), piece.ends(values)
     constants = program.constants(values)
 
@@ -60,7 +60,7 @@ def _series(height: Callable[[Number], Number], low: Number, high: Number, digit
 
 
 @working_digits(_WORKING_DIGITS)
-def mass(pieces: Sequence[Piece], values: Values, discrete: bool) -> Number | None:
+def mass(pieces: Sequence[DensityPiece], values: Values, discrete: bool) -> Number | None:
     """The pieces' sum or integral, to a few digits. None if it diverges."""
     try:
         found = accumulate(pieces, values, discrete, CHECKED_DIGITS)

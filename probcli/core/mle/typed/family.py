@@ -26,7 +26,7 @@ from probcli.core.formula.expr import (
 from probcli.core.formula.notation import subscript
 from probcli.core.mle.solving import replaced
 from probcli.core.mle.typed.accumulate import accumulate
-from probcli.core.mle.typed.pieces import Piece, Values, as_one_formula, indicators
+from probcli.core.mle.typed.pieces import DensityPiece, Values, as_one_formula, indicators
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number
 
@@ -42,7 +42,7 @@ class TypedLaw(NamedTuple):
     `constant` is the equation of what the formula was multiplied by, if it did not have a total of 1.
     """
 
-    pieces: Sequence[Piece]
+    pieces: Sequence[DensityPiece]
     discrete: bool
     anchor: Values
     conditions: Sequence[Expr] = ()
@@ -95,7 +95,7 @@ def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> TypedLaw:
         low, high = parameter.domain.low, parameter.domain.high
         conditions += [gap for end, gap in ((low, argument - low), (high, high - argument)) if is_finite(end)]
     first, last = map(as_expr, base.support(*arguments))
-    whole = Piece(first, last, rewrite(base.density(X, *arguments), under_one_root))
+    whole = DensityPiece(first, last, rewrite(base.density(X, *arguments), under_one_root))
     return TypedLaw([whole], base.discrete, anchor, conditions, base=base, arguments=arguments)
 
 

@@ -9,7 +9,7 @@ from probcli.core.formula.expr import Call, Expr, Num, evaluate, nodes, rewrite,
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.solving import replaced, simplified
 from probcli.core.mle.typed.accumulate import is_close, mass
-from probcli.core.mle.typed.pieces import Piece, Values, at, cut, is_infinite
+from probcli.core.mle.typed.pieces import DensityPiece, Values, at, cut, is_infinite
 from probcli.core.numeric.numbers import is_finite, ln, sign
 from probcli.core.numeric.real import INF
 from probcli.core.symbolic import calculus
@@ -17,7 +17,9 @@ from probcli.core.symbolic.bridge import Symbolic, from_sympy, to_sympy
 from probcli.core.symbolic.estimators import positive_symbols
 
 
-def closed_total(pieces: Sequence[Piece], discrete: bool, points: Sequence[Values], positive: frozenset[str]) -> Expr:
+def closed_total(
+    pieces: Sequence[DensityPiece], discrete: bool, points: Sequence[Values], positive: frozenset[str]
+) -> Expr:
     """The pieces' sum or integral as a formula in the letters. Raises `NoClosedForm`.
 
     Cases are settled as they are at the first of the `points`. At each where the total is finite, it is checked.
@@ -28,7 +30,7 @@ def closed_total(pieces: Sequence[Piece], discrete: bool, points: Sequence[Value
     return formula
 
 
-def check(formula: Expr, pieces: Sequence[Piece], discrete: bool, points: Sequence[Values]) -> None:
+def check(formula: Expr, pieces: Sequence[DensityPiece], discrete: bool, points: Sequence[Values]) -> None:
     """Raise `NoClosedForm` unless the formula is the total at the first point, and at others where that is finite."""
     for point in points:
         found = mass(pieces, point, discrete)
@@ -40,7 +42,7 @@ def check(formula: Expr, pieces: Sequence[Piece], discrete: bool, points: Sequen
             raise NoClosedForm
 
 
-def _of_piece(piece: Piece, discrete: bool, point: Values, positive: frozenset[str]) -> Expr:
+def _of_piece(piece: DensityPiece, discrete: bool, point: Values, positive: frozenset[str]) -> Expr:
     if piece.low == piece.high:
         return at(piece.formula, piece.low) if discrete else Num(0)
 
@@ -57,7 +59,7 @@ def _of_piece(piece: Piece, discrete: bool, point: Values, positive: frozenset[s
     return rewrite(from_sympy(calculus.integrate(*_in_sympy(piece, known), sign_of).value), _power_of_zero)
 
 
-def _in_sympy(piece: Piece, positive: frozenset[str]) -> tuple[Symbolic, Symbolic, Symbolic, Symbolic]:
+def _in_sympy(piece: DensityPiece, positive: frozenset[str]) -> tuple[Symbolic, Symbolic, Symbolic, Symbolic]:
     known = positive_symbols(positive)
     formula, x, low, high = (to_sympy(tree, known) for tree in (piece.formula, X, piece.low, piece.high))
     return formula, x, low, high
@@ -68,7 +70,7 @@ def _power_of_zero(node: Expr) -> Expr | None:
     return Num(0) if isinstance(node, Call) and node.name == "^" and node.args[0] == Num(0) else None
 
 
-def _substituted(piece: Piece, point: Values) -> Piece:
+def _substituted(piece: DensityPiece, point: Values) -> DensityPiece:
     """The same integral, brought if it can be to the range from 0 to ∞, where many are known by heart."""
     low, high = piece.ends(point)
     has_power_tail = low > 0 and not is_finite(high) and not _has_exponential(piece)
@@ -77,14 +79,14 @@ def _substituted(piece: Piece, point: Values) -> Piece:
     if not _has_exponential(piece) or is_infinite(piece.low) == is_infinite(piece.high):
         return piece
     moved = piece.high - X if is_infinite(piece.low) else piece.low + X
-    return Piece(Num(0), Num(INF), at(piece.formula, moved))
+    return DensityPiece(Num(0), Num(INF), at(piece.formula, moved))
 
 
-def _on_the_log_scale(piece: Piece) -> Piece:
+def _on_the_log_scale(piece: DensityPiece) -> DensityPiece:
     """The same integral in u = ln x."""
     low, high = (ops.ln(end) if symbols(end) or 0 < end.value < INF else Num(ln(end.value)) for end in piece[:2])
-    return Piece(low, high, replaced(piece.formula, {ops.ln(X): X, X: ops.exp(X)}) * ops.exp(X))
+    return DensityPiece(low, high, replaced(piece.formula, {ops.ln(X): X, X: ops.exp(X)}) * ops.exp(X))
 
 
-def _has_exponential(piece: Piece) -> bool:
+def _has_exponential(piece: DensityPiece) -> bool:
     return any(isinstance(node, Call) and node.name == "exp" for node in nodes(piece.formula))

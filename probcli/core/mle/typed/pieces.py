@@ -26,7 +26,7 @@ _NO_COMPARISON = "Write the condition of an if as a comparison, such as x < 1."
 _SHARES = [Fraction(k, 37) for k in (18, 1, 5, 11, 26, 32, 36)]
 
 
-class Piece(NamedTuple):
+class DensityPiece(NamedTuple):
     """`formula` holds from `low` to `high`. `signs` are the relations of `low` to x and of x to `high`."""
 
     low: Expr
@@ -106,7 +106,7 @@ def _gaps(node: Expr, signs_too: bool) -> list[Expr]:
     return []
 
 
-def cut(whole: Piece, values: Values, discrete: bool, signs_too: bool = False) -> list[Piece]:
+def cut(whole: DensityPiece, values: Values, discrete: bool, signs_too: bool = False) -> list[DensityPiece]:
     """The pieces that the conditions of a formula cut its range into, in the order that they have at these values.
 
     Those at either end on which it is 0 are left out.
@@ -121,15 +121,15 @@ def cut(whole: Piece, values: Values, discrete: bool, signs_too: bool = False) -
     return pieces[kept[0] : kept[-1] + 1] if kept else []
 
 
-def _points_and_gaps(formula: Expr, points: Sequence[Expr]) -> list[Piece]:
+def _points_and_gaps(formula: Expr, points: Sequence[Expr]) -> list[DensityPiece]:
     """Each point on its own, as a condition may hold on either side of it, and the open intervals between them."""
-    cells = [Piece(points[0], points[0], formula)]
+    cells = [DensityPiece(points[0], points[0], formula)]
     for start, end in pairwise(points):
-        cells += [Piece(start, end, formula, ("<", "<")), Piece(end, end, formula)]
+        cells += [DensityPiece(start, end, formula, ("<", "<")), DensityPiece(end, end, formula)]
     return cells
 
 
-def _cells(whole: Piece, points: Sequence[Expr]) -> list[Piece]:
+def _cells(whole: DensityPiece, points: Sequence[Expr]) -> list[DensityPiece]:
     """For a density, whose value at the two ends is that just inside them."""
     cells = _points_and_gaps(whole.formula, points)[1:-1]
     cells[0] = cells[0]._replace(signs=(whole.signs[0], "<"))
@@ -137,41 +137,41 @@ def _cells(whole: Piece, points: Sequence[Expr]) -> list[Piece]:
     return cells
 
 
-def _whole_cells(whole: Piece, points: Sequence[Expr], values: Values) -> list[Piece]:
+def _whole_cells(whole: DensityPiece, points: Sequence[Expr], values: Values) -> list[DensityPiece]:
     """For a pmf: those that hold a whole number."""
     cells = map(_whole_numbers, _points_and_gaps(whole.formula, points))
     ranges = ((cell, *cell.ends(values)) for cell in cells)
     return [cell for cell, low, high in ranges if low < high or (low == high and is_whole(low))]
 
 
-def _is_wide(piece: Piece) -> bool:
+def _is_wide(piece: DensityPiece) -> bool:
     return piece.low != piece.high
 
 
-def _whole_numbers(cell: Piece) -> Piece:
+def _whole_numbers(cell: DensityPiece) -> DensityPiece:
     """An open interval as the closed one with the same whole numbers in it."""
     if cell.signs[0] == "<=":
         return cell
     low = tidied(cell.low + 1) if symbols(cell.low) else _next(cell.low, lambda x: floor(x) + 1)
     high = tidied(cell.high - 1) if symbols(cell.high) else _next(cell.high, lambda x: ceil(x) - 1)
-    return Piece(low, high, cell.formula)
+    return DensityPiece(low, high, cell.formula)
 
 
 def _next(end: Expr, step: Callable[[Number], int]) -> Expr:
     return end if is_infinite(end) else Num(step(end.value))
 
 
-def _settled(cell: Piece, values: Values, discrete: bool, signs_too: bool) -> Piece:
+def _settled(cell: DensityPiece, values: Values, discrete: bool, signs_too: bool) -> DensityPiece:
     x = cell.probes(values, discrete)[0]
     formula = _branch(cell.formula, {**values, X.name: x}, signs_too)
     return cell._replace(formula=Num(0) if tidied(formula) == Num(0) else formula)
 
 
-def _joined(run: Sequence[Piece]) -> Piece:
-    return Piece(run[0].low, run[-1].high, run[0].formula, (run[0].signs[0], run[-1].signs[1]))
+def _joined(run: Sequence[DensityPiece]) -> DensityPiece:
+    return DensityPiece(run[0].low, run[-1].high, run[0].formula, (run[0].signs[0], run[-1].signs[1]))
 
 
-def with_positive_factors(piece: Piece, values: Values, discrete: bool) -> Piece:
+def with_positive_factors(piece: DensityPiece, values: Values, discrete: bool) -> DensityPiece:
     """The same formula as a product of factors that are each 0 or more, so that each has a logarithm."""
     points = [{**values, X.name: x} for x in piece.probes(values, discrete)]
 
@@ -226,7 +226,7 @@ def _indicator(signs: tuple[str, str], has_low: bool, has_high: bool) -> Operato
 _IS = Operator("I", lambda x, value: 1 * (x == value), "I(#1 = #2)", sympy="Piecewise((1, Eq(#1, #2)), (0, True))")
 
 
-def indicators(pieces: Sequence[Piece]) -> list[Expr]:
+def indicators(pieces: Sequence[DensityPiece]) -> list[Expr]:
     """For each piece, whether xᵢ is in it."""
     return [
         _indicator(piece.signs, place > 0, place < len(pieces) - 1)(X, piece.low, piece.high)
@@ -236,7 +236,7 @@ def indicators(pieces: Sequence[Piece]) -> list[Expr]:
     ]
 
 
-def as_one_formula(pieces: Sequence[Piece]) -> Expr:
+def as_one_formula(pieces: Sequence[DensityPiece]) -> Expr:
     """The density as a product, in which each piece's formula is raised to its indicator."""
     if len(pieces) == 1:
         return pieces[0].formula

@@ -8,7 +8,7 @@ from itertools import chain, product
 from probcli.core.errors import InputError
 from probcli.core.families.parameters import Domain
 from probcli.core.formula.expr import Expr, Num, evaluate, symbols
-from probcli.core.mle.typed.pieces import Piece, Values, at, between, factors_of, is_infinite
+from probcli.core.mle.typed.pieces import DensityPiece, Values, at, between, factors_of, is_infinite
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import ceil, floor, is_finite
 from probcli.core.numeric.real import INF, Number, Real, real
@@ -39,13 +39,13 @@ def holds(conditions: Sequence[Expr], values: Values) -> bool:
         return False
 
 
-def conditions_of(pieces: Sequence[Piece], anchor: Values) -> list[Expr]:
+def conditions_of(pieces: Sequence[DensityPiece], anchor: Values) -> list[Expr]:
     """What stays 0 or more while the pieces are a law: their widths, and their factors from end to end."""
     found = dict.fromkeys(chain.from_iterable(map(_widths_and_heights, pieces)))
     return [condition for condition in found if symbols(condition) and holds([condition], anchor)]
 
 
-def _widths_and_heights(piece: Piece) -> Iterator[Expr]:
+def _widths_and_heights(piece: DensityPiece) -> Iterator[Expr]:
     if not (is_infinite(piece.low) or is_infinite(piece.high)):
         yield piece.high - piece.low
     low = Num(-_FAR) if is_infinite(piece.low) else piece.low

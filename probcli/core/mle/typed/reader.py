@@ -31,7 +31,7 @@ from probcli.core.mle.typed.letters import (
     with_variable,
     within,
 )
-from probcli.core.mle.typed.pieces import Piece, Values, cut, with_positive_factors
+from probcli.core.mle.typed.pieces import DensityPiece, Values, cut, with_positive_factors
 from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
 from probcli.core.mle.typed.totals import check_total, is_member, with_total_of_one
 from probcli.core.numeric.clock import time_limit
@@ -140,7 +140,7 @@ def _of_formula(
         raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), or {kind}(FORMULA, 0 < x < theta), for one variable.")
     names = letters_in(formula, *limits)
     low, high = map(_as_end, limits)
-    whole, discrete = Piece(low, high, with_symbols(formula)), kind == "pmf"
+    whole, discrete = DensityPiece(low, high, with_symbols(formula)), kind == "pmf"
 
     def make(point: Values) -> TypedLaw:
         pieces = cut(whole, point, discrete) if evaluate(low, point) <= evaluate(high, point) else []
@@ -158,7 +158,7 @@ def _as_end(limit: Expr) -> Expr:
     return Num(limit.value)
 
 
-def _slope(piece: Piece) -> Piece:
+def _slope(piece: DensityPiece) -> DensityPiece:
     """A piece of a cdf as one of its density."""
     try:
         return piece._replace(formula=derivative(piece.formula, X.name))
@@ -175,7 +175,7 @@ def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[
         raise InputError("A value is in the table twice.")
     names = letters_in(*chances)
     rows = sorted(zip(values, map(with_symbols, chances), strict=True), key=lambda row: row[0])
-    pieces = [Piece(Num(value), Num(value), chance) for value, chance in rows]
+    pieces = [DensityPiece(Num(value), Num(value), chance) for value, chance in rows]
     laws = _anchored(lambda point: TypedLaw(pieces, True, point, labels=labels), list(names), set(), narrowing)
     return names, _with_conditions(with_total_of_one(laws, "discrete"))
 

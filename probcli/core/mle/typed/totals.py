@@ -15,7 +15,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.solving import replaced, simplified
 from probcli.core.mle.typed.accumulate import accumulate, is_close, mass
 from probcli.core.mle.typed.family import TypedLaw
-from probcli.core.mle.typed.pieces import Piece, Values, with_positive_factors
+from probcli.core.mle.typed.pieces import DensityPiece, Values, with_positive_factors
 from probcli.core.mle.typed.ranges import holds, typical
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide
@@ -82,7 +82,7 @@ def _scaled(law: TypedLaw, constant: str) -> TypedLaw:
     return law._replace(pieces=pieces, anchor=anchor, constant=ops.equals(Sym(constant or "c"), factor))
 
 
-def _reciprocal_of_total(pieces: Sequence[Piece], discrete: bool, anchor: Values) -> Expr:
+def _reciprocal_of_total(pieces: Sequence[DensityPiece], discrete: bool, anchor: Values) -> Expr:
     from probcli.core.mle.typed.integrals import closed_total
 
     positive = frozenset(letter for letter, value in anchor.items() if value > 0)

@@ -37,7 +37,7 @@ CONSTANT, LOG = Order(0), Order(0, 1)
 Terms: TypeAlias = dict[Order, Interval]
 
 
-class Group(NamedTuple):
+class LikeTerms(NamedTuple):
     """The sum of `terms`, times exp of the sum of `exponent`."""
 
     terms: Terms
@@ -65,13 +65,13 @@ class Zone:
         self._ranges = {CONSTANT: ONE}
 
     def term(self, coefficient: Interval, scale: Order = CONSTANT, exponent: Terms | None = None) -> Expansion:
-        return self.sum_of([Group({scale: coefficient}, exponent or {})])
+        return self.sum_of([LikeTerms({scale: coefficient}, exponent or {})])
 
-    def sum_of(self, groups: list[Group]) -> Expansion:
+    def sum_of(self, groups: list[LikeTerms]) -> Expansion:
         """Groups with an exponent stay apart, as equal intervals in two exponents need not be equal numbers."""
         plain = added(term for group in groups if not group.exponent for term in group.terms.items())
-        merged = [Group(plain, {}), *(group for group in groups if group.exponent)]
-        return Expansion(self, [Group(self._shortened(terms), exponent) for terms, exponent in merged if terms])
+        merged = [LikeTerms(plain, {}), *(group for group in groups if group.exponent)]
+        return Expansion(self, [LikeTerms(self._shortened(terms), exponent) for terms, exponent in merged if terms])
 
     def _shortened(self, terms: Terms) -> Terms:
         """The smallest terms go into the coefficient of the last one that is kept."""
@@ -98,7 +98,7 @@ class Zone:
     def terms_range(self, terms: Terms) -> Interval:
         return self.scale_range(max(terms)) * self.relative(terms) if terms else ZERO
 
-    def group_range(self, group: Group) -> Interval:
+    def group_range(self, group: LikeTerms) -> Interval:
         if not group.exponent:
             return self.terms_range(group.terms)
         logarithm = self.logarithm(max(group.terms), group.exponent)
@@ -115,7 +115,7 @@ class Expansion:
     """The sum of `groups`, which holds throughout a `zone`."""
 
     zone: Zone
-    groups: list[Group]
+    groups: list[LikeTerms]
 
     def __add__(self, other: Expansion | int) -> Expansion:
         return self.zone.sum_of(self.groups + self._lifted(other).groups)
@@ -146,7 +146,7 @@ class Expansion:
         plain = next((group.terms for group in self.groups if not group.exponent), {})
         picked = {scale: c for scale, c in plain.items() if picks(scale)}
         left = {scale: c for scale, c in plain.items() if scale not in picked}
-        return picked, self.zone.sum_of([Group(left, {}), *(group for group in self.groups if group.exponent)])
+        return picked, self.zone.sum_of([LikeTerms(left, {}), *(group for group in self.groups if group.exponent)])
 
     def factored(self) -> tuple[Order, Terms, Expansion]:
         """The scale and exponent of the term that grows fastest, and the factor that is left without them."""
@@ -154,9 +154,9 @@ class Expansion:
             return CONSTANT, {}, self
         lead = max(self.groups, key=_speed)
         scale = max(lead.terms)
-        inverse = Group({scale.to_the(-1): ONE}, {s: -c for s, c in lead.exponent.items()})
+        inverse = LikeTerms({scale.to_the(-1): ONE}, {s: -c for s, c in lead.exponent.items()})
         others = [_product(group, inverse) for group in self.groups if group is not lead]
-        return scale, lead.exponent, self.zone.sum_of([Group(multiplied(lead.terms, inverse.terms), {}), *others])
+        return scale, lead.exponent, self.zone.sum_of([LikeTerms(multiplied(lead.terms, inverse.terms), {}), *others])
 
     def summed_range(self) -> Interval:
         """Bounds from each group on its own, which are good if no two of them grow."""
@@ -182,11 +182,11 @@ class Expansion:
         return sum((_tail(self.zone, group, whole=True) for group in self.groups), ZERO)
 
 
-def _product(a: Group, b: Group) -> Group:
-    return Group(multiplied(a.terms, b.terms), added([*a.exponent.items(), *b.exponent.items()]))
+def _product(a: LikeTerms, b: LikeTerms) -> LikeTerms:
+    return LikeTerms(multiplied(a.terms, b.terms), added([*a.exponent.items(), *b.exponent.items()]))
 
 
-def _speed(group: Group) -> tuple[int, Order, float, Order]:
+def _speed(group: LikeTerms) -> tuple[int, Order, float, Order]:
     """A key that is greater for a group that grows faster. A wrong order gives loose bounds, but true ones."""
     scale, top = max(group.terms), max(group.exponent, default=CONSTANT)
     rate = group.exponent.get(top, ZERO)
@@ -196,13 +196,13 @@ def _speed(group: Group) -> tuple[int, Order, float, Order]:
     return side, top.to_the(side), float(rate.high), scale
 
 
-def _tail(zone: Zone, group: Group, whole: bool) -> Interval:
+def _tail(zone: Zone, group: LikeTerms, whole: bool) -> Interval:
     """The integral of a group over the zone, or its sum over the `whole` numbers."""
     if set(group.exponent) <= {LOG}:
         extra = group.exponent.get(LOG, ZERO).ball
         return sum((c * _power_tail(zone, to_ball(p) + extra, q, whole) for (p, q), c in group.terms.items()), ZERO)
     # It falls faster than a power, if at all, so it is a bounded multiple of one.
-    multiple = zone.group_range(_product(group, Group({Order(2): ONE}, {})))
+    multiple = zone.group_range(_product(group, LikeTerms({Order(2): ONE}, {})))
     return multiple * _power_tail(zone, arb(-2), 0, whole)
 
 

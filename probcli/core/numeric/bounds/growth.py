@@ -10,7 +10,7 @@ from typing import Any
 
 from probcli.core.numeric.balls import arb, power_series
 from probcli.core.numeric.bounds import intervals
-from probcli.core.numeric.bounds.expansions import CONSTANT, Expansion, Group, Order, Zone, multiplied
+from probcli.core.numeric.bounds.expansions import CONSTANT, Expansion, LikeTerms, Order, Zone, multiplied
 from probcli.core.numeric.bounds.intervals import EITHER_SIGN, INFINITY, ONE, UNIT, ZERO, Interval
 from probcli.core.numeric.real import Number
 
@@ -60,7 +60,7 @@ def exp(x: Expansion) -> Expansion:
 def ln(x: Expansion) -> Expansion:
     """The expansion of a logarithm."""
     scale, exponent, factor = x.factored()
-    return x.zone.sum_of([Group(x.zone.logarithm(scale, exponent), {})]) + _smooth("ln", lambda u: u.log(), factor)
+    return x.zone.sum_of([LikeTerms(x.zone.logarithm(scale, exponent), {})]) + _smooth("ln", lambda u: u.log(), factor)
 
 
 def raised(base: Expansion, power: int | Fraction) -> Expansion:

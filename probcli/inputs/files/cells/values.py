@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from probcli.core.data import Rule
+from probcli.core.data import ValueRule
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.numbers import WHOLE_DIGITS
@@ -29,7 +29,7 @@ def labels_in(batch: Batch, column: Column) -> list[str | None]:
     return list(map(known.__getitem__, cells))
 
 
-def numbers_in(table: DataTable, batch: Batch, column: Column, rule: Rule | None = None) -> list[Datum | None]:
+def numbers_in(table: DataTable, batch: Batch, column: Column, rule: ValueRule | None = None) -> list[Datum | None]:
     """The numbers of a column, with None for a gap. The first cell that is neither, or breaks `rule`, is refused."""
     cells = batch.cells(column)
     # Each different cell is read once, unless so few repeat that looking them up would cost more.
@@ -48,7 +48,7 @@ def numbers_in(table: DataTable, batch: Batch, column: Column, rule: Rule | None
     return list(map(known.__getitem__, cells))
 
 
-def _all_at_once(cells: Collection[str], column: Column, rule: Rule | None) -> list[Any] | None:
+def _all_at_once(cells: Collection[str], column: Column, rule: ValueRule | None) -> list[Any] | None:
     """What `number_in` would give for each cell, far sooner, if all are bare numerals that keep the rule."""
     text = "\n".join([*cells, ""])
     if column.na_numbers or text.count("\n") != len(cells) or _marks_labels(rule):
@@ -62,15 +62,15 @@ def _all_at_once(cells: Collection[str], column: Column, rule: Rule | None) -> l
     return numbers if _keep_bounds(numbers, rule) else None
 
 
-def _marks_labels(rule: Rule | None) -> bool:
+def _marks_labels(rule: ValueRule | None) -> bool:
     return rule is not None and rule.marker is not None
 
 
-def _keep_bounds(numbers: Sequence[Datum], rule: Rule | None) -> bool:
+def _keep_bounds(numbers: Sequence[Datum], rule: ValueRule | None) -> bool:
     return not (rule and numbers) or (rule.holds(min(numbers)) and rule.holds(max(numbers)))
 
 
-def number_in(table: DataTable, cell: str, column: Column, rule: Rule | None) -> Datum | None:
+def number_in(table: DataTable, cell: str, column: Column, rule: ValueRule | None) -> Datum | None:
     """The number in a cell, or None for a gap. The refusal does not yet say where the cell is."""
     text = cell.strip()
     is_gap = column.label(text) is None if _marks_labels(rule) else column.lacks_number(text)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from probcli.core.data import Rule
+from probcli.core.data import ValueRule
 from probcli.core.errors import InputError
 from probcli.inputs.files.cells.values import SIZE, number_in
 from probcli.inputs.files.grammar import Grammar
@@ -99,7 +99,7 @@ def cast(array: Any, kind: Any) -> Any:
     return reader.read_next_batch().column(0)
 
 
-def floats_of(cells: Any, table: DataTable, column: Column, rule: Rule | None) -> Floats:
+def floats_of(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Floats:
     """The numbers in Arrow's cells, as `numbers_in` reads them. The rule is not yet checked."""
     if rule and rule.marker is not None:
         return Floats(_one_by_one(strings_of(cells), table, column, rule))
@@ -158,7 +158,7 @@ def _bare_floats(cells: Any, grammar: Grammar) -> Any | None:
     return None
 
 
-def _from_text(cells: Any, table: DataTable, column: Column, rule: Rule | None) -> Floats:
+def _from_text(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Floats:
     """Bare numerals in bulk; then those with gaps, thousands marks or units; what is left, one cell at a time."""
     grammar = column.grammar
     if (values := _bare_floats(cells, grammar)) is not None:
@@ -192,7 +192,7 @@ def _usual_numeral(grammar: Grammar) -> str:
     return rf"^-?({numeral}(%|[eE][-+]?\d\d?)?{with_unit})$"
 
 
-def _one_by_one(cells: Any, table: DataTable, column: Column, rule: Rule | None) -> Any:
+def _one_by_one(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Any:
     encoded = cells.dictionary_encode(null_encoding="encode")
     try:
         data = [number_in(table, cell or "", column, rule) for cell in encoded.dictionary.to_pylist()]

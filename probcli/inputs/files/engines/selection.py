@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import compress
 from typing import Any, NamedTuple
 
-from probcli.core.data import COUNT, GROUPS, Rule, Sample
+from probcli.core.data import COUNT, GROUPS, Sample, ValueRule
 from probcli.core.data.scaled import Datum
 from probcli.core.errors import Limit
 from probcli.core.numeric.numbers import floor
@@ -43,7 +43,7 @@ class Selection(NamedTuple):
     """Columns to read as `numbers` under their rules, to tally as `labels`, to group `by`, and to weight rows with."""
 
     table: DataTable
-    numbers: Mapping[Column, Rule | None]
+    numbers: Mapping[Column, ValueRule | None]
     labels: Sequence[Column]
     by: Sequence[Column]
     weights: Column | None
@@ -51,7 +51,7 @@ class Selection(NamedTuple):
     most_groups: Limit = GROUPS
 
     @property
-    def ruled(self) -> list[tuple[Column, Rule | None]]:
+    def ruled(self) -> list[tuple[Column, ValueRule | None]]:
         """The columns of `numbers`, and then that of the weights."""
         return [*self.numbers.items(), *([(self.weights, COUNT)] if self.weights else [])]
 
