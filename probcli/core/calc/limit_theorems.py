@@ -25,15 +25,16 @@ from probcli.core.calc.laws.kinds import Named, between
 from probcli.core.calc.methods.scope import NoValue
 from probcli.core.calc.problem import Problem
 from probcli.core.calc.regions.cells import Cell, cells
-from probcli.core.calc.regions.polynomials import Polynomial, combination
 from probcli.core.dist.approximation import Approximation
 from probcli.core.dist.charts import chart, compared
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, substituted
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole, magnitude
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.answers import Answer, Answers

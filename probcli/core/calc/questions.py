@@ -29,11 +29,12 @@ from probcli.core.calc.methods.moments import variance_from_means, variance_of
 from probcli.core.calc.methods.observing import impossible, observe
 from probcli.core.calc.methods.rules import MOST_SHOWN
 from probcli.core.calc.methods.scope import NoValue, Scope
-from probcli.core.calc.regions.polynomials import Polynomial, combination
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import is_finite, is_lettered
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import INF, Number, Real, real

@@ -31,13 +31,13 @@ from probcli.core.calc.methods.moments import variance_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.sum_families import sum_of_copies
 from probcli.core.calc.questions import Questions
-from probcli.core.calc.regions.polynomials import combination
 from probcli.core.errors import InputError, unknown
 from probcli.core.families import NAMES, canonical_name, find
 from probcli.core.families.distribution import Distribution, check_domain
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import COUNT, Parameter
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, nodes
 from probcli.core.formula.notation import subscript

@@ -24,7 +24,6 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import with_dummy_variables
 from probcli.core.calc.regions.cells import inner_point
 from probcli.core.errors import InputError
-from probcli.core.formula.enclosure import enclose
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges
@@ -120,6 +119,8 @@ def _is_never_negative(formula: Expr) -> bool:
 
 
 def _is_enclosed_above_zero(measure: Density) -> bool:
+    from probcli.core.formula.enclosure import enclose
+
     with suppress(NoMethod):  # It holds letters.
         bounds = enclose(measure.formula, {name: measure.span(name) for name in measure.names})
         return bounds is not None and bounds[0] >= 0

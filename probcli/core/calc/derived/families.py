@@ -8,12 +8,12 @@ from probcli.core.calc.laws.kinds import Dependent, Named, involved
 from probcli.core.calc.methods.extremes import extreme_variable
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.sum_families import as_one_sum, multiples_that_add
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.families import NAMES, find
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.solution.blocks import Cell, say
 
 

@@ -30,13 +30,13 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, range_of
 from probcli.core.calc.questions import Questions
 from probcli.core.calc.regions import cells
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import ClosedForm, compare, is_zero
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
 from probcli.core.formula.notation import subscript
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric import numbers
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import INF, Number, Real

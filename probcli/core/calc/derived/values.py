@@ -6,7 +6,6 @@ from probcli.core.calc.language.trees import Label, Value, compiled, is_event, l
 from probcli.core.calc.laws.kinds import Dependent, Law, Laws
 from probcli.core.calc.regions.crossings import EVERYWHERE, Range
 from probcli.core.errors import InputError
-from probcli.core.formula.enclosure import enclose
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.numeric.numbers import ceil, floor, is_lettered, is_whole
 
@@ -61,6 +60,8 @@ def span(tree: Expr, laws: Laws) -> Range:
     """A range that holds every value."""
     if type(tree) is Sym:
         return laws[tree.name].span(tree.name)
+    from probcli.core.formula.enclosure import enclose
+
     try:
         return enclose(tree, {name: laws[name].span(name) for name in variables(tree)}) or EVERYWHERE
     except InputError:  # It holds letters or labels.

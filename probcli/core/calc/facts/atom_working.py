@@ -4,8 +4,8 @@ from functools import cached_property
 
 from probcli.core.calc.facts.atoms import Knowledge
 from probcli.core.calc.facts.simplex import Row, combined, multipliers
-from probcli.core.calc.regions.polynomials import combination
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
 from probcli.core.formula.notation import subscript
 from probcli.core.numeric.real import Number

@@ -22,9 +22,9 @@ from probcli.core.calc.language.trees import (
     subgroups,
     written,
 )
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.real import Number
 
 EVENTS = Limit(12, "events in the facts of a calc problem")

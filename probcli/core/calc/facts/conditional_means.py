@@ -11,10 +11,11 @@ from probcli.core.calc.facts.moments import is_impossible
 from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text
 from probcli.core.calc.language.trees import SD, VAR, E, P, all_of, ask, equal_within_error, is_event, parts_of, written
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.regions.polynomials import Polynomial, combination
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, sum_of
+from probcli.core.formula.polynomials import Polynomial
 
 CONDITIONS = Limit(12, "conditions in facts about conditional means")
 

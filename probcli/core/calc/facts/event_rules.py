@@ -7,8 +7,8 @@ from typing import NamedTuple
 from probcli.core.calc.facts.atoms import Knowledge
 from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
 from probcli.core.calc.language.trees import ALWAYS, EVENT, ZERO, P, all_of, any_of, ask, operands, parts_of, variables
-from probcli.core.calc.regions.polynomials import combination
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Sym, product_of, sum_of
 
 _MOST_INCLUDED = 4

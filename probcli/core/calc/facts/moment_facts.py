@@ -18,10 +18,10 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import correlation
-from probcli.core.calc.regions.polynomials import Monomial, Polynomial
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Sym
+from probcli.core.formula.polynomials import Monomial, Polynomial
 from probcli.core.numeric.numbers import magnitude, sqrt
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Cell, say

@@ -25,10 +25,10 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.regions.polynomials import CONSTANT, Monomial, Polynomial, factors_of
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
+from probcli.core.formula.polynomials import CONSTANT, Monomial, Polynomial, factors_of
 from probcli.core.numeric.numbers import divide, is_whole, sqrt
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say

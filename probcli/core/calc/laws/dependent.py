@@ -8,12 +8,11 @@ from itertools import product
 from probcli.core.calc.language.trees import fold, variables
 from probcli.core.calc.laws.kinds import Dependent, Law, Laws
 from probcli.core.calc.regions.crossings import Range
-from probcli.core.calc.regions.polynomials import Polynomial, is_linear
 from probcli.core.errors import InputError
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Domain
-from probcli.core.formula.enclosure import enclose
 from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, rewrite
+from probcli.core.formula.polynomials import Polynomial, is_linear
 from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.real import INF, Number
 
@@ -79,6 +78,8 @@ def _bounds(tree: Expr, laws: Laws) -> Range:
         line = Polynomial.of(tree, expand=False)
         spans = [sorted(end * slope for end in box[variables(atom)[0]]) for atom, slope in line.slopes.items()]
         return line.constant + total(low for low, _ in spans), line.constant + total(high for _, high in spans)
+    from probcli.core.formula.enclosure import enclose
+
     try:
         return enclose(tree, box) or (-INF, INF)
     except InputError:  # It holds letters or labels.

@@ -16,13 +16,12 @@ from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
-from probcli.core.formula.integrals import integral_of, series_of
 from probcli.core.numeric.numbers import total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Phrase, say
 
 
-class Evaluated(NamedTuple):
+class Total(NamedTuple):
     """A value, and the step that shows it."""
 
     value: Number
@@ -52,20 +51,18 @@ _INTEGRAL = _Words("integral", "Integrate", "exact integration", "quadrature")
 _NUMERICALLY, _UNDONE = "numerically", "undone"
 
 
-def evaluate(
-    scope: Scope, outer: Outer, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool
-) -> Evaluated:
+def evaluate(scope: Scope, outer: Outer, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool) -> Total:
     """The total over the cells. Raises `NoMethod` if a closed form is needed and there is none."""
     kind = _SUM if outer.law.is_whole else _INTEGRAL
     parts = [_part(scope, outer, cell, may_leave_undone, must_be_closed) for cell in cells]
     value, rules = total(part.value for part in parts), sorted({part.rule for part in parts} - {""})
     if _UNDONE in rules:
         scope.work.note("No closed form was found for the {}, so it is set up and not evaluated.", kind.noun)
-        return Evaluated(value, [], f"Set up the {kind.noun}", f"setting up the {kind.noun}")
+        return Total(value, [], f"Set up the {kind.noun}", f"setting up the {kind.noun}")
     chain = _chain(outer, cells, parts)
     if _NUMERICALLY in rules:
-        return Evaluated(value, chain, kind.title, kind.numerically, say("The {} is found numerically.", kind.noun))
-    return Evaluated(value, chain, kind.title, kind.exactly, say("By {}.", " and ".join(rules)) if rules else None)
+        return Total(value, chain, kind.title, kind.numerically, say("The {} is found numerically.", kind.noun))
+    return Total(value, chain, kind.title, kind.exactly, say("By {}.", " and ".join(rules)) if rules else None)
 
 
 def _chain(outer: Outer, cells: Sequence[Cell], parts: Sequence[_Part]) -> list[Expr]:
@@ -103,6 +100,8 @@ def _part(scope: Scope, outer: Outer, cell: Cell, may_leave_undone: bool, must_b
 
 def _number(scope: Scope, outer: Outer, cell: Cell) -> Number:
     law = outer.law
+    from probcli.core.formula.integrals import integral_of, series_of
+
     with numbers_only():
         if law.is_whole:
             value, is_backed = series_of(cell.tree, outer.name, cell.low, cell.high)

@@ -16,13 +16,13 @@ from probcli.core.calc.methods.writing import (
 )
 from probcli.core.calc.regions.branches import branches, has_thin_edges
 from probcli.core.calc.regions.cells import cells
-from probcli.core.calc.regions.polynomials import factors_of
-from probcli.core.calc.regions.polytopes import Function, Integral, Linear, Region, Strip, solved_for
+from probcli.core.calc.regions.polytopes import Function, Linear, Region, RegionIntegral, Strip, solved_for
 from probcli.core.calc.regions.powers import by_power_rule
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.polynomials import factors_of
 from probcli.core.numeric.numbers import is_finite, is_written_negative
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
@@ -68,7 +68,7 @@ def _in_several_variables(scope: Scope, goal: Goal, tree: Expr) -> Sym:
 
 
 def _by_strips(goal: Goal, tree: Expr) -> tuple[Number, list[Strip]]:
-    integral, bounds = Integral(list(by_name(goal.laws))), list[Expr]()
+    integral, bounds = RegionIntegral(list(by_name(goal.laws))), list[Expr]()
     for law in goal.laws:
         if isinstance(law, Named):
             if not law.family.kinks(*law.distribution.symbols):

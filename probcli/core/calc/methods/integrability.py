@@ -13,7 +13,6 @@ from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.enclosure import enclose
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import is_finite, is_lettered
 from probcli.core.numeric.quadrature import Diverges
@@ -53,6 +52,8 @@ def _has_finite_mean(scope: Scope, size: Expr, event: Expr) -> bool:
 
 def _bounds(tree: Expr, laws: Mapping[str, Law]) -> tuple[Number, Number] | None:
     """None where they cannot be had, as with letters or labels."""
+    from probcli.core.formula.enclosure import enclose
+
     try:
         return enclose(tree, {name: laws[name].span(name) for name in variables(tree)})
     except InputError:

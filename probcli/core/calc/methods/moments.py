@@ -7,11 +7,11 @@ from probcli.core.calc.language.trees import ALWAYS, VAR, E, is_event, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.kinds import Law, Named
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr
 from probcli.core.formula.notation import subscript
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import is_finite, is_lettered
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import INF, Number

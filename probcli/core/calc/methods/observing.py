@@ -7,13 +7,13 @@ from probcli.core.calc.language.trees import ALWAYS, fold, tidy, variables, writ
 from probcli.core.calc.laws.kinds import Density, Law, Named, given, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummies, with_dummy_variables
-from probcli.core.calc.regions.polynomials import Polynomial, is_linear
 from probcli.core.errors import Undefined
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
+from probcli.core.formula.polynomials import Polynomial, is_linear
 from probcli.core.numeric.numbers import divide, is_whole, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say

@@ -10,13 +10,13 @@ from probcli.core.calc.methods.areas import chance_of, interval, ranges_of
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import density_of, dummy, integrals, sums
 from probcli.core.calc.regions.cells import Cell
-from probcli.core.calc.regions.polynomials import Polynomial, is_polynomial
 from probcli.core.dist.probability import at_point
 from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.polynomials import Polynomial, is_polynomial
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say

@@ -10,7 +10,6 @@ from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.enclosure import enclose
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
 from probcli.core.numeric.numbers import divide, floor, is_finite
 from probcli.core.numeric.real import INF, Number
@@ -110,4 +109,6 @@ def _extent(scope: Scope, goal: Goal, value: Expr, event: Expr) -> tuple[Number,
     for name, (low, high) in box.items():
         if possible := cells(event, name, low, high, whole=False) if scope.laws[name].is_continuous else None:
             box[name] = (possible[0].low, possible[-1].high)
+    from probcli.core.formula.enclosure import enclose
+
     return enclose(value, box) or (-INF, INF)

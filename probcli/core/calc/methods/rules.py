@@ -21,11 +21,11 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.laws.kinds import Density, Law, Named
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for, unpacked
-from probcli.core.calc.regions.polynomials import Polynomial, factors_of, is_polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite
+from probcli.core.formula.polynomials import Polynomial, factors_of, is_polynomial
 from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import Number

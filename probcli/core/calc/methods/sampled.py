@@ -42,12 +42,12 @@ from probcli.core.calc.methods.writing import (
 )
 from probcli.core.calc.regions.branches import boundaries, narrowed, projected_breakpoints
 from probcli.core.calc.regions.cells import Cell, cells, ranges
-from probcli.core.calc.regions.polynomials import Polynomial, is_polynomial
 from probcli.core.calc.regions.switches import switches
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.formula.polynomials import Polynomial, is_polynomial
 from probcli.core.numeric.clock import pacer
 from probcli.core.numeric.numbers import as_exact, floor, is_finite, is_whole, magnitude, sqrt, total
 from probcli.core.numeric.quadrature import integrate
@@ -181,7 +181,7 @@ def _bulk(law: Named, cell: Cell) -> list[Number]:
 
 
 @dataclass
-class Series:
+class SummedSeries:
     """A series that has been summed. Its step is written only if no closed form takes its place."""
 
     scope: Scope
@@ -233,7 +233,7 @@ class Series:
         return [(k, factor) for first, high, factor in firsts for k in range(first, first + _TERMS_SHOWN) if k <= high]
 
 
-def bounded_series(scope: Scope, goal: Goal, outer: Outer) -> Series | None:
+def bounded_series(scope: Scope, goal: Goal, outer: Outer) -> SummedSeries | None:
     """The series over a family's counts, if it is finite or of probabilities. Its tail then needs no formula."""
     if not (isinstance(outer.law, Named) and outer.law.is_whole) or outer.has_letters:
         return None
@@ -245,11 +245,11 @@ def bounded_series(scope: Scope, goal: Goal, outer: Outer) -> Series | None:
     return _series(scope, goal, outer)
 
 
-def _series(scope: Scope, goal: Goal, outer: Outer) -> Series:
+def _series(scope: Scope, goal: Goal, outer: Outer) -> SummedSeries:
     law = outer.law
     if not isinstance(law, Named):
         raise NoMethod
-    found = Series(scope, outer, 0, [])
+    found = SummedSeries(scope, outer, 0, [])
     for cell in outer.cells:
         box = {name: inner.span(name) for name, inner in outer.inner_laws(cell).items()}
         for low, high in ranges(cell.low, cell.high, [*_breakpoints(outer, cell), *law.knots], whole=True):

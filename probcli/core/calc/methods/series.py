@@ -15,7 +15,7 @@ from probcli.core.numeric.real import Number, Real, precision, real
 TERMS = Limit(30_000, "terms of a series")
 
 # The probability of k, and g(k).
-Term = Callable[[int], tuple[Number, Number]]
+TermOfSeries = Callable[[int], tuple[Number, Number]]
 
 _SUMMED_IN_FULL, _BLOCK, _GUARD = 2_000, 12, 8
 _FARTHEST = 14
@@ -51,7 +51,7 @@ def expectation(
     return outwards(term, tail, low, high, floor(min(max(distribution.mode() or 0, low), high)), bounded)
 
 
-def _beyond(term: Term, k: int, side: int, end: Number) -> Number:
+def _beyond(term: TermOfSeries, k: int, side: int, end: Number) -> Number:
     """About the most that the terms past k can come to, from a few of them at growing distances."""
     places = [(8 * 8**j, k + side * 8**j) for j in range(_FARTHEST) if side * (end - k) > 8**j]
     try:
@@ -64,7 +64,7 @@ def _beyond(term: Term, k: int, side: int, end: Number) -> Number:
 
 
 def outwards(
-    term: Term, tail: Callable[[int, int], Number], low: Number, high: Number, start: int, bounded: bool
+    term: TermOfSeries, tail: Callable[[int, int], Number], low: Number, high: Number, start: int, bounded: bool
 ) -> Number:
     """Sum up from `start` and then down, until the rest is negligible. `tail` is the probability past k on a side."""
     if high - low < (2 * _BLOCK if isinstance(term(start)[0], Real) else _SUMMED_IN_FULL):
@@ -79,7 +79,7 @@ def outwards(
 class _RunningSum:
     """The terms so far: their `value`, the sum of their sizes, the `largest` g, and the `doubt` about the rest."""
 
-    def __init__(self, term: Term, tail: Callable[[int, int], Number], bounded: bool) -> None:
+    def __init__(self, term: TermOfSeries, tail: Callable[[int, int], Number], bounded: bool) -> None:
         self.term, self.tail, self.bounded = term, tail, bounded
         self.tolerance = Fraction(1, 10 ** (precision() - _GUARD))
         self.value: Number = 0

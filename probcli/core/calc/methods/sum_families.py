@@ -8,7 +8,6 @@ from probcli.core.calc.language.trees import COMPARISONS, ZERO, fold, swapped, v
 from probcli.core.calc.laws.kinds import Law, Named, parents_of
 from probcli.core.calc.laws.uniform_sums import MOST_TERMS, uniform_sum
 from probcli.core.calc.methods.scope import Goal, Scope
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
@@ -16,6 +15,7 @@ from probcli.core.families.relations import Addend
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Sym, as_expr
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import divide, magnitude
 from probcli.core.numeric.real import Number
 from probcli.core.solution.work import Work

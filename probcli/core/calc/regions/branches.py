@@ -8,12 +8,11 @@ from typing import TypeAlias
 
 from probcli.core.calc.language.trees import COMPARISONS, ZERO, equal_within_error, fold, variables
 from probcli.core.calc.regions.crossings import Range, cleared, crossings, edges
-from probcli.core.calc.regions.polynomials import Polynomial, is_polynomial
 from probcli.core.calc.regions.switches import gaps, switches, with_choice, without_sets
 from probcli.core.errors import NoMethod, Undefined
 from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.polynomials import Polynomial, is_polynomial
 from probcli.core.numeric.numbers import total
-from probcli.core.numeric.polynomials import turns_and_meetings
 from probcli.core.numeric.real import Number, Real
 
 # Expressions that are above 0, and what a tree is where they are.
@@ -110,6 +109,8 @@ def _of_polynomial_curves(curves: Sequence[Expr], name: str, other: str) -> list
         for form in forms
         if not any(isinstance(coefficient, Real) for coefficient in form.terms.values())
     ]
+    from probcli.core.numeric.polynomials import turns_and_meetings
+
     return turns_and_meetings(exact) if exact else []
 
 

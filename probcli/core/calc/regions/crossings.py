@@ -5,14 +5,12 @@ from fractions import Fraction
 from itertools import pairwise
 
 from probcli.core.calc.language.trees import equal_within_error, fold, variables, written
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
-from probcli.core.formula.enclosure import sign_changes
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, is_lettered, is_whole, magnitude, sign
-from probcli.core.numeric.polynomials import real_roots
 from probcli.core.numeric.real import INF, Number, Real
 from probcli.core.numeric.roots import find_root
 
@@ -50,6 +48,8 @@ def crossings(tree: Expr, span: Range = EVERYWHERE) -> list[Number]:
     They are solved for where that can be done, and otherwise isolated by enclosures.
     """
     points: list[Number] = []
+    from probcli.core.formula.enclosure import sign_changes
+
     for part in (tree, *edges(tree)):
         try:
             points += _zeros(part, span)
@@ -189,6 +189,8 @@ def _roots(coefficients: Sequence[Number]) -> list[Number]:
     if len(lower) > _MOST_DEGREE:
         raise NoMethod(f"An event has a polynomial past the limit of degree {_MOST_DEGREE}.")
     exact = [Fraction(coefficient) for coefficient in coefficients if not isinstance(coefficient, Real)]
+    from probcli.core.numeric.polynomials import real_roots
+
     return real_roots(exact) if len(exact) == len(coefficients) else _inexact_roots(coefficients)
 
 

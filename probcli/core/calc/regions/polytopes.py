@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.calc.language.trees import NoMethod, int_if_whole
 from probcli.core.calc.regions.branches import Branch
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import ClosedForm, is_zero
 from probcli.core.formula.expr import Call, Expr, Sym
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import divide, sign, total
 from probcli.core.numeric.real import Number
 
@@ -131,7 +131,7 @@ def _merged(parts: Iterable[tuple[Region | None, Function]]) -> list[tuple[Regio
     return [(region, _summed(found)) for region, found in terms.items()]
 
 
-class Integral:
+class RegionIntegral:
     """An integral over the variables with these names, which keeps its `strips` for the working."""
 
     def __init__(self, names: Sequence[str]) -> None:

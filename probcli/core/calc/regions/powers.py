@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from probcli.core.calc.language.trees import NoMethod
 from probcli.core.calc.regions.cells import Cell
-from probcli.core.calc.regions.polynomials import Polynomial
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.formula.operators import ln
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import divide, is_finite, total
 from probcli.core.numeric.real import Number, Real
 

@@ -10,8 +10,7 @@ from functools import reduce
 from typing import TypeAlias
 
 from probcli.core.errors import NoMethod
-from probcli.core.formula.algebra import Term, combined
-from probcli.core.formula.algebra import combination as combination
+from probcli.core.formula.algebra import Term, combination, combined
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of
 from probcli.core.formula.notation import text_of
