@@ -78,7 +78,7 @@ def test_formulas_with_letters(problem, expected):
     ("problem", "words"),
     [
         ("X ~ normal(0, 1); Y = X^2; pdf(Y)", ["y > 0", "Differentiate the cdf", "That is Chi"]),
-        ("X, Y ~ uniform(0, 1); pdf(X + Y)", ["0 < z < 2", "Convolution", "from z − 1 to 1"]),
+        ("X, Y ~ uniform(0, 1); pdf(X + Y)", ["0 < z < 2", "Convolution", "∫_(z − 1)^1"]),
         ("X ~ uniform(0, 1); pdf(-ln(X))", ["That is Exponential(1)"]),
     ],
 )

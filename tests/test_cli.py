@@ -12,7 +12,7 @@ from support import ROOT, document, output, refusal, run
 import probcli
 
 SCREEN = "bayes --prior 0.01 --sens 0.99 --spec 0.95"
-HEAVY = {"rich", "mpmath", "numpy", "scipy", "pyarrow", "matplotlib", "chardet", "pydantic", "typer"}
+HEAVY = {"rich", "flint", "sympy", "mpmath", "numpy", "scipy", "pyarrow", "matplotlib", "chardet", "pydantic", "typer"}
 
 
 def process(arguments, stdin="", **environment):
@@ -151,10 +151,12 @@ def loaded(script, stdin=""):
         (f"{SCREEN} -q", set()),
         (f"{SCREEN} --json", set()),
         (SCREEN, {"rich"}),
-        ("dist normal --le 1.96 -q", set()),
-        ("mle gaussian", {"rich", "chardet"}),
+        ("dist normal --le 1.96 -q", {"flint"}),
+        ("mle gaussian", {"rich", "chardet", "flint"}),
         ("moments -q", {"chardet"}),
         ("calc 'X,Y~die(6)' 'P(X>Y)' -q", set()),
+        ("calc 'X~exponential(1)' 'P(X<2)'", {"rich"}),
+        ("calc 'V~draw(13,deck)' 'P(shape(suits(V))=(4,4,3,2))' -q", set()),
     ],
 )
 def test_each_path_loads_only_what_it_needs(command, allowed):
@@ -163,7 +165,7 @@ def test_each_path_loads_only_what_it_needs(command, allowed):
 
 
 def test_the_python_api_loads_no_typer():
-    assert not loaded("import probcli\n[getattr(probcli, name) for name in probcli.COMMANDS]") - {"mpmath"}
+    assert not loaded("import probcli\n[getattr(probcli, name) for name in probcli.COMMANDS]")
 
 
 def test_a_failed_check_says_which_and_its_value():

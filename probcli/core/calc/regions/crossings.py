@@ -48,12 +48,12 @@ def crossings(tree: Expr, span: Range = EVERYWHERE) -> list[Number]:
     They are solved for where that can be done, and otherwise isolated by enclosures.
     """
     points: list[Number] = []
-    from probcli.core.formula.enclosure import sign_changes
-
     for part in (tree, *edges(tree)):
         try:
             points += _zeros(part, span)
         except NoMethod:
+            from probcli.core.formula.enclosure import sign_changes
+
             found = sign_changes(part, variables(part)[0], *span)
             if found is None:
                 raise
