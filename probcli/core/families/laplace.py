@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 from probcli.core.families.estimator import EVENTS, Estimator, X, mean, median
 from probcli.core.families.family import Family
@@ -21,7 +20,7 @@ FAMILY = Family(
     title="Laplace",
     about="The double exponential: a peak at μ, falling away on both sides with scale b.",
     example="--loc 0 --scale 2 --gt 3",
-    parameters=(LOCATION, replace(SCALE, symbol="b", aliases=("b",))),
+    parameters=(LOCATION, SCALE._replace(symbol="b", aliases=("b",))),
     support=lambda mu, b: (-INF, INF),
     density=lambda x, mu, b: exp(-absolute(x - mu) / b) / (2 * b),
     standard=z_score,

@@ -1,8 +1,7 @@
 """A family's parameters: their domains, and the other ways in which people give them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr
@@ -11,8 +10,7 @@ from probcli.core.numeric.numbers import is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import INF, Number
 
 
-@dataclass(frozen=True)
-class Domain:
+class Domain(NamedTuple):
     """The values that a parameter, or each of its entries, may take. `words` completes "must be …"."""
 
     words: str
@@ -36,8 +34,7 @@ COUNT = Domain("a whole number, 0 or more", 0, whole=True)
 POSITIVE_COUNT = Domain("a whole number, 1 or more", 1, whole=True)
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(NamedTuple):
     """Another quantity that fixes a parameter, as the variance does the sd. It has the parameter's domain."""
 
     name: str
@@ -58,8 +55,7 @@ def reciprocal(name: str, symbol: str, meaning: str, *aliases: str) -> Form:
     return Form(name, symbol, meaning, lambda value: 1 / value, lambda value: 1 / value, aliases)
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     """`named` is set where textbooks disagree about its position, so that `gamma(2, 3)` must say what 3 is."""
 
     name: str

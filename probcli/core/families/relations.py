@@ -1,14 +1,13 @@
 """How a family's record names other laws: that of a sum, of a minimum, of a multiple."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from probcli.core.formula.expr import Operand
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     """A member of a family, by a formula for each parameter in any spelling: `Member("gamma", {"shape": a, …})`."""
 
     family: str
@@ -16,8 +15,7 @@ class Member:
     counting: str = ""
 
 
-@dataclass(frozen=True)
-class Addend:
+class Addend(NamedTuple):
     """A variable as a term of a sum that stays in `family`.
 
     Independent terms that agree in `family`, `counting` and `shared` add up to the member whose other parameters
@@ -26,12 +24,11 @@ class Addend:
 
     family: str
     summed: Mapping[str, Operand]
-    shared: Mapping[str, Operand] = field(default_factory=dict)
+    shared: Mapping[str, Operand] = MappingProxyType({})
     counting: str = ""
 
 
-@dataclass(frozen=True)
-class Minimum:
+class Minimum(NamedTuple):
     """The law of the least of independent members that agree in the parameters named in `shared`.
 
     `member` takes a row for each distinct member: the number of its copies, and then its parameters.
