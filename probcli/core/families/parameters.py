@@ -19,7 +19,8 @@ class Domain(NamedTuple):
     low_open: bool = False
     whole: bool = False
 
-    def __contains__(self, value: Number) -> bool:
+    def __contains__(self, value: object) -> bool:
+        assert isinstance(value, Number)
         above = value > self.low if self.low_open else value >= self.low
         return is_finite(value) and above and value <= self.high and (is_whole(value) or not self.whole)
 
