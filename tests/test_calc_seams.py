@@ -3,10 +3,11 @@ and features that fall between the nodes of an integral. The values are worked b
 """
 
 import math
+from fractions import Fraction
 
 import pytest
 from scipy import stats
-from support import PATIENT, answers, refusal
+from support import PATIENT, answers, exact, refusal
 
 import probcli
 
@@ -86,3 +87,9 @@ def test_refusals(problem, reason):
 def test_a_formula_with_a_factorial_is_not_claimed_below_0():
     thinned = solved("N ~ poisson(3); K ~ binomial(N, 1/3); P(K = k)")
     assert thinned.value == "Piecewise((exp(-1)/factorial(k), k >= 0), (0, True))"
+
+
+def test_a_sum_over_rounded_values_is_the_same_where_its_steps_are_not_shown():
+    # Past six terms, linearity finds each without its steps. E[⌊kU⌋] is (k − 1)/2.
+    terms = " + ".join(f"floor({k}U)" for k in range(2, 6)) + " + U + U^2 + U^3"
+    assert exact(["calc", "U ~ uniform(0, 1)", f"E[{terms}]"])["value"] == 5 + Fraction(13, 12)

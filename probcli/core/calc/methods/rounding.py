@@ -86,7 +86,7 @@ def _summed(scope: Scope, goal: Goal, rounded: Call, integrand: Expr, event: Exp
     if high - low < _MOST_SHOWN:
         parts = [part(scope, k) for k in range(floor(low), floor(high) + 1)]
         return scope.work.let(
-            goal.name, sum_of(found for found in parts if found.name), "Add the ranges", remark=remark
+            goal.name, sum_of(found for found in parts if found.value), "Add the ranges", remark=remark
         )
     is_bounded = integrand == ONE or is_finite(high - low)
     with numbers_only(), scope.context.seeking_formulas(False):
