@@ -3,7 +3,9 @@ and features that fall between the nodes of an integral. The values are worked b
 """
 
 import math
+import operator
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from scipy import stats
@@ -93,3 +95,16 @@ def test_a_sum_over_rounded_values_is_the_same_where_its_steps_are_not_shown():
     # Past six terms, linearity finds each without its steps. E[⌊kU⌋] is (k − 1)/2.
     terms = " + ".join(f"floor({k}U)" for k in range(2, 6)) + " + U + U^2 + U^3"
     assert exact(["calc", "U ~ uniform(0, 1)", f"E[{terms}]"])["value"] == 5 + Fraction(13, 12)
+
+
+@pytest.mark.parametrize("extreme", [max, min])
+@pytest.mark.parametrize("constant", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("sign", "holds"), [("<", operator.lt), ("<=", operator.le), (">", operator.gt), (">=", operator.ge)]
+)
+def test_a_constant_among_the_members_of_a_max_or_min(extreme, constant, sign, holds):
+    event = f"{extreme.__name__}({constant}, Y, Z) {sign} 2"
+    outcomes = [(y, z) for y, z in product((1, 2, 3), repeat=2) if holds(extreme(constant, y, z), 2)]
+    expected = {f"P({event})": len(outcomes), f"E[Y*Z*I({event})]": sum(y * z for y, z in outcomes)}
+    for question, ninths in expected.items():
+        assert exact(["calc", "Y, Z ~ die(3)", question])["value"] == Fraction(ninths, 9)

@@ -7,6 +7,7 @@ from itertools import permutations
 from probcli.core.calc.language.trees import (
     ALWAYS,
     COMPARISONS,
+    IF,
     NEVER,
     ONE,
     ZERO,
@@ -14,6 +15,7 @@ from probcli.core.calc.language.trees import (
     all_of,
     any_of,
     compiled,
+    fold,
     operands,
     relation,
     require_value,
@@ -86,7 +88,7 @@ def independence(scope: Scope, goal: Goal) -> Sym:
     """Factors and events that share no law multiply, and so do the chances that such events fail."""
     if len(goal.laws) < 2 or goal.has_measure:
         raise NoMethod
-    events = [event for event in operands(rewrite(goal.event, _one_by_one), "and") if event != ALWAYS]
+    events = [event for event in operands(fold(rewrite(goal.event, _one_by_one)), "and") if event != ALWAYS]
     if goal.is_probability and len(events) == 1:
         return _at_least_one(scope, goal.name, operands(events[0], "or"))
     groups = _independent_parts(scope, [*(factor for factor in _factors(goal.integrand) if factor != ONE), *events])
@@ -123,7 +125,7 @@ def _means(scope: Scope, parts: list[tuple[Expr, Expr]]) -> list[Expr]:
     means = [
         Sym(scope.name(symbol_for(integrand, event)), source.mean(integrand, event).value)
         if variables(integrand, event)
-        else integrand
+        else fold(IF(event, integrand, 0))
         for integrand, event in parts
     ]
     if not all(is_finite(mean.value) for mean in means):
