@@ -17,7 +17,7 @@ from probcli.commands.result import Result
 from probcli.core.formula.displays import matrix, piecewise
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.formula.notation import symbol_text, text_of
-from probcli.core.formula.operators import RELATIONS, both, exp, implies, integral, ln, sqrt
+from probcli.core.formula.operators import RELATIONS, both, exp, implies, integral, ln, sqrt, sum_over
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.real import Real
 from probcli.core.solution.precision import solve
@@ -45,6 +45,8 @@ def page(solver, form="text", **options):
         (ln(x) / 2, "ln(x)/2", r"\frac{\ln x}{2}"),
         (Sym("f") * (1 - x), "f·(1 − x)", r"f \cdot (1 - x)"),
         (integral(x**2, x, 0, 2), "∫₀² x² dx", r"\int_{0}^{2} x^{2} \, dx"),
+        (sum_over(x**2, x, 1, 6), "Σₓ₌₁⁶ x²", r"\sum_{x = 1}^{6} x^{2}"),
+        (sum_over(z + 1, z, 1, p), "Σ_(z=1)^p (z + 1)", r"\sum_{z = 1}^{p} \left(z + 1\right)"),
         (p / (p + x), "p/(p + x)", r"\frac{p}{p + x}"),
         (total / (1 - p), "Σ xᵢ / (1 − p)", r"\frac{\sum \ x_{i}}{1 - p}"),
         (integral(z, z, x, Fraction(1, 3)), "∫ₓ^(1/3) z dz", r"\int_{x}^{\frac{1}{3}} z \, dz"),

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, get_args, get_type_hints
 
@@ -94,7 +93,7 @@ def command(
     """
     own, output = dict(options_of(function) if options is None else options), options_of(Output)
     # A script may give --level to any command, though some have no interval to use it on.
-    every = own | {"level": own.get("level", replace(LEVEL, hidden=True))} | output
+    every = own | {"level": own.get("level", LEVEL._replace(hidden=True))} | output
     spread = next((key for key, option in own.items() if option.kind == "arguments"), "")
 
     def run(context: typer.Context, version: bool, **typed: Any) -> Solved:

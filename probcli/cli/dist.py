@@ -1,7 +1,6 @@
 """`probcli dist`: a command for each family, made from its record when it is looked up."""
 
 import inspect
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +21,7 @@ def family_options(family: Family) -> dict[str, Option]:
     """The family's parameters, then the questions that can be asked of it."""
     parameters = {form.name: _option(parameter, form) for parameter, form in family.spellings.values()}
     # These say how to read the file of --each, and are seldom needed.
-    reading = {name: replace(option, hidden=True) for name, option in options_of(FileOptions).items()}
+    reading = {name: option._replace(hidden=True) for name, option in options_of(FileOptions).items()}
     return parameters | _questions(family) | reading
 
 
@@ -50,7 +49,7 @@ def _questions(family: Family) -> dict[str, Option]:
     if family.vector and not family.labelled:
         questions = {name: questions[name] for name in _OF_VECTORS}
     if family.called_k and not family.discrete:
-        questions["k"] = replace(questions["k"], hidden=True)  # It is taken only to say why it is ambiguous.
+        questions["k"] = questions["k"]._replace(hidden=True)  # It is taken only to say why it is ambiguous.
     return questions
 
 

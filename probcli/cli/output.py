@@ -14,7 +14,7 @@ from probcli.inputs.options.values import choice, whole
 _PANEL = "Output"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Output:
     format: Annotated[
         str | None, Option("text, json, markdown, latex or csv.", "FORM", panel=_PANEL, choices=FORMATS)

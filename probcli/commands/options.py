@@ -4,15 +4,13 @@ The flag is the parameter's name with dashes. From the command line every value 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from probcli.core.errors import InputError
 from probcli.inputs.options.values import Value
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     """`kind` says what happens on the command line.
 
     one: a repeat is an error. list: repeats are joined with commas. each: repeats arrive as a list.

@@ -1,7 +1,7 @@
 """The ways in which a problem is refused."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
 class InputError(ValueError):
@@ -20,8 +20,7 @@ class PastLimit(InputError):
     """Input past a `Limit`."""
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     """A stated limit. Each is a module's constant, from which docs/limits.md is generated."""
 
     most: int

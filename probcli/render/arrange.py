@@ -1,7 +1,6 @@
 """A formula put in the order that a textbook has, with its value unchanged: 140 ln p, 3x²/8, 0 < z < 1."""
 
 import re
-from dataclasses import dataclass
 from fractions import Fraction
 
 from probcli.core.formula.closed import spelled_out
@@ -15,7 +14,6 @@ _LETTER = re.compile(r"(?![eE])[A-Za-zα-ωℓŷȳŵẑ][\u0302-\u0304]?[₀-₉
 _MIRRORED = {">": "<", ">=": "<="}
 
 
-@dataclass(frozen=True)
 class InDecimals(Num):
     """A number that is written in decimals whatever the style, as a z-table has it."""
 

@@ -8,7 +8,6 @@ from rich.cells import cell_len
 from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.padding import Padding
 from rich.panel import Panel
-from rich.table import Table as RichTable
 from rich.text import Text
 
 from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
@@ -97,6 +96,8 @@ class TextPage(Page):
         return "\n".join(_chain_lines([Link("", self.cell(conclusion.symbol)), *links], self.width - _BOX))
 
     def table(self, table: Table) -> str:
+        from rich.table import Table as RichTable
+
         lines, numeric = self.grid(table)
         columns = list(zip(*lines, strict=True))
         wanted = [max(map(cell_len, column)) for column in columns]
@@ -133,7 +134,7 @@ class TextPage(Page):
             lines.append(Text(self.conclusion(conclusion), "bold"))
             lines += [Padding(Text(self.cell(conclusion.meaning)), indent)] if conclusion.meaning else []
         body = Group(*lines)
-        return self.draw(Panel(body, title="Answer", title_align="left", expand=False, border_style="green"))
+        return self.draw(Panel(body, title=Text("Answer"), title_align="left", expand=False, border_style="green"))
 
 
 def _chain_lines(links: Sequence[Link], width: int) -> list[str]:

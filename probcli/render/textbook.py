@@ -23,8 +23,10 @@ _LONGEST_WHOLE_PART = 15
 # Before a bracket, these letters would be read as functions.
 _FUNCTION_LETTERS = "fghℓπφψBCFGILPS"
 _BRACKETED_LN = replace(ln, name="ln()", text="ln(#1)")
-_WITH_LIMITS = re.compile(r"(∫|\[#1\])(.*) from #(\d) to #(\d)")
-_SUBSCRIPT = re.compile(r"\d+|\(−\d+\)|x")
+_WITH_LIMITS = re.compile(
+    r"(?P<sign>[∫Σ]|\[#1\])(?P<body>.*?)( for #(?P<index>\d))? from #(?P<low>\d) to #(?P<high>\d)"
+)
+_SUBSCRIPT = re.compile(r"([ijknx]=)?(\d+|\(−\d+\)|[knx])")
 
 Case = tuple[str, str]
 
@@ -73,7 +75,7 @@ class Textbook(Writer):
                 return self.node(RELATIONS["≈"](left, right))
             case Call("piecewise", operands):
                 return self.piecewise(self.cases(operands)), Level.ATOM
-            case Call() if self.juxtaposes and _WITH_LIMITS.fullmatch(expr.operator.text):
+            case Call() if expr.name != "Σ" and self.juxtaposes and _WITH_LIMITS.fullmatch(expr.operator.text):
                 return self.call(expr), Level.PRODUCT
         text, level = super().node(expr)
         return text, min(level, Level.NEGATION) if text.startswith(("-", "−")) else level
@@ -130,16 +132,16 @@ class Textbook(Writer):
         return f"{base}^{exponent}"
 
     def _with_limits(self, call: Call) -> str | None:
-        """An integral or an antiderivative with its limits on it, as in ∫₀² x dx and [x]_a^(1/2)."""
+        """An integral, a sum or an antiderivative with its limits on it, as in ∫₀² x dx, Σₖ₌₁ⁿ k and [x]_a^(1/2)."""
         found = _WITH_LIMITS.fullmatch(self.template(call.operator))
         if not found or not self.juxtaposes:
             return None
         parts = [self.operand(call.operator, index, arg) for index, arg in enumerate(call.args)]
-        low, high = (self.write(call.args[int(slot) - 1], Level.ATOM) for slot in found.group(3, 4))
-        lowered = subscript(low.strip("()").replace("−", "-")) if _SUBSCRIPT.fullmatch(low) else f"_{low}"
+        low, high = (self.write(call.args[int(slot) - 1], Level.ATOM) for slot in found.group("low", "high"))
+        lowered = _lowered(low, parts[int(found["index"]) - 1] if found["index"] else "")
         # After a letter, a raised digit would be read as its power.
         limits = f"{lowered}^{high}" if lowered.startswith("_") else self.power(lowered, high)
-        return filled(found[1] + limits + found[2], parts)
+        return filled(found["sign"] + limits + found["body"], parts)
 
     def cases(self, operands: Sequence[Expr]) -> list[Case]:
         """Each value of a piecewise formula, with its condition, or with none for `otherwise`."""
@@ -199,6 +201,14 @@ class Textbook(Writer):
 
 def with_minus_signs(text: str) -> str:
     return re.sub(r"(?:^|(?<=[ (\[{=]))-(?=[\d∞])", "−", text)
+
+
+def _lowered(limit: str, index: str) -> str:
+    """A lower limit, after the `index` of a sum: in subscripts where there are such, and otherwise after a _."""
+    text = f"{index}={limit}" if index else limit
+    if _SUBSCRIPT.fullmatch(text):
+        return subscript(re.sub("[()]", "", text))
+    return f"_({text})" if index else f"_{text}"
 
 
 def _goes_after(factor: Expr) -> bool:

@@ -1,11 +1,11 @@
 """The input at which an answer meets a target: scan the whole range for crossings, then narrow the only one."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from decimal import Overflow
 from fractions import Fraction
 from functools import cache
 from itertools import islice, pairwise, product
+from typing import NamedTuple
 
 from probcli.core.errors import InputError, listing
 from probcli.core.numeric.digits import plain, rounded
@@ -26,8 +26,7 @@ Gap = Callable[[Fraction], Number]
 Sides = list[tuple[Fraction, int]]
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(NamedTuple):
     """Where a number may lie. An end that the problem refuses is simply passed over."""
 
     low: Number = -INF

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from probcli.core.formula.expr import Num, Sym
-from probcli.core.solution.answers import Answer, leaves
+from probcli.core.solution.answers import Answer, Answers, leaves
 from probcli.core.solution.blocks import Cell, Given, Phrase, Table, say
 
 Item = TypeVar("Item")
@@ -31,20 +31,21 @@ def givens(inputs: Sequence[Given]) -> Table | None:
     """How the problem was read."""
 
     def row(given: Given) -> tuple[Cell, ...]:
-        value = given.value
-        if isinstance(value, Mapping):
-            entries: list[Cell] = [say("{} = {}", ".".join(path), _as_typed(leaf)) for path, leaf in leaves(value)]
-        elif isinstance(value, Sequence) and not isinstance(value, str):
-            entries = [_as_typed(entry) for entry in value[: MOST_ROWS + 1]]
-        else:
-            entries = [_as_typed(value)]
-        shown = listed(entries)
+        shown = listed(_entries(given.value))
         return (given.label, Sym(given.symbol), shown) if with_symbols else (given.label, shown)
 
     inputs = [given for given in inputs if given.shown]
     with_symbols = any(given.symbol for given in inputs)
     header = ("Given", "Symbol", "Value") if with_symbols else ("Given", "Value")
     return table(None, header, inputs, row) if inputs else None
+
+
+def _entries(value: Answer | Answers | Sequence[Answer]) -> list[Cell]:
+    if isinstance(value, Mapping):
+        return [say("{} = {}", ".".join(path), _as_typed(leaf)) for path, leaf in leaves(value)]
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_as_typed(entry) for entry in value[: MOST_ROWS + 1]]
+    return [_as_typed(value)]
 
 
 def _as_typed(value: Answer) -> Cell:
