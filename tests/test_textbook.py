@@ -46,7 +46,7 @@ def page(solver, form="text", **options):
         (Sym("f") * (1 - x), "f·(1 − x)", r"f \cdot (1 - x)"),
         (integral(x**2, x, 0, 2), "∫₀² x² dx", r"\int_{0}^{2} x^{2} \, dx"),
         (sum_over(x**2, x, 1, 6), "Σₓ₌₁⁶ x²", r"\sum_{x = 1}^{6} x^{2}"),
-        (sum_over(z + 1, z, 1, p), "Σ_(z=1)^p (z + 1)", r"\sum_{z = 1}^{p} \left(z + 1\right)"),
+        (sum_over(z + 1, z, 1, p), "Σ_(z=1)^p (z + 1)", r"\sum_{z = 1}^{p} (z + 1)"),
         (p / (p + x), "p/(p + x)", r"\frac{p}{p + x}"),
         (total / (1 - p), "Σ xᵢ / (1 − p)", r"\frac{\sum \ x_{i}}{1 - p}"),
         (integral(z, z, x, Fraction(1, 3)), "∫ₓ^(1/3) z dz", r"\int_{x}^{\frac{1}{3}} z \, dz"),

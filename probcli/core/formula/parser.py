@@ -54,9 +54,9 @@ _HINTS = {
     "|": "A bar after a number means 'given'. Twice an absolute value is 2*|X|.",
     "[": "Write a range as 0 <= X <= 1, and a set as {1, 2}.",
     ";": "Give each statement as an argument of its own.",
-    "mod": "Write a remainder as mod(X, 2). An even X has mod(X, 2) = 0.",
-    "is": "Write an event with = or <. An even X has mod(X, 2) = 0.",
+    "mod": "Write a remainder as X mod 2.",
 }
+_PARITIES = {"even": 0, "odd": 1}
 
 
 class ErrorAtColumn(InputError):
@@ -113,6 +113,11 @@ class _Parser:
         self.position += found
         return found
 
+    def take_word(self, *words: str) -> bool:
+        found = self.next.kind == "name" and self.next.text in words
+        self.position += found
+        return found
+
     def expect(self, sign: str, what: str = "") -> None:
         if not self.take(sign):
             raise self.expected(what or f"'{sign}'")
@@ -162,8 +167,31 @@ class _Parser:
         """`left` with the operator ahead and its other operand, unless that binds more loosely than `level`."""
         if level <= Level.RELATION and self.next.is_sign(*_RELATIONS):
             return self.comparisons(left)
+        if level <= Level.RELATION and self.take_word("is"):
+            return self.parity(left)
         if level <= Level.SUM and self.take(".."):
             return ops.range_of(left, self.expression(Level.SUM))
+        if level <= Level.SUM and not self.at_factor() and self.take_word("mod"):
+            return self.remainder(left)
+        return self.arithmetic(left, level)
+
+    def parity(self, number: Expr) -> Expr:
+        """`X is even`, `X is odd`."""
+        if not self.take_word(*_PARITIES):
+            raise error_at(
+                self.source, self.last.column, "Only 'even' or 'odd' can follow 'is'", "Otherwise use = or <."
+            )
+        return self.joined(ops.equals, ops.modulo(number, 2), Num(_PARITIES[self.last.text]))
+
+    def remainder(self, left: Expr) -> Expr:
+        """As in a book, X + Y mod 2 is the remainder of the sum. In a program it would not be."""
+        typed = self.source[left.column : self.last.column].strip()
+        if isinstance(left, Call) and left.name in ("+", "-") and not re.fullmatch(r"\([^()]*\)", typed):
+            self.doubts.append(f"The remainder is taken of all of {shorten(typed)}. Use brackets to say otherwise.")
+        return self.joined(ops.modulo, left, self.expression(Level.PRODUCT))
+
+    def arithmetic(self, left: Expr, level: Level) -> Expr | None:
+        """As `extended`, for factors side by side and for the operators of `_INFIX`."""
         if self.at_factor():
             return self.joined(MULTIPLY, left, self.expression(Level.POWER)) if level <= Level.PRODUCT else None
         if not self.next.is_sign(*_INFIX) or (operator := _INFIX[self.next.text]).level < level:
@@ -201,7 +229,7 @@ class _Parser:
             return False
         if self.next.kind == "number":
             return self.last.is_sign("!")
-        if self.next.kind == "name" and self.next.text in _HINTS:
+        if self.next.kind == "name" and self.next.text in ("mod", "is"):
             return self.tokens[self.position + 1].is_sign("(") and self.last.kind not in ("name", "value")
         return self.next.kind in ("name", "value") or self.next.is_sign("(", "√", "⌊", "⌈")
 
