@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from probcli.core.calc.language.letters import letter_named
+from probcli.core.calc.language.letters import CONSTANTS, letter_named
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Operand, Sym, rewrite, symbols
@@ -19,7 +19,6 @@ from probcli.core.numeric.real import Number, Real
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Value, Values
 
-_CONSTANTS: dict[str, Expr] = {"e": ops.exp(1), "pi": ops.PI, "π": ops.PI}
 _PLAIN = re.compile(r"\d{1,20}(\.\d{1,20}|/[1-9]\d{0,20})?", re.ASCII)
 
 
@@ -39,7 +38,7 @@ def entry(option: str, typed: Value) -> Operand:
 
 def _split(word: str, before_bracket: bool) -> list[str]:
     """p(1 - p) and pq are products."""
-    if letter_named(word) or word in _CONSTANTS:
+    if letter_named(word) or word in CONSTANTS:
         return [word]
     return list(word) if len(word) == 2 and all(map(letter_named, word)) and word not in ops.FUNCTIONS else []
 
@@ -49,8 +48,8 @@ def _resolved(node: Expr) -> Expr | None:
     match node:
         case Call(name) if node.operator.apply is None:
             raise InputError(f"'{name}' cannot be used in a probability.")
-        case Sym(name) if name in _CONSTANTS:
-            return _CONSTANTS[name]
+        case Sym(name) if name in CONSTANTS:
+            return CONSTANTS[name]
         case Sym(name) if letter := letter_named(name):
             return Sym(letter)
         case Sym(name):

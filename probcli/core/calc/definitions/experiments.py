@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice, repeat
 
-from probcli.core.calc.definitions.definer import Definer
-from probcli.core.calc.definitions.finite import whole
-from probcli.core.calc.language.names import Vocabulary, as_word, label_text
-from probcli.core.calc.language.trees import compiled, fold, int_if_whole, literal, require_value, variables
+from probcli.core.calc.definitions.definer import Definer, value_of, whole
+from probcli.core.calc.language.names import Vocabulary
+from probcli.core.calc.language.trees import fold, int_if_whole, literal, variables
+from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import Counted
+from probcli.core.calc.laws.kinds import FiniteLaw, Law
 from probcli.core.counting.experiment import DECK, ITSELF, PLACES, VALUES, Experiment, Item, Mode
 from probcli.core.counting.statistics import At
 from probcli.core.errors import InputError
+from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Sym
 from probcli.core.numeric.numbers import floor, is_lettered, is_whole
 from probcli.core.numeric.real import Number
 
@@ -31,22 +33,24 @@ def is_experiment(tree: Expr) -> bool:
     return isinstance(tree, Call) and tree.name.lower() in _EXAMPLES
 
 
-def define_experiment(definer: Definer, names: Sequence[str], call: Expr) -> None:
-    """Read `names ~ call`. Several names are independent copies, but those of an urn are its draws in turn."""
-    assert isinstance(call, Call)
-    scope, vocabulary, kind = definer.scope, definer.vocabulary, call.name.lower()
-    if len(call.args) < (2 if kind in ("draw", "repeat") else 1):
-        raise InputError(f"Write it as in {_EXAMPLES[kind]}.")
-    if kind == "urn":
-        experiment = _without_replacement("draw", len(names), _Items(definer.vocabulary).of(call.args))
+define_experiment = Definer.define
+
+
+def read(definer: Definer, names: Sequence[str], call: Call) -> list[Law]:
+    """Define the names as independent copies, or those of an urn as its draws in turn."""
+    vocabulary, laws = definer.vocabulary, definer.scope.laws
+    if len(call.args) < (2 if call.name in ("draw", "repeat") else 1):
+        raise InputError(f"Write it as in {_EXAMPLES[call.name]}.")
+    if call.name == "urn":
+        experiment = _without_replacement("draw", len(names), _items(vocabulary, call.args))
         law = Counted(tuple(names), experiment, {name: At(place, ITSELF) for place, name in enumerate(names, 1)})
-        scope.laws |= dict.fromkeys(names, law)
+        laws |= dict.fromkeys(names, law)
         vocabulary.levels |= dict.fromkeys(names, labels_of(experiment, At(1, ITSELF)))
-        return
-    experiment = _experiment(definer, names[0], kind, call.args)
-    for name in names:
-        scope.laws[name] = Counted((), experiment, {})
-        vocabulary.levels[name] = ()
+    else:
+        experiment = _experiment(definer, names[0], call.name, call.args)
+        laws |= {name: Counted((), experiment, {}) for name in names}
+        vocabulary.levels |= dict.fromkeys(names, ())
+    return []
 
 
 def labels_of(experiment: Experiment, at: At) -> list[str]:
@@ -59,7 +63,7 @@ def constant(vocabulary: Vocabulary, tree: Expr) -> Number:
     number = fold(vocabulary.expanded(vocabulary.number(tree)))
     if variables(number):
         raise vocabulary.error(tree, "Expected a constant here")
-    value: Number = int_if_whole(require_value(compiled(number)(())))
+    value: Number = int_if_whole(value_of(number))
     if is_lettered(value):
         require_whole(value)  # So that --solve searches among the whole numbers.
         raise vocabulary.error(tree, "Counting needs a number here. Give the letter values with --sweep or --solve")
@@ -68,13 +72,13 @@ def constant(vocabulary: Vocabulary, tree: Expr) -> Number:
 
 def _experiment(definer: Definer, name: str, kind: str, args: Sequence[Expr]) -> Experiment:
     if kind in ("shuffle", "circle"):
-        entries = _Items(definer.vocabulary).of(args)
+        entries = _items(definer.vocabulary, args)
         mode: Mode = "circle" if kind == "circle" else "shuffle"
         return _without_replacement(mode, whole(sum(count for _, count in entries), "The number of items", 1), entries)
     size = whole(constant(definer.vocabulary, args[0]), f"The n of {kind}(n, …)", 1)
     PLACES.check(size)
     if kind == "draw":
-        return _without_replacement("draw", size, _Items(definer.vocabulary).of(args[1:]))
+        return _without_replacement("draw", size, _items(definer.vocabulary, args[1:]))
     if len(args) > 2:
         raise InputError(f"repeat takes a number of trials and one law, as in {_EXAMPLES[kind]}.")
     weights = _trial(definer, name, args[1])
@@ -93,21 +97,41 @@ def _without_replacement(mode: Mode, size: int, entries: Sequence[tuple[Item, in
 def _trial(definer: Definer, name: str, tree: Expr) -> dict[Item, Number]:
     """The weights of one trial's values: 1 each if they are equally likely, and otherwise their probabilities."""
     if _is_deck(tree) or (isinstance(tree, Call) and tree.name == ".."):
-        return dict(_Items(definer.vocabulary).of([tree]))
+        return dict(_items(definer.vocabulary, [tree]))
+    table = _table_of(definer, name, tree)
+    weights = set(table.rows.values())
+    is_fair = len(weights) == 1 and type(weights.pop()) is int
+    return {row[0]: 1 if is_fair else table.probability(row) for row in table.rows}
+
+
+def _table_of(definer: Definer, name: str, tree: Expr) -> FiniteLaw:
+    """The law of a trial, which is a distribution or a variable that has been defined."""
     if isinstance(tree, Sym) and tree.name in definer.scope.laws:
         table = definer.scope.laws[tree.name].margin([tree.name])
     else:
-        definer.define([name], tree)
-        table = definer.scope.laws.pop(name).table
-        definer.vocabulary.binary.discard(name)
+        table = next((law.table for law in definer.laws([name], tree)), None)
     if table is None or not table.names:
         raise InputError("repeat needs a law with finitely many values, whose parameters are constants.")
-    is_fair = all(type(weight) is int for weight in table.rows.values()) and len(set(table.rows.values())) == 1
-    return {row[0]: 1 if is_fair else table.probability(row) for row in table.rows}
+    return table
 
 
 def _is_deck(tree: Expr) -> bool:
     return isinstance(word := as_word(tree), Sym) and word.name.lower() == "deck"
+
+
+def _items(vocabulary: Vocabulary, args: Sequence[Expr]) -> list[tuple[Item, int]]:
+    """What there is to draw or to shuffle, as items with their numbers of copies. If any is a label, all are."""
+    match args:
+        case [deck] if _is_deck(deck):
+            return [(card, 1) for card in DECK]
+        case [only] if not (isinstance(only, Call) and only.name in ("=", "..", "set")):
+            return _alone(_item(vocabulary, only))
+    _refuse_repeated_keys(args)
+    entries = _entries(vocabulary, ops.set_of(*args))
+    VALUES.check(len(entries))
+    if any(isinstance(item, str) for item, _ in entries):
+        return [(label_text(literal(item)), count) for item, count in entries]
+    return entries
 
 
 def _refuse_repeated_keys(args: Sequence[Expr]) -> None:
@@ -117,62 +141,34 @@ def _refuse_repeated_keys(args: Sequence[Expr]) -> None:
             raise InputError(f"The value {key} is there twice.")
 
 
-class _Items:
-    """Reads what there is to draw or to shuffle, as items with their numbers of copies."""
+def _alone(item: Item) -> list[tuple[Item, int]]:
+    """A number n stands for 1..n, and a word in capitals for its letters."""
+    if not isinstance(item, str):
+        return _range(1, whole(item, "The number of items", 1))
+    if not item.isupper():
+        raise InputError(f"'{item}' is one item. Write deck, a WORD in capitals, or a list such as red=4, blue=5.")
+    return [(letter, 1) for letter in item]
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
 
-    def of(self, args: Sequence[Expr]) -> list[tuple[Item, int]]:
-        """Where any item is a label, all are."""
-        match args:
-            case [deck] if _is_deck(deck):
-                return [(card, 1) for card in DECK]
-            case [only] if not (isinstance(only, Call) and only.name in ("=", "..", "set")):
-                return self._alone(self._item(only))
-        _refuse_repeated_keys(args)
-        entries = list(chain.from_iterable(map(self._entries, args)))
-        VALUES.check(len(entries))
-        if any(isinstance(item, str) for item, _ in entries):
-            return [(label_text(literal(item)), count) for item, count in entries]
-        return entries
+def _entries(vocabulary: Vocabulary, tree: Expr) -> list[tuple[Item, int]]:
+    match tree:
+        case Call("=", (key, count)):
+            return [(_item(vocabulary, key), whole(constant(vocabulary, count), "Each count of items", 0))]
+        case Call("..", (low, high)):
+            return _range(constant(vocabulary, low), constant(vocabulary, high))
+        case Call("set", members):
+            return [entry for member in members for entry in _entries(vocabulary, member)]
+    if _is_deck(tree):
+        raise vocabulary.error(tree, "A deck cannot be mixed with other items")
+    return [(_item(vocabulary, tree), 1)]
 
-    def _alone(self, item: Item) -> list[tuple[Item, int]]:
-        """A number n stands for 1..n, and a word in capitals for its letters."""
-        if not isinstance(item, str):
-            return self._range(1, whole(item, "The number of items", 1))
-        if not item.isupper():
-            raise InputError(f"'{item}' is one item. Write deck, a WORD in capitals, or a list such as red=4, blue=5.")
-        return [(letter, 1) for letter in item]
 
-    def _entries(self, tree: Expr) -> list[tuple[Item, int]]:
-        match tree:
-            case Call("=", (key, count)):
-                return [(self._item(key), whole(self._number(count), "Each count of items", 0))]
-            case Call("..", (low, high)):
-                return self._range(self._number(low), self._number(high))
-            case Call("set", members):
-                return [entry for member in members for entry in self._entries(member)]
-        if _is_deck(tree):
-            raise self.vocabulary.error(tree, "A deck cannot be mixed with other items")
-        return [(self._item(tree), 1)]
+def _range(low: Number, high: Number) -> list[tuple[Item, int]]:
+    if not (is_whole(low) and is_whole(high) and low <= high):
+        raise InputError("A range goes from one whole number up to another, as in 1..10.")
+    VALUES.check(floor(high - low) + 1)
+    return [(number, 1) for number in range(floor(low), floor(high) + 1)]
 
-    def _range(self, low: Number, high: Number) -> list[tuple[Item, int]]:
-        if not (is_whole(low) and is_whole(high) and low <= high):
-            raise InputError("A range goes from one whole number up to another, as in 1..10.")
-        VALUES.check(floor(high - low) + 1)
-        return [(number, 1) for number in range(floor(low), floor(high) + 1)]
 
-    def _item(self, tree: Expr) -> Item:
-        word = as_word(tree)
-        is_constant = isinstance(word, Sym) and word.name in self.vocabulary.definitions
-        if isinstance(word, Sym) and not is_constant:
-            return word.name
-        match tree:
-            case Call("-", (Num(), Num())):
-                text = label_text(tree)
-                self.vocabulary.doubts.append(f'{text} is read as a subtraction. For a label, write "{text}".')
-        return self._number(tree)
-
-    def _number(self, tree: Expr) -> Number:
-        return constant(self.vocabulary, tree)
+def _item(vocabulary: Vocabulary, tree: Expr) -> Item:
+    return constant(vocabulary, tree) if (label := vocabulary.label(tree)) is None else label

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
+from probcli.core.calc.definitions.definer import whole
 from probcli.core.calc.definitions.experiments import constant, is_experiment, labels_of
-from probcli.core.calc.definitions.finite import whole
-from probcli.core.calc.language.names import Vocabulary, as_word, label_text
+from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import all_of, operands, variables
+from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import IN_ORDER, Counted
 from probcli.core.calc.laws.kinds import Law
 from probcli.core.counting import statistics as of

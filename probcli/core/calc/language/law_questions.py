@@ -6,6 +6,8 @@ from probcli.core.formula.expr import Call, Expr, Operator
 
 # Their operands are a subject and, if it was typed, a value of it or a quantile's probability.
 LAW_QUESTIONS = {name: Operator(name) for name in ("pdf", "pmf", "cdf", "mgf", "quantile", "median")}
+# The three that can also define a variable, after ~.
+FORMULAS = ("pdf", "pmf", "cdf")
 # What a pdf and a pmf come to once they have a value: f(Y = y | condition) and P(Y = y | condition).
 DENSITY = Operator("density", None, "f(#1)", r"f\left(#1\right)")
 MASS = Operator("mass", None, "P(#1)", r"P\left(#1\right)")

@@ -3,9 +3,14 @@
 import re
 import unicodedata
 
-_GREEK = re.compile(
-    r"(alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|chi|psi|omega)(?=[_\d₀-₉]*$)"
-)
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr
+
+GREEK = {"alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu"}
+GREEK |= {"xi", "rho", "sigma", "tau", "phi", "chi", "psi", "omega"}
+CONSTANTS: dict[str, Expr] = {"pi": ops.PI, "π": ops.PI, "e": ops.exp(1)}
+
+_GREEK = re.compile(rf"^({'|'.join(GREEK)})(?=[_\d₀-₉]*$)")
 _LETTER = re.compile(r"[a-zα-ω](?:_?\d+)?")
 
 
@@ -21,10 +26,9 @@ class NewLetter(BaseException):
 
 def letter_named(name: str) -> str | None:
     """The letter that a name stands for, as it is written in formulas: θ1 for theta1 or θ₁. None if it is no letter."""
-    spelled = _GREEK.sub(lambda greek: _character(greek[1]), name, count=1) if _GREEK.match(name) else name
-    plain = unicodedata.normalize("NFKC", spelled)
-    return plain if _LETTER.fullmatch(plain) and plain not in ("e", "π") else None
+    plain = unicodedata.normalize("NFKC", _GREEK.sub(_character, name))
+    return plain if _LETTER.fullmatch(plain) and plain not in CONSTANTS else None
 
 
-def _character(greek: str) -> str:
-    return unicodedata.lookup("GREEK SMALL LETTER " + greek.upper().replace("LAMBDA", "LAMDA"))
+def _character(greek: re.Match[str]) -> str:
+    return unicodedata.lookup("GREEK SMALL LETTER " + greek[0].upper().replace("LAMBDA", "LAMDA"))

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeGuard
 from probcli.core.calc.language.trees import COMPARISONS, operands, questions_in, variables
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Operator, Sym
+from probcli.core.formula.operators import negation
 from probcli.core.formula.parser import error_at, parse, read
 from probcli.core.formula.tokens import Splitter, tokens_of
 
@@ -56,9 +57,11 @@ def read_statements(sources: Sequence[object]) -> list[Statement]:
 
 def _known_by_moments(statements: Sequence[Statement]) -> set[str]:
     """The names with no definition whose moments are in facts, but for letters such as the n of E[n·X]."""
-    moments = [q for s in statements if s.kind == "fact" for q in questions_in(s.tree) if q.name != "P"]
-    names = {name for q in moments for name in variables(q) if q.args == (Sym(name),) or not name.islower()}
-    return names - {name for statement in statements for name in statement.names}
+    names = set[str]()
+    for question in questions_in(*(statement.tree for statement in statements if statement.kind == "fact")):
+        if question.name != "P":
+            names.update(name for name in variables(question) if question.args == (Sym(name),) or not name.islower())
+    return names.difference(*(statement.names for statement in statements))
 
 
 def _as_fact(statement: Statement, known: set[str]) -> Statement:
@@ -93,8 +96,12 @@ def is_declaration(tree: Expr) -> TypeGuard[Call]:
 
 
 def _respelled(tree: Expr) -> Expr:
-    if isinstance(tree, Call) and tree.name.lower() in _SPELLINGS:
-        return Operator(_SPELLINGS[tree.name.lower()])(*tree.args)
+    """A declaration under its usual name. A ⊂ B says that A and not B are exclusive."""
+    match tree:
+        case Call(name, args) if name.lower() in _SPELLINGS:
+            return Operator(_SPELLINGS[name.lower()])(*args)
+        case Call("in" | "subset", (part, whole)) if not (isinstance(whole, Call) and whole.name in ("set", "..")):
+            return Operator(EXCLUSIVE)(part, negation(whole))
     return tree
 
 

@@ -189,13 +189,10 @@ def fold(tree: Expr, known: Mapping[str, Expr] | None = None) -> Expr:
     """The tree with the `known` variables put in, and whatever is then constant worked out."""
     if not isinstance(tree, Call):
         return known.get(tree.name, tree) if known and type(tree) is Sym else tree
-    name = tree.name
-    if name == "if" and isinstance(truth := fold(tree.args[0], known), Num):
+    if tree.name == "if" and isinstance(truth := fold(tree.args[0], known), Num):
         return fold(tree.args[1 if truth.number else 2], known)
-    args = [fold(arg, known) for arg in tree.args]
-    if name in ASSOCIATIVE:
-        return _fold_chain(tree.operator, [part for arg in args for part in operands(arg, name)])
-    return _fold_call(Call(tree.operator, tuple(args)))
+    call = Call(tree.operator, tuple(fold(arg, known) for arg in tree.args))
+    return _fold_chain(call.operator, operands(call, call.name)) if call.name in ASSOCIATIVE else _fold_call(call)
 
 
 def _fold_call(call: Call) -> Expr:
@@ -249,19 +246,17 @@ def _fold_chain(chain: Operator, args: list[Expr]) -> Expr:
     numbers, rest = [arg.number for arg in args if isinstance(arg, Num)], [a for a in args if not isinstance(a, Num)]
     rest = _as_powers(rest) if chain.name == "*" else rest
     if numbers:
-        constant = Num(_operation(chain)(*numbers))
-        if not rest or _settles(chain, constant, rest):
-            return constant
-        if chain.name not in _NEUTRAL or not _is(constant, _NEUTRAL[chain.name]):
-            rest = [constant, *rest] if chain.name == "*" else [*rest, constant]
+        rest = _with_constant(chain.name, Num(_operation(chain)(*numbers)), rest)
     return chain(*rest) if len(rest) > 1 else rest[0]
 
 
-def _settles(chain: Operator, constant: Num, rest: list[Expr]) -> bool:
-    """Whether the constant is the chain's value whatever the rest is. 0·ln X is not 0 where X is negative."""
-    if chain.name == "*":
-        return _is(constant, 0) and all(type(factor) is Sym for factor in rest)
-    return chain.name in ("and", "or") and constant.number != _NEUTRAL[chain.name]
+def _with_constant(chain: str, constant: Num, rest: list[Expr]) -> list[Expr]:
+    """The operands of a chain, without those that make no difference. 0·ln X is not 0 where X is negative."""
+    if chain in _NEUTRAL and _is(constant, _NEUTRAL[chain]):
+        return rest or [constant]
+    if chain == "*":
+        return [constant] if _is(constant, 0) and all(type(factor) is Sym for factor in rest) else [constant, *rest]
+    return [constant] if chain in ("and", "or") else [*rest, constant]
 
 
 def ask(question: Operator, *subjects: Operand, given: Expr = ALWAYS) -> Call:

@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from string import ascii_uppercase
 
+from probcli.core.calc.language.letters import GREEK as GREEK
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import QUESTIONS, parts_of, questions_in, variables
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Sym, rewrite
+from probcli.core.formula.expr import Call, Expr, Sym, nodes, rewrite
+from probcli.core.formula.notation import text_of
 
-GREEK = {"alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu"}
-GREEK |= {"xi", "rho", "sigma", "tau", "phi", "chi", "psi", "omega"}
 # The letters that a pdf or pmf may be written in, whatever its variable is called.
 DUMMIES = "xytkz"
 
@@ -21,6 +22,41 @@ _LETTER = re.compile(r"[^\W\d_₀-₉][\u0304\u0305]?(?:_?[0-9₀-₉]+)?")
 _FUNCTIONS = (*QUESTIONS, *ops.FUNCTIONS, "Phi", "Φ", "if")
 # Before a bracket, these are functions unless they have been defined.
 _OTHER_SPELLINGS = ("e", "I", "indicator", "Pr", "pr", "prob", "var", "sd", "std", "cov", "cor", "corr")
+# Besides arithmetic, these take numbers and no labels.
+_OF_NUMBERS = (
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "e",
+    "var",
+    "d",
+    "sd",
+    "cov",
+    "corr",
+    "cdf",
+    "mgf",
+    "median",
+    "quantile",
+    "sum",
+    "mean",
+)
+
+
+def as_word(tree: Expr) -> Expr:
+    """A word that was taken apart into letters, put together again for a place that needs a label."""
+    if not (isinstance(tree, Call) and tree.name == "*"):
+        return tree
+    letters = [arg for arg in tree.args if isinstance(arg, Sym)]
+    if len(letters) == len(tree.args) and all(a.column + len(a.name) == b.column for a, b in pairwise(letters)):
+        return Sym("".join(letter.name for letter in letters), column=tree.column)
+    return tree
+
+
+def label_text(tree: Expr) -> str:
+    """What was typed for a label, which the parser may have read as arithmetic: 18-25."""
+    tree = as_word(tree)
+    return tree.name if isinstance(tree, Sym) else text_of(tree, 15).replace("−", "-").replace(" ", "")
 
 
 def letters_of(word: str) -> list[str]:
@@ -31,7 +67,7 @@ def letters_of(word: str) -> list[str]:
 
 def is_letter(name: str) -> bool:
     """Whether a name is one letter, with its number if it has one: p, s1, θ or theta."""
-    return name in GREEK or letter_named(name) is not None or _LETTER.fullmatch(name) is not None
+    return letter_named(name) is not None or _LETTER.fullmatch(name) is not None
 
 
 def without_bar(letter: str) -> str:
@@ -52,6 +88,8 @@ class Words:
         self.events: set[str] = set()
         # The names in facts that must be random, as the x of E[x] = 2 must, though they look like letters.
         self.random: set[str] = set()
+        # The names with which arithmetic is done, so that their values cannot be labels.
+        self.numeric = {name for statement in statements for name in _used_as_numbers(statement.tree)}
         # The words that are never taken apart.
         self.whole = {"inf", "infinity", *GREEK}
         for statement in statements:
@@ -70,11 +108,17 @@ class Words:
         if statement.kind in ("fact", "definition"):
             self.stated.update(variables(statement.tree))
         if statement.kind == "fact":
-            subjects = [variables(part) for question in questions_in(statement.tree) for part in parts_of(question)[0]]
-            declared = variables(statement.tree) if is_declaration(statement.tree) else []
-            self.random.update(declared, *(names for names in subjects if all(map(str.islower, names))))
-            for word in variables(*(question for question in questions_in(statement.tree) if question.name == "P")):
-                self.events.update([word, *letters_of(word)])
+            self._take_in_fact(statement.tree)
+
+    def _take_in_fact(self, fact: Expr) -> None:
+        if is_declaration(fact):
+            self.random.update(variables(fact))
+        for question in questions_in(fact):
+            self.random.update(
+                *(names for names in map(variables, parts_of(question)[0]) if all(map(str.islower, names)))
+            )
+            if question.name == "P":
+                self.events.update(variables(question), *map(letters_of, variables(question)))
 
     def _declared_whole(self, declaration: Call) -> Iterator[str]:
         """AB is one event in partition(A, B, AB, O) and in partition(AA, AB, BB), but two in exclusive(AB, C)."""
@@ -122,3 +166,9 @@ def _names_of_values(statement: Statement) -> list[str]:
 
     tree = rewrite(statement.tree, without_key) if statement.kind == "variable" else statement.tree
     return [*statement.names, *variables(tree)]
+
+
+def _used_as_numbers(tree: Expr) -> list[str]:
+    calls = [node for node in nodes(tree) if isinstance(node, Call)]
+    arithmetic = [call for call in calls if call.operator.apply or call.name.lower() in _OF_NUMBERS]
+    return [part.name for call in arithmetic for part in parts_of(call)[0] if isinstance(part, Sym)]
