@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 from support import answers, close, exact, output, refusal, run
+from test_reader_engines import engine
 
 import probcli
 
@@ -331,6 +332,28 @@ def test_posteriors_from_floats_hold_to_their_printed_digits(model, streamed, sa
 def test_streamed_labels_give_the_exact_answer(monkeypatch):
     monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)
     assert exact("classify --label play --features sky,wind --predict sun,yes", DAYS)["posterior.no"] == F(25, 37)
+
+
+@pytest.mark.parametrize("model", ["gaussian", "lda"])
+@pytest.mark.parametrize("powers", [(400, 400), (-400, -400), (200, 200), (-200, -200), (0, -310), (0, 305)])
+def test_streamed_values_may_be_of_any_size(model, powers):
+    rng = random.Random(1)
+    rows = [(c, f"{rng.gauss(3 + (c == 'b'), 1):.3f}e{powers[n % 500 == 250]}") for n in range(1000) for c in "ab"]
+    case, weights = F(f"3e{max(powers)}"), []
+    classes = [[F(x) for c, x in rows if c == label] for label in "ab"]
+    means = [sum(xs) / 1000 for xs in classes]
+    squares = [sum((x - mean) ** 2 for x in xs) for xs, mean in zip(classes, means, strict=True)]
+    variances = [sum(squares) / 1998] * 2 if model == "lda" else [each / 1000 for each in squares]
+    for mean, variance in zip(means, variances, strict=True):
+        weights.append(-float((case - mean) ** 2 / variance) / 2 - math.log(variance / variances[0]) / 2)
+    with engine(True, "c,x\n" + "".join(f"{c},{x}\n" for c, x in rows), 4096):
+        found = probcli.classify("-", label="c", features="x", predict=[case], model=model)
+    assert found["posterior.a"] == pytest.approx(special.softmax(weights)[0], rel=1e-8)
+
+
+def test_the_encoding_of_a_file_of_messages_is_noted(saved):
+    messages = "Это сообщение написано по-русски\nи это тоже\n".encode("cp1251")
+    assert "cp1251" in run([*ON_TEXT.split(), saved(NEWS), "--predict-file", "-"], messages).err
 
 
 def test_data_frames():

@@ -15,7 +15,8 @@ from pyarrow import parquet
 from support import answers, output, refusal, run
 from test_reader_engines import engine, holds
 
-from probcli.commands.data import open_source, open_table_or_lines
+from probcli.commands.data import open_source, open_table_or_text
+from probcli.commands.text import lines_of
 from probcli.core.data import BINARY, Needs
 from probcli.core.errors import InputError
 
@@ -97,8 +98,8 @@ def test_where_by_and_na_against_a_plain_loop(event, written, large):
 @pytest.mark.parametrize("large", [False, True])
 def test_one_pass_gives_samples_and_tallies_of_the_complete_rows(large):
     with engine(large, as_csv(ROWS), 1024):
-        found = open_source("-", {"by": "site"}).summaries(["a", "b"], ["sex", "k"], Needs(cross=False))
-        for site, (sample, tallies) in found.items():
+        found = open_source("-", {}).summaries("site", ["a", "b"], ["sex", "k"], Needs(cross=False))
+        for site, (_, (sample,), tallies, _) in found.items():
             rows = [row for row in ROWS if row["site"] == site and row["a"] and row["sex"]]
             mean = sum(exactly(row, "a") for row in rows) / len(rows)
             assert holds(sample.central("a", 2), sum((exactly(row, "a") - mean) ** 2 for row in rows))
@@ -231,6 +232,6 @@ def test_a_small_typed_file_may_come_in_pieces():
 
 def test_a_file_of_messages_is_a_table_only_if_it_names_the_column():
     with engine(False, "# hi, there\n\nNA\n"):
-        assert list(open_table_or_lines("-", {}, "text")) == ["# hi, there", "", "NA"]
+        assert list(lines_of(open_table_or_text("-", {}, "text").pieces)) == ["# hi, there", "", "NA"]
     with engine(False, "id,Text\n1,hi\n"):
-        assert open_table_or_lines("-", {}, "text").columns == ["id", "Text"]
+        assert open_table_or_text("-", {}, "text").columns == ["id", "Text"]

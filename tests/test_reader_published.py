@@ -66,9 +66,12 @@ RATES = '"Notes"\t"Year"\t"Deaths"\t"Rate"\n\t"2018"\t10\t1\n\t"2019"\t20\t2\n\t
         ("-BEGIN-\nDaily Data\nAt 2 metres\nFrom a model\nIn UTC\n-END-\nYEAR,T\n2020,1\n2021,2\n2022,3\n", "T"),
         ("Hill farm\nValues with a star are estimates.\nyear mm rain\n2001 1 1\n2001 2 2\n2001 3 3\n", "rain"),
         ("place,x\nA,1\nB,2\nC,3\nSource: the office, 2020\n", "x"),
+        ("Daily values\n\n# STN,DAY,TG\n\n  260,1,   1\n  260,2,   2\n  260,3,   3\n", "TG"),
+        ("id,n,x\nArea,Estimate,Margin\nA,5,1\nB,6,2\nC,7,3\n", "x"),
+        ("lot,x\nA,1\nB,2\nC,3\n\nMean,2\nSD,1\nCount,3\n", "x"),
         ('id,note\n1,"aa\n""bb""\ncc"\n2,7\n3,8\n', "id"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_the_table_is_found_among_its_notes(text, column):
     assert column_of(opened(text, column=column)) == [1, 2, 3]
@@ -133,19 +136,40 @@ def test_values_that_floats_cannot_tell_apart_are_not_called_equal(usual, odd, r
         assert holds(sample.total("x"), 1999 * Fraction(usual) + Fraction(odd))
 
 
+@pytest.mark.parametrize("large", [False, True])
+def test_a_total_row_with_an_overall_rate_is_left_out_at_any_size(large):
+    content = "town,cases,rate\n" + "Ash,3,1.5\nElm,5,2.5\n" * 1000
+    with engine(large, content + "Total,8000,2.1\n", 1024):
+        source = open_source("-", {})
+        assert holds(source.samples(["rate"])[""].mean("rate"), 2)
+        assert source.notes == ["Left out 1 totals row (line 2002)."]
+    for row in ("Total,9000,4500\n", "Total,4,2.1\n"):
+        with engine(large, content + row, 1024), pytest.raises(InputError, match="line 2002"):
+            open_source("-", {}).samples(["rate"])
+
+
+def test_a_last_row_that_is_not_called_a_total_is_data():
+    source = opened("state,people\n" + "".join(f"S{n},{n}\n" for n in range(10)) + "Nation,45\n")
+    assert column_of(source) == [*range(10), 45]
+    assert "Line 12 equals the sum" in source.notes[0]
+    assert column_of(opened("x,remark\n1,\n2,\n3,\n6,\n")) == [1, 2, 3, 6]
+    assert column_of(opened("name,x\nAnn,1\nBo,2\nMax,2\n")) == [1, 2, 2]
+
+
 def test_a_workbook_s_numbers_mean_what_they_say():
     content = workbook(Sheet=[["mass", "text"], [1.125, "2,5"], [987, "3,5"], ["4,5", "1,25"]])
     assert column_of(opened(content, column="mass")) == fractions("1.125 987 4.5")
     assert column_of(opened(workbook(Sheet=[["x"], [1.125], [987]]), decimal=",")) == fractions("1.125 987")
 
 
-def test_what_is_not_used_of_a_workbook_does_not_stop_it():
+def test_what_is_not_used_of_a_workbook_does_not_stop_it(capfd):
     def far_off(book):
         book["Data"]["A2"].number_format = "yyyy-mm-dd"
         book["Vast"]["XFD1000000"] = 1
 
     content = workbook(far_off, Data=[["day", "x"], [-1e18, 1], [45_000, 2]], Vast=[[1]])
     assert column_of(opened(content, column="x")) == [1, 2]
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """`probcli classify`: the cases to classify, which are one, a file to score, or a file to label."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from probcli.commands.data import FileOptions, how_to_read, open_source, open_table_or_lines, open_text
+from probcli.commands.data import FileOptions, RunningText, how_to_read, open_source, open_table_or_text, open_text
 from probcli.commands.options import LEVEL, Option
 from probcli.commands.result import Result
-from probcli.commands.text import Tokens
+from probcli.commands.text import Tokens, lines_of
 from probcli.commands.training import MODELS, Training
 from probcli.core.classify.evaluate import evaluate, label_each
 from probcli.core.classify.model import Classifier
@@ -173,17 +173,17 @@ def _unlabelled_rows(
 ) -> tuple[Sequence[str], list[Sequence[str]], list[Trial[Any]], list[str]]:
     """The file's header and cells, its cases, and the notes on reading it."""
     if training.tokeniser and isinstance(file, str | PathLike):
-        source = open_table_or_lines(file, reading, training.inputs[0])
+        source = open_table_or_text(file, reading, training.inputs[0])
     else:
         source = _open_cases(file, reading, training)
-    if isinstance(source, Iterator):
-        lines = list(source)
+    if isinstance(source, RunningText):
+        lines = list(lines_of(source.pieces))
         trials = [
             Trial(row, training.reader.from_option(line), "") for row, line in enumerate(lines, 1) if line.strip()
         ]
         if not trials:
             raise InputError("--predict-file: There is no text to classify.")
-        return training.inputs, [[line] for line in lines], trials, []
+        return training.inputs, [[line] for line in lines], trials, source.notes
     rows = list(source.rows())
     _, columns = _matching_columns("--predict-file", source, training)
     trials = list(training.reader.trials(source, rows, None, columns))

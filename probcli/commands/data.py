@@ -13,7 +13,6 @@
 large engine in a test: `monkeypatch.setattr("probcli.inputs.files.bytes.stream.SMALL_BYTES", 0)`.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,8 +24,7 @@ from probcli.core.errors import InputError, shorten
 from probcli.inputs.options.values import Value, Values
 
 if TYPE_CHECKING:
-    from probcli.inputs.files.bytes.stream import Span, Stream
-    from probcli.inputs.files.table import DataTable
+    from probcli.inputs.files.bytes.stream import Stream
     from probcli.inputs.source import Source
 
 # In Python it may be the data themselves, as `data` may.
@@ -37,7 +35,6 @@ File = Annotated[
     ),
 ]
 
-_DECIMALS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 _OF_FILES_ONLY = ("delimiter", "decimal", "encoding", "header", "sheet", "lines")
 _PIPED = ContextVar("piped", default=False)
 
@@ -99,37 +96,34 @@ def open_source(file: Any, reading: Mapping[str, Any], names: Iterable[object] =
     `names` are the values of the command's other options that name columns, such as `--y` (None is skipped): a first
     row that holds one is a header. `hint` is the command's other way to give data, for when there is none.
     """
+    from probcli.inputs.source import Source
+
     _check_names(reading)
     data, counts = reading.get("data"), reading.get("counts")
     if data is not None or counts is not None:
         _refuse_file_beside("--data" if counts is None else "--counts", file)
     elif _is_path(file):
-        return _source(_file_table(_stream(file, reading, hint), reading, names), reading)
+        from probcli.inputs.opening import open_table
+
+        return Source(open_table(_stream(file, reading, hint), reading, names, _marks(reading)), reading)
     from probcli.inputs.inline import counts_table, data_table
 
-    only_for_files = {name: reading.get(name) is not None for name in _OF_FILES_ONLY}
     if counts is None:
-        refuse("with --data, only with a file", **only_for_files)
-        return _source(data_table(file if data is None else data, _marks(reading)), reading)
-    refuse("with --counts", **{name: value is not None for name, value in reading.items() if name != "counts"})
-    return _source(counts_table(counts), {})
+        refuse("with --data, only with a file", **{name: reading.get(name) is not None for name in _OF_FILES_ONLY})
+        return Source(data_table(file if data is None else data, _marks(reading)), reading)
+    _refuse_all_but("with --counts", reading, "counts")
+    return Source(counts_table(counts), {})
 
 
-def open_table_or_lines(file: Any, reading: Mapping[str, Any], column: str) -> "Source | Iterator[str]":
-    """A table, if FILE is typed or its first line names `column`. Otherwise its lines as they are."""
-    from probcli.inputs.files.cells.typed import is_json_lines
-    from probcli.inputs.files.table import spellings
+def open_table_or_text(file: Any, reading: Mapping[str, Any], column: str) -> "Source | RunningText":
+    """A table, if the file at this path is typed or its first line names `column`. Otherwise its text as it is."""
+    from probcli.inputs.opening import has_column, open_table
+    from probcli.inputs.source import Source
 
-    if not _is_path(file):
-        return open_source(file, reading, [column], hint="")
     stream = _stream(file, reading, "")
-    if stream.kind == "text":
-        start = stream.start()
-        cells = re.split(r"[,;\t|，；]", start.lstrip().partition("\n")[0].replace('"', ""))
-        if not (is_json_lines(start.encode()) or any(spellings(cell) & spellings(column) for cell in cells)):
-            pieces = stream.text(_span(reading), lambda _: None).pieces(rb"\n")
-            return (line for piece in pieces if piece for line in piece.removesuffix("\n").split("\n"))
-    return _source(_file_table(stream, reading, [column]), reading)
+    if has_column(stream, column):
+        return Source(open_table(stream, reading, [column], _marks(reading)), reading)
+    return _running_text(stream)
 
 
 def how_to_read(reading: Mapping[str, Any]) -> dict[str, Any]:
@@ -146,21 +140,27 @@ class RunningText(NamedTuple):
 
 def open_text(file: Any, reading: Mapping[str, Any], hint: str = "") -> RunningText:
     """The text of FILE or standard input. Of `reading`, only `encoding` and `lines` apply."""
-    _check_names(reading)
-    given = {name: value is not None for name, value in reading.items() if name not in ("encoding", "lines")}
-    refuse("with running text", **given)
+    _refuse_all_but("with running text", reading, "encoding", "lines")
+    if _is_path(file):
+        return _running_text(_stream(file, reading, hint))
+    return RunningText((f"{line}\n" for line in file), [])
+
+
+def _running_text(stream: "Stream") -> RunningText:
     notes: list[str] = []
-    if not _is_path(file):
-        return RunningText((f"{line}\n" for line in file), notes)
-    return RunningText(_stream(file, reading, hint).text(_span(reading), notes.append).pieces(rb"\s"), notes)
+    return RunningText(stream.text(notes.append).pieces(), notes)
 
 
 def refuse_data(reason: str, file: object, reading: Mapping[str, Any]) -> None:
     """For a problem that reads no data: refuse FILE and any data option, as in `refuse_data("with --events", …)`."""
-    _check_names(reading)
     if file is not None:
         raise InputError(f"A FILE ('{shorten(str(file))}') cannot be used {reason}. A list takes commas, not spaces.")
-    refuse(reason, **{name: value is not None for name, value in reading.items()})
+    _refuse_all_but(reason, reading)
+
+
+def _refuse_all_but(reason: str, reading: Mapping[str, Any], *allowed: str) -> None:
+    _check_names(reading)
+    refuse(reason, **{name: value is not None for name, value in reading.items() if name not in allowed})
 
 
 def _check_names(reading: Mapping[str, Any]) -> None:
@@ -187,59 +187,10 @@ def _stream(file: str | PathLike[str] | None, reading: Mapping[str, Any], hint: 
     if file is None and not _PIPED.get():
         raise InputError("There is no data. Give a path, or data=…, or '-' to read standard input.")
     advice = f"Name a FILE, or pipe one in, or give {hint}." if hint else "Name a FILE, or pipe one in."
-    return Stream("-" if file is None else file, advice, reading.get("encoding"))
-
-
-def _source(table: "DataTable", reading: Mapping[str, Any]) -> "Source":
-    from probcli.inputs.source import Source
-
-    return Source(table, **{name: reading.get(name) for name in ("column", "weights", "by", "where")})
-
-
-def _file_table(stream: "Stream", reading: Mapping[str, Any], names: Iterable[object]) -> "DataTable":
-    from probcli.inputs.files.cells.opening import open_table
-    from probcli.inputs.files.engines.where import compared_names
-    from probcli.inputs.files.layout.delimiters import named_delimiter
-    from probcli.inputs.files.layout.head import Settings
-
-    delimiter, decimal, where = map(reading.get, ("delimiter", "decimal", "where"))
-    if decimal is not None and decimal not in _DECIMALS:
-        raise InputError(f"--decimal takes . or , and not '{shorten(decimal)}'.")
-    named = [*map(reading.get, ("column", "weights", "by")), *names, where and compared_names(where)]
-    settings = Settings(
-        delimiter=None if delimiter is None else named_delimiter(delimiter),
-        decimal=_DECIMALS.get(decimal or ""),
-        header=reading.get("header"),
-        names=tuple(_mentioned(named)),
-        na=_marks(reading),
-    )
-    return open_table(stream, settings, reading.get("sheet"), _span(reading))
-
-
-def _mentioned(names: Iterable[object]) -> Iterator[str]:
-    """Whatever may be a column's name in these values of options: `a,b`, `status=2`, or a list."""
-    for name in names:
-        if isinstance(name, Iterable) and not isinstance(name, str):
-            yield from _mentioned(name)
-        elif name is not None:
-            yield from (str(name), *(part.partition("=")[0].strip() for part in re.split("[,，、]", str(name))))
+    return Stream("-" if file is None else file, advice, reading.get("encoding"), reading.get("lines"))
 
 
 def _marks(reading: Mapping[str, Any]) -> tuple[str, ...]:
     """Those of --na."""
     na = () if reading.get("na") is None else reading["na"]
     return tuple(str(mark).strip() for mark in (na if isinstance(na, Iterable) and not isinstance(na, str) else [na]))
-
-
-def _span(reading: Mapping[str, Any]) -> "Span":
-    """That of --lines."""
-    from probcli.inputs.files.bytes.stream import Span
-
-    typed = ".." if reading.get("lines") is None else str(reading["lines"])
-    ends = re.fullmatch(r"\s*([0-9]{0,18})\s*\.\.\s*([0-9]{0,18})\s*", typed)
-    span = ends and Span(int(ends[1] or 1), int(ends[2] or Span().last))
-    if not span or not 1 <= span.first <= span.last:
-        raise InputError(
-            f"--lines takes a range of lines from 1, such as 5..120, 5.. or ..120, not '{shorten(typed)}'."
-        )
-    return span

@@ -59,4 +59,5 @@ def lines_of(pieces: Iterable[str]) -> Iterator[str]:
     for piece in pieces:
         *lines, unfinished = (unfinished + piece).split("\n")
         yield from lines
-    yield unfinished
+    if unfinished:
+        yield unfinished

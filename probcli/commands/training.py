@@ -12,7 +12,7 @@ from probcli.core.classify import lda
 from probcli.core.classify.features import ClassSums, NaiveBayes
 from probcli.core.classify.model import Classifier
 from probcli.core.classify.words import Bernoulli, Corpus, Multinomial
-from probcli.core.data import ANY_SIZE, Needs
+from probcli.core.data import Needs
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.numeric.numbers import is_whole
 from probcli.core.solution.work import Work
@@ -116,10 +116,9 @@ class Training:
         numeric = {name: self._is_numeric(name) for name in self.inputs}
         self.reader = Columns(numeric)
         numbers, labels = list(filter(numeric.get, numeric)), list(filterfalse(numeric.get, numeric))
-        source.by = self.target
-        found = source.summaries(numbers, labels, Needs(cross=self.name == "lda"), dict.fromkeys(numbers, ANY_SIZE))
+        found = source.summaries(self.target, numbers, labels, Needs(cross=self.name == "lda"))
         CLASSES.check(len(found))
-        examples = {label: ClassSums(*sums) for label, sums in found.items()}
+        examples = {label: ClassSums(rows.n, rows.samples, rows.tallies) for label, rows in found.items()}
         if self.name == "lda":
             return partial(lda.Discriminant, examples, self.inputs)
         return partial(NaiveBayes, examples, numeric, self.epsilon)

@@ -40,10 +40,6 @@ class ColumnChoice:
         """What the groups' labels are of, such as `sex/site`, or None if there are no groups."""
         return "/".join(self.by_columns) or None
 
-    @by.setter
-    def by(self, column: str | None) -> None:
-        self.by_columns = [] if column is None else [column]
-
     def remark(self, sentence: str) -> None:
         """Add a note."""
         self._table.notes.remark(sentence)

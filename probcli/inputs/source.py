@@ -4,8 +4,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from typing import Any
 
-from probcli.core.data import GROUPS, Needs, Sample, ValueRule
+from probcli.core.data import ANY_SIZE, Needs, Sample, ValueRule
 from probcli.core.data.scaled import Datum, as_number
 from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.numeric.real import Number
@@ -32,14 +33,9 @@ class Source(ColumnChoice):
     has_fractions: whether `number` has read a cell such as 1/8.
     """
 
-    def __init__(
-        self,
-        table: DataTable,
-        column: object = None,
-        weights: object = None,
-        by: object = None,
-        where: str | None = None,
-    ) -> None:
+    def __init__(self, table: DataTable, reading: Mapping[str, Any]) -> None:
+        """Of the options in `reading`, -c, --weights, --by and --where are looked up here."""
+        column, weights, by, where = map(reading.get, ("column", "weights", "by", "where"))
         super().__init__(table, column, weights, by)
         self.header, self.small = table.header, table.small
         self.has_fractions = False
@@ -68,8 +64,8 @@ class Source(ColumnChoice):
         """As `samples`, split by the columns `labels` too. A key is the group's label, and then one for each."""
         if self._table.numbered:
             raise InputError("--counts needs each value with its count here, as value=count: 0=109,1=65.")
-        found = self._labelled(self._groups(columns, [], [*self.by_columns, *labels], self.weights, needs, rules))
-        return {key: group.sample for key, group in found.items() if group.sample}
+        found = self._groups(self._selection(columns, [], [*self.by_columns, *labels], rules), needs)
+        return {key: group.samples[0] for key, group in self._labelled(found).items()}
 
     def tallies(self, column: str) -> dict[str, dict[str, int]]:
         """How often each label of `column` occurs, in order of appearance, grouped as `samples` are.
@@ -77,51 +73,39 @@ class Source(ColumnChoice):
         Rows count by `weights`, or by `counts` where there are those. A label whose count is 0 is kept.
         """
         weights = self.weights or (self.counts if self.counts != column else None)
-        found = self._labelled(self._groups([], [column], self.by_columns, weights))
-        return {key[0]: group.tallies[column] for key, group in found.items()}
+        selection = self._selection([], [column], self.by_columns)._replace(weights=self._columns.get(weights or ""))
+        found = self._labelled(self._groups(selection))
+        return {key[0]: dict(group.tallies[column]) for key, group in found.items()}
 
-    def summaries(
-        self, numbers: Sequence[str], labels: Sequence[str], needs: Needs | None = None, rules: Rules = None
-    ) -> dict[str, tuple[Sample | None, dict[str, dict[str, int]]]]:
-        """For each group, the sample of `numbers` and the tally of each of `labels`, of the rows that have them all."""
-        found = self._labelled(self._groups(numbers, labels, self.by_columns, self.weights, needs, rules))
-        return {key[0]: (group.sample, group.tallies) for key, group in found.items()}
+    def summaries(self, by: str, numbers: Sequence[str], labels: Sequence[str], needs: Needs) -> dict[str, RowGroup]:
+        """For each label of `by`, the samples of `numbers`, which may be of any size, and the tallies of `labels`."""
+        found = self._groups(self._selection(numbers, labels, [by], dict.fromkeys(numbers, ANY_SIZE)), needs)
+        return {label: group for (label,), group in found.items()}
 
     def outcomes(self, columns: Sequence[str], most: Limit) -> dict[Key, RowGroup]:
         """The rows, grouped by their labels in `columns`."""
-        return self._groups([], [], columns, None, most=most)
+        return self._groups(self._selection([], [], columns)._replace(most_groups=most))
 
-    def _groups(
-        self,
-        numbers: Sequence[str],
-        labels: Sequence[str],
-        by: Sequence[str],
-        weights: str | None,
-        needs: Needs | None = None,
-        rules: Rules = None,
-        most: Limit = GROUPS,
-    ) -> dict[Key, RowGroup]:
+    def _selection(
+        self, numbers: Sequence[str], labels: Sequence[str], by: Sequence[str], rules: Rules = None
+    ) -> Selection:
         column = self._columns.__getitem__
-        selection = Selection(
-            self._table,
-            numbers={column(name): (rules or {}).get(name) for name in numbers},
-            labels=list(map(column, labels)),
-            by=list(map(column, by)),
-            weights=column(weights) if weights else None,
-            where=self._where,
-            most_groups=most,
-        )
+        ruled = {column(name): (rules or {}).get(name) for name in numbers}
+        weights = column(self.weights) if self.weights else None
+        return Selection(self._table, ruled, list(map(column, labels)), list(map(column, by)), weights, self._where)
+
+    def _groups(self, selection: Selection, needs: Needs | None = None) -> dict[Key, RowGroup]:
         if self.small:
             found = small.groups(selection)
         else:
-            from probcli.inputs.files.engines import large
+            from probcli.inputs.files.engines.large import OnePass
 
-            found = large.groups(selection, needs or Needs())
+            found = OnePass(selection, needs or Needs()).groups()
         self._finish(bool(found), [column.name for column in selection.needed])
         for keys in zip(*found, strict=True):
             self.note_lookalikes(keys)
-        for name in labels:
-            self.note_lookalikes(chain.from_iterable(group.tallies[name] for group in found.values()))
+        for column in selection.labels:
+            self.note_lookalikes(chain.from_iterable(group.tallies[column.name] for group in found.values()))
         return found
 
     def _finish(self, has_rows: bool, needed: Sequence[str] = ()) -> None:

@@ -12,7 +12,7 @@ from probcli.core.data import Sample
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.formula.expr import Expr, Sym, product_of
 from probcli.core.formula.operators import PI, exp, sqrt
-from probcli.core.numeric.numbers import divide, to_float
+from probcli.core.numeric.numbers import divide, to_float, total
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
@@ -23,23 +23,24 @@ Record: TypeAlias = Mapping[str, Any]
 
 
 class ClassSums(NamedTuple):
-    """What is kept of one class's training rows: a sample of the numeric features, and a tally of each other one."""
+    """What is kept of a class's `size` training rows: their numeric features in `parts`, and a tally of each other."""
 
-    sample: Sample | None
+    size: int
+    parts: Sequence[Sample]
     tallies: Mapping[str, Mapping[str, int]]
 
-    @property
-    def size(self) -> int:
-        return self.sample.n if self.sample else sum(next(iter(self.tallies.values())).values())
+    def mean(self, name: str) -> Number:
+        return divide(total(part.total(name) for part in self.parts), self.size)
+
+    def comoment(self, x: str, y: str) -> Number:
+        """Σ (x − x̄)(y − ȳ): that within the parts, and that of their means."""
+        if len(self.parts) == 1:
+            return self.parts[0].comoment(x, y)
+        mean_x, mean_y = self.mean(x), self.mean(y)
+        return total(p.comoment(x, y) + p.n * (p.mean(x) - mean_x) * (p.mean(y) - mean_y) for p in self.parts)
 
 
 Examples: TypeAlias = Mapping[str, ClassSums]
-
-
-def samples_of(examples: Examples) -> dict[str, Sample]:
-    """The numeric features of each class, with the classes in order."""
-    samples = {label: examples[label].sample for label in in_order(examples)}
-    return {label: sample for label, sample in samples.items() if sample}
 
 
 class Labels:
@@ -54,8 +55,8 @@ class Labels:
 
     def factor(self, value: str, label: str) -> Factor:
         counts = self.counts[label]
-        total, k = Sym("N", counts.total()), Sym("k", len(self.levels))
-        return Factor(f"{self.name} = {value}", label, counts[value], total, k, self.epsilon)
+        rows, k = Sym("N", counts.total()), Sym("k", len(self.levels))
+        return Factor(f"{self.name} = {value}", label, counts[value], rows, k, self.epsilon)
 
     def symbol(self, value: str, label: str) -> Sym:
         factor = self.factor(value, label)
@@ -68,8 +69,9 @@ class Normals:
     def __init__(self, name: str, examples: Examples) -> None:
         self.name = name
         self.fits: dict[str, tuple[Number, Number]] = {}
-        for label, sample in samples_of(examples).items():
-            self.fits[label] = sample.mean(name), divide(sample.comoment(name, name), sample.n)
+        for label in in_order(examples):
+            sums = examples[label]
+            self.fits[label] = sums.mean(name), divide(sums.comoment(name, name), sums.size)
             if real(self.fits[label][1]).may_be_zero:
                 raise InputError(
                     f"The column {shorten(name)} does not vary in the class '{shorten(label)}', so it has no normal "

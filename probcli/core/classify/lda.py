@@ -1,11 +1,10 @@
 """Linear discriminant analysis: a normal distribution for each class, all with one covariance."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
-from probcli.core.classify.features import Examples, Record, samples_of
+from probcli.core.classify.features import Examples, Record
 from probcli.core.classify.model import ROUNDING, Classifier, Scores, error_of, midpoint
-from probcli.core.data import Sample
 from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.formula.operators import PI, exp, sqrt
@@ -30,13 +29,6 @@ def _factorise(covariance: Matrix) -> Factors:
         return factorise([[*map(real, row)] for row in covariance])
 
 
-def _pooled_covariance(samples: Collection[Sample], features: Sequence[str], freedom: int) -> Matrix:
-    def entry(i: int, j: int) -> Number:
-        return divide(total(sample.comoment(features[i], features[j]) for sample in samples), freedom)
-
-    return symmetric(len(features), entry)
-
-
 def _singular(fault: NotPositiveDefinite, features: Sequence[str]) -> InputError:
     others = [name for name, weight in zip(features, fault.weights, strict=False) if not real(weight).may_be_zero]
     cause = f"is a linear function of {listing(others)}" if others else "does not vary"
@@ -50,16 +42,19 @@ class Discriminant(Classifier[Record]):
     """`means` has each class's mean of the `features`, and `covariance` is pooled over the classes."""
 
     def __init__(self, examples: Examples, features: Sequence[str]) -> None:
-        samples = samples_of(examples)
-        super().__init__({label: sample.n for label, sample in samples.items()})
+        super().__init__({label: sums.size for label, sums in examples.items()})
         self.features, freedom = features, self.n - len(self.classes)
         if freedom < len(features):
             raise InputError(
                 f"--model lda needs at least as many rows as there are classes and features together, "
                 f"{len(self.classes) + len(features):,}, but there are {self.n:,}."
             )
-        self.means = {label: [*map(sample.mean, features)] for label, sample in samples.items()}
-        self.covariance = _pooled_covariance(samples.values(), features, freedom)
+        self.means = {label: [*map(examples[label].mean, features)] for label in self.classes}
+
+        def pooled(i: int, j: int) -> Number:
+            return divide(total(sums.comoment(features[i], features[j]) for sums in examples.values()), freedom)
+
+        self.covariance = symmetric(len(features), pooled)
         try:
             self.factors = _factorise(self.covariance)
         except NotPositiveDefinite as fault:

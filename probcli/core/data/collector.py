@@ -22,20 +22,24 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 class BlockSummary(NamedTuple):
-    """A block. `table` has a row for each column and then one of any weights, ordered by group from `starts`."""
+    """A block. `table` has a row for each column and then one of any weights, ordered by group from `starts`.
+
+    `blurred` names the columns in which different numbers may have become one float.
+    """
 
     groups: Sequence[Any]
     starts: Any
     table: Any
     moments: RunningMoments
     tallies: Sequence[tuple[Any, Any, Any]]
+    blurred: Sequence[str]
 
 
 Label = TypeVar("Label", bound=Hashable)
 
 
 class Collector(Generic[Label]):
-    """Makes a sample for each group's label. `blurred` are the columns whose floats may hide differences."""
+    """Makes a sample for each group's label."""
 
     def __init__(self, columns: Sequence[str], needs: Needs, weighted: bool) -> None:
         self._columns, self._needs, self._weighted = tuple(columns), needs, weighted
@@ -43,8 +47,8 @@ class Collector(Generic[Label]):
         self._terms = {term: place for place, term in enumerate(terms)}
         self._products = len(terms) ** 2 if needs.cross else len(terms)
         CROSS_PRODUCTS.check(self._products)
-        self.groups: dict[Label, int] = {}
-        self.blurred: set[str] = set()
+        self._groups: dict[Label, int] = {}
+        self._blurred: set[str] = set()
         self._moments = RunningMoments.empty(1, len(terms), needs.cross)
         self._merges = self._rows = 0
         self._tallies: dict[int, dict[str, Counter[float]]] = defaultdict(lambda: defaultdict(Counter))
@@ -53,7 +57,12 @@ class Collector(Generic[Label]):
         self._stride, self._sketched = 1, 0
 
     def summarise(
-        self, numbers: Sequence[Any], weights: Any | None, groups: Sequence[Label], codes: Any
+        self,
+        numbers: Sequence[Any],
+        weights: Any | None,
+        groups: Sequence[Label],
+        codes: Any,
+        blurred: Sequence[str] = (),
     ) -> BlockSummary:
         """Of one row or more. `codes` gives each row's place in `groups`, every one of which has a row."""
         CROSS_PRODUCTS.check(len(groups) * self._products)
@@ -67,15 +76,16 @@ class Collector(Generic[Label]):
         terms = np.array([*values, *(value for value, _ in derived)]) if derived else values
         moments = RunningMoments.of(terms, np.array([error for _, error in derived]), weights, starts, self._needs)
         tallies = [_tally(column, weights, starts) for column in values] if self._needs.tally else []
-        return BlockSummary(groups, starts, table, moments, tallies)
+        return BlockSummary(groups, starts, table, moments, tallies, blurred)
 
     def add(self, block: BlockSummary) -> None:
         """Take in the next block."""
-        places = np.array([self.groups.setdefault(group, len(self.groups)) for group in block.groups], np.int32)
-        if len(self.groups) > len(self._moments.n):
-            CROSS_PRODUCTS.check(len(self.groups) * self._products)
-            self._moments = self._moments.widened(len(self.groups) * 5 // 4)
+        places = np.array([self._groups.setdefault(group, len(self._groups)) for group in block.groups], np.int32)
+        if len(self._groups) > len(self._moments.n):
+            CROSS_PRODUCTS.check(len(self._groups) * self._products)
+            self._moments = self._moments.widened(len(self._groups) * 5 // 4)
         self._moments.merge(places, block.moments, self._needs.higher)
+        self._blurred.update(block.blurred)
         length = block.table.shape[1]
         self._merges, self._rows = self._merges + 1, self._rows + length
         for column, (groups, values, counts) in zip(self._columns, block.tallies, strict=False):
@@ -93,22 +103,25 @@ class Collector(Generic[Label]):
             self._sketch, self._sketched, self._stride = [(table[:, rows], owners[rows])], len(rows), 2 * self._stride
 
     def finish(self) -> dict[Label, Sample]:
+        """The sample of each group."""
+        if not self._groups:
+            return {}
         COUNTED.check(self._moments.n.max())
-        blurred = [place for place, column in enumerate(self._columns) if column in self.blurred]
+        blurred = [place for place, column in enumerate(self._columns) if column in self._blurred]
         self._moments.fractional[:, blurred] = True
         whole = Pass(self._columns, self._terms, self._moments, self._merges, self._weighted, self._needs, blurred)
         sketches, kept = self._by_group(self._sketch), self._by_group(self._kept) if self._needs.keep else None
         return {
             group: StreamedSample(whole, place, sketches[place], kept[place] if kept else None, self._tallies[place])
-            for group, place in self.groups.items()
+            for group, place in self._groups.items()
         }
 
     def _by_group(self, pieces: list[tuple[Any, Any]]) -> list[RowArrays]:
         table, owners = _joined(pieces)
         pieces.clear()
         parts = [table]
-        if len(self.groups) > 1:
-            ends = np.cumsum(np.bincount(owners, minlength=len(self.groups)))
+        if len(self._groups) > 1:
+            ends = np.cumsum(np.bincount(owners, minlength=len(self._groups)))
             parts = np.split(table.take(np.argsort(owners, kind="stable"), axis=1), ends[:-1], axis=1)
         return [
             RowArrays(dict(zip(self._columns, part, strict=False)), part[-1] if self._weighted else None)

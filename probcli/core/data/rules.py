@@ -12,11 +12,11 @@ from probcli.core.numeric.real import Number, Real
 
 @dataclass(frozen=True)
 class ValueRule:
-    """A support. `what` completes "'2.5' is not …": `Rule("a whole number, 0 or more", low=0, whole=True)`.
+    """A support. `what` completes "'2.5' is not …": `ValueRule("a whole number, 0 or more", low=0, whole=True)`.
 
     The bounds are included unless `open_low` or `open_high`. `words` are cells that stand for numbers, in lower case.
     With a `marker`, a cell that holds it stands for 1, and any other for 0.
-    With `any_size`, values may lie beyond the range of floats, in data small enough to be read exactly.
+    With `any_size`, values may lie beyond the range of floats.
     """
 
     what: str
@@ -26,7 +26,7 @@ class ValueRule:
     open_high: bool = False
     whole: bool = False
     words: Mapping[str, int] = field(default_factory=dict, compare=False)
-    marker: str | None = None
+    marker: str = ""
     any_size: bool = False
 
     def holds(self, datum: Number | Decimal) -> bool:

@@ -145,7 +145,7 @@ class DataTable(ABC):
     def datum(self, column: Column, cell: str, rule: ValueRule | None) -> Datum:
         """The number that a trimmed cell stands for under `rule`. The refusal does not yet say where the cell is."""
         value = self.read(column, cell)
-        if rule and rule.marker is not None:
+        if rule and rule.marker:
             return int(cell == rule.marker or (value is not None and value == self.read(column, rule.marker)))
         if value is None and rule and rule.words:
             value = rule.words.get(cell.lower())

@@ -2,11 +2,8 @@
 
 import io
 import re
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
-from typing import IO, Any, cast
+from typing import IO, Any
 
 # The standard library's module for each, but for zstd, which pyarrow reads.
 _SIGNATURES = {
@@ -17,28 +14,17 @@ _SIGNATURES = {
 }
 
 
-def unpacked(head: bytes, rest: IO[bytes]) -> IO[bytes] | None:
+def unpacked(head: bytes, rest: IO[bytes]) -> Any | None:
     """What a compressed file holds, from its start, or None if it is not one. `head` has been read from `rest`."""
     packing = next((name for name, signature in _SIGNATURES.items() if re.match(signature, head)), None)
     if packing is None:
         return None
     whole = _Rejoined(head, rest)
     if packing != "zstd":
-        return cast("IO[bytes]", import_module(packing).open(whole))
+        return import_module(packing).open(whole)
     import pyarrow as pa
 
-    return cast("IO[bytes]", pa.CompressedInputStream(pa.PythonFile(whole, mode="r"), "zstd"))
-
-
-@contextmanager
-def damage_as_os_error() -> Iterator[None]:
-    """Each unpacker has an error of its own for a damaged file."""
-    from lzma import LZMAError
-
-    try:
-        yield
-    except (EOFError, zlib.error, LZMAError) as error:
-        raise OSError(str(error)) from None
+    return pa.CompressedInputStream(pa.PythonFile(whole, mode="r"), "zstd")
 
 
 class _Rejoined(io.RawIOBase):

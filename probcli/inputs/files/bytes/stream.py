@@ -4,15 +4,18 @@ import codecs
 import re
 import sys
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from itertools import chain
+from lzma import LZMAError
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from probcli.core.errors import InputError, Limit, shorten
-from probcli.inputs.files.bytes.packing import damage_as_os_error, unpacked
+from probcli.inputs.files.bytes.packing import unpacked
 from probcli.inputs.progress import PROGRESS
 
 # Input up to this size is read exactly.
@@ -39,6 +42,14 @@ class Span(NamedTuple):
 
     first: int = 1
     last: int = sys.maxsize
+
+    @classmethod
+    def typed(cls, text: str) -> "Span":
+        """That of a range such as 5..120."""
+        ends = re.fullmatch(r"\s*([0-9]{0,18})\s*\.\.\s*([0-9]{0,18})\s*", text)
+        if ends and 1 <= (first := int(ends[1] or 1)) <= (last := int(ends[2] or sys.maxsize)):
+            return cls(first, last)
+        raise InputError(f"--lines takes a range of lines from 1, such as 5..120, 5.. or ..120, not '{shorten(text)}'.")
 
     def of(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         """These lines of a text."""
@@ -83,10 +94,10 @@ class Utf8Text(NamedTuple):
                 ends.append(len(self.head if self.is_complete else self.head.decode(errors="ignore").encode()))
         return decode(self.head[: ends[-1]], self.name, self.first_line).split("\n")[: len(ends) - 1]
 
-    def pieces(self, ending: bytes) -> Iterator[str]:
-        """All of it, cut only after a match of the pattern `ending`."""
+    def pieces(self) -> Iterator[str]:
+        """All of it, cut only after white space."""
         line = self.first_line
-        for block in blocks(chain([self.head], self.rest), ending):
+        for block in blocks(chain([self.head], self.rest), rb"[ \t\n]|\r(?=[^\r\n])"):
             yield decode(block, self.name, line)
             line += block.count(b"\n")
 
@@ -94,11 +105,12 @@ class Utf8Text(NamedTuple):
 class Stream:
     """An open file, unpacked. `head` is its first bytes, and `kind` is "text", "a workbook" or "Parquet"."""
 
-    def __init__(self, file: str | PathLike[str], advice: str, encoding: str | None) -> None:
-        """`advice` says how to give data, for when there is none."""
+    def __init__(self, file: str | PathLike[str], advice: str, encoding: str | None, lines: object) -> None:
+        """`advice` says how to give data, for when there is none. `encoding` and `lines` are those options."""
         path = fspath(file)
         self.name = "standard input" if path == "-" else shorten(path, 200)
-        self.encoding, self._advice, self._files = encoding, advice, ExitStack()
+        self._chosen_encoding, self._advice, self._files = encoding, advice, ExitStack()
+        self.span = Span() if lines is None else Span.typed(str(lines))
         with self._reading():
             self._file = self._standard_input() if path == "-" else self._files.enter_context(Path(path).open("rb"))  # noqa: SIM115
             self.head = self._file.read(_HEAD_BYTES + 1)
@@ -125,10 +137,9 @@ class Stream:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            with damage_as_os_error():
-                yield
-        except OSError as error:
-            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+            yield
+        except (OSError, EOFError, zlib.error, LZMAError) as error:
+            raise InputError(f"Cannot read {self.name}: {getattr(error, 'strerror', '') or error}.") from None
 
     def raw(self) -> Iterator[bytes]:
         """All the bytes, in blocks."""
@@ -152,37 +163,31 @@ class Stream:
             copy.writelines(self.raw())
         return self._files.enter_context(copy)
 
-    def start(self) -> str:
-        """The first of its text, for a look that leaves it unread."""
-        encoding = self.encoding or _detect(self.head)
-        return self.head.decode("utf-8-sig" if _is_utf8(encoding) else encoding, "ignore")
+    @cached_property
+    def encoding(self) -> str:
+        """The codec of --encoding, or else the one that chardet judges the text to be in."""
+        name = self._chosen_encoding or _detect(self.head)
+        try:
+            b"a".decode(name, "ignore")
+        except (LookupError, ValueError):
+            raise InputError(f"--encoding: There is no encoding '{shorten(name)}'. Try utf-8 or cp1252.") from None
+        return "utf-8" if codecs.lookup(name).name in ("ascii", "utf-8", "utf-8-sig") else name
 
-    def text(self, span: Span, remark: Callable[[str], None]) -> Utf8Text:
-        """The lines of `span` in UTF-8. An encoding that was detected and is not UTF-8 gets a `remark`."""
+    def text(self, remark: Callable[[str], None]) -> Utf8Text:
+        """The chosen lines in UTF-8. An encoding that was detected and is not UTF-8 gets a `remark`."""
         if self.kind != "text":
             raise InputError(f"{self.name} is {self.kind}, not running text.")
-        encoding = self.encoding or _detect(self.head)
-        if not self.encoding and not _is_utf8(encoding):
-            remark(f"Read as {encoding} text. If the letters look wrong, give --encoding.")
-        return Utf8Text.of(self.name, self._utf8(encoding), span, len(self.head) if self._is_complete else None)
+        if not self._chosen_encoding and self.encoding != "utf-8":
+            remark(f"Read as {self.encoding} text. If the letters look wrong, give --encoding.")
+        return Utf8Text.of(self.name, self._utf8(), self.span, len(self.head) if self._is_complete else None)
 
-    def _utf8(self, encoding: str) -> Iterator[bytes]:
+    def _utf8(self) -> Iterator[bytes]:
         """Bytes that are UTF-8 already go unchecked, until `decode`."""
-        if _is_utf8(encoding):
-            yield from self.raw()
-            return
+        chunks = self.raw()
         try:
-            yield from map(str.encode, codecs.iterdecode(self.raw(), encoding))
+            yield from chunks if self.encoding == "utf-8" else map(str.encode, codecs.iterdecode(chunks, self.encoding))
         except UnicodeError:
-            raise InputError(f"{self.name} is not {encoding} text throughout. Give its --encoding.") from None
-
-
-def _is_utf8(encoding: str) -> bool:
-    try:
-        b"a".decode(encoding, "ignore")
-    except (LookupError, ValueError):
-        raise InputError(f"--encoding: There is no encoding '{shorten(encoding)}'. Try utf-8 or cp1252.") from None
-    return codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig")
+            raise InputError(f"{self.name} is not {self.encoding} text throughout. Give its --encoding.") from None
 
 
 def _detect(head: bytes) -> str:
@@ -202,9 +207,7 @@ def decode(block: bytes, name: str, line: int) -> str:
         raise InputError(f"{name}, line {line}: This is not UTF-8. If the file is text, give its --encoding.") from None
     if "\0" in text:
         line += text.count("\n", 0, text.index("\0"))
-        raise InputError(
-            f"{name}, line {line}: This holds a NUL byte. If the file is text, remove it or give --encoding."
-        )
+        raise InputError(f"{name}, line {line}: This holds a NUL byte. Remove it, or give the file's --encoding.")
     return unicodedata.normalize("NFC", text).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -213,8 +216,7 @@ def blocks(chunks: Iterator[bytes], ending: bytes) -> Iterator[bytes]:
     last, rest = re.compile(rb"(?s:.*)(?:" + ending + b")"), b""
     for chunk in chunks:
         rest += chunk
-        found = last.match(rest)
-        if found:
+        if found := last.match(rest):
             yield rest[: found.end()]
             rest = rest[found.end() :]
         LINE.check(len(rest) // 4)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.bytes.stream import LINE, decode
@@ -18,29 +19,25 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _RUN = 500
 
 
-class _Found:
+class _Found(NamedTuple):
     """The rows of a block so far: their lines, all their cells in one list, and the places of those like totals."""
 
-    def __init__(self, width: int) -> None:
-        self.width = width
-        self._lines: list[range] = []
-        self.cells: list[str] = []
-        self.suspects: list[int] = []
+    lines: list[int]
+    cells: list[str]
+    suspects: list[int]
 
-    def __len__(self) -> int:
-        return len(self.cells) // self.width
 
-    def add(self, first: int, cells: list[str]) -> None:
-        """Rows on the lines from `first` on."""
-        stop = first + len(cells) // self.width
-        if self._lines and self._lines[-1].stop == first:
-            first = self._lines.pop().start
-        self._lines.append(range(first, stop))
-        self.cells += cells
+class Passed(NamedTuple):
+    """So many `lines` of plain data that were read some other way, and the `sums` of their `rows`.
 
-    def batch(self) -> Batch:
-        lines = self._lines[0] if len(self._lines) == 1 else list(chain.from_iterable(self._lines))
-        return Batch(lines, lambda column: self.cells[column.index :: self.width])
+    Those that are `blank`, or are `missing` a value, are counted from 0.
+    """
+
+    lines: int
+    rows: int
+    sums: Sequence[Sum]
+    blank: Sequence[int]
+    missing: Sequence[int]
 
 
 class Scanner:
@@ -53,7 +50,7 @@ class Scanner:
         self._totals = Totals(table, summed) if summed is not None and layout.numeric else None
         self.watches = {column: PointWatch(column.grammar) for column in needed if column.grammar.is_provisional}
         self._held: list[str] = []
-        self._blanks: list[int] = []
+        self._blanks = self._first_blank = 0
         # A quick test, which most lines fail, of whether the line after a line end could be anything but data.
         lead = rf'(?:[^\S\n]|["{re.escape(self._splitter.delimiter)},;])*+'
         name = re.escape(layout.first_name) or "$"
@@ -66,14 +63,14 @@ class Scanner:
         """Whether the next block starts with a row of the body."""
         return not self._held and self.line > self._layout.skipped
 
-    def passed(self, lines: int, rows: int, sums: Sequence[Sum], blank: Sequence[int], missing: Sequence[int]) -> None:
-        """Take note of lines of plain data that were read some other way, and of those among them left out."""
+    def pass_over(self, passed: Passed) -> None:
+        """Take note of the next lines without reading them."""
         self._note_blanks()
-        self._table.notes.left_out("blank line", self.line + min(blank, default=0), len(blank))
-        self._table.notes.missing(len(missing), self.line + min(missing, default=0))
+        self._table.notes.left_out("blank line", self.line + min(passed.blank, default=0), len(passed.blank))
+        self._table.notes.missing(len(passed.missing), self.line + min(passed.missing, default=0))
         if self._totals:
-            self._totals.add(rows, sums)
-        self.line += lines
+            self._totals.add(passed.rows, passed.sums)
+        self.line += passed.lines
 
     def scan(self, block: bytes, final: bool) -> Batch:
         """The rows of data in a block of whole lines."""
@@ -83,7 +80,9 @@ class Scanner:
             self._table.notes.left_out("footnote", first + at)
             del lines[at:]
         found = self._rows(lines, start, first, final)
-        batch = self._totals.sift(found.batch(), found.suspects, final) if self._totals else found.batch()
+        batch = Batch(found.lines, lambda column: found.cells[column.index :: self._layout.most_width])
+        if self._totals:
+            batch = self._totals.sift(batch, found.suspects, final)
         self._watch_points(batch, final)
         return batch
 
@@ -106,13 +105,14 @@ class Scanner:
                 raise self._table.error(line, f"'{shorten(cell)}' {column.grammar.complaint(cell)}", column.name)
 
     def _rows(self, lines: list[str], at: int, first: int, final: bool) -> _Found:
-        found = _Found(self._layout.most_width)
+        found = _Found([], [], [])
         while at < len(lines):
             run = lines[at : at + _RUN]
             stop = at + len(run)
             if cells := self._plain_cells(run):
                 self._note_blanks()
-                found.add(first + at, cells)
+                found.lines.extend(range(first + at, first + stop))
+                found.cells.extend(cells)
                 at = stop
             while at < stop:
                 at += self._take(lines, at, first + at, final, found)
@@ -122,8 +122,10 @@ class Scanner:
         """All the cells of these lines, if each is plainly a row of data."""
         if self._unusual.search("\n" + "\n".join(run)):
             return None
-        width = self._layout.most_width
-        cells = self._splitter.all_cells(run, width) or []
+        width, rows = self._layout.most_width, self._splitter.rows(run)
+        if list(map(len, rows)) != [width] * len(run):
+            return None
+        cells = list(chain.from_iterable(rows))
         spare = ("".join(cells[at::width]).strip() for at in range(self._layout.least_width, width))
         return None if any(spare) else cells
 
@@ -141,8 +143,9 @@ class Scanner:
             raise self._ragged(number, line, len(cells))
         self._note_blanks()
         if odd and odd[1]:
-            found.suspects.append(len(found))
-        found.add(number, cells[:width] + [""] * (found.width - width))
+            found.suspects.append(len(found.lines))
+        found.lines.append(number)
+        found.cells.extend(cells[:width] + [""] * (self._layout.most_width - width))
         return span
 
     def _record(self, lines: list[str], at: int, number: int, final: bool) -> tuple[list[str] | None, int]:
@@ -160,12 +163,11 @@ class Scanner:
 
     def _note_blanks(self) -> None:
         """Blank lines are worth a note only where data follow them."""
-        if self._blanks:
-            self._table.notes.left_out("blank line", self._blanks[0], self._blanks[1])
-            self._blanks = []
+        self._table.notes.left_out("blank line", self._first_blank, self._blanks)
+        self._blanks = self._first_blank = 0
 
     def _blank(self, number: int) -> None:
-        self._blanks = [self._blanks[0], self._blanks[1] + 1] if self._blanks else [number, 1]
+        self._blanks, self._first_blank = self._blanks + 1, self._first_blank or number
 
     def _is_aside(self, line: str, number: int) -> bool:
         if BLANK.fullmatch(line) or (self._layout.numeric and not line.strip(" \t,;")):
@@ -198,9 +200,8 @@ class Scanner:
 
     def _open_quote(self, number: int, line: str) -> InputError:
         cell = shorten(line[line.rindex('"') if line.count('"') % 2 else line.index('"') :], 30)
-        return self._table.error(
-            number, f"The quote in '{cell}' is not closed. Close it, or write a quote in a cell as \"\"."
-        )
+        advice = 'Close it, or write a quote in a cell as "".'
+        return self._table.error(number, f"The quote in '{cell}' is not closed. {advice}")
 
     def _ragged(self, number: int, line: str, cells: int) -> InputError:
         width = self._layout.least_width

@@ -10,7 +10,7 @@ from typing import Any
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.bytes import stream
-from probcli.inputs.files.bytes.stream import Span, Stream, Utf8Text, decode
+from probcli.inputs.files.bytes.stream import Stream, Utf8Text, decode
 from probcli.inputs.files.grammar import MISSING_NUMBERS, Grammar
 from probcli.inputs.files.table import COLUMNS, Batch, Column, DataTable, Notes, distinct_names
 from probcli.inputs.options.values import DOUBLE_BITS
@@ -29,15 +29,15 @@ def _column(name: str, index: int, holds_numbers: bool, example: str) -> Column:
 
 
 class ParquetTable(DataTable):
-    """Only the columns that are needed are read. `span` chooses rows, as it does a text's lines."""
+    """Only the columns that are needed are read. --lines chooses rows, as it does a text's lines."""
 
     unit, float_bits = "row", DOUBLE_BITS
 
-    def __init__(self, source: Stream, span: Span) -> None:
+    def __init__(self, source: Stream) -> None:
         import pyarrow as pa
         from pyarrow.parquet import ParquetFile
 
-        self.name, self.notes, self._source, self._span = source.name, Notes(self.unit), source, span
+        self.name, self.notes, self._source = source.name, Notes(self.unit), source
         with self._reading():
             self._file = ParquetFile(source.seekable(), buffer_size=1 << 20, pre_buffer=False)
             self._fields = self._file.schema_arrow.names
@@ -51,7 +51,7 @@ class ParquetTable(DataTable):
             _column(title, at, any(test(cells.type) for test in numeric), _texts(cells)[0])
             for at, (title, cells) in enumerate(zip(self.header, first.columns, strict=True))
         ]
-        rows = min(self._file.metadata.num_rows, span.last) - span.first + 1
+        rows = min(self._file.metadata.num_rows, source.span.last) - source.span.first + 1
         self.small = stream.cells_are_few(rows * len(self.columns))
 
     @contextmanager
@@ -67,7 +67,7 @@ class ParquetTable(DataTable):
         fields = list(dict.fromkeys(self._fields[column.index] for column in needed))
         if any(self._fields.count(field) > 1 for field in fields):
             raise InputError(f"{self.name} has two columns of the same name. Rename one of them.")
-        first, last, line = *self._span, 1
+        first, last, line = *self._source.span, 1
         with self._reading():
             for rows in self._file.iter_batches(_BATCH_ROWS, columns=fields, use_threads=False):
                 chosen = range(max(line, first), min(line + len(rows), last + 1))
@@ -132,9 +132,7 @@ class JsonTable(DataTable):
                 if line.strip():
                     found[number] = {**decoder.decode(line)}
             except (ValueError, TypeError, RecursionError):
-                raise self.error(
-                    number, f"'{shorten(line)}' is not a whole JSON object, as each line must be."
-                ) from None
+                raise self.error(number, f"'{shorten(line)}' is not one JSON object, as each line must be.") from None
         return found
 
     def batches(self, needed: Sequence[Column], summed: Sequence[Column] | None) -> Iterator[Batch]:

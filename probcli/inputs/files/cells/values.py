@@ -1,22 +1,25 @@
 """A column of a batch as exact numbers or as labels. Both engines find their errors here."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from probcli.core.data import ValueRule
-from probcli.core.data.scaled import Datum
+from probcli.core.data.scaled import Datum, as_number
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.numbers import WHOLE_DIGITS
 from probcli.inputs.files.table import Batch, Column, DataTable
 
 SIZE = Limit(300, "for the power of ten of a value in a column of data, large or small")
 
+# Floats hold the sums of squares of values up to this power of ten, large or small.
+SQUARED_SIZE = 140
+# Numerals of up to so many characters are told apart by their floats.
+FLOAT_DIGITS = 15
+
 _GLANCE = 1_000
-_MOST = 10 ** int(SIZE.most + 1)
-_LEAST = Fraction(10, _MOST)
 # Lines that are each a number well within `SIZE`, as a program prints it.
 _WHOLE_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+\n)*+")
 _NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?+(?:[eE][-+]?[0-9]{1,2}+)?+\n)*+")
@@ -51,7 +54,7 @@ def numbers_in(table: DataTable, batch: Batch, column: Column, rule: ValueRule |
 def _all_at_once(cells: Collection[str], column: Column, rule: ValueRule | None) -> list[Any] | None:
     """What `number_in` would give for each cell, far sooner, if all are bare numerals that keep the rule."""
     text = "\n".join([*cells, ""])
-    if column.na_numbers or text.count("\n") != len(cells) or _marks_labels(rule):
+    if column.na_numbers or text.count("\n") != len(cells) or (rule and rule.marker):
         return None
     if _WHOLE_NUMERALS.fullmatch(text):
         numbers: list[Any] = list(map(int, cells))
@@ -59,31 +62,26 @@ def _all_at_once(cells: Collection[str], column: Column, rule: ValueRule | None)
         numbers = list(map(Decimal, cells))
     else:
         return None
-    return numbers if _keep_bounds(numbers, rule) else None
-
-
-def _marks_labels(rule: ValueRule | None) -> bool:
-    return rule is not None and rule.marker is not None
-
-
-def _keep_bounds(numbers: Sequence[Datum], rule: ValueRule | None) -> bool:
-    return not (rule and numbers) or (rule.holds(min(numbers)) and rule.holds(max(numbers)))
+    ends = (min(numbers), max(numbers)) if rule and numbers else ()
+    return None if rule and not all(map(rule.holds, ends)) else numbers
 
 
 def number_in(table: DataTable, cell: str, column: Column, rule: ValueRule | None) -> Datum | None:
     """The number in a cell, or None for a gap. The refusal does not yet say where the cell is."""
     text = cell.strip()
-    is_gap = column.label(text) is None if _marks_labels(rule) else column.lacks_number(text)
-    if is_gap:
+    if column.label(text) is None if rule and rule.marker else column.lacks_number(text):
         return None
     WHOLE_DIGITS.check(len(text))
-    value = table.datum(column, text, rule)
-    if not value:
-        return 0
-    if not (_suits_floats(value) or (rule and rule.any_size and table.small)):
-        raise InputError(f"'{shorten(text)}': {SIZE.error()}")
-    return value
+    value = table.datum(column, text, rule) or 0
+    if is_within(value, SIZE.most):
+        return value
+    if rule and rule.any_size:
+        return as_number(value)
+    raise InputError(f"'{shorten(text)}': {SIZE.error()}")
 
 
-def _suits_floats(value: Any) -> bool:
-    return abs(value.adjusted()) <= SIZE.most if isinstance(value, Decimal) else bool(_LEAST <= abs(value) < _MOST)
+def is_within(value: Any, power: int) -> bool:
+    """Whether a value is 0, or has at most this power of ten, large or small."""
+    if isinstance(value, Decimal):
+        return abs(value.adjusted()) <= power
+    return not value or bool(Fraction(1, 10**power) <= abs(value) < 10 ** (power + 1))

@@ -2,8 +2,11 @@
 
 import csv
 import io
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import zip_longest
+from pathlib import Path
 from shutil import copyfileobj
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -37,6 +40,18 @@ def sheet_as_csv(
     return text.getvalue().encode(), {at: frozenset(map(_text, filter(_is_number, cells))) for at, cells in columns}
 
 
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Rust prints a panic on the process's standard error, which is therefore the null device meanwhile."""
+    with ExitStack() as undo:
+        with suppress(OSError), Path(os.devnull).open("wb") as null:  # Standard error may be closed.
+            screen = undo.enter_context(os.fdopen(os.dup(2), "wb"))
+            undo.callback(os.dup2, screen.fileno(), 2)
+            os.dup2(null.fileno(), 2)
+        yield
+
+
+@_hushed()
 def _chosen_rows(content: bytes, sheet: str | int | None, settings: Settings, notes: Notes) -> Rows | None:
     """None if calamine panics, as it does on a date millions of years away."""
     try:
@@ -80,22 +95,21 @@ def _default_sheet(book: CalamineWorkbook, settings: Settings, notes: Notes) -> 
     names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if len(names) < 2:
         return (names or book.sheet_names)[0]
-    merits = {}
-    for name in names:
-        try:
-            if rows := _rows(book, name, 100):
-                merits[name] = _merit(rows, settings)
-        except CalamineError:  # A sheet that is too large to look at is no reason to refuse another.
-            merits[name] = False, 1
+    merits = {name: merit for name in names if (merit := _merit(book, name, settings))}
     chosen = max(merits, key=merits.__getitem__, default=names[0])
     if others := [name for name in merits if name != chosen]:
         notes.remark(f"Read the sheet '{chosen}'. --sheet chooses another: {listing(others)}.")
     return chosen
 
 
-def _merit(rows: Rows, settings: Settings) -> tuple[bool, int]:
+def _merit(book: CalamineWorkbook, name: str, settings: Settings) -> tuple[bool, int] | None:
+    """Whether a sheet's first rows name a column of the options, and how many have numbers. None if it is empty."""
+    try:
+        rows = _rows(book, name, 100)
+    except CalamineError:  # A sheet that is too large to look at is no reason to refuse another.
+        return False, 1
     is_named = any(settings.name_a_cell(Row(0, list(map(_text, row)))) for row in rows)
-    return is_named, min(2, sum(any(map(_is_number, row)) for row in rows))
+    return (is_named, min(2, sum(any(map(_is_number, row)) for row in rows))) if rows else None
 
 
 def _is_number(cell: object) -> bool:

@@ -10,12 +10,9 @@ import pyarrow as pa
 
 from probcli.core.data import ValueRule
 from probcli.core.errors import InputError
-from probcli.inputs.files.cells.values import SIZE, number_in
+from probcli.inputs.files.cells.values import FLOAT_DIGITS, SIZE, SQUARED_SIZE, number_in
 from probcli.inputs.files.grammar import Grammar
 from probcli.inputs.files.table import Batch, Column, DataTable
-
-# Numerals of up to so many characters are told apart by their floats.
-FLOAT_DIGITS = 15
 
 
 class NotPlain(Exception):
@@ -48,16 +45,22 @@ class Coded(NamedTuple):
         places = {level: place for place, level in enumerate(levels)}
         return cls(levels, np.fromiter(map(places.__getitem__, values), int, len(values)))
 
-    def by_row(self, function: Callable[[Any], Any], dtype: type) -> Any:
+    def by_row(self, function: Callable[[Any], int]) -> Any:
         """An array of `function` of each row's level."""
-        return np.fromiter(map(function, self.levels), dtype, len(self.levels))[self.codes]
+        return np.fromiter(map(function, self.levels), np.int8, len(self.levels))[self.codes]
+
+
+def _coded(cells: Any) -> Coded:
+    """Arrow's cells as text, with "" for a null, which may so be among the levels twice."""
+    encoded = _strings(cells).dictionary_encode(null_encoding="encode")
+    return Coded([cell or "" for cell in encoded.dictionary.to_pylist()], array_of(encoded.indices, np.int32))
 
 
 def coded_labels(cells: Any, column: Column) -> Coded:
-    """Arrow strings as labels, with None for a gap."""
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    labels = Coded.of([column.label(cell or "") for cell in encoded.dictionary.to_pylist()])
-    return Coded(labels.levels, labels.codes[array_of(encoded.indices, np.int32)])
+    """Arrow's cells as labels, with None for a gap."""
+    texts, codes = _coded(cells)
+    labels = Coded.of(list(map(column.label, texts)))
+    return Coded(labels.levels, labels.codes[codes])
 
 
 def combined(columns: Sequence[Coded], rows: int) -> Coded:
@@ -101,16 +104,16 @@ def cast(array: Any, kind: Any) -> Any:
 
 def floats_of(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Floats:
     """The numbers in Arrow's cells, as `numbers_in` reads them. The rule is not yet checked."""
-    if rule and rule.marker is not None:
-        return Floats(_one_by_one(strings_of(cells), table, column, rule))
+    if rule and rule.marker:
+        return Floats(_one_by_one(cells, table, column, rule))
     if isinstance(cells, Floats):
         found = cells
     elif pa.types.is_float64(cells.type) or pa.types.is_integer(cells.type):
         found = Floats(_with_nan(cells.cast(pa.float64(), safe=False)))
     else:
-        found = _from_text(strings_of(cells), table, column, rule)
-    sizes = np.abs(found.values)
-    if (sizes >= 10.0 ** (SIZE.most + 1)).any() or ((sizes < 10.0**-SIZE.most) & (sizes > 0)).any():
+        found = _from_text(_strings(cells), table, column, rule)
+    sizes, most = np.abs(found.values), SQUARED_SIZE if rule and rule.any_size else SIZE.most
+    if (sizes >= 10.0 ** (most + 1)).any() or ((sizes < 10.0**-most) & (sizes > 0)).any():
         raise NotPlain
     if not column.na_numbers:
         return found
@@ -118,8 +121,7 @@ def floats_of(cells: Any, table: DataTable, column: Column, rule: ValueRule | No
     return Floats(np.where(is_marked, np.nan, found.values), found.lengths)
 
 
-def strings_of(cells: Any) -> Any:
-    """Arrow's cells as Arrow strings."""
+def _strings(cells: Any) -> Any:
     try:
         return cells if cells.type == pa.string() else cast(cells, pa.string())
     except (pa.ArrowException, TypeError):
@@ -193,12 +195,12 @@ def _usual_numeral(grammar: Grammar) -> str:
 
 
 def _one_by_one(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Any:
-    encoded = cells.dictionary_encode(null_encoding="encode")
+    texts, codes = _coded(cells)
     try:
-        data = [number_in(table, cell or "", column, rule) for cell in encoded.dictionary.to_pylist()]
+        data = [number_in(table, text, column, rule) for text in texts]
     except InputError:
         raise NotPlain from None
-    return np.array([np.nan if datum is None else float(datum) for datum in data])[array_of(encoded.indices, np.int32)]
+    return np.array([np.nan if datum is None else float(datum) for datum in data])[codes]
 
 
 def floats_in_place(block: bytes, delimiter: bytes, width: int, places: Sequence[int]) -> list[Floats] | None:

@@ -24,13 +24,6 @@ from probcli.inputs.files.table import Column
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 
 
-class Places(NamedTuple):
-    """The lines, counted from 0 in their block, that are blank, and those of rows with a missing value."""
-
-    blank: list[int]
-    missing: list[int]
-
-
 class Parsed(NamedTuple):
     """`cells` are Arrow strings, or `Floats` already. `ends` are the line ends that end rows, if some do not."""
 
@@ -41,10 +34,10 @@ class Parsed(NamedTuple):
     lines: int
     ends: Any | None
 
-    def locate(self, rows: Any) -> Places:
-        """Where the rows at these places are."""
+    def locate(self, rows: Any) -> tuple[list[int], list[int]]:
+        """The lines, counted from 0, of the rows at these places: those that are blank, and the others."""
         if not len(rows):
-            return Places([], [])
+            return [], []
         newlines = np.flatnonzero(np.frombuffer(self.block, np.uint8) == _NEWLINE)
         ends = newlines if self.ends is None else self.ends
         if len(ends) != self.rows:
@@ -55,11 +48,11 @@ class Parsed(NamedTuple):
         spans = zip(starts[maybe].tolist(), ends[rows[maybe]].tolist(), strict=True)
         blank[maybe] = [not self.block[start:end].strip(filler) for start, end in spans]
         lines = np.searchsorted(newlines, starts)
-        return Places(lines[blank].tolist(), lines[~blank].tolist())
+        return lines[blank].tolist(), lines[~blank].tolist()
 
     def check_zeros(self, columns: Iterable[Floats]) -> None:
-        """Give the block up if a 0 may stand for a tiny number."""
-        if any((column.values == 0).any() for column in columns) and _may_underflow(self.block):
+        """Give the block up if a 0 may stand for a tiny number, as pyarrow reads 1e-400 as 0."""
+        if any((column.values == 0).any() for column in columns) and _has_tiny_exponent(self.block):
             raise NotPlain
 
 
@@ -122,7 +115,8 @@ class BlockParser:
         return Parsed(block, delimiter, dict(zip(self._needed, found, strict=True)), rows, rows, None)
 
     def _as_csv(self, block: bytes) -> Parsed:
-        self._check_text(block)
+        if not self._is_clean_text(block):
+            raise NotPlain
         is_quoted = b'"' in block and self._delimiter != COUNTED
         ends, lines = self._row_ends(block) if is_quoted else (None, 0)
         table = self._strings(block, is_quoted)
@@ -133,19 +127,13 @@ class BlockParser:
         cells = {column: table.column(str(column.index)).chunk(0) for column in self._needed}
         return Parsed(block, self._delimiter.encode(), cells, table.num_rows, lines or table.num_rows, ends)
 
-    def _check_text(self, block: bytes) -> None:
-        if b"\0" in block:
-            raise NotPlain
+    def _is_clean_text(self, block: bytes) -> bool:
+        """Whether the scanner would neither refuse nor change any of its characters."""
         if block.isascii():
-            return
-        try:
-            text = block.decode()
-        except UnicodeDecodeError:
-            raise NotPlain from None
-        if not unicodedata.is_normalized("NFC", text):
-            raise NotPlain
-        if self._delimiter == SPACES and re.search(r"[^\S \t\r\n]", text):
-            raise NotPlain
+            return b"\0" not in block
+        text = block.decode(errors="replace")
+        has_odd_blanks = self._delimiter == SPACES and re.search(r"[^\S \t\r\n]", text)
+        return not ("\0" in text or "\ufffd" in text or has_odd_blanks) and unicodedata.is_normalized("NFC", text)
 
     def _row_ends(self, block: bytes) -> tuple[Any, int]:
         """The line ends outside quotes, and the number of lines, if every quote is where CSV puts one.
@@ -161,9 +149,8 @@ class BlockParser:
         if not edges[data[np.append(quotes[::2] - 1, quotes[1::2] + 1)]].all():
             raise NotPlain
         ends = newlines[np.searchsorted(quotes, newlines) % 2 == 0]
-        if len(ends) < len(newlines) and (
-            self._delimiter in ("\t", NONE, SPACES) or (self._has_labels and b"\r" in block)
-        ):
+        is_unsure = self._delimiter in ("\t", NONE, SPACES) or (self._has_labels and b"\r" in block)
+        if is_unsure and len(ends) < len(newlines):
             raise NotPlain
         if b"\r" in block and (data[np.flatnonzero(data == _RETURN) + 1] != _NEWLINE).any():
             raise NotPlain
@@ -199,22 +186,15 @@ def _holds(block: bytes, sign: bytes) -> bool:
     """`sign in block`, which alone would take a third as long as parsing, and hold up the other threads."""
     if not all(byte in block for byte in sign):
         return False
-    if len(sign) < 2:
-        return True
     data, last = np.frombuffer(block, np.uint8), len(sign) - 1
-    starts = np.flatnonzero((data[:-last] == sign[0]) & (data[last:] == sign[last]))
+    starts = np.flatnonzero((data[: len(data) - last] == sign[0]) & (data[last:] == sign[last]))
     for offset in range(1, last):
         starts = starts[data[starts + offset] == sign[offset]]
     return bool(len(starts))
 
 
-def _may_underflow(block: bytes) -> bool:
-    """Whether some exponent is e-100 or below. pyarrow reads 1e-400 as 0."""
-    if b"-" not in block:
-        return False
-    data = np.frombuffer(block, np.uint8)
-    signs = np.flatnonzero((data[1:-3] == ord("-")) & (data[:-4] | 0x20 == ord("e"))) + 1
-    return bool(np.all([data[signs + offset] - ord("0") < 10 for offset in (1, 2, 3)], axis=0).any())
+def _has_tiny_exponent(block: bytes) -> bool:
+    return any(_holds(block, sign) and re.search(sign + rb"\d{3}", block) for sign in (b"e-", b"E-"))
 
 
 def _cut_after_counts(block: bytes) -> bytes:

@@ -1,20 +1,24 @@
 """The streaming engine: blocks are read on a few threads, and what they yield is taken in the file's order."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from probcli.core.data import Needs
+from probcli.core.data import Needs, Sample
 from probcli.core.data.collector import COUNTED, BlockSummary, Collector
+from probcli.inputs.files.cells.scanner import Passed, Scanner
 from probcli.inputs.files.cells.text import TextTable
+from probcli.inputs.files.cells.totals import Sum
+from probcli.inputs.files.cells.values import FLOAT_DIGITS, SQUARED_SIZE, is_within
+from probcli.inputs.files.engines import small
 from probcli.inputs.files.engines.arrays import Coded, Floats, NotPlain, combined, distinct_pairs, typed_cells
-from probcli.inputs.files.engines.blocks import BlockParser, Places
-from probcli.inputs.files.engines.bulk import Bulk, PickedArrays, picked_exactly
-from probcli.inputs.files.engines.selection import Key, RowGroup, Selection
+from probcli.inputs.files.engines.blocks import BlockParser
+from probcli.inputs.files.engines.bulk import Bulk
+from probcli.inputs.files.engines.selection import Key, Picked, RowGroup, Selection
 from probcli.inputs.files.grammar import PointWatch
 from probcli.inputs.files.table import Batch
 
@@ -23,138 +27,151 @@ _THREADS = 2
 
 
 class _Digest(NamedTuple):
-    """All that is kept of a block. For each column of labels, `tallies` has (group's place, label, count)."""
+    """All that is kept of a block. For each column of labels, `tallies` has the groups' places, labels and counts."""
 
-    keys: list[Key]
-    sizes: list[float]
+    sizes: dict[Key, int]
     summary: BlockSummary | None
-    tallies: list[list[tuple[int, str, float]]]
-    blurred: list[str]
+    tallies: list[tuple[list[int], list[str], list[int]]]
 
 
-class _Block(NamedTuple):
-    """What the fast path made of a block of text. `sums` are for a totals row."""
-
-    digest: _Digest | None
-    rows: int
-    held: int
-    lines: int
-    gaps: Places
-    sums: list[tuple[float, float, int]]
+# What the fast path made of a block of text: its digest, its lines, and the number of rows where --where holds.
+_Done = tuple[_Digest, Passed, int]
 
 
-def groups(selection: Selection, needs: Needs) -> dict[Key, RowGroup]:
-    """The groups of a table of any size, in order of appearance, from one pass."""
-    return _Pass(selection, needs).groups()
+class OnePass:
+    """Reads a table of any size once. Each block goes through arrays if it is plain, and is otherwise read exactly."""
 
-
-class _Pass:
     def __init__(self, selection: Selection, needs: Needs) -> None:
         self._selection, self._table = selection, selection.table
         names = [column.name for column in selection.numbers]
         self._collector: Collector[Key] | None = Collector(names, needs, bool(selection.weights)) if names else None
         self._sizes: Counter[Key] = Counter()
-        self._tallies: dict[Key, list[dict[str, int]]] = defaultdict(lambda: [{} for _ in selection.labels])
+        self._tallies: dict[Key, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+        self._extreme: dict[Key, list[Sample]] = defaultdict(list)
 
     def groups(self) -> dict[Key, RowGroup]:
-        table = self._table
-        batches = () if isinstance(table, TextTable) else table.batches(self._selection.needed, None)
-        digests = self._of_text(table) if isinstance(table, TextTable) else map(self._of_typed, batches)
-        for digest in filter(None, digests):
-            self._add(digest)
+        """The groups, in order of appearance."""
+        if isinstance(self._table, TextTable):
+            self._read_text(self._table)
+        else:
+            for batch in self._table.batches(self._selection.needed, None):
+                self._read_typed(batch)
         COUNTED.check(self._sizes.total())
-        samples = self._collector.finish() if self._collector and self._sizes else {}
-        names = [column.name for column in self._selection.labels]
-        return {
-            key: RowGroup(size, samples.get(key), dict(zip(names, self._tallies[key], strict=True)))
-            for key, size in self._sizes.items()
-        }
+        samples = self._extreme
+        for key, sample in self._collector.finish().items() if self._collector else ():
+            samples[key].append(sample)
+        return {key: RowGroup(size, samples[key], self._tallies[key]) for key, size in self._sizes.items()}
 
-    def _digest(self, rows: PickedArrays) -> _Digest | None:
+    def _digest(self, rows: Picked, blurred: Sequence[str]) -> _Digest:
         """This may run on any thread."""
-        if not rows.rows:
-            return None
-        keys, codes = combined(rows.by, rows.rows)
-        sizes = np.bincount(codes, rows.weights) if rows.by or rows.weights is not None else np.array([rows.rows])
-        summary = self._collector.summarise(rows.numbers, rows.weights, keys, codes) if self._collector else None
+        if not rows.lines:
+            return _Digest({}, None, [])
+        keys, codes = combined(rows.by, len(rows.lines))
+        sizes = _counts(codes, rows.weights) if rows.by or rows.weights is not None else [len(rows.lines)]
+        collector = self._collector
+        summary = collector.summarise(rows.numbers, rows.weights, keys, codes, blurred) if collector else None
         tallies = [_tally(codes, labels, rows.weights) for labels in rows.labels]
-        return _Digest(list(keys), sizes.tolist(), summary, tallies, rows.blurred)
+        return _Digest(dict(zip(keys, sizes, strict=True)), summary, tallies)
 
     def _add(self, digest: _Digest) -> None:
-        for key, size in zip(digest.keys, digest.sizes, strict=True):
-            self._sizes[key] += int(size)
+        self._sizes.update(digest.sizes)
         self._selection.most_groups.check(len(self._sizes))
         if self._collector and digest.summary:
             self._collector.add(digest.summary)
-            self._collector.blurred.update(digest.blurred)
-        for column, counts in enumerate(digest.tallies):
-            tallies = [self._tallies[key][column] for key in digest.keys]
-            for place, label, count in counts:
-                tallies[place][label] = tallies[place].get(label, 0) + int(count)
+        for column, found in zip(self._selection.labels, digest.tallies, strict=False):
+            tallies = [self._tallies[key][column.name] for key in digest.sizes]
+            for place, label, count in zip(*found, strict=True):
+                tallies[place][label] = tallies[place].get(label, 0) + count
 
-    def _count(self, rows: int, held: int) -> None:
-        if where := self._selection.where:
-            where.seen += rows
-            where.kept += held
+    def _read_exactly(self, batch: Batch) -> None:
+        """The slow way, which can read or refuse anything."""
+        selection = self._selection
+        rows = self._without_extremes(selection.pick(batch))
+        COUNTED.check(max(rows.weights or [0]))
+        numbers = [np.array(list(map(float, cells))) for cells in rows.numbers]
+        labels, by = list(map(Coded.of, rows.labels)), list(map(Coded.of, rows.by))
+        arrays = Picked(rows.lines, numbers, labels, by, rows.weights and np.array(rows.weights, float))
+        blurred = [c.name for c in selection.summed if any(len(x.strip()) > FLOAT_DIGITS for x in batch.cells(c))]
+        self._add(self._digest(arrays, blurred))
 
-    def _of_typed(self, batch: Batch) -> _Digest | None:
+    def _without_extremes(self, rows: Picked) -> Picked:
+        """Where values may be of any size, rows with one whose square no float can hold are summed apart, exactly."""
+        if not any(rule and rule.any_size for rule in self._selection.numbers.values()):
+            return rows
+        usual, extreme = list[int](), list[int]()
+        for place, numbers in enumerate(zip(*rows.numbers, strict=True)):
+            (usual if all(is_within(number, SQUARED_SIZE) for number in numbers) else extreme).append(place)
+        for key, group in small.grouped(self._selection, rows.at(extreme)).items():
+            self._sizes[key] += group.n
+            self._extreme[key] += group.samples
+            for name, tally in group.tallies.items():
+                self._tallies[key][name].update(tally)
+        return rows.at(usual)
+
+    def _read_typed(self, batch: Batch) -> None:
         selection = self._selection
         arrays = {column: typed_cells(batch, column, column in selection.as_text) for column in selection.needed}
-        with suppress(NotPlain):
+        try:
             bulk = Bulk(selection, arrays, len(batch.lines))
-            self._table.notes.missing(len(bulk.gaps), batch.lines[bulk.gaps.min(initial=bulk.rows - 1)])
-            self._count(bulk.rows, bulk.held)
-            rows = bulk.picked()
-            return self._digest(rows._replace(blurred=[*rows.blurred, *self._table.rounded]))
-        return self._digest(picked_exactly(self._selection, batch))
+        except NotPlain:
+            self._read_exactly(batch)
+            return
+        self._table.notes.missing(len(bulk.gaps), batch.lines[bulk.gaps.min(initial=bulk.rows - 1)])
+        if selection.where:
+            selection.where.count(bulk.rows, bulk.held)
+        self._add(self._digest(bulk.picked(), [*bulk.blurred, *self._table.rounded]))
 
-    def _of_text(self, table: TextTable) -> Iterator[_Digest | None]:
+    def _read_text(self, table: TextTable) -> None:
         selection = self._selection
         scanner, parser = table.scanner(selection.needed, selection.summed), BlockParser(table.layout, selection)
-
-        def take(block: bytes, final: bool, future: Future[_Block | None] | None) -> _Digest | None:
-            # A block was parsed in the hope that it starts with a row, and not inside a quoted cell.
-            done = future.result() if future and scanner.is_between_rows else None
-            if done is None:
-                return self._digest(picked_exactly(selection, scanner.scan(block, final)))
-            rows = done.rows - len(done.gaps.blank)
-            self._count(rows, done.held)
-            scanner.passed(done.lines, rows, done.sums, done.gaps.blank, done.gaps.missing)
-            return done.digest
-
         # Once glibc has freed a block this large it keeps smaller ones, instead of asking the kernel for each anew.
         bytes(16 << 20)
-        pending: deque[tuple[bytes, bool, Future[_Block | None] | None]] = deque()
+        pending: deque[tuple[bytes, bool, Future[_Done | None] | None]] = deque()
         with ThreadPoolExecutor(_THREADS) as threads:
             for number, (block, final) in enumerate(table.blocks()):
-                is_inner = number and not final
-                pending.append(
-                    (block, final, threads.submit(self._fast, parser, block, scanner.watches) if is_inner else None)
-                )
+                future = threads.submit(self._fast, parser, scanner, block) if number and not final else None
+                pending.append((block, final, future))
                 while len(pending) > (0 if final else _THREADS + 1):
-                    yield take(*pending.popleft())
+                    self._take(scanner, *pending.popleft())
 
-    def _fast(self, parser: BlockParser, block: bytes, watches: dict[Any, PointWatch]) -> _Block | None:
+    def _take(self, scanner: Scanner, block: bytes, final: bool, future: Future[_Done | None] | None) -> None:
+        # A block was parsed in the hope that it starts with a row, and not inside a quoted cell.
+        done = future.result() if future and scanner.is_between_rows else None
+        if done is None:
+            self._read_exactly(scanner.scan(block, final))
+            return
+        digest, passed, held = done
+        scanner.pass_over(passed)
+        if self._selection.where:
+            self._selection.where.count(passed.rows, held)
+        self._add(digest)
+
+    def _fast(self, parser: BlockParser, scanner: Scanner, block: bytes) -> _Done | None:
         """None if the block needs the scanner."""
         with suppress(NotPlain):
             parsed = parser.parse(block)
             bulk = Bulk(self._selection, parsed.cells, parsed.rows)
             parsed.check_zeros(bulk.floats.values())
-            if not any(_would_learn(watches[c], floats) for c, floats in bulk.floats.items() if c in watches):
-                sums = [_sums(bulk.floats[column].values) for column in self._selection.summed]
-                gaps = parsed.locate(bulk.gaps)
-                return _Block(self._digest(bulk.picked()), bulk.rows, bulk.held, parsed.lines, gaps, sums)
+            if not any(_would_learn(scanner.watches.get(column), floats) for column, floats in bulk.floats.items()):
+                sums = [_sum(bulk.floats[column].values) for column in self._selection.summed]
+                blank, missing = parsed.locate(bulk.gaps)
+                passed = Passed(parsed.lines, bulk.rows - len(blank), sums, blank, missing)
+                return self._digest(bulk.picked(), bulk.blurred), passed, bulk.held
         return None
 
 
-def _tally(groups: Any, labels: Coded, weights: Any | None) -> list[tuple[int, str, float]]:
+def _counts(codes: Any, weights: Any | None) -> list[int]:
+    return list(map(int, np.bincount(codes, weights).tolist()))
+
+
+def _tally(groups: Any, labels: Coded, weights: Any | None) -> tuple[list[int], list[str], list[int]]:
     places, codes, pairs = distinct_pairs(groups, labels.codes, len(labels.levels))
-    return list(zip(places, map(labels.levels.__getitem__, codes), np.bincount(pairs, weights).tolist(), strict=True))
+    return places, list(map(labels.levels.__getitem__, codes)), _counts(pairs, weights)
 
 
-def _would_learn(watch: PointWatch, column: Floats) -> bool:
+def _would_learn(watch: PointWatch | None, column: Floats) -> bool:
     """Whether these numerals might tell a watch something new, so that it must see their text."""
-    if watch.is_settled:
+    if watch is None or watch.is_settled:
         return False
     has_hundreds = ((column.lengths == 3) & (column.values >= 100)).any()
     if watch.first is not None:
@@ -164,8 +181,7 @@ def _would_learn(watch: PointWatch, column: Floats) -> bool:
     return bool(has_points.any() or (has_hundreds and not watch.is_in_doubt))
 
 
-def _sums(values: Any) -> tuple[float, float, int]:
+def _sum(values: Any) -> Sum:
     if np.isnan(total := values.sum()):
-        values = values[~np.isnan(values)]
-        total = values.sum()
-    return float(total), float(np.abs(values).sum()), len(values)
+        return _sum(values[~np.isnan(values)])
+    return Sum(float(total), float(np.abs(values).sum()), len(values))

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from itertools import compress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from probcli.core.data import COUNT, GROUPS, Sample, ValueRule
-from probcli.core.data.scaled import Datum
 from probcli.core.errors import Limit
 from probcli.core.numeric.numbers import floor
 from probcli.inputs.files.cells.values import labels_in, numbers_in
@@ -18,25 +17,35 @@ Key = tuple[str, ...]
 
 
 class RowGroup(NamedTuple):
-    """The rows of one group: their total weight, the sample of their numbers, and the tally of each column of labels.
+    """The rows of one group: their total weight, their numbers, and the tally of each column of labels.
 
+    The numbers are one sample, unless a rule lets in values of any size: large data keep such rows in further ones.
     `line` is that of the first row, where it is known.
     """
 
     n: int
-    sample: Sample | None
-    tallies: dict[str, dict[str, int]]
+    samples: list[Sample]
+    tallies: Mapping[str, dict[str, int]]
     line: int | None = None
 
 
 class Picked(NamedTuple):
-    """Complete rows, as a list for each column of a `Selection`."""
+    """Rows, as the cells of each column of a `Selection`: in lists, or for the streaming engine in arrays."""
 
     lines: Sequence[int]
-    numbers: list[list[Any]]
-    labels: list[list[Any]]
-    by: list[list[Any]]
-    weights: list[int] | None
+    numbers: list[Any]
+    labels: list[Any]
+    by: list[Any]
+    weights: Any | None
+
+    def at(self, places: Sequence[int]) -> "Picked":
+        """The rows at these places."""
+
+        def part(cells: Sequence[Any]) -> list[Any]:
+            return list(map(cells.__getitem__, places))
+
+        numbers, labels, by = (list(map(part, columns)) for columns in (self.numbers, self.labels, self.by))
+        return Picked(part(self.lines), numbers, labels, by, self.weights and part(self.weights))
 
 
 class Selection(NamedTuple):
@@ -58,7 +67,7 @@ class Selection(NamedTuple):
     @property
     def summed(self) -> list[Column]:
         """The columns in which a totals row must add up."""
-        return list(dict.fromkeys(column for column, rule in self.ruled if not rule or rule.marker is None))
+        return list(dict.fromkeys(column for column, rule in self.ruled if not (rule and rule.marker)))
 
     @property
     def as_numbers(self) -> list[Column]:
@@ -69,7 +78,7 @@ class Selection(NamedTuple):
     def as_text(self) -> list[Column]:
         """Every column whose cells are needed as they are written."""
         marked = [column for column in self.numbers if column not in self.summed]
-        return list(dict.fromkeys([*self.labels, *self.by, *marked, *self._tested(LabelTest)]))
+        return [*self.labels, *self.by, *marked, *self._tested(LabelTest)]
 
     @property
     def needed(self) -> list[Column]:
@@ -85,25 +94,16 @@ class Selection(NamedTuple):
             batch = self.where.sift(batch)
         if self.weights and self.numbers:  # A value that was seen 0 times is not held to the rule.
             batch = batch.only([weight != 0 for weight in numbers_in(self.table, batch, self.weights, COUNT)])
-        columns: list[list[Any]] = [numbers_in(self.table, batch, column, rule) for column, rule in self.ruled]
-        columns += [labels_in(batch, column) for column in (*self.labels, *self.by)]
-        lines, columns = self._without_gaps(batch.lines, columns)
-        taken = iter(columns)
-        numbers = [next(taken) for _ in self.numbers]
-        weights = list(map(as_count, next(taken))) if self.weights else None
-        return Picked(lines, numbers, [next(taken) for _ in self.labels], list(taken), weights)
-
-    def _without_gaps(self, lines: Sequence[int], columns: list[list[Any]]) -> tuple[Sequence[int], list[list[Any]]]:
-        # Comparing each Decimal with None is far slower than looking at types.
-        gappy = [cells for cells in columns if type(None) in set(map(type, cells))]
-        if not gappy:
-            return lines, columns
-        gaps = {at for cells in gappy for at, cell in enumerate(cells) if cell is None}
-        self.table.notes.missing(len(gaps), lines[min(gaps)])
-        kept = [at not in gaps for at in range(len(lines))]
-        return list(compress(lines, kept)), [list(compress(cells, kept)) for cells in columns]
+        numbers = [numbers_in(self.table, batch, column, rule) for column, rule in self.ruled]
+        labels, by = ([labels_in(batch, column) for column in columns] for columns in (self.labels, self.by))
+        gaps = {at for cells in chain(numbers, labels, by) for at, cell in enumerate(cells) if cell is None}
+        weights = list(map(_as_count, numbers.pop())) if self.weights else None
+        rows = Picked(batch.lines, numbers, labels, by, weights)
+        if not gaps:
+            return rows
+        self.table.notes.missing(len(gaps), batch.lines[min(gaps)])
+        return rows.at([place for place in range(len(batch.lines)) if place not in gaps])
 
 
-def as_count(datum: Datum) -> int:
-    """A whole number of any type as an int."""
-    return int(datum) if isinstance(datum, int | Decimal) else floor(datum)
+def _as_count(datum: Any) -> int:
+    return int(datum or 0) if isinstance(datum, int | Decimal | None) else floor(datum)

@@ -96,12 +96,12 @@ Clause = tuple[str, list["Clause"]] | Test
 
 
 class Condition:
-    """The event that `text` states about each row of `table`. It counts the rows that it has `seen` and `kept`."""
+    """The event that `text` states about each row of `table`."""
 
     def __init__(self, text: str, table: DataTable) -> None:
         self._text, self._table = text, table
         self.tests: list[Test] = []
-        self.seen = self.kept = 0
+        self._seen = self._kept = 0
         with blaming("--where"):
             self._event = self._read_event(_parsed(text))
 
@@ -128,14 +128,17 @@ class Condition:
         truths = self.truths(of_test, _connect)
         if UNKNOWN in truths:
             self._table.notes.missing(truths.count(UNKNOWN), batch.lines[truths.index(UNKNOWN)])
-        self.seen += len(truths)
-        self.kept += truths.count(TRUE)
+        self.count(len(truths), truths.count(TRUE))
         return batch.only([truth == TRUE for truth in truths])
+
+    def count(self, seen: int, kept: int) -> None:
+        """Add to the rows that were seen, and to those where the event held."""
+        self._seen, self._kept = self._seen + seen, self._kept + kept
 
     def report(self) -> None:
         """Note what came of it, once every row has been seen."""
         notes = self._table.notes
-        notes.remark(f"Kept {self.kept:,} of {self.seen:,} rows, where {shorten(self._text, 200)}.")
+        notes.remark(f"Kept {self._kept:,} of {self._seen:,} rows, where {shorten(self._text, 200)}.")
         for test in self.tests:
             if isinstance(test, LabelTest) and test.unseen is not None:
                 notes.remark(f"No row has the label '{shorten(test.unseen)}' in {test.columns[0].name}.")

@@ -84,7 +84,7 @@ def _table_layout(top: Top, splitter: Splitter, settings: Settings, notes: Notes
     if not heading:
         return Layout(splitter, find_columns((), body, splitter, settings), skipped)
     skipped = last_line(heading)
-    while len(body) > 1 and top.is_units(body[0]):
+    while len(body) > 1 and (top.is_units(body[0]) or top.is_second_header(body[0])):
         skipped = last_line(body[0])
         notes.left_out("row", body.pop(0).line, detail=" of units or headings")
     names = _names(top, start, heading)
@@ -112,7 +112,8 @@ def _start(top: Top, wanted: bool | None, notes: Notes) -> tuple[int, bool]:
 
 
 def _commented_header(top: Top, splitter: Splitter, number: int) -> Row | None:
-    """The line of this number, if it is a header such as numpy writes: `# x,y`."""
+    """The line of this number, or the one above a blank, if it is a header such as numpy writes: `# x,y`."""
+    number -= number > top.head.first and not top.head.line(number).strip()
     if number < top.head.first or not COMMENT.match(top.head.line(number)) or top.used < 2:
         return None
     row = Row(number, [cell.strip() for cell in splitter.plain(top.head.line(number).lstrip("#/ \t"))])

@@ -2,9 +2,8 @@
 
 import csv
 import re
-from collections.abc import Sequence
-from itertools import chain, repeat
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from probcli.inputs.files.bytes.stream import LINE
 
@@ -41,20 +40,14 @@ class Splitter(NamedTuple):
             return [count, label]
         return [line] if self.delimiter == NONE else line.split(None if self.delimiter == SPACES else self.delimiter)
 
-    def all_cells(self, lines: Sequence[str], width: int) -> list[str] | None:
-        """The cells of many lines in one list, if each has `width` of them, and quotes only wrap plain cells."""
+    def rows(self, lines: Sequence[str]) -> list[list[str]]:
+        """The cells of many lines at once. If their quotes need `record`, there are fewer rows than lines."""
         if self.delimiter in (SPACES, COUNTED):
-            rows = list(map(self.plain, lines))
-            is_plain = set(map(len, rows)) == {width} and '"' not in "".join(lines)
-            return list(chain.from_iterable(rows)) if is_plain else None
-        text, mark = self.delimiter.join(lines), re.escape(self.delimiter)
-        if text.count(self.delimiter) != len(lines) * width - 1:
-            return None
-        if width > 1 and len(set(map(str.count, lines, repeat(self.delimiter)))) > 1:
-            return None
-        if '"' in text and text.count('"') != 2 * len(re.findall(rf'"(?<![^{mark}]")[^"{mark}]*+"(?![^{mark}])', text)):
-            return None
-        return text.replace('"', "").split(self.delimiter)
+            return [self.plain(line) for line in lines if '"' not in line]
+        try:
+            return list(self._reader(lines))
+        except csv.Error:
+            return []
 
     def record(self, lines: Sequence[str], at: int) -> tuple[list[str], int]:
         """The cells of the row that starts at `lines[at]`, and how many lines it takes."""
@@ -83,15 +76,15 @@ class Splitter(NamedTuple):
             raise
 
     def _quoted(self, lines: Sequence[str], start: int, stop: int) -> tuple[list[str], int]:
-        tidy = (self._tidy(lines[at]) + "\n" for at in range(start, stop))
-        reader = csv.reader(tidy, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        reader = self._reader(self._tidy(lines[at]) + "\n" for at in range(start, stop))
         try:
             return next(reader), reader.line_num
         except csv.Error as error:
             raise OpenQuote("end of data" in str(error)) from None
 
+    def _reader(self, lines: Iterable[str]) -> Any:
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+
     def _tidy(self, line: str) -> str:
         """Without the blanks after a closing quote, which the csv module refuses."""
-        if '" ' not in line:
-            return line
-        return re.sub(rf'(?<!")((?:"")*") +(?={re.escape(self.delimiter)}|$)', r"\1", line)
+        return re.sub(rf'(?<!")((?:"")*") +(?={re.escape(self.delimiter)}|$)', r"\1", line) if '" ' in line else line

@@ -67,6 +67,12 @@ class Top:
         could_be_typo = self.used == 1 or any(map(_TYPO.fullmatch, cells))
         return (has_no_label and not could_be_typo) or all(map(_UNIT.fullmatch, cells))
 
+    def is_second_header(self, row: Row) -> bool:
+        """Whether a row has no number, and different texts over the columns of numbers, as no row of data would."""
+        texts = set(self.numeric_cells(row)) - MISSING_NUMBERS
+        has_figures = any(is_number(cell) or _TYPO.fullmatch(cell) for cell in row.cells)
+        return len(texts) > 1 and filled(row) == self.used and not has_figures
+
     def has_row_names(self, at: int) -> bool:
         """Whether this header is R's, with no name over the rows' names, and not a sign of decimal commas."""
         body = [row for row in self.rows[at + 1 :] if len(row.cells) >= self.used]
