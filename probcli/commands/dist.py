@@ -15,6 +15,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.inverse import Range
+from probcli.core.solution.request import formulas_are_wanted
 from probcli.inputs.options import values
 from probcli.inputs.options.distributions import call_settings, from_settings
 from probcli.inputs.options.values import Value, Values
@@ -75,12 +76,8 @@ def dist(
     record, written = read_family(family)
     record = record.counted(counting) if counting else record
     asked = {"at": at, "le": le, "lt": lt, "ge": ge, "gt": gt, "between": between, "quantile": quantile}
-    asked |= {
-        "upper_quantile": upper_quantile,
-        "within": within,
-        "approx": approx,
-        "no_continuity": no_continuity or None,
-    }
+    asked |= {"upper_quantile": upper_quantile, "within": within, "approx": approx}
+    asked["no_continuity"] = no_continuity or None
     parameters = {name.rstrip("_"): value for name, value in parameters.items() if value is not None}
     reading = {name: parameters.pop(name) for name in FileOptions.__annotations__.keys() & parameters.keys()}
     if twice := sorted(parameters.keys() & written.keys()):
@@ -94,14 +91,15 @@ def dist(
         refuse("with --sample", **questions, sweep=sweep, solve=solve, target=target, each=each, **reading)
         return Draws(distribution, sample, seed, digits)
     refuse("without --sample", seed=seed)
+    # A script reads only the number, but --solve finds its formula in the working.
+    is_worked = each is None and (solve is not None or formulas_are_wanted())
     problem = VariedProblem(
         "dist",
-        lambda typed: question(*read(typed)),
+        lambda typed: question(*read(typed), is_worked),
         options,
         _ranges(record),
         others=_not_numbers(record),
         same={name: parameter.name for name, (parameter, _) in record.spellings.items()} | {"k": "at", **_ALIASES},
-        build_bare=lambda typed: question(*read(typed), worked=False),
     )
     return vary(problem, digits, sweep=sweep, solve=solve, target=target, each=each, reading=reading)
 

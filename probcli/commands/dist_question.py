@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from probcli.commands.options import flag, flags, refuse
-from probcli.core.dist import questions
-from probcli.core.dist.approximation import Approximation
 from probcli.core.dist.steps import offer_moments, read_parameters
 from probcli.core.errors import InputError, Limit, unknown
 from probcli.core.families.distribution import Distribution
@@ -18,6 +16,9 @@ from probcli.core.numeric.real import INF, Number, real
 from probcli.core.solution.work import Solver, Work
 from probcli.inputs.options import values
 
+if TYPE_CHECKING:
+    from probcli.core.dist.approximation import Approximation
+
 REACHES = Limit(20, "values of --within")
 
 APPROXIMATIONS = ("normal", "poisson")
@@ -26,7 +27,7 @@ _EVENTS = (*BOUNDS, "between")
 _QUESTIONS = ("at", *_EVENTS, "quantile", "upper_quantile", "within")
 
 
-def question(distribution: Distribution, options: Mapping[str, Any], worked: bool = True) -> Solver:
+def question(distribution: Distribution, options: Mapping[str, Any], worked: bool) -> Solver:
     """The solver for the one question that these options ask, or for a summary if they ask none."""
     family = distribution.family
     asked = _asked(family, options)
@@ -57,19 +58,25 @@ def _asked(family: Family, options: Mapping[str, Any]) -> dict[str, Any]:
     return asked
 
 
-def _approximation(family: Family, question: str, approx: str | None, no_continuity: bool) -> Approximation | None:
+def _approximation(family: Family, question: str, approx: str | None, no_continuity: bool) -> "Approximation | None":
     kind = None if approx is None else values.choice("--approx", approx, APPROXIMATIONS)
     if kind != "normal":
         refuse("without --approx normal", no_continuity=no_continuity)
     events = (*_EVENTS, "at") if family.discrete else _EVENTS
     if family.vector or question not in events:
         refuse("here: it goes with the probability of an event, such as --le 3", approx=kind)
-    return Approximation(kind, corrected=not no_continuity) if kind else None
+    if kind is None:
+        return None
+    from probcli.core.dist.approximation import Approximation
+
+    return Approximation(kind, corrected=not no_continuity)
 
 
 def _of_number(
-    work: Work, distribution: Distribution, name: str, asked: Mapping[str, Any], approx: Approximation | None
+    work: Work, distribution: Distribution, name: str, asked: Mapping[str, Any], approx: "Approximation | None"
 ) -> None:
+    from probcli.core.dist import questions
+
     if name == "at":
         x = values.number("--at", asked[name])
         work.given(name, "k" if distribution.family.discrete else "x", x, "value")

@@ -9,10 +9,11 @@ from os import PathLike
 from typing import Any
 
 from probcli.commands.data import open_source
+from probcli.commands.groups import gather_notes
 from probcli.commands.result import SCRIPT_DIGITS, Result
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.solution.answers import Answer, leaves
-from probcli.core.solution.blocks import Cell, Table, say
+from probcli.core.solution.blocks import Cell, Table
 from probcli.core.solution.solution import Solution
 from probcli.core.solution.work import Work
 from probcli.inputs.files.table import Row
@@ -22,7 +23,6 @@ from probcli.render.characters import printable
 from probcli.render.script import bare_value, find, inert
 
 ROWS = Limit(100_000, "rows for --each", "Split the file.")
-_MOST_NOTES = 20
 _SIGNED_NUMBER = re.compile(r"[-+]([\d.,]+(/\d+|[eE][-+]?\d+)?%?|inf)?")
 
 
@@ -93,7 +93,7 @@ def each_row(
     ROWS.check(len(rows))
     if not rows:
         raise InputError(f"There is no data in {source.name}.")
-    lines_by_note: dict[Cell, list[int]] = {}
+    notes: dict[int, Sequence[Cell]] = {}
     for position, row in enumerate(rows, 1):
         PROGRESS.task = f"Working on {position:,} of {len(rows):,}"
         options = read(row)
@@ -104,24 +104,15 @@ def each_row(
         work.answer(("each", str(position)), solved.values)
         if solved.formulas:
             work.formulas.setdefault("each", {})[str(position)] = solved.formulas
-        for note in solved.notes:
-            lines_by_note.setdefault(note, []).append(row.line)
+        notes[row.line] = solved.notes
     PROGRESS.rest()
     source.tell(work)
-    _gather_notes(work, lines_by_note, len(rows))
+    gather_notes(work, notes, lambda lines: f"{'Line' if len(lines) == 1 else 'Lines'} {listing(lines, 5)}")
     work.main, work.bare, work.repeated = solved.main, solved.bare, "each"
     header, cells = source.header or source.columns, [row.cells for row in rows]
     work.show(lambda: _table(solution, header, cells))
     solution = work.finish(solved.command, solved.digits)
     return Rows(solution, header, cells)
-
-
-def _gather_notes(work: Work, lines_by_note: Mapping[Cell, list[int]], rows: int) -> None:
-    for note, lines in islice(lines_by_note.items(), _MOST_NOTES):
-        where = "Line" if len(lines) == 1 else "Lines"
-        work.notes.append(note if len(lines) == rows else say("{} {}: {}", where, listing(lines, 5), note))
-    if len(lines_by_note) > _MOST_NOTES:
-        work.note("There are {} more notes on single rows.", len(lines_by_note) - _MOST_NOTES)
 
 
 def _table(solution: Solution, header: Sequence[str], cells: Sequence[Sequence[str]]) -> Table:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from probcli.core.data import GROUPS
 from probcli.core.errors import listing
@@ -72,7 +72,9 @@ def each_group(
         with work.aside(f"{under}.{label}") if position else nullcontext():
             work.heading("{} {}", "Group" if name == "group" else f"{name} =", label)
             work.include(pages[label])
-    _gather_notes(work, name, pages)
+    gather_notes(
+        work, {label: page.notes for label, page in pages.items()}, lambda some: f"{name} = {listing(some, 5)}"
+    )
     work.heading("Every {}", name)
     if len(cases) > 1:
         work.explain("Each is worked as the first is.")
@@ -81,16 +83,16 @@ def each_group(
     return pages
 
 
-def _gather_notes(work: Work, name: str, pages: Mapping[str, Work]) -> None:
-    """Each note once, with the labels that it is about unless that is all of them."""
-    noted: dict[Cell, list[str]] = {}
-    for label, page in pages.items():
-        for note in page.notes:
+def gather_notes(work: Work, notes: Mapping[Any, Sequence[Cell]], place: Callable[[list[Any]], str]) -> None:
+    """The `notes` of each case, each once. One that is not about all cases starts with the `place` of its own."""
+    noted: dict[Cell, list[Any]] = {}
+    for label, own in notes.items():
+        for note in own:
             noted.setdefault(note, []).append(label)
-    for note, labels in list(noted.items())[:_MOST_NOTES]:
-        work.notes.append(note if len(labels) == len(pages) else say("{} = {}: {}", name, listing(labels, 5), note))
+    for note, labels in islice(noted.items(), _MOST_NOTES):
+        work.notes.append(note if len(labels) == len(notes) else say("{}: {}", place(labels), note))
     if len(noted) > _MOST_NOTES:
-        work.note("There are {} more notes on single groups.", len(noted) - _MOST_NOTES)
+        work.note("There are {} more notes on single cases.", len(noted) - _MOST_NOTES)
 
 
 def _side_by_side(name: str, pages: Mapping[str, Work], answer: str) -> Table | None:

@@ -3,9 +3,9 @@
 import re
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from probcli.commands.data import refuse_data
 from probcli.commands.options import flag, refuse, require, supplied
@@ -32,8 +32,7 @@ SECONDS = Limit(10, "seconds for a sweep or a search", "Try fewer values or smal
 _MOST_CURVES = 3
 
 
-@dataclass(frozen=True)
-class VariedProblem:
+class VariedProblem(NamedTuple):
     """A command's problem, as a function of its options or letters.
 
     build: the solver for these options. It raises InputError where there is no answer.
@@ -42,7 +41,6 @@ class VariedProblem:
     others: the names that a column of `--each` may supply as text, such as a list or a choice.
     same: for a name, another that sets the same thing.
     landmarks: numbers of the problem beside its options, near which a search looks closely.
-    build_bare: like `build`, but free to leave out the working, which `--each` does not show.
     survey: for a name to solve for, whether it is whole, and the answer's formulas in it.
     seconds: how long a whole sweep or search may take.
     """
@@ -52,9 +50,8 @@ class VariedProblem:
     options: Mapping[str, Any]
     ranges: Mapping[str, Range]
     others: Collection[str] = ()
-    same: Mapping[str, str] = field(default_factory=dict)
+    same: Mapping[str, str] = MappingProxyType({})
     landmarks: Iterable[Number] = ()
-    build_bare: Callable[[Mapping[str, Any]], Solver] | None = None
     survey: Callable[[Callable[[Work, Number], None], str], tuple[bool, Sequence[Expr]]] | None = None
     seconds: float = SECONDS.most
 
@@ -62,7 +59,7 @@ class VariedProblem:
         """The problem less the typed options that set what these names do, and which those were."""
         meant = {self.same.get(name, name) for name in names}
         replaced = [key for key in supplied(**self.options) if self.same.get(key, key) in meant]
-        return replace(self, options={**self.options, **dict.fromkeys(replaced)}), replaced
+        return self._replace(options={**self.options, **dict.fromkeys(replaced)}), replaced
 
 
 def vary(
@@ -107,7 +104,7 @@ def _for_each_row(
 
     def solve_row(cells: dict[str, Any]) -> Solution:
         aim = cells.pop("target", target)
-        one = replace(problem, build=problem.build_bare or problem.build, options={**problem.options, **cells})
+        one = problem._replace(options={**problem.options, **cells})
         return solve_to(problem.command, _solver(one, None, solve, aim), digits)
 
     return each_row(work, source, read, solve_row)

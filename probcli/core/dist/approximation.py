@@ -31,13 +31,10 @@ def approximate(work: Work, distribution: Distribution, event: Event, approx: Ap
     name = "Poisson" if approx.kind == "poisson" else approx.kind
     work.ask("approximation")
     work.heading("The {} approximation", name)
-    if approx.kind == "poisson":
-        stand_in = _poisson_for(work, distribution)
-        found = of_event(work, stand_in, event, "Y", "approximation")
-    else:
-        stand_in = _normal_for(work, distribution)
-        area = _corrected(work, event, exact, approx.corrected) if distribution.family.discrete else event
-        found = of_event(work, stand_in, area, "Y", "approximation")
+    stand_in = (_poisson_for if approx.kind == "poisson" else _normal_for)(work, distribution)
+    is_smoothed = distribution.family.discrete and not stand_in.family.discrete
+    area = _corrected(work, event, exact, approx.corrected) if is_smoothed else event
+    found = of_event(work, stand_in, area, "Y", "approximation")
     work.show(lambda: compared(distribution, stand_in, event))
     gap = found.value - exact.value
     verdict = "the same" if real(gap).may_be_zero else say("too {} by {}", "high" if gap > 0 else "low", magnitude(gap))

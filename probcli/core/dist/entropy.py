@@ -53,9 +53,7 @@ def summed_entropy(distribution: Distribution, against: Distribution | None = No
         first, last = (
             _reach(term, floor(mean), ceil(sd) * side, end, negligible) for side, end in ((-1, low), (1, high))
         )
-        smooth = last - first < _MOST_POINTS or max(term(first), term(last)) <= negligible
-        found = _strided(term, first, last, digits) if smooth else None
-        found = real(found or _gregory(term, first, last, negligible, digits))
+        found = real(_strided(term, first, last, negligible, digits) or _gregory(term, first, last, negligible, digits))
         return Real(found.mid, found.error + found.mid.scaleb(-digits), found.rough or digits == _MOST_DIGITS)
 
 
@@ -71,8 +69,10 @@ def _reach(term: TermAt, centre: int, step: int, end: Number, negligible: Number
     return floor(end)
 
 
-def _strided(term: TermAt, first: int, last: int, digits: int) -> Number | None:
+def _strided(term: TermAt, first: int, last: int, negligible: Number, digits: int) -> Number | None:
     """Under a smooth bell, every h-th term times h gives the sum to many digits; h is halved until two agree."""
+    if last - first >= _MOST_POINTS and max(term(first), term(last)) > negligible:
+        return None
     stride = 1 << max(0, ((last - first) // _FEWEST_POINTS).bit_length() - 1)
     earlier: Number = 0
     while (last - first) // stride < _MOST_POINTS:

@@ -4,11 +4,11 @@ Both work in 16-digit floats. Where that may not be enough for our answer, the t
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from probcli.core.families.distribution import Distribution
+from probcli.core.families.distribution import Distribution, entries_of
 from probcli.core.families.event import Event
 from probcli.core.numeric.digits import fraction, is_exact_at, plain
 from probcli.core.numeric.matrices import Vector
@@ -29,9 +29,9 @@ def value_at(distribution: Distribution, x: Number | Vector) -> Table:
     scipy = f"{_scipy(distribution)}.{'pmf' if family.discrete else 'pdf'}({_python(x)})"
     caveat = _caveat(distribution, x, distribution.density(x))
     ends = () if family.discrete else distribution.support
-    if any(entry in ends or not distribution.takes(entry) for entry in _numbers(x)):
+    if any(entry in ends or not distribution.takes(entry) for entry in entries_of(x)):
         caveat = "At an end of the support, or off it, these calls have conventions of their own."
-    return _table(scipy, _r(distribution, "d", _r_value(distribution, x)), caveat)
+    return _table(scipy, _r(distribution, "d", _shifted(distribution, _in_r(x))), caveat)
 
 
 def probability(distribution: Distribution, event: Event) -> Table | None:
@@ -40,62 +40,51 @@ def probability(distribution: Distribution, event: Event) -> Table | None:
     inside = event.within(least, greatest, whole=discrete)
     if inside is None or (inside.low, inside.high) == (least, greatest):
         return None
-    frozen, before = _scipy(distribution), inside.low - discrete
-    ends: Any
-    if inside.low == least:
-        ends = inside.high
-        calls = f"{frozen}.cdf({_python(ends)})", _r(distribution, "p", _r_value(distribution, ends))
-    elif inside.high == greatest:
-        ends = before
-        calls = f"{frozen}.sf({_python(ends)})", _r(distribution, "p", _r_value(distribution, ends), upper=True)
-    else:
-        ends = before, inside.high
-        both = _r(distribution, "p", _r_value(distribution, ends))
-        calls = f"np.diff({frozen}.cdf({_python(ends)}))", both and f"diff({both})"
-    return _table(*calls, _caveat(distribution, ends, distribution.probability(event)))
+    before, upper = inside.low - discrete, inside.high == greatest
+    ends = inside.high if inside.low == least else before if upper else (before, inside.high)
+    scipy = f"{_scipy(distribution)}.{'sf' if upper else 'cdf'}({_python(ends)})"
+    r = _r(distribution, "p", _shifted(distribution, _in_r(ends)), upper)
+    if isinstance(ends, tuple):
+        scipy, r = f"np.diff({scipy})", r and f"diff({r})"
+    return _table(scipy, r, _caveat(distribution, ends, distribution.probability(event)))
 
 
 def quantile(distribution: Distribution, q: Number, upper: bool, answer: Number) -> Table:
     """The calls for the quantile at q, which is `answer`."""
     family = distribution.family
-    call, shift = _r(distribution, "q", _python(q), upper), _filled(distribution, family.r_shift, _python)
-    if "qbbinom" in call or ("qcat" in call and upper):  # The first does not exist; the second disagrees with pcat.
-        call = ""
-    elif shift:
-        call += f" + {shift}"
     caveat = _caveat(distribution, (q, 1 - q), answer)
     if q in (0, 1) or distribution.variance() == 0:
         caveat = "Where a probability is 0 or 1, these calls have conventions of their own."
     elif family.discrete and magnitude((distribution.sf if upper else distribution.cdf)(answer) - q) < _SMALL:
         caveat = "The probability is met at a step of the cdf, where rounding may move these calls by one."
-    return _table(f"{_scipy(distribution)}.{'isf' if upper else 'ppf'}({_python(q)})", call, caveat)
+    return _table(
+        f"{_scipy(distribution)}.{'isf' if upper else 'ppf'}({_python(q)})", _r_quantile(distribution, q, upper), caveat
+    )
+
+
+def _r_quantile(distribution: Distribution, q: Number, upper: bool) -> str:
+    call, shift = _r(distribution, "q", _python(q), upper), _filled(distribution, distribution.family.r_shift, _python)
+    if "qbbinom" in call or ("qcat" in call and upper):  # The first does not exist; the second disagrees with pcat.
+        return ""
+    return f"{call} + {shift}" if shift else call
 
 
 def summary(distribution: Distribution) -> Table:
     """The distribution itself in SciPy, and its density in R."""
-    shift = _filled(distribution, distribution.family.r_shift, _python)
-    call = _r(distribution, "d", f"x - {shift}" if shift else "x")
+    call = _r(distribution, "d", _shifted(distribution, "x"))
     return _table(_scipy(distribution), call, _caveat(distribution, (), 1))
 
 
 def _caveat(distribution: Distribution, given: Any, answer: Number) -> str:
     """A warning, unless the parameters, the question's `given` numbers and the answer are all of ordinary size."""
-    sizes = [*_numbers(given), answer]
+    sizes = [*entries_of(given), answer]
     for parameter, _, value in distribution.forms:
-        sizes += _numbers(value)
+        sizes += entries_of(value)
         if parameter.domain.high == 1:
-            sizes += [1 - p for p in _numbers(value)]
+            sizes += [1 - p for p in entries_of(value)]
     sizes = [magnitude(size) for size in sizes if size] or [1]
     least, greatest = min(sizes), max(sizes)
     return "" if least >= _SMALL and greatest <= min(_LARGE, least * _RATIO) else _CAVEAT
-
-
-def _numbers(value: Any) -> Iterator[Number]:
-    if isinstance(value, Number):
-        yield value
-    else:
-        for entry in value:
-            yield from _numbers(entry)
 
 
 def _table(scipy: str, r: str, caveat: str) -> Table:
@@ -113,9 +102,10 @@ def _r(distribution: Distribution, prefix: str, first: str, upper: bool = False)
     return call[:-1] + ", lower.tail=FALSE)" if call and upper else call
 
 
-def _r_value(distribution: Distribution, x: Any) -> str:
+def _shifted(distribution: Distribution, x: str) -> str:
+    """A value of X as one of the variable that R counts."""
     shift = _filled(distribution, distribution.family.r_shift, _python)
-    return f"{_in_r(x)} - {shift}" if shift else _in_r(x)
+    return f"{x} - {shift}" if shift else x
 
 
 def _filled(distribution: Distribution, template: str, write: Callable[[Any], str]) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from probcli.core.dist.steps import chance, let
+from probcli.core.dist.steps import chance, let, steps_of
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import normal_cdf, normal_sf
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, substituted, sum_of
 from probcli.core.formula.notation import subscript, symbol_text, text_of
 from probcli.core.formula.operators import equals
 from probcli.core.numeric.numbers import floor, is_lettered, total
@@ -56,35 +56,27 @@ def _by_terms(
     work: Work, distribution: Distribution, inside: Event, symbol: str, variable: str, answer: str
 ) -> Sym | None:
     """The sum over the values in the event, or over those outside it if they are fewer. None where neither is short."""
-    family, (least, greatest) = distribution.family, distribution.support
     if inside.low == inside.high:
         return _one_term(work, distribution, inside.low, symbol, answer)
-    count = _count([inside])
-    if family.elementary or family.outcomes:
+    if distribution.family.elementary or distribution.family.outcomes:
         return None
+    if outside := _shorter_complement(distribution, inside):
+        name = f"P({' or '.join(_one_sided(side, distribution.support[0]).text(variable) for side in outside)})"
+        return work.let(symbol, 1 - _sum(work, distribution, outside, name, variable), "Complement", answer)
+    return _sum(work, distribution, [inside], symbol, variable, answer) if inside.size <= _MOST_TERMS else None
+
+
+def _shorter_complement(distribution: Distribution, inside: Event) -> list[Event]:
+    """The runs of values outside the event, if they are the fewer, and 1 less their sum keeps most of its digits."""
+    least, greatest = distribution.support
     outside = [Event(least, inside.low - 1)] if least < inside.low else []
     if inside.high < greatest:
         outside.append(Event(inside.high + 1, greatest))
-    if _count(outside) < min(count, _MOST_TERMS):
-        rest = total(map(distribution.probability, outside))
-        if _leaves_enough(rest) or (count > _MOST_TERMS and not isinstance(rest, Real)):
-            name = f"P({' or '.join(_one_sided(side, least).text(variable) for side in outside)})"
-            return work.let(symbol, 1 - _sum(work, distribution, outside, name, variable, rest), "Complement", answer)
-    if count > _MOST_TERMS:
-        return None
-    return _sum(work, distribution, [inside], symbol, variable, distribution.probability(inside), answer)
-
-
-def _leaves_enough(rest: Number) -> bool:
-    """Whether 1 − rest keeps most of its digits."""
-    return is_lettered(rest) or 1 - rest > _LEAST_COMPLEMENT
-
-
-def _count(runs: Sequence[Event]) -> Number:
-    """How many whole numbers there are in these intervals. With a letter for an end, they are too many to list."""
-    if any(is_lettered(run.low) or is_lettered(run.high) for run in runs):
-        return INF
-    return total(run.high - run.low + 1 for run in runs)
+    if total(run.size for run in outside) >= min(inside.size, _MOST_TERMS):
+        return []
+    rest = total(map(distribution.probability, outside))
+    keeps_digits = is_lettered(rest) or 1 - rest > _LEAST_COMPLEMENT
+    return outside if keeps_digits or (inside.size > _MOST_TERMS and not isinstance(rest, Real)) else []
 
 
 def _one_sided(run: Event, least: Number) -> Event:
@@ -101,15 +93,9 @@ def _one_term(work: Work, distribution: Distribution, k: Number, symbol: str, an
 
 
 def _sum(
-    work: Work,
-    distribution: Distribution,
-    runs: Sequence[Event],
-    symbol: str,
-    variable: str,
-    value: Number,
-    answer: str = "",
+    work: Work, distribution: Distribution, runs: Sequence[Event], symbol: str, variable: str, answer: str = ""
 ) -> Sym:
-    """The pmf added up over runs of whole numbers, which comes to `value`.
+    """The pmf added up over runs of whole numbers.
 
     A few terms are written out. More go in a table, which is not worked out unless it is shown.
     """
@@ -121,6 +107,7 @@ def _sum(
     show = work.show if len(values) <= _MOST_LISTED else work.extra
     header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
     show(lambda: table(None, header, values, lambda k: (k, _term(distribution, k), distribution.density(k))))
+    value = total(map(distribution.probability, runs))
     formula = (Sym(symbol), sum_of(_first_and_last(distribution, runs)))
     work.show(Step(answer or "sum_of_the_terms", "Sum of the terms", formula, value=value), answer)
     if answer:
@@ -166,16 +153,21 @@ def _from_tails(work: Work, distribution: Distribution, inside: Event, symbol: s
         return let(work, symbol, formula, "Lower tail", answer, written_as(f"P({variable} ≤ k)", end))
     if inside.high == greatest:
         end = Sym(letter, before)
-        formula = _tail(work, distribution, end, upper=True)
-        match formula:
-            case Call(normal_sf.name, (z,)) if not _is_above(z.value, _END_OF_Z_TABLE):
-                formula = 1 - normal_cdf(z)  # This shows the number that a table would give.
+        formula = _as_from_a_table(_tail(work, distribution, end, upper=True))
         return let(work, symbol, formula, "Upper tail", answer, written_as(f"P({variable} > k)", end))
     upper = _is_above(distribution.cdf(before), _NEAR_ONE)
     ends = Sym(letter + subscript(1), before), Sym(letter + subscript(2), inside.high)
     first, second = (_tail(work, distribution, end, upper) for end in ends)
     formula = first - second if upper else second - first
     return let(work, symbol, formula, "Difference", answer, written_as(f"P(k₁ < {variable} ≤ k₂)", *ends))
+
+
+def _as_from_a_table(upper_tail: Expr) -> Expr:
+    """A normal tail as 1 − Φ(z), which shows the number that a table would give."""
+    match upper_tail:
+        case Call(normal_sf.name, (z,)) if not _is_above(z.value, _END_OF_Z_TABLE):
+            return 1 - normal_cdf(z)
+    return upper_tail
 
 
 def _is_above(value: Number, bound: Number) -> bool:
@@ -190,6 +182,8 @@ def _tail(work: Work, distribution: Distribution, point: Sym, upper: bool) -> Ex
     if family.standard is None:
         return formula
     score, index = distribution.formula(family.standard, point), point.name[1:]
+    if any(step.working[:1] == (substituted(score),) for step in steps_of(work)):  # This point has its z-score above.
+        return rewrite(formula, {score: Num(score.value)}.get)
     title = {"": "Standardise", "₁": "Standardise the lower end", "₂": "Standardise the upper end"}[index]
     z = point if is_standard(distribution) else work.let("z" + index, score, title)
     return rewrite(formula, {score: z}.get)

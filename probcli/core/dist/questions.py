@@ -9,16 +9,7 @@ from probcli.core.dist import peers
 from probcli.core.dist.approximation import Approximation, approximate
 from probcli.core.dist.charts import chart
 from probcli.core.dist.probability import at_point, is_standard, of_event
-from probcli.core.dist.steps import (
-    MEAN,
-    SD,
-    chance,
-    let,
-    offer_moments,
-    state_density,
-    state_model,
-    work_out_moments,
-)
+from probcli.core.dist.steps import MEAN, SD, chance, let, offer_moments, state_density, state_model, work_out_moments
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event

@@ -17,6 +17,7 @@ MEAN, VARIANCE, SD = "E[X]", "Var[X]", "SD[X]"
 
 
 def chance(event: Event, variable: str = "X") -> str:
+    """The symbol of an event's probability."""
     return f"P({event.text(variable)})"
 
 
@@ -28,18 +29,25 @@ def legends(*formulas: Expr) -> list[str]:
 
 def let(work: Work, symbol: str, formula: Expr, title: str, answer: str = "", remark: Cell = None) -> Sym:
     """`work.let`, with a word on each special function the first time that it appears."""
-    new = [legend for legend in legends(formula) if legend not in legends(*_formulas_so_far(work))]
-    sentences = [remark, *new] if remark else new
-    return work.let(symbol, formula, title, answer, _joined(sentences))
+    return work.let(symbol, formula, title, answer, sentences([remark, *new_legends(work, formula)]))
 
 
-def _joined(sentences: Sequence[Cell]) -> Cell:
-    """Sentences as one remark, or None if there are none."""
-    return say(" ".join(["{}"] * len(sentences)), *sentences) if sentences else None
+def new_legends(work: Work, formula: Expr) -> list[str]:
+    """What those special functions in a formula are which no step so far has used."""
+    earlier = (tree for step in steps_of(work) for tree in step.formula)
+    known = legends(*earlier) if legends(formula) else []
+    return [legend for legend in legends(formula) if legend not in known]
 
 
-def _formulas_so_far(work: Work) -> list[Expr]:
-    return [tree for entry in work.entries if isinstance(entry.item, Step) for tree in entry.item.formula]
+def steps_of(work: Work) -> list[Step]:
+    """The steps that have been written so far."""
+    return [entry.item for entry in work.entries if isinstance(entry.item, Step)]
+
+
+def sentences(remarks: Sequence[Cell]) -> Cell:
+    """Those of the remarks that are not None as one, or None if there are none."""
+    said = [remark for remark in remarks if remark]
+    return say(" ".join(["{}"] * len(said)), *said) if said else None
 
 
 def read_parameters(work: Work, distribution: Distribution) -> None:

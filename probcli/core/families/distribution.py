@@ -33,7 +33,7 @@ _SUMMED_DIRECTLY = 8
 _ORDERS = {"mean": 1, "variance": 2, "skewness": 3, "kurtosis": 4}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Distribution:
     """`given` holds each parameter in the form in which it came, so that a variance of 2 stays exactly 2.
 
@@ -196,12 +196,12 @@ class Distribution:
 
     def density(self, x: Number | Vector) -> Number:
         """The density or pmf: 0 outside the support, and `INF` at a pole. A vector must have the right total."""
-        if not all(map(self.takes, _flat(x))):
+        if not all(map(self.takes, entries_of(x))):
             return Fraction(0)
         try:
             return self.formula(self.family.density, indexed("x", x)).value
         except Undefined:
-            if any(entry in self.support for entry in _flat(x)):
+            if any(entry in self.support for entry in entries_of(x)):
                 return INF
             raise
 
@@ -234,7 +234,7 @@ class Distribution:
         if inside is None:
             return Fraction(0)
         low, high = inside.low, inside.high
-        if self.family.discrete and not (is_lettered(low) or is_lettered(high)) and high - low < _SUMMED_DIRECTLY:
+        if self.family.discrete and inside.size <= _SUMMED_DIRECTLY:
             return total(self.density(k) for k in range(floor(low), floor(high) + 1))
         before = low - 1 if self.family.discrete else low
         if high == self.support[1]:
@@ -256,13 +256,14 @@ class Distribution:
         if q in (0, 1):
             possible = [k for k in self.family.outcomes if self.density(k)] or self.support
             return max(possible) if (q == 1) != upper else min(possible)
-        if not self.family.discrete:
-            return self.formula(self.family.upper_quantile if upper else self.family.quantile, Sym("q", q)).value
-        # The smaller tail is the one whose digits are all known.
-        return self._searched(1 - q, not upper) if 2 * q > 1 else self._searched(q, upper)
+        if self.family.discrete:
+            return self._searched(q, upper)
+        return self.formula(self.family.upper_quantile if upper else self.family.quantile, Sym("q", q)).value
 
     def _searched(self, q: Number, upper: bool) -> int:
         """A discrete quantile. The Cornish-Fisher estimate is close just where a tail is costly: in a wide bell."""
+        if 2 * q > 1:  # The smaller tail is the one whose digits are all known.
+            return self._searched(1 - q, not upper)
         mean, sd, skewness = self.mean(), self.sd(), self.skewness()
         if mean is None or sd is None or skewness is None or not is_finite(sd):
             guess = self.support[0]
@@ -328,7 +329,7 @@ def _setting(family: Family, parameter: Parameter, values: Mapping[str, Setting]
 
 def check_domain(name: str, parameter: Parameter, value: Setting) -> None:
     """Refuse a value outside the parameter's domain; `name` is how the user spelled it."""
-    for entry in _flat(value):
+    for entry in entries_of(value):
         if entry not in parameter.domain:
             if is_lettered(entry):
                 raise InputError(f"{name} must be {parameter.domain.words}.")
@@ -346,5 +347,6 @@ def indexed(symbol: str, value: Any) -> Any:
     return tuple(indexed(symbol + subscript(index), entry) for index, entry in enumerate(value, 1))
 
 
-def _flat(value: Any) -> list[Number]:
-    return [value] if isinstance(value, Number) else [entry for part in value for entry in _flat(part)]
+def entries_of(value: Any) -> list[Number]:
+    """The numbers of a vector or a matrix, or a lone number, in one list."""
+    return [value] if isinstance(value, Number) else [entry for part in value for entry in entries_of(part)]

@@ -1,8 +1,8 @@
 """What `mle` needs to know of a family beyond its density, and the notation in which a family says it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from probcli.core.formula.expr import Expr, Operand, Operator, Sym
 from probcli.core.formula.operators import big_sum
@@ -29,8 +29,7 @@ def mean(term: Expr) -> Expr:
     return total(term) / SIZE
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimator:
+class Estimator(NamedTuple):
     """The score and the information come from the density, so a family states only what calculus cannot supply.
 
     Each formula may use the parameters that come before it, and those that are held fixed.
@@ -43,7 +42,7 @@ class Estimator:
     # Where Newton's method starts. `solved` serves for a parameter left out.
     start: Formulas = lambda *parameters: {}
     # Other values at which to start, by the parameter's name, in case the first climb misses the highest peak.
-    restarts: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    restarts: Mapping[str, tuple[int, ...]] = MappingProxyType({})
     # Whether the location may have a peak near every observation, given the values that are fixed.
     several_peaks: Callable[[Mapping[str, Number]], bool] = lambda fixed: False
     # The form in which a parameter is worked, if not its own: "variance".

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any, NamedTuple
 
 from probcli.core.formula.notation import symbol_text
 from probcli.core.numeric.numbers import ceil, floor, is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import INF, Number, Real, real
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(NamedTuple):
     """`Event(high=3)` is X ≤ 3, and `Event(2, 5, low_open=True)` is 2 < X ≤ 5."""
 
     low: Number = -INF
@@ -19,10 +18,9 @@ class Event:
     low_open: bool = False
     high_open: bool = False
 
-    def __contains__(self, x: Number) -> bool:
-        return (x > self.low if self.low_open else x >= self.low) and (
-            x < self.high if self.high_open else x <= self.high
-        )
+    def __contains__(self, x: Any) -> bool:
+        is_above = x > self.low if self.low_open else x >= self.low
+        return bool(is_above and (x < self.high if self.high_open else x <= self.high))
 
     def within(self, least: Number, greatest: Number, whole: bool) -> Event | None:
         """The closed interval of a support that has the same probability, or None if that is 0."""
@@ -35,6 +33,11 @@ class Event:
         first = least if low < least else _first_whole(low, self.low_open)
         last = greatest if high > greatest else -_first_whole(-high, self.high_open)
         return Event(first, last) if first <= last else None
+
+    @property
+    def size(self) -> Number:
+        """How many whole numbers there are from one whole end to the other. With a letter, too many to list."""
+        return INF if is_lettered(self.low) or is_lettered(self.high) else self.high - self.low + 1
 
     def text(self, variable: str = "X") -> str:
         """Such as `2 < X ≤ 5`."""

@@ -22,7 +22,7 @@ Property: TypeAlias = Callable[..., Operand | None]
 _GREEK = {"α": "alpha", "β": "beta", "λ": "lambda", "μ": "mu", "µ": "mu", "σ": "sigma", "σ²": "variance"}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Family:
     """All that is known of a family. Other code asks these fields, and never its name."""
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Literal, NamedTuple
 
+from probcli.core.dist.steps import sentences
 from probcli.core.errors import InputError, listing
 from probcli.core.families.conjugate import HYPERPARAMETERS
 from probcli.core.formula import operators as ops
@@ -19,7 +20,7 @@ from probcli.core.map.problem import unknowns_of
 from probcli.core.map.report import distributed
 from probcli.core.map.trials import MadeUpCase, trials
 from probcli.core.map.working import OBJECTIVE, PRIOR, proportional, state_log_posterior, state_substitution
-from probcli.core.mle.derivation import describe_model, sentences, state_formulas
+from probcli.core.mle.derivation import describe_model, state_formulas
 from probcli.core.mle.derive.answers import answer, with_fixed_values
 from probcli.core.mle.forms import as_product, with_powers, without_denominators
 from probcli.core.mle.model import Model

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from probcli.core.dist.steps import sentences
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import collected, expanded, terms, tree
 from probcli.core.formula.calculus import derivative
@@ -10,7 +11,7 @@ from probcli.core.map.formulas import joined, varying_factors, varying_terms
 from probcli.core.map.kernels import gathered
 from probcli.core.map.posterior import Posterior
 from probcli.core.map.prior import FLAT, JEFFREYS, UnknownParameter
-from probcli.core.mle.derivation import sentences, state_likelihood
+from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.forms import with_powers, without_denominators
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, Real, real

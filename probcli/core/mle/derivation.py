@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from probcli.core.dist.steps import sentences
 from probcli.core.families.estimator import EVENTS, X, greatest, least, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
@@ -122,11 +123,6 @@ def state_formulas(work: Work, model: Model, products: Sequence[Expr]) -> None:
         remarks.append(say("That is for {}. Otherwise a value is impossible, and L is 0.", listed(conditions)))
     work.state("Likelihood", Operator("L")(*unknowns), *chain, remark=sentences(remarks))
     work.state("Log-likelihood", Operator("ℓ")(*unknowns), model.formula)
-
-
-def sentences(remarks: Sequence[Cell]) -> Cell:
-    """Several remarks as one, or None if there are none."""
-    return say(" ".join(["{}"] * len(remarks)), *remarks) if remarks else None
 
 
 def _within_support(model: Model) -> list[Cell]:

@@ -6,7 +6,8 @@ from probcli.core.formula.expr import Num, Sym
 from probcli.core.mle.charts import show_fit
 from probcli.core.mle.coverage import check_method, confidence_intervals
 from probcli.core.mle.derivation import derive, hats, tell_of_ties
-from probcli.core.mle.estimate import Fit, maximum
+from probcli.core.mle.estimate import maximum
+from probcli.core.mle.fit import Fit
 from probcli.core.mle.forms import closed_form
 from probcli.core.mle.goodness import judge_fit, tell_of_overdispersion
 from probcli.core.mle.likelihood import Likelihood, Point

@@ -11,7 +11,8 @@ from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.derivation import hats, second
-from probcli.core.mle.estimate import Fit, NoEstimate, past_floats
+from probcli.core.mle.estimate import past_floats
+from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.report import Estimate, hat, report_errors

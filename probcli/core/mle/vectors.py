@@ -11,7 +11,7 @@ from probcli.core.families.parameters import POSITIVE, REAL
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Operator, Sym
 from probcli.core.mle import intervals
-from probcli.core.mle.estimate import NoEstimate
+from probcli.core.mle.fit import NoEstimate
 from probcli.core.mle.intervals import Bounds, Confidence
 from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import (

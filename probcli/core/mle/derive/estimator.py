@@ -8,13 +8,14 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
+from probcli.core.dist.steps import sentences
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import terms, tree
 from probcli.core.formula.expr import Expr, Sym, evaluate, symbols
-from probcli.core.mle.derivation import ELL, legends, noun, second, sentences, state_formulas, state_slope, why_at_edge
+from probcli.core.mle.derivation import ELL, legends, noun, second, state_formulas, state_slope, why_at_edge
 from probcli.core.mle.derive.answers import answer
 from probcli.core.mle.derive.expectations import Expectations
 from probcli.core.mle.estimate import maximum

@@ -99,7 +99,7 @@ def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> TypedLaw:
     return TypedLaw([whole], base.discrete, anchor, conditions, base=base, arguments=arguments)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TypedFamily(Family):
     """Its name is the model as it was typed, and its title the law alone, without the ranges after it."""
 
