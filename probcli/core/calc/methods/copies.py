@@ -1,6 +1,5 @@
 """Copies with no table, put in terms of variables that the other methods know."""
 
-from dataclasses import replace
 from functools import partial
 
 from probcli.core.calc.language.trees import fold
@@ -48,7 +47,7 @@ def _one_by_one(scope: Scope, law: Copies) -> Expr:
         raise NoMethod(f"The {law.kind} of this many copies has no known law. Try --approx normal, or give n a value.")
     if law.count > COPIES.most:
         advice = "The mean and variance of a sum can still be asked for, and --approx normal uses them."
-        raise replace(SUM_SIZE if law.base.table else COPIES, advice=advice).error()
+        raise (SUM_SIZE if law.base.table else COPIES)._replace(advice=advice).error()
     combine = {"max": ops.maximum, "min": ops.minimum}.get(law.kind, ADD)
     whole = combine(*(copy_of(scope, law, index + 1) for index in range(law.count)))
     return whole / law.count if law.kind == "mean" else whole
