@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from itertools import chain
 from typing import Any, NamedTuple
 
 from probcli.core.data import COUNT, GROUPS, Sample, ValueRule
@@ -96,7 +95,8 @@ class Selection(NamedTuple):
             batch = batch.only([weight != 0 for weight in numbers_in(self.table, batch, self.weights, COUNT)])
         numbers = [numbers_in(self.table, batch, column, rule) for column, rule in self.ruled]
         labels, by = ([labels_in(batch, column) for column in columns] for columns in (self.labels, self.by))
-        gaps = {at for cells in chain(numbers, labels, by) for at, cell in enumerate(cells) if cell is None}
+        columns: list[Sequence[object]] = [*numbers, *labels, *by]
+        gaps = {at for cells in columns for at, cell in enumerate(cells) if cell is None}
         weights = list(map(_as_count, numbers.pop())) if self.weights else None
         rows = Picked(batch.lines, numbers, labels, by, weights)
         if not gaps:
