@@ -83,6 +83,16 @@ def test_text_fits_the_screen(problem):
     assert not re.search(r"\\[ux]", spelled_for("ascii", text)), "a sign has no ASCII form"
 
 
+@pytest.mark.parametrize("width", [40, 60, 80])
+def test_cases_that_are_too_wide_keep_their_brace(width):
+    solution = probcli.calc("X ~ exponential(a)", "Y ~ exponential(b)", "pdf(max(X, Y))").solution
+    box = TextPage(6, width).answer(solution.working().conclusions).splitlines()
+    (first,), (last,) = ([n for n, line in enumerate(box) if sign in line] for sign in "⎧⎩")
+    column = box[first].index("⎧")
+    assert all(line[column] in "⎧⎪⎨⎩" for line in box[first : last + 1])
+    assert "otherwise" in box[last]
+
+
 def test_a_long_table_is_folded_and_says_so():
     text = labelled([f"h{i}" for i in range(100)]).render()
     assert "82 more rows" in text and "h99" in text

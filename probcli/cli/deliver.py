@@ -89,7 +89,7 @@ class Solved(NamedTuple):
 
             solution = with_formulas(solution)
         names = output.get or [solution.main]
-        answers = [line for name in names for line in script.chosen(solution, name)]
+        answers = (line for name in names for line in script.chosen(solution, name))
         text = script.lines(answers, self._script_digits, output.exact or output.formula)
         return Printout([text], [*self._notes(script.asked_reals(solution, names)), *self._unprinted()])
 

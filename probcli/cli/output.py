@@ -77,8 +77,8 @@ class Output:
 
     @property
     def reads_digits_only(self) -> bool:
-        """Whether no closed form would be printed, so that none need be looked for."""
-        return (bool(self.quiet or self.get) or self.form == "csv") and not (self.formula or self.exact)
+        """Whether no closed form would be printed or drawn, so that none need be looked for."""
+        return (self.is_bare or self.form == "csv") and not (self.formula or self.exact or self.save_plot)
 
     @property
     def request(self) -> Request:

@@ -5,7 +5,7 @@ import unicodedata
 
 # C0 and C1 controls, line separators, marks that reorder text, and lone surrogates.
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀᵏˣⁱʲʳᶜ", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₘₜₓᵣₚₛₐₑₒₗ"
+SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀᵏˣⁱʲʳᶜ", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₙₘₜₓᵣₚₛₐₑₒₗ"
 
 # Letters whose hat or bar is a sign of its own.
 DECOMPOSED = {ord(letter): unicodedata.normalize("NFD", letter) for letter in "ŷȳŵẑĈ"}
@@ -39,9 +39,11 @@ def greek_name(character: str) -> str | None:
     return match and (match[2].lower() if match[1] == "SMALL" else match[2].title()).replace("amda", "ambda")
 
 
-def _ascii_exponent(raised: re.Match[str]) -> str:
-    exponent = unraised(raised[0])
-    return f"^{exponent}" if re.fullmatch(r"-?\d+|.", exponent) else f"^({exponent})"
+def _ascii_script(match: re.Match[str]) -> str:
+    """x² as x^2, and Σₓ₌₀ as Σ_(x=0)."""
+    sign, script = "^" if match[0][0] in SUPERSCRIPTS else "_", unraised(match[0])
+    is_one_piece = re.fullmatch(r"-?\d+|." if sign == "^" else r"\w+", script)
+    return sign + (script if is_one_piece else f"({script})")
 
 
 def spelled_for(encoding: str, text: str) -> str:
@@ -56,6 +58,5 @@ def spelled_for(encoding: str, text: str) -> str:
             return "*"
         return _ASCII.get(character) or greek_name(character) or character.encode("ascii", "backslashreplace").decode()
 
-    text = re.sub(f"[{SUPERSCRIPTS}]+", _ascii_exponent, text.translate(DECOMPOSED))
-    text = re.sub(f"[{SUBSCRIPTS}]+", lambda match: "_" + unraised(match[0]), text)
+    text = re.sub(f"[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+", _ascii_script, text.translate(DECOMPOSED))
     return re.sub(r"[^\x00-\x7f]", lambda match: spell(match[0]), text)

@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from io import StringIO
+from itertools import repeat
 from typing import Any
 
 from probcli.core.formula.expr import Expr, Num
@@ -24,6 +26,7 @@ from probcli.render.tex import TexWriter, math
 SCHEMA = 1
 _FLOAT_EXPONENT = 300
 _PROSE_DIGITS = 6
+_NESTED = (dict, list, tuple)
 _quoted = json.encoder.encode_basestring
 
 
@@ -71,7 +74,10 @@ def as_json(solution: Solution, digits: int | None, brief: bool) -> str:
         "formulas": formulas(solution),
         "notes": list(map(prose.cell, notes)),
     }
-    return _dump(document, "\n", remembering(partial(_leaf, digits=number_digits))) + "\n"
+    text = StringIO()
+    _dump(document, "\n", remembering(partial(_leaf, digits=number_digits)), text.write)
+    text.write("\n")
+    return text.getvalue()
 
 
 def _step(step: Step, prose: Prose, tex: Prose) -> dict[str, Any]:
@@ -113,15 +119,21 @@ def _leaf(value: Answer, digits: int) -> str:
     return text if fits else f'"{text}"'
 
 
-def _dump(item: Any, indent: str, leaf: Callable[[Answer], str]) -> str:
-    """`indent` starts a new line at the item's depth. A list of plain values stays on one line."""
-    inner = indent + "  "
+def _dump(item: Any, indent: str, leaf: Callable[[Answer], str], write: Callable[[str], object]) -> None:
+    """Write a dict or a list. `indent` starts a new line at its depth. A list of plain values stays on one line."""
     if isinstance(item, dict):
-        members = [f"{_quoted(name)}: {_dump(value, inner, leaf)}" for name, value in item.items()]
-        return "{" + inner + f",{inner}".join(members) + indent + "}" if members else "{}"
-    if not isinstance(item, list | tuple):
-        return leaf(item)
-    members = [_dump(value, inner, leaf) for value in item]
-    if any(isinstance(value, dict | list | tuple) for value in item):
-        return "[" + inner + f",{inner}".join(members) + indent + "]"
-    return f"[{', '.join(members)}]"
+        (opener, closer), members = "{}", zip((f"{_quoted(name)}: " for name in item), item.values(), strict=True)
+    elif any(isinstance(value, _NESTED) for value in item):
+        (opener, closer), members = "[]", zip(repeat(""), item)
+    else:
+        write(f"[{', '.join(map(leaf, item))}]")
+        return
+    before, inner = opener, indent + "  "
+    for key, value in members:
+        if isinstance(value, _NESTED):
+            write(before + inner + key)
+            _dump(value, inner, leaf, write)
+        else:
+            write(f"{before}{inner}{key}{leaf(value)}")
+        before = ","
+    write(indent + closer if item else "{}")

@@ -195,8 +195,8 @@ def _given(row: Sequence[Cell]) -> Phrase:
     if not isinstance(symbol, Sym) or not symbol.name:
         return say("{} {}", label, value)
     match label, value:
-        case "variable" | "variables", Phrase(parts=(str(law),)):
-            return say("{} {} {}", symbol, Sym("~"), _typeset(law))
+        case "variable" | "variables", Phrase(parts=(law,)):
+            return say("{} {} {}", symbol, Sym("~"), _typeset(law) if isinstance(law, str) else law)
         case _, Phrase(parts=(True,)):
             return say("{}", symbol)
         case _, Phrase(parts=(Phrase(), *_)):

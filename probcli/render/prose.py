@@ -18,7 +18,7 @@ from probcli.render.textbook import Textbook
 
 # The most digits above or below the bar of a fraction that is worth showing beside its decimals, by style.
 _STEP_FRACTION = {"decimals": 3, "mixed": 4, "fractions": 6}
-_ANSWER_FRACTION = {"decimals": 6, "mixed": 15, "fractions": 15}
+_ANSWER_FRACTION = {"decimals": 4, "mixed": 15, "fractions": 15}
 _WORDS = {None: "undefined", True: "yes", False: "no"}
 
 

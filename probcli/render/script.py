@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import TypeVar
 
 from probcli.core.errors import InputError, unknown
@@ -99,13 +100,15 @@ def chosen(solution: Solution, name: str) -> Iterator[tuple[Path, Answer]]:
     """Each line that -q or --get prints: the fields before its value, and the value."""
     for label, found in find(solution, name, "--get").items():
         start = () if label is None else (label,)
-        members = list(leaves(found)) if isinstance(found, Mapping) else [((), found)]
-        for path, value in members:
-            is_bare = not path or (solution.bare and len(members) == 1)
-            yield start if is_bare else (*start, ".".join(path)), value
+        if not isinstance(found, Mapping):
+            yield start, found
+        elif solution.bare and len(members := list(islice(leaves(found), 2))) == 1:
+            yield start, members[0][1]
+        else:
+            yield from (((*start, ".".join(path)), value) for path, value in leaves(found))
 
 
-def lines(answers: list[tuple[Path, Answer]], digits: int, exact: bool) -> str:
+def lines(answers: Iterable[tuple[Path, Answer]], digits: int, exact: bool) -> str:
     convert = bare_value(digits, exact)
     return "".join("\t".join([*map(printable, fields), convert(value)]) + "\n" for fields, value in answers)
 

@@ -1,7 +1,7 @@
 """A solution for the terminal. Rich gets only `Text` objects, so nothing in a label is taken for markup."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rich import box
 from rich.cells import cell_len
@@ -13,9 +13,9 @@ from rich.text import Text
 from probcli.core.solution.blocks import Cell, Chart, Conclusion, Step, Table
 from probcli.core.solution.solution import Solution
 from probcli.render.characters import printable, spelled_for
+from probcli.render.lines import chain_lines
 from probcli.render.page import Page, View, column_runs, column_widths
 from probcli.render.prose import Link
-from probcli.render.textbook import beside
 
 _INDENT = 3
 _BOX = 4
@@ -30,6 +30,7 @@ class TextPage(Page):
         super().__init__(digits)
         self.width, self.encoding = width, encoding
         self.writer.juxtaposes = encoding.lower().startswith("utf")
+        self.writer.case_width = min(width, _WIDEST_PROSE) - _BOX - len("  = ⎧ ")
         self.console = Console(
             width=width,
             height=25,
@@ -79,7 +80,7 @@ class TextPage(Page):
     def step(self, number: int, step: Step) -> str:
         title = Text.assemble((f"{number}.".ljust(_INDENT - 1) + " ", "cyan"), (self.text(step.title), "bold"))
         links = self._cleaned(self.chain(step))
-        lines = [Text(line) for line in _chain_lines(links, min(self.width, _WIDEST_PROSE) - _INDENT)]
+        lines = [Text(line) for line in chain_lines(links, min(self.width, _WIDEST_PROSE) - _INDENT)]
         if step.value is not None:
             lines[-1].stylize("bold", max(0, len(lines[-1]) - len(links[-1].text)))
         if step.remark:
@@ -93,7 +94,7 @@ class TextPage(Page):
         links = self._cleaned(self.answer_chain(conclusion))
         if not links:
             return super().conclusion(conclusion)
-        return "\n".join(_chain_lines([Link("", self.cell(conclusion.symbol)), *links], self.width - _BOX))
+        return "\n".join(chain_lines([Link("", self.cell(conclusion.symbol)), *links], self.width - _BOX))
 
     def table(self, table: Table) -> str:
         from rich.table import Table as RichTable
@@ -135,53 +136,6 @@ class TextPage(Page):
             lines += [Padding(Text(self.cell(conclusion.meaning)), indent)] if conclusion.meaning else []
         body = Group(*lines)
         return self.draw(Panel(body, title=Text("Answer"), title_align="left", expand=False, border_style="green"))
-
-
-def _chain_lines(links: Sequence[Link], width: int) -> list[str]:
-    """A short chain on one line; otherwise the formula, and below it the numbers, with the signs aligned."""
-    first, rest = links[0].text, [beside(f"{sign} ", text) for sign, text in links[1:]]
-    whole = " ".join([first, *rest])
-    if cell_len(whole) <= width and "\n" not in whole:
-        return [whole]
-    if rest and cell_len(first) < width // 3:
-        margin, first = cell_len(first) + 1, beside(f"{first} ", rest.pop(0))
-        may_continue = False
-    else:
-        margin, may_continue = 2, "\n" not in first
-    lines = _broken(first, margin, width)
-    for link in rest:
-        if may_continue and "\n" not in link and cell_len(lines[-1] + link) < width:
-            lines[-1] += " " + link
-        else:
-            lines += _broken(beside(" " * margin, link), margin, width)
-            may_continue = "\n" not in link
-    return lines
-
-
-def _broken(link: str, margin: int, width: int) -> list[str]:
-    """A link on as many lines as it takes. Those after the first start to the right of the `margin`."""
-    if "\n" in link:
-        return link.split("\n")
-    premise, *consequences = re.split(r"(?<=\S)  ⇒  ", link)
-    if consequences and cell_len(link) > width:
-        parts = [premise, *(f"{' ' * margin}⇒  {consequence}" for consequence in consequences)]
-        return [line for part in parts for line in _broken(part, margin, width)]
-    lines = [""]
-    for term in _terms(link, width - margin - 2):
-        if lines[-1].strip() and cell_len(lines[-1] + term.rstrip()) > width:
-            lines[-1:] = [lines[-1].rstrip(), " " * (margin + 2)]
-        lines[-1] += term
-    return lines
-
-
-def _terms(link: str, width: int) -> Iterator[str]:
-    """Where a long line may break: before a sign outside brackets, and failing that at any gap."""
-    start = 0
-    for gap in [*re.finditer(r" (?=[+−/=⇒] )|(?<=\))(?=/\()", link), None]:
-        term = link[start : gap.end() if gap else None]
-        if not gap or term.count("(") == term.count(")"):
-            yield from [term] if cell_len(term) <= width else re.split(r"(?<=[ ·])", term)
-            start += len(term)
 
 
 def _least_width(column: Sequence[str]) -> int:

@@ -6,7 +6,6 @@ from copy import copy
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
-from unicodedata import combining
 
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, rewrite
 from probcli.core.formula.notation import Writer, filled, subscript, superscript
@@ -16,6 +15,7 @@ from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number
 from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter, is_logarithm
 from probcli.render.characters import printable
+from probcli.render.lines import beside, boxed, braced
 from probcli.render.rounding import digits_needed, looks_like_one
 
 _LONGEST_EXPONENT = 14
@@ -41,6 +41,8 @@ class Textbook(Writer):
         self.given: Collection[Number] = ()
         # ASCII spells λ out, and so cannot set it beside another letter.
         self.juxtaposes = True
+        # The columns that one case of a piecewise formula may take.
+        self.case_width = 70
 
     def formula(self, expr: Expr) -> str:
         """`expr` on one line, with as many digits as it takes to compute with it."""
@@ -51,9 +53,10 @@ class Textbook(Writer):
         """As `formula`, but cases or a matrix at the end are set line under line."""
         match arranged(expr, self.style):
             case Call("piecewise", operands):
-                return _braced(self._for(expr).cases(operands))
+                cases = self._for(expr).cases(operands)
+                return braced([(value, _condition(where)) for value, where in cases], self.case_width)
             case Call("matrix", rows):
-                return _boxed(self._for(expr).entries(rows))
+                return boxed(self._for(expr).entries(rows))
             case Call("=", (left, Call("piecewise" | "matrix", _) as right)):
                 return beside(f"{self.formula(left)} = ", self.display(right))
         return self.formula(expr)
@@ -238,34 +241,3 @@ def _is_short_exponent(exponent: Expr) -> bool:
 
 def _condition(where: str) -> str:
     return f"if {where}" if where else "otherwise"
-
-
-def _width(text: str) -> int:
-    return sum(not combining(character) for character in text)
-
-
-def _padding(text: str, others: Sequence[str]) -> str:
-    return " " * (max(map(_width, others)) - _width(text))
-
-
-def beside(start: str, block: str) -> str:
-    """`block` after `start`, with its lines kept under one another."""
-    return start + block.replace("\n", "\n" + " " * _width(start.rpartition("\n")[2]))
-
-
-def _braced(cases: Sequence[Case]) -> str:
-    values = [value for value, _ in cases]
-    lines = [f"{value}{_padding(value, values)}  {_condition(where)}" for value, where in cases]
-    if len(lines) == 1:
-        return lines[0]
-    brace = ["⎪"] * len(lines)
-    brace[len(lines) // 2] = "⎨"
-    brace[0], brace[-1] = "⎧", "⎩"
-    return "\n".join(f"{sign} {line}" for sign, line in zip(brace, lines, strict=True))
-
-
-def _boxed(rows: Sequence[Sequence[str]]) -> str:
-    columns = list(zip(*rows, strict=True))
-    lines = ["  ".join(_padding(entry, columns[i]) + entry for i, entry in enumerate(row)) for row in rows]
-    sides = ["⎡⎤", *["⎢⎥"] * (len(lines) - 2), "⎣⎦"] if len(lines) > 1 else ["[]"]
-    return "\n".join(f"{side[0]} {line} {side[1]}" for side, line in zip(sides, lines, strict=True))

@@ -11,7 +11,7 @@ from functools import reduce
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Term, alone, as_term, combined, signed_sum, tree
-from probcli.core.formula.expr import Call, Expr, Num, product_of, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, sum_of
 from probcli.core.numeric.numbers import bits, magnitude
 from probcli.core.numeric.real import Number
 
@@ -180,12 +180,13 @@ def _written(terms: Sum) -> Expr:
     """Positive terms first, and among those the plain number."""
     if not any(term.factors for term in terms):
         return Num(sum((term.coefficient for term in terms), Fraction(0)))
-    ordered = sorted(terms, key=lambda term: (term.coefficient < 0, bool(term.factors), -_size(term)))
-    return signed_sum((term.coefficient < 0, _unsigned(term)) for term in ordered)
+    if len(terms) > 1:
+        terms = sorted(terms, key=lambda term: (term.coefficient < 0, bool(term.factors), -_size(term)))
+    return signed_sum((term.coefficient < 0, _unsigned(term)) for term in terms)
 
 
 def _size(term: Term) -> Number:
-    return magnitude(product_of(factor ** Num(power) for factor, power in term.factors).value)
+    return magnitude(_unsigned(Term(_ONE, term.factors)).value)
 
 
 def _unsigned(term: Term) -> Expr:

@@ -28,13 +28,17 @@ def say(template: str, *parts: Cell) -> Phrase:
 
 
 class Given(NamedTuple):
-    """One input as it was read. `name` is its key in JSON. One that a table of terms repeats is not `shown`."""
+    """One input as it was read. `name` is its key in JSON. One that a table of terms repeats is not `shown`.
+
+    `typeset` is a value that was typed as a formula, as that formula.
+    """
 
     name: str
     label: str
     symbol: str
     value: Answer | Answers | Sequence[Answer]
     shown: bool = True
+    typeset: Expr | None = None
 
 
 class Step(NamedTuple):

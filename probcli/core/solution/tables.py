@@ -31,7 +31,7 @@ def givens(inputs: Sequence[Given]) -> Table | None:
     """How the problem was read."""
 
     def row(given: Given) -> tuple[Cell, ...]:
-        shown = listed(_entries(given.value))
+        shown = listed([given.typeset] if given.typeset else _entries(given.value))
         return (given.label, Sym(given.symbol), shown) if with_symbols else (given.label, shown)
 
     inputs = [given for given in inputs if given.shown]

@@ -71,9 +71,10 @@ class Work:
         label: str = "",
         symbol: str = "",
         shown: bool = True,
+        typeset: Expr | None = None,
     ) -> None:
         """Record any other input: a word, a list, or a mapping by label."""
-        self.inputs.append(Given(name, label or name, symbol, value, shown))
+        self.inputs.append(Given(name, label or name, symbol, value, shown, typeset))
 
     def let(
         self, symbol: str, formula: Operand, title: str, answer: str | Path = "", remark: Cell = None, id: str = ""
