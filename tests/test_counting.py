@@ -11,7 +11,7 @@ import sympy
 
 import probcli
 from probcli.core.counting import statistics as of
-from probcli.core.counting.count import all_cases, count_event, law_of, merged
+from probcli.core.counting.count import all_cases, cases_in, count_by_hand, law_of, merged
 from probcli.core.counting.experiment import DECK, ITSELF, RANK, SUIT, Experiment, Group
 from probcli.core.counting.recurrence import by_recurrence
 from probcli.core.errors import InputError
@@ -38,6 +38,13 @@ TEXTBOOK = {
     "V ~ draw(5, deck); ways(shape(ranks(V)) = (3, 2))": 3744,
     "V ~ draw(5, deck); ways(shape(ranks(V)) in {(2, 1, 1, 1), (2, 2, 1)})": 1098240 + 123552,
     "V ~ draw(5, deck); ways(distinct(suits(V)) = 1 and distinct(ranks(V)) = 5)": 5148,
+    "V ~ draw(5, deck); ways(straight(V))": 10 * 4**5,
+    "V ~ draw(5, deck); ways(straight(V) and distinct(suits(V)) > 1)": 10200,
+    "V ~ draw(5, deck); ways(straight(V) and distinct(suits(V)) = 1)": 40,
+    "V ~ draw(5, deck); ways(distinct(suits(V)) = 1 and not straight(V))": 5108,
+    "V ~ draw(5, deck); ways(distinct(ranks(V)) = 5 and distinct(suits(V)) > 1 and not straight(V))": 1302540,
+    "V ~ draw(5, deck); ways(max(ranks(V)) <= jack)": C(40, 5),
+    "V ~ repeat(5, die(6)); ways(straight(V))": 2 * F(5),
     "V ~ draw(5, deck); ways(count(V, ace and red) = 2)": C(50, 3),
     "V ~ draw(5, deck); ways(count(V, 2..9) = 5)": C(32, 5),
     "V ~ draw(5, deck); Var[count(V, hearts)]": Fraction(5 * 13 * 39 * 47, 52 * 52 * 51),
@@ -97,7 +104,8 @@ def test_textbook_problems(problem):
         ("V ~ repeat(10, coin); P(run(V, H) >= 3)", "a(n) = a(n − 1) + a(n − 2) + a(n − 3)"),
         ("V ~ shuffle(deck); E[first(V, ace)]", "indicator"),
         ("A, B, C ~ urn(ace=4, other=48); P(A = ace or B = ace or C = ace)", "1 − 48·47·46"),
-        ("V ~ draw(5, 1..20); P(mod(sum(V), 2) = 0)", "recurrence"),
+        ("V ~ draw(5, 1..20); P(mod(sum(V), 2) = 0)", "2 odd, 3 even"),
+        ("V ~ draw(5, 1..20); P(sum(V) = 50)", "recurrence"),
     ],
 )
 def test_the_working_gives_its_reasons(problem, words):
@@ -273,7 +281,7 @@ def test_each_product_evaluates_to_its_count_and_agrees_with_the_recurrence():
         experiment, statistics = random_count(rng)
         table = by_recurrence(experiment, statistics)
         limit = rng.choice(table.cases).values
-        count = count_event(experiment, statistics, limit.__ge__, is_relative=False)
+        count = count_by_hand(experiment, statistics, limit.__ge__, False, {}) or cases_in(table, limit.__ge__)
         inside = sum(case.ways for case in table.cases if case.values <= limit)
         assert Fraction(count.ways, count.space.total.ways) == Fraction(inside, table.space.total.ways)
         for case in [*merged(count.cases), *all_cases(experiment, statistics).cases[:30]]:

@@ -1,46 +1,38 @@
 """The way in: count an event, or find the joint law of some statistics, by the first way that a course would take."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import Count, CountedCase, Event, Values, Ways, number, signed_sum
+from probcli.core.counting.factors import Count, CountedCase, Event, Values, Ways, number
 from probcli.core.counting.kinds import by_kinds
-from probcli.core.counting.ladders import by_levels, by_range
-from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_matches
-from probcli.core.counting.places import by_places, by_race, by_seats, by_symmetry
+from probcli.core.counting.ladders import by_ends, by_levels, by_range
+from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_matches, by_yes_or_no
+from probcli.core.counting.places import by_places, by_race, by_ranking, by_seats, by_symmetry
 from probcli.core.counting.recurrence import by_recurrence
-from probcli.core.counting.statistics import Apart, Statistic, Together
+from probcli.core.counting.stages import first_stage
+from probcli.core.counting.statistics import Statistic
 
-# Each gives None where it does not apply. These count one event at once.
+# Each gives None where it does not apply. These count an event that only compares its statistics with one another.
+SYMMETRIES = (by_symmetry, by_race, by_ranking)
+# These count one event at once.
 SHORTCUTS = (by_blocks, by_gaps, by_alternating, by_range)
 # These divide all the outcomes into cases, in each of which the statistics have one value.
-DIVISIONS = (by_places, by_levels, by_seats, by_matches, by_kinds)
+DIVISIONS = (by_levels, by_ends, by_seats, by_matches, by_kinds, by_places, by_yes_or_no)
 
-_MOST_LISTED = 8
+_MOST_LISTED, _MOST_NAMED = 8, 12
+
+
+@lru_cache(maxsize=32)
+def _cases_by_hand(experiment: Experiment, statistics: tuple[Statistic, ...]) -> Count | None:
+    return next(filter(None, (division(experiment, statistics) for division in DIVISIONS)), None)
 
 
 @lru_cache(maxsize=8)
 def all_cases(experiment: Experiment, statistics: tuple[Statistic, ...]) -> Count:
-    """All the outcomes, in cases that settle the statistics."""
-    for division in DIVISIONS:
-        if found := division(experiment, statistics):
-            return found
-    return _yes_or_no(experiment, statistics) or by_recurrence(experiment, statistics)
-
-
-def _yes_or_no(experiment: Experiment, statistics: tuple[Statistic, ...]) -> Count | None:
-    """The two cases of one group's being together, or apart."""
-    if len(statistics) != 1 or not isinstance(statistics[0], Together | Apart):
-        return None
-    found = (by_blocks if isinstance(statistics[0], Together) else by_gaps)(experiment, statistics, lambda v: v[0] == 1)
-    if found is None:
-        return None
-    (yes,) = found.cases
-    no = signed_sum([(1, found.space.total), (-1, yes.product)]).to("take the rest")
-    return found._replace(
-        cases=[case for case in (CountedCase("", yes.factors, (1,)), CountedCase("", [no], (0,))) if case.ways]
-    )
+    """All the outcomes, in cases that settle the statistics. The recurrence is the last resort."""
+    return _cases_by_hand(experiment, statistics) or by_recurrence(experiment, statistics)
 
 
 def law_of(experiment: Experiment, statistics: tuple[Statistic, ...]) -> tuple[dict[Values, Ways], Ways]:
@@ -51,20 +43,52 @@ def law_of(experiment: Experiment, statistics: tuple[Statistic, ...]) -> tuple[d
     return law, found.space.total.ways
 
 
-def count_event(experiment: Experiment, statistics: tuple[Statistic, ...], holds: Event, is_relative: bool) -> Count:
-    """The outcomes in an event, or those outside it where they make fewer cases.
-
-    An event `is_relative` if it does nothing but compare the statistics with one another.
-    """
-    for shortcut in (by_symmetry, by_race, *SHORTCUTS) if is_relative else SHORTCUTS:
-        if found := shortcut(experiment, statistics, holds):
-            return found
-    found = all_cases(experiment, statistics)
+def cases_in(found: Count, holds: Event) -> Count:
+    """Of all the cases, those in an event, or those outside it where they are fewer."""
     inside, outside = list[CountedCase](), list[CountedCase]()
     for case in found.cases:
         (inside if holds(case.values) else outside).append(case)
     is_complement = len(outside) < len(inside) and (len(inside) > 2 or len(outside) == 1)
     return found._replace(cases=outside if is_complement else inside, is_complement=is_complement)
+
+
+def count_by_hand(
+    experiment: Experiment,
+    statistics: tuple[Statistic, ...],
+    holds: Event,
+    is_relative: bool,
+    fixed: Mapping[Statistic, Any],
+) -> Count | None:
+    """The outcomes in an event as a course counts them; None if that would take the recurrence.
+
+    An event `is_relative` if it only compares the statistics with one another. It needs the `fixed` ones to have
+    those values.
+    """
+    for shortcut in (*SYMMETRIES, *SHORTCUTS) if is_relative else SHORTCUTS:
+        if found := shortcut(experiment, statistics, holds):
+            return found
+    if found := _in_two_stages(experiment, statistics, holds, fixed):
+        return found
+    found = _cases_by_hand(experiment, statistics)
+    return found and cases_in(found, holds)
+
+
+def _in_two_stages(
+    experiment: Experiment, statistics: tuple[Statistic, ...], holds: Event, fixed: Mapping[Statistic, Any]
+) -> Count | None:
+    """One choice gives a fixed statistic its value, and leaves a smaller experiment for the others."""
+    for index, statistic in enumerate(statistics):
+        others = statistics[:index] + statistics[index + 1 :]
+        if others and (stage := first_stage(experiment, statistic, fixed.get(statistic), others)):
+            break
+    else:
+        return None
+
+    def with_fixed(values: Values) -> Values:
+        return (*values[:index], fixed[statistic], *values[index:])
+
+    found = count_by_hand(stage.rest, others, lambda values: holds(with_fixed(values)), False, fixed)
+    return found and stage.followed_by(found, with_fixed)
 
 
 def merged(cases: Sequence[CountedCase]) -> list[CountedCase]:
@@ -74,13 +98,15 @@ def merged(cases: Sequence[CountedCase]) -> list[CountedCase]:
     alike: dict[object, list[CountedCase]] = {}
     for case in cases:
         alike.setdefault((case.sign, case.product.formula), []).append(case)
-    if 2 * len(alike) > len(cases):
-        return list(cases)
-    return [first if not others else _times(first, len(others) + 1) for first, *others in alike.values()]
+    return list(cases) if 2 * len(alike) > len(cases) else list(map(_as_one, alike.values()))
 
 
-def _times(case: CountedCase, times: int) -> CountedCase:
-    choice = number(times).to(f"choose one of the {times} cases like ({case.label})")
-    return case._replace(
-        label=f"{times} like ({case.label})", factors=[choice, *(f for f in case.factors if f.ways != 1)]
+def _as_one(cases: Sequence[CountedCase]) -> CountedCase:
+    first, labels = cases[0], [f"({case.label})" for case in cases]
+    if len(cases) == 1:
+        return first
+    named = labels if len(cases) <= _MOST_NAMED else [*labels[:3], "…", labels[-1]]
+    choice = number(len(cases)).to(f"take one of {', '.join(named)}")
+    return first._replace(
+        label=f"{len(cases)} like {labels[0]}", factors=[choice, *(f for f in first.factors if f.ways != 1)]
     )

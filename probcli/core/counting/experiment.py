@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from probcli.core.counting.factors import Choice, Space, Ways, choose, factorial, falling, number, power, swaps
 from probcli.core.errors import InputError, Limit
+from probcli.core.formula.notation import text_of
 
 PLACES = Limit(2_000, "items drawn, repeated or shuffled")
 VALUES = Limit(150_000, "different values to draw, repeat or shuffle")
@@ -33,17 +34,24 @@ class Card(NamedTuple):
 
 RANKS = ("ace", *map(str, range(2, 11)), "jack", "queen", "king")
 DECK = tuple(Card(rank, suit) for rank in RANKS for suit in ("spade", "heart", "diamond", "club"))
+RANK_NUMBERS = {rank: number for number, rank in enumerate([*RANKS[1:], "ace"], 2)}
+
+
+def item_name(item: Item) -> str:
+    return str(item) if isinstance(item, str | tuple) else text_of(item)
 
 
 class Aspect(NamedTuple):
-    """What is seen of an item: all of it, or a card's rank or suit."""
+    """What is seen `of` an item, and the `word` for that: all of it, or a card's rank or suit."""
 
     noun: str
     of: Callable[[Item], Any]
+    word: Callable[[Item], str]
 
 
-ITSELF = Aspect("value", lambda item: item)
-RANK, SUIT = Aspect("rank", lambda card: card.rank), Aspect("suit", lambda card: card.suit)
+ITSELF = Aspect("value", lambda item: str(item) if isinstance(item, Card) else item, item_name)
+RANK = Aspect("rank", lambda card: RANK_NUMBERS[card.rank], lambda card: card.rank)
+SUIT = Aspect("suit", lambda card: card.suit, lambda card: card.suit)
 
 
 class Group(NamedTuple):
@@ -53,6 +61,10 @@ class Group(NamedTuple):
     plural: str
     items: frozenset[Item]
 
+    def of(self, item: Item) -> int:
+        """What is seen of an item: 1 if it is in the group, and otherwise 0."""
+        return int(item in self.items)
+
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
@@ -60,12 +72,14 @@ class Experiment:
 
     An item's weight is its number of copies; in `repeat` it is 1 for all, or else its probability.
     `listed` has the items in the order in which they were given, as far as there are places.
+    With a `view`, each item stands for its rank or the like, and is called that.
     """
 
     mode: Mode
     size: int
     weights: Mapping[Item, Ways]
     listed: Sequence[Item] = ()
+    view: Aspect | None = None
 
     def __post_init__(self) -> None:
         PLACES.check(self.size)
@@ -95,8 +109,17 @@ class Experiment:
         return self.weight_of(self.weights) if self.is_fair else 1
 
     @property
+    def is_of_cards(self) -> bool:
+        return DECK[0] in self.weights
+
+    @property
     def noun(self) -> str:
-        return "cards" if DECK[0] in self.weights else "values" if self.replaces else "items"
+        if self.view:
+            return self.view.noun + "s"
+        return "cards" if self.is_of_cards else "values" if self.replaces else "items"
+
+    def name(self, item: Item) -> str:
+        return (self.view or ITSELF).word(item)
 
     def weight_of(self, items: Iterable[Item]) -> Ways:
         return sum(self.weights[item] for item in items)

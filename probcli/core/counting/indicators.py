@@ -19,17 +19,17 @@ def mean_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
     """E[statistic], where a course has a short way to it."""
     size = experiment.size
     match statistic:
-        case HowMany(group):
+        case HowMany(group=group):
             reason = f"Each of the {size} places has an indicator, which is 1 if it holds {group.name}."
             return Mean("indicators", size * _share(experiment, Num(experiment.weight_of(group.items))), reason)
         case Total():
             reason = f"Each of the {size} places has the mean of one item picked at random."
-            return Mean("linearity of expectation", size * _moment(experiment, 1), reason)
+            return Mean("linearity of expectation", size * _moment(experiment, statistic, 1), reason)
         case Distinct():
             return _distinct(experiment, statistic)
         case Matches() if statistic.listed:
             return _matches(experiment, statistic)
-        case First(group) if experiment.uses_all and (hits := experiment.weight_of(group.items)):
+        case First(group=group) if experiment.uses_all and (hits := experiment.weight_of(group.items)):
             reason = (
                 f"Each of the other {size - hits} has an indicator, which is 1 if it comes before all {hits} "
                 f"{group.plural}. By symmetry it is the first of those {hits + 1} with probability 1/{hits + 1}."
@@ -48,16 +48,30 @@ def mean_square_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
     return Mean("pairs of terms", count * square + product_of([count, count - 1, pair]), reason)
 
 
+def mean_product_of(experiment: Experiment, first: Statistic, second: Statistic) -> Mean | None:
+    """E[first·second] for the counts of two groups that share no item."""
+    size = experiment.size
+    if not (isinstance(first, HowMany) and isinstance(second, HowMany)) or first.group.items & second.group.items:
+        return None
+    both = product_of(experiment.weight_of(each.group.items) for each in (first, second))
+    chance = both / experiment.line_up(experiment.stock, 2).formula if experiment.is_fair else both
+    reason = f"Each ordered pair of places has an indicator, which is 1 for {first.group.name}, {second.group.name}."
+    return Mean("indicators", product_of([size, size - 1, chance]), reason) if size > 1 else None
+
+
 def _terms(experiment: Experiment, statistic: Statistic) -> tuple[int, Expr, Expr, str] | None:
     """The number of terms, the mean of one's square and of two's product, and what they are."""
     size, pairs = experiment.size, experiment.line_up(experiment.stock, 2).formula
     match statistic:
-        case HowMany(group):
+        case HowMany(group=group):
             hits = experiment.weight_of(group.items)
             both = experiment.line_up(hits, 2).formula
             return size, _share(experiment, Num(hits)), both / pairs if experiment.is_fair else both, "indicators"
         case Total() if experiment.replaces:
-            return size, _moment(experiment, 2), _moment(experiment, 1) ** 2, "independent trials"
+            return size, _moment(experiment, statistic, 2), _moment(experiment, statistic, 1) ** 2, "independent trials"
+        case Total():
+            products = _power_sum(experiment, statistic, 1) ** 2 - _power_sum(experiment, statistic, 2)
+            return size, _moment(experiment, statistic, 2), products / pairs, "different items"
         case Matches() if experiment.uses_all and set(_weights(experiment, statistic)) == {1}:
             return size, 1 / Num(size), 1 / pairs, "indicators"
         case Distinct() if len(weights := _weights(experiment, statistic)) > 1 and len(set(weights)) == 1:
@@ -70,10 +84,16 @@ def _weights(experiment: Experiment, statistic: Statistic) -> list[Ways]:
     return [experiment.weight_of(items) for items in experiment.sorted_by(statistic.key).values()]
 
 
-def _moment(experiment: Experiment, order: int) -> Expr:
+def _moment(experiment: Experiment, statistic: Statistic, order: int) -> Expr:
     """Of one item picked at random."""
-    powers = {(Num(item) ** order if order > 1 else Num(item)): weight for item, weight in experiment.weights.items()}
-    return _share(experiment, sum_of(term if weight == 1 else term * weight for term, weight in powers.items()))
+    return _share(experiment, _power_sum(experiment, statistic, order))
+
+
+def _power_sum(experiment: Experiment, statistic: Statistic, order: int) -> Expr:
+    """The sum of a power of every item, each as often as its weight says."""
+    powers = [Num(key) ** order if order > 1 else Num(key) for key in experiment.sorted_by(statistic.key)]
+    weighted = zip(powers, _weights(experiment, statistic), strict=True)
+    return sum_of(term if weight == 1 else term * weight for term, weight in weighted)
 
 
 def _missed(experiment: Experiment, weight: Ways) -> Expr:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from probcli.core.counting.experiment import ITSELF, Aspect, Card, Experiment, Group, Item
+from probcli.core.counting.experiment import ITSELF, Aspect, Experiment, Group, Item
 from probcli.core.counting.factors import (
     Choice,
     Count,
     CountedCase,
+    Values,
     Ways,
     choose,
     divided,
@@ -21,7 +22,7 @@ from probcli.core.counting.factors import (
     signed_sum,
     swaps,
 )
-from probcli.core.counting.statistics import OfGroup, Shape, Spread, Statistic, shape_label
+from probcli.core.counting.statistics import Shape, Spread, Statistic, shape_label
 from probcli.core.formula.expr import Sym
 from probcli.core.formula.notation import superscript, text_of
 
@@ -50,90 +51,100 @@ class _Share(NamedTuple):
     factors: list[Choice]
 
 
-def item_name(item: Item) -> str:
-    return str(item) if isinstance(item, str | tuple) else text_of(item)
+_Hand: TypeAlias = list[tuple[Kind, _Share]]
 
 
-def kind_of(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: Aspect = ITSELF) -> Kind:
-    """The items as one kind, named by their values or by the groups that they are in."""
-    names = _names(experiment, items, groups, view)
-    return Kind(*names, items[0], frozenset(items), experiment.weight_of(items))
+def kinds_for(experiment: Experiment, statistics: Sequence[Statistic], spread: Aspect | None = None) -> list[Kind]:
+    """The items sorted by how they look to the statistics, and by the weight of their value in the view `spread`."""
+    groups = list(dict.fromkeys(group for statistic in statistics for group in statistic.groups))
+    views = {statistic.view for statistic in statistics if not statistic.groups}
+    view = spread or (views.pop() if len(views) == 1 else ITSELF)
+    weights = {value: experiment.weight_of(items) for value, items in experiment.sorted_by(view.of).items()}
+
+    def look(item: Item) -> Values:
+        return (*(statistic.key(item) for statistic in statistics), spread and weights[view.of(item)])
+
+    def kind(items: Sequence[Item]) -> Kind:
+        names, values = _names(experiment, items, groups, view), len(set(map(view.of, items))) if spread else 1
+        weight = weights[view.of(items[0])] if spread else experiment.weight_of(items)
+        return Kind(*names, items[0], frozenset(items), weight, values)
+
+    return sorted(map(kind, experiment.sorted_by(look).values()), key=lambda kind: kind.name == "other")
 
 
 def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group], view: Aspect) -> tuple[str, str]:
+    """What a kind is called, and what follows a number of them: by its group, its value, or the groups it is in."""
     inside = [group for group in groups if items[0] in group.items]
     for group in inside:
         if len(group.items) == len(items):
             return group.name, group.plural
-    if len({view.of(item) for item in items}) == 1:
-        name = item_name(view.of(items[0]))
+    if len(set(map(view.of, items))) == 1:
+        name = (experiment.view or view).word(items[0])
         return name, f"labelled {name}"
     if not inside:
         return "other", "others" if groups else experiment.noun
-    if len(items) <= MOST_NAMED and not isinstance(items[0], Card):
-        return set_name(items), f"in {set_name(items)}"
-    return _by_groups(inside, groups, are_nouns=isinstance(items[0], Card))
+    if len(items) <= MOST_NAMED and experiment.noun != "cards":
+        name = set_name(list(map(experiment.name, items)))
+        return name, f"in {name}"
+    return _by_groups(inside, groups)
 
 
-def _by_groups(inside: Sequence[Group], groups: Sequence[Group], are_nouns: bool) -> tuple[str, str]:
-    """Such as "non-ace heart": the groups that a kind is in, and those that take the rest of these."""
+def _by_groups(inside: Sequence[Group], groups: Sequence[Group]) -> tuple[str, str]:
+    """Such as "heart but not ace": the groups that a kind is in, and those that take the rest of these."""
     common = frozenset.intersection(*(group.items for group in inside))
-    outside = [f"non-{group.name}" for group in groups if group not in inside and group.items & common]
-    name = " ".join([*outside, " and ".join(group.name for group in inside)])
-    return name, " ".join([*outside, inside[0].plural]) if are_nouns and len(inside) == 1 else f"that are {name}"
+    outside = " or ".join(group.name for group in groups if group not in inside and group.items & common)
+    name = " and ".join(group.name for group in inside) + (outside and f" but not {outside}")
+    return name, f"that are {name}"
 
 
-def set_name(items: Sequence[Item]) -> str:
-    """Such as {2, 4, 6}, with no braces for one item."""
-    return item_name(items[0]) if len(items) == 1 else "{" + ", ".join(map(item_name, items)) + "}"
+def set_name(words: Sequence[str]) -> str:
+    """Such as {2, 4, 6}, with no braces for one word."""
+    return words[0] if len(words) == 1 else "{" + ", ".join(words) + "}"
 
 
 def by_kinds(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
     """A case for each way to share the places among the kinds, where the question is not about order."""
-    if any(statistic.uses_order for statistic in statistics):
-        return None
+    cases = hands_after(experiment, statistics, ())
+    return None if cases is None else Count("counting", experiment.hands, cases)
+
+
+def hands_after(
+    experiment: Experiment, statistics: Sequence[Statistic], placed: Sequence[Item]
+) -> list[CountedCase] | None:
+    """The ways to add to some items that are `placed`, with the values of the statistics for them all.
+
+    None if order matters, if they are too many, or if two ways of sorting the items cross, as ranks and suits do.
+    """
     spreads = [statistic for statistic in statistics if isinstance(statistic, Spread)]
-    kinds = _kinds(experiment, [statistic for statistic in statistics if statistic not in spreads], spreads)
-    if kinds is None or len(kinds) > _MOST_KINDS:
+    views = {spread.view for spread in spreads}
+    if any(statistic.uses_order for statistic in statistics) or len(views) > (0 if placed else 1):
         return None
-    hands = _Hands(experiment, kinds, spreads).all()
-    if hands is None:
+    view = next(iter(views), None)
+    kinds = kinds_for(experiment, [statistic for statistic in statistics if statistic not in spreads], view)
+    if len(kinds) > _MOST_KINDS or (view and sum(kind.values for kind in kinds) > len(experiment.sorted_by(view.of))):
         return None
-    return Count("counting", experiment.hands, [_case(experiment, statistics, hand) for hand in hands])
+    hands = _Hands(experiment, [left_of(experiment, kind, placed) for kind in kinds], spreads, len(placed)).all()
+    return None if hands is None else [_case(experiment, statistics, hand, placed) for hand in hands]
 
 
-def _kinds(experiment: Experiment, others: Sequence[Statistic], spreads: Sequence[Spread]) -> list[Kind] | None:
-    """None where two ways of sorting the items cross, as ranks and suits do."""
-    groups = [statistic.group for statistic in others if isinstance(statistic, OfGroup)]
-    alike = experiment.sorted_by(lambda item: tuple(statistic.key(item) for statistic in others))
-    if not spreads:
-        return sorted((kind_of(experiment, items, groups) for items in alike.values()), key=lambda k: k.name == "other")
-    view = spreads[0].view
-    by_value = experiment.sorted_by(view.of)
-    if len({each.view for each in spreads}) > 1 or sum(len(set(map(view.of, i))) for i in alike.values()) > len(
-        by_value
-    ):
-        return None
-    weights = {value: experiment.weight_of(items) for value, items in by_value.items()}
-    alike = experiment.sorted_by(lambda item: (weights[view.of(item)], *(statistic.key(item) for statistic in others)))
-    return [
-        kind_of(experiment, items, groups, view)._replace(weight=weight, values=len(set(map(view.of, items))))
-        for (weight, *_), items in alike.items()
-    ]
+def left_of(experiment: Experiment, kind: Kind, placed: Sequence[Item]) -> Kind:
+    """The kind without the items that have been placed, unless they are replaced."""
+    gone = 0 if experiment.replaces else sum(item in kind.items for item in placed)
+    return kind._replace(weight=kind.weight - gone) if gone else kind
 
 
 class _Hands:
     """The ways to give each kind its share."""
 
-    def __init__(self, experiment: Experiment, kinds: Sequence[Kind], spreads: Sequence[Spread]) -> None:
-        self.experiment, self.kinds, self.spreads = experiment, kinds, spreads
+    def __init__(self, experiment: Experiment, kinds: Sequence[Kind], spreads: Sequence[Spread], placed: int) -> None:
+        self.experiment, self.kinds, self.spreads, self.size = experiment, kinds, spreads, experiment.size - placed
         self.most = _MOST_SHAPES if spreads and len(kinds) == 1 else MOST_CASES
 
-    def all(self) -> list[list[tuple[Kind, _Share]]] | None:
+    def all(self) -> list[_Hand] | None:
         """None if they are too many."""
-        size, shares = self.experiment.size, cache(self._shares)
+        size, shares = self.size, cache(self._shares)
         room = [size if self.experiment.replaces else kind.weight * kind.values for kind in self.kinds]
-        hands: list[tuple[int, list[tuple[Kind, _Share]]]] = [(size, [])]
+        hands: list[tuple[int, _Hand]] = [(size, [])]
         for index, kind in enumerate(self.kinds):
             later = sum(room[index + 1 :])
             longer = (
@@ -149,7 +160,7 @@ class _Hands:
 
     def _shares(self, kind: Kind, count: int) -> list[_Share]:
         if kind.values == 1 or not count:
-            return [_Share(_so_many(count, kind.name), (count,), (count,), self._any(kind, count))]
+            return [_Share(self._so_many(kind, count), (count,), (count,), self._any(kind, count))]
         most_each = count if self.experiment.replaces else kind.weight
         is_small = not self.experiment.replaces and (count <= min(kind.values, _SMALL_HAND) or most_each == 1)
         if is_small or any(isinstance(spread, Shape) for spread in self.spreads):
@@ -157,25 +168,29 @@ class _Hands:
             return [self._of_shape(kind, shape) for shape in shapes]
         return list(self._by_number_of_values(kind, count))
 
+    def _so_many(self, kind: Kind, count: int) -> str:
+        """2 red, or 2 in 1..6. An item that has no copies is just named, and a number is repeated: 3, 3 or 12 × 3."""
+        if kind.weight == 1 and not self.experiment.replaces:
+            return kind.name
+        if kind.name[0].isalpha() or kind.plural != f"labelled {kind.name}":
+            return f"{count} {kind.name if kind.name[0].isalpha() else kind.plural}"
+        return ", ".join([kind.name] * count) if count <= MOST_NAMED else f"{count} × {kind.name}"
+
     def _any(self, kind: Kind, count: int) -> list[Choice]:
+        """The ways to get so many of a kind, whichever they are."""
         ways = self.experiment.take(kind.weight, count)
+        which = f"other {kind.weight}" if kind.plural == "others" else f"{kind.weight} {kind.plural}"
         if not self.experiment.is_fair:
             return [ways.to(f"get {kind.name} in {count} of them")]
         if self.experiment.replaces:
-            return (
-                [ways.to(f"fill {count} of the places with any of the {kind.weight} {kind.plural}")]
-                if kind.weight > 1
-                else []
-            )
-        if kind.weight == 1:
-            return [ways.to(f"take {kind.name}")]
-        which = f"other {kind.weight}" if kind.plural == "others" else f"{kind.weight} {kind.plural}"
-        return [ways.to(f"choose {count} of the {which}")]
+            return [ways.to(f"fill {count} of the places with any of the {which}")] if kind.weight > 1 else []
+        return [ways.to(f"take {kind.name}" if kind.weight == 1 else f"choose {count} of the {which}")]
 
     def _values(self, kind: Kind, number: int, is_rest: bool = False) -> str:
         """Such as "the 13 ranks"."""
-        text = f"the {'other ' if is_rest else ''}{number} {self.spreads[0].view.noun}{'' if number == 1 else 's'}"
-        return text if len(self.kinds) == 1 else f"{text} like {item_name(self.spreads[0].key(kind.item))}"
+        view = self.spreads[0].view
+        text = f"the {'other ' if is_rest else ''}{number} {view.noun}{'' if number == 1 else 's'}"
+        return text if len(self.kinds) == 1 else f"{text} like {view.word(kind.item)}"
 
     def _label(self, kind: Kind, text: str) -> str:
         return text if len(self.kinds) == 1 else f"{text} of {self._values(kind, kind.values)}"
@@ -213,19 +228,16 @@ class _Hands:
         if d == 1:
             return [*chosen, within[1].to(f"take all {count} from it")]
         reason = f"use each of the {d} at least once, by inclusion and exclusion of those left out"
+        return [*chosen, self._inclusion_and_exclusion(kind, count, within, ways).to(reason)]
+
+    def _inclusion_and_exclusion(self, kind: Kind, count: int, within: Sequence[Choice], ways: Ways) -> Choice:
+        d = len(within) - 1
         if d > _MOST_TERMS:
             left = f"({d} − i)" if kind.weight == 1 else f"({text_of(kind.weight)}·({d} − i))"
             term = left + superscript(count) if self.experiment.replaces else f"C({left}, {count})"
-            return [*chosen, Choice(Sym(f"Σᵢ (−1)ⁱ·C({d}, i)·{term}", ways), ways, reason)]
+            return Choice(Sym(f"Σᵢ (−1)ⁱ·C({d}, i)·{term}", ways), ways)
         terms = [((-1) ** i, multiplied([choose(d, i), within[d - i]])) for i in range(1, d) if within[d - i].ways]
-        return [*chosen, signed_sum([(1, within[d]), *terms]).to(reason)]
-
-
-def _so_many(count: int, name: str) -> str:
-    """2 red, but for a value that is a number 3, 3 or 12 × 3."""
-    if name[0].isalpha():
-        return f"{count} {name}"
-    return ", ".join([name] * count) if count <= MOST_NAMED else f"{count} × {name}"
+        return signed_sum([(1, within[d]), *terms])
 
 
 def _partitions(total: int, most_parts: int, largest: int) -> Iterator[tuple[int, ...]]:
@@ -240,23 +252,27 @@ def _partitions(total: int, most_parts: int, largest: int) -> Iterator[tuple[int
                     yield (part,) * times + others
 
 
-def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: Sequence[tuple[Kind, _Share]]) -> CountedCase:
-    factors = [factor for _, share in hand for factor in share.factors]
-    places = [size for _, share in hand for size in share.places]
-    if experiment.replaces and len(places) == len(hand) == 2:
-        factors.insert(
-            0, choose(experiment.size, places[0]).to(f"choose {places[0]} of the places for {hand[0][0].name}")
-        )
-    elif experiment.replaces and len(places) > 1:
-        factors.append(divided(factorial(experiment.size), swaps(places)).to("put them in order"))
+def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: _Hand, placed: Sequence[Item]) -> CountedCase:
     label = ", ".join(share.label for _, share in hand)
-    return CountedCase(label, factors, tuple(_value(statistic, hand) for statistic in statistics))
+    factors = [factor for _, share in hand for factor in share.factors]
+    if experiment.replaces:
+        factors = _with_places(hand, factors, label)
+    return CountedCase(label, factors, tuple(_value(statistic, hand, placed) for statistic in statistics))
 
 
-def _value(statistic: Statistic, hand: Sequence[tuple[Kind, _Share]]) -> Any:
+def _with_places(hand: _Hand, factors: list[Choice], label: str) -> list[Choice]:
+    """Trials are a sequence, so it also matters which places each kind has."""
+    places = [size for _, share in hand for size in share.places]
+    if len(places) == len(hand) == 2:
+        return [choose(sum(places), places[0]).to(f"choose {places[0]} of the places for {hand[0][0].name}"), *factors]
+    order = divided(factorial(sum(places)), swaps(places)).to(f"put {'them' if factors else label} in order")
+    return [*factors, order] if len(places) > 1 else factors
+
+
+def _value(statistic: Statistic, hand: _Hand, placed: Sequence[Item]) -> Any:
     if isinstance(statistic, Spread):
         return statistic.of_counts(count for _, share in hand for count in share.counts)
     state = statistic.start
-    for kind, share in hand:
-        state = statistic.add(state, statistic.key(kind.item), sum(share.places))
+    for item, times in [*((kind.item, sum(share.places)) for kind, share in hand), *((item, 1) for item in placed)]:
+        state = statistic.add(state, statistic.key(item), times)
     return statistic.value(state)

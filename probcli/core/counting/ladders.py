@@ -1,10 +1,11 @@
 """Statistics for which "at most" or "at least" is easier to count than "exactly": max, min, first, sums and runs."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, combinations_with_replacement
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from probcli.core.counting.experiment import ITSELF, Aspect, Experiment, Group
+from probcli.core.counting.experiment import ITSELF, Experiment, Group
 from probcli.core.counting.factors import (
     Choice,
     Count,
@@ -24,7 +25,7 @@ from probcli.core.counting.statistics import Apart, First, Largest, Run, Smalles
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.real import INF
 
-_MOST_LISTED, _FEW_DICE = 16, 3
+_MOST_LISTED, _FEW_DICE, _MOST_LEVELS = 16, 3, 100
 
 
 class Ladder(NamedTuple):
@@ -49,11 +50,13 @@ class Ladder(NamedTuple):
 def by_range(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """An event that is one stretch of a ladder."""
     ladder = _ladder(experiment, statistics)
-    inside = [index for index, level in enumerate(ladder.levels) if holds((level,))] if ladder else []
-    if not ladder or not inside or inside[-1] - inside[0] >= len(inside):
+    if ladder is None:
+        return None
+    inside = [index for index, level in enumerate(ladder.levels) if holds((level,))]
+    if not inside or inside[-1] - inside[0] >= len(inside):
         return None
     low, high = inside[0], inside[-1]
-    if low and high == len(ladder.levels) - 1 and not (low == high and ladder.exactly(low)):
+    if 0 < low <= high == len(ladder.levels) - 1 and (low < high or not ladder.exactly(low)):
         return Count("counting", ladder.space, ladder.between(0, low - 1), is_complement=True)
     return Count("counting", ladder.space, ladder.between(low, high))
 
@@ -75,36 +78,74 @@ def by_levels(experiment: Experiment, statistics: Sequence[Statistic]) -> Count 
 def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder | None:
     match statistics:
         case [Largest() | Smallest() as extreme]:
-            return _extreme(experiment, isinstance(extreme, Largest))
-        case [First(group)] if experiment.weight_of(group.items):
+            return _extreme(experiment, extreme)
+        case [First(group=group)] if group.items:
             return _first_trial(experiment, group) if experiment.replaces else _first_draw(experiment, group)
-        case [Total()] if _are_dice(experiment):
+        case [statistic] if experiment.replaces:
+            return _of_trials(experiment, statistic)
+    return None
+
+
+def _of_trials(experiment: Experiment, statistic: Statistic) -> Ladder | None:
+    match statistic:
+        case Total() if _are_dice(experiment):
             return _sum_of_dice(experiment)
-        case [Run(Group() as group)] if experiment.replaces:
+        case Run(groups=[group]):
             return _runs(experiment, group)
-        case [Run(Aspect() as view)] if experiment.replaces and experiment.is_fair and view == ITSELF:
+        case Run() if experiment.is_fair and statistic.view == ITSELF:
             return _runs_of_any(experiment)
-        case [Apart(group)] if experiment.replaces:
+        case Apart(group=group):
             runs = _runs(experiment, group)
             return Ladder(runs.space, [1, 0], lambda index: runs.up_to(experiment.size if index else 1))
     return None
 
 
-def _extreme(experiment: Experiment, is_largest: bool) -> Ladder:
-    levels, size = sorted(experiment.weights, reverse=not is_largest), experiment.size
-    weights = list(accumulate(experiment.weights[level] for level in levels))
+def _extreme(experiment: Experiment, extreme: Statistic) -> Ladder:
+    by_level, size, is_largest = experiment.sorted_by(extreme.key), experiment.size, isinstance(extreme, Largest)
+    levels = sorted(by_level, reverse=not is_largest)
+    weights = list(accumulate(experiment.weight_of(by_level[level]) for level in levels))
 
     def up_to(index: int) -> Choice:
-        bound = f"{'at most' if is_largest else 'at least'} {text_of(levels[index])}"
+        bound = f"{'at most' if is_largest else 'at least'} {extreme.view.word(by_level[levels[index]][0])}"
         return experiment.take(weights[index], size).to(f"take all {size} from those that are {bound}")
 
     def exactly(index: int) -> list[Choice]:
-        if experiment.replaces or experiment.weights[levels[index]] > 1:
+        items = by_level[levels[index]]
+        if experiment.replaces or experiment.weight_of(items) > 1:
             return []
-        others = f"the {weights[index] - 1} {'below' if is_largest else 'above'} it"
-        return [choose(weights[index] - 1, size - 1).to(f"take {text_of(levels[index])}, and {size - 1} of {others}")]
+        others = f"{size - 1} of the {weights[index] - 1} {'below' if is_largest else 'above'} it"
+        return [choose(weights[index] - 1, size - 1).to(f"take {extreme.view.word(items[0])}, and {others}")]
 
     return Ladder(experiment.hands, levels, up_to, exactly)
+
+
+def by_ends(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """A case for each smallest and largest value, where both are asked about."""
+    if len(statistics) != 2 or set(map(type, statistics)) != {Smallest, Largest}:
+        return None
+    by_level, view = experiment.sorted_by(statistics[0].key), statistics[0].view
+    levels = sorted(by_level)
+    if len(levels) > _MOST_LEVELS:
+        return None
+    weights = [experiment.weight_of(by_level[level]) for level in levels]
+    cases = []
+    for i, j in combinations_with_replacement(range(len(levels)), 2):
+        low, high = (view.word(by_level[levels[end]][0]) for end in (i, j))
+        values = tuple(levels[j if isinstance(statistic, Largest) else i] for statistic in statistics)
+        cases.append(CountedCase(f"{low} to {high}", [_with_both_ends(experiment, weights[i : j + 1])], values))
+    return Count("counting", experiment.hands, list(filter(attrgetter("ways"), cases)))
+
+
+def _with_both_ends(experiment: Experiment, weights: Sequence[Ways]) -> Choice:
+    """The ways to take all from a range of values with these weights, and some from each of its ends."""
+    size, inner = experiment.size, sum(weights[1:-1])
+    if len(weights) == 1:
+        return experiment.take(weights[0], size).to(f"take all {size} of that value")
+    if not experiment.replaces and weights[0] == weights[-1] == 1 < size:
+        return choose(inner, size - 2).to(f"take the two ends, and {size - 2} of the {inner} between them")
+    within = [(1, sum(weights)), (-1, inner + weights[0]), (-1, inner + weights[-1]), (1, inner)]
+    ways = signed_sum([(sign, experiment.take(weight, size)) for sign, weight in within if weight])
+    return ways.to("stay within the ends, less the ways that miss each, plus those that miss both")
 
 
 def _first_trial(experiment: Experiment, group: Group) -> Ladder:

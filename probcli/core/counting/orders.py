@@ -25,6 +25,10 @@ from probcli.core.formula.expr import Expr, Sym, sum_of
 _MOST_BLOCKS, _MOST_TERMS, _MOST_ALIKE, _MOST_NAMED = 12, 5, 120, 3
 
 
+def _groups(statistics: Sequence[Statistic], asked: type[Statistic]) -> list[Group]:
+    return [statistic.group for statistic in statistics if isinstance(statistic, asked)]
+
+
 def _arrange(experiment: Experiment, blocks: int, loose: int, which: str) -> Choice:
     """The orders of some blocks and single items. With no blocks the items are `which`, such as "all"."""
     what = f"{which} {loose}"
@@ -42,8 +46,7 @@ def _order(experiment: Experiment, group: Group, where: str) -> Choice:
 
 def by_gaps(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """No two of a group side by side: order the others, some of them as blocks, and put the group in the gaps."""
-    apart = [statistic.group for statistic in statistics if isinstance(statistic, Apart)]
-    blocks = [statistic.group for statistic in statistics if isinstance(statistic, Together)]
+    apart, blocks = _groups(statistics, Apart), _groups(statistics, Together)
     if len(apart) != 1 or not _are_separate(experiment, [*apart, *blocks], len(statistics)):
         return None
     is_complement = _only_when_all(len(statistics), lambda values: not holds(values))
@@ -63,7 +66,7 @@ def by_gaps(experiment: Experiment, statistics: Sequence[Statistic], holds: Even
 
 def by_alternating(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """Two groups that are all the items, and are both kept apart, must alternate."""
-    groups = [statistic.group for statistic in statistics if isinstance(statistic, Apart)]
+    groups = _groups(statistics, Apart)
     sizes = [experiment.weight_of(group.items) for group in groups]
     if len(groups) != 2 or sum(sizes) != experiment.size or not _are_separate(experiment, groups, len(statistics)):
         return None
@@ -72,6 +75,18 @@ def by_alternating(experiment: Experiment, statistics: Sequence[Statistic], hold
     patterns = number(max(0, 2 - abs(sizes[0] - sizes[1]))).to("choose a pattern in which they alternate")
     orders = [_order(experiment, group, "in their places") for group in groups]
     return Count("the multiplication rule", experiment.sequences, [CountedCase("", [patterns, *orders])])
+
+
+def by_yes_or_no(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """The two cases of one group's being together, or apart."""
+    if len(statistics) != 1 or not isinstance(statistics[0], Together | Apart):
+        return None
+    found = (by_blocks if isinstance(statistics[0], Together) else by_gaps)(experiment, statistics, all)
+    if found is None:
+        return None
+    yes = found.cases[0]._replace(label="", values=(1,))
+    no = CountedCase("", [signed_sum([(1, found.space.total), (-1, yes.product)]).to("take the rest")], (0,))
+    return found._replace(cases=[case for case in (yes, no) if case.ways])
 
 
 def _are_separate(experiment: Experiment, groups: Sequence[Group], asked: int) -> bool:
@@ -126,19 +141,18 @@ def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], tim
     """One term of the sum: any of the `choices` from so many groups, which have the same sizes, made into blocks."""
     blocks = choices[0]
     sizes = Counter(experiment.weight_of(group.items) for group in blocks)
-    loose = experiment.size - sum(sizes.elements())
-    factors = [_arrange(experiment, len(blocks), loose, "all")]
+    factors = [_arrange(experiment, len(blocks), experiment.size - sum(sizes.elements()), "all")]
     if len(choices) == 1 and len(blocks) <= _MOST_NAMED:
-        label = ", ".join(group.name for group in blocks) + " together"
+        label = ", ".join(group.name for group in blocks)
         factors += [_order(experiment, group, "within their block") for group in blocks]
     else:
-        label, any_of_them = f"{len(blocks)} of {groups} together", choose(groups, len(blocks))
+        label, any_of_them = f"{len(blocks)} of {groups}", choose(groups, len(blocks))
         chosen = any_of_them if any_of_them.ways == len(choices) else number(len(choices))
         factors.insert(0, chosen.to(f"choose {len(blocks)} of the groups to keep together"))
         factors += [power(factorial(size), n).to(f"order each block of {size}") for size, n in sizes.items()]
     if abs(times) > 1:
         factors.insert(0, number(abs(times)).to("count the term so many times"))
-    return CountedCase(label if blocks else "any order", factors, sign=1 if times > 0 else -1)
+    return CountedCase(f"{label} together" if blocks else "any order", factors, sign=times // abs(times))
 
 
 def by_matches(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations, permutations, product
+from operator import attrgetter
 
-from probcli.core.counting.experiment import ITSELF, Aspect, Experiment, Group
+from probcli.core.counting.experiment import Aspect, Experiment, Group, Item
 from probcli.core.counting.factors import (
     Choice,
     Count,
@@ -18,97 +19,136 @@ from probcli.core.counting.factors import (
     falling,
     number,
 )
-from probcli.core.counting.kinds import MOST_CASES, Kind, kind_of
+from probcli.core.counting.kinds import MOST_CASES, Kind, hands_after, kinds_for, left_of
 from probcli.core.counting.statistics import At, First, Statistic
 
 _MOST_COMPARED = 6
 
 
 def by_places(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
-    """A case for each way to give a kind of item to the places that are named."""
+    """A case for each way to give a kind of item to the places that are named, and then to share out the others."""
     asked = [statistic for statistic in statistics if isinstance(statistic, At)]
-    if len(asked) < len(statistics):
+    others = [statistic for statistic in statistics if statistic not in asked]
+    choices = _choices_by_place(experiment, asked, others)
+    if not asked or math.prod(map(len, choices.values())) > MOST_CASES:
         return None
-    places = _in_turn(asked)
-    choices = []
+    cases: list[CountedCase] = []
+    for kinds in product(*choices.values()):
+        found = _filled(experiment, statistics, dict(zip(choices, kinds, strict=True)), others)
+        if found is None or len(cases) > MOST_CASES:
+            return None
+        cases += found
+    return Count("the multiplication rule", experiment.sequences if others else _space(experiment, choices), cases)
+
+
+def _space(experiment: Experiment, places: Collection[int]) -> Space:
+    total, rest = experiment.first_places(len(places))
+    is_out_of_turn = not experiment.replaces and max(places) > len(places)
+    return Space(total.to(f"{total.reason}, as by symmetry any can be filled first") if is_out_of_turn else total, rest)
+
+
+def _choices_by_place(experiment: Experiment, asked: Sequence[At], others: list[Statistic]) -> dict[int, list[Kind]]:
+    """The places in the order in which they are filled, each with the kinds that matter there."""
+    places, choices = _in_turn(asked), {}
     for index, place in enumerate(places):
         # Without replacement, what a place takes also bears on those that are filled after it.
         affected = [place] if experiment.replaces else places[index:]
-        choices.append(_seen_by(experiment, [at for at in asked if at.place in affected]))
-    if math.prod(map(len, choices)) > MOST_CASES:
-        return None
-    cases = [_case(experiment, asked, dict(zip(places, kinds, strict=True))) for kinds in product(*choices)]
-    possible = [case for case in cases if all(factor.ways for factor in case.factors)]
-    space = experiment.first_places(len(places))
-    if not experiment.replaces and max(places) > len(places):
-        space = space._replace(total=space.total.to(f"{space.total.reason}, as by symmetry any can be filled first"))
-    return Count("the multiplication rule", space, possible)
-
-
-def by_seats(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
-    """Where a few single items stand in a shuffle: a case for each way to place them."""
-    groups = {each.group.items: each.group.name for each in statistics if isinstance(each, First)}
-    size, count = experiment.size, len(statistics)
-    are_single = len(groups) == count and all(experiment.weight_of(items) == 1 for items in groups)
-    if not (experiment.uses_all and are_single and math.perm(size, count) <= MOST_CASES):
-        return None
-    total = falling(size, count).to(f"give places to {' and '.join(groups.values())}")
-    cases = [CountedCase(", ".join(map(str, places)), [], places) for places in permutations(range(1, size + 1), count)]
-    return Count("counting", Space(total, factorial(size - count).to("order the others")), cases)
+        choices[place] = kinds_for(experiment, [*(at for at in asked if at.place in affected), *others])
+    return choices
 
 
 def _in_turn(asked: Sequence[At]) -> list[int]:
     """From left to right, unless the places compete for some items. Then the one with least choice is filled first."""
-    groups = {at.place: at.seen.items for at in asked if isinstance(at.seen, Group)}
+    groups = {at.place: at.group.items for at in asked if at.groups}
     places = sorted({at.place for at in asked})
     if any(a & b and a != b for a, b in combinations(groups.values(), 2)):
         places.sort(key=lambda place: len(groups.get(place, ())))
     return places
 
 
-def _seen_by(experiment: Experiment, asked: Sequence[At]) -> list[Kind]:
-    groups = list(dict.fromkeys(at.seen for at in asked if isinstance(at.seen, Group)))
-    views = {at.seen for at in asked if isinstance(at.seen, Aspect)}
-    view = views.pop() if len(views) == 1 and not groups else ITSELF
-    kinds = experiment.sorted_by(lambda item: tuple(at.key(item) for at in asked))
-    return [kind_of(experiment, items, groups, view) for items in kinds.values()]
-
-
-def _case(experiment: Experiment, asked: Sequence[At], kinds: dict[int, Kind]) -> CountedCase:
-    factors, taken = [], list[Kind]()
+def _filled(
+    experiment: Experiment, statistics: Sequence[Statistic], kinds: dict[int, Kind], others: Sequence[Statistic]
+) -> list[CountedCase] | None:
+    """The cases in which the named places have these kinds."""
+    factors, placed = list[Choice](), list[Item]()
     for place, kind in kinds.items():
-        gone = 0 if experiment.replaces else sum(earlier.item in kind.items for earlier in taken)
-        note = f" ({gone} gone)" if gone else ""
-        factors.append(number(kind.weight - gone).to(f"fill place {place} with {kind.name}{note}"))
-        taken.append(kind)
-    label = ", ".join(kinds[place].name for place in sorted(kinds))
-    return CountedCase(label, factors, tuple(at.key(kinds[at.place].item) for at in asked))
+        left = left_of(experiment, kind, placed)
+        note = "" if left is kind else f" ({kind.weight - left.weight} gone)"
+        factors.append(number(left.weight).to(f"fill place {place} with {kind.name}{note}"))
+        placed.append(kind.item)
+    if not all(factor.ways for factor in factors):
+        return []
+    named = CountedCase(", ".join(kinds[place].name for place in sorted(kinds)), factors)
+    rests = hands_after(experiment, others, placed) if others else [CountedCase("", [])]
+    return rests and [_joined(experiment, statistics, kinds, named, rest) for rest in rests]
+
+
+def _joined(
+    experiment: Experiment,
+    statistics: Sequence[Statistic],
+    kinds: dict[int, Kind],
+    named: CountedCase,
+    rest: CountedCase,
+) -> CountedCase:
+    """A way to fill the named places, and then a hand for the `rest`."""
+    later, left = iter(rest.values), experiment.size - len(kinds)
+    values = tuple(each.key(kinds[each.place].item) if isinstance(each, At) else next(later) for each in statistics)
+    if not rest.label:
+        return named._replace(values=values)
+    order = [] if experiment.replaces or left < 2 else [factorial(left).to(f"order those in the other {left} places")]
+    return CountedCase(f"{named.label}; then {rest.label}", [*named.factors, *rest.factors, *order], values)
+
+
+def by_seats(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """Where a few single items stand in a shuffle: a case for each way to place them."""
+    groups, size, count = _racing(experiment, statistics), experiment.size, len(statistics)
+    if {experiment.weight_of(group.items) for group in groups} != {1} or math.perm(size, count) > MOST_CASES:
+        return None
+    total = falling(size, count).to(f"give places to {' and '.join(group.name for group in groups)}")
+    cases = [CountedCase(", ".join(map(str, places)), [], places) for places in permutations(range(1, size + 1), count)]
+    return Count("counting", Space(total, factorial(size - count).to("order the others")), cases)
 
 
 def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """For an event that only compares places with one another: which values occur matters no more than their order."""
-    asked = [statistic for statistic in statistics if isinstance(statistic, At)]
-    if not len({at.place for at in asked}) == len(statistics) <= _MOST_COMPARED or len({at.seen for at in asked}) > 1:
+    places = {each.place for each in statistics if isinstance(each, At) and not each.groups}
+    if not len(places) == len(statistics) <= _MOST_COMPARED or len({each.view for each in statistics}) != 1:
         return None
-    weights = [experiment.weight_of(items) for items in experiment.sorted_by(asked[0].key).values()]
-    if not isinstance(view := asked[0].seen, Aspect) or len(set(weights)) > 1:
+    weights = list(map(experiment.weight_of, experiment.sorted_by(statistics[0].key).values()))
+    if len(set(weights)) > 1:
         return None
     cases = [
-        CountedCase(f"{len(shape)} different", _choices(experiment, view, weights, shape, orders))
-        for shape, orders in _patterns(len(asked), holds).items()
+        CountedCase(f"{len(shape)} different", _choices(experiment, statistics[0].view, weights, shape, orders))
+        for shape, orders in _patterns(len(places), holds).items()
     ]
-    return Count("symmetry", experiment.first_places(len(asked)), [case for case in cases if case.ways])
+    return Count("symmetry", experiment.first_places(len(places)), list(filter(attrgetter("ways"), cases)))
+
+
+def _racing(experiment: Experiment, statistics: Sequence[Statistic]) -> list[Group]:
+    """The groups, if all that is asked of a shuffle is where each of some separate groups first comes."""
+    groups = [each.group for each in statistics if isinstance(each, First) and each.group.items]
+    are_separate = not any(a.items & b.items for a, b in combinations(groups, 2))
+    return groups if experiment.uses_all and are_separate and len(groups) == len(statistics) else []
+
+
+def by_ranking(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
+    """For an event about the order in which groups of one size first come: each of those orders is as likely."""
+    groups = _racing(experiment, statistics)
+    if len({experiment.weight_of(group.items) for group in groups}) != 1 or len(groups) > _MOST_COMPARED:
+        return None
+    total = factorial(len(groups)).to(f"order {', '.join(group.name for group in groups)}, all equally likely")
+    rest = divided(factorial(experiment.size), total).to("take any order of them all in which they come so")
+    allowed = number(sum(map(holds, permutations(range(len(groups)))))).to("take an order that the event allows")
+    return Count("symmetry", Space(total, rest), [CountedCase("", [allowed])])
 
 
 def by_race(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """For an event that only says which of two groups comes first in a shuffle: each of their items is as likely to."""
-    match statistics:
-        case [First(a), First(b)] if experiment.uses_all and a.items and b.items and not a.items & b.items:
-            both = experiment.weight_of(a.items | b.items)
-        case _:
-            return None
-    if holds((1, 2)) == holds((2, 1)):
+    groups = _racing(experiment, statistics)
+    if len(groups) != 2 or holds((1, 2)) == holds((2, 1)):
         return None
+    a, b = groups
+    both = experiment.weight_of(a.items | b.items)
     winner = a if holds((1, 2)) else b
     total = number(both).to(f"pick the earliest of the {a.plural} and the {b.plural}, all equally likely")
     rest = divided(factorial(experiment.size), total).to("take any order in which that one is the earliest")

@@ -29,9 +29,7 @@ def by_recurrence(experiment: Experiment, statistics: Sequence[Statistic]) -> Co
     """A case for each value that the statistics can have together."""
     table = _Table(experiment, statistics)
     ordered = [statistic for statistic in statistics if statistic.uses_order]
-    places: Sequence[int] = range(1, experiment.size + 1)
-    if all(isinstance(statistic, At) for statistic in ordered):
-        places = sorted({statistic.place for statistic in ordered if isinstance(statistic, At)})
+    places = _places_that_matter(experiment, ordered)
     for place in places:
         table.fill_place(place)
     space, orders = experiment.first_places(len(places)), 1
@@ -40,6 +38,11 @@ def by_recurrence(experiment: Experiment, statistics: Sequence[Statistic]) -> Co
         space = experiment.sequences if ordered else experiment.hands
         orders = math.factorial(experiment.size - len(places)) if ordered and not experiment.replaces else 1
     return _as_count(table.by_values(), orders, space, statistics, bool(ordered))
+
+
+def _places_that_matter(experiment: Experiment, ordered: Sequence[Statistic]) -> Sequence[int]:
+    named = [statistic.place for statistic in ordered if isinstance(statistic, At)]
+    return sorted(set(named)) if len(named) == len(ordered) else range(1, experiment.size + 1)
 
 
 def _as_count(law: dict[Values, Ways], orders: int, space: Space, of: Sequence[Statistic], by_place: bool) -> Count:
@@ -69,13 +72,16 @@ class _Table:
         self.steps += steps * (1 + _COST_OF_SPREAD * sum(isinstance(each, Spread) for each in self.statistics))
         STEPS.check(self.steps)
 
+    def _is_settled(self, state: _State) -> bool:
+        return all(statistic.is_settled(own) for statistic, own in zip(self.statistics, state[2], strict=True))
+
     def fill_place(self, place: int) -> None:
         kinds, replaces = self.kinds, self.experiment.replaces
         if self.experiment.is_circle and place == 1:  # One item keeps its seat, so that rotations count once.
             kinds = [(kinds[0][0], 1)]
         after: dict[_State, Ways] = defaultdict(int)
         unused = self.experiment.stock - (0 if replaces else self.filled)
-        settled = {state for state in self.ways if all(map(_is_settled, self.statistics, state[2]))}
+        settled = set(filter(self._is_settled, self.ways))
         self._spend((len(self.ways) - len(settled)) * len(kinds) + len(settled))
         for state, ways in self.ways.items():
             used, left, states = state
@@ -122,10 +128,6 @@ class _Table:
         for (_, _, states), ways in self.ways.items():
             law[tuple(each.value(state) for each, state in zip(self.statistics, states, strict=True))] += ways
         return law
-
-
-def _is_settled(statistic: Statistic, state: Any) -> bool:
-    return statistic.is_settled(state)
 
 
 def _after(statistic: Statistic, state: Any, key: Any, count: int, is_last: bool) -> Any:

@@ -4,25 +4,31 @@ Items with the same `key` look alike to it, so that counting can go by kinds of 
 """
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, ClassVar
 
-from probcli.core.counting.experiment import Aspect, Group, Item
+from probcli.core.counting.experiment import ITSELF, Aspect, Group, Item
 from probcli.core.numeric.real import INF
 
 
-@dataclass(frozen=True)
 class Statistic:
-    """One that ignores order has `add`, and one that `uses_order` has `step`. `keeps` says what its state is."""
+    """One that ignores order has `add`, and one that `uses_order` has `step`. `keeps` says what its state is.
+
+    It sees an item by its `key`: its value in a `view`, or whether it is in a group. The `groups` are for names.
+    """
 
     uses_order: ClassVar[bool] = False
     start: ClassVar[Any] = 0
     keeps: ClassVar[str] = ""
 
-    def key(self, item: Item) -> Any:
-        """As much of an item as matters."""
-        return item
+    def __init__(self, seen: Aspect | Group = ITSELF, is_circle: bool = False) -> None:
+        self.key, self.is_circle = seen.of, is_circle
+        self.view, self.groups = (ITSELF, [seen]) if isinstance(seen, Group) else (seen, [])
+
+    @property
+    def group(self) -> Group:
+        """That of a statistic which sees only whether an item is in it."""
+        return self.groups[0]
 
     def add(self, state: Any, key: Any, times: int) -> Any:
         """The state after one or more such items."""
@@ -44,30 +50,10 @@ class Statistic:
         return state
 
 
-@dataclass(frozen=True)
-class OfGroup(Statistic):
-    """A statistic that sees only whether an item is in a group."""
-
-    group: Group
-
-    def key(self, item: Item) -> bool:
-        return item in self.group.items
-
-
-@dataclass(frozen=True)
-class OfView(Statistic):
-    """A statistic that sees an item's value, rank or suit."""
-
-    view: Aspect
-
-    def key(self, item: Item) -> Any:
-        return self.view.of(item)
-
-
-class HowMany(OfGroup):
+class HowMany(Statistic):
     keeps = "the count so far"
 
-    def add(self, state: int, key: bool, times: int) -> int:
+    def add(self, state: int, key: int, times: int) -> int:
         return state + key * times
 
 
@@ -76,6 +62,23 @@ class Total(Statistic):
 
     def add(self, state: Any, key: Any, times: int) -> Any:
         return state + key * times
+
+
+class Remainder(Statistic):
+    """The sum modulo a whole number. The `groups` have the items that leave each remainder."""
+
+    keeps = "the remainder so far"
+
+    def __init__(self, modulus: int, items: Collection[int]) -> None:
+        super().__init__(Aspect("remainder", lambda item: item % modulus, str))
+        self.modulus = modulus
+        for rest in range(modulus):
+            name = ("even", "odd")[rest] if modulus == 2 else f"with remainder {rest}"
+            plural = f"{name} ones" if modulus == 2 else name
+            self.groups.append(Group(name, plural, frozenset(item for item in items if self.key(item) == rest)))
+
+    def add(self, state: Any, key: Any, times: int) -> Any:
+        return (state + key * times) % self.modulus
 
 
 class Largest(Statistic):
@@ -92,7 +95,7 @@ class Smallest(Statistic):
         return key if state is None else min(state, key)
 
 
-class Spread(OfView):
+class Spread(Statistic):
     """A statistic of how often each value occurs. Its state has the counts that are final, and those that are not."""
 
     start: ClassVar[Any] = ((), frozenset())
@@ -129,8 +132,15 @@ class Shape(Spread):
         counts[key] += times
         return state[0], frozenset(counts.items())
 
-    def of_counts(self, counts: Iterable[int]) -> str:
+    def of_counts(self, counts: Iterable[int]) -> Any:
         return shape_label(counts)
+
+
+class Commonest(Shape):
+    """How often the commonest value occurs."""
+
+    def of_counts(self, counts: Iterable[int]) -> Any:
+        return max(counts)
 
 
 def shape_label(counts: Iterable[int]) -> str:
@@ -138,19 +148,14 @@ def shape_label(counts: Iterable[int]) -> str:
     return f"({', '.join(str(count) for count in sorted(counts, reverse=True) if count)})"
 
 
-@dataclass(frozen=True)
 class At(Statistic):
-    """What is seen of the item in one place, or whether it is in a group."""
+    """What is seen of the item in one place."""
 
-    place: int
-    seen: Aspect | Group
     uses_order, start, keeps = True, None, "what is in the places that are named"
 
-    def key(self, item: Item) -> Any:
-        if isinstance(self.seen, Group):
-            return int(item in self.seen.items)
-        seen = self.seen.of(item)
-        return str(seen) if isinstance(seen, tuple) else seen
+    def __init__(self, place: int, seen: Aspect | Group) -> None:
+        super().__init__(seen)
+        self.place = place
 
     def step(self, state: Any, key: Any, place: int) -> Any:
         return key if place == self.place else state
@@ -159,12 +164,12 @@ class At(Statistic):
         return state is not None
 
 
-class First(OfGroup):
+class First(Statistic):
     """The first place that holds one of the group, and infinite if none does."""
 
     uses_order, keeps = True, "where the first one came"
 
-    def step(self, state: int, key: bool, place: int) -> int:
+    def step(self, state: int, key: int, place: int) -> int:
         return state or key * place
 
     def is_settled(self, state: int) -> bool:
@@ -174,39 +179,37 @@ class First(OfGroup):
         return state or INF
 
 
-@dataclass(frozen=True)
-class Matches(OfView):
+class Matches(Statistic):
     """How many places hold what was listed there."""
 
-    listed: tuple[Item, ...]
     uses_order, keeps = True, "the matches so far"
+
+    def __init__(self, view: Aspect, listed: Sequence[Item]) -> None:
+        super().__init__(view)
+        self.listed = listed
 
     def step(self, state: int, key: Any, place: int) -> int:
         return state + (place <= len(self.listed) and key == self.key(self.listed[place - 1]))
 
 
-@dataclass(frozen=True)
-class Together(OfGroup):
+class Together(Statistic):
     """1 if those of the group that occur are in one block. The state is the pattern so far, with repeats merged."""
 
-    is_circle: bool
     uses_order, start, keeps = True, (), "whether the block has begun or ended"
 
-    def step(self, state: tuple[bool, ...], key: bool, place: int) -> tuple[bool, ...]:
+    def step(self, state: tuple[int, ...], key: int, place: int) -> tuple[int, ...]:
         return state if state[-1:] == (key,) or len(state) > 3 else (*state, key)
 
-    def value(self, state: tuple[bool, ...]) -> int:
+    def value(self, state: tuple[int, ...]) -> int:
         return int(len(state) <= 3 if self.is_circle else sum(state) <= 1)
 
 
-@dataclass(frozen=True)
-class Apart(OfGroup):
+class Apart(Statistic):
     """1 if no two of the group are neighbours. The state says if the first and last are in it, until two have met."""
 
-    is_circle: bool
     uses_order, start, keeps = True, (False, False), "whether the last one may have a neighbour"
 
-    def step(self, state: Any, key: bool, place: int) -> Any:
+    def step(self, state: Any, key: int, place: int) -> Any:
         if state is None or (key and state[1]):
             return None
         return state[0] or (key and place == 1 and self.is_circle), key
@@ -215,24 +218,16 @@ class Apart(OfGroup):
         return int(state not in (None, (True, True)))
 
 
-@dataclass(frozen=True)
 class Run(Statistic):
     """The longest run of items of a group, or of any one value. Round a table the last run joins the first."""
 
-    seen: Aspect | Group
-    is_circle: bool
     uses_order, start, keeps = True, (None, None, 0, 0), "the present run and the longest"
-
-    def key(self, item: Item) -> Any:
-        if isinstance(self.seen, Group):
-            return True if item in self.seen.items else None
-        return self.seen.of(item)
 
     def step(self, state: Any, key: Any, place: int) -> Any:
         opening, last, length, longest = state
         if self.is_circle and opening is None and place > 1 and key != last:
             opening = last, length
-        length = 0 if key is None else length + 1 if key == last else 1
+        length = 0 if self.groups and not key else length + 1 if key == last else 1
         return opening, key, length, max(longest, length)
 
     def value(self, state: Any) -> Any:

@@ -1,31 +1,32 @@
 """count(V, ace), V[1] and the like. Each becomes a variable, named as it was typed, that shares the law of V."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from probcli.core.calc.definitions.definer import whole
 from probcli.core.calc.definitions.experiments import constant, is_experiment, labels_of
+from probcli.core.calc.definitions.groups import read_group
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.trees import all_of, operands, variables
+from probcli.core.calc.language.trees import COMPARISONS, all_of, int_if_whole, operands, variables
 from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import IN_ORDER, Counted
 from probcli.core.calc.laws.kinds import Law
 from probcli.core.counting import statistics as of
-from probcli.core.counting.experiment import DECK, ITSELF, RANK, SUIT, Aspect, Card, Experiment, Group, Item
-from probcli.core.counting.kinds import item_name
-from probcli.core.errors import InputError, unknown
+from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, RANKS, SUIT, Aspect, Experiment
+from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Level, Operator, Sym, nodes, rewrite
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
+from probcli.core.formula.parser import parse
 from probcli.core.numeric.real import Number
 
 _VIEWS = {"ranks": RANK, "rank": RANK, "suits": SUIT, "suit": SUIT}
-_OF_NUMBERS = {"sum": of.Total(), "max": of.Largest(), "min": of.Smallest()}
-_USAGE = {
-    **{name: f"{name}(V)" for name in (*_OF_NUMBERS, "distinct", "shape", "matches")},
-    **{name: f"{name}(V, WHAT)" for name in ("count", "first", "together", "apart", "run")},
-}
+_OF_NUMBERS = {"sum": of.Total, "max": of.Largest, "min": of.Smallest}
+_OF_ALL: dict[str, type[of.Statistic]] = {**_OF_NUMBERS, "distinct": of.Distinct, "shape": of.Shape, "run": of.Run}
+_OF_GROUP = {"count": of.HowMany, "first": of.First, "together": of.Together, "apart": of.Apart, "run": of.Run}
+_NAMES = (*_OF_ALL, *_OF_GROUP, "matches", "straight")
+_MOST_REMAINDERS = 12
 # An event that is written as the name of its indicator alone.
 _HOLDS = Operator("=", None, "#1", "#1", Level.ATOM)
 
@@ -35,7 +36,11 @@ def with_statistics(vocabulary: Vocabulary, laws: dict[str, Law], tree: Expr) ->
     if is_experiment(tree) or not any(isinstance(law, Counted) for law in laws.values()):
         return tree
     reader = _Reader(vocabulary, laws)
-    return reader.with_one_kind_of_outcome(reader.read(tree))
+    tree = reader.read(tree)
+    # If a statement uses the positions of a draw anywhere, every `ways` in it counts sequences.
+    for name in [name for name in laws if name.isidentifier() and reader.uses_positions(name, tree)]:
+        tree = rewrite(tree, partial(reader.in_order, name))
+    return tree
 
 
 class _Reader:
@@ -45,48 +50,48 @@ class _Reader:
     def read(self, tree: Expr) -> Expr:
         return rewrite(tree, self._node)
 
-    def with_one_kind_of_outcome(self, tree: Expr) -> Expr:
-        """If a statement uses the positions of a draw anywhere, every `ways` in it counts sequences."""
+    def _names_in(self, name: str, tree: Expr) -> list[str]:
+        """The variables in a tree that share a name's law."""
+        return [each for each in variables(self.vocabulary.expanded(tree)) if self.laws.get(each) is self.laws[name]]
 
-        def in_order(node: Expr) -> Expr | None:
-            if not (isinstance(node, Call) and node.name == "ways" and len(node.args) == 1):
-                return None
-            subject = node.args[0]
-            for name, law in list(self.laws.items()):
-                if name.isidentifier() and self._is_ordered(law, tree) and not self._is_ordered(law, subject):
-                    subject = self._as_sequence(name, subject)
-            return node.operator(subject)
-
-        return rewrite(tree, in_order)
-
-    def _names_in(self, law: Law, tree: Expr) -> list[str]:
-        return [name for name in variables(self.vocabulary.expanded(tree)) if self.laws.get(name) is law]
-
-    def _is_ordered(self, law: Law, tree: Expr) -> bool:
+    def uses_positions(self, name: str, tree: Expr) -> bool:
+        """Whether the name is that of a draw, and the tree is about its positions."""
+        law = self.laws[name]
         is_draw = isinstance(law, Counted) and law.experiment.mode == "draw"
-        return is_draw and any(map(cast(Counted, law).uses_order, self._names_in(law, tree)))
+        return is_draw and any(map(cast(Counted, law).uses_order, self._names_in(name, tree)))
 
-    def _as_sequence(self, name: str, subject: Expr) -> Expr:
-        if not self._names_in(self.laws[name], subject):
-            return subject
-        marked = Sym(name + IN_ORDER)
-        self.laws[marked.name], self.vocabulary.levels[marked.name] = self.laws[name], ()
-        return marked if subject == Sym(name) else all_of([subject, _HOLDS(marked, 1)])
+    def in_order(self, name: str, node: Expr) -> Expr | None:
+        """A `ways` about the draw of this name, marked so that it counts sequences."""
+        match node:
+            case Call("ways", (subject,)) if self._names_in(name, subject) and not self.uses_positions(name, subject):
+                marked = Sym(name + IN_ORDER)
+                self.laws[marked.name], self.vocabulary.levels[marked.name] = self.laws[name], ()
+                return node.operator(marked if subject == Sym(name) else all_of([subject, _HOLDS(marked, 1)]))
+        return None
 
     def _node(self, node: Expr) -> Expr | None:
         match node:
             case Call("ways", (subject,)) if self._law(subject):
                 return node
-            case Call("=" | "!=" | "in", (left, right)):
-                return self._matched(node, left, right) or self._matched(node, right, left)
-            case Call(name, (subject, *rest)) if name in _USAGE and self._law(_viewed(subject)[0]):
-                return self._statistic(node, subject, rest)
-            case Call() if place := self._place(node):
-                return self._variable(node, *place)
+            case Call(name, (left, right)) if name in (*COMPARISONS, "in"):
+                return self._matched(node, left, right) or self._matched(node, right, left) or self._ranked(node)
+            case Call():
+                return self._called(node)
             case Sym(name) if self._law(node):
                 example = f"count({name}, …), distinct({name}) or {name}[1]"
                 raise self.vocabulary.error(node, f"{name} is a whole outcome. Ask about it, as in {example}")
         return None
+
+    def _called(self, call: Call) -> Expr | None:
+        match call:
+            case Call("max", (Call("shape", (subject,)),)) if law := self._law(_viewed(subject)[0]):
+                return self._variable(call, law, of.Commonest(self._view(subject)[1]))
+            case Call("mod", (Call("sum", (subject,)), Num(modulus))) if law := self._law(subject):
+                return self._remainder(call, law, int_if_whole(modulus))
+            case Call(name, (subject, *rest)) if name in _NAMES and (law := self._law(_viewed(subject)[0])):
+                return self._straight(law, subject) if name == "straight" and not rest else self._statistic(call, law)
+        place = self._place(call)
+        return place and self._variable(call, *place)
 
     def _law(self, tree: Expr) -> Counted | None:
         """The law of a name that stands for a whole outcome."""
@@ -99,6 +104,10 @@ class _Reader:
             longer = law.including(name, statistic)
             self.laws |= {key: longer for key in self.laws if self.laws[key] is law} | {name: longer}
             self.vocabulary.levels[name] = _labels(law.experiment, statistic)
+        if statistic.view == RANK and isinstance(statistic, (of.At, *_OF_NUMBERS.values())):
+            self.vocabulary.doubts.append(
+                "As a number, a jack's rank is 11, a queen's 12, a king's 13 and an ace's 14."
+            )
         return Sym(name, column=typed.column)
 
     def _event(self, typed: Expr, law: Counted, statistic: of.Statistic) -> Expr:
@@ -108,7 +117,7 @@ class _Reader:
         """The V of ranks(V), and what is seen of it."""
         inner, view = _viewed(subject)
         law = self._law(inner.args[0] if isinstance(inner, Call) and inner.name == "[]" else inner)
-        if law and view != ITSELF and DECK[0] not in law.experiment.weights:
+        if law and view != ITSELF and not law.experiment.is_of_cards:
             raise self.vocabulary.error(subject, f"Only cards have a {view.noun}")
         return inner, view
 
@@ -125,17 +134,33 @@ class _Reader:
 
     def _matched(self, comparison: Call, subject: Expr, other: Expr) -> Expr | None:
         """The comparisons whose other side is no number: V[1] = ace, and shape(V) = (3, 2)."""
-        if any(map(self._law, nodes(other))):
+        if comparison.name not in ("=", "!=", "in") or any(map(self._law, nodes(other))):
             return None
         match subject, self._place(subject):
             case Call("shape", (inner,)), _ if law := self._law(_viewed(inner)[0]):
-                variable, members = self.read(subject), operands(other, "set") if comparison.name == "in" else [other]
-                shapes = [self._shape(law, variable, each) for each in members]
-                return comparison.operator(variable, ops.set_of(*shapes) if comparison.name == "in" else shapes[0])
-            case _, (law, at) if at.seen == ITSELF and DECK[0] in law.experiment.weights:
-                group = self._group(law.experiment, [ops.negation(other) if comparison.name == "!=" else other])
-                return self._event(comparison, law, replace(at, seen=group))
+                variable = self.read(subject)
+                shapes = [self._shape(law, variable, each) for each in operands(other, "set")]
+                return comparison.operator(
+                    variable, shapes[0] if operands(other, "set") == [other] else ops.set_of(*shapes)
+                )
+            case _, (law, at) if at.view == ITSELF and law.experiment.is_of_cards:
+                what = ops.negation(other) if comparison.name == "!=" else other
+                return self._event(
+                    comparison, law, of.At(at.place, read_group(self.vocabulary, law.experiment, [what]))
+                )
         return None
+
+    def _ranked(self, comparison: Call) -> Expr | None:
+        """In a comparison of ranks, jack and the like are numbers."""
+
+        def as_number(node: Expr) -> Expr | None:
+            word = as_word(node)
+            is_rank = isinstance(word, Sym) and word.name in RANK_NUMBERS and word.name not in self.vocabulary.names
+            return Num(RANK_NUMBERS[label_text(word)]) if is_rank else None
+
+        if not any(_viewed(node)[1] == RANK for node in nodes(comparison)):
+            return None
+        return replace(comparison, args=tuple(rewrite(self.read(side), as_number) for side in comparison.args))
 
     def _shape(self, law: Counted, variable: Expr, typed: Expr) -> Sym:
         """A shape is a label, which becomes one of the variable's levels."""
@@ -147,63 +172,41 @@ class _Reader:
         self.vocabulary.levels[name] = [*self.vocabulary.levels[name], label]
         return Sym(label, column=typed.column)
 
-    def _statistic(self, call: Call, subject: Expr, rest: Sequence[Expr]) -> Expr:
-        inner, view = self._view(subject)
-        law, name = self._law(inner), call.name
-        assert law is not None
-        if bool(rest) != ("WHAT" in _USAGE[name]) and name != "run":
-            raise self.vocabulary.error(call, f"Write {_USAGE[name]}")
-        if name in _OF_NUMBERS and not all(isinstance(item, Number) for item in law.experiment.weights):
-            raise self.vocabulary.error(call, f"{name} needs items that are numbers, and these are labels")
+    def _statistic(self, call: Call, law: Counted) -> Expr:
+        name, (subject, *rest), experiment = call.name, call.args, law.experiment
+        view, ends_meet = self._view(subject)[1], experiment.is_circle and experiment.size > 1
         if name in ("first", "matches"):
-            _require_places(law.experiment)
-        experiment = law.experiment
-        statistic = (
-            _of_group(name, experiment, self._group(experiment, rest)) if rest else _of_all(name, experiment, view)
-        )
-        return (self._event if name in ("together", "apart") else self._variable)(call, law, statistic)
+            _require_places(experiment)
+        if name in _OF_NUMBERS and not all(isinstance(view.of(item), Number) for item in experiment.weights):
+            hint = f": for cards write {name}(ranks(V))" if experiment.is_of_cards else ""
+            raise self.vocabulary.error(call, f"{name} needs items that are numbers, and these are labels{hint}")
+        match name, rest:
+            case "matches", []:
+                return self._variable(call, law, of.Matches(view, experiment.listed))
+            case _, [] if name in _OF_ALL:
+                return self._variable(call, law, _OF_ALL[name](view, ends_meet))
+            case _, [_, *_] if name in _OF_GROUP:
+                statistic = _OF_GROUP[name](read_group(self.vocabulary, experiment, rest), ends_meet)
+                return (self._event if name in ("together", "apart") else self._variable)(call, law, statistic)
+        raise self.vocabulary.error(call, f"Write {name}(V)" if rest else f"Write {name}(V, WHAT)")
 
-    def _group(self, experiment: Experiment, members: Sequence[Expr]) -> Group:
-        """The items that are any of these."""
-        items = frozenset().union(*(self._items(experiment, member) for member in members))
-        if len(members) > 1:
-            name = "{" + ", ".join(map(label_text, members)) + "}"
-            return Group(name, f"in {name}", items)
-        (only,) = members
-        if isinstance(word := as_word(only), Call):
-            name = text_of(word)
-            return Group(name, f"in {name}" if word.name in ("set", "..") else f"that are {name}", items)
-        name = label_text(only)
-        if DECK[0] not in experiment.weights:
-            return Group(name, f"labelled {name}", items)
-        name = name.lower().removesuffix("s")
-        return Group(name, f"{name} cards" if name in ("red", "black", "face") else f"{name}s", items)
+    def _remainder(self, call: Call, law: Counted, modulus: Number) -> Expr | None:
+        """mod(sum(V), 3) needs only the items' remainders."""
+        items = law.experiment.weights
+        if type(modulus) is not int or not 1 < modulus <= _MOST_REMAINDERS or set(map(type, items)) != {int}:
+            return None
+        return self._variable(call, law, of.Remainder(modulus, items))
 
-    def _items(self, experiment: Experiment, tree: Expr) -> frozenset[Item]:
-        everything = frozenset(experiment.weights)
-        match tree:
-            case Call("set" | "or" | "list", members):
-                return frozenset().union(*(self._items(experiment, member) for member in members))
-            case Call("and", members):
-                return everything.intersection(*(self._items(experiment, member) for member in members))
-            case Call("not", (member,)):
-                return everything - self._items(experiment, member)
-            case Call("..", ends):
-                low, high = (constant(self.vocabulary, end) for end in ends)
-                return frozenset(item for item in everything if _is_between(item, low, high))
-        return self._named(experiment, tree)
-
-    def _named(self, experiment: Experiment, tree: Expr) -> frozenset[Item]:
-        text = label_text(tree)
-        if DECK[0] in experiment.weights:
-            if cards := frozenset(card for card in DECK if text.lower().removesuffix("s") in card.words):
-                return cards
-            raise unknown("kind of card", text, dict.fromkeys(word for card in DECK for word in card.words))
-        are_labels = isinstance(next(iter(experiment.weights)), str)
-        item = text if are_labels else constant(self.vocabulary, tree)
-        if item not in experiment.weights:
-            raise unknown("item", item_name(item), map(item_name, experiment.weights))
-        return frozenset([item])
+    def _straight(self, law: Counted, subject: Expr) -> Expr:
+        """The event that the values are consecutive, spelled out. An ace may also come below the 2."""
+        name, size = label_text(_viewed(subject)[0]), law.experiment.size
+        values = f"ranks({name})" if law.experiment.is_of_cards else name
+        span = f"max({values}) - min({values}) = {size - 1}"
+        if law.experiment.is_of_cards:
+            span += f" or count({name}, {', '.join(RANKS[:size])}) = {size}"
+        elif set(map(type, law.experiment.weights)) != {int}:
+            raise self.vocabulary.error(subject, "A straight is made of cards or of whole numbers")
+        return self.read(parse(f"distinct({values}) = {size} and ({span})"))
 
 
 def _viewed(tree: Expr) -> tuple[Expr, Aspect]:
@@ -213,38 +216,13 @@ def _viewed(tree: Expr) -> tuple[Expr, Aspect]:
     return tree, ITSELF
 
 
-def _is_between(item: Item, low: Number, high: Number) -> bool:
-    """A card's number is that on its face, so an ace and a jack have none."""
-    text = item.rank if isinstance(item, Card) else item
-    if isinstance(text, str):
-        return text.isdecimal() and low <= int(text) <= high
-    return bool(low <= item <= high)
-
-
 def _require_places(experiment: Experiment) -> None:
     if experiment.is_circle:
         raise InputError("Round a table rotations are one, so there are no positions. For numbered seats use shuffle.")
 
 
-def _of_group(name: str, experiment: Experiment, group: Group) -> of.Statistic:
-    if name in ("count", "first"):
-        return of.HowMany(group) if name == "count" else of.First(group)
-    if name == "run":
-        return of.Run(group, experiment.is_circle)
-    ends_meet = experiment.is_circle and experiment.size > 1
-    return of.Together(group, ends_meet) if name == "together" else of.Apart(group, ends_meet)
-
-
-def _of_all(name: str, experiment: Experiment, view: Aspect) -> of.Statistic:
-    if name in ("distinct", "shape"):
-        return of.Distinct(view) if name == "distinct" else of.Shape(view)
-    if name == "run":
-        return of.Run(view, experiment.is_circle)
-    return of.Matches(view, tuple(experiment.listed)) if name == "matches" else _OF_NUMBERS[name]
-
-
 def _labels(experiment: Experiment, statistic: of.Statistic) -> list[str]:
     """The values of a statistic that are words. Shapes are too many to list, and are added as they are named."""
-    if isinstance(statistic, of.Shape):
+    if type(statistic) is of.Shape:
         return [of.shape_label([experiment.size])]
     return labels_of(experiment, statistic) if isinstance(statistic, of.At) else []

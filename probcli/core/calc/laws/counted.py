@@ -1,14 +1,18 @@
 """The law of a hand, a sequence or an arrangement. Its variables are the statistics that have been asked of it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from probcli.core.calc.laws.kinds import FiniteLaw, Law
 from probcli.core.calc.regions.crossings import Range
-from probcli.core.counting.count import law_of
-from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.statistics import Statistic
 from probcli.core.errors import InputError
+
+if TYPE_CHECKING:
+    from probcli.core.counting.experiment import Experiment
+    from probcli.core.counting.statistics import Statistic
 
 # After the name of a draw, this marks it as a sequence and not a set.
 IN_ORDER = " in order"
@@ -21,7 +25,7 @@ class Counted(Law):
     experiment: Experiment
     statistics: Mapping[str, Statistic]
 
-    def including(self, name: str, statistic: Statistic) -> "Counted":
+    def including(self, name: str, statistic: Statistic) -> Counted:
         """The same law with one more variable."""
         statistics = {**self.statistics, name: statistic}
         return Counted(tuple(statistics), self.experiment, statistics)
@@ -31,6 +35,8 @@ class Counted(Law):
         return self.statistics[name].uses_order if name in self.statistics else name.endswith(IN_ORDER)
 
     def margin(self, names: Iterable[str]) -> FiniteLaw:
+        from probcli.core.counting.count import law_of
+
         kept = tuple(name for name in names if name in self.statistics)
         rows, total = law_of(self.experiment, tuple(self.statistics[name] for name in kept))
         if self.experiment.is_fair:

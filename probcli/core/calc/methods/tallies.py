@@ -1,29 +1,32 @@
-"""The count of an event, and its words: a sentence for a product of choices, a table for several cases."""
+"""The count of an event: at once where that is short, and otherwise as a sum of short ones with their signs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
+    ALWAYS,
+    all_of,
+    any_of,
     compiled,
+    int_if_whole,
     is_event,
     literal,
+    operands,
     require_value,
     variables,
 )
 from probcli.core.calc.laws.counted import Counted
-from probcli.core.calc.methods.scope import Scope
-from probcli.core.counting.count import count_event, merged
-from probcli.core.counting.experiment import Aspect, Experiment, Group
-from probcli.core.counting.factors import Choice, Count, CountedCase, Values, number, signed_sum
+from probcli.core.counting.count import all_cases, cases_in, count_by_hand, merged
+from probcli.core.counting.experiment import Experiment, Group, Item
+from probcli.core.counting.factors import Count, Values
 from probcli.core.counting.kinds import MOST_NAMED, set_name
 from probcli.core.counting.statistics import At, Statistic
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym, nodes, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
-from probcli.core.solution.blocks import Cell, say
-from probcli.core.solution.tables import MOST_ROWS, listed, table
+
+_FEW_CASES, _MOST_SPLITS = 6, 4
 
 
 class Tally(NamedTuple):
@@ -32,131 +35,127 @@ class Tally(NamedTuple):
     found: Count
     names: list[str]
 
+    @property
+    def is_short(self) -> bool:
+        return len(self.names) == 1 or len(merged(self.found.cases)) <= _FEW_CASES
 
-def tally_of(law: Counted, event: Expr) -> Tally:
-    """Count an event about the variables of the law."""
+
+class Term(NamedTuple):
+    """An event that is counted so many `times` in a sum. It has no tally if it is certain."""
+
+    times: int
+    event: Expr
+    tally: Tally | None
+
+
+def terms_of(law: Counted, event: Expr) -> list[Term]:
+    """The event alone, or the terms of its inclusion and exclusion, with those that have the same count as one."""
+    terms = _short_terms(law, event, _MOST_SPLITS)
+    if terms is None:
+        return [Term(1, event, _tally(law, event, by_hand=False))]
+    alike: dict[object, list[Term]] = {}
+    for term in sorted(terms, key=lambda term: len(operands(term.event, "and")) if term.tally else 0):
+        alike.setdefault(_count_as_written(term.tally), []).append(term)
+    gathered = [group[0]._replace(times=sum(term.times for term in group)) for group in alike.values()]
+    return [term for term in gathered if term.times and (term.tally is None or term.tally.found.ways)] or terms[:1]
+
+
+def _count_as_written(tally: Tally | None) -> object:
+    if tally is None:
+        return None
+    count = tally.found
+    return count.space.total.formula, count.is_complement, *((case.sign, case.product.formula) for case in count.cases)
+
+
+def _short_terms(law: Counted, event: Expr, splits: int) -> list[Term] | None:
+    """None if so many splits do not lead to short counts."""
+    if event == ALWAYS:
+        return [Term(1, event, None)]
+    tally = _tally(law, event, by_hand=True)
+    if tally and tally.is_short:
+        return [Term(1, event, tally)]
+    terms = []
+    for sign, part in _split(law, event) if splits else ():
+        if (found := _short_terms(law, part, splits - 1)) is None:
+            return None
+        terms += [term._replace(times=sign * term.times) for term in found]
+    return terms or None
+
+
+def _split(law: Counted, event: Expr) -> list[tuple[int, Expr]]:
+    """A and not B is A, less A and B. Failing that, A or B is A, plus B, less both."""
+    parts = operands(event, "and")
+    splits = [(part, all_of(other for other in parts if other is not part)) for part in parts]
+    for part, rest in splits:
+        if (excluded := _excluded(law, part)) is not None:
+            return [(1, rest), (-1, all_of([rest, excluded]))]
+    for part, rest in splits:
+        first, *others = operands(part, "or")
+        if others:
+            second = any_of(others)
+            return [(1, all_of([rest, first])), (1, all_of([rest, second])), (-1, all_of([rest, first, second]))]
+    return []
+
+
+def _excluded(law: Counted, event: Expr) -> Expr | None:
+    """The complement, where that is simpler: what follows `not`, or the one value that an event rules out."""
+    if isinstance(event, Call) and event.name == "not":
+        return event.args[0]
+    names = variables(event)
+    if len(names) != 1 or law.statistics[names[0]].uses_order:
+        return None
+    truth = compiled(event, names)
+    values = {case.values for case in all_cases(law.experiment, (law.statistics[names[0]],)).cases}
+    outside = [value for (value,) in values if truth([value]) != 1]
+    return ops.equals(Sym(names[0]), literal(outside[0])) if len(outside) == 1 and len(values) > 2 else None
+
+
+def _tally(law: Counted, event: Expr, by_hand: bool) -> Tally | None:
+    """None if it is to be `by_hand`, and a course has no count for it."""
     statistics = dict(law.statistics)
     event = rewrite(event, lambda node: _as_indicator(law.experiment, statistics, node))
     names = variables(event)
-    truth = compiled(event, names)
-    asked = tuple(statistics[name] for name in names)
+    truth, asked = compiled(event, names), tuple(statistics[name] for name in names)
+
+    def holds(values: Values) -> bool:
+        return bool(require_value(truth(values)))
+
     is_relative = all(type(node) is Sym or is_event(node) for node in nodes(event))
-    count = count_event(law.experiment, asked, lambda values: bool(require_value(truth(values))), is_relative)
-    return Tally(count, names)
+    fixed = {statistics[name]: value for name, value in _equalities(event)}
+    count = count_by_hand(law.experiment, asked, holds, is_relative, fixed)
+    if count is None and not by_hand:
+        count = cases_in(all_cases(law.experiment, asked), holds)
+    return count and Tally(count, names)
+
+
+def _equalities(event: Expr) -> Iterator[tuple[str, object]]:
+    """The variables that the event needs to have one value, with that."""
+    for part in operands(event, "and"):
+        match part:
+            case Call("=", (Sym(name), Num(value))):
+                yield name, int_if_whole(value)
 
 
 def _as_indicator(experiment: Experiment, statistics: dict[str, Statistic], node: Expr) -> Expr | None:
     """An event about one place alone, such as V[1] > 5, needs only two kinds of item. `statistics` gains that."""
-    if not is_event(node) or len(names := variables(node)) != 1:
+    names = variables(node) if is_event(node) else []
+    at = statistics[names[0]] if len(names) == 1 else None
+    if not isinstance(at, At) or at.groups:
         return None
-    at = statistics[names[0]]
-    if not (isinstance(at, At) and isinstance(at.seen, Aspect)):
-        return None
-    truth, kinds = compiled(node, names), experiment.sorted_by(at.key)
-    sides: dict[int | None, list[object]] = {0: [], 1: [], None: []}
-    for key in kinds:
-        sides[truth([key])].append(key)
+    truth = compiled(node, names)
+    sides: dict[int | None, list[list[Item]]] = {0: [], 1: [], None: []}
+    for key, items in experiment.sorted_by(at.key).items():
+        sides[truth([key])].append(items)
     if sides[None]:
         return None
-    name = _name_of(sides[1], sides[0]) or text_of(node)
-    group = Group(name, f"that are {name}", frozenset(chain.from_iterable(map(kinds.__getitem__, sides[1]))))
-    statistics[text_of(node)] = replace(at, seen=group)
+    name = _name_of(at, sides[1], sides[0]) or text_of(node)
+    statistics[text_of(node)] = At(at.place, Group(name, f"that are {name}", frozenset(chain(*sides[1]))))
     return ops.equals(Sym(text_of(node)), 1)
 
 
-def _name_of(inside: Sequence[object], outside: Sequence[object]) -> str:
-    """Some values, by listing them or the others; empty if both are many."""
-    if 0 < len(inside) <= MOST_NAMED:
-        return set_name(inside)
-    return f"not {set_name(outside)}" if 0 < len(outside) <= MOST_NAMED else ""
-
-
-def title_of(count: Count) -> str:
-    """The heading of a count's step."""
-    subject = "the complement" if count.is_complement else "the outcomes"
-    return f"Count {subject}" if count.method == "counting" else f"Count {subject} by {count.method}"
-
-
-def in_all(count: Count) -> Cell:
-    """A sentence on all the outcomes."""
-    total = count.space.total
-    return say("In all there are {} ways to {}.", total.formula, total.reason)
-
-
-def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Choice, Cell]:
-    """The sum of the cases, and the reasons for it. Several cases go in a table."""
-    count, where = tally.found, "outside" if tally.found.is_complement else "in"
-    match count.cases:
-        case []:
-            return number(0), say("No outcome is {} the event.", where)
-        case [only] if not count.remark:
-            return only.product, sentence(only, "For the complement, " if count.is_complement else "")
-        case [CountedCase("", _, ()) as first, less]:
-            reasons = say("{} {}", sentence(first), sentence(less, "Less the ways to "))
-            return signed_sum([(1, first.product), (-1, less.product)]), reasons
-        case cases if all(map(_is_one_outcome, cases)):
-            outcomes: list[Cell] = [f"({case.label})" for case in sorted(cases, key=_order_of)]
-            return number(len(cases)), say("The outcomes {} the event are {}.", where, listed(outcomes, MOST_ROWS))
-    return _in_table(scope, experiment, tally._replace(found=count._replace(cases=merged(count.cases))), where)
-
-
-def _is_one_outcome(case: CountedCase) -> bool:
-    return bool(case.label) and case.ways == 1
-
-
-def _in_table(scope: Scope, experiment: Experiment, tally: Tally, where: str) -> tuple[Choice, Cell]:
-    cases = sorted(tally.found.cases, key=_order_of)
-    opening = say("The table has the cases {} the event.", where)
-    if any(case.sign < 0 for case in cases):
-        opening = say("A term also counts outcomes with more blocks, hence the signs.")
-    total = signed_sum([(case.sign, number(case.sign * case.ways)) for case in cases])
-    return total, say("{} {}", opening, show_cases(scope, experiment, tally))
-
-
-def sentence(case: CountedCase, opening: str = "") -> Cell:
-    """A sentence such as "Choose 2 of the 4 aces, C(4, 2); choose 3 of the other 48, C(48, 3)."."""
-    first, *others = [factor.reason for factor in case.factors] or ["there is just one way"]
-    first = opening + first if opening else first[:1].upper() + first[1:]
-    if not others:
-        return say("{}.", first)
-    parts = [_with_number(reason, factor) for reason, factor in zip([first, *others], case.factors, strict=True)]
-    return say("; ".join(["{}"] * len(parts)) + ".", *parts)
-
-
-def _with_number(reason: str, factor: Choice) -> Cell:
-    if isinstance(factor.formula, Num) and type(factor.ways) is int:
-        return say("{}, {} way" + ("" if factor.ways == 1 else "s"), reason, factor.formula)
-    return say("{}, {}", reason, factor.formula)
-
-
-def show_cases(scope: Scope, experiment: Experiment, tally: Tally, with_values: bool = False) -> Cell:
-    """Show a table of the cases, and give the reasons for one that has the most factors."""
-    count = tally.found
-    cases = sorted(count.cases, key=_order_of)
-    example = max(cases[len(cases) // 2 :] + cases, key=lambda case: len(case.factors))
-    subject = _tuple(list(map(Sym, tally.names)))
-    columns: list[tuple[Cell, Callable[[CountedCase], Cell]]] = []
-    if with_values or not example.label:
-        columns.append((subject, _values))
-    if example.label and (example.label,) != example.values:
-        columns.append(("Case", lambda case: case.label))
-    if not count.remark:
-        columns.append(("Count" if experiment.is_fair else "Product", lambda case: case.product.formula))
-    columns.append(("Ways" if experiment.is_fair else "Probability", lambda case: Num(case.ways)))
-    header = [head for head, _ in columns]
-    scope.work.show(lambda: table(None, header, cases, lambda case: [cell(case) for _, cell in columns]))
-    return count.remark or say(
-        "For {}{}", example.label or ops.equals(subject, _values(example)), sentence(example, ": ")
-    )
-
-
-def _tuple(parts: Sequence[Expr]) -> Expr:
-    return parts[0] if len(parts) == 1 else ops.vector(*parts)
-
-
-def _values(case: CountedCase) -> Expr:
-    return _tuple(list(map(literal, case.values)))
-
-
-def _order_of(case: CountedCase) -> Values:
-    return case.values
+def _name_of(at: At, inside: list[list[Item]], outside: list[list[Item]]) -> str:
+    """Some values, each given by its items: by listing them or the others, and empty if both are many."""
+    for opening, values in (("", inside), ("not ", outside)):
+        if 0 < len(values) <= MOST_NAMED:
+            return opening + set_name([at.view.word(items[0]) for items in values])
+    return ""

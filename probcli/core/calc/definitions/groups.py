@@ -1,0 +1,70 @@
+"""The WHAT of count(V, WHAT) and the like: some of an experiment's items, and what to call them."""
+
+from collections.abc import Sequence
+
+from probcli.core.calc.definitions.experiments import constant
+from probcli.core.calc.language.names import Vocabulary
+from probcli.core.calc.language.words import as_word, label_text
+from probcli.core.counting.experiment import DECK, Card, Experiment, Group, Item, item_name
+from probcli.core.errors import unknown
+from probcli.core.formula.expr import Call, Expr
+from probcli.core.formula.notation import text_of
+from probcli.core.formula.operators import set_of
+from probcli.core.numeric.real import Number
+
+_PARITIES = ("even", "odd")
+
+
+def read_group(vocabulary: Vocabulary, experiment: Experiment, members: Sequence[Expr]) -> Group:
+    """The items that are any of these."""
+    tree = as_word(members[0]) if len(members) == 1 else set_of(*map(as_word, members))
+    items = _items(vocabulary, experiment, tree)
+    if experiment.is_of_cards and len(items) == 1:
+        return Group(str(*items), str(*items), items)
+    if isinstance(tree, Call):
+        name = text_of(tree)
+        return Group(name, f"in {name}" if tree.name in ("set", "..") else f"that are {name}", items)
+    name = label_text(tree)
+    if not experiment.is_of_cards:
+        return Group(name, f"{name} ones" if name in _PARITIES else f"labelled {name}", items)
+    name = name.lower().removesuffix("s")
+    return Group(name, f"{name} cards" if name in ("red", "black", "face") else f"{name}s", items)
+
+
+def _items(vocabulary: Vocabulary, experiment: Experiment, tree: Expr) -> frozenset[Item]:
+    everything = frozenset(experiment.weights)
+    match tree:
+        case Call("set" | "or" | "list", members):
+            return frozenset().union(*(_items(vocabulary, experiment, member) for member in members))
+        case Call("and", members):
+            return everything.intersection(*(_items(vocabulary, experiment, member) for member in members))
+        case Call("not", (member,)):
+            return everything - _items(vocabulary, experiment, member)
+        case Call("..", (first, last)):
+            low, high = constant(vocabulary, first), constant(vocabulary, last)
+            return frozenset(item for item in everything if _is_between(item, low, high))
+    return _cards(label_text(tree)) if experiment.is_of_cards else _named(vocabulary, experiment, tree)
+
+
+def _is_between(item: Item, low: Number, high: Number) -> bool:
+    """A card's number is that on its face, so an ace and a jack have none."""
+    text = item.rank if isinstance(item, Card) else item
+    if isinstance(text, str):
+        return text.isdecimal() and low <= int(text) <= high
+    return bool(low <= item <= high)
+
+
+def _cards(word: str) -> frozenset[Item]:
+    if cards := frozenset(card for card in DECK if word.lower().removesuffix("s") in card.words):
+        return cards
+    raise unknown("kind of card", word, dict.fromkeys(word for card in DECK for word in card.words))
+
+
+def _named(vocabulary: Vocabulary, experiment: Experiment, tree: Expr) -> frozenset[Item]:
+    text, are_labels = label_text(tree), isinstance(next(iter(experiment.weights)), str)
+    if text in _PARITIES and not are_labels and text not in vocabulary.names:
+        return frozenset(item for item in experiment.weights if type(item) is int and _PARITIES[item % 2] == text)
+    item = text if are_labels else constant(vocabulary, tree)
+    if item not in experiment.weights:
+        raise unknown("item", item_name(item), map(item_name, experiment.weights))
+    return frozenset([item])
