@@ -51,6 +51,16 @@ def is_letter(expr: Expr) -> bool:
     return isinstance(expr, Sym) and _LETTER.fullmatch(expr.name) is not None
 
 
+def letter_of(expr: Expr) -> str:
+    """The name of a letter, also in a whole power of it; empty for anything else."""
+    match expr:
+        case Call("^", (base, Num())):
+            return letter_of(base)
+        case Sym(name) if is_letter(expr):
+            return name
+    return ""
+
+
 def has_symbols(expr: Expr) -> bool:
     return any(isinstance(node, Sym) for node in nodes(expr))
 
@@ -62,6 +72,8 @@ def is_logarithm(expr: Expr) -> bool:
 def _product(call: Call, style: Style) -> Expr:
     """The sign comes first, then a coefficient, and a logarithm last."""
     factors = [inner for factor in call.args for inner in _factors(factor)]
+    if _repeats_a_letter(factors):  # x·8xy is not 8xxy.
+        return call
     if isinstance(first := factors[0], Call) and first.name == "neg":
         return -_product(call.operator(first.args[0], *factors[1:]), style)
     factors.sort(key=is_logarithm)
@@ -69,6 +81,11 @@ def _product(call: Call, style: Style) -> Expr:
         case [Num() as coefficient, second, *others] if _takes_coefficient(second):
             return _with_coefficient(coefficient, [second, *others], style)
     return product_of(factors)
+
+
+def _repeats_a_letter(factors: list[Expr]) -> bool:
+    letters = [letter for factor in factors if (letter := letter_of(factor))]
+    return len(set(letters)) < len(letters)
 
 
 def _factors(expr: Expr) -> tuple[Expr, ...]:

@@ -53,7 +53,9 @@ class LatexPage(Page):
         return rf"\noindent{{\large\boldmath\textbf{{{self.cell(text)}}}}}\par\nobreak"
 
     def paragraph(self, text: Cell) -> str:
-        return self.cell(text)
+        """One that ends in a colon stays with what it introduces."""
+        written = self.cell(text)
+        return written + r"\par\nobreak" if written.endswith(":") else written
 
     def givens(self, items: Sequence[Cell]) -> str:
         return super().givens(items) + r"\par\nobreak"
@@ -96,9 +98,11 @@ class LatexPage(Page):
         """A box cannot run over the end of a page, so a very long answer takes several."""
         lines = [r"\textbf{Answer}"]
         for conclusion in conclusions:
-            lines.append(self.conclusion(conclusion))
-            if conclusion.meaning:
-                lines.append(rf"{{\leftskip=1.5em \small {self.cell(conclusion.meaning)}\par}}")
+            line, meaning = self.conclusion(conclusion), self.cell(conclusion.meaning or "")
+            if tex.width_of(line + meaning) < _LINE * 3 / 4:
+                lines.append(rf"{line}\qquad{{\small {meaning}}}" if meaning else line)
+            else:
+                lines += [line, rf"{{\leftskip=1.5em \small {meaning}\par}}"] if meaning else [line]
         boxes = ("\\par\\medskip\n".join(part) for part in _in_runs(lines, _MOST_BOXED))
         return "\\nobreak" + "\n\n".join(rf"\noindent\fbox{{\parbox{{0.97\linewidth}}{{{box}}}}}" for box in boxes)
 
@@ -147,4 +151,4 @@ def _in_runs(lines: Sequence[str], most: int) -> list[Sequence[str]]:
 
 def _titled(title: str, body: str) -> str:
     """A title that stays on the page of its body."""
-    return f"\\noindent\\parbox[t]{{\\linewidth}}{{\\textbf{{{title}}}\\\\[0.8ex]\n{body}}}"
+    return f"\\noindent\\parbox[t]{{\\linewidth}}{{{{\\boldmath\\textbf{{{title}}}}}\\\\[0.8ex]\n{body}}}"

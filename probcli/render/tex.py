@@ -37,14 +37,17 @@ _GREEK_WORD = r"[\u0386-\u03ce]{5,}|[α-ωΑ-Ω]*[άέήίόύώ][\u0386-\u03ce]
 _RIGHT_TO_LEFT = r"[\u0590-\u06ff]+(?: [\u0590-\u06ff]+)*"
 # The end of a numeral such as 1e-20.
 _EXPONENT = r"(?<=\d)e[-+]\d+"
+# The law of a variable, as in f_X(x) or F_{X + Y}(z).
+_LAW = r"(?<!\w)(?P<law>[fFpM])_(?P<of>[A-Z][\d₀-₉]*|\{[^{}]+\})(?=\()"
 _MATH_PIECE = re.compile(
-    rf"(?P<word>{_GREEK_WORD}|{_RIGHT_TO_LEFT}|(?!{_EXPONENT})(?:{_LETTER}{_MARK}*)+)"
+    rf"{_LAW}|(?P<big>[ΣΠ])(?: |(?=[{SUBSCRIPTS}]* ?[\w(]))"
+    rf"|(?P<word>{_GREEK_WORD}|{_RIGHT_TO_LEFT}|(?!{_EXPONENT})(?:{_LETTER}{_MARK}*)+)"
     rf"|(?P<exponent>{_EXPONENT})|(?P<script>{_SCRIPT})|</?s>|.[\u0302-\u0304]| [|+−=<>≤≥≠~∈∩∪] |."
 )
 _TEXT_PIECE = re.compile(
     rf"{_GREEK_WORD}|(?P<math>(?:.[\u0302-\u0304]|[{''.join(_SIGNS)}{SUPERSCRIPTS}{SUBSCRIPTS}])+)|--|."
 )
-_LOW_BRACKETS = re.compile(r"\\left\(((?:(?!\\(?:left|right|frac|binom|sum|prod|int|begin)).)*)\\right\)")
+_LOW_BRACKETS = re.compile(r"\\left([(\[](?:(?!\\(?:left|right|frac|binom|sum|prod|int|begin)).)*)\\right([)\]])(?!_)")
 _BIG_SIGNS = {"Σ": r"\sum ", "Π": r"\prod "}
 
 
@@ -55,6 +58,10 @@ def math(symbol: str) -> str:
 
 def _math_piece(match: re.Match[str]) -> str:
     found = match[0]
+    if match["law"]:
+        return f"{match['law']}_{{{math(match['of'].strip('{}'))}}}"
+    if match["big"]:
+        return _BIG_SIGNS[match["big"]]
     if match["word"]:
         return found if re.fullmatch("[A-Za-z]|[U-Z]{2,3}|d[xyz]", found) else rf"\text{{{found}}}"
     if match["exponent"]:
@@ -65,11 +72,7 @@ def _math_piece(match: re.Match[str]) -> str:
         return rf"\langle\text{{{found[1:-1]}}}\rangle "
     if len(found) == 2:
         return f"{_ACCENTS[found[1]]}{{{math(found[0])}}}"
-    if found == " | ":
-        return r" \mid "
-    if found in _BIG_SIGNS and re.match(rf"[{SUBSCRIPTS}]* ?[\w(]", match.string[match.end() :]):
-        return _BIG_SIGNS[found]
-    return _sign(found.strip() or found)
+    return r" \mid " if found == " | " else _sign(found.strip() or found)
 
 
 def _power_of_ten(exponent: str) -> str:
@@ -103,7 +106,7 @@ class TexWriter(Textbook):
         """Brackets stretch only round what is tall, as those that do are set off by a space: Φ (z)."""
         text = super().formula(expr)
         while _LOW_BRACKETS.search(text):
-            text = _LOW_BRACKETS.sub(r"(\1)", text)
+            text = _LOW_BRACKETS.sub(r"\1\2", text)
         return text
 
     def display(self, expr: Expr) -> str:
@@ -119,7 +122,8 @@ class TexWriter(Textbook):
         rows = (
             rf"{value} & \text{{if }} {where}" if where else rf"{value} & \text{{otherwise}}" for value, where in cases
         )
-        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+        gap = r" \\[1.5ex] " if any(r"\frac" in value for value, _ in cases) else r" \\ "
+        return r"\begin{cases} " + gap.join(rows) + r" \end{cases}"
 
     def operand(self, operator: Operator, index: int, arg: Expr) -> str:
         # A fraction bar, a root sign and a raised position do the work of brackets.
@@ -148,7 +152,8 @@ class TexWriter(Textbook):
         return False
 
     def template(self, operator: Operator) -> str:
-        return operator.latex or math(operator.text).replace(r"\#", "#") or rf"{math(operator.name)}\left(#*\right)"
+        from_text = math(operator.text).replace(r"\#", "#").replace("[#*]", r"\left[#*\right]")
+        return operator.latex or from_text or rf"{math(operator.name)}\left(#*\right)"
 
     def number(self, text: str) -> str:
         text = re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", text).replace("∞", r"\infty ")

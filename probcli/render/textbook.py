@@ -13,7 +13,7 @@ from probcli.core.formula.operators import RELATIONS, ln
 from probcli.core.numeric.digits import Style, fraction, is_exact_at, is_written_as_fraction, rounded, shown, typed
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number
-from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter, is_logarithm
+from probcli.render.arrange import InDecimals, arranged, has_symbols, is_letter, is_logarithm, letter_of
 from probcli.render.characters import printable
 from probcli.render.lines import beside, boxed, braced
 from probcli.render.rounding import digits_needed, looks_like_one
@@ -111,7 +111,7 @@ class Textbook(Writer):
 
     def _joint(self, left: Expr, right: Expr) -> str:
         """What stands between two factors: nothing, a space or a dot."""
-        if is_logarithm(left):
+        if is_logarithm(left) or letter_of(left) == letter_of(right) != "":
             return self.times
         if is_logarithm(right) or (_is_big_sum(right) and self._goes_before(left, right)):
             return " "

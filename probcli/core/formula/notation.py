@@ -14,7 +14,7 @@ from probcli.core.numeric.real import Number, Real
 _MOST_TERMS = 12
 _SUPERSCRIPTS = str.maketrans("0123456789+-−nkx", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻ⁿᵏˣ")
 _SUBSCRIPTS = str.maketrans("0123456789-−=ijknx", "₀₁₂₃₄₅₆₇₈₉₋₋₌ᵢⱼₖₙₓ")
-_INNERMOST_BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_INNERMOST_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 # The dot that a book leaves out of E[X·Y].
 _BETWEEN_VARIABLES = re.compile(r"((?<![^\W\d])(?<![\^/])[U-Z][²³]?)·(?=[U-Z][²³]?(?![\w(\[]))")
 

@@ -36,10 +36,7 @@ INDICATOR = Operator("I", lambda truth: truth)
 # A name that stands for an event.
 EVENT = Operator("event", lambda truth: truth, "#1", "#1")
 P = Operator("P")
-E, VAR, SD, COV, CORR = (
-    Operator(name, None, f"{name}[#*]", rf"\operatorname{{{name}}}\left[#*\right]")
-    for name in ("E", "Var", "SD", "Cov", "Corr")
-)
+E, VAR, SD, COV, CORR = (Operator(name, None, f"{name}[#*]") for name in ("E", "Var", "SD", "Cov", "Corr"))
 WAYS = Operator("ways")
 QUESTIONS = {question.name: question for question in (P, E, VAR, SD, COV, CORR, WAYS)}
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "!=": operator.ne}
