@@ -284,8 +284,10 @@ def test_an_example_is_known_before_the_rows_are_read():
     assert (source.example("mass"), source.example("lot")) == (2.5, None)
 
 
-def test_a_total_above_the_rows_is_noted():
-    assert "no rows above it" in run("moments -q", "lot,mass\nTotal,4\nA,1\nB,3\n").err
+def test_a_total_above_the_rows_is_left_out_if_it_adds_up():
+    assert run("moments -q", "lot,mass\nTotal,4\nA,1\nB,3\n")[1:] == ("2\n", "Note: Left out 1 totals row (line 2).\n")
+    named = run("moments -q", "firm,sales\nTotal,5\nBP,1\nShell,3\n")
+    assert named.out == "3\n" and "not a sum of the rest" in named.err
 
 
 def test_a_grid_keeps_its_corner_and_totals():

@@ -70,8 +70,13 @@ RATES = '"Notes"\t"Year"\t"Deaths"\t"Rate"\n\t"2018"\t10\t1\n\t"2019"\t20\t2\n\t
         ("id,n,x\nArea,Estimate,Margin\nA,5,1\nB,6,2\nC,7,3\n", "x"),
         ("lot,x\nA,1\nB,2\nC,3\n\nMean,2\nSD,1\nCount,3\n", "x"),
         ('id,note\n1,"aa\n""bb""\ncc"\n2,7\n3,8\n', "id"),
+        ("Land;n;x\nOst;10;1\nWest;20;2\nNord;30;3\nInsgesamt;60;2,3\n______;;\nQuelle: das Amt;;\n", "x"),
+        ("area,n,x\nA,10,1\nB,20,2\nC,30,3\nAll,60,2.3\n", "x"),
+        ("area,n,x\nAll,60,2.3\nA,10,1\nB,20,2\nC,30,3\n", "x"),
+        ("area,x\nA,1\nB,2\nC,3\nTotal*,6\n* Without the islands\n", "x"),
+        ('area,x\nA,1\nB,2\nC,3\n\nSymbol legend:\n"..","not available for a period"\n', "x"),
     ],
-    ids=range(16),
+    ids=range(21),
 )
 def test_the_table_is_found_among_its_notes(text, column):
     assert column_of(opened(text, column=column)) == [1, 2, 3]
@@ -151,9 +156,29 @@ def test_a_total_row_with_an_overall_rate_is_left_out_at_any_size(large):
 def test_a_last_row_that_is_not_called_a_total_is_data():
     source = opened("state,people\n" + "".join(f"S{n},{n}\n" for n in range(10)) + "Nation,45\n")
     assert column_of(source) == [*range(10), 45]
-    assert "Line 12 equals the sum" in source.notes[0]
+    assert "Line 12 looks like the sum" in source.notes[0]
     assert column_of(opened("x,remark\n1,\n2,\n3,\n6,\n")) == [1, 2, 3, 6]
     assert column_of(opened("name,x\nAnn,1\nBo,2\nMax,2\n")) == [1, 2, 2]
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize(("place", "line"), [(0, 2), (2000, 2002)])
+def test_a_row_that_sums_another_column_under_a_name_of_its_own_is_noted(place, line, large):
+    rows = ["Ash,3,1.5", "Elm,5,2.5"] * 1000
+    rows.insert(place, "Nation,8000,2")
+    with engine(large, "\n".join(["town,cases,rate", *rows]), 1024):
+        source = open_source("-", {})
+        assert source.samples(["rate"])[""].n == 2001
+        assert f"Line {line} looks like the sum" in source.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(b'[{"x": 1},\n {"x": 2}]', "JSON Lines"), (b"PK\x03\x04" + bytes(40), "zip")],
+)
+def test_a_format_that_is_not_read_is_named(content, words):
+    with pytest.raises(InputError, match=words):
+        opened(content)
 
 
 def test_a_workbook_s_numbers_mean_what_they_say():

@@ -30,6 +30,7 @@ _BYTES_PER_CELL = 8
 _KINDS = {"a workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0", "Parquet": rb"PAR1[\x00-\x08\x15\x18\x19]"}
 _LINE_END = rb"\r{0,2}\n|\r"
 _FEWEST_LINES = 12
+_NOT_TEXT = "If the file is text, give its --encoding, such as cp1252 or utf-16. If not, save it as CSV or Parquet."
 
 
 def cells_are_few(cells: int) -> bool:
@@ -187,7 +188,7 @@ class Stream:
         try:
             yield from chunks if self.encoding == "utf-8" else map(str.encode, codecs.iterdecode(chunks, self.encoding))
         except UnicodeError:
-            raise InputError(f"{self.name} is not {self.encoding} text throughout. Give its --encoding.") from None
+            raise InputError(f"{self.name} is not {self.encoding} text throughout. {_NOT_TEXT}") from None
 
 
 def _detect(head: bytes) -> str:
@@ -204,10 +205,10 @@ def decode(block: bytes, name: str, line: int) -> str:
         text = block.decode()
     except UnicodeDecodeError as error:
         line += block.count(b"\n", 0, error.start)
-        raise InputError(f"{name}, line {line}: This is not UTF-8. If the file is text, give its --encoding.") from None
+        raise InputError(f"{name}, line {line}: This is not UTF-8. {_NOT_TEXT}") from None
     if "\0" in text:
         line += text.count("\n", 0, text.index("\0"))
-        raise InputError(f"{name}, line {line}: This holds a NUL byte. Remove it, or give the file's --encoding.")
+        raise InputError(f"{name}, line {line}: This holds a NUL byte. {_NOT_TEXT}")
     return unicodedata.normalize("NFC", text).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -13,8 +13,8 @@ _MOST_FOOTNOTES, _JUDGED_ROWS = 50, 50
 _PROSE = re.compile(r"[^\W\d]{2}.*\s\S|\S\s+[^\W\d]{2}|[\u3040-\u9fff]{2}")
 # No row of data looks like this, whatever figures it holds.
 _CITATION = re.compile(r"\(\d+ rows?\)$|\[\d+ rows x \d+ columns\]$|©|(data )?(sources?|notes?) ?:\s*\w", re.IGNORECASE)
-# A number and a sentence, as two cells.
-_NUMBERED = re.compile(r"\d+\t(\S+ ){3}[^\t]+")
+# A number or a sign, and a sentence, as two cells.
+_NUMBERED = re.compile(r"(\d+|\W{1,3})\t(\S+ ){3}[^\t]+")
 # Punctuated as no label is: under a footnote's sign, after a heading with a colon, or as a sentence.
 _REMARK = re.compile(
     r"[*†‡※¹²³]|[(\[]\w{1,2}[)\]]|(sources?|notes?|generated|exported)\b|https?:|[^\W\d][\w ]{0,20}(: |:$|：)"

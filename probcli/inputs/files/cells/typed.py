@@ -94,8 +94,8 @@ def _texts(array: Any) -> list[str]:
 
 
 def is_json_lines(head: bytes) -> bool:
-    """Whether a text starts with a JSON object."""
-    return bool(re.match(rb'\s*\{\s*("(?:[^"\\]|\\.)*+"\s*:|\})', head))
+    """Whether a text starts with a JSON object. An array of them counts too, so that its refusal says what it is."""
+    return bool(re.match(rb'\s*(\[\s*)?\{\s*("(?:[^"\\]|\\.)*+"\s*:|\})', head))
 
 
 class JsonTable(DataTable):
@@ -132,7 +132,8 @@ class JsonTable(DataTable):
                 if line.strip():
                     found[number] = {**decoder.decode(line)}
             except (ValueError, TypeError, RecursionError):
-                raise self.error(number, f"'{shorten(line)}' is not one JSON object, as each line must be.") from None
+                problem = f"'{shorten(line)}' is not one JSON object, as each line must be."
+                raise self.error(number, f"{problem} Save the data as JSON Lines or CSV.") from None
         return found
 
     def batches(self, needed: Sequence[Column], summed: Sequence[Column] | None) -> Iterator[Batch]:

@@ -31,7 +31,8 @@ def sheet_as_csv(
             notes.remark("A date is out of range, so all dates are read as the workbook's counts of days.")
             rows = _chosen_rows(_without_formats(content), sheet, settings, notes)
     except (CalamineError, BadZipFile) as error:
-        raise InputError(f"Cannot read {name} as a workbook ({error}). Save it again as .xlsx or CSV.") from None
+        advice = "Save it again as .xlsx or CSV, or if it is a zip archive, unpack it."
+        raise InputError(f"Cannot read {name} as a workbook ({error}). {advice}") from None
     if rows is None:
         raise InputError(f"Cannot read {name} as a workbook: a cell is out of range. Save it as CSV.")
     text = io.StringIO()
