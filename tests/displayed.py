@@ -140,12 +140,15 @@ def agree(first, second):
     return abs(first - second) <= TOLERANCE * (abs(first) + abs(second)) + TOLERANCE**2
 
 
-def check_step(step):
-    """How many of its equalities were evaluated. It fails if they hold at none of the points."""
+def check_step(step, solved=()):
+    """How many of its equalities were evaluated. It fails if they hold at none of the points.
+
+    `solved` has the values of the unknowns, at which alone an equation holds.
+    """
     links, failures = links_of(step), []
     letters = _letters(links)
     for start, stride in itertools.product(STARTS if letters else [0], (0.11, 1)):
-        point = {name: mpmath.mpf(start + stride * index) for index, name in enumerate(letters)}
+        point = {name: mpmath.mpf(start + stride * index) for index, name in enumerate(letters)} | dict(solved)
         values = _values_at(links, point)
         if len(values) > 1 and all(itertools.starmap(agree, itertools.pairwise(values))):
             return len(values) - 1
@@ -160,4 +163,7 @@ def steps_of(result):
 
 def check_working(result):
     """How many equalities were evaluated in all the steps."""
-    return sum(map(check_step, steps_of(result)))
+    steps = steps_of(result)
+    solving = [step for step in steps if step.title.startswith("Solve for") and step.value is not None]
+    solved = {step.formula[0].name: mpmath.mpf(to_float(step.value)) for step in solving}
+    return sum(check_step(step, solved) for step in steps)

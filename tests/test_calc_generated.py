@@ -23,7 +23,7 @@ from probcli.core.errors import NoMethod, PastLimit
 from probcli.core.formula.closed import numbers_only
 from probcli.core.numeric.clock import time_limit
 from probcli.core.numeric.numbers import to_float
-from probcli.core.numeric.real import working_digits
+from probcli.core.numeric.real import Imprecise, working_digits
 
 IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 # The quick seeds give only problems that calc covers; the long run skips those that it has no method for.
@@ -52,7 +52,11 @@ def by_each_method(laws, goal):
     values = {}
     for method in METHODS:
         scope = Scope(laws, SolveContext(METHODS, seeks_formulas=False))
-        with suppress(NoMethod, PastLimit), time_limit(SECONDS_FOR_ANOTHER_METHOD, NoMethod()), numbers_only():
+        with (
+            suppress(NoMethod, PastLimit, Imprecise),
+            time_limit(SECONDS_FOR_ANOTHER_METHOD, NoMethod()),
+            numbers_only(),
+        ):
             values[f"{method.__module__}.{method.__name__}"] = to_float(method(scope, goal).value)
     return values
 

@@ -48,6 +48,15 @@ VALUES = {
     "X ~ exponential(1); Y ~ poisson(X); P(Y >= 2)": 1 / 4,
     "X ~ normal(0, 1); Y ~ bernoulli(1/(1 + exp(-X))); P(Y = 1)": 1 / 2,
     "X ~ normal(0, 1); Y ~ normal(X, 1); Z ~ normal(2Y, 1); P(Z > 1)": stats.norm.sf(1 / 3),
+    "X ~ uniform(0, 3); k ~ die(2); P(floor(X) = k)": 1 / 3,
+    "X ~ uniform(-1, 1); P(cos(X) < 1)": 1,
+    "X ~ uniform(-1, 1); P(exp(X) > 1 + X)": 1,
+    "X ~ poisson(2); P(exp(X) > 1 + X)": 1 - math.exp(-2),
+    "X ~ poisson(2); P(2^X > X^2)": 1 - stats.poisson(2).pmf([2, 3, 4]).sum(),
+    "X, Y ~ normal(0, 1); B ~ bernoulli(0.5); P(B = 1 | X + B*Y = 1)": 1 / (1 + math.sqrt(2) * math.exp(-1 / 4)),
+    "X ~ uniform(0, 1); Y ~ uniform(0, 2); B ~ bernoulli(0.5); P(B = 1 | if(B = 1, X, Y) = 0.5)": 2 / 3,
+    # The range of X ends at the root of cos x = x, which has no closed form.
+    "X, Y ~ uniform(0, 1); P(cos(X) > X and Y < X^2)": 0.7390851332151607**3 / 3,
 }
 
 
@@ -80,6 +89,7 @@ def test_an_answer_says_which_letters_are_whole():
         ("Q ~ uniform(0, 1); K ~ bernoulli(8Q(1-Q)); E[K]", "probability"),
         ("N ~ die(6); X, Y ~ multinomial(N, 0.5, 0.5); E[X]", "must be constants"),
         ("X ~ weibull(shape=0.9, scale=1); E[exp(0.01X)]", "diverges"),
+        ("X ~ pdf(I(x < 1) + I(x > 2), 0, 3); Y ~ normal(X, 1); E[Y | X = 1.5]", "probability 0"),
     ],
 )
 def test_refusals(problem, reason):

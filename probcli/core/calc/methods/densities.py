@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
+    IF,
     ONE,
     ZERO,
     E,
@@ -31,12 +32,16 @@ from probcli.core.solution.blocks import say
 
 
 class _Solved(NamedTuple):
-    """An equation that says `name` = `value`, and the derivative of its sides' difference in that variable."""
+    """An equation, written as slope·variable + offset = 0 for the variable with this `name`."""
 
     equation: Expr
     name: str
-    value: Expr
     slope: Expr
+    offset: Expr
+
+    @property
+    def value(self) -> Expr:
+        return fold(tidied(fold(-self.offset / self.slope)))
 
 
 def has_density(scope: Scope, event: Expr) -> bool:
@@ -50,14 +55,28 @@ def joint_density(scope: Scope, integrand: Expr, event: Expr, name: str) -> Sym:
     solved = first_solved(scope, event)
     if solved is None:
         raise NoMethod(f"There is no method here to solve {written(event)} for a continuous variable.")
+    rest = [part for part in operands(event, "and") if part != solved.equation]
+    is_flat, remainder = relation(solved.slope, "=", 0), relation(solved.offset, "=", 0)
+    has_remainder = any(scope.laws[name].is_continuous for name in variables(solved.offset))
+    if isinstance(solved.slope, Num) or not (has_remainder and scope.quiet.chance(is_flat).value):
+        return _at_solution(scope, solved, integrand, rest, name)
+    # In X + B·Y = 1 the slope B can be 0. The equation is then one in X.
+    if first_solved(scope, remainder) is None:
+        raise NoMethod(f"There is no method here to solve {written(remainder)} for a continuous variable.")
+    sloped = _at_solution(scope, solved, integrand, rest, f"{name} where {written(relation(solved.slope, '!=', 0))}")
+    flat = joint_density(scope, integrand, all_of([remainder, is_flat, *rest]), f"{name} where {written(is_flat)}")
+    return scope.work.let(name, sloped + flat, "Add the cases")
+
+
+def _at_solution(scope: Scope, solved: _Solved, integrand: Expr, rest: list[Expr], name: str) -> Sym:
+    """The joint density where the slope is not 0. `rest` has the event's other parts."""
     law, known = scope.laws[solved.name], {solved.name: solved.value}
     weight = law.weight()
     assert weight is not None
     density, support = weight
     others = [Density((other,), ONE, ALWAYS, normalised=False) for other in law.names if other != solved.name]
-    kept = by_name(involved(scope.laws, variables(integrand, event)))
+    kept = by_name(involved(scope.laws, variables(integrand, solved.equation, *rest)))
     inner = scope.with_laws(given(kept, known) | by_name(others))
-    rest = [part for part in operands(event, "and") if part != solved.equation]
     event = fold(all_of([relation(solved.slope, "!=", 0), *rest, support]), known)
     if (solved.equation, "explained") not in scope.found:
         scope.found[solved.equation, "explained"] = Sym("")
@@ -104,16 +123,12 @@ def first_solved(scope: Scope, event: Expr) -> _Solved | None:
                 if law.is_continuous and law.weight() and line and not _depends_on(scope, variables(*line), name):
                     slope, offset = map(fold, line)
                     if slope != ZERO:
-                        return _Solved(equation, name, _negated_quotient(offset, slope), slope)
+                        return _Solved(equation, name, slope, offset)
     return None
 
 
 def _depends_on(scope: Scope, names: list[str], ancestor: str) -> bool:
     return ancestor in parents_of(involved(scope.laws, names))
-
-
-def _negated_quotient(offset: Expr, slope: Expr) -> Expr:
-    return fold(tidied(fold(-offset / slope)))
 
 
 def _as_line(tree: Expr, name: str) -> tuple[Expr, Expr] | None:
@@ -130,6 +145,8 @@ def _as_line(tree: Expr, name: str) -> tuple[Expr, Expr] | None:
     if tree.name in ("+", "-", "neg"):
         return tree.operator(*slopes), tree.operator(*offsets)
     match tree.name, holders:
+        case "if", [1 | 2, *_]:
+            return IF(tree.args[0], *slopes[1:]), IF(tree.args[0], *offsets[1:])
         case ("*", [index]) | ("/", [0 as index]):
             return _with_operand(tree, index, slopes[index]), _with_operand(tree, index, offsets[index])
     return None

@@ -73,7 +73,7 @@ def as_one_variable(scope: Scope, goal: Goal) -> Sym:
         if isinstance(node, Call) and node.name in ("max", "min") and all(type(arg) is Sym for arg in node.args):
             names = variables(node)
             elsewhere = {*variables(swapped(goal.tree, {node: ONE})), *parents_of(goal.laws)}
-            if len(names) > 1 and elsewhere.isdisjoint(names):
+            if len(names) > 1 and elsewhere.isdisjoint(names) and not goal.has_measure:
                 counts = {scope.laws[name]: 1 for name in names}
                 known = {node: extreme_variable(scope, node, written(node), counts, node.name)}
                 return scope.mean(swapped(goal.integrand, known), swapped(goal.event, known))

@@ -12,10 +12,11 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy
 from probcli.core.calc.regions.cells import Cell
 from probcli.core.errors import InputError, NoMethod
-from probcli.core.formula.closed import is_zero
+from probcli.core.formula.closed import ClosedForm, is_zero
 from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.numeric.clock import seconds_left, time_limit
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number, Real
 
 Extra = TypeVar("Extra")
 
@@ -35,6 +36,8 @@ def formula_along(
     from probcli.core.symbolic.cases import along, fresh_name
     from probcli.core.symbolic.definite import as_function
 
+    if any(isinstance(end, Real) and is_finite(end) and not isinstance(end, ClosedForm) for end in (low, high)):
+        raise NoMethod  # A letter's range cannot end at a rounded number.
     letter, found = fresh_name(dummy(name).name), list[tuple[Cell, Extra]]()
 
     def as_tree(value: Number) -> tuple[Expr, Extra]:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import ALWAYS, fold, tidy, variables, written
+from probcli.core.calc.language.trees import ALWAYS, IF, ONE, fold, tidy, variables, written
 from probcli.core.calc.laws.kinds import Density, Law, Named, given, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummies, with_dummy_variables
+from probcli.core.calc.regions.cells import cells
 from probcli.core.errors import Undefined
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
@@ -74,8 +75,7 @@ def _one_value(scope: Scope, equation: _Equation) -> Observation | None:
     is_parent = isinstance(law, Named) and name in parents_of(scope.laws.values())
     if not (is_parent or law.is_continuous):
         return None
-    low, high = law.span(name)
-    if not low <= value <= high or not (law.is_continuous or scope.quiet.chance(equation.event).value):
+    if not (_is_in_support(law, name, value) if law.is_continuous else scope.quiet.chance(equation.event).value):
         raise impossible(equation.event)
     known: dict[str, Expr] = {name: Num(value)}
     rest = given(scope.laws, known)
@@ -83,6 +83,12 @@ def _one_value(scope: Scope, equation: _Equation) -> Observation | None:
         conditional = _conditional_density(scope, law, equation.event, known)
         rest |= dict.fromkeys(conditional.names, conditional)
     return Observation(rest, known)
+
+
+def _is_in_support(law: Law, name: str, value: Number) -> bool:
+    """A typed density may be 0 on a stretch inside its range."""
+    tree = fold(IF(law.region, law.formula, 0)) if isinstance(law, Density) else ONE
+    return any(cell.low <= value <= cell.high for cell in cells(tree, name, *law.span(name), whole=False))
 
 
 def _conditional_density(scope: Scope, law: Density, event: Expr, known: dict[str, Expr]) -> Density:

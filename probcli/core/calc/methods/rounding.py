@@ -5,6 +5,7 @@ from fractions import Fraction
 from probcli.core.calc.language.trees import ALWAYS, COMPARISONS, ONE, all_of, fold, relation, swapped, variables
 from probcli.core.calc.methods.scope import Goal, Scope, symbol_for
 from probcli.core.calc.methods.series import outwards
+from probcli.core.calc.methods.writing import dummy
 from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
@@ -16,7 +17,8 @@ from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import say
 
 _MOST_SHOWN = 6
-_ROUNDED = Sym("k")
+# A name that no variable can have.
+_ROUNDED = Sym("⌊⌋")
 
 
 def by_rounding(scope: Scope, goal: Goal) -> Sym:
@@ -93,14 +95,12 @@ def _summed(scope: Scope, goal: Goal, rounded: Call, integrand: Expr, event: Exp
         value = outwards(term, tail, low, high, floor(min(max(0, low), high)), bounded=integrand == ONE)
     scope.context.has_sampled |= not is_bounded
     scope.use("a series")
-    general = {rounded: _ROUNDED}
+    k = dummy("K")
     each = symbol_for(
-        swapped(integrand, general),
-        all_of([relation(_ROUNDED, "<=", inner), relation(inner, "<", _ROUNDED + 1), swapped(event, general)]),
+        swapped(integrand, {rounded: k}),
+        all_of([relation(k, "<=", inner), relation(inner, "<", k + 1), swapped(event, {rounded: k})]),
     )
-    return scope.record(
-        goal.name, "Sum over the whole numbers", value, ops.sum_over(each, _ROUNDED, low, high), remark=remark
-    )
+    return scope.record(goal.name, "Sum over the whole numbers", value, ops.sum_over(each, k, low, high), remark=remark)
 
 
 def _extent(scope: Scope, goal: Goal, value: Expr, event: Expr) -> tuple[Number, Number]:

@@ -166,7 +166,7 @@ def symmetry(scope: Scope, goal: Goal) -> Sym:
     count = len(goal.laws)
     if not (goal.is_probability and 2 <= count <= _MOST_ORDERED and all(map(_is_about_order, nodes(goal.event)))):
         raise NoMethod
-    if len({_density_of(law) for law in goal.laws}) > 1:
+    if goal.has_measure or len({_density_of(law) for law in goal.laws}) > 1:
         raise NoMethod
     holds = compiled(goal.event, variables(goal.event))
     orders = Sym("orders in the event", sum(map(holds, permutations(range(count)))))

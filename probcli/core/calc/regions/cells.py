@@ -1,6 +1,7 @@
 """An expression of one variable, split into the ranges on each of which it has one formula."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from probcli.core.formula.closed import is_zero, require_whole
 from probcli.core.formula.expr import Call, Expr, Num
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered, is_whole, magnitude
 from probcli.core.numeric.real import Number
+
+# How far to step aside from a tie: by shares that no typed number is likely to meet.
+_OTHER_POINTS = (Fraction(37, 101), Fraction(59, 211))
 
 
 class Cell(NamedTuple):
@@ -87,23 +91,27 @@ def _split(cell: Cell, name: str, whole: bool) -> list[Cell] | None:
             continue
         span = (cell.low - whole, cell.high + whole)
         try:
-            points = [point for gap in gaps(switch) for point in crossings(gap, span)]
+            points = [point for gap in gaps(switch) for point in crossings(gap, span, with_touches=whole)]
         except NoMethod:
             continue
         return [
-            Cell(low, high, with_choice(cell.tree, switch, _choice(switch, name, inner_point(low, high))))
+            Cell(low, high, with_choice(cell.tree, switch, _choice(switch, name, low, high)))
             for low, high in ranges(cell.low, cell.high, points, whole)
         ]
     return None
 
 
-def _choice(switch: Call, name: str, point: Number) -> Expr:
-    """What a switch comes to at a point, and so all over the point's range."""
+def _choice(switch: Call, name: str, low: Number, high: Number) -> Expr:
+    """What a switch comes to all over a range, from one point. A tie may be at that point alone, as in cos x < 1."""
 
     def at(tree: Expr) -> Number:
         value: Number = require_value(compiled(tree, [name])([point]))
         return value
 
+    point = inner_point(low, high)
+    for share in _OTHER_POINTS:
+        if any(is_zero(at(gap)) for gap in gaps(switch)):
+            point += share * (inner_point(point, high) - point)
     if switch.name in COMPARISONS:
         return Num(at(switch))
     if switch.name == "abs":

@@ -42,10 +42,11 @@ def edges(tree: Expr) -> Iterator[Expr]:
                 yield ops.cos(angle)
 
 
-def crossings(tree: Expr, span: Range = EVERYWHERE) -> list[Number]:
-    """Points that include every zero and pole of the tree within the span. Raises `NoMethod`.
+def crossings(tree: Expr, span: Range = EVERYWHERE, with_touches: bool = False) -> list[Number]:
+    """Points that include every pole and change of sign within the span. Raises `NoMethod`.
 
-    They are solved for where that can be done, and otherwise isolated by enclosures.
+    They are solved for where that can be done, and otherwise isolated by enclosures. Those pass over a point at which
+    the tree only touches 0, and so are not used `with_touches`.
     """
     points: list[Number] = []
     for part in (tree, *edges(tree)):
@@ -54,7 +55,7 @@ def crossings(tree: Expr, span: Range = EVERYWHERE) -> list[Number]:
         except NoMethod:
             from probcli.core.formula.enclosure import sign_changes
 
-            found = sign_changes(part, variables(part)[0], *span)
+            found = None if with_touches else sign_changes(part, variables(part)[0], *span)
             if found is None:
                 raise
             points += found
