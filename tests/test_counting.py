@@ -45,6 +45,23 @@ TEXTBOOK = {
     "V ~ draw(5, deck); ways(distinct(ranks(V)) = 5 and distinct(suits(V)) > 1 and not straight(V))": 1302540,
     "V ~ draw(5, deck); ways(max(ranks(V)) <= jack)": C(40, 5),
     "V ~ repeat(5, die(6)); ways(straight(V))": 2 * F(5),
+    "V ~ draw(5, deck); ways(straight(V) and count(V, heart) = 2)": 10 * C(5, 2) * 3**3,
+    "V ~ draw(2, deck); P(count(V, ace) = 2 | ace of spades in V)": Fraction(3, 51),
+    "V ~ draw(5, 1..8); ways(not (1 in V and 2 in V))": C(8, 5) - C(6, 3),
+    "V ~ draw(13, deck); ways(max(shape(ranks(V))) = 4)": 13 * C(48, 9) - C(13, 2) * C(44, 5) + C(13, 3) * 40,
+    "V ~ draw(13, deck); ways(max(shape(suits(V))) >= 7)": 4 * sum(C(13, k) * C(39, 13 - k) for k in range(7, 14)),
+    "V ~ repeat(88, 1..365); ways(max(shape(V)) < 3)": sum(
+        C(365, k) * C(365 - k, 88 - 2 * k) * F(88) // 2**k for k in range(45)
+    ),
+    "V ~ shuffle(deck); P(count(V[1..13], ace) = count(V[14..26], ace) = count(V[27..39], ace) = 1)": Fraction(
+        13**4, C(52, 4)
+    ),
+    "V ~ shuffle(deck); P(shape(suits(V[14..26])) = (4, 3, 3, 3))": Fraction(4 * C(13, 4) * C(13, 3) ** 3, C(52, 13)),
+    "V ~ shuffle(red=3, black=7); ways(first(V, red) is odd)": C(9, 2) + C(7, 2) + C(5, 2) + C(3, 2),
+    "V ~ shuffle(red=20, blue=10); P(last(V, red) < last(V, blue))": Fraction(1, 3),
+    "V ~ shuffle(W=8, L=6); ways(runs(V, W) = 3)": C(7, 2) * C(7, 3),
+    "V ~ repeat(500, coin); E[runs(V)]": Fraction(501, 2),
+    "V ~ repeat(3, red=5, blue=6, green=8); ways(distinct(V) = 3)": 6 * 5 * 6 * 8,
     "V ~ draw(5, deck); ways(count(V, ace and red) = 2)": C(50, 3),
     "V ~ draw(5, deck); ways(count(V, 2..9) = 5)": C(32, 5),
     "V ~ draw(5, deck); Var[count(V, hearts)]": Fraction(5 * 13 * 39 * 47, 52 * 52 * 51),
@@ -106,6 +123,9 @@ def test_textbook_problems(problem):
         ("A, B, C ~ urn(ace=4, other=48); P(A = ace or B = ace or C = ace)", "1 − 48·47·46"),
         ("V ~ draw(5, 1..20); P(mod(sum(V), 2) = 0)", "2 odd, 3 even"),
         ("V ~ draw(5, 1..20); P(sum(V) = 50)", "recurrence"),
+        ("V ~ draw(5, deck); P(straight(V))", "P(straight(V)) = 10·4⁵/C(52, 5)"),
+        ("V ~ draw(5, deck); P(ace in V and king in V)", "C(44, 5)/C(52, 5)"),
+        ("V ~ circle(man=5, woman=5); P(apart(V, man) and apart(V, woman))", "seat the 5 man round the table, 4!"),
     ],
 )
 def test_the_working_gives_its_reasons(problem, words):
@@ -158,6 +178,10 @@ def longest_run(outcome, key):
     return max((len(list(run)) for seen, run in groupby(outcome, key) if seen is not False), default=0)
 
 
+def count_runs(outcome, group):
+    return sum(is_in for is_in, _ in groupby(outcome, group.__contains__))
+
+
 def random_experiment(rng):
     """Its text, its mode, the items as they are listed, and every outcome as often as it is likely."""
     mode = rng.choice(["draw", "repeat", "shuffle", "circle"])
@@ -168,6 +192,8 @@ def random_experiment(rng):
     if mode == "repeat":
         items, size = sorted(items[:4]), rng.randint(1, 5)
         law = "{" + ", ".join(map(str, items)) + "}"
+        if rng.random() < 0.5:
+            law = ", ".join(f"{item}={count}" for item, count in Counter(items).items())
         return f"repeat({size}, {law})", mode, list(dict.fromkeys(items)), list(product(items, repeat=size))
     size = rng.randint(1, len(items)) if mode == "draw" else len(items)
     text = f"draw({size}, {listed})" if mode == "draw" else f"{mode}({listed})"
@@ -184,6 +210,11 @@ def random_statistic(rng, mode, listed, size):
         "sum(V)": sum,
         "min(V)": min,
         "max(V)": max,
+        "max(shape(V))": lambda o: max(Counter(o).values()),
+        "mod(sum(V), 3)": lambda o: sum(o) % 3,
+        "I(straight(V))": lambda o: int(sorted(o) == list(range(min(o), min(o) + len(o)))),
+        f"runs(V, {named})": lambda o: min(count_runs(t, group) for t in turns(o, is_circle)),
+        "runs(V)": lambda o: min(len(list(groupby(t))) for t in turns(o, is_circle)),
         f"run(V, {named})": lambda o: max(longest_run(t, group.__contains__) for t in turns(o, is_circle)),
         "run(V)": lambda o: max(longest_run(t, None) for t in turns(o, is_circle)),
         f"I(together(V, {named}))": lambda o: int(any(is_block(t, group) for t in turns(o, is_circle))),
@@ -194,6 +225,10 @@ def random_statistic(rng, mode, listed, size):
         choices[f"I(shape(V) = {tuple(shape)})"] = lambda o: int(sorted(Counter(o).values()) == shape[::-1])
     if not is_circle:
         choices[f"V[{place}]"] = lambda o: o[place - 1]
+        choices[f"count(V[1..{place}], {named})"] = lambda o: sum(item in group for item in o[:place])
+        choices[f"sum(V[{place}..{size}])"] = lambda o: sum(o[place - 1 :])
+        choices[f"distinct(V[{place}..{size}])"] = lambda o: len(set(o[place - 1 :]))
+        choices[f"last(V, {named})"] = lambda o: max((i for i, x in enumerate(o, 1) if x in group), default=0)
         choices["matches(V)"] = lambda o: sum(a == b for a, b in zip(o, listed, strict=False))
         choices[f"min(first(V, {named}), 9)"] = lambda o: next((i for i, x in enumerate(o, 1) if x in group), 9)
     names = list(choices)
@@ -218,11 +253,13 @@ def random_event(rng, mode, listed, outcomes, depth):
     return f"{name} {sign} {other}", lambda o: test(value(o), bound(o))
 
 
-def told_apart(mode, event, outcomes):
+def told_apart(law, mode, event, outcomes):
     """The outcomes that `ways` counts; None where they are not equally likely."""
     if mode == "draw":
-        is_sequence = any(word in event for word in ("V[", "first", "run", "together", "apart", "matches"))
+        is_sequence = any(word in event for word in ("V[", "first", "last", "run", "together", "apart", "matches"))
         return Counter(outcomes), 1 if is_sequence else F(len(outcomes[0]))
+    if mode == "repeat" and "=" in law:
+        return Counter(outcomes), 1
     counts = Counter(min(turns(outcome, mode == "circle")) for outcome in outcomes)
     return (dict.fromkeys(counts, 1), 1) if len(set(counts.values())) == 1 else None
 
@@ -244,7 +281,7 @@ def test_random_questions_agree_with_a_list_of_the_outcomes(seed):
         if inside:
             expected[f"E[{name} | {event}]"] = Fraction(sum(map(value, inside)), len(inside))
         has_symmetry = mode == "circle" and len(set(listed)) > 1 and math.gcd(*Counter(listed).values()) > 1
-        if not has_symmetry and (counted := told_apart(mode, event, outcomes)):
+        if not has_symmetry and (counted := told_apart(law, mode, event, outcomes)):
             expected[f"ways({event})"] = Fraction(sum(n for o, n in counted[0].items() if holds(o)), counted[1])
         for question, answer in expected.items():
             assert exact(f"V ~ {law}; {question}") == answer, (law, question)
@@ -264,6 +301,8 @@ def random_count(rng):
         (of.Shape(ITSELF), of.HowMany(second)),
         (of.Distinct(ITSELF),),
         (of.Total(),),
+        (of.Commonest(ITSELF),),
+        (of.Runs(first, is_circle),),
         (of.Largest(),),
         (of.Together(first, is_circle), of.Apart(second, is_circle)),
         (of.Apart(first, is_circle),),
@@ -271,7 +310,8 @@ def random_count(rng):
         (of.Run(ITSELF, is_circle),),
     ]
     if not is_circle:
-        choices += [(of.First(first),), (of.Matches(ITSELF, listed),), (of.At(1, first), of.At(2, ITSELF))]
+        deals = of.Within(range(1, 2), of.HowMany(first)), of.Within(range(2, size + 1), of.HowMany(second))
+        choices += [deals, (of.First(first),), (of.Matches(ITSELF, listed),), (of.At(1, first), of.At(2, ITSELF))]
     return Experiment(mode, size, weights, listed), rng.choice(choices)
 
 

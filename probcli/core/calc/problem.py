@@ -6,7 +6,6 @@ from typing import TypeGuard
 
 from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions.definer import CallReader, Definer
-from probcli.core.calc.definitions.experiments import define_experiment, is_experiment
 from probcli.core.calc.definitions.statistics import with_statistics
 from probcli.core.calc.derived.asking import LawQuestions
 from probcli.core.calc.facts.engines import Engine, engines_for
@@ -121,8 +120,7 @@ class Problem:
                 raise InputError(f"{name} is defined twice, or used before it is defined.")
         if statement.kind == "variable":
             self.work.read(listed, statement.body.strip(), "variables" if len(names) > 1 else "variable", listed)
-            define = define_experiment if is_experiment(tree) else Definer.define
-            define(Definer(self.vocabulary, self.scope, read_call), names, tree)
+            Definer(self.vocabulary, self.scope, read_call).define(names, tree)
             return
         tree = self.vocabulary.definition(tree)
         self.vocabulary.definitions[listed] = self.vocabulary.expanded(tree)

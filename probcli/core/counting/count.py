@@ -1,6 +1,7 @@
 """The way in: count an event, or find the joint law of some statistics, by the first way that a course would take."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -8,18 +9,19 @@ from probcli.core.counting.experiment import Experiment
 from probcli.core.counting.factors import Count, CountedCase, Event, Values, Ways, number
 from probcli.core.counting.kinds import by_kinds
 from probcli.core.counting.ladders import by_ends, by_levels, by_range
-from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_matches, by_yes_or_no
-from probcli.core.counting.places import by_places, by_race, by_ranking, by_seats, by_symmetry
+from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_matches, by_runs, by_yes_or_no
+from probcli.core.counting.places import by_deals, by_places, by_race, by_ranking, by_seats, by_symmetry
 from probcli.core.counting.recurrence import by_recurrence
-from probcli.core.counting.stages import first_stage
+from probcli.core.counting.stages import by_straights, first_stage
 from probcli.core.counting.statistics import Statistic
+from probcli.core.errors import Undefined
 
 # Each gives None where it does not apply. These count an event that only compares its statistics with one another.
 SYMMETRIES = (by_symmetry, by_race, by_ranking)
 # These count one event at once.
-SHORTCUTS = (by_blocks, by_gaps, by_alternating, by_range)
+SHORTCUTS = (by_blocks, by_gaps, by_alternating, by_straights, by_range)
 # These divide all the outcomes into cases, in each of which the statistics have one value.
-DIVISIONS = (by_levels, by_ends, by_seats, by_matches, by_kinds, by_places, by_yes_or_no)
+DIVISIONS = (by_levels, by_ends, by_seats, by_matches, by_runs, by_kinds, by_places, by_deals, by_yes_or_no)
 
 _MOST_LISTED, _MOST_NAMED = 8, 12
 
@@ -65,8 +67,9 @@ def count_by_hand(
     those values.
     """
     for shortcut in (*SYMMETRIES, *SHORTCUTS) if is_relative else SHORTCUTS:
-        if found := shortcut(experiment, statistics, holds):
-            return found
+        with suppress(Undefined):  # A shortcut also asks about values that cannot occur.
+            if found := shortcut(experiment, statistics, holds):
+                return found
     if found := _in_two_stages(experiment, statistics, holds, fixed):
         return found
     found = _cases_by_hand(experiment, statistics)

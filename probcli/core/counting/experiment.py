@@ -6,7 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from probcli.core.counting.factors import Choice, Space, Ways, choose, factorial, falling, number, power, swaps
+from probcli.core.counting.factors import (
+    Choice,
+    Space,
+    Ways,
+    choose,
+    divided,
+    factorial,
+    falling,
+    multiplied,
+    number,
+    power,
+    swaps,
+)
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.notation import text_of
 
@@ -41,6 +53,11 @@ def item_name(item: Item) -> str:
     return str(item) if isinstance(item, str | tuple) else text_of(item)
 
 
+def plural_of(label: str) -> str:
+    """What follows a number of items with this label: the 4 "men", but the 4 "labelled S"."""
+    return label if label[1:].isalpha() else f"labelled {label}"
+
+
 class Aspect(NamedTuple):
     """What is seen `of` an item, and the `word` for that: all of it, or a card's rank or suit."""
 
@@ -70,7 +87,7 @@ class Group(NamedTuple):
 class Experiment:
     """`size` places are filled from the items, with replacement only in `repeat`.
 
-    An item's weight is its number of copies; in `repeat` it is 1 for all, or else its probability.
+    An item's weight is its number of copies, or in `repeat` perhaps its probability.
     `listed` has the items in the order in which they were given, as far as there are places.
     With a `view`, each item stands for its rank or the like, and is called that.
     """
@@ -131,6 +148,10 @@ class Experiment:
             found.setdefault(key(item), []).append(item)
         return found
 
+    def weights_by(self, key: Callable[[Item], Hashable]) -> dict[Any, Ways]:
+        """The weight of the items that have each key."""
+        return {value: self.weight_of(items) for value, items in self.sorted_by(key).items()}
+
     def take(self, weight: Ways, count: int) -> Choice:
         """The ways to get `count` from items of that weight: a set of them, or with replacement a sequence."""
         return power(number(weight), count) if self.replaces else choose(weight, count)
@@ -162,6 +183,13 @@ class Experiment:
         left = self.stock if self.replaces else self.stock - count
         total = self.line_up(self.stock, count).to("fill that place" if count == 1 else f"fill those {count} places")
         return Space(total, self.line_up(left, self.size - count).to("fill the other places"))
+
+    def places_of(self, group: Group) -> Space:
+        """The outcomes for a question about where a group's items are, as if all the items were drawn."""
+        stock, hits = self.stock, self.weight_of(group.items)
+        total = choose(stock, hits).to(f"choose places for the {hits} {group.plural} in an order of all {stock}")
+        rest = divided(multiplied([factorial(hits), factorial(stock - hits)]), factorial(stock - self.size))
+        return Space(total, rest.to("put the items in their places"))
 
     def overcount(self) -> Choice:
         """How many `sequences` are one outcome for `ways`. It refuses where outcomes are not equally likely."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from probcli.core.counting.experiment import Experiment
 from probcli.core.counting.factors import Ways
-from probcli.core.counting.statistics import Distinct, First, HowMany, Matches, Statistic, Total
+from probcli.core.counting.statistics import Distinct, First, HowMany, Matches, Runs, Statistic, Total
 from probcli.core.formula.expr import Expr, Num, product_of, sum_of
 
 
@@ -29,6 +29,8 @@ def mean_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
             return _distinct(experiment, statistic)
         case Matches() if statistic.listed:
             return _matches(experiment, statistic)
+        case Runs() if size > 1 and not experiment.is_circle:
+            return _runs(experiment, statistic)
         case First(group=group) if experiment.uses_all and (hits := experiment.weight_of(group.items)):
             reason = (
                 f"Each of the other {size - hits} has an indicator, which is 1 if it comes before all {hits} "
@@ -53,8 +55,7 @@ def mean_product_of(experiment: Experiment, first: Statistic, second: Statistic)
     size = experiment.size
     if not (isinstance(first, HowMany) and isinstance(second, HowMany)) or first.group.items & second.group.items:
         return None
-    both = product_of(experiment.weight_of(each.group.items) for each in (first, second))
-    chance = both / experiment.line_up(experiment.stock, 2).formula if experiment.is_fair else both
+    chance = _share_of_pairs(experiment, product_of(experiment.weight_of(each.group.items) for each in (first, second)))
     reason = f"Each ordered pair of places has an indicator, which is 1 for {first.group.name}, {second.group.name}."
     return Mean("indicators", product_of([size, size - 1, chance]), reason) if size > 1 else None
 
@@ -66,7 +67,7 @@ def _terms(experiment: Experiment, statistic: Statistic) -> tuple[int, Expr, Exp
         case HowMany(group=group):
             hits = experiment.weight_of(group.items)
             both = experiment.line_up(hits, 2).formula
-            return size, _share(experiment, Num(hits)), both / pairs if experiment.is_fair else both, "indicators"
+            return size, _share(experiment, Num(hits)), _share_of_pairs(experiment, both), "indicators"
         case Total() if experiment.replaces:
             return size, _moment(experiment, statistic, 2), _moment(experiment, statistic, 1) ** 2, "independent trials"
         case Total():
@@ -81,7 +82,7 @@ def _terms(experiment: Experiment, statistic: Statistic) -> tuple[int, Expr, Exp
 
 
 def _weights(experiment: Experiment, statistic: Statistic) -> list[Ways]:
-    return [experiment.weight_of(items) for items in experiment.sorted_by(statistic.key).values()]
+    return list(experiment.weights_by(statistic.key).values())
 
 
 def _moment(experiment: Experiment, statistic: Statistic, order: int) -> Expr:
@@ -107,6 +108,20 @@ def _share(experiment: Experiment, weight: Expr) -> Expr:
     return weight / experiment.stock if experiment.is_fair else weight
 
 
+def _share_of_pairs(experiment: Experiment, ways: Expr) -> Expr:
+    """The probability of so many ways to fill two places."""
+    return ways / experiment.line_up(experiment.stock, 2).formula if experiment.is_fair else ways
+
+
+def _runs(experiment: Experiment, statistic: Runs) -> Mean:
+    weights = experiment.weights_by(statistic.key)
+    counted = [weights.get(1, 0)] if statistic.groups else weights.values()
+    changes = sum_of(Num(experiment.stock - weight) * weight for weight in counted)
+    opening = _share(experiment, Num(weights.get(1, 0))) if statistic.groups else Num(1)
+    reason = "Each place has an indicator, which is 1 if a run begins there: after place 1, that needs a change."
+    return Mean("indicators", opening + (experiment.size - 1) * _share_of_pairs(experiment, changes), reason)
+
+
 def _distinct(experiment: Experiment, statistic: Distinct) -> Mean:
     chances = Counter(1 - _missed(experiment, weight) for weight in _weights(experiment, statistic))
     terms = [chance if values == 1 else values * chance for chance, values in chances.items()]
@@ -115,7 +130,7 @@ def _distinct(experiment: Experiment, statistic: Distinct) -> Mean:
 
 
 def _matches(experiment: Experiment, statistic: Matches) -> Mean:
-    weights = {key: experiment.weight_of(items) for key, items in experiment.sorted_by(statistic.key).items()}
+    weights = experiment.weights_by(statistic.key)
     places = Counter(weights[statistic.key(item)] for item in statistic.listed)
     formula = sum_of(count * _share(experiment, Num(weight)) for weight, count in places.items())
     return Mean("indicators", formula, "Each place has an indicator, which is 1 if it holds what was listed there.")

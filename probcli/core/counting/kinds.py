@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice, pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
-from probcli.core.counting.experiment import ITSELF, Aspect, Experiment, Group, Item
+from probcli.core.counting.experiment import ITSELF, Aspect, Experiment, Group, Item, plural_of
 from probcli.core.counting.factors import (
     Choice,
     Count,
@@ -51,7 +52,7 @@ class _Share(NamedTuple):
     factors: list[Choice]
 
 
-_Hand: TypeAlias = list[tuple[Kind, _Share]]
+Hand: TypeAlias = list[tuple[Kind, _Share]]
 
 
 def kinds_for(experiment: Experiment, statistics: Sequence[Statistic], spread: Aspect | None = None) -> list[Kind]:
@@ -59,10 +60,13 @@ def kinds_for(experiment: Experiment, statistics: Sequence[Statistic], spread: A
     groups = list(dict.fromkeys(group for statistic in statistics for group in statistic.groups))
     views = {statistic.view for statistic in statistics if not statistic.groups}
     view = spread or (views.pop() if len(views) == 1 else ITSELF)
-    weights = {value: experiment.weight_of(items) for value, items in experiment.sorted_by(view.of).items()}
+    weights = experiment.weights_by(view.of)
+    # A few values of different weights are easier to follow by their names.
+    by_name = len(weights) <= MOST_NAMED and len(set(weights.values())) > 1
 
     def look(item: Item) -> Values:
-        return (*(statistic.key(item) for statistic in statistics), spread and weights[view.of(item)])
+        value = view.of(item)
+        return (*(statistic.key(item) for statistic in statistics), spread and (value if by_name else weights[value]))
 
     def kind(items: Sequence[Item]) -> Kind:
         names, values = _names(experiment, items, groups, view), len(set(map(view.of, items))) if spread else 1
@@ -80,9 +84,9 @@ def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group
             return group.name, group.plural
     if len(set(map(view.of, items))) == 1:
         name = (experiment.view or view).word(items[0])
-        return name, f"labelled {name}"
+        return name, plural_of(name)
     if not inside:
-        return "other", "others" if groups else experiment.noun
+        return "other", "that are not " + " or ".join(map(attrgetter("name"), groups))
     if len(items) <= MOST_NAMED and experiment.noun != "cards":
         name = set_name(list(map(experiment.name, items)))
         return name, f"in {name}"
@@ -111,20 +115,30 @@ def by_kinds(experiment: Experiment, statistics: Sequence[Statistic]) -> Count |
 def hands_after(
     experiment: Experiment, statistics: Sequence[Statistic], placed: Sequence[Item]
 ) -> list[CountedCase] | None:
-    """The ways to add to some items that are `placed`, with the values of the statistics for them all.
+    """The ways to add to some items that are `placed`, with the values of the statistics for them all."""
+    hands = deal(experiment, statistics, experiment.size - len(placed), placed)
+    return None if hands is None else [as_case(experiment, statistics, hand, placed) for hand in hands]
+
+
+def deal(experiment: Experiment, statistics: Sequence[Statistic], size: int, gone: Sequence[Item]) -> list[Hand] | None:
+    """The hands of this size that the statistics can tell apart, once some items are `gone`.
 
     None if order matters, if they are too many, or if two ways of sorting the items cross, as ranks and suits do.
     """
     spreads = [statistic for statistic in statistics if isinstance(statistic, Spread)]
-    views = {spread.view for spread in spreads}
-    if any(statistic.uses_order for statistic in statistics) or len(views) > (0 if placed else 1):
+    if any(statistic.uses_order for statistic in statistics) or (spreads and gone):
         return None
-    view = next(iter(views), None)
-    kinds = kinds_for(experiment, [statistic for statistic in statistics if statistic not in spreads], view)
-    if len(kinds) > _MOST_KINDS or (view and sum(kind.values for kind in kinds) > len(experiment.sorted_by(view.of))):
-        return None
-    hands = _Hands(experiment, [left_of(experiment, kind, placed) for kind in kinds], spreads, len(placed)).all()
-    return None if hands is None else [_case(experiment, statistics, hand, placed) for hand in hands]
+    kinds = [left_of(experiment, kind, gone) for kind in _uncrossed_kinds(experiment, tuple(statistics))]
+    return _Hands(experiment, kinds, spreads, size).all() if kinds else None
+
+
+@lru_cache(maxsize=8)
+def _uncrossed_kinds(experiment: Experiment, statistics: tuple[Statistic, ...]) -> list[Kind]:
+    """There are none if they would be too many, or would cut across the values whose spread is asked about."""
+    view, *crossing = {statistic.view for statistic in statistics if isinstance(statistic, Spread)} or [None]
+    kinds = kinds_for(experiment, [statistic for statistic in statistics if not isinstance(statistic, Spread)], view)
+    is_cut = view and sum(kind.values for kind in kinds) > len(experiment.sorted_by(view.of))
+    return [] if crossing or is_cut or len(kinds) > _MOST_KINDS else kinds
 
 
 def left_of(experiment: Experiment, kind: Kind, placed: Sequence[Item]) -> Kind:
@@ -136,15 +150,15 @@ def left_of(experiment: Experiment, kind: Kind, placed: Sequence[Item]) -> Kind:
 class _Hands:
     """The ways to give each kind its share."""
 
-    def __init__(self, experiment: Experiment, kinds: Sequence[Kind], spreads: Sequence[Spread], placed: int) -> None:
-        self.experiment, self.kinds, self.spreads, self.size = experiment, kinds, spreads, experiment.size - placed
+    def __init__(self, experiment: Experiment, kinds: Sequence[Kind], spreads: Sequence[Spread], size: int) -> None:
+        self.experiment, self.kinds, self.spreads, self.size = experiment, kinds, spreads, size
         self.most = _MOST_SHAPES if spreads and len(kinds) == 1 else MOST_CASES
 
-    def all(self) -> list[_Hand] | None:
+    def all(self) -> list[Hand] | None:
         """None if they are too many."""
         size, shares = self.size, cache(self._shares)
         room = [size if self.experiment.replaces else kind.weight * kind.values for kind in self.kinds]
-        hands: list[tuple[int, _Hand]] = [(size, [])]
+        hands: list[tuple[int, Hand]] = [(size, [])]
         for index, kind in enumerate(self.kinds):
             later = sum(room[index + 1 :])
             longer = (
@@ -179,7 +193,7 @@ class _Hands:
     def _any(self, kind: Kind, count: int) -> list[Choice]:
         """The ways to get so many of a kind, whichever they are."""
         ways = self.experiment.take(kind.weight, count)
-        which = f"other {kind.weight}" if kind.plural == "others" else f"{kind.weight} {kind.plural}"
+        which = f"other {kind.weight}" if kind.name == "other" and count < self.size else f"{kind.weight} {kind.plural}"
         if not self.experiment.is_fair:
             return [ways.to(f"get {kind.name} in {count} of them")]
         if self.experiment.replaces:
@@ -216,7 +230,9 @@ class _Hands:
         differences = [factor.ways for factor in within]
         for d in range(1, len(within)):
             differences = [after - before for before, after in pairwise(differences)]
-            if differences[0]:
+            if differences[0] and d in (1, count - 1):  # Then there is just one shape.
+                yield self._of_shape(kind, (count - d + 1, *[1] * (d - 1)))
+            elif differences[0]:
                 factors = self._using_each(kind, count, within[: d + 1], differences[0])
                 yield _Share(self._label(kind, f"{d} different"), (1,) * d, (count,), factors)
 
@@ -225,9 +241,7 @@ class _Hands:
         if d == count and self.experiment.replaces and kind.weight == 1:
             return [falling(kind.values, d).to(f"fill the {d} places from {values} with no repeat")]
         chosen = [choose(kind.values, d).to(f"choose {d} of {values}")] if d < kind.values else []
-        if d == 1:
-            return [*chosen, within[1].to(f"take all {count} from it")]
-        reason = f"use each of the {d} at least once, by inclusion and exclusion of those left out"
+        reason = f"use each of {'those' if chosen else values} at least once, by inclusion and exclusion"
         return [*chosen, self._inclusion_and_exclusion(kind, count, within, ways).to(reason)]
 
     def _inclusion_and_exclusion(self, kind: Kind, count: int, within: Sequence[Choice], ways: Ways) -> Choice:
@@ -252,7 +266,8 @@ def _partitions(total: int, most_parts: int, largest: int) -> Iterator[tuple[int
                     yield (part,) * times + others
 
 
-def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: _Hand, placed: Sequence[Item]) -> CountedCase:
+def as_case(experiment: Experiment, statistics: Sequence[Statistic], hand: Hand, placed: Sequence[Item]) -> CountedCase:
+    """The choices that give a hand, and the statistics' values for it together with the items that are `placed`."""
     label = ", ".join(share.label for _, share in hand)
     factors = [factor for _, share in hand for factor in share.factors]
     if experiment.replaces:
@@ -260,7 +275,7 @@ def _case(experiment: Experiment, statistics: Sequence[Statistic], hand: _Hand, 
     return CountedCase(label, factors, tuple(_value(statistic, hand, placed) for statistic in statistics))
 
 
-def _with_places(hand: _Hand, factors: list[Choice], label: str) -> list[Choice]:
+def _with_places(hand: Hand, factors: list[Choice], label: str) -> list[Choice]:
     """Trials are a sequence, so it also matters which places each kind has."""
     places = [size for _, share in hand for size in share.places]
     if len(places) == len(hand) == 2:
@@ -269,7 +284,7 @@ def _with_places(hand: _Hand, factors: list[Choice], label: str) -> list[Choice]
     return [*factors, order] if len(places) > 1 else factors
 
 
-def _value(statistic: Statistic, hand: _Hand, placed: Sequence[Item]) -> Any:
+def _value(statistic: Statistic, hand: Hand, placed: Sequence[Item]) -> Any:
     if isinstance(statistic, Spread):
         return statistic.of_counts(count for _, share in hand for count in share.counts)
     state = statistic.start

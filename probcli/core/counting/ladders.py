@@ -1,5 +1,6 @@
 """Statistics for which "at most" or "at least" is easier to count than "exactly": max, min, first, sums and runs."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate, combinations_with_replacement
 from operator import attrgetter
@@ -14,18 +15,17 @@ from probcli.core.counting.factors import (
     Space,
     Ways,
     choose,
-    divided,
-    factorial,
     multiplied,
     number,
     raised,
     signed_sum,
 )
-from probcli.core.counting.statistics import Apart, First, Largest, Run, Smallest, Statistic, Total
-from probcli.core.formula.notation import text_of
+from probcli.core.counting.statistics import Apart, Commonest, First, Largest, Run, Smallest, Statistic, Total
+from probcli.core.formula.expr import Sym
+from probcli.core.formula.notation import superscript, text_of
 from probcli.core.numeric.real import INF
 
-_MOST_LISTED, _FEW_DICE, _MOST_LEVELS = 16, 3, 100
+_MOST_LISTED, _FEW_DICE, _MOST_LEVELS, _FEW_FOR_SHAPES = 16, 3, 100, 8
 
 
 class Ladder(NamedTuple):
@@ -81,18 +81,21 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
             return _extreme(experiment, extreme)
         case [First(group=group)] if group.items:
             return _first_trial(experiment, group) if experiment.replaces else _first_draw(experiment, group)
+        case [Commonest() as commonest] if experiment.is_fair and experiment.size > _FEW_FOR_SHAPES:
+            return _commonest(experiment, commonest)
         case [statistic] if experiment.replaces:
             return _of_trials(experiment, statistic)
     return None
 
 
 def _of_trials(experiment: Experiment, statistic: Statistic) -> Ladder | None:
+    are_alike = set(experiment.weights.values()) == {1}
     match statistic:
-        case Total() if _are_dice(experiment):
+        case Total() if are_alike and _are_dice(experiment):
             return _sum_of_dice(experiment)
         case Run(groups=[group]):
             return _runs(experiment, group)
-        case Run() if experiment.is_fair and statistic.view == ITSELF:
+        case Run() if are_alike and statistic.view == ITSELF:
             return _runs_of_any(experiment)
         case Apart(group=group):
             runs = _runs(experiment, group)
@@ -148,6 +151,48 @@ def _with_both_ends(experiment: Experiment, weights: Sequence[Ways]) -> Choice:
     return ways.to("stay within the ends, less the ways that miss each, plus those that miss both")
 
 
+def _commonest(experiment: Experiment, commonest: Commonest) -> Ladder | None:
+    """For values that are all as likely. No value occurs more than k times by a generating function."""
+    weight, *others = experiment.weights_by(commonest.key).values()
+    size, values, noun = experiment.size, len(others) + 1, commonest.view.noun
+    if set(others) != {weight}:
+        return None
+    levels = range(-(-size // values), (size if experiment.replaces else min(size, weight)) + 1)
+
+    def up_to(index: int) -> Choice:
+        own = [experiment.take(weight, times).ways for times in range(levels[index] + 1)]
+        return _coefficient(experiment, own, values).to(
+            f"have no {noun} more than {levels[index]} times. Each {noun} gives a factor, with a term for each number "
+            f"of times that it may occur, and [x{superscript(size)}] takes that coefficient of the product"
+        )
+
+    def exactly(index: int) -> list[Choice]:
+        if experiment.replaces or levels[index] < weight:
+            return []
+        taken = enumerate(range(weight, size + 1, weight), 1)
+        terms = [((-1) ** (i + 1), [choose(values, i), choose(experiment.stock - n, size - n)]) for i, n in taken]
+        reason = f"take all {weight} of some {noun}, by inclusion and exclusion of the {noun}s that are complete"
+        return [signed_sum([(sign, multiplied(factors)) for sign, factors in terms]).to(reason)]
+
+    return Ladder(experiment.hands, levels, up_to, exactly)
+
+
+def _coefficient(experiment: Experiment, own: Sequence[int], values: int) -> Choice:
+    """The ways to fill the places from so many values, where one value can occur j times in `own[j]` ways."""
+    size, is_ordered, ways = experiment.size, experiment.replaces, [1]
+    for n in range(1, size + 1):  # Miller's recurrence for a power of a polynomial.
+        weights = (own[j] * math.comb(n, j) ** is_ordered * ways[n - j] for j in range(1, min(n + 1, len(own))))
+        ways.append(sum(((values + 1) * j - n) * weight for j, weight in enumerate(weights, 1)) // n)
+
+    def term(j: int) -> str:
+        power = "x" if j == 1 else f"x{superscript(j)}{f'/{j}!' * is_ordered}"
+        return power if own[j] == 1 else f"{own[j]}{power}"
+
+    terms = map(term, range(1, len(own))) if len(own) <= 4 else [term(1), term(2), "…", term(len(own) - 1)]
+    text = f"{f'{size}!·' * is_ordered}[x{superscript(size)}](1 + {' + '.join(terms)}){superscript(values)}"
+    return Choice(Sym(text, ways[-1]), ways[-1])
+
+
 def _first_trial(experiment: Experiment, group: Group) -> Ladder:
     size, hits = experiment.size, experiment.weight_of(group.items)
 
@@ -172,8 +217,6 @@ def _first_trial(experiment: Experiment, group: Group) -> Ladder:
 def _first_draw(experiment: Experiment, group: Group) -> Ladder:
     """As if all the items were drawn: only the places of the group's items matter."""
     size, stock, hits = experiment.size, experiment.stock, experiment.weight_of(group.items)
-    total = choose(stock, hits).to(f"choose places for the {hits} {group.plural} in an order of all {stock}")
-    rest = divided(multiplied([factorial(hits), factorial(stock - hits)]), factorial(stock - size))
 
     def up_to(index: int) -> Choice:
         return choose(stock - size + index, hits).to(f"put all {hits} {group.plural} after place {size - index}")
@@ -183,15 +226,13 @@ def _first_draw(experiment: Experiment, group: Group) -> Ladder:
         reason = f"put one of the {hits} {group.plural} in place {place}, and the others in later places"
         return [choose(stock - place, hits - 1).to(reason)] if index else []
 
-    return Ladder(Space(total, rest.to("put the items in their places")), [INF, *range(size, 0, -1)], up_to, exactly)
+    return Ladder(experiment.places_of(group), [INF, *range(size, 0, -1)], up_to, exactly)
 
 
 def _are_dice(experiment: Experiment) -> bool:
-    """Whether the trials are fair, of consecutive whole numbers, and too many for their cases to be listed."""
-    if not (experiment.replaces and experiment.is_fair and experiment.size > _FEW_DICE):
-        return False
+    """Whether the trials are of consecutive whole numbers, and too many for their cases to be listed."""
     faces = experiment.weights
-    return all(type(face) is int for face in faces) and max(faces) - min(faces) == len(faces) - 1
+    return experiment.size > _FEW_DICE and set(map(type, faces)) == {int} and max(faces) - min(faces) == len(faces) - 1
 
 
 def _sum_of_dice(experiment: Experiment) -> Ladder:

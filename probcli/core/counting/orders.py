@@ -19,7 +19,7 @@ from probcli.core.counting.factors import (
     power,
     signed_sum,
 )
-from probcli.core.counting.statistics import Apart, Matches, Statistic, Together
+from probcli.core.counting.statistics import Apart, Matches, Runs, Statistic, Together
 from probcli.core.formula.expr import Expr, Sym, sum_of
 
 _MOST_BLOCKS, _MOST_TERMS, _MOST_ALIKE, _MOST_NAMED = 12, 5, 120, 3
@@ -70,11 +70,29 @@ def by_alternating(experiment: Experiment, statistics: Sequence[Statistic], hold
     sizes = [experiment.weight_of(group.items) for group in groups]
     if len(groups) != 2 or sum(sizes) != experiment.size or not _are_separate(experiment, groups, len(statistics)):
         return None
-    if experiment.is_circle or not _only_when_all(2, holds):
+    if not _only_when_all(2, holds):
         return None
-    patterns = number(max(0, 2 - abs(sizes[0] - sizes[1]))).to("choose a pattern in which they alternate")
-    orders = [_order(experiment, group, "in their places") for group in groups]
-    return Count("the multiplication rule", experiment.sequences, [CountedCase("", [patterns, *orders])])
+    surplus = abs(sizes[0] - sizes[1])
+    patterns = number(max(0, 2 - experiment.is_circle - surplus)).to("choose a pattern in which they alternate")
+    first, second = (_order(experiment, group, "in their places") for group in groups)
+    if experiment.is_circle:
+        first = factorial(sizes[0] - 1).to(f"seat the {sizes[0]} {groups[0].plural} round the table")
+    return Count("the multiplication rule", experiment.sequences, [CountedCase("", [patterns, first, second])])
+
+
+def by_runs(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """A case for each number of runs of a group in a shuffle: cut it into pieces, and put those among the others."""
+    match statistics:
+        case [Runs(groups=[group])] if experiment.mode == "shuffle" and group.items:
+            hits = experiment.weight_of(group.items)
+        case _:
+            return None
+    gaps, cases = experiment.size - hits + 1, []
+    for runs in range(1, min(hits, gaps) + 1):
+        cuts = choose(hits - 1, runs - 1).to(f"cut the row of {hits} {group.plural} into {runs} runs")
+        places = choose(gaps, runs).to(f"put them in {runs} of the {gaps} gaps that the others leave")
+        cases.append(CountedCase("", [cuts, places], (runs,)))
+    return Count("gaps", experiment.places_of(group), cases)
 
 
 def by_yes_or_no(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
@@ -148,7 +166,7 @@ def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], tim
     else:
         label, any_of_them = f"{len(blocks)} of {groups}", choose(groups, len(blocks))
         chosen = any_of_them if any_of_them.ways == len(choices) else number(len(choices))
-        factors.insert(0, chosen.to(f"choose {len(blocks)} of the groups to keep together"))
+        factors[:0] = [chosen.to(f"choose {len(blocks)} of the groups to keep together")] if chosen.ways > 1 else []
         factors += [power(factorial(size), n).to(f"order each block of {size}") for size, n in sizes.items()]
     if abs(times) > 1:
         factors.insert(0, number(abs(times)).to("count the term so many times"))
@@ -159,7 +177,7 @@ def by_matches(experiment: Experiment, statistics: Sequence[Statistic]) -> Count
     """A case for each number of matches, by inclusion and exclusion over the places that are made to match."""
     match statistics:
         case [Matches() as matches] if experiment.mode == "shuffle":
-            copies = [experiment.weight_of(items) for items in experiment.sorted_by(matches.key).values()]
+            copies = list(experiment.weights_by(matches.key).values())
         case _:
             return None
     size = experiment.size

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import combinations, permutations, product
+from itertools import combinations, filterfalse, pairwise, permutations, product
 from operator import attrgetter
 
 from probcli.core.counting.experiment import Aspect, Experiment, Group, Item
@@ -17,10 +17,11 @@ from probcli.core.counting.factors import (
     divided,
     factorial,
     falling,
+    multiplied,
     number,
 )
-from probcli.core.counting.kinds import MOST_CASES, Kind, hands_after, kinds_for, left_of
-from probcli.core.counting.statistics import At, First, Statistic
+from probcli.core.counting.kinds import MOST_CASES, Kind, as_case, deal, hands_after, kinds_for, left_of
+from probcli.core.counting.statistics import At, First, Last, Statistic, Within
 
 _MOST_COMPARED = 6
 
@@ -28,7 +29,7 @@ _MOST_COMPARED = 6
 def by_places(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
     """A case for each way to give a kind of item to the places that are named, and then to share out the others."""
     asked = [statistic for statistic in statistics if isinstance(statistic, At)]
-    others = [statistic for statistic in statistics if statistic not in asked]
+    others = list(filterfalse(asked.__contains__, statistics))
     choices = _choices_by_place(experiment, asked, others)
     if not asked or math.prod(map(len, choices.values())) > MOST_CASES:
         return None
@@ -99,6 +100,49 @@ def _joined(
     return CountedCase(f"{named.label}; then {rest.label}", [*named.factors, *rest.factors, *order], values)
 
 
+def by_deals(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
+    """Separate stretches of places, such as the players' hands: each is dealt in turn from what is left."""
+    asked = [statistic for statistic in statistics if isinstance(statistic, Within)]
+    hands = sorted({statistic.places for statistic in asked}, key=min)
+    if not asked or len(asked) < len(statistics) or any(a.stop > b.start for a, b in pairwise(hands)):
+        return None
+    deals = _deals(experiment, [statistic.inner for statistic in asked], list(map(len, hands)))
+
+    def joined(dealt: Sequence[CountedCase]) -> CountedCase:
+        values = tuple(dealt[hands.index(each.places)].values[index] for index, each in enumerate(asked))
+        factors = [factor for hand in dealt for factor in hand.factors]
+        return CountedCase("; then ".join(hand.label for hand in dealt), factors, values)
+
+    return Count("counting", _all_deals(experiment, hands), list(map(joined, deals))) if deals else None
+
+
+def _deals(experiment: Experiment, statistics: Sequence[Statistic], sizes: Sequence[int]) -> list[list[CountedCase]]:
+    """Each way to deal hands of these sizes; none if they cannot be listed."""
+    deals: list[tuple[list[Item], list[CountedCase]]] = [([], [])]
+    for size in sizes:
+        deals, earlier = [], deals
+        for gone, dealt in earlier:
+            hands = deal(experiment, statistics, size, gone)
+            if hands is None or len(deals) > MOST_CASES:
+                return []
+            for hand in hands:
+                taken = [kind.item for kind, share in hand for _ in range(sum(share.places))]
+                deals.append(([*gone, *taken], [*dealt, as_case(experiment, statistics, hand, ())]))
+    return [dealt for _, dealt in deals]
+
+
+def _all_deals(experiment: Experiment, hands: Sequence[range]) -> Space:
+    left, choices, orders = experiment.stock, list[Choice](), list[Choice]()
+    for size in map(len, hands):
+        choices.append(experiment.take(left, size))
+        if not experiment.replaces:
+            left, orders = left - size, [*orders, factorial(size)]
+    others = experiment.line_up(left, experiment.size - sum(map(len, hands)))
+    which = ", then ".join(f"{places[0]}..{places[-1]}" for places in hands)
+    rest = multiplied([*orders, others]).to("order those, and fill the other places")
+    return Space(multiplied(choices).to(f"choose what is in places {which}"), rest)
+
+
 def by_seats(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
     """Where a few single items stand in a shuffle: a case for each way to place them."""
     groups, size, count = _racing(experiment, statistics), experiment.size, len(statistics)
@@ -114,7 +158,7 @@ def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: 
     places = {each.place for each in statistics if isinstance(each, At) and not each.groups}
     if not len(places) == len(statistics) <= _MOST_COMPARED or len({each.view for each in statistics}) != 1:
         return None
-    weights = list(map(experiment.weight_of, experiment.sorted_by(statistics[0].key).values()))
+    weights = list(experiment.weights_by(statistics[0].key).values())
     if len(set(weights)) > 1:
         return None
     cases = [
@@ -125,8 +169,9 @@ def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: 
 
 
 def _racing(experiment: Experiment, statistics: Sequence[Statistic]) -> list[Group]:
-    """The groups, if all that is asked of a shuffle is where each of some separate groups first comes."""
-    groups = [each.group for each in statistics if isinstance(each, First) and each.group.items]
+    """The groups, if all that is asked of a shuffle is where each of some separate groups first comes, or last."""
+    end = Last if statistics and isinstance(statistics[0], Last) else First
+    groups = [each.group for each in statistics if isinstance(each, end) and each.group.items]
     are_separate = not any(a.items & b.items for a, b in combinations(groups, 2))
     return groups if experiment.uses_all and are_separate and len(groups) == len(statistics) else []
 
@@ -149,11 +194,12 @@ def by_race(experiment: Experiment, statistics: Sequence[Statistic], holds: Even
         return None
     a, b = groups
     both = experiment.weight_of(a.items | b.items)
-    winner = a if holds((1, 2)) else b
-    total = number(both).to(f"pick the earliest of the {a.plural} and the {b.plural}, all equally likely")
-    rest = divided(factorial(experiment.size), total).to("take any order in which that one is the earliest")
-    earliest = number(experiment.weight_of(winner.items)).to(f"let one of the {winner.plural} be the earliest")
-    return Count("symmetry", Space(total, rest), [CountedCase("", [earliest])])
+    end, a_wins = ("latest", (2, 1)) if isinstance(statistics[0], Last) else ("earliest", (1, 2))
+    winner = a if holds(a_wins) else b
+    total = number(both).to(f"pick the {end} of the {a.plural} and the {b.plural}, all equally likely")
+    rest = divided(factorial(experiment.size), total).to(f"take any order in which that one is the {end}")
+    wins = number(experiment.weight_of(winner.items)).to(f"let one of the {winner.plural} be the {end}")
+    return Count("symmetry", Space(total, rest), [CountedCase("", [wins])])
 
 
 def _patterns(places: int, holds: Event) -> Counter[tuple[int, ...]]:

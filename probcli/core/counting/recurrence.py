@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from probcli.core.counting.experiment import Experiment
 from probcli.core.counting.factors import Count, CountedCase, Space, Values, Ways, number, raised
-from probcli.core.counting.statistics import At, Spread, Statistic
+from probcli.core.counting.statistics import Spread, Statistic
 from probcli.core.errors import Limit
 
 STEPS = Limit(
@@ -41,8 +41,7 @@ def by_recurrence(experiment: Experiment, statistics: Sequence[Statistic]) -> Co
 
 
 def _places_that_matter(experiment: Experiment, ordered: Sequence[Statistic]) -> Sequence[int]:
-    named = [statistic.place for statistic in ordered if isinstance(statistic, At)]
-    return sorted(set(named)) if len(named) == len(ordered) else range(1, experiment.size + 1)
+    return sorted({place for statistic in ordered for place in statistic.places or range(1, experiment.size + 1)})
 
 
 def _as_count(law: dict[Values, Ways], orders: int, space: Space, of: Sequence[Statistic], by_place: bool) -> Count:
@@ -63,8 +62,7 @@ class _Table:
 
     def __init__(self, experiment: Experiment, statistics: Sequence[Statistic]) -> None:
         self.experiment, self.statistics = experiment, statistics
-        kinds = experiment.sorted_by(lambda item: tuple(statistic.key(item) for statistic in statistics))
-        self.kinds = [(keys, experiment.weight_of(items)) for keys, items in kinds.items()]
+        self.kinds = list(experiment.weights_by(lambda item: tuple(each.key(item) for each in statistics)).items())
         self.ways: dict[_State, Ways] = {((), experiment.size, tuple(each.start for each in statistics)): 1}
         self.steps = self.filled = 0
 

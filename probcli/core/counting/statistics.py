@@ -5,9 +5,9 @@ Items with the same `key` look alike to it, so that counting can go by kinds of 
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
-from probcli.core.counting.experiment import ITSELF, Aspect, Group, Item
+from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, Aspect, Group, Item
 from probcli.core.numeric.real import INF
 
 
@@ -17,9 +17,11 @@ class Statistic:
     It sees an item by its `key`: its value in a `view`, or whether it is in a group. The `groups` are for names.
     """
 
-    uses_order: ClassVar[bool] = False
-    start: ClassVar[Any] = 0
-    keeps: ClassVar[str] = ""
+    uses_order = False
+    start: Any = 0
+    keeps = ""
+    # The only places that it looks at, if there are such.
+    places = range(0)
 
     def __init__(self, seen: Aspect | Group = ITSELF, is_circle: bool = False) -> None:
         self.key, self.is_circle = seen.of, is_circle
@@ -95,10 +97,30 @@ class Smallest(Statistic):
         return key if state is None else min(state, key)
 
 
+class Straight(Statistic):
+    """1 if `size` items are consecutive numbers. An ace may be low. The state is None once they cannot be."""
+
+    start, keeps = frozenset[int](), "the values so far, while they can still be consecutive"
+
+    def __init__(self, size: int, view: Aspect) -> None:
+        super().__init__(view)
+        self.size = size
+
+    def add(self, state: Any, key: int, times: int) -> Any:
+        if state is None or times > 1 or key in state:
+            return None
+        values = state | {key}
+        are_low = self.view == RANK and max(values - {RANK_NUMBERS["ace"]}, default=0) <= self.size
+        return values if are_low or max(values) - min(values) < self.size else None
+
+    def value(self, state: Any) -> int:
+        return int(state is not None)
+
+
 class Spread(Statistic):
     """A statistic of how often each value occurs. Its state has the counts that are final, and those that are not."""
 
-    start: ClassVar[Any] = ((), frozenset())
+    start: Any = ((), frozenset())
 
     def of_counts(self, counts: Iterable[int]) -> Any:
         """The value, from the count of each value that occurs."""
@@ -155,13 +177,29 @@ class At(Statistic):
 
     def __init__(self, place: int, seen: Aspect | Group) -> None:
         super().__init__(seen)
-        self.place = place
+        self.place, self.places = place, range(place, place + 1)
 
     def step(self, state: Any, key: Any, place: int) -> Any:
         return key if place == self.place else state
 
     def is_settled(self, state: Any) -> bool:
         return state is not None
+
+
+class Within(Statistic):
+    """Another statistic, of the items in some of the places: one player's hand."""
+
+    uses_order = True
+
+    def __init__(self, places: range, inner: Statistic) -> None:
+        self.places, self.inner, self.start, self.keeps = places, inner, inner.start, inner.keeps
+        self.key, self.view, self.groups = inner.key, inner.view, inner.groups
+
+    def step(self, state: Any, key: Any, place: int) -> Any:
+        return self.inner.step(state, key, self.places.index(place) + 1) if place in self.places else state
+
+    def value(self, state: Any) -> Any:
+        return self.inner.value(state)
 
 
 class First(Statistic):
@@ -177,6 +215,15 @@ class First(Statistic):
 
     def value(self, state: int) -> Any:
         return state or INF
+
+
+class Last(Statistic):
+    """The last place that holds one of the group, and 0 if none does."""
+
+    uses_order, keeps = True, "where the last one came"
+
+    def step(self, state: int, key: int, place: int) -> int:
+        return place if key else state
 
 
 class Matches(Statistic):
@@ -233,3 +280,20 @@ class Run(Statistic):
     def value(self, state: Any) -> Any:
         opening, last, length, longest = state
         return max(longest, length + opening[1]) if opening and opening[0] == last else longest
+
+
+class Runs(Statistic):
+    """How many runs there are, of items of a group or of any one value. Round a table the last may join the first."""
+
+    uses_order, start, keeps = True, (None, None, 0), "the last item and the runs so far"
+
+    def step(self, state: Any, key: Any, place: int) -> Any:
+        opening, last, count = state
+        is_counted = bool(key) or not self.groups
+        if self.is_circle and place == 1 and is_counted:
+            opening = key
+        return opening, key, count + (is_counted and key != last)
+
+    def value(self, state: Any) -> Any:
+        opening, last, count = state
+        return count - (opening == last and count > 1)

@@ -6,7 +6,7 @@ from itertools import chain, islice, repeat
 
 from probcli.core.calc.definitions.definer import Definer, value_of, whole
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.trees import fold, int_if_whole, literal, variables
+from probcli.core.calc.language.trees import fold, int_if_whole, literal, operands, variables
 from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import Counted
 from probcli.core.calc.laws.kinds import FiniteLaw, Law
@@ -21,19 +21,11 @@ from probcli.core.numeric.real import Number
 
 _EXAMPLES = {
     "draw": "draw(5, deck), draw(3, red=4, blue=5) or draw(3, 1..10)",
-    "repeat": "repeat(10, coin), repeat(23, 1..365) or repeat(6, {a, b, c})",
+    "repeat": "repeat(10, coin), repeat(23, 1..365), repeat(6, {a, b, c}) or repeat(3, red=4, blue=5)",
     "shuffle": "shuffle(P, A, P, A), shuffle(1..8) or shuffle(boy=4, girl=3)",
     "circle": "circle(1..8) or circle(boy=4, girl=3)",
     "urn": "urn(red=3, blue=2) or urn(52)",
 }
-
-
-def is_experiment(tree: Expr) -> bool:
-    """Whether it is a call of one of the five."""
-    return isinstance(tree, Call) and tree.name.lower() in _EXAMPLES
-
-
-define_experiment = Definer.define
 
 
 def read(definer: Definer, names: Sequence[str], call: Call) -> list[Law]:
@@ -79,9 +71,8 @@ def _experiment(definer: Definer, name: str, kind: str, args: Sequence[Expr]) ->
     PLACES.check(size)
     if kind == "draw":
         return _without_replacement("draw", size, _items(definer.vocabulary, args[1:]))
-    if len(args) > 2:
-        raise InputError(f"repeat takes a number of trials and one law, as in {_EXAMPLES[kind]}.")
-    weights = _trial(definer, name, args[1])
+    if not (weights := _trial(definer, name, args[1:])):
+        raise InputError("There are no items to draw.")
     return Experiment("repeat", size, weights, tuple(islice(weights, size)))
 
 
@@ -94,10 +85,15 @@ def _without_replacement(mode: Mode, size: int, entries: Sequence[tuple[Item, in
     return Experiment(mode, size, +weights, tuple(islice(listed, size)))
 
 
-def _trial(definer: Definer, name: str, tree: Expr) -> dict[Item, Number]:
-    """The weights of one trial's values: 1 each if they are equally likely, and otherwise their probabilities."""
-    if _is_deck(tree) or (isinstance(tree, Call) and tree.name == ".."):
-        return dict(_items(definer.vocabulary, [tree]))
+def _trial(definer: Definer, name: str, args: Sequence[Expr]) -> dict[Item, Number]:
+    """The weights of one trial's values: their counts in an urn, or 1 each, or else their probabilities."""
+    entries = operands(ops.set_of(*args), "set")
+    if all(isinstance(entry, Call) and entry.name == "=" for entry in entries):
+        return {item: count for item, count in _items(definer.vocabulary, entries) if count}
+    if len(args) > 1:
+        raise InputError(f"repeat takes a number of trials and one law, as in {_EXAMPLES['repeat']}.")
+    if _is_deck(tree := args[0]) or (isinstance(tree, Call) and tree.name == ".."):
+        return dict(_items(definer.vocabulary, args))
     table = _table_of(definer, name, tree)
     weights = set(table.rows.values())
     is_fair = len(weights) == 1 and type(weights.pop()) is int

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from probcli.core.calc.definitions.experiments import constant
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.words import as_word, label_text
-from probcli.core.counting.experiment import DECK, Card, Experiment, Group, Item, item_name
+from probcli.core.counting.experiment import DECK, Card, Experiment, Group, Item, item_name, plural_of
 from probcli.core.errors import unknown
-from probcli.core.formula.expr import Call, Expr
+from probcli.core.formula.expr import Call, Expr, Sym
 from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import set_of
 from probcli.core.numeric.real import Number
@@ -17,7 +17,7 @@ _PARITIES = ("even", "odd")
 
 def read_group(vocabulary: Vocabulary, experiment: Experiment, members: Sequence[Expr]) -> Group:
     """The items that are any of these."""
-    tree = as_word(members[0]) if len(members) == 1 else set_of(*map(as_word, members))
+    tree = as_item(members[0]) if len(members) == 1 else set_of(*map(as_item, members))
     items = _items(vocabulary, experiment, tree)
     if experiment.is_of_cards and len(items) == 1:
         return Group(str(*items), str(*items), items)
@@ -26,9 +26,17 @@ def read_group(vocabulary: Vocabulary, experiment: Experiment, members: Sequence
         return Group(name, f"in {name}" if tree.name in ("set", "..") else f"that are {name}", items)
     name = label_text(tree)
     if not experiment.is_of_cards:
-        return Group(name, f"{name} ones" if name in _PARITIES else f"labelled {name}", items)
+        return Group(name, f"{name} ones" if name in _PARITIES else plural_of(name), items)
     name = name.lower().removesuffix("s")
     return Group(name, f"{name} cards" if name in ("red", "black", "face") else f"{name}s", items)
+
+
+def as_item(tree: Expr) -> Expr:
+    """A word, or a card such as the ace of spades, that the parser took for a product."""
+    match tree:
+        case Call("*", (rank, link, suit)) if label_text(link) == "of":
+            return Sym(f"{label_text(rank)} of {label_text(suit)}", column=tree.column)
+    return as_word(tree)
 
 
 def _items(vocabulary: Vocabulary, experiment: Experiment, tree: Expr) -> frozenset[Item]:
@@ -43,7 +51,7 @@ def _items(vocabulary: Vocabulary, experiment: Experiment, tree: Expr) -> frozen
         case Call("..", (first, last)):
             low, high = constant(vocabulary, first), constant(vocabulary, last)
             return frozenset(item for item in everything if _is_between(item, low, high))
-    return _cards(label_text(tree)) if experiment.is_of_cards else _named(vocabulary, experiment, tree)
+    return _cards(label_text(as_item(tree))) if experiment.is_of_cards else _named(vocabulary, experiment, tree)
 
 
 def _is_between(item: Item, low: Number, high: Number) -> bool:
@@ -54,10 +62,11 @@ def _is_between(item: Item, low: Number, high: Number) -> bool:
     return bool(low <= item <= high)
 
 
-def _cards(word: str) -> frozenset[Item]:
-    if cards := frozenset(card for card in DECK if word.lower().removesuffix("s") in card.words):
+def _cards(text: str) -> frozenset[Item]:
+    words = {word.removesuffix("s") for word in text.lower().split(" of ")}
+    if cards := frozenset(card for card in DECK if words.issubset(card.words)):
         return cards
-    raise unknown("kind of card", word, dict.fromkeys(word for card in DECK for word in card.words))
+    raise unknown("kind of card", text, dict.fromkeys(word for card in DECK for word in card.words))
 
 
 def _named(vocabulary: Vocabulary, experiment: Experiment, tree: Expr) -> frozenset[Item]:

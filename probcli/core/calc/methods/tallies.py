@@ -1,7 +1,7 @@
 """The count of an event: at once where that is short, and otherwise as a sum of short ones with their signs."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
@@ -53,11 +53,15 @@ def terms_of(law: Counted, event: Expr) -> list[Term]:
     terms = _short_terms(law, event, _MOST_SPLITS)
     if terms is None:
         return [Term(1, event, _tally(law, event, by_hand=False))]
+    return _gathered(terms) or terms[:1]
+
+
+def _gathered(terms: Sequence[Term]) -> list[Term]:
     alike: dict[object, list[Term]] = {}
     for term in sorted(terms, key=lambda term: len(operands(term.event, "and")) if term.tally else 0):
         alike.setdefault(_count_as_written(term.tally), []).append(term)
     gathered = [group[0]._replace(times=sum(term.times for term in group)) for group in alike.values()]
-    return [term for term in gathered if term.times and (term.tally is None or term.tally.found.ways)] or terms[:1]
+    return [term for term in gathered if term.times and (term.tally is None or term.tally.found.ways)]
 
 
 def _count_as_written(tally: Tally | None) -> object:
@@ -83,16 +87,21 @@ def _short_terms(law: Counted, event: Expr, splits: int) -> list[Term] | None:
 
 
 def _split(law: Counted, event: Expr) -> list[tuple[int, Expr]]:
-    """A and not B is A, less A and B. Failing that, A or B is A, plus B, less both."""
+    """A and not B and not C is A, less A and B, less A and C, plus all three. Failing that, likewise for A or B."""
     parts = operands(event, "and")
-    splits = [(part, all_of(other for other in parts if other is not part)) for part in parts]
-    for part, rest in splits:
-        if (excluded := _excluded(law, part)) is not None:
-            return [(1, rest), (-1, all_of([rest, excluded]))]
-    for part, rest in splits:
+    ruled_out = {part: other for part in parts if (other := _excluded(law, part)) is not None}
+    if 0 < len(ruled_out) <= _MOST_SPLITS:
+        kept = [part for part in parts if part not in ruled_out]
+        subsets = (some for size in range(len(ruled_out) + 1) for some in combinations(ruled_out.values(), size))
+        return [((-1) ** len(some), all_of([*kept, *some])) for some in subsets]
+    return _split_union(parts)
+
+
+def _split_union(parts: Sequence[Expr]) -> list[tuple[int, Expr]]:
+    for part in parts:
         first, *others = operands(part, "or")
         if others:
-            second = any_of(others)
+            second, rest = any_of(others), all_of(other for other in parts if other is not part)
             return [(1, all_of([rest, first])), (1, all_of([rest, second])), (-1, all_of([rest, first, second]))]
     return []
 

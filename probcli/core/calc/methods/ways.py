@@ -17,6 +17,8 @@ from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym
 from probcli.core.numeric.numbers import divide
 from probcli.core.solution.blocks import say
 
+_TOO_LONG_TO_SHOW = 10**18
+
 
 def chance(scope: Scope, name: str, law: Counted, event: Expr) -> Sym:
     """The probability of an event, under this name, with its count."""
@@ -49,7 +51,8 @@ def _probability(scope: Scope, experiment: Experiment, name: str, tally: Tally) 
     counted, reasons = explained(scope, experiment, tally)
     chain = [counted.formula]
     if experiment.is_fair:
-        chain = [counted.formula / total.formula, Num(counted.ways) / total.ways]
+        chain = [counted.formula / total.formula]
+        chain += [Num(counted.ways) / total.ways] if total.ways < _TOO_LONG_TO_SHOW else []
         reasons = say("{} {}", reasons, in_all(count))
     chain = [1 - link for link in chain] if count.is_complement else chain
     return scope.record(name, title_of(count), value, *chain, remark=reasons)
