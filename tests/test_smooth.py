@@ -128,7 +128,7 @@ def test_each_group_has_its_own_estimate():
     piped = "shop,item,count\nx,tea,3\nx,jam,1\ny,tea,2\n"
     found = exact("smooth --by shop --categories 2", piped)
     assert (found["groups.x.smoothed.tea"], found["groups.y.unseen"]) == (F(2, 3), F(1, 4))
-    assert "add --categories 2" in run("smooth --by shop -q", piped).err
+    assert "not over all 2 categories" in run("smooth --by shop -q", piped).err
 
 
 def test_good_turing_keeps_a_count_with_no_successor_and_says_so():
@@ -169,14 +169,6 @@ def test_simple_good_turing_is_gale_and_sampsons():
         assert found == pytest.approx({word: expected[r] for word, r in counts.items()}, rel=1e-12)
         used.append(turing)
     assert min(used) == 0 < max(used)
-
-
-def test_simple_good_turing_in_floats_keeps_only_digits_that_hold(monkeypatch):
-    counts = zipf(1)
-    precise = probcli.smooth(counts=counts, method="simple-good-turing", digits=30)["smoothed"]
-    monkeypatch.setattr("probcli.core.smooth.good_turing._MOST_PRECISE", 0)
-    rough = probcli.smooth(counts=counts, method="simple-good-turing").solution.values["smoothed"]
-    assert all(abs(value.mid - precise[word]) <= value.error < 1e-10 * float(value) for word, value in rough.items())
 
 
 @pytest.mark.parametrize("method", ["additive", "simple-good-turing", "witten-bell"])

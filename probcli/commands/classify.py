@@ -23,6 +23,11 @@ from probcli.inputs.options.values import Value, Values
 if TYPE_CHECKING:
     from probcli.inputs.source import Source
 
+_MODEL_HELP = "multinomial (default for text), bernoulli, categorical (for labels), gaussian (for numbers) or lda."
+
+# The header and the cells of a file to label, and its cases.
+_Unlabelled = tuple[Sequence[str], list[list[str]], list[Trial[Any]]]
+
 
 def classify(
     train: Annotated[Any, Option("A file of training rows; `-` for standard input.", "TRAIN", "argument")] = None,
@@ -39,14 +44,7 @@ def classify(
     predict_file: Annotated[
         Any, Option("Rows or lines to classify: prints them as CSV with label and posteriors.", "FILE")
     ] = None,
-    model: Annotated[
-        str | None,
-        Option(
-            "multinomial (default for text), bernoulli, categorical (for labels), gaussian (for numbers) or lda.",
-            "NAME",
-            choices=MODELS,
-        ),
-    ] = None,
+    model: Annotated[str | None, Option(_MODEL_HELP, "NAME", choices=MODELS)] = None,
     epsilon: Annotated[Value | None, Option("What is added to each count; default 1.", "E")] = None,
     tokens: Tokens = None,
     level: Annotated[Value | None, LEVEL] = None,
@@ -70,7 +68,8 @@ def classify(
     if len(cases) != 1:
         raise InputError("Give one of --predict, for a single case, --test, to score a file, and --predict-file.")
     is_value = predict is not None and features is not None
-    _refuse_two_pipes(train, None if is_value else cases[0])
+    if _is_dash(cases[0]) and not is_value and (train is None or _is_dash(train)):
+        raise InputError("TRAIN and the cases cannot both be standard input. Save one of them in a file.")
     if not (features is None or isinstance(features, str)):
         features = list(features)
     columns = (label, text_column, features)
@@ -80,11 +79,6 @@ def classify(
     if test is not None:
         return Result(solve("classify", _tested(training, test, how_to_read(reading), level), digits))
     return _labelled(training, predict_file, how_to_read(reading), digits)
-
-
-def _refuse_two_pipes(train: object, cases: object) -> None:
-    if _is_dash(cases) and (train is None or _is_dash(train)):
-        raise InputError("TRAIN and the cases cannot both be standard input. Save one of them in a file.")
 
 
 def _is_dash(given: object) -> bool:
@@ -107,16 +101,22 @@ def _one_case(training: Training, typed: Values, reading: Mapping[str, Any]) -> 
     case = training.reader.from_option(typed)
 
     def solver(work: Work) -> None:
-        model = training.fit(work)
-        _check_tokens(training, model, [case])
-        for note in notes:
-            work.note("--predict: {}", note)
+        model = _fitted(work, training, [case], "--predict", notes)
         if not training.tokeniser and _is_dash(typed) and model.strangers(case):
             raise InputError("--predict - reads a text. For rows of --features from a pipe, use --predict-file -.")
         work.read("predict", shorten(str(typed), 200) if training.tokeniser else case, "to classify", "x")
         predict_one(work, model, case)
 
     return solver
+
+
+def _fitted(work: Work, training: Training, cases: Sequence[Any], option: str, notes: list[str]) -> Classifier[Any]:
+    """The model for the `cases` of this option, with the notes on reading them."""
+    model = training.fit(work)
+    _check_tokens(training, model, cases)
+    for note in notes:
+        work.note(option + ": {}", note)
+    return model
 
 
 def _check_tokens(training: Training, model: Classifier[Any], cases: Sequence[Any]) -> None:
@@ -139,10 +139,7 @@ def _tested(training: Training, test: Any, reading: Mapping[str, Any], level: Va
     trials = list(training.reader.trials(source, source.rows(), target, columns))
 
     def solver(work: Work) -> None:
-        model = training.fit(work)
-        _check_tokens(training, model, [trial.case for trial in trials])
-        for note in source.notes:
-            work.note("--test: {}", note)
+        model = _fitted(work, training, [trial.case for trial in trials], "--test", source.notes)
         if target is None:
             work.note("{} has no column {}, so there are predictions but no accuracy.", source.name, training.target)
         if level is not None:
@@ -156,38 +153,32 @@ def _labelled(training: Training, file: Any, reading: Mapping[str, Any], digits:
     """--predict-file. A row with a missing value keeps its place in the output, with no label."""
     from probcli.commands.each import Rows
 
-    header, cells, trials, notes = _unlabelled_rows(training, file, reading)
+    if training.tokeniser and isinstance(file, str | PathLike):
+        source = open_table_or_text(file, reading, training.inputs[0])
+    else:
+        source = _open_cases(file, reading, training)
+    header, cells, trials = _lines(training, source) if isinstance(source, RunningText) else _rows(training, source)
 
     def solver(work: Work) -> None:
-        model = training.fit(work)
-        _check_tokens(training, model, [trial.case for trial in trials])
-        for note in notes:
-            work.note("--predict-file: {}", note)
+        model = _fitted(work, training, [trial.case for trial in trials], "--predict-file", source.notes)
         label_each(work, model, trials, digits)
 
     return Rows(solve("classify", solver, digits), header, cells)
 
 
-def _unlabelled_rows(
-    training: Training, file: Any, reading: Mapping[str, Any]
-) -> tuple[Sequence[str], list[Sequence[str]], list[Trial[Any]], list[str]]:
-    """The file's header and cells, its cases, and the notes on reading it."""
-    if training.tokeniser and isinstance(file, str | PathLike):
-        source = open_table_or_text(file, reading, training.inputs[0])
-    else:
-        source = _open_cases(file, reading, training)
-    if isinstance(source, RunningText):
-        lines = list(lines_of(source.pieces))
-        trials = [
-            Trial(row, training.reader.from_option(line), "") for row, line in enumerate(lines, 1) if line.strip()
-        ]
-        if not trials:
-            raise InputError("--predict-file: There is no text to classify.")
-        return training.inputs, [[line] for line in lines], trials, source.notes
+def _lines(training: Training, text: RunningText) -> _Unlabelled:
+    lines = list(lines_of(text.pieces))
+    trials = [Trial(row, training.reader.from_option(line), "") for row, line in enumerate(lines, 1) if line.strip()]
+    if not trials:
+        raise InputError("--predict-file: There is no text to classify.")
+    return training.inputs, [[line] for line in lines], trials
+
+
+def _rows(training: Training, source: "Source") -> _Unlabelled:
     rows = list(source.rows())
     _, columns = _matching_columns("--predict-file", source, training)
     trials = list(training.reader.trials(source, rows, None, columns))
-    return source.header or source.columns, [row.cells for row in rows], trials, source.notes
+    return source.header or source.columns, [row.cells for row in rows], trials
 
 
 def _matching_columns(option: str, source: "Source", training: Training) -> tuple[str | None, dict[str, str]]:

@@ -120,7 +120,7 @@ def _from_table(source: "Source", estimate: Callable[[Work, Tally], None], close
         each_group(work, source.by, tallies, estimate)
         every = len(set[str]().union(*tallies.values()))
         if not closed and min(map(len, tallies.values())) < every:
-            work.note("Each group has only its own labels. To count them all in each, add --categories {}.", str(every))
+            work.note("Each group is smoothed over its own labels, not over all {} categories of the data.", every)
 
     return solver
 

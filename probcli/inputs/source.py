@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from probcli.core.data import ANY_SIZE, Needs, Sample, ValueRule
+from probcli.core.data import ANY_SIZE, NUMBER, Needs, Sample, ValueRule
 from probcli.core.data.scaled import Datum, as_number
 from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.numeric.real import Number
@@ -39,6 +39,7 @@ class Source(ColumnChoice):
         super().__init__(table, column, weights, by)
         self.header, self.small = table.header, table.small
         self.has_fractions = False
+        self._places = {name: place for place, name in enumerate(self.columns)}
         self._where = None if where is None else Condition(where, table)
 
     @property
@@ -75,7 +76,7 @@ class Source(ColumnChoice):
         weights = self.weights or (self.counts if self.counts != column else None)
         selection = self._selection([], [column], self.by_columns)._replace(weights=self._columns.get(weights or ""))
         found = self._labelled(self._groups(selection))
-        return {key[0]: dict(group.tallies[column]) for key, group in found.items()}
+        return {key[0]: group.tallies[column] for key, group in found.items()}
 
     def summaries(self, by: str, numbers: Sequence[str], labels: Sequence[str], needs: Needs) -> dict[str, RowGroup]:
         """For each label of `by`, the samples of `numbers`, which may be of any size, and the tallies of `labels`."""
@@ -90,7 +91,7 @@ class Source(ColumnChoice):
         self, numbers: Sequence[str], labels: Sequence[str], by: Sequence[str], rules: Rules = None
     ) -> Selection:
         column = self._columns.__getitem__
-        ruled = {column(name): (rules or {}).get(name) for name in numbers}
+        ruled = {column(name): (rules or {}).get(name) or NUMBER for name in numbers}
         weights = column(self.weights) if self.weights else None
         return Selection(self._table, ruled, list(map(column, labels)), list(map(column, by)), weights, self._where)
 
@@ -109,6 +110,7 @@ class Source(ColumnChoice):
         return found
 
     def _finish(self, has_rows: bool, needed: Sequence[str] = ()) -> None:
+        """After the last row: say what --where kept, and refuse data that have no rows."""
         if self._where:
             self._where.report()
         if not has_rows:
@@ -131,9 +133,8 @@ class Source(ColumnChoice):
         for label in islice(labels, _COMPARED_LABELS):
             other = first.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label, label)
             if other != label:
-                self.remark(
-                    f"Labels that look alike, such as '{shorten(other)}' and '{shorten(label)}', are kept apart."
-                )
+                pair = f"'{shorten(other)}' and '{shorten(label)}'"
+                self.remark(f"Labels that look alike, such as {pair}, are kept apart.")
                 return
 
     def indicator(self, option: str, typed: object, rule: ValueRule) -> tuple[str, ValueRule]:
@@ -159,7 +160,8 @@ class Source(ColumnChoice):
         self._finish(has_rows)
 
     def cell(self, row: Row, column: str) -> str:
-        return row.cells[self.columns.index(column)]
+        """A row's text in the column of this name."""
+        return row.cells[self._places[column]]
 
     def grammar(self, column: str) -> Grammar:
         """How the column writes numbers."""
@@ -182,7 +184,7 @@ class Source(ColumnChoice):
         cell = self.cell(row, column)
         self.has_fractions |= "/" in cell
         try:
-            datum = self._table.datum(self._columns[column], cell, rule)
+            datum = self._table.datum(self._columns[column], cell, rule or NUMBER)
             if datum in self._columns[column].na_numbers:
                 raise InputError(f"'{shorten(cell)}' marks a missing value, and a number is needed here.")
             return as_number(datum)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from probcli.core.classify.factors import Factor, work_one
+from probcli.core.classify.factors import Factor, show_factors
 from probcli.core.classify.model import ROUNDING, Classifier, Scores, error_of, float_log, in_order, midpoint
 from probcli.core.data import Sample
 from probcli.core.errors import InputError, listing, shorten
@@ -54,6 +54,7 @@ class Labels:
         self.logs = cache(lambda value: [float_log(self.symbol(value, label).value) for label in classes])
 
     def factor(self, value: str, label: str) -> Factor:
+        """The smoothed share of the class's rows that have this value."""
         counts = self.counts[label]
         rows, k = Sym("N", counts.total()), Sym("k", len(self.levels))
         return Factor(f"{self.name} = {value}", label, counts[value], rows, k, self.epsilon)
@@ -100,6 +101,7 @@ class Normals:
         return Sym(f"f({self.name} | {label})", self.density(value, label).value)
 
     def scores(self, value: Number) -> Scores:
+        """The log-density of `value` in each class, in floats."""
         x = to_float(value - self._origin)
         terms = [(((x - mean) * scale) ** 2, log_variance) for mean, scale, log_variance in self._floats]
         size = max(square + abs(log_variance) for square, log_variance in terms)
@@ -135,17 +137,15 @@ class NaiveBayes(Classifier[Record]):
         for each in self.labels:
             if case[each.name] not in each.levels:
                 work.note("In training, {} is one of: {}.", each.name, listing(in_order(each.levels), 10))
-        if known := self._known_labels(case):
-            factors = {each.name: [each.factor(case[each.name], label) for label in shown] for each in known}
-            remark = "The count is of the class's N rows that have this value, and the column takes k values."
-            work_one(work, [factor for row in factors.values() for factor in row], remark)
-            work.show(lambda: _shares(factors, shown))
+        known = self._known_labels(case)
+        factors = [[each.factor(case[each.name], label) for label in shown] for each in known]
+        remark = "The count is of the class's N rows that have this value, and the column takes k values."
+        show_factors(work, factors, "Value v", {Sym("k"): [len(each.levels) for each in known]}, remark)
         if self.normals:
             first, label = self.normals[0], shown[0]
             remark = "μ and σ² are the column's mean and variance (divisor n) within the class."
-            work.let(
-                f"f({first.name} | {label})", first.density(case[first.name], label), "Normal density", remark=remark
-            )
+            density = first.density(case[first.name], label)
+            work.let(f"f({first.name} | {label})", density, "Normal density", remark=remark)
             work.show(lambda: self._densities(case, shown))
 
     def _densities(self, case: Record, shown: Sequence[str]) -> Table:
@@ -156,11 +156,3 @@ class NaiveBayes(Classifier[Record]):
 
         header: list[Cell] = ["Class", "Feature", Sym("x"), Sym("μ"), Sym("σ²"), say("Density {}", Sym("f"))]
         return table(None, header, [(label, feature) for label in shown for feature in self.normals], row)
-
-
-def _shares(factors: Mapping[str, Sequence[Factor]], shown: Sequence[str]) -> Table:
-    def row(each: Sequence[Factor]) -> list[Cell]:
-        return [each[0].what, each[0].k.value, *(cell for one in each for cell in (one.count, one.formula.value))]
-
-    columns = (cell for label in shown for cell in (say("In {}", label), Sym(f"P(v | {label})")))
-    return table(None, ["Value v", Sym("k"), *columns], list(factors.values()), row)

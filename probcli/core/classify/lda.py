@@ -6,15 +6,15 @@ from functools import cached_property
 from probcli.core.classify.features import Examples, Record
 from probcli.core.classify.model import ROUNDING, Classifier, Scores, error_of, midpoint
 from probcli.core.errors import InputError, Limit, listing, shorten
-from probcli.core.formula.expr import Expr, Sym
+from probcli.core.formula.expr import Expr, Num, Sym, sum_of
 from probcli.core.formula.operators import PI, exp, sqrt
 from probcli.core.moments.report import matrix_table
 from probcli.core.moments.summary import symmetric
 from probcli.core.numeric.matrices import Factors, Matrix, NotPositiveDefinite, dot, factorise
 from probcli.core.numeric.numbers import divide, to_float, total
 from probcli.core.numeric.real import Number, precision, real, working_digits
-from probcli.core.solution.blocks import Cell, Remark, Table, say
-from probcli.core.solution.tables import table
+from probcli.core.solution.blocks import Cell, Remark, say
+from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 FEATURES = Limit(100, "features for --model lda", "Choose fewer, or use --model gaussian.")
@@ -65,12 +65,9 @@ class Discriminant(Classifier[Record]):
     def _offset(self, case: Record, label: str) -> list[Number]:
         return [case[name] - mean for name, mean in zip(self.features, self.means[label], strict=True)]
 
-    def _distance(self, case: Record, label: str) -> Number:
-        offset = self._offset(case, label)
-        return dot(offset, self.factors.solve(offset))
-
     def likelihood(self, case: Record, label: str) -> Expr:
-        distance, d = Sym("D²", self._distance(case, label)), Sym("d", len(self.features))
+        offset = self._offset(case, label)
+        distance, d = Sym("D²", dot(offset, self.factors.solve(offset))), Sym("d", len(self.features))
         return exp(-distance / 2) / sqrt((2 * PI) ** d * Sym("det S", self.factors.determinant))
 
     @cached_property
@@ -91,20 +88,29 @@ class Discriminant(Classifier[Record]):
         return Scores(logs, sum(errors))
 
     def explain(self, work: Work, case: Record, shown: Sequence[str]) -> None:
-        places = range(len(self.features))
+        def row(at: int) -> list[Cell]:
+            return [self.features[at], case[self.features[at]], *(self.means[label][at] for label in shown)]
 
-        def means() -> Table:
-            def row(i: int) -> list[Cell]:
-                return [self.features[i], case[self.features[i]], *(self.means[label][i] for label in shown)]
-
-            return table("The class means μ", ["Feature", Sym("x"), *shown], places, row)
-
-        work.show(means)
+        size = len(self.features)
+        work.show(lambda: table("The class means μ", ["Feature", Sym("x"), *shown], range(size), row))
         title = say("The pooled covariance S, with divisor rows − classes = {}", self.n - len(self.classes))
         work.show(lambda: matrix_table(title, self.features, self.covariance))
-        remark = say("S is {} × {}, so d = {}.", len(places), len(places), len(places))
-        work.state("Its determinant", "det S", value=self.factors.determinant, remark=remark)
+        remark = say("S is {} × {}, so d = {}.", size, size, size)
+        work.state("Its determinant", "det S", *self._expansion(), value=self.factors.determinant, remark=remark)
         for label in shown:
-            formula = Sym("(x − μ)ᵀ") * Sym("S⁻¹") * Sym("(x − μ)")
-            work.state(f"Squared Mahalanobis distance from {label}", "D²", formula, value=self._distance(case, label))
+            self._explain_distance(work, self._offset(case, label), label)
         work.extra(Remark("The classes share S, so their quadratic terms cancel and the boundaries are linear."))
+
+    def _expansion(self) -> list[Expr]:
+        """ad − bc, where S is 2 × 2."""
+        if len(self.features) != 2:
+            return []
+        (a, b), (_, d) = self.covariance
+        return [Num(a) * d - Num(b) ** 2]
+
+    def _explain_distance(self, work: Work, offset: Sequence[Number], label: str) -> None:
+        solved, gap = self.factors.solve(offset), Sym("(x − μ)")
+        terms = sum_of(Num(a) * b for a, b in zip(offset, solved, strict=True))
+        remark = say("{} = ({}) and {} = ({}).", Sym("x − μ"), listed(offset), Sym("S⁻¹") * gap, listed(solved))
+        chain = "D²", Sym("(x − μ)ᵀ") * Sym("S⁻¹") * gap, terms
+        work.state(f"Squared Mahalanobis distance from {label}", *chain, value=dot(offset, solved), remark=remark)

@@ -7,14 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import TypeAlias
 
-from probcli.core.classify.factors import Factor, work_one
+from probcli.core.classify.factors import Factor, show_factors
 from probcli.core.classify.model import ROUNDING, Classifier, Scores, float_log
 from probcli.core.errors import InputError, shorten
 from probcli.core.formula.expr import Expr, Num, Sym, product_of
-from probcli.core.numeric.numbers import power, product
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Cell, Table, say
-from probcli.core.solution.tables import table
+from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
 # How often each word of a document occurs, which is at least once.
@@ -58,26 +57,15 @@ class WordModel(Classifier[Bag]):
         return [word for word in case if word not in self.vocabulary]
 
     def known(self, case: Bag) -> list[str]:
+        """The words of a case that training saw."""
         return [word for word in case if word in self.vocabulary]
 
     def symbol(self, word: str, label: str) -> Sym:
         return Sym(f"P({word} | {label})", self.chance(label, self.counts[label][word]))
 
-    def show_factors(self, work: Work, case: Bag, shown: Sequence[str], remark: Cell, repeats: bool) -> None:
-        """Work one factor, and tabulate them all. `repeats` adds how often each word occurs in the case."""
-        words = self.known(case)
-        work_one(work, [self.factor(word, c, self.counts[c][word]) for word in words for c in shown], remark)
-
-        def row(word: str) -> list[Cell]:
-            cells = (cell for c in shown for cell in (self.counts[c][word], self.symbol(word, c).value))
-            return [word, case[word], *cells] if repeats else [word, *cells]
-
-        def factors() -> Table:
-            columns = (cell for c in shown for cell in (say("In {}", c), Sym(f"P(w | {c})")))
-            return table(None, ["Word w", "Times", *columns] if repeats else ["Word w", *columns], words, row)
-
-        if words:
-            work.show(factors)
+    def factors(self, case: Bag, shown: Sequence[str]) -> list[list[Factor]]:
+        """For each known word of the case, its factor in each of the `shown` classes."""
+        return [[self.factor(word, label, self.counts[label][word]) for label in shown] for word in self.known(case)]
 
 
 class Multinomial(WordModel):
@@ -93,8 +81,7 @@ class Multinomial(WordModel):
         return Factor(word, label, count, Sym("N", self.totals[label]), Sym("V", len(self.vocabulary)), self.epsilon)
 
     def likelihood(self, case: Bag, label: str) -> Expr:
-        factors = ((self.symbol(word, label), case[word]) for word in self.known(case))
-        return product_of(factor**times if times > 1 else factor for factor, times in factors)
+        return product_of(_raised(self.symbol(word, label), case[word]) for word in self.known(case))
 
     def scores(self, case: Bag) -> Scores:
         words = self.known(case)
@@ -105,15 +92,11 @@ class Multinomial(WordModel):
         return Scores(logs, ROUNDING * sum(case.values()))
 
     def explain(self, work: Work, case: Bag, shown: Sequence[str]) -> None:
-        totals = (cell for label in shown for cell in (self.totals[label], label))
-        remark = say(
-            "The vocabulary has V = {} words. N is a class's total of words: "
-            + ", ".join(["{} in {}"] * len(shown))
-            + ".",
-            len(self.vocabulary),
-            *totals,
-        )
-        self.show_factors(work, case, shown, remark, repeats=any(times > 1 for times in case.values()))
+        totals = listed([say("{} in {}", self.totals[label], label) for label in shown])
+        remark = say("There are V = {} different words. N is a class's total: {}.", len(self.vocabulary), totals)
+        times = [case[word] for word in self.known(case)]
+        repeats: dict[Cell, list[int]] = {"Times": times} if sum(times) > len(times) else {}
+        show_factors(work, self.factors(case, shown), "Word w", repeats, remark)
 
 
 class Bernoulli(WordModel):
@@ -122,6 +105,7 @@ class Bernoulli(WordModel):
     def __init__(self, corpus: Corpus, epsilon: Number) -> None:
         super().__init__(corpus, epsilon)
         self.log_miss = cache(lambda label, count: float_log(1 - self.chance(label, count)))
+        # For each class, how many words have each count, and the log of the chance that every word is absent.
         self.of_counts = {label: Counter(self.counts[label].values()) for label in self.classes}
         self.all_absent: dict[str, float] = {}
         for label, sizes in self.of_counts.items():
@@ -130,18 +114,20 @@ class Bernoulli(WordModel):
             self.all_absent[label] = math.fsum(logs)
 
     def _may_miss(self, label: str, count: int) -> bool:
+        """Unsmoothed, a word that every document of a class has cannot be absent."""
         return bool(self.epsilon) or count < self.sizes[label]
 
     def factor(self, word: str, label: str, count: int) -> Factor:
         return Factor(word, label, count, Sym("N", self.sizes[label]), Num(2), self.epsilon)
 
-    def _absent(self, case: Bag, label: str) -> Number:
+    def _absent(self, case: Bag, label: str) -> Expr:
+        """The chance that the rest of the vocabulary is absent. Words with the same count share a factor."""
         others = self.of_counts[label] - Counter(self.counts[label][word] for word in self.known(case))
-        return product(power(1 - self.chance(label, count), size) for count, size in others.items())
+        return product_of(_raised(1 - Num(self.chance(label, count)), size) for count, size in sorted(others.items()))
 
     def likelihood(self, case: Bag, label: str) -> Expr:
         present = [self.symbol(word, label) for word in self.known(case)]
-        return product_of([*present, Sym(f"P(rest | {label})", self._absent(case, label))])
+        return product_of([*present, Sym(f"P(rest | {label})", self._absent(case, label).value)])
 
     def scores(self, case: Bag) -> Scores:
         words = self.known(case)
@@ -157,9 +143,13 @@ class Bernoulli(WordModel):
         return Scores([*map(score, self.classes)], ROUNDING * (len(self.vocabulary) - min(self.all_absent.values())))
 
     def explain(self, work: Work, case: Bag, shown: Sequence[str]) -> None:
-        remark = "Of a class's N documents, count have the word. It is there or it is not, hence 2ε."
-        self.show_factors(work, case, shown, remark, repeats=False)
-        work.explain(
-            "Absence is evidence too: {} is the product of {} over the other {} words of the vocabulary.",
-            *(Sym("P(rest | class)"), 1 - Sym("P(w | class)"), len(self.vocabulary) - len(self.known(case))),
-        )
+        remark = "The count is of the class's N documents that have the word. It is there or it is not, hence 2ε."
+        show_factors(work, self.factors(case, shown), "Word w", {}, remark)
+        meaning = "Absence is evidence too: each of the other {} words of the vocabulary gives a factor {}."
+        work.explain(meaning, len(self.vocabulary) - len(self.known(case)), 1 - Sym("P(w | class)"))
+        for label in shown:
+            work.let(f"P(rest | {label})", self._absent(case, label), f"The absent words, for {label}")
+
+
+def _raised(factor: Expr, times: int) -> Expr:
+    return factor**times if times > 1 else factor

@@ -1,6 +1,6 @@
 """Data as solvers see them: a `Sample`, which is exact for small input and streamed for large."""
 
-from probcli.core.data.rules import ANY_SIZE, BINARY, COUNT, NON_NEGATIVE, POSITIVE, ValueRule
+from probcli.core.data.rules import ANY_SIZE, BINARY, COUNT, NON_NEGATIVE, NUMBER, POSITIVE, ValueRule
 from probcli.core.data.sample import GROUPS, Needs, Quantity, Sample
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "COUNT",
     "GROUPS",
     "NON_NEGATIVE",
+    "NUMBER",
     "POSITIVE",
     "Needs",
     "Quantity",

@@ -49,7 +49,7 @@ class Collector(Generic[Label]):
         CROSS_PRODUCTS.check(self._products)
         self._groups: dict[Label, int] = {}
         self._blurred: set[str] = set()
-        self._moments = RunningMoments.empty(1, len(terms), needs.cross)
+        self._moments = RunningMoments(1, len(terms), needs.cross)
         self._merges = self._rows = 0
         self._tallies: dict[int, dict[str, Counter[float]]] = defaultdict(lambda: defaultdict(Counter))
         self._kept: list[tuple[Any, Any]] = []
@@ -57,12 +57,7 @@ class Collector(Generic[Label]):
         self._stride, self._sketched = 1, 0
 
     def summarise(
-        self,
-        numbers: Sequence[Any],
-        weights: Any | None,
-        groups: Sequence[Label],
-        codes: Any,
-        blurred: Sequence[str] = (),
+        self, numbers: Sequence[Any], weights: Any, groups: Sequence[Label], codes: Any, blurred: Sequence[str] = ()
     ) -> BlockSummary:
         """Of one row or more. `codes` gives each row's place in `groups`, every one of which has a row."""
         CROSS_PRODUCTS.check(len(groups) * self._products)

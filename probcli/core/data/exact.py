@@ -39,9 +39,6 @@ class ExactSample(Sample):
         x = self._column(term)
         return within(self._total(x) * x.unit, self.n * x.slack * x.unit, x.rough)
 
-    def mean(self, term: Quantity) -> Number:
-        return divide(self.total(term), self.n)
-
     def comoment(self, first: Quantity, second: Quantity) -> Number:
         x, y = self._column(first), self._column(second)
         error = 0

@@ -29,8 +29,15 @@ class ValueRule:
     marker: str = ""
     any_size: bool = False
 
+    @property
+    def is_free(self) -> bool:
+        """Whether every number keeps it."""
+        return self.low is None and self.high is None and not self.whole
+
     def holds(self, datum: Number | Decimal) -> bool:
         """Whether a value is in the support."""
+        if self.is_free:
+            return True
         # Comparing a cell as a decimal is exact too, and far quicker than as a fraction.
         value = Real(datum) if isinstance(datum, Decimal) else datum
         if self.low is not None and (value <= self.low if self.open_low else value < self.low):
@@ -51,14 +58,10 @@ class ValueRule:
         return bool(above and below and (not self.whole or (floats == floats.round()).all()))
 
 
+NUMBER = ValueRule("a number")
 ANY_SIZE = ValueRule("a number", any_size=True)
 COUNT = ValueRule("a count: a whole number, 0 or more", low=0, whole=True)
 POSITIVE = ValueRule("a number above 0", low=0, open_low=True)
 NON_NEGATIVE = ValueRule("a number, 0 or more", low=0)
-BINARY = ValueRule(
-    "0 or 1 (or yes or no, true or false)",
-    low=0,
-    high=1,
-    whole=True,
-    words={"yes": 1, "no": 0, "true": 1, "false": 0},
-)
+_TRUTHS = {"yes": 1, "no": 0, "true": 1, "false": 0}
+BINARY = ValueRule("0 or 1 (or yes or no, true or false)", low=0, high=1, whole=True, words=_TRUTHS)

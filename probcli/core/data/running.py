@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -14,52 +13,28 @@ from probcli.core.data.sample import Needs
 WIDE = np.longdouble
 
 
-@dataclass
 class RunningMoments:
     """Arrays by group, then by term. `cross`, `third` and `fourth` are sums of products of deviations.
 
     `squares` has each term with itself, and `cross` with each later term, if that is needed.
     `noise` is Σ w·error² of the values themselves and `worst` their largest error; both are 0 for plain columns.
+    `fractional` says whether a term has any value that is not an exact whole number.
     """
 
-    rows: Any
-    n: Any
-    mean: Any
-    squares: Any
-    cross: Any
-    third: Any
-    fourth: Any
-    least: Any
-    greatest: Any
-    noise: Any
-    worst: Any
-    fractional: Any
-
-    @classmethod
-    def empty(cls, groups: int, terms: int, cross: bool) -> RunningMoments:
-        def filled(value: float, *shape: int) -> Any:
-            return np.full((groups, *shape), value, WIDE)
-
-        return cls(
-            rows=filled(0),
-            n=filled(0),
-            mean=filled(0, terms),
-            squares=filled(0, terms),
-            cross=filled(0, terms, terms if cross else 0),
-            third=filled(0, terms),
-            fourth=filled(0, terms),
-            least=filled(np.inf, terms),
-            greatest=filled(-np.inf, terms),
-            noise=filled(0, terms),
-            worst=filled(0, terms),
-            fractional=np.zeros((groups, terms), bool),
-        )
+    def __init__(self, groups: int, terms: int, cross: bool) -> None:
+        """Of no rows yet."""
+        self.rows, self.n = np.zeros((2, groups), WIDE)
+        self.mean, self.squares, self.third, self.fourth = np.zeros((4, groups, terms), WIDE)
+        self.cross = np.zeros((groups, terms, terms if cross else 0), WIDE)
+        self.least, self.greatest = (np.full((groups, terms), end, WIDE) for end in (np.inf, -np.inf))
+        self.noise, self.worst = np.zeros((2, groups, terms), WIDE)
+        self.fractional = np.zeros((groups, terms), bool)
 
     @classmethod
     def of(cls, values: Any, errors: Any, weights: Any, starts: Any, needs: Needs) -> RunningMoments:
         """`values` has a row for each term, and `errors` for each of the last few. Groups begin at `starts`."""
         terms, length = values.shape
-        found = cls.empty(len(starts), terms, needs.cross)
+        found = cls(len(starts), terms, needs.cross)
         rows = np.diff(starts, append=length)
 
         def sums(array: Any, dtype: Any = None) -> Any:
@@ -89,9 +64,9 @@ class RunningMoments:
 
     def widened(self, groups: int) -> RunningMoments:
         """With room for so many groups."""
-        wider = RunningMoments.empty(groups, self.mean.shape[1], self.cross.size > 0)
-        for field in fields(self):
-            getattr(wider, field.name)[: len(self.n)] = getattr(self, field.name)
+        wider = RunningMoments(groups, self.mean.shape[1], self.cross.size > 0)
+        for name, array in vars(self).items():
+            getattr(wider, name)[: len(array)] = array
         return wider
 
     def merge(self, at: Any, new: RunningMoments, higher: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from probcli.core.errors import Limit, Undefined
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.numeric.digits import plain
+from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number
 
 GROUPS = Limit(100_000, "groups", "Check that --by names a column of labels.")
@@ -48,9 +49,9 @@ class Sample(ABC):
     def total(self, term: Quantity) -> Number:
         """Σ x."""
 
-    @abstractmethod
     def mean(self, term: Quantity) -> Number:
         """Σ x / n."""
+        return divide(self.total(term), self.n)
 
     @abstractmethod
     def comoment(self, first: Quantity, second: Quantity) -> Number:
@@ -61,10 +62,12 @@ class Sample(ABC):
         """Σ (x − x̄)ᵏ for k = 2, 3 or 4."""
 
     @abstractmethod
-    def least(self, term: Quantity) -> Number: ...
+    def least(self, term: Quantity) -> Number:
+        """The least value."""
 
     @abstractmethod
-    def greatest(self, term: Quantity) -> Number: ...
+    def greatest(self, term: Quantity) -> Number:
+        """The greatest value."""
 
     @abstractmethod
     def tally(self, column: str) -> Mapping[Number, int]:

@@ -63,9 +63,6 @@ class Scaled:
     def __pow__(self, power: int) -> Scaled:
         return Scaled([count**power for count in self.counts], self.unit**power)
 
-    def number(self, count: int) -> Number:
-        return within(count * self.unit, self.slack * self.unit, self.rough)
-
 
 def within(value: Fraction, error: Fraction, rough: bool) -> Number:
     """A value that is known to within `error`. With none, it stays exact."""
@@ -82,7 +79,7 @@ def scale(data: Sequence[Datum]) -> Scaled:
         exact = _of_decimals(data) if kinds <= {int, Decimal} else _of_fractions(data)
         if exact:
             return exact
-    return approximate([Real(datum) if isinstance(datum, Decimal) else real(datum) for datum in data])
+    return _approximate([Real(datum) if isinstance(datum, Decimal) else real(datum) for datum in data])
 
 
 def _of_decimals(data: Sequence[Any]) -> Scaled | None:
@@ -104,7 +101,7 @@ def _of_fractions(data: Sequence[Any]) -> Scaled | None:
     return Scaled([top * (common // bottom) for top, bottom in ratios], Fraction(1, common))
 
 
-def approximate(values: Sequence[Real]) -> Scaled:
+def _approximate(values: Sequence[Real]) -> Scaled:
     """The values as whole multiples of one power of ten, to the working precision."""
     size = max(abs(value.mid) + value.error for value in values).adjusted()
     SIZE.check(abs(size))

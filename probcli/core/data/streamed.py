@@ -22,6 +22,11 @@ _ROUNDINGS = 48
 _WIDE_ROUNDING = np.finfo(WIDE).eps / 2
 _UNDERFLOW = WIDE(np.finfo(float).smallest_subnormal)
 
+# For each column, how often each value occurs.
+Tallies = Mapping[str, Mapping[float, int]]
+# A group, and a term of it.
+_Place = tuple[int, int]
+
 
 class RowArrays(NamedTuple):
     """Some rows: an array for each column, and their weights unless those are all 1."""
@@ -53,14 +58,7 @@ class StreamedSample(Sample):
 
     exact = False
 
-    def __init__(
-        self,
-        whole: Pass,
-        group: int,
-        sketch: RowArrays,
-        kept: RowArrays | None,
-        tallies: Mapping[str, Mapping[float, int]],
-    ) -> None:
+    def __init__(self, whole: Pass, group: int, sketch: RowArrays, kept: RowArrays | None, tallies: Tallies) -> None:
         self._pass, self._moments, self._group = whole, whole.moments, group
         self._sketch, self._kept, self._tallies = sketch, kept, tallies
         self.columns, self.weighted = whole.columns, whole.weighted
@@ -74,9 +72,6 @@ class StreamedSample(Sample):
             return self.n * self.least(term)
         total = _bounded(self._moments.mean[at], self._noise(at)) * self.n
         return _snapped(total) if self._is_whole(at) else total
-
-    def mean(self, term: Quantity) -> Number:
-        return divide(self.total(term), self.n)
 
     def comoment(self, first: Quantity, second: Quantity) -> Number:
         x, y = self._place(first), self._place(second)
@@ -117,7 +112,7 @@ class StreamedSample(Sample):
         if column not in self._tallies:
             raise LookupError("A tally of large data needs Needs(tally=True).")
         found = self._tallies[column]
-        return {Fraction(int(x)) if _is_exact(x) else rough(x): found[x] for x in sorted(found)}
+        return {_cell(x): found[x] for x in sorted(found)}
 
     def ranked(self, term: Quantity, ranks: Sequence[int]) -> list[Number]:
         values = self.floats(term)
@@ -127,7 +122,7 @@ class StreamedSample(Sample):
         else:
             found = np.partition(values, ranks)[list(ranks)]
         if isinstance(tree(term), Sym):
-            return [Fraction(int(x)) if _is_exact(x) else rough(x) for x in found]
+            return list(map(_cell, found))
         worst = evaluate_bounded(tree(term), self._rows().columns)[1].max()
         return [rough(x, worst) for x in found]
 
@@ -151,25 +146,25 @@ class StreamedSample(Sample):
             raise LookupError("The rows of large data need Needs(keep=True).")
         return self._kept
 
-    def _place(self, term: Quantity) -> tuple[int, int]:
+    def _place(self, term: Quantity) -> _Place:
         if tree(term) not in self._pass.terms:
             raise LookupError(f"For large data, {term} must be among the columns or in Needs(derived=…).")
         return self._group, self._pass.terms[tree(term)]
 
-    def _products(self, x: tuple[int, int], y: tuple[int, int]) -> Any:
+    def _products(self, x: _Place, y: _Place) -> Any:
         if x == y:
             return self._moments.squares[x]
         if not self._pass.needs.cross:
             raise LookupError("The comoment of two terms of large data needs Needs(cross=True).")
         return self._moments.cross[(*min(x, y), max(x, y)[1])]
 
-    def _is_column(self, at: tuple[int, int]) -> bool:
+    def _is_column(self, at: _Place) -> bool:
         return at[1] < len(self.columns)
 
-    def _is_whole(self, at: tuple[int, int]) -> bool:
+    def _is_whole(self, at: _Place) -> bool:
         return self._is_column(at) and not self._moments.fractional[at]
 
-    def _is_constant(self, at: tuple[int, int]) -> bool:
+    def _is_constant(self, at: _Place) -> bool:
         """A derived term that only rounds to one float is not constant, and nor are numbers too long for one."""
         least, greatest = self._moments.least[at[0]], self._moments.greatest[at[0]]
         places = [at[1]] if self._is_column(at) else range(len(self.columns))
@@ -177,20 +172,20 @@ class StreamedSample(Sample):
             return False
         return all(least[place] == greatest[place] and abs(least[place]) < LARGEST_WHOLE for place in places)
 
-    def _value(self, value: Any, at: tuple[int, int]) -> Number:
+    def _value(self, value: Any, at: _Place) -> Number:
         if self._is_column(at) and at[1] not in self._pass.blurred and _is_exact(float(value)):
             return Fraction(int(value))
         return rough(value, self._moments.worst[at])
 
-    def _sd(self, at: tuple[int, int]) -> Any:
+    def _sd(self, at: _Place) -> Any:
         return np.sqrt(self._moments.squares[at] / self.n + _UNDERFLOW)
 
-    def _size(self, at: tuple[int, int]) -> Any:
+    def _size(self, at: _Place) -> Any:
         """A bound on the root mean square of the values."""
         widest = max(-self._moments.least[at], self._moments.greatest[at])
         return np.fmin(np.hypot(self._moments.mean[at], self._sd(at)), widest)
 
-    def _noise(self, at: tuple[int, int]) -> Any:
+    def _noise(self, at: _Place) -> Any:
         """A bound on the root mean square of their errors, with that of merging them put down to the values."""
         rounded = ROUNDING if self._is_column(at) and not self._is_whole(at) else 0
         return (rounded + self._merging) * self._size(at) + np.sqrt(self._moments.noise[at] / self.n)
@@ -198,6 +193,10 @@ class StreamedSample(Sample):
 
 def _is_exact(value: float) -> bool:
     return value.is_integer() and abs(value) < LARGEST_WHOLE
+
+
+def _cell(value: float) -> Number:
+    return Fraction(int(value)) if _is_exact(value) else rough(value)
 
 
 def _bounded(value: Any, error: Any) -> Real:

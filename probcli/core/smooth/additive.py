@@ -5,7 +5,7 @@ from fractions import Fraction
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Num, Operand, Sym, as_expr
 from probcli.core.numeric.real import Number
-from probcli.core.smooth.counts import Counts, SmoothedEstimate, symbol_for
+from probcli.core.smooth.counts import Counts, SmoothedEstimate, how_many, symbol_for
 from probcli.core.solution.blocks import Remark, say
 from probcli.core.solution.work import Work
 
@@ -28,11 +28,9 @@ def additive(work: Work, counts: Counts, n: Sym, epsilon: Number) -> SmoothedEst
         mass = work.let("p̃₀", add_epsilon(0, n, k, added), "A category never seen")
         unseen = mass.value
     if counts.unseen > 1:
-        mass = work.let("P₀", Sym("N₀", counts.unseen) * mass, "All the categories never seen")
+        mass = work.let("P₀", Sym("N₀", counts.unseen) * mass, "All the categories never seen", remark=how_many(counts))
     if epsilon:
-        meaning = (
-            "This is the posterior mean under a Dirichlet(ε = {}) prior, and its mode under Dirichlet(ε + 1 = {})."
-        )
+        meaning = "This is the posterior's mean under a Dirichlet(ε = {}) prior, and mode under Dirichlet(ε + 1 = {})."
         work.extra(Remark(say(meaning, Num(epsilon), Num(epsilon + 1))))
     else:
         work.explain("With ε = 0 nothing is smoothed: this is the MLE.")

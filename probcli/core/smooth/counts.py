@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from operator import itemgetter
+from typing import NamedTuple
 
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Sym, evaluate, sum_of
@@ -39,7 +40,7 @@ class Counts:
     @cached_property
     def ranked(self) -> list[str]:
         """The labels by falling count."""
-        return sorted(self.by_label, key=self.by_label.__getitem__, reverse=True)
+        return [label for label, _ in sorted(self.by_label.items(), key=itemgetter(1), reverse=True)]
 
     @property
     def example(self) -> str:
@@ -48,16 +49,19 @@ class Counts:
 
     def leading(self, most: int) -> list[str]:
         """Every label in the order given if there are few, and otherwise the most frequent."""
-        if len(self.by_label) <= most:
-            return list(self.by_label)
-        return self.ranked[:most]
+        return list(self.by_label) if len(self.by_label) <= most else self.ranked[:most]
 
     def at_each(self, formula: Expr, symbol: str) -> dict[int, Number]:
         """The value of `formula` with each count above 0 put in for `symbol`."""
         return {r: evaluate(formula, {symbol: r}) for r in self.of_counts}
 
-    def labelled(self, by_count: Mapping[int, Number | None]) -> dict[str, Number | None]:
+    def mle(self, count: int) -> Number | None:
+        """The unsmoothed estimate for a category with this count."""
+        return Fraction(count, self.n) if self.n else None
+
+    def labelled(self, of_count: Callable[[int], Number | None]) -> dict[str, Number | None]:
         """For each label, the value that goes with its count."""
+        by_count = {r: of_count(r) for r in (0, *self.of_counts)}
         return dict(zip(self.by_label, map(by_count.__getitem__, self.by_label.values()), strict=True))
 
     def mass(self, by_count: Mapping[int, Number]) -> Number:
@@ -65,13 +69,16 @@ class Counts:
         return total(size * by_count[r] for r, size in self.of_counts.items())
 
 
-@dataclass(frozen=True)
-class SmoothedEstimate:
+class SmoothedEstimate(NamedTuple):
     """The probability of a category for each count above 0; and of one unseen category, if any is known, and of all."""
 
     by_count: Mapping[int, Number]
     unseen: Number | None
     unseen_mass: Number
+
+    def of(self, count: int) -> Number | None:
+        """The probability of a category with this count, which may be 0."""
+        return self.by_count[count] if count else self.unseen
 
 
 Method = Callable[[Work, Counts, Sym], SmoothedEstimate]
@@ -85,19 +92,17 @@ def symbol_for(label: str) -> str:
 def share_unseen(work: Work, counts: Counts, mass: Sym) -> Number | None:
     """Split the mass that a method holds back among the unseen categories, if it is known how many they are."""
     if counts.unseen:
-        return work.let("p̃₀", mass / Sym("N₀", counts.unseen), "Each unseen category", remark=_how_many(counts)).value
+        return work.let("p̃₀", mass / Sym("N₀", counts.unseen), "Each unseen category", remark=how_many(counts)).value
     if counts.closed and mass.value:
-        work.note(
-            "All {} categories were seen, yet this method holds back {} for new ones. Additive smoothing does not.",
-            counts.k,
-            mass.value,
-        )
+        doubt = "All {} categories were seen, yet this method holds back {} for new ones. Additive smoothing does not."
+        work.note(doubt, counts.k, mass.value)
     elif mass.value:
         work.explain("The number of categories is not given, so P₀ is not shared out among the unseen.")
     return None
 
 
-def _how_many(counts: Counts) -> Cell:
+def how_many(counts: Counts) -> Cell:
+    """What N₀ stands for."""
     return say("N₀ = {} of the k = {} categories had no count.", counts.unseen, counts.k)
 
 
@@ -105,14 +110,12 @@ def smooth(work: Work, counts: Counts, method: Method) -> None:
     """The solution for one set of counts. Answers `smoothed.<label>`, and `mle.<label>` if that is wanted."""
     work.main = "smoothed"
     estimate = method(work, counts, _total(work, counts))
-    smoothed = {0: estimate.unseen, **estimate.by_count}
-    mle = {r: Fraction(r, counts.n) if counts.n else None for r in smoothed}
-    work.answer("smoothed", counts.labelled(smoothed))
-    work.part(["mle"], lambda: work.answer("mle", counts.labelled(mle)))
+    work.answer("smoothed", counts.labelled(estimate.of))
+    work.part(["mle"], lambda: work.answer("mle", counts.labelled(counts.mle)))
     work.answers |= {"n": counts.n, "k": counts.k, "unseen": estimate.unseen, "unseen_mass": estimate.unseen_mass}
-    work.show(lambda: _table(counts, estimate, mle, smoothed))
-    work.extra(lambda: _chart(counts, mle, smoothed))
-    _conclude(work, counts, estimate, smoothed)
+    work.show(lambda: _table(counts, estimate))
+    work.extra(lambda: _chart(counts, estimate))
+    _conclude(work, counts, estimate)
 
 
 def _total(work: Work, counts: Counts) -> Sym:
@@ -127,10 +130,10 @@ def _total(work: Work, counts: Counts) -> Sym:
     return Sym("n", counts.n)
 
 
-def _conclude(work: Work, counts: Counts, estimate: SmoothedEstimate, smoothed: Mapping[int, Number | None]) -> None:
+def _conclude(work: Work, counts: Counts, estimate: SmoothedEstimate) -> None:
     for label in counts.leading(_MOST_CONCLUSIONS):
         count = counts.by_label[label]
-        work.conclude(Sym(symbol_for(label)), smoothed[count], _rescued(counts, count, estimate))
+        work.conclude(Sym(symbol_for(label)), estimate.of(count), _rescued(counts, count, estimate))
     if (more := len(counts.by_label) - _MOST_CONCLUSIONS) > 0:
         work.conclude("Not listed here", say("{} more", more))
     if counts.k > len(counts.by_label):
@@ -143,42 +146,37 @@ def _rescued(counts: Counts, count: int, estimate: SmoothedEstimate) -> Cell:
     return "never seen, so the MLE calls it impossible" if counts.n and not count and estimate.unseen else None
 
 
-def _table(
-    counts: Counts, estimate: SmoothedEstimate, mle: Mapping[int, Number | None], smoothed: Mapping[int, Number | None]
-) -> Table:
-    def row(label: str | None) -> list[Cell]:
-        if label is None:
-            return [say("never seen (×{})", unlisted), 0, mle[0], estimate.unseen] if unlisted else new
-        count = counts.by_label[label]
-        return [label, count, mle[count], smoothed[count]]
+def _table(counts: Counts, estimate: SmoothedEstimate) -> Table:
+    """A row for each label, and then one, under None, for the categories that have no label."""
 
-    unlisted = counts.k - len(counts.by_label)
-    new: list[Cell] = ["any new category", 0, mle[0], estimate.unseen_mass]
-    folded = len(counts.by_label) > MOST_ROWS
-    labels: list[str | None] = [*(counts.ranked if folded else counts.by_label)]
+    def row(label: str | None) -> list[Cell]:
+        if label is not None:
+            count = counts.by_label[label]
+            return [label, count, counts.mle(count), estimate.of(count)]
+        if unlisted:
+            return [say("never seen (×{})", unlisted), 0, counts.mle(0), estimate.unseen]
+        return ["any new category", 0, counts.mle(0), estimate.unseen_mass]
+
+    unlisted, is_folded = counts.k - len(counts.by_label), len(counts.by_label) > MOST_ROWS
+    labels: list[str | None] = [*(counts.ranked if is_folded else counts.by_label)]
     if unlisted or (estimate.unseen_mass and not counts.unseen):
         labels.append(None)
     header: list[Cell] = ["Category", "Count", say("MLE {}", Sym("nᵢ/n")), say("Smoothed {}", Sym("p̃"))]
-    footer: list[Cell] = [
-        "Sum",
-        counts.n,
-        1 if counts.n else None,
-        counts.mass(estimate.by_count) + estimate.unseen_mass,
-    ]
-    return table("By falling count" if folded else None, header, labels, row, footer)
+    footer: list[Cell] = ["Sum", counts.n, counts.mle(counts.n), counts.mass(estimate.by_count) + estimate.unseen_mass]
+    return table("By falling count" if is_folded else None, header, labels, row, footer)
 
 
-def _chart(counts: Counts, mle: Mapping[int, Number | None], smoothed: Mapping[int, Number | None]) -> Chart:
+def _chart(counts: Counts, estimate: SmoothedEstimate) -> Chart:
     """The most frequent categories, and the other listed ones in one bar."""
     labels = counts.leading(_MOST_BARS)
     others = Counter(counts.by_label.values()) - Counter(counts.by_label[label] for label in labels)
 
-    def bars(name: str, by_count: Mapping[int, Number | None]) -> Series:
-        heights = [to_float(by_count[counts.by_label[label]] or 0) for label in labels]
+    def bars(name: str, of_count: Callable[[int], Number | None]) -> Series:
+        heights = [to_float(of_count(counts.by_label[label]) or 0) for label in labels]
         if not others:
             return Series(name, "bars", labels, heights)
-        rest = sum(size * to_float(by_count[r] or 0) for r, size in others.items())
+        rest = sum(size * to_float(of_count(r) or 0) for r, size in others.items())
         return Series(name, "bars", [*labels, f"{others.total():,} more"], [*heights, rest])
 
-    series = (bars("MLE", mle), bars("smoothed", smoothed))
+    series = (bars("MLE", counts.mle), bars("smoothed", estimate.of))
     return Chart("Before and after smoothing", "", "probability", series if counts.n else series[1:])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate
-from probcli.core.formula.operators import RELATIONS
+from probcli.core.formula.operators import RELATIONS, equals
 from probcli.core.numeric.numbers import divide, sign, to_float
 from probcli.core.numeric.real import INF, Number
 from probcli.core.smooth.additive import add_epsilon
@@ -29,17 +29,13 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
 
     worked = next((name for name, value in epsilons.items() if value), next(iter(epsilons)))
     epsilon = Sym("ε", epsilons[worked])
-    work.state(
-        "The estimator",
-        "p̃",
-        add_epsilon(Sym("X"), n, k, epsilon),
-        remark=say(
-            "The count {} has mean n·p and variance n·p·(1 − p).", RELATIONS["~"](Sym("X"), Sym("Binomial(n, p)"))
-        ),
-    )
+    law = RELATIONS["~"](Sym("X"), Sym("Binomial(n, p)"))
+    remark = say("The count {} has mean {} and variance {}.", law, n * p, n * p * (1 - p))
+    work.state("The estimator", "p̃", add_epsilon(Sym("X"), n, k, epsilon), remark=remark)
     bias = epsilon * (1 - k * p) / (n + k * epsilon)
     variance = n * p * (1 - p) / (n + k * epsilon) ** 2
-    remark = say("This is E[p̃] − p, at ε = {}. Smoothing pulls the estimate towards 1/k.", worked)
+    gap = equals(Sym("E[p̃]") - p, add_epsilon(n * p, n, k, epsilon) - p)
+    remark = say("This is {}, at ε = {}. Smoothing pulls the estimate towards 1/k.", gap, worked)
     parts = work.let("Bias", bias, "Bias", remark=remark), work.let("Var", variance, "Variance")
     work.let("MSE", _mse(*parts), "Mean squared error")
 
@@ -52,7 +48,8 @@ def tradeoff(work: Work, chance: Number, trials: int, categories: int, epsilons:
         work.answer(measure, {name: found[measure] for name, found in errors.items()})
 
     if sign((1 - k * p).value):
-        remark = say("Here the derivative of the MSE in ε is 0. It does not depend on n.")
+        slope = 2 * n * (epsilon * (1 - k * p) ** 2 - k * p * (1 - p)) / (n + k * epsilon) ** 3
+        remark = say("The MSE's derivative in ε is {}: negative below ε*, and positive above it.", slope)
         best = work.let("ε*", k * p * (1 - p) / (1 - k * p) ** 2, "The best ε", remark=remark).value
         least = at(best)
     else:
@@ -74,6 +71,7 @@ def _mse(bias: Expr, variance: Expr) -> Expr:
 
 
 def _row(entry: tuple[Cell, Errors]) -> list[Cell]:
+    """A name, and then the bias, its square, the variance and the MSE."""
     name, found = entry
     return [name, found["bias"], found["bias"] * found["bias"], found["variance"], found["mse"]]
 

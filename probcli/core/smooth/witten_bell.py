@@ -6,6 +6,7 @@ from probcli.core.solution.work import Work
 
 
 def witten_bell(work: Work, counts: Counts, n: Sym) -> SmoothedEstimate:
+    """Count each category's first sighting as one more event, whose share is left for the unseen."""
     seen = work.given("seen", "T", counts.seen, "categories seen")
     remark = "Each of the T categories was new once, and that counts as an event of its own."
     mass = work.let("P₀", seen / (n + seen), "Mass for the unseen", remark=remark)

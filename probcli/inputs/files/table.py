@@ -4,10 +4,11 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from itertools import compress
 from typing import Any, Literal, NamedTuple
 
@@ -43,6 +44,12 @@ class Column:
         is_gap = text in self.missing or (self.na_numbers and self.grammar.read(text) in self.na_numbers)
         return None if is_gap else text
 
+    def labels(self, cells: Iterable[str]) -> list[str | None]:
+        """The `label` of each cell."""
+        if self.na_numbers:
+            return list(map(cache(self.label), cells))
+        return [None if text in self.missing else text for text in map(str.strip, cells)]
+
     def lacks_number(self, cell: str) -> bool:
         """Whether a cell is a gap, where it is read as a number."""
         return self.label(cell) is None or cell.strip() in MISSING_NUMBERS
@@ -66,6 +73,7 @@ class Batch(NamedTuple):
     array: Callable[[Column], Any] = lambda _: None
 
     def only(self, kept: Sequence[bool]) -> "Batch":
+        """The rows that are `kept`."""
         return Batch(list(compress(self.lines, kept)), lambda column: list(compress(self.cells(column), kept)))
 
 
@@ -79,6 +87,7 @@ class Notes:
         self._first: dict[tuple[str, str], int] = {}
 
     def remark(self, sentence: str) -> None:
+        """Add a sentence, once."""
         if sentence not in self._remarks:
             self._remarks.append(sentence)
 
@@ -89,9 +98,11 @@ class Notes:
             self._first[noun, detail] = min(line, self._first.get((noun, detail), line))
 
     def missing(self, count: int, line: int) -> None:
+        """Count so many rows with a gap, the first of them on `line`."""
         self.left_out("row", line, count, " with a missing value")
 
     def sentences(self) -> list[str]:
+        """The remarks, and then what was left out, in the file's order."""
         found = []
         for (noun, detail), line in sorted(self._first.items(), key=lambda entry: entry[1]):
             count, place = self._counts[noun, detail], f"{self.unit} {line}"
@@ -136,28 +147,25 @@ class DataTable(ABC):
         return InputError(f"{self.name}, {self.unit} {line}{place}: {problem}")
 
     def no_data(self) -> InputError:
+        """The refusal of a table with no rows. The notes may say where they went."""
         return InputError(" ".join([f"There is no data in {self.name}.", *self.notes.sentences()]))
 
     def read(self, column: Column, cell: str) -> Datum | None:
         """The number in a trimmed cell, or None if there is none."""
         return column.grammar.read(cell)
 
-    def datum(self, column: Column, cell: str, rule: ValueRule | None) -> Datum:
+    def datum(self, column: Column, cell: str, rule: ValueRule) -> Datum:
         """The number that a trimmed cell stands for under `rule`. The refusal does not yet say where the cell is."""
         value = self.read(column, cell)
-        if rule and rule.marker:
+        if rule.marker:
             return int(cell == rule.marker or (value is not None and value == self.read(column, rule.marker)))
-        if value is None and rule and rule.words:
-            value = rule.words.get(cell.lower())
-        elif value is None:
+        if value is None and not rule.words:
             raise InputError(f"'{shorten(cell)}' {column.grammar.complaint(cell)}" if cell else "The cell is empty.")
-        return _held_to(rule, value, cell)
-
-
-def _held_to(rule: ValueRule | None, value: Datum | None, cell: str) -> Datum:
-    if value is None or (rule and not rule.holds(value)):
-        raise InputError(f"'{shorten(cell)}' is not {rule.what if rule else 'a number'}.")
-    return value
+        if value is None:
+            value = rule.words.get(cell.lower())
+        if value is None or not rule.holds(value):
+            raise InputError(f"'{shorten(cell)}' is not {rule.what}.")
+        return value
 
 
 def spellings(name: str) -> set[str]:

@@ -26,7 +26,7 @@ def read_distribution(option: str, value: str | Distribution) -> Distribution:
     if isinstance(value, Distribution):
         return value
     with blaming(f"{option} {shorten(str(value))}".strip()):
-        return from_call(parse(str(value)))
+        return from_settings(*call_settings(parse(str(value))), spell=str)
 
 
 def called(tree: Expr) -> tuple[str, Sequence[Expr]] | None:
@@ -41,13 +41,11 @@ def called(tree: Expr) -> tuple[str, Sequence[Expr]] | None:
     return None
 
 
-def from_call(tree: Expr, evaluate: Callable[[Expr], Number] = constant) -> Distribution:
-    """The distribution that a parsed call names. `evaluate` gives the value of an argument."""
-    return from_settings(*call_settings(tree, evaluate), spell=str)
-
-
 def call_settings(tree: Expr, evaluate: Callable[[Expr], Number] = constant) -> tuple[Family, dict[str, Any]]:
-    """The family of a parsed call, and the parameters that the call gives, for `from_settings`."""
+    """The family of a parsed call, and the parameters that the call gives, for `from_settings`.
+
+    `evaluate` gives the value of an argument.
+    """
     call = called(tree)
     if call is None:
         raise InputError("Write a distribution as a family with its parameters, such as beta(2,2).")
@@ -56,8 +54,7 @@ def call_settings(tree: Expr, evaluate: Callable[[Expr], Number] = constant) -> 
         if len(arguments) != 1:
             raise InputError("Write a die with its number of sides: die(6).")
         return find("discrete-uniform"), {"low": 1, "high": values.whole("A die's sides", evaluate(arguments[0]), 1)}
-    family = find(name)
-    family, positional, named = _sorted_arguments(family, arguments)
+    family, positional, named = _sorted_arguments(find(name), arguments)
     settings: dict[str, Any] = {}
     for key, value in [*_placed(family, positional, dict(named)), *named]:
         if key in settings:
@@ -129,11 +126,15 @@ def _ambiguous(family: Family, placed: list[tuple[Parameter, Expr]], named: Mapp
 
 
 def _argument(shape: str, tree: Expr, evaluate: Callable[[Expr], Number]) -> Any:
+    """The value of a parameter that is a number, a vector or a matrix."""
     if shape == "number":
         return evaluate(tree)
     entries = tree.args if isinstance(tree, Call) and tree.name in ("list", "set") else (tree,)
-    if shape == "matrix":
-        return [_argument("vector", row, evaluate) for row in entries]
+    return [_argument("vector", row, evaluate) for row in entries] if shape == "matrix" else _entries(entries, evaluate)
+
+
+def _entries(entries: Sequence[Expr], evaluate: Callable[[Expr], Number]) -> list[Number] | dict[str, Number]:
+    """Those of a vector: in order, or by label."""
     pairs = [entry.args for entry in entries if isinstance(entry, Call) and entry.name == "="]
     if not pairs:
         return [evaluate(entry) for entry in entries]

@@ -1,4 +1,4 @@
-"""A column of a batch as exact numbers or as labels. Both engines find their errors here."""
+"""A column of a batch as exact numbers. Both engines find their errors here."""
 
 import re
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from probcli.core.data import ValueRule
+from probcli.core.data import NUMBER, ValueRule
 from probcli.core.data.scaled import Datum, as_number
 from probcli.core.errors import InputError, Limit, shorten
 from probcli.core.numeric.numbers import WHOLE_DIGITS
@@ -25,14 +25,7 @@ _WHOLE_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+\n)*+")
 _NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?+(?:[eE][-+]?[0-9]{1,2}+)?+\n)*+")
 
 
-def labels_in(batch: Batch, column: Column) -> list[str | None]:
-    """The labels of a column, with None for a gap."""
-    cells = batch.cells(column)
-    known = {cell: column.label(cell) for cell in set(cells)}
-    return list(map(known.__getitem__, cells))
-
-
-def numbers_in(table: DataTable, batch: Batch, column: Column, rule: ValueRule | None = None) -> list[Datum | None]:
+def numbers_in(table: DataTable, batch: Batch, column: Column, rule: ValueRule = NUMBER) -> list[Datum | None]:
     """The numbers of a column, with None for a gap. The first cell that is neither, or breaks `rule`, is refused."""
     cells = batch.cells(column)
     # Each different cell is read once, unless so few repeat that looking them up would cost more.
@@ -51,31 +44,36 @@ def numbers_in(table: DataTable, batch: Batch, column: Column, rule: ValueRule |
     return list(map(known.__getitem__, cells))
 
 
-def _all_at_once(cells: Collection[str], column: Column, rule: ValueRule | None) -> list[Any] | None:
+def _all_at_once(cells: Collection[str], column: Column, rule: ValueRule) -> list[Any] | None:
     """What `number_in` would give for each cell, far sooner, if all are bare numerals that keep the rule."""
+    if column.na_numbers or rule.marker:
+        return None
+    numbers = _bare_numerals(cells, with_points=column.grammar.takes_points and not rule.whole)
+    if numbers and not rule.is_free and not (rule.holds(min(numbers)) and rule.holds(max(numbers))):
+        return None
+    return numbers
+
+
+def _bare_numerals(cells: Collection[str], with_points: bool) -> list[Any] | None:
     text = "\n".join([*cells, ""])
-    if column.na_numbers or text.count("\n") != len(cells) or (rule and rule.marker):
+    if text.count("\n") != len(cells):
         return None
     if _WHOLE_NUMERALS.fullmatch(text):
-        numbers: list[Any] = list(map(int, cells))
-    elif column.grammar.takes_points and not (rule and rule.whole) and _NUMERALS.fullmatch(text):
-        numbers = list(map(Decimal, cells))
-    else:
-        return None
-    ends = (min(numbers), max(numbers)) if rule and numbers else ()
-    return None if rule and not all(map(rule.holds, ends)) else numbers
+        return list(map(int, cells))
+    return list(map(Decimal, cells)) if with_points and _NUMERALS.fullmatch(text) else None
 
 
-def number_in(table: DataTable, cell: str, column: Column, rule: ValueRule | None) -> Datum | None:
+def number_in(table: DataTable, cell: str, column: Column, rule: ValueRule) -> Datum | None:
     """The number in a cell, or None for a gap. The refusal does not yet say where the cell is."""
     text = cell.strip()
-    if column.label(text) is None if rule and rule.marker else column.lacks_number(text):
+    is_gap = column.label(text) is None if rule.marker else column.lacks_number(text)
+    if is_gap:
         return None
     WHOLE_DIGITS.check(len(text))
     value = table.datum(column, text, rule) or 0
     if is_within(value, SIZE.most):
         return value
-    if rule and rule.any_size:
+    if rule.any_size:
         return as_number(value)
     raise InputError(f"'{shorten(text)}': {SIZE.error()}")
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from probcli.core.data import ValueRule
+from probcli.core.data import NUMBER, ValueRule
 from probcli.core.errors import InputError
 from probcli.inputs.files.cells.values import FLOAT_DIGITS, SIZE, SQUARED_SIZE, number_in
 from probcli.inputs.files.grammar import Grammar
@@ -39,6 +39,7 @@ class Coded(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[Hashable]) -> "Coded":
+        """The column of these values."""
         levels = list(dict.fromkeys(values))
         if len(levels) == len(values):
             return cls(levels, np.arange(len(levels)))
@@ -59,7 +60,7 @@ def _coded(cells: Any) -> Coded:
 def coded_labels(cells: Any, column: Column) -> Coded:
     """Arrow's cells as labels, with None for a gap."""
     texts, codes = _coded(cells)
-    labels = Coded.of(list(map(column.label, texts)))
+    labels = Coded.of(column.labels(texts))
     return Coded(labels.levels, labels.codes[codes])
 
 
@@ -102,9 +103,9 @@ def cast(array: Any, kind: Any) -> Any:
     return reader.read_next_batch().column(0)
 
 
-def floats_of(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Floats:
+def floats_of(cells: Any, table: DataTable, column: Column, rule: ValueRule) -> Floats:
     """The numbers in Arrow's cells, as `numbers_in` reads them. The rule is not yet checked."""
-    if rule and rule.marker:
+    if rule.marker:
         return Floats(_one_by_one(cells, table, column, rule))
     if isinstance(cells, Floats):
         found = cells
@@ -112,7 +113,7 @@ def floats_of(cells: Any, table: DataTable, column: Column, rule: ValueRule | No
         found = Floats(_with_nan(cells.cast(pa.float64(), safe=False)))
     else:
         found = _from_text(_strings(cells), table, column, rule)
-    sizes, most = np.abs(found.values), SQUARED_SIZE if rule and rule.any_size else SIZE.most
+    sizes, most = np.abs(found.values), SQUARED_SIZE if rule.any_size else SIZE.most
     if (sizes >= 10.0 ** (most + 1)).any() or ((sizes < 10.0**-most) & (sizes > 0)).any():
         raise NotPlain
     if not column.na_numbers:
@@ -140,6 +141,7 @@ def typed_cells(batch: Batch, column: Column, as_text: bool) -> Any:
 
 
 def _with_nan(floats: Any) -> Any:
+    """An Arrow array of floats, with nan for each null."""
     values = array_of(floats, float)
     return np.where(_bits_of(floats, 0), values, np.nan) if floats.null_count else values
 
@@ -160,7 +162,7 @@ def _bare_floats(cells: Any, grammar: Grammar) -> Any | None:
     return None
 
 
-def _from_text(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Floats:
+def _from_text(cells: Any, table: DataTable, column: Column, rule: ValueRule) -> Floats:
     """Bare numerals in bulk; then those with gaps, thousands marks or units; what is left, one cell at a time."""
     grammar = column.grammar
     if (values := _bare_floats(cells, grammar)) is not None:
@@ -180,7 +182,7 @@ def _from_text(cells: Any, table: DataTable, column: Column, rule: ValueRule | N
         values[usual] = array_of(cast(plain, pa.float64()), float)
     if not usual.all():
         others = cells.filter(pc.invert(is_usual), null_selection_behavior="emit_null")
-        values[~usual] = _one_by_one(others, table, column, rule if rule and rule.words else None)
+        values[~usual] = _one_by_one(others, table, column, rule if rule.words else NUMBER)
     return Floats(values, lengths_of(cells))
 
 
@@ -194,7 +196,8 @@ def _usual_numeral(grammar: Grammar) -> str:
     return rf"^-?({numeral}(%|[eE][-+]?\d\d?)?{with_unit})$"
 
 
-def _one_by_one(cells: Any, table: DataTable, column: Column, rule: ValueRule | None) -> Any:
+def _one_by_one(cells: Any, table: DataTable, column: Column, rule: ValueRule) -> Any:
+    """As the exact engine reads them, each different cell once."""
     texts, codes = _coded(cells)
     try:
         data = [number_in(table, text, column, rule) for text in texts]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from probcli.core.data import ValueRule
+from probcli.core.data import NUMBER, ValueRule
 from probcli.core.data.bounds import evaluate_bounded
 from probcli.core.errors import InputError
 from probcli.inputs.files.engines.arrays import Coded, Floats, NotPlain, coded_labels, combined, floats_of
@@ -27,8 +27,8 @@ class Bulk:
 
     def __init__(self, selection: Selection, cells: Mapping[Column, Any], rows: int) -> None:
         self._selection, self._cells, self.rows = selection, cells, rows
-        rules = {column: selection.numbers.get(column) for column in selection.summed}
-        self.floats = {c: floats_of(cells[c], selection.table, c, rules.get(c)) for c in selection.as_numbers}
+        rules = {column: selection.numbers.get(column, NUMBER) for column in selection.summed}
+        self.floats = {c: floats_of(cells[c], selection.table, c, rules.get(c, NUMBER)) for c in selection.as_numbers}
         self.blurred = [column.name for column, floats in self.floats.items() if floats.are_blurred]
         truths = selection.where.truths(self._truths, _connect) if selection.where else np.full(rows, TRUE, np.int8)
         kept = truths == TRUE
@@ -50,12 +50,12 @@ class Bulk:
         labels = [Coded(levels, codes[kept]) for levels, codes in self._labels]
         return Picked(range(rows), numbers, labels[:tallied], labels[tallied:], weights)
 
-    def _numbers_of(self, column: Column, rule: ValueRule | None, kept: Any) -> Any:
-        if rule and rule.marker:
+    def _numbers_of(self, column: Column, rule: ValueRule, kept: Any) -> Any:
+        """A column's values, of which those in the `kept` rows must keep the rule."""
+        if rule.marker:
             return floats_of(self._cells[column], self._selection.table, column, rule).values
         values = self.floats[column].values
-        used = kept & ~np.isnan(values)
-        if rule and not rule.holds_for_all(values if used.all() else values[used]):
+        if not (rule.is_free or rule.holds_for_all(values[kept & ~np.isnan(values)])):
             raise NotPlain
         return values
 

@@ -18,7 +18,7 @@ from probcli.inputs.files.engines import small
 from probcli.inputs.files.engines.arrays import Coded, Floats, NotPlain, combined, distinct_pairs, typed_cells
 from probcli.inputs.files.engines.blocks import BlockParser
 from probcli.inputs.files.engines.bulk import Bulk
-from probcli.inputs.files.engines.selection import Key, Picked, RowGroup, Selection
+from probcli.inputs.files.engines.selection import Key, Picked, RowGroup, Selection, add_counts
 from probcli.inputs.files.grammar import PointWatch
 from probcli.inputs.files.table import Batch
 
@@ -46,7 +46,7 @@ class OnePass:
         names = [column.name for column in selection.numbers]
         self._collector: Collector[Key] | None = Collector(names, needs, bool(selection.weights)) if names else None
         self._sizes: Counter[Key] = Counter()
-        self._tallies: dict[Key, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+        self._tallies: dict[Key, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
         self._extreme: dict[Key, list[Sample]] = defaultdict(list)
 
     def groups(self) -> dict[Key, RowGroup]:
@@ -74,6 +74,7 @@ class OnePass:
         return _Digest(dict(zip(keys, sizes, strict=True)), summary, tallies)
 
     def _add(self, digest: _Digest) -> None:
+        """Take in the next block."""
         self._sizes.update(digest.sizes)
         self._selection.most_groups.check(len(self._sizes))
         if self._collector and digest.summary:
@@ -96,7 +97,7 @@ class OnePass:
 
     def _without_extremes(self, rows: Picked) -> Picked:
         """Where values may be of any size, rows with one whose square no float can hold are summed apart, exactly."""
-        if not any(rule and rule.any_size for rule in self._selection.numbers.values()):
+        if not any(rule.any_size for rule in self._selection.numbers.values()):
             return rows
         usual, extreme = list[int](), list[int]()
         for place, numbers in enumerate(zip(*rows.numbers, strict=True)):
@@ -105,10 +106,11 @@ class OnePass:
             self._sizes[key] += group.n
             self._extreme[key] += group.samples
             for name, tally in group.tallies.items():
-                self._tallies[key][name].update(tally)
+                add_counts(self._tallies[key][name], tally, tally.values())
         return rows.at(usual)
 
     def _read_typed(self, batch: Batch) -> None:
+        """Rows of Parquet, JSON Lines or a frame, which come in arrays already."""
         selection = self._selection
         arrays = {column: typed_cells(batch, column, column in selection.as_text) for column in selection.needed}
         try:
@@ -135,6 +137,7 @@ class OnePass:
                     self._take(scanner, *pending.popleft())
 
     def _take(self, scanner: Scanner, block: bytes, final: bool, future: Future[_Done | None] | None) -> None:
+        """Take in what the fast path made of a block, or else read it exactly."""
         # A block was parsed in the hope that it starts with a row, and not inside a quoted cell.
         done = future.result() if future and scanner.is_between_rows else None
         if done is None:

@@ -1,13 +1,13 @@
 """What a command asks of the rows, and what it gets back from either engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from probcli.core.data import COUNT, GROUPS, Sample, ValueRule
 from probcli.core.errors import Limit
 from probcli.core.numeric.numbers import floor
-from probcli.inputs.files.cells.values import labels_in, numbers_in
+from probcli.inputs.files.cells.values import numbers_in
 from probcli.inputs.files.engines.where import Condition, LabelTest, NumberTest
 from probcli.inputs.files.table import Batch, Column, DataTable
 
@@ -51,7 +51,7 @@ class Selection(NamedTuple):
     """Columns to read as `numbers` under their rules, to tally as `labels`, to group `by`, and to weight rows with."""
 
     table: DataTable
-    numbers: Mapping[Column, ValueRule | None]
+    numbers: Mapping[Column, ValueRule]
     labels: Sequence[Column]
     by: Sequence[Column]
     weights: Column | None
@@ -59,14 +59,14 @@ class Selection(NamedTuple):
     most_groups: Limit = GROUPS
 
     @property
-    def ruled(self) -> list[tuple[Column, ValueRule | None]]:
+    def ruled(self) -> list[tuple[Column, ValueRule]]:
         """The columns of `numbers`, and then that of the weights."""
         return [*self.numbers.items(), *([(self.weights, COUNT)] if self.weights else [])]
 
     @property
     def summed(self) -> list[Column]:
         """The columns in which a totals row must add up."""
-        return list(dict.fromkeys(column for column, rule in self.ruled if not (rule and rule.marker)))
+        return list(dict.fromkeys(column for column, rule in self.ruled if not rule.marker))
 
     @property
     def as_numbers(self) -> list[Column]:
@@ -81,6 +81,7 @@ class Selection(NamedTuple):
 
     @property
     def needed(self) -> list[Column]:
+        """Every column that is read at all."""
         return list(dict.fromkeys([*self.as_numbers, *self.as_text]))
 
     def _tested(self, kind: type) -> list[Column]:
@@ -94,15 +95,26 @@ class Selection(NamedTuple):
         if self.weights and self.numbers:  # A value that was seen 0 times is not held to the rule.
             batch = batch.only([weight != 0 for weight in numbers_in(self.table, batch, self.weights, COUNT)])
         numbers = [numbers_in(self.table, batch, column, rule) for column, rule in self.ruled]
-        labels, by = ([labels_in(batch, column) for column in columns] for columns in (self.labels, self.by))
-        columns: list[Sequence[object]] = [*numbers, *labels, *by]
-        gaps = {at for cells in columns for at, cell in enumerate(cells) if cell is None}
+        labels, by = ([column.labels(batch.cells(column)) for column in each] for each in (self.labels, self.by))
+        gaps = _gaps([*numbers, *labels, *by])
         weights = list(map(_as_count, numbers.pop())) if self.weights else None
         rows = Picked(batch.lines, numbers, labels, by, weights)
         if not gaps:
             return rows
         self.table.notes.missing(len(gaps), batch.lines[min(gaps)])
         return rows.at([place for place in range(len(batch.lines)) if place not in gaps])
+
+
+def _gaps(columns: Sequence[Sequence[Any]]) -> set[int]:
+    """The places of the rows that lack a value."""
+    return {place for cells in columns for place, cell in enumerate(cells) if cell is None}
+
+
+def add_counts(tally: dict[str, int], labels: Iterable[str], counts: Iterable[int]) -> dict[str, int]:
+    """Count each label so many more times. A Counter would take twice as long."""
+    for label, count in zip(labels, counts, strict=True):
+        tally[label] = tally.get(label, 0) + count
+    return tally
 
 
 def _as_count(datum: Any) -> int:

@@ -1,10 +1,9 @@
 """The exact engine: all rows at once, in plain Python."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
 
 from probcli.core.data.exact import ExactSample
-from probcli.inputs.files.engines.selection import Key, Picked, RowGroup, Selection
+from probcli.inputs.files.engines.selection import Key, Picked, RowGroup, Selection, add_counts
 from probcli.inputs.files.table import Batch
 
 
@@ -29,16 +28,6 @@ def grouped(selection: Selection, rows: Picked) -> dict[Key, RowGroup]:
 
 def _group(selection: Selection, rows: Picked) -> RowGroup:
     numbers = {column.name: cells for column, cells in zip(selection.numbers, rows.numbers, strict=True)}
-    labels = zip(selection.labels, rows.labels, strict=True)
-    tallies = {column.name: _tally(cells, rows.weights) for column, cells in labels}
-    size = sum(rows.weights) if rows.weights else len(rows.lines)
-    return RowGroup(size, [ExactSample(numbers, rows.weights)] if numbers else [], tallies, rows.lines[0])
-
-
-def _tally(labels: Sequence[str], weights: Sequence[int] | None) -> dict[str, int]:
-    if weights is None:
-        return dict(Counter(labels))
-    found = dict.fromkeys(labels, 0)
-    for label, weight in zip(labels, weights, strict=True):
-        found[label] += weight
-    return found
+    labels, weights = zip(selection.labels, rows.labels, strict=True), rows.weights or [1] * len(rows.lines)
+    tallies = {column.name: add_counts({}, cells, weights) for column, cells in labels}
+    return RowGroup(sum(weights), [ExactSample(numbers, rows.weights)] if numbers else [], tallies, rows.lines[0])

@@ -4,9 +4,9 @@ A comparison with a missing value is unknown. With false < unknown < true, `and`
 `or` the greatest, as in SQL.
 """
 
-import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 from probcli.core.data.scaled import as_number
@@ -15,19 +15,12 @@ from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rew
 from probcli.core.formula.operators import floor
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.real import Real
-from probcli.inputs.files.cells.values import labels_in, numbers_in
+from probcli.inputs.files.cells.values import numbers_in
 from probcli.inputs.files.table import Batch, Column, DataTable, find_column, matching_columns
 from probcli.inputs.options.values import blaming, constant
 
 FALSE, UNKNOWN, TRUE = 0, 1, 2
-RELATIONS = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+RELATIONS = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _CONNECTIVES = {"and": "and", "list": "and", "or": "or", "not": "not"}
 _CONSTANTS = (Sym("e"), Sym("pi"), Sym("π"))
 _OF_LABELS = ("label", "row names")
@@ -42,9 +35,7 @@ class NumberTest:
         self.relation, self.left, self.right, self.columns = RELATIONS[relation], left, right, columns
         self._names = [column.name for column in columns]
         # Decimals compare with fractions as they are, which is far quicker.
-        self._is_bare = not any(
-            isinstance(side, Call) or isinstance(getattr(side, "number", 0), Real) for side in (left, right)
-        )
+        self._is_bare = all(map(_is_plain, (left, right)))
 
     def truth(self, numbers: Sequence[Any]) -> int:
         """Of a row with these numbers in `columns`."""
@@ -117,11 +108,7 @@ class Condition:
         """The rows where the event holds. Those where it is unknown are counted as having a missing value."""
 
         def of_test(test: Test) -> list[int]:
-            columns = [
-                labels_in(batch, column) if isinstance(test, LabelTest) else numbers_in(self._table, batch, column)
-                for column in test.columns
-            ]
-            rows = list(zip(*columns, strict=True))
+            rows = list(zip(*(self._values(batch, column, test) for column in test.columns), strict=True))
             known = {row: test.truth(row) for row in dict.fromkeys(rows)}
             return list(map(known.__getitem__, rows))
 
@@ -130,6 +117,10 @@ class Condition:
             self._table.notes.missing(truths.count(UNKNOWN), batch.lines[truths.index(UNKNOWN)])
         self.count(len(truths), truths.count(TRUE))
         return batch.only([truth == TRUE for truth in truths])
+
+    def _values(self, batch: Batch, column: Column, test: Test) -> Sequence[Any]:
+        is_text = isinstance(test, LabelTest)
+        return column.labels(batch.cells(column)) if is_text else numbers_in(self._table, batch, column)
 
     def count(self, seen: int, kept: int) -> None:
         """Add to the rows that were seen, and to those where the event held."""
@@ -210,6 +201,11 @@ class Condition:
         return NumberTest(relation, left, right, list(columns.values()))
 
 
+def _is_plain(side: Expr) -> bool:
+    """Whether it is a column or a fraction."""
+    return isinstance(side, Sym) or (isinstance(side, Num) and not isinstance(side.number, Real))
+
+
 def _names(tree: Expr) -> list[Sym]:
     return [node for node in nodes(tree) if isinstance(node, Sym)]
 
@@ -230,7 +226,5 @@ def _connect(connective: str, parts: list[list[int]]) -> list[int]:
 def compared_names(text: str) -> Iterable[str]:
     """The first name in each comparison, which is a column's and so marks a header."""
     with blaming("--where"):
-        comparisons = [
-            node for node in nodes(_parsed(text)) if isinstance(node, Call) and node.name in (*RELATIONS, "in")
-        ]
-    return [name.name for comparison in comparisons for name in _names(comparison)[:1]]
+        calls = [node for node in nodes(_parsed(text)) if isinstance(node, Call)]
+    return [name.name for call in calls if call.name in (*RELATIONS, "in") for name in _names(call)[:1]]
