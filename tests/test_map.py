@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import probcli
-from probcli.core.families.conjugate import PAIRS
+from probcli.core.map.pairs import PAIRS
 from tests.support import answers, close, document, exact, output, refusal, run
 from tests.test_map_numerical import Reference, listed
 
@@ -55,7 +55,7 @@ EXAMPLES = {
         (3.5, 40),
     ),
 }
-SINGLE = [(pair.family, pair.counting, *pair.unknowns) for pair in PAIRS if len(pair.unknowns) == 1]
+SINGLE = [(pair.family, pair.counting, pair.unknown) for pair in PAIRS]
 every_pair = pytest.mark.parametrize("key", SINGLE, ids="-".join)
 
 
@@ -92,12 +92,11 @@ def test_the_posterior_is_prior_times_likelihood(key):
 def test_the_numerical_path_agrees(key, monkeypatch):
     """It takes Jeffreys' prior from its formula, and the mode from the derivative that the working shows."""
     closed = answers(problem(key, "jeffreys"))
-    monkeypatch.setattr("probcli.core.map.problem.pair_for", lambda *_: None)
     monkeypatch.setattr("probcli.core.map.problem.by_kernel", lambda *_: None)
     numerical = answers(problem(key, "jeffreys"))
-    del numerical["log_evidence"]
     assert not any(name.startswith("conjugate") for name in numerical)
-    assert {name: value for name, value in numerical.items() if not close(value, closed[name], 1e-9)} == {}
+    differing = {name: value for name, value in numerical.items() if value != closed[name]}
+    assert {name: value for name, value in differing.items() if not close(value, closed[name], 1e-9)} == {}
 
 
 @every_pair

@@ -41,7 +41,7 @@ def test_an_ab_test_is_short(prior):
 
 
 def test_what_is_not_asked_is_not_computed(monkeypatch):
-    monkeypatch.setattr("probcli.core.map.numerical.Curve", None)
+    monkeypatch.setattr("probcli.core.map.integrals.Curve", None)
     assert got("map poisson --data 4,7 --prior 'lognormal(1,sdlog=0.5)'", "mle") == [5.5]
 
 

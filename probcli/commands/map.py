@@ -24,10 +24,9 @@ from probcli.core.errors import InputError, listing, unknown
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.notation import text_of
 from probcli.core.map.dirichlet import concentrations
-from probcli.core.map.posterior import Findings
 from probcli.core.map.prior import DIRICHLET, Prior
 from probcli.core.map.problem import solve_posterior, unknowns_of
-from probcli.core.map.report import Ask, Request
+from probcli.core.map.report import Ask, Findings, Request
 from probcli.core.mle.categories import Categories
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model

@@ -86,8 +86,10 @@ class LogAxis:
         with np.errstate(divide="ignore"):
             return np.log1p(offsets / below) - np.log1p(-offsets / above)
 
-    def near(self, u: float, doubt: float) -> Real:
-        """The point at a place that floats have found only to within `doubt`."""
+    def near(self, place: Number) -> Real:
+        """The point at a place that floats have found, with the error that follows from that of the place."""
+        u = to_float(place)
+        doubt = min(float(real(place).error) + abs(u) * 1e-15, 50)
         return inexact(+self.point(u).mid, self.point(u + doubt).mid - self.point(u - doubt).mid, rough=True)
 
     def place(self, x: Number) -> float:

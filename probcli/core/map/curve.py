@@ -21,6 +21,7 @@ from probcli.core.map.panels import ROUNDING, Panel, gauss, interpolate, values_
 from probcli.core.map.posterior import PosteriorShape
 from probcli.core.numeric.numbers import exp, inside, is_finite, ln, magnitude, midpoint, to_float
 from probcli.core.numeric.real import Imprecise, Number, real, rough
+from probcli.core.numeric.roots import find_root
 
 # How far the logarithm must fall for the rest to be negligible, and how far along the axis that may take.
 DEPTH, _FARTHEST, _STRAIGHT = 40.0, 1e7, 700.0
@@ -241,18 +242,13 @@ class Curve:
             return rough(mass, error)
 
     def quantile(self, q: Number) -> Number:
+        """Found from the smaller tail, which has all its digits."""
         side, tail = (1, to_float(q)) if 2 * q <= 1 else (-1, to_float(1 - q))
-        masses, cells = self.masses[::side], self.cells[::side]
-        index = min(int(np.cumsum(masses).searchsorted(tail)), len(masses) - 1)
-        wanted, near, far = tail - masses[:index].sum(), cells[index], cells[index + 1]
-        while near != (u := (near + far) / 2) != far and abs(far - near) > ROUNDING * abs(
-            cells[index + 1] - cells[index]
-        ):
-            nodes, weights = gauss(sorted((cells[index], u)))
-            near, far = (u, far) if (self.density(nodes)[0] * weights).sum() < wanted else (near, u)
-        doubt = self.mass(*sorted((-side * math.inf, u)))[1] / max(self.density(np.array([u]))[0][0], 1e-300)
-        reach = min(2 * doubt + 4 * ROUNDING * abs(u), 50)
-        return self.axis.near(float(u), float(reach))
+        index, cells = int(np.cumsum(self.masses[::side]).searchsorted(tail)), self.cells[::side]
+        ends = rough(cells[max(index - 1, 0)]), rough(cells[min(index + 2, len(cells) - 1)])
+        return self.axis.near(
+            find_root(lambda u: rough(*self.mass(*sorted((cells[0], float(u))))) - rough(tail), *ends)
+        )
 
     def extend(self, side: int, log_weight: Callable[[float], float]) -> None:
         """Follow a tail until the density times a weight is negligible too. Raises `Unbounded` if it never is."""

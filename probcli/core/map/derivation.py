@@ -7,19 +7,18 @@ from typing import Literal, NamedTuple
 
 from probcli.core.dist.steps import sentences
 from probcli.core.errors import InputError, listing
-from probcli.core.families.conjugate import HYPERPARAMETERS
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import derivative, logarithm
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, symbols
 from probcli.core.formula.notation import text_of
-from probcli.core.map.formulas import is_plain, joined, score_in, varying_factors, varying_terms
+from probcli.core.map.formulas import is_plain, score_in, varying_factors, varying_terms
 from probcli.core.map.kernels import Kernel, gathered, recognised
-from probcli.core.map.prior import TYPED, Prior, UnknownParameter, marked, prior_density
+from probcli.core.map.prior import TYPED, Prior, UnknownParameter, prior_density
 from probcli.core.map.problem import unknowns_of
 from probcli.core.map.report import distributed
 from probcli.core.map.trials import MadeUpCase, trials
-from probcli.core.map.working import OBJECTIVE, PRIOR, proportional, state_log_posterior, state_substitution
+from probcli.core.map.working import OBJECTIVE, state_density, state_log_posterior, state_substitution
 from probcli.core.mle.derivation import describe_model, state_formulas
 from probcli.core.mle.derive.answers import answer, with_fixed_values
 from probcli.core.mle.forms import as_product, with_powers, without_denominators
@@ -58,15 +57,14 @@ def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
     describe_model(work, model)
     work.read("prior", text_of(prior.written))
     state_formulas(work, model, list(filter(None, [as_product(model)])))
-    work.state("Prior", proportional(PRIOR(theta), varying_factors(density, theta)))
+    state_density(work, varying_factors(density, theta), None, theta)
     state_substitution(work, unknown)
-    objective = joined(varying_terms(unknown.put_into(model.formula), theta), log_prior)
-    state_log_posterior(work, objective, theta)
+    state_log_posterior(work, varying_terms(unknown.put_into(model.formula) + log_prior, theta), theta)
 
     tried = trials(model, unknown, prior)
     score, prior_slope = tidied(with_fixed_values(model, score_in(model, unknown))), derivative(log_prior, theta.name)
     allowed = Ends(*(stop.formula for stop in stops.ends(tried[0].likelihood, unknown.parameter)))
-    within, slope = _within_prior(allowed, prior, unknown), gathered(joined(score, prior_slope), theta)
+    within, slope = _within_prior(allowed, prior, unknown), gathered(score + prior_slope, theta)
     with_prior = [replace(trial, log_prior=log_prior) for trial in tried]
     posterior = _posterior(work, model, slope, within, with_prior)
     mode = _mode(slope, within, with_prior)
@@ -115,7 +113,7 @@ def _posterior(work: Work, model: Model, slope: Expr, within: Ends, tried: list[
     kernel, parameters = found[0], {name: simplified(formula) for name, formula in found[1].items()}
     if not _always(trial.has_law(kernel.family, parameters) for trial in tried):
         return None
-    letters = {name: Sym(marked(HYPERPARAMETERS[kernel.family][name], "ₙ")) for name in parameters}
+    letters = {name: Sym(letter) for name, letter in kernel.letters.items()}
     values = [ops.equals(letters[name], with_powers(formula)) for name, formula in parameters.items()]
     remark = say("{} has the form of that density, with {}.", ops.exp(OBJECTIVE), listed(values))
     work.state("Posterior", distributed(theta, kernel.written(letters)), remark=remark)

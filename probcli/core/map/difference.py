@@ -8,54 +8,54 @@ import numpy as np
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Operator, Sym
+from probcli.core.map.averages import where_tail_is
 from probcli.core.map.axis import LogAxis
 from probcli.core.map.curve import FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.panels import ROUNDING, gauss
-from probcli.core.map.posterior import Findings, PosteriorShape
-from probcli.core.map.report import Request, or_none
-from probcli.core.map.tails import where_tail_is
+from probcli.core.map.posterior import PosteriorShape
+from probcli.core.map.report import Findings, Request, conclude_interval
 from probcli.core.numeric.numbers import divide, is_finite, magnitude, midpoint, to_float
 from probcli.core.numeric.real import INF, Number, rough
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
 
-# How fast the logarithm of a tail changes, for a step of one spread. It is only where the search starts.
-_GUESSED_SLOPE = 2.0
 _MOST_CORNERS = 10
 
 
 def report_difference(work: Work, groups: Mapping[str, Findings], request: Request) -> None:
     """The parts that answer `difference`, for the second of two groups less the first."""
-    (a, first), (b, second) = groups.items()
-    name = f"{b} − {a}"
-
-    def mean() -> None:
-        before, after = first.mean()[first.name], second.mean()[second.name]
-        if before is None or after is None or not (is_finite(before) or is_finite(after)):
-            work.answer(("difference", "mean"), None)
-            return
-        formula = Sym(f"E[{b}]", after) - Sym(f"E[{a}]", before)
-        title = f"Difference of the posterior means of {first.name}"
-        work.result(work.let(f"E[{name}]", formula, title, ("difference", "mean")))
-
-    def interval() -> None:
-        ends = _quantiles(first.shape, second.shape, request.tails[0]) if first.shape and second.shape else [None, None]
-        for end, value in zip(("low", "high"), ends, strict=True):
-            work.answer(("difference", end), value)
-        if None in ends:
-            work.note("No interval was found for {}: that takes two smooth posterior densities.", name)
-        elif first.shape:
-            x, d = Sym("x"), Sym("d")
-            cdf = ops.integral(Operator("f₁")(x) * Operator("F₂")(x + d), x, first.shape.low, first.shape.high)
-            words = "f₁ is {}'s density, and F₂ is {}'s cdf. From sampled points, d is found where this is {} and {}."
-            remark = say(words, a, b, *request.tails)
-            work.state("The cdf of the difference", f"P({name} ≤ d)", cdf, remark=remark)
-        work.conclude(say("{} interval for {}", request.percent, name), say("{} to {}", *map(or_none, ends)))
-
-    work.part(["difference.mean"], mean)
-    work.part(["difference.low", "difference.high"], interval)
+    work.part(["difference.mean"], lambda: _mean(work, groups))
+    work.part(["difference.low", "difference.high"], lambda: _interval(work, groups, request))
     if request.interval:
         work.ask("difference")
+
+
+def _mean(work: Work, groups: Mapping[str, Findings]) -> None:
+    (a, first), (b, second) = groups.items()
+    before, after = first.mean()[first.name], second.mean()[second.name]
+    if before is None or after is None or not (is_finite(before) or is_finite(after)):
+        work.answer(("difference", "mean"), None)
+        return
+    formula, title = (
+        Sym(f"E[{b}]", after) - Sym(f"E[{a}]", before),
+        f"Difference of the posterior means of {first.name}",
+    )
+    work.result(work.let(f"E[{b} − {a}]", formula, title, ("difference", "mean")))
+
+
+def _interval(work: Work, groups: Mapping[str, Findings], request: Request) -> None:
+    (a, first), (b, second) = groups.items()
+    name, x = f"{b} − {a}", Sym("x")
+    ends = _quantiles(first.shape, second.shape, request.tails[0]) if first.shape and second.shape else [None, None]
+    for end, value in zip(("low", "high"), ends, strict=True):
+        work.answer(("difference", end), value)
+    if first.shape is None or None in ends:
+        work.note("No interval was found for {}: that takes two smooth posterior densities.", name)
+    else:
+        cdf = ops.integral(Operator("f₁")(x) * Operator("F₂")(x + Sym("d")), x, first.shape.low, first.shape.high)
+        words = "f₁ is {}'s density, and F₂ is {}'s cdf. From sampled points, d is found where this is {} and {}."
+        work.state("The cdf of the difference", f"P({name} ≤ d)", cdf, remark=say(words, a, b, *request.tails))
+    conclude_interval(work, request, name, ends)
 
 
 def _quantiles(first: PosteriorShape, second: PosteriorShape, tail: Number) -> list[Number | None]:
@@ -80,14 +80,14 @@ def _quantile(narrow: Curve, wide: Curve, tail: Number, upper: bool, unit: Numbe
     start = wide.quantile(1 - tail if upper else tail) - narrow.quantile(Fraction(1, 2))
     apart = narrow.axis.centre - wide.axis.centre
 
-    def beyond(gap: Number, upper: bool, slack: float) -> Number:
+    def beyond(gap: Number) -> Number:
         shift = to_float(divide(apart + gap, unit))
         cells = _cells(narrow, wide, shift, unit)
         halved = np.union1d(cells, (cells[1:] + cells[:-1]) / 2)
         coarse, fine = (_average_tail(narrow, wide, edges, shift, unit, upper) for edges in (cells, halved))
         return rough(fine, abs(fine - coarse) + 4 * (narrow.error + wide.error))
 
-    found = where_tail_is(LogAxis(-INF, INF, midpoint(start), unit), beyond, tail, upper, _GUESSED_SLOPE)
+    found = where_tail_is(LogAxis(-INF, INF, midpoint(start), unit), beyond, tail, upper)
     # The offsets are floats, so the gap is known no better than they are.
     return None if found is None else found + (unit + magnitude(apart + found)) * rough(0, 64 * ROUNDING)
 

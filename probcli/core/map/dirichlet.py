@@ -14,7 +14,7 @@ from probcli.core.formula.expr import Num, Sym
 from probcli.core.map import report
 from probcli.core.map.prior import FLAT, JEFFREYS, Prior
 from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
-from probcli.core.map.working import PRIOR, proportional, state_log_posterior
+from probcli.core.map.working import state_density, state_log_posterior
 from probcli.core.mle.categories import Categories, state_likelihood
 from probcli.core.numeric.numbers import divide, ln, to_float, total
 from probcli.core.numeric.real import Number
@@ -63,7 +63,7 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
     modes = _state_mode(work, alphas, counts, updated)
     if request.ask:
         _answer(work, request.ask, updated, whole)
-    report.evidence_part(work, "", lambda: _evidence(work, likelihood, alphas, updated))
+    work.part(["log_evidence"], lambda: _evidence(work, likelihood, alphas, updated))
     report.conclude(work, [Maxima(label, label, modes[label], divide(counts[label], n)) for label in alphas])
     means = report.mean_part(work, lambda: _means(work, alphas, updated, n))
     marginal = cache(lambda a: [*map(Distribution.of("beta", alpha=a, beta=whole - a).quantile, request.tails)])
@@ -118,9 +118,8 @@ def _state_objective(work: Work, likelihood: Categories, prior: Prior) -> None:
         FLAT: "A flat prior is Dirichlet(1), and the MAP is then the MLE.",
         JEFFREYS: "Jeffreys' prior is Dirichlet(1/2).",
     }
-    p = Sym("p")
-    work.state("Prior", proportional(PRIOR(p), ops.big_product(_P ** (_ALPHA - 1))), remark=remarks.get(prior.kind))
-    state_log_posterior(work, ops.big_sum((_COUNT + _ALPHA - 1) * ops.ln(_P)), p)
+    state_density(work, ops.big_product(_P ** (_ALPHA - 1)), remarks.get(prior.kind), Sym("p"))
+    state_log_posterior(work, ops.big_sum((_COUNT + _ALPHA - 1) * ops.ln(_P)), Sym("p"))
     why = "The prior is conjugate: the posterior is a Dirichlet with these parameters."
     work.state("Posterior", _UPDATED, _COUNT + _ALPHA, remark=why)
     why = "The Lagrange multiplier λ holds the probabilities to a sum of 1."

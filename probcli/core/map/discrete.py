@@ -12,9 +12,9 @@ from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Num, Operator, Sym, sum_of, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.map import report
-from probcli.core.map.posterior import Findings, law_at, mle_of
+from probcli.core.map.posterior import law_at, mle_of
 from probcli.core.map.prior import Prior, UnknownParameter
-from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
+from probcli.core.map.report import EVIDENCE, Ask, Findings, Maxima, Request
 from probcli.core.map.working import PRIOR, posterior_of, state_substitution
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.likelihood import Likelihood
@@ -60,8 +60,7 @@ def solve_discrete(
     report.interval_part(work, request, lambda: {name: [_quantile(posterior, q) for q in request.tails]}, how)
     if request.ask:
         _probability(work, request.ask, posterior)
-    missing = report.why_no_evidence(likelihood)
-    report.evidence_part(work, missing, lambda: work.let(EVIDENCE, ops.ln(evidence), "Log evidence", "log_evidence"))
+    report.evidence_part(work, likelihood, lambda: work.let(EVIDENCE, ops.ln(evidence), "Log evidence", "log_evidence"))
     work.part(["predictive"], lambda: _prediction(work, likelihood, unknown, posterior, request))
     work.extra(lambda: _chart(name, prior.table, posterior))
     return Findings(name, mean, None)

@@ -11,14 +11,14 @@ from probcli.core.errors import InputError, Limit
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Expr, Operator, Sym
-from probcli.core.map.averages import cover_mean
+from probcli.core.map.averages import mean_of
 from probcli.core.map.axis import LogAxis
 from probcli.core.map.chart import scaled_curves
 from probcli.core.map.curve import DEPTH, FLOAT_REACH, Curve, Unbounded
 from probcli.core.map.difference import report_difference
 from probcli.core.map.panels import gauss, integral_up_to
-from probcli.core.map.posterior import Findings, PosteriorShape
-from probcli.core.map.report import Ask, Request, state_probability
+from probcli.core.map.posterior import PosteriorShape
+from probcli.core.map.report import Ask, Findings, Request, state_probability
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number, rough
 from probcli.core.solution.blocks import Cell, Chart, say
@@ -80,7 +80,7 @@ def _rank(work: Work, by: str, groups: Mapping[str, Findings], shapes: Mapping[s
     means = {label: found.mean()[found.name] for label, found in groups.items()}
     endless = {label for label, mean in means.items() if mean is None or not is_finite(mean)}
     for label in means.keys() - endless:
-        cover_mean(curves[label])
+        mean_of(Work(), curves[label], lambda x: x)  # The loss, too, needs all of the tail that counts in the mean.
     for label, chance, loss in zip(curves, *_contest(list(curves.values())), strict=True):
         work.answer(("p_highest", label), chance)
         work.answer(("expected_loss", label), INF if means[label] is None or endless - {label} else loss)

@@ -10,7 +10,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from probcli.core.families import find
-from probcli.core.families.conjugate import HYPERPARAMETERS
 from probcli.core.formula.algebra import Term, as_term, expanded, terms, tidied, tree
 from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, as_expr, symbols
 from probcli.core.formula.operators import equals
@@ -21,10 +20,11 @@ class Kernel(NamedTuple):
     """A family whose log-density has the slope c₁·φ₁(θ) + c₂·φ₂(θ), up to `high`. A `low` of None is a parameter.
 
     `parameters` takes c₁, c₂ and the lower end. `mode` takes the parameters, and holds where the density has a peak.
-    Parameters are in the order of `HYPERPARAMETERS`. As they tend to `flat`, the slope tends to 0.
+    Parameters are in the order of `letters`, which has their names. As they tend to `flat`, the slope tends to 0.
     """
 
     family: str
+    letters: Mapping[str, str]
     low: Number | None
     high: Number
     features: Callable[[Expr], tuple[Operand, Operand]]
@@ -42,13 +42,16 @@ class Kernel(NamedTuple):
 
 # fmt: off
 KERNELS = {kernel.family: kernel for kernel in (
-    Kernel("beta", 0, 1, lambda x: (1 / x, 1 / (1 - x)), lambda c, d, _: (c + 1, 1 - d),
-           lambda a, b: (a - 1) / (a + b - 2), (1, 1)),
-    Kernel("gamma", 0, INF, lambda x: (1 / x, 1), lambda c, d, _: (c + 1, -d), lambda a, b: (a - 1) / b, (1, 0)),
-    Kernel("invgamma", 0, INF, lambda x: (1 / x, 1 / x**2), lambda c, d, _: (-c - 1, d),
-           lambda a, b: b / (a + 1), (-1, 0)),
-    Kernel("normal", -INF, INF, lambda x: (1, x), lambda c, d, _: (-1 / d, c / tidied(-d)), lambda v, m: m, (INF, 0)),
-    Kernel("pareto", None, INF, lambda x: (1 / x, 1 / x), lambda c, _, low: (-c - 1, low), lambda a, m: m, (-1, 0)),
+    Kernel("beta", {"alpha": "αₙ", "beta": "βₙ"}, 0, 1, lambda x: (1 / x, 1 / (1 - x)),
+           lambda c, d, _: (c + 1, 1 - d), lambda a, b: (a - 1) / (a + b - 2), (1, 1)),
+    Kernel("gamma", {"shape": "αₙ", "rate": "βₙ"}, 0, INF, lambda x: (1 / x, 1),
+           lambda c, d, _: (c + 1, -d), lambda a, b: (a - 1) / b, (1, 0)),
+    Kernel("invgamma", {"shape": "αₙ", "scale": "βₙ"}, 0, INF, lambda x: (1 / x, 1 / x**2),
+           lambda c, d, _: (-c - 1, d), lambda a, b: b / (a + 1), (-1, 0)),
+    Kernel("normal", {"variance": "σₙ²", "mean": "μₙ"}, -INF, INF, lambda x: (1, x),
+           lambda c, d, _: (-1 / d, c / tidied(-d)), lambda v, m: m, (INF, 0)),
+    Kernel("pareto", {"shape": "αₙ", "scale": "mₙ"}, None, INF, lambda x: (1 / x, 1 / x),
+           lambda c, _, low: (-c - 1, low), lambda a, m: m, (-1, 0)),
 )}
 # fmt: on
 
@@ -92,5 +95,5 @@ def recognised(slope: Expr, theta: Sym, low: Expr, high: Expr) -> tuple[Kernel, 
             continue
         first, second = (found.get(feature, Num(0)) for feature in features)
         formulas = map(_positives_first, kernel.parameters(first, second, low))
-        return kernel, dict(zip(HYPERPARAMETERS[kernel.family], formulas, strict=True))
+        return kernel, dict(zip(kernel.letters, formulas, strict=True))
     return None

@@ -1,28 +1,30 @@
 """Log-likelihood plus log-prior in one unknown, as formulas and as numbers."""
 
 import decimal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from probcli.core.errors import InputError, Limit, PastLimit, Undefined
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
+from probcli.core.families.functions import HALF
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import derivative, logarithm
-from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite, symbols
-from probcli.core.map.formulas import is_plain, joined, score_in, with_numbers
+from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.map.formulas import is_free_of, is_plain, score_in
+from probcli.core.map.kernels import recognised
 from probcli.core.map.prior import Prior, UnknownParameter, converted, density_of, prior_density
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
-from probcli.core.mle.forms import written_out
+from probcli.core.mle.forms import without_zeros, written_out
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Z
 from probcli.core.mle.search import stops
 from probcli.core.mle.solving import replaced
-from probcli.core.mle.sums import is_of_data, statistics_in
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.mle.sums import STATISTICS, is_of_data, statistics_in
+from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import INF, Number, real
 
 MAGNITUDE = Limit(1_000, "for the power of ten of a posterior's parameter or mode, large or small")
@@ -45,18 +47,6 @@ class PosteriorShape:
         return self.log_density(x) if self.low < x < self.high else -INF
 
 
-class Findings(NamedTuple):
-    """What groups are compared by: the parameter's `name`, its `mean` by that name, and its density if it has one.
-
-    `law` is the posterior as it is written, if it has a name.
-    """
-
-    name: str
-    mean: Callable[[], Mapping[str, Number | None]]
-    shape: PosteriorShape | None
-    law: Expr | None = None
-
-
 def check_magnitude(value: Number) -> None:
     """Refuse a parameter so large or small that integrals about it would take too long."""
     if value:
@@ -74,9 +64,9 @@ def log_density(distribution: Distribution) -> Callable[[Number], Number]:
     return function_of(logarithm(density_of(distribution, Sym("θ"))), Sym("θ"))
 
 
-def shape_of(distribution: Distribution) -> PosteriorShape:
-    """A named distribution, in the form that a `Curve` integrates."""
-    return PosteriorShape(log_density(distribution), *distribution.support, [distribution.median()])
+def shape_of(distribution: Distribution, bulk: Number) -> PosteriorShape:
+    """A named distribution, in the form that a `Curve` integrates. `bulk` is a point amid its mass."""
+    return PosteriorShape(log_density(distribution), *distribution.support, [bulk])
 
 
 def fit_or_none(likelihood: Likelihood) -> Fit | None:
@@ -126,7 +116,7 @@ class Posterior:
     def slope_formula(self) -> Expr:
         """The derivative of ℓ + ln π."""
         score = ops.partial(Sym("ℓ"), self.symbol) if self.model.numerical_part else score_in(self.model, self.unknown)
-        return joined(score, self.prior_slope)
+        return tidied(score + self.prior_slope)
 
     @cached_property
     def has_plain_slope(self) -> bool:
@@ -135,7 +125,16 @@ class Posterior:
 
     def with_numbers(self, formula: Expr) -> Expr:
         """With every part that does not hold the unknown worked out."""
-        return with_numbers(formula, self.likelihood, self.symbol)
+        known = {name: value for name, value in self.likelihood.known({}).items() if name != self.symbol.name}
+
+        def folded(node: Expr) -> Expr | None:
+            if isinstance(node, Call) and node.name in STATISTICS:
+                return Num(self.likelihood.values([node])[0]) if is_free_of(node, self.symbol) else None
+            letters = {leaf.name for leaf in nodes(node) if isinstance(leaf, Sym) and leaf.bound is None}
+            return Num(evaluate(node, known)) if known.keys() >= letters else None
+
+        # The first pass works out the sums, and the second what is made of them.
+        return without_zeros(rewrite(rewrite(formula, folded), folded))
 
     @cached_property
     def height_formula(self) -> Expr | None:
@@ -149,21 +148,27 @@ class Posterior:
         sums: dict[Expr, Expr | None] = {call: written_out(self.likelihood, call) for call in statistics_in([formula])}
         return self.with_numbers(rewrite(formula, sums.get)) if all(sums.values()) else None
 
-    @property
-    def prior_is_cut(self) -> bool:
-        """Whether a proper prior reaches past the values that the unknown can take."""
-        low, high = self.prior.support
-        return not self.prior.vague and (low < self.domain[0] or high > self.domain[1])
-
     @cached_property
     def prior_share(self) -> Number:
-        """How much of the prior lies on values that the unknown can take."""
-        if not self.prior_is_cut:
+        """How much of a proper prior lies on values that the unknown can take."""
+        (low, high), (least, greatest) = self.prior.support, self.domain
+        if self.prior.vague or (least <= low and high <= greatest):
             return 1
         if self.prior.distribution is None:
             name, words = self.unknown.name, self.unknown.parameter.domain.words
             raise InputError(f"--prior reaches outside the values of {name}, which must be {words}.")
         return self.prior.distribution.probability(Event(*self.domain))
+
+    @property
+    def log_prior_mass(self) -> Number | None:
+        """ln ∫ π over the values that the unknown can take. A vague prior has none, unless it is a beta density."""
+        if not self.prior.vague:
+            return ln(self.prior_share)
+        found = recognised(self.prior_slope, self.symbol, *map(Num, self.domain)) if self.domain == (0, 1) else None
+        values = {name: formula.value for name, formula in found[1].items()} if found else {}
+        if not values or min(values.values()) <= 0:
+            return None
+        return self.log_prior_at(HALF) - log_density(Distribution.of("beta", **values))(HALF)
 
     @cached_property
     def mle(self) -> Number | None:

@@ -98,18 +98,13 @@ def converted(family: Family, source: str, target: str, value: Number) -> Number
     return second.from_parameter(first.to_parameter(Num(value))).value
 
 
-def marked(symbol: str, mark: str) -> str:
-    """σ² as σ₀² for the prior, or σₙ² for the posterior."""
-    return symbol[0] + mark + symbol[1:]
-
-
 def density_of(distribution: Distribution, symbol: Sym) -> Expr:
     """The density at `symbol`, with a 0 on each parameter to tell it from the likelihood's."""
 
     def rule(node: Expr) -> Expr | None:
         if node == PLACE:
             return symbol
-        return Sym(marked(node.name, "₀"), node.bound) if isinstance(node, Sym) else None
+        return Sym(f"{node.name[0]}₀{node.name[1:]}", node.bound) if isinstance(node, Sym) else None
 
     return rewrite(distribution.formula(distribution.family.density, PLACE), rule)
 

@@ -1,18 +1,16 @@
 """Which method a likelihood and a prior call for."""
 
 from probcli.core.errors import InputError, listing
-from probcli.core.families.conjugate import Pair, pair_for
-from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Sym
+from probcli.core.formula.expr import Num, Sym
 from probcli.core.map import report
-from probcli.core.map.conjugate import by_kernel, solve_by_kernel, solve_by_pair
+from probcli.core.map.conjugate import by_kernel, solve_by_kernel
 from probcli.core.map.dirichlet import solve_dirichlet
 from probcli.core.map.discrete import solve_discrete
 from probcli.core.map.normal import solve_normal
-from probcli.core.map.posterior import Findings, Posterior, fit_or_none
+from probcli.core.map.posterior import Posterior, fit_or_none
 from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, Improper, Prior, UnknownParameter
-from probcli.core.map.report import Maxima, Request
-from probcli.core.map.working import PRIOR, WHY_FLAT, proportional
+from probcli.core.map.report import Findings, Maxima, Request
+from probcli.core.map.working import WHY_FLAT, state_density
 from probcli.core.mle.categories import Categories
 from probcli.core.mle.derivation import derive, describe, tell_of_ties
 from probcli.core.mle.estimate import maximum
@@ -21,24 +19,13 @@ from probcli.core.mle.model import Model
 from probcli.core.solution.work import Work
 
 # The order in which the answers are listed, whatever the order of the working.
-_ORDER = (
-    "lambda",
-    "conjugate",
-    "probability",
-    "log_evidence",
-    "predictive",
-    "map",
-    "mle",
-    "posterior_mean",
-    "low",
-    "high",
-)
+_FIRST = ("lambda", "conjugate", "probability", "log_evidence", "predictive")
+_ORDER = (*_FIRST, "map", "mle", "posterior_mean", "low", "high")
 
 
-def pair_of(model: Model, unknowns: list[UnknownParameter]) -> Pair | None:
-    """The conjugate pair for these unknowns of a model, if there is one."""
-    names = tuple(one.name for one in unknowns)
-    return pair_for(model.family.name, model.family.counting, names, model.fixed, model.censored)
+def _has_joint_prior(model: Model) -> bool:
+    """Whether the free parameters are a normal's mean and variance, for which nig is the conjugate prior."""
+    return [p.name for p in model.free] == ["mean", "variance"] and not (model.censored or model.is_typed)
 
 
 def unknowns_of(model: Model, prior: Prior) -> list[UnknownParameter]:
@@ -47,16 +34,14 @@ def unknowns_of(model: Model, prior: Prior) -> list[UnknownParameter]:
         raise InputError(f"--prior: dirichlet is for categorical and multinomial, not {model.family.name}.")
     if not prior.table:
         model.checked()
-    free = [UnknownParameter.of(model, parameter.name) for parameter in model.free]
-    has_joint_prior = len(free) > 1 and pair_of(model, free) is not None
-    on_all = (FLAT, JEFFREYS, NIG) if has_joint_prior else (FLAT,)
-    if len(free) != 1 and not prior.on and prior.kind in on_all:
-        return free
+    on_all = (FLAT, JEFFREYS, NIG) if _has_joint_prior(model) else (FLAT,)
+    if len(model.free) != 1 and not prior.on and prior.kind in on_all:
+        return [UnknownParameter.of(model, parameter.name) for parameter in model.free]
     if prior.kind == NIG:
         raise InputError("--prior: nig is for a normal with both its mean and variance free, and no censoring.")
-    if len(free) == 1:
-        return [_only_unknown(model, prior)]
-    raise _too_many(model, prior, has_joint_prior)
+    if len(model.free) != 1:
+        raise _too_many(model, prior)
+    return [_only_unknown(model, prior)]
 
 
 def _only_unknown(model: Model, prior: Prior) -> UnknownParameter:
@@ -72,13 +57,15 @@ def _only_unknown(model: Model, prior: Prior) -> UnknownParameter:
     return unknown
 
 
-def _too_many(model: Model, prior: Prior, has_joint_prior: bool) -> InputError:
+def _too_many(model: Model, prior: Prior) -> InputError:
     """The refusal of a prior on one parameter of several, with a guess at which was meant."""
     free = [parameter.name for parameter in model.free]
     likeliest = free[-1] if prior.support[0] >= 0 else free[0]
     meant = UnknownParameter.of(model, prior.on or likeliest).parameter.name
     held = ",".join(f"{name}=…" for name in free if name != meant)
-    joint = ", or give a prior on both: nig(mean,weight,shape,scale), jeffreys or flat" if has_joint_prior else ""
+    joint = (
+        ", or give a prior on both: nig(mean,weight,shape,scale), jeffreys or flat" if _has_joint_prior(model) else ""
+    )
     return InputError(
         f"--prior is on one parameter, but {model.family.name} has {len(free)} free: {listing(free)}. "
         f"Hold the rest, as in --fix {held}{joint}."
@@ -100,19 +87,18 @@ def solve_posterior(work: Work, likelihood: Likelihood | Categories, prior: Prio
 def _under_a_flat_prior(work: Work, likelihood: Likelihood, prior: Prior, request: Request) -> Findings | None:
     """Where the posterior cannot be integrated, it still has its maximum: the MLE."""
     unknowns = unknowns_of(likelihood.model, prior)
-    if len(unknowns) > 1 and pair_of(likelihood.model, unknowns) is None:
+    if len(unknowns) > 1 and not _has_joint_prior(likelihood.model):
         reason = "The posterior is integrated only over one parameter: hold the others with --fix."
     elif unknowns[0].parameter.domain.whole:
         reason = "A flat prior over all whole numbers is not summed: give it a range, as in discrete-uniform(1, 100)."
     else:
-        inputs, blocks = len(work.inputs), len(work.entries)
         try:
-            return _integrated(work, likelihood, prior, request)
+            with work.undone_on(Improper):
+                return _integrated(work, likelihood, prior, request)
         except Improper as refusal:
             if fit_or_none(likelihood) is None:
                 raise
             reason = str(refusal)
-        del work.inputs[inputs:], work.entries[blocks:]
         work.answers.clear()
     _mode_alone(work, likelihood, request, reason)
     return None
@@ -120,17 +106,14 @@ def _under_a_flat_prior(work: Work, likelihood: Likelihood, prior: Prior, reques
 
 def _integrated(work: Work, likelihood: Likelihood, prior: Prior, request: Request) -> Findings:
     unknowns = unknowns_of(likelihood.model, prior)
-    pair = pair_of(likelihood.model, unknowns)
     describe(work, likelihood)
-    if pair and len(unknowns) > 1:
-        return solve_normal(work, pair, likelihood, prior, request)
+    if len(unknowns) > 1:
+        return solve_normal(work, likelihood, prior, request)
     if prior.table:
         return solve_discrete(work, likelihood, prior, unknowns[0], request)
     posterior = Posterior(likelihood, prior, unknowns[0])
-    if pair and (prior.vague or prior.kind == pair.prior):
-        return solve_by_pair(work, pair, posterior, request)
     if known := by_kernel(posterior):
-        return solve_by_kernel(work, *known, pair, posterior, request)
+        return solve_by_kernel(work, *known, posterior, request)
     from probcli.core.map.numerical import solve_numerically
 
     return solve_numerically(work, posterior, request)
@@ -144,7 +127,7 @@ def _mode_alone(work: Work, likelihood: Likelihood, request: Request, reason: st
     derive(work, likelihood, fit)
     tell_of_ties(work, fit)
     symbols = {parameter.name: Sym(parameter.symbol) for parameter in likelihood.free}
-    work.state("Prior", proportional(PRIOR(ops.list_of(*symbols.values())), 1), remark=WHY_FLAT)
+    state_density(work, Num(1), WHY_FLAT, *symbols.values())
     work.note("Only the MAP is given. {}", reason)
     report.conclude(work, [Maxima(name, symbols[name], value, value) for name, value in fit.values.items()])
     work.answers |= {group: dict.fromkeys(fit.values) for group in ("posterior_mean", "low", "high")}

@@ -8,7 +8,9 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import is_sum
-from probcli.core.formula.expr import Expr, Num, Sym, rewrite, substituted, sum_of, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite, substituted, sum_of, symbols
+from probcli.core.map.pairs import Predictive
+from probcli.core.map.posterior import PosteriorShape
 from probcli.core.map.prior import density_of
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
@@ -54,6 +56,18 @@ class Request:
         return f"{plain(100 * self.level)}%"
 
 
+class Findings(NamedTuple):
+    """What groups are compared by: the parameter's `name`, its `mean` by that name, and its density if it has one.
+
+    `law` is the posterior as it is written, if it has a name.
+    """
+
+    name: str
+    mean: Callable[[], ByName]
+    shape: PosteriorShape | None
+    law: Expr | None = None
+
+
 class Maxima(NamedTuple):
     """The MAP of one parameter, and its MLE. None stands for a value that does not exist."""
 
@@ -61,11 +75,6 @@ class Maxima(NamedTuple):
     symbol: Cell
     mode: Number | None
     mle: Number | None
-
-
-def or_none(value: Number | None) -> Cell:
-    """The value, or the word "none" if it does not exist."""
-    return "none" if value is None else value
 
 
 def _exactly(value: Number | None) -> Expr | None:
@@ -113,11 +122,17 @@ def interval_part(work: Work, request: Request, bounds: Callable[[], Mapping[str
             work.show(lambda: table(None, ("", "Low", "High"), list(found), lambda name: [name, *found[name]]))
             return
         for name, ends in found.items():
-            work.conclude(say("{} interval for {}", request.percent, name), say("{} to {}", *map(or_none, ends)))
+            conclude_interval(work, request, name, ends)
 
     work.part(["low", "high"], write)
     if request.interval:
         work.ask("low", "high")
+
+
+def conclude_interval(work: Work, request: Request, name: str, ends: Bounds) -> None:
+    """The line of the answer for one credible interval."""
+    low, high = ("none" if end is None else end for end in ends)
+    work.conclude(say("{} interval for {}", request.percent, name), say("{} to {}", low, high))
 
 
 def can_predict(model: Model) -> bool:
@@ -135,19 +150,36 @@ def report_prediction(work: Work, request: Request, mean: Number | None, bounds:
         work.explain(words, what, centre, request.percent, *bounds)
 
 
-def why_no_evidence(likelihood: Likelihood) -> str:
-    """Empty, unless the likelihood lacks its constant."""
-    return "the data's sd was not given, which the likelihood needs" if likelihood.up_to_constant else ""
+def state_predictive(work: Work, coming: Predictive, request: Request, model: Model) -> None:
+    """The steps for a next observation that is in closed form. If its quantiles are, answer `predictive`."""
+    why = "The likelihood of one more observation, averaged over the posterior."
+    if coming.law:
+        work.state("Predictive distribution", distributed(Sym("X"), coming.law), remark=why)
+    if isinstance(coming.mean, Call):
+        work.let("E[X | data]", coming.mean, "Predictive mean", remark=None if coming.law else why)
+    if coming.quantile:
+        mean = coming.mean.value if coming.mean else None
+        report_prediction(work, request, mean, [*map(coming.quantile, request.tails)], model)
 
 
-def evidence_part(work: Work, missing: str, write: Callable[[], object]) -> None:
-    """The part that answers `log_evidence` by `write`, unless there is a reason for it to be `missing`."""
+def evidence_part(work: Work, likelihood: Likelihood, steps: Callable[[], Sym | None]) -> None:
+    """The part that answers `log_evidence` by these `steps`, which give None if the prior is improper."""
 
-    def refuse() -> None:
-        work.answer("log_evidence", None)
-        work.explain("The evidence P(data) has no value, as {}.", missing)
+    def write() -> None:
+        found = None if likelihood.up_to_constant else steps()
+        work.answer("log_evidence", found)
+        if found is None:
+            cause = "the data's sd was not given" if likelihood.up_to_constant else "the prior does not integrate to 1"
+            work.explain("The evidence P(data) has no value, as {}.", cause)
 
-    work.part(["log_evidence"], refuse if missing else write)
+    work.part(["log_evidence"], write)
+
+
+def let_evidence(work: Work, at: str, loglik: Number, before: Number, after: Number, where: Cell) -> Sym:
+    """The evidence, from the logarithms of the likelihood, the prior and the posterior `at` one point."""
+    formula = Sym(f"ℓ({at})", loglik) + Sym(f"ln π({at})", before) - Sym(f"ln π({at} | data)", after)
+    why = say("Bayes' theorem, solved for P(data). It holds at any point, and is taken at {}.", where)
+    return work.let(EVIDENCE, formula, "Log evidence", "log_evidence", why)
 
 
 def areas(ask: Ask, density: Expr, theta: Sym, low: Number, high: Number) -> Expr:

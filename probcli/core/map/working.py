@@ -6,20 +6,21 @@ from probcli.core.dist.steps import sentences
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import collected, expanded, terms, tree
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Expr, Num, Operator, Sym, evaluate, nodes
-from probcli.core.map.formulas import joined, varying_factors, varying_terms
+from probcli.core.formula.closed import keeping_formulas
+from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, evaluate, nodes
+from probcli.core.map.formulas import varying_factors, varying_terms
 from probcli.core.map.kernels import gathered
 from probcli.core.map.posterior import Posterior
 from probcli.core.map.prior import FLAT, JEFFREYS, UnknownParameter
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.forms import with_powers, without_denominators
+from probcli.core.mle.report import hat
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
-proportional = ops.RELATIONS["∝"]
 PRIOR, DATA = Operator("π"), Sym("data")
 OBJECTIVE = Sym("g")
 WHY_FLAT = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
@@ -33,14 +34,19 @@ def posterior_of(*unknowns: Expr) -> Expr:
     return PRIOR(ops.given(ops.list_of(*unknowns), DATA))
 
 
+def state_density(work: Work, shape: Expr, remark: Cell, *unknowns: Sym) -> None:
+    """The step that gives the prior's density, up to a factor."""
+    work.state("Prior", ops.RELATIONS["∝"](PRIOR(*unknowns), shape), remark=remark)
+
+
 def state_prior(work: Work, posterior: Posterior) -> None:
     """The likelihood, and the prior that it is to be multiplied by."""
     state_likelihood(work, posterior.likelihood)
     prior, theta = posterior.prior, posterior.symbol
     shape = varying_factors(posterior.prior_density, theta)
-    work.state("Prior", proportional(PRIOR(theta), shape), remark=_about_prior(posterior, shape))
+    state_density(work, shape, _about_prior(posterior, shape), theta)
     state_substitution(work, posterior.unknown)
-    if posterior.prior_is_cut:
+    if posterior.prior_share != 1:
         words = "The prior is cut to the values that {} can take, which hold {} of it."
         work.note(words, posterior.unknown.name, posterior.prior_share)
     if prior.penalty:
@@ -49,17 +55,21 @@ def state_prior(work: Work, posterior: Posterior) -> None:
 
 
 def _about_prior(posterior: Posterior, shape: Expr) -> Cell:
-    prior, theta = posterior.prior, posterior.symbol
-    if prior.kind == FLAT:
+    if posterior.prior.kind == FLAT:
         return WHY_FLAT
-    if prior.kind == JEFFREYS:
+    if posterior.prior.kind == JEFFREYS:
         which = ", here that of data with no censoring" if posterior.model.censored else ""
         return f"Jeffreys' prior is the square root of the Fisher information{which}."
+    return _settings(posterior, shape)
+
+
+def _settings(posterior: Posterior, shape: Expr) -> Cell:
+    """The values of the prior's letters, and its range if that is narrower than the unknown's."""
     given = dict.fromkeys(node for node in nodes(shape) if isinstance(node, Sym) and node.bound is not None)
     facts: list[Cell] = [ops.equals(Sym(symbol.name), symbol.value) for symbol in given]
-    (low, high), (least, greatest) = prior.support, posterior.domain
+    (low, high), (least, greatest) = posterior.prior.support, posterior.domain
     if low > least or high < greatest:
-        facts.append(say("{} runs from {} to {}", theta, Num(low), Num(high)))
+        facts.append(say("{} runs from {} to {}", posterior.symbol, Num(low), Num(high)))
     return say("Here {}.", listed(facts)) if facts else None
 
 
@@ -98,8 +108,8 @@ def _readable(formula: Expr, posterior: Posterior) -> Expr:
 
 
 def _objective(posterior: Posterior) -> Expr:
-    parts = posterior.unknown.put_into(posterior.model.formula), posterior.log_prior
-    return _readable(joined(*(varying_terms(part, posterior.symbol) for part in parts)), posterior)
+    formula = posterior.unknown.put_into(posterior.model.formula) + posterior.log_prior
+    return _readable(varying_terms(formula, posterior.symbol), posterior)
 
 
 def state_objective(work: Work, posterior: Posterior) -> None:
@@ -138,6 +148,13 @@ def state_derivative(work: Work, posterior: Posterior, root: Number | None) -> N
             remarks.insert(0, say("So {}.", equation))
     title, remark = "Derivative, set to zero", sentences(remarks)
     work.state(title, ops.partial(OBJECTIVE, theta), with_powers(slope), 0, remark=remark)
+
+
+def state_mode(work: Work, posterior: Posterior, formula: Operand, why: Cell) -> Number:
+    """The step that answers `map`."""
+    symbol, answer = hat(posterior.symbol.name), ("map", posterior.unknown.name)
+    with keeping_formulas():
+        return work.let(symbol, formula, "MAP: the posterior's mode", answer, why, id="map_the_posteriors_mode").value
 
 
 def at_an_end(posterior: Posterior, mode: Number, pole: bool) -> Cell:
