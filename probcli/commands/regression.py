@@ -6,10 +6,9 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from numbers import Integral
-from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
-from probcli.commands.data import open_source
+from probcli.commands.data import File, open_source
 from probcli.commands.groups import each_group
 from probcli.commands.options import Option, refuse, require, supplied
 from probcli.commands.result import Result
@@ -69,14 +68,12 @@ def without_regression(options: Mapping[str, Any]) -> dict[str, Any]:
     return _others(options)
 
 
-def mle_regression(
-    model: str, file: str | PathLike[str] | None, options: Mapping[str, Any], level: Value | None, digits: int
-) -> Result:
+def mle_regression(model: str, file: File, options: Mapping[str, Any], level: Value | None, digits: int) -> Result:
     """`mle linear` or `mle logistic`. `options` holds those of `DataOptions` and `RegressionOptions`, as typed."""
+    from probcli.core.regression.linear import least_squares
+
     refuse("with mle, only with map", **{name: options.get(name) for name in PenaltyOptions.__annotations__})
     if model.lower() == "linear":
-        from probcli.core.regression.linear import least_squares
-
         return _run("mle", "linear", least_squares, file, options, level, digits)
     from probcli.core.regression.logistic import logistic
 
@@ -84,18 +81,13 @@ def mle_regression(
 
 
 def map_regression(
-    model: str,
-    file: str | PathLike[str] | None,
-    options: Mapping[str, Any],
-    prior: Any,
-    level: Value | None,
-    digits: int,
+    model: str, file: File, options: Mapping[str, Any], prior: Any, level: Value | None, digits: int
 ) -> Result:
     """`map linear` or `map logistic`. `options` holds `PenaltyOptions` too; `prior` is as typed, or None."""
+    from probcli.core.regression.penalised import penalised_squares
+
     penalty, noise_sd = _penalty(prior, options.get("ridge"), options.get("lasso")), options.get("noise_sd")
     if model.lower() == "linear":
-        from probcli.core.regression.penalised import penalised_squares
-
         noise = values.positive("--noise-sd", 1 if noise_sd is None else noise_sd)
         solver = partial(penalised_squares, penalty=penalty, noise_sd=noise)
         return _run("map", "linear", solver, file, options, level, digits)
@@ -138,7 +130,7 @@ def _run(
     command: str,
     model: str,
     fit: Callable[..., None],
-    file: str | PathLike[str] | None,
+    file: File,
     options: Mapping[str, Any],
     level: Value | None,
     digits: int,

@@ -40,37 +40,37 @@ def mean_of(work: Work, curve: Curve, function: Callable[[Number], Number | None
 
     It is ±∞ or None where the integral diverges, and None with a note where a tail is too long to follow.
     """
-    if function(curve.axis.centre) is None:
-        return None
 
     @cache
-    def value(u: float) -> Number:
+    def value(u: float) -> Number | None:
         try:
-            found = function(curve.axis.point(u))
+            return function(curve.axis.point(u))
         except (decimal.Overflow, PastLimit):
             return INF
-        return INF if found is None else found
 
     middle, near = value(0.0), value(curve.spread())
-    if near == middle or not is_finite(near) or not is_finite(middle):
-        return max(middle, near, key=magnitude)
-    centre, unit = midpoint(middle), midpoint(magnitude(near - middle))
+    if middle is None or near is None or not (is_finite(middle) and is_finite(near)):
+        return None if middle is None or near is None else max(middle, near, key=magnitude)
+    centre, unit = midpoint(middle), midpoint(magnitude(near - middle) or 1)
 
     def scaled(u: float) -> Number:
         """The distance from the value at the centre, in a unit that suits floats."""
-        return divide(value(u) - centre, unit)
+        return INF if (found := value(u)) is None else divide(found - centre, unit)
 
-    endless = set()
+    endless: set[Number | None] = set()
     for side in (-1, 1):
         try:
             curve.extend(side, lambda u: to_float(ln(1 + abs(midpoint(scaled(u))))))
         except Unbounded:
-            endless.add(INF if value(curve.end(side) + side * 12.0) > 0 else -INF)
+            far = value(curve.end(side) + side * 12.0)
+            endless.add(None if far is None else far * INF)
         except TooHeavy as reason:
             work.note("{} It is left out.", str(reason))
             return None
     if endless:
         return endless.pop() if len(endless) == 1 else None
+    if near == middle:
+        return middle
     # The function may grow as exp(u), of which one series can follow only a short stretch.
     return centre + unit * average(curve, scaled, np.arange(-FLOAT_REACH, FLOAT_REACH, 10.0).tolist(), SLACK)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import keeping_formulas
-from probcli.core.formula.expr import Expr, Num, Sym, as_expr
+from probcli.core.formula.expr import Expr, Num, Sym, as_expr, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.chart import chart
@@ -34,8 +34,8 @@ def by_kernel(posterior: Posterior) -> tuple[Kernel, dict[str, Expr]] | None:
     model, slope = posterior.model, posterior.slope_formula
     low, high = map(Num, posterior.range)
     if model.edges:  # A uniform's −n/(b − a) is of a known kernel only where a is 0.
-        zeros = {Sym(p.symbol): Num(0) for p in model.parameters if model.fixed.get(p.name) == 0}
-        slope = without_zeros(replaced(slope, zeros))
+        zeros = {p.symbol for p in model.parameters if model.fixed.get(p.name) == 0}
+        slope = without_zeros(rewrite(slope, lambda n: Num(0) if isinstance(n, Sym) and n.name in zeros else None))
     found = recognised(slope, posterior.symbol, low, high)
     if found and found[0].low is None:
         by_data, by_prior = stops.ends(posterior.likelihood, posterior.unknown.parameter)[0], posterior.prior.support[0]
@@ -49,6 +49,7 @@ def solve_by_kernel(
     """The posterior that `by_kernel` has found. Raises `Improper`."""
     theta, name, likelihood = posterior.symbol, posterior.unknown.name, posterior.likelihood
     state_prior(work, posterior)
+    work.part([] if work.group else ["map"], lambda: state_objective(work, posterior))
     after = {
         key: let_parameter(work, likelihood, posterior.prior, key, kernel.letters[key], _bound(likelihood, formula))
         for key, formula in formulas.items()
@@ -115,12 +116,7 @@ def _state_mode(work: Work, posterior: Posterior, law: Distribution, own: list[E
         mode = None if peak is None else as_expr(peak).value
     is_inside = mode is not None and mode not in law.support
     by_formula = bool(work.group) or (is_inside and isinstance(peak, Sym))
-
-    def calculus() -> None:
-        state_objective(work, posterior)
-        state_derivative(work, posterior, mode if is_inside else None)
-
-    work.part([] if by_formula else ["map"], calculus)
+    work.part([] if by_formula else ["map"], lambda: state_derivative(work, posterior, mode if is_inside else None))
     if peak is None or mode is None:
         level = law.density(_interior(law)) == 1
         course = "is level, so all values tie" if level else "grows without bound at both ends"
@@ -129,7 +125,7 @@ def _state_mode(work: Work, posterior: Posterior, law: Distribution, own: list[E
     if not is_inside:
         return state_mode(work, posterior, peak, at_an_end(posterior, mode, law.density(mode) == INF))
     if by_formula:
-        return state_mode(work, posterior, peak, say("That is where a {} density peaks.", law.family.title))
+        return state_mode(work, posterior, peak, say("That is where a {} density peaks.", law.family.name))
     return state_mode(work, posterior, mode, "It solves that equation.")
 
 

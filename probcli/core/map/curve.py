@@ -246,9 +246,9 @@ class Curve:
         side, tail = (1, to_float(q)) if 2 * q <= 1 else (-1, to_float(1 - q))
         index, cells = int(np.cumsum(self.masses[::side]).searchsorted(tail)), self.cells[::side]
         ends = rough(cells[max(index - 1, 0)]), rough(cells[min(index + 2, len(cells) - 1)])
-        return self.axis.near(
-            find_root(lambda u: rough(*self.mass(*sorted((cells[0], float(u))))) - rough(tail), *ends)
-        )
+        u = float(find_root(lambda u: rough(self.mass(*sorted((cells[0], float(u))))[0] - tail), *ends))
+        doubt = self.mass(*sorted((cells[0], u)))[1] / max(self.density(np.array([u]))[0][0], 1e-300)
+        return self.axis.near(rough(u, 2 * doubt))
 
     def extend(self, side: int, log_weight: Callable[[float], float]) -> None:
         """Follow a tail until the density times a weight is negligible too. Raises `Unbounded` if it never is."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from probcli.core.families import find
 from probcli.core.formula.algebra import Term, as_term, expanded, terms, tidied, tree
 from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, as_expr, symbols
+from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import equals
 from probcli.core.numeric.real import INF, Number
 
@@ -49,7 +50,7 @@ KERNELS = {kernel.family: kernel for kernel in (
     Kernel("invgamma", {"shape": "αₙ", "scale": "βₙ"}, 0, INF, lambda x: (1 / x, 1 / x**2),
            lambda c, d, _: (-c - 1, d), lambda a, b: b / (a + 1), (-1, 0)),
     Kernel("normal", {"variance": "σₙ²", "mean": "μₙ"}, -INF, INF, lambda x: (1, x),
-           lambda c, d, _: (-1 / d, c / tidied(-d)), lambda v, m: m, (INF, 0)),
+           lambda c, d, _: (1 / tidied(-d), c / tidied(-d)), lambda v, m: m, (INF, 0)),
     Kernel("pareto", {"shape": "αₙ", "scale": "mₙ"}, None, INF, lambda x: (1 / x, 1 / x),
            lambda c, _, low: (-c - 1, low), lambda a, m: m, (-1, 0)),
 )}
@@ -76,8 +77,9 @@ def gathered(formula: Expr, theta: Sym) -> Expr:
     return tree(parts)
 
 
-def _positives_first(formula: Expr) -> Expr:
-    return tree(sorted(terms(formula), key=lambda term: term.coefficient < 0))
+def _in_book_order(formula: Expr) -> Expr:
+    """A sum with its positive terms first, and of those the prior's: β₀ + n − Σ xᵢ."""
+    return tree(sorted(terms(formula), key=lambda term: (term.coefficient < 0, "₀" not in text_of(tree([term])))))
 
 
 def recognised(slope: Expr, theta: Sym, low: Expr, high: Expr) -> tuple[Kernel, dict[str, Expr]] | None:
@@ -94,6 +96,6 @@ def recognised(slope: Expr, theta: Sym, low: Expr, high: Expr) -> tuple[Kernel, 
         if kernel.high == INF and features[1] not in found:  # The term that makes the tail fall away.
             continue
         first, second = (found.get(feature, Num(0)) for feature in features)
-        formulas = map(_positives_first, kernel.parameters(first, second, low))
+        formulas = map(_in_book_order, kernel.parameters(first, second, low))
         return kernel, dict(zip(kernel.letters, formulas, strict=True))
     return None

@@ -36,7 +36,7 @@ _VAGUE_SHAPES = {FLAT: -_THREE_HALVES, JEFFREYS: Fraction(-1, 2)}
 
 def solve_normal(work: Work, likelihood: Likelihood, prior: Prior, request: Request) -> Findings:
     """Groups are compared by the posterior of the mean. Raises `Improper`."""
-    start = {**dict.fromkeys(_LETTERS, 0), "shape": _VAGUE_SHAPES[prior.kind]} if prior.vague else prior.settings
+    start: Point = prior.settings or {"weight": 0, "mean": 0, "shape": _VAGUE_SHAPES[prior.kind], "scale": 0}
     before = [Sym(letter, start[name]) for name, letter in _LETTERS.items()]
     _state_objective(work, likelihood, prior, before)
     weight, centre, shape, scale = after = _update(work, likelihood, prior, before)

@@ -37,9 +37,10 @@ class Peak:
 def peaks_of(posterior: Posterior) -> list[Peak]:
     """The highest first."""
     (low, high), mle = posterior.range, posterior.mle
+    seeds = _seeds(posterior)
     if posterior.prior_slope == Num(0) and mle is not None and low < mle < high and not _is_ragged(posterior):
         return [Peak(mle, posterior.height(mle), "corner" if posterior.model.corners else "smooth")]
-    axes = [LogAxis(low, high, seed, _unit(posterior, seed)) for seed in _seeds(posterior)]
+    axes = [LogAxis(low, high, seed, _unit(posterior, seed)) for seed in seeds]
     signs = _signs_at(posterior, _places(posterior, axes))
     if not signs:
         return [Peak(axes[0].centre, posterior.height(axes[0].centre), "ledge")]

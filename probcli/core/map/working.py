@@ -8,6 +8,7 @@ from probcli.core.formula.algebra import collected, expanded, terms, tree
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.closed import keeping_formulas
 from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, evaluate, nodes
+from probcli.core.formula.notation import text_of
 from probcli.core.map.formulas import varying_factors, varying_terms
 from probcli.core.map.kernels import gathered
 from probcli.core.map.posterior import Posterior
@@ -75,7 +76,7 @@ def _settings(posterior: Posterior, shape: Expr) -> Cell:
 
 def state_substitution(work: Work, unknown: UnknownParameter) -> None:
     """Where the prior is on another form of the parameter, how the two are related."""
-    if unknown.formula != Sym(unknown.parameter.symbol):
+    if text_of(unknown.formula) != unknown.parameter.symbol:
         substitution = ops.equals(Sym(unknown.parameter.symbol), unknown.formula)
         work.explain("The prior is on {}, so put {}.", unknown.symbol, substitution)
 

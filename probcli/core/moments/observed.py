@@ -1,22 +1,20 @@
 """Moments and quantiles of data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from probcli.core.data import Sample
 from probcli.core.formula.expr import Expr, Sym, symbols
 from probcli.core.formula.notation import subscript, text_of
 from probcli.core.moments import charts, deviations, report, rules
-from probcli.core.moments.deviations import bar
 from probcli.core.moments.pca import principal_components
 from probcli.core.moments.quantiles import of_data
 from probcli.core.moments.summary import ColumnSummary, MomentsQuestion, Summary
 from probcli.core.numeric.numbers import divide
-from probcli.core.solution.blocks import say
+from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import MOST_ROWS
 from probcli.core.solution.work import Work
 
-_USUAL = ("mean", "variance", "sd", *report.QUANTILES)
 _OTHERS = ("variance_mle", *report.SHAPE, "min", "max")
 
 
@@ -26,6 +24,8 @@ def describe(work: Work, summary: Summary, question: MomentsQuestion, sample: Sa
     work.answer("n", work.given("n", "n", summary.n, "observations"))
     steps = _Steps(work, summary, question, sample)
     names = list(question.terms)
+    if sample and sample.weighted:
+        work.explain("Each row counts w times, and n is the sum of the w.")
     steps.show_deviations()
     has_formulas = any(not isinstance(term, Sym) for term in question.terms.values())
     report.each_term(work, names, steps.of_term, worked=3 if has_formulas else 2)
@@ -33,7 +33,9 @@ def describe(work: Work, summary: Summary, question: MomentsQuestion, sample: Sa
         work.note(
             "With one observation n − 1 is 0, so the variance and sd are undefined. With the divisor n, both are 0."
         )
-    _show_overview(work, names)
+    # Of three terms or more only the first is worked, so a table has the others.
+    (work.show if len(names) > 2 else work.extra)(lambda: report.overview(work, names, report.USUAL))
+    work.extra(lambda: report.overview(work, names, _OTHERS))
     if len(names) > 1:
         variances = [steps.symbol("s²", name) for name in names[:2]]
         report.pairs(work, summary, summary.n - question.ddof, steps.covariance, variances)
@@ -45,19 +47,10 @@ def describe(work: Work, summary: Summary, question: MomentsQuestion, sample: Sa
             principal_components(work, summary, summary.n - question.ddof)
 
 
-def _show_overview(work: Work, names: Sequence[str]) -> None:
-    """Of three terms or more only the first is worked, so a table has the others."""
-    if len(names) > 2:
-        work.show(lambda: report.overview(work, names, _USUAL))
-        work.extra(lambda: report.overview(work, names, _OTHERS))
-    else:
-        work.extra(lambda: report.overview(work, names, (*_USUAL, *_OTHERS)))
-
-
 def _conclude(work: Work, question: MomentsQuestion) -> None:
     name, *others = question.terms
     if others:
-        report.conclude_several(work, list(question.terms))
+        report.conclude_several(work, [name, *others], [name, *others])
         return
     work.conclude(say("mean of {}", name), work.answers["mean"][name])
     work.conclude(
@@ -78,6 +71,11 @@ def _letters(terms: Mapping[str, Expr]) -> dict[str, str]:
     return found
 
 
+def _bar(letter: str) -> str:
+    """x̄ for x."""
+    return letter + "\N{COMBINING MACRON}"
+
+
 class _Steps:
     """The steps for each term of one set of rows."""
 
@@ -96,36 +94,37 @@ class _Steps:
     def show_deviations(self) -> None:
         """The table of terms, if there is one. A long one is left to the full working."""
         if self.sample and self.sample.exact and len(self.letters) <= 2:
+            terms = {Sym(self.letters[name]): term for name, term in self.question.terms.items()}
+            means = [Sym(_bar(letter.name), self.sample.mean(term)) for letter, term in terms.items()]
             show = self.work.show if self.has_table else self.work.extra
-            show(partial(deviations.table_of, self.sample, self.question.terms, self.letters))
+            show(partial(deviations.table_of, self.sample, terms, means, Sym("w")))
 
     def of_term(self, name: str) -> None:
         """Answer every statistic of one term."""
-        work, column = self.work, self.summary.columns[name]
+        work, column, term = self.work, self.summary.columns[name], self.question.terms[name]
         self._mean(name, column)
         self._variance(name, column)
-        if self.sample and (form := rules.ruled(self.question.terms[name])):
+        if self.sample and rules.slopes_of(term):
             with work.aside():
-                self._rules(self.sample, name, form)
-        work.part(report.SHAPE, partial(report.shape, work, name, ("g₁", "g₂"), partial(self._central, name)))
-        work.answer(("min", name), column.least)
-        work.answer(("max", name), column.greatest)
+                work.explain("The same follows from the moments of the columns themselves.")
+                rules.state_rules(work, self.sample, term, self.divisor.value, text_of)
+        report.shape_and_range(work, name, "g", partial(self._central, name), column.least, column.greatest)
         if self.sample:
             of_data(work, self.sample, name, self.question, self.letters[name])
 
     def _powers(self, name: str, k: int) -> Sym:
         """Σ (x − x̄)ᵏ."""
         x = self.letters[name]
-        return Sym(f"{self.sigma}({x} − {bar(x)}){'²³⁴'[k - 2]}", self.summary.columns[name].central(k))
+        return Sym(f"{self.sigma}({x} − {_bar(x)}){'²³⁴'[k - 2]}", self.summary.columns[name].central(k))
 
     def _mean(self, name: str, column: ColumnSummary) -> None:
-        x, remarks = self.letters[name], []
-        if x != name and not self.has_table:
-            remarks.append(say("{} stands for {}.", Sym(x), name))
-        if self.sample and self.sample.weighted:
-            remarks.append(say("Each row counts w times, and n is the sum of the w."))
-        remark = say(" ".join("{}" for _ in remarks), *remarks) if remarks else None
-        self.work.let(bar(x), Sym(self.sigma + x, column.total) / self.n, "Mean", ("mean", name), remark)
+        x = self.letters[name]
+        self.work.let(_bar(x), Sym(self.sigma + x, column.total) / self.n, "Mean", ("mean", name), self._meaning(name))
+
+    def _meaning(self, name: str) -> Cell:
+        """What a term's letter stands for, unless the table has said so."""
+        letter = self.letters[name]
+        return None if letter == name or self.has_table else say("{} stands for {}.", Sym(letter), name)
 
     def _variance(self, name: str, column: ColumnSummary) -> None:
         work, squares, sd = self.work, self._powers(name, 2), self.symbol("s", name)
@@ -143,23 +142,11 @@ class _Steps:
     def _central(self, name: str, k: int) -> Sym:
         return self.work.let("m" + subscript(k), self._powers(name, k) / self.n, f"Central moment of order {k}")
 
-    def _rules(self, sample: Sample, name: str, form: rules.Linear) -> None:
-        def mean(column: str) -> Sym:
-            return Sym(f"E[{column}]", sample.mean(column))
-
-        def covariance(a: str, b: str) -> Sym:
-            return Sym(f"Var[{a}]" if a == b else f"Cov[{a}, {b}]", divide(sample.comoment(a, b), self.divisor.value))
-
-        written = text_of(self.question.terms[name])
-        self.work.explain("The same follows from the moments of the columns themselves.")
-        rules.mean_rule(self.work, written, form, mean)
-        if self.divisor.value:
-            rules.variance_rule(self.work, written, form, covariance)
-
     def covariance(self) -> Sym:
         """The step for the first two terms."""
         (first, x), (second, y), *_ = self.letters.items()
-        products = Sym(f"{self.sigma}({x} − {bar(x)})({y} − {bar(y)})", self.summary.cross[0][1])
-        remark = say("{} stands for {}.", Sym(y), second) if y != second and not self.has_table else None
+        products = Sym(f"{self.sigma}({x} − {_bar(x)})({y} − {_bar(y)})", self.summary.cross[0][1])
         symbol, answer = f"Cov({first}, {second})", ("cov", first, second)
-        return self.work.let(symbol, products / self.divisor, "Covariance", answer, remark, id="covariance")
+        return self.work.let(
+            symbol, products / self.divisor, "Covariance", answer, self._meaning(second), id="covariance"
+        )

@@ -30,17 +30,14 @@ def principal_components(work: Work, summary: Summary, divisor: int) -> None:
     covariance = [[divide(value, divisor) for value in row] for row in summary.cross]
     pairs = eigenpairs(covariance)
     work.heading("Principal components")
-    work.state(
-        "Eigenvectors of the covariance matrix",
-        ops.equals(Sym("C") * Sym("v"), Sym("λ") * Sym("v")),
-        remark="C is the covariance matrix, and λ the variance along the direction v.",
-    )
+    why = "C is the covariance matrix, and λ the variance along the direction v."
+    work.state("Eigenvectors of the covariance matrix", Sym("C") * Sym("v"), Sym("λ") * Sym("v"), remark=why)
     if len(names) == 2:
         pairs = _solve_by_hand(work, covariance, pairs)
-    trace = work.let(
-        "T", sum_of(row[i] for i, row in enumerate(covariance)), "Total variance, the trace of C", id="total_variance"
-    )
-    work.let("share", Sym("λ₁", pairs[0].value) / trace, "Share of the first component")
+    with work.aside():
+        diagonal = sum_of(row[i] for i, row in enumerate(covariance))
+        trace = work.let("T", diagonal, "Total variance, the trace of C", id="total_variance")
+        work.let("share", Sym("λ₁", pairs[0].value) / trace, "Share of the first component")
     shares = [divide(pair.value, trace.value) for pair in pairs]
     _answer(work, names, pairs, shares)
     work.show(lambda: _variances(pairs, shares))
@@ -62,17 +59,14 @@ def _solve_by_hand(work: Work, covariance: Matrix, pairs: Sequence[Eigenpair]) -
     work.state("Characteristic equation", "det(C − λI)", (a - unknown) * (d - unknown) - b**2, expanded, 0)
     root = ops.sqrt(trace**2 - 4 * determinant)
     roots = [(trace + root) / 2, (trace - root) / 2]
-    if not any(isinstance(entry.value, Real) for entry in (a, b, d)) and not isinstance(root.value, Real):
+    if not isinstance(roots[0].value, Real):
         pairs = [Eigenpair(exact.value, pair.vector) for exact, pair in zip(roots, pairs, strict=True)]
     work.state("The larger root", "λ₁", roots[0], value=pairs[0].value)
     work.state("The smaller root", "λ₂", roots[1], value=pairs[1].value)
     if not is_nil(b.value):
         along = ops.vector(b, Num(pairs[0].value - a.value))
-        work.state(
-            "The first direction",
-            ops.implies(ops.equals(Sym("(C − λ₁I)") * Sym("v"), 0), ops.RELATIONS["∝"](Sym("v"), along)),
-            remark="Scale it to length 1. The second direction is at right angles to it.",
-        )
+        solved = ops.implies(ops.equals(Sym("(C − λ₁I)") * Sym("v"), 0), ops.RELATIONS["∝"](Sym("v"), along))
+        work.state("The first direction", solved, remark="Scale it to length 1. The second is at right angles to it.")
     return list(pairs)
 
 
@@ -94,7 +88,7 @@ def _variances(pairs: Sequence[Eigenpair], shares: Sequence[Number]) -> Table:
     def row(k: int) -> list[Cell]:
         return [f"PC{k + 1}", pairs[k].value, shares[k], total(shares[: k + 1])]
 
-    return table(None, ["Component", "Variance λ", "Share", "Cumulative"], range(len(pairs)), row)
+    return table(None, ["Component", "Variance λ", "Share of Σ λ", "Cumulative"], range(len(pairs)), row)
 
 
 def _directions(names: Sequence[str], pairs: Sequence[Eigenpair]) -> Table:

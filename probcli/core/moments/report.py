@@ -16,7 +16,7 @@ from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 SHAPE = ("skewness", "kurtosis")
-QUANTILES = ("median", "quantile")
+USUAL = ("mean", "variance", "sd", "median", "quantile")
 
 _MOST_ACROSS = 8
 MOST_CONCLUDED = 6
@@ -45,12 +45,11 @@ def ask(work: Work, question: MomentsQuestion) -> None:
 
 def each_term(work: Work, names: Sequence[str], steps: Callable[[str], None], worked: int) -> None:
     """Take the same steps for every term. They are shown for all if there are up to `worked`, else for the first."""
-    for name in names if len(names) <= worked else names[:1]:
+    steps(names[0])
+    shown = len(work.entries)
+    for name in names[1:]:
         steps(name)
     if len(names) > worked:
-        shown = len(work.entries)
-        for name in names[1:]:
-            steps(name)
         del work.entries[shown:]
         work.explain("The same steps give the rest of the table.")
 
@@ -64,17 +63,24 @@ def spread(work: Work, name: str, symbol: str, variance: Sym) -> None:
         work.let(symbol, ops.sqrt(variance), "Standard deviation", ("sd", name))
 
 
-def shape(work: Work, name: str, letters: tuple[str, str], central: Callable[[int], Sym]) -> None:
-    """Answer `skewness` and `kurtosis`. `central(k)` takes the step for the k-th central moment."""
-    second = central(2)
-    if is_nil(second.value):
-        work.answer(("skewness", name), None)
-        work.answer(("kurtosis", name), None)
-        work.explain("With no variation in {}, the skewness and kurtosis are undefined.", name)
-        return
-    work.let(letters[0], central(3) / second ** Fraction(3, 2), "Skewness", ("skewness", name))
-    remark = "A normal distribution has 0."
-    work.let(letters[1], central(4) / second**2 - 3, "Excess kurtosis", ("kurtosis", name), remark)
+def shape_and_range(
+    work: Work, name: str, letter: str, central: Callable[[int], Sym], least: Number, greatest: Number
+) -> None:
+    """Answer `skewness`, `kurtosis`, `min` and `max`. `central(k)` takes the step for the k-th central moment."""
+
+    def shape() -> None:
+        if is_nil((second := central(2)).value):
+            for key in SHAPE:
+                work.answer((key, name), None)
+            work.explain("With no variation in {}, the skewness and kurtosis are undefined.", name)
+            return
+        work.let(f"{letter}₁", central(3) / second ** Fraction(3, 2), "Skewness", ("skewness", name))
+        remark = "A normal distribution has 0."
+        work.let(f"{letter}₂", central(4) / second**2 - 3, "Excess kurtosis", ("kurtosis", name), remark)
+
+    work.part(SHAPE, shape)
+    work.answer(("min", name), least)
+    work.answer(("max", name), greatest)
 
 
 def answer_matrix(work: Work, key: str, names: Sequence[str], matrix: Sequence[Sequence[Answer]]) -> None:
@@ -96,33 +102,36 @@ def pairs(work: Work, summary: Summary, divisor: int, covariance: Callable[[], S
 
     `covariance` takes the step for the first two terms, and `variances` are the symbols of their variances.
     """
-    names, cross = list(summary.columns), summary.cross
-    if not cross:
+    if not summary.cross:
         work.note("There is no cov or corr. {}", str(PAIRED.error()))
         return
 
-    def give(key: str, title: str, entry: Callable[[int, int], Number | None]) -> None:
-        matrix = symmetric(len(names), entry)
-        answer_matrix(work, key, names, matrix)
-        show = work.show if len(names) > 2 else work.extra
-        show(lambda: matrix_table(title, names, matrix))
+    first = work.part(["cov"], lambda: _covariances(work, summary, divisor, covariance))
+    work.part(["corr"], lambda: _correlations(work, summary, divisor, first(), variances))
 
-    def covariances() -> Sym | None:
-        first = covariance() if divisor else None
-        give("cov", "Covariance matrix", lambda i, j: divide(cross[i][j], divisor) if divisor else None)
-        return first
 
-    def correlations() -> None:
-        flat = [name for i, name in enumerate(names) if is_nil(cross[i][i])]
-        if flat:
-            work.explain("With no variation in {}, the correlation is undefined.", listing(flat, 10))
-        if (first := first_covariance()) and not {*names[:2]} & {*flat}:
-            x, y = (Sym(variances[i], divide(cross[i][i], divisor)) for i in (0, 1))
-            work.let(f"Corr({names[0]}, {names[1]})", first / ops.sqrt(x * y), "Correlation")
-        give("corr", "Correlation matrix", summary.correlation)
+def _give_matrix(work: Work, key: str, title: str, names: Sequence[str], entry: Callable[[int, int], Answer]) -> None:
+    matrix = symmetric(len(names), entry)
+    answer_matrix(work, key, names, matrix)
+    (work.show if len(names) > 2 else work.extra)(lambda: matrix_table(title, names, matrix))
 
-    first_covariance = work.part(["cov"], covariances)
-    work.part(["corr"], correlations)
+
+def _covariances(work: Work, summary: Summary, divisor: int, step: Callable[[], Sym]) -> Sym | None:
+    first, names, cross = step() if divisor else None, list(summary.columns), summary.cross
+    _give_matrix(
+        work, "cov", "Covariance matrix", names, lambda i, j: divide(cross[i][j], divisor) if divisor else None
+    )
+    return first
+
+
+def _correlations(work: Work, summary: Summary, divisor: int, covariance: Sym | None, variances: Sequence[str]) -> None:
+    names, cross = list(summary.columns), summary.cross
+    if flat := [name for i, name in enumerate(names) if is_nil(cross[i][i])]:
+        work.explain("With no variation in {}, the correlation is undefined.", listing(flat, 10))
+    if covariance and summary.correlation(0, 1) is not None:
+        x, y = (Sym(variances[i], divide(cross[i][i], divisor)) for i in (0, 1))
+        work.let(covariance.name.replace("Cov", "Corr", 1), covariance / ops.sqrt(x * y), "Correlation")
+    _give_matrix(work, "corr", "Correlation matrix", names, summary.correlation)
 
 
 def overview(work: Work, names: Sequence[str], keys: Sequence[str] = tuple(_STATISTICS)) -> Table:
@@ -149,14 +158,14 @@ def conclude_each(work: Work, lines: Mapping[str, Cell]) -> None:
         work.conclude("Not listed here", say("{} more", len(lines) - MOST_CONCLUDED))
 
 
-def conclude_several(work: Work, names: Sequence[str]) -> None:
-    """The answer for two terms or more."""
+def conclude_several(work: Work, names: Sequence[str], written: Sequence[str]) -> None:
+    """The answer for two terms or more, which the working has `written` so."""
     with work.aside("sd"):
-        conclude_each(work, {name: in_a_line(work.answers, name) for name in names})
+        conclude_each(work, {own: in_a_line(work.answers, name) for own, name in zip(written, names, strict=True)})
     for label, key in (("Cov", "cov"), ("Corr", "corr")):
         if len(names) == 2 and key in work.answers:
             with work.aside("corr"):
-                work.conclude(Sym(f"{label}({names[0]}, {names[1]})"), work.answers[key][names[0]][names[1]])
+                work.conclude(Sym(f"{label}({written[0]}, {written[1]})"), work.answers[key][names[0]][names[1]])
 
 
 def conclude_quantiles(work: Work, question: MomentsQuestion) -> None:

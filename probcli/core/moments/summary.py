@@ -10,11 +10,14 @@ from typing import TypeVar
 from probcli.core.data import Sample
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Expr
+from probcli.core.moments.outcomes import Outcomes
 from probcli.core.numeric.matrices import Matrix
 from probcli.core.numeric.numbers import divide, power, sqrt, total
 from probcli.core.numeric.real import Number, real
 
 Entry = TypeVar("Entry")
+# Data, or a random variable.
+Rows = Sample | Outcomes
 
 PAIRED = Limit(200, "columns in a covariance matrix", "Choose fewer with -c.")
 
@@ -54,10 +57,6 @@ class Summary:
     columns: Mapping[str, ColumnSummary]
     cross: Matrix
 
-    @property
-    def means(self) -> list[Number]:
-        return [divide(column.total, self.n) for column in self.columns.values()]
-
     def correlation(self, i: int, j: int) -> Number | None:
         """Pearson's, of the columns at two places; None if either does not vary."""
         first, second = self.cross[i][i], self.cross[j][j]
@@ -77,7 +76,7 @@ def symmetric(size: int, entry: Callable[[int, int], Entry]) -> list[list[Entry]
     return [[half[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
 
 
-def summarise(sample: Sample, terms: Mapping[str, Expr]) -> Summary:
+def summarise(sample: Rows, terms: Mapping[str, Expr]) -> Summary:
     """The sums of the `terms` over a sample's rows."""
     trees = list(terms.values())
     columns = {
@@ -90,41 +89,28 @@ def summarise(sample: Sample, terms: Mapping[str, Expr]) -> Summary:
     return Summary(sample.n, columns, symmetric(size, lambda i, j: sample.comoment(trees[i], trees[j])))
 
 
-@dataclass(frozen=True)
-class Pooled:
-    """The groups as one. Its `cross` is the sum of `within` and `between`."""
-
-    summary: Summary
-    within: Matrix
-    between: Matrix
-
-
-def pool(groups: Sequence[Summary]) -> Pooled:
-    """The sums over all the rows, from those over each group."""
+def pool(groups: Sequence[Summary]) -> tuple[Summary, Matrix, Matrix]:
+    """The sums over all the rows, and the two parts of their `cross`: within the groups, and between them."""
     n, size = sum(group.n for group in groups), len(groups[0].cross)
-    shifts = {name: _shifts(groups, name, n) for name in groups[0].columns}
-    columns = {name: _pooled_column(groups, name, shifts[name]) for name in shifts}
-    gaps = list(shifts.values())
+    pooled = {name: _pooled_column([(group.n, group.columns[name]) for group in groups]) for name in groups[0].columns}
+    shifts = [own for _, own in pooled.values()]
     within = symmetric(size, lambda i, j: total(group.cross[i][j] for group in groups))
-    between = symmetric(size, lambda i, j: total(g.n * a * b for g, a, b in zip(groups, gaps[i], gaps[j], strict=True)))
-    return Pooled(Summary(n, columns, symmetric(size, lambda i, j: within[i][j] + between[i][j])), within, between)
+    between = symmetric(size, lambda i, j: total(g.n * shifts[i][k] * shifts[j][k] for k, g in enumerate(groups)))
+    cross = symmetric(size, lambda i, j: within[i][j] + between[i][j])
+    return Summary(n, {name: column for name, (column, _) in pooled.items()}, cross), within, between
 
 
-def _shifts(groups: Sequence[Summary], name: str, n: int) -> list[Number]:
-    """How far each group's mean lies above that of all n rows."""
-    if len(groups) == 1:
-        return [Fraction(0)]
-    mean = divide(total(group.columns[name].total for group in groups), n)
-    return [divide(group.columns[name].total, group.n) - mean for group in groups]
+def _pooled_column(parts: Sequence[tuple[int, ColumnSummary]]) -> tuple[ColumnSummary, list[Number]]:
+    """One column over all the rows, from its size and sums in each group; and how far each group's mean is above."""
+    sizes, columns = zip(*parts, strict=True)
+    whole = total(column.total for column in columns)
+    shifts = [divide(column.total, n) - divide(whole, sum(sizes)) if parts[1:] else 0 for n, column in parts]
 
-
-def _pooled_column(groups: Sequence[Summary], name: str, shifts: Sequence[Number]) -> ColumnSummary:
     def central(k: int) -> Number:
-        return total(_moved(g.columns[name], g.n, shift, k) for g, shift in zip(groups, shifts, strict=True))
+        return total(_moved(column, n, shift, k) for (n, column), shift in zip(parts, shifts, strict=True))
 
-    parts = [group.columns[name] for group in groups]
-    least, greatest = min(part.least for part in parts), max(part.greatest for part in parts)
-    return ColumnSummary(total(part.total for part in parts), cache(central), least, greatest)
+    least, greatest = min(column.least for column in columns), max(column.greatest for column in columns)
+    return ColumnSummary(whole, cache(central), least, greatest), shifts
 
 
 def _moved(column: ColumnSummary, n: int, gap: Number, k: int) -> Number:

@@ -9,7 +9,8 @@ from probcli.core.formula.expr import Sym, sum_of
 from probcli.core.formula.notation import subscript
 from probcli.core.moments import charts, observed, report
 from probcli.core.moments.pca import principal_components
-from probcli.core.moments.summary import PAIRED, MomentsQuestion, Pooled, Summary, is_nil, pool
+from probcli.core.moments.summary import PAIRED, MomentsQuestion, Summary, is_nil, pool
+from probcli.core.numeric.matrices import Matrix
 from probcli.core.numeric.numbers import divide
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import table
@@ -21,20 +22,20 @@ _MOST_CONCLUDED = 4
 def across_groups(work: Work, by: str, groups: Mapping[str, Summary], question: MomentsQuestion) -> None:
     """Answer the moments of all the rows, and if they are wanted `within` and `between`."""
     names = list(question.terms)
-    pooled, all_rows = pool(list(groups.values())), work.page()
+    (whole, within, between), all_rows = pool(list(groups.values())), work.page()
     if not question.pca:
         _conclude_groups(work, by, names)
-    observed.describe(all_rows, pooled.summary, question, None)
+    observed.describe(all_rows, whole, question, None)
     work.answers |= all_rows.answers
     with work.aside("pca"):
         work.heading("All groups together")
     work.extra(lambda: report.overview(all_rows, names))
-    work.part(["within", "between"], lambda: _split(work, by, groups, pooled))
-    means = {label: group.means[0] for label, group in groups.items()}
+    work.part(["within", "between"], lambda: _split(work, by, groups, whole, {"within": within, "between": between}))
+    means = {label: divide(group.columns[names[0]].total, group.n) for label, group in groups.items()}
     work.extra(lambda: charts.group_means(by, names[0], means))
     if question.pca:
         work.ask("pca")
-        principal_components(work, pooled.summary, pooled.summary.n - question.ddof)
+        principal_components(work, whole, whole.n - question.ddof)
 
 
 def _conclude_groups(work: Work, by: str, names: Sequence[str]) -> None:
@@ -53,46 +54,46 @@ def _conclude_groups(work: Work, by: str, names: Sequence[str]) -> None:
     )
 
 
-def _split(work: Work, by: str, groups: Mapping[str, Summary], pooled: Pooled) -> None:
+def _split(work: Work, by: str, groups: Mapping[str, Summary], whole: Summary, parts: Mapping[str, Matrix]) -> None:
     """Answer `within` and `between`, the two parts of the covariance with divisor n."""
-    if not pooled.within:
+    if not whole.cross:
         work.note("There is no within or between. {}", str(PAIRED.error()))
         return
-    names, n = list(pooled.summary.columns), pooled.summary.n
+    names, n = list(whole.columns), whole.n
     work.heading("Within and between the groups")
     _laws(work, by, groups, names[0], n)
-    for key, sums in (("within", pooled.within), ("between", pooled.between)):
+    for key, sums in parts.items():
         matrix = [[divide(value, n) for value in row] for row in sums]
         report.answer_matrix(work, key, names, matrix)
         if len(names) > 1:
             work.show(partial(report.matrix_table, f"Covariance {key} the groups (divisor n)", names, matrix))
     for name in names[:_MOST_CONCLUDED]:
         within, between = work.answers["within"][name][name], work.answers["between"][name][name]
-        whole = within + between
-        share = None if is_nil(whole) else say("A share of {} lies between the groups.", divide(between, whole))
-        work.conclude(name, say("variance {} = {} within + {} between", whole, within, between), share)
+        both = within + between
+        share = None if is_nil(both) else say("A share of {} lies between the groups.", divide(between, both))
+        work.conclude(name, say("variance {} = {} within + {} between", both, within, between), share)
 
 
 def _laws(work: Work, by: str, groups: Mapping[str, Summary], name: str, n: int) -> None:
     """Worked for the first column."""
-    labels = list(groups)
-    shares, means, variances = [], [], []
-    for position, group in enumerate(groups.values(), 1):
-        index = subscript(position)
-        shares.append(Sym("p" + index, Fraction(group.n, n)))
-        means.append(Sym("x̄" + index, divide(group.columns[name].total, group.n)))
-        variances.append(Sym("v" + index, divide(group.cross[0][0], group.n)))
-
-    def row(i: int) -> Sequence[Cell]:
-        return [labels[i], groups[labels[i]].n, shares[i].value, means[i].value, variances[i].value]
-
+    rows = [
+        (
+            label,
+            group.n,
+            Fraction(group.n, n),
+            divide(group.columns[name].total, group.n),
+            divide(group.cross[0][0], group.n),
+        )
+        for label, group in groups.items()
+    ]
     header = [by, "n", "Share p", "Mean x̄", "Variance v (divisor n)"]
-    work.show(lambda: table(say("X is {}, and G is {}", name, by), header, range(len(labels)), row))
-    weighted = sum_of(p * x for p, x in zip(shares, means, strict=True))
-    mean = work.let("E[X]", weighted, "Law of total expectation", remark="E[X] = E[E[X | G]].")
-    within = work.let(
-        "E[Var[X | G]]", sum_of(p * v for p, v in zip(shares, variances, strict=True)), "Within the groups"
-    )
-    gaps = sum_of(p * (x - mean) ** 2 for p, x in zip(shares, means, strict=True))
-    between = work.let("Var[E[X | G]]", gaps, "Between the groups")
+    work.show(lambda: table(say("X is {}, and G is {}", name, by), header, rows, list))
+    lettered = [
+        (Sym(f"p{subscript(k)}", p), Sym(f"x̄{subscript(k)}", x), Sym(f"v{subscript(k)}", v))
+        for k, (*_, p, x, v) in enumerate(rows, 1)
+    ]
+    law = "E[X] = E[E[X | G]]."
+    mean = work.let("E[X]", sum_of(p * x for p, x, _ in lettered), "Law of total expectation", remark=law)
+    within = work.let("E[Var[X | G]]", sum_of(p * v for p, _, v in lettered), "Within the groups")
+    between = work.let("Var[E[X | G]]", sum_of(p * (x - mean) ** 2 for p, x, _ in lettered), "Between the groups")
     work.let("Var[X]", within + between, "Law of total variance", remark="This is the variance with divisor n.")

@@ -1,6 +1,6 @@
 """Least squares, as the maximum of the likelihood under Gaussian noise."""
 
-from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -21,6 +21,7 @@ from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 _MOST_SHOWN_SUMS = 6
+_PREDICTED = {"mean_interval": "the mean", "prediction_interval": "one new outcome"}
 
 _N, _VARIANCE, RSS = Sym("n"), Sym("σ²"), Sym("RSS")
 _RESIDUAL = Sym("yᵢ") - Sym("ŷᵢ")
@@ -37,43 +38,66 @@ def state_likelihood(work: Work, design: Design) -> None:
     remark = say("Each y is its ŷ plus independent noise, {}.", noise)
     work.state("Model", "ŷ", report.model(design), remark=remark)
     density = ops.exp(-(_RESIDUAL**2) / (2 * _VARIANCE)) / ops.sqrt(2 * ops.PI * _VARIANCE)
-    work.state("Likelihood", "L", ops.big_product(density))
+    with work.aside("loglik"):
+        work.state("Likelihood", "L", ops.big_product(density))
     remark = say("The coefficients enter only through {}.", ops.equals(RSS, ops.big_sum(_RESIDUAL**2)))
     work.state("Log-likelihood", "ℓ", log_likelihood(_N, RSS, _VARIANCE), remark=remark)
 
 
-def sums_table(sums: CrossProducts) -> Table:
-    """The means, Sxx and Sxy."""
+def show_sums(work: Work, sums: CrossProducts) -> None:
+    """Sxx and Sxy: for a line as a hand solution finds them, and otherwise as a table."""
+    design, sample = sums.design, sums.sample
+    if len(design.terms) > 1 or not (sample.exact and design.intercept):
+        work.show(lambda: _sums_table(sums))
+        return
+    work.extra(lambda: _sums_table(sums))
+    terms = {"x": design.terms[design.names[1]], "y": Sym(design.y)}
+    totals = {letter: Sym(f"(Σ {letter})", sample.total(term)) for letter, term in terms.items()}
+    for a, b in ("xx", "xy", "yy"):
+        summand, product = (f"{a}²", totals[a] ** 2) if a == b else ("xy", totals[a] * totals[b])
+        formula = Sym(f"Σ {summand}", sample.total(terms[a] * terms[b])) - product / Sym("n", sample.n)
+        with work.aside() if a == "y" else nullcontext():
+            work.let(f"S{a}{b}", formula, f"Sum of {summand} about the means", id=f"s{a}{b}")
+
+
+def _sums_table(sums: CrossProducts) -> Table:
+    """A row for each term and for y. Of a wide Sxx, only the diagonal."""
     design = sums.design
-    names = [text_of(term) if design.origins else name for name, term in design.terms.items()]
-    letters = [slope.replace("w", "x") for slope in report.slopes(design)]
-    labels = list(map(_labelled, [*letters, "y"], [*names, design.y]))
-    heading, products = _products_shown(sums, letters)
-    means = [*sums.means, sums.mean_y]
+    names = [*(text_of(term) if design.origins else name for name, term in design.terms.items()), design.y]
+    letters = [*(slope.replace("w", "x") for slope in report.slopes(design)), "y"]
+    columns: dict[Cell, Vector] = {"Mean": [*sums.means, sums.mean_y]} if design.intercept else {}
+    if len(design.terms) > _MOST_SHOWN_SUMS:
+        columns["with itself"] = [*(row[i] for i, row in enumerate(sums.xx)), sums.yy]
+    else:
+        columns |= {say("with {}", Sym(x)): [*row, xy] for x, row, xy in zip(letters, sums.xx, sums.xy, strict=False)}
+    columns[say("with {}", Sym("y"))] = [*sums.xy, sums.yy]
 
     def row(i: int) -> list[Cell]:
-        return [labels[i], means[i], *products[i]] if design.intercept else [labels[i], *products[i]]
+        label = Sym(letters[i]) if letters[i] == names[i] else say("{}: {}", Sym(letters[i]), names[i])
+        return [label, *(column[i] for column in columns.values())]
 
     product = "Σ (x − x̄)(y − ȳ)" if design.intercept else "Σ x·y"
     title = say("Sums of products, such as {}", ops.equals(Sym("Sxy"), Sym(product)))
-    return table(title, ["", "Mean", *heading] if design.intercept else ["", *heading], range(len(labels)), row)
+    return table(title, ["", *columns], range(len(names)), row)
 
 
-def _labelled(letter: str, name: str) -> Cell:
-    return Sym(letter) if letter == name else say("{}: {}", Sym(letter), name)
-
-
-def _products_shown(sums: CrossProducts, letters: Sequence[str]) -> tuple[list[Cell], Sequence[Sequence[Cell]]]:
-    """The columns' headings, and a row for each term and for y. Of a wide Sxx, only the diagonal."""
-    if len(letters) > _MOST_SHOWN_SUMS:
-        rows = [[sums.xx[i][i], with_y] for i, with_y in enumerate(sums.xy)]
-        return ["with itself", say("with {}", Sym("y"))], [*rows, [sums.yy, sums.yy]]
-    heading: list[Cell] = [say("with {}", Sym(letter)) for letter in (*letters, "y")]
-    if len(letters) == 1:
-        xx, xy, yy = map(ops.equals, map(Sym, ("Sxx", "Sxy", "Syy")), (sums.xx[0][0], sums.xy[0], sums.yy))
-        return heading, [[xx, xy], [xy, yy]]
-    rows = [[*row, with_y] for row, with_y in zip(sums.xx, sums.xy, strict=True)]
-    return heading, [*rows, [*sums.xy, sums.yy]]
+def state_slopes(work: Work, sums: CrossProducts, equations: Equations, pull: Expr | None = None) -> Vector:
+    """From the derivatives to the slopes: of least squares, or of a ridge that adds this `pull` to Sxx."""
+    several, w = len(sums.xy) > 1, Sym("w")
+    matrix: Expr = Sym("Sxx", sums.xx[0][0])
+    objective, why = "ℓ", "ℓ is greatest where RSS is least, and that is a quadratic which opens upwards."
+    if pull:
+        matrix += pull * Sym("I") if several else pull
+        objective, why = "J", "J is a quadratic that opens upwards, so this is its minimum."
+    normal = ops.implies(ops.equals(ops.partial(Sym(objective), w), 0), ops.equals(matrix * w, Sym("Sxy")))
+    why += " The derivative in b puts the fit through the means." if sums.design.intercept else ""
+    work.state("Derivatives set to zero", normal, remark=why)
+    show_sums(work, sums)
+    if not several:
+        return only_slope(work, sums.design, Sym("Sxy", sums.xy[0]) / matrix)
+    slopes = equations.solve(sums.xy)
+    work.state("Slopes", w, matrix**-1 * Sym("Sxy"), ops.vector(*slopes))
+    return slopes
 
 
 def with_intercept(work: Work, sums: CrossProducts, slopes: Vector) -> list[Number]:
@@ -134,60 +158,38 @@ def least_squares(work: Work, design: Design, sample: Sample, question: Inferenc
     sums = CrossProducts(design, sample)
     equations = sums.normal_equations()
     state_likelihood(work, design)
-    slopes = _solve_normal_equations(work, sums, equations)
+    slopes = state_slopes(work, sums, equations)
     fitted = with_intercept(work, sums, slopes)
     found = _multiplied_out(work, design, fitted) if design.origins else fitted
     plain = replace(design, origins={})
     report.answer(work, "coef", design, found)
     rss = _residuals(work, sums, equations, slopes)
-    share = None if question.row else work.answers["r2"]
-    report.conclude(work, plain, design.y, found, None if share is None else say("{} = {}", Sym("R²"), share))
-
+    report.conclude(work, plain, design.y, found)
+    if not question.row and work.answers["r2"] is not None:
+        work.conclude(Sym("R²"), real(work.answers["r2"]))
     noise = work.part(["residual_sd"], lambda: _residual_sd(work, rss, n - p))
-    critical = cache(lambda: _critical_t(work, question.level, n - p))
+    level, title = Sym("level", question.level), "Critical value of Student's t"
+    critical = cache(lambda: work.let("t", _T_INVERSE((1 + level) / 2, n - p), title))
 
     def inference() -> None:
         if (s := noise()) is None:
-            for name in ("se", "low", "high", "p_value"):
-                report.answer(work, name, design, [None] * len(found))
+            work.answers |= {name: dict.fromkeys(design.names) for name in report.INFERENCE}
             return
-        errors = _standard_errors(work, sums, equations, s)
-        low, high = report.intervals(work, design, found, errors, critical(), "se")
-        law = Distribution.of("t", df=(n - p).value)
-        tests = report.p_values(work, design, found, errors, law.sf, law.written)
-        columns = {"Estimate": found, "se": errors, "Low": low, "High": high, "p-value": tests}
-        work.show(lambda: report.coefficients(report.titled(question.level), design, columns))
+        errors, law = _standard_errors(work, sums, equations, s), Distribution.of("t", df=(n - p).value)
+        report.infer(work, design, found, errors, critical(), law, question.level)
 
-    work.part(["se", "low", "high", "p_value"], inference)
+    def bounds(fit: Sym, terms: Vector) -> None:
+        if (s := noise()) is None:
+            work.answers |= {name: {"low": None, "high": None} for name in _PREDICTED}
+        else:
+            _prediction_intervals(work, fit, critical() * s, _leverage(sums, equations, terms), question.level)
+
+    work.part(report.INFERENCE, inference)
     work.part(["variance_mle", "loglik", "aic", "bic"], lambda: _fit_of_noise(work, rss, n, len(found)))
-    if question.row:
-        value = report.state_linear_predictor(work, design, sample, fitted, question.row, "ŷ")
-        report.conclude_prediction(work, say("Predicted {}", design.y), value.value)
-        terms = design.terms_at(question.row)
-        bounds = ["prediction_interval", "mean_interval"]
-        work.part(
-            bounds, lambda: _prediction_intervals(work, value, _leverage(sums, equations, terms), noise, critical)
-        )
+    if row := question.row:
+        value = report.predict(work, design, sample, fitted, row)
+        work.part(list(_PREDICTED), lambda: bounds(value, design.terms_at(row)))
     work.extra(lambda: report.chart(plain, sample, {"fit": found}))
-
-
-def _solve_normal_equations(work: Work, sums: CrossProducts, equations: Equations) -> Vector:
-    """From the derivatives to the slopes."""
-    several, matrix = len(sums.xy) > 1, Sym("Sxx")
-    stationary = ops.equals(ops.partial(Sym("ℓ"), Sym("w")), 0)
-    remark = say(
-        "The greatest ℓ is at the least RSS: Gaussian noise gives least squares. {}RSS is a quadratic that "
-        "opens upwards, so this is its minimum.",
-        "The derivative in b puts the fit through the means. " if sums.design.intercept else "",
-    )
-    normal = ops.equals(matrix * Sym("w"), Sym("Sxy"))
-    work.state("Derivatives set to zero", ops.implies(stationary, normal), remark=remark)
-    work.show(lambda: sums_table(sums))
-    if not several:
-        return only_slope(work, sums.design, Sym("Sxy", sums.xy[0]) / Sym("Sxx", sums.xx[0][0]))
-    slopes = equations.solve(sums.xy)
-    work.state("Slopes", "w", matrix**-1 * Sym("Sxy"), ops.vector(*slopes))
-    return slopes
 
 
 def _residuals(work: Work, sums: CrossProducts, equations: Equations, slopes: Vector) -> Sym:
@@ -217,12 +219,7 @@ def _residual_sd(work: Work, rss: Sym, freedom: Expr) -> Sym | None:
     return work.let("s", ops.sqrt(rss / freedom), "Residual standard deviation", "residual_sd", remark)
 
 
-def _critical_t(work: Work, level: Number, freedom: Expr) -> Sym:
-    return work.let("t", _T_INVERSE((1 + Sym("level", level)) / 2, freedom), "Critical value of Student's t")
-
-
 def _standard_errors(work: Work, sums: CrossProducts, equations: Equations, s: Sym) -> Vector:
-    """Answer `se`, and return it."""
     design, n = sums.design, Sym("n", sums.sample.n)
     if len(design.terms) == 1:
         squares = Sym("Sxx", sums.xx[0][0])
@@ -235,7 +232,6 @@ def _standard_errors(work: Work, sums: CrossProducts, equations: Equations, s: S
         of_intercept = say("For the intercept it is {}.", Sym("s") * ops.sqrt(1 / _N + Sym("x̄ᵀ·Sxx⁻¹·x̄")))
         formula = Sym("s") * ops.sqrt(Sym("(Sxx⁻¹)ⱼⱼ"))
         work.state("Standard errors", "se(wⱼ)", formula, remark=of_intercept if design.intercept else None)
-    report.answer(work, "se", design, errors)
     return errors
 
 
@@ -250,30 +246,25 @@ def _leverage(sums: CrossProducts, equations: Equations, terms: Vector) -> Expr:
     return share + Sym("(x − x̄)ᵀ·Sxx⁻¹·(x − x̄)", equations.form(gaps))
 
 
-def _prediction_intervals(
-    work: Work, fit: Sym, leverage: Expr, noise: Callable[[], Sym | None], critical: Callable[[], Sym]
-) -> None:
-    """For the mean outcome at the new row, and for one outcome there, which has its own noise too."""
-    if (s := noise()) is None:
-        work.answers |= {name: {"low": None, "high": None} for name in ("mean_interval", "prediction_interval")}
-        return
-    t, h = critical(), work.let("h", leverage, "Leverage of the new row")
-    for name, what, factor in (("mean_interval", "the mean", h), ("prediction_interval", "one new outcome", 1 + h)):
-        margin = work.let("margin", t * s * ops.sqrt(factor), f"Margin for {what}").value
+def _prediction_intervals(work: Work, fit: Sym, reach: Expr, leverage: Expr, level: Number) -> None:
+    """For the mean outcome at the new row, and for one outcome there, which has its own noise too. `reach` is t·s."""
+    h = work.let("h", leverage, "Leverage of the new row")
+    for (name, what), factor in zip(_PREDICTED.items(), (h, 1 + h), strict=True):
+        margin = work.let("margin", reach * ops.sqrt(factor), f"Margin for {what}").value
         low, high = fit.value - margin, fit.value + margin
         work.answer(name, {"low": low, "high": high})
-        work.conclude(f"Interval for {what}", say("{} to {}", low, high))
+        work.conclude(say("{}% interval for {}", 100 * level, what), say("{} to {}", low, high))
 
 
 def _fit_of_noise(work: Work, rss: Sym, n: Sym, count: int) -> None:
     """The MLE of σ², and the likelihood there."""
-    value = rss.value
-    if value == 0 or (isinstance(value, Real) and value.may_be_zero):
-        certain = not isinstance(value, Real)
-        work.answer("variance_mle", divide(value, n.value))
-        for name, bound in (("loglik", INF), ("aic", -INF), ("bic", -INF)):
-            work.answer(name, bound if certain else None)
-        how = "exactly" if certain else "to within rounding"
+    if real(rss.value).may_be_zero:
+        is_exact = not isinstance(rss.value, Real)
+        work.answer("variance_mle", rss / n)
+        work.answers |= (
+            {"loglik": INF, "aic": -INF, "bic": -INF} if is_exact else dict.fromkeys(("loglik", "aic", "bic"))
+        )
+        how = "exactly" if is_exact else "to within rounding"
         work.note("The fit passes through every point {}, so the likelihood grows without bound as σ shrinks.", how)
         return
     variance = work.let("σ̂²", rss / n, "Noise variance at the maximum", "variance_mle")

@@ -6,9 +6,7 @@ from probcli.core.data import Sample
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.intervals import critical_z
 from probcli.core.formula import operators as ops
-from probcli.core.formula.calculus import sigmoid
-from probcli.core.formula.expr import Operator, Sym
-from probcli.core.numeric.matrices import Vector
+from probcli.core.formula.expr import Sym
 from probcli.core.numeric.numbers import exp, magnitude, sqrt
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.regression import newton, prior, report
@@ -20,6 +18,7 @@ from probcli.core.solution.work import Work
 _Y, _P, _X = Sym("yᵢ"), Sym("pᵢ"), Sym("xᵢⱼ")
 _SCORE = ops.big_sum((_Y - _P) * _X)
 _LOGLIK = ops.big_sum(_Y * ops.ln(_P) + (1 - _Y) * ops.ln(1 - _P))
+_SPREAD = ops.sqrt(Sym("(H⁻¹)ⱼⱼ"))
 _MOST_TRACED = 4
 _LARGEST_EXPONENT = 10**15
 
@@ -39,13 +38,9 @@ def _state_newton(work: Work, design: Design, fit: newton.LogisticFit, penalty: 
     curvature = ops.big_sum(_P * (1 - _P) * _X * Sym("xᵢₖ"))
     ones = " For the intercept, x is 1." if design.intercept else ""
     if penalty and penalty.kind == "lasso":
-        remark = say(
-            "At the minimum {} for every slope that is not 0, and {} for every slope that is. Each of Newton's steps "
-            "solves the lasso for the quadratic that matches ℓ.",
-            ops.equals(Sym("gⱼ"), Sym("λ") * Operator("sign")(Sym("wⱼ"))),
-            ops.RELATIONS["<="](ops.absolute(Sym("gⱼ")), Sym("λ")),
+        prior.state_conditions(
+            work, _SCORE, Sym("λ"), "Each of Newton's steps solves the lasso for a quadratic like ℓ."
         )
-        work.state("Conditions for the minimum", "gⱼ", _SCORE, remark=remark)
     else:
         gradient = _SCORE - Sym("λ") * Sym("wⱼ") if penalty else _SCORE
         work.state("Derivatives set to zero", "gⱼ", gradient, 0, remark="These have no closed form." + ones)
@@ -93,16 +88,12 @@ def logistic(work: Work, design: Design, sample: Sample, question: Inference) ->
     ratios = {name: _odds_ratio(w) for name, w in zip(design.terms, found[design.intercept :], strict=True)}
 
     def inference() -> None:
-        errors = [sqrt(variance) for variance in fit.variances]
-        report.answer(work, "se", design, errors)
         remark = "H at the maximum is the observed information. The intervals and tests are Wald's."
-        work.state("Standard errors", "se(wⱼ)", ops.sqrt(Sym("(H⁻¹)ⱼⱼ")), remark=remark)
-        low, high = report.intervals(work, design, found, errors, critical_z(work, question.level), "se")
-        tests = report.p_values(work, design, found, errors, Distribution.of("normal").sf, "about standard normal")
-        columns = {"Estimate": found, "se": errors, "Low": low, "High": high, "p-value": tests}
-        work.show(lambda: report.coefficients(report.titled(question.level), design, columns))
+        work.state("Standard errors", "se(wⱼ)", _SPREAD, remark=remark)
+        errors, z = [*map(sqrt, fit.variances)], critical_z(work, question.level)
+        report.infer(work, design, found, errors, z, Distribution.of("normal"), question.level)
 
-    work.part(["se", "low", "high", "p_value"], inference)
+    work.part(report.INFERENCE, inference)
     work.part(["aic", "bic"], lambda: report.criteria(work, loglik, n, len(found), "the coefficients"))
     with work.aside("odds_ratio"):
         work.answer("odds_ratio", ratios)
@@ -113,17 +104,9 @@ def logistic(work: Work, design: Design, sample: Sample, question: Inference) ->
     else:
         meaning = say("One more of a term, with the others held, multiplies the odds by {}.", ops.exp(Sym("wⱼ")))
     report.conclude(work, design, f"log-odds({design.y})", found, meaning)
-    _predict(work, design, sample, found, question)
-    work.extra(lambda: report.chart(design, sample, {"fit": found}, _probability))
-
-
-def _predict(work: Work, design: Design, sample: Sample, found: Vector, question: Inference) -> None:
-    """The probability of a 1 in the new row, if there is one."""
     if question.row:
-        log_odds = report.state_linear_predictor(work, design, sample, found, question.row, "u")
-        chance = sigmoid(log_odds).value
-        work.state("From log-odds to probability", "p", 1 / (1 + ops.exp(-Sym("u"))), value=chance)
-        report.conclude_prediction(work, say("P({} = 1)", design.y), chance)
+        report.predict(work, design, sample, found, question.row, logistic=True)
+    work.extra(lambda: report.chart(design, sample, {"fit": found}, _probability))
 
 
 def penalised_logistic(work: Work, design: Design, sample: Sample, question: Inference, penalty: Penalty) -> None:
@@ -139,7 +122,7 @@ def penalised_logistic(work: Work, design: Design, sample: Sample, question: Inf
 
     def spread() -> None:
         remark = "Laplace's approximation takes the posterior for a normal about the MAP."
-        work.state("Posterior sd", ops.RELATIONS["≈"](Sym("sd(wⱼ)"), ops.sqrt(Sym("(H⁻¹)ⱼⱼ"))), remark=remark)
+        work.state("Posterior sd", ops.RELATIONS["≈"](Sym("sd(wⱼ)"), _SPREAD), remark=remark)
         spreads = [sqrt(variance) for variance in fit.variances]
         prior.posterior_intervals(work, design, found, spreads, question.level, "approximate posterior intervals")
 
@@ -151,5 +134,6 @@ def penalised_logistic(work: Work, design: Design, sample: Sample, question: Inf
     prior.note_twins(work, design, fit.twins)
     mle = prior.beside_mle(work, design, found, lambda: _maximum(design, sample).coefficients if applied else found)
     report.conclude(work, design, f"log-odds({design.y})", found, prior.meaning(design, penalty, found))
-    _predict(work, design, sample, found, question)
+    if question.row:
+        report.predict(work, design, sample, found, question.row, logistic=True)
     work.extra(lambda: report.chart(design, sample, mle(), _probability))

@@ -2,7 +2,7 @@
 
 from probcli.core.data import Sample
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Operator, Sym
+from probcli.core.formula.expr import Expr, Sym
 from probcli.core.numeric.matrices import NotPositiveDefinite, Vector, dot
 from probcli.core.numeric.numbers import sqrt
 from probcli.core.numeric.real import Number
@@ -10,9 +10,8 @@ from probcli.core.regression import linear, prior, report
 from probcli.core.regression.design import CrossProducts, Design, Inference, Penalty
 from probcli.core.regression.equations import Equations, prepare
 from probcli.core.solution.blocks import say
+from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
-
-_SXX, _SXY, _W, _PULL = Sym("Sxx"), Sym("Sxy"), Sym("w"), Sym("λ") * Sym("σ²")
 
 
 def penalised_squares(
@@ -25,17 +24,14 @@ def penalised_squares(
     linear.state_likelihood(work, design)
     strength = prior.state_prior(work, design, penalty)
     pull = strength * sigma**2
-    work.show(lambda: linear.sums_table(sums))
     if penalty.kind == "ridge" or penalty.strength == 0:
         equations = _ridge_equations(sums, pull.value)
-        slopes = _ridge(work, sums, equations, strength, sigma)
+        slopes = linear.state_slopes(work, sums, equations, pull)
         found = linear.with_intercept(work, sums, slopes)
         work.part(prior.SPREADS, lambda: _spread(work, sums, equations, found, noise_sd, question.level))
     else:
-        slopes, gradient = _lasso(work, sums, pull.value)
+        slopes = _lasso(work, sums, pull)
         found = linear.with_intercept(work, sums, slopes)
-        columns = {"MAP": found, "g": [0, *gradient] if design.intercept else gradient}
-        work.show(lambda: report.coefficients("Coefficients", design, columns))
     report.answer(work, "coef", design, found)
 
     def minimum() -> None:
@@ -54,15 +50,14 @@ def penalised_squares(
     fits = prior.beside_mle(work, design, found, least_squares)
     report.conclude(work, design, design.y, found, prior.meaning(design, penalty, found))
     if question.row:
-        value = report.state_linear_predictor(work, design, sample, found, question.row, "ŷ")
-        report.conclude_prediction(work, say("Predicted {}", design.y), value.value)
+        report.predict(work, design, sample, found, question.row)
     work.extra(lambda: report.chart(design, sample, fits()))
 
 
 def _spread(
     work: Work, sums: CrossProducts, equations: Equations, found: Vector, noise_sd: Number, level: Number
 ) -> None:
-    covariance = Sym("σ²") * (_SXX + _PULL * Sym("I")) ** -1
+    covariance = Sym("σ²") * (Sym("Sxx") + Sym("λ") * Sym("σ²") * Sym("I")) ** -1
     remark = "The posterior is normal, so the MAP is its mean too."
     work.state("Posterior covariance", "Cov(w)", covariance, remark=remark)
     spreads = [noise_sd * sqrt(factor) for factor in linear.variance_factors(sums, equations)]
@@ -78,40 +73,22 @@ def _ridge_equations(sums: CrossProducts, pull: Number) -> Equations:
         return sums.normal_equations()
 
 
-def _ridge(work: Work, sums: CrossProducts, equations: Equations, strength: Sym, sigma: Sym) -> Vector:
-    several = len(sums.xy) > 1
-    shifted = _SXX + _PULL * Sym("I") if several else _SXX + _PULL
-    stationary = ops.equals(ops.partial(Sym("J"), _W), 0)
-    remark = "J is a quadratic that opens upwards, so this is its minimum."
-    work.state("Derivatives set to zero", ops.implies(stationary, ops.equals(shifted * _W, _SXY)), remark=remark)
-    if not several:
-        formula = Sym("Sxy", sums.xy[0]) / (Sym("Sxx", sums.xx[0][0]) + strength * sigma**2)
-        return linear.only_slope(work, sums.design, formula)
-    slopes = equations.solve(sums.xy)
-    work.state("Slopes", "w", shifted**-1 * _SXY, ops.vector(*slopes))
-    return slopes
-
-
-def _lasso(work: Work, sums: CrossProducts, pull: Number) -> tuple[Vector, Vector]:
+def _lasso(work: Work, sums: CrossProducts, pull: Expr) -> Vector:
+    """The steps for the slopes. A single one is Sxy moved towards 0 by the pull, over Sxx."""
     from probcli.core.regression.lasso import lasso
 
-    optimum = lasso(sums.xx, sums.xy, pull)
-    work.state(
-        "Conditions for the minimum",
-        "g",
-        _SXY - _SXX * _W,
-        remark=say(
-            "J has a corner at each zero. At the minimum {} for every slope that is not 0, and {} for every slope that "
-            "is. Here {}; the table shows g.",
-            ops.equals(Sym("gⱼ"), _PULL * Operator("sign")(Sym("wⱼ"))),
-            ops.RELATIONS["<="](ops.absolute(Sym("gⱼ")), _PULL),
-            say("{} is {}", _PULL, pull),
-        ),
-    )
-    work.state(
-        "Slopes" if len(sums.xy) > 1 else "Slope",
-        "w",
-        ops.vector(*optimum.weights) if len(sums.xy) > 1 else optimum.weights[0],
-    )
+    optimum, several = lasso(sums.xx, sums.xy, pull.value), len(sums.xy) > 1
+    slope = Sym("(Sxy − Sxx·w)ⱼ") if several else Sym("Sxy") - Sym("Sxx") * Sym("w")
+    prior.state_conditions(work, slope, pull, say("Here {}.", ops.equals(pull, pull.value)))
+    linear.show_sums(work, sums)
     prior.note_twins(work, sums.design, optimum.twins)
-    return optimum.weights, optimum.slopes
+    if not several and optimum.weights[0]:
+        xy = Sym("Sxy", sums.xy[0])
+        return linear.only_slope(
+            work, sums.design, (xy - pull if xy.value > 0 else xy + pull) / Sym("Sxx", sums.xx[0][0])
+        )
+    why = "A search finds which are 0, and the others solve their equations. The table checks every condition."
+    work.state("Slopes" if several else "Slope", "w", ops.vector(*optimum.weights) if several else 0, remark=why)
+    rows = list(zip(sums.design.terms, optimum.weights, optimum.slopes, strict=True))
+    work.show(table(None, ("Term", Sym("wⱼ"), Sym("gⱼ")), rows, list))
+    return optimum.weights

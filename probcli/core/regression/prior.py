@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from probcli.core.errors import listing
 from probcli.core.families.intervals import critical_z
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Operand, Sym, as_expr
+from probcli.core.formula.expr import Expr, Operand, Operator, Sym, as_expr
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import Vector
 from probcli.core.numeric.real import Number
@@ -28,14 +28,12 @@ def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
     ridge = penalty.kind == "ridge"
     scale = Sym("τ" if ridge else "β")
     exponent, strength = (_W**2 / (2 * scale**2), 1 / scale**2) if ridge else (ops.absolute(_W) / scale, 1 / scale)
-    free = " The intercept's prior is flat, so it is not penalised." if design.intercept else ""
-    work.state(
-        f"{'Gaussian' if ridge else 'Laplace'} prior on each slope",
-        ops.RELATIONS["∝"](Sym("p(wⱼ)"), ops.exp(-exponent)),
-        remark=say(
-            "Its negative logarithm is the {} penalty, with {}.{}", penalty.kind, ops.equals(Sym("λ"), strength), free
-        ),
+    free = " The intercept is free." if design.intercept else ""
+    why = say(
+        "Its negative logarithm is the {} penalty, with {}.{}", penalty.kind, ops.equals(Sym("λ"), strength), free
     )
+    density = ops.RELATIONS["∝"](Sym("p(wⱼ)"), ops.exp(-exponent))
+    work.state(f"{'Gaussian' if ridge else 'Laplace'} prior on each slope", density, remark=why)
     if penalty.given == "strength":
         found = work.given(penalty.kind, "λ", penalty.strength, f"{penalty.kind} penalty")
         work.answer("lambda", found)
@@ -58,9 +56,8 @@ def objective(work: Work, design: Design, penalty: Penalty, found: Vector, logli
 def posterior_intervals(work: Work, design: Design, found: Vector, spreads: Vector, level: Number, kind: str) -> None:
     """Answer `posterior_sd`, and `low` and `high` for a normal posterior."""
     report.answer(work, "posterior_sd", design, spreads)
-    low, high = report.intervals(work, design, found, spreads, critical_z(work, level), "sd")
-    columns = {"MAP": found, "sd": spreads, "Low": low, "High": high}
-    work.show(lambda: report.coefficients(report.titled(level, kind), design, columns))
+    columns = {"MAP": found, **report.intervals(work, design, found, spreads, critical_z(work, level), "sd")}
+    work.show(lambda: report.coefficients(say("Coefficients, with {}% {}", plain(100 * level), kind), design, columns))
 
 
 def beside_mle(work: Work, design: Design, found: Vector, fit: Callable[[], Vector]) -> Callable[[], dict[str, Vector]]:
@@ -78,6 +75,14 @@ def beside_mle(work: Work, design: Design, found: Vector, fit: Callable[[], Vect
         return fits
 
     return work.part(["mle"], compare)
+
+
+def state_conditions(work: Work, slope: Expr, threshold: Expr, how: Cell) -> None:
+    """What holds at the lasso's minimum, for this `slope` of the fit's own part. `how` says how it is found."""
+    active = ops.equals(Sym("gⱼ"), threshold * Operator("sign")(_W))
+    idle = ops.RELATIONS["<="](ops.absolute(Sym("gⱼ")), threshold)
+    why = say("At the minimum {} for every slope that is not 0, and {} for every slope that is. {}", active, idle, how)
+    work.state("Conditions for the minimum", "gⱼ", slope, remark=why)
 
 
 def note_twins(work: Work, design: Design, twins: Sequence[int]) -> None:

@@ -5,10 +5,13 @@ from fractions import Fraction
 from typing import Any
 
 from probcli.core.data import Sample
+from probcli.core.families.distribution import Distribution
 from probcli.core.families.intervals import plus_minus
-from probcli.core.formula.expr import Expr, Num, Operator, Sym, sum_of
+from probcli.core.formula.algebra import Summand, combination
+from probcli.core.formula.calculus import sigmoid
+from probcli.core.formula.expr import Expr, Operator, Sym, sum_of
 from probcli.core.formula.notation import subscript, text_of
-from probcli.core.formula.operators import RELATIONS, absolute, ln
+from probcli.core.formula.operators import RELATIONS, absolute, exp, ln
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.matrices import Vector
 from probcli.core.numeric.numbers import divide, magnitude
@@ -20,6 +23,8 @@ from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 Column = Sequence[Answer]
+
+INFERENCE = ("se", "low", "high", "p_value")
 
 _CURVE_POINTS, _SIMPLE_DENOMINATOR = 120, 30
 _MOST_WRITTEN, _MOST_CONCLUDED = 3, 12
@@ -63,33 +68,37 @@ def answer(work: Work, name: str, design: Design, column: Column) -> None:
     work.answer(name, dict(zip(design.names, column, strict=True)))
 
 
-def intervals(work: Work, design: Design, centres: Vector, spreads: Vector, critical: Sym, spread: str) -> list[Column]:
-    """Answer `low` and `high`, and return them."""
+def intervals(
+    work: Work, design: Design, centres: Vector, spreads: Vector, critical: Sym, spread: str
+) -> dict[str, Column]:
+    """Answer `low` and `high`. Returns them after the spreads, as the columns of a table."""
     work.state("Interval for each coefficient", "bounds", plus_minus(Sym("estimate"), Sym(critical.name) * Sym(spread)))
-    pairs = list(zip(centres, spreads, strict=True))
-    bounds: list[Column] = [[centre + way * critical.value * s for centre, s in pairs] for way in (-1, 1)]
-    for name, column in zip(("low", "high"), bounds, strict=True):
-        answer(work, name, design, column)
-    return bounds
+    columns: dict[str, Column] = {spread: spreads}
+    for name, way in (("Low", -1), ("High", 1)):
+        columns[name] = [centre + way * critical.value * s for centre, s in zip(centres, spreads, strict=True)]
+        answer(work, name.lower(), design, columns[name])
+    return columns
 
 
-def p_values(
-    work: Work, design: Design, found: Vector, errors: Vector, tail: Callable[[Number], Number], law: Cell
-) -> Column:
-    """Answer `p_value`, for the test that a coefficient is 0. `tail` is that of the `law` of estimate/se."""
+def infer(
+    work: Work, design: Design, found: Vector, errors: Vector, critical: Sym, law: Distribution, level: Number
+) -> None:
+    """Answer all of `INFERENCE`. The `law` is that of estimate/se, for a coefficient that is truly 0."""
+    answer(work, "se", design, errors)
+    columns = {"Estimate": found, **intervals(work, design, found, errors, critical, "se")}
     chance = 2 * Operator("P")(RELATIONS[">"](Sym("T"), absolute(Sym("estimate") / Sym("se"))))
-    remark = say("If a coefficient is truly 0, its estimate over its se is distributed as T, which is {}.", law)
+    remark = say("If a coefficient is truly 0, its estimate over its se is taken to be T, which is {}.", law.written)
     work.state("Test of each coefficient", "p-value", chance, remark=remark)
     pairs = zip(found, errors, strict=True)
-    column = [None if real(se).may_be_zero else 2 * tail(magnitude(divide(w, se))) for w, se in pairs]
-    answer(work, "p_value", design, column)
-    return column
+    columns["p-value"] = [None if real(se).may_be_zero else 2 * law.sf(magnitude(divide(w, se))) for w, se in pairs]
+    answer(work, "p_value", design, columns["p-value"])
+    work.show(lambda: coefficients(say("Coefficients, with {}% intervals", plain(100 * level)), design, columns))
 
 
-def state_linear_predictor(
-    work: Work, design: Design, sample: Sample, found: Vector, row: Mapping[str, Number | str], symbol: str
+def predict(
+    work: Work, design: Design, sample: Sample, found: Vector, row: Mapping[str, Number | str], logistic: bool = False
 ) -> Sym:
-    """The step that puts a new row into the fitted equation."""
+    """Put a new row into the fitted equation. The prediction, of y or of the chance of a 1, is then the main answer."""
     work.read("predict", dict(row), "predict at")
     for column, value in row.items():
         if not isinstance(value, str) and not sample.least(column) <= value <= sample.greatest(column):
@@ -99,19 +108,14 @@ def state_linear_predictor(
     columns = zip(slopes(design), found[design.intercept :], design.terms.values(), design.terms_at(row), strict=True)
     for name, slope, term, value in columns:
         parts.append(Sym(name, slope) * Sym(term.name if isinstance(term, Sym) else f"({text_of(term)})", value))
-    return work.let(symbol, sum_of(parts), "The fit at the new row")
-
-
-def conclude_prediction(work: Work, symbol: Cell, value: Number, meaning: Cell = None) -> None:
-    """The prediction is then the main answer."""
+    fit = work.let("u" if logistic else "ŷ", sum_of(parts), "The fit at the new row")
+    if logistic:
+        fit = Sym("p", sigmoid(fit).value)
+        work.state("From log-odds to probability", fit.name, 1 / (1 + exp(-Sym("u"))), value=fit.value)
     work.main = "prediction"
-    work.answer("prediction", value)
-    work.conclude(symbol, value, meaning)
-
-
-def titled(level: Number, kind: str = "intervals") -> Cell:
-    """The title of a table of coefficients with intervals at this level."""
-    return say("Coefficients, with {}% {}", plain(100 * level), kind)
+    work.answer("prediction", fit)
+    work.conclude(say("P({} = 1)" if logistic else "Predicted {}", design.y), fit.value)
+    return fit
 
 
 def coefficients(title: Cell, design: Design, columns: Mapping[str, Column]) -> Table:
@@ -127,23 +131,19 @@ def criteria(work: Work, loglik: Sym, n: Sym, count: int, counted: str) -> None:
     work.let("BIC", k * ln(n) - 2 * loglik, "Bayesian criterion", "bic")
 
 
-def conclude(work: Work, design: Design, fitted: str, values: Vector, meaning: Cell) -> None:
+def conclude(work: Work, design: Design, fitted: str, values: Vector, meaning: Cell = None) -> None:
     """The fitted equation, without the terms whose coefficient is zero."""
-    terms = [Num(1), *design.terms.values()] if design.intercept else design.terms.values()
-    kept = [(value, term) for value, term in zip(values, terms, strict=True) if value != 0]
-    equation = _times(*kept[0]) if kept else Num(0)
-    for value, term in kept[1 : _MOST_CONCLUDED - 1]:
-        equation = equation - _times(-value, term) if value < 0 else equation + _times(value, term)
-    symbol = Sym("ŷ" if fitted == "y" else fitted)
-    work.conclude(symbol, equation + Sym("…") if len(kept) >= _MOST_CONCLUDED else equation, meaning)
+    terms: list[tuple[Expr, ...]] = [()] * design.intercept + [(term,) for term in design.terms.values()]
+    kept: list[Summand] = [(_readable(value), *term) for value, term in zip(values, terms, strict=True) if value != 0]
+    if len(kept) >= _MOST_CONCLUDED:
+        kept[_MOST_CONCLUDED - 1 :] = [(1, Sym("…"))]
+    work.conclude(Sym("ŷ" if fitted == "y" else fitted), combination(kept), meaning)
 
 
-def _times(value: Number, term: Expr) -> Expr:
-    if isinstance(value, Fraction) and value.denominator > _SIMPLE_DENOMINATOR and 10**6 % value.denominator:
-        value = real(value)  # A line reads better in decimals than as (4779/905)·x.
-    if term == Num(1):
-        return Num(value)
-    return term if value == 1 else value * term
+def _readable(value: Number) -> Number:
+    """A line reads better in decimals than as (4779/905)·x."""
+    is_long = isinstance(value, Fraction) and value.denominator > _SIMPLE_DENOMINATOR and 10**6 % value.denominator
+    return real(value) if is_long else value
 
 
 def chart(design: Design, sample: Sample, fits: Mapping[str, Vector], link: Callable[[float], float] = float) -> Chart:
