@@ -119,3 +119,9 @@ def test_floats_need_sum_to_one_only_within_their_rounding(kind):
     assert probcli.moments(values=range(50), probs=drawn)["mean.x"] == pytest.approx(drawn @ np.arange(50))
     with pytest.raises(probcli.InputError, match="sum to 1"):
         probcli.moments(values=[1, 2, 6], probs=np.array([0.333, 0.333, 0.333], kind))
+
+
+def test_the_value_of_groups_or_of_a_sweep_is_each_ones():
+    groups = probcli.map("bernoulli", successes="A=10,B=30", trials="B=100,A=20", prior="beta(1,1)").value
+    assert groups == {"A": {"p": 0.5}, "B": {"p": 0.3}}
+    assert probcli.dist("bernoulli", at=1, sweep="p=0.25,0.5").value == {"0.25": 0.25, "0.5": 0.5}

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -65,8 +66,13 @@ class Result:
 
     @property
     def value(self) -> Any:
-        """The main answer, which `-q` prints."""
-        return self[self.solution.main] if self.solution.main else self.answers
+        """The main answer. Where only the groups, or the values of a sweep, have one, it is each one's by label."""
+        main, repeated = self.solution.main, self.solution.repeated
+        if not main:
+            return self.answers
+        with suppress(KeyError):
+            return self[main]
+        return {label: _main_of(case, main) for label, case in self.answers[repeated].items()}
 
     @property
     def notes(self) -> list[str]:
@@ -141,6 +147,13 @@ def call_command(function: Callable[..., Result], /, *arguments: Any, **options:
     if not result.solution.style:
         result.solution = result.solution._replace(style=typed_style(_typed([*arguments, *options.values()])) or "")
     return result
+
+
+def _main_of(answers: Mapping[str, Any], main: str) -> Any:
+    try:
+        return look_up(answers, main)
+    except KeyError:
+        return None
 
 
 def _typed(values: Iterable[object]) -> Iterator[str]:

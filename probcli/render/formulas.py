@@ -25,6 +25,8 @@ def with_formulas(solution: Solution) -> Solution:
 
 
 def _closed_forms(answers: Answers, known: Mapping[str, Any], with_fractions: bool) -> dict[str, Any]:
+    if not (known or with_fractions):
+        return {}
     found: dict[str, Any] = {}
     for name, value in answers.items():
         if isinstance(value, Mapping):

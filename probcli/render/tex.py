@@ -63,7 +63,7 @@ def _math_piece(match: re.Match[str]) -> str:
     if match["big"]:
         return _BIG_SIGNS[match["big"]]
     if match["word"]:
-        return found if re.fullmatch("[A-Za-z]|[U-Z]{2,3}|d[xyz]", found) else rf"\text{{{found}}}"
+        return _word(found)
     if match["exponent"]:
         return _power_of_ten(found)
     if match["script"]:
@@ -73,6 +73,13 @@ def _math_piece(match: re.Match[str]) -> str:
     if len(found) == 2:
         return f"{_ACCENTS[found[1]]}{{{math(found[0])}}}"
     return r" \mid " if found == " | " else _sign(found.strip() or found)
+
+
+def _word(word: str) -> str:
+    """Upright, unless it is a letter, a product such as XY, a differential or a sum of squares such as Sxy."""
+    if re.fullmatch("S[xy]{2}", word):
+        return f"S_{{{word[1:]}}}"
+    return word if re.fullmatch("[A-Za-z]|[U-Z]{2,3}|d[xyz]", word) else rf"\text{{{word}}}"
 
 
 def _power_of_ten(exponent: str) -> str:
