@@ -72,27 +72,33 @@ def plain(tree):
     return spelled_out(tree) if any(isinstance(n, Num) and is_lettered(n.number) for n in nodes(tree)) else tree
 
 
-def value_of(tree, point, variable="x"):
-    """`variable` is that of an antiderivative between limits."""
+def value_of(tree, point, variables=("x",)):
+    """`variables` are those not yet integrated over, outermost first. An antiderivative is in the first of them."""
     if isinstance(tree, Num):
         return mpmath.mpf(to_float(tree.number))
     if isinstance(tree, Sym) and tree.name in point:
         return point[tree.name]
     if isinstance(tree, Call) and tree.name in FUNCTIONS:
-        return FUNCTIONS[tree.name](*(value_of(arg, point, variable) for arg in tree.args))
+        return FUNCTIONS[tree.name](*(value_of(arg, point, variables) for arg in tree.args))
     if isinstance(tree, Sym) or tree.name not in BINDERS or len(tree.args) < 3:
         raise Unevaluable
     low, high = (value_of(end, point) for end in tree.args[-2:])
-    variable = variable if tree.name == "between" else tree.args[1].name
+    variable = variables[0] if tree.name == "between" else tree.args[1].name
+    inner = [name for name in variables if name != variable]
 
     def at(x):
-        return value_of(tree.args[0], point | {variable: mpmath.mpf(x)})
+        return value_of(tree.args[0], point | {variable: mpmath.mpf(x)}, inner)
 
-    return {"∫": _integral, "Σ": _sum, "between": _between}[tree.name](at, low, high)
+    if tree.name == "∫":
+        return _integral(at, low, high, is_iterated=point.get("depth", 1) > 1)
+    return {"Σ": _sum, "between": _between}[tree.name](at, low, high)
 
 
-def _integral(function, low, high):
-    value, error = mpmath.quad(function, [low, 0, high] if low < 0 < high else [low, high], error=True, maxdegree=5)
+def _integral(function, low, high, is_iterated):
+    """An iterated integral is smooth, and so needs few nodes."""
+    method = "gauss-legendre" if is_iterated and mpmath.isfinite(high - low) else "tanh-sinh"
+    ends = [low, 0, high] if low < 0 < high else [low, high]
+    value, error = mpmath.quad(function, ends, error=True, maxdegree=5, method=method)
     if not error < TOLERANCE / 100:
         raise Unevaluable
     return value
@@ -127,10 +133,17 @@ def _letters(links):
 
 def _values_at(links, point):
     integrals = [node for link in links for node in nodes(link) if isinstance(node, Call) and node.name == "∫"]
+    variables = list(dict.fromkeys(node.args[1].name for node in integrals)) or ["x"]
+    is_endless = any(
+        isinstance(end, Num) and math.isinf(to_float(end.number)) for node in integrals for end in node.args
+    )
     values = []
     for link in links:
+        depth = len({node.args[1].name for node in nodes(link) if isinstance(node, Call) and node.name == "∫"})
+        if depth > 2 and is_endless:  # A million nodes.
+            continue
         try:
-            values.append(value_of(link, point, integrals[-1].args[1].name if integrals else "x"))
+            values.append(value_of(link, point | {"depth": depth}, variables))
         except (Unevaluable, ArithmeticError, TypeError, ValueError):
             continue
     return [value for value in values if mpmath.isfinite(value)]

@@ -224,7 +224,7 @@ REFUSALS = {
     "X ~ die(6); P(X > 1": "column 8",
     "X ~ die(6); P(|X > 1)": "closes an absolute value",
     "X, Y ~ die(6); P(X > 2|Y|)": "2*|X|",
-    "X ~ die(6); P(X % 2 = 0)": "mod(X, 2)",
+    "X ~ die(6); P(X % 2 = 0)": "X mod 2",
     "X ~ die(6); P(X in [1, 3])": "0 <= X <= 1",
     "X ~ gamma(2, β=3); E[X]": "no gamma parameter",
     "X ~ die(6); P(X)": "Expected an event",
@@ -279,8 +279,8 @@ def test_the_steps_are_the_textbook_rules(problem, titles):
 
 
 def test_few_outcomes_are_listed_and_the_method_is_named():
-    text = output(calc("X, Y ~ die(6); P(X + Y = 11)"))
-    assert "(5, 6), (6, 5)" in text
+    text = output(calc("X, Y, Z ~ die(6); P(X + Y + Z = 17)"))
+    assert "(5, 6, 6), (6, 5, 6), (6, 6, 5)" in text
     assert "5 . . . . . * 6 . . . . * ." in " ".join(text.split())
     assert "By enumeration." in text
 

@@ -57,7 +57,7 @@ def by_each_method(laws, goal):
             time_limit(SECONDS_FOR_ANOTHER_METHOD, NoMethod()),
             numbers_only(),
         ):
-            values[f"{method.__module__}.{method.__name__}"] = to_float(method(scope, goal).value)
+            values[method.method] = to_float(method(scope, goal).value)
     return values
 
 

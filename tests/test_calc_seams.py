@@ -55,6 +55,11 @@ VALUES = {
     "X ~ poisson(2); P(2^X > X^2)": 1 - stats.poisson(2).pmf([2, 3, 4]).sum(),
     "X, Y ~ normal(0, 1); B ~ bernoulli(0.5); P(B = 1 | X + B*Y = 1)": 1 / (1 + math.sqrt(2) * math.exp(-1 / 4)),
     "X ~ uniform(0, 1); Y ~ uniform(0, 2); B ~ bernoulli(0.5); P(B = 1 | if(B = 1, X, Y) = 0.5)": 2 / 3,
+    "X, Y ~ pdf(exp(-x/y)*exp(-y)/y, 0, inf); E[X]": 1,
+    "X ~ exponential(2); E[ceil(X)]": 1 / (1 - math.exp(-2)),
+    "X ~ exponential(2); E[X mod 1]": 1 / 2 - 1 / (math.exp(2) - 1),
+    "X, Y, Z ~ normal(1, sd=2); Cov[Y, Z | X + Y + Z = 2]": -4 / 3,
+    "X, Y, Z ~ normal(0, 1); E[X | X + Y = 1, X + Z = 2]": 1,
     # The range of X ends at the root of cos x = x, which has no closed form.
     "X, Y ~ uniform(0, 1); P(cos(X) > X and Y < X^2)": 0.7390851332151607**3 / 3,
 }
@@ -87,7 +92,6 @@ def test_an_answer_says_which_letters_are_whole():
     ("problem", "reason"),
     [
         ("Q ~ uniform(0, 1); K ~ bernoulli(8Q(1-Q)); E[K]", "probability"),
-        ("N ~ die(6); X, Y ~ multinomial(N, 0.5, 0.5); E[X]", "must be constants"),
         ("X ~ weibull(shape=0.9, scale=1); E[exp(0.01X)]", "diverges"),
         ("X ~ pdf(I(x < 1) + I(x > 2), 0, 3); Y ~ normal(X, 1); E[Y | X = 1.5]", "probability 0"),
     ],

@@ -20,19 +20,19 @@ def blocks(problem, kind):
 
 
 @pytest.mark.parametrize(
-    ("problem", "count"),
+    ("problem", "equalities"),
     [
-        ("X ~ exponential(2); Y ~ exponential(3); P(X < 2Y)", 2),
-        ("X, Y ~ uniform(0, 1); P(|X - Y| < 1/4)", 5),
-        ("X, Y, Z ~ uniform(0, 1); E[X*I(X + Y + Z < 1)]", 3),
-        ("X, Y ~ pdf(x*y, 0 < x < y < 1); P(X + Y < 1)", 4),
-        ("X ~ pdf(x*exp(-2x), 0, inf); P(X > 1)", 2),
+        ("X ~ exponential(2); Y ~ exponential(3); P(X < 2Y)", 5),
+        ("X, Y ~ uniform(0, 1); P(|X - Y| < 1/4)", 4),
+        ("X, Y, Z ~ uniform(0, 1); E[X*I(X + Y + Z < 1)]", 5),
+        ("X, Y ~ pdf(8x*y, 0 < x < y < 1); P(X + Y < 1)", 5),
+        ("X ~ pdf(4x*exp(-2x), 0, inf); P(X > 1)", 3),
     ],
 )
-def test_each_integral_equals_its_antiderivative_and_its_result(problem, count):
-    steps = [step for step in blocks(problem, Step) if step.title.startswith("Integrate")]
-    assert len(steps) == count
-    assert all(check_step(step) >= 2 for step in steps)
+def test_an_integral_is_one_chain_and_each_link_of_it_holds(problem, equalities):
+    *_, step = blocks(problem, Step)
+    assert step.title.startswith("Integrate")
+    assert check_step(step) >= equalities
 
 
 def stated(problem, title):
@@ -92,7 +92,34 @@ def test_an_integral_does_not_run_over_one_of_the_letters():
 def test_the_limits_of_the_region_are_shown():
     text = " ".join(output(["calc", "X, Y ~ pdf(8x*y, 0 < x < y < 1)", "P(X + Y < 1)"]).split())
     assert "∬ 8xy dy dx over x + y < 1 and 0 < x < y < 1" in text
-    assert "∫ₓ¹⁻ˣ 8xy dy = [4xy²]ₓ¹⁻ˣ = 4x − 8x² For 0 < x < 1/2." in text
+    assert "∫₀^(1/2) ∫ₓ¹⁻ˣ 8xy dy dx = ∫₀^(1/2) [4xy²]ₓ¹⁻ˣ dx = ∫₀^(1/2) (4x − 8x²) dx" in text
+
+
+@pytest.mark.parametrize(
+    ("problem", "lines"),
+    [
+        ("X, Y, Z ~ die(6); E[X + Y + Z]", ["E[Y] = E[Z] = E[X] = 7/2"]),
+        (
+            "X, Y ~ poisson(2); Z ~ poisson(3); P(X > 0, Y > 0, Z > 0)",
+            ["P(Y > 0) = P(X > 0)", "P(Z > 0) = 1 − P(Z = 0)"],
+        ),
+        (
+            "X, Y, Z ~ die(6); P(X + Y + Z = 10)",
+            ["(3, 6), (4, 5), (5, 4), (6, 3) 4", "(4 + 5 + 6 + 5 + 4 + 3)/(6·6·6)"],
+        ),
+        ("X, Y ~ die(4); E[abs(X - Y)]", ["1 0 1 2 3 2 1 0 1 2", "0·(1/4) + 1·(3/8) + 2·(1/4) + 3·(1/8)"]),
+        ("X, Y, Z ~ die(6); E[max(X, Y, Z)]", ["5 (5/6)·(5/6)·(5/6) = 125/216 61/216"]),
+        ("X, Y ~ die(3); E[min(X, Y)]", ["P(min(X, Y) ≥ v)", "2 (2/3)·(2/3) = 4/9 1/3"]),
+        ("X ~ geometric(1/6); P(X is even)", ["(5/36)/(1 − 25/36) = 5/11"]),
+        ("N ~ poisson(10); S ~ sum(N, die(6)); Var[S]", ["E[Var[S | N]] + Var[E[S | N]]", "(35/12)·10 + (49/4)·10"]),
+        ("N ~ die(6); X ~ binomial(N, 1/2); P(X = 3)", ["5 1/6 C(5, 3)·(1/2)³", "= 5/16"]),
+        ("X ~ normal(1, sd=2); Y ~ normal(0, sd=2); E[X | X + Y = 2]", ["(X | X + Y = 2) ~ Normal(3/2, variance = 2)"]),
+        ("X ~ exponential(1); E[floor(X)]", ["k·P(k ≤ X < k + 1)", "1/(e − 1)"]),
+    ],
+)
+def test_the_working_has_the_lines_of_a_hand_solution(problem, lines):
+    text = " ".join(output(["calc", *problem.split("; ")]).split())
+    assert [line for line in lines if line not in text] == []
 
 
 def test_a_series_states_its_pmf():

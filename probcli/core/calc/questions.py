@@ -22,19 +22,19 @@ from probcli.core.calc.language.trees import (
     tidy,
     variables,
 )
-from probcli.core.calc.laws.kinds import Row
-from probcli.core.calc.methods.counting import ways
+from probcli.core.calc.laws.kinds import Dependent, Row
 from probcli.core.calc.methods.densities import has_density, joint_density, weighted_symbol
 from probcli.core.calc.methods.moments import variance_from_means, variance_of
 from probcli.core.calc.methods.observing import impossible, observe
 from probcli.core.calc.methods.rules import MOST_SHOWN
 from probcli.core.calc.methods.scope import NoValue, Scope
+from probcli.core.calc.methods.writing import given_parents, put_under_condition
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import is_zero
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
-from probcli.core.formula.polynomials import Polynomial
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite, substituted
+from probcli.core.formula.polynomials import Polynomial, factors_of
 from probcli.core.numeric.numbers import is_finite, is_lettered
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import INF, Number, Real, real
@@ -42,6 +42,7 @@ from probcli.core.solution.work import Work
 
 # The values that an answer to each question can have.
 _POSSIBLE: dict[str, tuple[Number, Number]] = {"P": (0, 1), "Var": (0, INF), "Corr": (-1, 1)}
+_APART = "Independent terms have covariance 0."
 
 
 def is_random(question: Call) -> bool:
@@ -57,10 +58,8 @@ class Questions:
 
     def answer(self, question: Call) -> Sym:
         """The value of a question that is a number. Raises `NoValue` if it does not exist."""
-        if question not in self.scope.found:
-            value = _within_bounds(question, self._answer(question).value)
-            self.scope.found[question] = Sym(self.scope.name(question), value)
-        return self.scope.found[question]
+        name = self.scope.name(question)
+        return self.scope.once(question, lambda: Sym(name, _within_bounds(question, self._answer(question).value)))
 
     def find(self, question: Operator, *subjects: Expr, given: Expr = ALWAYS) -> Sym:
         """`answer`, from the question's parts."""
@@ -96,16 +95,20 @@ class Questions:
 
     def _answer(self, question: Call) -> Sym:
         if question.name == "ways":
+            from probcli.core.calc.methods.counting import ways
+
             return ways(self.scope, question.operator(*map(self.settled, question.args)))
-        name = self.scope.name(question)
-        if (by_tower := self._by_total_expectation(question)) is not None:
+        if by_tower := self._by_total_expectation(question):
             return by_tower
-        subjects = [fold(self.settled(subject)) for subject in parts_of(question)[0]]
+        name, subjects = self.scope.name(question), [fold(self.settled(part)) for part in parts_of(question)[0]]
         typed = all_of(map(self.settled, parts_of(question)[1]))
         given = fold(typed)
         if given != ALWAYS and (simpler := self._without_condition(name, question.operator, subjects, typed)):
             return simpler
-        match question.name:
+        return self._by_its_rule(question.name, name, subjects, given)
+
+    def _by_its_rule(self, kind: str, name: str, subjects: list[Expr], given: Expr) -> Sym:
+        match kind:
             case "P" | "E":
                 return self.mean(name, subjects[0], given)
             case "Var":
@@ -156,9 +159,17 @@ class Questions:
             if observation := observe(self.scope, event):
                 rest = fold(all_of(other for other in operands(given, "and") if other != event), observation.known)
                 reduced = ask(question, *(fold(subject, observation.known) for subject in subjects), given=rest)
-                self.work.explain("The next steps are all given {}. There the question is {}.", event, tidy(reduced))
+                whole = self.scope.name(ask(question, *parts_of(reduced)[0], given=all_of([rest, event])))
+                self.work.explain("The next steps are all given {}.", event)
+                if (
+                    set(operands(given, "and")) - set(operands(rest, "and")) != {event}
+                    or parts_of(reduced)[0] != subjects
+                ):
+                    self.work.state("With the condition", name, whole)
+                start = len(self.work.entries)
                 value = Questions(self.scope.with_laws(observation.laws)).answer(reduced).value
-                return self.scope.record(name, "With the condition", value)
+                put_under_condition(self.work.entries, start, event)
+                return Sym(name, value)
         return None
 
     def _weight(self, subject: Expr, given: Expr) -> Sym:
@@ -166,13 +177,11 @@ class Questions:
         scope = self.scope
         if not has_density(scope, given):
             return scope.mean(subject, given)
-        if (subject, given, "density") not in scope.found:
-            if subject == ONE or is_event(subject):
-                name = f"f({scope.name(all_of([subject, given]))})"
-            else:
-                name = scope.name(weighted_symbol(scope, subject, given))
-            scope.found[subject, given, "density"] = joint_density(scope, subject, given, name)
-        return scope.found[subject, given, "density"]
+        if subject == ONE or is_event(subject):
+            name = f"f({scope.name(all_of([subject, given]))})"
+        else:
+            name = scope.name(weighted_symbol(scope, subject, given))
+        return scope.once((subject, given, "density"), partial(joint_density, scope, subject, given, name))
 
     def mean(self, name: str, subject: Expr, given: Expr) -> Sym:
         """E[subject | given], which for an event is its probability."""
@@ -184,10 +193,10 @@ class Questions:
     def _are_independent(self, first: Expr, second: Expr, given: Expr) -> bool:
         return given == ALWAYS and len(self.scope.independent_groups([first, second])) > 1
 
-    def _terms(self, question: Operator, given: Expr, terms: Sequence[tuple[Expr, ...]]) -> list[Sym]:
-        """The answers for the terms of a sum, which have their own steps only if they are few."""
+    def _covariances(self, given: Expr, terms: Sequence[tuple[Expr, Expr]]) -> list[Sym]:
+        """Those of the terms of a sum, with their own steps only if they are few. Cov[X, X] is written Var[X]."""
         source = self if len(terms) <= MOST_SHOWN else Questions(self.scope.quiet)
-        questions = [ask(question, *term, given=given) for term in terms]
+        questions = [ask(COV if len(set(term)) > 1 else VAR, *dict.fromkeys(term), given=given) for term in terms]
         return [Sym(self.scope.name(each), source.answer(each).value) for each in questions]
 
     def variance(self, name: str, subject: Expr, given: Expr) -> Sym:
@@ -200,25 +209,51 @@ class Questions:
             # Terms that share a variable may cancel each other's tails.
             with suppress(NoMethod), self.scope.undone_if_declined(NoValue, Diverges):
                 return self._variance_of_sum(name, slopes, pairs, given)
-        if given == ALWAYS:
-            return variance_of(self.scope, subject)
-        return variance_from_means(self.scope, name, partial(self.find, E, given=given), subject)
+        if given != ALWAYS:
+            return variance_from_means(self.scope, name, partial(self.find, E, given=given), subject)
+        with suppress(NoMethod), self.scope.undone_if_declined(NoValue, Diverges):
+            return self._total_variance(name, subject)
+        return variance_of(self.scope, subject)
+
+    def _total_variance(self, name: str, child: Expr) -> Sym:
+        """For a variable whose mean and variance are formulas in its parents, where both parts are finite."""
+        law = self.scope.laws[child.name] if type(child) is Sym else None
+        if not (isinstance(law, Dependent) and law.formulas.keys() >= {"mean", "variance"}):
+            raise NoMethod
+        mean, variance = (Polynomial.of(law.formulas[key]) for key in ("mean", "variance"))
+        within = [
+            (c, self.scope.mean(product_of(factors_of(term)))) if term else (c,) for term, c in variance.terms.items()
+        ]
+        between = (
+            [(c * c, self.find(VAR, atom)) for atom, c in mean.slopes.items()]
+            if len(mean.atoms) < 2 and mean.is_linear
+            else [(1, self.find(VAR, mean.tree()))]
+        )
+        if not all(is_finite(part.value) for _, *parts in within + between for part in parts):
+            raise NoMethod
+        formula, parents = combination(within + between), ops.list_of(*map(Sym, law.parents))
+        rule = E(ask(VAR, child, given=parents)) + VAR(ask(E, child, given=parents))
+        self.scope.use("the law of total variance")
+        chain = rule, E(variance.tree()) + VAR(mean.tree()), formula, substituted(formula)
+        return self.scope.record(
+            name, "Law of total variance", formula.value, *chain, remark=given_parents(law, "mean", "variance")
+        )
 
     def _variance_of_sum(
         self, name: str, slopes: dict[Expr, Number], pairs: list[tuple[Expr, Expr]], given: Expr
     ) -> Sym:
-        variances = self._terms(VAR, given, [(atom,) for atom in slopes])
+        variances = self._covariances(given, [(atom, atom) for atom in slopes])
         if pairs and not all(is_finite(variance.value) for variance in variances):
             raise NoMethod
         squares = [
             (1, variance if slope in (1, -1) else Num(slope) ** 2 * variance)
             for slope, variance in zip(slopes.values(), variances, strict=True)
         ]
-        covariances = zip(pairs, self._terms(COV, given, pairs), strict=True)
+        covariances = zip(pairs, self._covariances(given, pairs), strict=True)
         crossed = [(2 * slopes[first] * slopes[second], covariance) for (first, second), covariance in covariances]
         self.scope.use("the rules for variance")
         title = "Variance of a sum" if len(slopes) > 1 else "Variance under scaling and shifting"
-        remark = "Independent terms have covariance 0." if 2 * len(pairs) < len(slopes) * (len(slopes) - 1) else None
+        remark = _APART if 2 * len(pairs) < len(slopes) * (len(slopes) - 1) else None
         return self.work.let(name, combination([*squares, *crossed]), title, remark=remark)
 
     def covariance(self, name: str, first: Expr, second: Expr, given: Expr) -> Sym:
@@ -240,13 +275,16 @@ class Questions:
         return self.work.let(name, self.find(E, first * second, given=given) - product_of(means), "Covariance")
 
     def _bilinear(self, name: str, left: dict[Expr, Number], right: dict[Expr, Number]) -> Sym:
-        pairs = list(product(left, right))
-        covariances = self._terms(COV, ALWAYS, pairs)
+        apart = [pair for pair in product(left, right) if self._are_independent(*pair, ALWAYS)]
+        for pair in apart:
+            Questions(self.scope.quiet).find(COV, *pair)  # It is 0 only if it exists.
+        pairs = [pair for pair in product(left, right) if pair not in apart]
+        covariances = self._covariances(ALWAYS, pairs)
         if len(pairs) > 1 and not all(is_finite(covariance.value) for covariance in covariances):
             raise NoMethod
         self.scope.use("the rules for covariance")
         formula = combination((left[a] * right[b], found) for (a, b), found in zip(pairs, covariances, strict=True))
-        return self.work.let(name, formula, "Covariance is linear in each argument")
+        return self.work.let(name, formula, "Covariance is linear in each argument", remark=_APART if apart else None)
 
 
 def correlation(work: Work, name: str, covariance: Expr, variances: Sequence[Expr]) -> Sym:

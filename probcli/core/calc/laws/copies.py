@@ -1,7 +1,7 @@
 """The sum, mean, max or min of n independent copies of a variable, and its table where that is finite."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -45,6 +45,10 @@ class Copies(Law):
     @property
     def trees(self) -> Sequence[Expr]:
         return [Num(self.count), *self.base.trees]
+
+    @property
+    def blueprint(self) -> Hashable:
+        return self.kind, self.count, self.base.blueprint
 
     def span(self, name: str) -> Range:
         low, high = self.base.span(self.base.names[0])

@@ -6,14 +6,13 @@ from decimal import Overflow
 from itertools import product
 
 from probcli.core.calc.language.trees import fold, variables
-from probcli.core.calc.laws.kinds import Dependent, Law, Laws
-from probcli.core.calc.regions.crossings import Range
+from probcli.core.calc.laws.kinds import Dependent, Law, Laws, bounds_of
 from probcli.core.errors import InputError
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Domain
 from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, rewrite
 from probcli.core.formula.polynomials import Polynomial, is_linear
-from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole, total
+from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import INF, Number
 
 _FAR, _MOST_PARENTS = 10**30, 4
@@ -25,7 +24,7 @@ def of_family(law: Dependent, family: Family, parameters: Sequence[Expr], laws: 
     Without them each value of the parents is taken by itself, and an invalid one is refused when it is met.
     """
     formulas = _formulas(family, Sym(law.names[0]), parameters)
-    low, high = _bounds(formulas["low"], laws)[0], _bounds(formulas["high"], laws)[1]
+    low, high = bounds_of(formulas["low"], laws)[0], bounds_of(formulas["high"], laws)[1]
     law = replace(law, family=family, extent=(low, high))
     domains = [parameter.domain for parameter in family.parameters]
     return (
@@ -40,9 +39,15 @@ def is_always_valid(law: Dependent, parameters: Sequence[tuple[Expr, Domain]], l
     if not all(_is_whole_valued(tree, laws) for tree, domain in parameters if domain.whole):
         return False
     curved = [(tree, domain) for tree, domain in parameters if not is_linear(tree)]
-    if curved and ((law.family and law.family.check) or not all(_is_inside(*pair, laws) for pair in curved)):
+    if curved and not _are_inside(law, curved, laws):
         return False
-    return len(curved) == sum(bool(variables(tree)) for tree, _ in parameters) or _is_valid_at_corners(law, laws)
+    has_linear = any(variables(tree) and is_linear(tree) for tree, _ in parameters)
+    return not has_linear or _is_valid_at_corners(law, laws)
+
+
+def _are_inside(law: Dependent, parameters: Sequence[tuple[Expr, Domain]], laws: Laws) -> bool:
+    """A rule that ties parameters together, such as low < high, cannot be checked on each by itself."""
+    return not (law.family and law.family.check) and all(_is_inside(*pair, laws) for pair in parameters)
 
 
 def _formulas(family: Family, variable: Sym, parameters: Sequence[Expr]) -> dict[str, Expr]:
@@ -69,26 +74,9 @@ def _is_whole_valued(tree: Expr, laws: Laws) -> bool:
     )
 
 
-def _bounds(tree: Expr, laws: Laws) -> Range:
-    """Exact ones for a linear tree."""
-    box = {name: laws[name].span(name) for name in variables(tree)}
-    if isinstance(tree, Num):
-        return tree.number, tree.number
-    if is_linear(tree):
-        line = Polynomial.of(tree, expand=False)
-        spans = [sorted(end * slope for end in box[variables(atom)[0]]) for atom, slope in line.slopes.items()]
-        return line.constant + total(low for low, _ in spans), line.constant + total(high for _, high in spans)
-    from probcli.core.formula.enclosure import enclose
-
-    try:
-        return enclose(tree, box) or (-INF, INF)
-    except InputError:  # It holds letters or labels.
-        return -INF, INF
-
-
 def _is_inside(tree: Expr, domain: Domain, laws: Laws) -> bool:
     """A discrete parent may reach an open end of the domain between its corners; a continuous one almost never does."""
-    low, high = _bounds(tree, laws)
+    low, high = bounds_of(tree, laws)
     may_touch = not domain.low_open or all(laws[name].is_continuous for name in variables(tree))
     return (low > domain.low or (may_touch and low >= domain.low) or domain.low == -INF) and high <= domain.high
 

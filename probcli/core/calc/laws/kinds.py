@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, cached_property
@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from probcli.core.calc.language.trees import Label, Value, all_of, fold, int_if_whole, relation, swapped, variables
 from probcli.core.calc.regions.cells import cells
-from probcli.core.calc.regions.crossings import EVERYWHERE, Range
+from probcli.core.calc.regions.crossings import EVERYWHERE, Range, extent
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, substituted
@@ -70,6 +70,11 @@ class Law:
         """Formulas that hold every number which the law depends on."""
         return self.weight() or ()
 
+    @property
+    def blueprint(self) -> Hashable:
+        """What it has in common only with laws of the same distribution, whatever their names."""
+        return self
+
     def renamed(self, name: str) -> Law:
         """An independent copy of a single variable."""
         return replace(self, names=(name,))
@@ -106,6 +111,10 @@ class FiniteLaw(Law):
     @property
     def trees(self) -> Sequence[Expr]:
         return [Num(entry) for row, weight in self.rows.items() for entry in (*row, weight) if isinstance(entry, Real)]
+
+    @property
+    def blueprint(self) -> Hashable:
+        return self.denominator, *self.rows.items()
 
     def probability(self, row: Row) -> Number:
         return divide(self.rows[row], self.denominator)
@@ -165,6 +174,10 @@ class Named(Law):
     @property
     def has_letters(self) -> bool:
         return any(map(is_lettered, (*self.distribution.given.values(), *self.span())))
+
+    @property
+    def blueprint(self) -> Hashable:
+        return self.family, *self.distribution.given.items()
 
     def span(self, name: str = "") -> Range:
         return self.distribution.support
@@ -242,6 +255,10 @@ class Density(Law):
     def is_whole(self) -> bool:
         return self.whole
 
+    @property
+    def blueprint(self) -> Hashable:
+        return self.renamed("").weight(), self.whole
+
     def span(self, name: str) -> Range:
         found = cells(self.region, name, -INF, INF, self.whole)
         return (found[0].low, found[-1].high) if found else (0, 0)
@@ -301,7 +318,7 @@ class Dependent(Law):
         call = rewrite(self.call, lambda node: known.get(node.name) if type(node) is Sym else None)
         if variables(call):
             return replace(self, call=call, formulas={key: fold(tree, known) for key, tree in self.formulas.items()})
-        return self.make(call).renamed(self.names[0])
+        return self.make(call).renamed(self.names[0]) if len(self.names) == 1 else self.make(call)
 
     def renamed(self, name: str) -> Law:
         new = {self.names[0]: Sym(name)}
@@ -329,11 +346,11 @@ def between(variable: Expr, low: Operand, high: Operand, closed: bool = False) -
 
 def given(laws: Laws, known: Mapping[str, Expr]) -> dict[str, Law]:
     """The laws of the other variables, once these have values."""
-    return {
-        name: law.given(known) if isinstance(law, Dependent) and known.keys() & set(law.parents) else law
-        for name, law in laws.items()
-        if name not in known
-    }
+    children = [
+        law for law in dict.fromkeys(laws.values()) if isinstance(law, Dependent) and known.keys() & set(law.parents)
+    ]
+    new: dict[Law, Law] = {law: law.given(known) for law in children if not known.keys() >= set(law.names)}
+    return {name: new.get(law, law) for name, law in laws.items() if name not in known}
 
 
 def involved(laws: Laws, names: Iterable[str]) -> list[Law]:
@@ -352,6 +369,11 @@ def by_name(laws: Iterable[Law]) -> dict[str, Law]:
 def parents_of(laws: Iterable[Law]) -> set[str]:
     """The variables that any of these laws depends on."""
     return {name for law in laws for name in law.parents}
+
+
+def bounds_of(tree: Expr, laws: Laws) -> Range:
+    """A range that holds every value of the tree."""
+    return extent(tree, {name: laws[name].span(name) for name in variables(tree)})
 
 
 def holds_letters(laws: Iterable[Law], *trees: Expr) -> bool:

@@ -1,8 +1,9 @@
 """Total probability over one variable: a sum or an integral of what is left once it has a value."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from probcli.core.calc.language.trees import ZERO, P, fold, literal, outcome, variables
+from probcli.core.calc.language.trees import ZERO, Label, P, fold, literal, outcome, variables, written
 from probcli.core.calc.laws.kinds import (
     Density,
     FiniteLaw,
@@ -21,39 +22,49 @@ from probcli.core.calc.methods.outer import Outer, outer_variables, roots_of
 from probcli.core.calc.methods.sampled import bounded_series
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import (
+    any_outcome,
     conditional_symbol,
+    dummies,
     dummy,
+    mass_symbol,
     put_under_condition,
     range_of,
+    state_pmf,
     total_law,
     total_law_formula,
 )
 from probcli.core.calc.regions.cells import Cell
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, substituted, sum_of
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import say
+from probcli.core.solution.blocks import Step, say
+from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
-# With more cases than this, each is found without its own steps.
-_MOST_SHOWN = 3
+# So many cases have their own steps, and so many a line of working in a table.
+_MOST_SHOWN, _MOST_WORKED = 3, 12
 # So many variables are tried as the outer one.
 _MOST_TRIED = 2
 
 
 def over_table(scope: Scope, goal: Goal) -> Sym:
     """A sum over the values of a finite variable."""
-    table, has_children = _smallest_table(goal), bool(parents_of(goal.laws))
-    terms = [_term(scope, goal, table, row, has_children) for row in paced(table.rows)]
-    products = [term for term in terms if term is not None]
-    if len({term.value > 0 for term in products if not is_finite(term.value)}) > 1:
+    law = _smallest_table(goal)
+    cases = list(filter(None, (_case(scope, goal, law, row) for row in paced(law.rows))))
+    if len({case.term.value > 0 for case in cases if not is_finite(case.term.value)}) > 1:
         raise Diverges("Its cases have infinite means of both signs, so no value can be given.")
     scope.use(f"the law of {total_law(goal)}")
-    return scope.work.let(goal.name, sum_of(products), f"Law of {total_law(goal)}, over {', '.join(table.names)}")
+    title, terms = f"Law of {total_law(goal)}, over {', '.join(law.names)}", sum_of(case.term for case in cases)
+    if len(law.rows) <= _MOST_SHOWN or not scope.shown:
+        return scope.work.let(goal.name, terms, title)
+    given_case, weight = Label(written(conditional_symbol(goal, any_outcome(law.names)))), mass_symbol(law.names)
+    state_pmf(scope, scope.laws[law.names[0]])
+    scope.work.show(table(None, [*dummies(law.names), weight, given_case], cases, lambda case: case.cells))
+    return scope.record(goal.name, title, terms.value, ops.big_sum(given_case * weight), substituted(terms))
 
 
 def _smallest_table(goal: Goal) -> FiniteLaw:
@@ -63,25 +74,49 @@ def _smallest_table(goal: Goal) -> FiniteLaw:
         raise NoMethod
     if len(finite) == len(goal.laws) and not (len(finite) == 2 and any(is_named for is_named, _ in finite)):
         raise OUTCOMES.error()
-    _, table = min(finite, key=lambda pair: (pair[0], len(pair[1].rows)))
-    return table.margin(dict.fromkeys([*variables(goal.tree), *sorted(parents_of(goal.laws))]))
+    _, smallest = min(finite, key=lambda pair: (pair[0], len(pair[1].rows)))
+    return smallest.margin(dict.fromkeys([*variables(goal.tree), *sorted(parents_of(goal.laws))]))
 
 
-def _term(scope: Scope, goal: Goal, table: FiniteLaw, row: Row, has_children: bool) -> Expr | None:
-    """The goal given one value, times that value's probability. None where the event then fails."""
-    known, case = dict(zip(table.names, map(literal, row), strict=True)), outcome(table.names, row)
+class _Case(NamedTuple):
+    """The goal given one value, times that value's probability; and its row in a table of the cases."""
+
+    term: Expr
+    cells: list[Expr]
+
+
+def _case(scope: Scope, goal: Goal, law: FiniteLaw, row: Row) -> _Case | None:
+    """None where the event then fails."""
+    known, case = dict(zip(law.names, map(literal, row), strict=True)), outcome(law.names, row)
     integrand, event = fold(goal.integrand, known), fold(goal.event, known)
     if event == ZERO:
         return None
-    source = scope if len(table.rows) <= _MOST_SHOWN else scope.quiet
-    name = scope.name(conditional_symbol(goal, case))
-    if has_children:
-        start = len(scope.work.entries)
+    source, name = _page_for_a_case(scope, len(law.rows)), scope.name(conditional_symbol(goal, case))
+    start = len(source.work.entries)
+    if parents_of(goal.laws):
         found = source.with_laws(given(by_name(goal.laws), known)).mean(integrand, event, name)
-        put_under_condition(scope.work.entries, start, case)
+        put_under_condition(source.work.entries, start, case)
     else:
         found = source.mean(integrand, event)
-    return Sym(found.name or name, found.value) * Sym(scope.name(P(case)), table.probability(row))
+    weight = Sym(scope.name(P(case)), law.probability(row))
+    cells = [*known.values(), Num(weight.value), _in_one_line(source, found.value)]
+    return _Case(Sym(found.name or name, found.value) * weight, cells)
+
+
+def _page_for_a_case(scope: Scope, cases: int) -> Scope:
+    """A few cases have their steps in full. More have a scratch page each, and many have none."""
+    if cases <= _MOST_SHOWN:
+        return scope
+    return (
+        Scope(scope.laws, scope.context, Work(), scope.inner) if scope.shown and cases <= _MOST_WORKED else scope.quiet
+    )
+
+
+def _in_one_line(scope: Scope, value: Number) -> Expr:
+    """The value, after the numbers of the last step if that gave it."""
+    last = scope.work.entries[-1].item if scope.shown and scope.work.entries else None
+    is_worked = isinstance(last, Step) and last.working and last.value == value and isinstance(last.working[0], Call)
+    return ops.equals(last.working[0], value) if is_worked and isinstance(last, Step) else Num(value)
 
 
 def over_range(scope: Scope, goal: Goal) -> Sym:
@@ -117,7 +152,7 @@ def _over(scope: Scope, goal: Goal, outer: Outer, may_leave_undone: bool) -> Sym
     try:
         with scope.undone_if_declined():
             pieces = _integrands(scope, goal, outer)
-            evaluated = definite.evaluate(scope, outer, pieces, may_leave_undone, must_be_closed=summed is not None)
+            evaluated = definite.evaluate(scope, outer.law, pieces, may_leave_undone, must_be_closed=summed is not None)
     except NoMethod:
         if summed is None:
             raise
@@ -157,7 +192,7 @@ def _inner_means(scope: Scope, outer: Outer, cell: Cell) -> list[tuple[Cell, Wor
 
 
 def _show_inner_steps(scope: Scope, goal: Goal, outer: Outer, pieces: Sequence[tuple[Cell, Work]]) -> None:
-    case = ops.equals(Sym(outer.name), dummy(outer.name))
+    case = any_outcome([outer.name])
     for cell, page in pieces:
         where = say("Given {}, for {}:", case, range_of(cell, outer.name, outer.law.is_whole))
         if len(pieces) <= _MOST_SHOWN and page.entries and cell.low != cell.high:

@@ -5,8 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import swapped, tidy, written
-from probcli.core.calc.laws.kinds import Named, holds_letters
-from probcli.core.calc.methods.outer import Outer
+from probcli.core.calc.laws.kinds import Law, Named, holds_letters
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import BETWEEN, added, dummy
 from probcli.core.calc.regions.branches import boundaries, projected_breakpoints
@@ -51,24 +50,24 @@ _INTEGRAL = _Words("integral", "Integrate", "exact integration", "quadrature")
 _NUMERICALLY, _UNDONE = "numerically", "undone"
 
 
-def evaluate(scope: Scope, outer: Outer, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool) -> Total:
-    """The total over the cells. Raises `NoMethod` if a closed form is needed and there is none."""
-    kind = _SUM if outer.law.is_whole else _INTEGRAL
-    parts = [_part(scope, outer, cell, may_leave_undone, must_be_closed) for cell in cells]
+def evaluate(scope: Scope, law: Law, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool) -> Total:
+    """The total over the cells of the law's first variable. Raises `NoMethod` if a needed closed form is not found."""
+    kind = _SUM if law.is_whole else _INTEGRAL
+    parts = [_part(scope, law, cell, may_leave_undone, must_be_closed) for cell in cells]
     value, rules = total(part.value for part in parts), sorted({part.rule for part in parts} - {""})
     if _UNDONE in rules:
         scope.work.note("No closed form was found for the {}, so it is set up and not evaluated.", kind.noun)
         return Total(value, [], f"Set up the {kind.noun}", f"setting up the {kind.noun}")
-    chain = _chain(outer, cells, parts)
+    chain = _chain(law, cells, parts)
     if _NUMERICALLY in rules:
         return Total(value, chain, kind.title, kind.numerically, say("The {} is found numerically.", kind.noun))
     return Total(value, chain, kind.title, kind.exactly, say("By {}.", " and ".join(rules)) if rules else None)
 
 
-def _chain(outer: Outer, cells: Sequence[Cell], parts: Sequence[_Part]) -> list[Expr]:
+def _chain(law: Law, cells: Sequence[Cell], parts: Sequence[_Part]) -> list[Expr]:
     """The integrals or sums, and their antiderivatives if each has one."""
-    write = ops.sum_over if outer.law.is_whole else ops.integral
-    whole = added(write(for_print(tree, outer.name), dummy(outer.name), low, high) for low, high, tree in cells)
+    write = ops.sum_over if law.is_whole else ops.integral
+    whole = added(write(for_print(tree, law.names[0]), dummy(law.names[0]), low, high) for low, high, tree in cells)
     pairs = zip(parts, cells, strict=True)
     between = [BETWEEN(part.antiderivative, cell.low, cell.high) for part, cell in pairs if part.antiderivative]
     return [whole, added(between)] if 0 < len(between) == len(cells) else [whole]
@@ -79,35 +78,38 @@ def for_print(tree: Expr, name: str) -> Expr:
     return swapped(tidy(tree), {Sym(name): dummy(name)})
 
 
-def _part(scope: Scope, outer: Outer, cell: Cell, may_leave_undone: bool, must_be_closed: bool) -> _Part:
+def _part(scope: Scope, law: Law, cell: Cell, may_leave_undone: bool, must_be_closed: bool) -> _Part:
     has_letters = holds_letters([], cell.tree, Num(cell.low), Num(cell.high))
-    number = None if has_letters else _number(scope, outer, cell)
+    number = None if has_letters else _number(scope, law, cell)
     if isinstance(number, int | Fraction):
         return _Part(number)
     if number is not None and not scope.context.seeks_formulas:
         return _Part(number, rule=_NUMERICALLY)
     from probcli.core.symbolic.definite import in_closed_form, left_as_it_is
 
-    x = dummy(outer.name).name
-    arguments = (swapped(cell.tree, {Sym(outer.name): Sym(x)}), x, cell.low, cell.high, outer.law.is_whole)
+    x = dummy(law.names[0]).name
+    arguments = (swapped(cell.tree, {Sym(law.names[0]): Sym(x)}), x, cell.low, cell.high, law.is_whole)
     try:
         return _Part(*in_closed_form(*arguments, known=number))
     except NoMethod:
         if must_be_closed or (number is None and not may_leave_undone):
             raise
-    return _Part(left_as_it_is(*arguments), rule=_UNDONE) if number is None else _Part(number, rule=_NUMERICALLY)
+    if number is not None:
+        return _Part(number, rule=_NUMERICALLY)
+    if law.is_continuous:
+        _require_no_rounding(cell.tree)
+    return _Part(left_as_it_is(*arguments), rule=_UNDONE)
 
 
-def _number(scope: Scope, outer: Outer, cell: Cell) -> Number:
-    law = outer.law
+def _number(scope: Scope, law: Law, cell: Cell) -> Number:
     from probcli.core.formula.integrals import integral_of, series_of
 
     with numbers_only():
         if law.is_whole:
-            value, is_backed = series_of(cell.tree, outer.name, cell.low, cell.high)
+            value, is_backed = series_of(cell.tree, law.names[0], cell.low, cell.high)
         else:
-            breaks = [*(law.landmarks if isinstance(law, Named) else ()), *poles(cell, outer.name)]
-            value, is_backed = integral_of(cell.tree, outer.name, cell.low, cell.high, breaks)
+            breaks = [*(law.landmarks if isinstance(law, Named) else ()), *poles(cell, law.names[0])]
+            value, is_backed = integral_of(cell.tree, law.names[0], cell.low, cell.high, breaks)
     if not is_backed:
         if law.is_continuous:
             require_smooth(cell.tree)
@@ -122,8 +124,12 @@ def poles(cell: Cell, name: str) -> list[Number]:
 
 def require_smooth(tree: Expr) -> None:
     """Nodes alone cannot be trusted to find a jump."""
+    _require_no_rounding(tree)
+    for switch in switches(tree):
+        raise NoMethod(f"There is no method here to solve {written(switch)}.")
+
+
+def _require_no_rounding(tree: Expr) -> None:
     for node in nodes(tree):
         if isinstance(node, Call) and node.name in ("floor", "ceil", "mod"):
             raise NoMethod(f"There is no method here for {written(node)} in an integral.")
-    for switch in switches(tree):
-        raise NoMethod(f"There is no method here to solve {written(switch)}.")

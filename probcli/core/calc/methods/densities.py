@@ -78,8 +78,7 @@ def _at_solution(scope: Scope, solved: _Solved, integrand: Expr, rest: list[Expr
     kept = by_name(involved(scope.laws, variables(integrand, solved.equation, *rest)))
     inner = scope.with_laws(given(kept, known) | by_name(others))
     event = fold(all_of([relation(solved.slope, "!=", 0), *rest, support]), known)
-    if (solved.equation, "explained") not in scope.found:
-        scope.found[solved.equation, "explained"] = Sym("")
+    if scope.is_new(solved.equation, "explained"):
         _explain(scope, solved, density)
     integrand = fold(integrand * density / ops.absolute(solved.slope), known)
     if has_density(inner, event):

@@ -1,184 +1,254 @@
 """Finite variables: exact fractions, by going through the outcomes."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
-from itertools import product
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, product
+from typing import TypeVar
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
     P,
-    Value,
     all_of,
     compiled,
+    fold,
     literal,
     operands,
     outcome,
     relation,
     require_value,
+    swapped,
     written,
 )
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.kinds import FiniteLaw, Row, is_pair_of_wide_counts, weight_of
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
-from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.scope import Goal, Scope, symbol_inside
+from probcli.core.calc.methods.writing import dummy, mass_symbol, state_pmf, with_dummy_variables
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, sum_of
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import divide, is_lettered
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Block, Cell, say
+from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import listed, table
 
-_MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS = 1_500, 24, 200, 12
+_MOST_SEARCHED, _MOST_LISTED, _MOST_TERMS, _MOST_ACROSS, _MOST_IN_A_LINE = 1_500, 24, 200, 12, 8
 # In a longer sum, the terms whose value is 0 are left out.
 _MOST_WITH_ZEROS = 4
 _ADD_UP = "Add up the outcomes in the event"
 
+Item = TypeVar("Item")
+# A row of each table.
+Outcome = tuple[Row, ...]
+
 
 def enumeration(scope: Scope, goal: Goal) -> Sym:
+    """Every variable is finite."""
     tables = None if is_pair_of_wide_counts(goal.laws) else tables_of(goal.laws, goal.integrand, goal.event)
     if tables is None:
         raise NoMethod
     law = joint_law([goal.tree], tables)
     weights = {require_value(value): weight for (value,), weight in law.rows.items()}
-    copies = [part for part in goal.laws if isinstance(part, Copies) and not part.is_extreme]
-    scope.use("convolution" if copies else "enumeration")
-    if not scope.shown:
-        return Sym("", _mean(weights, law))
-    for part in copies:
-        _explain_convolution(scope, part)
-    if not goal.is_probability:
-        return _weighted_sum(scope, goal, tables, weights, law)
-    return (_count if law.counted else _add_outcomes)(scope, goal, tables, weights.get(1, 0), law)
+    value = divide(weight_of(x * weight for x, weight in paced(weights.items())), law.denominator)
+    is_sum = any(isinstance(part, Copies) and not part.is_extreme for part in goal.laws)
+    scope.use("convolution" if is_sum else "enumeration")
+    return _Working(scope, goal, tables, law, value).written() if scope.shown else Sym("", value)
 
 
-def _mean(weights: dict[Number, Number], law: FiniteLaw) -> Number:
-    return divide(weight_of(x * weight for x, weight in paced(weights.items())), law.denominator)
+@dataclass
+class _Working:
+    """The steps that show a goal's `value`. `law` is that of its tree."""
+
+    scope: Scope
+    goal: Goal
+    tables: list[FiniteLaw]
+    law: FiniteLaw
+    value: Number
+
+    def written(self) -> Sym:
+        for law in self.goal.laws:
+            state_pmf(self.scope, law)
+            if isinstance(law, Copies) and self.scope.is_new(law, "table"):
+                _explain_copies(self.scope, law)
+        if not self.goal.is_probability:
+            return self.weighted_sum()
+        return self.count() if self.law.counted else self.add_outcomes()
+
+    def step(self, title: str, *chain: Expr, remark: Cell = None) -> Sym:
+        return self.scope.record(self.goal.name, title, self.value, *chain, remark=remark)
+
+    @property
+    def names(self) -> list[str]:
+        return [name for part in self.tables for name in part.names]
+
+    @cached_property
+    def favourable(self) -> list[Outcome]:
+        """The outcomes in the event; none where there are too many to search."""
+        if math.prod(len(part.rows) for part in self.tables) > _MOST_SEARCHED:
+            return []
+        holds = compiled(self.goal.event, self.names)
+        return [rows for rows in product(*(part.rows for part in self.tables)) if holds(sum(rows, ()))]
+
+    def ways(self, rows: Outcome) -> list[Number]:
+        return [part.rows[row] for part, row in zip(self.tables, rows, strict=True)]
+
+    def weighted_sum(self) -> Sym:
+        """A function of one table reads best in that table's order, and anything else by its own values."""
+        is_short = len(self.tables) == 1 and len(self.tables[0].rows) <= _MOST_LISTED
+        general, terms = self.terms_by_row() if is_short else self.terms_by_value()
+        title = "Each value times its probability" + ("" if self.goal.event == ALWAYS else ", within the event")
+        if len(terms) > _MOST_TERMS:
+            return self.step(title, general, remark=say("The sum is over its {} values v.", len(terms)))
+        if len(terms) > _MOST_WITH_ZEROS:
+            terms = [term for term in terms if term.value]
+        return self.step(title, general, sum_of(terms))
+
+    def terms_by_row(self) -> tuple[Expr, list[Expr]]:
+        (only,), integrand = self.tables, self.goal.integrand
+
+        def height(row: Row) -> Expr:
+            known = dict(zip(self.names, map(literal, row), strict=True))
+            is_power = isinstance(integrand, Call) and integrand.name == "^" and type(integrand.args[0]) is Sym
+            return (
+                swapped(integrand, {Sym(name): x for name, x in known.items()}) if is_power else fold(integrand, known)
+            )
+
+        general = ops.big_sum(with_dummy_variables(symbol_inside(integrand, self.goal.event)) * mass_symbol(self.names))
+        return general, [height(row) * only.probability(row) for (row,) in self.favourable]
+
+    def terms_by_value(self) -> tuple[Expr, list[Expr]]:
+        goal, values = self.goal, [x for (x,) in self.law.rows if x or self.goal.event == ALWAYS]
+        values = values if any(map(is_lettered, values)) else sorted(values)
+        chance = P(all_of([relation(goal.integrand, "=", Sym("v")), goal.event]))
+        if len(values) <= _MOST_TERMS:
+            self.show_where_values_come_from(values, Sym(written(chance)))
+        return ops.big_sum(Sym("v") * chance), [Num(x) * self.law.probability((x,)) for x in values]
+
+    def show_where_values_come_from(self, values: list[Number], chance: Expr) -> None:
+        goal, value = self.goal, compiled(self.goal.tree, self.names)
+        match goal.tree:
+            case Call("max" | "min", members) if list(members) == [Sym(part.names[0]) for part in self.tables]:
+                self.show_extreme(goal.tree.name == "max", values, chance)
+            case _ if self.has_grid:
+                self.show_grid(
+                    say("The value of {} in each equally likely outcome", goal.tree), lambda row: literal(value(row))
+                )
+
+    def show_extreme(self, is_max: bool, values: list[Number], chance: Expr) -> None:
+        """The max is at most v just if all are, and the min at least v just if all are."""
+
+        def row(v: Number) -> list[Cell]:
+            inside = [
+                weight_of(w for (x,), w in part.rows.items() if (x <= v if is_max else x >= v)) for part in self.tables
+            ]
+            all_inside = product_of(divide(w, part.denominator) for w, part in zip(inside, self.tables, strict=True))
+            return [v, ops.equals(all_inside, all_inside.value), self.law.probability((v,))]
+
+        reached = Sym(written(P(relation(self.goal.tree, "<=" if is_max else ">=", Sym("v")))))
+        title = "The second column is a product, by independence. The third has its differences"
+        self.scope.work.show(lambda: table(title, [Sym("v"), reached, chance], values, row))
+
+    def count(self) -> Sym:
+        """Equally likely outcomes: those in the event are marked, listed, or counted in groups."""
+        weight, remark = self.law.rows.get((1,), 0), None
+        in_the_event: Expr = Num(weight)
+        if self.has_grid and weight:
+            holds = compiled(self.goal.event, self.names)
+            title = say("The sample space, with * on the outcomes of {}", Sym(self.goal.name))
+            self.show_grid(title, lambda row: "*" if holds(row) else ".")
+        elif 0 < len(self.favourable) == weight <= _MOST_LISTED:
+            outcomes = listed([_tuple(sum(rows, ()), literal) for rows in self.favourable], _MOST_LISTED)
+            remark = say("{} is one of {}.", _tuple(self.names, Sym), outcomes)
+        elif 0 < len(self.favourable) < weight:
+            in_the_event = self.count_by_value() if len(self.favourable) <= _MOST_TERMS else in_the_event
+        elif self.favourable and len(self.tables) > 1:
+            in_the_event = self.count_by_first()
+        in_all = product_of(part.denominator for part in self.tables)
+        chain = Sym("outcomes in the event") / Sym("all outcomes"), in_the_event / in_all, Num(weight) / in_all.value
+        return self.step("Count the equally likely outcomes", *chain, remark=remark)
+
+    def count_by_value(self) -> Expr:
+        """Where a value stands for several outcomes, as that of a sum does."""
+
+        def row(rows: Outcome) -> list[Cell]:
+            return [_tuple(sum(rows, ()), literal), product_of(self.ways(rows))]
+
+        self.scope.work.show(
+            lambda: table(None, [_tuple(self.names, Sym), "Outcomes that give it"], self.favourable, row)
+        )
+        return sum_of(math.prod(self.ways(rows)) for rows in self.favourable)
+
+    def count_by_first(self) -> Expr:
+        """For each value of the first variable, the values of the others that go with it."""
+        first, width = self.tables[0].names, len(self.tables[0].names)
+        groups = [
+            (key, [sum(rows[1:], ()) for rows in group])
+            for key, group in groupby(self.favourable, lambda rows: rows[0])
+        ]
+
+        def row(group: tuple[Row, list[Row]]) -> list[Cell]:
+            key, others = group
+            return [
+                _tuple(key, literal),
+                listed([_tuple(each, literal) for each in others], _MOST_IN_A_LINE),
+                len(others),
+            ]
+
+        header: list[Cell] = [_tuple(first, Sym), _tuple(self.names[width:], Sym), "Outcomes"]
+        self.scope.work.show(lambda: table(None, header, groups, row))
+        return sum_of(len(others) for _, others in groups)
+
+    @property
+    def has_grid(self) -> bool:
+        """Whether two variables have a few outcomes, all equally likely."""
+        sizes = [len(part.levels(name)) for part in self.tables for name in part.names]
+        is_flat = all(part.counted and len(part.rows) == part.denominator for part in self.tables)
+        return is_flat and len(sizes) == 2 and max(sizes) <= _MOST_ACROSS
+
+    def show_grid(self, title: Cell, entry: Callable[[Row], Cell]) -> None:
+        down, across = (part.levels(name) for part in self.tables for name in part.names)
+
+        def cell(*row: object) -> Cell:
+            return entry(row) if len(self.tables) > 1 or row in self.tables[0].rows else ""
+
+        header: list[Cell] = [" \\ ".join(self.names), *map(literal, across)]
+        self.scope.work.show(lambda: table(title, header, down, lambda a: [literal(a), *(cell(a, b) for b in across)]))
+
+    def add_outcomes(self) -> Sym:
+        whole = self.goal.laws[0].table if len(self.goal.laws) == 1 else None
+        if whole and len(whole.rows) <= _MOST_LISTED:
+            self.tables = [whole]  # A marginal is shown as the sum of its cells.
+        if 0 < len(self.favourable) <= _MOST_TERMS:
+            return self.term_by_term()
+        each = product_of(mass_symbol(part.names) for part in self.tables)
+        return self.step(_ADD_UP, *([ops.big_sum(each)] if self.value else []))
+
+    def term_by_term(self) -> Sym:
+        events = [outcome(self.names, sum(rows, ())) for rows in self.favourable]
+        if len(events) == len(self.tables) == 1 and set(operands(events[0], "and")) == set(
+            operands(self.goal.event, "and")
+        ):
+            return self.step("Read from the distribution")
+        shares = [product_of(map(FiniteLaw.probability, self.tables, rows)) for rows in self.favourable]
+        title = _ADD_UP if len(events) > 1 else "The one outcome in the event"
+        return self.step(title, sum_of(Sym(written(P(event))) for event in events), sum_of(shares))
 
 
-def _explain_convolution(scope: Scope, law: Copies) -> None:
-    if (law, "explained") not in scope.found:
+def _tuple(items: Sequence[Item], write: Callable[[Item], Expr]) -> Expr:
+    return ops.vector(*map(write, items)) if len(items) > 1 else write(items[0])
+
+
+def _explain_copies(scope: Scope, law: Copies) -> None:
+    """Where their table comes from."""
+    if law.is_extreme:
+        t, sign = dummy(law.names[0]), "<=" if law.kind == "max" else ">="
+        whole, one = (P(relation(Sym(name), sign, t)) for name in (law.names[0], law.base.names[0]))
+        remark = say("The probability of each value is the size of the jump there.")
+        scope.work.state(f"Distribution of the {law.kind}", whole, one**law.count, remark=remark)
+    else:
         rule = ops.equals(Sym("P(Sⱼ = s)"), ops.big_sum(Sym("P(Sⱼ₋₁ = s − x)") * Sym("P(Xⱼ = x)")))
         remark = say("Sⱼ is the sum of the first j copies. Applied up to j = {}, this gives its table.", law.count)
         scope.work.state("Convolution, one copy at a time", rule, remark=remark)
-        scope.found[law, "explained"] = Sym("")
-
-
-def _weighted_sum(
-    scope: Scope, goal: Goal, tables: list[FiniteLaw], weights: dict[Number, Number], law: FiniteLaw
-) -> Sym:
-    title = "Each value times its probability"
-    if goal.event != ALWAYS:
-        title += ", within the event"
-        weights.pop(0, None)
-    if len(weights) > _MOST_TERMS:
-        term = Sym("v") * P(all_of([relation(goal.integrand, "=", Sym("v")), goal.event]))
-        remark = say("The sum is over its {} values v.", len(weights))
-        return scope.record(goal.name, title, _mean(weights, law), ops.big_sum(term), remark=remark)
-    terms = _terms(goal, tables, weights, law.denominator)
-    if len(terms) > _MOST_WITH_ZEROS:
-        terms = [term for term in terms if term[0]]
-    return scope.work.let(goal.name, sum_of(Num(x) * Sym(written(P(event)), p) for x, event, p in terms), title)
-
-
-def _terms(
-    goal: Goal, tables: list[FiniteLaw], weights: dict[Number, Number], denominator: int
-) -> list[tuple[Number, Expr, Number]]:
-    """Each value, with its event and that event's probability."""
-    if len(tables) == 1 and len(tables[0].rows) <= _MOST_LISTED:
-        # The values of a function of one variable read best in that variable's order.
-        (only,) = tables
-        value, holds = compiled(goal.integrand, only.names), compiled(goal.event, only.names)
-        return [(value(row), outcome(only.names, row), only.probability(row)) for row in only.rows if holds(row)]
-    values = list(weights) if any(map(is_lettered, weights)) else sorted(weights)
-    return [
-        (x, all_of([relation(goal.integrand, "=", x), goal.event]), divide(weights[x], denominator)) for x in values
-    ]
-
-
-def _favourable(tables: Sequence[FiniteLaw], event: Expr) -> list[tuple[Row, ...]] | None:
-    """The outcomes in the event, each as a row of every table; None where there are too many to search."""
-    if math.prod(len(part.rows) for part in tables) > _MOST_SEARCHED:
-        return None
-    holds = compiled(event, _names(tables))
-    return [rows for rows in product(*(part.rows for part in tables)) if holds(sum(rows, ()))]
-
-
-def _names(tables: Sequence[FiniteLaw]) -> list[str]:
-    return [name for part in tables for name in part.names]
-
-
-def _count(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, law: FiniteLaw) -> Sym:
-    """Equally likely outcomes: those in the event are listed, or counted by the values that they give."""
-    names, favourable = _names(tables), _favourable(tables, goal.event) or []
-    counts = [[part.rows[row] for part, row in zip(tables, rows, strict=True)] for rows in favourable]
-    in_the_event: Expr = Num(weight)
-    if any(count != 1 for row in counts for count in row):
-        if len(counts) <= _MOST_TERMS:
-            scope.work.show(partial(_counts_by_value, names, favourable, counts))
-            in_the_event = sum_of(math.prod(row) for row in counts)
-    elif len(names) == 2 and favourable:
-        scope.work.show(partial(_sample_space, tables, goal))
-    remark = _listed_outcomes(names, favourable) if 0 < len(favourable) == weight <= _MOST_LISTED else None
-    in_all = product_of(part.denominator for part in tables)
-    chain = Sym("outcomes in the event") / Sym("all outcomes"), in_the_event / in_all, Num(weight) / law.denominator
-    return scope.record(
-        goal.name, "Count the equally likely outcomes", divide(weight, law.denominator), *chain, remark=remark
-    )
-
-
-def _listed_outcomes(names: list[str], favourable: list[tuple[Row, ...]]) -> Cell:
-    return say("{} is one of {}.", _tuple([*map(Sym, names)]), listed([*map(_outcome, favourable)], _MOST_LISTED))
-
-
-def _tuple(parts: Sequence[Expr]) -> Expr:
-    return ops.vector(*parts) if len(parts) > 1 else parts[0]
-
-
-def _outcome(rows: tuple[Row, ...]) -> Expr:
-    return _tuple([literal(value) for row in rows for value in row])
-
-
-def _counts_by_value(names: list[str], favourable: list[tuple[Row, ...]], counts: list[list[Number]]) -> Block:
-    header: list[Cell] = [_tuple(list(map(Sym, names))), "Outcomes that give it"]
-    rows = list(zip(favourable, counts, strict=True))
-    return table(None, header, rows, lambda row: [_outcome(row[0]), product_of(row[1])])
-
-
-def _add_outcomes(scope: Scope, goal: Goal, tables: list[FiniteLaw], weight: Number, law: FiniteLaw) -> Sym:
-    whole = goal.laws[0].table if len(goal.laws) == 1 else None
-    if whole and len(whole.rows) <= _MOST_LISTED:
-        tables = [whole]  # A marginal is shown as the sum of its cells.
-    favourable, value = _favourable(tables, goal.event), divide(weight, law.denominator)
-    if favourable and len(favourable) <= _MOST_TERMS:
-        return _term_by_term(scope, goal, tables, favourable, value)
-    each = product_of(P(all_of(ops.equals(Sym(name), Sym(name.lower())) for name in part.names)) for part in tables)
-    return scope.record(goal.name, _ADD_UP, value, *([ops.big_sum(each)] if weight else []))
-
-
-def _term_by_term(
-    scope: Scope, goal: Goal, tables: list[FiniteLaw], favourable: list[tuple[Row, ...]], value: Number
-) -> Sym:
-    events = [outcome(_names(tables), sum(rows, ())) for rows in favourable]
-    if len(events) == len(tables) == 1 and set(operands(events[0], "and")) == set(operands(goal.event, "and")):
-        return scope.record(goal.name, "Read from the distribution", value)
-    shares = [product_of(part.probability(row) for part, row in zip(tables, rows, strict=True)) for rows in favourable]
-    title = _ADD_UP if len(events) > 1 else "The one outcome in the event"
-    return scope.record(goal.name, title, value, sum_of(Sym(written(P(event))) for event in events), sum_of(shares))
-
-
-def _sample_space(tables: Sequence[FiniteLaw], goal: Goal) -> Block | None:
-    """The equally likely outcomes of two variables as a grid, where that is small."""
-    (first, down), (second, across) = ((name, part.levels(name)) for part in tables for name in part.names)
-    if max(len(down), len(across)) > _MOST_ACROSS:
-        return None
-    holds = compiled(goal.event, (first, second))
-
-    def mark(*row: Value) -> str:
-        return "" if len(tables) == 1 and row not in tables[0].rows else "*" if holds(row) else "."
-
-    title = say("The sample space, with * on the outcomes of {}", Sym(goal.name))
-    header: list[Cell] = [f"{first} \\ {second}", *map(literal, across)]
-    return table(title, header, down, lambda a: [literal(a), *(mark(a, b) for b in across)])

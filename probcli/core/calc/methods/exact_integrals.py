@@ -1,8 +1,8 @@
 """Integrals in closed form, with their limits and antiderivatives, one variable at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from probcli.core.calc.language.trees import IF, NoMethod, all_of, fold, relation, tidy
+from probcli.core.calc.language.trees import ALWAYS, IF, NoMethod, all_of, fold, operands
 from probcli.core.calc.laws.kinds import Density, Law, Named, by_name
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import (
@@ -16,14 +16,14 @@ from probcli.core.calc.methods.writing import (
 )
 from probcli.core.calc.regions.branches import branches, has_thin_edges
 from probcli.core.calc.regions.cells import cells
-from probcli.core.calc.regions.polytopes import Function, Linear, Region, RegionIntegral, Strip, solved_for
+from probcli.core.calc.regions.polytopes import Function, Linear, RegionIntegral, Strip
 from probcli.core.calc.regions.powers import by_power_rule
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
-from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.expr import Expr, Num, Sym, product_of
 from probcli.core.formula.polynomials import factors_of
-from probcli.core.numeric.numbers import is_finite, is_written_negative
+from probcli.core.numeric.numbers import is_finite, is_lettered, is_written_negative
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
 from probcli.core.solution.tables import listed
@@ -46,12 +46,13 @@ def exact_integral(scope: Scope, goal: Goal) -> Sym:
 
 def _in_one_variable(scope: Scope, goal: Goal, law: Law, tree: Expr) -> Sym:
     found = cells(tree, law.names[0], *law.span(law.names[0]), whole=False)
+    found = [cell for cell in found if Num(0) not in operands(cell.tree, "*")]
     try:
         value, primitives = by_power_rule(found, *dummies(law.names))
         chain = [added(BETWEEN(each, cell.low, cell.high) for each, cell in zip(primitives, found, strict=True))]
     except NoMethod:
         value, strips = _by_strips(goal, tree)
-        chain = _Page(law.names).chain(strips)[1:] if scope.shown and _is_short(strips) else []
+        chain = _Page(law.names, strips).chain()[1:] if scope.shown and _is_short(strips) else []
     return scope.record(goal.name, "Integrate", value, *integrals(Law(law.names), found), *chain)
 
 
@@ -63,8 +64,11 @@ def _in_several_variables(scope: Scope, goal: Goal, tree: Expr) -> Sym:
     remark = _densities([law for law in goal.laws if isinstance(law, Named)])
     if not _is_short(strips):
         return scope.record(goal.name, "Integrate over the region", value, whole, remark=remark)
-    scope.work.state("The integral over the region", goal.name, whole, remark=remark)
-    return _Page(list(by_name(goal.laws))).iterated(scope, goal.name, strips, value)
+    page = _Page(list(by_name(goal.laws)), strips)
+    title = "Integrate over " + ", then ".join(symbol.name for symbol in reversed(page.symbols))
+    chain = [whole, *page.chain()] if remark or goal.event != ALWAYS else page.chain()
+    scope.work.state(title, goal.name, *chain, remark=remark, value=value, id=f"integrate_over_{page.symbols[0].name}")
+    return Sym(goal.name, value)
 
 
 def _by_strips(goal: Goal, tree: Expr) -> tuple[Number, list[Strip]]:
@@ -84,6 +88,11 @@ def _is_short(strips: Sequence[Strip]) -> bool:
     return 0 < len(strips) <= _MOST_STRIPS and all(len(strip.primitive) <= _MOST_TERMS for strip in strips)
 
 
+def _from_left_to_right(strip: Strip) -> Number:
+    """Limits with letters stay in the order in which they came."""
+    return -INF if strip.low is None else 0 if is_lettered(strip.low[-1]) else strip.low[-1]
+
+
 def _densities(named: Sequence[Named]) -> Phrase | None:
     def density(law: Named) -> Phrase:
         support = Event(*law.span(), low_open=True, high_open=True).text(dummies(law.names)[0].name)
@@ -95,26 +104,36 @@ def _densities(named: Sequence[Named]) -> Phrase | None:
 class _Page:
     """The strips of an integral as formulas."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.symbols = dummies(names)
+    def __init__(self, names: Sequence[str], strips: Sequence[Strip]) -> None:
+        self.symbols, self.strips = dummies(names), sorted(strips, key=_from_left_to_right)
 
-    def iterated(self, scope: Scope, name: str, strips: Sequence[Strip], value: Number) -> Sym:
-        for strip in strips:
-            if strip.axis:
-                title, where = f"Integrate over {self.symbols[strip.axis].name}", self.region(strip.rest)
-                scope.work.state(title, *self.chain([strip]), remark=say("For {}.", where) if strip.rest else None)
-        last = [strip for strip in strips if not strip.axis]
-        return scope.record(name, f"Integrate over {self.symbols[0].name}", value, *self.chain(last))
+    def chain(self) -> list[Expr]:
+        """The iterated integral, with one variable fewer at each link, and then the last antiderivatives."""
+        links = []
+        for axis in reversed(range(len(self.symbols))):
+            links.append(self.each(axis, lambda strip: self.integral(strip, self.function(strip.integrand))))
+            if axis == 0 or len(self.strips) == 2:
+                links.append(self.each(axis, lambda strip: BETWEEN(self.function(strip.primitive), *self.ends(strip))))
+        return [*links, self.each(0, lambda strip: self.function(strip.result))]
 
-    def chain(self, strips: Sequence[Strip]) -> list[Expr]:
-        """The integrals, their antiderivatives, and what those come to."""
-        limits = [(self.limit(strip.low, -INF), self.limit(strip.high, INF)) for strip in strips]
-        pairs = list(zip(strips, limits, strict=True))
-        return [
-            added(ops.integral(self.function(s.integrand), self.symbols[s.axis], *ends) for s, ends in pairs),
-            added(BETWEEN(self.function(strip.primitive), *ends) for strip, ends in pairs),
-            sum_of(self.function(strip.result) for strip in strips),
-        ]
+    def each(self, axis: int, write: Callable[[Strip], Expr]) -> Expr:
+        """The sum over the strips of one variable, each inside the integrals over the earlier variables."""
+        terms = [(strip, write(strip)) for strip in self.strips if strip.axis == axis]
+        for outer in reversed(range(axis)):
+            around = [strip for strip in self.strips if strip.axis == outer]
+            terms = [
+                (each, self.integral(each, term))
+                for each in around
+                for strip, term in terms
+                if each.region == strip.rest
+            ]
+        return added(term for _, term in terms)
+
+    def integral(self, strip: Strip, integrand: Expr) -> Expr:
+        return ops.integral(integrand, self.symbols[strip.axis], *self.ends(strip))
+
+    def ends(self, strip: Strip) -> tuple[Expr, Expr]:
+        return self.limit(strip.low, -INF), self.limit(strip.high, INF)
 
     def limit(self, bound: Linear | None, endless: Number) -> Expr:
         return Num(endless) if bound is None else self.linear(bound)
@@ -132,13 +151,3 @@ class _Page:
 
         order = sorted(function, key=lambda key: (any(key[1]), sum(key[0]), key[0][::-1]))
         return combination((function[key], *term(*key)) for key in order)
-
-    def region(self, region: Region) -> Expr:
-        """Each side as a bound on its last variable, the lower ones first."""
-        bounds = []
-        for side in region:
-            index = max(i for i, slope in enumerate(side[:-1]) if slope)
-            bound = self.linear(solved_for(index, side))
-            x = self.symbols[index]
-            bounds.append(((index, side[index] < 0), (bound, x) if side[index] > 0 else (x, bound)))
-        return tidy(all_of(relation(low, "<", high) for _, (low, high) in sorted(bounds, key=lambda bound: bound[0])))

@@ -1,12 +1,13 @@
 """The max or min of independent variables, by its cdf: it is at most t just if all of them are."""
 
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 
 from probcli.core.calc.language.trees import IF, ONE, P, fold, relation, swapped, variables, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.extremes import at_least_one, extreme_count
-from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name, parents_of
+from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name, is_measure, parents_of
 from probcli.core.calc.methods.functions_of import function_of
 from probcli.core.calc.methods.moments import copy_of
 from probcli.core.calc.methods.scope import Goal, Scope
@@ -73,11 +74,17 @@ def as_one_variable(scope: Scope, goal: Goal) -> Sym:
         if isinstance(node, Call) and node.name in ("max", "min") and all(type(arg) is Sym for arg in node.args):
             names = variables(node)
             elsewhere = {*variables(swapped(goal.tree, {node: ONE})), *parents_of(goal.laws)}
-            if len(names) > 1 and elsewhere.isdisjoint(names) and not goal.has_measure:
-                counts = {scope.laws[name]: 1 for name in names}
+            if len(names) > 1 and elsewhere.isdisjoint(names) and are_apart(goal.laws, names):
+                alike = {scope.laws[name].blueprint: scope.laws[name] for name in reversed(names)}
+                counts = Counter(alike[scope.laws[name].blueprint] for name in names)
                 known = {node: extreme_variable(scope, node, written(node), counts, node.name)}
                 return scope.mean(swapped(goal.integrand, known), swapped(goal.event, known))
     raise NoMethod
+
+
+def are_apart(laws: Sequence[Law], names: Sequence[str]) -> bool:
+    """Whether each of the variables has a distribution to itself."""
+    return not any(len(law.names) > 1 or is_measure(law) for law in laws if set(law.names) & set(names))
 
 
 def extreme_variable(scope: Scope, key: Hashable, name: str, counts: Counts, kind: str) -> Sym:

@@ -64,13 +64,13 @@ def formula_along(
 
 def _continues(tree: Expr, name: str, before: Cell) -> bool:
     """Whether a formula also gives the value at the single whole number before its range."""
-    if before.low != before.high or not isinstance(before.tree, Num):
+    if before.low != before.high:
         return False
     try:
-        value = fold(tree, {name: Num(before.low)})
+        gap = fold(tree - before.tree, {name: Num(before.low)})
     except InputError:
         return False
-    return isinstance(value, Num) and is_zero(value.number - before.tree.number)
+    return isinstance(gap, Num) and is_zero(gap.number)
 
 
 def function_of(

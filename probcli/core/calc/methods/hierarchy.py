@@ -4,7 +4,7 @@ from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, ZERO, fold, vari
 from probcli.core.calc.laws.kinds import Dependent, Named, holds_letters, parents_of
 from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.scope import Goal, Scope
-from probcli.core.calc.methods.writing import dummy, with_dummy_variables
+from probcli.core.calc.methods.writing import dummy, given_parents, with_dummy_variables
 from probcli.core.calc.regions.branches import narrowed
 from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
@@ -40,8 +40,7 @@ def by_moments(scope: Scope, goal: Goal) -> Sym:
     moments = [Num(1), mean, variance + mean**2]
     integrand = Polynomial.of(fold(sum_of(term * moment for term, moment in zip(terms, moments, strict=False)))).tree()
     scope.use("the law of total expectation")
-    known = say("mean {}", mean) if len(terms) < 3 else say("mean {} and variance {}", mean, variance)
-    remark = say("Given {}, {} has {}.", ", ".join(law.parents), child, known)
+    remark = given_parents(law, "mean") if len(terms) < 3 else given_parents(law, "mean", "variance")
     return scope.restate(goal, "Law of total expectation", integrand, goal.event, remark)
 
 

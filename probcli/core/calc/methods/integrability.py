@@ -9,14 +9,13 @@ from contextlib import suppress
 
 from probcli.core.calc.language.trees import ALWAYS, is_event, variables, written
 from probcli.core.calc.laws.copies import Copies
-from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name
+from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, bounds_of, by_name
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for
-from probcli.core.errors import InputError, NoMethod
+from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import is_finite, is_lettered
 from probcli.core.numeric.quadrature import Diverges
-from probcli.core.numeric.real import Number
 
 # Functions that grow no faster than a polynomial in their operands.
 _MODEST = ("+", "-", "*", "neg", "abs", "min", "max", "sqrt", "floor", "ceil", "mod", "if", "I", "sin", "cos", "atan")
@@ -40,39 +39,23 @@ def require_integrable(scope: Scope, goal: Goal) -> None:
 
 
 def _has_finite_mean(scope: Scope, size: Expr, event: Expr) -> bool:
-    used = dict(scope.context.used)
     try:
-        with scope.context.seeking_formulas(False), scope.undone_if_declined():
+        with scope.context.seeking_formulas(False), scope.context.unmentioned(), scope.undone_if_declined():
             return is_finite(scope.quiet.mean(size, event).value)
     except (Diverges, NoValue):
         return False
-    finally:
-        scope.context.used = used
-
-
-def _bounds(tree: Expr, laws: Mapping[str, Law]) -> tuple[Number, Number] | None:
-    """None where they cannot be had, as with letters or labels."""
-    from probcli.core.formula.enclosure import enclose
-
-    try:
-        return enclose(tree, {name: laws[name].span(name) for name in variables(tree)})
-    except InputError:
-        return None
 
 
 def _has_one_sign(tree: Expr, laws: Mapping[str, Law]) -> bool:
     match tree:
         case Num() | Call("exp" | "abs" | "sqrt" | "I" | "Φ cdf" | "Φ sf" | "factorial" | "choose" | "Γ"):
             return True
-        case Sym(name):
-            low, high = laws[name].span(name)
-            return not (is_lettered(low) or is_lettered(high)) and (low >= 0 or high <= 0)
         case Call("^", (base, Num(power))) if power in (2, 4, 6, 8) or _has_one_sign(base, laws):
             return True
         case Call("*" | "/" | "neg", parts) if all(_has_one_sign(part, laws) for part in parts):
             return True
-    bounds = _bounds(tree, laws)
-    return bounds is not None and (bounds[0] >= 0 or bounds[1] <= 0)
+    low, high = bounds_of(tree, laws)
+    return not (is_lettered(low) or is_lettered(high)) and (low >= 0 or high <= 0)
 
 
 def _has_all_moments(tree: Expr, laws: Mapping[str, Law]) -> bool:
@@ -88,8 +71,7 @@ def _has_all_moments(tree: Expr, laws: Mapping[str, Law]) -> bool:
             return _has_all_moments(base, laws)
         case Call(name, parts) if name in _MODEST and all(_has_all_moments(part, laws) for part in parts):
             return True
-    bounds = _bounds(tree, laws)
-    return bounds is not None and all(map(is_finite, bounds))
+    return all(map(is_finite, bounds_of(tree, laws)))
 
 
 def _is_light_tailed(law: Law, name: str, laws: Mapping[str, Law]) -> bool:

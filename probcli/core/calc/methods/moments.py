@@ -25,21 +25,34 @@ def known_moment(scope: Scope, goal: Goal) -> Sym:
     law = goal.law
     if goal.event != ALWAYS or law is None or not _has_formulas(law) or _is_small_die(law):
         raise NoMethod
-    match goal.integrand:
-        case Sym():
-            return _mean_or_variance(scope, law, variance=False)
-        case Call("^", (Sym() as variable, Num(2))):
-            return _second_moment(scope, goal.name, variable)
+    if type(goal.integrand) is Sym:
+        return _mean_or_variance(scope, law, variance=False)
+    power = _power_of_variable(goal.integrand)
+    if power is None:
+        return _by_mgf(scope, goal.name, law, _exponent(goal.integrand))
+    if power == 2:
+        return _second_moment(scope, goal.name, Sym(law.names[0]))
+    return _raw_moment(scope, goal.name, law, power)
+
+
+def _power_of_variable(tree: Expr) -> Number | None:
+    match tree:
         case Call("^", (Sym(), Num(power))):
-            return _raw_moment(scope, goal.name, law, power)
+            return power
         case Call("sqrt", (Sym(),)):
-            return _raw_moment(scope, goal.name, law, Fraction(1, 2))
+            return Fraction(1, 2)
         case Call("/", (Num(1), Sym())):
-            return _raw_moment(scope, goal.name, law, -1)
+            return -1
+    return None
+
+
+def _exponent(tree: Expr) -> Polynomial:
+    """The tree as a power of e. Raises `NoMethod`."""
+    match tree:
         case Call("exp", (exponent,)):
-            return _by_mgf(scope, goal.name, law, Polynomial.of(exponent, expand=False))
+            return Polynomial.of(exponent, expand=False)
         case Call("^", (Num(base), exponent)) if base > 0:
-            return _by_mgf(scope, goal.name, law, Polynomial.of(exponent, expand=False).scaled(ops.ln(base).value))
+            return Polynomial.of(exponent, expand=False).scaled(ops.ln(base).value)
     raise NoMethod
 
 
@@ -130,13 +143,14 @@ def copy_of(scope: Scope, law: Copies, index: int) -> Sym:
 
 def variance_of(scope: Scope, subject: Expr) -> Sym:
     """Of a variable by its formula, and otherwise from two means."""
-    key = (VAR(subject), ALWAYS)
-    if key not in scope.found:
+    name = scope.name(VAR(subject))
+
+    def find() -> Sym:
         if type(subject) is Sym and _has_formulas(scope.laws[subject.name]):
-            scope.found[key] = _mean_or_variance(scope, scope.laws[subject.name], variance=True)
-        else:
-            scope.found[key] = variance_from_means(scope, scope.name(VAR(subject)), scope.mean, subject)
-    return scope.found[key]
+            return _mean_or_variance(scope, scope.laws[subject.name], variance=True)
+        return variance_from_means(scope, name, scope.mean, subject)
+
+    return scope.once_for_all_alike(VAR(subject), name, find)
 
 
 def variance_from_means(scope: Scope, name: str, mean: Callable[[Expr], Sym], subject: Expr) -> Sym:

@@ -12,12 +12,14 @@ from probcli.core.errors import Undefined
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.formula.polynomials import Polynomial, is_linear
 from probcli.core.numeric.numbers import divide, is_whole, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say
+from probcli.core.solution.tables import listed
 
 
 class Observation(NamedTuple):
@@ -117,25 +119,45 @@ def _split_count(scope: Scope, equation: _Equation, members: list[Distribution])
     share = scope.work.let("p", Sym("λ₁", rates[0]) / (Sym("λ₁", rates[0]) + Sym("λ₂", rates[1])), "Share of the rate")
     law = Named((first,), Distribution.of("binomial", n=count, p=share.value))
     remark = say("Each of the {} events belongs to {} with probability p, independently.", count, Sym(first))
-    statement = ops.RELATIONS["~"](Sym(first), law.distribution.written)
+    statement = ops.RELATIONS["~"](ops.vector(ops.given(Sym(first), equation.event)), law.distribution.written)
     scope.work.state("Poisson counts, given their sum", statement, remark=remark)
     return Observation({**scope.laws, first: law}, {second: count - Sym(first)})
 
 
 def _regress(scope: Scope, equation: _Equation, members: list[Distribution]) -> Observation:
-    """What is left of each normal after its regression on the observed sum is independent of that sum."""
-    slopes, variances = equation.slopes, dict(zip(equation.slopes, (each["variance"] for each in members), strict=True))
-    variance = total(slope * slope * variances[name] for name, slope in slopes.items())
-    gap = sum_of(slope * Sym(name) for name, slope in slopes.items()) - equation.value
+    """Given a sum S of normal variables, the first is normal again, and the others share out what it leaves."""
+    (first, slope), *_ = equation.slopes.items()
+    terms = list(zip(equation.slopes.items(), members, strict=True))
+    mean = Sym("E[S]", total(c * member["mean"] for (_, c), member in terms))
+    variance = Sym("Var[S]", total(c * c * member["variance"] for (_, c), member in terms))
+    covariance = Sym(f"Cov[{first}, S]", slope * members[0]["variance"])
+    whole = combination((c, Sym(name)) for name, c in equation.slopes.items())
+    facts = [ops.equals(Sym(each.name), each.value) for each in (mean, variance, covariance)]
+    remark = say("{} has {}, {} and {}.", ops.equals(Sym("S"), whole), *facts)
+    centre = Sym(f"E[{first}]", members[0]["mean"]) + covariance / variance * (equation.value - mean)
+    centre = scope.work.let("μ", centre, "Conditional mean of a normal variable", remark=remark)
+    spread = Sym(f"Var[{first}]", members[0]["variance"]) - covariance**2 / variance
+    spread = scope.work.let("σ²", spread, "Its conditional variance")
+    normal = Distribution.of("normal", mean=centre.value, variance=spread.value)
+    statement = ops.RELATIONS["~"](ops.vector(ops.given(Sym(first), equation.event)), normal.written)
+    scope.work.state(f"{first}, given the sum", statement)
+    known = _shared_out(scope, terms[1:], equation.value - slope * Sym(first))
+    return Observation({**scope.laws, first: Named((first,), normal)}, known)
+
+
+def _shared_out(scope: Scope, terms: list[tuple[tuple[str, Number], Distribution]], whole: Expr) -> dict[str, Expr]:
+    """Normal variables whose sum is to be `whole`: free copies, each moved by its regression on their own sum."""
+    copies = {name: scope.define((scope.laws[name], "free"), name, scope.laws[name].renamed) for (name, _), _ in terms}
+    gap = sum_of(c * copies[name] for (name, c), _ in terms) - whole
+    variance = total(c * c * member["variance"] for (_, c), member in terms)
     known = {
-        name: Polynomial.of(Sym(name) - divide(slope * variances[name], variance) * gap).tree()
-        for name, slope in slopes.items()
+        name: Polynomial.of(copies[name] - divide(c * member["variance"], variance) * gap).tree()
+        for (name, c), member in terms
     }
-    remark = "For normal variables, V − (S − s)·Cov[V, S]/Var[S] is independent of their sum S, and is V where S = s."
-    for index, (name, tree) in enumerate(known.items()):
-        statement = ops.RELATIONS["~"](ops.vector(ops.given(Sym(name), equation.event)), tree)
-        scope.work.state(f"{name}, given the sum", statement, remark=None if index else remark)
-    return Observation(scope.laws, known)
+    if len(terms) > 1:
+        each = listed([ops.equals(Sym(name), tree) for name, tree in known.items()])
+        scope.work.explain("With it {}, where a prime marks an independent copy of the variable as it was.", each)
+    return known
 
 
 _GIVEN_THEIR_SUM: dict[str, Callable[[Scope, _Equation, list[Distribution]], Observation | None]] = {

@@ -1,6 +1,6 @@
 """The variable over which a mean is taken last, and what is left inside once it has a value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from probcli.core.calc.language.trees import ALWAYS, IF, ONE, all_of, fold, variables
@@ -51,7 +51,7 @@ class Outer:
         free = [Density((name,), ONE, ALWAYS, normalised=False, whole=self.law.is_whole) for name in self.law.names[1:]]
         laws = by_name([*self.goal.laws, *free])
         names = variables(cell.tree) + [name for name, law in laws.items() if is_measure(law)]
-        return by_name(law for law in involved(laws, names) if law is not self.law)
+        return by_name(law for law in involved(laws, names) if self.name not in law.names)
 
 
 def roots_of(goal: Goal) -> list[Law]:
@@ -70,4 +70,5 @@ def outer_variables(goal: Goal) -> list[Outer]:
         return law.is_continuous, family is not None, law.names[0] not in in_integrand, has_short_cdf
 
     usable = [law for law in roots_of(goal) if isinstance(law, Named | Density)]
-    return [Outer(goal, law) for law in sorted(usable, key=ease_inside)]
+    reordered = [replace(law, names=law.names[::-1]) for law in usable if len(law.names) > 1]
+    return [Outer(goal, law) for law in [*sorted(usable, key=ease_inside), *reordered]]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import INDICATOR, ONE, E
@@ -15,14 +16,16 @@ from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
-from probcli.core.formula.expr import Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.expr import Expr, Num, Sym, product_of, substituted, sum_of
 from probcli.core.formula.polynomials import Polynomial, is_polynomial
-from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.numbers import floor, is_finite, is_lettered
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
 
 # Past this many moments the steps would hide the answer.
 _MOST_SHOWN = 8
+# So few values of a count are added up one by one.
+_MOST_TERMS = 5
 _EVERYTHING = Event()
 
 
@@ -88,14 +91,13 @@ def _moment(scope: Scope, law: Named, event: Event, k: int) -> list[Expr]:
 
 def _normal(scope: Scope, law: Named, event: Event, k: int) -> Lowered:
     normal, x = law.distribution, dummy(law.names[0])
-    lower = product_of([Sym("μ", normal["mean"]), *_moment(scope, law, event, k - 1)])
+    lower = [product_of([Sym("μ", normal["mean"]), *_moment(scope, law, event, k - 1)])] if normal["mean"] else []
     parts: list[Summand] = [(k - 1, *_moment(scope, law, event, k - 2))] if k > 1 else []
     for end, side in ((event.low, 1), (event.high, -1)):
         if is_finite(end):
-            if (law, end) not in scope.found:
-                scope.found[law, end] = at_point(scope.work, normal, end)
-            parts.append((side * (Num(end) ** (k - 1)).value, scope.found[law, end]))
-    formula = sum_of([lower, Sym("σ²", normal["variance"]) * combination(parts)] if parts else [lower])
+            height = scope.once((law, end), partial(at_point, scope.work, normal, end))
+            parts.append((side * (Num(end) ** (k - 1)).value, height))
+    formula = sum_of([*lower, Sym("σ²", normal["variance"]) * combination(parts)] if parts else lower)
     rule = ops.equals(x * Sym(f"f({x.name})"), Sym("μ") * Sym(f"f({x.name})") - Sym("σ²") * Sym(f"f′({x.name})"))
     return Lowered("Integrate by parts", formula, say("A normal density has {}.", rule))
 
@@ -124,7 +126,13 @@ def _mean(law: Named) -> Sym:
 
 
 def _shifted(scope: Scope, law: Named, event: Event, k: int) -> Lowered:
-    twin, low, high = _twin(scope, law), event.low + event.low_open, event.high - event.high_open
+    low, high = event.low + event.low_open, event.high - event.high_open
+    first = max(low, law.span()[0])
+    if not is_lettered(first) and not is_lettered(high) and high - first < _MOST_TERMS:
+        values = [Num(x) for x in range(floor(first), floor(high) + 1) if x]
+        terms = ((x**k if k > 1 else x) * substituted(law.distribution.formula(law.family.density, x)) for x in values)
+        return Lowered("Each value times its probability", sum_of(terms))
+    twin = _twin(scope, law)
     before = Event(low - 1 if low > 1 else -INF, high - 1)
     lower = combination((math.comb(k - 1, j), *_moment(scope, twin, before, j)) for j in range(k))
     rule = ops.equals(Sym("k") * Sym(f"P({law.names[0]} = k)"), _mean(law) * Sym(f"P({twin.names[0]} = k − 1)"))

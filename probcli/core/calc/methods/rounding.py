@@ -1,18 +1,36 @@
 """floor, ceil and mod of something continuous: an event about it is a range, and a mean is a sum over such ranges."""
 
-from fractions import Fraction
+from contextlib import suppress
+from dataclasses import dataclass
 
-from probcli.core.calc.language.trees import ALWAYS, COMPARISONS, ONE, all_of, fold, relation, swapped, variables
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    COMPARISONS,
+    ONE,
+    ZERO,
+    Label,
+    P,
+    all_of,
+    fold,
+    relation,
+    swapped,
+    tidy,
+    variables,
+)
+from probcli.core.calc.laws.kinds import Density, holds_letters
+from probcli.core.calc.methods import definite
+from probcli.core.calc.methods.functions_of import formula_along
 from probcli.core.calc.methods.scope import Goal, Scope, symbol_for
 from probcli.core.calc.methods.series import outwards
 from probcli.core.calc.methods.writing import dummy
 from probcli.core.calc.regions.cells import cells
+from probcli.core.calc.regions.crossings import Range, extent
 from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, sum_of
-from probcli.core.numeric.numbers import divide, floor, is_finite
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, sum_of
+from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import say
 
@@ -22,8 +40,8 @@ _ROUNDED = Sym("⌊⌋")
 
 
 def by_rounding(scope: Scope, goal: Goal) -> Sym:
-    integrand, event = (fold(rewrite(without_sets(tree), _as_floors)) for tree in (goal.integrand, goal.event))
-    floors = [node for tree in (integrand, event) for node in nodes(tree) if _is_continuous_floor(scope, node)]
+    integrand, event = (fold(rewrite(without_sets(tree), _without_mod)) for tree in (goal.integrand, goal.event))
+    floors = [node for tree in (integrand, event) for node in nodes(tree) if _is_rounding(scope, node)]
     if not floors:
         raise NoMethod
     as_ranges = rewrite(event, lambda node: _as_range(node, floors))
@@ -31,22 +49,20 @@ def by_rounding(scope: Scope, goal: Goal) -> Sym:
         return scope.restate(goal, "The range that rounds to it", integrand, as_ranges)
     rounded = floors[-1]
     assert isinstance(rounded, Call)
-    return _summed(scope, goal, rounded, integrand, event)
+    return _Steps(scope, goal, rounded, integrand, event).summed()
 
 
-def _as_floors(node: Expr) -> Expr | None:
+def _without_mod(node: Expr) -> Expr | None:
     match node:
-        case Call("ceil", (value,)):
-            return -ops.floor(-rewrite(value, _as_floors))
         case Call("mod", (value, Num() as modulus)):
-            value = rewrite(value, _as_floors)
+            value = rewrite(value, _without_mod)
             return value - modulus * ops.floor(value / modulus)
     return None
 
 
-def _is_continuous_floor(scope: Scope, node: Expr) -> bool:
-    is_floor = isinstance(node, Call) and node.name == "floor"
-    return is_floor and any(scope.laws[name].is_continuous for name in variables(node))
+def _is_rounding(scope: Scope, node: Expr) -> bool:
+    is_rounded = isinstance(node, Call) and node.name in ("floor", "ceil")
+    return is_rounded and any(scope.laws[name].is_continuous for name in variables(node))
 
 
 def _as_range(node: Expr, floors: list[Expr]) -> Expr | None:
@@ -58,57 +74,94 @@ def _as_range(node: Expr, floors: list[Expr]) -> Expr | None:
         if isinstance(rounded, Call) and in_terms_of_k != node and variables(in_terms_of_k) == [_ROUNDED.name]:
             found = cells(in_terms_of_k, _ROUNDED.name, -INF, INF, whole=True)
             if all(cell.tree == ONE for cell in found):
-                steps = [_step(rounded.args[0], cell.low, cell.high) for cell in found]
+                steps = [_step(rounded, cell.low, cell.high) for cell in found]
                 return fold(ops.either(*steps, Num(0)))
     return None
 
 
-def _step(value: Expr, first: Number, last: Number) -> Expr:
-    """The event that a value rounds down to one of the whole numbers from first to last."""
-    above = relation(first, "<=", value) if is_finite(first) else ALWAYS
-    return all_of([above, relation(value, "<", last + 1) if is_finite(last) else ALWAYS])
+def _step(rounded: Call, first: Operand, last: Operand) -> Expr:
+    """The event that a floor or a ceil is one of the whole numbers from first to last."""
+    (value,), low, high = rounded.args, as_expr(first), as_expr(last)
+    if rounded.name == "floor":
+        sides = [relation(low, "<=", value), relation(value, "<", fold(high + 1))]
+    else:
+        sides = [relation(fold(low - 1), "<", value), relation(value, "<=", high)]
+    return all_of(side for side, end in zip(sides, (low, high), strict=True) if end not in (Num(-INF), Num(INF)))
 
 
-def _summed(scope: Scope, goal: Goal, rounded: Call, integrand: Expr, event: Expr) -> Sym:
-    (inner,) = rounded.args
-    low, high = (floor(end) if is_finite(end) else end for end in _extent(scope, goal, inner, event))
+@dataclass
+class _Steps:
+    """A mean as a sum over the values k of one floor or ceil in it."""
 
-    def part(source: Scope, k: int) -> Sym:
-        value = {rounded: Num(k)}
-        return source.mean(swapped(integrand, value), all_of([_step(inner, k, k), swapped(event, value)]))
+    scope: Scope
+    goal: Goal
+    rounded: Call
+    integrand: Expr
+    event: Expr
 
-    def term(k: int) -> tuple[Number, Number]:
-        weight = scope.quiet.chance(_step(inner, k, k)).value
-        return weight, divide(part(scope.quiet, k).value, weight) if weight else Fraction(0)
-
-    def tail(k: int, side: int) -> Number:
-        return scope.quiet.chance(_step(inner, k + 1, INF) if side > 0 else _step(inner, -INF, k - 1)).value
-
-    remark = say("On each range from k up to k + 1, {} is k.", rounded)
-    if high - low < _MOST_SHOWN:
-        parts = [part(scope, k) for k in range(floor(low), floor(high) + 1)]
-        return scope.work.let(
-            goal.name, sum_of(found for found in parts if found.value), "Add the ranges", remark=remark
+    def summed(self) -> Sym:
+        scope, name, (low, high) = self.scope, self.goal.name, self.span()
+        remark = say(
+            "{} where {}.", ops.equals(self.rounded, dummy("K")), tidy(_step(self.rounded, dummy("K"), dummy("K")))
         )
-    is_bounded = integrand == ONE or is_finite(high - low)
-    with numbers_only(), scope.context.seeking_formulas(False):
-        value = outwards(term, tail, low, high, floor(min(max(0, low), high)), bounded=integrand == ONE)
-    scope.context.has_sampled |= not is_bounded
-    scope.use("a series")
-    k = dummy("K")
-    each = symbol_for(
-        swapped(integrand, {rounded: k}),
-        all_of([relation(k, "<=", inner), relation(inner, "<", k + 1), swapped(event, {rounded: k})]),
-    )
-    return scope.record(goal.name, "Sum over the whole numbers", value, ops.sum_over(each, k, low, high), remark=remark)
+        if not is_lettered(high - low) and high - low < _MOST_SHOWN:
+            parts = [self.part(scope, k) for k in range(floor(low), floor(high) + 1)]
+            return scope.work.let(name, sum_of(part for part in parts if part.value), "Add the ranges", remark=remark)
+        value, chain = self.by_formula(low, high) or (self.term_by_term(low, high), [])
+        scope.use("a series")
+        series = ops.sum_over(self.general_term(), dummy("K"), low, high)
+        return scope.record(name, "Sum over the whole numbers", value, series, *chain, remark=remark)
 
+    def span(self) -> Range:
+        """Bounds on k, where the event can hold."""
+        box = self.goal.box
+        for name, (low, high) in box.items():
+            if self.scope.laws[name].is_continuous and (possible := cells(self.event, name, low, high, whole=False)):
+                box[name] = (possible[0].low, possible[-1].high)
+        ends = extent(self.rounded.args[0], box)
+        low, high = (self.rounded.operator(end).value if is_finite(end) else end for end in ends)
+        return low, high
 
-def _extent(scope: Scope, goal: Goal, value: Expr, event: Expr) -> tuple[Number, Number]:
-    """Bounds on what is rounded, where the event can hold."""
-    box = goal.box
-    for name, (low, high) in box.items():
-        if possible := cells(event, name, low, high, whole=False) if scope.laws[name].is_continuous else None:
-            box[name] = (possible[0].low, possible[-1].high)
-    from probcli.core.formula.enclosure import enclose
+    def part(self, source: Scope, k: Number) -> Sym:
+        value = {self.rounded: Num(k)}
+        event = all_of([_step(self.rounded, k, k), swapped(self.event, value)])
+        return source.mean(swapped(self.integrand, value), event)
 
-    return enclose(value, box) or (-INF, INF)
+    def general_term(self) -> Expr:
+        k = dummy("K")
+        integrand, event = (swapped(tree, {self.rounded: Label(k.name)}) for tree in (self.integrand, self.event))
+        event = all_of([_step(self.rounded, k, k), event])
+        return tidy(symbol_for(integrand, event) if variables(integrand) or integrand == ONE else integrand * P(event))
+
+    def by_formula(self, low: Number, high: Number) -> tuple[Number, list[Expr]] | None:
+        """With k as a letter, which gives a closed form or a bound on the tail. A probability has that bound anyway."""
+        scope = self.scope
+        if self.integrand == ONE and not scope.context.seeks_formulas:
+            return None
+
+        def term(k: Number) -> tuple[Number, None]:
+            return self.part(Scope(scope.laws, scope.context, inner=True), k).value, None
+
+        with suppress(NoMethod), scope.undone_if_declined():
+            pieces = [cell for cell, _ in formula_along(scope, "K", low, high, True, term) if cell.tree != ZERO]
+            counting = Density(("K",), ONE, ALWAYS, normalised=False, whole=True)
+            found = definite.evaluate(scope, counting, pieces, may_leave_undone=False, must_be_closed=False)
+            return found.value, found.chain
+        return None
+
+    def term_by_term(self, low: Number, high: Number) -> Number:
+        quiet, context = self.scope.quiet, self.scope.context
+        if holds_letters(self.goal.laws, self.goal.tree):
+            raise NoMethod
+
+        def term(k: int) -> tuple[Number, Number]:
+            weight = quiet.chance(_step(self.rounded, k, k)).value
+            return weight, divide(self.part(quiet, k).value, weight) if weight else 0
+
+        def tail(k: int, side: int) -> Number:
+            return quiet.chance(_step(self.rounded, k + 1, INF) if side > 0 else _step(self.rounded, -INF, k - 1)).value
+
+        with numbers_only(), context.seeking_formulas(False), context.unmentioned():
+            value = outwards(term, tail, low, high, floor(min(max(0, low), high)), bounded=self.integrand == ONE)
+        context.has_sampled |= self.integrand != ONE and not is_finite(high - low)
+        return value

@@ -23,11 +23,12 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.laws.kinds import Density, Law, Named
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for, unpacked
+from probcli.core.calc.regions.switches import one_by_one
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of, rewrite
-from probcli.core.formula.polynomials import Polynomial, factors_of, is_polynomial
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of
+from probcli.core.formula.polynomials import Polynomial, factors_of, is_linear, is_polynomial
 from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import Number
@@ -73,10 +74,13 @@ def _means_of_terms(scope: Scope, terms: list[tuple[Number, Expr]], with_steps: 
 def _as_sum(goal: Goal) -> Polynomial:
     """The integrand as it is typed, or multiplied out where the family's moments are then all that is needed."""
     form = Polynomial.of(goal.integrand, expand=False)
+    is_direct = isinstance(goal.law, Density) or (isinstance(goal.law, Named) and goal.law.family.flat)
+    is_direct = is_direct or all(law.table for law in goal.laws)
+    if is_direct and len(form.terms) == 1 and len(goal.laws) == 1 and not is_linear(goal.integrand):
+        raise NoMethod  # A constant factor is not worth a step.
     if form.tree() != goal.integrand or form.atoms != [goal.integrand]:
         return form
-    is_direct = isinstance(goal.law, Density) or (isinstance(goal.law, Named) and goal.law.family.flat)
-    if is_direct or all(law.table for law in goal.laws):
+    if is_direct:
         raise NoMethod
     form = Polynomial.of(goal.integrand)
     if list(form.terms.values()) == [1] or not is_polynomial(goal.integrand):
@@ -88,7 +92,7 @@ def independence(scope: Scope, goal: Goal) -> Sym:
     """Factors and events that share no law multiply, and so do the chances that such events fail."""
     if len(goal.laws) < 2 or goal.has_measure:
         raise NoMethod
-    events = [event for event in operands(fold(rewrite(goal.event, _one_by_one)), "and") if event != ALWAYS]
+    events = [event for event in operands(fold(one_by_one(goal.event)), "and") if event != ALWAYS]
     if goal.is_probability and len(events) == 1:
         return _at_least_one(scope, goal.name, operands(events[0], "or"))
     groups = _independent_parts(scope, [*(factor for factor in _factors(goal.integrand) if factor != ONE), *events])
@@ -147,18 +151,6 @@ def _factors(integrand: Expr) -> list[Expr]:
         case Call("^", (Call("*", factors), Num(power))) if is_whole(power):
             return [factor**power for factor in factors]
     return [integrand]
-
-
-def _one_by_one(node: Expr) -> Expr | None:
-    """max(X, Y) < t says that both are, and max(X, Y) > t that either is."""
-    match node:
-        case Call("<" | "<=" | ">" | ">=", (Call("max" | "min", members) as extreme, Num() as bound)):
-            parts = [node.operator(member, bound) for member in members]
-            return all_of(parts) if (extreme.name == "max") == node.name.startswith("<") else any_of(parts)
-        case Call("<" | "<=" | ">" | ">=", (Num() as bound, Call("max" | "min", members) as extreme)):
-            parts = [node.operator(bound, member) for member in members]
-            return all_of(parts) if (extreme.name == "max") == node.name.startswith(">") else any_of(parts)
-    return None
 
 
 def symmetry(scope: Scope, goal: Goal) -> Sym:

@@ -4,9 +4,11 @@ A series whose terms are bounded ends with a bound on its tail. Anything else he
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
+from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
     ASSOCIATIVE,
@@ -16,7 +18,6 @@ from probcli.core.calc.language.trees import (
     ONE,
     ZERO,
     Label,
-    P,
     compiled,
     fold,
     require_value,
@@ -24,18 +25,21 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, given
+from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, given, parents_of
 from probcli.core.calc.methods import series
 from probcli.core.calc.methods.definite import require_smooth
 from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.outer import Outer, outer_variables
 from probcli.core.calc.methods.scope import Goal, Scope, unpacked
 from probcli.core.calc.methods.writing import (
+    any_outcome,
     conditional_symbol,
     density_of,
     dummy,
     integrals,
+    mass_symbol,
     over_region,
+    state_pmf,
     sums,
     total_law,
     with_dummy_variables,
@@ -44,12 +48,11 @@ from probcli.core.calc.regions.branches import boundaries, narrowed, projected_b
 from probcli.core.calc.regions.cells import Cell, cells, ranges
 from probcli.core.calc.regions.switches import switches
 from probcli.core.errors import NoMethod
-from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, sum_of
 from probcli.core.formula.polynomials import Polynomial, is_polynomial
 from probcli.core.numeric.clock import pacer
-from probcli.core.numeric.numbers import as_exact, floor, is_finite, is_whole, magnitude, sqrt, total
+from probcli.core.numeric.numbers import as_exact, divide, floor, is_finite, is_whole, magnitude, sqrt, total
 from probcli.core.numeric.quadrature import integrate
 from probcli.core.numeric.real import Number, Real, precision
 from probcli.core.solution.blocks import Block, Table
@@ -88,7 +91,7 @@ def nested(scope: Scope, goal: Goal) -> Sym:
 def _with_inner_symbol(outer: Outer) -> list[Cell]:
     if outer.goal.law is not None:
         return outer.cells
-    symbol = Label(written(conditional_symbol(outer.goal, ops.equals(Sym(outer.name), dummy(outer.name)))))
+    symbol = Label(written(conditional_symbol(outer.goal, any_outcome([outer.name]))))
     return [cell._replace(tree=symbol) for cell in outer.cells]
 
 
@@ -146,7 +149,7 @@ def _inside(scope: Scope, outer: Outer, cell: Cell, calls: int) -> Callable[[Num
             return value
         # The exact methods need a fraction, and a node is one.
         known: dict[str, Expr] = {outer.name: Num(as_exact(x))}
-        with numbers_only(), scope.context.seeking_formulas(False):
+        with numbers_only(), scope.context.seeking_formulas(False), scope.context.unmentioned():
             return Scope(given(inner, known), scope.context, inner=True).mean(fold(cell.tree, known)).value
 
     return at
@@ -180,6 +183,18 @@ def _bulk(law: Named, cell: Cell) -> list[Number]:
     return [end + side * spread for end, side in ((cell.low, 1), (cell.high, -1)) if is_finite(end)]
 
 
+class _Term(NamedTuple):
+    """A value of the count, its probability, and what multiplies that."""
+
+    k: int
+    weight: Number
+    factor: Number
+
+    @property
+    def value(self) -> Number:
+        return self.weight * self.factor
+
+
 @dataclass
 class SummedSeries:
     """A series that has been summed. Its step is written only if no closed form takes its place."""
@@ -201,34 +216,46 @@ class SummedSeries:
         scope.use("a series")
         if not scope.shown:
             return Sym("", self.value)
-        if self.stretches:
-            if law.has_moments:
-                case = ops.equals(Sym(self.outer.name), dummy(self.outer.name))
-                scope.work.state("The pmf", written(P(case)), with_dummy_variables(law.formula))
-            scope.work.show(self._first_terms)
+        state_pmf(scope, law)
         title = "Sum the series" if goal.law else f"Law of {total_law(goal)}, over {self.outer.name}"
-        return scope.record(goal.name, title, self.value, *sums(law, _with_inner_symbol(self.outer)))
+        chain, terms = sums(law, _with_inner_symbol(self.outer)), self._first_terms(law)
+        if geometric := self._as_geometric([term for term in terms if term.value]):
+            remark = "A geometric series comes to its first term over 1 less its ratio."
+            return scope.record(goal.name, title, self.value, *chain, *geometric, remark=remark)
+        if terms:
+            scope.work.show(partial(self._table, terms))
+        return scope.record(goal.name, title, self.value, *chain)
 
-    def _first_terms(self) -> Block:
-        """A few terms from around the mode, and what all the others add."""
-        law, goal, x = self.outer.law, self.outer.goal, dummy(self.outer.name)
-        assert isinstance(law, Named)
-        rows: list[tuple[int, Number, Number, Number]] = []
-        for k, factor in self._places(law)[:_TERMS_SHOWN]:
-            if weight := law.distribution.density(k):
-                rows.append((k, weight, factor(k), weight * factor(k)))
+    def _as_geometric(self, terms: Sequence[_Term]) -> list[Expr]:
+        """Its first terms and a/(1 − r), if it is such a series."""
+        if isinstance(self.value, Real) or any(isinstance(term.value, Real) for term in terms):
+            return []
+        ratios = {divide(second.value, first.value) for first, second in pairwise(terms)}
+        if len(ratios) != 1 or self.value * (1 - (ratio := ratios.pop())) != terms[0].value:
+            return []
+        first = [Num(term.weight) if term.factor == 1 else Num(term.factor) * term.weight for term in terms[:3]]
+        return [sum_of([*first, Sym("…")]), Num(terms[0].value) / (1 - Num(ratio))]
+
+    def _first_terms(self, law: Named) -> list[_Term]:
+        """A few from around the mode."""
+        weights = [(k, law.distribution.density(k), factor) for k, factor in self._places(law)[:_TERMS_SHOWN]]
+        return [_Term(k, weight, factor(k)) for k, weight, factor in weights if weight]
+
+    def _table(self, terms: Sequence[_Term]) -> Block:
+        """The first terms, and what all the others add."""
+        goal, name = self.outer.goal, self.outer.name
         subject = INDICATOR(goal.event) if goal.is_probability else goal.tree
         inside = with_dummy_variables(tidy(subject)) if goal.law else _with_inner_symbol(self.outer)[0].tree
-        header = (x, Sym(written(P(ops.equals(Sym(self.outer.name), x)))), inside, "Term")
-        rest = self.value - total(row[-1] for row in rows)
-        others = ("all others", "", "", "negligible" if isinstance(rest, Real) and rest.may_be_zero else rest)
-        has_more = total(high - low + 1 for low, high, _ in self.stretches) > len(rows)
-        return Table(
-            "The terms of the sum", header, (*rows, others) if has_more else (*rows,), ("Total", "", "", self.value)
-        )
+        rows: list[tuple[Number | str, ...]] = [(*term, term.value) for term in terms]
+        if total(high - low + 1 for low, high, _ in self.stretches) > len(terms):
+            rest = self.value - total(term.value for term in terms)
+            rows.append(("all others", "", "", "negligible" if isinstance(rest, Real) and rest.may_be_zero else rest))
+        header = (dummy(name), mass_symbol([name]), inside, "Term")
+        return Table("The terms of the sum", header, tuple(rows), ("Total", "", "", self.value))
 
     def _places(self, law: Named) -> list[tuple[int, Factor]]:
-        start = min(law.distribution.mode() or 0, self.stretches[-1][1]) - _TERMS_SHOWN // 2
+        last = self.stretches[-1][1] if self.stretches else 0
+        start = min(law.distribution.mode() or 0, last) - _TERMS_SHOWN // 2
         firsts = [(floor(max(low, start)), high, factor) for low, high, factor in self.stretches]
         return [(k, factor) for first, high, factor in firsts for k in range(first, first + _TERMS_SHOWN) if k <= high]
 
@@ -261,10 +288,11 @@ def _series(scope: Scope, goal: Goal, outer: Outer) -> SummedSeries:
 
 
 def _stretch(scope: Scope, outer: Outer, law: Named, cell: Cell) -> tuple[Number, Factor]:
-    inner, is_endless = outer.inner_laws(cell), not is_finite(cell.high)
-    if len(inner) > 1 and is_endless and not all(each.is_continuous or each.table for each in inner.values()):
+    """The sum over a range on which the tree has one form, and what multiplies each probability there."""
+    inner, is_endless = set(outer.inner_laws(cell).values()), not is_finite(cell.high)
+    if is_endless and _has_nested_series(inner):
         raise _too_many()
-    period = None if any(each.parents for each in inner.values()) else _period(cell.tree)
+    period = None if parents_of(inner) else _period(cell.tree)
     calls = 0 if is_endless and period else _fewest_terms(law, cell)
     factor = cache(_inside(scope, outer, cell, calls))
     is_bounded = unpacked(cell.tree)[0] == ONE
@@ -273,6 +301,10 @@ def _stretch(scope: Scope, outer: Outer, law: Named, cell: Cell) -> tuple[Number
     # A rational function of k times a pmf that falls geometrically has no far bump to miss.
     scope.context.has_sampled |= is_endless and not is_bounded and not period and not is_polynomial(cell.tree)
     return value, factor
+
+
+def _has_nested_series(laws: Collection[Law]) -> bool:
+    return len(laws) > 1 and not all(law.is_continuous or law.table for law in laws)
 
 
 def _fewest_terms(law: Named, cell: Cell) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
@@ -19,6 +19,7 @@ from probcli.core.calc.language.trees import (
     fold,
     is_event,
     operands,
+    swapped,
     tidy,
     variables,
     written,
@@ -28,9 +29,11 @@ from probcli.core.calc.regions.crossings import Range
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula.expr import Call, Expr, Operand, Sym, product_of
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Cell
+from probcli.core.solution.blocks import Cell, Step
 from probcli.core.solution.request import formulas_are_wanted
 from probcli.core.solution.work import Work
+
+_LIKEWISE = "Likewise, as the distributions are the same"
 
 
 class NoValue(InputError):
@@ -100,12 +103,20 @@ class SolveContext:
     def with_variable_as_letter(self) -> Iterator[None]:
         """Inside, a number with no formula would be of no use."""
         self.nested += 1
-        used = dict(self.used)
         try:
-            with self.seeking_formulas(True):
+            with self.seeking_formulas(True), self.unmentioned():
                 yield
         finally:
-            self.nested, self.used = self.nested - 1, used
+            self.nested -= 1
+
+    @contextmanager
+    def unmentioned(self) -> Iterator[None]:
+        """The methods used inside are not named under the answer."""
+        used = dict(self.used)
+        try:
+            yield
+        finally:
+            self.used = used
 
     @contextmanager
     def seeking_formulas(self, seeks: bool) -> Iterator[None]:
@@ -118,7 +129,14 @@ class SolveContext:
 
 def symbol_for(integrand: Expr, event: Expr) -> Expr:
     """P(event), E[integrand] or E[integrand·I(event)]."""
-    return P(event) if integrand == ONE else E(integrand if event == ALWAYS else integrand * INDICATOR(tidy(event)))
+    return P(event) if integrand == ONE else E(symbol_inside(integrand, event))
+
+
+def symbol_inside(integrand: Expr, event: Expr) -> Expr:
+    """integrand·I(event), without a factor that is 1."""
+    return product_of(
+        [*([] if integrand == ONE else [integrand]), *([] if event == ALWAYS else [INDICATOR(tidy(event))])]
+    )
 
 
 def unpacked(tree: Expr) -> tuple[Expr, Expr]:
@@ -168,10 +186,53 @@ class Scope:
         name = name or self.name(symbol_for(integrand, fold(all_of([also, event]))))
         # The condition is settled first, as it may be what gives the rest a value.
         event = fold(all_of([fold(event), also]))
-        if (integrand, event) not in self.found:
+
+        def find() -> Sym:
             names = variables(integrand, event) + [name for name, law in self.laws.items() if is_measure(law)]
-            self.found[integrand, event] = self._solve(Goal(integrand, event, name, involved(self.laws, names)))
-        return self.found[integrand, event]
+            return self._solve(Goal(integrand, event, name, involved(self.laws, names)))
+
+        return self.once_for_all_alike(E(integrand, event), name, find)
+
+    def once(self, key: Hashable, find: Callable[[], Sym]) -> Sym:
+        """What `find` gives. Its steps are written only the first time."""
+        if key not in self.found:
+            self.found[key] = find()
+        return self.found[key]
+
+    def is_new(self, *key: Hashable) -> bool:
+        """True only the first time, for something that is to be said once."""
+        is_new = key not in self.found
+        self.found[key] = Sym("")
+        return is_new
+
+    def once_for_all_alike(self, question: Expr, name: str, find: Callable[[], Sym]) -> Sym:
+        """`once`, and with no more than a "Likewise" for other variables that have the same distributions."""
+        if question in self.found or (pattern := self._pattern(question)) is None:
+            return self.once(question, find)
+        if pattern in self.found:
+            return self.once(question, partial(self._likewise, name, self.found[pattern]))
+        steps, found = len(self.work.entries), self.once(question, find)
+        if len(self.work.entries) > steps:
+            self.found[pattern] = found
+        return found
+
+    def _pattern(self, question: Expr) -> Hashable:
+        """The question with distributions in place of its variables. None unless they are independent."""
+        names = variables(question) if self.shown and not any(map(is_measure, self.laws.values())) else []
+        laws = [self.laws[name] for name in names]
+        if not laws or any(law.parents or len(law.names) > 1 for law in laws):
+            return None
+        places = {Sym(name): Sym(str(place)) for place, name in enumerate(names)}
+        return swapped(question, places), *(law.blueprint for law in laws)
+
+    def _likewise(self, name: str, first: Sym) -> Sym:
+        """A run of these is one step: E[Y] = E[Z] = E[X]."""
+        last, others = self.work.entries[-1].item, list[Expr]()
+        if isinstance(last, Step) and last.title == _LIKEWISE and last.formula[-1] == Sym(first.name):
+            others = list(last.formula[:-1])
+            self.work.entries.pop()
+        self.work.state(_LIKEWISE, *others, name, first.name, value=first.value, id="likewise")
+        return Sym(name, first.value)
 
     def chance(self, event: Expr) -> Sym:
         """P(event)."""
@@ -222,11 +283,11 @@ class Scope:
         return Sym(name, value)
 
     def restate(self, goal: Goal, title: str, integrand: Expr, event: Expr, remark: Cell = None) -> Sym:
-        """Show that the goal equals another, and find that."""
+        """Show that the goal equals another, and find that. A mean ends under the goal's own symbol."""
         integrand, event = fold(integrand), fold(event)
         if self.shown and self.name(symbol_for(integrand, event)) != goal.name:
             self.work.state(title, goal.name, tidy(symbol_for(integrand, event)), remark=remark)
-        return self.mean(integrand, event)
+        return self.mean(integrand, event, "" if unpacked(integrand)[0] == ONE else goal.name)
 
     def define(self, key: Hashable, name: str, make: Callable[[str], Law]) -> Sym:
         """A variable that a method brings in, made once and under a name that is free."""

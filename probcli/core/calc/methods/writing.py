@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
-    INDICATOR,
     ONE,
     QUESTIONS,
     E,
@@ -22,8 +21,8 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name
-from probcli.core.calc.methods.scope import Goal, unpacked
+from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, between, by_name
+from probcli.core.calc.methods.scope import Goal, Scope, symbol_inside, unpacked
 from probcli.core.calc.regions.cells import Cell
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
@@ -31,7 +30,7 @@ from probcli.core.formula.displays import piecewise
 from probcli.core.formula.expr import Call, Expr, Level, Operator, Sym, product_of, rewrite, sum_of
 from probcli.core.formula.notation import subscript
 from probcli.core.solution.blocks import Phrase, Step, say
-from probcli.core.solution.graph import Entry
+from probcli.core.solution.graph import Entry, Written
 
 BETWEEN = Operator("between", None, "[#1] from #2 to #3", r"\left[#1\right]_{#2}^{#3}", Level.SUM)
 _PIECES = Operator("pieces", None, " + ", " + ", Level.SUM, (Level.NEGATION,))
@@ -94,6 +93,10 @@ def put_under_condition(entries: list[Entry], start: int, case: Expr) -> None:
         if isinstance(step := entry.item, Step):
             links = tuple(rewrite(link, conditioned) for link in step.formula)
             entries[index] = entry._replace(item=step._replace(formula=links))
+        elif isinstance(page := entry.item, Written):
+            inside = list(page.entries)
+            put_under_condition(inside, 0, case)
+            entries[index] = entry._replace(item=page._replace(entries=inside))
 
 
 def range_of(cell: Cell, name: str, whole: bool) -> Expr:
@@ -123,15 +126,15 @@ def conditional_symbol(goal: Goal, case: Expr) -> Expr:
     """The goal given one case, such as P(Y < 1 | X = x)."""
     if goal.is_probability:
         return tidy(ask(P, goal.event, given=case))
-    return tidy(ask(E, goal.integrand if goal.event == ALWAYS else goal.integrand * INDICATOR(goal.event), given=case))
+    return tidy(ask(E, symbol_inside(goal.integrand, goal.event), given=case))
 
 
 def total_law_formula(goal: Goal, law: Law) -> Expr:
     """The goal as the integral or sum of its conditional values, over all of a variable's range."""
     name, x = law.names[0], dummy(law.names[0])
-    inside = Label(written(conditional_symbol(goal, ops.equals(Sym(name), x))))
+    inside = Label(written(conditional_symbol(goal, any_outcome([name]))))
     if law.is_whole:
-        return ops.sum_over(inside * Label(written(P(ops.equals(Sym(name), x)))), x, *law.span(name))
+        return ops.sum_over(inside * mass_symbol([name]), x, *law.span(name))
     return ops.integral(inside * density_symbol(law), x, *law.span(name))
 
 
@@ -141,6 +144,30 @@ def density_symbol(law: Law, among: Sequence[Law] = ()) -> Expr:
     index = named.index(law) if law in named else 0
     letter = "fgh"[index] if len(named) <= 3 else f"f{subscript(index + 1)}"
     return Label(f"{letter}({dummy(law.names[0]).name})")
+
+
+def given_parents(law: Dependent, *moments: str) -> Phrase:
+    """Given N, S has mean 2N and variance N."""
+    known = " and ".join(f"{moment} {{}}" for moment in moments)
+    formulas = (law.formulas[moment] for moment in moments)
+    return say(f"Given {{}}, {{}} has {known}.", ", ".join(law.parents), Sym(law.names[0]), *formulas)
+
+
+def state_pmf(scope: Scope, law: Law) -> None:
+    """A step with the formula of a family's pmf, once, for the numbers that are then taken from it."""
+    is_plain = not (isinstance(law, Named) and law.has_moments) or law.family.flat or law.span() == (0, 1)
+    if isinstance(law, Named) and not is_plain and scope.is_new(law, "pmf"):
+        scope.work.state("The pmf", mass_symbol(law.names), with_dummy_variables(law.formula))
+
+
+def any_outcome(names: Sequence[str]) -> Expr:
+    """X = x and Y = y."""
+    return all_of(map(ops.equals, map(Sym, names), dummies(names)))
+
+
+def mass_symbol(names: Sequence[str]) -> Expr:
+    """P(X = x and Y = y)."""
+    return Label(written(P(any_outcome(names))))
 
 
 def density_of(law: Named) -> Phrase:
@@ -160,15 +187,13 @@ def integrals(law: Law, found: Sequence[Cell]) -> list[Expr]:
 
 def sums(law: Law, found: Sequence[Cell]) -> list[Expr]:
     """For print: the sum over each cell."""
-    x = dummy(law.names[0])
-    weight = Label(written(P(ops.equals(Sym(law.names[0]), x))))
-    terms = [ops.sum_over(product_of([*_factors(tree), weight]), x, low, high) for low, high, tree in found]
+    x, weight = dummy(law.names[0]), mass_symbol(law.names)
+
+    def term(tree: Expr) -> Expr:
+        return weight if tree == ONE else with_dummy_variables(symbol_inside(*unpacked(tree))) * weight
+
+    terms = [ops.sum_over(term(cell.tree), x, cell.low, cell.high) for cell in found]
     return [added(terms)] if terms else []
-
-
-def _factors(tree: Expr) -> list[Expr]:
-    g, event = unpacked(tree)
-    return [with_dummy_variables(part) for part in (g, INDICATOR(tidy(event))) if part not in (ONE, INDICATOR(ALWAYS))]
 
 
 def over_region(laws: Sequence[Law], g: Expr, event: Expr) -> Expr:

@@ -7,12 +7,11 @@ from itertools import permutations, product
 from typing import TypeAlias
 
 from probcli.core.calc.language.trees import COMPARISONS, ZERO, equal_within_error, fold, variables
-from probcli.core.calc.regions.crossings import Range, cleared, crossings, edges
-from probcli.core.calc.regions.switches import gaps, switches, with_choice, without_sets
+from probcli.core.calc.regions.crossings import Range, cleared, crossings, edges, extent
+from probcli.core.calc.regions.switches import gaps, one_by_one, switches, with_choice, without_abs, without_sets
 from probcli.core.errors import NoMethod, Undefined
 from probcli.core.formula.expr import Call, Expr, Num, Sym
-from probcli.core.formula.polynomials import Polynomial, is_polynomial
-from probcli.core.numeric.numbers import total
+from probcli.core.formula.polynomials import Polynomial, is_linear, is_polynomial
 from probcli.core.numeric.real import Number, Real
 
 # Expressions that are above 0, and what a tree is where they are.
@@ -27,7 +26,7 @@ def branches(tree: Expr) -> list[Branch]:
     That the edges have probability 0 is certain only where every switch is between polynomials: ask `has_thin_edges`.
     """
     found: list[Branch] = []
-    waiting: list[Branch] = [([], without_sets(tree))]
+    waiting: list[Branch] = [([], fold(one_by_one(without_abs(without_sets(tree)))))]
     for _ in range(_MOST_CASES):
         if not waiting:
             return found
@@ -52,8 +51,6 @@ def _smooth_gaps(tree: Expr) -> list[Expr]:
 
 
 def _alternatives(switch: Call) -> list[Branch]:
-    if switch.name == "abs":
-        return [([side], side) for side in (switch.args[0], -switch.args[0])]
     if switch.name in COMPARISONS:
         test, gap = COMPARISONS[switch.name], gaps(switch)[0]
         if not Polynomial.of(gap).terms:
@@ -117,14 +114,8 @@ def _of_polynomial_curves(curves: Sequence[Expr], name: str, other: str) -> list
 def narrowed(tree: Expr, box: Mapping[str, Range]) -> Expr:
     """The tree with each linear comparison settled that comes out the same all over the box."""
     for switch in list(switches(tree)):
-        gap = Polynomial.of(gaps(switch)[0], expand=False)
-        if switch.name in COMPARISONS and all(type(atom) is Sym for atom in gap.atoms):
-            least, most = _extent(gap, box)
+        if switch.name in COMPARISONS and is_linear(gap := gaps(switch)[0]):
+            least, most = extent(gap, box)
             if not (equal_within_error(least, 0) or equal_within_error(most, 0)) and (least > 0 or most < 0):
                 tree = with_choice(tree, switch, Num(int(COMPARISONS[switch.name](least, 0))))
     return tree
-
-
-def _extent(line: Polynomial, box: Mapping[str, Range]) -> Range:
-    spans = [sorted(end * slope for end in box[variables(atom)[0]]) for atom, slope in line.slopes.items()]
-    return line.constant + total(low for low, _ in spans), line.constant + total(high for _, high in spans)

@@ -1,16 +1,16 @@
 """Where an expression of one variable can change its sign. A few points too many do no harm; one too few would."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
 from probcli.core.calc.language.trees import equal_within_error, fold, variables, written
-from probcli.core.errors import NoMethod
+from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
-from probcli.core.formula.polynomials import Polynomial
-from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, is_lettered, is_whole, magnitude, sign
+from probcli.core.formula.polynomials import Polynomial, is_linear
+from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, is_lettered, is_whole, magnitude, sign, total
 from probcli.core.numeric.real import INF, Number, Real
 from probcli.core.numeric.roots import find_root
 
@@ -28,6 +28,20 @@ def distinct(points: Iterable[Number]) -> list[Number]:
         if not found or not equal_within_error(point, found[-1]):
             found.append(point)
     return found
+
+
+def extent(tree: Expr, box: Mapping[str, Range]) -> Range:
+    """A range that holds the tree while each variable is in its own. For a linear tree it is the least such."""
+    if is_linear(tree):
+        line = Polynomial.of(tree, expand=False)
+        spans = [sorted(end * slope for end in box[variables(atom)[0]]) for atom, slope in line.slopes.items()]
+        return line.constant + total(low for low, _ in spans), line.constant + total(high for _, high in spans)
+    from probcli.core.formula.enclosure import enclose
+
+    try:
+        return enclose(tree, box) or EVERYWHERE
+    except InputError:  # It holds letters or labels.
+        return EVERYWHERE
 
 
 def edges(tree: Expr) -> Iterator[Expr]:

@@ -33,9 +33,13 @@ _MOST_PRODUCTS = 150_000
 
 
 class Strip(NamedTuple):
-    """One integral over the variable at `axis`, where the others are in `rest`. A limit of None is infinite."""
+    """The part of an integral over `region` in which the variable at `axis` has these limits. None is infinite.
+
+    The other variables are then in `rest`.
+    """
 
     axis: int
+    region: Region
     rest: Region
     low: Linear | None
     high: Linear | None
@@ -174,6 +178,8 @@ class RegionIntegral:
         match atom:
             case Call("exp", (exponent,)):
                 return {(self.no_powers, self.linear(exponent)): 1}
+            case Call("1-exp", (exponent,)):
+                return self.function(1 - ops.exp(exponent))
             case Call("/", (top, Call("exp", (exponent,)))):
                 return self.times(self.function(top), {(self.no_powers, self.linear(-exponent)): 1})
         return self.lifted(self.linear(atom))
@@ -209,7 +215,8 @@ class RegionIntegral:
             self.spend(5 * len(region))
             in_order = [_minus(high, low)] if low and high else []
             if (part := _region([*rest, *above_others, *below_others, *in_order])) is not None:
-                yield Strip(index, part, low, high, function, primitive, self.difference(index, primitive, low, high))
+                result = self.difference(index, primitive, low, high)
+                yield Strip(index, region, part, low, high, function, primitive, result)
 
     def difference(self, index: int, primitive: Function, low: Linear | None, high: Linear | None) -> Function:
         """An antiderivative between two limits."""
