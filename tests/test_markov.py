@@ -80,6 +80,7 @@ def named(matrix):
         ("markov --walk -3..7", {"absorption.0.7": F(3, 10), "time.0": 21}),
         ("markov --walk 0..199 --p 1/3 --hit 0,199", {"absorption.9.199": F(2**9 - 1, 2**199 - 1)}),
         ("markov --data a,b,a,a,b,b,a", {"transition.a.b": F(2, 3), "transition.b.b": F(1, 3)}),
+        ("markov --matrix '0.9,0.1; 0.5,0.5' --states 0..1", {"stationary.0": F(5, 6), "stationary.1": F(1, 6)}),
         ("markov --data a,a,b --epsilon 1/2 --states a,b,c", {"transition.a.c": F(1, 7), "transition.b.a": F(1, 3)}),
     ],
 )

@@ -72,7 +72,7 @@ RATES = '"Notes"\t"Year"\t"Deaths"\t"Rate"\n\t"2018"\t10\t1\n\t"2019"\t20\t2\n\t
         ('id,note\n1,"aa\n""bb""\ncc"\n2,7\n3,8\n', "id"),
         ("Land;n;x\nOst;10;1\nWest;20;2\nNord;30;3\nInsgesamt;60;2,3\n______;;\nQuelle: das Amt;;\n", "x"),
         ("area,n,x\nA,10,1\nB,20,2\nC,30,3\nAll,60,2.3\n", "x"),
-        ("area,n,x\nAll,60,2.3\nA,10,1\nB,20,2\nC,30,3\n", "x"),
+        ("area,n,x\nTotal,60,2.3\nA,10,1\nB,20,2\nC,30,3\n", "x"),
         ("area,x\nA,1\nB,2\nC,3\nTotal*,6\n* Without the islands\n", "x"),
         ('area,x\nA,1\nB,2\nC,3\n\nSymbol legend:\n"..","not available for a period"\n', "x"),
     ],
@@ -185,6 +185,12 @@ def test_a_workbook_s_numbers_mean_what_they_say():
     content = workbook(Sheet=[["mass", "text"], [1.125, "2,5"], [987, "3,5"], ["4,5", "1,25"]])
     assert column_of(opened(content, column="mass")) == fractions("1.125 987 4.5")
     assert column_of(opened(workbook(Sheet=[["x"], [1.125], [987]]), decimal=",")) == fractions("1.125 987")
+
+
+def test_a_decimal_comma_in_one_column_bears_on_the_points_in_another():
+    assert column_of(opened(workbook(Sheet=[["kg", "n"], ["2,5", "1.200"], ["3,5", 7]]), column="n")) == [1200, 7]
+    with pytest.raises(InputError, match=r"line 2.*1\.200.*--decimal"):
+        column_of(opened('kg,n\n"2,5",1.200\n"3,5",7\n', column="n"))
 
 
 def test_what_is_not_used_of_a_workbook_does_not_stop_it(capfd):

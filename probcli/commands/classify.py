@@ -86,6 +86,7 @@ def _is_dash(given: object) -> bool:
 
 
 def _open_cases(data: Any, reading: Mapping[str, Any], training: Training) -> "Source":
+    """The rows of --test or --predict-file."""
     if not isinstance(data, str | PathLike):
         return open_source(data, {"na": reading.get("na")})
     # A short file gives too little to judge its first row by, so it has a header only if the training rows do.
@@ -94,6 +95,7 @@ def _open_cases(data: Any, reading: Mapping[str, Any], training: Training) -> "S
 
 
 def _one_case(training: Training, typed: Values, reading: Mapping[str, Any]) -> Solver:
+    """Work the one case of --predict."""
     notes: list[str] = []
     if training.tokeniser and _is_dash(typed):
         pieces, notes = open_text("-", {"encoding": reading.get("encoding")})
@@ -133,6 +135,7 @@ def _check_tokens(training: Training, model: Classifier[Any], cases: Sequence[An
 
 
 def _tested(training: Training, test: Any, reading: Mapping[str, Any], level: Value | None) -> Solver:
+    """Score the rows of --test."""
     confidence = values.probability("--level", "0.95" if level is None else level, ends=False)
     source = _open_cases(test, reading, training)
     target, columns = _matching_columns("--test", source, training)
@@ -167,6 +170,7 @@ def _labelled(training: Training, file: Any, reading: Mapping[str, Any], digits:
 
 
 def _lines(training: Training, text: RunningText) -> _Unlabelled:
+    """A text with a message on each line."""
     lines = list(lines_of(text.pieces))
     trials = [Trial(row, training.reader.from_option(line), "") for row, line in enumerate(lines, 1) if line.strip()]
     if not trials:
@@ -175,6 +179,7 @@ def _lines(training: Training, text: RunningText) -> _Unlabelled:
 
 
 def _rows(training: Training, source: "Source") -> _Unlabelled:
+    """A table with the training rows' columns."""
     rows = list(source.rows())
     _, columns = _matching_columns("--predict-file", source, training)
     trials = list(training.reader.trials(source, rows, None, columns))

@@ -106,6 +106,7 @@ def smooth(
 
 
 def _from_table(source: "Source", estimate: Callable[[Work, Tally], None], closed: bool) -> Solver:
+    """Count a column of labels. `closed` says that the number of categories was given."""
     column = source.choose_labels(beside=True)
     tallies = source.tallies(column)
 
@@ -148,6 +149,7 @@ def _epsilon(typed: Values | None) -> Number:
 
 
 def _tradeoff(p: Value | None, n: Value | None, categories: Value | None, epsilon: Values | None) -> Solver:
+    """Compare the values of --epsilon, for a category whose true probability is known."""
     require("--tradeoff", p=p, n=n)
     assert p is not None and n is not None
     typed = values.items("--epsilon", "0,0.5,1,2,10" if epsilon is None else epsilon)
@@ -162,6 +164,7 @@ def _tradeoff(p: Value | None, n: Value | None, categories: Value | None, epsilo
 
 
 def _from_text(text: TextFile, estimate: Callable[[Work, Tally], None]) -> Solver:
+    """Count the tokens of running text."""
     tally: Counter[str] = Counter()
     for piece in text.pieces:
         tally.update(text.split(piece))

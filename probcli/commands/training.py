@@ -146,6 +146,7 @@ def _find_columns(source: "Source", label: object, text_column: object, features
 
 
 def _model_name(typed: str | None, source: "Source", inputs: Sequence[str], is_text: bool) -> str:
+    """That of --model, or else the one that suits the columns."""
     if typed is None and is_text:
         return "multinomial"
     if typed is None:

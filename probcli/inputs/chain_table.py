@@ -162,6 +162,7 @@ def _listed_moves(source: Source, columns: Sequence[str], rows: Iterable[Row]) -
 
 
 def _are_counts(source: Source, column: str, moves: Moves) -> bool:
+    """Whether the weights in this column are counts: by its name, or else by their values."""
     if column.lower() in _PROBABILITY_NAMES:
         return False
     return column.lower() in ("", *COUNT_NAMES) or _look_like_counts(source, f"The cells of {column}", moves)
@@ -214,12 +215,14 @@ def _rows(source: Source, states: Sequence[str], moves: Moves) -> list[dict[int,
 
 
 def _counted(source: Source, states: Sequence[str], moves: Moves, epsilon: Number | None) -> ChainModel:
+    """The chain estimated from moves whose weights are counts."""
     if any(isinstance(count, Expr) or count < 0 for count in moves.values()):
         raise InputError(f"{source.name}: A count must be a plain number, 0 or more.")
     return estimated(states, _rows(source, states, moves), epsilon or 0)
 
 
 def _stated(source: Source, states: Sequence[str], moves: Moves) -> ChainModel:
+    """The chain of moves whose weights are probabilities."""
     rows = _rows(source, states, moves)
     if {} in rows:
         stuck = shorten(states[rows.index({})])

@@ -135,6 +135,7 @@ class ColumnChoice:
         return column
 
     def _count_columns(self, beside: bool) -> list[str]:
+        """The columns that may hold counts: those so named, or with `beside` the second of two."""
         others = self._usable(self.chosen)
         numbers = [name for name in others if name in self.numeric]
         named = [name for name in numbers if name.lower() in COUNT_NAMES]

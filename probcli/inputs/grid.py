@@ -47,6 +47,7 @@ class _Grid:
         self._cells = {place: self.number(*place) for place in places if not self._is_empty_corner(*place)}
 
     def number(self, i: int, j: int) -> Number:
+        """The cell in row i and column j, both from 0."""
         return self._source.number(self._rows[i], self._columns[j], NON_NEGATIVE)
 
     def _is_empty_corner(self, i: int, j: int) -> bool:

@@ -15,6 +15,8 @@ from probcli.inputs.options import values
 
 _BATCH_ROWS = 65_536
 _POINTS = Grammar(".")
+# What a value that is not text stands for, by how it prints.
+_SPELLINGS = {"True": "1", "False": "0", "None": "", "nan": "", "NaT": ""}
 
 
 class InlineTable(DataTable):
@@ -65,14 +67,8 @@ def _texts(cells: Any) -> list[str]:
     """A float means the decimal that it prints as."""
     if hasattr(cells, "mask"):
         cells = cells.tolist()
-    return ["" if cell is None else _text(cell) for cell in cells]
-
-
-def _text(cell: object) -> str:
-    text = str(cell)
-    if isinstance(cell, str):
-        return text
-    return {"True": "1", "False": "0", "nan": "", "NaT": ""}.get(text, text)
+    pairs = zip(cells, map(str, cells), strict=True)
+    return [text if isinstance(cell, str) else _SPELLINGS.get(text, text) for cell, text in pairs]
 
 
 def data_table(data: Any, na: Sequence[str]) -> InlineTable:
@@ -141,12 +137,12 @@ def _have_the_same_labels(indexes: list[Any]) -> bool:
 
 def _sequence(cells: Any) -> Any:
     """A list, or an array that keeps its mask."""
-    if hasattr(cells, "__array__") and not hasattr(cells, "mask"):
+    if hasattr(cells, "mask"):  # A masked array's mask, or a pandas Series' method of that name.
+        return cells.to_numpy() if hasattr(cells, "to_numpy") else cells
+    if hasattr(cells, "__array__"):
         cells = cells.__array__()
         return cells if cells.ndim else [cells.item()]
-    if hasattr(cells, "mask") and hasattr(cells, "to_numpy"):
-        return cells.to_numpy()
-    return cells if hasattr(cells, "mask") else list(cells) if _is_row(cells) else [cells]
+    return list(cells) if _is_row(cells) else [cells]
 
 
 def _flat(cells: Any, name: str) -> Any:
@@ -157,6 +153,7 @@ def _flat(cells: Any, name: str) -> Any:
 
 
 def _is_row(entry: object) -> bool:
+    """Whether it holds several values, as text does not."""
     return isinstance(entry, Iterable) and not isinstance(entry, str | bytes) and getattr(entry, "ndim", 1) > 0
 
 

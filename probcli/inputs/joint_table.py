@@ -53,6 +53,7 @@ def _refuse_unnamed_grid(source: Source) -> None:
 
 
 def _of_rows(source: Source, weights: str | None) -> Joint:
+    """From a row for each outcome with its weight, or else for each observation."""
     names = source.chosen or source.spare(weights, source.row_names)
     if weights in names or not names:
         raise InputError(f"The column {weights} holds the weights, so it cannot be a variable. Choose others with -c.")
@@ -83,9 +84,8 @@ def _weighted(source: Source, names: Sequence[str], weights: str) -> tuple[dict[
             OUTCOMES.check(len(found) + 1)
             found[outcome], lines[outcome] = weight, row.line
     if not found:
-        raise InputError(
-            " ".join([f"{source.name} has no row with a value for each of {listing(names)}.", *source.notes])
-        )
+        lack = f"{source.name} has no row with a value for each of {listing(names)}."
+        raise InputError(" ".join([lack, *source.notes]))
     return found, lines
 
 
@@ -119,6 +119,7 @@ class _Variable(NamedTuple):
     spellings: dict[str, str]
 
     def level(self, cell: str) -> str:
+        """The level that a cell stands for."""
         return self.spellings.get(cell, cell)
 
 

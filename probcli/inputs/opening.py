@@ -29,7 +29,7 @@ def open_table(source: Stream, reading: Mapping[str, Any], names: Iterable[objec
         text = Utf8Text.of(source.name, iter([content]), source.span, None)
         return TextTable(text, settings._replace(delimiter=",", typed=typed), notes)
     _refuse(source, source.kind, reading, "sheet")
-    given = {**reading, "no-header": settings.header is False or None}
+    given = {**reading, "no-header": True if settings.header is False else None}
     if source.kind == "Parquet":
         _refuse(source, source.kind, given, "encoding", "delimiter", "decimal", "no-header")
         table: DataTable = ParquetTable(source)
@@ -53,12 +53,14 @@ def has_column(source: Stream, column: str) -> bool:
 
 
 def _refuse(source: Stream, kind: str, reading: Mapping[str, Any], *options: str) -> None:
+    """Refuse any of these options that was given, as a file of this `kind` has no use for it."""
     for option in options:
         if reading.get(option) is not None:
             raise InputError(f"--{option} does not apply to {source.name}, which is {kind}.")
 
 
 def _settings(reading: Mapping[str, Any], names: Iterable[object], na: tuple[str, ...]) -> Settings:
+    """What the options settle of a text's layout."""
     delimiter, decimal, where = map(reading.get, ("delimiter", "decimal", "where"))
     if decimal not in _DECIMALS:
         raise InputError(f"--decimal takes . or , and not '{shorten(str(decimal))}'.")

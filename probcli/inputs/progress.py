@@ -20,6 +20,7 @@ class Progress:
 
     @contextmanager
     def shown(self) -> Iterator[None]:
+        """Show the line while the code inside runs."""
         if sys.stderr is not None and sys.stderr.isatty():
             self._done.clear()
             self._ticker = threading.Thread(target=self._tick, daemon=True)
@@ -36,6 +37,7 @@ class Progress:
             self._ticker.join()
 
     def rest(self) -> None:
+        """Forget the last task."""
         self.task = _WORKING
 
     def _tick(self) -> None:

@@ -90,12 +90,14 @@ class Source(ColumnChoice):
     def _selection(
         self, numbers: Sequence[str], labels: Sequence[str], by: Sequence[str], rules: Rules = None
     ) -> Selection:
+        """What to read, from the columns' names."""
         column = self._columns.__getitem__
         ruled = {column(name): (rules or {}).get(name) or NUMBER for name in numbers}
         weights = column(self.weights) if self.weights else None
         return Selection(self._table, ruled, list(map(column, labels)), list(map(column, by)), weights, self._where)
 
     def _groups(self, selection: Selection, needs: Needs | None = None) -> dict[Key, RowGroup]:
+        """The one pass over the rows, on the engine that suits their number."""
         if self.small:
             found = small.groups(selection)
         else:

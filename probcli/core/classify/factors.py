@@ -23,6 +23,7 @@ class Factor(NamedTuple):
 
     @property
     def formula(self) -> Expr:
+        """(count + ε)/(total + kε)."""
         return add_epsilon(Sym("count", self.seen), self.total, self.k, Sym("ε", self.epsilon))
 
     @property

@@ -30,6 +30,7 @@ class ClassSums(NamedTuple):
     tallies: Mapping[str, Mapping[str, int]]
 
     def mean(self, name: str) -> Number:
+        """That of a numeric feature."""
         return divide(total(part.total(name) for part in self.parts), self.size)
 
     def comoment(self, x: str, y: str) -> Number:

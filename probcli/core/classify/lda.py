@@ -30,6 +30,7 @@ def _factorise(covariance: Matrix) -> Factors:
 
 
 def _singular(fault: NotPositiveDefinite, features: Sequence[str]) -> InputError:
+    """The refusal of a covariance with no inverse, which names the column at fault."""
     others = [name for name, weight in zip(features, fault.weights, strict=False) if not real(weight).may_be_zero]
     cause = f"is a linear function of {listing(others)}" if others else "does not vary"
     return InputError(
@@ -63,6 +64,7 @@ class Discriminant(Classifier[Record]):
         self._origin = [*map(midpoint, self.means[self.classes[0]])]
 
     def _offset(self, case: Record, label: str) -> list[Number]:
+        """x − μ, for the class's mean μ."""
         return [case[name] - mean for name, mean in zip(self.features, self.means[label], strict=True)]
 
     def likelihood(self, case: Record, label: str) -> Expr:

@@ -49,6 +49,7 @@ def score(work: Work, model: Classifier[Case], verdicts: Sequence[Verdict[Case]]
 
 
 def _interval(work: Work, right: int, rows: int, level: Number) -> None:
+    """Answer Wilson's interval for the accuracy."""
     z = critical_z(work, level)
     low, high = wilson(Sym("k", right), Sym("m", rows), z)
     work.let("low", low, "Wilson interval, lower end", ("low", "accuracy"), "k of the m test rows are right.")
@@ -73,6 +74,7 @@ def _by_class(work: Work, confusion: Confusion, worked: str) -> None:
 
 
 def _measures(confusion: Confusion, label: str) -> dict[str, Expr | None]:
+    """The formulas of a class's precision, recall and F1, with None for 0/0."""
     hits = Sym("TP", confusion[label].get(label, 0))
     false_alarms = Sym("FP", sum(row.get(label, 0) for row in confusion.values()) - hits.value)
     misses = Sym("FN", sum(confusion[label].values()) - hits.value)

@@ -47,6 +47,7 @@ def has_underflowed(likelihood: Number) -> bool:
 
 
 def _priors(work: Work, model: Classifier[Case], shown: Sequence[str]) -> None:
+    """A step for each of the `shown` classes, and a table of all."""
     for label in shown:
         share = Sym("rows in the class", model.sizes[label]) / Sym("n", model.n)
         work.let(f"P({label})", share, f"Prior of {label}", id="prior" if label == shown[0] else "")
@@ -57,6 +58,7 @@ def _priors(work: Work, model: Classifier[Case], shown: Sequence[str]) -> None:
 
 
 def _logarithms(work: Work, likelihoods: Mapping[str, Number], shown: Sequence[str]) -> None:
+    """Answer `loglik` for every class, with steps for the `shown` ones."""
     for label, likelihood in likelihoods.items():
         formula = ln(Sym(f"P(x | {label})", likelihood))
         if label in shown:

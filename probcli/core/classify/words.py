@@ -61,6 +61,7 @@ class WordModel(Classifier[Bag]):
         return [word for word in case if word in self.vocabulary]
 
     def symbol(self, word: str, label: str) -> Sym:
+        """P(word | class), with its value."""
         return Sym(f"P({word} | {label})", self.chance(label, self.counts[label][word]))
 
     def factors(self, case: Bag, shown: Sequence[str]) -> list[list[Factor]]:

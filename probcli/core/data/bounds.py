@@ -32,6 +32,7 @@ def evaluate_bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
 
 
 def _bounded(expr: Expr, columns: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The value and its error: that of the operation itself, and what those of its operands cause."""
     if not isinstance(expr, Call) or columns.keys().isdisjoint(symbols(expr)):
         value = evaluate_arrays(expr, columns)
         size = np.abs(value)

@@ -112,6 +112,7 @@ class Collector(Generic[Label]):
         }
 
     def _by_group(self, pieces: list[tuple[Any, Any]]) -> list[RowArrays]:
+        """The rows of each group, from tables that each come with the group of every row."""
         table, owners = _joined(pieces)
         pieces.clear()
         parts = [table]

@@ -130,6 +130,7 @@ class ExactSample(Sample):
         return self.n * self._sum(map(operator.mul, x.counts, y.counts)) - self._total(x) * self._total(y)
 
     def _column(self, term: Quantity) -> Scaled:
+        """A term's value in every row. One that is not exact is computed again if the precision has risen."""
         expr = tree(term)
         known, digits = self._scaled.get(expr, (None, 0))
         if known is None or (known.slack and not known.rough and digits < precision()):
@@ -156,6 +157,7 @@ class ExactSample(Sample):
         return None
 
     def _row_by_row(self, expr: Expr) -> Scaled:
+        """Any term, evaluated once for each distinct row."""
         names = self._inputs(expr)
         rows = list(zip(*(self._data[name] for name in names), strict=True))
         distinct = list(dict.fromkeys(rows))
@@ -166,6 +168,7 @@ class ExactSample(Sample):
         return Scaled([counts[row] for row in rows], x.unit, x.slack, x.rough)
 
     def _in_floats(self, expr: Expr, names: Sequence[str]) -> Scaled:
+        """The same, for rows too many to evaluate precisely."""
         import numpy as np
 
         from probcli.core.data.bounds import evaluate_bounded
@@ -192,6 +195,7 @@ def _combined(name: str, parts: Sequence[Scaled]) -> Scaled | None:
 
 
 def _finite(expr: Expr, row: Mapping[str, Number]) -> Number:
+    """The value of `expr` in a row, which is refused if it has none."""
     try:
         value = evaluate(expr, row)
     except Undefined:

@@ -47,6 +47,7 @@ class Scaled:
 
     @property
     def bits(self) -> int:
+        """The size of its largest number."""
         return max(max(map(abs, self.counts)).bit_length(), bits(self.unit))
 
     def __add__(self, other: Scaled) -> Scaled:
@@ -83,6 +84,7 @@ def scale(data: Sequence[Datum]) -> Scaled:
 
 
 def _of_decimals(data: Sequence[Any]) -> Scaled | None:
+    """In units of the last decimal place, if that is affordable."""
     with localcontext(_UNROUNDED):
         places = -min(0, int(Decimal(sum(data)).as_tuple().exponent))  # A sum has the places of its longest term.
         if (10**places).bit_length() > row_bits(len(data)):
@@ -92,6 +94,7 @@ def _of_decimals(data: Sequence[Any]) -> Scaled | None:
 
 
 def _of_fractions(data: Sequence[Any]) -> Scaled | None:
+    """Over the common denominator, if that is affordable."""
     ratios = [datum.as_integer_ratio() for datum in data]
     common = 1
     for denominator in {denominator for _, denominator in ratios}:

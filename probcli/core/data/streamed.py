@@ -200,6 +200,7 @@ def _cell(value: float) -> Number:
 
 
 def _bounded(value: Any, error: Any) -> Real:
+    """A float with a bound on its error, as a number."""
     if not np.isfinite([value, error]).all():
         raise POWERS.error()
     middle = real(Fraction(*value.as_integer_ratio()))

@@ -131,6 +131,7 @@ def _total(work: Work, counts: Counts) -> Sym:
 
 
 def _conclude(work: Work, counts: Counts, estimate: SmoothedEstimate) -> None:
+    """The answer's lines: the leading labels, and what is left for the unseen."""
     for label in counts.leading(_MOST_CONCLUSIONS):
         count = counts.by_label[label]
         work.conclude(Sym(symbol_for(label)), estimate.of(count), _rescued(counts, count, estimate))

@@ -33,6 +33,7 @@ _FRACTION = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,999})) ?/ ?([1-9][0-9]{0,999})"
 
 
 def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
+    """Digits with these marks. They may also be grouped by spaces or apostrophes, and in pairs as in India."""
     grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{thousands} '])(?:\d\d(?P=mark))*\d{{3}}(?:(?P=mark)\d{{3}})*"
     return re.compile(
         rf"(?P<sign>[-+]?)(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})(?:[{decimal}](?P<part>\d*))?"
@@ -144,12 +145,7 @@ def mostly_numbers(cells: Iterable[str]) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str:
     """The mark that the first of these cells to show one mostly use, or ""."""
-    votes = ""
-    for cell in cells:
-        if len(found := marks(cell)) == 1:
-            votes += found
-            if len(votes) == 15:
-                break
+    votes = list(islice((found for found in map(marks, cells) if len(found) == 1), 15))
     return max(votes, key=votes.count, default="")
 
 

@@ -72,7 +72,10 @@ def mended(row: list[Any], mend: Callable[[Sequence[Number]], Sequence[Number]])
 
 
 def state_names(states: Values) -> list[str]:
-    """Those of --states."""
+    """Those of --states: a list, or a range such as 0..3."""
+    if ends := re.fullmatch(r"\s*(-?\d{1,18}) ?\.\. ?(-?\d{1,18})\s*", str(states)):
+        states = range(int(ends[1]), int(ends[2]) + 1)
+        STATES.check(len(states))
     names = [str(name) for name in values.items("--states", states)]
     if len(set(names)) < len(names):
         raise InputError(f"--states names '{shorten(max(names, key=names.count))}' twice.")

@@ -1,6 +1,6 @@
 """A distribution as a value, such as `beta(2,2)` or `normal(mean=3,var=16)`, or as a family with options."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from probcli.core.errors import InputError, Limit, shorten
@@ -113,6 +113,8 @@ def _key_of(parameter: Parameter, value: Expr) -> str:
 
 
 def _ambiguous(family: Family, placed: list[tuple[Parameter, Expr]], named: Mapping[str, Expr]) -> InputError:
+    """The refusal of unnamed parameters that textbooks disagree on, with the call as it should be written."""
+
     def written(form: int) -> str:
         parts = [
             f"{parameter.spellings[form].name}={text_of(value)}" if parameter.named else text_of(value)
@@ -195,6 +197,6 @@ def _vector(option: str, value: Any, is_probabilities: bool) -> Mapping[str, Num
 
 
 def _matrix(option: str, value: Any) -> tuple[tuple[Number, ...], ...]:
-    rows = value.split(";") if isinstance(value, str) else list(value) if isinstance(value, Iterable) else [value]
+    rows = value.split(";") if isinstance(value, str) else values.items(option, value)
     MATRIX_ROWS.check(len(rows))
     return tuple(tuple(values.numbers(option, row)) for row in rows)

@@ -163,6 +163,7 @@ def labelled(option: str, values: Values) -> dict[str, Value]:
 
 
 def _pairs(option: str, values: Any, entries: Sequence[Any]) -> Iterator[tuple[str, Value]]:
+    """Each label with its value: of a dict, a pandas Series, or text."""
     if isinstance(values, Mapping):
         yield from ((str(label), values[label]) for label in entries)
     elif (index := index_of(values)) is not None:
@@ -220,6 +221,7 @@ def summing_to_one(option: str, probabilities: Sequence[Number], bits: int | Non
 
 
 def _simplest(value: Number, rounding: Fraction) -> Number:
+    """The simple fraction that a value is within this relative `rounding` of, or else the value."""
     if not isinstance(value, Fraction):
         return value
     simple = value.limit_denominator(_SIMPLE_DENOMINATOR)

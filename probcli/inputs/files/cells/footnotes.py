@@ -63,6 +63,7 @@ class _RowPattern:
             return [line]
 
     def may_be_remark(self, line: str, text: str) -> bool:
+        """Whether a line could not be a row of the table, whole or with a typo."""
         cells = self._cells(line)
         if line.count('"') % 2 or re.match(ANYWHERE, text) or COMMENT.match(text) or text in self._seen:
             return False
@@ -71,6 +72,7 @@ class _RowPattern:
         return self._reads_as_remark(cells, text)
 
     def _reads_as_remark(self, cells: Sequence[str], text: str) -> bool:
+        """Whether it is prose, with too few figures for a row."""
         if _CITATION.match(text) or (_NUMBERED.fullmatch("\t".join(cells)) and self._layout.numeric[:1] == [1]):
             return True
         if not (_PROSE.search(text) or _REMARK.match(text)):
@@ -82,6 +84,7 @@ class _RowPattern:
         return 3 * figures < len(cells) and figures < max(len(self._layout.numeric), 1)
 
     def is_surely_remark(self, line: str, text: str) -> bool:
+        """Whether such a line could not be what is left of a row, either."""
         cells, columns = self._cells(line), self._layout.columns
         if _CITATION.match(text) or self._holds_sentences:
             return bool(_CITATION.match(text))

@@ -1,14 +1,15 @@
 """The lines of a file's body into rows of data. Every other line is counted in a note, or refused."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.files.bytes.stream import LINE, decode
 from probcli.inputs.files.cells.footnotes import footnotes
-from probcli.inputs.files.cells.totals import ANYWHERE, Sum, Totals
+from probcli.inputs.files.cells.sums import Sum
+from probcli.inputs.files.cells.totals import ANYWHERE, Totals
 from probcli.inputs.files.grammar import PointWatch, is_word
 from probcli.inputs.files.layout.plan import Layout
 from probcli.inputs.files.layout.records import BLANK, COMMENT, OpenQuote
@@ -35,7 +36,7 @@ class Passed(NamedTuple):
 
     lines: int
     rows: int
-    sums: Sequence[Sum]
+    sums: Mapping[Column, Sum]
     blank: Sequence[int]
     missing: Sequence[int]
 
@@ -97,6 +98,7 @@ class Scanner:
         return first, lines
 
     def _watch_points(self, batch: Batch, final: bool) -> None:
+        """At the end, refuse a 1.250 that the rest of its column has put in doubt."""
         for column, watch in self.watches.items():
             if not watch.is_settled:
                 watch.see(batch.lines, batch.cells(column))
@@ -105,6 +107,7 @@ class Scanner:
                 raise self._table.error(line, f"'{shorten(cell)}' {column.grammar.complaint(cell)}", column.name)
 
     def _rows(self, lines: list[str], at: int, first: int, final: bool) -> _Found:
+        """The rows from `lines[at]` on: in runs where they are plain, and otherwise one by one."""
         found = _Found([], [], [])
         while at < len(lines):
             run = lines[at : at + _RUN]
@@ -170,6 +173,7 @@ class Scanner:
         self._blanks, self._first_blank = self._blanks + 1, self._first_blank or number
 
     def _is_aside(self, line: str, number: int) -> bool:
+        """Whether a line is blank or a comment. If so, it is counted."""
         if BLANK.fullmatch(line) or (self._layout.numeric and not line.strip(" \t,;")):
             self._blank(number)
         elif COMMENT.match(line) and not self._is_heading(self._splitter.plain(line.lstrip("#/ \t"))):
@@ -183,6 +187,7 @@ class Scanner:
         return bool(names) and names == [cell.lstrip("# ") for cell in self._layout.heading if cell]
 
     def _is_not_data(self, cells: list[str], number: int) -> bool:
+        """Whether a row is all gaps, the header again, or a comment such as #note. If so, it is counted."""
         first = cells[0].strip() if cells else ""
         if not "".join(cells).strip() and len(cells) > 1:
             self._blank(number)
@@ -204,6 +209,7 @@ class Scanner:
         return self._table.error(number, f"The quote in '{cell}' is not closed. {advice}")
 
     def _ragged(self, number: int, line: str, cells: int) -> InputError:
+        """The refusal of a row with too few or too many cells."""
         width = self._layout.least_width
         advice = "Correct the row, or give --delimiter, or choose the table's --lines."
         if cells > width and self._splitter.delimiter == ",":

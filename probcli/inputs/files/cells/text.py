@@ -48,6 +48,7 @@ class TextTable(DataTable):
         return Head(self.name, text.first_lines(_JUDGED_LINES, _JUDGED_BYTES), text.first_line)
 
     def _one_to_a_line(self, text: Utf8Text, head: Head, listed: Listed) -> Utf8Text:
+        """The list's values as a text of their own, in which a line is a value."""
         self.unit = self.notes.unit = "value"
         if sum(bool(line.strip()) for line in head.lines) > 1:
             self.notes.remark("Read one line as a list of values, and left out the text around it.")
@@ -98,6 +99,7 @@ def _last_row_end(rest: bytes, piece: bytes) -> int:
 
 
 def _last_line_end(data: bytes, before: int) -> int:
+    """The place after the last line end that comes `before` a place, or 0. A \\r\\n is never cut in two."""
     if before <= 0:
         return 0
     if cut := data.rfind(b"\n", 0, before) + 1:

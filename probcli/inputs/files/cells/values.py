@@ -55,6 +55,7 @@ def _all_at_once(cells: Collection[str], column: Column, rule: ValueRule) -> lis
 
 
 def _bare_numerals(cells: Collection[str], with_points: bool) -> list[Any] | None:
+    """The cells as numbers, if each is a numeral as a program prints it."""
     text = "\n".join([*cells, ""])
     if text.count("\n") != len(cells):
         return None

@@ -83,6 +83,7 @@ def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Rows:
 
 
 def _named_sheet(names: list[str], wanted: str) -> str:
+    """The sheet of this name, in any letter case, or at this position from 1."""
     for name in names:
         if name.casefold() == wanted.casefold():
             return name

@@ -75,6 +75,7 @@ class OddLines:
         self._odd_line = re.compile(rb'\n[ \t",;' + lead + rb"]*+(?:" + b"|".join(starts) + b")")
 
     def are_in(self, block: bytes) -> bool:
+        """Whether a block has such a line."""
         return any(_holds(block, sign) for sign in self._signs) and bool(self._odd_line.search(b"\n" + block))
 
 
@@ -115,6 +116,7 @@ class BlockParser:
         return Parsed(block, delimiter, dict(zip(self._needed, found, strict=True)), rows, rows, None)
 
     def _as_csv(self, block: bytes) -> Parsed:
+        """The general way: pyarrow cuts the block into strings."""
         if not self._is_clean_text(block):
             raise NotPlain
         is_quoted = b'"' in block and self._delimiter != COUNTED

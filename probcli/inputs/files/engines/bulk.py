@@ -60,6 +60,7 @@ class Bulk:
         return values
 
     def _truths(self, test: Test) -> Any:
+        """The truth of one comparison of --where in each row."""
         try:
             if isinstance(test, LabelTest):
                 labels = [coded_labels(self._cells[column], column) for column in test.columns]

@@ -11,8 +11,8 @@ import numpy as np
 from probcli.core.data import Needs, Sample
 from probcli.core.data.collector import COUNTED, BlockSummary, Collector
 from probcli.inputs.files.cells.scanner import Passed, Scanner
+from probcli.inputs.files.cells.sums import Sum
 from probcli.inputs.files.cells.text import TextTable
-from probcli.inputs.files.cells.totals import Sum
 from probcli.inputs.files.cells.values import FLOAT_DIGITS, SQUARED_SIZE, is_within
 from probcli.inputs.files.engines import small
 from probcli.inputs.files.engines.arrays import Coded, Floats, NotPlain, combined, distinct_pairs, typed_cells
@@ -124,6 +124,7 @@ class OnePass:
         self._add(self._digest(bulk.picked(), [*bulk.blurred, *self._table.rounded]))
 
     def _read_text(self, table: TextTable) -> None:
+        """The threads work a few blocks ahead. The first and last, with titles and footnotes, go to the scanner."""
         selection = self._selection
         scanner, parser = table.scanner(selection.needed, selection.summed), BlockParser(table.layout, selection)
         # Once glibc has freed a block this large it keeps smaller ones, instead of asking the kernel for each anew.
@@ -156,7 +157,7 @@ class OnePass:
             bulk = Bulk(self._selection, parsed.cells, parsed.rows)
             parsed.check_zeros(bulk.floats.values())
             if not any(_would_learn(scanner.watches.get(column), floats) for column, floats in bulk.floats.items()):
-                sums = [_sum(bulk.floats[column].values) for column in self._selection.summed]
+                sums = {column: _sum(bulk.floats[column].values) for column in self._selection.summed}
                 blank, missing = parsed.locate(bulk.gaps)
                 passed = Passed(parsed.lines, bulk.rows - len(blank), sums, blank, missing)
                 return self._digest(bulk.picked(), bulk.blurred), passed, bulk.held

@@ -135,6 +135,7 @@ class Condition:
                 notes.remark(f"No row has the label '{shorten(test.unseen)}' in {test.columns[0].name}.")
 
     def _read_event(self, tree: Expr) -> Clause:
+        """A parsed event as connectives over tests. `in` is spelled out as comparisons."""
         match tree:
             case Call(name, parts) if name in _CONNECTIVES:
                 return _CONNECTIVES[name], list(map(self._read_event, parts))
@@ -148,6 +149,7 @@ class Condition:
         raise InputError("Each part must compare a column, as in age >= 18, sex = f or site in {north, east}.")
 
     def _read_test(self, relation: str, left: Expr, right: Expr) -> Test:
+        """One comparison, which is added to `tests`. A bare column goes on its left."""
         if self._column(right) and not self._column(left):
             relation, left, right = relation.translate(str.maketrans("<>", "><")), right, left
         test: Test | None = None
@@ -185,6 +187,7 @@ class Condition:
         return name.name if is_label and not second else None
 
     def _number_test(self, relation: str, left: Expr, right: Expr) -> NumberTest:
+        """With each name resolved to a column, and each part that has none worked out."""
         columns: dict[str, Column] = {}
 
         def resolved(node: Expr) -> Expr | None:

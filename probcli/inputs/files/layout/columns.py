@@ -47,12 +47,14 @@ def _contents(header: Sequence[str], body: Sequence[Row], width: int, least: int
 
 
 def _column(name: str, index: int, cells: Sequence[str], grammar: Grammar) -> Column:
+    """A column of numbers if most of its first `cells` are; otherwise of labels, or empty."""
     if mostly_numbers(cells):
         return Column(name, index, "number", grammar, MISSING_NUMBERS, next(filter(is_number, cells)))
     return Column(name, index, "empty" if set(cells) <= MISSING_NUMBERS else "label", grammar)
 
 
 def _with_row_names(columns: list[Column], header: Sequence[str], side: Sequence[str]) -> list[Column]:
+    """With the first marked as row names, if it is such as R and pandas write."""
     first, *others = columns
     is_unnamed = header and header[0] in ("", "Unnamed: 0") and first.index == 0
     if is_unnamed and others and first.kind != "empty" and are_row_names(side):
@@ -70,11 +72,14 @@ class _Grammars:
             at: decimal_mark(cell for cell in cells if not cell.isdigit()) for at, cells in self._written.items()
         }
         shown = set(self._own.values()) - {""}
-        self._shared = min(shown) if len(shown) == 1 and (delimiter != "," or shown == {"."}) else ""
+        # In CSV proper, a quoted "1,2" may be a list, which says nothing sure of another column.
+        is_telling = "," not in shown or delimiter != "," or bool(settings.typed)
+        self._shared = min(shown) if len(shown) == 1 and is_telling else ""
         # Semicolons come from where the comma is the decimal mark, and there 1.250 may be a thousand and more.
-        self._wary = delimiter == ";" or len(shown) > 1
+        self._wary = delimiter == ";" or "," in shown
 
     def of(self, at: int) -> Grammar:
+        """The grammar of the column at this place."""
         cells, mark = self._written.get(at, []), self._settings.decimal or self._own.get(at) or self._shared
         grammar = Grammar(mark, self._wary, _unit(cells), typed=self._settings.typed.get(at, frozenset()))
         return grammar if mark or self._wary else self._unsettled(grammar, cells)

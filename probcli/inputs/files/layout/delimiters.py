@@ -49,6 +49,7 @@ def _best(splits: Sequence[Split]) -> Split | None:
 
 
 def _last_resort(head: Head, commas: Split | None, splits: Sequence[Split], settings: Settings) -> str:
+    """Where no reading fits well: commas, or a mark that the options need, or counts before words, or none."""
     if commas and (commas.share > 0.5 or commas.has_numbers or len(commas.rows[0].cells) > 1):
         return ","
     if splits and _is_asked_for(splits[0], settings):

@@ -46,10 +46,12 @@ class Split(NamedTuple):
 
     @property
     def usual(self) -> list[Row]:
+        """The rows that have the table's width."""
         return [row for row in self.rows if len(row.cells) == self.splitter.width]
 
     @property
     def has_numbers(self) -> bool:
+        """Whether some column holds mostly numbers."""
         columns = zip(*(row.cells for row in self.usual[-20:]), strict=True)
         return any(2 * sum(map(is_number, column)) >= len(column) for column in columns)
 
@@ -62,10 +64,12 @@ class Head(NamedTuple):
     first: int = 1
 
     def line(self, number: int) -> str:
+        """The line of this number in the file."""
         return self.lines[number - self.first]
 
     @property
     def content(self) -> list[str]:
+        """The lines that are neither blank nor comments."""
         return list(filter(_is_content, self.lines))
 
     def split(self, delimiter: str) -> Split:
@@ -85,6 +89,7 @@ class Head(NamedTuple):
 
 
 def _judged(delimiter: str, rows: list[Row]) -> Split:
+    """The table's width is the commonest, unless a run of rows looks more like a table."""
     widths = [len(row.cells) for row in rows]
     width = _commonest(widths)
     runs = [list(run) for _, run in groupby(rows, key=lambda row: len(row.cells))]

@@ -33,6 +33,7 @@ class FirstRow:
         self._numbers = top.numeric_cells(self._row)
 
     def is_header(self) -> bool:
+        """Whether it names the columns. Over numbers, a row that could be either is refused."""
         top, row = self._top, self._row
         if top.numeric:
             return row is not top.rows[-1] and len(row.cells) >= top.used and self._is_over_numbers()
@@ -55,6 +56,7 @@ class FirstRow:
         self._notes.remark(f"Line {self._row.line} is taken to name the columns; --no-header reads it as data.")
 
     def _is_over_numbers(self) -> bool:
+        """A row with numbers is a header only if it starts a grid, is named by an option, or is a run of years."""
         if self._has_corner() or self._top.named(self._row):
             return True
         if self.names_years():
@@ -101,6 +103,7 @@ class FirstRow:
         return True
 
     def _is_over_one_column(self) -> bool:
+        """Over a single column of labels."""
         first, *rest = (row.cells[0] for row in self._top.rows[self._at :])
         if (is_name := _is_surely_name(first, set(rest))) is not None:
             return is_name

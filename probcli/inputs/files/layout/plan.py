@@ -74,6 +74,7 @@ def _with_na(split: Split, settings: Settings) -> Split:
 
 
 def _table_layout(top: Top, splitter: Splitter, settings: Settings, notes: Notes) -> Layout:
+    """From the top down: titles, any header, any rows of units, and the body."""
     start, has_header = _start(top, settings.header, notes)
     heading = top.rows[start] if has_header else None
     body = top.rows[start + has_header :]
@@ -93,6 +94,7 @@ def _table_layout(top: Top, splitter: Splitter, settings: Settings, notes: Notes
 
 
 def _note_preamble(top: Top, titles: list[Row], last: int, notes: Notes) -> None:
+    """Count the titles, and the comments up to the line `last`."""
     for title in titles:
         notes.left_out("title line", title.line)
     for number in range(top.head.first, last + 1):
@@ -113,7 +115,8 @@ def _start(top: Top, wanted: bool | None, notes: Notes) -> tuple[int, bool]:
 
 def _commented_header(top: Top, splitter: Splitter, number: int) -> Row | None:
     """The line of this number, or the one above a blank, if it is a header such as numpy writes: `# x,y`."""
-    number -= number > top.head.first and not top.head.line(number).strip()
+    if number > top.head.first and not top.head.line(number).strip():
+        number -= 1
     if number < top.head.first or not COMMENT.match(top.head.line(number)) or top.used < 2:
         return None
     row = Row(number, [cell.strip() for cell in splitter.plain(top.head.line(number).lstrip("#/ \t"))])

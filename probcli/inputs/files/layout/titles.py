@@ -37,7 +37,8 @@ class Top:
         self.head, self.rows, self.named = head, split.rows, settings.name_a_cell
         self._delimiter = split.splitter.delimiter
         usual = [row.cells for row in split.usual]
-        columns = list(zip(*(usual[len(usual) // 4 :][:200] if len(usual) > 3 else usual[1:] or usual), strict=True))
+        body = usual[max(len(usual) // 4, 1) :][:200] or usual  # Far enough down to be clear of titles.
+        columns = list(zip(*body, strict=True))
         self.numeric = [at for at, column in enumerate(columns) if mostly_numbers(column)]
         self.used = max((at + 1 for at, column in enumerate(columns) if any(column)), default=1)
 
@@ -51,6 +52,7 @@ class Top:
         return self._one_name(start, first) if self.used == 1 else self._names(start, first), first
 
     def numeric_cells(self, row: Row) -> list[str]:
+        """A row's cells in the columns of numbers."""
         return [row.cells[at] for at in self.numeric if at < len(row.cells)]
 
     def below(self, at: int, column: int) -> list[str]:
@@ -84,6 +86,7 @@ class Top:
         return len(side) > 1 and self._delimiter not in ",;" and _are_names_or_positions(side)
 
     def _is_wordy(self, row: Row) -> bool:
+        """Whether a row has a word, and not just a typo, where numbers go."""
         return any(is_word(cell) and not _TYPO.fullmatch(cell) for cell in self.numeric_cells(row))
 
     def _is_like_data(self, at: int) -> bool:
@@ -98,6 +101,7 @@ class Top:
         return not is_sparse or row.cells[0] in ["", *self.below(at, 0)] or at + 2 >= len(self.rows)
 
     def _has_gap_above(self, at: int) -> bool:
+        """Whether a blank line or a comment comes before the row at this place."""
         return at < len(self.rows) and self.rows[at].line > last_line(self.rows[at - 1]) + 1
 
     def _after_facts(self) -> int:
@@ -109,6 +113,7 @@ class Top:
         return 0
 
     def _is_plain_header(self, at: int) -> bool:
+        """Whether a row has words across the table and no number, and data follow it."""
         row = self.rows[at]
         is_full = filled(row) >= self.used - 1 > 0 and row.cells != self.rows[0].cells
         return is_full and self._is_wordy(row) and not any(map(is_number, row.cells)) and self._is_like_data(at + 1)
