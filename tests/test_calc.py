@@ -279,8 +279,8 @@ def test_the_steps_are_the_textbook_rules(problem, titles):
 
 
 def test_few_outcomes_are_listed_and_the_method_is_named():
-    text = output(calc("X, Y, Z ~ die(6); P(X + Y + Z = 17)"))
-    assert "(5, 6, 6), (6, 5, 6), (6, 6, 5)" in text
+    assert "(5, 6, 6), (6, 5, 6), (6, 6, 5)" in output(calc("X, Y, Z ~ die(6); P(X + Y + Z = 17)"))
+    text = output(calc("X, Y ~ die(6); P(X + Y = 11)"))
     assert "5 . . . . . * 6 . . . . * ." in " ".join(text.split())
     assert "By enumeration." in text
 
