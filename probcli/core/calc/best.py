@@ -18,7 +18,7 @@ from probcli.core.solution.answers import Answer, Answers
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Stretch, along
-from probcli.core.symbolic.equations import slope_of
+from probcli.core.symbolic.laws import slope as slope_of
 from probcli.core.symbolic.letters import MustBeWhole
 from probcli.core.symbolic.ranges import Ranges, current_ranges, within
 
@@ -77,7 +77,7 @@ class WithBestValues(Problem):
             return None
         if not isinstance(value, Number) or not is_finite(value):
             return None
-        slope = settled(slope_of(value, letter))
+        slope = settled(slope_of(value, x) if str(x) == letter else 0)
         return _Worked(page, page.take_conclusions()[-1].symbol, settled(value), slope, sign(slope))
 
     def _stretches(self, letter: str, goal: Statement) -> list[Stretch[_Worked]]:

@@ -28,7 +28,7 @@ from probcli.core.solution.blocks import say
 from probcli.core.solution.request import digits_only
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, solve_in_cases, value_of
-from probcli.core.symbolic.equations import lies_within, solved
+from probcli.core.symbolic.equations import solved
 from probcli.core.symbolic.ranges import Ranges
 from probcli.core.unknown.isolate import Equation, peeled
 
@@ -63,7 +63,7 @@ class _Solution(NamedTuple):
 
     def system_among(self, cases: Sequence[Case[_System]]) -> _System | None:
         """That of the case in whose ranges this solution lies."""
-        return next((case.outcome for case in cases if lies_within(case.ranges, self.numbers)), None)
+        return next((case.outcome for case in cases if case.ranges.holds(self.numbers)), None)
 
 
 def with_values(set_up: SetUp, fixed: Fixed) -> SetUp:
@@ -179,7 +179,7 @@ def _searched(equations: list[Equation], names: list[str], ranges: Sequence[Rang
 
     def gap(others: Fixed, x: Number) -> Number | None:
         values = point(others, x)
-        return evaluate(left - right, values) if any(lies_within(part, values) for part in ranges) else None
+        return evaluate(left - right, values) if any(part.holds(values) for part in ranges) else None
 
     for others in branches:
         for x in _roots(partial(gap, others), name, ranges[0][name].whole):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import TypeGuard
 
 from probcli.core.calc.charts import event_chart
@@ -36,8 +37,9 @@ from probcli.core.calc.methods.scope import NoValue, Scope, SolveContext
 from probcli.core.calc.methods.table import METHODS
 from probcli.core.calc.questions import Questions, is_random
 from probcli.core.errors import InputError, shorten
-from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.formula.parser import ErrorAtColumn
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.answers import Answer, Answers
 from probcli.core.solution.blocks import Cell, say
@@ -62,6 +64,8 @@ class Problem:
         self.scope = Scope({}, SolveContext(METHODS), work)
         self.laws = LawQuestions(self.vocabulary, self.scope)
         self.from_facts: dict[str, Engine] = {}
+        # The last question, in terms of the variables that have laws.
+        self.question: Expr = ZERO
         self.given_laws: list[tuple[Law, Mapping[str, Sequence[str]]]] = []
 
     def add(self, law: Law, labels: Mapping[str, Sequence[str]]) -> None:
@@ -89,6 +93,9 @@ class Problem:
         stated = sorted((s for s in statements if s.kind == "fact"), key=lambda fact: is_declaration(fact.tree))
         self.vocabulary.words = Words(statements)
         self.vocabulary.is_open = bool(stated)
+        for name in _standard_deviations(statements):
+            if self.vocabulary.letters.get(name, 0) < 0:
+                raise InputError(f"{name} is a standard deviation, so it cannot be negative.")
         defined = {name for statement in statements for name in statement.names}
         # A letter's range comes first where it can, as a definition may make no sense outside it.
         for statement in sorted(statements, key=lambda s: _turn(s, defined)):
@@ -160,24 +167,26 @@ class Problem:
         if _is_question(typed) and self._has_no_list_of_levels(self.vocabulary.expanded(typed)):
             typed = self.laws.at_letters(typed)
         name = self.laws.name_of(typed if variables(typed) else rewrite(question, _as_letter))
-        tree = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
-        steps = len(self.work.entries)
+        tree = self.question = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
         if _is_question(tree) and written(tree) != name:
             self.work.state("Put in the definitions", name, tidy(tree))
         try:
-            if self._is_variable(tree):
-                return self._by_level(name, tree)
-            value = self.laws.answer(tree, name).value if is_about_law(tree) else self._evaluate(name, tree)
+            return self._by_level(name, tree) if self._is_variable(tree) else self._number(name, tree)
         except NoValue as reason:
             if reason.infinite is not None:
                 self.work.state("The tails are too heavy", tidy(reason.infinite), INF)
             self.work.note("{} does not exist. {}", Sym(name), str(reason))
             self.work.conclude(Sym(name), None)
             return None
+
+    def _number(self, name: str, tree: Expr) -> Number:
+        steps = len(self.work.entries)
+        value = self.laws.answer(tree, name).value if is_about_law(tree) else self._evaluate(name, tree)
         if len(self.work.entries) == steps and variables(tree):
             self.work.explain("{} is known from above.", Sym(name))
         self._chart(tree)
-        self.work.conclude(Sym(name), value, self._methods_used())
+        # As a tree, a formula in letters is not simplified unless it is printed.
+        self.work.conclude(Sym(name), Num(value) if is_lettered(value) else value, self._methods_used())
         return value
 
     def _whether(self, question: Call) -> bool:
@@ -212,7 +221,7 @@ class Problem:
                 return self.laws.answer(node)
             if _is_question(node) and not self._is_variable(node):
                 return self.answer(self.laws.with_numbers(node))
-            if _is_question(node) or is_event(node) or isinstance(node, Sym):
+            if is_event(node) or isinstance(node, Sym) or _is_question(node):
                 raise _not_a_number(node)
             return None
 
@@ -253,6 +262,18 @@ class Problem:
             return None
         *others, last = self.scope.context.used
         return say("By {}.", f"{', '.join(others)} and {last}" if others else last)
+
+
+def _standard_deviations(statements: Sequence[Statement]) -> Iterator[str]:
+    """The letters that are typed squared as a variance: σ anywhere, and any in N(μ, s²) or Var[X] = s²."""
+    for node in chain(*(nodes(statement.tree) for statement in statements if statement.kind in ("variable", "fact"))):
+        match node:
+            case Call("^", (Sym(typed), Num(2))) if typed.startswith(("σ", "sigma")):
+                yield letter_named(typed) or typed
+            case Call("N" | "normal", (_, Call("^", (Sym(typed), Num(2))))) | Call(
+                "=", (Call("Var" | "D"), Call("^", (Sym(typed), Num(2))))
+            ):
+                yield letter_named(typed) or typed
 
 
 def _turn(statement: Statement, defined: set[str]) -> int:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from probcli.core.calc.definitions.definer import CallReader
 from probcli.core.calc.language.letters import NewLetter
 from probcli.core.calc.language.statements import Statement
-from probcli.core.calc.methods.writing import avoiding
 from probcli.core.calc.problem import Problem, numbered_questions
 from probcli.core.errors import InputError, Limit, NoMethod
 from probcli.core.formula.closed import keeping_formulas
@@ -126,8 +125,7 @@ def _solve_with_letters(work: Work, set_up: "SetUp", statements: Sequence[Statem
     fixed = Fixing(set_up, statements, letters).fix(work)
     set_up = with_values(set_up, fixed)
     if rest := [letter for letter in letters if letter.name not in fixed]:
-        with avoiding([letter.name for letter in rest]):
-            solve_with_letters(work, set_up, statements, rest)
+        solve_with_letters(work, set_up, statements, rest)
         return
     with work.aside():  # It repeats, with numbers, what has just been shown with letters.
         problem = set_up(work, {})

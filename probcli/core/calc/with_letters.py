@@ -4,19 +4,26 @@ Before a formula is shown, the problem is solved again with numbers for the lett
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from copy import copy
+from functools import cached_property
+from itertools import takewhile
+from operator import itemgetter
 from typing import NamedTuple, cast
 
 from probcli.core.calc.derived.asking import AskedLaw
 from probcli.core.calc.derived.describing import Description
 from probcli.core.calc.language.letters import NewLetter, letter_named
 from probcli.core.calc.language.statements import Statement
-from probcli.core.calc.language.trees import variables
+from probcli.core.calc.language.trees import swapped, variables
+from probcli.core.calc.methods.writing import avoiding
 from probcli.core.calc.problem import Problem, numbered_questions
-from probcli.core.errors import InputError, NoMethod, PastLimit
-from probcli.core.formula.closed import settled, spelled_out
-from probcli.core.formula.expr import Call, Expr, Num, evaluate, nodes
+from probcli.core.errors import InputError, NoMethod, PastLimit, listing
+from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import spelled_out
+from probcli.core.formula.displays import piecewise
+from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, has_letters, nodes
 from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import Imprecise, Number
 from probcli.core.solution.answers import Answer, Answers, Path, leaves
 from probcli.core.solution.blocks import Cell, Conclusion, say
@@ -24,32 +31,32 @@ from probcli.core.solution.request import digits_only
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, solve_in_cases, value_of
 from probcli.core.symbolic.definite import is_near
-from probcli.core.symbolic.letters import number_of
-from probcli.core.symbolic.pieces import Pieces, assembled, domain_of
-from probcli.core.symbolic.ranges import Point
+from probcli.core.symbolic.letters import MustBeWhole, number_of
+from probcli.core.symbolic.pieces import Bound, Piece, Pieces, as_list, assembled, condition_of
+from probcli.core.symbolic.ranges import Point, Ranges, current_ranges
 
 # Makes the problem on a page, with these numbers for its letters.
 SetUp = Callable[[Work, Mapping[str, Number]], Problem]
 
-_CHECKS_OF_A_CASE, _MOST_CHECKS = 3, 12
+_MOST_CHECKS = 12
 
 
 class _Solved(NamedTuple):
     """One question in one case: the pages of the problem's set-up and of the question, and its values by name."""
 
+    problem: Problem
     set_up: Work
-    working: Work
     conclusion: Conclusion
     values: dict[Path, Answer]
-    law: AskedLaw | None
 
 
 def solve_with_letters(
     work: Work, set_up: SetUp, statements: Sequence[Statement], letters: Sequence[NewLetter]
 ) -> None:
-    ordered = sorted(letters, key=lambda letter: _first_use(letter.name, statements))
-    questions = [statement for statement in statements if statement.kind == "question"]
-    found = [_Question(set_up, question, ordered) for question in questions]
+    """Write the answer to each question as a formula in the letters."""
+    names = _in_order_of_use(statements)
+    ordered = sorted(letters, key=lambda letter: [*names, letter.name].index(letter.name))
+    found = [_Question(set_up, statement, ordered) for statement in statements if statement.kind == "question"]
     first = found[0].general.set_up
     work.inputs += first.inputs
     first.inputs.clear()
@@ -58,48 +65,53 @@ def solve_with_letters(
         question.write(work, number)
 
 
-def _first_use(letter: str, statements: Sequence[Statement]) -> int:
+def _in_order_of_use(statements: Sequence[Statement]) -> list[str]:
     """A later letter's range is given in terms of the earlier ones, so the question's own letters come last."""
-    trees = [statement.tree for statement in statements if statement.kind in ("variable", "definition", "fact")]
-    questions = [statement.tree for statement in statements if statement.kind == "question"]
-    conditions = [
-        node.args[1] for tree in questions for node in nodes(tree) if isinstance(node, Call) and node.name == "|"
-    ]
-    names = variables(*trees, *conditions, *questions)
-    return next((index for index, name in enumerate(names) if letter in (letter_named(name) or name)), len(names))
+    givens = [statement.tree for statement in statements if statement.kind in ("variable", "definition", "fact")]
+    questions = ops.list_of(*(statement.tree for statement in statements if statement.kind == "question"))
+    conditions = [node.args[1] for node in nodes(questions) if isinstance(node, Call) and node.name == "|"]
+    return list(filter(None, map(letter_named, variables(*givens, *conditions, questions))))
 
 
 class _Question:
+    """One question, solved in every case and checked. `cases` are those in which it has a value."""
+
     def __init__(self, set_up: SetUp, question: Statement, letters: Sequence[NewLetter]) -> None:
         self.set_up, self.question, self.names = set_up, question, [letter.name for letter in letters]
-        self.smooth = [letter.name for letter in letters if letter.smooth]
-        # Whether the question has no answer in part of the range in which the problem makes sense.
-        self.is_narrowed = False
-        cases = solve_in_cases(
-            self._solve, self.names, [letter.name for letter in letters if letter.whole], self.smooth
-        )
+        self.smooth: set[str] = set()
+        # The letter of a pdf, pmf or cdf, and those that only the question has made whole.
+        self.law: AskedLaw | None = None
+        self.made_whole: set[str] = set()
+        # Where the problem makes sense, and the answer is infinite or does not exist.
+        self.without_value: list[Ranges] = []
+        cases = solve_in_cases(self._solve, self.names, smooth=self.smooth)
         if not cases:
             raise InputError("No values of the letters meet all that is said of them.")
-        with_values = [case for case in cases if all(map(_is_finite_number, case.outcome.values.values()))]
-        self.is_narrowed |= 0 < len(with_values) < len(cases)
-        self.cases = with_values or cases
+        self.cases = [case for case in cases if all(map(_is_finite_number, case.outcome.values.values()))] or cases
+        self.without_value += [case.ranges for case in cases if case not in self.cases]
         self.answers = {path: self._assembled(path) for path in self._paths()}
         self._check()
 
     def _solve(self) -> _Solved:
         page = Work()
-        problem = self.set_up(page, {name: value_of(name) for name in self.names})
+        with avoiding([name for name in self.names if not self.law or name != self.law.letter]):
+            problem = self.set_up(page, {name: value_of(name) for name in self.names})
         set_up = page.torn_off()
         try:
-            value = problem.ask(self.question)
-        except InputError:
-            self.is_narrowed = True
+            with avoiding(self.names):
+                value = problem.ask(self.question)
+        except MustBeWhole as counts:
+            self.made_whole |= counts.names
+            self.without_value.clear()
+            raise
+        except Diverges:
+            self.without_value.append(current_ranges())
             raise
         finally:
-            self.smooth += problem.laws.smooth.difference(self.smooth)
+            self.smooth |= problem.laws.smooth
+            self.law = problem.laws.asked or self.law
         problem.note_doubts()
-        values = {path: settled(leaf) if isinstance(leaf, Number) else leaf for path, leaf in _leaves(value).items()}
-        return _Solved(set_up, page, page.take_conclusions()[-1], values, problem.laws.asked)
+        return _Solved(problem, set_up, page.take_conclusions()[-1], _leaves(value))
 
     def _paths(self) -> list[Path]:
         paths = {tuple(case.outcome.values) for case in self.cases}
@@ -113,7 +125,7 @@ class _Question:
     def _assembled(self, path: Path) -> Pieces | Answer:
         values = [case.outcome.values[path] for case in self.cases]
         if all(isinstance(value, Number) and not isinstance(value, bool) for value in values):
-            return assembled(self._with_values(path), self.smooth)
+            return assembled(self._with_values(path), self.smooth, zero_last=not self._is_cdf)
         if len(set(values)) > 1:
             raise InputError(
                 "The answer is not the same for all values of the letters. Say where they lie, or give them values."
@@ -121,26 +133,26 @@ class _Question:
         return values[0]
 
     @property
+    def _is_cdf(self) -> bool:
+        return self.law is not None and self.law.kind == "cdf"
+
+    @cached_property
     def general(self) -> _Solved:
         """A case in which no letter is fixed, and the answer is not 0, if there is one."""
-
-        def speciality(case: Case[_Solved]) -> tuple[int, bool]:
-            return sum(letter.value is not None for letter in case.ranges.letters), not any(
-                case.outcome.values.values()
-            )
-
-        return min(self.cases, key=speciality).outcome
+        return min(self.cases, key=lambda case: (case.ranges.fixed, not any(case.outcome.values.values()))).outcome
 
     def _check(self) -> None:
         """Each case is checked at a moderate point, one near the edges of its ranges, and one with equal letters."""
         formulas = {path: found for path, found in self.answers.items() if isinstance(found, Pieces)}
         if any(_is_left_undone(found.formula) for found in formulas.values()):
             return
-        trials = [(index, case.ranges.trial_points) for index, case in enumerate(self.cases)]
-        in_turn = (
-            (index, points[turn]) for turn in range(_CHECKS_OF_A_CASE) for index, points in trials if turn < len(points)
-        )
-        checked = [self._check_at(formulas, *trial) for trial in islice(in_turn, max(_MOST_CHECKS, len(trials)))]
+        trials = [
+            (turn, index, point)
+            for index, case in enumerate(self.cases)
+            for turn, point in enumerate(case.ranges.trial_points)
+        ]
+        chosen = sorted(trials, key=itemgetter(0))[: max(_MOST_CHECKS, len(self.cases))]
+        checked = [self._check_at(formulas, index, point) for _, index, point in chosen]
         if not any(checked):
             raise NoMethod("A formula was found, but no number to check it against, so it is not printed.")
 
@@ -163,43 +175,67 @@ class _Question:
 
     def write(self, work: Work, number: str) -> None:
         """Show the working of each piece, and give the answer."""
-        whole, asked = self.answers.get(()), self.general.law
-        law = Description(asked, whole, self._with_values(())) if asked and isinstance(whole, Pieces) else None
+        symbol, value, meaning, _ = self.general.conclusion
+        whole = self.answers.get(())
+        if isinstance(whole, Pieces):
+            value, meaning = self._write_formula(work, whole, meaning)
+        else:
+            work.include(self.general.problem.work)
+        for path, found in self.answers.items():
+            for group in (("value",), ("values", number)):
+                work.answer((*group, *path), self._for_every_value(found) if isinstance(found, Pieces) else found)
+        work.conclude(symbol, value, meaning)
+        work.notes += [note for note in self.general.problem.work.notes if note not in work.notes]
+
+    def _write_formula(self, work: Work, found: Pieces, methods: Cell) -> tuple[Cell, Cell]:
+        """The working. Gives the formula for the answer's box, and what to say under it."""
+        law = Description(self.law, found, self._with_values(())) if self.law else None
         if law:
             law.show_support(work)
-        self._show_working(work, law)
-        for path, found in self.answers.items():
-            answer = law.for_every_value(_as_answer(found)) if law else _as_answer(found)
-            work.answer(("value", *path), answer)
-            work.answer(("values", number, *path), answer)
-        symbol, value, meaning, _ = self.general.conclusion
-        if isinstance(whole, Pieces):
-            value, meaning = _as_answer(whole), self._with_domain(work, whole, meaning)
-        if law:
-            value, meaning = law.for_every_value(value), law.finish(work, meaning)
-        work.conclude(symbol, value, meaning)
-        work.notes += [note for note in self.general.working.notes if note not in work.notes]
+            work.extra(law.chart)
+        self._show_pieces(work, law.varying if law else found.pieces)
+        domain = law.domain if law else found.domain
+        if self._conditions(found):
+            work.note("{} has this value only for {}.", self.general.conclusion.symbol, as_list(domain))
+        where = say("For {}.", as_list(domain)) if domain else None
+        if assumed := self.made_whole - {self.law.letter if self.law else ""}:
+            work.note("{}", f"The formula is for whole values of {listing(sorted(assumed))}.")
+        counts = [x.name for x in self.cases[0].ranges.letters if x.whole and x.name not in self.made_whole]
+        whole = f"Here {listing(counts)} {'is' if len(counts) == 1 else 'are'} whole." if counts else None
+        said = list(filter(None, [law.family_sentence() if law else None, where, whole, methods]))
+        return self._for_every_value(found) if self._is_cdf else _as_answer(found), say("{} " * len(said), *said)
 
-    def _show_working(self, work: Work, law: Description | None) -> None:
-        whole = self.answers.get(())
-        if not isinstance(whole, Pieces) or len(whole.pieces) == 1:
-            work.include(self.general.working)
-            return
-        pieces = [piece for piece in (law.varying if law else whole.pieces) if piece.bounds]
-        for piece in pieces:
-            if len(pieces) > 1 or not law:
-                work.explain("For {}:", piece.condition)
-            work.include(self.cases[piece.cases[0]].outcome.working)
+    def _show_pieces(self, work: Work, pieces: list[Piece]) -> None:
+        """The steps that they share are shown once, and then the rest of each under its condition."""
+        pieces = [piece for piece in pieces if piece.bounds] or pieces[:1]
+        pages = [self.cases[piece.cases[0]].outcome.problem.work for piece in pieces]
+        rows = zip(*([entry.item for entry in page.entries] for page in pages), strict=False)
+        shared = len(list(takewhile(lambda items: items.count(items[0]) == len(items), rows)))
+        for page in pages[:1]:
+            work.include(_part_of(page, slice(shared)))
+        for piece, page in zip(pieces, pages, strict=True) if len(pieces) > 1 else ():
+            work.explain("For {}:", piece.condition)
+            work.include(_part_of(page, slice(shared, None)))
 
-    def _with_domain(self, work: Work, found: Pieces, meaning: Cell) -> Cell:
-        if counts := [letter.name for letter in self.cases[0].ranges.letters if letter.whole]:
-            meaning = say("{} {}", f"Here {' and '.join(counts)} must be whole.", meaning or "")
-        if not found.domain:
-            return meaning
-        domain = domain_of(found.domain)
-        if self.is_narrowed:
-            work.note("{} has this value only for {}.", self.general.conclusion.symbol, domain)
-        return say("For {}. {}", domain, meaning or "")
+    def _conditions(self, found: Pieces) -> list[Bound]:
+        """The bounds that keep out the cases with no finite answer."""
+        return [bound for bound in found.domain if not all(map(bound.holds, self.without_value))]
+
+    def _for_every_value(self, found: Pieces) -> Answer | Expr:
+        """The formula as a script gets it, with no words beside it: it holds everywhere, or says where."""
+        formula, conditions = spelled_out(found.formula), self._conditions(found)
+        is_stepped = self.law and self._is_cdf and self.cases[0].ranges[self.law.letter].whole
+        if self.law and is_stepped:
+            formula = swapped(formula, {Sym(self.law.letter): ops.floor(Sym(self.law.letter))})
+        if conditions and has_letters(formula):
+            return piecewise(formula, condition_of(conditions))
+        return formula if is_stepped else _as_answer(found)
+
+
+def _part_of(page: Work, entries: slice) -> Work:
+    part = copy(page)
+    part.entries = page.entries[entries]
+    return part
 
 
 def _value_at(found: Pieces, case: int, letters: Mapping[str, Number]) -> Number:
@@ -219,8 +255,6 @@ def _is_left_undone(formula: Expr) -> bool:
     return any(getattr(node, "name", "") in ("∫", "Σ") for node in nodes(spelled_out(formula)))
 
 
-def _as_answer(found: Pieces | Answer) -> Answer | Expr:
+def _as_answer(found: Pieces) -> Answer | Expr:
     """A formula of one piece is that piece's value, which may have no letters left in it."""
-    if not isinstance(found, Pieces):
-        return found
     return found.pieces[0].value if len(found.pieces) == 1 else spelled_out(found.formula)

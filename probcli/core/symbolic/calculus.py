@@ -6,6 +6,7 @@ Nothing here is proof: the caller checks a result against a number before it is 
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
@@ -45,16 +46,60 @@ def integrate(
 ) -> Integral:
     """∫ integrand dx from low to high, for an integrand that is continuous between them."""
     with within_budget():
-        for rule, term_integral in _KNOWN_INTEGRALS.items():
-            values = [term_integral(term, x, low, high, sign_of) for term in _terms(integrand, x)]
-            if values and None not in values:
-                return Integral(sympy.Add(*values), rule=rule)
-        for antiderivative in _antiderivatives(integrand, x):
-            antiderivative = _decided(antiderivative, sign_of, x)
+        if known := _known_integral(integrand, x, low, high, sign_of) or _by_substitution(
+            integrand, x, low, high, sign_of
+        ):
+            return known
+        for found in _antiderivatives(integrand, x):
+            antiderivative = _with_real_logarithms(_decided(found, sign_of, x), x, _inner_point(low, high), sign_of)
             value = _at(antiderivative, x, high, "-", sign_of) - _at(antiderivative, x, low, "+", sign_of)
             if is_closed(value) or value in (sympy.oo, -sympy.oo):
                 return Integral(_checked(value), antiderivative)
         return Integral(_checked(_decided(sympy.integrate(integrand, (x, low, high)), sign_of)))
+
+
+def _known_integral(
+    integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf
+) -> Integral | None:
+    terms = _terms(integrand, x)
+    for rule, term_integral in _KNOWN_INTEGRALS.items():
+        values = [term_integral(term, x, low, high, sign_of) for term in terms]
+        if values and None not in values:
+            return Integral(sympy.Add(*values), rule=rule)
+    return None
+
+
+def _by_substitution(
+    integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf
+) -> Integral | None:
+    """With letters in an exponent there is seldom an antiderivative: the range is moved to (0, 1) or (0, ∞)."""
+    if low == -sympy.oo or not any(power.exp.free_symbols - {x} for power in integrand.atoms(sympy.Pow, sympy.exp)):
+        return None
+    u = sympy.Dummy("u", positive=True)
+    scale, end = (1, high) if high == sympy.oo else (high - low, sympy.S.One)
+    moved = integrand.subs(x, low + scale * u).replace(lambda part: part.is_Pow, lambda power: _split(power, u))
+    known = _known_integral(scale * moved, u, sympy.S.Zero, end, sign_of)
+    return known and known._replace(rule=f"a substitution and {known.rule}")
+
+
+def _split(power: Symbolic, u: Symbolic) -> Symbolic:
+    """(c·u)ᵃ as cᵃ·uᵃ, and (c − c·u)ᵃ as cᵃ·(1 − u)ᵃ."""
+    for factor in (u, 1 - u):
+        if not (rest := sympy.cancel(power.base / factor)).has(u):
+            return rest**power.exp * factor**power.exp
+    return power
+
+
+def _inner_point(low: Symbolic, high: Symbolic) -> Symbolic:
+    if low == -sympy.oo:
+        return sympy.S.Zero if high == sympy.oo else high - 1
+    return low + 1 if high == sympy.oo else (low + high) / 2
+
+
+def _with_real_logarithms(antiderivative: Symbolic, x: Symbolic, inside: Symbolic, sign_of: SignOf) -> Symbolic:
+    """SymPy writes ln u for ∫ du/u, where u may be negative. Its sign is that at a point `inside` the range."""
+    negative = [ln for ln in antiderivative.atoms(sympy.log) if ln.has(x) and sign_of(ln.args[0].subs(x, inside)) < 0]
+    return antiderivative.xreplace({ln: sympy.log(-ln.args[0]) for ln in negative})
 
 
 def _terms(expression: Symbolic, x: Symbolic) -> list[Symbolic]:
@@ -79,6 +124,7 @@ class _Shape(NamedTuple):
     exponent: Symbolic
 
 
+@lru_cache(maxsize=500)
 def _shape(term: Symbolic, x: Symbolic) -> _Shape | None:
     constant, rest = sympy.expand_power_base(term).as_independent(x, as_Add=False)
     power = complement = exponent = sympy.S.Zero
@@ -153,12 +199,17 @@ def _gaussian_with_wave(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbol
     return None if not values or None in values else sympy.expand_complex(sympy.Add(*values))
 
 
+def _without_erf(term: Symbolic, x: Symbolic) -> tuple[Symbolic, _Shape | None]:
+    """A term's error function, or else 1, and the shape of the rest."""
+    error_function = next((f for f in sympy.Mul.make_args(term) if isinstance(f, sympy.erf)), sympy.S.One)
+    return error_function, _shape(term / error_function, x)
+
+
 def _gaussian_by_parts(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
     """∫ x·exp(−a·x²)·erf(u) over the line, as in the mean of the larger of two normal variables."""
-    error_function = next((factor for factor in sympy.Mul.make_args(term) if isinstance(factor, sympy.erf)), None)
-    if error_function is None:
+    error_function, shape = _without_erf(term, x)
+    if error_function == 1:
         return _gaussian_integral(term, x, low, high, sign_of)
-    shape = _shape(term / error_function, x)
     if shape is None or (shape.power, shape.complement) != (1, 0) or (a := -shape.exponent / x**2).has(x):
         return None
     return _gaussian_integral(
@@ -169,9 +220,8 @@ def _gaussian_by_parts(term: Symbolic, x: Symbolic, low: Symbolic, high: Symboli
 def _wedge_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
     """∫ exp(−a·x²)·erf(b·x) over a half-line is an angle: two centred normal variables lie in a wedge."""
     side = {(0, sympy.oo): 1, (-sympy.oo, 0): -1}.get((low, high))
-    error_function: Symbolic = next((f for f in sympy.Mul.make_args(term) if isinstance(f, sympy.erf)), sympy.S.One)
-    shape = _shape(term / error_function, x)
-    if side is None or shape is None or shape.power != 0 or shape.complement != 0:
+    error_function, shape = _without_erf(term, x)
+    if side is None or shape is None or (shape.power, shape.complement) != (0, 0):
         return None
     a, b = -shape.exponent / x**2, sympy.S.Zero if error_function == 1 else error_function.args[0] / x
     if a.has(x) or b.has(x) or sign_of(a) <= 0:
@@ -203,30 +253,47 @@ _KNOWN_INTEGRALS = {
 
 
 def _antiderivatives(integrand: Symbolic, x: Symbolic) -> Iterator[Symbolic]:
-    """By the rules that a student uses, and for a rational function by partial fractions."""
-    from sympy.integrals.manualintegrate import manualintegrate
-
-    if integrand.is_rational_function(x):
-        yield sympy.integrate(integrand, x)
-        return
-    for form in dict.fromkeys([sympy.powsimp(sympy.expand(integrand, power_exp=False)), integrand]):
-        found = sympy.Add(*(manualintegrate(term, x) for term in sympy.Add.make_args(form)))
+    """Of the integrand multiplied out, and then as it is."""
+    forms = [integrand] if integrand.is_rational_function(x) else [_multiplied_out(integrand), integrand]
+    for form in dict.fromkeys(forms):
+        parts = (term.as_independent(x, as_Add=False) for term in sympy.Add.make_args(form))
+        found = sympy.Add(*(constant * _antiderivative(rest, x) for constant, rest in parts))
         if not found.has(sympy.Integral):
             yield found
 
 
+def _multiplied_out(expression: Symbolic) -> Symbolic:
+    return sympy.powsimp(sympy.expand(expression, power_exp=False))
+
+
+@lru_cache(maxsize=500)
+def _antiderivative(term: Symbolic, x: Symbolic) -> Symbolic:
+    """By the rules that a student uses, and for a rational function by partial fractions."""
+    if term.is_rational_function(x):
+        return sympy.integrate(term, x)
+    from sympy.integrals.manualintegrate import manualintegrate
+
+    return manualintegrate(term, x)
+
+
 def _at(antiderivative: Symbolic, x: Symbolic, end: Symbolic, side: str, sign_of: SignOf) -> Symbolic:
+    """Its value at an end of the range, or its limit there."""
     is_endless = end in (sympy.oo, -sympy.oo)
-    if is_endless or end == 0:
-        limits = [_limit_of_term(term, x, end, sign_of) for term in _terms(antiderivative, x)]
-        if limits.count(sympy.zoo) == 1 and None not in limits:
-            raise Divergent
-        if limits and None not in limits and sympy.zoo not in limits:
-            return sympy.Add(*limits)
+    if (is_endless or end == 0) and (limit := _limit_by_terms(antiderivative, x, end, sign_of)) is not None:
+        return limit
     value = sympy.nan if is_endless else antiderivative.subs(x, end)
     if is_closed(value) and not any(power.base == 0 for power in value.atoms(sympy.Pow)):
         return value
     return _decided(sympy.limit(antiderivative, x, end, "+" if is_endless else side), sign_of)
+
+
+def _limit_by_terms(expression: Symbolic, x: Symbolic, end: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    limits = [_limit_of_term(term, x, end, sign_of) for term in _terms(expression, x)]
+    if not limits or None in limits or limits.count(sympy.zoo) > 1:
+        return None
+    if sympy.zoo in limits:
+        raise Divergent
+    return sympy.Add(*limits)
 
 
 def _limit_of_term(term: Symbolic, x: Symbolic, end: Symbolic, sign_of: SignOf) -> Symbolic | None:
@@ -264,17 +331,24 @@ def summation(
     """Σ term for k from low to high. An endless sum with `mod` in it is taken remainder by remainder."""
     with within_budget():
         j = sympy.Dummy("j", integer=True, nonnegative=True)
-        period = math.lcm(*(int(mod.args[1]) for mod in term.atoms(sympy.Mod))) if high == sympy.oo else 1
-        if period > _MOST_TERMS:
+        period = math.lcm(*(int(mod.args[1]) for mod in term.atoms(sympy.Mod)))
+        if period == 2:
+            term, period = _by_parity(term, k), 1
+        if period > (_MOST_TERMS if high == sympy.oo else 1):
             raise NoClosedForm
-        by_remainder = (term.subs(k, period * j + remainder + low) for remainder in range(period))
-        parts = [
-            part
-            for each in by_remainder
-            for part in sympy.Add.make_args(sympy.expand_mul(each, deep=False))
-            if part != 0
-        ]
-        return _checked(sympy.Add(*(_sum_from_zero(part, j, high - low, sign_of) for part in parts)))
+        by_remainder = sympy.Add(*(term.subs(k, period * j + remainder + low) for remainder in range(period)))
+        parts = [part for each in sympy.Add.make_args(by_remainder) for part in _summands(each)]
+        return _checked(sympy.Add(*(_sum_from_zero(part, j, high - low, sign_of) for part in parts if part != 0)))
+
+
+def _summands(term: Symbolic) -> tuple[Symbolic, ...]:
+    return tuple(sympy.Add.make_args(sympy.expand_mul(term, deep=False)))
+
+
+def _by_parity(term: Symbolic, k: Symbolic) -> Symbolic:
+    """A term with mod(k, 2) in it, by (−1)ᵏ."""
+    even, odd = (term.xreplace({mod: mod.subs(k, rest) for mod in term.atoms(sympy.Mod)}) for rest in (0, 1))
+    return (even + odd) / 2 + (-1) ** k * (even - odd) / 2
 
 
 def _sum_from_zero(term: Symbolic, j: Symbolic, last: Symbolic, sign_of: SignOf) -> Symbolic:
@@ -313,11 +387,22 @@ def _hypergeometric(ratio: Symbolic, j: Symbolic, endless: bool, sign_of: SignOf
     return sympy.unpolarify(sympy.hyperexpand(sympy.hyper(above, below, z))).subs(z, argument)
 
 
-def solutions(equations: list[Symbolic], unknowns: list[Symbolic]) -> list[dict[Symbolic, Symbolic]]:
-    """The solutions that SymPy finds of `each equation = 0`, without those that are plainly not real."""
+def solutions(
+    equations: list[Symbolic], unknowns: list[Symbolic], checked: bool = True
+) -> list[dict[Symbolic, Symbolic]]:
+    """The solutions that SymPy finds of `each equation = 0`, without those that are plainly not real.
+
+    Unless they are to be `checked`, which is slow, some may be false.
+    """
     with within_budget():
-        found = sympy.solve(equations, unknowns, dict=True)
+        found = sympy.solve(equations, unknowns, dict=True, check=checked, simplify=checked)
     return [solution for solution in found if all(value.is_real is not False for value in solution.values())]
+
+
+@lru_cache(maxsize=500)
+def roots(expression: Symbolic, x: Symbolic) -> list[Symbolic]:
+    """The values of x that SymPy finds at which an expression is 0."""
+    return [solution[x] for solution in solutions([expression], [x]) if x in solution]
 
 
 def is_closed(expression: Symbolic) -> bool:

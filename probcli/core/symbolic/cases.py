@@ -13,7 +13,6 @@ import sympy
 
 from probcli.core.errors import InputError, Limit, NoMethod, PastLimit
 from probcli.core.formula.closed import keeping_formulas
-from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Imprecise, Number
 from probcli.core.symbolic.bridge import Symbolic, number_to_sympy
 from probcli.core.symbolic.letters import MustBeWhole, number_of
@@ -29,8 +28,15 @@ class Case(NamedTuple, Generic[Outcome]):
     outcome: Outcome
 
 
+class RealForCount(NoMethod):
+    """A variable that was taken to be real, and is used as a count."""
+
+
 class _Senseless(Exception):
-    """A case that was refused. If all are, the reason given is that of the one that made the most `progress`."""
+    """A case that was refused. If all are, the reason given is that of the one that made the most `progress`.
+
+    That is measured by how many signs it had asked for.
+    """
 
     def __init__(self, error: InputError, progress: int) -> None:
         self.error, self.progress = error, progress
@@ -69,11 +75,11 @@ def _cases(compute: Callable[[], Outcome], ranges: Ranges, smooth: Collection[st
         with within(ranges):
             return [Case(ranges, compute())]
     except Undecided as cut:
-        letter, parts = cut.letter, list(_cut(ranges, cut.letter, cut.point))
+        letter, parts = cut.letter, list(filter(None, _cut(ranges, cut.letter, cut.point)))
     except (NoMethod, PastLimit, Imprecise):
         raise
     except InputError as error:
-        raise _Senseless(error, ranges.signs_asked) from None
+        raise _Senseless(error, len(ranges.signs)) from None
     return _each_part(compute, parts, letter, smooth, depth)
 
 
@@ -95,15 +101,14 @@ def _each_part(
     return found
 
 
-def _cut(ranges: Ranges, letter: Letter, point: Symbolic) -> Iterator[Ranges]:
-    """The ranges above the point, below it and at it, of which any that are empty are left out."""
-    if not letter.whole or point.is_integer:
-        sides = [replace(letter, low=point), replace(letter, high=point), replace(letter, value=point)]
-    elif point.is_number:
-        sides = [replace(letter, low=sympy.floor(point)), replace(letter, high=sympy.ceiling(point))]
-    else:
+def _cut(ranges: Ranges, letter: Letter, point: Symbolic) -> list[Ranges | None]:
+    """The ranges above the point, below it and at it. None for one that is empty."""
+    if letter.whole and not (point.is_integer or point.is_number):
         raise NoMethod(f"The answer changes its form where the whole number {letter.name} passes {point}.")
-    return (part for side in sides if (part := ranges.changed(side)).points)
+    low, high = (sympy.floor(point), sympy.ceiling(point)) if letter.whole else (point, point)
+    sides = [replace(letter, low=low), replace(letter, high=high), replace(letter, value=point)]
+    parts = [ranges.changed(side) if low == high or side.value is None else None for side in sides]
+    return [part if part and part.samples else None for part in parts]
 
 
 class Stretch(NamedTuple, Generic[Outcome]):
@@ -121,39 +126,32 @@ def along(
 
     Unlike a problem's own letters, it takes every value in its range, so a refusal anywhere is passed on.
     """
-    outer = current_ranges()
-    ends = [number_to_sympy(end) + step * (whole and is_finite(end)) for end, step in ((low, -1), (high, 1))]
-    waiting, found = [outer.with_letter(Letter(name, whole, *ends))], list[Stretch[Outcome]]()
-    while waiting:
-        ranges = waiting.pop()
-        letter = ranges[name]
-        try:
-            with within(ranges), keeping_formulas():
-                outcome = compute(value_of(name))
-        except MustBeWhole as wanted:
-            if name in wanted.names:
-                raise NoMethod("There is no formula here for a count that is compared with a real variable.") from None
+    outer, margin = current_ranges(), int(whole)
+    letter = Letter(name, whole, number_to_sympy(low) - margin, number_to_sympy(high) + margin)
+    return list(_stretches(outer.with_letter(letter), name, compute, depth=0))
+
+
+def _stretches(
+    ranges: Ranges, name: str, compute: Callable[[Number], Outcome], depth: int
+) -> Iterator[Stretch[Outcome]]:
+    CUTS.check(depth)
+    letter = ranges[name]
+    try:
+        with within(ranges), keeping_formulas():
+            outcome = compute(value_of(name))
+    except MustBeWhole as wanted:
+        if name in wanted.names:
+            raise RealForCount("There is no formula here for a count that is compared with a real variable.") from None
+        raise
+    except Undecided as cut:
+        if cut.letter.name != name:
             raise
-        except Undecided as cut:
-            if cut.letter.name != name:
-                raise
-            CUTS.check(len(waiting) // 2)
-            parts = _cut(ranges, letter, cut.point)
-            waiting += sorted(
-                (part for part in parts if whole or part[name].value is None),
-                key=lambda part: _order(part[name], letter),
-            )
-            continue
-        first, last = (
-            (letter.value,) * 2 if letter.value is not None else (letter.low + int(whole), letter.high - int(whole))
-        )
-        found.append(Stretch(number_of(first), number_of(last), outcome))
-    return found
-
-
-def _order(part: Letter, whole_range: Letter) -> int:
-    """The highest part first, so that the lowest is the first to be taken off the end of the list."""
-    return 1 if part.value is not None else 0 if part.low != whole_range.low else 2
+        above, below, at = _cut(ranges, letter, cut.point)
+        for part in filter(None, (below, at if letter.whole else None, above)):
+            yield from _stretches(part, name, compute, depth + 1)
+    else:
+        low, high = map(number_of, letter.ends)
+        yield Stretch(low, high, outcome)
 
 
 def fresh_name(wanted: str) -> str:

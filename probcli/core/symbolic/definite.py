@@ -7,7 +7,7 @@ import sympy
 
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula.closed import numbers_only, spelled_out
-from probcli.core.formula.expr import Expr, Num, Sym, rewrite
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite
 from probcli.core.formula.integrals import integral_of, series_of
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.numbers import is_lettered
@@ -19,7 +19,7 @@ from probcli.core.symbolic.calculus import Divergent, Integral, integrate, summa
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.forms import printable_form, shortest_form
 from probcli.core.symbolic.letters import number_of, tidied
-from probcli.core.symbolic.ranges import Point, Ranges, current_ranges
+from probcli.core.symbolic.ranges import Ranges, Sample, current_ranges
 
 _CHECKS, _DIGITS_OF_A_CHECK = 2, 12
 # A closed form is not worth a long wait where the number is already known.
@@ -88,6 +88,7 @@ def as_function(value: Number, letter: str, name: str) -> Expr:
 
 
 _VARIABLE = {False: sympy.Dummy("x", real=True), True: sympy.Dummy("k", integer=True)}
+_POSITIVE = sympy.Dummy("x", positive=True)
 
 
 @lru_cache(maxsize=256)
@@ -97,7 +98,7 @@ def _evaluated(
     """None where there is no closed form, which is worth remembering too: a problem may be solved several times."""
     signed = ranges.with_known_signs()
     if not whole and low.xreplace(signed).is_extended_nonnegative:
-        signed[_VARIABLE[whole]] = sympy.Dummy("x", positive=True)
+        signed[_VARIABLE[whole]] = _POSITIVE
     plain = {new: old for old, new in signed.items()}
 
     def sign_of(expression: Symbolic) -> int:
@@ -127,21 +128,21 @@ def _antiderivative(found: Integral, name: str) -> Expr | None:
 def _agrees(
     value: Symbolic, tree: Expr, name: str, ends: tuple[Number, Number], whole: bool, known: Number | None
 ) -> bool:
-    def agrees_at(point: Point) -> bool:
-        def at_point(node: Expr) -> Expr | None:
+    def agrees_at(sample: Sample) -> bool:
+        def at_sample(node: Expr) -> Expr | None:
             is_letter = isinstance(node, Num) and is_lettered(node.number)
-            return Num(from_sympy(to_sympy(node).xreplace(point)).value) if is_letter else None
+            return Num(evaluate(from_sympy(to_sympy(node)), sample)) if is_letter else None
 
-        body, low, high = (rewrite(part, at_point) for part in (tree, Num(ends[0]), Num(ends[1])))
+        body, low, high = (rewrite(part, at_sample) for part in (tree, Num(ends[0]), Num(ends[1])))
         arguments = (body, name, low.value, high.value)
         number, _ = series_of(*arguments) if whole else integral_of(*arguments, digits=_DIGITS_OF_A_CHECK)
-        return is_near(from_sympy(value.xreplace(point)).value, number)
+        return is_near(from_sympy(value.xreplace(current_ranges().exactly(sample))).value, number)
 
     try:
         with numbers_only(), working_digits(2 * _DIGITS_OF_A_CHECK + 4):
             if known is not None:
                 return is_near(from_sympy(value).value, known)
-            return all(map(agrees_at, current_ranges().points[:_CHECKS]))
+            return all(map(agrees_at, current_ranges().samples[:_CHECKS]))
     except InputError:
         return False
 

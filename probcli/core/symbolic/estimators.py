@@ -8,6 +8,7 @@ import sympy
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.symbolic.bridge import Symbolic
 from probcli.core.symbolic.budget import within_budget
+from probcli.core.symbolic.calculus import solutions
 
 _SECONDS_TO_FACTOR, _SLACK = 0.5, 3
 
@@ -28,6 +29,4 @@ def as_product(expression: Symbolic) -> Symbolic:
 
 def candidate_solutions(equations: list[Symbolic], unknowns: list[Symbolic]) -> list[dict[Symbolic, Symbolic]]:
     """What may solve `each equation = 0`. The caller tries them on numbers: SymPy cannot, without the data's signs."""
-    with within_budget():
-        found = sympy.solve(equations, unknowns, dict=True, check=False, simplify=False)
-    return [solution for solution in found if all(value.is_real is not False for value in solution.values())]
+    return solutions(equations, unknowns, checked=False)

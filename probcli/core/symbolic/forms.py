@@ -1,6 +1,6 @@
 """The form in which a textbook would print a formula: the shortest of the usual ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -33,6 +33,21 @@ def printable_form(expression: Symbolic) -> Symbolic:
     return shortest_form(with_phi) if with_phi.has(PHI) else expression
 
 
+def with_powers_split(expression: Symbolic) -> Symbolic:
+    """(1 + p/q)ⁿ as (p + q)ⁿ/qⁿ, for a whole n, so that like powers can cancel."""
+
+    def is_split(part: Symbolic) -> bool:
+        return bool(
+            part.is_Pow and part.exp.is_integer and part.exp.free_symbols and _is_fraction(part.base.together())
+        )
+
+    def split(power: Symbolic) -> Symbolic:
+        top, bottom = sympy.fraction(sympy.factor(power.base))
+        return top**power.exp / bottom**power.exp if bottom.free_symbols else power
+
+    return expression.replace(is_split, split)
+
+
 def _with_gamma_shares(expression: Symbolic) -> Symbolic:
     """γ(a, x) as Γ(a)·G(x; a), so that the Γ can cancel."""
     calls = expression.atoms(*GAMMA_SHARES)
@@ -40,34 +55,38 @@ def _with_gamma_shares(expression: Symbolic) -> Symbolic:
 
 
 def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
-    expression = _inside_functions(expression, lambda inner: shortest_form(inner))
+    expression = _inside_functions(expression)
     expression = expression.replace(lambda f: f.func in (sympy.sinh, sympy.cosh), lambda f: f.rewrite(sympy.exp))
     yield (combined := sympy.powsimp(expression))
     if not expression.has(sympy.Add):
         yield sympy.expand_log(combined)
         yield from _with_factorials(combined)
         return
+    yield (factored := _factored(expression))
     yield (expanded := sympy.powsimp(sympy.expand(expression, power_exp=False, power_base=False)))
     yield (gathered := sympy.factor_terms(expanded))
-    yield (factored := _factored(expression))
     best = min([combined, expanded, gathered, factored], key=_length)
     yield from _with_factorials(best)
     if thorough and not best.is_rational_function():
         yield sympy.expand_log(best)
         yield _factored(sympy.expand(best))
         # SymPy's own `simplify` takes half a second to load, and adds little but for these.
-        if best.has(sympy.sin, sympy.cos, sympy.tan) or any(power.exp.free_symbols for power in best.atoms(sympy.Pow)):
-            yield _inside_functions(sympy.simplify(best), shortest_form)
+        if best.has(sympy.sin, sympy.cos, sympy.tan) or any(map(_has_letters_in_exponent, best.atoms(sympy.Add))):
+            yield _inside_functions(sympy.simplify(best))
 
 
-def _inside_functions(expression: Symbolic, tidy: Callable[[Symbolic], Symbolic]) -> Symbolic:
+def _has_letters_in_exponent(expression: Symbolic) -> bool:
+    return any(power.exp.free_symbols for power in expression.atoms(sympy.Pow))
+
+
+def _inside_functions(expression: Symbolic) -> Symbolic:
     """With the arguments of functions, and the two parts of powers, tidied."""
     if expression.is_Add or expression.is_Mul:
-        return expression.func(*(_inside_functions(arg, tidy) for arg in expression.args))
+        return expression.func(*(_inside_functions(arg) for arg in expression.args))
     if expression.is_Pow and expression.exp.is_Integer:
-        return _inside_functions(expression.base, tidy) ** expression.exp
+        return _inside_functions(expression.base) ** expression.exp
     if (expression.is_Function or expression.is_Pow) and not expression.is_Piecewise:
-        return expression.func(*map(tidy, expression.args))
+        return expression.func(*map(shortest_form, expression.args))
     return expression
 
 
@@ -92,6 +111,7 @@ def _as_factorial(gamma: Symbolic) -> Symbolic:
     return sympy.factorial(gamma.args[0] - 1)
 
 
+@lru_cache(maxsize=4_000)
 def _is_fraction(term: Symbolic) -> bool:
     """As it is printed: e⁻ˣ is none."""
     return bool(sympy.denom(term.xreplace(dict.fromkeys(term.atoms(sympy.exp), sympy.S.One))) != 1)
@@ -104,10 +124,18 @@ def _nested_fractions(expression: Symbolic) -> int:
     return sum(bracket.is_Add and any(map(_is_fraction, bracket.args)) for bracket in brackets)
 
 
+def _is_scattered(total: Symbolic) -> bool:
+    """Whether a sum repeats a denominator, as 2/a − 2z/a² does."""
+    below = [set(sympy.denom(term).atoms() - {1}) for term in total.args if _is_fraction(term)]
+    return len(below) == len(total.args) == 2 and bool(below[0] & below[1])
+
+
+@lru_cache(maxsize=4_000)
 def _length(expression: Symbolic) -> int:
     """Operations, with a penalty for what a first course would not write."""
     whole_gammas = [gamma for gamma in expression.atoms(sympy.gamma) if gamma.args[0].is_integer]
     strange = expression.atoms(sympy.Piecewise, sympy.sinh, sympy.cosh, sympy.tanh, sympy.Abs, sympy.sign)
     reciprocals = [ln for ln in expression.atoms(sympy.log) if sympy.numer(ln.args[0]) == 1]
-    awkward = len(whole_gammas) + len(reciprocals) + 2 * (_nested_fractions(expression) + len(strange))
+    scattered = sum(map(_is_scattered, expression.atoms(sympy.Add)))
+    awkward = len(whole_gammas) + len(reciprocals) + scattered + 2 * (_nested_fractions(expression) + len(strange))
     return int(sympy.count_ops(expression)) + 2 * awkward

@@ -15,7 +15,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, number_to_sympy, to_sympy
 from probcli.core.symbolic.budget import within_budget
-from probcli.core.symbolic.calculus import is_closed, solutions
+from probcli.core.symbolic.calculus import is_closed, roots, solutions
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.letters import Lettered, MustBeWhole, number_of
 from probcli.core.symbolic.pieces import Bound
@@ -39,11 +39,17 @@ def ends_of(letter: Number) -> list[Number]:
 
 def slope(value: Number, letter: Number) -> Number:
     """The derivative of a formula in a letter."""
-    x = number_to_sympy(letter)
-    found = sympy.diff(number_to_sympy(value), x)
+    found = sympy.diff(number_to_sympy(value), number_to_sympy(letter))
     if found.has(sympy.Derivative, sympy.Subs):
         raise NoMethod("The cdf has no derivative in closed form here.")
     return number_of(sympy.powsimp(found))
+
+
+def ratio_to_next(value: Number, letter: Number) -> Number:
+    """f(k + 1)/f(k), for a formula in a whole letter."""
+    with suppress(NoClosedForm), within_budget():
+        return number_of(_shape(number_to_sympy(value), number_to_sympy(letter)))
+    raise NoMethod("There is no simple formula here for the ratio of one value to the one before.")
 
 
 def limit(formula: Expr, name: str, point: Number, side: str) -> Number:
@@ -66,9 +72,9 @@ def inverses(formula: Expr, name: str, target: Number) -> list[Number]:
     x, found = sympy.Dummy(real=True), []
     signed = current_ranges().with_known_signs()
     with suppress(NoClosedForm):
-        for root in solutions([(to_sympy(formula, {name: x}) - number_to_sympy(target)).xreplace(signed)], [x]):
-            with suppress(InputError, KeyError):  # It is complex, or needs a function that we lack.
-                value = root[x].xreplace({new: old for old, new in signed.items()})
+        for root in roots((to_sympy(formula, {name: x}) - number_to_sympy(target)).xreplace(signed), x):
+            with suppress(InputError):  # It needs a function that we lack.
+                value = root.xreplace({new: old for old, new in signed.items()})
                 found += [] if value.has(sympy.I) else [number_of(value)]
     return found
 
@@ -84,11 +90,12 @@ def family_of(density: Number, name: str, support: Sequence[Bound], ranges: Rang
     with suppress(NoClosedForm, NoMethod), within_budget(_SECONDS_TO_MATCH), within(ranges), keeping_formulas():
         shape = _shape(number_to_sympy(density), letter.symbol)
         for family in families:
-            for values in _parameters(family, shape, letter.symbol, ends):
-                with suppress(InputError, Undecided, MustBeWhole):
-                    member = Distribution.of(family, **{key: number_of(value) for key, value in values.items()})
-                    if is_zero(member.formula(family.density, Sym("x", value_of(name))).value - density):
-                        return member
+            with suppress(InputError, Undecided, MustBeWhole):
+                for values in _parameters(family, shape, letter.symbol, ends):
+                    with suppress(InputError):
+                        member = Distribution.of(family, **values)
+                        if is_zero(member.formula(family.density, Sym("x", value_of(name))).value - density):
+                            return member
     return None
 
 
@@ -107,15 +114,15 @@ def _shape(density: Symbolic, x: Symbolic) -> Symbolic:
 _LOG = sympy.Dummy("ln")
 
 
-def _parameters(family: Family, shape: Symbolic, x: Symbolic, ends: list[Symbolic]) -> Iterator[dict[str, Symbolic]]:
+def _parameters(family: Family, shape: Symbolic, x: Symbolic, ends: list[Symbolic]) -> Iterator[dict[str, Number]]:
     """The values of a family's parameters that give it this shape and these ends."""
-    unknowns = {parameter.name: sympy.Dummy(real=True) for parameter in family.parameters}
+    unknowns = {parameter.name: sympy.Dummy(parameter.name, real=True) for parameter in family.parameters}
     own_ends = [to_sympy(as_expr(end), unknowns) for end in family.support(*map(Sym, unknowns))]
     gaps = [own - end for own, end in zip(own_ends, ends, strict=True) if own != end]
-    if any(gap.is_number or gap.is_finite is False for gap in gaps):
+    if sympy.Tuple(*gaps).has(sympy.oo, -sympy.oo) or any(gap.is_number for gap in gaps):
         return
     own = _shape(to_sympy(family.density(Sym("\0"), *map(Sym, unknowns)), {"\0": x, **unknowns}), x)
     difference = sympy.Poly(sympy.numer(sympy.together(own - shape)), x, _LOG)
-    for found in solutions([*gaps, *difference.coeffs()], list(unknowns.values())):
+    for found in solutions([*gaps, *difference.coeffs()], list(unknowns.values()), checked=False):
         if len(found) == len(unknowns):
-            yield {key: sympy.factor(found[unknown]) for key, unknown in unknowns.items()}
+            yield {unknown.name: number_of(sympy.factor(value)) for unknown, value in found.items()}

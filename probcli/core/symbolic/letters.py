@@ -24,7 +24,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.numbers import is_finite, sign
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, applied, from_sympy, is_all_minus, number_to_sympy
-from probcli.core.symbolic.forms import printable_form, shortest_form
+from probcli.core.symbolic.forms import printable_form, shortest_form, with_powers_split
 from probcli.core.symbolic.ranges import Ranges, current_ranges, within
 
 
@@ -180,16 +180,19 @@ def _check_domain(function: Operator, values: Sequence[Number]) -> None:
 def tidied(expression: Symbolic, ranges: Ranges, thorough: bool = False) -> Symbolic:
     """The shortest form of an expression, with the signs of its letters taken into account."""
     signed = ranges.with_known_signs()
-    shortest = shortest_form(_with_positive_brackets(expression, ranges).xreplace(signed), thorough)
+    shortest = shortest_form(_with_positive_brackets(with_powers_split(expression), ranges).xreplace(signed), thorough)
     return _with_positive_brackets(shortest.xreplace({new: old for old, new in signed.items()}), ranges)
 
 
 def _with_positive_brackets(expression: Symbolic, ranges: Ranges) -> Symbolic:
     """A probability is written with 1 − p, not p − 1. One point of the ranges decides, as the value is the same."""
+    letters = {letter.symbol for letter in ranges.letters}
 
     def is_negative(bracket: Symbolic) -> bool:
-        value = bracket.xreplace(ranges.points[0]) if bracket.is_Add and ranges.points else sympy.S.One
-        return bool(value.is_Rational and value < 0)
+        return (
+            bool(bracket.is_Add and bracket.free_symbols <= letters and bracket.is_polynomial())
+            and ranges.sign_at(bracket) < 0
+        )
 
     def turned(product: Symbolic) -> Symbolic:
         factors = []

@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 import sympy
 
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.closed import spelled_out
+from probcli.core.formula.closed import formula_of, is_zero, numbers_only, settled
 from probcli.core.formula.displays import piecewise
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy
 from probcli.core.symbolic.cases import Case
-from probcli.core.symbolic.letters import number_of
 from probcli.core.symbolic.ranges import Ranges, Undecided
 
 # The signs of letter − point that each relation allows, the most telling relation first.
@@ -66,120 +66,99 @@ class Pieces(NamedTuple):
 
     @property
     def formula(self) -> Expr:
-        """A piece that is 0 comes last, as "otherwise"."""
-        *others, last = self.pieces
-        if not others:
-            return Num(last.value)
-        ending = [Num(0)] if last.value == 0 else [Num(last.value), last.condition]
-        return piecewise(*(part for piece in others for part in (Num(piece.value), piece.condition)), *ending)
+        """A piece with no bounds comes last, as "otherwise"."""
+        if len(self.pieces) == 1:
+            return Num(self.pieces[0].value)
+        rows = ([Num(piece.value), *([piece.condition] if piece.bounds else [])] for piece in self.pieces)
+        return piecewise(*chain(*rows))
 
 
-def assembled(cases: Sequence[Case[Number]], smooth: Collection[str] = ()) -> Pieces:
-    """Cases with one formula share a piece, and a single point joins a neighbour whose formula holds there too.
+def assembled(cases: Sequence[Case[Number]], smooth: Collection[str] = (), zero_last: bool = True) -> Pieces:
+    """Each piece starts from the most general case that is left, and takes in the others in which its formula holds.
 
-    That single points of a `smooth` letter were not solved is no part of the domain.
+    With `zero_last`, the formula is 0 "otherwise".
     """
-    bounds = dict.fromkeys(bound for case in cases for bound in _bounds_of(case.ranges))
-    truth = {bound: [bound.holds(case.ranges) for case in cases] for bound in bounds}
-    groups = _grouped(cases)
+    truth = _truth([case.ranges for case in cases])
+    zeros = [index for index, case in enumerate(cases) if is_zero(case.outcome)]
+    left = sorted(range(len(cases)), key=lambda index: (index in zeros, cases[index].ranges.fixed))
     pieces: list[Piece] = []
-    for group in groups:
-        value = cases[group[0]].outcome
-        needs_no_condition = len(groups) == 1 or value == 0
-        pieces += [Piece(value, [], group)] if needs_no_condition else _described(value, group, truth)
-    pieces.sort(key=lambda piece: (piece.value == 0, _position(cases[piece.cases[0]].ranges)))
-    return Pieces(_joined(pieces), _domain(truth, smooth))
+    while left and not (zero_last and left[0] in zeros):
+        pieces.append(_piece(cases, left, truth))
+        left = [index for index in left if index not in pieces[-1].cases]
+    pieces.sort(key=lambda piece: _position(cases[piece.cases[0]].ranges))
+    return Pieces(
+        _joined(pieces, smooth) + [Piece(0, [], left)] * bool(left), domain([case.ranges for case in cases], smooth)
+    )
 
 
-def _domain(truth: Truth, smooth: Collection[str]) -> list[Bound]:
-    everywhere = [bound for bound, holds in truth.items() if all(holds)]
+def domain(cases: Sequence[Ranges], smooth: Collection[str] = ()) -> list[Bound]:
+    """The bounds that hold in all these cases. That single points of a `smooth` letter were not solved is none."""
+    everywhere = [bound for bound in _all_bounds(cases) if all(map(bound.holds, cases))]
     return _tightest([bound for bound in everywhere if bound.relation != "!=" or bound.letter.name not in smooth])
+
+
+def _truth(cases: Sequence[Ranges]) -> Truth:
+    return {bound: list(map(bound.holds, cases)) for bound in _all_bounds(cases)}
+
+
+def _all_bounds(cases: Sequence[Ranges]) -> list[Bound]:
+    return list(dict.fromkeys(chain(*map(_bounds_of, cases))))
 
 
 def _bounds_of(ranges: Ranges) -> Iterator[Bound]:
     for letter in ranges.letters:
-        ends = [letter.low + 1, letter.high - 1] if letter.whole else [letter.low, letter.high]
-        for point in ends if letter.value is None else [letter.value]:
+        for point in letter.ends:
             if point.is_finite is not False:
                 relations = ("=", ">=", "<=", "!=") if letter.whole else _SIGNS
                 yield from (Bound(letter.symbol, relation, point) for relation in relations)
 
 
-def _grouped(cases: Sequence[Case[Number]]) -> list[list[int]]:
-    """The cases with the fewest fixed letters give the formulas, those that are not 0 first."""
+def _piece(cases: Sequence[Case[Number]], left: list[int], truth: Truth) -> Piece:
+    """That of the first case left, with every other that can be described together with it."""
+    value, members = settled(cases[left[0]].outcome), left[:1]
+    alike = [index for index in left[1:] if _covers(value, cases[index])]
+    others = set(range(len(cases))).difference(members, alike)
 
-    def generality(index: int) -> tuple[int, bool]:
-        return sum(letter.value is not None for letter in cases[index].ranges.letters), cases[index].outcome == 0
+    def separates(bounds: list[Bound]) -> bool:
+        return all(any(truth[bound][other] is False for bound in bounds) for other in others)
 
-    groups: list[list[int]] = []
-    for index in sorted(range(len(cases)), key=generality):
-        alike = [group for group in groups if _covers(cases[group[0]].outcome, cases[index])]
-        if alike:
-            alike[0].append(index)
-        else:
-            groups.append([index])
-    return groups
+    def common(indices: list[int]) -> list[Bound]:
+        return [bound for bound, holds in truth.items() if all(holds[index] for index in indices)]
+
+    for index in alike:
+        members += [index] * separates(common([*members, index]))
+    bounds = common(members)
+    for bound in sorted(bounds, key=lambda bound: -list(_SIGNS).index(bound.relation)):
+        rest = [other for other in bounds if other != bound]
+        bounds = rest if separates(rest) else bounds
+    return Piece(value, bounds, members)
 
 
 def _covers(value: Number, case: Case[Number]) -> bool:
+    """Whether a formula also gives a case's value."""
     mine, its = number_to_sympy(value), number_to_sympy(case.outcome)
-    if mine == its or not (mine.is_finite is not False and its.is_finite is not False):
+    if mine == its or sympy.Tuple(mine, its).has(sympy.Integral, sympy.Sum, sympy.oo, -sympy.oo):
         return bool(mine == its)
     if its == 0 and mine.has(sympy.binomial):  # A reader looks for 0 ≤ k ≤ n, though C(n, k) is 0 outside it.
         return False
-    try:
-        return case.ranges.is_zero(mine - its) and _has_value(value, case.ranges)
-    except NoMethod:
-        return False
+    with suppress(InputError), numbers_only():
+        # SymPy takes 1/k! to be 0 for k < 0, where a reader finds no value.
+        evaluate(formula_of(value) or Num(value), case.ranges.samples[0])
+        return case.ranges.is_zero(mine - its)
+    return False
 
 
-def _has_value(value: Number, ranges: Ranges) -> bool:
-    """SymPy takes 1/k! to be 0 for k < 0, where a reader finds no value."""
-    letters = {symbol.name: number_of(number) for symbol, number in ranges.points[0].items()}
-    try:
-        evaluate(spelled_out(Num(value)), letters)
-    except InputError:
-        return False
-    return True
-
-
-def _described(value: Number, group: list[int], truth: Truth) -> list[Piece]:
-    """One piece if some bounds hold on the group's cases and on no others, and otherwise a piece for each case."""
-    common = _fewest_bounds(group, group, truth)
-    if _separates(common, group, truth):
-        return [Piece(value, common, group)]
-    members: dict[tuple[Bound, ...], list[int]] = {}
-    for member in group:
-        members.setdefault(tuple(_fewest_bounds([member], group, truth)), []).append(member)
-    return [Piece(value, list(bounds), cases) for bounds, cases in members.items()]
-
-
-def _fewest_bounds(members: list[int], group: list[int], truth: Truth) -> list[Bound]:
-    """The bounds that hold on the members, less those that are not needed to keep out the cases of other groups."""
-    bounds = [bound for bound, holds in truth.items() if all(holds[member] for member in members)]
-    for bound in sorted(bounds, key=lambda bound: -list(_SIGNS).index(bound.relation)):
-        rest = [other for other in bounds if other != bound]
-        bounds = rest if _separates(rest, group, truth) else bounds
-    return bounds
-
-
-def _separates(bounds: list[Bound], group: list[int], truth: Truth) -> bool:
-    others = set(range(len(next(iter(truth.values()))))) - set(group)
-    return all(any(truth[bound][other] is False for bound in bounds) for other in others)
-
-
-def _position(ranges: Ranges) -> tuple[float, ...]:
+def _position(ranges: Ranges) -> list[Number]:
     """For putting pieces in the order of their last letter."""
-    letters = reversed(ranges.letters)
-    return tuple(float(ranges.points[0][letter.symbol]) for letter in letters)
+    return list(reversed(ranges.samples[0].values()))
 
 
-def _joined(pieces: list[Piece]) -> list[Piece]:
+def _joined(pieces: list[Piece], smooth: Collection[str]) -> list[Piece]:
     """Where two pieces of a density meet at a point that is in neither, the first takes it."""
-    starts = {bound._replace(relation="<") for piece in pieces for bound in piece.bounds if bound.relation == ">"}
-    points = {bound._replace(relation="<") for piece in pieces for bound in piece.bounds if bound.relation == "="}
+    bounds = [bound for piece in pieces for bound in piece.bounds if bound.letter.name in smooth]
+    starts = {bound._replace(relation="<") for bound in bounds if bound.relation == ">"}
     return [
-        piece._replace(bounds=[b._replace(relation="<=") if b in starts - points else b for b in piece.bounds])
+        piece._replace(bounds=[b._replace(relation="<=") if b in starts else b for b in piece.bounds])
         for piece in pieces
     ]
 
@@ -199,7 +178,7 @@ def _tightest(bounds: list[Bound]) -> list[Bound]:
     return [bound for bound in bounds if not any(implies(other, bound) for other in bounds)]
 
 
-def domain_of(bounds: Sequence[Bound]) -> Expr:
+def as_list(bounds: Sequence[Bound]) -> Expr:
     """The bounds as a list, letter by letter: 0 < p < 1, λ > 0."""
     letters = dict.fromkeys(bound.letter for bound in bounds)
     return ops.list_of(*(condition_of([bound for bound in bounds if bound.letter == letter]) for letter in letters))

@@ -6,26 +6,36 @@ all over raises `Undecided`, which says where to cut one letter's range; `cases.
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from itertools import islice
 
 import sympy
 
-from probcli.core.errors import NoMethod
+from probcli.core.errors import InputError, NoMethod
+from probcli.core.formula.closed import compare, numbers_only
+from probcli.core.formula.expr import evaluate
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.symbolic.bridge import Symbolic
-from probcli.core.symbolic.calculus import solutions
+from probcli.core.numeric.digits import rounded
+from probcli.core.numeric.numbers import is_finite
+from probcli.core.numeric.real import Number, working_digits
+from probcli.core.symbolic.bridge import Symbolic, from_sympy
+from probcli.core.symbolic.calculus import roots
 
+# A value for each letter: by name and in our numbers, which are quick, or exactly and in SymPy's.
+Sample = dict[str, Number]
 Point = dict[Symbolic, Symbolic]
 
-_SAMPLES, _MOST_TRIES = 14, 400
+_SAMPLES, _MODERATE_SAMPLES, _MOST_TRIES, _DIGITS = 14, 4, 200, 60
 # How far into its range a letter is put, first for the checks and then near the edges, where a sign may turn.
-_MIDDLING = [sympy.Rational(k, 23) for k in range(5, 19)]
-_EXTREME = [sympy.Rational(k, 101) for k in (1, 3, 11, 37, 67, 90, 97, 99)]
+_MODERATE = [Fraction(k, 23) for k in range(5, 19)]
+_EXTREME = [Fraction(k, 101) for k in (1, 3, 11, 37, 67, 90, 97, 99)]
 
 
 @dataclass(frozen=True)
@@ -38,9 +48,14 @@ class Letter:
     high: Symbolic = sympy.oo
     value: Symbolic | None = None
 
-    @property
+    @cached_property
     def symbol(self) -> Symbolic:
         return sympy.Symbol(self.name, integer=True) if self.whole else sympy.Symbol(self.name, real=True)
+
+    @property
+    def ends(self) -> tuple[Symbolic, Symbolic]:
+        """The least and greatest value of a whole or a fixed letter, and the bounds of any other."""
+        return (self.low + int(self.whole), self.high - int(self.whole)) if self.value is None else (self.value,) * 2
 
 
 class Undecided(BaseException):
@@ -55,104 +70,124 @@ class Ranges:
     """The letters in order, each with its range."""
 
     letters: tuple[Letter, ...] = ()
-    _signs: dict[Symbolic, int] = field(default_factory=dict, init=False, compare=False, repr=False)
+    # Those that have been found, here or in a wider range.
+    signs: dict[Symbolic, int] = field(default_factory=dict, compare=False, repr=False)
 
     def __getitem__(self, name: str) -> Letter:
         return next(letter for letter in self.letters if letter.name == name)
 
+    @property
+    def fixed(self) -> int:
+        """How many letters have just one value. A general case has none."""
+        return sum(letter.value is not None for letter in self.letters)
+
     def with_letter(self, letter: Letter) -> Ranges:
         """With one more letter, which comes last."""
-        return Ranges((*self.letters, letter))
+        return Ranges((*self.letters, letter), dict(self.signs))
 
     def changed(self, new: Letter) -> Ranges:
-        """With a new range for one letter. If that fixes it, its value goes into the bounds of the others."""
+        """With a narrower range for one letter. If that fixes it, its value goes into the bounds of the others."""
         known = {} if new.value is None else {new.symbol: new.value}
 
         def updated(old: Letter) -> Letter:
             value = None if old.value is None else old.value.xreplace(known)
             return replace(old, low=old.low.xreplace(known), high=old.high.xreplace(known), value=value)
 
-        return Ranges(tuple(new if old.name == new.name else updated(old) for old in self.letters))
+        return Ranges(tuple(new if old.name == new.name else updated(old) for old in self.letters), dict(self.signs))
 
     @cached_property
-    def points(self) -> list[Point]:
+    def samples(self) -> list[Sample]:
         """Values for the letters, spread over their ranges; none if those are empty. The first few are moderate."""
-        generator, found = random.Random(0), list[Point]()
-        for _ in range(_MOST_TRIES):
-            shares = _MIDDLING if len(found) < _SAMPLES // 3 else _EXTREME
-            if (point := self._point(generator, shares)) is not None:
-                found.append(point)
-            if len(found) == _SAMPLES:
-                break
-        return found
+        generator = random.Random(0)
+
+        def drawn(shares: list[Fraction], count: int) -> list[Sample]:
+            tries = (self._sample(generator, shares) for _ in range(_MOST_TRIES))
+            return list(islice((sample for sample in tries if sample is not None), count))
+
+        moderate = drawn(_MODERATE, _MODERATE_SAMPLES)
+        return moderate + drawn(_EXTREME, _SAMPLES - len(moderate))
+
+    def _sample(self, generator: random.Random, shares: list[Fraction]) -> Sample | None:
+        sample: Sample = {}
+        for letter in self.letters:
+            if letter.value is not None:
+                sample[letter.name] = self._at(letter.value, sample)
+                continue
+            low, high = self._at(letter.low, sample), self._at(letter.high, sample)
+            sample[letter.name] = _between(low, high, generator.choice(shares), generator.choice((-1, 1)), letter.whole)
+            if not low < sample[letter.name] < high:
+                return None
+        return sample
+
+    @property
+    def points(self) -> list[Point]:
+        """The samples, exactly."""
+        return [self.exactly(sample) for sample in self.samples]
+
+    def exactly(self, sample: Sample) -> Point:
+        """A sample in SymPy's numbers, in which a letter that is fixed at π is not rounded."""
+        point: Point = {}
+        for letter in self.letters[: len(sample)]:
+            fixed = letter.value
+            point[letter.symbol] = sympy.S(sample[letter.name]) if fixed is None else fixed.xreplace(point)
+        return point
 
     @property
     def trial_points(self) -> list[Point]:
         """Where a formula is checked: a moderate point, one near the edges, and one with its real letters equal."""
-        first, reals = self.points[0], [letter.symbol for letter in self.letters if not letter.whole]
+        first, reals = self.samples[0], [letter.name for letter in self.letters if not letter.whole]
         equal = first | dict.fromkeys(reals, first[reals[0]]) if reals else first
-        found = [first, *self.points[_SAMPLES // 3 :][:1], equal if self._holds(equal) else first]
-        return [point for index, point in enumerate(found) if point not in found[:index]]
+        found = [first, *self.samples[_MODERATE_SAMPLES:][:1], equal if self.holds(equal) else first]
+        return [self.exactly(sample) for index, sample in enumerate(found) if sample not in found[:index]]
 
-    def _holds(self, point: Point) -> bool:
-        def holds(letter: Letter) -> bool:
-            value = point[letter.symbol]
-            if letter.value is not None:
-                return bool(value == letter.value.xreplace(point))
-            return bool(letter.low.xreplace(point) < value < letter.high.xreplace(point))
+    def holds(self, values: Sample) -> bool:
+        """Whether values of some of the letters are in range. A bound that holds another letter is passed over."""
 
-        return all(map(holds, self.letters))
+        def lies(letter: Letter, side: int, bound: Symbolic) -> bool:
+            is_known = {letter.name, *map(str, bound.free_symbols)} <= values.keys()
+            return not is_known or compare(values[letter.name], self._at(bound, values)) == side
 
-    def _point(self, generator: random.Random, shares: list[Symbolic]) -> Point | None:
-        point: Point = {}
-        for letter in self.letters:
-            if letter.value is not None:
-                point[letter.symbol] = letter.value.xreplace(point)
-                continue
-            low, high = letter.low.xreplace(point), letter.high.xreplace(point)
-            value = _between(low, high, generator.choice(shares), generator.choice((-1, 1)), letter.whole)
-            if not low < value < high:
-                return None
-            point[letter.symbol] = value
-        return point
+        return all(
+            lies(x, 1, x.low) and lies(x, -1, x.high) if x.value is None else lies(x, 0, x.value) for x in self.letters
+        )
+
+    def _at(self, expression: Symbolic, sample: Sample) -> Number:
+        """By our own arithmetic, which is many times faster, unless only SymPy has a value for the formula."""
+        with suppress(NoClosedForm, InputError), numbers_only(), working_digits(_DIGITS):
+            return evaluate(_as_tree(expression), sample)
+        return _by_sympy(expression.xreplace(self.exactly(sample)))
+
+    def sign_at(self, expression: Symbolic, index: int = 0) -> int:
+        """The sign of a formula at one of the samples."""
+        return compare(self._at(expression, self.samples[index]), 0)
 
     def sign(self, expression: Symbolic) -> int:
         """−1, 0 or 1, all over the ranges. Raises `Undecided` if it is not the same everywhere."""
         if expression.is_number:
-            return _sign_of_number(expression)
-        if expression not in self._signs:
-            self._signs[expression] = 0 if self.is_zero(expression) else self._sign_by_factors(expression)
-        return self._signs[expression]
-
-    @property
-    def signs_asked(self) -> int:
-        """How many signs have been asked for, which shows how far a problem got."""
-        return len(self._signs)
+            return self.sign_at(expression)
+        if expression not in self.signs:
+            self.signs[expression] = 0 if self.is_zero(expression) else self._sign_by_factors(expression)
+        return self.signs[expression]
 
     def is_zero(self, expression: Symbolic) -> bool:
         """Whether a formula is 0 whatever its letters are. A polynomial that is not has no zero at four odd points."""
-        count = _SAMPLES if any(letter.whole for letter in self.letters) else _SAMPLES // 3
-        return all(_sign_of_number(expression.xreplace(point)) == 0 for point in self.points[:count])
+        count = _SAMPLES if any(letter.whole for letter in self.letters) else _MODERATE_SAMPLES
+        return not any(self.sign_at(expression, index) for index in range(len(self.samples[:count])))
 
     def _sign_by_factors(self, expression: Symbolic) -> int:
-        if all(term.is_number or term.as_coeff_Mul()[1].is_Symbol for term in sympy.Add.make_args(expression)):
-            return self._sign_of_factor(expression)
-        is_algebraic = expression.is_rational_function()
-        product = sympy.factor(expression) if is_algebraic else sympy.factor_terms(expression)
         sign = 1
-        for factor in sympy.Mul.make_args(product):
-            base, exponent = factor.as_base_exp()
-            of_base = _sign_of_number(base) if base.is_number else self._sign_of_factor(base)
+        for base, exponent in _factors(expression):
+            of_base = self.sign_at(base) if base.is_number else self._sign_of_factor(base)
             sign *= abs(of_base) if exponent.is_even else of_base
         return sign
 
     def _sign_of_factor(self, factor: Symbolic) -> int:
         """It is constant if no zero lies in the range of the factor's last letter."""
         letter = next(letter for letter in reversed(self.letters) if factor.has(letter.symbol))
-        signs = {_sign_of_number(factor.xreplace(point)) for point in self.points}
+        signs = {self.sign_at(factor, index) for index in range(len(self.samples))}
         if not factor.is_rational_function():  # Far out, 1 − Φ(x) cannot be told from 0.
             signs = signs - {0} or signs
-        for zero in self._zeros(factor, letter, is_needed=len(signs) > 1):
+        for zero in self._zeros(factor, letter.symbol, is_needed=len(signs) > 1):
             if self._is_inside(zero, letter):
                 raise Undecided(letter, zero)
         if len(signs) != 1:
@@ -161,17 +196,14 @@ class Ranges:
             )
         return signs.pop()
 
-    def _zeros(self, factor: Symbolic, letter: Letter, is_needed: bool) -> list[Symbolic]:
+    def _zeros(self, factor: Symbolic, x: Symbolic, is_needed: bool) -> list[Symbolic]:
         """Those of a linear factor or of a polynomial in one letter; of any other, only if they are needed."""
-        x = letter.symbol
-        if factor.is_polynomial(x) and (polynomial := sympy.Poly(factor, x)).degree() == 1:
-            slope, constant = polynomial.all_coeffs()
-            return [sympy.cancel(-constant / slope)] if self.sign(slope) else []
-        if factor.free_symbols == {x} and factor.is_polynomial(x) and polynomial.domain.is_Numerical:
+        if line := _slope_and_zero(factor, x):
+            return [line[1]] if self.sign(line[0]) else []
+        if (polynomial := factor.as_poly(x)) and polynomial.domain.is_Numerical:
             return list(polynomial.real_roots())
-        if is_needed:
-            with suppress(NoClosedForm):
-                return [zero[x] for zero in solutions([factor], [x]) if x in zero and self._is_real(zero[x])]
+        with suppress(NoClosedForm):
+            return [zero for zero in roots(factor, x) if self._is_real(zero)] if is_needed else []
         return []
 
     def _is_real(self, expression: Symbolic) -> bool:
@@ -189,7 +221,7 @@ class Ranges:
         """For each letter that is positive or negative, a symbol that tells SymPy so."""
         signed: dict[Symbolic, Symbolic] = {}
         for letter in self.letters:
-            least = letter.low + 1 if letter.whole else letter.low
+            least = letter.low + int(letter.whole)
             kind = {"integer": True} if letter.whole else {}
             if least.is_finite is not False and least.xreplace(signed).is_nonnegative:
                 is_positive = not letter.whole or least.xreplace(signed).is_positive
@@ -201,30 +233,50 @@ class Ranges:
         return signed
 
 
-def _between(low: Symbolic, high: Symbolic, share: Symbolic, side: int, whole: bool) -> Symbolic:
+_as_tree = lru_cache(maxsize=4_000)(from_sympy)
+
+
+@lru_cache(maxsize=4_000)
+def _factors(expression: Symbolic) -> list[tuple[Symbolic, Symbolic]]:
+    """Each base with its exponent."""
+    if all(term.is_number or term.as_coeff_Mul()[1].is_Symbol for term in sympy.Add.make_args(expression)):
+        return [(expression, sympy.S.One)]
+    product = sympy.factor(expression) if expression.is_rational_function() else sympy.factor_terms(expression)
+    return [factor.as_base_exp() for factor in sympy.Mul.make_args(product)]
+
+
+@lru_cache(maxsize=4_000)
+def _slope_and_zero(factor: Symbolic, x: Symbolic) -> tuple[Symbolic, Symbolic] | None:
+    """None unless the factor is linear in x."""
+    if not factor.is_polynomial(x) or (slope := factor.diff(x)).has(x):
+        return None
+    zero = -factor.xreplace({x: sympy.S.Zero}) / slope
+    return slope, zero if slope.is_Rational else sympy.cancel(zero)
+
+
+def _between(low: Number, high: Number, share: Fraction, side: int, whole: bool) -> Number:
     """A fraction that is a `share` of the way from low to high, or for an endless range that far towards infinity."""
     reach = share / (1 - share) * (4 if whole else 1)
-    if low.is_finite and high.is_finite:
+    if is_finite(low) and is_finite(high):
         value = low + (high - low) * share
     else:
-        value = low + reach if low.is_finite else high - reach if high.is_finite else side * reach
+        value = low + reach if is_finite(low) else high - reach if is_finite(high) else side * reach
+    value = value if isinstance(value, Fraction) else Fraction(rounded(value, 6))
     if whole:
-        return sympy.ceiling(value) if sympy.ceiling(value) < high else sympy.floor(value)
-    return value if value.is_Rational else sympy.Rational(str(value.evalf(6)))
+        return math.ceil(value) if math.ceil(value) < high else math.floor(value)
+    return value
 
 
-def _sign_of_number(number: Symbolic) -> int:
-    if number.is_Rational or number in (sympy.oo, -sympy.oo):
-        return int(sympy.sign(number))
+def _by_sympy(number: Symbolic) -> Number:
     try:
-        value = number.evalf(10, maxn=120, strict=True)
+        value = number.evalf(10, maxn=_DIGITS, strict=True)
     except sympy.PrecisionExhausted:
         return 0
     except ZeroDivisionError:
         value = sympy.nan
     if not (value.is_Number and value.is_extended_real):
         raise NoMethod("A formula has no value on part of its letters' ranges. Say where they lie, as in 'a > 0'.")
-    return int(sympy.sign(value))
+    return Fraction(str(value)) if value.is_finite else from_sympy(value).value
 
 
 _current: ContextVar[Ranges] = ContextVar("ranges", default=Ranges())  # noqa: B039

@@ -36,7 +36,7 @@ class Quotient(Lettered):
         scale, factors = sympy.Integer(int(constant)), []
         for factor, exponent in sorted(powers, key=lambda power: (len(power[0]), str(power[0]))):
             base = factor.as_expr()
-            if base.xreplace(self.ranges.points[0]) < 0:
+            if self.ranges.sign_at(base) < 0:
                 scale, base = scale * (-1) ** exponent, -base
             factors.append(from_sympy(base) ** exponent if exponent > 1 else from_sympy(base))
         return scale, factors

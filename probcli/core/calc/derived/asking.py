@@ -3,15 +3,14 @@
 from itertools import chain, count
 from typing import NamedTuple
 
-from probcli.core.calc.derived.densities import density, from_record
-from probcli.core.calc.derived.families import known_family
+from probcli.core.calc.derived.densities import density, mass
 from probcli.core.calc.derived.independence import whether
 from probcli.core.calc.derived.quantiles import quantile
-from probcli.core.calc.derived.tables import finite_law
+from probcli.core.calc.derived.tables import finite_law, show_pmf
 from probcli.core.calc.derived.values import is_count, is_discrete
 from probcli.core.calc.language.law_questions import DENSITY, MASS, is_about_law
 from probcli.core.calc.language.letters import letter_named
-from probcli.core.calc.language.names import Vocabulary, label_text
+from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.statements import INDEPENDENT
 from probcli.core.calc.language.trees import (
     ALWAYS,
@@ -22,29 +21,24 @@ from probcli.core.calc.language.trees import (
     ask,
     fold,
     is_event,
-    literal,
     parts_of,
     relation,
-    tidy,
     variables,
     written,
 )
 from probcli.core.calc.methods.observing import observe
 from probcli.core.calc.methods.scope import Scope
+from probcli.core.calc.methods.writing import avoiding
 from probcli.core.calc.questions import Questions
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
-from probcli.core.numeric.numbers import divide, to_float
+from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answers
-from probcli.core.solution.blocks import Chart, Series
-from probcli.core.solution.tables import table
 
-# A longer table is not repeated in the answer.
-_MOST_CONCLUSIONS = 12
-_OPERATORS = {"pdf": DENSITY, "pmf": MASS, "cdf": P}
+_OPERATORS = {"pdf": (DENSITY, "="), "pmf": (MASS, "="), "cdf": (P, "<=")}
 
 
 class AskedLaw(NamedTuple):
@@ -60,8 +54,9 @@ class LawQuestions:
 
     def __init__(self, vocabulary: Vocabulary, scope: Scope) -> None:
         self.vocabulary, self.scope = vocabulary, scope
-        # The question at hand, if it is a whole law.
+        # The question at hand, if it is a whole law; and each such that has been met.
         self.asked: AskedLaw | None = None
+        self._met: dict[Expr, AskedLaw] = {}
         # The letters at which densities have been asked for, whose single points do not matter.
         self.smooth: set[str] = set()
         # Whether the answers serve only to check a formula against.
@@ -75,56 +70,53 @@ class LawQuestions:
         if not is_discrete(subject, self.scope.laws) or self.vocabulary.parameters:
             return None
         chances = finite_law(self.scope, subject, given)
-        if chances is None:
-            return None
-        (shown,), conditions = parts_of(typed)
-        work, texts = self.scope.work, [label_text(literal(value)) for value in chances]
-        names = {x: ask(P, relation(shown, "=", literal(x)), given=all_of(conditions)) for x in chances}
-        work.state(
-            "The pmf",
-            written(ask(P, relation(shown, "=", Label("x")), given=all_of(conditions))),
-            Label("the total probability of the outcomes that give x"),
-        )
-        work.show(table(None, [shown, "Probability"], list(chances), lambda x: [literal(x), Num(chances[x])]))
-        bars = Series(written(shown), "bars", texts, [to_float(chance) for chance in chances.values()])
-        work.extra(Chart(f"Distribution of {written(shown)}", written(shown), "probability", (bars,)))
-        if len(chances) > _MOST_CONCLUSIONS:
-            work.conclude(Sym(written(typed)), "the table above")
-        for value in chances if len(chances) <= _MOST_CONCLUSIONS else ():
-            work.conclude(tidy(names[value]), chances[value])
-        return dict(zip(texts, chances.values(), strict=True))
+        return None if chances is None else show_pmf(self.scope.work, typed, chances)
 
     def with_letters(self, typed: Expr) -> Expr:
         """The question with cdf(Y) as P(Y ≤ y), mgf(Y) as E[exp(tY)], and so on."""
-        self.asked = None
+        lowered = self.with_letters_inside(typed)
+        self.asked = self._met.get(typed)
+        return lowered
 
-        def lowered(node: Expr) -> Expr | None:
-            return self._lowered(node, is_whole_question=node is typed) if is_about_law(node) else None
+    def with_letters_inside(self, tree: Expr) -> Expr:
+        """The same for a part of a question."""
+        return rewrite(tree, lambda node: self._lowered(node) if is_about_law(node) else None)
 
-        return rewrite(typed, lowered)
-
-    def _lowered(self, call: Call, is_whole_question: bool) -> Expr:
-        if call.name not in ("pdf", "pmf", "cdf", "mgf"):
+    def _lowered(self, call: Call) -> Expr:
+        if call.name not in (*_OPERATORS, "mgf"):
             return call
         (shown, *typed_value), conditions = parts_of(call)
         subject, given = self._parts(call)[0], all_of(conditions)
-        at = typed_value[0] if typed_value else Label(self.free_letter(Sym("T") if call.name == "mgf" else shown))
-        letter, laws = at.name if isinstance(at, Label) else "", self.scope.laws
-        at = self.vocabulary.letter(letter) if letter else at
+        (at,) = typed_value or [Label(self.free_letter(Sym("T") if call.name == "mgf" else shown))]
+        value = self.vocabulary.letter(at.name) if isinstance(at, Label) else at
         if call.name == "mgf":
-            return ask(E, ops.exp(at * shown), given=given)
+            return ask(E, ops.exp(value * shown), given=given)
+        kind = self._kind_of_law(call.name, shown, subject)
+        if isinstance(at, Label):
+            self._met[call] = AskedLaw(kind, shown, at.name)
+            if kind != "cdf":
+                self._as_value_of(subject, at.name)
+        operator, sign = _OPERATORS[kind]
+        return ask(operator, relation(shown, sign, value), given=given)
+
+    def _kind_of_law(self, typed: str, shown: Expr, subject: Expr) -> str:
+        """The pdf of something discrete is taken to mean its pmf."""
         if not variables(subject):
             raise InputError(f"{written(shown)} is a constant, and not a random variable.")
-        kind = "cdf" if call.name == "cdf" else "pmf" if is_discrete(subject, laws) else "pdf"
-        if call.name == "pmf" and kind == "pdf":
+        if typed != "cdf" and is_discrete(subject, self.scope.laws):
+            return "pmf"
+        if typed == "pmf":
             raise InputError(f"{written(shown)} is not discrete, so it has no pmf. Ask for its pdf or its cdf.")
-        if letter and kind == "pdf":
+        return typed
+
+    def _as_value_of(self, subject: Expr, letter: str) -> Num:
+        """A letter for a value of the subject: whole for a count, and smooth for something continuous."""
+        value = self.vocabulary.letter(letter)
+        if is_count(subject, self.scope.laws):
+            require_whole(value.number)
+        elif not is_discrete(subject, self.scope.laws):
             self.smooth.add(letter)
-        if letter and kind == "pmf" and is_count(subject, laws):
-            require_whole(at.value)
-        if letter and is_whole_question:
-            self.asked = AskedLaw(kind, shown, letter)
-        return ask(_OPERATORS[kind], relation(shown, "<=" if kind == "cdf" else "=", at), given=given)
+        return value
 
     def name_of(self, typed: Expr) -> str:
         """The question as it is written: f(y) for the density of Y at y."""
@@ -142,18 +134,15 @@ class LawQuestions:
 
     def at_letters(self, question: Call) -> Call:
         """E[X | Y] as E[X | Y = y]."""
+
+        def at_letter(part: Expr) -> Expr:
+            letter = self.free_letter(part)
+            value = self._as_value_of(self._plain(part), letter)
+            self.vocabulary.parameters.add(letter)
+            return ops.equals(part, value)
+
         subjects, conditions = parts_of(question)
-        events = []
-        for part in conditions:
-            if not is_event(part):
-                letter = self.free_letter(part)
-                value, key = self.vocabulary.letter(letter), self._plain(part)
-                self.vocabulary.parameters.add(letter)
-                if is_count(key, self.scope.laws):
-                    require_whole(value.number)
-                elif not is_discrete(key, self.scope.laws):
-                    self.smooth.add(letter)
-            events.append(part if is_event(part) else ops.equals(part, value))
+        events = [part if is_event(part) else at_letter(part) for part in conditions]
         return ask(question.operator, *subjects, given=all_of(events))
 
     def with_numbers(self, tree: Expr) -> Expr:
@@ -165,9 +154,6 @@ class LawQuestions:
         if strangers := [name for name in variables(tree) if name not in self.scope.laws]:
             raise InputError(f"{strangers[0]} is known only through facts. This needs its distribution, after ~.")
         return fold(Questions(self.scope).settled(tree))
-
-    def with_letters_inside(self, tree: Expr) -> Expr:
-        return rewrite(tree, lambda node: self._lowered(node, False) if is_about_law(node) else None)
 
     def _parts(self, call: Call) -> tuple[Expr, Expr]:
         subjects, conditions = parts_of(call)
@@ -201,12 +187,12 @@ class LawQuestions:
         scope, subject, given = self._conditioned(subject, given)
         if call.name == DENSITY.name:
             return density(scope, subject, given, name, at, self.is_check)
-        if member := known_family(scope, subject, given):
-            return from_record(scope, name, member, at)
-        return Questions(scope).find(P, ops.equals(subject, at), given=given)
+        return mass(scope, subject, given, name, at)
 
     def _conditioned(self, subject: Expr, given: Expr) -> tuple[Scope, Expr, Expr]:
         """The scope, subject and condition that are left once a condition such as X = 1 has changed the laws."""
-        if observation := observe(self.scope, given):
+        with avoiding(list(self.vocabulary.letters.keys() - self.smooth)):
+            observation = observe(self.scope, given)
+        if observation:
             return self.scope.with_laws(observation.laws), fold(subject, observation.known), ALWAYS
         return self.scope, subject, given

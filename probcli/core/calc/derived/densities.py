@@ -1,11 +1,11 @@
-"""The density of an expression at a value: from its family, by solving for one variable, or as the slope of its cdf."""
+"""The density or pmf of an expression at a value: from its family, by solving for one variable, or from its cdf."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
 from probcli.core.calc.derived.families import known_family
-from probcli.core.calc.derived.values import may_have_atom, span
+from probcli.core.calc.derived.values import is_count, may_have_atom, span
 from probcli.core.calc.language.law_questions import DENSITY
 from probcli.core.calc.language.trees import (
     ALWAYS,
@@ -32,18 +32,21 @@ from probcli.core.errors import NoMethod
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.closed import is_zero
+from probcli.core.formula.closed import is_zero, numbers_only
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, product_of
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.real import INF, Number, Real, real
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
 
+# The comparisons that hold for a max or a min if they hold for each variable: with the value, and without it.
+_NEAR_SIDE = {"max": ("<=", "<"), "min": (">=", ">")}
 _DERIVATIVE = Operator("d/d", None, "d/d#2 (#1)", r"\frac{d}{d#2}\left(#1\right)", Level.PRODUCT)
 # The step of a difference quotient, as a share of the point, and how far that quotient is trusted.
 _STEP, _TRUST = Fraction(1, 10**8), Fraction(1, 10**7)
 
 
-def from_record(scope: Scope, name: str, member: Distribution, at: Number) -> Sym:
+def _from_record(scope: Scope, name: str, member: Distribution, at: Number) -> Sym:
     """The density or pmf of a member of a family."""
     if not member.takes(at):
         return scope.work.let(name, 0, "Outside the support")
@@ -55,21 +58,50 @@ def from_record(scope: Scope, name: str, member: Distribution, at: Number) -> Sy
     )
 
 
+def mass(scope: Scope, subject: Expr, given: Expr, name: str, at: Number) -> Sym:
+    """P(subject = at | given)."""
+    if _is_outside(scope, subject, at) and given == ALWAYS:
+        return scope.work.let(name, 0, "Outside the support")
+    if member := known_family(scope, subject, given):
+        return _from_record(scope, name, member, at)
+    if isinstance(subject, Call) and subject.name in _NEAR_SIDE and is_count(subject, scope.laws):
+        with_it, without_it = (cdf_at(scope, subject, at, given, sign) for sign in _NEAR_SIDE[subject.name])
+        return scope.work.let(name, with_it - without_it, "The jump of the cdf")
+    return cdf_at(scope, subject, at, given, "=")
+
+
+def _is_outside(scope: Scope, subject: Expr, at: Number) -> bool:
+    low, high = span(subject, scope.laws) if type(subject) is Sym else (-INF, INF)
+    return not low <= at <= high
+
+
 def density(scope: Scope, subject: Expr, given: Expr, name: str, at: Number, is_check: bool) -> Sym:
     """`is_check` says that a rough number will do, as it is only to be compared with a formula."""
-    low, high = span(subject, scope.laws) if type(subject) is Sym else (-INF, INF)
-    if not low <= at <= high:
+    if _is_outside(scope, subject, at):
         return scope.work.let(name, 0, "Outside the support")
     is_square = isinstance(subject, Call) and subject.name == "^" and len(variables(subject)) == 1
     # A course finds the density of one square by the cdf method.
     if not is_square and (member := known_family(scope, subject, given)):
-        return from_record(scope, name, member, at)
-    if not may_have_atom(subject, scope.laws):
+        return _from_record(scope, name, member, at)
+    for method in () if may_have_atom(subject, scope.laws) else (_by_solving, _of_quotient):
         with suppress(NoMethod), scope.undone_if_declined():
-            return _by_solving(scope, name, subject, at, given)
+            return method(scope, name, subject, at, given)
     if is_check:
         return Sym(name, _difference_quotient(scope, subject, at, given))
     return _by_cdf(scope, name, subject, at, given)
+
+
+def _of_quotient(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> Sym:
+    """T/B = z is the linear equation T − zB = 0, and a small change in z moves that |B| times as far."""
+    if not (isinstance(subject, Call) and subject.name == "/" and given == ALWAYS and len(variables(subject)) > 1):
+        raise NoMethod
+    top, bottom = subject.args
+    equation, stretch = ops.equals(Polynomial.of(top - at * bottom).tree(), 0), ops.absolute(bottom)
+    if not has_density(scope, equation):
+        raise NoMethod
+    scope.work.explain("{} is where {}, and the Jacobian of that is {}.", ops.equals(subject, at), equation, stretch)
+    scope.use("change of variable")
+    return joint_density(scope, stretch, equation, name)
 
 
 def _by_solving(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> Sym:
@@ -90,14 +122,15 @@ def _by_solving(scope: Scope, name: str, subject: Expr, at: Number, given: Expr)
 
 def _without_condition(scope: Scope, name: str, subject: Expr, at: Number) -> Sym:
     equation, laws = ops.equals(subject, at), involved(scope.laws, variables(subject))
-    names = [name for law in laws for name in law.names]
-    if type(subject) is Sym and len(names) == 1:
+    count = len(by_name(laws))
+    if type(subject) is Sym and count == 1:
         return own_density(scope, name, laws[0], {subject.name: Num(at)})
-    if len(names) == 2 and all(law.is_continuous for law in laws) and scope.shown:
+    if count == 2 and all(law.is_continuous for law in laws):
         _state_integral(scope, name, equation, laws)
-    # As plain formulas they are integrated between their limits, as a course does, and not looked up in a cdf.
-    if len(laws) == 2 and all(isinstance(law, Named) and law.family.elementary and law.is_continuous for law in laws):
-        scope = scope.with_laws(by_name(Density(law.names, *law.weight()) for law in laws))  # type: ignore[misc]
+        # As plain formulas they are integrated between their limits, as a course does, and not looked up in a cdf.
+        if all(isinstance(law, Named) and law.family.elementary for law in laws):
+            scope = scope.with_laws(by_name(Density(law.names, *law.weight()) for law in laws))  # type: ignore[misc]
+        scope.found[equation, "explained"] = Sym("")
     return joint_density(scope, ONE, equation, name)
 
 
@@ -161,6 +194,7 @@ def _differentiated(scope: Scope, name: str, subject: Expr, letter: Number, give
 
 def _difference_quotient(scope: Scope, subject: Expr, at: Number, given: Expr) -> Number:
     step = _STEP * (abs(Fraction(real(at).mid)) or 1)
-    above, below = (real(cdf_at(scope, subject, at + side * step, given).value) for side in (1, -1))
+    with numbers_only():
+        above, below = (real(cdf_at(scope, subject, at + side * step, given).value) for side in (1, -1))
     quotient = real((above - below) / (2 * step))
     return Real(quotient.mid, quotient.error + abs(real(quotient * _TRUST).mid))

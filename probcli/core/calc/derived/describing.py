@@ -4,26 +4,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
-from typing import TypeVar
+from itertools import pairwise, product
 
 from probcli.core.calc.derived.asking import AskedLaw
-from probcli.core.calc.language.trees import compiled, swapped, tidy, variables, written
+from probcli.core.calc.language.trees import compiled, tidy, variables, written
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
-from probcli.core.formula import operators as ops
-from probcli.core.formula.closed import numbers_only, spelled_out
-from probcli.core.formula.expr import Expr, Num, Sym
-from probcli.core.numeric.numbers import is_lettered, to_float
+from probcli.core.formula.closed import is_zero, numbers_only, spelled_out
+from probcli.core.formula.expr import Num
+from probcli.core.numeric.numbers import to_float
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Chart, Series, say
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, value_of
 from probcli.core.symbolic.laws import family_of, slope
-from probcli.core.symbolic.pieces import Bound, Piece, Pieces, assembled, condition_of
+from probcli.core.symbolic.pieces import Bound, Piece, Pieces, condition_of, domain
 from probcli.core.symbolic.ranges import within
-
-Shown = TypeVar("Shown")
 
 _POINTS, _MOST_BARS, _ZOOMS = 80, 64, 3
 # A stretch with less than this share of the likeliest stretch's probability is left off the chart.
@@ -42,12 +38,22 @@ class Description:
         return piece.value == 0 or (self.asked.kind == "cdf" and piece.value == 1 and len(self.found.pieces) > 2)
 
     @cached_property
+    def _inside(self) -> list[Bound]:
+        """The bounds that hold in all the pieces that vary."""
+        cases = [self.cases[index] for piece in self.varying for index in piece.cases]
+        inside = [case.ranges for case in cases if self.asked.kind == "cdf" or not is_zero(case.outcome)]
+        return domain(inside, [self.asked.letter])
+
+    @property
     def support(self) -> list[Bound]:
-        """The bounds on the letter that hold in all the pieces that vary."""
-        inside = [self.cases[index] for piece in self.varying for index in piece.cases]
-        inside = [Case[Number](case.ranges, 1) for case in inside if case.outcome != 0 or self.asked.kind == "cdf"]
-        bounds = assembled(inside).domain if inside else []
-        return [bound for bound in bounds if bound.letter.name == self.asked.letter and bound.relation != "!="]
+        """Those on the law's own letter."""
+        return [bound for bound in self._inside if bound.letter.name == self.asked.letter]
+
+    @property
+    def domain(self) -> list[Bound]:
+        """Where the law is known. Outside the support, nothing was asked of the other letters."""
+        own = [bound for bound in self.found.domain if bound.letter.name == self.asked.letter]
+        return [bound for bound in self._inside if bound not in self.support] + own
 
     @property
     def _is_narrowed(self) -> bool:
@@ -62,20 +68,9 @@ class Description:
                 "The values of {} lie in {}. Its {} is {}.", self.asked.subject, where, self.asked.kind, outside
             )
 
-    def for_every_value(self, formula: Shown) -> Shown | Expr:
-        """A count's cdf is found at whole numbers, and stays level between them."""
-        tree = spelled_out(Num(formula)) if isinstance(formula, Number) and is_lettered(formula) else formula
-        if not (self.asked.kind == "cdf" and self.is_whole and isinstance(tree, Expr)):
-            return formula
-        return swapped(tree, {Sym(self.asked.letter): ops.floor(Sym(self.asked.letter))})
-
-    def finish(self, work: Work, meaning: Cell) -> Cell:
-        """Add the chart, and give what to say under the answer."""
-        work.extra(self._chart)
-        if self.is_whole and self.asked.kind == "pmf":
-            meaning = say("For whole {}. {}", Sym(self.asked.letter), meaning or "")
-        member = self._family()
-        return say("That is {}. {}", member.written, meaning or "") if member else meaning
+    def family_sentence(self) -> Cell:
+        """What to say under the answer, if the law is a member of a family."""
+        return say("That is {}.", member.written) if (member := self._family()) else None
 
     def _family(self) -> Distribution | None:
         if len(self.varying) != 1 or self._is_narrowed or (self.asked.kind == "cdf" and self.is_whole):
@@ -89,7 +84,7 @@ class Description:
             return family_of(density, letter, self.support, ranges)
         return None
 
-    def _chart(self) -> Chart | None:
+    def chart(self) -> Chart | None:
         """There is none while other letters are in it."""
         letter, kind, subject = self.asked.letter, self.asked.kind, written(self.asked.subject)
         if variables(spelled_out(self.found.formula)) != [letter] or self._is_narrowed:
@@ -120,14 +115,17 @@ class Description:
 def _window(height: Callable[[Fraction], Number], is_cdf: bool, whole: bool, corners: list[Fraction]) -> list[Fraction]:
     """Points across the bulk of a law, which is found by zooming in from a grid that reaches far out."""
     reach = [side * Fraction(2) ** power for power in range(0 if whole else -12, 21) for side in (-1, 1)]
-    xs = sorted({centre + step for centre in {Fraction(0), *corners} for step in (Fraction(0), *reach)})
+    xs = sorted({centre + step for centre, step in product([Fraction(0), *corners], [Fraction(0), *reach])})
     for _ in range(_ZOOMS):
-        ys = [real(height(x)) for x in xs]
-        masses = [
-            b - a if is_cdf else (a + b) * (v - u) for (a, b), (u, v) in zip(pairwise(ys), pairwise(xs), strict=True)
-        ]
-        kept = [index for index, mass in enumerate(masses) if mass >= _FAINT * max(masses)]
-        low, high = xs[kept[0]], xs[kept[-1] + 1]
-        grid = [low + (high - low) * Fraction(step, _POINTS) for step in range(-2, _POINTS + 3)]
-        xs = sorted({Fraction(round(x)) if whole else Fraction(str(float(x))) for x in grid})
+        low, high = _bulk(xs, [real(height(x)) for x in xs], is_cdf)
+        grid = (low + (high - low) * Fraction(step, _POINTS) for step in range(-2, _POINTS + 3))
+        xs = sorted({Fraction(round(x) if whole else str(float(x))) for x in grid})
     return xs
+
+
+def _bulk(xs: list[Fraction], ys: list[Number], is_cdf: bool) -> tuple[Fraction, Fraction]:
+    """The first and the last point of the stretches whose probability is not faint."""
+    stretches = zip(pairwise(xs), pairwise(ys), strict=True)
+    masses = [b - a if is_cdf else (a + b) * (v - u) for (u, v), (a, b) in stretches]
+    kept = [index for index, mass in enumerate(masses) if mass >= _FAINT * max(masses)]
+    return xs[kept[0]], xs[kept[-1] + 1]

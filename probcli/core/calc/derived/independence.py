@@ -24,7 +24,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Named, Row
+from probcli.core.calc.laws.kinds import Named, Row, holds_letters, involved
 from probcli.core.calc.methods.densities import joint_density
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, range_of
@@ -135,9 +135,11 @@ def _by_table(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
 
 def _by_covariance(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
     """Linear combinations of independent normals are independent just if they are uncorrelated."""
-    atoms = [atom for member in members for atom in Polynomial.of(member, expand=False).atoms]
-    laws = [scope.laws[atom.name] if type(atom) is Sym else None for atom in atoms]
-    if given != ALWAYS or not all(isinstance(law, Named) and law.family is find("normal") for law in laws):
+
+    def is_normal(atom: Expr) -> bool:
+        return type(atom) is Sym and isinstance(law := scope.laws[atom.name], Named) and law.family is find("normal")
+
+    if given != ALWAYS or not all(all(map(is_normal, Polynomial.of(m, expand=False).atoms)) for m in members):
         raise NoMethod
     for pair in combinations(members, 2):
         if not _are_equal((covariance := Questions(scope).find(COV, *pair)).value, 0):
@@ -153,6 +155,10 @@ def _by_example(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
             return not _factorises(scope.quiet, events, given)
         return False
 
+    if holds_letters(involved(scope.laws, variables(*members, given))) and all(
+        is_count(m, scope.laws) for m in members
+    ):
+        raise NoMethod  # Their pmfs are quicker to compare.
     for pair in combinations(members, 2):
         for events in filter(fails, product(*(_some_events(scope, member) for member in pair))):
             return _refuted(scope, events, given)
@@ -168,35 +174,40 @@ def _some_events(scope: Scope, member: Expr) -> list[Expr]:
 
 
 class _ByFormulas:
-    """The joint density against the product of the marginal ones, case by case; or else the same with cdfs."""
+    """The joint density against the product of the marginal ones, case by case; or else the same with pmfs or cdfs."""
 
     def __init__(self, scope: Scope, members: Sequence[Expr], given: Expr) -> None:
         self.scope, self.members, self.given = scope, members, given
         self.law = scope.laws[variables(*members)[0]]
         are_its_variables = set(members) == set(map(Sym, self.law.names)) and self.law.is_continuous
+        self.are_counts = all(is_count(member, scope.laws) for member in members)
         self.has_density = given == ALWAYS and are_its_variables
 
     def verdict(self) -> Verdict:
         shown = min(self._cases([]), key=lambda comparison: (comparison.holds, not comparison.is_general))
         self.scope.work.explain("For {}:", ops.list_of(*shown.where))
         self.scope.work.include(shown.page)
-        what = "density" if self.has_density else "cdf"
+        what = "density" if self.has_density else "pmf" if self.are_counts else "cdf"
         if shown.holds:
             return True, f"The joint {what} is the product of the marginal ones, there and everywhere else."
         return False, say(f"The joint {what} is not the product of the marginal ones for {{}}.", all_of(shown.where))
 
     def _cases(self, values: list[Expr]) -> list[_Comparison]:
         """Give the next member a letter for its value. An event has none, and among three it may be left out."""
-        from probcli.core.symbolic.cases import along, fresh_name
-
         if len(values) == len(self.members):
             return [self._compared(values)]
-        member, laws = self.members[len(values)], self.scope.laws
-        if is_event(member):
-            choices = [member, ALWAYS] if len(self.members) > 2 else [member]
-            return [comparison for choice in choices for comparison in self._cases([*values, choice])]
-        letter, whole = fresh_name(dummy(member.name if type(member) is Sym else "u").name), is_count(member, laws)
-        low, high = span(member, laws) if self.has_density or whole else (-INF, INF)
+        member = self.members[len(values)]
+        if not is_event(member):
+            return self._along(member, values)
+        choices = [member, ALWAYS] if len(self.members) > 2 else [member]
+        return [comparison for choice in choices for comparison in self._cases([*values, choice])]
+
+    def _along(self, member: Expr, values: list[Expr]) -> list[_Comparison]:
+        from probcli.core.symbolic.cases import along, fresh_name
+
+        letter = fresh_name(dummy(member.name if type(member) is Sym else "u").name)
+        whole = is_count(member, self.scope.laws)
+        low, high = span(member, self.scope.laws) if self.has_density or whole else (-INF, INF)
         found = []
         for stretch in along(letter, low, high, whole, lambda x: self._cases([*values, Num(x)])):
             where = range_of(cells.Cell(stretch.low, stretch.high, ONE), letter, whole)
@@ -211,7 +222,8 @@ class _ByFormulas:
             point = {written(member): value for member, value in pairs}
             joint = own_density(scope, f"f({written(ops.list_of(*values))})", self.law, point)
         else:
-            events = [value if is_event(member) else relation(member, "<=", value) for member, value in pairs]
+            sign = "=" if self.are_counts else "<="
+            events = [value if is_event(member) else relation(member, sign, value) for member, value in pairs]
             *each, joint = (Questions(scope).find(P, event, given=self.given) for event in (*events, all_of(events)))
         multiplied = page.let(written(product_of(each)), product_of(each), "The product")
         holds = is_zero(joint.value - multiplied.value)

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from numbers import Rational
 
 from probcli.core.calc.derived.values import is_count, listed, span
+from probcli.core.calc.language.names import label_text
 from probcli.core.calc.language.trees import (
     ALWAYS,
+    Label,
     P,
     Value,
+    all_of,
     ask,
     literal,
+    parts_of,
     relation,
     require_value,
     swapped,
+    tidy,
     variables,
+    written,
 )
 from probcli.core.calc.laws.kinds import Row, involved
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
@@ -22,14 +28,20 @@ from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import Questions
 from probcli.core.formula.closed import is_zero, settled
-from probcli.core.formula.expr import Expr, Sym, has_letters
-from probcli.core.numeric.numbers import ceil, divide, is_finite, is_lettered, total
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters
+from probcli.core.numeric.numbers import ceil, divide, is_finite, is_lettered, to_float, total
 from probcli.core.numeric.real import Number
+from probcli.core.solution.answers import Answers
+from probcli.core.solution.blocks import Chart, Series
+from probcli.core.solution.tables import table
+from probcli.core.solution.work import Work
 
 # A condition may leave an endless count with few values. So many are looked for.
 _MOST_LEFT = 40
 # With more values than this, each probability is found without its own steps.
 _MOST_SHOWN = 4
+# A longer table is not repeated in the answer.
+_MOST_CONCLUSIONS = 12
 
 
 def joint_table(scope: Scope, subjects: Sequence[Expr], given: Expr) -> dict[Row, Number] | None:
@@ -56,6 +68,26 @@ def finite_law(scope: Scope, subject: Expr, given: Expr) -> dict[Value, Number] 
     questions = Questions(scope if len(values) <= _MOST_SHOWN else scope.quiet)
     found = {x: questions.find(P, relation(subject, "=", literal(x)), given=given).value for x in _ordered(values)}
     return {value: settled(chance) for value, chance in found.items() if not is_zero(chance)}
+
+
+def show_pmf(work: Work, question: Call, chances: dict[Value, Number]) -> Answers:
+    """The table, its chart and the conclusions. Gives the probabilities by the names of their values."""
+    (shown,), conditions = parts_of(question)
+
+    def chance_of(value: Expr) -> Expr:
+        return ask(P, relation(shown, "=", value), given=all_of(conditions))
+
+    name, texts = written(shown), [label_text(literal(value)) for value in chances]
+    work.state("The pmf", written(chance_of(Label("x"))), Label("the total probability of the outcomes that give x"))
+    work.show(table(None, [shown, "Probability"], list(chances), lambda x: [literal(x), Num(chances[x])]))
+    bars = Series(name, "bars", texts, list(map(to_float, chances.values())))
+    work.extra(Chart(f"Distribution of {name}", name, "probability", (bars,)))
+    if len(chances) > _MOST_CONCLUSIONS:
+        work.conclude(Sym(written(question)), "the table above")
+    else:
+        for value, chance in chances.items():
+            work.conclude(tidy(chance_of(literal(value))), chance)
+    return dict(zip(texts, chances.values(), strict=True))
 
 
 def _ordered(values: list[Value]) -> list[Value]:

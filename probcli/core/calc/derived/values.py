@@ -10,7 +10,7 @@ from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.numeric.numbers import ceil, floor, is_lettered, is_whole
 
 _ROUNDINGS = ("floor", "ceil", "round", "I")
-_KEEP_WHOLE = ("+", "-", "*", "neg", "abs", "min", "max", "mod")
+_KEEP_WHOLE = ("+", "-", "*", "neg", "abs", "min", "max", "mod", "if")
 # Values that are found one at a time, each by a sum or an integral.
 _MOST_LISTED = 200
 
@@ -25,10 +25,15 @@ def _value_parts(call: Call) -> tuple[Expr, ...]:
     return call.args[1:] if call.name == "if" else call.args
 
 
+def _is_stepped(tree: Expr) -> bool:
+    """Whether it is an event or a rounding."""
+    return isinstance(tree, Call) and (is_event(tree) or tree.name in _ROUNDINGS)
+
+
 def is_discrete(tree: Expr, laws: Laws) -> bool:
     """Whether nothing in it varies continuously."""
     if isinstance(tree, Call):
-        return is_event(tree) or tree.name in _ROUNDINGS or all(is_discrete(arg, laws) for arg in _value_parts(tree))
+        return _is_stepped(tree) or all(is_discrete(arg, laws) for arg in _value_parts(tree))
     return type(tree) is not Sym or not _typical(laws[tree.name]).is_continuous
 
 
@@ -39,21 +44,28 @@ def is_count(tree: Expr, laws: Laws) -> bool:
             return is_whole(number)
         case Call("^", (base, Num(power))):
             return is_count(base, laws) and not is_lettered(power) and is_whole(power) and power >= 0
-        case Call(name) if name in (*_KEEP_WHOLE, "if"):
+        case Call(name) if name in _KEEP_WHOLE:
             return all(is_count(arg, laws) for arg in _value_parts(tree))
-        case Call(name):
-            return is_event(tree) or name in _ROUNDINGS
-    return type(tree) is Sym and _typical(laws[tree.name]).is_whole
+    return _is_stepped(tree) or (type(tree) is Sym and _typical(laws[tree.name]).is_whole)
 
 
 def may_have_atom(tree: Expr, laws: Laws) -> bool:
     """Whether an expression that is not discrete might take some one value with a probability above 0."""
     uses = [node.name for node in nodes(tree) if type(node) is Sym]
-    if not uses or len(uses) > len(set(uses)) or not all(laws[name].is_continuous for name in uses):
+    if not (uses and all(laws[name].is_continuous for name in uses)):
         return True
-    calls = [node for node in nodes(tree) if isinstance(node, Call)]
-    is_clipped = any(call.name in ("min", "max") and not all(map(variables, call.args)) for call in calls)
-    return is_clipped or any(is_event(call) or call.name in _ROUNDINGS for call in calls)
+    # A variable that occurs twice can cancel itself on part of its range, as in X + |X|.
+    repeats = len(uses) > len(set(uses))
+    return any(_is_stepped(node) or _is_clipped(node, repeats) for node in nodes(tree))
+
+
+def _is_clipped(node: Expr, repeats: bool) -> bool:
+    """As max(X, 0) is."""
+    return (
+        isinstance(node, Call)
+        and node.name in ("min", "max", "abs")
+        and (repeats or not all(map(variables, node.args)))
+    )
 
 
 def span(tree: Expr, laws: Laws) -> Range:
