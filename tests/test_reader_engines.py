@@ -180,6 +180,12 @@ def test_a_totals_row_is_checked_against_every_block():
     assert "line 2002" in outcome(True, content + "Total,3001\n", {})
 
 
+def test_subtotals_named_for_their_groups_are_left_out_on_both_engines():
+    content = "g,x\n" + "".join(f"G{n},1.5\n" * 700 + f"G{n} Total,1050\n" for n in range(3))
+    assert outcome(True, content, {}) == outcome(False, content, {})
+    assert outcome(True, content, {})[1] == ["Left out 3 totals rows (the first is line 702)."]
+
+
 def test_input_past_the_head_is_streamed_in_any_encoding(tmp_path):
     path = tmp_path / "wide.txt"
     path.write_text("名前\t値\n" + "あいうえおかきくけこ\t1\nさしすせそたちつてと\t2\n" * 50_000, encoding="utf-16")

@@ -75,8 +75,13 @@ RATES = '"Notes"\t"Year"\t"Deaths"\t"Rate"\n\t"2018"\t10\t1\n\t"2019"\t20\t2\n\t
         ("area,n,x\nTotal,60,2.3\nA,10,1\nB,20,2\nC,30,3\n", "x"),
         ("area,x\nA,1\nB,2\nC,3\nTotal*,6\n* Without the islands\n", "x"),
         ('area,x\nA,1\nB,2\nC,3\n\nSymbol legend:\n"..","not available for a period"\n', "x"),
+        ("area,n,x\nA,10412,1\nB,20733,2\nC,30181,3\nNation,61326,2.3\n", "x"),
+        ("area,n,x\nNation,61326,2.3\nA,10412,1\nB,20733,2\nC,30181,3\n", "x"),
+        ("lot,x\nA,1\nB,2\nC,3\n\nMin,1\nMedian,2\nMean,2\n", "x"),
+        ("area,x\nEast,1\nEast,2\nEast Total,3\nWest,3\nWest Total,3\nGrand Total,6\n", "x"),
+        ("loja;x\nA;R$ 1,00\nB;R$ 2,00\nC;R$ 3,00\n", "x"),
     ],
-    ids=range(21),
+    ids=range(26),
 )
 def test_the_table_is_found_among_its_notes(text, column):
     assert column_of(opened(text, column=column)) == [1, 2, 3]
@@ -91,6 +96,10 @@ def test_the_table_is_found_among_its_notes(text, column):
             "smoker",
             {"yes": 2, "no": 1},
         ),
+        ("Survey of 2024\n\nanswer\nyes\nno\nyes\n\nSource: our own, 2024\n", None, {"yes": 2, "no": 1}),
+        ("Survey\n\nsmokes\nyes\nno\nyes\n", "smokes", {"yes": 2, "no": 1}),
+        (" answer\n--------\n yes\n no\n yes\n(3 rows)\n", None, {"yes": 2, "no": 1}),
+        ("label\nnote: a\nnote: b\n", None, {"note: a": 1, "note: b": 1}),
         ('"pet" "home"\n"ann" "cat" "flat"\n"bo" "dog" "farm"\n', "pet", {"cat": 1, "dog": 1}),
         ("pet\thome\nann\tcat\tflat\nbo\tdog\tfarm\n", "pet", {"cat": 1, "dog": 1}),
     ],
@@ -157,8 +166,12 @@ def test_a_last_row_that_is_not_called_a_total_is_data():
     source = opened("state,people\n" + "".join(f"S{n},{n}\n" for n in range(10)) + "Nation,45\n")
     assert column_of(source) == [*range(10), 45]
     assert "Line 12 looks like the sum" in source.notes[0]
+    for column in ([10_000, 15_000, 25_000, 50_000], [0, 0, 12_345, 12_345]):
+        assert column_of(opened("name,x\n" + "".join(f"S{n},{x}\n" for n, x in enumerate(column)))) == column
     assert column_of(opened("x,remark\n1,\n2,\n3,\n6,\n")) == [1, 2, 3, 6]
-    assert column_of(opened("name,x\nAnn,1\nBo,2\nMax,2\n")) == [1, 2, 2]
+    source = opened("name,x\nAnn,1\nBo,2\nMax,2\n")
+    assert column_of(source) == [1, 2, 2]
+    assert "Line 4 ('Max') is read as data" in source.notes[0]
 
 
 @pytest.mark.parametrize("large", [False, True])

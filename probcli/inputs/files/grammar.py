@@ -27,7 +27,7 @@ _TO_ASCII = {
     **dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff")),
     ord("’"): ord("'"),
 }
-_CURRENCY = "[$€£¥₹₩₽￥]"
+_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽￥元円]"
 _UNIT = re.compile(rf"^[-+(]?({_CURRENCY})|[0-9](?: ?({_CURRENCY}|°[CF]?)| ([^\W\d_]{{1,5}}(?:/[^\W\d_]{{1,3}})?))$")
 _FRACTION = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,999})) ?/ ?([1-9][0-9]{0,999})")
 

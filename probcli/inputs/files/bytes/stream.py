@@ -208,7 +208,7 @@ def decode(block: bytes, name: str, line: int) -> str:
         raise InputError(f"{name}, line {line}: This is not UTF-8. {_NOT_TEXT}") from None
     if "\0" in text:
         line += text.count("\n", 0, text.index("\0"))
-        raise InputError(f"{name}, line {line}: This holds a NUL byte. {_NOT_TEXT}")
+        raise InputError(f"{name}, line {line}: This holds a NUL byte, which text does not. {_NOT_TEXT}")
     return unicodedata.normalize("NFC", text).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

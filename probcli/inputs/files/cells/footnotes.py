@@ -28,7 +28,7 @@ def footnotes(lines: Sequence[str], start: int, layout: Layout) -> list[int]:
 
     Prose might be what is left of a row, so it counts only under a blank line, a rule, or an evident remark.
     """
-    if layout.splitter.delimiter == COUNTED or not (layout.numeric or len(layout.columns) > 1):
+    if layout.splitter.delimiter == COUNTED:
         return []
     table = _RowPattern(lines[start : start + _JUDGED_ROWS], layout)
     found: list[int] = []
@@ -54,6 +54,7 @@ class _RowPattern:
         rows = [cells for cells in map(self._cells, lines) if len(cells) >= layout.least_width > 1]
         self._seen = {cell for cells in rows if _has_figures(cells) or not layout.numeric for cell in cells}
         self._holds_sentences = any(cell.count(" ") > 2 for cell in self._seen)
+        self._holds_citations = any(map(_CITATION.match, lines[:1]))
 
     def _cells(self, line: str) -> list[str]:
         line = line.rstrip(" \t,;")
@@ -68,7 +69,8 @@ class _RowPattern:
         if line.count('"') % 2 or re.match(ANYWHERE, text) or COMMENT.match(text) or text in self._seen:
             return False
         if not self._layout.numeric and len(cells) >= self._layout.least_width:
-            return False  # Among labels, a row may hold any text.
+            # Among labels, a row may hold any text. Only a lone column has no shape to tell a citation by.
+            return self._layout.least_width == 1 and bool(_CITATION.match(text)) and not self._holds_citations
         return self._reads_as_remark(cells, text)
 
     def _reads_as_remark(self, cells: Sequence[str], text: str) -> bool:

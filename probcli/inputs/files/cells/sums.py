@@ -1,6 +1,7 @@
 """Whether a row adds up. The sums are floats, as a total is itself often rounded."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -9,34 +10,38 @@ from typing import NamedTuple
 from probcli.core.numeric.numbers import to_float
 from probcli.inputs.files.table import Column
 
-# A sum of fewer terms, or of fewer times its own rounding, may equal a figure by chance.
-_TELLING_TERMS, _TELLING_SIZE = 3, 50
+# A sum of fewer values than this may equal a figure by chance.
+_TELLING_TERMS = 3
+# How many times its own rounding a sum must be for a match to be telling, and to be beyond doubt.
+_TELLING, _CERTAIN = 50, 20_000
+_CERTAIN_DIGITS = 5
 
 # A row's trimmed cells.
 Cells = Mapping[Column, str]
 
 
 class Sum(NamedTuple):
-    """Of a column: the sum of its values, the sum of their sizes, and how many there are."""
+    """Of a column: the sum of its values, the sum of their sizes, how many there are, and how many are not 0."""
 
     total: float = 0
     size: float = 0
     terms: int = 0
+    nonzero: int = 0
 
     @classmethod
     def of(cls, column: Column, *cells: str) -> "Sum":
         """That of the cells that are numbers."""
-        total, size, terms = 0.0, 0.0, 0
+        parts = []
         for cell, times in Counter(cells).items():
             figure = None if column.lacks_number(cell) else column.grammar.read(cell.strip())
             if figure is not None:
-                value = float(figure) if isinstance(figure, Decimal) else to_float(figure)
-                total, size, terms = total + times * value, size + times * abs(value), terms + times
-        return cls(total, size, terms)
+                total = times * (float(figure) if isinstance(figure, Decimal) else to_float(figure))
+                parts.append((total, abs(total), times, times if total else 0))
+        return cls(*map(sum, zip(*parts, strict=True)))
 
     def plus(self, more: "Sum", times: int = 1) -> "Sum":
         """With `more` added so many times."""
-        return Sum(self.total + times * more.total, self.size + times * more.size, self.terms + times * more.terms)
+        return Sum._make(own + times * other for own, other in zip(self, more, strict=True))
 
 
 class RunningSums:
@@ -66,7 +71,7 @@ class RunningSums:
         """Whether a row adds up, for each of these columns in which it has a figure."""
         found = {}
         for column in columns:
-            stated, (total, _, terms) = Sum.of(column, row[column]), self.by_column[column]
+            stated, (total, _, terms, _) = Sum.of(column, row[column]), self.by_column[column]
             sums = [total / max(terms, 1)] if is_mean else [total, total - self._at_subtotal[column].total]
             if stated.terms:
                 found[column] = min(abs(stated.total - each) for each in sums) < self._slack(row, column, is_mean)
@@ -79,11 +84,18 @@ class RunningSums:
 
     def bear_out(self, row: Cells) -> bool:
         """Whether a row adds up in some column, more closely than chance would make it."""
-        sums = {column: self.by_column[column] for column in self.columns_that_add_up(row)}
-        return any(
-            found.terms >= _TELLING_TERMS and found.total > _TELLING_SIZE * self._slack(row, column)
-            for column, found in sums.items()
-        )
+        return any(self._is_telling(row, column, _TELLING) for column in self.columns_that_add_up(row))
+
+    def prove(self, row: Cells) -> bool:
+        """Whether a row adds up to five digits or more, which leaves no doubt whatever its label is."""
+        verdicts = self.verdicts(row, self.chosen if self._are_others_partial else list(self.by_column))
+        matched = [column for column in verdicts if verdicts[column] and self._is_telling(row, column, _CERTAIN)]
+        # Round figures, such as 50,000, add up by chance as often as small ones do.
+        return any(len(re.sub(r"\D", "", row[column]).strip("0")) >= _CERTAIN_DIGITS for column in matched)
+
+    def _is_telling(self, row: Cells, column: Column, times: int) -> bool:
+        found = self.by_column[column]
+        return found.nonzero >= _TELLING_TERMS and found.total > times * self._slack(row, column)
 
     def columns_that_add_up(self, row: Cells) -> list[Column]:
         """A totals row may hold an overall rate in the chosen columns. Then its other columns bear it out.
@@ -98,12 +110,12 @@ class RunningSums:
 
     def _is_like_a_rate(self, row: Cells, column: Column) -> bool:
         """Whether a figure is nearer in size to the column's mean than to its sum."""
-        _, size, terms = self.by_column[column]
+        _, size, terms, _ = self.by_column[column]
         return Sum.of(column, row[column]).size * math.sqrt(terms) <= size
 
     def _slack(self, row: Cells, column: Column, is_mean: bool = False) -> float:
         """The row's figure was rounded for display, and if it has decimals, so perhaps was each value."""
-        stated, (_, size, terms) = column.grammar.read(row[column]), self.by_column[column]
+        stated, (_, size, terms, _) = column.grammar.read(row[column]), self.by_column[column]
         place = min(0, int(stated.as_tuple().exponent)) if isinstance(stated, Decimal) else -12
         roundings = 1 + math.sqrt(terms) if place < 0 and not is_mean else 1
         return 10.0**place / 2 * roundings + size * 1e-11

@@ -9,7 +9,7 @@ from probcli.inputs.files.cells.sums import Cells, RunningSums, Sum
 from probcli.inputs.files.table import Batch, Column, DataTable
 
 # Anywhere in a file, these at the start of a row call for a look. The other words count only at its ends.
-ANYWHERE = r"(?:[Ss]ub-?|SUB-?|[Gg]rand |GRAND )?(?:[Tt]otal|TOTAL)"
+ANYWHERE = r'(?:[Ss]ub-?|SUB-?|[Gg]rand |GRAND )?(?:[Tt]otal|TOTAL)|[^\n,;\t"]{1,40} Total(?=[,;\t"])'
 TOTAL = re.compile(
     r"((sub-?|grand )?total(s|e|es)?( \(.*\)| general| général)?|totaal|sum|summe|somme|suma"
     r"|(ins)?gesamt(summe|ergebnis)?|итого|всего|[合总總小][计計]|합계|Σ) ?[:：*†¹²³]*",
@@ -18,9 +18,9 @@ TOTAL = re.compile(
 # These are also ordinary labels, so their rows are data unless the figures bear them out.
 MAYBE_TOTAL = re.compile(r"(all|overall|.* total|total .*):?", re.IGNORECASE)
 _MEAN = re.compile(r"(mean|average|avg|mittelwert|moyenne|平均值?):?", re.IGNORECASE)
-# Under a total or a mean, these go on with the summary.
+# Under a total, a mean or a blank line, these go on with the summary.
 _STATISTIC = re.compile(
-    r"(s\.?d\.?|std?\.? ?dev\w*|standard deviation|variance|median|(min|max)(imum)?|count|n):?", re.I
+    rf"{_MEAN.pattern}|(s\.?d\.?|std?\.? ?dev\w*|standard deviation|variance|median|(min|max)(imum)?|count|n):?", re.I
 )
 
 _MOST_AT_THE_END = 8
@@ -47,7 +47,7 @@ class _Block:
         """The row at this place in the block."""
         cells = {column: texts[place].strip() for column, texts in self._cells.items()}
         short = [cell for cell in cells.values() if len(cell) < 40]
-        words = (cell for kind in (TOTAL, MAYBE_TOTAL, _MEAN, _STATISTIC) for cell in short if kind.fullmatch(cell))
+        words = (cell for kind in (TOTAL, MAYBE_TOTAL, _STATISTIC) for cell in short if kind.fullmatch(cell))
         return _Row(self.lines[place], next(words, "" if self._lacks_label(place) else None), cells)
 
     def _lacks_label(self, place: int) -> bool:
@@ -55,6 +55,10 @@ class _Block:
         rows = range(max(place - 3, 0), place + 1)
         *above, own = (any(cells[row].strip() for cells in self._labels) for row in rows)
         return len(above) == 3 and any(above) and not own
+
+    def is_set_off(self, place: int) -> bool:
+        """Whether lines were skipped right above a row, and not above the row before it."""
+        return place > 1 and self.lines[place] - 2 >= self.lines[place - 1] == self.lines[place - 2] + 1
 
     def sums(self, columns: Sequence[Column], start: int, stop: int) -> dict[Column, Sum]:
         """Those of the rows from `start`, and before `stop`."""
@@ -114,7 +118,8 @@ class Totals:
         for place in sorted({*suspects, *range(end, length)}):
             self.add(place - summed_to, block.sums(self._numeric, summed_to, place))
             summed_to = place
-            if self._sums.rows and (noun := self._kind_of(block.row(place), place >= end, place - 1 in dropped)):
+            is_apart = place - 1 in dropped or block.is_set_off(place)
+            if self._sums.rows and (noun := self._kind_of(block.row(place), place >= end, is_apart)):
                 self._table.notes.left_out(noun, block.lines[place])
                 self._sums.start_subtotal()
                 dropped.add(place)
@@ -123,26 +128,40 @@ class Totals:
             self.add(length - summed_to, block.sums(self._numeric, summed_to, length))
         return dropped
 
-    def _kind_of(self, row: _Row, is_last: bool, follows_summary: bool) -> str | None:
-        """What a row that is to be left out is called, or None if it is data."""
+    def _kind_of(self, row: _Row, is_last: bool, is_apart: bool) -> str | None:
+        """What a row that is to be left out is called, or None if it is data.
+
+        It `is_apart` if a blank line or another summary comes between it and the data.
+        """
         if row.label is None:
-            if is_last and self._sums.bear_out(row.cells):
-                self._doubt(row, f"--lines ..{row.line - 1}")
-            return None
+            return "totals row" if is_last and self._is_total_by_figures(row, f"--lines ..{row.line - 1}") else None
+        if _MEAN.fullmatch(row.label) and self._sums.fit(row.cells, is_mean=True):
+            return "row of means"
         if _STATISTIC.fullmatch(row.label):
-            return "summary row" if follows_summary else None
-        if _MEAN.fullmatch(row.label):
-            return "row of means" if self._sums.fit(row.cells, is_mean=True) else None
-        return "totals row" if self._sums.fit(row.cells) or self._is_total_all_the_same(row, is_last) else None
+            return "summary row" if self._is_statistic(row, is_apart) else None
+        return "totals row" if self._is_total(row, is_last) else None
+
+    def _is_statistic(self, row: _Row, is_apart: bool) -> bool:
+        """Of a row such as SD or Max, which no sum can bear out, and which may be a name."""
+        if not (is_apart or self._is_a_label):
+            advice = f"If it sums up the rows above, leave it out with --lines ..{row.line - 1}."
+            self._table.notes.remark(f"Line {row.line} ('{row.label}') is read as data. {advice}")
+        return is_apart
 
     def _is_called_total(self, row: _Row) -> bool:
         return bool(TOTAL.fullmatch(row.label or "")) and not self._is_a_label
 
-    def _is_total_all_the_same(self, row: _Row, is_last: bool) -> bool:
-        """Of a row that the chosen columns do not bear out. One called a total must be so at the end of the file."""
+    def _is_total(self, row: _Row, is_last: bool) -> bool:
+        """Of a row that is labelled as a total may be, or has no label."""
+        if self._sums.fit(row.cells):
+            return True
+        if self._is_called_total(row):
+            return self._checked_total(row, is_last)
+        return is_last and self._sums.bear_out(row.cells)
+
+    def _checked_total(self, row: _Row, is_last: bool) -> bool:
+        """A last row that is called Total must add up in some column. Elsewhere the word may be a name."""
         sums = self._sums
-        if not self._is_called_total(row):
-            return is_last and sums.bear_out(row.cells)
         wrong = next((column for column, adds_up in sums.verdicts(row.cells, sums.chosen).items() if not adds_up), None)
         if sums.columns_that_add_up(row.cells) or (is_last and not wrong):
             return True
@@ -156,13 +175,21 @@ class Totals:
     def _is_total_on_top(self, row: _Row, is_in_hand: bool) -> bool:
         """Of the first row, once all are summed. Large data have passed it on by then, and so get only a note."""
         self._sums.take_out(row.cells)
-        is_called_total = self._is_called_total(row)
-        if self._sums.bear_out(row.cells) or (is_called_total and self._sums.fit(row.cells)):
-            if is_called_total and is_in_hand:
-                return True
-            self._doubt(row, "--where")
-        elif is_called_total:
+        if not self._is_called_total(row):
+            return self._is_total_by_figures(row, "--where", is_in_hand)
+        if not (self._sums.fit(row.cells) or self._sums.bear_out(row.cells)):
             self._keep(row, "the rest")
+            return False
+        if not is_in_hand:
+            self._doubt(row, "--where")
+        return is_in_hand
+
+    def _is_total_by_figures(self, row: _Row, option: str, is_in_hand: bool = True) -> bool:
+        """Of a row under a name of its own, such as a country's. If it only may be one, a note names the `option`."""
+        if is_in_hand and self._sums.prove(row.cells):
+            return True
+        if self._sums.bear_out(row.cells):
+            self._doubt(row, option)
         return False
 
     def _keep(self, row: _Row, rows: str) -> None:

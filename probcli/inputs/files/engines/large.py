@@ -188,4 +188,4 @@ def _would_learn(watch: PointWatch | None, column: Floats) -> bool:
 def _sum(values: Any) -> Sum:
     if np.isnan(total := values.sum()):
         return _sum(values[~np.isnan(values)])
-    return Sum(float(total), float(np.abs(values).sum()), len(values))
+    return Sum(float(total), float(np.abs(values).sum()), len(values), int(np.count_nonzero(values != 0)))

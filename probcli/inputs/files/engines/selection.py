@@ -90,10 +90,7 @@ class Selection(NamedTuple):
 
     def pick(self, batch: Batch) -> Picked:
         """The rows that count. Those with a gap are counted in a note, and a bad cell is refused."""
-        if self.where:
-            batch = self.where.sift(batch)
-        if self.weights and self.numbers:  # A value that was seen 0 times is not held to the rule.
-            batch = batch.only([weight != 0 for weight in numbers_in(self.table, batch, self.weights, COUNT)])
+        batch = self._wanted(batch)
         numbers = [numbers_in(self.table, batch, column, rule) for column, rule in self.ruled]
         labels, by = ([column.labels(batch.cells(column)) for column in each] for each in (self.labels, self.by))
         gaps = _gaps([*numbers, *labels, *by])
@@ -103,6 +100,14 @@ class Selection(NamedTuple):
             return rows
         self.table.notes.missing(len(gaps), batch.lines[min(gaps)])
         return rows.at([place for place in range(len(batch.lines)) if place not in gaps])
+
+    def _wanted(self, batch: Batch) -> Batch:
+        """Without the rows that --where leaves out, nor values that were seen 0 times, which need keep no rule."""
+        if self.where:
+            batch = self.where.sift(batch)
+        if self.weights and self.numbers:
+            batch = batch.only([weight != 0 for weight in numbers_in(self.table, batch, self.weights, COUNT)])
+        return batch
 
 
 def _gaps(columns: Sequence[Sequence[Any]]) -> set[int]:

@@ -41,6 +41,15 @@ class FirstRow:
             return True
         return self._is_over_labels() if top.used > 1 else self._is_over_one_column()
 
+    def is_title(self) -> bool:
+        """Whether it stands apart over a lone column of labels, whose name comes next."""
+        top, under = self._top, self._at + 1
+        if top.used > 1 or top.numeric or top.named(self._row) or not top.has_gap_above(under):
+            return False
+        name = top.rows[under].cells[0]
+        is_usual = _USUAL_NAMES.fullmatch(name) and all(row.cells[0] != name for row in top.rows[under + 1 :])
+        return bool(is_usual) or top.named(top.rows[under])
+
     def names_years(self) -> bool:
         """Whether its numbers are a run of years, and those below are not."""
         years = [int(cell) for cell in self._numbers if _YEAR.fullmatch(cell)]

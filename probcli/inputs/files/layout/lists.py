@@ -11,7 +11,7 @@ from probcli.inputs.files.layout.head import Head, Settings
 from probcli.inputs.files.layout.records import SPACES, Splitter
 
 # Of a list as Python, JSON or R writes it.
-_OPENING = re.compile(r"\s*(\[|c\()")
+_OPENING = re.compile(r"^\s*(\[|c\()")
 _STRONG_MARK = re.compile(r"[\t;|；，、]|, ")
 _BROKEN_NUMBER = re.compile(r"-?\d+[.,]")
 _JUDGED_CHARACTERS = 2_000
@@ -43,9 +43,8 @@ def find_list(head: Head, settings: Settings) -> Listed | None:
     *titles, line = head.content or [""]
     if len(titles) > 1 or settings.header or (settings.delimiter is None and is_uniq_output([line])):
         return None
-    opening = _OPENING.match(line)
-    text = line[opening.end() :] if opening else line
-    listed = Listed(text.lstrip(), settings.delimiter or "", bool(opening))
+    text, openings = _OPENING.subn("", line)
+    listed = Listed(text.lstrip(), settings.delimiter or "", bool(openings))
     if _may_be_one_number(listed, bool(titles)):
         return None
     listed = listed._replace(delimiter=listed.delimiter or _delimiter(listed.start, settings.decimal))

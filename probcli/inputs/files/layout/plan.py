@@ -104,6 +104,7 @@ def _note_preamble(top: Top, titles: list[Row], last: int, notes: Notes) -> None
 def _start(top: Top, wanted: bool | None, notes: Notes) -> tuple[int, bool]:
     """How many rows are titles, and whether the next is a header."""
     words, first = top.find()
+    first += FirstRow(top, first, notes).is_title()
     row = FirstRow(top, first, notes)
     if words is None or (len(top.rows[words].cells) < top.used and row.names_years()):
         return first, row.is_header() if wanted is None else wanted
@@ -117,10 +118,10 @@ def _commented_header(top: Top, splitter: Splitter, number: int) -> Row | None:
     """The line of this number, or the one above a blank, if it is a header such as numpy writes: `# x,y`."""
     if number > top.head.first and not top.head.line(number).strip():
         number -= 1
-    if number < top.head.first or not COMMENT.match(top.head.line(number)) or top.used < 2:
+    if number < top.head.first or not COMMENT.match(top.head.line(number)):
         return None
-    row = Row(number, [cell.strip() for cell in splitter.plain(top.head.line(number).lstrip("#/ \t"))])
-    fits = len(row.cells) == top.used and all(map(is_word, row.cells))
+    row = Row(number, list(map(str.strip, splitter.plain(top.head.line(number).lstrip("#/ \t")))))
+    fits = len(row.cells) == top.used > 1 and all(map(is_word, row.cells))
     return row if fits and (top.numeric or top.named(row)) else None
 
 

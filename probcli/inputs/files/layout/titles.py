@@ -46,7 +46,7 @@ class Top:
         """The place of a row of words that names the columns, if there is one, and of the first row like data."""
         start = self._after_facts()
         first = next((at for at in range(start, len(self.rows)) if self._is_like_data(at)), start)
-        start = max(filter(self._has_gap_above, range(start + 1, first)), default=start)
+        start = max(filter(self.has_gap_above, range(start + 1, first)), default=start)
         if start == first:
             return None, first
         return self._one_name(start, first) if self.used == 1 else self._names(start, first), first
@@ -97,10 +97,10 @@ class Top:
         if self.numeric:
             return not (self._is_wordy(row) or (filled(row) == 1 < self.used and is_word("".join(row.cells))))
         # Among labels, a title that is padded with separators has a text that its column never has again.
-        is_sparse = filled(row) < self.used and (filled(row) == 1 or self._has_gap_above(at + 1))
+        is_sparse = filled(row) < self.used and (filled(row) == 1 or self.has_gap_above(at + 1))
         return not is_sparse or row.cells[0] in ["", *self.below(at, 0)] or at + 2 >= len(self.rows)
 
-    def _has_gap_above(self, at: int) -> bool:
+    def has_gap_above(self, at: int) -> bool:
         """Whether a blank line or a comment comes before the row at this place."""
         return at < len(self.rows) and self.rows[at].line > last_line(self.rows[at - 1]) + 1
 
@@ -122,7 +122,7 @@ class Top:
         """Whether the rows above are all much narrower, or else stand apart and are no table of their own."""
         width = filled(self.rows[at])
         is_table = at > 1 and all(facts[1:]) and filled(self.rows[at - 1]) >= width
-        return max(map(filled, self.rows[:at])) < width - 1 or (self._has_gap_above(at) and not is_table)
+        return max(map(filled, self.rows[:at])) < width - 1 or (self.has_gap_above(at) and not is_table)
 
     def _one_name(self, start: int, first: int) -> int:
         """Over one column: the first line of one word, or else the last line that is not a unit."""
@@ -139,7 +139,7 @@ class Top:
         # It may be a header that does not match its rows. Then it is taken, to be refused.
         if len(row.cells) > self.used:
             return at if self._delimiter != SPACES or self.named(row) else None
-        return at if filled(row) > 1 and self.numeric and not self._has_gap_above(at + 1) else None
+        return at if filled(row) > 1 and self.numeric and not self.has_gap_above(at + 1) else None
 
     def _agrees(self, at: int) -> bool:
         """Whether a row of words has a cell for each column."""
@@ -148,7 +148,7 @@ class Top:
             return len(row.cells) == self.used or self._delimiter != SPACES
         is_quoted = self.head.line(row.line).startswith('"')
         is_names = filled(row) > 1 or (" " not in row.cells[0] and (is_quoted or bool(self.numeric)))
-        return is_names and not self._has_gap_above(at + 1) and self.has_row_names(at)
+        return is_names and not self.has_gap_above(at + 1) and self.has_row_names(at)
 
     def _likeness(self, at: int) -> tuple[bool, bool, int, bool, bool]:
         """How like a header a row is. A title such as "Results, 2024" may have as many cells as the header."""
