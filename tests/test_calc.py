@@ -241,7 +241,7 @@ REFUSALS = {
     "P(A) = 0.7; P(B) = 0.6; P(A | B)": "from 0.5 to 1",
     "P(A) = 0.3; P(C) = 0.1; P(A and B) = 0.5; P(B | A)": "other: P(A) = 0.3; P(A and B) = 0.5.",
     "P(A) = 0.3; P(B) = 0.4; exclusive(A, B); independent(A, B); P(A)": "contradict",
-    "independent(A, B); P(A and B) = 0.12; P(A or B) = 0.58; P(B)": "not linear",
+    "independent(A, B); P(A and B) = 0.12; P(A or B) = 0.58; P(B)": "several solutions",
     "P(A) = 30; P(not A)": "from 0 to 1",
     "P(B) = 0.1; P(B) > 0.3": "A fact is an equation",
     "Var[X] = 4; Var[Y] = 9; Var[X + Y]": "depends on Cov[X, Y], and it can be anything from 1 to 25",

@@ -105,3 +105,51 @@ def test_whatever_is_answered_holds_in_the_model_that_gave_the_facts():
             assert str(result)
             answered += 1
     assert answered > 20
+
+
+@pytest.mark.parametrize(
+    ("problem", "value"),
+    [
+        ("independent(A, B); P(A'B') = 1/9; P(AB') = P(A'B); P(A)", F(2, 3)),
+        ("independent(A, B, C); P(A) = P(B) = P(C); P(A or B or C) = 19/27; P(A and B)", F(1, 9)),
+        ("independent(A, B, C); P(AB') = 1/4; P(BC') = 1/12; P(AC) = 2/9; P(A or B or C)", F(5, 6)),
+        ("independent(A, B); P(AB) = 0.12; P(A or B) = 0.58; a > 0.35; P(B)", F(3, 10)),
+        (
+            "independent(A, B); independent(A, C); independent(B, C); P(A) = P(B) = P(C); P(ABC) = 0; "
+            "P(A or B or C) = 9/16; P(C)",
+            F(1, 4),
+        ),
+    ],
+)
+def test_independent_events_whose_probabilities_are_unknown(problem, value):
+    assert solved(problem).exact["value"] == value
+
+
+@pytest.mark.parametrize("problem", ["independent(A, B); P(A or B) = 0.58; P(B)", "independent(A, B); P(A and B)"])
+def test_independence_alone_leaves_them_open(problem):
+    with pytest.raises(InputError, match="open"):
+        solved(problem)
+
+
+@pytest.mark.parametrize(
+    ("problem", "value"),
+    [
+        ("independent(A, B, C); P(A) = 0.9; P(B) = 0.8; P(C) = 0.7; P(A + B + C = 1)", F(54 + 24 + 14, 1000)),
+        ("P(A) = 0.5; P(B) = 0.4; P(AB) = 0.1; P(A > B)", F(4, 10)),
+        ("P(A) = 0.5; P(B) = 0.4; E[10A - I(not B) + 1]", F(54, 10)),
+    ],
+)
+def test_an_event_counts_as_one_where_it_holds(problem, value):
+    assert solved(problem).exact["value"] == value
+
+
+def test_part_of_a_null_event_is_null():
+    result = solved("P(A) = P(B) = P(C) = 1/4; P(AB) = P(BC) = 0; P(AC) = 1/8; P(A or B or C)")
+    assert result.exact["value"] == F(5, 8)
+    assert "Inclusion and exclusion" in result.render()
+    assert result.render().count("is read as") == 1
+
+
+def test_a_capital_letter_as_a_parameter_gets_a_hint():
+    with pytest.raises(InputError, match="small letter, such as l"):
+        solved("X ~ uniform(0, L); E[X]")

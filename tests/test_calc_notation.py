@@ -109,7 +109,7 @@ def test_text_with_two_readings(problem, value, note):
         ("X ~ die(6); E[X[1]]", "sequence"),
         ("X ~ die(6); Y ~ die(2); P(X % Y = 0)", "mod"),
         ("X, Y ~ die(6); D = X - Y; D(X)", "A variance is Var"),
-        ("N ~ die(6); X, Y ~ multinomial(N, 0.5, 0.5); E[X]", "must be constants"),
+        ("N ~ die(6); X, Y ~ mvnormal(mean=(0, 0), cov=((N, 0), (0, 1))); E[X]", "must be constants"),
     ],
 )
 def test_refusals(problem, words):

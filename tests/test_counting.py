@@ -59,6 +59,9 @@ TEXTBOOK = {
     "V ~ shuffle(deck); P(shape(suits(V[14..26])) = (4, 3, 3, 3))": Fraction(4 * C(13, 4) * C(13, 3) ** 3, C(52, 13)),
     "V ~ shuffle(red=3, black=7); ways(first(V, red) is odd)": C(9, 2) + C(7, 2) + C(5, 2) + C(3, 2),
     "V ~ shuffle(red=20, blue=10); P(last(V, red) < last(V, blue))": Fraction(1, 3),
+    "V ~ shuffle(good=7, bad=3); ways(last(V, bad) = 6)": C(5, 2),
+    "V ~ draw(5, deck); Cov[count(V, ace), count(V, heart)]": 0,
+    "V ~ repeat(5, 1..4); Cov[count(V, 1..2), count(V, 2..4)]": 5 * (Fraction(1, 4) - Fraction(3, 8)),
     "V ~ shuffle(W=8, L=6); ways(runs(V, W) = 3)": C(7, 2) * C(7, 3),
     "V ~ repeat(500, coin); E[runs(V)]": Fraction(501, 2),
     "V ~ repeat(3, red=5, blue=6, green=8); ways(distinct(V) = 3)": 6 * 5 * 6 * 8,
@@ -311,7 +314,8 @@ def random_count(rng):
     ]
     if not is_circle:
         deals = of.Within(range(1, 2), of.HowMany(first)), of.Within(range(2, size + 1), of.HowMany(second))
-        choices += [deals, (of.First(first),), (of.Matches(ITSELF, listed),), (of.At(1, first), of.At(2, ITSELF))]
+        choices += [deals, (of.Last(first),)]
+        choices += [(of.First(first),), (of.Matches(ITSELF, listed),), (of.At(1, first), of.At(2, ITSELF))]
     return Experiment(mode, size, weights, listed), rng.choice(choices)
 
 

@@ -1,7 +1,10 @@
 """The chart of what a probability is about, with the event marked."""
 
-from probcli.core.calc.language.trees import COMPARISONS, IF, ONE, fold, variables, written
-from probcli.core.calc.laws.kinds import FiniteLaw, Laws, Named, holds_letters, involved
+import math
+from fractions import Fraction
+
+from probcli.core.calc.language.trees import COMPARISONS, IF, ONE, compiled, fold, variables, written
+from probcli.core.calc.laws.kinds import Density, FiniteLaw, Laws, Named, holds_letters, involved
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
 from probcli.core.calc.methods.areas import interval
 from probcli.core.calc.regions.cells import cells
@@ -9,10 +12,10 @@ from probcli.core.calc.regions.switches import switches, without_sets
 from probcli.core.dist.charts import chart
 from probcli.core.errors import NoMethod
 from probcli.core.formula.expr import Expr
-from probcli.core.numeric.numbers import to_float
+from probcli.core.numeric.numbers import is_finite, to_float
 from probcli.core.solution.blocks import Chart, Series
 
-_FEWEST_BARS, _MOST_BARS = 3, 64
+_FEWEST_BARS, _MOST_BARS, _CURVE_POINTS, _FAINTEST = 3, 64, 80, 200
 _MOST_OUTCOMES = 200_000
 
 
@@ -25,6 +28,8 @@ def event_chart(laws: Laws, event: Expr) -> Chart | None:
     law = used[0]
     if len(used) == 1 and isinstance(law, Named) and not (law.table and len(law.table.rows) <= _MOST_BARS):
         return _of_family(law, event)
+    if len(used) == 1 and isinstance(law, Density):
+        return _of_density(law, event)
     try:
         tables = tables_of(used, event)
         return _of_table(joint_law([*subjects, event], tables, _MOST_OUTCOMES), subjects[0], event) if tables else None
@@ -43,6 +48,26 @@ def _of_family(law: Named, event: Expr) -> Chart | None:
     if len(found) != 1 or found[0].tree != ONE:
         return None
     return chart(law.distribution, interval(law, found[0], event), law.names[0], written(event))
+
+
+def _of_density(law: Density, event: Expr) -> Chart | None:
+    """A density of one variable that was typed, over the stretch on which it can be seen."""
+    from probcli.core.calc.definitions.densities import probes
+
+    if len(law.names) > 1 or law.whole:
+        return None
+    height, holds = compiled(IF(law.region, law.formula, 0), law.names), compiled(event, law.names)
+    heights = {x: to_float(height([x]) or 0) for x in sorted(probes(*law.span(law.names[0])))}
+    low, *_, high = heights
+    if not all(map(is_finite, law.span(law.names[0]))):
+        least = max(heights.values()) / _FAINTEST
+        seen = [x for x in heights if heights[x] >= least]
+        low, high = seen[0], seen[-1]
+    xs = [low + (high - low) * Fraction(step, _CURVE_POINTS) for step in range(_CURVE_POINTS + 1)]
+    ys, name = [to_float(height([x]) or 0) for x in xs], law.names[0]
+    series = Series(name, "curve", list(map(to_float, xs)), ys, [bool(holds([x])) for x in xs])
+    is_drawable = to_float(low) < to_float(high) and 0 < max(ys) < math.inf
+    return Chart(f"Density of {name}", name, "density", (series,), written(event)) if is_drawable else None
 
 
 def _of_table(joint: FiniteLaw, subject: Expr, event: Expr) -> Chart | None:

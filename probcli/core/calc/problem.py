@@ -107,7 +107,7 @@ class Problem:
             with self.reading(statement) as tree:
                 facts += read_facts(self.vocabulary, self.scope, tree)
         self.vocabulary.is_open = False
-        self.from_facts = engines_for(self.scope, self.vocabulary.free, facts)
+        self.from_facts = engines_for(self.vocabulary, self.scope, facts)
 
     def _narrow(self, statement: Statement, tree: Expr) -> None:
         """A statement such as 'a > 0'. The cases in which it is false are refused, and so left out."""

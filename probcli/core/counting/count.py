@@ -101,7 +101,7 @@ def merged(cases: Sequence[CountedCase]) -> list[CountedCase]:
     alike: dict[object, list[CountedCase]] = {}
     for case in cases:
         alike.setdefault((case.sign, case.product.formula), []).append(case)
-    return list(cases) if 2 * len(alike) > len(cases) else list(map(_as_one, alike.values()))
+    return list(cases) if len(alike) > min(_MOST_LISTED, len(cases) // 2) else list(map(_as_one, alike.values()))
 
 
 def _as_one(cases: Sequence[CountedCase]) -> CountedCase:

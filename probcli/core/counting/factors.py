@@ -15,7 +15,7 @@ Values: TypeAlias = tuple[Any, ...]
 Event: TypeAlias = Callable[[Values], bool]
 
 _MOST_SPELLED_OUT = 5
-_NO_CHOICE = ops.choose(1, 1)
+NO_CHOICE = ops.choose(1, 1)
 
 
 class Choice(NamedTuple):
@@ -101,7 +101,7 @@ def power(base: Choice, exponent: int) -> Choice:
 
 def multiplied(factors: Sequence[Choice]) -> Choice:
     """A product, in which C(1, 1) goes without saying."""
-    formulas = [factor.formula for factor in factors if factor.formula != _NO_CHOICE]
+    formulas = [factor.formula for factor in factors if factor.formula != NO_CHOICE]
     return Choice(product_of(formulas), math.prod(factor.ways for factor in factors))
 
 

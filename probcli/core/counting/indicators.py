@@ -51,13 +51,19 @@ def mean_square_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
 
 
 def mean_product_of(experiment: Experiment, first: Statistic, second: Statistic) -> Mean | None:
-    """E[first·second] for the counts of two groups that share no item."""
+    """E[first·second] for the counts of two groups: a term for each place, and one for each ordered pair of places."""
     size = experiment.size
-    if not (isinstance(first, HowMany) and isinstance(second, HowMany)) or first.group.items & second.group.items:
+    if not (isinstance(first, HowMany) and isinstance(second, HowMany)) or size == 1:
         return None
-    chance = _share_of_pairs(experiment, product_of(experiment.weight_of(each.group.items) for each in (first, second)))
-    reason = f"Each ordered pair of places has an indicator, which is 1 for {first.group.name}, {second.group.name}."
-    return Mean("indicators", product_of([size, size - 1, chance]), reason) if size > 1 else None
+    a, b = first.group, second.group
+    shared, ways = experiment.weight_of(a.items & b.items), product_of(map(experiment.weight_of, (a.items, b.items)))
+    chance = _share_of_pairs(experiment, ways - shared if shared and not experiment.replaces else ways)
+    terms = [product_of([size, size - 1, chance])]
+    reason = f"Each ordered pair of places has an indicator, which is 1 for {a.name}, {b.name}."
+    if shared:
+        terms.append(size * _share(experiment, Num(shared)))
+        reason += " So has each single place, for an item that is both."
+    return Mean("indicators", sum_of(terms), reason)
 
 
 def _terms(experiment: Experiment, statistic: Statistic) -> tuple[int, Expr, Expr, str] | None:

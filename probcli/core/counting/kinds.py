@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import islice, pairwise
+from itertools import filterfalse, islice, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -135,8 +135,9 @@ def deal(experiment: Experiment, statistics: Sequence[Statistic], size: int, gon
 @lru_cache(maxsize=8)
 def _uncrossed_kinds(experiment: Experiment, statistics: tuple[Statistic, ...]) -> list[Kind]:
     """There are none if they would be too many, or would cut across the values whose spread is asked about."""
-    view, *crossing = {statistic.view for statistic in statistics if isinstance(statistic, Spread)} or [None]
-    kinds = kinds_for(experiment, [statistic for statistic in statistics if not isinstance(statistic, Spread)], view)
+    spreads = [statistic for statistic in statistics if isinstance(statistic, Spread)]
+    view, *crossing = set(map(attrgetter("view"), spreads)) or [None]
+    kinds = kinds_for(experiment, list(filterfalse(spreads.__contains__, statistics)), view)
     is_cut = view and sum(kind.values for kind in kinds) > len(experiment.sorted_by(view.of))
     return [] if crossing or is_cut or len(kinds) > _MOST_KINDS else kinds
 
@@ -197,7 +198,8 @@ class _Hands:
         if not self.experiment.is_fair:
             return [ways.to(f"get {kind.name} in {count} of them")]
         if self.experiment.replaces:
-            return [ways.to(f"fill {count} of the places with any of the {which}")] if kind.weight > 1 else []
+            reason = f"take one of the {which}" if count == 1 else f"take any of the {which} in each of {count} places"
+            return [ways.to(reason)] if kind.weight > 1 else []
         return [ways.to(f"take {kind.name}" if kind.weight == 1 else f"choose {count} of the {which}")]
 
     def _values(self, kind: Kind, number: int, is_rest: bool = False) -> str:

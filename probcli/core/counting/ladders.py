@@ -1,4 +1,4 @@
-"""Statistics for which "at most" or "at least" is easier to count than "exactly": max, min, first, sums and runs."""
+"""Statistics for which "at most" or "at least" is easier to count than "exactly", such as max, first and run."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ from probcli.core.counting.factors import (
     raised,
     signed_sum,
 )
-from probcli.core.counting.statistics import Apart, Commonest, First, Largest, Run, Smallest, Statistic, Total
+from probcli.core.counting.statistics import Apart, Commonest, First, Largest, Last, Run, Smallest, Statistic, Total
 from probcli.core.formula.expr import Sym
 from probcli.core.formula.notation import superscript, text_of
 from probcli.core.numeric.real import INF
@@ -81,6 +81,8 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
             return _extreme(experiment, extreme)
         case [First(group=group)] if group.items:
             return _first_trial(experiment, group) if experiment.replaces else _first_draw(experiment, group)
+        case [Last(group=group)] if group.items and experiment.uses_all:
+            return _last_in_order(experiment, group)
         case [Commonest() as commonest] if experiment.is_fair and experiment.size > _FEW_FOR_SHAPES:
             return _commonest(experiment, commonest)
         case [statistic] if experiment.replaces:
@@ -227,6 +229,19 @@ def _first_draw(experiment: Experiment, group: Group) -> Ladder:
         return [choose(stock - place, hits - 1).to(reason)] if index else []
 
     return Ladder(experiment.places_of(group), [INF, *range(size, 0, -1)], up_to, exactly)
+
+
+def _last_in_order(experiment: Experiment, group: Group) -> Ladder:
+    hits = experiment.weight_of(group.items)
+
+    def up_to(index: int) -> Choice:
+        return choose(hits + index, hits).to(f"put all {hits} {group.plural} in the first {hits + index} places")
+
+    def exactly(index: int) -> list[Choice]:
+        reason = f"put one of the {hits} {group.plural} in place {hits + index}, and the others in earlier places"
+        return [choose(hits + index - 1, hits - 1).to(reason)]
+
+    return Ladder(experiment.places_of(group), range(hits, experiment.size + 1), up_to, exactly)
 
 
 def _are_dice(experiment: Experiment) -> bool:

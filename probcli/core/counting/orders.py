@@ -164,13 +164,17 @@ def _with_blocks(experiment: Experiment, choices: Sequence[Sequence[Group]], tim
         label = ", ".join(group.name for group in blocks)
         factors += [_order(experiment, group, "within their block") for group in blocks]
     else:
-        label, any_of_them = f"{len(blocks)} of {groups}", choose(groups, len(blocks))
-        chosen = any_of_them if any_of_them.ways == len(choices) else number(len(choices))
-        factors[:0] = [chosen.to(f"choose {len(blocks)} of the groups to keep together")] if chosen.ways > 1 else []
+        label = f"{len(blocks)} of {groups}"
+        factors[:0] = _which_groups(groups, len(blocks), len(choices))
         factors += [power(factorial(size), n).to(f"order each block of {size}") for size, n in sizes.items()]
     if abs(times) > 1:
         factors.insert(0, number(abs(times)).to("count the term so many times"))
     return CountedCase(f"{label} together" if blocks else "any order", factors, sign=times // abs(times))
+
+
+def _which_groups(groups: int, blocks: int, choices: int) -> list[Choice]:
+    chosen = choose(groups, blocks) if math.comb(groups, blocks) == choices else number(choices)
+    return [chosen.to(f"choose {blocks} of the groups to keep together")] if choices > 1 else []
 
 
 def by_matches(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
@@ -226,6 +230,7 @@ def _with_copies(size: int, copies: Sequence[int]) -> list[CountedCase]:
         def term(j: int) -> Choice:
             return multiplied([*([choose(j, matched)] if matched else []), number(forced[j]), factorial(size - j)])
 
-        return signed_sum([((-1) ** (j - matched), term(j)) for j in range(matched, size + 1)])
+        terms = [((-1) ** (j - matched), term(j)) for j in range(matched, size + 1)]
+        return signed_sum(terms).to(f"have just {matched} match, {reason}" if matched else f"have none match, {reason}")
 
-    return [CountedCase("", [exactly(k).to(f"have just {k} match, {reason}")], (k,)) for k in range(size + 1)]
+    return [CountedCase("", [exactly(k)], (k,)) for k in range(size + 1)]

@@ -50,7 +50,7 @@ def _as_count(law: dict[Values, Ways], orders: int, space: Space, of: Sequence[S
     remark = (
         f"Take one {one} at a time. Let N(k, s) count the ways to be in state s with k {each}, where a state holds "
         f"what has been used and: {kept}. From N(0, start) = 1, the recurrence N(k + 1, t) = Σ N(k, s)·w(s, t), "
-        "in which w(s, t) counts the choices that lead from s to t, ends in these counts."
+        "in which w(s, t) counts the choices that lead from s to t, gives the count once all are done."
     )
     return Count(
         "a recurrence", space, [CountedCase("", [number(ways * orders)], row) for row, ways in law.items()], remark

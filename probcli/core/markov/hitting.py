@@ -66,7 +66,8 @@ class Hitting(NamedTuple):
         """The states from which the final answer is stated. There are none if it is an average over the start."""
         if self.start:
             return [self.example] if len(self.start) == 1 else []
-        return self.origins if len(self.origins) * len(self.ends) <= FEW else [self.example]
+        transient = self.chain.transient or self.origins
+        return transient if len(transient) * len(self.ends) <= FEW else [self.example]
 
 
 def hitting(work: Work, problem: Hitting) -> None:

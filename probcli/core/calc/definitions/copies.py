@@ -71,7 +71,8 @@ def _base(definer: Definer, name: str, tree: Expr) -> Law:
     if not laws:
         raise InputError("Copies need a distribution of single numbers. A cdf must have no jumps, or only jumps.")
     (law,) = laws
-    if law.parents or (isinstance(law, FiniteLaw) and any(not isinstance(x, Number) for x in law.levels(name))):
+    has_labels = isinstance(law, FiniteLaw) and not all(isinstance(x, Number) for x in law.levels(name))
+    if law.parents or len(law.names) > 1 or has_labels:
         raise InputError("Copies need a distribution of numbers, whose parameters are constants.")
     return law
 

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from probcli.core.calc.language.law_questions import is_about_law
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import compiled, fold, require_value, variables, written
 from probcli.core.calc.language.words import as_word, label_text
@@ -95,6 +96,12 @@ class Definer(NamedTuple):
 
     def number(self, tree: Expr) -> Expr:
         """An argument: a number, or a formula in the variables that have been defined."""
+        for name in set(variables(tree)).difference(self.vocabulary.names, self.vocabulary.found):
+            if name.isupper() and letter_named(name.lower()):
+                raise InputError(
+                    f"'{name}' has no value. For an unknown number write a small letter, such as {name.lower()}. "
+                    f"For a constant or a variable, first define it: '{name} = 2' or '{name} ~ die(6)'."
+                )
         number = self.vocabulary.expanded(self.vocabulary.number(tree))
         if any(map(is_about_law, nodes(number))):
             raise InputError("A parameter cannot hold a pdf, a quantile or the like. Ask for it, and type its value.")

@@ -94,7 +94,10 @@ def _trial(definer: Definer, name: str, args: Sequence[Expr]) -> dict[Item, Numb
         raise InputError(f"repeat takes a number of trials and one law, as in {_EXAMPLES['repeat']}.")
     if _is_deck(tree := args[0]) or (isinstance(tree, Call) and tree.name == ".."):
         return dict(_items(definer.vocabulary, args))
-    table = _table_of(definer, name, tree)
+    return _weights_of(_table_of(definer, name, tree))
+
+
+def _weights_of(table: FiniteLaw) -> dict[Item, Number]:
     weights = set(table.rows.values())
     is_fair = len(weights) == 1 and type(weights.pop()) is int
     return {row[0]: 1 if is_fair else table.probability(row) for row in table.rows}

@@ -140,9 +140,8 @@ def _unknown_constant(vocabulary: Vocabulary, others: Sequence[str], call: Call)
     formula, *limits = call.args
     if taken := [name for name in others if name in (*vocabulary.names, *_COORDINATES)]:
         raise InputError(f"The formula may hold only its own variable and constants, not {taken[0]}.")
-    factors = [name for name in others if _is_factor(name, formula) and name not in variables(*limits)]
-    new = [name for name in factors if letter_named(name) not in vocabulary.letters]
-    constant = "c" if "c" in new else next(iter(new), "")
+    new = [name for name in others if letter_named(name) not in vocabulary.letters and name not in variables(*limits)]
+    constant = min((name for name in new if _is_factor(name, formula)), key=lambda name: name != "c", default="")
     if strangers := set(filterfalse(letter_named, others)) - {constant}:
         raise InputError(f"'{min(strangers)}' has no value. Write an unknown number as a small letter, such as a or b.")
     return constant

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import combinations, pairwise
 
 from probcli.core.calc.definitions.definer import READERS, Definer, scalar, value_of
-from probcli.core.calc.language.trees import Label, equal_within_error, fold, variables
+from probcli.core.calc.language.trees import ZERO, Label, equal_within_error, fold, swapped, variables
 from probcli.core.calc.language.words import label_text
 from probcli.core.calc.laws.kinds import Dependent, FiniteLaw, Law, Named
 from probcli.core.errors import InputError, unknown
@@ -20,7 +20,7 @@ from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr
 from probcli.core.formula.notation import subscript
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import floor, is_lettered, total
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import say
 
 _COUNTED = {"trials": "trials, the last success included", "failures": "failures before the last success"}
@@ -33,12 +33,14 @@ def read(definer: Definer, names: Sequence[str], call: Call) -> list[Law]:
         raise unknown("distribution", call.name, dict.fromkeys(["die", *sorted(READERS.keys() - {"set"}), *NAMES]))
     call = call.operator(*(_parameter(definer, arg) for arg in call.args))
     if family == "multinomial":
-        return [_multinomial(names, _of_vectors(definer, names, call))]
+        counts = partial(_multinomial, definer, names)
+        return [Dependent(tuple(names), call, counts, {}, extent=(0, INF)) if variables(call) else counts(call)]
     if family == "mvnormal":
-        _define_normals(definer, names, _of_vectors(definer, names, call))
+        _define_normals(definer, names, call)
         return []
     law = (_dependent if variables(call) else _named)(definer, names[0], call)
-    if isinstance(law, Named) and law.family.counting:
+    if isinstance(law, Named) and law.family.counting and ("counts", law.family.counting) not in definer.scope.found:
+        definer.scope.found["counts", law.family.counting] = Sym(names[0])
         definer.scope.work.explain("{} counts the {}.", Sym(names[0]), _COUNTED[law.family.counting])
     return [law, *map(law.renamed, names[1:])]
 
@@ -106,23 +108,20 @@ def _dependent(definer: Definer, name: str, call: Expr) -> Law:
     return of_family(law, family, [fold(tree) for tree in parameters], definer.scope.laws)
 
 
-def _of_vectors(definer: Definer, names: Sequence[str], call: Call) -> Distribution:
-    """A distribution with one component for each name."""
-    if parents := variables(call):
-        raise InputError(
-            f"The parameters of {call.name} must be constants, and {parents[0]} is a variable. "
-            "Define the components one by one, each with the earlier ones in its parameters."
-        )
-    distribution = _distribution(definer, call)
+def _with_components(names: Sequence[str], distribution: Distribution) -> Distribution:
+    """The distribution, if it has one component for each name."""
     if len(names) != len(distribution.labels):
-        raise InputError(f"This {call.name} has {len(distribution.labels)} components: give a name to each.")
+        raise InputError(
+            f"This {distribution.family.name} has {len(distribution.labels)} components: give a name to each."
+        )
     return distribution
 
 
-def _multinomial(names: Sequence[str], distribution: Distribution) -> FiniteLaw:
+def _multinomial(definer: Definer, names: Sequence[str], call: Expr) -> FiniteLaw:
     """The joint law of the counts, which are listed by stars and bars."""
     from probcli.core.calc.definitions.tables import ROWS
 
+    distribution = _with_components(names, _distribution(definer, call))
     if not equal_within_error(mass := total(distribution.entries("probs")), 1):
         raise InputError(f"The probabilities must sum to 1, but the sum is {plain(mass, 30)}.")
     bars = len(names) - 1
@@ -132,16 +131,23 @@ def _multinomial(names: Sequence[str], distribution: Distribution) -> FiniteLaw:
     return FiniteLaw.of(names, {row: distribution.density(row) for row in rows})
 
 
-def _define_normals(definer: Definer, names: Sequence[str], distribution: Distribution) -> None:
+def _define_normals(definer: Definer, names: Sequence[str], call: Call) -> None:
     """Define each component as its mean plus a combination of independent normals."""
     from probcli.core.numeric.matrices import factorise
 
+    _, trees = definer.read_call(call, scalar)
+    if parents := variables(*(entry for row in trees.get("cov", ()) for entry in row)):
+        raise InputError(f"The covariances of mvnormal must be constants, and {parents[0]} is a variable.")
+    means = list(typed.values()) if isinstance(typed := trees.get("mean", ()), dict) else typed
+    centred = swapped(call, {mean: ZERO for mean in means if variables(mean)})
+    distribution = _with_components(names, _distribution(definer, centred))
     factors, sources = factorise(distribution.entries("cov")), list[Sym]()
-    means = distribution.entries("mean")
     for name, mean, row, variance in zip(names, means, factors.lower, factors.diagonal, strict=True):
         normal = Distribution.of("normal", variance=variance)
         source = definer.scope.define(name, "ε" + subscript(len(sources) + 1), Named(("",), normal).renamed)
-        tree = combination(term for term in [(mean,), *zip(row, sources, strict=True), (1, source)] if term[0])
+        tree = combination(
+            term for term in [(int(mean != ZERO), mean), *zip(row, sources, strict=True), (1, source)] if term[0]
+        )
         remark = say("{} is {}, independent of the other ε.", source, normal.written)
         definer.scope.work.state("In terms of independent normals", name, tree, remark=remark)
         definer.vocabulary.definitions[name] = tree

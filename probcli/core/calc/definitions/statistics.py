@@ -134,7 +134,7 @@ class _Reader:
 
     def _position(self, experiment: Experiment, tree: Expr) -> int:
         _require_places(experiment)
-        place = whole(constant(self.vocabulary, tree), "A position", 1)
+        place = whole(constant(self.vocabulary, self.read(tree)), "A position", 1)
         if place > experiment.size:
             raise self.vocabulary.error(tree, f"There are only {experiment.size} positions")
         return place

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import count
 
 from probcli.core.calc.definitions.definer import Definer, value_of
 from probcli.core.calc.facts.equations import fixes_letters
@@ -27,6 +28,7 @@ from probcli.core.numeric.numbers import total
 from probcli.core.numeric.real import Number
 
 ROWS = Limit(150_000, "outcomes of a pmf or a multinomial")
+_HALF = Num(Fraction(1, 2))
 
 
 def read(definer: Definer, names: Sequence[str], call: Call) -> list[Law]:
@@ -34,7 +36,7 @@ def read(definer: Definer, names: Sequence[str], call: Call) -> list[Law]:
     keys, weights = zip(*_entries(call), strict=True)
     typed = [operands(key, "list") for key in keys]
     own = tuple(names if len(typed[0]) > 1 else names[:1])
-    if any(len(row) != len(own) for row in typed):
+    if set(map(len, typed)) != {len(own)}:
         raise InputError(
             f"Each entry needs one value for each of {listing(own)}, as in X, Y ~ discrete((0, 1)=0.2, …)."
         )
@@ -60,23 +62,25 @@ def _entries(call: Call) -> list[tuple[Expr, Expr]]:
     """The trees of each value and of its probability."""
     pairs = [(arg.args[0], arg.args[1]) for arg in call.args if isinstance(arg, Call) and arg.name == "="]
     match call:
-        case Call("coin", ()):
-            return _entries(call.operator(Fraction(1, 2)))
-        case Call("coin", (heads,)):
-            return [(Label("H"), heads), (Label("T"), 1 - heads)]
-        case Call("coin"):
-            raise InputError("Write coin, or coin(p) with the probability of H.")
+        case Call("coin", args):
+            return _coin(*args)
         case Call("set", members):
             return [(member, Num(Fraction(1, len(members)))) for member in members]
         case Call(_, (Call("=", (Sym("probs"), Call("list" | "set", entries))),)):
             return _entries(call.operator(*entries))
         case Call("categorical", chances) if not pairs:
-            pairs = [(Num(number), chance) for number, chance in enumerate(chances, 1)]
+            pairs = list(zip(map(Num, count(1)), chances, strict=False))
     if len(pairs) < max(1, len(call.args)):
         raise InputError(
             f"Write each entry as value=weight, as in {call.name}(1=…, 2=…); or {{1, 2}} if all are alike."
         )
     return pairs
+
+
+def _coin(heads: Expr = _HALF, *extra: Expr) -> list[tuple[Expr, Expr]]:
+    if extra:
+        raise InputError("Write coin, or coin(p) with the probability of H.")
+    return [(Label("H"), heads), (Label("T"), 1 - heads)]
 
 
 def _values(definer: Definer, name: str, trees: Sequence[Expr]) -> list[Value]:

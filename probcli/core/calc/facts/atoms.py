@@ -4,25 +4,28 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, reduce
-from itertools import combinations
+from itertools import combinations, product
 from operator import and_, or_
 from typing import NamedTuple
 
 from probcli.core.calc.facts.equations import fixes_letters, is_gathering
 from probcli.core.calc.facts.refusals import Contradiction
 from probcli.core.calc.facts.simplex import Polytope, Row, combined
-from probcli.core.calc.language.statements import EXCLUSIVE, INDEPENDENT, PARTITION
+from probcli.core.calc.language.statements import EXCLUSIVE, INDEPENDENT, PARTITION, of_kind
 from probcli.core.calc.language.trees import (
-    ALWAYS,
     EVENT,
     QUESTIONS,
     all_of,
+    compiled,
     equal_within_error,
     parts_of,
+    require_value,
     subgroups,
+    variables,
     written,
 )
 from probcli.core.errors import InputError, Limit
+from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.real import Number
@@ -60,16 +63,14 @@ class AtomSpace:
     def _mask(self, event: Expr) -> int:
         """The atoms in which the event holds."""
         match event:
-            case Call("event", (Sym(name),)):
-                index = self.names.index(name)
-                return sum(1 << atom for atom in range(self.size) if atom >> index & 1)
             case Call("not", (inner,)):
                 return self.everything ^ self.mask(inner)
             case Call("and" | "or" as name, parts):
                 return reduce(and_ if name == "and" else or_, map(self.mask, parts))
-        if event != ALWAYS:
+        if not set(variables(event)) <= set(self.names):
             raise InputError(f"{written(event)} is about a variable with no distribution. Define that with ~.")
-        return self.everything
+        holds, truths = compiled(event, self.names[::-1]), product((0, 1), repeat=len(self.names))
+        return sum(1 << atom for atom, row in enumerate(truths) if require_value(holds(row)))
 
     def key(self, question: Expr) -> tuple[int, int]:
         """The atoms above and below the bar of P(event and condition) / P(condition)."""
@@ -95,20 +96,23 @@ class Knowledge:
         self.conditions: list[int] = []
         self._settled: dict[tuple[int, int], tuple[Number, Number]] = {}
 
-        independent = [fact for fact in facts if fact.name == INDEPENDENT]
+        independent = of_kind(INDEPENDENT, facts)
         # The probability of each event, if all are independent and so every atom is known at once.
-        self.chances = _independent_chances(space, facts) if self.possible == space.everything else []
-        if self.chances:
-            self.polytope.fix({atom: math.prod(self.factors(atom), start=Fraction(1)) for atom in range(space.size)})
-        else:
-            ATOMS.check(self.possible.bit_count())
-            self._add("The total is 1", self.form(space.everything), Fraction(1))
-        for fact in facts:
-            if fact.name == "=":
-                self._add_equation(fact)
+        self.chances = _independent_chances(space, independent, facts) if self.possible == space.everything else []
+        self._start()
+        for fact in of_kind("=", facts):
+            self._add_equation(fact)
         self.unused = [] if self.chances and len(independent) == 1 else self._use_independence(independent)
         if not is_gathering():
             self._check()
+
+    def _start(self) -> None:
+        if self.chances:
+            atoms = range(self.space.size)
+            self.polytope.fix({atom: math.prod(self.factors(atom), start=Fraction(1)) for atom in atoms})
+        else:
+            ATOMS.check(self.possible.bit_count())
+            self._add("The total is 1", self.form(self.space.everything), Fraction(1))
 
     def _check(self) -> None:
         self.polytope.find_corner()
@@ -131,6 +135,11 @@ class Knowledge:
         """P(top | bottom), if the facts settle it."""
         found = self.range(top, bottom)
         return found[0] if found and equal_within_error(*found) else None
+
+    def are_equal(self, first: Call, second: Call) -> bool:
+        """Whether the equations make two probabilities with one condition equal."""
+        gap = self.linear_form(first - second)[0]
+        return self.polytope.is_constant(gap) and is_zero(self.polytope.value(gap))
 
     def linear_form(self, tree: Expr) -> tuple[Row, Number, int]:
         """The row, constant and condition with which a linear formula in P's is constant + row / P(condition)."""
@@ -211,10 +220,10 @@ def _possible_atoms(space: AtomSpace, facts: Sequence[Call]) -> int:
     return possible
 
 
-def _independent_chances(space: AtomSpace, facts: Sequence[Call]) -> list[Number]:
+def _independent_chances(space: AtomSpace, independent: Sequence[Call], facts: Sequence[Call]) -> list[Number]:
     """The probability of each event, if all are given and one fact makes all independent."""
     singles = [space.mask(EVENT(Sym(name))) for name in space.names]
-    groups = [parts_of(fact) for fact in facts if fact.name == INDEPENDENT]
+    groups = map(parts_of, independent)
     if not any(not after and sorted(map(space.mask, events)) == sorted(singles) for events, after in groups):
         return []
     given = {space.key(question): value for question, value in stated(facts).items()}
@@ -224,5 +233,5 @@ def _independent_chances(space: AtomSpace, facts: Sequence[Call]) -> list[Number
 
 def stated(facts: Sequence[Call]) -> dict[Call, Number]:
     """The facts that give one question its value."""
-    sides = [fact.args for fact in facts if fact.name == "="]
+    sides = [fact.args for fact in of_kind("=", facts)]
     return {q: v.number for q, v in sides if isinstance(q, Call) and q.name in QUESTIONS and isinstance(v, Num)}

@@ -130,11 +130,8 @@ class ConditionalMeans(MomentFacts):
 
     def _splits(self, subject: Expr, atoms: int, within: int) -> Iterator[Sequence[Expr]]:
         """The ways to cut a set of atoms into cases, each smaller than `within`, in which the mean is given."""
-        parts = [
-            mask
-            for mask, case in self.conditions.items()
-            if mask and mask & ~atoms == 0 and mask != within and self._is_given(subject, case)
-        ]
+        inside = [mask for mask in self.conditions if mask & atoms == mask not in (0, within)]
+        parts = [mask for mask in inside if self._is_given(subject, self.conditions[mask])]
         for size in range(1, len(parts) + 1):
             for group in combinations(parts, size):
                 if sum(group) == atoms and sum(map(int.bit_count, group)) == atoms.bit_count():

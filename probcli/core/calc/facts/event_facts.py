@@ -5,20 +5,22 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 from probcli.core.calc.facts.atom_working import AtomWorking
 from probcli.core.calc.facts.atoms import AtomSpace, Knowledge, NotLinear
 from probcli.core.calc.facts.derivation import Deriver
 from probcli.core.calc.facts.event_rules import opposite
-from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text, smallest_contradiction
+from probcli.core.calc.facts.refusals import LeftOpen, as_text, consistent
 from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
 from probcli.core.calc.language.trees import (
+    INDICATOR,
     P,
     all_of,
     any_of,
     ask,
     equal_within_error,
+    is_event,
     parts_of,
     relation,
     subgroups,
@@ -28,7 +30,9 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError
+from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite, substituted
+from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, say
 
@@ -38,22 +42,25 @@ class EventFacts:
 
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call]) -> None:
         self.scope, self.space, self.facts = scope, AtomSpace(names), facts
-        solve = partial(Knowledge, self.space)
-        try:
-            self.knowledge = solve(facts)
-        except Contradiction:
-            raise smallest_contradiction(facts, solve) from None
-        if self.knowledge.unused:
-            raise InputError(
-                f"{written(self.knowledge.unused[0])} cannot be used: the facts must settle the probabilities of all "
-                "of its events but one, or else the equations are not linear. Give one more of them."
-            )
+        self.knowledge = consistent(facts, partial(Knowledge, self.space))
         self.deriver = Deriver(self.knowledge, facts)
         self.working = AtomWorking(self.knowledge, scope.work)
+
+    def needed_for_independence(self) -> list[list[Call]]:
+        """The open probabilities in a fact of independence that could not be used, with equal ones together."""
+        members, conditions = parts_of(self.knowledge.unused[0])
+        chances = [ask(P, member, given=all_of(conditions)) for member in members]
+        groups: dict[Call, list[Call]] = {}
+        for chance in filterfalse(self._are_settled, chances):
+            equal = next((first for first in groups if self.knowledge.are_equal(first, chance)), chance)
+            groups.setdefault(equal, []).append(chance)
+        return list(groups.values())
 
     def answer(self, question: Call) -> Sym:
         """A probability, with its working."""
         name = written(question)
+        if question.name != "P":
+            return self._by_indicators(question)
         found = self.knowledge.range(*self.space.key(question))
         if found is None:
             raise impossible(all_of(parts_of(question)[1]))
@@ -64,6 +71,16 @@ class EventFacts:
             return Sym(name, value)
         self.scope.use("solving the facts as equations")
         return self.deriver.remember(question, self._from_equations(question, value))
+
+    def _by_indicators(self, question: Call) -> Sym:
+        """The mean of a sum of events, such as the number that happen."""
+        (subject, *_), conditions = parts_of(question)
+        terms = Polynomial.of(rewrite(subject, _without_indicator))
+        if question.name != "E" or not terms.is_linear or not all(map(is_event, terms.atoms)):
+            raise InputError("Of events that are known through facts, ask P(…), or the mean of a sum: E[A + B].")
+        chances = [(slope, self.answer(ask(P, e, given=all_of(conditions)))) for e, slope in terms.slopes.items()]
+        formula = combination([*chances, (terms.constant,)] if terms.constant else chances)
+        return self.scope.work.let(written(question), formula, "Linearity of expectation")
 
     def _from_equations(self, question: Call, value: Number) -> Sym:
         name, ((event,), conditions) = written(question), parts_of(question)
@@ -162,6 +179,10 @@ class EventFacts:
         found = relation(sides[0], sign, sides[1])
         self.scope.work.state("Compare", found, remark=say("{}.", substituted(found)))
         return found
+
+
+def _without_indicator(node: Expr) -> Expr | None:
+    return node.args[0] if isinstance(node, Call) and node.operator == INDICATOR else None
 
 
 def _implies(fact: Call, claim: Call) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from probcli.core.calc.facts.atoms import Knowledge
-from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
+from probcli.core.calc.facts.atoms import Knowledge, stated
+from probcli.core.calc.language.statements import INDEPENDENT, PARTITION, of_kind
 from probcli.core.calc.language.trees import ALWAYS, EVENT, ZERO, P, all_of, any_of, ask, operands, parts_of, variables
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
@@ -34,6 +34,7 @@ class Rules:
 
     def __init__(self, knowledge: Knowledge, facts: Sequence[Call], question: Call) -> None:
         self.space, self.possible, self.facts = knowledge.space, knowledge.possible, facts
+        self.null = [null.args[0] for null, value in stated(facts).items() if value == 0 and not parts_of(null)[1]]
         (self.event,), conditions = parts_of(question)
         self.condition = all_of(conditions)
         self.others = [EVENT(Sym(name)) for name in self.space.names if name not in variables(question)]
@@ -42,6 +43,7 @@ class Rules:
         if self._are_exclusive([self.event, self.condition]):
             yield Rule("Events that exclude each other", ZERO)
             return
+        yield from self._within_null_event()
         if len(parts := operands(self.event, "or")) > 1:
             yield from self._for_union(parts)
         if len(parts := operands(self.event, "and")) > 1:
@@ -63,7 +65,7 @@ class Rules:
         names = [name for event in events for name in variables(event)]
         if len(set(names)) < len(names):
             return False
-        for members, after in (parts_of(fact) for fact in self.facts if fact.name == INDEPENDENT):
+        for members, after in map(parts_of, of_kind(INDEPENDENT, self.facts)):
             singles = variables(*(member for member in members if len(variables(member)) == 1))
             if set(names) <= set(singles) and self.space.mask(all_of(after)) == self.space.mask(condition):
                 return True
@@ -71,6 +73,11 @@ class Rules:
 
     def _are_exclusive(self, events: Sequence[Expr]) -> bool:
         return not any(a & b & self.possible for a, b in combinations(map(self.space.mask, events), 2))
+
+    def _within_null_event(self) -> Iterator[Rule]:
+        for null in self.null:
+            if self._are_exclusive([self.event, opposite(null)]):
+                yield Rule("Part of an event of probability 0", P(null))
 
     def _for_union(self, parts: Sequence[Expr]) -> Iterator[Rule]:
         p = self.p
@@ -92,6 +99,8 @@ class Rules:
             yield Rule("Multiplication rule", p(rest) * p(one, rest))
         for one, rest in splits:
             yield Rule("Subtract the other part", p(rest) - p(all_of([rest, opposite(one)])))
+            if isinstance(one, Call) and one.name == "not":
+                yield Rule("Subtract from the union", p(any_of([rest, opposite(one)])) - p(opposite(one)))
         first, rest = splits[-1]
         yield Rule("Addition rule, rearranged", p(first) + p(rest) - p(any_of([first, rest])))
 
@@ -107,7 +116,7 @@ class Rules:
 
     def _by_cases(self) -> Iterator[Rule]:
         p, event = self.p, self.event
-        partitions = [fact.args for fact in self.facts if fact.name == PARTITION]
+        partitions = [fact.args for fact in of_kind(PARTITION, self.facts)]
         for cases in [*partitions, *((other, opposite(other)) for other in self.others)]:
             if event in cases:
                 yield Rule("The rest of the partition", 1 - sum_of(p(case) for case in cases if case != event))

@@ -1,10 +1,11 @@
 """Questions about variables that are known only through facts about their moments."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 
 from probcli.core.calc.facts.moments import Moment, Moments, is_impossible
-from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text, smallest_contradiction
+from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text, consistent
 from probcli.core.calc.language.trees import (
     CORR,
     COV,
@@ -25,7 +26,6 @@ from probcli.core.formula.polynomials import Monomial, Polynomial
 from probcli.core.numeric.numbers import magnitude, sqrt
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Cell, say
-from probcli.core.solution.work import Work
 
 VARIABLES = Limit(20, "variables in facts about means and variances")
 
@@ -38,10 +38,7 @@ class MomentFacts:
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call]) -> None:
         VARIABLES.check(len(names))
         self.scope, self.work = scope, scope.work
-        try:
-            self.moments = Moments(names, facts, scope.work)
-        except Contradiction:
-            raise smallest_contradiction(facts, lambda fewer: Moments(names, fewer, Work())) from None
+        self.moments = consistent(facts, partial(Moments, names, work=scope.work))
 
     def answer(self, question: Call) -> Sym:
         """A mean, variance, covariance, SD or correlation, with its working."""
@@ -76,7 +73,7 @@ class MomentFacts:
     def whether(self, claim: Call) -> tuple[bool, Cell]:
         """Whether variables are independent. Moments can show that they are not, but never that they are."""
         names = variables(claim)
-        if len(names) == len(claim.args) and any(group.issuperset(names) for group in self.moments.groups):
+        if len(names) == len(claim.args) and self.moments.are_independent(names):
             return True, "This is given."
         for pair in combinations(claim.args, 2):
             covariance = self.moments.value(COV(*pair))

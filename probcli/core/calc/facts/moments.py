@@ -11,7 +11,7 @@ from itertools import combinations
 from probcli.core.calc.facts.atoms import stated
 from probcli.core.calc.facts.equations import fixes_letters
 from probcli.core.calc.facts.refusals import Contradiction
-from probcli.core.calc.language.statements import INDEPENDENT
+from probcli.core.calc.language.statements import AT_MOST, COPIES, INDEPENDENT, of_kind
 from probcli.core.calc.language.trees import (
     CORR,
     COV,
@@ -27,15 +27,12 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, rewrite
 from probcli.core.formula.polynomials import CONSTANT, Monomial, Polynomial, factors_of
 from probcli.core.numeric.numbers import divide, is_whole, sqrt
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
-
-# The facts that a variable is made of so many independent copies of another, and that one side never exceeds the other.
-COPIES, AT_MOST = Operator("copies"), ops.RELATIONS["<="]
 
 
 @dataclass(frozen=True)
@@ -69,15 +66,15 @@ class Moments:
 
     def __init__(self, names: Sequence[str], facts: Sequence[Call], work: Work) -> None:
         self.names, self.work = names, work
-        self.groups = [set(variables(fact)) for fact in facts if fact.name == INDEPENDENT]
-        self.copies = {fact.args[0]: fact.args[1:] for fact in facts if fact.name == COPIES.name}
+        self.groups = [set(variables(fact)) for fact in of_kind(INDEPENDENT, facts)]
+        self.copies = {fact.args[0]: fact.args[1:] for fact in of_kind(COPIES.name, facts)}
         self.groups += [{*variables(whole), name} for whole in self.copies for name in names]
-        self.bounds = [fact.args for fact in facts if fact.name == AT_MOST.name]
+        self.bounds = [fact.args for fact in of_kind(AT_MOST.name, facts)]
         # The moments whose values have been found, and the other equations, each solved for one term.
         self.known: dict[Expr, Number] = {}
         self.rows: dict[Monomial, Polynomial] = {}
         self.stated = stated(facts)
-        self.equations = {fact: self._equation(fact) for fact in facts if fact.name == "="}
+        self.equations = {fact: self._equation(fact) for fact in of_kind("=", facts)}
         self._shown: set[Call] = set()
         while self._from_single_fact() or self._by_elimination() or self._covariance_of_constant():
             pass
@@ -127,12 +124,16 @@ class Moments:
         factors = [atom for atom, power in sorted(monomial, key=lambda f: written(f[0])) for _ in range(power)]
         if len(factors) < 2:
             return _unknown(E(*factors)) if factors else _constant(1)
-        if len(monomial) > 1 and any(group.issuperset(variables(*factors)) for group in self.groups):
+        if len(monomial) > 1 and self.are_independent(variables(*factors)):
             return reduce(Polynomial.__mul__, (self._raw(frozenset({factor})) for factor in monomial))
         if len(factors) > 2:
             return _unknown(E(product_of(factors_of(monomial))))
         spread = VAR(factors[0]) if len(monomial) == 1 else COV(*factors)
         return _unknown(spread) + _unknown(E(factors[0])) * _unknown(E(factors[1]))
+
+    def are_independent(self, names: Sequence[str]) -> bool:
+        """Whether one fact says so."""
+        return any(group.issuperset(names) for group in self.groups)
 
     def _equation(self, fact: Call) -> Polynomial:
         """A polynomial that is 0. A correlation's sign is put in once its variances are known."""

@@ -2,11 +2,9 @@
 
 from itertools import pairwise
 
-from probcli.core.calc.derived.asking import LawQuestions
 from probcli.core.calc.facts.equations import demand, is_gathering
-from probcli.core.calc.facts.moments import AT_MOST, COPIES
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.statements import INDEPENDENT, is_declaration, is_range
+from probcli.core.calc.language.statements import AT_MOST, COPIES, INDEPENDENT, is_declaration, is_range
 from probcli.core.calc.language.trees import (
     VAR,
     E,
@@ -33,11 +31,7 @@ from probcli.core.solution.work import Work
 def read_facts(vocabulary: Vocabulary, scope: Scope, tree: Expr) -> list[Call]:
     """The facts in one statement, which are also listed among the givens. Each equation has a question on its left."""
     if is_declaration(tree):
-        if _goes_without_saying(vocabulary, scope, tree):
-            return []
-        typed = read_declaration(vocabulary, tree)
-        scope.work.read(written(typed), True, "fact", written(typed))
-        facts = [typed.operator(*map(vocabulary.expanded, typed.args))]
+        facts = _declared(vocabulary, scope, tree)
     elif isinstance(tree, Call) and tree.name == "~":
         facts = _copies(vocabulary, scope, tree)
     elif is_range(tree):
@@ -59,9 +53,17 @@ def read_declaration(vocabulary: Vocabulary, tree: Call) -> Call:
     roles = [vocabulary.free.get(name) for name in variables(vocabulary.expanded(tree))]
     if tree.name != INDEPENDENT or "number" not in roles:
         return ask(tree.operator, *map(vocabulary.event, members), given=all_of(map(vocabulary.event, conditions)))
-    if conditions or not all(isinstance(m, Sym) and m.name not in vocabulary.definitions for m in members):
+    if conditions or set(map(type, members)) != {Sym} or vocabulary.definitions.keys() & variables(tree):
         raise InputError("For variables, write independent(X, Y), with plain names and no condition.")
     return tree.operator(*map(vocabulary.number, members))
+
+
+def _declared(vocabulary: Vocabulary, scope: Scope, tree: Call) -> list[Call]:
+    if _goes_without_saying(vocabulary, scope, tree):
+        return []
+    typed = read_declaration(vocabulary, tree)
+    scope.work.read(written(typed), True, "fact", written(typed))
+    return [typed.operator(*map(vocabulary.expanded, typed.args))]
 
 
 def _goes_without_saying(vocabulary: Vocabulary, scope: Scope, declaration: Call) -> bool:
@@ -109,13 +111,16 @@ def _equation(vocabulary: Vocabulary, scope: Scope, typed_left: Expr, typed_righ
 
 def _about_letters(vocabulary: Vocabulary, scope: Scope, fact: Call, text: str) -> None:
     """Write the fact down as an equation for the letters; or once they have values, check it."""
+    from probcli.core.calc.derived.asking import LawQuestions
+
     scope = scope if is_gathering() else scope.quiet
     laws = LawQuestions(vocabulary, scope)
     left, right = (fold(Questions(scope).settled(laws.with_numbers(side))) for side in fact.args)
     if not (isinstance(left, Num) and isinstance(right, Num)):
         raise InputError("A fact must be about numbers, such as P(X > 1) or E[X].")
-    if left == right == Num(0) and all(isinstance(side, Call) and side.name == "P" for side in fact.args):
-        raise InputError("Both events are impossible.")  # Nobody means k = −5 by P(X = k) = P(X = k + 1).
+    match fact.args:
+        case Call("P"), Call("P") if left == right == Num(0):  # Nobody means k = −5 by P(X = k) = P(X = k + 1).
+            raise InputError("Both events are impossible.")
     if is_gathering():
         demand(f"From {text}", left.number, right.number)
     elif not _agree(left.number, right.number):

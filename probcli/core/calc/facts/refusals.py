@@ -1,6 +1,7 @@
 """The two ways in which facts can fail a question: they say too little, or they cannot all be true."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from probcli.core.calc.language.trees import written
 from probcli.core.errors import InputError
@@ -8,6 +9,8 @@ from probcli.core.formula.expr import Call
 from probcli.core.numeric.digits import typed
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
+
+Solved = TypeVar("Solved")
 
 
 class LeftOpen(InputError):
@@ -23,8 +26,16 @@ def as_text(value: Number) -> str:
     return written(value) if is_lettered(value) else typed(value)
 
 
-def smallest_contradiction(facts: Sequence[Call], solve: Callable[[Sequence[Call]], object]) -> Contradiction:
-    """The error that names facts which contradict each other, none of which can be spared."""
+def consistent(facts: Sequence[Call], solve: Callable[[Sequence[Call]], Solved]) -> Solved:
+    """What `solve` makes of the facts, or else an error that names some which contradict each other."""
+    try:
+        return solve(facts)
+    except Contradiction:
+        raise _smallest_contradiction(facts, solve) from None
+
+
+def _smallest_contradiction(facts: Sequence[Call], solve: Callable[[Sequence[Call]], object]) -> Contradiction:
+    """None of the facts that it names can be spared."""
     needed = list(facts)
     for fact in facts:
         without = [other for other in needed if other is not fact]

@@ -19,9 +19,18 @@ _RIGHT = -1
 _ZERO = Fraction(0)
 
 
+def _simplest(value: Number) -> Number:
+    """With letters, an entry is most often a quotient of polynomials, and those have a quick way to cancel."""
+    if is_lettered(value):
+        from probcli.core.symbolic.rational import in_lowest_terms
+
+        value = in_lowest_terms(value)
+    return settled(value)
+
+
 def _add_to(row: Row, factor: Number, other: Row) -> None:
     for column, entry in other.items():
-        row[column] = settled(row.get(column, _ZERO) + factor * entry)
+        row[column] = _simplest(row.get(column, _ZERO) + factor * entry)
         if is_zero(row[column]):
             del row[column]
 
@@ -127,7 +136,7 @@ class Polytope:
     def value(self, form: Row) -> Number:
         """At the current corner."""
         terms = (entry * self.rows[c].get(_RIGHT, _ZERO) for c, entry in form.items() if c in self.rows)
-        return settled(_ZERO + total(terms))
+        return _simplest(_ZERO + total(terms))
 
     def is_constant(self, form: Row) -> bool:
         """Whether the equations alone give the form its value."""
@@ -149,10 +158,11 @@ class Polytope:
 
     def ratio_range(self, top: Row, bottom: Row) -> tuple[Number, Number] | None:
         """The least and greatest top/bottom, for 0 ≤ top ≤ bottom, by Dinkelbach's method; None if bottom is 0."""
-        if not self.greatest(bottom):
+        is_settled = self.is_constant(top) and self.is_constant(bottom)
+        if not (self.value(bottom) if is_settled else self.greatest(bottom)):
             return None
         ends = [divide(self.value(top), self.value(bottom))] * 2
-        for index, side in enumerate((Fraction(-1), Fraction(1))):
+        for index, side in enumerate(() if is_settled else (Fraction(-1), Fraction(1))):
             while self.greatest(combined({}, side, combined(top, -ends[index], bottom))) > 0:
                 ends[index] = divide(self.value(top), self.value(bottom))
         return settled(ends[0]), settled(ends[1])

@@ -49,6 +49,10 @@ class KnownNames:
     def names(self) -> list[str]:
         return [*self.levels, *self.definitions, *self.free]
 
+    def known_as(self, role: Role) -> list[str]:
+        """The events, or the variables, that are known only through facts."""
+        return [name for name in self.free if self.free[name] == role]
+
     def error(self, tree: Expr, problem: str) -> InputError:
         """A refusal that points at a part of the statement that was last read."""
         return error_at(self.source, tree.column, problem)
@@ -110,6 +114,8 @@ class KnownNames:
         """Every name in a number's place that has no definition comes here."""
         if name.name in self.found:
             return Num(self.found[name.name])
+        if self.free.get(name.name) == "event" and not self.is_open:
+            return EVENT(name)
         if (letter := letter_named(name.name)) and name.name not in (*self.free, *self.words.random):
             self.parameters.add(letter)
             return self.letter(letter)

@@ -28,6 +28,7 @@ from probcli.core.numeric.real import INF
 _QUESTION_NAMES = {name.lower(): name for name in QUESTIONS}
 _QUESTION_NAMES |= {"pr": "P", "prob": "P", "v": "Var", "d": "Var", "variance": "Var", "std": "SD", "cor": "Corr"}
 _QUESTION_NAMES |= {"ρ": "Corr", "rho": "Corr"}
+_ONE_EVENT = ", and any such word likewise. For one event of that name, write "
 
 
 class Vocabulary(KnownNames):
@@ -173,10 +174,9 @@ class Vocabulary(KnownNames):
         if tree.name == "-":
             return all_of([parts[0], ops.negation(parts[1])])
         word = as_word(tree)
-        if isinstance(word, Sym) and word.name in self.words.stated and set(variables(tree)) <= self.free.keys():
-            self.doubts.append(
-                f'{word.name} is read as {written(all_of(parts))}. For one event of that name, write "{word.name}".'
-            )
+        is_doubtful = label_text(word) in self.words.stated and set(variables(tree)) <= self.free.keys()
+        if is_doubtful and not any(_ONE_EVENT in doubt for doubt in self.doubts):
+            self.doubts.append(f'{written(word)} is read as {written(all_of(parts))}{_ONE_EVENT}"{written(word)}".')
         return all_of(parts)
 
     def _named_event(self, name: Sym) -> Expr:

@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple, TypeGuard
 from probcli.core.calc.language.trees import COMPARISONS, operands, questions_in, variables
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula.expr import Call, Expr, Operator, Sym
-from probcli.core.formula.operators import negation
+from probcli.core.formula.operators import RELATIONS, negation
 from probcli.core.formula.parser import error_at, parse, read
 from probcli.core.formula.tokens import Splitter, tokens_of
 
 STATEMENTS = Limit(300, "statements in a calc problem")
 
 EXCLUSIVE, PARTITION, INDEPENDENT = DECLARATIONS = "exclusive", "partition", "independent"
+# The facts that a variable is made of so many independent copies of another, and that one side never exceeds the other.
+COPIES, AT_MOST = Operator("copies"), RELATIONS["<="]
 
 _SPELLINGS = {INDEPENDENT: INDEPENDENT, PARTITION: PARTITION}
 _SPELLINGS |= dict.fromkeys((EXCLUSIVE, "disjoint", "mutually_exclusive"), EXCLUSIVE)
@@ -93,6 +95,11 @@ def with_quotes(source: str, names: Iterable[str], levels: Iterable[str]) -> str
 def is_declaration(tree: Expr) -> TypeGuard[Call]:
     """Whether it is `independent(…)`, `exclusive(…)` or `partition(…)`."""
     return isinstance(tree, Call) and tree.name in DECLARATIONS
+
+
+def of_kind(name: str, facts: Iterable[Call]) -> list[Call]:
+    """The facts that are equations, or declarations of independence, and so on."""
+    return [fact for fact in facts if fact.name == name]
 
 
 def _respelled(tree: Expr) -> Expr:

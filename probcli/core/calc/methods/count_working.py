@@ -9,7 +9,7 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.tallies import Tally
 from probcli.core.counting.count import all_cases, merged
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import Choice, Count, CountedCase, number, signed_sum
+from probcli.core.counting.factors import NO_CHOICE, Choice, Count, CountedCase, multiplied, number, signed_sum
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.solution.blocks import Cell, say
@@ -51,8 +51,13 @@ def _explained_cases(scope: Scope, experiment: Experiment, tally: Tally, where: 
     opening = say("The table has the cases {} the event.", where)
     if any(case.sign < 0 for case in count.cases):
         opening = say("In the table, a term with a minus takes away what has been counted too often.")
-    total = signed_sum([(case.sign, number(case.sign * case.ways)) for case in count.cases])
-    return total, say("{} {}", opening, _show_cases(scope, experiment, tally))
+    return _total(count.cases), say("{} {}", opening, _show_cases(scope, experiment, tally))
+
+
+def _total(cases: Sequence[CountedCase]) -> Choice:
+    if len(cases) > 2 and len({case.ways for case in cases}) == 1 and cases[0].sign > 0:
+        return multiplied([number(len(cases)), number(cases[0].ways)])
+    return signed_sum([(case.sign, number(case.sign * case.ways)) for case in cases])
 
 
 def show_law(scope: Scope, law: Counted, names: list[str]) -> None:
@@ -76,6 +81,8 @@ def sentence(case: CountedCase, opening: str = "") -> Cell:
 
 
 def _with_number(reason: str, factor: Choice) -> Cell:
+    if factor.formula == NO_CHOICE:
+        return reason
     if isinstance(factor.formula, Num) and type(factor.ways) is int:
         return say("{}, {} way" + ("" if factor.ways == 1 else "s"), reason, factor.formula)
     return say("{}, {}", reason, factor.formula)
