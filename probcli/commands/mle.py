@@ -310,6 +310,9 @@ def _best(file: Path, options: Mapping[str, Any], names: Values | None, question
     counts = bool(held) or all(map(are_counts, cases.values()))
     models = candidates(chosen, counts, held, censored=flags is not None)
 
+    def rank_group(work: Work, label: str) -> None:
+        rank(work, cases[label], models, question, label in worked_labels(cases))
+
     def solver(work: Work) -> None:
         describe_source(work, source, (column,))
         if counts and not chosen:
@@ -319,8 +322,6 @@ def _best(file: Path, options: Mapping[str, Any], names: Values | None, question
             )
         elif not chosen:
             work.explain("The data are not plain counts, so the continuous families are ranked, and no pmf.")
-        _for_each(
-            work, source.by, list(cases), lambda page, label: rank(page, cases[label], models, question), question.asked
-        )
+        _for_each(work, source.by, list(cases), rank_group, question.asked)
 
     return solver

@@ -54,6 +54,8 @@ class Estimator(NamedTuple):
     reach: Formulas = lambda *parameters: {}
     # The expected information in a parameter in which the likelihood has corners, so no second derivative.
     information: Formulas = lambda *parameters: {}
+    # An unbiased estimator, for a parameter whose estimate has no mean in closed form.
+    unbiased: Formulas = lambda *parameters: {}
     # What to say when the likelihood rises without end towards a simpler family.
     limit: str = ""
     # A formula that is 0 or less exactly when it does so, if there is one.
@@ -70,3 +72,8 @@ def log_of(array: Any) -> Any:
     import numpy as np
 
     return np.log(array)
+
+
+def until_successes(p: Expr, successes: Expr, trials: Expr) -> dict[Expr, Expr]:
+    """The unbiased estimator of p from trials that went on until so many successes: the last one is left out."""
+    return {p: (successes - 1) / (trials - 1)}

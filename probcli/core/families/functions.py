@@ -21,6 +21,7 @@ Definition: TypeAlias = Callable[..., Expr | None] | None
 LEGENDS = {
     "B": "B(a, b) = Γ(a)·Γ(b)/Γ(a + b) is the beta function.",
     "ψ": "ψ is the digamma function, the derivative of ln Γ.",
+    "expit": "expit(u) is 1/(1 + exp(−u)).",
     "ζ": "ζ is Riemann's zeta function.",
     "euler": "γ is the Euler-Mascheroni constant, about 0.5772.",
 }

@@ -2,7 +2,7 @@ import math
 from dataclasses import replace
 
 from probcli.core.families import counts
-from probcli.core.families.estimator import SIZE, Estimator, X, total
+from probcli.core.families.estimator import SIZE, Estimator, X, total, until_successes
 from probcli.core.families.family import Family
 from probcli.core.families.functions import ln_complement
 from probcli.core.families.moments import from_factorial_moments, raised, times
@@ -44,7 +44,9 @@ def _failures() -> Family:
         sample=lambda rng, size, p: counts.negative_binomial(rng, 1, p, size),
         scipy="geom({p}, loc=-1)",
         r_shift="",
-        estimator=Estimator(solved=lambda p: {p: SIZE / (SIZE + total(X))}),
+        estimator=Estimator(
+            solved=lambda p: {p: SIZE / (SIZE + total(X))}, unbiased=lambda p: until_successes(p, SIZE, SIZE + total(X))
+        ),
         counting="failures",
         recounted=_trials,
     )
@@ -80,5 +82,5 @@ FAMILY: Family = Family(
     r_shift="1",
     counting="trials",
     recounted=_failures,
-    estimator=Estimator(solved=lambda p: {p: SIZE / total(X)}),
+    estimator=Estimator(solved=lambda p: {p: SIZE / total(X)}, unbiased=lambda p: until_successes(p, SIZE, total(X))),
 )

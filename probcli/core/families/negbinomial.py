@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from probcli.core.families import counts
-from probcli.core.families.estimator import SIZE, Estimator, X, mean, total, variance
+from probcli.core.families.estimator import SIZE, Estimator, X, mean, total, until_successes, variance
 from probcli.core.families.family import Family
 from probcli.core.families.functions import beta_cdf, beta_sf
 from probcli.core.families.moments import from_factorial_moments, raised, rising
@@ -39,7 +39,9 @@ def _trials() -> Family:
         sample=lambda rng, size, r, p: r + counts.negative_binomial(rng, r, p, size),
         scipy="nbinom({r}, {p}, loc={r})",
         r_shift="{r}",
-        estimator=Estimator(solved=lambda r, p: {p: SIZE * r / total(X)}),
+        estimator=Estimator(
+            solved=lambda r, p: {p: SIZE * r / total(X)}, unbiased=lambda r, p: until_successes(p, SIZE * r, total(X))
+        ),
         counting="trials",
         recounted=_failures,
     )

@@ -1,6 +1,6 @@
 """`mle best`: several families fitted to the same data, and ranked by AIC."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from probcli.core.families.family import Family
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.formula.operators import equals
 from probcli.core.mle.charts import show_fit
-from probcli.core.mle.fit import Fit
+from probcli.core.mle.fit import Fit, is_level
 from probcli.core.mle.goodness import judge_fit
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import Likelihood
@@ -24,7 +24,7 @@ from probcli.core.mle.scalar import fit_scalar
 from probcli.core.mle.sums import Sums
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_whole
-from probcli.core.numeric.real import Imprecise, Number, real
+from probcli.core.numeric.real import Imprecise, Number
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
@@ -64,6 +64,7 @@ def _counted(sums: Sums) -> Sums:
 
 
 def _obstacle(model: Model, sums: Sums) -> str:
+    """Why the family cannot be fitted to these data, if that is plain without trying."""
     if "trials" in model.family.spellings and "n" not in model.fixed:
         return "It needs the number of trials: give --trials."
     if model.family.discrete and not sums.needs.tally:
@@ -91,7 +92,7 @@ class Entrant(NamedTuple):
 
 
 def _entrants(
-    work: Work, sums: Sums, models: Sequence[Model], confidence: Confidence
+    work: Work, likelihoods: Iterable[Likelihood], confidence: Confidence
 ) -> tuple[dict[str, Entrant], dict[str, str]]:
     """Each family that can be fitted, and why the others cannot.
 
@@ -99,14 +100,14 @@ def _entrants(
     """
     fitted: dict[str, Entrant] = {}
     left_out: dict[str, str] = {}
-    for model in models:
-        family = model.family
+    for likelihood in likelihoods:
+        family = likelihood.family
         name = f"{family.name}-{family.counting}" if family.name in fitted else family.name
         page = work.page("families", name)
         try:
-            if reason := _obstacle(model, sums):
+            if reason := _obstacle(likelihood.model, likelihood.sums):
                 raise InputError(reason)
-            fitted[name] = Entrant(fit_scalar(page, Likelihood(model, sums), FitQuestion(confidence), False), page)
+            fitted[name] = Entrant(fit_scalar(page, likelihood, FitQuestion(confidence), False), page)
             if family.counting:
                 page.answer("counting", family.counting)
         except InputError as refusal:
@@ -116,13 +117,15 @@ def _entrants(
     return fitted, {name: reason for name, reason in left_out.items() if name not in fitted}
 
 
-def rank(work: Work, sums: Sums, models: Sequence[Model], question: FitQuestion) -> None:
-    """`models` are all discrete or all continuous."""
+def rank(work: Work, sums: Sums, models: Sequence[Model], question: FitQuestion, worked: bool) -> None:
+    """Fit the `models`, all discrete or all continuous, and name the best. Unless `worked`, nobody reads the page."""
     if models[0].family.discrete and _is_all_whole(sums):
         sums = _counted(sums)
     work.main = "best"
     work.ask(*question.asked)
-    fitted, left_out = _entrants(work, sums, models, question.confidence)
+    only_the_name = not (worked or work.request)
+    likelihoods = (Likelihood(model, sums, roughly=only_the_name) for model in models)
+    fitted, left_out = _entrants(work, likelihoods, question.confidence)
     if not fitted:
         reasons = "".join(f"\n  {name}: {reason}" for name, reason in left_out.items())
         raise InputError(f"No family fits these data.{reasons}")
@@ -139,7 +142,7 @@ def rank(work: Work, sums: Sums, models: Sequence[Model], question: FitQuestion)
     work.conclude("Best by AIC", best, say("With {}.{}", winner.estimates, _close_rivals(ranked, winner)))
     if evidence := _evidence_against(work, winner.fit, "fit" in question.asked):
         work.note("Even {} fits badly ({}): it is only the least bad of these families.", best, evidence)
-    show_fit(work, winner.fit.likelihood, winner.fit)
+    show_fit(work, winner.fit)
 
 
 def _close_rivals(ranked: Mapping[str, Entrant], winner: Entrant) -> str:
@@ -153,7 +156,7 @@ def _show_ranking(work: Work, ranked: Mapping[str, Entrant], winner: Entrant) ->
 
     def row(name: str, entrant: Entrant) -> tuple[Cell, ...]:
         behind = entrant.aic - winner.aic
-        return name, entrant.estimates, entrant.fit.loglik, entrant.aic, 0 if real(behind).may_be_zero else behind
+        return name, entrant.estimates, entrant.fit.loglik, entrant.aic, 0 if is_level(behind, 0) else behind
 
     header = "Family", "Estimates", Sym("ℓ̂"), "AIC", "Behind by"
     work.show(Table("Ranked", header, tuple(row(name, entrant) for name, entrant in ranked.items())))

@@ -71,9 +71,9 @@ def _means(work: Work, groups: Mapping[str, Likelihood], confidence: Confidence)
     """Welch's t, which does not take the variances to be equal; or z, if the spread is known."""
     known = next(iter(groups.values())).fixed.get("variance")
     sizes: list[Number] = [group.n for group in groups.values()]
-    means = [group.values([mean(X)])[0] for group in groups.values()]
+    means = [group.value_of(mean(X)) for group in groups.values()]
     if known is None:
-        spread = {"s": [sqrt(divide(one.n * one.values([variance(X)])[0], one.n - 1)) for one in groups.values()]}
+        spread = {"s": [sqrt(divide(one.n * one.value_of(variance(X)), one.n - 1)) for one in groups.values()]}
     else:
         spread = {"σ": [sqrt(known)] * 2}
     (n1, n2), (x1, x2), (s1, s2) = _pair(work, list(groups), {"n": sizes, "x̄": means, **spread})
@@ -90,7 +90,7 @@ def _means(work: Work, groups: Mapping[str, Likelihood], confidence: Confidence)
 
 def _proportions(work: Work, groups: Mapping[str, Likelihood], confidence: Confidence) -> Contrast:
     """The pooled z test, and Newcombe's interval unless Wald's is asked for."""
-    successes = [group.values([total(X)])[0] for group in groups.values()]
+    successes = [group.value_of(total(X)) for group in groups.values()]
     trials = [group.trials for group in groups.values()]
     columns = {"k": successes, "n": trials, "p̂": list(map(divide, successes, trials))}
     (k1, k2), (n1, n2), (p1, p2) = _pair(work, list(groups), columns)

@@ -8,18 +8,17 @@ from fractions import Fraction
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, greatest, least, total
 from probcli.core.families.event import Event
-from probcli.core.families.parameters import Domain, Parameter
+from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.mle import intervals
-from probcli.core.mle.derivation import hats
+from probcli.core.mle.derivation import at_estimate
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.intervals import Bounds, Confidence, ConfidenceInterval
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import Estimate, hat, report_intervals
 from probcli.core.mle.scales import scale_of
-from probcli.core.mle.summary import NormalSummary
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.pieces import between
 from probcli.core.numeric.digits import plain
@@ -41,12 +40,10 @@ def check_method(model: Model, confidence: Confidence) -> None:
     """Refuse an --interval that the model does not have."""
     if confidence.method == "wilson" and exact_kind(model) != "proportion":
         raise InputError(f"--interval wilson is for a proportion, not for {model.family.name}.")
-    if confidence.method == "exact" and not exact_kind(model):
+    is_all_edges = not model.censored and len(model.edges) == len(model.free)
+    if confidence.method == "exact" and not (exact_kind(model) or is_all_edges):
         data = " with censored data" if model.censored else ""
-        if model.censored or len(model.edges) < len(model.free):
-            raise InputError(
-                f"--interval exact: {model.family.name} has no exact interval{data}. Leave the option out."
-            )
+        raise InputError(f"--interval exact: {model.family.name} has no exact interval{data}. Leave the option out.")
 
 
 def confidence_intervals(
@@ -66,11 +63,10 @@ def confidence_intervals(
 def _interval(
     work: Work, fit: Fit, parameter: Parameter, errors: Errors, confidence: Confidence
 ) -> ConfidenceInterval | None:
+    """The parameter's interval, or None if it is of a kind that has none."""
     likelihood, model = fit.likelihood, fit.likelihood.model
     if parameter in fit.edges:
-        if model.is_typed:
-            return _at_typed_edge(fit, parameter, confidence)
-        return None if model.censored else _at_edge(likelihood, fit, parameter, confidence)
+        return _at_edge(fit, parameter, confidence)
     if exact_kind(model) and confidence.method != "wald":
         return _exact(work, fit, parameter, confidence)
     estimate = Sym(hat(parameter.symbol), fit.values[parameter.name])
@@ -94,6 +90,7 @@ def _wald(
 
 
 def _exact(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval:
+    """The interval from the exact law of the sufficient statistic."""
     likelihood, model = fit.likelihood, fit.likelihood.model
     if model.estimator.intervals == "normal":
         return _normal(work, fit, parameter, confidence)
@@ -117,10 +114,9 @@ def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) 
         held = Num(model.fixed[spread.name])
         sd = Sym("σ", (ops.sqrt(held) if is_variance else held).value)
         return replace(intervals.wald(confidence, mean, sd / ops.sqrt(n)), method="z, as the spread is known")
-    squares = likelihood.bind(statistics_in([fit.solved[spread]])[0], fit.values, hats(likelihood))
-    sample = likelihood.sums.sample
-    if isinstance(sample, NormalSummary) and centre in fit.solved:
-        sd = Sym("s", sample.sd)
+    squares = at_estimate(fit, statistics_in([fit.solved[spread]])[0])
+    if likelihood.summary and centre in fit.solved:
+        sd = Sym("s", likelihood.summary.sd)
         squares = (n - 1) * sd**2
     elif parameter is centre:
         sd = work.let("s", ops.sqrt(squares / (n - 1)), "Sample standard deviation")
@@ -129,28 +125,26 @@ def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) 
     return intervals.variance(confidence, squares, likelihood.n - (centre in fit.solved), root=not is_variance)
 
 
-def _at_edge(
-    likelihood: Likelihood, fit: Fit, parameter: Parameter, confidence: Confidence
-) -> ConfidenceInterval | None:
+def _at_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval | None:
     """The truth lies beyond the estimate for certain, so the whole chance of missing goes to the far end."""
-    model, names = likelihood.model, hats(likelihood)
-    all_free, miss = not model.fixed, Sym("q", 1 - confidence.level)
-    reach = model.formulas(model.estimator.reach, miss, all_free)
-    if parameter not in reach or likelihood.n < len(model.free):
+    model, miss = fit.likelihood.model, Sym("q", 1 - confidence.level)
+    reach = model.formulas(model.estimator.reach, miss, not model.fixed)
+    if parameter in reach and not model.censored and fit.likelihood.n >= len(model.free):
+        far, constant, legend = at_estimate(fit, reach[parameter]), miss, ", the chance of missing"
+    elif model.is_typed and fit.edges[parameter] and len(model.free) == 1:
+        far = constant = Sym("b", _farthest(fit, parameter, miss.value))
+        legend = f": at {parameter.symbol} = b, all n values lie as far in as these do with chance {plain(miss.value)}"
+    else:
         return None
-    far = likelihood.bind(reach[parameter], fit.values, names)
-    near = Sym(names[parameter.symbol], fit.values[parameter.name])
-    low, high = (far, near) if fit.edges[parameter] < 0 else (near, far)
-    method = "conservative" if model.family.discrete else "exact"
-    return ConfidenceInterval(f"{method}, outwards from the edge", low, high, None, {miss: Num(miss.value)})
+    near = Sym(hat(parameter.symbol), fit.values[parameter.name])
+    low, high = (near, far) if fit.edges[parameter] > 0 else (far, near)
+    method = f"{'conservative' if model.family.discrete else 'exact'}, outwards from the edge"
+    return ConfidenceInterval(method, low, high, None, {constant: Num(constant.value)}, legend)
 
 
-def _at_typed_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval | None:
-    """For a lone letter: outwards, to where all n values would lie this far in with just the chance of missing."""
-    likelihood, side, estimate = fit.likelihood, fit.edges[parameter], fit.values[parameter.name]
-    if not side or len(fit.values) > 1:
-        return None
-    miss, discrete = 1 - confidence.level, likelihood.family.discrete
+def _farthest(fit: Fit, parameter: Parameter, miss: Number) -> Number:
+    """The last value of a lone letter at which all n values lie this far in with a chance of at least `miss`."""
+    likelihood, side, start = fit.likelihood, fit.edges[parameter], fit.values[parameter.name]
     low, high = likelihood.distribution(fit.values).support
     extremes = statistics_in([fit.solved[parameter]])
     inside = Event(low if least(X) in extremes else -INF, high if greatest(X) in extremes else INF)
@@ -158,25 +152,15 @@ def _at_typed_edge(fit: Fit, parameter: Parameter, confidence: Confidence) -> Co
     def excess(value: Number) -> Number:
         return power(likelihood.distribution({parameter.name: value}).probability(inside), likelihood.n) - miss
 
-    far = _outwards(excess, estimate, parameter.domain, side, discrete)
-    near, other = Sym(hat(parameter.symbol), estimate), Sym("b", far)
-    legend = f": at {parameter.symbol} = b, all n values lie as far in as these do with chance {plain(miss)}"
-    method = "conservative" if discrete else "exact"
-    first, last = (near, other) if side > 0 else (other, near)
-    return ConfidenceInterval(f"{method}, outwards from the edge", first, last, None, {other: Num(far)}, legend)
-
-
-def _outwards(excess: Callable[[Number], Number], start: Number, domain: Domain, side: int, whole: bool) -> Number:
-    """The last value on this side of `start` at which `excess` is not yet below 0, or else the end of the domain."""
-    ends = (Num(start), Num(domain.high)) if side > 0 else (Num(domain.low), Num(start))
+    end = parameter.domain.high if side > 0 else parameter.domain.low
     for k in range(-20, 60, 4):
-        beyond = between(*ends, 1 / (1 + Fraction(2) ** (-side * k))).value
-        if not whole and excess(beyond) < 0:
+        beyond = between(Num(min(start, end)), Num(max(start, end)), 1 / (1 + Fraction(2) ** (-side * k))).value
+        if not likelihood.family.discrete and excess(beyond) < 0:
             return find_root(excess, *sorted([start, beyond]))
-        if whole and excess(ceil(beyond)) < 0:
+        if likelihood.family.discrete and excess(ceil(beyond)) < 0:
             steps = range(abs(ceil(beyond - start)) + 1)
             return start + side * (bisect_left(steps, True, key=lambda step: excess(start + side * step) < 0) - 1)
-    return domain.high if side > 0 else domain.low
+    return end
 
 
 def _at_certainty(likelihood: Likelihood, parameter: Parameter, confidence: Confidence) -> ConfidenceInterval:

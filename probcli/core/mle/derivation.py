@@ -1,26 +1,25 @@
 """The working of a fit: the likelihood, its logarithm, each derivative set to zero, and the solution."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from probcli.core.dist.steps import sentences
+from probcli.core.dist.steps import new_legends, sentences
 from probcli.core.families.estimator import EVENTS, X, greatest, least, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Call, Expr, Operator, Sym, evaluate, nodes, symbols
+from probcli.core.formula.expr import Expr, Operator, Sym, evaluate, symbols
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.fit import Fit
+from probcli.core.mle.fit import Fit, is_level
 from probcli.core.mle.forms import cleared, closed_form, multiplied_out, with_powers, with_whole_numbers
 from probcli.core.mle.iterations import place_of, state_iterations
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
 from probcli.core.mle.solving import length, replaced
-from probcli.core.mle.summary import NormalSummary
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
-from probcli.core.mle.typed.family import LETTER
+from probcli.core.mle.typed.family import LETTER, TypedFamily
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import Number, real
+from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, Remark, Table, say
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
@@ -34,16 +33,22 @@ _CENSORING = (
     "δᵢ is 1 if xᵢ was observed, and 0 if the value is only known to exceed it, which has probability "
     "S(xᵢ) = P(X > xᵢ). The density is {}."
 )
-_LEGENDS = {
-    "ψ": "ψ is the digamma function, the derivative of ln Γ.",
-    "expit": "expit(u) is 1/(1 + exp(−u)).",
-    "sign": "Each value above adds 1 and each below takes 1 away, so the sum changes sign at the median.",
-}
+_AT_THE_MEDIAN = "Each value above adds 1 and each below takes 1 away, so the sum changes sign at the median."
 
 
-def hats(likelihood: Likelihood) -> dict[str, str]:
+def hats(model: Model) -> dict[str, str]:
     """The symbol of each free parameter's estimate, by the parameter's own."""
-    return {parameter.symbol: hat(parameter.symbol) for parameter in likelihood.free}
+    return {parameter.symbol: hat(parameter.symbol) for parameter in model.free}
+
+
+def hatted(model: Model, formula: Expr) -> Expr:
+    """The formula with each free parameter written as its estimate."""
+    return replaced(formula, {Sym(own): Sym(estimate) for own, estimate in hats(model).items()})
+
+
+def at_estimate(fit: Fit, formula: Expr) -> Expr:
+    """A formula in the parameters and the data's sums, with the fit's values, for `work.let`."""
+    return fit.likelihood.bind(formula, fit.values, hats(fit.likelihood.model))
 
 
 def describe_model(work: Work, model: Model) -> None:
@@ -58,16 +63,17 @@ def describe_model(work: Work, model: Model) -> None:
 
 
 def _condition(indicator: Expr) -> str:
+    """What an indicator indicates, in words: xᵢ < 1."""
     return text_of(indicator).removeprefix("I(").removesuffix(")")
 
 
 def _describe_family(work: Work, model: Model) -> None:
     """Record the family; of a typed model also the ranges of its letters, and any constant that was found."""
     family = model.family
-    if not model.is_typed:
+    if not isinstance(family, TypedFamily):
         work.read("family", f"{family.name}, counting {family.counting}" if family.counting else family.name)
         return
-    work.read("family", family.name, "model")
+    work.read("family", family.name, "model", typeset=family.written)
     for parameter in model.free:
         if parameter.domain.whole or is_finite(parameter.domain.low) or is_finite(parameter.domain.high):
             work.read(f"range of {parameter.name}", parameter.domain.words, f"{parameter.symbol} is")
@@ -82,8 +88,8 @@ def describe(work: Work, likelihood: Likelihood) -> None:
     if not model.single:
         work.given("observations", model.size.name, likelihood.n)
     if counted := _COUNTED.get(model.estimator.intervals):
-        work.given(counted, "Σ xᵢ", likelihood.values([total(X)])[0])
-    if isinstance(sample := likelihood.sums.sample, NormalSummary):
+        work.given(counted, "Σ xᵢ", likelihood.value_of(total(X)))
+    if sample := likelihood.summary:
         work.given("sample_mean", "x̄", sample.centre, "sample mean")
         if sample.sd is not None:
             work.given("sample_sd", "s", sample.sd, "sample sd")
@@ -156,29 +162,35 @@ def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
     """The givens, and every step from the likelihood to the estimate."""
     describe(work, likelihood)
     state_likelihood(work, likelihood)
-    names = hats(likelihood)
-    explained = {"sign"} if likelihood.model.censored else set()
     for parameter in dict.fromkeys([*fit.solved, *likelihood.free]):
+        reason = None
         if parameter in fit.edges:
-            _state_edge(work, fit, parameter)
-            continue
-        _state_score(work, fit, parameter, explained)
-        if parameter in fit.solved:
-            work.let(names[parameter.symbol], _bound_estimate(fit, parameter), f"Estimate of {noun(parameter)}")
+            reason = state_edge(work, fit, parameter)
+        elif fit.is_on_boundary(parameter):
+            why = "With these data ℓ rises all the way to the end of the parameter's range, so the maximum is there."
+            _state_derivative(work, parameter, _score(likelihood.model, parameter), why)
+        else:
+            state_score(work, likelihood.model, parameter, _solved_for(fit, parameter))
+        if parameter in fit.solved or reason:
+            work.let(hat(parameter.symbol), _bound_estimate(fit, parameter), estimate_title(parameter), remark=reason)
     if fit.path:
         state_iterations(work, fit)
     else:
-        work.show(lambda: _terms(likelihood, fit, names))
-    work.show(lambda: _why_a_maximum(fit))
+        work.show(lambda: _terms(fit))
+        work.show(lambda: _why_a_maximum(fit))
 
 
 def _bound_estimate(fit: Fit, parameter: Parameter) -> Expr:
     """An estimate's formula with its numbers. That of a summary is in the x̄ and s that were given."""
-    likelihood, sample = fit.likelihood, fit.likelihood.sums.sample
+    likelihood, sample = fit.likelihood, fit.likelihood.summary
+    if parameter not in fit.solved:
+        return Sym(
+            f"the {'least' if fit.edges[parameter] < 0 else 'greatest'} observed value", fit.values[parameter.name]
+        )
     if length(fit.solved[parameter]) > _LONGEST_SHOWN and (in_numbers := closed_form(fit, parameter)):
         return in_numbers
-    if not isinstance(sample, NormalSummary):
-        return likelihood.bind(fit.solved[parameter], fit.values, hats(likelihood))
+    if sample is None:
+        return at_estimate(fit, fit.solved[parameter])
     n, centre = Sym("n", sample.n), Sym("x̄", sample.centre)
     if parameter is likelihood.model.parameters[0]:
         return centre
@@ -197,14 +209,11 @@ def tell_of_ties(work: Work, fit: Fit) -> None:
         low, high = fit.likelihood.values(ends)
         if low != high:
             work.note("The estimate is not unique: {} from {} to {} is as likely.", parameter.name, low, high)
-    for point, height in fit.rivals:
-        if real(fit.loglik - height).may_be_zero:
-            work.note(
-                "The estimate is not unique: the likelihood has an equally high peak at {}.", place_of(fit, point)
-            )
+    for place in (place_of(fit, point) for point, height in fit.rivals if is_level(fit.loglik, height)):
+        work.note("The estimate is not unique: the likelihood has an equally high peak at {}.", place)
 
 
-def noun(parameter: Parameter) -> str:
+def _noun(parameter: Parameter) -> str:
     """What a step's title calls the parameter."""
     if parameter.meaning == LETTER:
         return parameter.symbol
@@ -212,63 +221,40 @@ def noun(parameter: Parameter) -> str:
     return f"the {word}" if word in ("mean", "variance", "rate", "shape", "scale", "location") else word
 
 
-def why_at_edge(symbol: str, side: int) -> Cell:
-    """Why the maximum is at the least value that the data allow, for a `side` of 1, or for −1 the greatest."""
-    trend, room = ("falls", "small") if side > 0 else ("rises", "large")
-    return say(
-        "ℓ {} as {} grows, so it is greatest when {} is as {} as the data allow.", trend, *[Sym(symbol)] * 2, room
-    )
+def estimate_title(parameter: Parameter) -> str:
+    """The title of the step that gives a parameter's estimate."""
+    return f"Estimate of {_noun(parameter)}"
 
 
-def state_slope(work: Work, model: Model, parameter: Parameter, side: int) -> None:
-    """The score of a parameter that ends at an edge, with the sign that it always has."""
-    signed = ops.RELATIONS["<" if side > 0 else ">"](with_powers(model.partial(parameter)), 0)
-    work.state(f"Derivative in {noun(parameter)}", ops.partial(ELL, Sym(parameter.symbol)), signed)
-
-
-def _state_edge(work: Work, fit: Fit, parameter: Parameter) -> None:
-    likelihood, value = fit.likelihood, fit.values[parameter.name]
-    side = fit.edges[parameter]
-    if side and parameter not in fit.reasons and likelihood.model.is_typed and not parameter.domain.whole:
-        state_slope(work, likelihood.model, parameter, side)
-    if parameter in fit.solved:
-        formula = likelihood.bind(fit.solved[parameter], fit.values)
-    else:
-        formula = Sym(f"the {'least' if side < 0 else 'greatest'} observed value", value)
-    title = f"Estimate of {noun(parameter)}"
-    work.let(
-        hat(parameter.symbol), formula, title, remark=fit.reasons.get(parameter) or why_at_edge(parameter.symbol, side)
-    )
-
-
-def _state_score(work: Work, fit: Fit, parameter: Parameter, explained: set[str]) -> None:
-    """`explained` holds the functions that a remark has defined already, and is added to."""
-    model, symbol = fit.likelihood.model, Sym(parameter.symbol)
+def _score(model: Model, parameter: Parameter) -> Expr:
+    """The derivative of ℓ, to be shown. That of a tail with no formula is left as a derivative."""
     score = with_powers(model.partial(parameter))
     if model.numerical_part:
-        score += total(CENSORED * ops.partial(model.log_survival, symbol))
-    title = f"Derivative in {noun(parameter)}"
-    if fit.is_on_boundary(parameter):
-        why = "With these data ℓ rises all the way to the end of the parameter's range, so the maximum is there."
-        work.state(title, ops.partial(ELL, symbol), score, remark=why)
-        return
-    equation = _solved_for(fit, parameter)
-    remarks = [say("So {}.", equation)] if equation else []
-    work.state(
-        f"{title}, set to zero",
-        ops.partial(ELL, symbol),
-        score,
-        0,
-        remark=sentences([*remarks, *legends(score, explained)]),
-    )
+        return score + total(CENSORED * ops.partial(model.log_survival, Sym(parameter.symbol)))
+    return score
 
 
-def legends(formula: Expr, explained: set[str]) -> list[str]:
-    """What the rarer functions in a formula are, but for those `explained` already. They are added to those."""
-    used = dict.fromkeys(node.name for node in nodes(formula) if isinstance(node, Call) and node.name in _LEGENDS)
-    new = [name for name in used if name not in explained]
-    explained.update(new)
-    return [_LEGENDS[name] for name in new]
+def _state_derivative(work: Work, parameter: Parameter, formula: Expr, remark: Cell = None) -> None:
+    work.state(f"Derivative in {_noun(parameter)}", ops.partial(ELL, Sym(parameter.symbol)), formula, remark=remark)
+
+
+def state_edge(work: Work, fit: Fit, parameter: Parameter) -> Cell:
+    """For an estimate at which ℓ has no rounded peak: the sign of the slope, if that settles it. Returns the reason."""
+    model, side, symbol = fit.likelihood.model, fit.edges[parameter], Sym(parameter.symbol)
+    if parameter in fit.reasons:
+        return fit.reasons[parameter]
+    relation, trend, room = ("<", "falls", "small") if side > 0 else (">", "rises", "large")
+    if not (parameter.domain.whole or model.censored):
+        _state_derivative(work, parameter, ops.RELATIONS[relation](_score(model, parameter), 0))
+    return say("ℓ {} as {} grows, so it is greatest when {} is as {} as the data allow.", trend, symbol, symbol, room)
+
+
+def state_score(work: Work, model: Model, parameter: Parameter, next_line: Expr | None) -> None:
+    """The score equation, and the `next_line` of its solution, if there is one."""
+    score, left = _score(model, parameter), ops.partial(ELL, Sym(parameter.symbol))
+    has_corners = parameter in model.corners and not model.censored
+    remarks = [next_line and say("So {}.", next_line), *new_legends(work, score), has_corners and _AT_THE_MEDIAN]
+    work.state(f"Derivative in {_noun(parameter)}, set to zero", left, score, 0, remark=sentences(remarks))
 
 
 def _solved_for(fit: Fit, parameter: Parameter) -> Expr | None:
@@ -284,10 +270,9 @@ def _solved_for(fit: Fit, parameter: Parameter) -> Expr | None:
 def _why_a_maximum(fit: Fit) -> Remark | None:
     """The second-derivative test, at the estimate."""
     likelihood, model = fit.likelihood, fit.likelihood.model
-    smooth = [parameter for parameter in fit.inner if parameter not in model.corners]
-    if not smooth or fit.path:  # Newton's method stops only where ℓ is concave, and its step says so.
+    if not (smooth := fit.smooth):
         return None
-    information = likelihood.slopes(fit.values, smooth)[2]
+    information = likelihood.slopes(fit.values, smooth).information
     curvatures = [say("{} ≈ {}", second(p, p), -information[i][i]) for i, p in enumerate(smooth)]
     if len(smooth) == 1:
         formula = with_powers(with_whole_numbers(model.partial(smooth[0], smooth[0]), likelihood))
@@ -302,24 +287,18 @@ def second(first: Parameter, other: Parameter) -> Sym:
     return Sym(f"∂²ℓ/∂{a}²" if first is other else f"∂²ℓ/∂{a}∂{b}")
 
 
-def _summands(fit: Fit) -> list[Expr]:
-    """What the estimates' formulas sum over the data, other than the values themselves."""
-    return [call.args[0] for call in statistics_in(fit.solved.values()) if call.operator is total and call != total(X)]
-
-
-def _terms(likelihood: Likelihood, fit: Fit, names: Mapping[str, str]) -> Table | None:
+def _terms(fit: Fit) -> Table | None:
     """What the estimates' sums add up, value by value."""
-    rows = likelihood.sums.rows
-    summands = _summands(fit)
-    if not rows or not summands:
+    likelihood, rows = fit.likelihood, fit.likelihood.sums.rows
+    summands = [call.args[0] for call in statistics_in(fit.solved.values()) if call.operator is total]
+    columns = list(dict.fromkeys([X, *summands]))
+    if not rows or columns == [X]:
         return None
     known, counted = likelihood.known(fit.values), max(rows.values()) > 1
-    columns = [X, *summands]
 
     def row(key: tuple[Number, bool]) -> list[Cell]:
         return [rows[key] if counted else "", *(evaluate(column, known | {X.name: key[0]}) for column in columns)]
 
-    hatted = dict(zip(map(Sym, names), map(Sym, names.values()), strict=True))
-    header: list[Cell] = ["Times" if counted else "", *(replaced(column, hatted) for column in columns)]
+    header: list[Cell] = ["Times" if counted else "", *(hatted(likelihood.model, column) for column in columns)]
     footer: list[Cell] = ["Σ", *likelihood.values(list(map(total, columns)), fit.values)]
     return table("The terms of the sums", header, list(rows), row, footer)

@@ -10,9 +10,9 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Expr
 from probcli.core.mle.model import Model
-from probcli.core.mle.scales import PLAIN, middle, scale_of
+from probcli.core.mle.scales import PLAIN, scale_of
 from probcli.core.mle.sums import Sums
-from probcli.core.numeric.numbers import divide, magnitude, sqrt, to_float, total
+from probcli.core.numeric.numbers import divide, magnitude, midpoint, sqrt, to_float, total
 from probcli.core.numeric.real import Number, Real, real, rough
 
 Point = Mapping[str, Number]
@@ -43,33 +43,35 @@ class Tail:
         assert model.numerical_part
         self.model, self.sums, self.value_of, self.fast, self.sum = model, sums, value_of, fast, model.numerical_part
         self.reach, self.share = _IN_FLOATS if fast else _PRECISELY
-        self.point, self.centre = point, {**model.fixed, **{name: middle(value) for name, value in point.items()}}
+        self.point, self.centre = point, {**model.fixed, **{name: midpoint(value) for name, value in point.items()}}
         self.here = real(value_of(self.sum, self.centre))
 
     def derivatives(self, curvatures: Mapping[Parameter, Number]) -> tuple[list[Number], dict[tuple[int, int], Number]]:
         """The first derivatives, and the second by pair i ≥ j. The `curvatures` of the other terms set the steps."""
-        steps = [(p, middle(self._spacing(p, curvature))) for p, curvature in curvatures.items()]
-        slopes = [scale_of(p).derivatives(self.centre[p.name]) for p in curvatures]
-        units = [step * slope for (_, step), (slope, _) in zip(steps, slopes, strict=True)]
+        steps = [(p, midpoint(self._spacing(p, curvature))) for p, curvature in curvatures.items()]
+        # How far one step moves each parameter.
+        units = [step * scale_of(p).first(self.centre[p.name]) for p, step in steps]
         axes = [self._along([step]) for step in steps]
         drift = self._drift(list(curvatures), units)
         score, second = list[Number](), dict[tuple[int, int], Number]()
-        for i, (_, step) in enumerate(steps):
+        for i, (p, step) in enumerate(steps):
+            bend = scale_of(p).second(self.centre[p.name]) * step * step
             score.append(divide(axes[i][0], units[i]))
-            second[i, i] = drift * divide(axes[i][1] - score[i] * slopes[i][1] * step * step, units[i] * units[i])
+            second[i, i] = drift * divide(axes[i][1] - score[i] * bend, units[i] * units[i])
             for j in range(i):
                 mixed = self._along([steps[i], steps[j]])[1] - axes[i][1] - axes[j][1]
                 second[i, j] = drift * divide(mixed, 2 * units[i] * units[j])
         return score, second
 
     def _spacing(self, parameter: Parameter, curvature: Number) -> Number:
+        """The step on the parameter's scale: a share of the distance over which one row's term bends."""
         model, scale = self.model, scale_of(parameter)
         if scale is PLAIN and model.family.standard:
             steepness = derivative(model.family.standard(X, *model.arguments), parameter.symbol)
             return divide(self.share, magnitude(self.value_of(steepness, self.centre)))
-        slope = scale.derivatives(self.centre[parameter.name])[0]
+        slope = scale.first(self.centre[parameter.name])
         bending = divide(magnitude(curvature) * slope * slope, self.sums.events)
-        return divide(self.share, sqrt(middle(bending)) if bending > 1 else 1)
+        return divide(self.share, sqrt(midpoint(bending)) if bending > 1 else 1)
 
     def _drift(self, parameters: Sequence[Parameter], units: Sequence[Number]) -> Real:
         """1, give or take the point's own error. Over a tenth of the bending distance, no curvature doubles."""
@@ -83,10 +85,11 @@ class Tail:
         return first, _extrapolated([(ahead + behind - 2 * self.here) * Fraction(2, k) for k, ahead, behind in sides])
 
     def _at(self, steps: Steps, k: int) -> Number:
+        """The sum after k of each of these steps."""
         moved = self.centre | {p.name: scale_of(p).move(self.centre[p.name], k * step) for p, step in steps}
         if not self.fast:
             return self.value_of(self.sum, moved)
         # Points so near one another share one bound on their error.
-        rows, log_sf = self.sums.floats.only(observed=False), self.model.array_functions()["ln S"]
+        rows, log_sf = self.sums.floats.only(False), self.model.array_functions()["ln S"]
         values = [to_float(moved[parameter.name]) for parameter in self.model.parameters]
         return rough(rows.plain_sum(lambda x: log_sf(x, *values)), float(self.here.error))

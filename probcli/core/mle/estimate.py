@@ -2,21 +2,21 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 from probcli.core.errors import InputError, Undefined
 from probcli.core.families.estimator import X, mean, spread
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.expr import Expr, symbols
-from probcli.core.mle.fit import Fit, NoEstimate
+from probcli.core.mle.fit import Fit, NoEstimate, is_level
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.newton import ITERATIONS, Climb, climb, is_fast, is_same
+from probcli.core.mle.newton import ITERATIONS, Climb, climb, is_same, polished
 from probcli.core.mle.scales import LOG_ODDS, PLAIN, scale_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, is_finite, magnitude
 from probcli.core.numeric.real import INF, Imprecise, Number, Real, precision, real
-
-__all__ = ["Fit", "NoEstimate", "maximum", "past_floats", "possible_peaks"]
 
 _DIGITS_PER_SHARED = 6
 # On more rows than this, the first climb is trusted to find the highest peak.
@@ -47,27 +47,24 @@ def maximum(likelihood: Likelihood) -> Fit:
 
 def _by_newton(likelihood: Likelihood) -> Fit:
     """The lower end of the support sits on the least value, and the other parameters are climbed in."""
-    model = likelihood.model
-    edges = {p.name: likelihood.sums.least_observed for p, side in model.edges.items() if side < 0}
-    inner = [parameter for parameter in likelihood.free if parameter.name not in edges]
+    ends = {side: parameter for parameter, side in likelihood.model.edges.items()}
+    known = {ends[-1].name: likelihood.sums.least_observed} if -1 in ends else {}
+    inner = [parameter for parameter in likelihood.free if parameter.name not in known]
     if not inner:
-        return Fit(likelihood, edges, edges=model.edges)
-    top = next((parameter for parameter, side in model.edges.items() if side > 0), None)
-    if top is None:
-        return _highest(likelihood, list(_starts(likelihood, edges)), inner)
-    # A censored value close to the upper end pushes that end away from the data.
+        return Fit(likelihood, known, edges=likelihood.model.edges)
+    if 1 in ends:
+        return _with_upper_end(likelihood, known, ends[1])
+    return _highest(likelihood, list(_starts(likelihood, known)), inner)
+
+
+def _with_upper_end(likelihood: Likelihood, known: Point, end: Parameter) -> Fit:
+    """The upper end of the support is the greatest value, unless censored values near that push it further out."""
     low, high = likelihood.sums.extremes
-    at_edge = edges | {top.name: high}
-    if _is_finite_at(likelihood, at_edge) and likelihood.values([model.partial(top)], at_edge)[0] <= 0:
-        return Fit(likelihood, at_edge, edges=model.edges)
-    return _highest(likelihood, [edges | {top.name: high + divide(high - low, likelihood.n)}], inner)
-
-
-def _is_finite_at(likelihood: Likelihood, point: Point) -> bool:
-    try:
-        return is_finite(likelihood.loglik(point))
-    except Undefined:
-        return False
+    at_edge = {**known, end.name: high}
+    with suppress(Undefined):
+        if is_finite(likelihood.loglik(at_edge)) and likelihood.value_of(likelihood.model.partial(end), at_edge) <= 0:
+            return Fit(likelihood, at_edge, edges=likelihood.model.edges)
+    return _highest(likelihood, [{**known, end.name: high + divide(high - low, likelihood.n)}], [end])
 
 
 def _all_equal(likelihood: Likelihood) -> NoEstimate:
@@ -105,7 +102,7 @@ def _check_spread(likelihood: Likelihood) -> None:
             "likelihood has no finite maximum. Hold a parameter with --fix."
         )
     excess = model.estimator.limit_unless
-    if excess and likelihood.values([excess(*model.symbols)])[0] <= 0:
+    if excess and likelihood.value_of(excess(*model.symbols)) <= 0:
         raise NoEstimate(f"There is no finite estimate. {model.estimator.limit}")
 
 
@@ -118,24 +115,20 @@ def _check_precision(likelihood: Likelihood) -> None:
 
 
 def _closed(likelihood: Likelihood) -> Fit:
-    model, sums, values = likelihood.model, likelihood.sums, dict[str, Number]()
-    low, high = sums.extremes
+    """The fit by the family's own formulas."""
+    model, is_exact = likelihood.model, likelihood.sums.sample.exact
+    low, high = likelihood.sums.extremes
     try:
-        for parameter, formula in model.solved.items():
-            values[parameter.name] = likelihood.values([formula], values)[0]
-        point = {parameter.name: values[parameter.name] for parameter in model.free}
-        fit = Fit(likelihood, point, None, model.solved, edges=model.edges)
+        fit = Fit(likelihood, likelihood.solved(model.solved), solved=model.solved, edges=model.edges)
         # Exact data that vary have a finite maximum, whose height can wait until it is asked for.
-        is_sound = (sums.sample.exact and low != high) or not model.solved or is_finite(fit.loglik)
+        if (is_exact and low != high) or not model.solved or is_finite(fit.loglik):
+            return fit
     except (Undefined, Imprecise):
-        if low == high:
-            raise _all_equal(likelihood) from None
-        if not sums.sample.exact and not likelihood.suits_floats:
+        if low != high and (is_exact or likelihood.suits_floats):
+            raise
+        if low != high:
             raise past_floats() from None
-        raise
-    if not is_sound:
-        raise _all_equal(likelihood)
-    return fit
+    raise _all_equal(likelihood)
 
 
 def _start(likelihood: Likelihood, known: Point) -> Point:
@@ -158,21 +151,23 @@ def _from_formula(likelihood: Likelihood, formula: Expr | None, point: Point) ->
     if formula is None or not waiting.isdisjoint(symbols(formula)):
         return None
     try:
-        return likelihood.values([formula], point, fast=is_fast(likelihood))[0]
+        return likelihood.value_of(formula, point, fast=likelihood.is_costly)
     except (Undefined, Imprecise):
         return None
 
 
 def _guess(likelihood: Likelihood, parameter: Parameter) -> Number:
+    """A place to start where the family's formula gives none."""
     if scale_of(parameter) is LOG_ODDS:
         return Fraction(1, 2)
-    centre = likelihood.values([mean(X)])[0]
+    centre = likelihood.value_of(mean(X))
     if parameter.name == "scale":
         return magnitude(centre - likelihood.fixed.get("loc", 0)) or 1
     return centre if scale_of(parameter) is PLAIN else 1
 
 
 def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
+    """Where to climb from: the family's own start, and others where the likelihood may have several peaks."""
     estimator, first = likelihood.model.estimator, _start(likelihood, known)
     yield first
     if likelihood.sums.distinct <= _RESTARTED_ROWS and not likelihood.model.numerical_part:
@@ -180,7 +175,7 @@ def _starts(likelihood: Likelihood, known: Point) -> Iterator[Point]:
             yield from ({**first, name: value} for value in values if name in first)
     if "loc" in first and estimator.several_peaks(likelihood.fixed):
         tried = [{**first, "loc": place} for place in possible_peaks(likelihood)]
-        tried.sort(key=lambda point: -likelihood.loglik(point, is_fast(likelihood)))
+        tried.sort(key=lambda point: -likelihood.loglik(point, likelihood.is_costly))
         yield from tried[:_CLIMBS]
 
 
@@ -192,28 +187,20 @@ def possible_peaks(likelihood: Likelihood) -> list[Number]:
 
 def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]) -> Fit:
     """Climb from every start, in floats if that is quicker, and then take the best to the working precision."""
-    climbs, in_floats = _climbs(likelihood, starts, parameters)
+    model = likelihood.model
+    climbs = [climb(likelihood, start, parameters, likelihood.is_costly) for start in starts]
+    all_stalled = not any(found.summit or found.lost for found in climbs)
+    if all_stalled and likelihood.is_costly and likelihood.precise and not model.numerical_part:
+        climbs = [climb(likelihood, starts[0], parameters, fast=False)]
     best, *others = _peaks(likelihood, climbs)
-    assert best.summit
-    last = climb(likelihood, best.summit, parameters, fast=False) if in_floats and likelihood.precise else best
-    if not last.summit:
-        raise _failure(likelihood, last)
-    values = {p.name: _zero_if_centred(likelihood, last.summit[p.name]) for p in likelihood.free}
-    edges = {parameter: side for parameter, side in likelihood.model.edges.items() if parameter not in parameters}
-    rivals = [(peak.summit, peak.height) for peak in others if peak.summit]
-    return Fit(likelihood, values, last.height, path=best.path, edges=edges, rivals=rivals)
-
-
-def _climbs(
-    likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]
-) -> tuple[list[Climb], bool]:
-    """The climbs, and whether they were in floats. If all of those stall, one is tried at the working precision."""
-    fast = is_fast(likelihood)
-    climbs = [climb(likelihood, start, parameters, fast) for start in starts]
-    stalled = not any(found.summit or found.lost for found in climbs)
-    if stalled and fast and likelihood.precise and not likelihood.model.numerical_part:
-        return [climb(likelihood, starts[0], parameters, fast=False)], False
-    return climbs, fast
+    if (fit := polished(likelihood, best)) is None:
+        raise _failure(likelihood, best)
+    return replace(
+        fit,
+        values={p.name: _zero_if_centred(likelihood, fit.values[p.name]) for p in likelihood.free},
+        edges={parameter: side for parameter, side in model.edges.items() if parameter not in parameters},
+        rivals=[(peak.summit, peak.height) for peak in others if peak.summit],
+    )
 
 
 def _peaks(likelihood: Likelihood, climbs: Sequence[Climb]) -> list[Climb]:
@@ -224,10 +211,10 @@ def _peaks(likelihood: Likelihood, climbs: Sequence[Climb]) -> list[Climb]:
             peaks.append(found)
     top = max((peak.height for peak in peaks), default=-INF)
     # A scale that shrinks onto one observation raises the likelihood without end, but describes nothing.
-    endless = [found for found in climbs if found.is_lost_upwards]
+    endless = [found for found in climbs if found.lost and found.lost[1]]
     if not peaks or any(found.height > top for found in endless):
         raise _failure(likelihood, [*endless, *climbs][0])
-    return sorted(peaks, key=lambda peak: not real(top - peak.height).may_be_zero)
+    return sorted(peaks, key=lambda peak: not is_level(top, peak.height))
 
 
 def _zero_if_centred(likelihood: Likelihood, value: Number) -> Number:
@@ -239,6 +226,7 @@ def _zero_if_centred(likelihood: Likelihood, value: Number) -> Number:
 
 
 def _failure(likelihood: Likelihood, found: Climb) -> InputError:
+    """The refusal after a climb that reached no peak, with the likeliest cause."""
     low, high = likelihood.sums.extremes
     if low == high:
         return _all_equal(likelihood)
@@ -282,7 +270,7 @@ def _among_corners(likelihood: Likelihood) -> Fit:
     """For a concave likelihood with a corner at every observed value, as the Laplace's with censoring."""
     (location,) = likelihood.model.corners
     sums, score = likelihood.sums, likelihood.model.partial(location)
-    nudge = divide(likelihood.values([spread(X)])[0] or 1, 10**9)
+    nudge = divide(likelihood.value_of(spread(X)) or 1, 10**9)
 
     def at(rank: int) -> Fit:
         held = {location.name: sums.sample.ranked(sums.column, [rank])[0]}
@@ -291,7 +279,7 @@ def _among_corners(likelihood: Likelihood) -> Fit:
         return Fit(likelihood, {**held, **rest.values}, rest.loglik, path=path)
 
     def slope(fit: Fit, side: int) -> Number:
-        return likelihood.values([score], {**fit.values, location.name: fit.values[location.name] + side * nudge})[0]
+        return likelihood.value_of(score, {**fit.values, location.name: fit.values[location.name] + side * nudge})
 
     rank = bisect_left(range(likelihood.n), True, key=lambda rank: slope(at(rank), 1) <= 0)
     above = at(min(rank, likelihood.n - 1))

@@ -8,7 +8,12 @@ from probcli.core.errors import Undefined
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.expr import Expr
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Number, real
+
+
+def is_level(first: Number, second: Number) -> bool:
+    """Whether two numbers are equal as far as their error bounds can tell."""
+    return real(first - second).may_be_zero
 
 
 class NoEstimate(Undefined):
@@ -40,6 +45,7 @@ class Fit:
 
     @cached_property
     def loglik(self) -> Number:
+        """The log-likelihood at the estimate."""
         return self.likelihood.loglik(self.values) if self.height is None else self.height
 
     def is_on_boundary(self, parameter: Parameter) -> bool:
@@ -51,3 +57,8 @@ class Fit:
         """The parameters in which the likelihood has a rounded peak."""
         free = self.likelihood.free
         return [p for p in free if p not in self.edges and not self.is_on_boundary(p) and not p.domain.whole]
+
+    @property
+    def smooth(self) -> list[Parameter]:
+        """Those of the `inner` in which it has a second derivative too."""
+        return [parameter for parameter in self.inner if parameter not in self.likelihood.model.corners]

@@ -11,8 +11,8 @@ import numpy as np
 from probcli.core.data.bounds import ROUNDING
 from probcli.core.errors import Undefined
 from probcli.core.formula.arrays import array_function
-from probcli.core.formula.expr import Operator
-from probcli.core.mle.program import Program
+from probcli.core.formula.expr import Operator, apply_plainly
+from probcli.core.mle.program import RowProgram
 from probcli.core.numeric.numbers import to_float
 from probcli.core.numeric.real import Number, real, rough
 
@@ -31,11 +31,6 @@ class OutOfRange(Undefined):
         super().__init__("The likelihood of these data is past the limit of floating point, about 1e308. Rescale them.")
 
 
-def _on_arrays(operator: Operator) -> Any:
-    """A piece's indicator and its stand-in for x are written to take arrays too."""
-    return operator.apply if operator.name in ("I", "within") else array_function(operator.name)
-
-
 class FloatRows:
     """Values, their weights unless all are 1, and unless all were observed a 1 for each that was."""
 
@@ -47,32 +42,31 @@ class FloatRows:
 
     @classmethod
     def counted(cls, tally: Mapping[Number, int]) -> FloatRows:
+        """The rows of a tally: each value once, with its count as its weight."""
         return cls(np.array([to_float(x) for x in tally]), np.array([to_float(count) for count in tally.values()]))
 
-    def only(self, observed: bool) -> FloatRows:
+    def only(self, observed: bool | None) -> FloatRows:
+        """The rows that were observed, or those that were censored; for None, all."""
+        if observed is None:
+            return self
         if observed not in self._kinds:
             kept = self.observed == observed
             self._kinds[observed] = FloatRows(self.x[kept], None if self.weights is None else self.weights[kept])
         return self._kinds[observed]
 
-    def least_observed(self) -> Number:
-        return rough(self.only(True).x.min())
-
     def sums(
-        self,
-        program: Program,
-        constants: Mapping[int, Number],
-        observed: bool | None,
-        own: Mapping[str, Callable[..., Any]],
+        self, program: RowProgram, constants: Mapping[int, Number], own: Mapping[str, Callable[..., Any]]
     ) -> list[Number]:
-        """Σ of each of the program's formulas: over all rows, or those that were or were not `observed`."""
-        if observed is not None:
-            return self.only(observed).sums(program, constants, None, own)
+        """Σ of each of the program's formulas. `own` has the functions that are one model's own, by name."""
         floats = {slot: to_float(value) for slot, value in constants.items()}
 
+        def apply(operator: Operator, arrays: list[Any]) -> Any:
+            if operator.name in ("I", "within"):  # A piece's indicator and its stand-in for x take arrays as they are.
+                return apply_plainly(operator, arrays)
+            return (own.get(operator.name) or array_function(operator.name))(*arrays)
+
         def run(x: Any, moved: Mapping[int, float]) -> Any:
-            values = program.run(x, {**floats, **moved}, lambda op: own.get(op.name) or _on_arrays(op))
-            return np.broadcast_arrays(x, *values)[1:]
+            return np.broadcast_arrays(x, *program.run({**floats, **moved, program.x: x}, apply))[1:]
 
         with np.errstate(all="ignore"):
             # A fit asks again at its last point, once it knows how far that may be from the maximum.

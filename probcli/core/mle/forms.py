@@ -1,42 +1,34 @@
 """Formulas rewritten as a textbook prints them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
 
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
+from probcli.core.families.moments import raised
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import constants
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, alone, terms, tree
-from probcli.core.formula.expr import (
-    Call,
-    Expr,
-    Num,
-    Operator,
-    Sym,
-    evaluate,
-    nodes,
-    product_of,
-    rewrite,
-    sum_of,
-    symbols,
-)
-from probcli.core.mle.fit import Fit
+from probcli.core.formula.algebra import Term, terms, tidied, tree
+from probcli.core.formula.calculus import logarithm
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, rewrite, sum_of, symbols
+from probcli.core.mle.fit import Fit, is_level
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import from_log
 from probcli.core.mle.solving import length, replaced
-from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
+from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, is_statistic, statistics_in
 from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import is_whole, power
-from probcli.core.numeric.real import Number, Real, real
+from probcli.core.numeric.real import Number, Real
 
-_BRACKETS = Operator("brackets", None, "(#1)", r"\left(#1\right)")
+_E = ops.exp(1)
+# A product over the data, in brackets so that it can be one factor among others.
+_PRODUCT = Operator("(Π)", None, "(Π #1)", r"\left(\prod #1\right)", needs=(Level.PRODUCT,))
 _DOUBLED: dict[Number, str] = {2: "⁴", 3: "⁶"}
-_FACTORS = {"ln C": ops.choose, "ln !": ops.factorial}
 # A sum of more terms than this is not written out in a closed form; and in nodes, the longest one that is simplified.
 _MOST_TERMS, _LONGEST_SIMPLIFIED = 12, 80
 
@@ -72,43 +64,38 @@ def as_product(model: Model) -> Expr | None:
         return product_of(at(piece.formula, piece.low) ** count for piece, count in pairs)
     if model.censored or not (len(model.parameters) == 1 or model.estimator.intervals == "proportion"):
         return None
-    return _exponential_of(terms(model.formula))
+    exponents: dict[Expr, Expr] = {}
+    for base, exponent in _powers(model.without_z(model.density), Num(1)):
+        exponents[base] = tidied(exponents.get(base, Num(0)) + exponent)
+    if any(X in nodes(base) and X in nodes(exponent) for base, exponent in exponents.items()):
+        return None
+    above: list[Expr] = []
+    below: list[Expr] = []
+    for base, exponent in exponents.items():
+        base, exponent = (_PRODUCT(base), exponent) if X in nodes(base) else (base, model.opened_sum(exponent))
+        if base == _E:
+            above.append(ops.exp(exponent))
+        elif all(term.coefficient < 0 for term in terms(exponent)):
+            below.append(raised(base, tidied(-exponent)))
+        else:
+            above.append(raised(base, exponent))
+    return product_of(above) / product_of(below) if below else product_of(above)
 
 
-def _exponential_of(parts: Sequence[Term]) -> Expr | None:
-    """exp of a sum, with each logarithm in it undone."""
-    top: list[Expr] = []
-    bottom: list[Expr] = []
-    exponent: list[Term] = []
-    for term in parts:
-        match _logarithms_in(term):
-            case []:
-                exponent.append(term)
-            case [Call("Σ", (Call("ln C" | "ln !" as name, operands),))]:
-                (top if name == "ln C" else bottom).insert(0, _BRACKETS(ops.big_product(_FACTORS[name](*operands))))
-            case [Call("ln", (base,)) as logarithm]:
-                top.append(_raised(base, term, logarithm))
-            case [Call("Σ", (Call("ln", (base,)),)) as logarithm]:
-                top.append(_raised(_BRACKETS(ops.big_product(base)), term, logarithm))
-            case _:
-                return None
-    if exponent:
-        top.append(ops.exp(tree(exponent)))
-    return product_of(top) / product_of(bottom) if bottom else product_of(top)
-
-
-def _logarithms_in(term: Term) -> list[Expr]:
-    return [factor for factor, _ in term.factors if any(map(_is_logarithm, nodes(factor)))]
-
-
-def _raised(base: Expr, term: Term, logarithm: Expr) -> Expr:
-    """The base to the power by which the term multiplies its logarithm."""
-    times = tree([term.times(alone(logarithm, Fraction(-1)))])
-    return base if times == Num(1) else base**times
-
-
-def _is_logarithm(node: Expr) -> bool:
-    return isinstance(node, Call) and node.name.startswith(("ln", "log", "softplus"))
+def _powers(formula: Expr, exponent: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """The base and the exponent of each factor of formula^exponent."""
+    match formula:
+        case Call("*", factors):
+            for factor in factors:
+                yield from _powers(factor, exponent)
+        case Call("/", (top, bottom)):
+            yield from chain(_powers(top, exponent), _powers(bottom, -exponent))
+        case Call("^", (base, own)):
+            yield from _powers(base, own * exponent)
+        case Call("exp", (own,)):
+            yield _E, own * exponent
+        case _ if formula != Num(1):
+            yield formula, exponent
 
 
 def multiplied_out(likelihood: Likelihood) -> list[Expr]:
@@ -120,37 +107,25 @@ def multiplied_out(likelihood: Likelihood) -> list[Expr]:
         return [formula]
 
     def number(node: Expr) -> Expr | None:
-        if not unknowns.isdisjoint(symbols(node)):
-            return None
-        if isinstance(node, Call) and node.operator is _BRACKETS:
-            return _constant(likelihood, node)
-        is_kept = isinstance(node, Call) and (node.name == "^" or _has_product(node))
-        return None if is_kept else Num(likelihood.values([node])[0])
+        if not isinstance(node, Call):
+            return None if unknowns.intersection(symbols(node)) else Num(likelihood.value_of(node))
+        if node.operator is _PRODUCT:
+            return _product_over(likelihood, node.args[0]) or node
+        is_kept = any(isinstance(part, Call) and part.name in ("^", _PRODUCT.name) for part in nodes(node))
+        is_known = unknowns.isdisjoint(symbols(node)) and (is_statistic(node) or not is_kept)
+        return Num(likelihood.value_of(node)) if is_known else None
 
     numbers = rewrite(formula, number)
-    return [formula] if X.name in symbols(numbers) else [formula, numbers]
+    return [formula] if X in nodes(numbers) else [formula, numbers]
 
 
-def _has_product(formula: Expr) -> bool:
-    return any(isinstance(node, Call) and node.operator is _BRACKETS for node in nodes(formula))
-
-
-def _constant(likelihood: Likelihood, product: Call) -> Expr:
-    """A product over the data with the numbers in. For a lone count it stays as a textbook leaves it: 11!."""
-    (factor,) = next(node.args for node in nodes(product) if isinstance(node, Call) and node.name == "Π")
-    if likelihood.n == 1 and isinstance(factor, Call):
+def _product_over(likelihood: Likelihood, factor: Expr) -> Expr | None:
+    """Π `factor` over the data as a number, if it is not too large. For a lone count it stays as it is written: 11!."""
+    if likelihood.n == 1:
         known = likelihood.known({}) | {X.name: likelihood.sums.extremes[0]}
-        return factor.operator(*(evaluate(operand, known) for operand in factor.args))
-    logarithm = next(call for call in statistics_in([likelihood.model.formula]) if _is_logarithm_of(call, factor))
-    value = from_log(likelihood.values([logarithm])[0])
-    return Num(value) if value else product
-
-
-def _is_logarithm_of(statistic: Call, factor: Expr) -> bool:
-    (term,) = statistic.args
-    if not isinstance(term, Call):
-        return False
-    return factor == _FACTORS[term.name](*term.args) if term.name in _FACTORS else term == ops.ln(factor)
+        return replaced(factor, {Sym(name): Num(value) for name, value in known.items()})
+    value = from_log(likelihood.value_of(ops.big_sum(logarithm(factor))))
+    return Num(value) if value else None
 
 
 def cleared(model: Model, parameter: Parameter, likelihood: Likelihood | None = None) -> Expr | None:
@@ -205,9 +180,8 @@ def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
             known[Sym(other.symbol)] = earlier
     statistics = statistics_in([formula])
     for call, number in zip(statistics, likelihood.values(statistics, fit.values), strict=True):
-        known[call] = (
-            replaced(written_out(likelihood, call) or call, known) if isinstance(number, Real) else Num(number)
-        )
+        spelled = (written_out(likelihood, call) or call) if isinstance(number, Real) else Num(number)
+        known[call] = replaced(spelled, known)
     return exact_form(replaced(formula, known), value)
 
 
@@ -215,15 +189,13 @@ def exact_form(formula: Expr, value: Number) -> Expr | None:
     """A formula for the value in its simplest form, such as (7 − √13)/12. None unless all its numbers are exact."""
     if not isinstance(value, Real):
         return Num(value)
-    if any(
-        isinstance(node, Sym) or (isinstance(node, Num) and isinstance(node.number, Real)) for node in nodes(formula)
-    ):
+    if symbols(formula) or any(isinstance(node, Num) and isinstance(node.number, Real) for node in nodes(formula)):
         return None
     if length(formula) > _LONGEST_SIMPLIFIED:
         return formula
     with suppress(InputError):
         simplest = _over_one_denominator(constants.simplified(formula))
-        if length(simplest) <= length(formula) and real(simplest.value - value).may_be_zero:
+        if length(simplest) <= length(formula) and is_level(simplest.value, value):
             return simplest
     return formula
 
@@ -235,9 +207,8 @@ def _over_one_denominator(formula: Expr) -> Expr:
 
 
 def _common_denominator(parts: Sequence[Term]) -> Fraction:
-    return Fraction(
-        math.lcm(*(term.coefficient.denominator for term in parts if not isinstance(term.coefficient, Real)))
-    )
+    exact = [term.coefficient for term in parts if not isinstance(term.coefficient, Real)]
+    return Fraction(math.lcm(*(coefficient.denominator for coefficient in exact)))
 
 
 def written_out(likelihood: Likelihood, statistic: Call) -> Expr | None:

@@ -1,9 +1,11 @@
 """Whether a fit is any good: Pearson's χ² for counts, and the Kolmogorov-Smirnov distance for measurements."""
 
 import heapq
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, starmap
 from typing import Any, NamedTuple
 
 from probcli.core.errors import InputError, Limit
@@ -39,6 +41,7 @@ class Bin(NamedTuple):
     expected: Number
 
     def joined(self, above: "Bin") -> "Bin":
+        """This bin pooled with the one above it."""
         return Bin(self.low, above.high, self.observed + above.observed, self.expected + above.expected)
 
     @property
@@ -49,6 +52,7 @@ class Bin(NamedTuple):
 
     @property
     def term(self) -> Number:
+        """Its part of Pearson's statistic, (O − E)²/E."""
         gap = self.observed - self.expected
         return divide(gap * gap, self.expected)
 
@@ -62,18 +66,24 @@ def judge_fit(work: Work, fit: Fit) -> Cell:
     return _chi_squared(work, fit, fitted) if likelihood.family.discrete else _kolmogorov(work, fit, fitted)
 
 
-def _bins(sums: Sums, fitted: Distribution) -> list[Bin]:
-    """A bin for each value in the range of the data. The first and the last take in the tails."""
-    (least, greatest), (bottom, top) = map(floor, sums.extremes), fitted.support
-    least = floor(bottom) if is_finite(bottom) and greatest - floor(bottom) <= CELLS.most else least
-    values: Sequence[Any] = fitted.family.outcomes or range(least, greatest + 1)
-    CELLS.check(len(values) - 1)
-    found = []
-    for value in values:
-        low, high = bottom if value == values[0] else value, top if value == values[-1] else value
-        chance = fitted.density(value) if low == high else fitted.probability(Event(low, high))
-        found.append(Bin(low, high, (sums.rows or {}).get((value, True), 0), sums.sample.n * chance))
-    return [one for one in found if one.expected]
+def binned(sums: Sums, fitted: Distribution, starts: Sequence[Number]) -> list[Bin]:
+    """Counts in bins that begin at these whole numbers. The first and the last take in the tails."""
+    observed: Counter[int] = Counter()
+    for (x, _), count in (sums.rows or {}).items():
+        observed[bisect_right(starts, x) - 1] += count
+    bottom, top = fitted.support
+    runs = zip([bottom, *starts[1:]], [*(start - 1 for start in starts[1:]), top], strict=True)
+    events = [Event(x, x) for x in starts] if starts == fitted.family.outcomes else list(starmap(Event, runs))
+    chances = (fitted.density(run.low) if run.low == run.high else fitted.probability(run) for run in events)
+    return [Bin(*events[k][:2], observed[k], sums.sample.n * chance) for k, chance in enumerate(chances)]
+
+
+def _single_values(sums: Sums, fitted: Distribution) -> list[Bin]:
+    """A bin for each possible value in the range of the data, and from the start of the support if that is near."""
+    (least, greatest), bottom = map(floor, sums.extremes), fitted.support[0]
+    least = floor(bottom) if is_finite(bottom) and greatest - bottom <= CELLS.most else least
+    CELLS.check(len(fitted.family.outcomes) - 1 if fitted.family.outcomes else greatest - least)
+    return [one for one in binned(sums, fitted, fitted.family.outcomes or range(least, greatest + 1)) if one.expected]
 
 
 def _pooled(bins: list[Bin]) -> list[Bin]:
@@ -92,15 +102,14 @@ def _pooled(bins: list[Bin]) -> list[Bin]:
 
 def _chi_squared(work: Work, fit: Fit, fitted: Distribution) -> Cell:
     likelihood = fit.likelihood
-    bins = _pooled(_bins(likelihood.sums, fitted))
+    bins = _pooled(_single_values(likelihood.sums, fitted))
     observed, expected = Sym("O"), Sym("E")
     term = (observed - expected) ** 2 / expected
     header = "Value", say("Observed {}", observed), say("Expected {}", expected), term
     title = "Observed against expected, with the ends pooled until each expects 5"
     work.show(table(title, header, bins, lambda one: [one.label, one.observed, one.expected, one.term]))
-    chi2 = work.let(
-        "χ²", sum_of(one.term for one in bins), "Pearson's statistic, the sum of the last column", ("fit", "chi2")
-    )
+    terms = sum_of(one.term for one in bins)
+    chi2 = work.let("χ²", terms, "Pearson's statistic, the sum of the last column", ("fit", "chi2"))
     free = Sym("cells", len(bins)) - 1 - Sym("fitted", len(likelihood.free))
     if free.value < 1:
         work.answer(("fit", "df"), None)
@@ -112,12 +121,9 @@ def _chi_squared(work: Work, fit: Fit, fitted: Distribution) -> Cell:
     work.answer(("fit", "p_value"), p_value)
     work.state("p-value", Operator("P")(ops.RELATIONS[">="](Sym("χ²(df)"), Num(chi2.value))), value=p_value)
     verdict = "are too far from the fit to be chance" if p_value < _SIGNIFICANT else "are consistent with the fit"
-    work.conclude(
-        "p-value of the fit",
-        p_value,
-        say("χ² = {} with df = {}. At the 5% level the data {}.", chi2.value, df.value, verdict),
-    )
-    return say("χ² = {} with df = {}, p = {}", chi2.value, df.value, p_value) if p_value < _SIGNIFICANT else None
+    statistic = say("χ² = {} with df = {}", chi2.value, df.value)
+    work.conclude("p-value of the fit", p_value, say("{}. At the 5% level the data {}.", statistic, verdict))
+    return say("{}, p = {}", statistic, p_value) if p_value < _SIGNIFICANT else None
 
 
 def _steps(sums: Sums) -> tuple[Any, Any]:

@@ -142,10 +142,9 @@ def wald(confidence: Confidence, estimate: Expr, error: Expr, scale: Scale = PLA
     (width,) = (z * error for z in critical)
     step = width / scale.first(estimate)
     both = scale.moved(estimate, _EITHER_WAY(step)) if scale is LOG else sigmoid(plus_minus(_LOGIT(estimate), step))
-    ends = (scale.moved(estimate, -step), scale.moved(estimate, step))
-    return ConfidenceInterval(
-        f"Wald, on the {scale.name} scale", *ends, both, critical, "" if scale is LOG else _LOG_ODDS
-    )
+    low, high = scale.moved(estimate, -step), scale.moved(estimate, step)
+    legend = "" if scale is LOG else _LOG_ODDS
+    return ConfidenceInterval(f"Wald, on the {scale.name} scale", low, high, both, critical, legend)
 
 
 def student(confidence: Confidence, estimate: Expr, error: Expr, df: Number) -> ConfidenceInterval:
@@ -160,6 +159,7 @@ def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dic
     return _critical(text_of(below), below if low_df else Num(0)) | _critical(text_of(above), above)
 
 
+_BETA = ", and I is the cdf of a beta distribution"
 _CHI_SQUARED = ": χ²(q; k) is the q quantile of chi-squared with k degrees of freedom"
 
 
@@ -186,9 +186,7 @@ def proportion(confidence: Confidence, successes: Number, trials: Number) -> Con
     if confidence.method == "exact":
         low = _beta(confidence.tail, k, n - k + 1) if successes else as_expr(0)
         high = _beta(1 - confidence.tail, k + 1, n - k) if successes < trials else as_expr(1)
-        return ConfidenceInterval(
-            "exact (Clopper-Pearson)", low, high, None, counts, ", and I is the cdf of a beta distribution"
-        )
+        return ConfidenceInterval("exact (Clopper-Pearson)", low, high, None, counts, _BETA)
     critical = _critical("z", normal_quantile(1 - confidence.tail))
     both = replaced(wilson_formula(), {Sym(symbol.name): symbol for symbol in (k, n, *critical)})
     return ConfidenceInterval("Wilson", *wilson(k, n, *critical), both, counts | critical)

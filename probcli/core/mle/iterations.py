@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Operator, Sym
-from probcli.core.mle.fit import Fit
+from probcli.core.mle.fit import Fit, is_level
 from probcli.core.mle.likelihood import Point
 from probcli.core.numeric.numbers import magnitude
-from probcli.core.numeric.real import real
 from probcli.core.solution.blocks import Cell, Table
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
@@ -37,7 +36,7 @@ def state_iterations(work: Work, fit: Fit) -> None:
     work.state("Newton's method", _BECOMES(theta, theta - step), remark=" ".join(remarks))
     work.show(lambda: _iterations_table(fit, moving))
     for point, height in fit.rivals:
-        if not real(fit.loglik - height).may_be_zero:
+        if not is_level(fit.loglik, height):
             work.explain("The likelihood has another, lower peak at {}, where ℓ = {}.", place_of(fit, point), height)
 
 
@@ -45,7 +44,7 @@ def _iterations_table(fit: Fit, moving: Sequence[Parameter]) -> Table:
     def is_there(index: int) -> bool:
         point = fit.path[index][0]
         gaps = ((point[p.name] - fit.values[p.name], fit.values[p.name]) for p in moving)
-        return all(magnitude(gap) * 10**9 <= magnitude(value) or real(gap).may_be_zero for gap, value in gaps)
+        return all(magnitude(gap) * 10**9 <= magnitude(value) or is_level(gap, 0) for gap, value in gaps)
 
     def row(index: int) -> list[Cell]:
         point, height = fit.path[index]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from operator import add
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from probcli.core.data import Needs
 from probcli.core.data.exact import ExactSample
@@ -20,8 +20,9 @@ from probcli.core.mle.differences import Tail
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import from_log
 from probcli.core.mle.summary import NormalSummary
-from probcli.core.mle.sums import Sums, statistic_of, statistics_in
+from probcli.core.mle.sums import SampleProgram, Sums, statistics_in
 from probcli.core.mle.typed.ranges import holds
+from probcli.core.numeric.matrices import Matrix
 from probcli.core.numeric.numbers import is_finite, power, product
 from probcli.core.numeric.real import INF, Number, Real, precision, real
 from probcli.core.solution.precision import JSON_DIGITS
@@ -33,6 +34,8 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 # So many distinct rows are summed at the working precision in about a tenth of a second.
 _PRECISE_ROWS, _PATIENT_ROWS = 400, 3_000
 _COST_OF_A_TAIL = 3
+# Up to so many distinct rows, floats would not repay the import of numpy.
+_FEW_ROWS = 25
 _MOST_EXACT_FACTORS = 60
 
 
@@ -45,20 +48,29 @@ def _are_exact(values: Iterable[Number]) -> bool:
     return not any(isinstance(value, Real) for value in values)
 
 
+class Slopes(NamedTuple):
+    """The log-likelihood at a point, its first derivatives, and minus its second: the observed information."""
+
+    height: Number
+    score: list[Number]
+    information: Matrix
+
+
 class Likelihood:
     """Its methods compute at the working precision, so call them inside the solver.
 
     `family`, `free` and `fixed` are the model's. The normal's parameters are `mean` and `variance`.
+    A fit that nobody will read to the last digit is made `roughly`: in floats, wherever those serve.
     """
 
-    def __init__(self, model: Model, sums: Sums) -> None:
-        self.model, self.sums = model, sums
+    def __init__(self, model: Model, sums: Sums, roughly: bool = False) -> None:
+        self.model, self.sums, self.roughly = model, sums, roughly
         self.family, self.free, self.fixed = model.family, model.free, model.fixed
         self.n = sums.sample.n
 
     def holding(self, point: Point) -> Likelihood:
         """The same data, with more parameters fixed."""
-        return Likelihood(self.model.holding(point), self.sums)
+        return Likelihood(self.model.holding(point), self.sums, self.roughly)
 
     @cached_property
     def suits_floats(self) -> bool:
@@ -69,8 +81,15 @@ class Likelihood:
         return Fraction(1, 10**60) < smallest and size < 10**60 and (high - low) * 10**5 > size
 
     @property
+    def is_costly(self) -> bool:
+        """Whether a search is worth starting in floats."""
+        return (self.sums.distinct > _FEW_ROWS or self.model.numerical_part is not None) and self.suits_floats
+
+    @property
     def precise(self) -> bool:
         """Whether sums over the rows are taken at the working precision. If not, they are taken in floats."""
+        if self.roughly and self.is_costly:
+            return False
         if self.sums.sample.exact and self.sums.sample.rows <= _PRECISE_ROWS and not self.model.numerical_part:
             return True
         patient = precision() > 2 * JSON_DIGITS or not self.suits_floats or self.model.closed
@@ -79,9 +98,14 @@ class Likelihood:
         return self.sums.distinct + _COST_OF_A_TAIL * tails <= (_PATIENT_ROWS if patient else _PRECISE_ROWS)
 
     @property
+    def summary(self) -> NormalSummary | None:
+        """The data, if only their size, mean and sd were given."""
+        return self.sums.sample if isinstance(self.sums.sample, NormalSummary) else None
+
+    @property
     def up_to_constant(self) -> bool:
         """Whether the log-likelihood is known only up to a constant, as for a mean that comes with no sd."""
-        return isinstance(self.sums.sample, NormalSummary) and self.sums.sample.sd is None
+        return self.summary is not None and self.summary.sd is None
 
     @property
     def trials(self) -> Number:
@@ -102,28 +126,33 @@ class Likelihood:
             found[EVENTS.name] = self.sums.events
         if model.exposure is not None:
             found[EXPOSURE.name] = model.exposure
-        counts = self.sums.of([statistic_of(total(inside)) for inside in model.counts], {}, False, {})
-        return found | {
-            name.name: round(real(count).mid) for name, count in zip(model.counts.values(), counts, strict=True)
-        }
+        for inside, count in model.counts.items():
+            found[count.name] = round(real(self.sums.run(SampleProgram([total(inside)]), {}, False, {})[0]).mid)
+        return found
 
     def values(self, formulas: Sequence[Expr], point: Point = NOTHING, fast: bool = False) -> list[Number]:
         """Formulas in the parameters and in sums over the data, such as `total(ln(X))`. `fast` allows floats."""
-        plan, known = self.model.plans.of(formulas), self.known(point)
-        found = self.sums.of([*plan.statistics.values()], known, fast or not self.precise, self.model.array_functions())
-        known.update(zip(plan.statistics, found, strict=True))
-        known.update({name: evaluate(function, known) for name, function in plan.functions.items()})
-        return [evaluate(formula, known) for formula in plan.formulas]
+        program, in_floats = self.model.program(formulas), fast or not self.precise
+        return self.sums.run(program, self.known(point), in_floats, self.model.array_functions())
+
+    def value_of(self, formula: Expr, point: Point = NOTHING, fast: bool = False) -> Number:
+        """The same, for one formula."""
+        return self.values([formula], point, fast)[0]
+
+    def solved(self, formulas: Mapping[Parameter, Expr], known: Point = NOTHING) -> Point:
+        """Every free parameter's value: by its formula, which may use those before it, or else as it is `known`."""
+        point = dict(known)
+        for parameter, formula in formulas.items():
+            point[parameter.name] = self.value_of(formula, point)
+        return {parameter.name: point[parameter.name] for parameter in self.free}
 
     def bind(self, formula: Expr, point: Point = NOTHING, names: Mapping[str, str] = NOTHING) -> Expr:
         """Such a formula for `work.let`: each sum becomes a symbol with its value. `names` renames symbols."""
 
         def symbol(node: Expr) -> Expr | None:
-            return (
-                Sym(names.get(node.name, node.name), known.get(node.name, node.bound))
-                if isinstance(node, Sym)
-                else None
-            )
+            if isinstance(node, Sym):
+                return Sym(names.get(node.name, node.name), known.get(node.name, node.bound))
+            return None
 
         known, names = self.known(point), {SIZE.name: self.model.size.name, **names}
         calls = statistics_in([formula])
@@ -146,7 +175,7 @@ class Likelihood:
 
     def loglik(self, point: Point = NOTHING, fast: bool = False) -> Number:
         """The log-likelihood, with all its constants: −∞ where the data are impossible."""
-        return self.values([self.model.formula], point, fast)[0] if self.allows(point) else -INF
+        return self.value_of(self.model.formula, point, fast) if self.allows(point) else -INF
 
     def value(self, point: Point, loglik: Number) -> Number | None:
         """The likelihood itself, given its logarithm: a fraction where it is one."""
@@ -163,9 +192,7 @@ class Likelihood:
         values = {**self.fixed, **point}
         return Distribution(self.family, {p.name: values[p.name] for p in self.model.parameters})
 
-    def slopes(
-        self, point: Point, parameters: Sequence[Parameter], fast: bool = False
-    ) -> tuple[Number, list[Number], list[list[Number]]]:
+    def slopes(self, point: Point, parameters: Sequence[Parameter], fast: bool = False) -> Slopes:
         """The log-likelihood, the score and the observed information in these parameters, from one pass."""
         model, size = self.model, len(parameters)
         pairs = [(i, j) for i in range(size) for j in range(i + 1)]
@@ -174,11 +201,11 @@ class Likelihood:
         score, curvature = rest[:size], dict(zip(pairs, rest[size:], strict=True))
         if model.numerical_part:
             in_floats = fast or not self.precise
-            tail = Tail(model, self.sums, lambda formula, at: self.values([formula], at, fast)[0], point, in_floats)
+            tail = Tail(model, self.sums, partial(self.value_of, fast=fast), point, in_floats)
             more_score, more_curvature = tail.derivatives({p: real(curvature[i, i]) for i, p in enumerate(parameters)})
             score = list(map(add, score, more_score))
             curvature = {pair: curvature[pair] + more_curvature[pair] for pair in pairs}
-        return value, score, [[-curvature[max(i, j), min(i, j)] for j in range(size)] for i in range(size)]
+        return Slopes(value, score, [[-curvature[max(i, j), min(i, j)] for j in range(size)] for i in range(size)])
 
 
 def tallied(model: Model, counts: Mapping[Any, int]) -> Likelihood:

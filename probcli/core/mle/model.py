@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -13,40 +12,19 @@ from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import (
-    Term,
-    alone,
-    as_term,
-    collected,
-    combined,
-    expanded,
-    terms,
-    tidied,
-    tree,
-)
+from probcli.core.formula.algebra import Term, alone, as_term, collected, combined, expanded, terms, tidied, tree
 from probcli.core.formula.calculus import derivative, differentiate, logarithm
-from probcli.core.formula.expr import (
-    Call,
-    Expr,
-    Num,
-    Operator,
-    Sym,
-    as_expr,
-    evaluate,
-    nodes,
-    rewrite,
-    symbols,
-)
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, nodes, rewrite, symbols
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.plans import Plans
-from probcli.core.mle.solving import opened_terms
-from probcli.core.mle.sums import CENSORED, OBSERVED, statistics_in
+from probcli.core.mle.solving import opened_terms, replaced, split_factors
+from probcli.core.mle.sums import CENSORED, OBSERVED, ArrayFunctions, SampleProgram, statistics_in
 from probcli.core.mle.typed.family import TypedFamily, TypedLaw, under_one_root
 from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import Number
 
 Z, EXPOSURE = Sym("zᵢ"), Sym("t")
 _DATA = {X.name, Z.name, OBSERVED.name, CENSORED.name}
+_MOST_PROGRAMS = 200
 
 
 @dataclass(frozen=True)
@@ -66,11 +44,13 @@ class Model:
 
     @cached_property
     def estimator(self) -> Estimator:
+        """What the family's record says about fitting it."""
         assert self.family.estimator
         return self.family.estimator
 
     @property
     def is_typed(self) -> bool:
+        """Whether the user typed the law, as in `uniform(0, theta)`, and did not just name a family."""
         return isinstance(self.family, TypedFamily)
 
     @property
@@ -101,10 +81,12 @@ class Model:
 
     @cached_property
     def free(self) -> list[Parameter]:
+        """The parameters that are to be estimated."""
         return [parameter for parameter in self.parameters if parameter.name not in self.fixed]
 
     @cached_property
     def symbols(self) -> list[Sym]:
+        """A symbol for each of the `parameters`."""
         return [Sym(parameter.symbol) for parameter in self.parameters]
 
     @cached_property
@@ -127,6 +109,7 @@ class Model:
         return parameter, value if worked.name == form.name else worked.from_parameter(form.to_parameter(value))
 
     def holding(self, values: Mapping[str, Number]) -> Model:
+        """The same model, with more parameters fixed."""
         return replace(self, fixed={**self.fixed, **values})
 
     def checked(self, whole: bool = False) -> Model:
@@ -179,13 +162,17 @@ class Model:
         standard = self.family.standard
         return standard(X, *self.arguments) if standard and self.estimator.start(*self.symbols) else None
 
-    def _standardised(self, expr: Expr) -> Expr:
-        return rewrite(expr, {self.standard: Z}.get) if self.standard else expr
+    def _with_z(self, expr: Expr) -> Expr:
+        return replaced(expr, {self.standard: Z}) if self.standard else expr
+
+    def without_z(self, expr: Expr) -> Expr:
+        """The formula with zᵢ spelled out."""
+        return replaced(expr, {Z: self.standard}) if self.standard else expr
 
     @cached_property
     def density(self) -> Expr:
         """The density or pmf of one observation."""
-        return self._standardised(rewrite(self.family.density(X, *self.arguments), under_one_root))
+        return self._with_z(rewrite(self.family.density(X, *self.arguments), under_one_root))
 
     @cached_property
     def log_survival(self) -> Expr:
@@ -196,7 +183,7 @@ class Model:
             return self.estimator.log_tail(X, *self.arguments)
         if self.estimator.log_sf is None:
             point = ops.maximum(X, start) if symbols(start) else X
-            return self._standardised(logarithm(sf(point, *self.arguments)))
+            return self._with_z(logarithm(sf(point, *self.arguments)))
         names = [symbol.name for symbol in (X, *self.symbols)]
         formula = sf(X, *self.arguments)
 
@@ -207,6 +194,7 @@ class Model:
 
     @cached_property
     def support(self) -> list[Expr]:
+        """The least and the greatest value that an observation can have."""
         return [as_expr(end) for end in self.family.support(*self.arguments)]
 
     @property
@@ -242,11 +230,9 @@ class Model:
     def _summed(self, parts: Iterable[Term]) -> Iterator[Term]:
         """Σ of each term, with whatever is the same in every row taken outside."""
         for term in parts:
-            inside = tuple(pair for pair in term.factors if not _DATA.isdisjoint(symbols(pair[0])))
-            outside = Term(term.coefficient, tuple(pair for pair in term.factors if pair not in inside))
-            summand = tree([Term(Fraction(1), inside)])
+            outside, summand = split_factors(term, lambda factor: not _DATA.isdisjoint(symbols(factor)))
             count = {Num(1): self.size, OBSERVED: EVENTS, **self.counts}.get(summand, total(summand))
-            yield outside if self.single and not inside else alone(count).times(outside)
+            yield outside if self.single and summand == Num(1) else alone(count).times(outside)
 
     def is_in_sums(self, *parameters: Parameter) -> bool:
         """Whether any of these is inside a sum over the data in the log-likelihood."""
@@ -318,11 +304,20 @@ class Model:
         return {p: known + total(CENSORED * self.slope(self.log_survival, p) ** 2) for p, known in found.items()}
 
     @cached_property
-    def plans(self) -> Plans:
-        """How this model's formulas are computed, which all groups share."""
-        return Plans({Z: self.standard or Z})
+    def _programs(self) -> dict[tuple[int, ...], tuple[SampleProgram, tuple[Expr, ...]]]:
+        return {}
 
-    def array_functions(self) -> dict[str, Any]:
+    def program(self, formulas: Sequence[Expr]) -> SampleProgram:
+        """What computes these formulas. All groups share it."""
+        # By the formulas' identity, as comparing them costs more than computing them. Holding them keeps it theirs.
+        key = tuple(map(id, formulas))
+        if key not in self._programs:
+            if len(self._programs) > _MOST_PROGRAMS:
+                self._programs.clear()
+            self._programs[key] = SampleProgram([self.without_z(formula) for formula in formulas]), tuple(formulas)
+        return self._programs[key][0]
+
+    def array_functions(self) -> ArrayFunctions:
         """Float versions of the operators that are this model's own."""
         log_sf = self.estimator.log_sf
         if not self.censored or log_sf is None:

@@ -5,16 +5,8 @@ from dataclasses import replace
 from probcli.core.data import BINARY, Needs, ValueRule
 from probcli.core.errors import listing
 from probcli.core.families.estimator import X
-from probcli.core.formula.algebra import (
-    tidied,
-)
-from probcli.core.formula.expr import (
-    Call,
-    Expr,
-    evaluate,
-    nodes,
-    symbols,
-)
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.expr import Call, Expr, evaluate, nodes, symbols
 from probcli.core.mle.model import Model
 from probcli.core.mle.sums import needs_of
 from probcli.core.numeric.digits import plain

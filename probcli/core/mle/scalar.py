@@ -5,7 +5,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.mle.charts import show_fit
 from probcli.core.mle.coverage import check_method, confidence_intervals
-from probcli.core.mle.derivation import derive, hats, tell_of_ties
+from probcli.core.mle.derivation import at_estimate, derive, tell_of_ties
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.forms import closed_form
@@ -85,7 +85,7 @@ def _beyond_the_estimate(work: Work, fit: Fit, found: list[Estimate], question: 
     question.if_asked(work, "compare", lambda: _compare(work, fit, question))
     question.if_asked(work, "numeric", lambda: _verify(work, fit, found))
     question.if_asked(work, "fit", lambda: judge_fit(work, fit))
-    show_fit(work, likelihood, fit)
+    show_fit(work, fit)
 
 
 def _has_variance(fit: Fit) -> bool:
@@ -96,7 +96,7 @@ def _unbiased_variance(work: Work, fit: Fit) -> Sym:
     if "mean" not in fit.values:
         work.explain("As the mean is known and not estimated, this variance is unbiased as it stands.")
         return Sym("σ̂²", fit.values["variance"])
-    formula = fit.likelihood.bind(total((X - Sym("μ")) ** 2) / (Sym("n") - 1), fit.values, hats(fit.likelihood))
+    formula = at_estimate(fit, total((X - Sym("μ")) ** 2) / (Sym("n") - 1))
     remark = (
         "The data lie closer to their own mean than to the true one, so on average σ̂² is too small by the "
         "factor (n − 1)/n. Dividing by n − 1 removes that bias."
@@ -112,7 +112,7 @@ def _measures(work: Work, fit: Fit) -> None:
         work.answers |= dict.fromkeys(MEASURES) | {"n": likelihood.n}
         return
     if fit.solved:  # Newton's method shows the maximum in its table.
-        formula = likelihood.bind(likelihood.model.formula, fit.values, hats(likelihood))
+        formula = at_estimate(fit, likelihood.model.formula)
         work.let("ℓ̂", formula, "Log-likelihood at the maximum")
     # A lone binomial count stands for all its trials.
     n = likelihood.trials if likelihood.n == 1 else likelihood.n

@@ -1,6 +1,6 @@
 """Equations solved for their letters, with statistics such as Σ xᵢ treated as constants."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -10,7 +10,7 @@ from typing import Any
 from probcli.core.formula.algebra import Term, alone, as_term, combined, expanded, is_sum, terms, tree
 from probcli.core.formula.expr import Call, Expr, Sym, nodes, rewrite, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.mle.sums import STATISTICS
+from probcli.core.mle.sums import is_statistic
 from probcli.core.numeric.numbers import is_whole
 
 # A root of more nodes than this, such as a cubic's, is no formula to hand in.
@@ -30,17 +30,23 @@ def replaced(formula: Expr, swaps: Mapping[Any, Expr]) -> Expr:
     return rewrite(formula, swaps.get)
 
 
+def split_factors(term: Term, is_inside: Callable[[Expr], object]) -> tuple[Term, Expr]:
+    """The term without the factors that pass a test, and the product of those: 2θ·xᵢ² as 2θ and xᵢ²."""
+    inside = tuple(pair for pair in term.factors if is_inside(pair[0]))
+    outside = tuple(pair for pair in term.factors if pair not in inside)
+    return Term(term.coefficient, outside), tree([Term(Fraction(1), inside)])
+
+
 def opened_terms(formula: Expr) -> list[Term]:
     """The formula's terms with every bracket opened, squares and cubes too, and (x/θ)ᵏ as xᵏ/θᵏ."""
     return list(_opened(terms(rewrite(formula, _power_of_each))))
 
 
 def _power_of_each(node: Expr) -> Expr | None:
+    """A power of a product as a product of powers, unless it is whole: `terms` takes those apart itself."""
     match node:
-        case Call("^", (Call("*" | "/", factors) as base, exponent)) if symbols(exponent) or not is_whole(
-            exponent.value
-        ):
-            return base.operator(*(factor**exponent for factor in factors))
+        case Call("^", (Call("*" | "/", factors) as base, power)) if symbols(power) or not is_whole(power.value):
+            return base.operator(*(factor**power for factor in factors))
     return None
 
 
@@ -78,8 +84,7 @@ def _without_statistics(formulas: Sequence[Expr]) -> tuple[list[Expr], dict[Expr
     slots: dict[Expr, Expr] = {}
 
     def slot(node: Expr) -> Expr | None:
-        is_statistic = isinstance(node, Call) and node.name in STATISTICS
-        return slots.setdefault(node, Sym(f"Σ{len(slots)}")) if is_statistic else None
+        return slots.setdefault(node, Sym(f"Σ{len(slots)}")) if is_statistic(node) else None
 
     return [rewrite(formula, slot) for formula in formulas], {symbol: call for call, symbol in slots.items()}
 

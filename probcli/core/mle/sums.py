@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from probcli.core.data import Needs, Sample
 from probcli.core.families.estimator import X
 from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, symbols
 from probcli.core.formula.operators import big_sum
-from probcli.core.mle.program import Program
+from probcli.core.mle.program import Program, RowProgram
 from probcli.core.numeric.numbers import affordable, divide, sqrt, total
-from probcli.core.numeric.real import Number, Real, precision, real
+from probcli.core.numeric.real import Number, Real, precision, real, rough
 
 if TYPE_CHECKING:
     from probcli.core.mle.floats import FloatRows
@@ -29,12 +29,18 @@ _ROW = {X.name, OBSERVED.name, CENSORED.name}
 _MOST_TALLIED = 20_000
 
 Values = Mapping[str, Number]
+# Versions for float arrays of the operators that are one model's own, by name.
+ArrayFunctions = Mapping[str, Callable[..., Any]]
+
+
+def is_statistic(node: Expr) -> TypeGuard[Call]:
+    """Whether the node is a sum over the data, or another function of all of them, such as their median."""
+    return isinstance(node, Call) and node.name in STATISTICS
 
 
 def statistics_in(formulas: Iterable[Expr]) -> list[Call]:
-    """The sums and other statistics of the data that these formulas hold, each once."""
-    found = (node for formula in formulas for node in nodes(formula) if isinstance(node, Call))
-    return list(dict.fromkeys(node for node in found if node.name in STATISTICS))
+    """The statistics that these formulas hold, each once."""
+    return list(dict.fromkeys(node for formula in formulas for node in nodes(formula) if is_statistic(node)))
 
 
 def is_of_data(term: Expr) -> bool:
@@ -60,21 +66,25 @@ class DataSum:
         self.of_data = is_of_data(call)
         self.centred = _centred(self.term) if call.name == "Σ" else None
         # True for a sum over the observed rows, False for one over the censored, and None for one over all.
-        self.over = {OBSERVED.name: True, CENSORED.name: False}.get(_flag_in(call))
-
-
-def _flag_in(call: Call) -> str:
-    return next((flag.name for flag in (OBSERVED, CENSORED) if flag.name in symbols(call)), "")
+        self.over = True if OBSERVED in nodes(call) else False if CENSORED in nodes(call) else None
 
 
 statistic_of = lru_cache(1024)(DataSum)
 
 
 @lru_cache(256)
-def _program(statistics: tuple[DataSum, ...]) -> Program:
+def _row_program(statistics: tuple[DataSum, ...]) -> RowProgram:
     """What computes the terms of these sums, in the rows that they are over."""
     unflagged: dict[Expr, Expr] = {OBSERVED: Num(1), CENSORED: Num(1)}
-    return Program([rewrite(statistic.term, unflagged.get) for statistic in statistics])
+    return RowProgram([rewrite(statistic.term, unflagged.get) for statistic in statistics])
+
+
+class SampleProgram(Program):
+    """Formulas in statistics and parameters, taken apart once for all groups and all points."""
+
+    def __init__(self, formulas: Sequence[Expr]) -> None:
+        super().__init__(formulas, is_statistic)
+        self.statistics = {slot: statistic_of(part) for slot, part in self.inputs.items() if isinstance(part, Call)}
 
 
 @lru_cache(256)
@@ -116,18 +126,19 @@ class Sums:
         if self.observed is None:
             return {(value, True): count for value, count in sample.tally(self.column).items()}
         found: Counter[tuple[Number, bool]] = Counter()
-        for x, flag, weight in zip(
-            sample.values(self.column), sample.values(self.observed), sample.weights(), strict=True
-        ):
+        values, flags = sample.values(self.column), sample.values(self.observed)
+        for x, flag, weight in zip(values, flags, sample.weights(), strict=True):
             found[x, bool(flag)] += weight
         return found
 
     @property
     def distinct(self) -> float:
+        """How many different rows there are; ∞ if the data are too large to tally."""
         return math.inf if self.rows is None else len(self.rows)
 
     @cached_property
     def floats(self) -> FloatRows:
+        """The rows as arrays of floats."""
         from probcli.core.mle.floats import FloatRows
 
         if self.needs.tally and self.rows:
@@ -141,10 +152,17 @@ class Sums:
         """How many observations are not censored."""
         return self.sample.n if self.observed is None else round(real(self.sample.total(self.observed)).mid)
 
-    def of(
-        self, statistics: Sequence[DataSum], values: Values, fast: bool, functions: Mapping[str, Callable[..., Any]]
-    ) -> list[Number]:
-        """Each statistic at these values of the parameters. With `fast`, rows are summed in floats."""
+    def run(self, program: SampleProgram, values: Values, fast: bool, functions: ArrayFunctions) -> list[Number]:
+        """The program's formulas at these values of the parameters. With `fast`, rows are summed in floats."""
+        found = self._statistics(program.statistics.values(), values, fast, functions)
+        inputs = {slot: found[statistic] for slot, statistic in program.statistics.items()}
+        inputs |= {slot: evaluate(part, values) for slot, part in program.inputs.items() if slot not in inputs}
+        return program.run(inputs)
+
+    def _statistics(
+        self, statistics: Iterable[DataSum], values: Values, fast: bool, functions: ArrayFunctions
+    ) -> dict[DataSum, Number]:
+        """Those that are not ready share one pass over the rows that they are over."""
         found: dict[DataSum, Number] = {}
         by_rows: dict[bool | None, list[DataSum]] = {}
         for statistic in statistics:
@@ -153,16 +171,16 @@ class Sums:
             else:
                 found[statistic] = value
         for over, together in by_rows.items():
-            program = _program(tuple(together))
+            program = _row_program(tuple(together))
             if fast or self.rows is None:
-                sums = self.floats.sums(program, program.constants(values), over, functions)
+                sums = self.floats.only(over).sums(program, program.constants(values), functions)
             else:
                 sums = self._precisely(program, program.constants(values), over)
             for statistic, value in zip(together, sums, strict=True):
                 found[statistic] = value
                 if statistic.of_data:
                     self._known[statistic, 0 if fast else precision()] = value
-        return [found[statistic] for statistic in statistics]
+        return found
 
     def _ready(self, statistic: DataSum, values: Values, fast: bool) -> Number | None:
         """The statistic, unless it takes a pass over the rows."""
@@ -178,6 +196,7 @@ class Sums:
         return self._known.get((statistic, precision()), self._known.get((statistic, 0)) if fast else None)
 
     def _is_streamed(self, term: Expr) -> bool:
+        """Whether the sample has the term's sum itself, so that no pass over the rows is needed."""
         if self.needs.tally:
             return self.sample.exact and term == X
         if _has_pieces(term):
@@ -190,6 +209,7 @@ class Sums:
         return _in_columns(term, self.column, self.observed)
 
     def _streamed(self, name: str, term: Expr) -> Number:
+        """A statistic of a term with no parameter in it. Besides the `STATISTICS`, there are "mean" and "Σ²"."""
         key = (name, term, precision())
         if key not in self._known:
             self._known[key] = self._compute(name, term)
@@ -211,8 +231,7 @@ class Sums:
         return sample.mean(named) if name == "mean" else sample.total(named)
 
     def _mean(self, term: Expr, values: Values) -> Number:
-        (found,) = self.of([statistic_of(big_sum(term))], values, self.rows is None, {})
-        return divide(found, self.sample.n)
+        return self.run(SampleProgram([big_sum(term) / self.sample.n]), values, False, {})[0]
 
     @cached_property
     def extremes(self) -> tuple[Number, Number]:
@@ -223,9 +242,10 @@ class Sums:
 
     @cached_property
     def least_observed(self) -> Number:
+        """The least value that is not censored."""
         if self.observed is None:
             return self.extremes[0]
-        return min(x for x, observed in self.rows if observed) if self.rows else self.floats.least_observed()
+        return min(x for x, observed in self.rows if observed) if self.rows else rough(self.floats.only(True).x.min())
 
     @cached_property
     def middle(self) -> list[Number]:
@@ -233,16 +253,18 @@ class Sums:
         return self.sample.ranked(self.column, [(self.sample.n - 1) // 2, self.sample.n // 2])
 
     def quantiles(self, shares: Sequence[Fraction]) -> list[Number]:
+        """The values that lie these shares of the way through the sorted data."""
         return self.sample.ranked(self.column, [round(share * (self.sample.n - 1)) for share in shares])
 
-    def _precisely(self, program: Program, constants: Mapping[int, Number], over: bool | None) -> list[Number]:
+    def _precisely(self, program: RowProgram, constants: Mapping[int, Number], over: bool | None) -> list[Number]:
+        """The sums of the program's formulas, row by row at the working precision."""
         assert self.rows is not None
         sums: list[Number] = [0] * len(program.outputs)
         # Fractions of fractions grow with every row, which is worth it only where the answer can be exact.
         exact = not any(isinstance(value, Real) for value in constants.values())
         for (x, observed), weight in self.rows.items():
             if over in (None, observed):
-                row = program.run(x if exact else real(x), constants)
+                row = program.run({**constants, program.x: x if exact else real(x)})
                 terms = row if weight == 1 else [weight * value for value in row]
                 sums = [affordable(so_far + term) for so_far, term in zip(sums, terms, strict=True)]
         return sums

@@ -10,16 +10,15 @@ from probcli.core.formula.algebra import collected, terms, tree
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.derivation import hats, second
+from probcli.core.mle.derivation import at_estimate, second
 from probcli.core.mle.estimate import past_floats
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.report import Estimate, hat, report_errors
-from probcli.core.mle.scales import middle
 from probcli.core.numeric.digits import held_digits
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, factorise
-from probcli.core.numeric.numbers import magnitude, sqrt
+from probcli.core.numeric.numbers import magnitude, midpoint, sqrt
 from probcli.core.numeric.real import Number, Real, real
 from probcli.core.solution.blocks import Table, say
 from probcli.core.solution.tables import listed
@@ -62,7 +61,7 @@ def _from_information(work: Work, fit: Fit) -> dict[Parameter, Number]:
     spreads = _spreads(likelihood, information)
     if len(inner) == 1 and fit.solved:
         (parameter,) = inner
-        formula = with_powers(likelihood.bind(formulas[0, 0], fit.values, hats(likelihood)))
+        formula = with_powers(at_estimate(fit, formulas[0, 0]))
         remark = say("This is {}: the sharper the peak, the surer the estimate.", -second(parameter, parameter))
         found = work.let("I", formula, "Observed information", remark=None if model.corners else remark)
         return {parameter: work.let("se", 1 / ops.sqrt(found), "Standard error").value}
@@ -80,11 +79,11 @@ def _information(work: Work, fit: Fit) -> tuple[dict[tuple[int, int], Expr], lis
     likelihood, model, inner = fit.likelihood, fit.likelihood.model, fit.inner
     pairs = combinations_with_replacement(range(len(inner)), 2)
     formulas = {(i, j): tree(collected(terms(-model.partial(inner[i], inner[j])))) for i, j in pairs}
-    information = likelihood.slopes(fit.values, inner)[2]
+    information = list(map(list, likelihood.slopes(fit.values, inner).information))
     for i, parameter in enumerate(inner):
         if parameter in model.corners:
             formulas[i, i] = model.corners[parameter]
-            information[i][i] = likelihood.values([formulas[i, i]], fit.values)[0]
+            information[i][i] = likelihood.value_of(formulas[i, i], fit.values)
             work.explain(
                 "ℓ has a corner at every value, so no second derivative in {}. Its expected value stands in.",
                 Sym(parameter.symbol),
@@ -115,14 +114,14 @@ def _tightened(likelihood: Likelihood, fit: Fit, inner: Sequence[Parameter]) -> 
 
     Carried through the formulas, that error counts in full in each of several terms that nearly cancel.
     """
-    centre = {**fit.values, **{parameter.name: middle(fit.values[parameter.name]) for parameter in inner}}
+    centre = {**fit.values, **{parameter.name: midpoint(fit.values[parameter.name]) for parameter in inner}}
 
     def at(moved: Point) -> list[Number]:
-        return _spreads(likelihood, likelihood.slopes({**centre, **moved}, inner)[2])
+        return _spreads(likelihood, likelihood.slopes({**centre, **moved}, inner).information)
 
     found = central = at({})
     for name in (parameter.name for parameter in inner):
-        nudged = at({name: middle(centre[name] + Real(_NUDGE * real(fit.values[name]).error))})
+        nudged = at({name: midpoint(centre[name] + Real(_NUDGE * real(fit.values[name]).error))})
         changes = [real(after - before) for after, before in zip(nudged, central, strict=True)]
         doubts = [Real(Decimal(0), 2 * (abs(change.mid) + change.error) / _NUDGE, rough=True) for change in changes]
         found = [value + doubt for value, doubt in zip(found, doubts, strict=True)]

@@ -9,11 +9,10 @@ from probcli.core.errors import Limit, Undefined
 from probcli.core.families.parameters import Parameter
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.likelihood import Point
-from probcli.core.mle.newton import is_fast
 from probcli.core.mle.report import Estimate
-from probcli.core.mle.scales import LOG, middle, scale_of
+from probcli.core.mle.scales import LOG, scale_of
 from probcli.core.mle.uncertainty import standard_errors
-from probcli.core.numeric.numbers import divide, floor, to_float
+from probcli.core.numeric.numbers import divide, floor, midpoint, to_float
 from probcli.core.numeric.real import Imprecise, Number, real, rough
 from probcli.core.solution.blocks import Cell
 from probcli.core.solution.tables import table
@@ -83,8 +82,8 @@ class _Neighbourhood:
     """The log-likelihood around an estimate, in steps of about one standard error."""
 
     def __init__(self, fit: Fit, errors: Mapping[Parameter, Number]) -> None:
-        self.fit, self.likelihood, self.fast = fit, fit.likelihood, is_fast(fit.likelihood)
-        self.units = {p: middle(errors.get(p) or self._gap(p)) for p in fit.likelihood.free}
+        self.fit, self.likelihood, self.fast = fit, fit.likelihood, fit.likelihood.is_costly
+        self.units = {p: midpoint(errors.get(p) or self._gap(p)) for p in fit.likelihood.free}
 
     def _gap(self, parameter: Parameter) -> Number:
         """For an estimate on a boundary: about the gap between neighbouring values."""
@@ -94,7 +93,7 @@ class _Neighbourhood:
 
     def moved(self, steps: Sequence[float]) -> Point:
         pairs = zip(self.units.items(), steps, strict=True)
-        return {p.name: middle(self.fit.values[p.name] + Fraction(step) * length) for (p, length), step in pairs}
+        return {p.name: midpoint(self.fit.values[p.name] + Fraction(step) * length) for (p, length), step in pairs}
 
     def rounded(self, steps: Sequence[float], doubt: Number = 0) -> Point:
         """The point with whole numbers where they are due, and the others give or take so many units."""
@@ -107,7 +106,7 @@ class _Neighbourhood:
     def loss(self, steps: Sequence[float]) -> float:
         # Between whole numbers the formula still slopes, where rounding alone would leave a search on the flat.
         try:
-            height = self.likelihood.values([self.likelihood.model.formula], self.moved(steps), self.fast)[0]
+            height = self.likelihood.value_of(self.likelihood.model.formula, self.moved(steps), self.fast)
             return to_float(self.fit.loglik - height) if self.likelihood.allows(self.rounded(steps)) else math.inf
         except (Undefined, Imprecise):
             return math.inf

@@ -7,7 +7,7 @@ from probcli.core.families.estimator import X, total
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite, symbols
 from probcli.core.formula.sympy_text import NoClosedForm, sympy_text
 from probcli.core.mle.forms import without_zeros
-from probcli.core.mle.model import Model, Z
+from probcli.core.mle.model import Model
 from probcli.core.solution.answers import Path
 from probcli.core.solution.work import Work
 
@@ -27,7 +27,7 @@ def with_fixed_values(model: Model, formula: Expr) -> Expr:
 def as_sums(model: Model, formula: Expr) -> Expr:
     """The formula with its abbreviations spelled out: zᵢ, and the count of a piece as the sum of its indicator."""
     spelled: dict[Expr, Expr] = {count: total(inside) for inside, count in model.counts.items()}
-    return rewrite(formula, (spelled | {Z: model.standard or Z}).get)
+    return model.without_z(rewrite(formula, spelled.get))
 
 
 def for_sympy(model: Model, formula: Expr) -> Expr:

@@ -12,27 +12,16 @@ from probcli.core.families.estimator import X
 from probcli.core.families.family import Family
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Term, is_sum, terms, tree
-from probcli.core.formula.expr import (
-    Call,
-    Expr,
-    Num,
-    Operand,
-    Sym,
-    as_expr,
-    evaluate,
-    rewrite,
-    sum_of,
-    symbols,
-)
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, nodes, rewrite, sum_of, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.forms import without_denominators
 from probcli.core.mle.model import Model
-from probcli.core.mle.solving import opened_terms, simplified
+from probcli.core.mle.solving import opened_terms, simplified, split_factors
 from probcli.core.mle.typed.accumulate import is_close, mass
 from probcli.core.mle.typed.family import TypedLaw, law_of
 from probcli.core.mle.typed.integrals import check, closed_total
 from probcli.core.mle.typed.pieces import DensityPiece, Values, at, indicators
-from probcli.core.mle.typed.ranges import holds, typical
+from probcli.core.mle.typed.ranges import holds, typical_point
 from probcli.core.mle.typed.totals import is_member
 from probcli.core.numeric.numbers import ceil
 from probcli.core.numeric.real import Number
@@ -46,7 +35,7 @@ _POINTS, _TURNS, _MOST_PIECES_SHOWN = 3, 21, 6
 
 
 class Expectations:
-    """Its methods raise `NoClosedForm`."""
+    """The means and variances of terms in one observation, under one model. Its methods raise `NoClosedForm`."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -59,10 +48,7 @@ class Expectations:
         """A few members of the model, at which formulas are checked."""
         model = self.model
         held = {p.symbol: model.fixed[p.name] for p in model.parameters if p not in model.free}
-        tries = [
-            held | {p.symbol: typical(p.domain, turn, place) for place, p in enumerate(model.free)}
-            for turn in range(_TURNS)
-        ]
+        tries = [held | typical_point(model.free, turn) for turn in range(_TURNS)]
         members: Iterator[Values] = (one for one in [*tries, {**self.law.anchor, **held}] if self._is_member(one))
         if found := list(islice(members, _POINTS)):
             return found
@@ -75,15 +61,9 @@ class Expectations:
         """Whether the values give a member with moments up to this order. They need not be whole where they should."""
         if not all(p.domain.low <= point[p.symbol] <= p.domain.high for p in self.model.free):
             return False
-        base = self.law.base
-        if (
-            base
-            and base.moments_below
-            and order >= evaluate(as_expr(base.moments_below(*self.law.arguments) or 0), point)
-        ):
-            return False
         whole = {p.symbol: ceil(point[p.symbol]) for p in self.model.free if p.domain.whole}
-        return self._is_member({**point, **whole})
+        has_moment = self.law.base is None or self.law.member(point).has_moment(order)
+        return has_moment and self._is_member({**point, **whole})
 
     def simplified(self, formula: Expr) -> Expr:
         """The formula tidied, if that leaves its value the same wherever it is checked."""
@@ -105,6 +85,7 @@ class Expectations:
         return found
 
     def numerically(self, term: Expr, point: Values) -> Number | None:
+        """E[term] as a number, at these values of the letters. None if it diverges."""
         return mass(self.weighted(term), point, self.law.discrete)
 
     def mean(self, term: Expr) -> Expr:
@@ -120,27 +101,23 @@ class Expectations:
         return self._found[term]
 
     def variance(self, term: Expr) -> Expr:
+        """Var[term], for a term in xᵢ."""
         return self.simplified(self.mean(term**2) - self.mean(term) ** 2)
 
     def _from_record(self, term: Term) -> Expr:
         """The mean of a constant times a power of xᵢ."""
         base, arguments = self.law.base, self.law.arguments
-        order = dict(term.factors).get(X, 0)
-        constant = tree([Term(term.coefficient, tuple(pair for pair in term.factors if pair[0] != X))])
-        if base is None or X.name in symbols(constant):
+        order, constant = dict(term.factors).get(X, 0), tree([split_factors(term, lambda factor: factor == X)[0]])
+        if base is None or X in nodes(constant):
             raise NoClosedForm
-        if order in range(5) and (moment := _raw_moment(base, arguments, int(order))):
-            return constant * moment
-        if base.raw_moment is None or not (base.moments_above or (order > 0 and order.denominator == 1)):
-            raise NoClosedForm
-        return constant * base.raw_moment(Num(order), *arguments)
+        if base.raw_moment and order and (base.moments_above or (order > 0 and order.denominator == 1)):
+            return constant * base.raw_moment(Num(order), *arguments)
+        return constant * _from_shape(base, arguments, order)
 
     def set_up(self, term: Expr) -> list[Expr]:
         """The sum or integral that defines E[term], as a link for a step. None is shown for a named family's moment."""
         pieces = self.weighted(term)
-        is_power = not any(
-            factor != X and X.name in symbols(factor) for part in terms(term) for factor, _ in part.factors
-        )
+        is_power = all(factor == X or X not in nodes(factor) for part in terms(term) for factor, _ in part.factors)
         if (self.law.base and is_power) or len(pieces) > _MOST_PIECES_SHOWN:
             return []
         return [sum_of(map(self._written, pieces))]
@@ -173,18 +150,19 @@ def _brackets_below(formula: Expr) -> list[Expr]:
     return [factor for term in terms(formula) for factor, power in term.factors if power < 0 and is_sum(factor)]
 
 
-def _raw_moment(base: Family, arguments: Sequence[Expr], order: int) -> Expr | None:
+def _from_shape(base: Family, arguments: Sequence[Expr], order: Fraction | int) -> Expr:
     """E[Xᵏ] up to k = 4, from the family's mean, variance, skewness and kurtosis."""
-    stated = [base.mean, base.variance, base.skewness, base.kurtosis][:order]
-    known = [formula(*arguments) if formula else None for formula in stated]
-    if None in known:
-        return None
-    mean, variance, skewness, kurtosis = (as_expr(one or 0) for one in [*known, 0, 0, 0, 0][:4])
+    known = [formula and formula(*arguments) for formula in (base.mean, base.variance, base.skewness, base.kurtosis)]
+    if order not in range(5) or None in known[: (k := int(order))]:
+        raise NoClosedForm
+    mean, variance, skewness, kurtosis = (as_expr(one or 0) for one in known)
     central: list[Operand] = [1, 0, variance, skewness * variance ** Fraction(3, 2), (kurtosis + 3) * variance**2]
-    return sum_of(math.comb(order, k) * mean ** (order - k) * central[k] for k in range(order + 1))
+    return sum_of(math.comb(k, j) * mean ** (k - j) * central[j] for j in range(k + 1))
 
 
 def _on_piece(term: Expr, known: dict[Expr, Expr]) -> Expr:
+    """The term as it is on one piece, where each indicator has its `known` value."""
+
     def rule(node: Expr) -> Expr | None:
         return X if getattr(node, "name", "") == "within" else known.get(node)
 

@@ -1,21 +1,21 @@
 """The method of moments: the lowest moments that settle the parameters, each set equal to the sample's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import VAR, E
 from probcli.core.errors import InputError, listing
 from probcli.core.families.estimator import X, total, variance
+from probcli.core.families.moments import raised
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym, evaluate, substituted
+from probcli.core.formula.expr import Expr, Sym, evaluate, substituted
 from probcli.core.formula.notation import subscript
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.mle.derivation import describe, noun
+from probcli.core.mle.derivation import describe, estimate_title
 from probcli.core.mle.derive.expectations import VARIABLE, Expectations
 from probcli.core.mle.fit import NoEstimate
 from probcli.core.mle.forms import exact_form, with_powers
@@ -24,30 +24,38 @@ from probcli.core.mle.model import Model
 from probcli.core.mle.report import Estimate, hat, in_own_forms, report_estimates
 from probcli.core.mle.solving import Solution, replaced, roots, solutions
 from probcli.core.mle.typed.accumulate import is_close
-from probcli.core.mle.typed.pieces import Values, between
+from probcli.core.mle.typed.pieces import Values
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.matrices import dot
+from probcli.core.numeric.inverse import Range, crossings
+from probcli.core.numeric.matrices import NotPositiveDefinite, dot, factorise
 from probcli.core.numeric.numbers import divide
-from probcli.core.numeric.real import Number
-from probcli.core.numeric.roots import find_root
+from probcli.core.numeric.real import Number, rough
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
 
 _HIGHEST_ORDER = 6
+_FARTHEST = 10**8
 _STEP = Fraction(1, 10**8)
-_SHARES = [Fraction(1, 1 + Fraction(2) ** -power) for power in range(-24, 25)]
+# A factor that gives a central difference its error.
+_ABOUT_ONE = rough(1, 1e-13)
 _MEAN, _SPREAD = Sym("x̄"), Sym("S²")
 
 
 class Match(NamedTuple):
-    """A moment: as it is written, as a formula in the letters, and the sample's by its symbol and its formula."""
+    """A moment of the model, set equal to the sample's.
 
-    written: Expr
+    `links` lead from how the model's is written to its formula in the letters. The sample's is the `statistic`, which
+    the equations call `symbol`.
+    """
+
+    order: int
     links: list[Expr]
-    formula: Expr
     symbol: Sym
     statistic: Expr
-    order: int
+
+    @property
+    def formula(self) -> Expr:
+        return self.links[-1]
 
 
 class MomentEquations:
@@ -61,62 +69,47 @@ class MomentEquations:
 
     @cached_property
     def matches(self) -> list[Match]:
-        """With the mean matched, matching E[X²] is matching the variance, which reads better."""
-        law, n, found = self.law, self.model.size, []
+        """One for each of the lowest moments that settle the letters."""
         orders = list(self._orders())
-        for order in orders:
-            term = X if order == 1 else X**order
-            symbol = _MEAN if order == 1 else Sym(f"m{subscript(order)}")
-            if order == 2 and 1 in orders:
-                found.append(
-                    Match(VAR(VARIABLE), [], law.variance(X), _SPREAD, total((X - total(X) / n) ** 2) / n, order)
-                )
-            else:
-                found.append(
-                    Match(
-                        E(replaced(term, {X: VARIABLE})),
-                        law.set_up(term),
-                        law.mean(term),
-                        symbol,
-                        total(term) / n,
-                        order,
-                    )
-                )
-        return found
+        return [self._match(order, is_central=order == 2 and 1 in orders) for order in orders]
+
+    def _match(self, order: int, is_central: bool) -> Match:
+        """With the mean matched, matching E[X²] is matching the variance, which reads better."""
+        law, n, term = self.law, self.model.size, raised(X, order)
+        if is_central:
+            return Match(order, [VAR(VARIABLE), law.variance(X)], _SPREAD, total((X - total(X) / n) ** 2) / n)
+        links = [E(raised(VARIABLE, order)), *law.set_up(term), law.mean(term)]
+        return Match(order, links, _MEAN if order == 1 else Sym(f"m{subscript(order)}"), total(term) / n)
 
     def _orders(self) -> Iterator[int]:
-        """The order of each moment that says something of the letters which those before it do not."""
-        directions: list[list[Number]] = []
+        """The order of each moment that says something new: its gradient is independent of those before it."""
+        gradients: list[list[Number]] = []
         for order in range(1, _HIGHEST_ORDER + 1):
-            try:
-                if not self.law.admits(self.law.points[0], order):
-                    raise NoClosedForm
-                slopes = self._slopes(self.law.mean(X if order == 1 else X**order))
-            except NoClosedForm:
-                raise NoEstimate(
-                    f"The method of moments needs E[X{'' if order == 1 else f'^{order}'}], and for "
-                    f"{self.model.family.name} that is not finite, or has no closed form. Leave out --method."
-                ) from None
-            new = slopes
-            for old in directions:
-                share = divide(dot(new, old), dot(old, old))
-                new = [a - share * b for a, b in zip(new, old, strict=True)]
-            if dot(new, new) > _STEP * _STEP * (dot(slopes, slopes) + _STEP):
-                directions.append(new)
+            with_this = [*gradients, self._gradient(order)]
+            with suppress(NotPositiveDefinite):
+                factorise([[dot(a, b) for b in with_this] for a in with_this])
+                gradients = with_this
                 yield order
-            if len(directions) == len(self.names):
+            if len(gradients) == len(self.names):
                 return
         raise NoEstimate(
             f"The first {_HIGHEST_ORDER} moments do not settle {listing(self.names)}. Hold one with --fix."
         )
 
-    def _slopes(self, formula: Expr) -> list[Number]:
+    def _gradient(self, order: int) -> list[Number]:
+        """The slope of E[Xᵒʳᵈᵉʳ] in each letter, at a typical member, by central differences."""
         point = self.law.points[0]
 
         def moved(name: str, side: int) -> Number:
-            return evaluate(formula, {**point, name: point[name] + side * _STEP})
+            return evaluate(self.law.mean(raised(X, order)), {**point, name: point[name] + side * _STEP})
 
-        return [divide(moved(name, 1) - moved(name, -1), 2 * _STEP) for name in self.names]
+        with suppress(NoClosedForm):
+            if self.law.admits(point, order):
+                return [divide(moved(name, 1) - moved(name, -1), 2 * _STEP) * _ABOUT_ONE for name in self.names]
+        raise NoEstimate(
+            f"The method of moments needs E[X{'' if order == 1 else f'^{order}'}], and for "
+            f"{self.model.family.name} that is not finite, or has no closed form. Leave out --method."
+        )
 
     @cached_property
     def solutions(self) -> list[Solution]:
@@ -127,6 +120,7 @@ class MomentEquations:
         return always or [solution for solution, passed in zip(found, tests, strict=True) if any(passed)]
 
     def _recovers(self, solution: Solution, point: Values) -> bool:
+        """Whether the solution, given a member's true moments, gives that member's letters."""
         try:
             known = {**point, **{match.symbol.name: evaluate(match.formula, point) for match in self.matches}}
             return all(is_close(evaluate(root, known), point[name]) for name, root in solution.items())
@@ -136,13 +130,11 @@ class MomentEquations:
     def state(self, work: Work) -> None:
         """The steps that set each moment equal to the sample's."""
         for match in self.matches:
-            remark = say("It is set equal to the sample's, {}.", ops.equals(match.symbol, self.shown(match)))
-            work.state("Moment of the model", match.written, *match.links, with_powers(match.formula), remark=remark)
-
-    def shown(self, match: Match) -> Expr:
-        return (
-            match.statistic if match.symbol == _MEAN else replaced(match.statistic, {total(X) / self.model.size: _MEAN})
-        )
+            shown = match.statistic
+            if match.symbol == _SPREAD:
+                shown = replaced(shown, {total(X) / self.model.size: _MEAN})
+            remark = say("It is set equal to the sample's, {}.", ops.equals(match.symbol, shown))
+            work.state("Moment of the model", *map(with_powers, match.links), remark=remark)
 
     def candidates(self, known: Values) -> Iterator[tuple[Solution, Values]]:
         """Each solution that has a value at the `known` moments of a sample, with that value."""
@@ -168,25 +160,16 @@ class MomentEquations:
         if len(equations) > 1:
             raise NoEstimate("The moment equations cannot be solved here. Hold a parameter with --fix.")
         (last,) = (parameter for parameter in self.model.free if parameter.symbol not in eliminated)
-        ends = Num(last.domain.low), Num(last.domain.high)
-        for root in _sign_changes(equations[0], last.symbol, known, [between(*ends, share).value for share in _SHARES]):
+
+        def gap(value: Number) -> Number:
+            return evaluate(equations[0], {**known, last.symbol: value})
+
+        allowed = Range(max(last.domain.low, -_FARTHEST), min(last.domain.high, _FARTHEST))
+        for root in crossings(gap, last.symbol, allowed, 0, [1])[0]:
             found = {last.symbol: root}
             for name, formula in reversed(eliminated.items()):
                 found[name] = evaluate(formula, {**known, **found})
             yield found
-
-
-def _sign_changes(formula: Expr, name: str, known: Values, places: Sequence[Number]) -> Iterator[Number]:
-    def at(value: Number) -> Number:
-        return evaluate(formula, {**known, name: value})
-
-    for low, high in pairwise(places):
-        try:
-            changes = (at(low) > 0) != (at(high) > 0)
-            if changes and is_close(1 + at(root := find_root(at, low, high)), 1):
-                yield root
-        except InputError:
-            continue
 
 
 def fit_by_moments(work: Work, likelihood: Likelihood, equations: MomentEquations) -> None:
@@ -197,7 +180,7 @@ def fit_by_moments(work: Work, likelihood: Likelihood, equations: MomentEquation
     known = likelihood.known({})
     for match in equations.matches:
         if match.symbol == _SPREAD:
-            formula = Sym("Σ (xᵢ − x̄)²", likelihood.n * likelihood.values([variance(X)])[0]) / Sym("n", likelihood.n)
+            formula = Sym("Σ (xᵢ − x̄)²", likelihood.n * likelihood.value_of(variance(X))) / Sym("n", likelihood.n)
         else:
             formula = likelihood.bind(match.statistic)
         known[match.symbol.name] = work.let(match.symbol.name, formula, "Moment of the sample").value
@@ -212,11 +195,9 @@ def fit_by_moments(work: Work, likelihood: Likelihood, equations: MomentEquation
 
 def _estimate(work: Work, parameter: Parameter, root: Expr | None, value: Number, known: Values) -> Estimate:
     """The step for one parameter. Its `root` is a formula in the `known` moments, if there is one."""
-    symbol, title = hat(parameter.symbol), f"Estimate of {noun(parameter)}"
+    symbol, title = hat(parameter.symbol), estimate_title(parameter)
     if root is None:
-        work.let(
-            symbol, value, title, remark="The equations have no solution in closed form, so this is a numerical root."
-        )
+        work.let(symbol, value, title, remark="The equations have no closed form, so this is a numerical root.")
         return Estimate((parameter.name,), Sym(symbol), value)
     bound = replaced(root, {Sym(name): Sym(name, number) for name, number in known.items()})
     work.let(symbol, with_powers(bound), title)

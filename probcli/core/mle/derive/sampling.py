@@ -2,38 +2,29 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from itertools import starmap
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import VAR, E, P
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, greatest, least, total
+from probcli.core.families.moments import rising
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, expanded, terms, tidied, tree
-from probcli.core.formula.expr import (
-    Call,
-    Expr,
-    Num,
-    Operator,
-    Sym,
-    evaluate,
-    nodes,
-    product_of,
-    sum_of,
-    symbols,
-)
+from probcli.core.formula.algebra import expanded, terms, tidied, tree
+from probcli.core.formula.calculus import derivative
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, sum_of, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derive.expectations import DUMMY, VARIABLE, Expectations
-from probcli.core.mle.solving import replaced, roots
+from probcli.core.mle.solving import replaced, roots, split_factors
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.accumulate import is_close
 from probcli.core.mle.typed.integrals import closed_total
 from probcli.core.mle.typed.pieces import DensityPiece, Values, at, between
-from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import is_whole
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
 _SUM, _Y, _U = Sym("T"), Sym("y′"), Sym("u′")
+_ALL_VALUES = "That takes all n values, each with chance {}. So {} has the density {} on (0, 1), and {}."
 
 
 class Sampling(NamedTuple):
@@ -51,78 +42,53 @@ def sampling(work: Work, law: Expectations, estimator: Expr, symbol: Sym) -> Sam
             return _of_edge(work, law, estimator, symbol)
     if any(statistics_in(call.args) for call in statistics):
         return _of_deviations(work, law, estimator)
-    if parts := _linear(estimator):
-        return _of_linear(work, law, parts)
+    parts = [split_factors(term, lambda factor: statistics_in([factor])) for term in expanded(terms(estimator))]
+    if all(statistic == Num(1) or statistic in statistics for _, statistic in parts):
+        return _of_linear(work, law, [(tree([factor]), statistic) for factor, statistic in parts])
     return _of_gamma_sum(work, law, estimator)
 
 
-def _linear(formula: Expr) -> list[tuple[Expr, Call | None]] | None:
-    """A formula that is linear in its statistics, as each coefficient with its statistic, or with None."""
-    found: list[tuple[Expr, Call | None]] = []
-    for term in expanded(terms(formula)):
-        inside = [pair for pair in term.factors if statistics_in([pair[0]])]
-        coefficient = tree([Term(term.coefficient, tuple(pair for pair in term.factors if pair not in inside))])
-        match inside:
-            case []:
-                found.append((coefficient, None))
-            case [(Call("Σ" | "least" | "greatest") as statistic, 1)]:
-                found.append((coefficient, statistic))
-            case _:
-                return None
-    return found
-
-
-def _state_mean(work: Work, law: Expectations, term: Expr) -> Expr:
-    found = law.mean(term)
-    work.state("Mean of one term", E(at(term, VARIABLE)), *law.set_up(term), found)
-    return found
-
-
-def _state_variance(work: Work, law: Expectations, term: Expr) -> Expr:
-    found, random = law.variance(term), at(term, VARIABLE)
-    links = [E(random**2) - E(random) ** 2, law.mean(term**2) - law.mean(term) ** 2] if law.set_up(term) else []
-    work.state("Variance of one term", VAR(random), *links, found)
-    return found
-
-
-def _of_linear(work: Work, law: Expectations, parts: list[tuple[Expr, Call | None]]) -> Sampling:
-    """Means add. So do the variances of the terms of a sum, as the observations are independent."""
+def _of_linear(work: Work, law: Expectations, parts: list[tuple[Expr, Expr]]) -> Sampling:
+    """For a sum of `parts`, each a factor and a statistic or 1. Means add, and so do a sum's independent variances."""
     n, known = law.model.size, dict[Expr, Expr]()
-    sums, ends, constants = [], [], []
-    for factor, call in parts:
-        if call is None:
-            constants.append(factor)
-        elif call.operator is total:
-            sums.append((factor, call.args[0]))
-        else:
-            ends.append(factor * E(call))
-            known[E(call)] = _of_edge(work, law, call, call).mean[-1]
-    mean, variance = [*ends, *constants], []
+    sums, others = [], []
+    for factor, statistic in parts:
+        match statistic:
+            case Call("Σ", (term,)):
+                sums.append((factor, term))
+            case Call("least" | "greatest"):
+                others.append(factor * E(statistic))
+                known[E(statistic)] = _of_edge(work, law, statistic, statistic).mean[-1]
+            case Num():
+                others.append(factor)
+            case _:
+                raise NoClosedForm
+    factor, term = sums[0] if len(sums) == 1 else (1 / n, sum_of(law.simplified(n * c) * t for c, t in sums))
+    random, variance = at(term, VARIABLE), []
     if sums:
-        factor, term = sums[0] if len(sums) == 1 else (1 / n, sum_of(law.simplified(n * c) * t for c, t in sums))
-        known[E(at(term, VARIABLE))] = _state_mean(work, law, term)
-        mean.insert(0, law.simplified(n * factor) * E(at(term, VARIABLE)))
+        work.state("Mean of one term", E(random), *law.set_up(term), law.mean(term))
+    if sums and not known:
         with suppress(NoClosedForm):
-            variance = [] if ends else _variance_of_sum(work, law, law.simplified(n * factor**2), term)
-    written = tidied(sum_of(mean))
-    return Sampling([written, law.simplified(replaced(written, known))], variance)
+            variance = _variance_of_sum(work, law, law.simplified(n * factor**2), term)
+    mean = tidied(sum_of([law.simplified(n * factor) * E(random), *others] if sums else others))
+    return Sampling([mean, law.simplified(replaced(mean, {E(random): law.mean(term), **known}))], variance)
 
 
 def _variance_of_sum(work: Work, law: Expectations, times: Expr, term: Expr) -> list[Expr]:
-    return [tidied(times * VAR(at(term, VARIABLE))), law.simplified(times * _state_variance(work, law, term))]
-
-
-def _around_one_sum(estimator: Expr) -> tuple[Expr, Expr]:
-    """The estimator as a function of T, and the term of which T is the sum. Raises `NoClosedForm`."""
-    statistics = statistics_in([estimator])
-    if len(statistics) != 1 or statistics[0].operator is not total:
-        raise NoClosedForm
-    return replaced(estimator, {statistics[0]: _SUM}), statistics[0].args[0]
+    """The links to so many `times` the variance of one term, after the step that finds that."""
+    found, random = law.variance(term), at(term, VARIABLE)
+    links = [E(random**2) - E(random) ** 2, law.mean(term**2) - law.mean(term) ** 2] if law.set_up(term) else []
+    work.state("Variance of one term", VAR(random), *links, found)
+    return [tidied(times * VAR(random)), law.simplified(times * found)]
 
 
 def _of_gamma_sum(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     """A sum of gamma terms is gamma, and the mean of any power of it is known."""
-    outer, term = _around_one_sum(estimator)
+    match statistics_in([estimator]):
+        case [Call("Σ", (term,)) as statistic]:
+            outer = replaced(estimator, {statistic: _SUM})
+        case _:
+            raise NoClosedForm
     # The sum may come less n times a constant, as in n/(Σ ln xᵢ − n·ln m).
     for node in nodes(outer):
         if isinstance(node, Call) and node.name in ("+", "-") and _SUM in node.args:
@@ -133,20 +99,8 @@ def _of_gamma_sum(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     if law.value(law.mean(term)) < 0:
         term, outer = tidied(-term), replaced(outer, {_SUM: -_SUM})
     shape, scale = _as_gamma(law, term)
-    whole = law.simplified(law.model.size * shape)
-    found = _of_power(law, outer, whole, scale)
     why = say("Each {} has the gamma law of shape {} and that scale, and shapes add.", at(term, VARIABLE), shape)
-    _state_gamma(work, total(term), whole, scale, why)
-    return found
-
-
-def _state_gamma(work: Work, statistic: Expr, shape: Expr, scale: Expr, why: Cell) -> None:
-    gamma = Operator("Gamma")(ops.equals(Sym("shape"), shape), ops.equals(Sym("scale"), scale))
-    rule = ops.equals(
-        E(_SUM ** Sym("k")), Sym("scale") ** Sym("k") * ops.gamma(Sym("shape") + Sym("k")) / ops.gamma(Sym("shape"))
-    )
-    remark = say("{} So {}.", why, rule)
-    work.state("Law of the sum", _SUM, ops.RELATIONS["~"](statistic, gamma), remark=remark)
+    return _of_power(work, law, outer, GammaSum(total(term), law.simplified(law.model.size * shape), scale, why))
 
 
 def _as_gamma(law: Expectations, term: Expr) -> tuple[Expr, Expr]:
@@ -162,47 +116,36 @@ def _as_gamma(law: Expectations, term: Expr) -> tuple[Expr, Expr]:
     return shape, scale
 
 
-def _of_power(law: Expectations, outer: Expr, shape: Expr, scale: Expr) -> Sampling:
-    """The moments of a + c·Tᵏ, where T has a gamma law."""
+class GammaSum(NamedTuple):
+    """A statistic T that has a gamma law, and why it has."""
+
+    statistic: Expr
+    shape: Expr
+    scale: Expr
+    why: Cell
+
+    def moment(self, k: Expr) -> Expr:
+        """E[Tᵏ]."""
+        if not symbols(k) and k.value < 0:
+            return self.scale**k / rising(self.shape + k, Num(-k.value))
+        return self.scale**k * rising(self.shape, k)
+
+
+def _of_power(work: Work, law: Expectations, outer: Expr, gamma: GammaSum) -> Sampling:
+    """The moments of an estimator `outer` that is a + c·Tᵏ, after the step that gives the law of T."""
     parts = list(expanded(terms(outer)))
-    varying = [term for term in parts if _SUM.name in symbols(tree([term]))]
-    if len(varying) != 1:
+    varying = tree(term for term in parts if _SUM in nodes(tree([term])))
+    constant = tree(term for term in parts if _SUM not in nodes(tree([term])))
+    if _SUM in nodes(power := law.simplified(tidied(_SUM * derivative(varying, _SUM.name) / varying))):
         raise NoClosedForm
-    power, constant = _power_of_sum(tree(varying)), tree(term for term in parts if term not in varying)
-    factor = law.simplified(replaced(tree(varying), {_SUM: Num(1)}))
-    first, second = (_gamma_moment(shape, scale, law.simplified(k * power)) for k in (1, 2))
-    random, squared = (tidied(_SUM ** law.simplified(k * power)) for k in (1, 2))
-    mean = [tidied(factor * E(random) + constant), law.simplified(factor * first + constant)]
-    variance = [
-        law.simplified(factor**2) * (E(squared) - E(random) ** 2),
-        law.simplified(factor**2 * (second - first**2)),
-    ]
-    return Sampling(mean, variance)
-
-
-def _power_of_sum(formula: Expr) -> Expr:
-    """k, where the formula is c·Tᵏ."""
-    match formula:
-        case _ if _SUM.name not in symbols(formula):
-            return Num(0)
-        case Sym():
-            return Num(1)
-        case Call("*" | "neg", factors):
-            return sum_of(map(_power_of_sum, factors))
-        case Call("/", (top, bottom)):
-            return _power_of_sum(top) - _power_of_sum(bottom)
-        case Call("sqrt", (inner,)):
-            return _power_of_sum(inner) / 2
-        case Call("^", (base, exponent)) if _SUM.name not in symbols(exponent):
-            return _power_of_sum(base) * exponent
-    raise NoClosedForm
-
-
-def _gamma_moment(shape: Expr, scale: Expr, power: Expr) -> Expr:
-    if symbols(power) or not is_whole(power.value):
-        return scale**power * ops.gamma(shape + power) / ops.gamma(shape)
-    k = int(Fraction(plain(power.value)))
-    return scale**power * product_of(shape + j for j in range(k)) / product_of(shape + j for j in range(k, 0))
+    factor, powers = law.simplified(replaced(varying, {_SUM: Num(1)})), [power, law.simplified(2 * power)]
+    first, second = (E(tidied(_SUM**k)) for k in powers)
+    known: dict[Expr, Expr] = {E(tidied(_SUM**k)): law.simplified(gamma.moment(k)) for k in powers}
+    written = Operator("Gamma")(gamma.shape, ops.equals(Sym("scale"), gamma.scale))
+    remark = say("{} Its moments give {} and {}.", gamma.why, *starmap(ops.equals, known.items()))
+    work.state("Law of the sum", _SUM, ops.RELATIONS["~"](gamma.statistic, written), remark=remark)
+    mean, variance = tidied(factor * first + constant), law.simplified(factor**2) * (second - first**2)
+    return Sampling(*([link, law.simplified(replaced(link, known))] for link in (mean, variance)))
 
 
 def _of_deviations(work: Work, law: Expectations, estimator: Expr) -> Sampling:
@@ -220,10 +163,9 @@ def _of_deviations(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     skew = law.numerically((term - mean) ** 3, law.points[0])
     if shape != Num(Fraction(1, 2)) or skew is None or not is_close(1 + skew, 1):
         raise NoClosedForm
-    found = _of_power(law, outer, (n - 1) / 2, scale)
     why = say("For a normal sample, T/Var[{}] is χ² with n − 1 degrees of freedom.", at(term, VARIABLE))
-    _state_gamma(work, total((term - Sym("x̄" if term == X else "mean")) ** 2), (n - 1) / 2, scale, why)
-    return found
+    statistic = total((term - (Sym("x̄") if term == X else centre)) ** 2)
+    return _of_power(work, law, outer, GammaSum(statistic, (n - 1) / 2, scale, why))
 
 
 def _of_edge(work: Work, law: Expectations, estimator: Expr, symbol: Expr) -> Sampling:
@@ -239,44 +181,25 @@ def _of_edge(work: Work, law: Expectations, estimator: Expr, symbol: Expr) -> Sa
     inverse = next((root for root in roots(chance - _U, _Y.name) if _undoes(root, chance, points)), None)
     if inverse is None:
         raise NoClosedForm
-    moments = [
-        closed_total(
-            [DensityPiece(Num(0), Num(1), n * X ** (n - 1) * replaced(inverse, {_U: X}) ** k)],
-            False,
-            points,
-            law.positive,
-        )
-        for k in (1, 2)
-    ]
     y, u = Sym("y"), Sym("u")
-    shown, quantile = replaced(chance, {_Y: y}), law.simplified(replaced(inverse, {_U: u}))
+    shown, quantile, density = replaced(chance, {_Y: y}), law.simplified(replaced(inverse, {_U: u})), n * u ** (n - 1)
+    integrands = (replaced(inverse**k * density, {_U: X, u: X}) for k in (1, 2))
+    mean, square = (closed_total([DensityPiece(Num(0), Num(1), f)], False, points, law.positive) for f in integrands)
     later = {**points[0], _Y.name: points[0][_Y.name] + Fraction(1, 1000)}
     side = "<=" if evaluate(chance, later) > evaluate(chance, points[0]) else ">="
-    remark = say(
-        "That takes all n values, each with chance {}. So {} has the density {} on (0, 1), and {}.",
-        shown,
-        ops.equals(u, replaced(chance, {_Y: symbol})),
-        n * u ** (n - 1),
-        ops.equals(symbol, quantile),
-    )
+    as_u, from_u = ops.equals(u, replaced(chance, {_Y: symbol})), ops.equals(symbol, quantile)
+    remark = say(_ALL_VALUES, shown, as_u, density, from_u)
     work.state("Law of the extreme", P(ops.RELATIONS[side](symbol, y)), shown**n, remark=remark)
-    integral = ops.integral(quantile * n * u ** (n - 1), u, 0, 1)
-    variance = [
-        E(symbol**2) - E(symbol) ** 2,
-        moments[1] - moments[0] ** 2,
-        law.simplified(moments[1] - moments[0] ** 2),
-    ]
-    return Sampling([integral, moments[0]], variance)
+    variance = [E(symbol**2) - E(symbol) ** 2, square - mean**2, law.simplified(square - mean**2)]
+    return Sampling([ops.integral(quantile * n * u ** (n - 1), u, 0, 1), mean], variance)
 
 
 def _with_y(law: Expectations, estimator: Expr, point: Values, size: int) -> Values:
     """A point at which to check, with a sample size, a value y that the estimator can take, and the extremes for it."""
     (piece,) = law.law.pieces
-    ends: dict[Expr, Expr] = {
-        extreme(X): between(piece.low, piece.high, share)
-        for extreme, share in ((least, Fraction(1, 5)), (greatest, Fraction(5, 7)))
-    }
-    return {**point, law.model.size.name: size, _Y.name: evaluate(replaced(estimator, ends), point)}
+    low, high = (between(piece.low, piece.high, share) for share in (Fraction(1, 5), Fraction(5, 7)))
+    y = evaluate(replaced(estimator, {least(X): low, greatest(X): high}), point)
+    return {**point, law.model.size.name: size, _Y.name: y}
 
 
 def _all_within(estimator: Expr, piece: DensityPiece, point: Values) -> DensityPiece:
@@ -296,6 +219,7 @@ def _all_within(estimator: Expr, piece: DensityPiece, point: Values) -> DensityP
 
 
 def _undoes(root: Expr, chance: Expr, points: list[Values]) -> bool:
+    """Whether `root`, as a function of u, is the inverse of `chance` as one of y."""
     try:
         return all(is_close(evaluate(root, {**p, _U.name: evaluate(chance, p)}), p[_Y.name]) for p in points)
     except InputError:

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from probcli.core.calc.language.trees import VAR, E
-from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.mle.derivation import describe_model, noun, second
+from probcli.core.mle.derivation import describe_model, estimate_title, hatted, second
 from probcli.core.mle.derive.answers import answer, as_sums, with_fixed_values
 from probcli.core.mle.derive.estimator import derive_estimator
 from probcli.core.mle.derive.expectations import Expectations
@@ -26,11 +27,14 @@ from probcli.core.mle.typed.integrals import closed_total
 from probcli.core.mle.typed.pieces import DensityPiece
 from probcli.core.numeric.clock import time_limit
 from probcli.core.numeric.real import INF
+from probcli.core.solution.answers import Path
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
 
 # For an estimator's moments, and again for the information. A formula that takes longer is left out.
 _SECONDS = 8
+_INFORMATION = "Information in one observation"
+_QUALITIES = ("expectation", "bias", "sampling_variance", "mse", "unbiased", "unbiasing_factor")
 
 
 def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
@@ -45,12 +49,13 @@ def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
     for parameter in model.free:
         _conclude(work, model, parameter, shown.get(parameter), spelled.get(parameter))
     for parameter, estimator in spelled.items():
-        _judge_in_time(work, law, parameter, estimator)
+        work.part(_QUALITIES, partial(_judge_in_time, work, law, parameter, estimator, not by_moments))
     if not by_moments:
         work.part(["information"], lambda: _state_information(work, law))
 
 
 def _by_moments(work: Work, equations: MomentEquations) -> dict[Parameter, Expr]:
+    """The steps of the method of moments. Returns the formulas, if there is just one solution."""
     model = equations.model
     equations.state(work)
     if len(equations.solutions) != 1:
@@ -59,7 +64,7 @@ def _by_moments(work: Work, equations: MomentEquations) -> dict[Parameter, Expr]
         return {}
     found = {p: equations.law.simplified(equations.solutions[0][p.symbol]) for p in model.free}
     for parameter, root in found.items():
-        work.state(f"Estimate of {noun(parameter)}", hat(parameter.symbol), with_powers(root))
+        work.state(estimate_title(parameter), hat(parameter.symbol), with_powers(root))
     return found
 
 
@@ -84,6 +89,7 @@ def _flattened(model: Model, formula: Expr) -> Expr:
 
 
 def _conclude(work: Work, model: Model, parameter: Parameter, shown: Expr | None, spelled: Expr | None) -> None:
+    """Answer `estimate`. The formula as `shown` may use other estimates; as `spelled` it holds only the data."""
     symbol = Sym(hat(parameter.symbol))
     flat = spelled and _flattened(model, spelled)
     answer(work, ("estimate", parameter.name), model, flat)
@@ -93,35 +99,53 @@ def _conclude(work: Work, model: Model, parameter: Parameter, shown: Expr | None
     if shown is None:
         work.conclude(say("{}", symbol), "no closed form; it solves the equations above")
         return
-    names: dict[Expr, Expr] = {Sym(other.symbol): Sym(hat(other.symbol)) for other in model.free}
-    work.conclude(symbol, with_powers(with_fixed_values(model, replaced(shown, names))))
+    work.conclude(symbol, with_powers(with_fixed_values(model, hatted(model, shown))))
 
 
-def _judge_in_time(work: Work, law: Expectations, parameter: Parameter, estimator: Expr) -> None:
+def _judge_in_time(work: Work, law: Expectations, parameter: Parameter, estimator: Expr, is_mle: bool) -> None:
+    """How good the estimator is: by its moments, or where those have no closed form by what else is known."""
+    symbol = Sym(hat(parameter.symbol))
+    work.heading("How good {} is", symbol)
     try:
-        with time_limit(_SECONDS, NoClosedForm()):
+        with work.undone_on(NoClosedForm), time_limit(_SECONDS, NoClosedForm()):
             _judge(work, law, parameter, estimator)
     except NoClosedForm:
-        work.explain("The mean and variance of {} have no closed form that was found.", Sym(hat(parameter.symbol)))
+        work.explain("No closed form was found for the mean and variance of {}.", symbol)
+        _without_moments(work, law, parameter, is_mle)
+
+
+def _without_moments(work: Work, law: Expectations, parameter: Parameter, is_mle: bool) -> None:
+    """Any unbiased estimator that the family's record has, and for a lone unknown the variance in large samples."""
+    model, truth = law.model, Sym(parameter.symbol)
+    if len(model.free) > 1:
+        return
+    if unbiased := model.formulas(model.estimator.unbiased).get(parameter):
+        work.state("An unbiased estimator", E(unbiased), truth)
+        answer(work, ("unbiased", parameter.name), model, unbiased)
+        work.conclude(
+            say("Unbiased for {}", truth),
+            with_fixed_values(model, unbiased),
+            say("for {}", Sym(f"{model.size.name} > 1")),
+        )
+    if is_mle and (information := _information(law, parameter)):
+        left, variance = VAR(Sym(hat(truth.name))), law.simplified(1 / (model.size * information))
+        about = ops.RELATIONS["≈"](left, 1 / (model.size * Sym(f"I({truth.name})")))
+        remark = say("Here {} is the information in one observation.", ops.equals(Sym(f"I({truth.name})"), information))
+        work.state("Variance in large samples", about, with_powers(variance), remark=remark)
 
 
 def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr) -> None:
     """The estimator's mean, bias, variance and MSE, and what removes a bias."""
     model, truth, symbol = law.model, Sym(parameter.symbol), Sym(hat(parameter.symbol))
-    scrap = work.page()
     flat = _flattened(model, estimator)
     try:
-        found = sampling(scrap, law, estimator, symbol)
+        with work.undone_on(NoClosedForm):
+            found = sampling(work, law, estimator, symbol)
     except NoClosedForm:
-        scrap = work.page()
-        found = sampling(scrap, law, flat, symbol)
-    work.heading("How good {} is", symbol)
-    work.include(scrap)
+        found = sampling(work, law, flat, symbol)
 
     def record(name: str, title: str, left: Expr, links: list[Expr]) -> Expr:
-        work.state(title, left, *map(with_powers, links), id=f"{name}.{parameter.name}")
-        final = law.simplified(with_fixed_values(model, links[-1]))
-        answer(work, (name, parameter.name), model, final)
+        final = _answered(work, law, (name, parameter.name), title, [left, *links])
         condition = law.condition(final)
         work.conclude(left, with_powers(final), condition and say("for {}", condition))
         return links[-1]
@@ -136,11 +160,22 @@ def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr)
         _unbias(work, law, parameter, mean, flat)
 
 
+def _answered(work: Work, law: Expectations, name: Path, title: str, chain: list[Expr]) -> Expr:
+    """A step whose last link is the answer of this name. Returns that, with the values of --fix put in."""
+    work.state(title, *map(with_powers, chain), id=".".join(name))
+    final = law.simplified(with_fixed_values(law.model, chain[-1]))
+    answer(work, name, law.model, final)
+    return final
+
+
 def _unbias(work: Work, law: Expectations, parameter: Parameter, mean: Expr, estimator: Expr) -> None:
     """If the mean is linear in the parameter, undoing that line gives an unbiased estimator."""
     model, truth, symbol = law.model, Sym(parameter.symbol), Sym(hat(parameter.symbol))
-    intercept = law.simplified(replaced(mean, {truth: Num(0)})) if _has_value_at_zero(law, mean, truth) else mean
-    slope = law.simplified((mean - intercept) / truth)
+    try:
+        slope = law.simplified(derivative(mean, truth.name))
+    except KeyError:  # A function with no rule for its derivative is no line either.
+        return
+    intercept = law.simplified(mean - slope * truth)
     if not (law.is_constant(intercept) and law.is_constant(slope)) or slope == Num(0):
         return
     factor = law.simplified(1 / slope)
@@ -152,38 +187,25 @@ def _unbias(work: Work, law: Expectations, parameter: Parameter, mean: Expr, est
     work.conclude(say("Unbiased for {}", truth), with_fixed_values(model, corrected))
 
 
-def _has_value_at_zero(law: Expectations, formula: Expr, letter: Sym) -> bool:
-    try:
-        law.value(replaced(formula, {letter: Num(0)}))
-    except InputError:
-        return False
-    return True
-
-
 def _state_information(work: Work, law: Expectations) -> None:
-    """Fisher's information in one observation, for each letter that neither moves the support nor a corner."""
+    """Answer `information`, for each parameter that has one in closed form."""
     model = law.model
-    places = [*(end for piece in law.law.pieces for end in piece[:2]), *model.moving_corners]
     for parameter in model.free:
-        is_regular = not (parameter.domain.whole or any(parameter.symbol in symbols(place) for place in places))
-        if parameter in model.corners:
-            found: Expr | None = law.simplified(replaced(model.corners[parameter], {model.size: Num(1)}))
-        else:
-            found = _information(law, parameter) if is_regular else None
-        if found is None:
-            continue
-        left = Sym(f"I({parameter.symbol})")
-        links = [] if parameter in model.corners else [-E(second(parameter, parameter)) / model.size]
-        work.state(
-            "Information in one observation", left, *links, with_powers(found), id=f"information.{parameter.name}"
-        )
-        final = law.simplified(with_fixed_values(model, found))
-        answer(work, ("information", parameter.name), model, final)
-        work.conclude(left, with_powers(final), "the information in one observation")
+        if found := _information(law, parameter):
+            left = Sym(f"I({parameter.symbol})")
+            links = [] if parameter in model.corners else [-E(second(parameter, parameter)) / model.size]
+            final = _answered(work, law, ("information", parameter.name), _INFORMATION, [left, *links, found])
+            work.conclude(left, with_powers(final), "the information in one observation")
 
 
 def _information(law: Expectations, parameter: Parameter) -> Expr | None:
+    """Fisher's information in one observation. A letter that moves an end of a piece or a corner has none."""
     model = law.model
+    if parameter in model.corners:
+        return law.simplified(replaced(model.corners[parameter], {model.size: Num(1)}))
+    places = [*(end for piece in law.law.pieces for end in (piece.low, piece.high)), *model.moving_corners]
+    if parameter.domain.whole or any(parameter.symbol in symbols(place) for place in places):
+        return None
 
     def of_one(node: Expr) -> Expr | None:
         if isinstance(node, Call) and node.operator is total:

@@ -5,7 +5,7 @@ in closed form if the score equations have one and otherwise by Newton's method.
 point that was sampled along the stretches, or the likelihood has no maximum.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Overflow
 from fractions import Fraction
@@ -15,9 +15,9 @@ from typing import NamedTuple
 from probcli.core.errors import InputError, listing
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.expr import Expr
-from probcli.core.mle.fit import Fit, NoEstimate
+from probcli.core.mle.fit import Fit, NoEstimate, is_level
 from probcli.core.mle.likelihood import Likelihood, Point
-from probcli.core.mle.newton import climb, is_fast, is_same
+from probcli.core.mle.newton import climb, is_same, polished
 from probcli.core.mle.search import stops
 from probcli.core.mle.search.scores import closed_forms
 from probcli.core.mle.search.stops import Stop
@@ -71,6 +71,7 @@ def _explore(likelihood: Likelihood, choice: Mapping[Parameter, Stop | OpenRange
 
 
 def _options(likelihood: Likelihood, parameter: Parameter) -> list[Stop | OpenRange]:
+    """Where the letter may be: at each of its stops, and in each stretch between two."""
     low, high = stops.ends(likelihood, parameter)
     if low.value > high.value:
         return []
@@ -84,6 +85,7 @@ def _options(likelihood: Likelihood, parameter: Parameter) -> list[Stop | OpenRa
 
 
 def _stretch(likelihood: Likelihood, low: Number, high: Number, shares: Sequence[Fraction]) -> OpenRange:
+    """Points between two stops: these `shares` of the way from each, or towards ∞ at all distances."""
     if is_finite(low) and is_finite(high):
         both_ways = [*shares, Fraction(1, 2), *(1 - share for share in reversed(shares))]
         return OpenRange([low + share * (high - low) for share in both_ways])
@@ -103,8 +105,9 @@ def _distances(size: Number) -> list[Number]:
 
 
 def _height(likelihood: Likelihood, point: Point) -> Number:
+    """The log-likelihood, and −∞ where it has no value."""
     try:
-        return likelihood.loglik(point, is_fast(likelihood))
+        return likelihood.loglik(point, likelihood.is_costly)
     except (InputError, Overflow):
         return -INF
 
@@ -127,28 +130,21 @@ def _sampled(
     return peaks if len(stretches) == 1 else [best.point] if is_inside else [], best
 
 
-def _peaks(likelihood: Likelihood, point: Point, moving: list[Parameter], starts: Sequence[Point]) -> Iterator[Fit]:
+def _peaks(likelihood: Likelihood, point: Point, moving: list[Parameter], starts: Sequence[Point]) -> list[Fit]:
     """The places where the score is 0 in every `moving` letter, with the others as they are at `point`."""
     if not moving:
-        yield Fit(likelihood, point)
-        return
-    forms = closed_forms(likelihood.model, tuple(moving))
-    for solved in forms:
-        if fit := _evaluated(likelihood, point, solved):
-            yield fit
-    for start in () if forms else starts:
-        found = climb(likelihood, start, moving, is_fast(likelihood))
-        last = climb(likelihood, found.summit, moving, fast=False) if found.summit and likelihood.precise else found
-        if last.summit:
-            yield Fit(likelihood, last.summit, last.height, path=found.path)
+        return [Fit(likelihood, point)]
+    if forms := closed_forms(likelihood.model, tuple(moving)):
+        fits = [_evaluated(likelihood, point, solved) for solved in forms]
+    else:
+        fits = [polished(likelihood, climb(likelihood, start, moving, likelihood.is_costly)) for start in starts]
+    return list(filter(None, fits))
 
 
 def _evaluated(likelihood: Likelihood, point: Point, solved: dict[Parameter, Expr]) -> Fit | None:
     """The fit that a solution gives, if the data are possible there and the score is indeed 0."""
-    values = dict(point)
     try:
-        for parameter, formula in solved.items():
-            values[parameter.name] = likelihood.values([formula], values)[0]
+        values = likelihood.solved(solved, point)
     except InputError:
         return None
     if not is_finite(_height(likelihood, values)):
@@ -190,7 +186,9 @@ def _check_reached(likelihood: Likelihood, fits: Sequence[Fit], ceiling: Probe) 
             f"These data, from {low} to {high}, are outside the support of the model, or have density 0 in it, "
             f"for every value of {listing(parameter.name for parameter in likelihood.free)}."
         )
-    if is_finite(ceiling.height) and any(fit.loglik > ceiling.height or _is_level(fit, ceiling.height) for fit in fits):
+    if is_finite(ceiling.height) and any(
+        fit.loglik > ceiling.height or is_level(fit.loglik, ceiling.height) for fit in fits
+    ):
         return
     place = listing(f"{letter} = {plain(value, 4)}" for letter, value in ceiling.point.items())
     raise NoEstimate(
@@ -199,13 +197,9 @@ def _check_reached(likelihood: Likelihood, fits: Sequence[Fit], ceiling: Probe) 
     )
 
 
-def _is_level(fit: Fit, height: Number) -> bool:
-    return real(fit.loglik - height).may_be_zero
-
-
 def _highest(fits: Sequence[Fit]) -> Fit:
     """The first of the highest. Its rivals are any others as high, and the lower peaks that were climbed."""
     top = max(fit.loglik for fit in fits)
-    best = next(fit for fit in fits if _is_level(fit, top))
-    rivals = [fit for fit in fits if (fit.path or _is_level(fit, top)) and not is_same(fit.values, best.values)]
+    best = next(fit for fit in fits if is_level(fit.loglik, top))
+    rivals = [fit for fit in fits if (fit.path or is_level(fit.loglik, top)) and not is_same(fit.values, best.values)]
     return replace(best, rivals=[(fit.values, fit.loglik) for fit in rivals])

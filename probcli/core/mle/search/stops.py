@@ -10,10 +10,10 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Term, alone, terms, tidied, tree
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, symbols
+from probcli.core.formula.expr import Expr, Num, Sym, nodes, symbols
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.solving import roots, solutions
-from probcli.core.mle.sums import STATISTICS
+from probcli.core.mle.sums import is_statistic
 from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import sign
 from probcli.core.numeric.real import Number
@@ -52,7 +52,7 @@ def _real_roots(likelihood: Likelihood, formula: Expr, parameter: Parameter) -> 
         raise InputError(f"The ends and corners of this model cannot be solved for {parameter.name}.")
     for root in found:
         try:
-            yield likelihood.values([root])[0], root
+            yield likelihood.value_of(root), root
         except InputError:
             continue
 
@@ -74,14 +74,14 @@ def _bounds(likelihood: Likelihood, parameter: Parameter) -> Iterator[Stop]:
             continue
         slope = derivative(slack, parameter.symbol, _constant_statistic)
         for value, root in _real_roots(likelihood, slack, parameter):
-            side = sign(likelihood.values([slope], {parameter.name: value})[0])
+            side = sign(likelihood.value_of(slope, {parameter.name: value}))
             # A root beyond the far end of the range, as −√x is for θ² ≥ x, belongs to another branch.
             if domain.low <= value if side < 0 else value <= domain.high:
                 yield Stop(value, root, side)
 
 
 def _constant_statistic(node: Expr) -> list[Term] | None:
-    return [] if isinstance(node, Call) and node.name in STATISTICS else None
+    return [] if is_statistic(node) else None
 
 
 def _tightest(bounds: list[Stop], side: int) -> Stop | None:
@@ -102,7 +102,7 @@ def tightest_support(likelihood: Likelihood) -> dict[Parameter, Stop] | None:
         raise InputError("An end of the support holds several letters. Give it a letter of its own, or --fix one.")
     why = "L is greatest when the support is as short as the data allow, from min xᵢ to max xᵢ."
     formulas = {parameter: found[0][parameter.symbol] for parameter in likelihood.free}
-    return {p: Stop(likelihood.values([formula])[0], formula, why=why) for p, formula in formulas.items()}
+    return {p: Stop(likelihood.value_of(formula), formula, why=why) for p, formula in formulas.items()}
 
 
 def settled(likelihood: Likelihood, parameter: Parameter, low: Stop, high: Stop) -> Stop | None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from probcli.core.errors import InputError, Limit, PastLimit
 from probcli.core.formula.expr import evaluate
-from probcli.core.mle.program import Program
+from probcli.core.mle.program import RowProgram
 from probcli.core.mle.typed.pieces import DensityPiece, Values, crossings_of
 from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, magnitude, total
 from probcli.core.numeric.quadrature import integrate
@@ -32,11 +32,11 @@ def accumulate(pieces: Iterable[DensityPiece], values: Values, discrete: bool, d
 
 
 def _over(piece: DensityPiece, values: Values, discrete: bool, digits: int | None) -> Number:
-    program, (low, high) = Program([piece.formula]), piece.ends(values)
+    program, (low, high) = RowProgram([piece.formula]), piece.ends(values)
     constants = program.constants(values)
 
     def height(x: Number) -> Number:
-        found: Number = program.run(x, constants)[0]
+        found: Number = program.run({**constants, program.x: x})[0]
         return found
 
     if piece.low == piece.high:

@@ -1,6 +1,6 @@
 """The record of a typed model: a `Family` like any other, whose parameters are the model's letters."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
@@ -10,22 +10,10 @@ from probcli.core.families.estimator import Estimator, X
 from probcli.core.families.family import Family, Formula
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import (
-    MULTIPLY,
-    Call,
-    Expr,
-    Num,
-    Operand,
-    Operator,
-    Sym,
-    as_expr,
-    evaluate,
-    rewrite,
-    symbols,
-)
+from probcli.core.formula.expr import MULTIPLY, Call, Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, symbols
 from probcli.core.formula.notation import subscript
 from probcli.core.mle.solving import replaced
-from probcli.core.mle.typed.accumulate import accumulate
+from probcli.core.mle.typed.accumulate import CHECKED_DIGITS, accumulate
 from probcli.core.mle.typed.pieces import DensityPiece, Values, as_one_formula, indicators
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number
@@ -53,6 +41,7 @@ class TypedLaw(NamedTuple):
 
     @property
     def is_table(self) -> bool:
+        """Whether it lists its values one by one."""
         return all(piece.low == piece.high for piece in self.pieces)
 
     def member(self, values: Values) -> Distribution:
@@ -60,6 +49,26 @@ class TypedLaw(NamedTuple):
         assert self.base
         pairs = zip(self.base.parameters, self.arguments, strict=True)
         return Distribution(self.base, {parameter.name: evaluate(argument, values) for parameter, argument in pairs})
+
+    def cdf(self, values: Values, x: Number) -> Number:
+        """P(X ≤ x), at these values of the letters."""
+        if self.base:
+            return self.member(values).cdf(x)
+        reached = [piece for piece in self.pieces if piece.ends(values)[0] <= x]
+        parts = [piece._replace(high=Num(min(x, piece.ends(values)[1]))) for piece in reached]
+        return accumulate(parts, values, self.discrete)
+
+    def sf(self, values: Values, x: Number) -> Number:
+        """P(X > x)."""
+        return self.member(values).sf(x) if self.base else 1 - self.cdf(values, x)
+
+    def mean(self, values: Values, term: Expr = X) -> Number:
+        """E[term], to a few digits: enough to start a search from."""
+        weighted = [piece._replace(formula=term * piece.formula) for piece in self.pieces]
+        return accumulate(weighted, values, self.discrete, CHECKED_DIGITS)
+
+    def variance(self, values: Values) -> Number:
+        return self.mean(values, (X - self.mean(values)) ** 2)
 
     @property
     def counts(self) -> dict[Expr, Sym]:
@@ -101,16 +110,20 @@ def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> TypedLaw:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TypedFamily(Family):
-    """Its name is the model as it was typed, and its title the law alone, without the ranges after it."""
+    """Its name is the model as it was typed, and its title the law alone, without the ranges after it.
+
+    `written` is the same as a formula, to be typeset.
+    """
 
     law: TypedLaw
+    written: Expr
 
 
 def _not_offered(*arguments: Any) -> NoReturn:
     raise InputError("That is offered for the named families, and not for a typed model.")
 
 
-def family_of(text: str, title: str, law: TypedLaw, parameters: Sequence[Parameter]) -> TypedFamily:
+def family_of(text: str, title: str, written: Expr, law: TypedLaw, parameters: Sequence[Parameter]) -> TypedFamily:
     """The record for a law that was typed as `text`, with its letters as the `parameters`."""
     letters = [Sym(parameter.symbol) for parameter in parameters]
 
@@ -118,7 +131,15 @@ def family_of(text: str, title: str, law: TypedLaw, parameters: Sequence[Paramet
         """The tree as a family's formula, which takes the `first` symbols and then the letters."""
         return lambda *given: replaced(tree, dict(zip([*first, *letters], map(as_expr, given), strict=True)))
 
-    known = _of_base(law, letters) if law.base else _by_summing(law, letters)
+    def computed(method: Callable[..., Number]) -> Formula:
+        """A quantity that has no formula. `method` takes the values of the letters, after that of x if there is one."""
+
+        def apply(*values: Number) -> Number:
+            count = len(values) - len(letters)
+            return method(dict(zip(law.anchor, values[count:], strict=True)), *values[:count])
+
+        return Operator(method.__name__, apply)
+
     low, high = formula(law.pieces[0].low), formula(law.pieces[-1].high)
     return TypedFamily(
         name=text,
@@ -130,15 +151,16 @@ def family_of(text: str, title: str, law: TypedLaw, parameters: Sequence[Paramet
         support=lambda *given: (low(*given), high(*given)),
         outcomes=tuple(piece.low.value for piece in law.pieces) if law.is_table else (),  # type: ignore[misc]
         density=formula(as_one_formula(law.pieces), X),
-        cdf=formula(known["cdf"], X),
-        sf=formula(known["sf"], X),
-        mean=formula(known["mean"]),
-        variance=formula(known["variance"]),
+        cdf=computed(law.cdf),
+        sf=computed(law.sf),
+        mean=computed(law.mean),
+        variance=computed(law.variance),
         sample=_not_offered,
         scipy="",
         r="",
         estimator=Estimator(intervals=_exact_intervals(law)),
         law=law,
+        written=written,
     )
 
 
@@ -149,42 +171,3 @@ def _exact_intervals(law: TypedLaw) -> Any:
     if kind == "normal" and len(letters) == 2:
         return kind if list(law.arguments) in (letters, [letters[0], ops.sqrt(letters[1])]) else ""
     return kind if len(letters) == 1 and list(law.arguments) == letters else ""
-
-
-def _lazily(name: str, compute: Callable[[Values], Number], letters: Sequence[Sym]) -> Expr:
-    """A quantity that has no formula, and is computed from the values of the `letters`."""
-    names = [letter.name for letter in letters]
-    return Operator(name, lambda *values: compute(dict(zip(names, values, strict=True))))(*letters)
-
-
-def _of_base(law: TypedLaw, letters: Sequence[Sym]) -> Mapping[str, Expr]:
-    """The named family's formulas may look at values, so they are put together only once there are some."""
-    base, member = law.base, law.member
-    assert base
-
-    def moment(value: Number | None) -> Number:
-        if value is None:
-            raise InputError(f"This {base.name} has no such moment.")
-        return value
-
-    return {
-        "cdf": _lazily("F", lambda values: member(values).cdf(values[X.name]), [X, *letters]),
-        "sf": _lazily("S", lambda values: member(values).sf(values[X.name]), [X, *letters]),
-        "mean": _lazily("E", lambda values: moment(member(values).mean()), letters),
-        "variance": _lazily("Var", lambda values: moment(member(values).variance()), letters),
-    }
-
-
-def _by_summing(law: TypedLaw, letters: Sequence[Sym]) -> Mapping[str, Expr]:
-    def below(values: Values) -> Number:
-        x = values[X.name]
-        reached = [piece for piece in law.pieces if piece.ends(values)[0] <= x]
-        parts = [piece._replace(high=Num(min(x, piece.ends(values)[1]))) for piece in reached]
-        return accumulate(parts, values, law.discrete)
-
-    def average(term: Operand) -> Expr:
-        weighted = [piece._replace(formula=term * piece.formula) for piece in law.pieces]
-        return _lazily("E", lambda values: accumulate(weighted, values, law.discrete, digits=8), letters)
-
-    cdf = _lazily("F", below, [X, *letters])
-    return {"cdf": cdf, "sf": 1 - cdf, "mean": average(X), "variance": average(X**2) - average(X) ** 2}

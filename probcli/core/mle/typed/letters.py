@@ -127,3 +127,15 @@ def letters_in(*trees: Expr) -> dict[str, str]:
 def with_symbols(tree: Expr) -> Expr:
     """The formula with each letter as it is printed: θ for theta."""
     return rewrite(tree, lambda node: Sym(symbol_of(node.name)) if isinstance(node, Sym) else None)
+
+
+def typeset(law: Call, ranges: Sequence[Expr]) -> Expr:
+    """A typed model as it is printed. What stands before an = is a label or a parameter's name, and stays as it is."""
+
+    def rule(node: Expr) -> Expr | None:
+        match node:
+            case Call("=", (name, value)):
+                return ops.equals(name, rewrite(value, rule))
+        return with_symbols(resolved(node))
+
+    return ops.list_of(law.operator(*(rewrite(argument, rule) for argument in law.args)), *map(with_symbols, ranges))

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import chain, product
 
 from probcli.core.errors import InputError
-from probcli.core.families.parameters import Domain
+from probcli.core.families.parameters import Domain, Parameter
 from probcli.core.formula.expr import Expr, Num, evaluate, symbols
 from probcli.core.mle.typed.pieces import DensityPiece, Values, at, between, factors_of, is_infinite
 from probcli.core.numeric.digits import plain
@@ -61,6 +61,7 @@ def range_of(letter: str, conditions: Sequence[Expr], anchor: Values) -> tuple[N
 
 
 def _end(letter: str, conditions: Sequence[Expr], start: Number, side: int) -> Number:
+    """How far the conditions hold to one side of `start`: by doubling steps, and then by halving the last."""
     steps = (start + side * Fraction(2**power, 64) for power in range(40))
     inside, outside = start, next((step for step in steps if not holds(conditions, {letter: step})), None)
     if outside is None:
@@ -105,3 +106,8 @@ def typical(domain: Domain, turn: int, place: int = 0) -> Number:
     value = between(Num(domain.low), Num(domain.high), share).value
     value = value if is_finite(domain.low) and is_finite(domain.high) else value * 100 ** (turn // len(_SHARES))
     return min(ceil(value), domain.high) if domain.whole else value
+
+
+def typical_point(parameters: Sequence[Parameter], turn: int) -> dict[str, Number]:
+    """A `typical` value for each parameter, by its symbol."""
+    return {p.symbol: typical(p.domain, turn, place) for place, p in enumerate(parameters)}

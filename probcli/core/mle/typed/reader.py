@@ -20,17 +20,8 @@ from probcli.core.formula.calculus import derivative
 from probcli.core.formula.conditions import COMPARISONS
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, sum_of, symbols
 from probcli.core.formula.notation import text_of
+from probcli.core.mle.typed import letters
 from probcli.core.mle.typed.family import LETTER, TypedFamily, TypedLaw, family_of, law_of
-from probcli.core.mle.typed.letters import (
-    letters_in,
-    parse_model,
-    resolved,
-    symbol_of,
-    table_entries,
-    with_symbols,
-    with_variable,
-    within,
-)
 from probcli.core.mle.typed.pieces import DensityPiece, Values, cut, with_positive_factors
 from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
 from probcli.core.mle.typed.totals import check_total, is_member, with_total_of_one
@@ -47,8 +38,8 @@ _MOST_ANCHORS = 8
 @working_digits(_DIGITS)
 def read_typed(text: str, read_call: CallReader) -> TypedFamily:
     """The family whose parameters are the law's letters, in the order typed. There may be none."""
-    call, stated = parse_model(text)
-    narrowing = [condition for one in stated for condition in _as_conditions(resolved(one))]
+    call, stated = letters.parse_model(text)
+    narrowing = [condition for one in stated for condition in _as_conditions(letters.resolved(one))]
     with time_limit(SECONDS.most, SECONDS.error()):
         names, law = _of_call(call, read_call, narrowing)
         if strangers := set(symbols(sum_of(narrowing))) - set(law.anchor):
@@ -57,14 +48,14 @@ def read_typed(text: str, read_call: CallReader) -> TypedFamily:
         parameters = [_parameter(names[symbol], symbol, law) for symbol in law.anchor]
         check_total(law, parameters)
     title = text[: stated[0].column].rstrip(" ,，") if stated else text
-    return family_of(text.strip(), title.rpartition("~")[2].strip(), law, parameters)
+    return family_of(text.strip(), title.rpartition("~")[2].strip(), letters.typeset(call, stated), law, parameters)
 
 
 def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
     """The letters as they were typed, by their symbols, and the law."""
     match call.name.lower(), call.args:
         case ("pdf" | "pmf" | "cdf") as kind, (formula, *limits) if limits:
-            return _of_formula(kind, resolved(formula), [*map(resolved, limits)], narrowing)
+            return _of_formula(kind, letters.resolved(formula), [*map(letters.resolved, limits)], narrowing)
         case ("pdf" | "pmf" | "cdf") as kind, _:
             raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), as in pdf(theta*x^(theta-1), 0, 1).")
         case "discrete" | "categorical", entries:
@@ -75,7 +66,7 @@ def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tu
             call = Operator("discrete-uniform")(1, sides)
         case ("sum" | "mean" | "max" | "min") as kind, _:
             raise InputError(f"The {kind} of copies is not read as a model. Write its own pdf, pmf, cdf or family.")
-    return _of_family(*read_call(call, resolved), narrowing)
+    return _of_family(*read_call(call, letters.resolved), narrowing)
 
 
 def _as_conditions(stated: Expr) -> Iterator[Expr]:
@@ -85,7 +76,7 @@ def _as_conditions(stated: Expr) -> Iterator[Expr]:
             for part in parts:
                 yield from _as_conditions(part)
         case Call("<" | "<=", (low, high)) | Call(">" | ">=", (high, low)):
-            yield with_symbols(high - low)
+            yield letters.with_symbols(high - low)
         case _:
             raise InputError("After the law may come only the ranges of its letters, such as theta > 1.")
 
@@ -95,20 +86,21 @@ def _whole_letters(law: TypedLaw) -> set[str]:
 
 
 def _parameter(name: str, symbol: str, law: TypedLaw) -> Parameter:
+    """A letter as a parameter, with the range in which the law's conditions hold."""
     low, high = ends = range_of(symbol, law.conditions, law.anchor)
     is_open = [not (is_finite(end) and is_member(law, {**law.anchor, symbol: end})) for end in (low, high)]
     domain = domain_of(ends, (is_open[0], is_open[1]), symbol in _whole_letters(law))
-    aliases = {symbol, name.lower(), *(spelled for spelled in GREEK if symbol_of(spelled) == symbol)}
+    aliases = {symbol, name.lower(), *(spelled for spelled in GREEK if letters.symbol_of(spelled) == symbol)}
     return Parameter(name, symbol, LETTER, domain, aliases=tuple(sorted(aliases - {name})))
 
 
 def _anchored(
-    make: Callable[[Values], TypedLaw], letters: Sequence[str], whole: set[str], narrowing: Sequence[Expr]
+    make: Callable[[Values], TypedLaw], names: Sequence[str], whole: set[str], narrowing: Sequence[Expr]
 ) -> list[TypedLaw]:
     """The law as it is at the first few trial points where it has a value, and that is nowhere below 0."""
 
     def candidates() -> Iterator[TypedLaw]:
-        for point in trial_points(letters, whole):
+        for point in trial_points(names, whole):
             try:
                 if holds([one for one in narrowing if set(symbols(one)) <= set(point)], point):
                     law = make(point)
@@ -119,28 +111,30 @@ def _anchored(
 
     if found := list(islice(candidates(), _MOST_ANCHORS)):
         return found
-    tried = f", for any value of {listing(letters)} that was tried" if letters else ""
+    tried = f", for any value of {listing(names)} that was tried" if names else ""
     raise InputError(
         f"This is not a distribution{tried}: it is below 0 or has no value somewhere, or its range is empty."
     )
 
 
 def _with_conditions(law: TypedLaw) -> TypedLaw:
+    """The law with the conditions that its own pieces put on the letters."""
     return law._replace(conditions=[*law.conditions, *conditions_of(law.pieces, law.anchor)])
 
 
 def _of_formula(
     kind: str, formula: Expr, limits: list[Expr], narrowing: Sequence[Expr]
 ) -> tuple[dict[str, str], TypedLaw]:
+    """pdf(…), pmf(…) or cdf(…), with two ends or with conditions on x for its `limits`."""
     if all(isinstance(limit, Call) and limit.name in (*COMPARISONS, "and", "or") for limit in limits):
-        formula, limits = with_variable(within(formula, limits)), [Num(-INF), Num(INF)]
+        formula, limits = letters.with_variable(letters.within(formula, limits)), [Num(-INF), Num(INF)]
     elif len(limits) == 2:
-        formula = with_variable(formula, limits)
+        formula = letters.with_variable(formula, limits)
     else:
         raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), or {kind}(FORMULA, 0 < x < theta), for one variable.")
-    names = letters_in(formula, *limits)
+    names = letters.letters_in(formula, *limits)
     low, high = map(_as_end, limits)
-    whole, discrete = DensityPiece(low, high, with_symbols(formula)), kind == "pmf"
+    whole, discrete = DensityPiece(low, high, letters.with_symbols(formula)), kind == "pmf"
 
     def make(point: Values) -> TypedLaw:
         pieces = cut(whole, point, discrete) if evaluate(low, point) <= evaluate(high, point) else []
@@ -154,7 +148,7 @@ def _of_formula(
 def _as_end(limit: Expr) -> Expr:
     """A limit as one number, unless it holds a letter or would be rounded."""
     if symbols(limit) or (isinstance(limit.value, Real) and is_finite(limit.value)):
-        return with_symbols(limit)
+        return letters.with_symbols(limit)
     return Num(limit.value)
 
 
@@ -167,24 +161,26 @@ def _slope(piece: DensityPiece) -> DensityPiece:
 
 
 def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
-    keys, written = table_entries(entries, "discrete(0=1-p, 1=p)", fewest=2)
-    chances = list(map(resolved, written))
+    """discrete(value=probability, …). Labels stand for the values 0, 1, …, in the order typed."""
+    keys, written = letters.table_entries(entries, "discrete(0=1-p, 1=p)", fewest=2)
+    chances = list(map(letters.resolved, written))
     labels = tuple(map(text_of, keys)) if any(map(symbols, keys)) else ()
     values = list(range(len(keys))) if labels else [key.value for key in keys]
     if len(set(labels or values)) < len(keys):
         raise InputError("A value is in the table twice.")
-    names = letters_in(*chances)
-    rows = sorted(zip(values, map(with_symbols, chances), strict=True), key=lambda row: row[0])
+    names = letters.letters_in(*chances)
+    rows = sorted(zip(values, map(letters.with_symbols, chances), strict=True), key=lambda row: row[0])
     pieces = [DensityPiece(Num(value), Num(value), chance) for value, chance in rows]
     laws = _anchored(lambda point: TypedLaw(pieces, True, point, labels=labels), list(names), set(), narrowing)
     return names, _with_conditions(with_total_of_one(laws, "discrete"))
 
 
 def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
+    """A named family with formulas for its parameters."""
     if base.vector:
         raise InputError(f"A typed model is the law of one number, and {base.name} is not. Fit it by its name alone.")
-    names = letters_in(*map(as_expr, settings.values()))
-    given = {base.spelling(key)[0]: (key, with_symbols(as_expr(tree))) for key, tree in settings.items()}
+    names = letters.letters_in(*map(as_expr, settings.values()))
+    given = {base.spelling(key)[0]: (key, letters.with_symbols(as_expr(tree))) for key, tree in settings.items()}
     arguments = [_argument(base, parameter, given.get(parameter)) for parameter in base.parameters]
     counted = {name for parameter, (_, tree) in given.items() if parameter.domain.whole for name in symbols(tree)}
     laws = _anchored(lambda point: law_of(base, arguments, point), list(names), counted, narrowing)

@@ -16,7 +16,7 @@ from probcli.core.mle.solving import replaced, simplified
 from probcli.core.mle.typed.accumulate import accumulate, is_close, mass
 from probcli.core.mle.typed.family import TypedLaw
 from probcli.core.mle.typed.pieces import DensityPiece, Values, with_positive_factors
-from probcli.core.mle.typed.ranges import holds, typical
+from probcli.core.mle.typed.ranges import holds, typical_point
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import INF, Imprecise, Number
@@ -123,7 +123,7 @@ def check_not_negative(law: TypedLaw, values: Values) -> None:
 def check_total(law: TypedLaw, parameters: Sequence[Parameter]) -> None:
     """Try the law at other points of its letters' ranges than the one at which it was read."""
     for turn in (0, 2):
-        point = {p.symbol: typical(p.domain, turn, place) for place, p in enumerate(parameters)}
+        point = typical_point(parameters, turn)
         if not holds(law.conditions, point):
             continue
         if not is_member(law, point):
