@@ -63,7 +63,8 @@ def test_a_sum_too_long_to_show_is_still_exact(question, values):
     [
         ("binomial --n 10 --p 0.5 --le 3", "Sum of the terms"),
         ("binomial --n 10 --p 0.5 --ge 2", "Complement"),
-        ("poisson --rate 3 --gt 40", "Upper tail"),
+        ("poisson --rate 3 --gt 40", "Sum of the terms"),
+        ("geometric --p 0.2 --gt 40", "Upper tail"),
         ("normal --mean 3 --var 16 --le 5", "Standardise"),
         ("exponential --rate 2 --le 1", "The area under the density"),
         ("binomial --n 100 --p 0.5 --le 45 --approx normal", "Continuity correction"),
@@ -360,3 +361,20 @@ def test_k_is_the_count_once_the_parameter_of_that_name_is_given():
 )
 def test_a_rule_between_parameters_names_the_option(options, words):
     assert words in refusal(f"dist {options}")
+
+
+def test_parameters_may_have_a_books_letters():
+    one_success = F(math.comb(5, 1) * math.comb(15, 3), math.comb(20, 4))
+    assert exact("dist hypergeometric --N 20 --K 5 --n 4 --k 1")["probability"] == one_success
+    assert exact("dist 'hypergeometric(N=20, M=5, n=4)' --at 1")["probability"] == one_success
+    assert exact("dist 'pareto(xm=2, alpha=3)' --gt 4")["probability"] == F(1, 8)
+
+
+def test_an_approximation_comes_first_and_a_long_tail_is_a_sum():
+    shown = output("dist binomial --n 200 --p 0.4 --le 70 --approx normal")
+    assert shown.index("Continuity correction") < shown.index("C(200, 0)·0.4⁰·0.6²⁰⁰ + … + C(200, 70)")
+    assert "incomplete" not in shown
+
+
+def test_z_names_one_number_on_a_page():
+    assert output("calc 'X ~ normal(100, sd=15)' 'P(X > 130 | X > 115)'").count("Standardise") == 1

@@ -427,3 +427,12 @@ def test_a_question_is_put_to_the_fitted_law():
 
 def test_a_count_column_is_used_beside_a_chosen_one():
     assert output("mle categorical -c colour -q", "colour,count\nred,3\nblue,1\n") == "red\t0.75\nblue\t0.25\n"
+
+
+def test_ranking_groups_in_floats_names_the_same_winners():
+    generator = np.random.default_rng(3)
+    draws = {"a": generator.gamma(3, 2, 40), "b": generator.lognormal(0, 1.5, 40), "c": generator.gumbel(9, 1, 40)}
+    table = "g,x\n" + "".join(f"{label},{x:.3f}\n" for label, column in draws.items() for x in column)
+    command = "mle best --by g --families gamma,lognormal,gumbel"
+    found = answers(command, table)
+    assert output(f"{command} -q", table).split() == [word for g in draws for word in (g, found[f"groups.{g}.best"])]

@@ -100,7 +100,17 @@ def test_the_working_argues_from_the_edge_and_says_where_a_moment_exists():
     shown = output("mle 'uniform(0, theta)' --derive")
     assert "θ ≥ max xᵢ" in shown
     assert "= 0" not in shown
-    assert "for n > 2" in output("mle exponential --derive")
+    assert "for n > 2" in output("mle exponential --derive --explain bias")
+    assert "bias" not in output("mle exponential --derive")
+
+
+@pytest.mark.parametrize(("options", "shift"), [("", 1), ("--counting failures", 0)])
+def test_the_geometrics_unbiased_estimator_has_the_mean_p(options, shift):
+    found, n, p = answers(f"mle geometric --derive {options}"), 4, 0.4
+    assert found["bias.p"] is None
+    failures = np.arange(45)
+    estimates = [value(found["unbiased.p"], [shift] * (n - 1) + [shift + int(k)]) for k in failures]
+    assert stats.nbinom(n, p).pmf(failures) @ estimates == pytest.approx(p)
 
 
 def test_with_no_closed_form_the_equation_is_given():

@@ -19,6 +19,7 @@ Case = TypeVar("Case")
 
 _MOST_COLUMNS, _MOST_NOTES = 8, 20
 _TITLES = {"map": "The MAP of each", "estimate": "The estimate of each"}
+_TITLES |= {"low": "The lower end of each interval", "high": "The upper end", "margin": "The margin of error"}
 
 
 def main_answers(page: Work) -> dict[str, Answer]:

@@ -1,17 +1,7 @@
 """The options that turn a family and data into likelihoods, for `probcli mle` and `probcli map`.
 
-    data = read_likelihoods(family, file, options)      # Before the solver: it reads.
-    for label, likelihood in data.groups.items(): ...   # The one label is "" unless `data.by`.
-
-Each is a `Likelihood` (`probcli.core.mle.likelihood`), for categorical and multinomial `Categories`, and for mvnormal
-`Vectors`. In the solver, call `data.tell(work)`. Of a `Likelihood`:
-
-    family, free, fixed, n          the normal's parameters are `mean` and `variance`
-    model.formula                   the log-likelihood as a tree, and `model.partial(parameter)` its derivative
-    bind(total(X))                  a statistic or a formula of them as bound symbols, for `work.let`
-    loglik({"p": value})            its value, with all the constants that `mle` reports; `slopes` adds derivatives
-    estimate.maximum(likelihood)    the estimate, with no working
-    derivation.describe, derivation.state_likelihood     the inputs, and the steps for L and ℓ
+`read_likelihoods` reads, so call it before the solver. Each group gets a `Likelihood`; for categorical and multinomial
+that is `Categories`, and for mvnormal `Vectors`.
 """
 
 from collections.abc import Mapping
@@ -23,8 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 from probcli.commands.data import DataOptions, open_source, refuse_data
 from probcli.commands.models import family_for, letters_and_values, model_for, with_letters, with_typed_trials
 from probcli.commands.options import Option, flags, refuse, require, supplied
-from probcli.commands.summaries import from_summaries
-from probcli.commands.totals import from_events, from_successes
+from probcli.commands.totals import from_events, from_successes, from_summaries
 from probcli.core.data import BINARY, COUNT, Needs
 from probcli.core.errors import InputError, listing, shorten
 from probcli.core.families.family import Family
@@ -174,6 +163,7 @@ def read_model(name: str, options: Mapping[str, Any], whole: bool = False) -> Mo
 
 
 def _from_totals(model: Model, own: Mapping[str, Any]) -> dict[str, Likelihood]:
+    """The likelihoods of whichever totals were given."""
     refuse("with totals, only with data", **{name: own[name] for name in _COLUMN_OPTIONS})
     if own["successes"] is not None:
         return from_successes(model, own["successes"], own["trials"])
@@ -187,15 +177,13 @@ def read_sums(
     source: "Source", flagged: str | int | None, model: Model | None = None, keep: bool = True
 ) -> tuple[str, dict[str, Sums]]:
     """The column of the data, and each group's values in it. `flagged` is --observed, as typed."""
-    observed, rule = (
-        (None, OBSERVED_RULE) if flagged is None else source.indicator("--observed", flagged, OBSERVED_RULE)
-    )
+    observed, rule = (None, None) if flagged is None else source.indicator("--observed", flagged, OBSERVED_RULE)
     column = choose_column(source, observed)
     needs = needs_for(model, column, observed) if model else Needs()
     if keep and not needs.tally:
         needs = replace(needs, keep=True)
     rules = {column: rule_for(model)} if model else {}
-    if observed:
+    if observed and rule:
         rules[observed] = rule
     samples = source.samples([column, observed] if observed else [column], needs, rules)
     return column, {label: Sums(sample, column, observed, needs) for label, sample in samples.items()}
@@ -210,6 +198,7 @@ def choose_column(source: "Source", observed: str | None) -> str:
 
 
 def _labelled_successes(model: Model, source: "Source", typed: str) -> Likelihoods:
+    """A column of labels, of which the one `typed` is a success and every other a failure."""
     column = source.choose_labels()
     tallies = source.tallies(column)
     labels = list(dict.fromkeys(chain(*tallies.values())))
@@ -219,7 +208,7 @@ def _labelled_successes(model: Model, source: "Source", typed: str) -> Likelihoo
     groups = {}
     for group, tally in tallies.items():
         successes = tally.get(success, 0)
-        groups[group] = _counted(model, {1: successes, 0: sum(tally.values()) - successes})
+        groups[group] = tallied(model, {1: successes, 0: sum(tally.values()) - successes})
     return Likelihoods(model.family, groups, source.by, source, (column,), notes)
 
 
@@ -233,12 +222,6 @@ def _success_among(labels: list[str], typed: str, column: str) -> str:
     return typed
 
 
-def _counted(model: Model, counts: Mapping[int, int]) -> Likelihood:
-    if not any(counts.values()):
-        raise InputError("The counts are all 0: there is no data.")
-    return tallied(model, counts)
-
-
 def _labelled_table(model: Model, source: "Source") -> Likelihoods:
     """Data for a typed table of labels, each as its place in the table."""
     column, places = source.choose_labels(), {label: place for place, label in enumerate(model.law.labels)}
@@ -246,7 +229,7 @@ def _labelled_table(model: Model, source: "Source") -> Likelihoods:
     for group, tally in source.tallies(column).items():
         if strangers := [label for label in tally if label not in places]:
             raise InputError(f"{listing(strangers)} is not among the values of the table: {listing(places)}.")
-        groups[group] = _counted(model, {places[label]: count for label, count in tally.items()})
+        groups[group] = tallied(model, {places[label]: count for label, count in tally.items()})
     return Likelihoods(model.family, groups, source.by, source, (column,))
 
 
@@ -258,6 +241,7 @@ def _check_values(model: Model, sums: Sums) -> None:
 
 
 def _categories(family: Family, source: "Source", trials: Values | None) -> Likelihoods:
+    """Counts by label: from a column of labels, or for a multinomial from several columns of counts."""
     numbers = [name for name in source.chosen or source.numeric if name in source.spare()]
     if not family.labelled and len(numbers) > 1 and not source.counts:
         return _draws(family, source, numbers, trials)
@@ -283,11 +267,13 @@ def _draws(family: Family, source: "Source", columns: list[str], trials: Values 
 
 
 def _check_sizes(sizes: list[Number], trials: Values | None) -> None:
+    """Refuse --trials if it is not the size of every draw."""
     if trials is not None and (wrong := [size for size in sizes if size != values.whole("--trials", trials)]):
         raise InputError(f"The counts of a draw sum to {plain(wrong[0])}, not to --trials. It can be left out.")
 
 
 def _vectors(family: Family, source: "Source") -> Likelihoods:
+    """Rows of several numbers, for mvnormal."""
     columns = source.choose_all()
     COLUMNS.check(len(columns))
     groups = {label: Vectors(family, sample) for label, sample in source.samples(columns).items()}

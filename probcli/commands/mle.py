@@ -24,13 +24,13 @@ from probcli.core import families as registry
 from probcli.core.errors import InputError, Limit, listing, unknown
 from probcli.core.families.family import Family
 from probcli.core.mle.categories import Categories, fit_categories
-from probcli.core.mle.contrast import difference, has_difference
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.intervals import Confidence
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import INTERVALS
 from probcli.core.mle.scalar import fit_scalar
+from probcli.core.mle.two_groups import difference, has_difference
 from probcli.core.mle.vectors import fit_vectors
 from probcli.core.numeric.real import Number
 from probcli.core.solution.precision import solve
@@ -81,7 +81,7 @@ def mle(
         str | None, Option("`moments`: the method of moments, not the likelihood.", "NAME", choices=_ESTIMATORS)
     ] = None,
     derive: Annotated[
-        bool, Option("With no data: the estimator's formula, its bias, variance and MSE.", kind="flag")
+        bool, Option("With no data: the estimator's formula. `--explain bias` judges it.", kind="flag")
     ] = False,
     ask: Annotated[
         str | Iterable[str] | None,
@@ -116,14 +116,8 @@ def mle(
     """
     if family is None:
         raise InputError(f"Name what to fit, as in `probcli mle gaussian data.csv`. Choose from: {listing(_MODELS)}.")
-    extras = {
-        "compare": compare,
-        "verify": verify,
-        "interval": interval,
-        "side": side,
-        "test_fit": test_fit,
-        "ask": ask,
-    }
+    extras: dict[str, object] = {"compare": compare, "verify": verify, "interval": interval, "side": side}
+    extras |= {"test_fit": test_fit, "ask": ask}
     if is_regression(family, options):
         own, rest = split_options(options)
         refuse("with a regression", families=families, method=method, derive=derive, **extras, **own)
@@ -161,6 +155,7 @@ def _intervals_asked(by_option: bool, options: Mapping[str, Any], groups: int) -
 
 
 def _derivation(family: str, file: Path, options: Mapping[str, Any], by_moments: bool) -> Solver:
+    """--derive: the estimator as a formula."""
     from probcli.core.mle.derive.working import derive_without_data
 
     refuse_data("with --derive, which takes no data", file, {})
@@ -169,6 +164,7 @@ def _derivation(family: str, file: Path, options: Mapping[str, Any], by_moments:
 
 
 def _moment_fits(data: Likelihoods) -> Solver:
+    """--method moments, for each group."""
     from probcli.core.mle.derive.moments import MomentEquations, fit_by_moments
 
     groups = {label: one for label, one in data.groups.items() if isinstance(one, Likelihood)}
@@ -196,6 +192,7 @@ def _asker(ask: str | Iterable[str] | None) -> Callable[[Work, Fit], None] | Non
 
 
 def _confidence(level: Value | None, side: str | None, interval: str | None) -> Confidence:
+    """The interval that --level, --side and --interval describe."""
     return Confidence(
         values.probability("--level", "0.95" if level is None else level, ends=False),
         "" if side is None else values.choice("--side", side, _SIDES),
@@ -246,6 +243,7 @@ def _fits(data: Likelihoods, question: FitQuestion, ask: Callable[[Work, Fit], N
 def _for_each(
     work: Work, by: str | None, labels: Sequence[str], fit: Callable[[Work, str], None], tabled: Sequence[str] = ()
 ) -> None:
+    """Fit the one sample on the page itself, or with --by each group on a page of its own."""
     if by is None:
         fit(work, "")
     else:
@@ -292,6 +290,7 @@ def _check_comparable(families: list[Family]) -> None:
 
 
 def _best(file: Path, options: Mapping[str, Any], names: Values | None, question: FitQuestion) -> Solver:
+    """`mle best`: the families ranked, for each group."""
     from probcli.core.mle.best import are_counts, candidates, rank
 
     own, reading = split_options(options)

@@ -1,12 +1,19 @@
-"""Data given as totals: --successes out of --trials, or --events in an --exposure, for one group or several."""
+"""Data given as totals: --successes in --trials, --events in an --exposure, or a normal sample's --n, --mean and --sd.
+
+Each may be a list, with a value for each group. A likelihood is returned for each label, or one under "".
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from probcli.commands.options import require
+from probcli.core.data import Needs
 from probcli.core.errors import InputError, shorten
 from probcli.core.mle.likelihood import Likelihood, tallied
 from probcli.core.mle.model import Model
+from probcli.core.mle.summary import NormalSummary
+from probcli.core.mle.sums import Sums
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Values
 
@@ -18,31 +25,30 @@ def with_trials(model: Model, trials: int) -> Model:
     return model.holding({"n": trials})
 
 
-def _paired(option: str, given: Values, other: str, others: Values) -> dict[str, tuple[Any, Any]]:
-    """Two lists side by side, under "" if they are single numbers. One value of the second serves for every group."""
-    first = values.labelled(option, given)
-    if not values.has_labels(others) and len(first) == 1 and isinstance(others, str):
-        second: Mapping[str, Any] = dict.fromkeys(first, others)
-    elif not values.has_labels(others) and len(shared := values.items(other, others)) == 1:
-        second = dict.fromkeys(first, shared[0])
-    else:
-        second = values.matched(other, others, list(first), option)
-    grouped = len(first) > 1 or values.has_labels(given)
-    return {label if grouped else "": (value, second[label]) for label, value in first.items()}
+def _by_group(typed: Mapping[str, Any], leader: str) -> dict[str, list[Any]]:
+    """Each group's value of each option. The `leader`'s list names the groups, and a lone value serves for all."""
+    labels, columns = list(values.labelled(leader, typed[leader])), []
+    for option, given in typed.items():
+        if not values.has_labels(given) and len(lone := values.items(option, given)) == 1:
+            columns.append(dict.fromkeys(labels, lone[0]))
+        else:
+            columns.append(values.matched(option, given, labels, leader))
+    is_grouped = len(labels) > 1 or values.has_labels(typed[leader])
+    return {label if is_grouped else "": [column[label] for column in columns] for label in labels}
 
 
 def from_successes(model: Model, successes: Values, trials: Values | None) -> dict[str, Likelihood]:
-    """The likelihood of each group's successes, under "" if there is one group."""
+    """A Bernoulli's trials are each a value, and a binomial's successes are one count."""
     if trials is None and "n" not in model.fixed:
         raise InputError("--successes needs --trials.")
     groups: dict[str, Likelihood] = {}
-    pairs = _paired("--successes", successes, "--trials", model.fixed["n"] if trials is None else trials)
-    for label, typed in pairs.items():
+    given = {"--successes": successes, "--trials": model.fixed["n"] if trials is None else trials}
+    for label, typed in _by_group(given, "--successes").items():
         k, n = values.whole("--successes", typed[0]), values.whole("--trials", typed[1], 1)
         if k > n:
             group = f" for {shorten(label)}" if label else ""
             raise InputError(f"--successes {k} is more than --trials {n}{group}.")
-        if not any(parameter.name == "n" for parameter in model.family.parameters):  # Each trial is a value.
+        if not any(parameter.name == "n" for parameter in model.family.parameters):
             groups[label] = tallied(model.checked(), {1: k, 0: n - k})
         else:
             binomial = model if trials is None else with_trials(model, n)
@@ -51,10 +57,25 @@ def from_successes(model: Model, successes: Values, trials: Values | None) -> di
 
 
 def from_events(model: Model, events: Values, exposure: Values | None) -> dict[str, Likelihood]:
-    """The likelihood of each group's events, under "" if there is one group."""
-    return {
-        label: tallied(
-            replace(model, single=True, exposure=values.positive("--exposure", time)), {values.whole("--events", k): 1}
-        )
-        for label, (k, time) in _paired("--events", events, "--exposure", 1 if exposure is None else exposure).items()
-    }
+    """One Poisson count, over a time that is 1 unless it is given."""
+    groups, given = {}, {"--events": events, "--exposure": 1 if exposure is None else exposure}
+    for label, (count, time) in _by_group(given, "--events").items():
+        timed = replace(model, single=True, exposure=values.positive("--exposure", time))
+        groups[label] = tallied(timed, {values.whole("--events", count): 1})
+    return groups
+
+
+def from_summaries(model: Model, n: Values | None, mean: Values | None, sd: Values | None) -> dict[str, Likelihood]:
+    """A normal sample needs no `sd` if the model's own is known."""
+    require("A summary of the data", n=n, mean=mean)
+    if sd is None and model.parameters[1] in model.free:
+        raise InputError("Give the sample's standard deviation with --sd 3, or a known one with --fix sd=3.")
+    given = {option: typed for option, typed in (("--n", n), ("--mean", mean), ("--sd", sd)) if typed is not None}
+    leader = max(given, key=lambda name: (values.has_labels(given[name]), len(values.labelled(name, given[name]))))
+    groups = {}
+    for label, row in _by_group(given, leader).items():
+        size = values.whole("--n", row[0], 1 if sd is None else 2)
+        spread = None if sd is None else values.positive("--sd", row[2])
+        summary = NormalSummary(size, values.number("--mean", row[1]), spread)
+        groups[label] = Likelihood(model, Sums(summary, "x", None, Needs()))
+    return groups

@@ -1,5 +1,6 @@
 """The normal and Poisson approximations, worked beside the exact answer."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula.expr import Operator, Sym
 from probcli.core.formula.operators import RELATIONS, equals
-from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import INF, real
 from probcli.core.solution.blocks import say
 from probcli.core.solution.work import Work
@@ -26,19 +26,27 @@ class Approximation(NamedTuple):
     corrected: bool = True
 
 
-def approximate(work: Work, distribution: Distribution, event: Event, approx: Approximation, exact: Sym) -> None:
-    """Work out P(event) for a Y of that kind which has X's mean and, if it is normal, X's variance."""
+def approximate(work: Work, distribution: Distribution, event: Event, approx: Approximation) -> Callable[[Sym], None]:
+    """Work out P(event) for a Y of that kind which has X's mean and, if it is normal, X's variance.
+
+    What is returned sets it beside the exact probability, which is worked out next.
+    """
     name = "Poisson" if approx.kind == "poisson" else approx.kind
     work.ask("approximation")
     work.heading("The {} approximation", name)
     stand_in = (_poisson_for if approx.kind == "poisson" else _normal_for)(work, distribution)
     is_smoothed = distribution.family.discrete and not stand_in.family.discrete
-    area = _corrected(work, event, exact, approx.corrected) if is_smoothed else event
-    found = of_event(work, stand_in, area, "Y", "approximation")
-    work.show(lambda: compared(distribution, stand_in, event))
-    gap = found.value - exact.value
-    verdict = "the same" if real(gap).may_be_zero else say("too {} by {}", "high" if gap > 0 else "low", magnitude(gap))
-    work.conclude(say("{} approximation", name.capitalize()), found.value, verdict)
+    area = _corrected(work, event, approx.corrected) if is_smoothed else event
+    found = of_event(work, stand_in, area, "Y", "approximation").value
+    work.heading("The exact probability")
+
+    def compare(exact: Sym) -> None:
+        work.show(lambda: compared(distribution, stand_in, event))
+        gap = real(found - exact.value)
+        verdict = "the same" if gap.may_be_zero else say("too {} by {}", "high" if gap > 0 else "low", abs(gap))
+        work.conclude(say("{} approximation", name.capitalize()), found, verdict)
+
+    return compare
 
 
 def _poisson_for(work: Work, distribution: Distribution) -> Distribution:
@@ -62,7 +70,7 @@ def _normal_for(work: Work, distribution: Distribution) -> Distribution:
     return stand_in
 
 
-def _corrected(work: Work, event: Event, exact: Sym, wanted: bool) -> Event:
+def _corrected(work: Work, event: Event, wanted: bool) -> Event:
     """The interval of the normal variable that stands for an event of a count."""
     whole = event.within(-INF, INF, whole=True)
     if whole is None:
@@ -70,9 +78,9 @@ def _corrected(work: Work, event: Event, exact: Sym, wanted: bool) -> Event:
     if not wanted:
         if event.low == event.high:
             raise InputError("--no-continuity cannot be used for one value: a normal curve has no area over a point.")
-        work.state("With no continuity correction", RELATIONS["≈"](Sym(exact.name), Sym(chance(event, "Y"))))
+        work.state("With no continuity correction", RELATIONS["≈"](Sym(chance(event)), Sym(chance(event, "Y"))))
         return event
     area = Event(whole.low - _HALF, whole.high + _HALF)
-    link = RELATIONS["≈"](Sym(exact.name), Sym(chance(area, "Y")))
+    link = RELATIONS["≈"](Sym(chance(event)), Sym(chance(area, "Y")))
     work.state("Continuity correction", link, remark="Each whole number k stands for k − 0.5 to k + 0.5.")
     return area

@@ -7,7 +7,8 @@ from probcli.core.dist.steps import chance, let, steps_of
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import normal_cdf, normal_sf
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, substituted, sum_of
+from probcli.core.formula.algebra import tidied
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, nodes, rewrite, substituted, sum_of
 from probcli.core.formula.notation import subscript, symbol_text, text_of
 from probcli.core.formula.operators import equals
 from probcli.core.numeric.numbers import floor, is_lettered, total
@@ -17,7 +18,6 @@ from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 # So many terms are written out in the sum, so many listed in a table, and so many in a table of the full working.
-# Longer sums are left to a special function.
 _MOST_WRITTEN, _MOST_LISTED, _MOST_TERMS = 6, 16, 60
 # A difference of two numbers this near to 1 is taken from the other tail instead.
 _NEAR_ONE = Fraction(999, 1000)
@@ -55,7 +55,7 @@ def of_event(work: Work, distribution: Distribution, event: Event, variable: str
 def _by_terms(
     work: Work, distribution: Distribution, inside: Event, symbol: str, variable: str, answer: str
 ) -> Sym | None:
-    """The sum over the values in the event, or over those outside it if they are fewer. None where neither is short."""
+    """The sum over the values in the event, or over those outside it if they are fewer. None where a formula serves."""
     if inside.low == inside.high:
         return _one_term(work, distribution, inside.low, symbol, answer)
     if distribution.family.elementary or distribution.family.outcomes:
@@ -63,7 +63,10 @@ def _by_terms(
     if outside := _shorter_complement(distribution, inside):
         name = f"P({' or '.join(_one_sided(side, distribution.support[0]).text(variable) for side in outside)})"
         return work.let(symbol, 1 - _sum(work, distribution, outside, name, variable), "Complement", answer)
-    return _sum(work, distribution, [inside], symbol, variable, answer) if inside.size <= _MOST_TERMS else None
+    has_no_digits = has_letters(distribution.formula(distribution.family.density, Sym("k", inside.low)))
+    if inside.size > _MOST_TERMS and (has_no_digits or is_lettered(inside.high)):
+        return None
+    return _sum(work, distribution, [inside], symbol, variable, answer)
 
 
 def _shorter_complement(distribution: Distribution, inside: Event) -> list[Event]:
@@ -87,9 +90,11 @@ def _one_sided(run: Event, least: Number) -> Event:
 
 
 def _one_term(work: Work, distribution: Distribution, k: Number, symbol: str, answer: str) -> Sym:
-    formula = distribution.formula(distribution.family.density, Sym("k", k))
+    """An event with one value in it."""
     title = "The one value in the event" if answer or is_lettered(k) else f"The term for k = {text_of(k)}"
-    return work.let(symbol, formula, title, answer, id=answer or "the_one_value_in_the_event")
+    formula = distribution.formula(distribution.family.density, Sym("k", k))
+    shown = formula if has_letters(formula) else _term(distribution, k)
+    return work.let(symbol, shown, title, answer, id=answer or "the_one_value_in_the_event")
 
 
 def _sum(
@@ -97,19 +102,24 @@ def _sum(
 ) -> Sym:
     """The pmf added up over runs of whole numbers.
 
-    A few terms are written out. More go in a table, which is not worked out unless it is shown.
+    A few terms are written out, and more go in a table. Of many, only the first and the last are shown.
     """
-    values = [k for run in runs for k in range(floor(run.low), floor(run.high) + 1)]
+    is_short = total(run.size for run in runs) <= _MOST_TERMS
+    values = [k for run in runs for k in range(floor(run.low), floor(run.high) + 1)] if is_short else []
     if len(values) == 1:
         return _one_term(work, distribution, values[0], symbol, answer)
-    if len(values) <= _MOST_WRITTEN:
+    if 1 < len(values) <= _MOST_WRITTEN:
         return work.let(symbol, sum_of(_term(distribution, k) for k in values), "Sum of the terms", answer)
-    show = work.show if len(values) <= _MOST_LISTED else work.extra
-    header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
-    show(lambda: table(None, header, values, lambda k: (k, _term(distribution, k), distribution.density(k))))
-    value = total(map(distribution.probability, runs))
+    if values:
+        show = work.show if len(values) <= _MOST_LISTED else work.extra
+        header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
+        show(lambda: table(None, header, values, lambda k: (k, _term(distribution, k), distribution.density(k))))
+    value, step_id = total(map(distribution.probability, runs)), "sum_of_the_terms"
+    if not is_short:
+        is_lower, is_upper = (end == own for end, own in zip(runs[0], distribution.support, strict=False))
+        step_id = "lower_tail" if is_lower else "upper_tail" if is_upper else "difference"
     formula = (Sym(symbol), sum_of(_first_and_last(distribution, runs)))
-    work.show(Step(answer or "sum_of_the_terms", "Sum of the terms", formula, value=value), answer)
+    work.show(Step(answer or step_id, "Sum of the terms", formula, value=value), answer)
     if answer:
         work.answer(answer, value)
     return Sym(symbol, value)
@@ -119,9 +129,11 @@ def _first_and_last(distribution: Distribution, runs: Sequence[Event]) -> Iterat
     """The terms at the ends of each run, with dots for those between."""
     for run in runs:
         yield _term(distribution, run.low)
+        if run.high == INF:
+            yield _term(distribution, run.low + 1)
         if run.high > run.low + 1:
             yield Sym("…")
-        if run.high > run.low:
+        if run.low < run.high < INF:
             yield _term(distribution, run.high)
 
 
@@ -163,8 +175,10 @@ def _from_tails(work: Work, distribution: Distribution, inside: Event, symbol: s
 
 
 def _as_from_a_table(upper_tail: Expr) -> Expr:
-    """A normal tail as 1 − Φ(z), which shows the number that a table would give."""
+    """A normal tail as 1 − Φ(z), or below the mean as Φ(−z), which shows the number that a table would give."""
     match upper_tail:
+        case Call(normal_sf.name, (z,)) if _is_above(-z.value, 0):
+            return normal_cdf(Sym(f"−{z.name}", -z.value) if isinstance(z, Sym) else tidied(-z))
         case Call(normal_sf.name, (z,)) if not _is_above(z.value, _END_OF_Z_TABLE):
             return 1 - normal_cdf(z)
     return upper_tail
@@ -182,8 +196,11 @@ def _tail(work: Work, distribution: Distribution, point: Sym, upper: bool) -> Ex
     if family.standard is None:
         return formula
     score, index = distribution.formula(family.standard, point), point.name[1:]
-    if any(step.working[:1] == (substituted(score),) for step in steps_of(work)):  # This point has its z-score above.
+    earlier = [step for step in steps_of(work) if step.id.startswith("standardise")]
+    if any(step.working[:1] == (substituted(score),) for step in earlier):  # This point has its z-score above.
         return rewrite(formula, {score: Num(score.value)}.get)
+    if any(step.formula[0] == Sym("z" + index) for step in earlier):  # The name is taken, and the way has been shown.
+        return formula
     title = {"": "Standardise", "₁": "Standardise the lower end", "₂": "Standardise the upper end"}[index]
     z = point if is_standard(distribution) else work.let("z" + index, score, title)
     return rewrite(formula, {score: z}.get)

@@ -1,7 +1,7 @@
 """The worked answer to each question about a distribution of numbers."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 
@@ -13,7 +13,8 @@ from probcli.core.dist.steps import MEAN, SD, chance, let, offer_moments, state_
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
-from probcli.core.families.functions import LEGENDS, normal_cdf
+from probcli.core.families.functions import LEGENDS, gamma_cdf, normal_cdf
+from probcli.core.formula.algebra import tidied
 from probcli.core.formula.closed import keeping_formulas
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
@@ -33,10 +34,11 @@ def value_at(work: Work, distribution: Distribution, x: Number, approx: Approxim
     discrete = distribution.family.discrete
     work.main = "probability" if discrete else "density"
     state_model(work, distribution)
+    finish = _ending(work, distribution, Event(x, x), approx)
     with _closed_forms(distribution, x):
         found = at_point(work, distribution, x, answer=work.main)
     work.result(found, None if discrete else "a density, which is probability per unit of x: it can be above 1")
-    _finish(work, distribution, Event(x, x), found, approx)
+    finish(found)
     work.extra(lambda: peers.value_at(distribution, x))
 
 
@@ -45,18 +47,28 @@ def probability(work: Work, distribution: Distribution, event: Event, approx: Ap
     family = distribution.family
     work.main = "probability"
     state_model(work, distribution)
+    finish = _ending(work, distribution, event, approx)
     # A hand solution starts from the density only where no formula or table gives the cdf.
     with work.aside() if family.elementary or family.standard else nullcontext():
         state_density(work, distribution)
         inside = None if family.discrete else event.within(*distribution.support, whole=False)
         if inside:
-            area = integral(Sym("f(x)"), Sym("x"), inside.low, inside.high)
+            area = integral(_integrand(distribution), Sym("x"), inside.low, inside.high)
             work.state("The area under the density", chance(event), area)
     with _closed_forms(distribution, event.low, event.high):
         found = of_event(work, distribution, event, answer=work.main)
     work.result(found, _in_words(found.value))
-    _finish(work, distribution, event, found, approx)
+    finish(found)
     work.extra(lambda: peers.probability(distribution, event))
+
+
+def _integrand(distribution: Distribution) -> Expr:
+    """The density with its numbers in, as 12x(1 − x)², if they are those of a textbook."""
+    if not _are_plain(list(distribution.given.values())):
+        return Sym("f(x)")
+    density = tidied(distribution.density_in_x())
+    numbers = [node.number for node in nodes(density) if isinstance(node, Num)]
+    return density if _are_plain([1, *numbers]) else Sym("f(x)")
 
 
 def _closed_forms(distribution: Distribution, *ends: Number) -> AbstractContextManager[None]:
@@ -65,9 +77,18 @@ def _closed_forms(distribution: Distribution, *ends: Number) -> AbstractContextM
     points = list(filter(is_finite, ends))
     # With a rate of 2.5, nobody would collect the terms as 443e^(−2.5)/48.
     is_whole_law = all(isinstance(value, Number) and is_whole(value) for value in distribution.given.values())
-    is_short_sum = family.discrete and is_whole_law and all(point <= _MOST_EVENTS for point in points)
+    is_small = is_whole_law and all(point <= _MOST_EVENTS and (family.discrete or is_whole(point)) for point in points)
     is_plain = _are_plain([*distribution.given.values(), *points])
-    return keeping_formulas() if is_plain and (family.elementary or is_short_sum) else nullcontext()
+    is_short = family.elementary or (is_small and (family.discrete or _is_by_parts(distribution)))
+    return keeping_formulas() if is_plain and is_short else nullcontext()
+
+
+def _is_by_parts(distribution: Distribution) -> bool:
+    """Whether its cdf is that of a gamma law with a small whole shape, which integrating by parts gives."""
+    match distribution.formula(distribution.family.cdf, Sym("x", 1)):
+        case Call(gamma_cdf.name, (_, shape)):
+            return shape.value in range(1, _MOST_EVENTS + 1)
+    return False
 
 
 def _are_plain(values: Sequence[object]) -> bool:
@@ -83,12 +104,19 @@ def _in_words(p: Number) -> Cell:
     return say("about 1 in {}", round(rounded(divide(1, p), 3)))
 
 
-def _finish(work: Work, distribution: Distribution, event: Event, found: Sym, approx: Approximation | None) -> None:
+def _ending(
+    work: Work, distribution: Distribution, event: Event, approx: Approximation | None
+) -> Callable[[Sym], None]:
+    """What follows the exact probability. An approximation is what was asked for, so its working comes first."""
     if approx:
-        approximate(work, distribution, event, approx, found)
-    else:
+        work.answer(work.main, None)  # This keeps the first place among the answers for it.
+        return approximate(work, distribution, event, approx)
+
+    def finish(exact: Sym) -> None:
         work.show(lambda: chart(distribution, event))
         offer_moments(work, distribution)
+
+    return finish
 
 
 def quantile(work: Work, distribution: Distribution, q: Number, upper: bool) -> None:
@@ -106,6 +134,7 @@ def quantile(work: Work, distribution: Distribution, q: Number, upper: bool) -> 
 
 
 def _least_value(work: Work, distribution: Distribution, tail: Sym, q: Number, upper: bool) -> Number:
+    """The quantile of a count, with the tail on either side of it."""
     condition = RELATIONS["<=" if upper else ">="](tail, q)
     work.state("Find the least x with", condition)
     x = distribution.upper_quantile(q) if upper else distribution.quantile(q)
@@ -117,6 +146,7 @@ def _least_value(work: Work, distribution: Distribution, tail: Sym, q: Number, u
 
 
 def _solved_value(work: Work, distribution: Distribution, tail: Sym, q: Number, upper: bool) -> Number:
+    """The quantile of a continuous law, at which the tail is exactly q."""
     family, condition = distribution.family, RELATIONS["="](tail, q)
     work.state("Solve for x", condition)
     if q in (0, 1):

@@ -51,6 +51,7 @@ def sentences(remarks: Sequence[Cell]) -> Cell:
 
 
 def read_parameters(work: Work, distribution: Distribution) -> None:
+    """Record the family and each parameter, as they were given."""
     family = distribution.family
     work.read("family", family.name, shown=False)
     for parameter, form, value in distribution.forms:

@@ -205,12 +205,16 @@ class Distribution:
                 return INF
             raise
 
+    def density_in_x(self) -> Expr:
+        """The density's formula in x, with the parameters' values in and its constants worked out."""
+        tree = self.formula(self.family.density, Sym("x"))
+        return rewrite(tree, lambda node: None if "x" in symbols(node) else Num(node.value))
+
     def density_function(self) -> Callable[[Number], Number]:
-        """The density's formula with its constants worked out once, for many x strictly inside the support."""
+        """The density as a function that is quick for many x, each strictly inside the support."""
         if self.family.outcomes:
             return self.density
-        tree = self.formula(self.family.density, Sym("x"))
-        tree = rewrite(tree, lambda node: None if "x" in symbols(node) else Num(node.value))
+        tree = self.density_in_x()
         return lambda x: evaluate(tree, {"x": x})
 
     def cdf(self, x: Number) -> Number:
@@ -277,13 +281,16 @@ class Distribution:
         return self._value(self.family.mean)
 
     def variance(self) -> Number | None:
+        """Var[X]."""
         return self._value(self.family.variance)
 
     def sd(self) -> Number | None:
+        """The standard deviation."""
         variance = self.variance()
         return variance if variance is None or variance == INF else sqrt(variance)
 
     def median(self) -> Number:
+        """The least x with P(X ≤ x) ≥ 1/2."""
         return self.quantile(Fraction(1, 2))
 
     def mode(self) -> Number | None:
@@ -291,6 +298,7 @@ class Distribution:
         return self._value(self.family.mode)
 
     def skewness(self) -> Number | None:
+        """None, too, for a variable that does not vary."""
         return self._value(self.family.skewness) if self.variance() else None
 
     def kurtosis(self) -> Number | None:
@@ -302,6 +310,7 @@ class Distribution:
         return [self._value(self.family.mean, i) for i in range(len(self.labels))]
 
     def covariances(self) -> list[list[Number | None]]:
+        """A vector's covariance matrix, in the order of `labels`."""
         size, family = range(len(self.labels)), self.family
         return [
             [self._value(family.variance, i) if i == j else self._value(family.covariance, i, j) for j in size]

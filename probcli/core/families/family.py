@@ -126,6 +126,7 @@ class Family:
 
     @property
     def vector(self) -> bool:
+        """Whether a draw has several components, or is a label."""
         return self.covariance is not None
 
     @cached_property
@@ -140,10 +141,10 @@ class Family:
 
     def spelling(self, name: str) -> tuple[Parameter, Form]:
         """The parameter that a name sets, and the form in which: `var` gives the normal's sd, as a variance."""
-        spellings, key = self.spellings, _GREEK.get(name, name.lower())
-        if key not in spellings:
-            raise unknown(f"{self.name} parameter", name, spellings)
-        return spellings[key]
+        key = name if name in self.spellings else _GREEK.get(name, name.lower())
+        if key not in self.spellings:
+            raise unknown(f"{self.name} parameter", name, self.spellings)
+        return self.spellings[key]
 
     def counted(self, counting: str) -> Family:
         """This family with X counting `trials` or `failures`."""

@@ -42,9 +42,9 @@ FAMILY = Family(
     about="The number of successes in n draws without replacement from N items, of which K are successes.",
     example="--population 52 --successes 4 --draws 5 --ge 1",
     parameters=(
-        Parameter("population", "N", "the number of items", POSITIVE_COUNT, named=True),
-        Parameter("successes", "K", "the number of successes among the items", COUNT, named=True),
-        Parameter("draws", "n", "the number of draws", COUNT, named=True),
+        Parameter("population", "N", "the number of items", POSITIVE_COUNT, aliases=("N",), named=True),
+        Parameter("successes", "K", "the number of successes among the items", COUNT, aliases=("K", "M"), named=True),
+        Parameter("draws", "n", "the number of draws", COUNT, aliases=("n",), named=True),
     ),
     called_k="successes",
     check=_check,

@@ -25,7 +25,7 @@ FAMILY = Family(
     example="--shape 3 --scale 1 --gt 2",
     parameters=(
         Parameter("shape", "α", "the shape, or tail index", POSITIVE, aliases=("alpha",), named=True),
-        Parameter("scale", "m", "the scale, which is the least value", POSITIVE, named=True),
+        Parameter("scale", "m", "the scale, which is the least value", POSITIVE, aliases=("xm", "x_m"), named=True),
     ),
     called_k="shape",
     support=lambda a, m: (m, INF),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,6 @@ from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import (
     INTERVALS,
     MEASURES,
-    MOST_CONCLUSIONS,
     Estimate,
     Height,
     compare,
@@ -93,8 +93,8 @@ class Categories:
         return Height(loglik, self.value(probs, loglik))
 
 
-def state_likelihood(work: Work, likelihood: Categories) -> None:
-    """The first two steps: the likelihood and its logarithm."""
+def state_likelihood(work: Work, likelihood: Categories, with_log: bool = True) -> None:
+    """The first two steps: the likelihood and its logarithm, which is an aside unless `with_log`."""
     ways, multinomial = Sym("C"), not likelihood.family.labelled
     factors, terms = ops.big_product(_P**_COUNT), ops.big_sum(_COUNT * ops.ln(_P))
     remark = "Category k has probability pₖ and was seen nₖ times."
@@ -102,7 +102,8 @@ def state_likelihood(work: Work, likelihood: Categories) -> None:
         each = "is the product over the rows of" if likelihood.draws else "="
         remark += f" C {each} n!/Π nₖ!, the number of orders in which the counts can arise."
     work.state("Likelihood", Operator("L")(Sym("p")), ways * factors if multinomial else factors, remark=remark)
-    work.state("Log-likelihood", Operator("ℓ")(Sym("p")), ops.ln(ways) + terms if multinomial else terms)
+    with nullcontext() if with_log else work.aside():
+        work.state("Log-likelihood", Operator("ℓ")(Sym("p")), ops.ln(ways) + terms if multinomial else terms)
 
 
 def fit_categories(work: Work, likelihood: Categories, question: FitQuestion) -> None:
@@ -150,9 +151,8 @@ def _derive(work: Work, likelihood: Categories) -> None:
     work.state("Derivative, set to zero", ops.partial(constrained, _P), _COUNT / _P - _LAGRANGE, 0, remark=why)
     why = "So pₖ = nₖ/λ, and these sum to 1 when λ = Σ nₖ = n. It is a maximum, as ℓ is concave."
     work.state("Estimate", "p̂ₖ", _COUNT / _N, remark=why)
-    if len(counts) > MOST_CONCLUSIONS:
-        header = "Category", _COUNT, Sym("p̂ₖ")
-        work.show(lambda: table(None, header, list(counts), lambda label: [label, counts[label], shares[label]]))
+    header, n = ("Category", _COUNT, _COUNT / _N, Sym("p̂ₖ")), likelihood.n
+    work.show(lambda: table(None, header, list(counts), lambda k: [k, counts[k], Num(counts[k]) / n, shares[k]]))
 
 
 def _intervals(work: Work, likelihood: Categories, found: Sequence[Estimate], confidence: Confidence) -> None:

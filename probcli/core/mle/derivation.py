@@ -1,6 +1,8 @@
 """The working of a fit: the likelihood, its logarithm, each derivative set to zero, and the solution."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import combinations_with_replacement
 
 from probcli.core.dist.steps import new_legends, sentences
 from probcli.core.families.estimator import EVENTS, X, greatest, least, total
@@ -25,9 +27,11 @@ from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 ELL = Sym("ℓ")
+HESSIAN = "It is a maximum, as the Hessian is negative definite there: {}."
 
 # In nodes. A longer formula for an estimate, such as a quadratic's root, is shown with its numbers in.
 _LONGEST_SHOWN = 40
+_MOST_VALUES_LISTED = 12
 _COUNTED = {"proportion": "successes", "poisson": "events"}
 _CENSORING = (
     "δᵢ is 1 if xᵢ was observed, and 0 if the value is only known to exceed it, which has probability "
@@ -76,7 +80,7 @@ def _describe_family(work: Work, model: Model) -> None:
     work.read("family", family.name, "model", typeset=family.written)
     for parameter in model.free:
         if parameter.domain.whole or is_finite(parameter.domain.low) or is_finite(parameter.domain.high):
-            work.read(f"range of {parameter.name}", parameter.domain.words, f"{parameter.symbol} is")
+            work.read(f"range of {parameter.name}", parameter.domain.words.replace("-", "−"), f"{parameter.symbol} is")
     if model.law.constant:
         work.note("For its total to be 1, the formula is taken with the constant factor {}.", model.law.constant)
 
@@ -103,16 +107,27 @@ def describe(work: Work, likelihood: Likelihood) -> None:
     _describe_held(work, model)
 
 
+def list_values(work: Work, likelihood: Likelihood) -> None:
+    """Record the observations themselves, if they are few."""
+    sample = likelihood.sums.sample
+    if sample.exact and not (sample.weighted or likelihood.model.censored) and sample.n <= _MOST_VALUES_LISTED:
+        work.read("values", list(sample.values(likelihood.sums.column)))
+
+
 def _describe_held(work: Work, model: Model) -> None:
     for parameter in model.parameters:
         if parameter.name in model.lettered:
             work.read(parameter.name, "known", f"{parameter.symbol} is")
         elif parameter.name in model.fixed:
-            work.given(parameter.name, parameter.symbol, model.fixed[parameter.name], f"{parameter.name}, held fixed")
+            label = "known" if parameter.meaning == LETTER else f"known {parameter.meaning.removeprefix('the ')}"
+            work.given(parameter.name, parameter.symbol, model.fixed[parameter.name], label.partition(",")[0])
 
 
-def state_formulas(work: Work, model: Model, products: Sequence[Expr]) -> None:
-    """The first two steps: the likelihood, which ends in these `products`, and its logarithm."""
+def state_formulas(work: Work, model: Model, products: Sequence[Expr], with_log: bool = True) -> None:
+    """The first two steps: the likelihood, which ends in these `products`, and its logarithm.
+
+    Without `with_log`, the second is left to the full working.
+    """
     unknowns = [Sym(parameter.symbol) for parameter in model.free]
     mass = Operator("P" if model.family.discrete else "f")(X)
     remarks: list[Cell] = []
@@ -128,7 +143,8 @@ def state_formulas(work: Work, model: Model, products: Sequence[Expr]) -> None:
     if conditions := _within_support(model):
         remarks.append(say("That is for {}. Otherwise a value is impossible, and L is 0.", listed(conditions)))
     work.state("Likelihood", Operator("L")(*unknowns), *chain, remark=sentences(remarks))
-    work.state("Log-likelihood", Operator("ℓ")(*unknowns), model.formula)
+    with nullcontext() if with_log else work.aside():
+        work.state("Log-likelihood", Operator("ℓ")(*unknowns), model.formula)
 
 
 def _within_support(model: Model) -> list[Cell]:
@@ -139,10 +155,10 @@ def _within_support(model: Model) -> list[Cell]:
     return [] if model.censored else [holds for end, holds in sides if not unknowns.isdisjoint(symbols(end))]
 
 
-def state_likelihood(work: Work, likelihood: Likelihood) -> None:
+def state_likelihood(work: Work, likelihood: Likelihood, with_log: bool = True) -> None:
     """The likelihood and its logarithm, and the sums of the data that they hold."""
     products = multiplied_out(likelihood)
-    state_formulas(work, likelihood.model, products)
+    state_formulas(work, likelihood.model, products, with_log)
     if len(products) < 2:
         work.show(lambda: _summary(likelihood))
 
@@ -155,7 +171,7 @@ def _summary(likelihood: Likelihood) -> Remark | None:
         return None
     values = listed([ops.equals(call, value) for call, value in zip(plain, likelihood.values(plain), strict=True)])
     sufficient = len(plain) == len(sums) and not likelihood.model.edges
-    return Remark(say("The data enter ℓ only through {}." if sufficient else "In these data {}.", values))
+    return Remark(say("The data enter the likelihood only through {}." if sufficient else "In these data {}.", values))
 
 
 def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
@@ -269,16 +285,14 @@ def _solved_for(fit: Fit, parameter: Parameter) -> Expr | None:
 
 def _why_a_maximum(fit: Fit) -> Remark | None:
     """The second-derivative test, at the estimate."""
-    likelihood, model = fit.likelihood, fit.likelihood.model
-    if not (smooth := fit.smooth):
-        return None
-    information = likelihood.slopes(fit.values, smooth).information
-    curvatures = [say("{} ≈ {}", second(p, p), -information[i][i]) for i, p in enumerate(smooth)]
+    likelihood, smooth = fit.likelihood, fit.smooth
     if len(smooth) == 1:
-        formula = with_powers(with_whole_numbers(model.partial(smooth[0], smooth[0]), likelihood))
-        curvature = ops.equals(second(smooth[0], smooth[0]), tidied(formula))
-        return Remark(say("It is a maximum, as {} < 0 there.", curvature))
-    return Remark(say("It is a maximum, as the Hessian is negative definite there: {}.", listed(curvatures)))
+        formula = tidied(with_powers(with_whole_numbers(likelihood.model.partial(*smooth * 2), likelihood)))
+        return Remark(say("It is a maximum, as {} < 0 there.", ops.equals(second(*smooth * 2), formula)))
+    pairs = list(combinations_with_replacement(smooth, 2))
+    found = likelihood.values([likelihood.model.partial(*pair) for pair in pairs], fit.values)
+    entries = [say("{} is {}", second(*pair), 0 if is_level(x, 0) else x) for pair, x in zip(pairs, found, strict=True)]
+    return Remark(say(HESSIAN, listed(entries))) if pairs else None
 
 
 def second(first: Parameter, other: Parameter) -> Sym:

@@ -12,7 +12,7 @@ from probcli.core.families.moments import raised
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import constants
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, terms, tidied, tree
+from probcli.core.formula.algebra import Term, is_sum, terms, tidied, tree
 from probcli.core.formula.calculus import logarithm
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, rewrite, sum_of, symbols
 from probcli.core.mle.fit import Fit, is_level
@@ -67,12 +67,13 @@ def as_product(model: Model) -> Expr | None:
     exponents: dict[Expr, Expr] = {}
     for base, exponent in _powers(model.without_z(model.density), Num(1)):
         exponents[base] = tidied(exponents.get(base, Num(0)) + exponent)
-    if any(X in nodes(base) and X in nodes(exponent) for base, exponent in exponents.items()):
+    has_mixed_power = any(X in nodes(base) and X in nodes(exponent) for base, exponent in exponents.items())
+    if has_mixed_power or (model.density in exponents and X in nodes(model.density)):
         return None
     above: list[Expr] = []
     below: list[Expr] = []
-    for base, exponent in exponents.items():
-        base, exponent = (_PRODUCT(base), exponent) if X in nodes(base) else (base, model.opened_sum(exponent))
+    for base, exponent in sorted(exponents.items(), key=lambda pair: is_sum(pair[0])):
+        base, exponent = (_PRODUCT(base), exponent) if X in nodes(base) else (base, model.summed(exponent))
         if base == _E:
             above.append(ops.exp(exponent))
         elif all(term.coefficient < 0 for term in terms(exponent)):

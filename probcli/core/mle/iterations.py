@@ -24,10 +24,11 @@ def state_iterations(work: Work, fit: Fit) -> None:
     """The rule, the table of its steps, and any lower peaks."""
     model = fit.likelihood.model
     moving = [parameter for parameter in model.free if parameter not in fit.edges]
-    theta, remarks = Sym("θ"), ["There is no solution in closed form."]
-    step = Sym("ℓ′(θ)") / Sym("ℓ″(θ)")
+    symbols = ", ".join(parameter.symbol for parameter in moving)
+    theta, step = Sym(symbols), Sym(f"ℓ′({symbols})") / Sym(f"ℓ″({symbols})")
+    remarks = ["There is no solution in closed form, so a rough first guess is improved step by step."]
     if len(moving) > 1:
-        step = Sym("H⁻¹") * Sym("∇ℓ")
+        theta, step = Sym(f"({symbols})"), Sym("H⁻¹") * Sym("∇ℓ")
         remarks.append("∇ℓ holds the derivatives above, and H the second derivatives.")
     remarks.append("A positive parameter is stepped on the log scale, and a step is shortened until ℓ rises.")
     remarks.append("The steps end where ℓ is level and concave, so at a maximum.")

@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 
 from probcli.core.data import Needs
 from probcli.core.data.exact import ExactSample
+from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.expr import Expr, Sym, evaluate, rewrite
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.differences import Tail
 from probcli.core.mle.model import EXPOSURE, Model
 from probcli.core.mle.report import from_log
 from probcli.core.mle.summary import NormalSummary
 from probcli.core.mle.sums import SampleProgram, Sums, statistics_in
+from probcli.core.mle.tail_slopes import Tail
 from probcli.core.mle.typed.ranges import holds
 from probcli.core.numeric.matrices import Matrix
 from probcli.core.numeric.numbers import is_finite, power, product
@@ -211,5 +212,7 @@ class Likelihood:
 def tallied(model: Model, counts: Mapping[Any, int]) -> Likelihood:
     """The likelihood of values that were each seen so many times."""
     seen = {value: count for value, count in counts.items() if count}
+    if not seen:
+        raise InputError("The counts are all 0: there is no data.")
     sample = ExactSample({"x": list(seen)}, list(seen.values()))
     return Likelihood(model, Sums(sample, "x", None, Needs(tally=model.family.discrete)))

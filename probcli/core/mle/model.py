@@ -249,8 +249,12 @@ class Model:
 
         return rewrite(expr, rule)
 
+    def summed(self, term: Expr) -> Expr:
+        """Σ `term`, with whatever is the same in every row taken outside."""
+        return tree(self._summed(expanded(terms(term))))
+
     def opened_sum(self, term: Expr) -> Expr:
-        """Σ `term`, multiplied out."""
+        """The same, with squares and cubes multiplied out too."""
         return tree(self._summed(opened_terms(term)))
 
     @cached_property

@@ -21,7 +21,7 @@ from probcli.core.solution.work import Work
 INTERVALS = ("low", "high", "margin")
 MEASURES = ("n", "loglik", "likelihood", "aic", "bic")
 
-MOST_CONCLUSIONS = 6
+_MOST_CONCLUSIONS = 6
 # In nodes, for a closed form in the answer box.
 _LONGEST_FORMULA = 20
 _LARGE = {"million": 10**6, "billion": 10**9, "trillion": 10**12}
@@ -76,10 +76,10 @@ def in_own_forms(model: Model, estimates: list[Estimate]) -> list[Estimate]:
 def _conclude(work: Work, estimates: Sequence[Estimate], lines: Sequence[Conclusion]) -> None:
     """One line of the answer for each estimate, or for the first few. A symmetric matrix holds each entry twice."""
     distinct = list({tuple(sorted(one.name)): line for one, line in zip(estimates, lines, strict=True)}.values())
-    for line in distinct[:MOST_CONCLUSIONS]:
+    for line in distinct[:_MOST_CONCLUSIONS]:
         work.conclude(*line)
-    if len(distinct) > MOST_CONCLUSIONS:
-        work.conclude("Not shown here", say("{} more; --brief lists them all", len(distinct) - MOST_CONCLUSIONS))
+    if len(distinct) > _MOST_CONCLUSIONS:
+        work.conclude("Not shown here", say("{} more; --brief lists them all", len(distinct) - _MOST_CONCLUSIONS))
 
 
 def answer_estimates(work: Work, estimates: Sequence[Estimate]) -> None:

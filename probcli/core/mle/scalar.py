@@ -4,12 +4,12 @@ from probcli.core.families.estimator import X, total
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.mle.charts import show_fit
-from probcli.core.mle.coverage import check_method, confidence_intervals
-from probcli.core.mle.derivation import at_estimate, derive, tell_of_ties
+from probcli.core.mle.derivation import at_estimate, derive, list_values, tell_of_ties
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit
 from probcli.core.mle.forms import closed_form
 from probcli.core.mle.goodness import judge_fit, tell_of_overdispersion
+from probcli.core.mle.interval_choice import check_method, confidence_intervals
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.question import FitQuestion
 from probcli.core.mle.report import (
@@ -24,11 +24,9 @@ from probcli.core.mle.report import (
     measures,
     report_estimates,
 )
-from probcli.core.mle.uncertainty import standard_errors
+from probcli.core.mle.standard_errors import standard_errors
 from probcli.core.numeric.real import INF
 from probcli.core.solution.work import Work
-
-_MOST_VALUES_LISTED = 12
 
 
 def fit_scalar(work: Work, likelihood: Likelihood, question: FitQuestion, worked: bool = True) -> Fit:
@@ -58,6 +56,7 @@ def estimates(fit: Fit) -> list[Estimate]:
 
 
 def _derive(work: Work, fit: Fit, question: FitQuestion) -> None:
+    """The working of the estimate."""
     likelihood = fit.likelihood
     # Where a course's own interval is the question, the estimate is a share or a mean that needs no deriving.
     if question.is_interval and likelihood.model.estimator.intervals and fit.solved:
@@ -65,14 +64,13 @@ def _derive(work: Work, fit: Fit, question: FitQuestion) -> None:
             derive(work, likelihood, fit)
     else:
         derive(work, likelihood, fit)
-    sample = likelihood.sums.sample
-    if sample.exact and not (sample.weighted or likelihood.model.censored) and sample.n <= _MOST_VALUES_LISTED:
-        work.read("values", list(sample.values(likelihood.sums.column)))
+    list_values(work, likelihood)
     if _has_variance(fit):
         work.let("σ̂", ops.sqrt(Sym("σ̂²", fit.values["variance"])), "Estimate of the standard deviation")
 
 
 def _beyond_the_estimate(work: Work, fit: Fit, found: list[Estimate], question: FitQuestion) -> None:
+    """The other answers, each as a part that is worked out only if it is wanted."""
     likelihood = fit.likelihood
     unbiased = work.part(["unbiased_variance"], lambda: _unbiased_variance(work, fit)) if _has_variance(fit) else None
     errors = work.part(["se"], lambda: standard_errors(work, fit, found))
@@ -89,6 +87,7 @@ def _beyond_the_estimate(work: Work, fit: Fit, found: list[Estimate], question: 
 
 
 def _has_variance(fit: Fit) -> bool:
+    """Whether a normal's variance was fitted in closed form."""
     return fit.likelihood.model.estimator.form in fit.values and bool(fit.solved)
 
 

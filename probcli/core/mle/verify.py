@@ -11,7 +11,7 @@ from probcli.core.mle.fit import Fit
 from probcli.core.mle.likelihood import Point
 from probcli.core.mle.report import Estimate
 from probcli.core.mle.scales import LOG, scale_of
-from probcli.core.mle.uncertainty import standard_errors
+from probcli.core.mle.standard_errors import standard_errors
 from probcli.core.numeric.numbers import divide, floor, midpoint, to_float
 from probcli.core.numeric.real import Imprecise, Number, real, rough
 from probcli.core.solution.blocks import Cell

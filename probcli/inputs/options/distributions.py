@@ -72,7 +72,7 @@ def _sorted_arguments(family: Family, arguments: Sequence[Expr]) -> tuple[Family
             case Call("=", (Sym(key), Sym(word))) if key.lower() == "counting":
                 family = family.counted(word)
             case Call("=", (Sym(key), value)) if key.lower() in family.spellings or not _ends_in_vector(family):
-                named.append((key.lower(), value))
+                named.append((key if key in family.spellings else key.lower(), value))
             case _ if named and not _ends_in_vector(family):
                 raise InputError(f"Once a parameter is named, name those after it too: {_usage(family)}.")
             case _:

@@ -7,7 +7,7 @@ are shown only if every sample gives the same.
 from collections.abc import Collection
 from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
@@ -15,7 +15,7 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import terms, tree
 from probcli.core.formula.expr import Expr, Sym, evaluate, symbols
-from probcli.core.mle.derivation import estimate_title, hatted, second, state_edge, state_formulas, state_score
+from probcli.core.mle.derivation import HESSIAN, estimate_title, hatted, second, state_edge, state_formulas, state_score
 from probcli.core.mle.derive.answers import answer
 from probcli.core.mle.derive.expectations import Expectations
 from probcli.core.mle.estimate import maximum
@@ -130,7 +130,8 @@ def _why_a_maximum(work: Work, law: Expectations, fit: Fit) -> None:
     if len(fit.smooth) == 1:
         _state_curvature(work, law, fit, fit.smooth[0])
     elif fit.smooth:
-        work.explain("It is a maximum, as the Hessian is negative definite there.")
+        pairs = combinations_with_replacement(fit.smooth, 2)
+        work.explain(HESSIAN, listed([ops.equals(second(*pair), with_powers(model.partial(*pair))) for pair in pairs]))
     for parameter in model.free if model.is_typed else ():
         moves_support = parameter in fit.smooth and any(parameter.symbol in symbols(end) for end in model.support)
         if moves_support or _may_leave_range(law, fit, parameter):

@@ -15,7 +15,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Sym, evaluate, substituted
 from probcli.core.formula.notation import subscript
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.mle.derivation import describe, estimate_title
+from probcli.core.mle.derivation import describe, estimate_title, list_values
 from probcli.core.mle.derive.expectations import VARIABLE, Expectations
 from probcli.core.mle.fit import NoEstimate
 from probcli.core.mle.forms import exact_form, with_powers
@@ -31,6 +31,7 @@ from probcli.core.numeric.matrices import NotPositiveDefinite, dot, factorise
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number, rough
 from probcli.core.solution.blocks import say
+from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
 _HIGHEST_ORDER = 6
@@ -56,6 +57,10 @@ class Match(NamedTuple):
     @property
     def formula(self) -> Expr:
         return self.links[-1]
+
+    @property
+    def title(self) -> str:
+        return {_MEAN: "Mean", _SPREAD: "Variance"}.get(self.symbol, f"Moment {self.order}")
 
 
 class MomentEquations:
@@ -134,7 +139,10 @@ class MomentEquations:
             if match.symbol == _SPREAD:
                 shown = replaced(shown, {total(X) / self.model.size: _MEAN})
             remark = say("It is set equal to the sample's, {}.", ops.equals(match.symbol, shown))
-            work.state("Moment of the model", *map(with_powers, match.links), remark=remark)
+            links = map(with_powers, match.links)
+            work.state(f"{match.title} of the model", *links, remark=remark, id="moment_of_the_model")
+        equations = [ops.equals(with_powers(match.formula), match.symbol) for match in self.matches]
+        work.explain("So the estimate solves {}.", listed(equations))
 
     def candidates(self, known: Values) -> Iterator[tuple[Solution, Values]]:
         """Each solution that has a value at the `known` moments of a sample, with that value."""
@@ -176,6 +184,7 @@ def fit_by_moments(work: Work, likelihood: Likelihood, equations: MomentEquation
     """The whole solution, with data."""
     work.main, work.bare = "estimate", True
     describe(work, likelihood)
+    list_values(work, likelihood)
     equations.state(work)
     known = likelihood.known({})
     for match in equations.matches:
@@ -183,7 +192,8 @@ def fit_by_moments(work: Work, likelihood: Likelihood, equations: MomentEquation
             formula = Sym("Σ (xᵢ − x̄)²", likelihood.n * likelihood.value_of(variance(X))) / Sym("n", likelihood.n)
         else:
             formula = likelihood.bind(match.statistic)
-        known[match.symbol.name] = work.let(match.symbol.name, formula, "Moment of the sample").value
+        moment = work.let(match.symbol.name, formula, f"{match.title} of the sample", id="moment_of_the_sample")
+        known[moment.name] = moment.value
     solution, point = _admissible(likelihood, equations, known)
     found = [_estimate(work, p, solution.get(p.symbol), point[p.symbol], known) for p in likelihood.free]
     report_estimates(work, in_own_forms(likelihood.model, found))

@@ -34,7 +34,8 @@ from probcli.core.solution.work import Work
 # For an estimator's moments, and again for the information. A formula that takes longer is left out.
 _SECONDS = 8
 _INFORMATION = "Information in one observation"
-_QUALITIES = ("expectation", "bias", "sampling_variance", "mse", "unbiased", "unbiasing_factor")
+_MOMENTS = ("expectation", "bias", "sampling_variance", "mse")
+_QUALITIES = (*_MOMENTS, "unbiased", "unbiasing_factor")
 
 
 def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
@@ -111,6 +112,8 @@ def _judge_in_time(work: Work, law: Expectations, parameter: Parameter, estimato
             _judge(work, law, parameter, estimator)
     except NoClosedForm:
         work.explain("No closed form was found for the mean and variance of {}.", symbol)
+        for name in _MOMENTS:
+            answer(work, (name, parameter.name), law.model, None)
         _without_moments(work, law, parameter, is_mle)
 
 

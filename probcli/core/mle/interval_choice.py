@@ -57,6 +57,7 @@ def confidence_intervals(
     if (form := likelihood.model.estimator.form) in found:
         own, spelling = likelihood.family.spelling(form)
         found[own.name] = Bounds(*(end and spelling.to_parameter(Num(end)).value for end in found[form][:2]))
+        work.explain("The ends for {} are the square roots of those.", Sym(own.symbol))
     report_intervals(work, estimates, [found.get(estimate.label, Bounds()) for estimate in estimates], confidence)
 
 

@@ -9,7 +9,7 @@ from probcli.core.families.parameters import REAL, Domain
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Operator, Sym
 from probcli.core.mle import intervals
-from probcli.core.mle.coverage import exact_kind
+from probcli.core.mle.interval_choice import exact_kind
 from probcli.core.mle.intervals import Confidence, ConfidenceInterval
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
