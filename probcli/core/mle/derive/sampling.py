@@ -191,7 +191,7 @@ def _of_edge(work: Work, law: Expectations, estimator: Expr, symbol: Expr) -> Sa
     remark = say(_ALL_VALUES, shown, as_u, density, from_u)
     work.state("Law of the extreme", P(ops.RELATIONS[side](symbol, y)), shown**n, remark=remark)
     variance = [E(symbol**2) - E(symbol) ** 2, square - mean**2, law.simplified(square - mean**2)]
-    return Sampling([ops.integral(quantile * n * u ** (n - 1), u, 0, 1), mean], variance)
+    return Sampling([ops.integral(law.simplified(quantile * density), u, 0, 1), mean], variance)
 
 
 def _with_y(law: Expectations, estimator: Expr, point: Values, size: int) -> Values:
