@@ -284,6 +284,13 @@ def test_an_example_is_known_before_the_rows_are_read():
     assert (source.example("mass"), source.example("lot")) == (2.5, None)
 
 
+@pytest.mark.parametrize(("cell", "expected"), [("1/3", True), ("0.5", False), ("N/A", False)])
+def test_a_source_knows_whether_its_numbers_were_written_as_fractions(cell, expected):
+    source = opened(f"x\n1\n{cell}\n")
+    column_of(source)
+    assert source.has_fractions == expected
+
+
 def test_a_total_above_the_rows_is_left_out_if_it_adds_up():
     assert run("moments -q", "lot,mass\nTotal,4\nA,1\nB,3\n")[1:] == ("2\n", "Note: Left out 1 totals row (line 2).\n")
     named = run("moments -q", "firm,sales\nTotal,5\nBP,1\nShell,3\n")

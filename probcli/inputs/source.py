@@ -30,7 +30,6 @@ class Source(ColumnChoice):
     name: for messages: the path, "standard input", "--data" or "--counts".
     header: the header's cell over each column as it was written (a grid's corner may be ""), or None if there is none.
     small: whether samples will be exact.
-    has_fractions: whether `number` has read a cell such as 1/8.
     """
 
     def __init__(self, table: DataTable, reading: Mapping[str, Any]) -> None:
@@ -38,7 +37,6 @@ class Source(ColumnChoice):
         column, weights, by, where = map(reading.get, ("column", "weights", "by", "where"))
         super().__init__(table, column, weights, by)
         self.header, self.small = table.header, table.small
-        self.has_fractions = False
         self._places = {name: place for place, name in enumerate(self.columns)}
         self._where = None if where is None else Condition(where, table)
 
@@ -46,6 +44,11 @@ class Source(ColumnChoice):
     def notes(self) -> list[str]:
         """What was left out or taken for granted. Complete once the rows have been read."""
         return self._table.notes.sentences()
+
+    @property
+    def has_fractions(self) -> bool:
+        """Whether a cell such as 1/8 has been read as a number."""
+        return self._table.has_fractions
 
     def tell(self, work: Work) -> None:
         """Put the notes on the solution."""
@@ -184,7 +187,6 @@ class Source(ColumnChoice):
     def number(self, row: Row, column: str, rule: ValueRule | None = None) -> Number:
         """The cell as an exact number, written as the file writes numbers. Anything else is refused, a gap too."""
         cell = self.cell(row, column)
-        self.has_fractions |= "/" in cell
         try:
             datum = self._table.datum(self._columns[column], cell, rule or NUMBER)
             if datum in self._columns[column].na_numbers:

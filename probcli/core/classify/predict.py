@@ -51,9 +51,12 @@ def _priors(work: Work, model: Classifier[Case], shown: Sequence[str]) -> None:
     for label in shown:
         share = Sym("rows in the class", model.sizes[label]) / Sym("n", model.n)
         work.let(f"P({label})", share, f"Prior of {label}", id="prior" if label == shown[0] else "")
-    show = work.show if len(shown) < len(model.classes) else work.extra
-    show(lambda: table(None, ["Class", "Rows", "Prior"], model.classes, lambda c: [c, model.sizes[c], model.priors[c]]))
-    if len(shown) < len(model.classes):
+    rows = [(label, model.sizes[label], model.priors[label]) for label in model.classes]
+    priors = table(None, ["Class", "Rows", "Prior"], rows, lambda row: row)
+    if len(shown) == len(model.classes):
+        work.extra(priors)
+    else:
+        work.show(priors)
         work.explain("The {} most probable of the {} classes are worked here.", len(shown), len(model.classes))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Sym, evaluate, sum_of
@@ -62,7 +62,9 @@ class Counts:
     def labelled(self, of_count: Callable[[int], Number | None]) -> dict[str, Number | None]:
         """For each label, the value that goes with its count."""
         by_count = {r: of_count(r) for r in (0, *self.of_counts)}
-        return dict(zip(self.by_label, map(by_count.__getitem__, self.by_label.values()), strict=True))
+        found: dict[str, Any] = dict(self.by_label)  # A copy has room for a million labels, and need not grow.
+        found.update(zip(self.by_label, map(by_count.__getitem__, self.by_label.values()), strict=True))
+        return found
 
     def mass(self, by_count: Mapping[int, Number]) -> Number:
         """The sum over the categories that were seen."""

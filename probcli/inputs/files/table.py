@@ -119,6 +119,7 @@ class DataTable(ABC):
     weights: the column that weights the rows unasked.
     numbered: whether its values are mere positions, as in `--counts 5,3,2`.
     float_bits: the precision of its numbers if they are a program's floats, and otherwise None.
+    has_fractions: whether a cell such as 1/8 has been read as a number.
     rounded: the columns whose `Batch.array` may lack digits that their cells have.
     """
 
@@ -130,7 +131,7 @@ class DataTable(ABC):
     header: tuple[str, ...] | None = None
     counts: str | None = None
     weights: str | None = None
-    numbered = False
+    numbered = has_fractions = False
     float_bits: int | None = None
     rounded: Sequence[str] = ()
 
@@ -165,6 +166,7 @@ class DataTable(ABC):
             value = rule.words.get(cell.lower())
         if value is None or not rule.holds(value):
             raise InputError(f"'{shorten(cell)}' is not {rule.what}.")
+        self.has_fractions |= "/" in cell
         return value
 
 

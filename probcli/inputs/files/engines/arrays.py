@@ -41,8 +41,6 @@ class Coded(NamedTuple):
     def of(cls, values: Sequence[Hashable]) -> "Coded":
         """The column of these values."""
         levels = list(dict.fromkeys(values))
-        if len(levels) == len(values):
-            return cls(levels, np.arange(len(levels)))
         places = {level: place for place, level in enumerate(levels)}
         return cls(levels, np.fromiter(map(places.__getitem__, values), int, len(values)))
 
@@ -60,8 +58,11 @@ def _coded(cells: Any) -> Coded:
 def coded_labels(cells: Any, column: Column) -> Coded:
     """Arrow's cells as labels, with None for a gap."""
     texts, codes = _coded(cells)
-    labels = Coded.of(column.labels(texts))
-    return Coded(labels.levels, labels.codes[codes])
+    labels = column.labels(texts)
+    if labels == texts:
+        return Coded(labels, codes)
+    merged = Coded.of(labels)  # Different cells may now be one label, or all be gaps.
+    return Coded(merged.levels, merged.codes[codes])
 
 
 def combined(columns: Sequence[Coded], rows: int) -> Coded:
