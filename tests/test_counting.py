@@ -62,6 +62,8 @@ TEXTBOOK = {
     "V ~ shuffle(good=7, bad=3); ways(last(V, bad) = 6)": C(5, 2),
     "V ~ draw(5, deck); Cov[count(V, ace), count(V, heart)]": 0,
     "V ~ repeat(5, 1..4); Cov[count(V, 1..2), count(V, 2..4)]": 5 * (Fraction(1, 4) - Fraction(3, 8)),
+    "V ~ draw(2, red=3, blue=3); ways(first(V, red) > 2)": 3 * 2,
+    "V ~ draw(3, deck); ways(first(V, ace) = 3)": 48 * 47 * 4,
     "V ~ shuffle(W=8, L=6); ways(runs(V, W) = 3)": C(7, 2) * C(7, 3),
     "V ~ repeat(500, coin); E[runs(V)]": Fraction(501, 2),
     "V ~ repeat(3, red=5, blue=6, green=8); ways(distinct(V) = 3)": 6 * 5 * 6 * 8,
@@ -330,7 +332,10 @@ def test_each_product_evaluates_to_its_count_and_agrees_with_the_recurrence():
         assert Fraction(count.ways, count.space.total.ways) == Fraction(inside, table.space.total.ways)
         for case in [*merged(count.cases), *all_cases(experiment, statistics).cases[:30]]:
             assert case.sign * evaluate(case.product.formula) == case.ways
-        assert evaluate(count.space.total.formula) == count.space.total.ways
+        total, rest = count.space
+        assert evaluate(total.formula) == total.ways
+        assert total.ways * (evaluate(rest.formula) if rest else 1) == experiment.sequences.total.ways
+        assert rest is None or evaluate(rest.formula) == rest.ways
 
 
 @pytest.mark.parametrize("is_cut", [False, True])

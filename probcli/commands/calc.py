@@ -111,8 +111,8 @@ def calc(
 
 def _letters(statements: Sequence["Statement"]) -> dict[str, str]:
     """The letter for each spelling that an option or a column may use: λ for lambda and for λ."""
-    from probcli.core.calc.language.letters import letter_named
-    from probcli.core.calc.language.words import GREEK, Words
+    from probcli.core.calc.language.letters import GREEK, letter_named
+    from probcli.core.calc.language.words import Words
 
     typed = Words(statements).letters - {name for statement in statements for name in statement.names}
     used = set(filter(None, map(letter_named, typed)))

@@ -14,7 +14,7 @@ from probcli.core.calc.facts.reading import read_declaration, read_facts
 from probcli.core.calc.facts.refusals import LeftOpen
 from probcli.core.calc.language.law_questions import is_about_law
 from probcli.core.calc.language.letters import letter_named
-from probcli.core.calc.language.names import Vocabulary, label_text
+from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import (
     ALWAYS,
@@ -31,7 +31,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.language.words import Words
+from probcli.core.calc.language.words import Words, label_text
 from probcli.core.calc.laws.kinds import FiniteLaw, Law
 from probcli.core.calc.methods.scope import NoValue, Scope, SolveContext
 from probcli.core.calc.methods.table import METHODS

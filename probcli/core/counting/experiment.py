@@ -11,10 +11,8 @@ from probcli.core.counting.factors import (
     Space,
     Ways,
     choose,
-    divided,
     factorial,
     falling,
-    multiplied,
     number,
     power,
     swaps,
@@ -185,11 +183,10 @@ class Experiment:
         return Space(total, self.line_up(left, self.size - count).to("fill the other places"))
 
     def places_of(self, group: Group) -> Space:
-        """The outcomes for a question about where a group's items are, as if all the items were drawn."""
-        stock, hits = self.stock, self.weight_of(group.items)
-        total = choose(stock, hits).to(f"choose places for the {hits} {group.plural} in an order of all {stock}")
-        rest = divided(multiplied([factorial(hits), factorial(stock - hits)]), factorial(stock - self.size))
-        return Space(total, rest.to("put the items in their places"))
+        """The outcomes for a question about where a group's items are in a shuffle."""
+        hits = self.weight_of(group.items)
+        total = choose(self.size, hits).to(f"choose places for the {hits} {group.plural}")
+        return Space(total, swaps([hits, self.size - hits]).to("put the items in their places"))
 
     def overcount(self) -> Choice:
         """How many `sequences` are one outcome for `ways`. It refuses where outcomes are not equally likely."""

@@ -79,10 +79,10 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
     match statistics:
         case [Largest() | Smallest() as extreme]:
             return _extreme(experiment, extreme)
+        case [First(group=group) | Last(group=group) as end] if group.items and experiment.uses_all:
+            return _end_of_group(experiment, group, isinstance(end, Last))
         case [First(group=group)] if group.items:
-            return _first_trial(experiment, group) if experiment.replaces else _first_draw(experiment, group)
-        case [Last(group=group)] if group.items and experiment.uses_all:
-            return _last_in_order(experiment, group)
+            return _first_hit(experiment, group)
         case [Commonest() as commonest] if experiment.is_fair and experiment.size > _FEW_FOR_SHAPES:
             return _commonest(experiment, commonest)
         case [statistic] if experiment.replaces:
@@ -195,12 +195,13 @@ def _coefficient(experiment: Experiment, own: Sequence[int], values: int) -> Cho
     return Choice(Sym(text, ways[-1]), ways[-1])
 
 
-def _first_trial(experiment: Experiment, group: Group) -> Ladder:
+def _first_hit(experiment: Experiment, group: Group) -> Ladder:
     size, hits = experiment.size, experiment.weight_of(group.items)
 
     def around(misses: int, filled: int) -> list[Choice]:
-        before = experiment.take(experiment.stock - hits, misses).to(f"miss {group.name} {misses} times")
-        after = experiment.take(experiment.stock, size - filled).to(f"fill the last {size - filled} places freely")
+        left = experiment.stock if experiment.replaces else experiment.stock - filled
+        before = experiment.line_up(experiment.stock - hits, misses).to(f"miss {group.name} {misses} times")
+        after = experiment.line_up(left, size - filled).to(f"fill the last {size - filled} places freely")
         hit = number(hits).to(f"get {group.name} in place {filled}")
         parts = [(before, misses), (hit, filled > misses), (after, size > filled and experiment.is_fair)]
         return [factor for factor, is_needed in parts if is_needed]
@@ -216,32 +217,20 @@ def _first_trial(experiment: Experiment, group: Group) -> Ladder:
     return Ladder(experiment.sequences, [INF, *range(size, 0, -1)], up_to, exactly)
 
 
-def _first_draw(experiment: Experiment, group: Group) -> Ladder:
-    """As if all the items were drawn: only the places of the group's items matter."""
-    size, stock, hits = experiment.size, experiment.stock, experiment.weight_of(group.items)
+def _end_of_group(experiment: Experiment, group: Group, is_last: bool) -> Ladder:
+    """The first or the last of a group in a shuffle, where only the places of its items matter."""
+    size, hits = experiment.size, experiment.weight_of(group.items)
+    levels = range(hits, size + 1) if is_last else range(size - hits + 1, 0, -1)
+    end, side = ("first", "earlier") if is_last else ("last", "later")
 
     def up_to(index: int) -> Choice:
-        return choose(stock - size + index, hits).to(f"put all {hits} {group.plural} after place {size - index}")
+        return choose(hits + index, hits).to(f"put all {hits} {group.plural} in the {end} {hits + index} places")
 
     def exactly(index: int) -> list[Choice]:
-        place = size - index + 1
-        reason = f"put one of the {hits} {group.plural} in place {place}, and the others in later places"
-        return [choose(stock - place, hits - 1).to(reason)] if index else []
-
-    return Ladder(experiment.places_of(group), [INF, *range(size, 0, -1)], up_to, exactly)
-
-
-def _last_in_order(experiment: Experiment, group: Group) -> Ladder:
-    hits = experiment.weight_of(group.items)
-
-    def up_to(index: int) -> Choice:
-        return choose(hits + index, hits).to(f"put all {hits} {group.plural} in the first {hits + index} places")
-
-    def exactly(index: int) -> list[Choice]:
-        reason = f"put one of the {hits} {group.plural} in place {hits + index}, and the others in earlier places"
+        reason = f"put one of the {hits} {group.plural} in place {levels[index]}, and the others in {side} places"
         return [choose(hits + index - 1, hits - 1).to(reason)]
 
-    return Ladder(experiment.places_of(group), range(hits, experiment.size + 1), up_to, exactly)
+    return Ladder(experiment.places_of(group), levels, up_to, exactly)
 
 
 def _are_dice(experiment: Experiment) -> bool:

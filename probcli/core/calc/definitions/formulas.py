@@ -36,7 +36,7 @@ class TypedFormula(NamedTuple):
 
 def read_formula(vocabulary: Vocabulary, names: Sequence[str], call: Call) -> TypedFormula:
     """Read `pdf(c*x^2, 0, 2)` or the like. It is about all the `names` if it uses several, and otherwise about one."""
-    call = call.operator(*_formula_and_limits(call))
+    call = call.operator(*formula_and_limits(call))
     constants = {name: tree for name, tree in vocabulary.definitions.items() if not variables(tree)}
     letters = [name for name in variables(*call.args) if name not in (*_RESERVED, *constants)]
     meanings = _meanings(vocabulary, names, call, letters, constants)
@@ -49,7 +49,7 @@ def read_formula(vocabulary: Vocabulary, names: Sequence[str], call: Call) -> Ty
     return TypedFormula(Density(own, formula, region, normalised=False, whole=call.name == "pmf"), constant)
 
 
-def _formula_and_limits(call: Call) -> Sequence[Expr]:
+def formula_and_limits(call: Call) -> Sequence[Expr]:
     """The arguments as one formula, and then two ends, a set of values, or events."""
     match call.args:
         case ():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from numbers import Rational
 
 from probcli.core.calc.derived.values import is_count, listed, span
-from probcli.core.calc.language.names import label_text
 from probcli.core.calc.language.trees import (
     ALWAYS,
     Label,
@@ -21,6 +20,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
+from probcli.core.calc.language.words import label_text
 from probcli.core.calc.laws.kinds import Row, involved
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
 from probcli.core.calc.methods.counting import show_laws

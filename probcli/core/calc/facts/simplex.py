@@ -45,19 +45,12 @@ def combined(first: Row, factor: Number, second: Row) -> Row:
 def multipliers(rows: Sequence[Row], target: Row) -> dict[int, Number] | None:
     """How many of each row, by its index, add up to the target; None if no combination does."""
     # Each row gains a negative column of its own, which keeps count of it through the elimination.
-    solved: dict[int, Row] = {}
-
-    def eliminated(row: Row) -> Row:
-        for column, other in solved.items():
-            if column in row:
-                row = combined(row, divide(-row[column], other[column]), other)
-        return row
-
+    solved = Polytope()
     for index, row in enumerate(rows):
-        rest = eliminated({**row, ~index: Fraction(-1)})
+        rest = solved.reduced({**row, ~index: Fraction(-1)})
         if max(rest) >= 0:
-            solved[max(rest)] = rest
-    counts = eliminated(target)
+            solved.pivot(rest, max(rest))
+    counts = solved.reduced(target)
     return None if max(counts, default=-1) >= 0 else {~column: counts[column] for column in sorted(counts)[::-1]}
 
 
@@ -77,14 +70,14 @@ class Polytope:
         """Start from a single point."""
         self.rows = {column: combined({column: Fraction(1)}, x, {_RIGHT: Fraction(1)}) for column, x in point.items()}
 
-    def _reduced(self, row: Row) -> Row:
+    def reduced(self, row: Row) -> Row:
         """The row with the solved columns eliminated."""
         row = dict(row)
         for column in [column for column in row if column in self.rows]:
             _add_to(row, -row[column], self.rows[column])
         return row
 
-    def _pivot(self, row: Row, column: int) -> None:
+    def pivot(self, row: Row, column: int) -> None:
         """Solve the row for a column, and eliminate that from the others."""
         row = combined({}, divide(1, row[column]), row)
         self.rows = {key: combined(r, -r[column], row) if column in r else r for key, r in self.rows.items()}
@@ -102,10 +95,10 @@ class Polytope:
 
         Each sign that is asked of letters may cut their ranges, so equations with letters are first solved together.
         """
-        row = self._reduced(combined(coefficients, right, {_RIGHT: Fraction(1)}))
+        row = self.reduced(combined(coefficients, right, {_RIGHT: Fraction(1)}))
         columns = [column for column in row if column != _RIGHT]
         if columns and (not self._is_at_corner or any(map(is_lettered, row.values()))):
-            self._pivot(row, min(columns, key=lambda column: is_lettered(row[column])))
+            self.pivot(row, min(columns, key=lambda column: is_lettered(row[column])))
             self._is_at_corner = False
         else:
             self._add_from_corner(row)
@@ -115,7 +108,7 @@ class Polytope:
         if not self._is_at_corner:
             rows, self.rows, self._is_at_corner = self.rows, {}, True
             for row in rows.values():
-                self._add_from_corner(self._reduced(row))
+                self._add_from_corner(self.reduced(row))
 
     def _add_from_corner(self, row: Row) -> None:
         if row.get(_RIGHT, 0) < 0:
@@ -126,12 +119,12 @@ class Polytope:
                 raise Contradiction
             limit = self._tightest(column)
             if limit is None or divide(row[_RIGHT], row[column]) <= limit[0]:
-                self._pivot(row, column)
+                self.pivot(row, column)
                 return
-            self._pivot(self.rows.pop(limit[1]), column)
-            row = self._reduced(row)
+            self.pivot(self.rows.pop(limit[1]), column)
+            row = self.reduced(row)
         if row:
-            self._pivot(row, min(row))
+            self.pivot(row, min(row))
 
     def value(self, form: Row) -> Number:
         """At the current corner."""
@@ -140,17 +133,17 @@ class Polytope:
 
     def is_constant(self, form: Row) -> bool:
         """Whether the equations alone give the form its value."""
-        return self._reduced(form).keys() <= {_RIGHT}
+        return self.reduced(form).keys() <= {_RIGHT}
 
     def greatest(self, form: Row) -> Number:
         """Move to a corner where the form is greatest. The polytope must be bounded."""
         self.find_corner()
-        row = self._reduced(form)
+        row = self.reduced(form)
         while (column := _growing_column(row)) is not None:
             limit = self._tightest(column)
             assert limit is not None
-            self._pivot(self.rows.pop(limit[1]), column)
-            row = self._reduced(row)
+            self.pivot(self.rows.pop(limit[1]), column)
+            row = self.reduced(row)
         return self.value(form)
 
     def least(self, form: Row) -> Number:

@@ -18,8 +18,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.language.words import as_word, letters_of, without_bar
-from probcli.core.calc.language.words import label_text as label_text
+from probcli.core.calc.language.words import as_word, label_text, letters_of, without_bar
 from probcli.core.errors import InputError, listing, unknown
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes

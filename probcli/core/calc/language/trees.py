@@ -12,7 +12,6 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any, TypeAlias
 
-from probcli.core.errors import NoMethod as NoMethod
 from probcli.core.errors import Undefined
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare

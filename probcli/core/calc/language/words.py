@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from string import ascii_uppercase
 
-from probcli.core.calc.language.letters import GREEK as GREEK
-from probcli.core.calc.language.letters import letter_named
+from probcli.core.calc.language.letters import GREEK, letter_named
 from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import QUESTIONS, parts_of, questions_in, variables
 from probcli.core.formula import operators as ops

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from probcli.core.calc.language.trees import ALWAYS, IF, NoMethod, all_of, fold, operands
+from probcli.core.calc.language.trees import ALWAYS, IF, all_of, fold, operands
 from probcli.core.calc.laws.kinds import Density, Law, Named, by_name
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import (
@@ -18,6 +18,7 @@ from probcli.core.calc.regions.branches import branches, has_thin_edges
 from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.polytopes import Function, Linear, RegionIntegral, Strip
 from probcli.core.calc.regions.powers import by_power_rule
+from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination

@@ -11,8 +11,9 @@ from itertools import product
 from operator import add
 from typing import Any, NamedTuple, TypeAlias
 
-from probcli.core.calc.language.trees import NoMethod, int_if_whole
+from probcli.core.calc.language.trees import int_if_whole
 from probcli.core.calc.regions.branches import Branch
+from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import ClosedForm, is_zero
 from probcli.core.formula.expr import Call, Expr, Sym

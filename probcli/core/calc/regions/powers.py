@@ -5,8 +5,8 @@ from fractions import Fraction
 from functools import reduce
 from typing import TypeAlias
 
-from probcli.core.calc.language.trees import NoMethod
 from probcli.core.calc.regions.cells import Cell
+from probcli.core.errors import NoMethod
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Sym

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 
 from probcli.core.calc.definitions.definer import as_call
-from probcli.core.calc.language.letters import letter_named
+from probcli.core.calc.language.letters import GREEK, letter_named
 from probcli.core.calc.language.trees import IF
-from probcli.core.calc.language.words import GREEK
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.families.estimator import X
 from probcli.core.families.functions import normal_cdf

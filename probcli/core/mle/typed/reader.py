@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from probcli.core.calc.definitions.definer import CallReader
-from probcli.core.calc.language.words import GREEK
+from probcli.core.calc.language.letters import GREEK
 from probcli.core.errors import InputError, Limit, Undefined, listing
 from probcli.core.families.distribution import check_domain
 from probcli.core.families.estimator import X
