@@ -160,3 +160,8 @@ def test_moments_over_a_range(family):
             want = sum((k + 2) ** degree * PMFS[family](k) for k in range(low, high + 1))
         found = probcli.calc(f"X ~ {family}", f"E[(X + 2)^{degree} * I({low} <= X <= {high})]")
         assert close(found.answers["value"], want, 1e-12)
+
+
+def test_a_family_s_symbol_is_not_shown_where_it_is_another_letter_of_the_problem():
+    assert "(1 − p)ᵏ⁻¹p" not in output("calc 'X ~ geometric(p)' 'Y ~ geometric(q)' 'P(X = Y)'")
+    assert "1/p = 1/0.5" not in output("calc 'X ~ geometric(p)' 'Y ~ geometric(0.5)' 'E[X + Y]'")

@@ -182,3 +182,13 @@ def test_a_product_of_variables_has_no_dot_where_none_is_needed(typed, name):
 def test_a_typed_density_is_typeset_and_a_name_with_a_hyphen_is_not():
     given = output(["calc", "X ~ pdf(3*x^2, 0, 1)", "Y ~ discrete-uniform(1, 2*3)", "E[X]"])
     assert "X ~ pdf(3x², 0, 1); Y ~ discrete-uniform(" in given
+
+
+def test_an_explained_formula_is_in_the_answer_once():
+    answer = output("mle 'uniform(0, theta)' --derive --explain bias").partition("─ Answer ─")[2]
+    assert answer.count("bias(θ̂) = ") == 1
+
+
+def test_an_explained_answer_with_letters_is_typeset():
+    answer = output("markov --matrix '1-a^2,a^2;b,1-b' --explain return_time").partition("─ Answer ─")[2]
+    assert "(a² + b)/b" in answer

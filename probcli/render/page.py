@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.digits import Style, fraction, is_written_as_fraction
 from probcli.core.numeric.real import Number
-from probcli.core.solution.answers import Answer, Path, leaves, reals
+from probcli.core.solution.answers import Answer, Answers, Path, leaves, reals
 from probcli.core.solution.blocks import Block, Cell, Chart, Conclusion, Heading, Phrase, Step, Table, say
 from probcli.core.solution.solution import Solution
 from probcli.core.solution.tables import givens, table
@@ -177,11 +177,16 @@ def _explained(
 ) -> Iterator[Conclusion]:
     """A line for each answer that --explain names, unless the solver has worded one."""
     stated = {id(part) for line in concluded for part in _parts_of(line.value) + _parts_of(line.meaning)}
+    worded = [line.symbol for line in concluded]
     symbols = {block.id: block.formula[0] for block in blocks if isinstance(block, Step)}
-    for name in names:
-        for path, value in named_leaves(solution, name, "--explain")[:_MOST_ANSWERS]:
-            if id(value) not in stated or type(value) is int:
-                yield Conclusion(symbols.get(".".join(path), ".".join(path)), value)
+    formulas = {".".join(path): tree for path, tree in leaves(cast(Answers, solution.formulas))}
+    for asked in names:
+        for path, value in named_leaves(solution, asked, "--explain")[:_MOST_ANSWERS]:
+            name = ".".join(path)
+            symbol = symbols.get(name, name)
+            if (id(value) not in stated or type(value) is int) and symbol not in worded:
+                # An answer with letters is SymPy's text, which is not for a reader.
+                yield Conclusion(symbol, formulas.get(name, value) if isinstance(value, str) else value)
 
 
 def _parts_of(cell: Cell) -> list[Cell]:

@@ -8,8 +8,9 @@ that came from an integral or a search has no formula, and nor has anything comp
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import cached_property
 
@@ -37,6 +38,9 @@ _LONGEST_KEPT, _LONGEST_SHOWN, _LONGEST_INSIDE = 400, 48, 8
 # Two closed forms that agree to so many digits, and that algebra cannot tell apart, are taken to be equal.
 _DIGITS_OF_A_TIE = 1_000
 
+# The names of the letters of the problem that is being solved.
+LETTERS: ContextVar[Collection[str]] = ContextVar("letters", default=())
+
 
 class ClosedForm(Real):
     """A `Real` with the formula that gave it."""
@@ -44,10 +48,6 @@ class ClosedForm(Real):
     def __init__(self, value: Real, tree: Expr, size: int) -> None:
         super().__init__(value.mid, value.error, value.rough)
         self.tree, self.size = tree, size
-
-    @property
-    def letters(self) -> set[str]:
-        return set()
 
     def canonical(self) -> Number:
         """In a form that serves as a key."""

@@ -21,7 +21,7 @@ from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
-from probcli.core.formula.closed import ClosedForm, formula_of, spelled_out
+from probcli.core.formula.closed import LETTERS, ClosedForm, formula_of, spelled_out
 from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, has_letters, nodes, substituted
 from probcli.core.formula.sympy_text import sympy_text
 from probcli.core.numeric.numbers import is_lettered
@@ -285,8 +285,9 @@ def _as_answer(value: Answer | Answers | Expr, formula: Expr | None) -> tuple[An
 
 def _reuses_a_letter(formula: Expr) -> bool:
     """Whether a symbol has the name of one of the problem's letters and another value, as a has in uniform(0, a)."""
-    bound = [node for node in nodes(formula) if isinstance(node, Sym) and node.bound is not None]
-    letters = {letter for node in bound if isinstance(node.bound, ClosedForm) for letter in node.bound.letters}
+    if not (letters := LETTERS.get()):
+        return False
+    bound = (node for node in nodes(formula) if isinstance(node, Sym) and node.bound is not None)
     return any(node.name in letters and str(node.bound) != node.name for node in bound)
 
 

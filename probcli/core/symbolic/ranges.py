@@ -19,7 +19,7 @@ from itertools import islice
 import sympy
 
 from probcli.core.errors import InputError, NoMethod
-from probcli.core.formula.closed import compare, numbers_only
+from probcli.core.formula.closed import LETTERS, compare, numbers_only
 from probcli.core.formula.expr import evaluate
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.digits import rounded
@@ -290,8 +290,9 @@ def current_ranges() -> Ranges:
 @contextmanager
 def within(ranges: Ranges) -> Iterator[None]:
     """Numbers with letters are compared inside as these ranges say."""
-    token = _current.set(ranges)
+    token, names = _current.set(ranges), LETTERS.set([letter.name for letter in ranges.letters])
     try:
         yield
     finally:
         _current.reset(token)
+        LETTERS.reset(names)
