@@ -4,10 +4,11 @@ import math
 import random
 from collections import Counter
 from fractions import Fraction
-from itertools import groupby, pairwise, permutations, product
+from itertools import combinations, groupby, pairwise, permutations, product
 
 import pytest
 import sympy
+from displayed import check_working
 
 import probcli
 from probcli.core.counting import statistics as of
@@ -23,6 +24,7 @@ C, F = math.comb, math.factorial
 def exact(problem):
     result = probcli.calc(*problem.split(";"))
     result.render()
+    check_working(result)
     return result.exact["value"]
 
 
@@ -352,3 +354,39 @@ def test_ranks_and_suits_of_a_short_deck(is_cut):
     for kept in ([0], [1], [0, 1], [1, 2], [0, 1, 2]):
         law = law_of(Experiment("draw", 4, dict.fromkeys(cards, 1)), tuple(statistics[i] for i in kept))
         assert law == (Counter(tuple(values(hand)[i] for i in kept) for hand in hands), len(hands))
+
+
+def number_of(card):
+    return {"jack": 11, "queen": 12, "king": 13, "ace": 14}.get(card.rank) or int(card.rank)
+
+
+def is_straight(hand):
+    numbers = sorted(map(number_of, hand))
+    ace_low = sorted(1 if number == 14 else number for number in numbers)
+    return any(row == list(range(row[0], row[0] + len(row))) for row in (numbers, ace_low))
+
+
+OF_CARDS = {
+    "straight(V)": is_straight,
+    "distinct(suits(V)) = 1": lambda hand: len({card.suit for card in hand}) == 1,
+    "distinct(suits(V)) > 1": lambda hand: len({card.suit for card in hand}) > 1,
+    "distinct(ranks(V)) = {size}": lambda hand: len({card.rank for card in hand}) == len(hand),
+    "distinct(suits(V)) = {size}": lambda hand: len({card.suit for card in hand}) == len(hand),
+    "ace in V": lambda hand: any(card.rank == "ace" for card in hand),
+    "count(V, heart) = 1": lambda hand: sum(card.suit == "heart" for card in hand) == 1,
+    "max(ranks(V)) < queen": lambda hand: max(map(number_of, hand)) < 12,
+    "sum(ranks(V)) > 20": lambda hand: sum(map(number_of, hand)) > 20,
+}
+
+
+@pytest.mark.parametrize(("mode", "size"), [("draw", 3), ("repeat", 2)])
+def test_random_events_of_cards_agree_with_a_list_of_the_hands(mode, size, rounds=12):
+    rng = random.Random(size)
+    hands = combinations(DECK, size) if mode == "draw" else product(DECK, repeat=size)
+    patterns = Counter(tuple(holds(hand) for holds in OF_CARDS.values()) for hand in hands)
+    for _ in range(rounds):
+        wanted = {index: rng.random() < 0.7 for index in rng.sample(range(len(OF_CARDS)), rng.randint(1, 3))}
+        word, joined = rng.choice([(" and ", all), (" and ", all), (" or ", any)])
+        event = word.join(f"{'' if truth else 'not '}({list(OF_CARDS)[index]})" for index, truth in wanted.items())
+        expected = sum(n for row, n in patterns.items() if joined(row[i] == truth for i, truth in wanted.items()))
+        assert exact(f"V ~ {mode}({size}, deck); ways({event.format(size=size)})") == expected, event

@@ -76,7 +76,7 @@ class Rules:
 
     def _within_null_event(self) -> Iterator[Rule]:
         for null in self.null:
-            if self._are_exclusive([self.event, opposite(null)]):
+            if self.condition == ALWAYS and self._are_exclusive([self.event, opposite(null)]):
                 yield Rule("Part of an event of probability 0", P(null))
 
     def _for_union(self, parts: Sequence[Expr]) -> Iterator[Rule]:
