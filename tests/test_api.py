@@ -68,6 +68,12 @@ def test_a_series_keeps_its_labels():
     assert probcli.bayes(prior=pd.Series([0.5, 0.5]), likelihood=[0.1, 0.3])["posterior.2"] == 0.75
 
 
+def test_a_sorted_series_is_paired_with_the_default_labels_of_another():
+    successes, trials = pd.Series([145, 120]).sort_values(), pd.Series([1000, 2000])
+    fit = probcli.map("bernoulli", successes=successes, trials=trials, prior="beta(1,1)")
+    assert (fit["groups.0.map.p"], fit["groups.1.map.p"]) == (0.145, 0.06)
+
+
 def test_series_side_by_side_are_paired_by_label():
     x, y = pd.Series({"a": 1, "b": 2, "c": 4}), pd.Series({"c": 8, "a": 2, "b": 4})
     assert probcli.moments(data={"x": x, "y": y})["corr.x.y"] == 1

@@ -133,13 +133,17 @@ def numbers(option: str, values: Values) -> list[Number]:
     return [number(option, item) for item in items(option, values)]
 
 
+def _is_series(values: Any) -> bool:
+    return hasattr(getattr(values, "index", None), "names") and getattr(values, "ndim", 0) == 1
+
+
 def index_of(values: Any) -> list[Any] | None:
     """The labels of a pandas Series, unless they are just the positions that pandas gives by default."""
-    index = getattr(values, "index", None)
-    if not hasattr(index, "names") or getattr(values, "ndim", 0) != 1:
+    if not _is_series(values):
         return None
-    is_default = values.index.name is None and getattr(index, "start", None) == 0 and values.index.step == 1
-    return None if is_default else list(values.index)
+    index = values.index
+    is_default = index.name is None and getattr(index, "start", None) == 0 and index.step == 1
+    return None if is_default else list(index)
 
 
 def has_labels(values: Values) -> bool:
@@ -185,7 +189,10 @@ def matched(option: str, values: Values, labels: Sequence[str], other: str) -> d
             f"{option} has {len(found)} and {other} has {len(labels)} entries: the lists must have the same length."
         )
     if not has_labels(values):
-        return dict(zip(labels, found.values(), strict=True))
+        # A Series' default labels count after all, where the other list has the same ones in another order.
+        positions = list(map(str, range(len(found))))
+        keys = positions if _is_series(values) and set(positions) == set(labels) else labels
+        found = dict(zip(keys, found.values(), strict=True))
     if set(found) != set(labels):
         raise InputError(f"{option} has the labels {listing(found)}, but {other} has {listing(labels)}.")
     return {label: found[label] for label in labels}
