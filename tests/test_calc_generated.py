@@ -80,7 +80,7 @@ def number_at(value, letters):
 
 def is_outside_domain(result, letters):
     """A level that a count is compared with is taken to be whole, and the answer says so."""
-    return letters.get("c", 0) % 1 != 0 and bool(re.search(r"\bc (and \w )?must be whole", result.render()))
+    return letters.get("c", 0) % 1 != 0 and bool(re.search(r"whole values of (\w(, | and ))*c\b", result.render()))
 
 
 @pytest.mark.parametrize("kind", generator.KINDS)

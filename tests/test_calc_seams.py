@@ -60,6 +60,12 @@ VALUES = {
     "X ~ exponential(2); E[X mod 1]": 1 / 2 - 1 / (math.exp(2) - 1),
     "X, Y, Z ~ normal(1, sd=2); Cov[Y, Z | X + Y + Z = 2]": -4 / 3,
     "X, Y, Z ~ normal(0, 1); E[X | X + Y = 1, X + Z = 2]": 1,
+    "N ~ pmf(1/k^3, 1, inf); Y ~ normal(1, sd=N); E[Y]": 1,
+    "X ~ pdf(1/(x^2*ln(x)^2), e, inf); Y ~ normal(1, sd=X); E[Y]": 1,
+    # ∫₀¹ (1 − t)·e⁻ᵗ/2 dt − ∫ eᵗ/2 dt over t < 0.
+    "X ~ laplace(0, 1); Y ~ uniform(0, 1); E[min(X, Y)]": 1 / (2 * math.e) - 1 / 2,
+    "X ~ exponential(1/2); P(floor(X) is even)": 1 / (1 + math.exp(-1 / 2)),
+    "X ~ exponential(1); E[X*I(floor(X) is odd)]": sum((k + 1 - (k + 2) / math.e) / math.e**k for k in range(1, 60, 2)),
     # The range of X ends at the root of cos x = x, which has no closed form.
     "X, Y ~ uniform(0, 1); P(cos(X) > X and Y < X^2)": 0.7390851332151607**3 / 3,
 }
@@ -85,7 +91,7 @@ def test_a_mean_that_does_not_exist_is_not_0_by_symmetry():
 
 
 def test_an_answer_says_which_letters_are_whole():
-    assert "c must be whole" in solved("X ~ geometric(p); P(X > c)").render()
+    assert "whole values of c" in solved("X ~ geometric(p); P(X > c)").render()
 
 
 @pytest.mark.parametrize(
@@ -93,6 +99,8 @@ def test_an_answer_says_which_letters_are_whole():
     [
         ("Q ~ uniform(0, 1); K ~ bernoulli(8Q(1-Q)); E[K]", "probability"),
         ("X ~ weibull(shape=0.9, scale=1); E[exp(0.01X)]", "diverges"),
+        # E[|Y|] is finite, as ∫ dx/(x·ln²x) is. That it is too slow to compute does not make the mean undefined.
+        ("X ~ pdf(1/(x^2*ln(x)^2), e, inf); Y ~ uniform(-X, X); E[min(Y, 2Y)]", "too slowly"),
         ("X ~ pdf(I(x < 1) + I(x > 2), 0, 3); Y ~ normal(X, 1); E[Y | X = 1.5]", "probability 0"),
     ],
 )

@@ -31,7 +31,7 @@ from probcli.core.calc.methods.scope import NoValue, Scope
 from probcli.core.calc.methods.writing import given_parents, put_under_condition
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import combination
+from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.closed import is_zero
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite, substituted
 from probcli.core.formula.polynomials import Polynomial, factors_of
@@ -221,23 +221,24 @@ class Questions:
         if not (isinstance(law, Dependent) and law.formulas.keys() >= {"mean", "variance"}):
             raise NoMethod
         mean, variance = (Polynomial.of(law.formulas[key]) for key in ("mean", "variance"))
-        within = [
-            (c, self.scope.mean(product_of(factors_of(term)))) if term else (c,) for term, c in variance.terms.items()
-        ]
-        between = (
-            [(c * c, self.find(VAR, atom)) for atom, c in mean.slopes.items()]
-            if len(mean.atoms) < 2 and mean.is_linear
-            else [(1, self.find(VAR, mean.tree()))]
-        )
-        if not all(is_finite(part.value) for _, *parts in within + between for part in parts):
+        parts = [*self._mean_by_terms(variance), *self._variance_by_terms(mean)]
+        if not all(is_finite(combination([part]).value) for part in parts):
             raise NoMethod
-        formula, parents = combination(within + between), ops.list_of(*map(Sym, law.parents))
+        formula, parents = combination(parts), ops.list_of(*map(Sym, law.parents))
         rule = E(ask(VAR, child, given=parents)) + VAR(ask(E, child, given=parents))
         self.scope.use("the law of total variance")
         chain = rule, E(variance.tree()) + VAR(mean.tree()), formula, substituted(formula)
         return self.scope.record(
             name, "Law of total variance", formula.value, *chain, remark=given_parents(law, "mean", "variance")
         )
+
+    def _mean_by_terms(self, form: Polynomial) -> list[Summand]:
+        return [(c, self.scope.mean(product_of(factors_of(term)))) if term else (c,) for term, c in form.terms.items()]
+
+    def _variance_by_terms(self, form: Polynomial) -> list[Summand]:
+        if len(form.atoms) < 2 and form.is_linear:
+            return [(c * c, self.find(VAR, atom)) for atom, c in form.slopes.items()]
+        return [(1, self.find(VAR, form.tree()))]
 
     def _variance_of_sum(
         self, name: str, slopes: dict[Expr, Number], pairs: list[tuple[Expr, Expr]], given: Expr
@@ -275,16 +276,19 @@ class Questions:
         return self.work.let(name, self.find(E, first * second, given=given) - product_of(means), "Covariance")
 
     def _bilinear(self, name: str, left: dict[Expr, Number], right: dict[Expr, Number]) -> Sym:
-        apart = [pair for pair in product(left, right) if self._are_independent(*pair, ALWAYS)]
-        for pair in apart:
-            Questions(self.scope.quiet).find(COV, *pair)  # It is 0 only if it exists.
-        pairs = [pair for pair in product(left, right) if pair not in apart]
+        pairs = [pair for pair in product(left, right) if not self._is_zero_by_independence(*pair)]
         covariances = self._covariances(ALWAYS, pairs)
         if len(pairs) > 1 and not all(is_finite(covariance.value) for covariance in covariances):
             raise NoMethod
         self.scope.use("the rules for covariance")
         formula = combination((left[a] * right[b], found) for (a, b), found in zip(pairs, covariances, strict=True))
-        return self.work.let(name, formula, "Covariance is linear in each argument", remark=_APART if apart else None)
+        remark = _APART if len(pairs) < len(left) * len(right) else None
+        return self.work.let(name, formula, "Covariance is linear in each argument", remark=remark)
+
+    def _is_zero_by_independence(self, first: Expr, second: Expr) -> bool:
+        """Raises `NoValue` if they are independent and have no covariance."""
+        is_apart = self._are_independent(first, second, ALWAYS)
+        return is_apart and Questions(self.scope.quiet).find(COV, first, second).value == 0
 
 
 def correlation(work: Work, name: str, covariance: Expr, variances: Sequence[Expr]) -> Sym:

@@ -18,7 +18,7 @@ from probcli.core.numeric.balls import arb, enough_bits, from_ball, to_ball
 from probcli.core.numeric.bounds.intervals import INFINITY
 from probcli.core.numeric.bounds.pieces import Segment, SeriesSegment, summed
 from probcli.core.numeric.numbers import ceil, floor, is_finite, magnitude, total
-from probcli.core.numeric.quadrature import Diverges, aimed_digits, integrate, is_final
+from probcli.core.numeric.quadrature import Diverges, Unsettled, aimed_digits, integrate, is_final
 from probcli.core.numeric.real import Number, Real, real
 
 TERMS = Limit(30_000, "terms of a sum that has to be added term by term")
@@ -126,7 +126,7 @@ def _better(bounded: _Bounded | None, sample: Callable[[], Number]) -> tuple[Num
             if sampled.error < bounded.value.error and real(sampled - bounded.value).may_be_zero:
                 return sampled, False
         if bounded.value.may_be_zero:
-            raise Diverges("The integral or series converges too slowly to be computed.")
+            raise Unsettled("The integral or series converges too slowly to be computed.")
     return bounded.value, True
 
 
@@ -140,4 +140,4 @@ def _until_negligible(term: Callable[[int], Number], run: _Run) -> Number:
         value, mass = value + total(block), mass + size
         if not block or (mass and size * 10 ** aimed_digits() <= mass):
             return value + Real(Decimal(0), real(size).mid)
-    raise Diverges("The series diverges, or converges too slowly to be computed.")
+    raise Unsettled("The series diverges, or converges too slowly to be computed.")

@@ -36,6 +36,10 @@ class Diverges(InputError):
     """An integral or series that does not settle: it is infinite, has no value, or converges too slowly to tell."""
 
 
+class Unsettled(Diverges):
+    """One that may only converge too slowly, and so is no proof that a mean does not exist."""
+
+
 def integrate(
     function: Integrand,
     low: Number,
@@ -121,7 +125,7 @@ def cut_points(low: Number, high: Number, breaks: Iterable[Number]) -> list[Numb
 
 
 def _diverges() -> Diverges:
-    return Diverges("The integral diverges, or converges too slowly to be computed.")
+    return Unsettled("The integral diverges, or converges too slowly to be computed.")
 
 
 @lru_cache(maxsize=20_000)

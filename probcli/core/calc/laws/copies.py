@@ -59,15 +59,19 @@ class Copies(Law):
         base, n = self.base.table, self.count
         if base is None:
             return None
-        if self.is_extreme and not isinstance(n, int):
+        if not isinstance(n, int):
             shares = {row: base.probability(row) for row in base.rows}
-            return FiniteLaw(self.names, _extreme(shares, n, self.kind == "max"), 1)
-        if not (isinstance(n, int) and _is_affordable(base, n, len(base.rows))):
-            return None
-        rows = _extreme(dict(base.rows), n, self.kind == "max") if self.is_extreme else _sum(base, n)
-        if rows and self.kind == "mean":
-            rows = {(int_if_whole(divide(value, n)),): weight for (value,), weight in rows.items()}
+            return FiniteLaw(self.names, _extreme(shares, n, self.kind == "max"), 1) if self.is_extreme else None
+        rows = self._weights(base, n) if _is_affordable(base, n, len(base.rows)) else None
         return FiniteLaw(self.names, rows, base.denominator**n, base.counted) if rows else None
+
+    def _weights(self, base: FiniteLaw, n: int) -> dict[Row, Number] | None:
+        if self.is_extreme:
+            return _extreme(dict(base.rows), n, self.kind == "max")
+        rows = _sum(base, n)
+        if rows and self.kind == "mean":
+            return {(int_if_whole(divide(value, n)),): weight for (value,), weight in rows.items()}
+        return rows
 
 
 def _is_affordable(base: FiniteLaw, n: int, size: int) -> bool:

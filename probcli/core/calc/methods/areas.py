@@ -4,6 +4,7 @@ from probcli.core.calc.language.trees import compiled, variables
 from probcli.core.calc.laws.kinds import Named
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.regions.cells import Cell, cells
+from probcli.core.calc.regions.switches import switches
 from probcli.core.dist.probability import of_event
 from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
@@ -23,12 +24,17 @@ def by_cdf(scope: Scope, goal: Goal) -> Sym:
         raise NoMethod
     scope.use("the pmf" if found and all(cell.low == cell.high for cell in found) else "the cdf")
     if not found:
-        remark = "A single point has no area under a density." if law.is_continuous else None
-        return scope.work.let(goal.name, 0, "An event of probability 0", remark=remark)
+        return _never(scope, goal, law)
     events = [(cell.tree.value, interval(law, cell, goal.event)) for cell in found]
     if not scope.shown:
         return Sym("", total(height * chance_of(scope, law, event).value for height, event in events))
     return _shown(scope, goal, law, events)
+
+
+def _never(scope: Scope, goal: Goal, law: Named) -> Sym:
+    is_point = law.is_continuous and any(switch.name == "=" for switch in switches(goal.event))
+    remark = "A single point has no area under a density." if is_point else None
+    return scope.work.let(goal.name, 0, "An event of probability 0", remark=remark)
 
 
 def _shown(scope: Scope, goal: Goal, law: Named, events: list[tuple[Number, Event]]) -> Sym:
@@ -38,7 +44,8 @@ def _shown(scope: Scope, goal: Goal, law: Named, events: list[tuple[Number, Even
     event = events[0][1]
     if event == Event():
         return scope.work.let(goal.name, 1, "A certain event")
-    if (symbol := f"P({event.text(law.names[0])})") != goal.name:
+    symbol = f"P({event.text(law.names[0])})"
+    if not goal.name.startswith((symbol, symbol[:-1] + " |")):
         scope.work.state("As a range", goal.name, symbol)
     return chance_of(scope, law, event)
 

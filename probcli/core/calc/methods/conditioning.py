@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.trees import ZERO, Label, P, fold, literal, outcome, variables, written
 from probcli.core.calc.laws.kinds import (
-    Density,
     FiniteLaw,
     Named,
     Row,
@@ -17,7 +16,7 @@ from probcli.core.calc.laws.kinds import (
 from probcli.core.calc.laws.outcomes import OUTCOMES
 from probcli.core.calc.methods import definite
 from probcli.core.calc.methods.functions_of import formula_along
-from probcli.core.calc.methods.integrability import require_integrable
+from probcli.core.calc.methods.integrability import is_known_to_exist, require_integrable
 from probcli.core.calc.methods.outer import Outer, outer_variables, roots_of
 from probcli.core.calc.methods.sampled import bounded_series
 from probcli.core.calc.methods.scope import Goal, Scope
@@ -39,7 +38,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym, substituted, sum_of
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.quadrature import Diverges, Unsettled
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Step, say
 from probcli.core.solution.tables import table
@@ -132,13 +131,13 @@ def set_up(scope: Scope, goal: Goal) -> Sym:
 
 
 def _over_first_that_serves(scope: Scope, goal: Goal, may_leave_undone: bool) -> Sym:
-    reason = NoMethod()
+    reason, too_hard = NoMethod(), [Unsettled] if is_known_to_exist(goal) else []
     for outer in outer_variables(goal)[: 1 if scope.inner else _MOST_TRIED]:
         if may_leave_undone and not outer.has_letters:
             continue
         require_integrable(scope, goal)
         try:
-            with scope.undone_if_declined():
+            with scope.undone_if_declined(*too_hard):
                 return _over(scope, goal, outer, may_leave_undone)
         except NoMethod as refusal:
             reason = refusal
@@ -178,14 +177,12 @@ def _integrands(scope: Scope, goal: Goal, outer: Outer) -> list[Cell]:
 
 
 def _inner_means(scope: Scope, outer: Outer, cell: Cell) -> list[tuple[Cell, Work | None]]:
+    others = ", ".join(dummy(name).name for name in outer.law.names[1:])
+    name = f"the {'sum' if outer.law.is_whole else 'integral'} over {others}" if others else ""
+
     def inner_mean(value: Number) -> tuple[Number, Work | None]:
         known, page = {outer.name: Num(value)}, scope.work.page() if scope.shown else None
         inner = Scope(given(outer.inner_laws(cell), known), scope.context, page, inner=True)
-        name = (
-            f"the integral over {', '.join(dummy(name).name for name in outer.law.names[1:])}"
-            if isinstance(outer.law, Density) and outer.law.names[1:]
-            else ""
-        )
         return inner.mean(fold(cell.tree, known), name=name).value, page
 
     return formula_along(scope, outer.name, cell.low, cell.high, outer.law.is_whole, inner_mean)

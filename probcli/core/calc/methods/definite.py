@@ -79,26 +79,38 @@ def for_print(tree: Expr, name: str) -> Expr:
 
 
 def _part(scope: Scope, law: Law, cell: Cell, may_leave_undone: bool, must_be_closed: bool) -> _Part:
-    has_letters = holds_letters([], cell.tree, Num(cell.low), Num(cell.high))
-    number = None if has_letters else _number(scope, law, cell)
+    if holds_letters([], cell.tree, Num(cell.low), Num(cell.high)):
+        return _with_letters(law, cell, may_leave_undone and not must_be_closed)
+    number = _number(scope, law, cell)
     if isinstance(number, int | Fraction):
         return _Part(number)
-    if number is not None and not scope.context.seeks_formulas:
-        return _Part(number, rule=_NUMERICALLY)
+    if scope.context.seeks_formulas:
+        from probcli.core.symbolic.definite import in_closed_form
+
+        try:
+            return _Part(*in_closed_form(*_for_sympy(law, cell), known=number))
+        except NoMethod:
+            if must_be_closed:
+                raise
+    return _Part(number, rule=_NUMERICALLY)
+
+
+def _with_letters(law: Law, cell: Cell, may_leave_undone: bool) -> _Part:
     from probcli.core.symbolic.definite import in_closed_form, left_as_it_is
 
-    x = dummy(law.names[0]).name
-    arguments = (swapped(cell.tree, {Sym(law.names[0]): Sym(x)}), x, cell.low, cell.high, law.is_whole)
     try:
-        return _Part(*in_closed_form(*arguments, known=number))
+        return _Part(*in_closed_form(*_for_sympy(law, cell)))
     except NoMethod:
-        if must_be_closed or (number is None and not may_leave_undone):
+        if not may_leave_undone:
             raise
-    if number is not None:
-        return _Part(number, rule=_NUMERICALLY)
     if law.is_continuous:
         _require_no_rounding(cell.tree)
-    return _Part(left_as_it_is(*arguments), rule=_UNDONE)
+    return _Part(left_as_it_is(*_for_sympy(law, cell)), rule=_UNDONE)
+
+
+def _for_sympy(law: Law, cell: Cell) -> tuple[Expr, str, Number, Number, bool]:
+    x = dummy(law.names[0])
+    return swapped(cell.tree, {Sym(law.names[0]): x}), x.name, cell.low, cell.high, law.is_whole
 
 
 def _number(scope: Scope, law: Law, cell: Cell) -> Number:

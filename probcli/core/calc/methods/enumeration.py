@@ -162,10 +162,8 @@ class _Working:
         elif 0 < len(self.favourable) == weight <= _MOST_LISTED:
             outcomes = listed([_tuple(sum(rows, ()), literal) for rows in self.favourable], _MOST_LISTED)
             remark = say("{} is one of {}.", _tuple(self.names, Sym), outcomes)
-        elif 0 < len(self.favourable) < weight:
-            in_the_event = self.count_by_value() if len(self.favourable) <= _MOST_TERMS else in_the_event
-        elif self.favourable and len(self.tables) > 1:
-            in_the_event = self.count_by_first()
+        elif 0 < len(self.favourable) <= _MOST_TERMS:
+            in_the_event = self.count_by_value() if len(self.favourable) < weight else self.count_by_first()
         in_all = product_of(part.denominator for part in self.tables)
         chain = Sym("outcomes in the event") / Sym("all outcomes"), in_the_event / in_all, Num(weight) / in_all.value
         return self.step("Count the equally likely outcomes", *chain, remark=remark)
@@ -183,6 +181,8 @@ class _Working:
 
     def count_by_first(self) -> Expr:
         """For each value of the first variable, the values of the others that go with it."""
+        if len(self.tables) == 1:
+            return Num(len(self.favourable))
         first, width = self.tables[0].names, len(self.tables[0].names)
         groups = [
             (key, [sum(rows[1:], ()) for rows in group])

@@ -1,13 +1,13 @@
 """The max or min of independent variables, by its cdf: it is at most t just if all of them are."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 
 from probcli.core.calc.language.trees import IF, ONE, P, fold, relation, swapped, variables, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.extremes import at_least_one, extreme_count
-from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name, is_measure, parents_of
+from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name, parents_of
 from probcli.core.calc.methods.functions_of import function_of
 from probcli.core.calc.methods.moments import copy_of
 from probcli.core.calc.methods.scope import Goal, Scope
@@ -70,21 +70,23 @@ def _ends_of(cell: Cell, law: Copies) -> tuple[Number | None, Number | None]:
 
 def as_one_variable(scope: Scope, goal: Goal) -> Sym:
     """Independent variables that occur only in one max or min become a single variable."""
-    for node in nodes(goal.tree):
-        if isinstance(node, Call) and node.name in ("max", "min") and all(type(arg) is Sym for arg in node.args):
-            names = variables(node)
-            elsewhere = {*variables(swapped(goal.tree, {node: ONE})), *parents_of(goal.laws)}
-            if len(names) > 1 and elsewhere.isdisjoint(names) and are_apart(goal.laws, names):
-                alike = {scope.laws[name].blueprint: scope.laws[name] for name in reversed(names)}
-                counts = Counter(alike[scope.laws[name].blueprint] for name in names)
-                known = {node: extreme_variable(scope, node, written(node), counts, node.name)}
-                return scope.mean(swapped(goal.integrand, known), swapped(goal.event, known))
-    raise NoMethod
+    node = next((node for node in nodes(goal.tree) if isinstance(node, Call) and _is_lone_extreme(goal, node)), None)
+    if node is None:
+        raise NoMethod
+    laws = [scope.laws[name] for name in variables(node)]
+    first_alike = {law.blueprint: law for law in reversed(laws)}
+    counts = Counter(first_alike[law.blueprint] for law in laws)
+    known = {node: extreme_variable(scope, node, written(node), counts, node.name)}
+    return scope.mean(swapped(goal.integrand, known), swapped(goal.event, known))
 
 
-def are_apart(laws: Sequence[Law], names: Sequence[str]) -> bool:
-    """Whether each of the variables has a distribution to itself."""
-    return not any(len(law.names) > 1 or is_measure(law) for law in laws if set(law.names) & set(names))
+def _is_lone_extreme(goal: Goal, node: Call) -> bool:
+    """Whether it is a max or min of variables that occur nowhere else, each with a distribution to itself."""
+    if node.name not in ("max", "min") or goal.has_measure or any(type(arg) is not Sym for arg in node.args):
+        return False
+    joint = [name for law in goal.laws if len(law.names) > 1 for name in law.names]
+    elsewhere = {*variables(swapped(goal.tree, {node: ONE})), *parents_of(goal.laws), *joint}
+    return len(variables(node)) > 1 and elsewhere.isdisjoint(variables(node))
 
 
 def extreme_variable(scope: Scope, key: Hashable, name: str, counts: Counts, kind: str) -> Sym:
@@ -124,13 +126,15 @@ def _raised(base: Expr, count: Number) -> Expr:
 
 def _least_in_its_family(counts: Counts) -> Distribution | None:
     members = [law.distribution for law in counts if isinstance(law, Named)]
-    if len(members) < len(counts) or any(member.family is not members[0].family for member in members):
-        return None
-    rule = members[0].family.minimum
-    if rule is None or any(member[key] != members[0][key] for member in members for key in rule.shared):
+    rule = members[0].family.minimum if len(members) == len(counts) else None
+    if rule is None or not all(_share(member, members[0], rule.shared) for member in members):
         return None
     rows = [(Num(count), *member.symbols) for member, count in zip(members, counts.values(), strict=True)]
     return members[0].related(lambda *_: rule.member(rows))
+
+
+def _share(first: Distribution, second: Distribution, parameters: Iterable[str]) -> bool:
+    return first.family is second.family and all(first[key] == second[key] for key in parameters)
 
 
 def _continuous_extreme(scope: Scope, counts: Counts, kind: str, name: str, all_inside: tuple[Expr, Expr]) -> Density:
@@ -162,7 +166,8 @@ def _continuous_extreme(scope: Scope, counts: Counts, kind: str, name: str, all_
 def _tail(scope: Scope, law: Law, name: str, upper: bool) -> Expr:
     """P(X ≤ t) or P(X > t) for any t, as a tree in `name`."""
     t, (low, high) = Sym(name), law.span(law.names[0])
-    if isinstance(law, Named):
+    # Where a density has a corner, the record chooses the cdf's formula by the value of t.
+    if isinstance(law, Named) and not law.family.kinks(*law.distribution.symbols):
         tail = fold(substituted(law.distribution.formula(law.family.sf if upper else law.family.cdf, t)))
     else:
         alone = Scope(by_name([law]), scope.context)

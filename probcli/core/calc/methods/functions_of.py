@@ -30,15 +30,13 @@ def formula_along(
     scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], tuple[Number, Extra]]
 ) -> list[tuple[Cell, Extra]]:
     """The ranges on each of which `compute` gives one formula, as a tree in `name`, with what else it gave there."""
-    if scope.context.nested >= _MOST_NESTED:
+    if scope.context.nested >= _MOST_NESTED or _is_rounded(low) or _is_rounded(high):
         raise NoMethod
     import_module("probcli.core.symbolic.definite")  # Before the clock starts.
     from probcli.core.symbolic.cases import along, fresh_name
     from probcli.core.symbolic.definite import as_function
 
-    if any(isinstance(end, Real) and is_finite(end) and not isinstance(end, ClosedForm) for end in (low, high)):
-        raise NoMethod  # A letter's range cannot end at a rounded number.
-    letter, found = fresh_name(dummy(name).name), list[tuple[Cell, Extra]]()
+    letter = fresh_name(dummy(name).name)
 
     def as_tree(value: Number) -> tuple[Expr, Extra]:
         number, extra = compute(value)
@@ -49,16 +47,26 @@ def formula_along(
         time_limit(seconds, NoMethod("No formula was found within the time limit.")),
         scope.context.with_variable_as_letter(),
     ):
-        for start, end, (tree, extra) in along(letter, low, high, whole, as_tree):
-            cell = Cell(start, end, tree)
-            if found and found[-1][0].tree == tree:
-                earlier, its_extra = found.pop()
-                # A single value's steps hold numbers, and so say nothing of the rest.
-                cell, extra = cell._replace(low=earlier.low), extra if earlier.low == earlier.high else its_extra
-            elif whole:
-                while found and _continues(tree, name, found[-1][0]):
-                    cell = cell._replace(low=found.pop()[0].low)
-            found.append((cell, extra))
+        stretches = along(letter, low, high, whole, as_tree)
+        return _joined([(Cell(start, end, tree), extra) for start, end, (tree, extra) in stretches], name, whole)
+
+
+def _is_rounded(end: Number) -> bool:
+    """A letter's range cannot end at such a number."""
+    return isinstance(end, Real) and is_finite(end) and not isinstance(end, ClosedForm)
+
+
+def _joined(pieces: list[tuple[Cell, Extra]], name: str, whole: bool) -> list[tuple[Cell, Extra]]:
+    """Neighbours that one formula serves, as one range."""
+    found: list[tuple[Cell, Extra]] = []
+    for cell, extra in pieces:
+        if found and found[-1][0].tree == cell.tree:
+            earlier, its_extra = found.pop()
+            # A single value's steps hold numbers, and so say nothing of the rest.
+            cell, extra = cell._replace(low=earlier.low), extra if earlier.low == earlier.high else its_extra
+        while whole and found and _continues(cell.tree, name, found[-1][0]):
+            cell = cell._replace(low=found.pop()[0].low)
+        found.append((cell, extra))
     return found
 
 

@@ -35,9 +35,10 @@ def by_moments(scope: Scope, goal: Goal) -> Sym:
     terms = [term.tree() for term in Polynomial.of(goal.integrand).in_powers_of(child)]
     if child.name in variables(goal.event, *terms) or len(terms) > 3 or not formulas.keys() >= {"mean", "variance"}:
         raise NoMethod
-    require_integrable(scope, goal)
     mean, variance = formulas["mean"], formulas["variance"]
     moments = [Num(1), mean, variance + mean**2]
+    sizes = [Num(1), ops.absolute(mean) + ops.sqrt(variance), moments[2]]
+    require_integrable(scope, goal, sum_of(ops.absolute(term) * size for term, size in zip(terms, sizes, strict=False)))
     integrand = Polynomial.of(fold(sum_of(term * moment for term, moment in zip(terms, moments, strict=False)))).tree()
     scope.use("the law of total expectation")
     remark = given_parents(law, "mean") if len(terms) < 3 else given_parents(law, "mean", "variance")

@@ -15,20 +15,23 @@ from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import is_finite, is_lettered
-from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.quadrature import Diverges, Unsettled
 
 # Functions that grow no faster than a polynomial in their operands.
 _MODEST = ("+", "-", "*", "neg", "abs", "min", "max", "sqrt", "floor", "ceil", "mod", "if", "I", "sin", "cos", "atan")
 
 
-def require_integrable(scope: Scope, goal: Goal) -> None:
-    """Raise `NoValue` if the mean does not exist, and `NoMethod` if that cannot be ruled out."""
+def require_integrable(scope: Scope, goal: Goal, *bounds: Expr) -> None:
+    """Raise `NoValue` if the mean does not exist, and `NoMethod` if that cannot be ruled out.
+
+    `bounds` are simpler trees, whose means are at least that of |integrand|.
+    """
     integrand, laws = goal.integrand, by_name(goal.laws)
     if len(laws) < 2 or _has_all_moments(integrand, laws) or _has_one_sign(integrand, laws):
         return
-    if not goal.has_measure:
+    for bound in () if goal.has_measure else (*bounds, integrand**2):
         with suppress(NoMethod):
-            if _has_finite_mean(scope, integrand**2, goal.event):
+            if _has_finite_mean(scope, bound, goal.event):
                 return
     if _has_finite_mean(scope, ops.absolute(integrand), goal.event):
         return
@@ -38,9 +41,15 @@ def require_integrable(scope: Scope, goal: Goal) -> None:
     )
 
 
+def is_known_to_exist(goal: Goal) -> bool:
+    """Whether the mean is finite on the face of it, so that a sum which fails to settle has only been too hard."""
+    return not goal.has_measure and _has_all_moments(goal.integrand, by_name(goal.laws))
+
+
 def _has_finite_mean(scope: Scope, size: Expr, event: Expr) -> bool:
+    """Raises `NoMethod` if it cannot be told."""
     try:
-        with scope.context.seeking_formulas(False), scope.context.unmentioned(), scope.undone_if_declined():
+        with scope.context.seeking_formulas(False), scope.context.unmentioned(), scope.undone_if_declined(Unsettled):
             return is_finite(scope.quiet.mean(size, event).value)
     except (Diverges, NoValue):
         return False

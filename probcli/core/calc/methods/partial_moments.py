@@ -43,14 +43,18 @@ def by_parts(scope: Scope, goal: Goal) -> Sym:
         raise NoMethod
     scope.use("a sum in closed form" if law.is_whole else "an integral in closed form")
     powers = [term for cell in found for term in _terms(law, cell, goal.event)]
-    if sum(k + 1 for _, _, k in powers) <= _MOST_SHOWN:
-        return _added(scope, goal.name, combination((c, *_moment(scope, law, event, k)) for c, event, k in powers))
-    value = combination((c, *_moment(scope.quiet, law, event, k)) for c, event, k in powers).value
+    source = scope if sum(k + 1 for _, _, k in powers) <= _MOST_SHOWN else scope.quiet
+    formula = combination((c, *_moment(source, law, event, k)) for c, event, k in powers)
+    return (
+        _added(scope, goal.name, formula) if source is scope else _in_one_step(scope, goal, law, found, formula.value)
+    )
+
+
+def _in_one_step(scope: Scope, goal: Goal, law: Named, found: list[Cell], value: Number) -> Sym:
     if law.is_whole:
         return scope.record(goal.name, "Sum, in terms of the cdf", value, *sums(law, found))
-    return scope.record(
-        goal.name, "Integrate, in terms of the cdf", value, *integrals(law, found), remark=density_of(law)
-    )
+    title = "Integrate, in terms of the cdf"
+    return scope.record(goal.name, title, value, *integrals(law, found), remark=density_of(law))
 
 
 def _terms(law: Named, cell: Cell, event: Expr) -> list[tuple[Number, Event, int]]:
@@ -129,15 +133,20 @@ def _shifted(scope: Scope, law: Named, event: Event, k: int) -> Lowered:
     low, high = event.low + event.low_open, event.high - event.high_open
     first = max(low, law.span()[0])
     if not is_lettered(first) and not is_lettered(high) and high - first < _MOST_TERMS:
-        values = [Num(x) for x in range(floor(first), floor(high) + 1) if x]
-        terms = ((x**k if k > 1 else x) * substituted(law.distribution.formula(law.family.density, x)) for x in values)
-        return Lowered("Each value times its probability", sum_of(terms))
+        return _term_by_term(law, range(floor(first), floor(high) + 1), k)
     twin = _twin(scope, law)
     before = Event(low - 1 if low > 1 else -INF, high - 1)
     lower = combination((math.comb(k - 1, j), *_moment(scope, twin, before, j)) for j in range(k))
     rule = ops.equals(Sym("k") * Sym(f"P({law.names[0]} = k)"), _mean(law) * Sym(f"P({twin.names[0]} = k − 1)"))
     return Lowered(
         "Shift the sum by one", _mean(law) if lower == ONE else _mean(law) * lower, say("This holds as {}.", rule)
+    )
+
+
+def _term_by_term(law: Named, values: range, k: int) -> Lowered:
+    chances = {x: substituted(law.distribution.formula(law.family.density, Num(x))) for x in values if x}
+    return Lowered(
+        "Each value times its probability", sum_of((Num(x) ** k if k > 1 else x) * p for x, p in chances.items())
     )
 
 

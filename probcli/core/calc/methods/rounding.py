@@ -41,7 +41,7 @@ _ROUNDED = Sym("⌊⌋")
 
 def by_rounding(scope: Scope, goal: Goal) -> Sym:
     integrand, event = (fold(rewrite(without_sets(tree), _without_mod)) for tree in (goal.integrand, goal.event))
-    floors = [node for tree in (integrand, event) for node in nodes(tree) if _is_rounding(scope, node)]
+    floors = [node for tree in (integrand, event) for node in nodes(tree) if _rounds_something_continuous(scope, node)]
     if not floors:
         raise NoMethod
     as_ranges = rewrite(event, lambda node: _as_range(node, floors))
@@ -60,9 +60,12 @@ def _without_mod(node: Expr) -> Expr | None:
     return None
 
 
-def _is_rounding(scope: Scope, node: Expr) -> bool:
-    is_rounded = isinstance(node, Call) and node.name in ("floor", "ceil")
-    return is_rounded and any(scope.laws[name].is_continuous for name in variables(node))
+def _is_rounded(node: Expr) -> bool:
+    return isinstance(node, Call) and node.name in ("floor", "ceil")
+
+
+def _rounds_something_continuous(scope: Scope, node: Expr) -> bool:
+    return _is_rounded(node) and any(scope.laws[name].is_continuous for name in variables(node))
 
 
 def _as_range(node: Expr, floors: list[Expr]) -> Expr | None:
@@ -138,6 +141,9 @@ class _Steps:
         scope = self.scope
         if self.integrand == ONE and not scope.context.seeks_formulas:
             return None
+        trees = (swapped(tree, {self.rounded: _ROUNDED}) for tree in (self.integrand, self.event))
+        if any(_is_rounded(node) and _ROUNDED in nodes(node) for tree in trees for node in nodes(tree)):
+            return None  # No one formula serves both the odd and the even k.
 
         def term(k: Number) -> tuple[Number, None]:
             return self.part(Scope(scope.laws, scope.context, inner=True), k).value, None

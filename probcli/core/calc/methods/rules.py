@@ -12,6 +12,7 @@ from probcli.core.calc.language.trees import (
     ONE,
     ZERO,
     E,
+    P,
     all_of,
     any_of,
     compiled,
@@ -20,6 +21,7 @@ from probcli.core.calc.language.trees import (
     relation,
     require_value,
     variables,
+    written,
 )
 from probcli.core.calc.laws.kinds import Density, Law, Named
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for, unpacked
@@ -43,6 +45,8 @@ def constant(scope: Scope, goal: Goal) -> Sym:
         return Sym("", 0)
     if goal.laws:
         raise NoMethod
+    if goal.name == written(P(ALWAYS)):
+        return Sym("", 1)
     return scope.work.let(goal.name, require_value(compiled(goal.tree)(())), "Nothing here is random")
 
 
@@ -74,18 +78,23 @@ def _means_of_terms(scope: Scope, terms: list[tuple[Number, Expr]], with_steps: 
 def _as_sum(goal: Goal) -> Polynomial:
     """The integrand as it is typed, or multiplied out where the family's moments are then all that is needed."""
     form = Polynomial.of(goal.integrand, expand=False)
-    is_direct = isinstance(goal.law, Density) or (isinstance(goal.law, Named) and goal.law.family.flat)
-    is_direct = is_direct or all(law.table for law in goal.laws)
-    if is_direct and len(form.terms) == 1 and len(goal.laws) == 1 and not is_linear(goal.integrand):
-        raise NoMethod  # A constant factor is not worth a step.
-    if form.tree() != goal.integrand or form.atoms != [goal.integrand]:
-        return form
-    if is_direct:
-        raise NoMethod
-    form = Polynomial.of(goal.integrand)
-    if list(form.terms.values()) == [1] or not is_polynomial(goal.integrand):
-        raise NoMethod
+    is_one_term = form.tree() == goal.integrand and form.atoms == [goal.integrand]
+    if _is_direct(goal):
+        # A constant factor is not worth a step.
+        is_multiple = len(form.terms) == len(goal.laws) == 1 and not is_linear(goal.integrand)
+        if is_one_term or is_multiple:
+            raise NoMethod
+    elif is_one_term:
+        form = Polynomial.of(goal.integrand)
+        if list(form.terms.values()) == [1] or not is_polynomial(goal.integrand):
+            raise NoMethod
     return form
+
+
+def _is_direct(goal: Goal) -> bool:
+    """Whether any mean is one plain sum or integral."""
+    is_flat = isinstance(goal.law, Named) and goal.law.family.flat
+    return is_flat or isinstance(goal.law, Density) or all(law.table for law in goal.laws)
 
 
 def independence(scope: Scope, goal: Goal) -> Sym:

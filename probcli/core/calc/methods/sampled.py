@@ -54,7 +54,7 @@ from probcli.core.formula.polynomials import Polynomial, is_polynomial
 from probcli.core.numeric.clock import pacer
 from probcli.core.numeric.numbers import as_exact, divide, floor, is_finite, is_whole, magnitude, sqrt, total
 from probcli.core.numeric.quadrature import integrate
-from probcli.core.numeric.real import Number, Real, precision
+from probcli.core.numeric.real import INF, Number, Real, precision
 from probcli.core.solution.blocks import Block, Table
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
@@ -107,12 +107,13 @@ def _breakpoints(outer: Outer, cell: Cell) -> list[Number]:
     inner = outer.inner_laws(cell)
     if len(inner) > (_MOST_INNER if outer.law.is_whole else 1):
         raise _too_many()
-    parameters = [tree for law in inner.values() if isinstance(law, Dependent) for tree in law.trees]
+    parameters = [tree for law in inner.values() if law.parents for tree in law.trees]
     curves = [curve for tree in (cell.tree, *parameters) for curve in boundaries(tree)]
-    marks = {name: _marks(law, name) for name, law in inner.items()}
-    if outer.law.is_continuous:
-        marks |= {name: _counts(law, name, curves, outer) for name, law in inner.items() if law.is_whole}
-    return projected_breakpoints(curves, outer.name, marks)
+
+    def marks(name: str, law: Law) -> list[Expr]:
+        return _counts(law, name, curves, outer) if law.is_whole and outer.law.is_continuous else _marks(law, name)
+
+    return projected_breakpoints(curves, outer.name, {name: marks(name, law) for name, law in inner.items()})
 
 
 def _counts(law: Law, name: str, curves: Sequence[Expr], outer: Outer) -> list[Expr]:
@@ -128,12 +129,16 @@ def _counts(law: Law, name: str, curves: Sequence[Expr], outer: Outer) -> list[E
 def _marks(law: Law, name: str) -> list[Expr]:
     """The values of an inner variable at which an integral over it changes its form, or has its bulk."""
     if isinstance(law, Dependent):
-        ends = [law.formulas[key] for key in ("low", "high", "mean") if key in law.formulas]
-        return [end for end in ends if not isinstance(end, Num) or is_finite(end.number)]
-    points = [*law.span(name), *(law.landmarks if isinstance(law, Named) else ())]
+        marks = [law.formulas[key] for key in ("low", "high", "mean") if key in law.formulas]
+    else:
+        marks = [*map(Num, (*law.span(name), *_landmarks(law, name)))]
+    return [mark for mark in marks if mark not in (Num(INF), Num(-INF))]
+
+
+def _landmarks(law: Law, name: str) -> list[Number]:
     if isinstance(law, Density):
-        points += [cell.low for cell in cells(IF(law.region, law.formula, 0), name, *law.span(name), law.is_whole)]
-    return [Num(point) for point in points if is_finite(point)]
+        return [cell.low for cell in cells(IF(law.region, law.formula, 0), name, *law.span(name), law.is_whole)]
+    return law.landmarks if isinstance(law, Named) else []
 
 
 def _inside(scope: Scope, outer: Outer, cell: Cell, calls: int) -> Callable[[Number], Number]:

@@ -9,7 +9,7 @@ from itertools import count, takewhile
 from probcli.core.errors import Limit
 from probcli.core.families.distribution import Distribution
 from probcli.core.numeric.numbers import divide, floor, is_finite, magnitude, product, total
-from probcli.core.numeric.quadrature import Diverges
+from probcli.core.numeric.quadrature import Unsettled
 from probcli.core.numeric.real import Number, Real, precision, real
 
 TERMS = Limit(30_000, "terms of a series")
@@ -23,8 +23,8 @@ _FARTHEST = 14
 _UNSEEN = Fraction(1, 10**330)
 
 
-def _diverges() -> Diverges:
-    return Diverges("The series diverges, or converges too slowly to be computed.")
+def _diverges() -> Unsettled:
+    return Unsettled("The series diverges, or converges too slowly to be computed.")
 
 
 def expectation(
@@ -111,25 +111,36 @@ class _RunningSum:
 
 
 def _by_recurrence(terms: Sequence[Number]) -> Fraction | None:
-    """The sum of a convergent series of fractions that obeys a short linear recurrence, found by Berlekamp-Massey."""
+    """The sum of a convergent series of fractions that obeys a short linear recurrence."""
     exact = [Fraction(term) for term in terms if not isinstance(term, Real)]
     if len(exact) < len(terms):
         return None
+    order, rule = _shortest_recurrence(exact)
+    if 4 * order > len(exact):
+        return None
+    if not sum(rule):
+        raise _diverges()
+    # The generating function is a polynomial of degree below `order` over the rule; this is its value at 1.
+    return sum((_applied(rule, exact, n) for n in range(order)), Fraction(0)) / sum(rule)
+
+
+def _applied(rule: Sequence[Fraction], terms: Sequence[Fraction], n: int) -> Fraction:
+    return sum((c * terms[n - i] for i, c in enumerate(rule[: n + 1])), Fraction(0))
+
+
+def _shortest_recurrence(terms: Sequence[Fraction]) -> tuple[int, list[Fraction]]:
+    """Its order and coefficients, by Berlekamp-Massey. It stops once the order is past a quarter of the terms."""
     rule, previous = [Fraction(1)], [Fraction(1)]
     order, shift, last_miss = 0, 1, Fraction(1)
-    for n in range(len(exact)):
-        miss = sum((c * exact[n - i] for i, c in enumerate(rule[: n + 1])), Fraction(0))
-        if miss:
+    for n in range(len(terms)):
+        if miss := _applied(rule, terms, n):
             mended = rule + [Fraction(0)] * (len(previous) + shift - len(rule))
             for i, c in enumerate(previous):
                 mended[i + shift] -= miss / last_miss * c
             if 2 * order <= n:
                 order, previous, last_miss, shift = n + 1 - order, rule, miss, 0
             rule = mended
-            if 4 * order > len(exact):
-                return None
+        if 4 * order > len(terms):
+            break
         shift += 1
-    if not sum(rule):
-        raise _diverges()
-    # The generating function is a polynomial of degree below `order` over the rule; this is its value at 1.
-    return sum((c * exact[n - i] for n in range(order) for i, c in enumerate(rule[: n + 1])), Fraction(0)) / sum(rule)
+    return order, rule
