@@ -378,3 +378,10 @@ def test_an_approximation_comes_first_and_a_long_tail_is_a_sum():
 
 def test_z_names_one_number_on_a_page():
     assert output("calc 'X ~ normal(100, sd=15)' 'P(X > 130 | X > 115)'").count("Standardise") == 1
+
+
+@pytest.mark.parametrize("z", ["1e-20", "0.3", "1.96", "4.5", "6", "6.001"])
+def test_a_normal_tail_has_every_digit_on_both_sides_of_its_series(z):
+    with mpmath.workdps(50):
+        expected = mpmath.nstr(mpmath.ncdf(-mpmath.mpf(z)), 40)
+    assert close(output(f"dist normal --gt {z} -q --digits 30").strip(), expected, 1e-29)

@@ -87,6 +87,7 @@ def test_the_normals_variance_is_biased_by_one_part_in_n():
     [
         ("pdf(theta*x^(theta-1), 0, 1)", "theta", stats.beta(2 / 7, 1), lambda x: -1 / np.log(x).mean(axis=1)),
         ("pdf(e^(-(x-mu)/sigma)/sigma, mu, inf)", "mu", stats.expon(1 / 9, 3), lambda x: x.min(axis=1)),
+        ("cdf(1 - (m/x)^beta, m, inf)", "beta", stats.pareto(4, scale=3), lambda x: 1 / np.log(x.T / x.min(1)).mean(0)),
         ("normal(mu, sd=sigma)", "sigma", stats.norm(1 / 9, 3), lambda x: x.std(axis=1)),
     ],
 )

@@ -1,14 +1,31 @@
 """Intervals that several commands share."""
 
 from fractions import Fraction
+from functools import lru_cache
 
 from probcli.core.families.functions import normal_quantile
 from probcli.core.formula.expr import Expr, Level, Operand, Operator, Sym, as_expr
 from probcli.core.formula.operators import sqrt
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import Number, precision
 from probcli.core.solution.work import Work
 
 plus_minus = Operator("±", None, " ± ", r" \pm ", Level.SUM, (Level.SUM, Level.PRODUCT))
+
+
+def quantile_operator(family: str, text: str, latex: str, *names: str) -> Operator:
+    """A family's quantile as an operator, which takes q and then the parameters with these `names`."""
+
+    # Groups of one size all ask for the same quantiles.
+    @lru_cache(256)
+    def at(digits: int, q: Number, *values: Number) -> Number:
+        from probcli.core.families.distribution import Distribution
+
+        return Distribution.of(family, **dict(zip(names, values, strict=True))).quantile(q)
+
+    return Operator(f"{family} quantile", lambda *values: at(precision(), *values), text, latex)
+
+
+t_quantile = quantile_operator("t", "T⁻¹(#1; #2)", r"T^{-1}\left(#1; #2\right)", "df")
 
 
 def critical_z(work: Work, level: Number, sides: int = 2) -> Sym:

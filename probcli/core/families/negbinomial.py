@@ -76,6 +76,7 @@ FAMILY: Family = Family(
     recounted=_trials,
     estimator=Estimator(
         solved=lambda r, p: {p: SIZE * r / (SIZE * r + total(X))},
+        unbiased=lambda r, p: until_successes(p, SIZE * r, SIZE * r + total(X)),
         start=lambda r, p: {r: mean(X) ** 2 / (variance(X) - mean(X))},
         limit="The data are not overdispersed: their variance is no more than their mean, so the likelihood rises "
         "for ever as r grows. The limit is a Poisson distribution: fit poisson, or hold r with --fix.",

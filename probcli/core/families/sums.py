@@ -48,6 +48,7 @@ class _Series:
         return j
 
     def total(self, digits: int) -> Number:
+        """The sum: a fraction if it is short and exact, and otherwise to so many digits."""
         first = self.first()
         unit = math.lcm(*(factor.denominator for factor in self.factors))
         a, b, c, d = (int(factor * unit) for factor in self.factors)

@@ -82,10 +82,12 @@ class Entrant(NamedTuple):
 
     @property
     def aic(self) -> Number:
+        """Akaike's information criterion."""
         return 2 * len(self.fit.values) - 2 * self.fit.loglik
 
     @property
     def estimates(self) -> Cell:
+        """The fitted parameters in words."""
         shown: list[Cell] = [equals(Sym(name), Num(value)) for name, value in self.fit.values.items()]
         counting = self.fit.likelihood.family.counting
         return listed([*shown, f"counting {counting}"] if counting else shown)

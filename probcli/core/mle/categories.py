@@ -61,6 +61,7 @@ class Categories:
 
     @property
     def n(self) -> int:
+        """How many observations there are in all."""
         return sum(self.counts.values())
 
     @property
@@ -80,6 +81,7 @@ class Categories:
         return product(choose(so_far := so_far + count, count) for count in self.counts.values())
 
     def loglik(self, probs: Mapping[str, Number]) -> Number:
+        """The log-likelihood at these probabilities."""
         return ln(self.ways()) + total(count * ln(probs[label]) for label, count in self.counts.items() if count)
 
     def value(self, probs: Mapping[str, Number], loglik: Number) -> Number | None:
@@ -89,6 +91,7 @@ class Categories:
         return self.ways() * product(power(probs[label], count) for label, count in self.counts.items())
 
     def height(self, probs: Mapping[str, Number]) -> Height:
+        """The likelihood there, and its logarithm."""
         loglik = self.loglik(probs)
         return Height(loglik, self.value(probs, loglik))
 
@@ -141,6 +144,7 @@ def fit_categories(work: Work, likelihood: Categories, question: FitQuestion) ->
 
 
 def _derive(work: Work, likelihood: Categories) -> None:
+    """The givens, and the steps to each category's share."""
     counts, shares = likelihood.counts, likelihood.shares
     work.read("family", likelihood.family.name)
     work.read("counts", dict(counts), symbol=_COUNT.name)
@@ -182,6 +186,7 @@ def _chart(shares: Mapping[str, Number]) -> Chart:
 def _verify(
     work: Work, counts: Mapping[str, int], estimates: Sequence[Estimate], errors: Sequence[Number | None]
 ) -> None:
+    """Search over the log-odds of the categories that were seen, in units of about a standard error."""
     import numpy as np
 
     from probcli.core.mle.verify import TOLERANCE, search, tabulate

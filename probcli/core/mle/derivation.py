@@ -174,10 +174,23 @@ def _summary(likelihood: Likelihood) -> Remark | None:
     return Remark(say("The data enter the likelihood only through {}." if sufficient else "In these data {}.", values))
 
 
-def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
-    """The givens, and every step from the likelihood to the estimate."""
+def derive(work: Work, likelihood: Likelihood, fit: Fit, in_brief: bool = False) -> None:
+    """The givens, and every step from the likelihood to the estimate. `in_brief`, the calculus is an aside."""
     describe(work, likelihood)
-    state_likelihood(work, likelihood)
+    with work.aside("likelihood") if in_brief else nullcontext():
+        state_likelihood(work, likelihood)
+        _solve_for_each(work, fit)
+        if fit.path:
+            state_iterations(work, fit)
+        else:
+            work.show(lambda: _why_a_maximum(fit))
+    if not fit.path:
+        work.show(lambda: _terms(fit))
+
+
+def _solve_for_each(work: Work, fit: Fit) -> None:
+    """For each parameter: what its derivative says, and the estimate if there is a formula for it."""
+    likelihood = fit.likelihood
     for parameter in dict.fromkeys([*fit.solved, *likelihood.free]):
         reason = None
         if parameter in fit.edges:
@@ -189,11 +202,6 @@ def derive(work: Work, likelihood: Likelihood, fit: Fit) -> None:
             state_score(work, likelihood.model, parameter, _solved_for(fit, parameter))
         if parameter in fit.solved or reason:
             work.let(hat(parameter.symbol), _bound_estimate(fit, parameter), estimate_title(parameter), remark=reason)
-    if fit.path:
-        state_iterations(work, fit)
-    else:
-        work.show(lambda: _terms(fit))
-        work.show(lambda: _why_a_maximum(fit))
 
 
 def _bound_estimate(fit: Fit, parameter: Parameter) -> Expr:

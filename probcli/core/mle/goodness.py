@@ -46,6 +46,7 @@ class Bin(NamedTuple):
 
     @property
     def label(self) -> str:
+        """Its values in words: 3, or 3 to 5, or ≥ 6."""
         if not is_finite(self.high):
             return f"≥ {plain(self.low)}"
         return plain(self.low) if self.low == self.high else f"{plain(self.low)} to {plain(self.high)}"

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple
 
-from probcli.core.families.distribution import Distribution
-from probcli.core.families.functions import normal_quantile
-from probcli.core.families.intervals import plus_minus, wilson, wilson_formula
+from probcli.core.families.functions import beta_quantile, normal_quantile
+from probcli.core.families.intervals import plus_minus, quantile_operator, t_quantile, wilson, wilson_formula
 from probcli.core.families.parameters import Domain
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import sigmoid
@@ -16,7 +14,7 @@ from probcli.core.formula.notation import text_of
 from probcli.core.mle.scales import LOG, PLAIN, Scale
 from probcli.core.mle.solving import replaced
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.real import Number, precision
+from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
@@ -30,18 +28,7 @@ class Bounds(NamedTuple):
     margin: Number | None = None
 
 
-def _quantile(family: str, text: str, *names: str) -> Operator:
-    # Groups of one size all ask for the same quantiles.
-    @lru_cache(256)
-    def at(digits: int, q: Number, *values: Number) -> Number:
-        return Distribution.of(family, **dict(zip(names, values, strict=True))).quantile(q)
-
-    return Operator(f"{family} quantile", lambda *values: at(precision(), *values), text)
-
-
-t_quantile = _quantile("t", "T⁻¹(#1; #2)", "df")
-_chi2 = _quantile("chi2", "χ²(#1; #2)", "df")
-_beta = _quantile("beta", "I⁻¹(#1; #2, #3)", "alpha", "beta")
+_chi2 = quantile_operator("chi2", "χ²(#1; #2)", r"\chi^2\left(#1; #2\right)", "df")
 _ABOUT = ops.infix("≈", "≈", r"\approx", Level.NOT)
 _EITHER_WAY = Operator("±", None, "±#1", r"\pm #1", Level.NEGATION, (Level.PRODUCT,))
 _LOGIT = Operator("logit")
@@ -62,9 +49,11 @@ class Confidence(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Such as "95% interval" or "90% upper bound"."""
         return f"{plain(100 * self.level)}% {f'{self.side} bound' if self.side else 'interval'}"
 
     def words(self, low: Number | None, high: Number | None) -> Cell:
+        """The ends for the answer box: both, or the one that was asked for."""
         if low is None or high is None:
             return "none"
         return {"": say("{} to {}", low, high), "upper": say("{}", high), "lower": say("{}", low)}[self.side]
@@ -122,12 +111,14 @@ def _defined(name: Sym, formula: Expr) -> Cell:
 def _symmetric(
     method: str, estimate: Expr, critical: dict[Sym, Expr], error: Expr, legend: str = ""
 ) -> ConfidenceInterval:
+    """The estimate ± a critical value times its standard error."""
     (margin,) = (times * error for times in critical)
     ends = estimate - margin, estimate + margin
     return ConfidenceInterval(method, *ends, plus_minus(estimate, margin), critical, legend, margin)
 
 
 def _critical(name: str, formula: Expr) -> dict[Sym, Expr]:
+    """A critical value, as its symbol and the formula that defines that."""
     return {Sym(name, formula.value): formula}
 
 
@@ -184,8 +175,8 @@ def proportion(confidence: Confidence, successes: Number, trials: Number) -> Con
         return wald(confidence, k / n, ops.sqrt(k * (n - k) / n**3))
     counts: dict[Sym, Expr] = {k: Num(successes), n: Num(trials)}
     if confidence.method == "exact":
-        low = _beta(confidence.tail, k, n - k + 1) if successes else as_expr(0)
-        high = _beta(1 - confidence.tail, k + 1, n - k) if successes < trials else as_expr(1)
+        low = beta_quantile(confidence.tail, k, n - k + 1) if successes else as_expr(0)
+        high = beta_quantile(1 - confidence.tail, k + 1, n - k) if successes < trials else as_expr(1)
         return ConfidenceInterval("exact (Clopper-Pearson)", low, high, None, counts, _BETA)
     critical = _critical("z", normal_quantile(1 - confidence.tail))
     both = replaced(wilson_formula(), {Sym(symbol.name): symbol for symbol in (k, n, *critical)})

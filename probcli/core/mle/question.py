@@ -17,6 +17,7 @@ class FitQuestion(NamedTuple):
     asked: tuple[str, ...] = ()
 
     def pose(self, work: Work) -> None:
+        """Tell the page what is asked: the estimate, and whatever the options add."""
         work.main, work.bare = "estimate", True
         work.ask(*self.asked)
 

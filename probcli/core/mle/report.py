@@ -55,6 +55,7 @@ class Estimate(NamedTuple):
 
     @property
     def label(self) -> str:
+        """Its name with dots between the parts."""
         return ".".join(self.name)
 
     @property

@@ -59,11 +59,8 @@ def _derive(work: Work, fit: Fit, question: FitQuestion) -> None:
     """The working of the estimate."""
     likelihood = fit.likelihood
     # Where a course's own interval is the question, the estimate is a share or a mean that needs no deriving.
-    if question.is_interval and likelihood.model.estimator.intervals and fit.solved:
-        with work.aside("likelihood"):
-            derive(work, likelihood, fit)
-    else:
-        derive(work, likelihood, fit)
+    in_brief = question.is_interval and bool(likelihood.model.estimator.intervals and fit.solved)
+    derive(work, likelihood, fit, in_brief)
     list_values(work, likelihood)
     if _has_variance(fit):
         work.let("σ̂", ops.sqrt(Sym("σ̂²", fit.values["variance"])), "Estimate of the standard deviation")

@@ -56,6 +56,7 @@ def _note_missing(work: Work, fit: Fit) -> None:
 
 
 def _from_information(work: Work, fit: Fit) -> dict[Parameter, Number]:
+    """The steps from the information to the errors: by a formula for one parameter, and otherwise by its matrix."""
     likelihood, model, inner = fit.likelihood, fit.likelihood.model, fit.inner
     formulas, information = _information(work, fit)
     spreads = _spreads(likelihood, information)
@@ -94,6 +95,7 @@ def _information(work: Work, fit: Fit) -> tuple[dict[tuple[int, int], Expr], lis
 
 
 def _spreads(likelihood: Likelihood, information: Matrix) -> list[Number]:
+    """The square roots of the diagonal of the inverse."""
     try:
         return [sqrt(row[i]) for i, row in enumerate(factorise(information).inverse())]
     except NotPositiveDefinite:

@@ -51,6 +51,7 @@ class Vectors(NamedTuple):
 
 
 def _derive(work: Work) -> None:
+    """The steps from the likelihood to the two estimates, in matrix notation."""
     mu = Sym("μ")
     density = ops.exp(-_DISTANCE / 2) / ops.sqrt((2 * ops.PI) ** _D * _det(_COV))
     remark = "Each row xᵢ is a vector of d numbers, and C is the covariance matrix."
@@ -67,6 +68,7 @@ def _derive(work: Work) -> None:
 
 
 def _determinant(cov: Matrix, columns: Sequence[str], n: int) -> Number:
+    """That of the covariance. If it is singular, the refusal names the column at fault."""
     try:
         return factorise(cov).determinant
     except NotPositiveDefinite as fault:

@@ -92,6 +92,7 @@ class _Neighbourhood:
         return divide(width or 1, 2 * self.likelihood.n) + (2 if parameter.domain.whole else 0)
 
     def moved(self, steps: Sequence[float]) -> Point:
+        """The point so many steps from the estimate in each parameter."""
         pairs = zip(self.units.items(), steps, strict=True)
         return {p.name: midpoint(self.fit.values[p.name] + Fraction(step) * length) for (p, length), step in pairs}
 
@@ -104,6 +105,7 @@ class _Neighbourhood:
         }
 
     def loss(self, steps: Sequence[float]) -> float:
+        """How far below its maximum the log-likelihood is there; ∞ where the data are impossible."""
         # Between whole numbers the formula still slopes, where rounding alone would leave a search on the flat.
         try:
             height = self.likelihood.value_of(self.likelihood.model.formula, self.moved(steps), self.fast)

@@ -56,10 +56,12 @@ class Match(NamedTuple):
 
     @property
     def formula(self) -> Expr:
+        """The model's moment in its letters."""
         return self.links[-1]
 
     @property
     def title(self) -> str:
+        """What a step calls it."""
         return {_MEAN: "Mean", _SPREAD: "Variance"}.get(self.symbol, f"Moment {self.order}")
 
 

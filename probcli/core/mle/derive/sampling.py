@@ -24,6 +24,8 @@ from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
 _SUM, _Y, _U = Sym("T"), Sym("y′"), Sym("u′")
+_SHAPES_ADD = "Each {} has the gamma law of shape {} and that scale, and shapes add."
+_NO_MEMORY = "Each {} is exponential with that scale, so without memory: the other n − 1 start afresh from the least."
 _ALL_VALUES = "That takes all n values, each with chance {}. So {} has the density {} on (0, 1), and {}."
 
 
@@ -84,23 +86,34 @@ def _variance_of_sum(work: Work, law: Expectations, times: Expr, term: Expr) -> 
 
 def _of_gamma_sum(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     """A sum of gamma terms is gamma, and the mean of any power of it is known."""
-    match statistics_in([estimator]):
+    n, statistics = law.model.size, statistics_in([estimator])
+    match [call for call in statistics if call != least(X)]:
         case [Call("Σ", (term,)) as statistic]:
-            outer = replaced(estimator, {statistic: _SUM})
+            outer, term = _with_shift_inside(law, replaced(estimator, {statistic: _SUM}), term)
         case _:
             raise NoClosedForm
-    # The sum may come less n times a constant, as in n/(Σ ln xᵢ − n·ln m).
+    if statistics_in([outer]):
+        raise NoClosedForm
+    from_start = replaced(term, {least(X): law.model.support[0]})
+    if law.value(law.mean(from_start)) < 0:
+        term, from_start, outer = tidied(-term), tidied(-from_start), replaced(outer, {_SUM: -_SUM})
+    shape, scale = _as_gamma(law, from_start)
+    if least(X) not in statistics:
+        why = say(_SHAPES_ADD, at(term, VARIABLE), shape)
+        return _of_power(work, law, outer, GammaSum(total(term), law.simplified(n * shape), scale, why))
+    if shape != Num(1) or tidied(replaced(term, {least(X): X})) != Num(0):
+        raise NoClosedForm
+    return _of_power(work, law, outer, GammaSum(total(term), n - 1, scale, say(_NO_MEMORY, at(from_start, VARIABLE))))
+
+
+def _with_shift_inside(law: Expectations, outer: Expr, term: Expr) -> tuple[Expr, Expr]:
+    """Where T comes less n times a constant, as in n/(T − n·ln m): the function of T, and its term, with that in T."""
     for node in nodes(outer):
         if isinstance(node, Call) and node.name in ("+", "-") and _SUM in node.args:
-            shift = law.simplified(replaced(node, {_SUM: Num(0)}) / law.model.size)
-            term = replaced(node, {_SUM: term}) - law.model.size * shift + shift
-            term, outer = law.simplified(term), replaced(outer, {node: _SUM})
-            break
-    if law.value(law.mean(term)) < 0:
-        term, outer = tidied(-term), replaced(outer, {_SUM: -_SUM})
-    shape, scale = _as_gamma(law, term)
-    why = say("Each {} has the gamma law of shape {} and that scale, and shapes add.", at(term, VARIABLE), shape)
-    return _of_power(work, law, outer, GammaSum(total(term), law.simplified(law.model.size * shape), scale, why))
+            shift = tidied(replaced(node, {_SUM: Num(0)}) / law.model.size)
+            shifted = replaced(node, {_SUM: term}) - law.model.size * shift + shift
+            return replaced(outer, {node: _SUM}), tree(expanded(terms(shifted)))
+    return outer, term
 
 
 def _as_gamma(law: Expectations, term: Expr) -> tuple[Expr, Expr]:

@@ -111,7 +111,7 @@ def _judge_in_time(work: Work, law: Expectations, parameter: Parameter, estimato
         with work.undone_on(NoClosedForm), time_limit(_SECONDS, NoClosedForm()):
             _judge(work, law, parameter, estimator)
     except NoClosedForm:
-        work.explain("No closed form was found for the mean and variance of {}.", symbol)
+        work.note("No closed form was found for the mean and variance of {}.", symbol)
         for name in _MOMENTS:
             answer(work, (name, parameter.name), law.model, None)
         _without_moments(work, law, parameter, is_mle)
@@ -125,11 +125,7 @@ def _without_moments(work: Work, law: Expectations, parameter: Parameter, is_mle
     if unbiased := model.formulas(model.estimator.unbiased).get(parameter):
         work.state("An unbiased estimator", E(unbiased), truth)
         answer(work, ("unbiased", parameter.name), model, unbiased)
-        work.conclude(
-            say("Unbiased for {}", truth),
-            with_fixed_values(model, unbiased),
-            say("for {}", Sym(f"{model.size.name} > 1")),
-        )
+        work.conclude(say("Unbiased for {}", truth), with_fixed_values(model, unbiased), "given at least two successes")
     if is_mle and (information := _information(law, parameter)):
         left, variance = VAR(Sym(hat(truth.name))), law.simplified(1 / (model.size * information))
         about = ops.RELATIONS["≈"](left, 1 / (model.size * Sym(f"I({truth.name})")))

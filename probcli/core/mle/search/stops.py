@@ -81,10 +81,12 @@ def _bounds(likelihood: Likelihood, parameter: Parameter) -> Iterator[Stop]:
 
 
 def _constant_statistic(node: Expr) -> list[Term] | None:
+    """For `derivative`: a statistic of the data does not change with a parameter."""
     return [] if is_statistic(node) else None
 
 
 def _tightest(bounds: list[Stop], side: int) -> Stop | None:
+    """Of several bounds on one side, the one that binds, with the formula for all of them."""
     if len(bounds) < 2:
         return next(iter(bounds), None)
     formula = (ops.maximum if side > 0 else ops.minimum)(*(stop.formula for stop in bounds))

@@ -68,6 +68,7 @@ class TypedLaw(NamedTuple):
         return accumulate(weighted, values, self.discrete, CHECKED_DIGITS)
 
     def variance(self, values: Values) -> Number:
+        """Var[X], to as few digits as the mean."""
         return self.mean(values, (X - self.mean(values)) ** 2)
 
     @property

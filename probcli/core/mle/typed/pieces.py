@@ -35,6 +35,7 @@ class DensityPiece(NamedTuple):
     signs: tuple[str, str] = ("<=", "<=")
 
     def ends(self, values: Values) -> tuple[Number, Number]:
+        """Its two ends, at these values of the letters."""
         return evaluate(self.low, values), evaluate(self.high, values)
 
     @property
@@ -158,10 +159,12 @@ def _whole_numbers(cell: DensityPiece) -> DensityPiece:
 
 
 def _next(end: Expr, step: Callable[[Number], int]) -> Expr:
+    """The whole number next to an end, unless that is infinite."""
     return end if is_infinite(end) else Num(step(end.value))
 
 
 def _settled(cell: DensityPiece, values: Values, discrete: bool, signs_too: bool) -> DensityPiece:
+    """The cell with each `if` in its formula replaced by the branch that holds there."""
     x = cell.probes(values, discrete)[0]
     formula = _branch(cell.formula, {**values, X.name: x}, signs_too)
     return cell._replace(formula=Num(0) if tidied(formula) == Num(0) else formula)
