@@ -1,6 +1,7 @@
 """`probcli mle`: which kind of fit the options describe."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Annotated, Any, Unpack
 
 from probcli.commands.data import File, open_source, refuse_data
@@ -230,7 +231,8 @@ def _fits(data: Likelihoods, question: FitQuestion, ask: Callable[[Work, Fit], N
 
     def solver(work: Work) -> None:
         data.tell(work)
-        _for_each(work, data.by, list(data.groups), fit, (*question.asked, "value"))
+        with work.aside("groups") if question.asked == ("difference",) else nullcontext():
+            _for_each(work, data.by, list(data.groups), fit, (*question.asked, "value"))
         pair = {label: one for label, one in data.groups.items() if isinstance(one, Likelihood)}
         if len(pair) == 2 and has_difference(pair[worked[0]].model):
             work.part(["difference"], lambda: difference(work, pair, question.confidence))

@@ -63,10 +63,13 @@ def _by_terms(
     if outside := _shorter_complement(distribution, inside):
         name = f"P({' or '.join(_one_sided(side, distribution.support[0]).text(variable) for side in outside)})"
         return work.let(symbol, 1 - _sum(work, distribution, outside, name, variable), "Complement", answer)
-    has_no_digits = has_letters(distribution.formula(distribution.family.density, Sym("k", inside.low)))
-    if inside.size > _MOST_TERMS and (has_no_digits or is_lettered(inside.high)):
+    if inside.size <= _MOST_TERMS:
+        return _sum(work, distribution, [inside], symbol, variable, answer)
+    if is_lettered(inside.high) or has_letters(distribution.formula(distribution.family.density, Num(inside.low))):
         return None
-    return _sum(work, distribution, [inside], symbol, variable, answer)
+    least, greatest = distribution.support
+    id = "lower_tail" if inside.low == least else "upper_tail" if inside.high == greatest else "difference"
+    return _long_sum(work, distribution, [inside], symbol, answer, id)
 
 
 def _shorter_complement(distribution: Distribution, inside: Event) -> list[Event]:
@@ -100,26 +103,23 @@ def _one_term(work: Work, distribution: Distribution, k: Number, symbol: str, an
 def _sum(
     work: Work, distribution: Distribution, runs: Sequence[Event], symbol: str, variable: str, answer: str = ""
 ) -> Sym:
-    """The pmf added up over runs of whole numbers.
-
-    A few terms are written out, and more go in a table. Of many, only the first and the last are shown.
-    """
-    is_short = total(run.size for run in runs) <= _MOST_TERMS
-    values = [k for run in runs for k in range(floor(run.low), floor(run.high) + 1)] if is_short else []
+    """The pmf added up over runs of whole numbers. A few terms are written out, and more go in a table."""
+    values = [k for run in runs for k in range(floor(run.low), floor(run.high) + 1)]
     if len(values) == 1:
         return _one_term(work, distribution, values[0], symbol, answer)
-    if 1 < len(values) <= _MOST_WRITTEN:
+    if len(values) <= _MOST_WRITTEN:
         return work.let(symbol, sum_of(_term(distribution, k) for k in values), "Sum of the terms", answer)
-    if values:
-        show = work.show if len(values) <= _MOST_LISTED else work.extra
-        header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
-        show(lambda: table(None, header, values, lambda k: (k, _term(distribution, k), distribution.density(k))))
-    value, step_id = total(map(distribution.probability, runs)), "sum_of_the_terms"
-    if not is_short:
-        is_lower, is_upper = (end == own for end, own in zip(runs[0], distribution.support, strict=False))
-        step_id = "lower_tail" if is_lower else "upper_tail" if is_upper else "difference"
+    show = work.show if len(values) <= _MOST_LISTED else work.extra
+    header = (Sym("k"), "Term", Sym(f"P({variable} = k)"))
+    show(lambda: table(None, header, values, lambda k: (k, _term(distribution, k), distribution.density(k))))
+    return _long_sum(work, distribution, runs, symbol, answer, "sum_of_the_terms")
+
+
+def _long_sum(work: Work, distribution: Distribution, runs: Sequence[Event], symbol: str, answer: str, id: str) -> Sym:
+    """A sum of which only the first and the last terms are shown."""
+    value = total(map(distribution.probability, runs))
     formula = (Sym(symbol), sum_of(_first_and_last(distribution, runs)))
-    work.show(Step(answer or step_id, "Sum of the terms", formula, value=value), answer)
+    work.show(Step(answer or id, "Sum of the terms", formula, value=value), answer)
     if answer:
         work.answer(answer, value)
     return Sym(symbol, value)

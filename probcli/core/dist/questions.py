@@ -14,6 +14,7 @@ from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.families.functions import LEGENDS, gamma_cdf, normal_cdf
+from probcli.core.families.moments import times
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.closed import keeping_formulas
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
@@ -73,21 +74,22 @@ def _integrand(distribution: Distribution) -> Expr:
 
 def _closed_forms(distribution: Distribution, *ends: Number) -> AbstractContextManager[None]:
     """Keep forms such as 1 − 4e⁻³, in a problem with a textbook's small numbers and no table to look up."""
-    family = distribution.family
     points = list(filter(is_finite, ends))
-    # With a rate of 2.5, nobody would collect the terms as 443e^(−2.5)/48.
-    is_whole_law = all(isinstance(value, Number) and is_whole(value) for value in distribution.given.values())
-    is_small = is_whole_law and all(point <= _MOST_EVENTS and (family.discrete or is_whole(point)) for point in points)
     is_plain = _are_plain([*distribution.given.values(), *points])
-    is_short = family.elementary or (is_small and (family.discrete or _is_by_parts(distribution)))
-    return keeping_formulas() if is_plain and is_short else nullcontext()
+    is_short = is_plain and (distribution.family.elementary or _has_few_terms(distribution, points))
+    return keeping_formulas() if is_short else nullcontext()
 
 
-def _is_by_parts(distribution: Distribution) -> bool:
-    """Whether its cdf is that of a gamma law with a small whole shape, which integrating by parts gives."""
+def _has_few_terms(distribution: Distribution, points: Sequence[Number]) -> bool:
+    """Whether the tails at these points are short sums: of a pmf, or from integrating a gamma density by parts."""
+    # With a rate of 2.5, nobody would collect the terms as 443e^(−2.5)/48.
+    if not all(map(is_whole, distribution.given.values())) or max(points, default=0) > _MOST_EVENTS:
+        return False
+    if distribution.family.discrete:
+        return True
     match distribution.formula(distribution.family.cdf, Sym("x", 1)):
         case Call(gamma_cdf.name, (_, shape)):
-            return shape.value in range(1, _MOST_EVENTS + 1)
+            return shape.value in range(1, _MOST_EVENTS + 1) and all(map(is_whole, points))
     return False
 
 
@@ -190,9 +192,7 @@ def within(work: Work, distribution: Distribution, reaches: Mapping[str, Number]
     events = {label: Event(mean - k * sd, mean + k * sd) for label, k in reaches.items()}
     for label, event in events.items():
         k = reaches[label]
-        work.explain(
-            "The values within {} of {} are from {} to {}.", Num(k) * Sym(SD), Sym(MEAN), event.low, event.high
-        )
+        work.explain("Within {} of {} is from {} to {}.", times(k, Sym(SD)), Sym(MEAN), event.low, event.high)
         if _is_normal(distribution):
             found = let(work, chance(event), _if_normal(k), f"Within {text_of(Num(k))} sd of the mean")
         else:

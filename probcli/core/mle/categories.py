@@ -27,6 +27,7 @@ from probcli.core.mle.report import (
     report_estimates,
     report_intervals,
 )
+from probcli.core.mle.verify import TOLERANCE, search, tabulate
 from probcli.core.numeric.numbers import divide, exp, ln, power, product, sqrt, to_float, total
 from probcli.core.numeric.real import Number, rough
 from probcli.core.numeric.special import choose
@@ -188,8 +189,6 @@ def _verify(
 ) -> None:
     """Search over the log-odds of the categories that were seen, in units of about a standard error."""
     import numpy as np
-
-    from probcli.core.mle.verify import TOLERANCE, search, tabulate
 
     seen = np.array([to_float(count) for count in counts.values() if count])
 

@@ -186,21 +186,22 @@ def possible_peaks(likelihood: Likelihood) -> list[Number]:
 
 
 def _highest(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]) -> Fit:
-    """Climb from every start, in floats if that is quicker, and then take the best to the working precision."""
-    model = likelihood.model
-    climbs = [climb(likelihood, start, parameters, likelihood.is_costly) for start in starts]
-    all_stalled = not any(found.summit or found.lost for found in climbs)
-    if all_stalled and likelihood.is_costly and likelihood.precise and not model.numerical_part:
-        climbs = [climb(likelihood, starts[0], parameters, fast=False)]
-    best, *others = _peaks(likelihood, climbs)
+    """Climb from every start, and take the best to the working precision. Any other parameters are at an edge."""
+    best, *others = _peaks(likelihood, _climbs(likelihood, starts, parameters))
     if (fit := polished(likelihood, best)) is None:
         raise _failure(likelihood, best)
-    return replace(
-        fit,
-        values={p.name: _zero_if_centred(likelihood, fit.values[p.name]) for p in likelihood.free},
-        edges={parameter: side for parameter, side in model.edges.items() if parameter not in parameters},
-        rivals=[(peak.summit, peak.height) for peak in others if peak.summit],
-    )
+    values = {p.name: _zero_if_centred(likelihood, fit.values[p.name]) for p in likelihood.free}
+    edges = {parameter: side for parameter, side in likelihood.model.edges.items() if parameter not in parameters}
+    return replace(fit, values=values, edges=edges, rivals=[(one.summit, one.height) for one in others if one.summit])
+
+
+def _climbs(likelihood: Likelihood, starts: Sequence[Point], parameters: Sequence[Parameter]) -> list[Climb]:
+    """In floats if that is quicker. If all of those stall, one is tried at the working precision."""
+    climbs = [climb(likelihood, start, parameters, likelihood.is_costly) for start in starts]
+    all_stalled = not any(found.summit or found.lost for found in climbs)
+    if all_stalled and likelihood.is_costly and likelihood.precise and not likelihood.model.numerical_part:
+        return [climb(likelihood, starts[0], parameters, fast=False)]
+    return climbs
 
 
 def _peaks(likelihood: Likelihood, climbs: Sequence[Climb]) -> list[Climb]:
@@ -211,7 +212,7 @@ def _peaks(likelihood: Likelihood, climbs: Sequence[Climb]) -> list[Climb]:
             peaks.append(found)
     top = max((peak.height for peak in peaks), default=-INF)
     # A scale that shrinks onto one observation raises the likelihood without end, but describes nothing.
-    endless = [found for found in climbs if found.lost and found.lost[1]]
+    endless = [found for found in climbs if found.lost and found.lost.upwards]
     if not peaks or any(found.height > top for found in endless):
         raise _failure(likelihood, [*endless, *climbs][0])
     return sorted(peaks, key=lambda peak: not is_level(top, peak.height))

@@ -1,10 +1,9 @@
 """Formulas rewritten as a textbook prints them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
 
 from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
@@ -64,16 +63,22 @@ def as_product(model: Model) -> Expr | None:
         return product_of(at(piece.formula, piece.low) ** count for piece, count in pairs)
     if model.censored or not (len(model.parameters) == 1 or model.estimator.intervals == "proportion"):
         return None
-    exponents: dict[Expr, Expr] = {}
-    for base, exponent in _powers(model.without_z(model.density), Num(1)):
-        exponents[base] = tidied(exponents.get(base, Num(0)) + exponent)
-    has_mixed_power = any(X in nodes(base) and X in nodes(exponent) for base, exponent in exponents.items())
-    if has_mixed_power or (model.density in exponents and X in nodes(model.density)):
-        return None
+    product = _over_the_data(model, _exponents(model.without_z(model.density)))
+    return None if product == _PRODUCT(model.density) else product
+
+
+def _over_the_data(model: Model, exponents: Mapping[Expr, Expr]) -> Expr | None:
+    """Π of each power: of its base if that holds xᵢ, and otherwise as Σ of its exponent. None if both hold xᵢ."""
     above: list[Expr] = []
     below: list[Expr] = []
-    for base, exponent in sorted(exponents.items(), key=lambda pair: is_sum(pair[0])):
-        base, exponent = (_PRODUCT(base), exponent) if X in nodes(base) else (base, model.summed(exponent))
+    for base in sorted(exponents, key=is_sum):
+        exponent = exponents[base]
+        if X not in nodes(base):
+            exponent = model.summed(exponent)
+        elif X not in nodes(exponent):
+            base = _PRODUCT(base)
+        else:
+            return None
         if base == _E:
             above.append(ops.exp(exponent))
         elif all(term.coefficient < 0 for term in terms(exponent)):
@@ -83,20 +88,24 @@ def as_product(model: Model) -> Expr | None:
     return product_of(above) / product_of(below) if below else product_of(above)
 
 
-def _powers(formula: Expr, exponent: Expr) -> Iterator[tuple[Expr, Expr]]:
-    """The base and the exponent of each factor of formula^exponent."""
-    match formula:
-        case Call("*", factors):
-            for factor in factors:
-                yield from _powers(factor, exponent)
-        case Call("/", (top, bottom)):
-            yield from chain(_powers(top, exponent), _powers(bottom, -exponent))
-        case Call("^", (base, own)):
-            yield from _powers(base, own * exponent)
-        case Call("exp", (own,)):
-            yield _E, own * exponent
-        case _ if formula != Num(1):
-            yield formula, exponent
+def _exponents(formula: Expr) -> dict[Expr, Expr]:
+    """The exponent of each base in a product of powers."""
+    found: dict[Expr, Expr] = {}
+    waiting: list[tuple[Expr, Expr]] = [(formula, Num(1))]
+    while waiting:
+        factor, exponent = waiting.pop()
+        match factor:
+            case Call("*", factors):
+                waiting += [(inner, exponent) for inner in reversed(factors)]
+            case Call("/", (top, bottom)):
+                waiting += [(bottom, -exponent), (top, exponent)]
+            case Call("^", (base, own)):
+                waiting.append((base, own * exponent))
+            case Call("exp", (own,)) if factor != _E:
+                waiting.append((_E, own * exponent))
+            case _ if factor != Num(1):
+                found[factor] = tidied(found.get(factor, Num(0)) + exponent)
+    return found
 
 
 def multiplied_out(likelihood: Likelihood) -> list[Expr]:

@@ -106,12 +106,12 @@ def _chi_squared(work: Work, fit: Fit, fitted: Distribution) -> Cell:
     bins = _pooled(_single_values(likelihood.sums, fitted))
     observed, expected = Sym("O"), Sym("E")
     term = (observed - expected) ** 2 / expected
-    header = "Value", say("Observed {}", observed), say("Expected {}", expected), term
+    header = "Value", say("Observed {}", observed), say("Expected {}", ops.equals(expected, Sym("n") * Sym("P"))), term
     title = "Observed against expected, with the ends pooled until each expects 5"
     work.show(table(title, header, bins, lambda one: [one.label, one.observed, one.expected, one.term]))
     terms = sum_of(one.term for one in bins)
     chi2 = work.let("χ²", terms, "Pearson's statistic, the sum of the last column", ("fit", "chi2"))
-    free = Sym("cells", len(bins)) - 1 - Sym("fitted", len(likelihood.free))
+    free = Sym("cells", len(bins)) - (1 + Sym("fitted", len(likelihood.free)))
     if free.value < 1:
         work.answer(("fit", "df"), None)
         work.answer(("fit", "p_value"), None)
@@ -120,7 +120,7 @@ def _chi_squared(work: Work, fit: Fit, fitted: Distribution) -> Cell:
     df = work.let("df", free, "Degrees of freedom", ("fit", "df"))
     p_value = Distribution.of("chi2", df=df.value).sf(chi2.value)
     work.answer(("fit", "p_value"), p_value)
-    work.state("p-value", Operator("P")(ops.RELATIONS[">="](Sym("χ²(df)"), Num(chi2.value))), value=p_value)
+    work.state("p-value", Operator("P")(ops.RELATIONS[">="](Sym(f"χ²({df.value})"), Num(chi2.value))), value=p_value)
     verdict = "are too far from the fit to be chance" if p_value < _SIGNIFICANT else "are consistent with the fit"
     statistic = say("χ² = {} with df = {}", chi2.value, df.value)
     work.conclude("p-value of the fit", p_value, say("{}. At the 5% level the data {}.", statistic, verdict))

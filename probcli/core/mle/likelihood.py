@@ -94,9 +94,13 @@ class Likelihood:
         if self.sums.sample.exact and self.sums.sample.rows <= _PRECISE_ROWS and not self.model.numerical_part:
             return True
         patient = precision() > 2 * JSON_DIGITS or not self.suits_floats or self.model.closed
-        rows = self.sums.rows or {}
-        tails = sum(not observed for _, observed in rows) * len(self.free) ** 2 if self.model.numerical_part else 0
-        return self.sums.distinct + _COST_OF_A_TAIL * tails <= (_PATIENT_ROWS if patient else _PRECISE_ROWS)
+        return self.sums.distinct + self._cost_of_tails <= (_PATIENT_ROWS if patient else _PRECISE_ROWS)
+
+    @cached_property
+    def _cost_of_tails(self) -> int:
+        """What it takes to differentiate the censored rows numerically, as a number of ordinary rows."""
+        censored = sum(not observed for _, observed in self.sums.rows or ()) if self.model.numerical_part else 0
+        return _COST_OF_A_TAIL * censored * len(self.free) ** 2
 
     @property
     def summary(self) -> NormalSummary | None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 from probcli.core.errors import Limit, Undefined
 from probcli.core.families.parameters import Parameter
@@ -32,11 +33,18 @@ _SPARE_DIGITS = 7
 Surface = Callable[[Point], Slopes | None]
 
 
+class Runaway(NamedTuple):
+    """A parameter that has run off towards an end of its range."""
+
+    parameter: Parameter
+    upwards: bool
+
+
 @dataclass
 class Climb:
     """Every point visited, with its log-likelihood. A climb that reached a peak has `summit`, with error bounds.
 
-    One that did not has `lost` if a parameter ran off: that parameter, and whether it ran upwards.
+    One that did not may have `lost` a parameter.
     """
 
     parameters: Sequence[Parameter]
@@ -45,7 +53,7 @@ class Climb:
     summit: Point | None = None
     height: Number = -INF
     information: Matrix = ()
-    lost: tuple[Parameter, bool] | None = None
+    lost: Runaway | None = None
 
 
 def is_same(first: Point, second: Point | None) -> bool:
@@ -196,10 +204,8 @@ def _inverse(matrix: Matrix) -> tuple[list[list[Real]], bool]:
     raise Imprecise
 
 
-def _lost(
-    likelihood: Likelihood, start: Point, point: Point, parameters: Sequence[Parameter]
-) -> tuple[Parameter, bool] | None:
-    """A parameter that has run off towards an end of its range, and whether that is the upper end."""
+def _lost(likelihood: Likelihood, start: Point, point: Point, parameters: Sequence[Parameter]) -> Runaway | None:
+    """The first parameter, if any, that has gone too far from its start to come back."""
     # Alone, a parameter may have far to go, as its start takes no account of a value that is held.
     estimator, farthest = likelihood.model.estimator, _FARTHEST if len(parameters) > 1 else _FARTHEST**8
     for parameter in parameters:
@@ -207,5 +213,5 @@ def _lost(
         if scale_of(parameter) is not PLAIN:
             endless = estimator.limit and not estimator.limit_unless and parameter.name != "scale" and value > _ENDLESS
             if endless or value > first * farthest or value * farthest < first:
-                return parameter, value > first
+                return Runaway(parameter, value > first)
     return None

@@ -9,9 +9,10 @@ from probcli.core.formula.algebra import tidied
 from probcli.core.formula.expr import Call, Expr, evaluate, nodes, symbols
 from probcli.core.mle.model import Model
 from probcli.core.mle.sums import needs_of
+from probcli.core.mle.typed.ranges import bounds_in_words
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import Number
+from probcli.core.numeric.real import INF, Number
 
 
 def needs_for(model: Model, column: str, observed: str | None) -> Needs:
@@ -33,25 +34,18 @@ def rule_for(model: Model) -> ValueRule:
     if model.family.outcomes:
         listed = listing(map(plain, model.family.outcomes))
         return ValueRule(f"among the values of the table: {listed}", model.support[0].value, model.support[1].value)
-    low, high = (_known_end(model, end) for end in model.support)
+    low, high = _known_end(model, model.support[0], -INF), _known_end(model, model.support[1], INF)
+    # The likelihood has no value at an end of which it takes the logarithm.
     logarithms = {node.args[0] for node in nodes(model.formula) if isinstance(node, Call) and node.name == "ln"}
-    open_low, open_high = X in logarithms and not low, tidied(1 - X) in logarithms and high == 1
-    rule = ValueRule("", 0 if open_low else low, high, open_low, open_high, model.family.discrete)
-    return replace(rule, what=f"in the support of {model.family.name}: {_in_words(rule)}")
+    open_low, open_high = X in logarithms and low in (0, -INF), tidied(1 - X) in logarithms and high == 1
+    low, kind = 0 if open_low else low, "a whole number" if model.family.discrete else "a number"
+    bounds = " and ".join(bounds_in_words(low, high, open_low, open_high))
+    what = f"in the support of {model.family.name}: {kind}, {bounds}".removesuffix(", ")
+    least, most = (end if is_finite(end) else None for end in (low, high))
+    return ValueRule(what, least, most, open_low, open_high, model.family.discrete)
 
 
-def _known_end(model: Model, end: Expr) -> Number | None:
-    """An end of the support, unless it is infinite or depends on a free parameter."""
+def _known_end(model: Model, end: Expr, otherwise: Number) -> Number:
+    """An end of the support, unless it depends on a free parameter."""
     known = {p.symbol: model.fixed[p.name] for p in model.parameters if p.name in model.fixed}
-    value = evaluate(end, known) if known.keys() >= set(symbols(end)) else None
-    return value if value is not None and is_finite(value) else None
-
-
-def _in_words(rule: ValueRule) -> str:
-    bounds = []
-    if rule.low is not None:
-        bounds.append(f"{'above' if rule.open_low else 'at least'} {plain(rule.low)}")
-    if rule.high is not None:
-        bounds.append(f"{'below' if rule.open_high else 'at most'} {plain(rule.high)}")
-    kind = "a whole number" if rule.whole else "a number"
-    return f"{kind}, {' and '.join(bounds)}" if bounds else kind
+    return evaluate(end, known) if known.keys() >= set(symbols(end)) else otherwise

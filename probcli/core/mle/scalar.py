@@ -25,6 +25,7 @@ from probcli.core.mle.report import (
     report_estimates,
 )
 from probcli.core.mle.standard_errors import standard_errors
+from probcli.core.mle.verify import verify
 from probcli.core.numeric.real import INF
 from probcli.core.solution.work import Work
 
@@ -78,7 +79,7 @@ def _beyond_the_estimate(work: Work, fit: Fit, found: list[Estimate], question: 
     if likelihood.fixed:
         work.answer("fixed", dict(likelihood.fixed))
     question.if_asked(work, "compare", lambda: _compare(work, fit, question))
-    question.if_asked(work, "numeric", lambda: _verify(work, fit, found))
+    question.if_asked(work, "numeric", lambda: verify(work, fit, found))
     question.if_asked(work, "fit", lambda: judge_fit(work, fit))
     show_fit(work, fit)
 
@@ -128,9 +129,3 @@ def _height(fit: Fit, point: Point) -> Height:
     best = maximum(held)
     refitted = [ops.equals(Sym(name), Num(value)) for name, value in best.values.items()]
     return Height(best.loglik, held.value(best.values, best.loglik), ops.list_of(*refitted) if refitted else None)
-
-
-def _verify(work: Work, fit: Fit, found: list[Estimate]) -> None:
-    from probcli.core.mle.verify import verify
-
-    verify(work, fit, found)

@@ -24,6 +24,7 @@ from probcli.core.mle.report import (
     report_estimates,
     report_intervals,
 )
+from probcli.core.mle.verify import TOLERANCE, search, tabulate
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, factorise
 from probcli.core.numeric.numbers import divide, sqrt, to_float
 from probcli.core.numeric.real import Number, real, rough
@@ -156,8 +157,6 @@ def _scatter(sample: Sample) -> Chart | None:
 def _verify(work: Work, means: Vector, cov: Matrix, n: int, estimates: Sequence[Estimate]) -> None:
     """Search over the mean and a triangular root of the covariance, in units in which the estimate is (0, I)."""
     import numpy as np
-
-    from probcli.core.mle.verify import TOLERANCE, search, tabulate
 
     d, scale = len(means), to_float(n) ** -0.5
     sds = [sqrt(cov[i][i]) for i in range(d)]

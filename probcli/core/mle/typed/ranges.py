@@ -82,12 +82,14 @@ def domain_of(ends: tuple[Number, Number], is_open: tuple[bool, bool], whole: bo
     if whole:
         low, high = _first_whole(low, is_open[0]), -_first_whole(-high, is_open[1])
         is_open = False, False
-    words = ["a whole number"] if whole else []
-    if is_finite(low):
-        words.append(f"{'above' if is_open[0] else 'at least'} {plain(low, 6)}")
-    if is_finite(high):
-        words.append(f"{'below' if is_open[1] else 'at most'} {plain(high, 6)}")
+    words = ["a whole number"] * whole + bounds_in_words(low, high, *is_open, digits=6)
     return Domain(" and ".join(words) or "a finite number", low, high, is_open[0], whole)
+
+
+def bounds_in_words(low: Number, high: Number, low_open: bool, high_open: bool, digits: int = 15) -> list[str]:
+    """Such as "above 0" and "at most 1", for each end that is finite."""
+    ends = ("above" if low_open else "at least", low), ("below" if high_open else "at most", high)
+    return [f"{relation} {plain(end, digits)}" for relation, end in ends if is_finite(end)]
 
 
 def _first_whole(low: Number, is_open: bool) -> Number:
