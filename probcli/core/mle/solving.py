@@ -9,6 +9,7 @@ from typing import Any
 
 from probcli.core.formula.algebra import Term, alone, as_term, combined, expanded, is_sum, terms, tree
 from probcli.core.formula.expr import Call, Expr, Sym, nodes, rewrite, symbols
+from probcli.core.formula.operators import sqrt
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.sums import is_statistic
 from probcli.core.numeric.numbers import is_whole
@@ -122,12 +123,13 @@ def _by_sympy(equations: Sequence[Expr], names: Sequence[str]) -> Iterator[Solut
     from probcli.core.symbolic.estimators import candidate_solutions
     from probcli.core.symbolic.forms import shortest_form
 
-    unknowns = [to_sympy(Sym(name)) for name in names]
+    unknowns, imaginary = [to_sympy(Sym(name)) for name in names], to_sympy(sqrt(-1))
     for solution in candidate_solutions(list(map(to_sympy, equations)), unknowns):
-        found = {letter.name: from_sympy(shortest_form(value)) for letter, value in solution.items()}
+        # A short complex root, as of y³ = u, is left out. A long one may be real after all, as a cubic's can be.
+        found = {letter.name: from_sympy(shortest_form(value.subs(imaginary, 1))) for letter, value in solution.items()}
         if max(map(length, found.values())) > _LONGEST:
             raise NoClosedForm
-        if len(found) == len(names):
+        if len(found) == len(names) and not any(value.has(imaginary) for value in solution.values()):
             yield found
 
 
