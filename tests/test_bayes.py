@@ -169,3 +169,15 @@ def test_the_working_of_intervals_comes_with_a_level():
 def test_people_are_counted_only_where_they_come_out_whole():
     assert "Of 10,000 people" in output("bayes --prior 1% --sens 99% --spec 95%")
     assert "people" not in output("bayes --prior 0.2% --sens 98% --spec 97%")
+
+
+def test_results_are_matched_to_their_tests_by_label():
+    having, others = (
+        Fraction(1, 4) * Fraction(9, 10) * Fraction(2, 10),
+        Fraction(3, 4) * Fraction(1, 100) * Fraction(7, 10),
+    )
+    found = probcli.bayes(
+        prior=0.25, sens={"x": 0.9, "y": 0.8}, spec={"y": 0.7, "x": 0.99}, result={"y": "-", "x": "+"}
+    )
+    assert close(found.answers["posterior"], having / (having + others))
+    assert "labels" in refusal("bayes --prior 0.25 --sens x=0.9,y=0.8 --spec 0.9,0.9 --result x=+,z=-")

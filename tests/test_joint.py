@@ -158,7 +158,7 @@ def test_noise_is_not_announced_as_dependence():
     text = grid_of([[26, 24], [25, 25]])
     shown = output("joint", text)
     assert "consistent with independence" in shown
-    assert "26 (25.5)" in shown
+    assert "(26 − 25.5)²/25.5" in shown
     assert "independent: no" not in shown
     assert answers("joint", text)["independent"] is False
 

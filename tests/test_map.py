@@ -110,7 +110,7 @@ def test_the_textbook_coin():
     found = exact(command)
     assert (found["mle.p"], found["map.p"]) == (Fraction(7, 10), Fraction(71, 102))
     assert (found["conjugate.alpha"], found["conjugate.beta"]) == (72, 32)
-    assert "71 ln p + 31 ln(1 − p)" in output(command)
+    assert "71 ln p + 31 ln(1 − p)" in output(f"{command} --full")
     assert output(f"{command} -q --exact") == "71/102\n"
 
 

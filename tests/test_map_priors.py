@@ -25,10 +25,12 @@ def got(command, *names):
 def test_the_default_is_a_hand_solution():
     shown = output(COIN)
     assert len(shown.splitlines()) <= 40
-    assert "71(1 − p) = 31p" in shown
-    assert "< 0" in shown
+    assert "∝ p⁷¹(1 − p)³¹" in shown
+    assert "(72 − 1)/(72 + 32 − 2)" in shown
+    assert "Derivative" not in shown
+    assert all(piece in output(f"{COIN} --full") for piece in ("71(1 − p) = 31p", "< 0"))
     assert not any(word in shown for word in ("evidence", "interval", "next observation", "scaled to its peak"))
-    assert "90% interval for p" in output(f"{COIN} --level 0.9")
+    assert "90% credible interval for p" in output(f"{COIN} --level 0.9")
     assert "Log evidence" in output(f"{COIN} --explain log_evidence")
 
 

@@ -268,10 +268,19 @@ def test_an_option_brings_its_working():
 def test_two_columns_get_their_characteristic_equation():
     stdin = csv(h=[1, 2, 4, 5], m=[2, 1, 5, 4])  # C = [[10/3, 8/3], [8/3, 10/3]], whose roots are 10/3 ± 8/3.
     shown = output("moments --pca", stdin)
-    assert "Characteristic equation" in shown
+    assert all(piece in shown for piece in ("Characteristic equation", "λ₁ = ", "λ₂ = "))
     assert "Cov(h, m) = " in shown
     found = exact("moments --pca", stdin)
     assert (found["pca.variance.1"], found["pca.variance.2"], found["pca.share.1"]) == (6, F(2, 3), F(9, 10))
+
+
+def test_values_and_probabilities_are_matched_by_their_labels():
+    assert exact("moments --values a=1,b=10 --probs b=0.9,a=0.1")["mean.x"] == F(91, 10)
+    assert "labels" in refusal("moments --values a=1,b=10 --probs b=0.9,c=0.1")
+
+
+def test_a_file_of_fractions_is_worked_in_fractions():
+    assert "1/144" in output("moments", "x\n1/2\n1/3\n")
 
 
 def test_a_scatter_plot_has_every_point():

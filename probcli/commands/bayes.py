@@ -91,10 +91,8 @@ def bayes(
         from probcli.commands.hypothesis_file import from_file
 
         return Result(solve_to("bayes", from_file(file, reading), digits))
-    same = _ALIASES | {"fpr": "spec"}
-    problem = VariedProblem(
-        "bayes", partial(_problem, level=confidence), options, _RANGES, ("result", "level", "lr"), same
-    )
+    solver, same = partial(_problem, level=confidence), _ALIASES | {"fpr": "spec"}
+    problem = VariedProblem("bayes", solver, options, _RANGES, ("result", "level", "lr"), same)
     return vary(problem, digits, sweep=sweep, solve=solve, target=target, each=each, reading=reading)
 
 
@@ -188,6 +186,13 @@ def _results(typed: Any, default: int) -> list[bool]:
     return [_RESULTS[word] for word in words]
 
 
+def _in_order(results: Any, tests: list[str]) -> Any:
+    """Results that name their tests, in the order of those."""
+    if len(tests) == 1 or not values.has_labels(results):
+        return results
+    return list(values.matched("--result", results, tests, "--sens").values())
+
+
 def _test(options: Mapping[str, Any]) -> Solver:
     second = "fpr" if "fpr" in options else "spec"
     _only(options, f"a test given by --sens and --{second}", ("prior", "sens", second), "result", "population")
@@ -199,7 +204,7 @@ def _test(options: Mapping[str, Any]) -> Solver:
         screening.Test(values.probability("--sens", hit), values.probability(f"--{second}", other), second == "fpr")
         for hit, other in zip(hits.values(), others.values(), strict=True)
     ]
-    results = _results(options.get("result"), len(tests))
+    results = _results(_in_order(options.get("result"), list(hits)), len(tests))
     if len(tests) > 1:
         refuse("with several tests", population=population)
         if len(results) != len(tests):

@@ -53,9 +53,8 @@ def from_file(file: str | PathLike[str] | None, reading: Mapping[str, Any]) -> S
             numbers[name] = source.number(row, column)
             if not 0 <= numbers[name] <= 1:
                 raise source.error(row, column, f"{plain(numbers[name])} is not a probability, from 0 to 1.")
-    priors = dict(
-        zip(found[0], source.probabilities(f"The priors in {source.name}", [*found[0].values()]), strict=True)
-    )
+    chances = source.probabilities(f"The priors in {source.name}", list(found[0].values()))
+    priors = dict(zip(found[0], chances, strict=True))
 
     def solver(work: Work) -> None:
         source.tell(work)

@@ -81,6 +81,5 @@ def _statements(ask: str | Iterable[str], table: "Joint") -> list["Statement"]:
 
     labels = [level for name, levels in table.levels.items() if name not in table.values for level in levels]
     texts = [ask] if isinstance(ask, str) else ask
-    return read_statements(
-        [with_quotes(text, table.names, labels) if isinstance(text, str) else text for text in texts]
-    )
+    quoted = [with_quotes(text, table.names, labels) if isinstance(text, str) else text for text in texts]
+    return read_statements(quoted)

@@ -102,12 +102,9 @@ def map(
         refuse("with --derive, which takes no data", ask=ask, level=level)
         refuse_data("with --derive, which takes no data", file, {})
         return Result(solve("map", _derivation(read_model(family, rest), prior), digits))
-    request = Request(
-        values.probability("--level", 0.95 if level is None else level, ends=False), None, level is not None
-    )
-    return Result(
-        solve("map", _with_data(read_likelihoods(family, file, rest, whole=True), prior, ask, request), digits)
-    )
+    confidence = values.probability("--level", 0.95 if level is None else level, ends=False)
+    data, request = read_likelihoods(family, file, rest, whole=True), Request(confidence, interval=level is not None)
+    return Result(solve("map", _with_data(data, prior, ask, request), digits))
 
 
 def _check_family(name: str) -> None:
@@ -117,9 +114,7 @@ def _check_family(name: str) -> None:
         raise unknown("family", name.lower(), _MODELS)
     family = registry.find(name)
     if family.vector and not family.discrete and can_be_fitted(family):
-        raise InputError(
-            f"map has no prior for {family.name}. Fit each column with gaussian, or all with `probcli mle`."
-        )
+        raise InputError(f"map has no prior for {family.name}. Fit each column with gaussian, or use `probcli mle`.")
 
 
 def _derivation(model: Model, typed: str | Distribution) -> Solver:
@@ -160,9 +155,7 @@ def _solve_groups(
     def one_group(page: Work, label: str) -> None:
         found[label] = solve_posterior(page, groups[label], prior, each)
 
-    tabled = [
-        name for name, asked in (("low", each.interval), ("high", each.interval), ("probability", each.ask)) if asked
-    ]
+    tabled = (["low", "high"] if each.interval else []) + (["probability"] if each.ask else [])
     pages = each_group(work, by, {label: label for label in groups}, one_group, tabled=tabled)
     modes = [(name, label, mode) for label, page in pages.items() for name, mode in page.answers["map"].items()]
     for name, label, mode in modes if len(modes) <= _MOST_MODES else ():
@@ -196,7 +189,6 @@ def _matched(prior: Prior, data: Likelihoods, labels: list[str]) -> Prior:
         return with_labels(prior, labels)
     prior = with_labels(prior, in_sorted_order(labels))
     if len(set(prior.unlabelled)) > 1:
-        data.notes.append(
-            f"The prior has no labels, so it takes the categories in sorted order: {text_of(prior.written)}."
-        )
+        written = text_of(prior.written)
+        data.notes.append(f"The prior has no labels, so it takes the categories in sorted order: {written}.")
     return prior

@@ -158,6 +158,7 @@ def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: MomentsQuest
 
     def solver(work: Work) -> None:
         source.tell(work)
+        work.style = "fractions" if source.has_fractions else ""
         work.read("columns", columns, "columns" if len(columns) > 1 else "column")
         if formulas:
             work.read("of", list(formulas), "moments of")
@@ -175,20 +176,22 @@ def _of_data(source: "Source", formulas: Mapping[str, Expr], asked: MomentsQuest
     return solver
 
 
-def _of_lists(values: Values | None, probs: Values, formulas: Mapping[str, Expr], asked: MomentsQuestion) -> Solver:
-    if read.has_labels(probs):
-        refuse("with --probs as value=probability", values=values is not None)
-        values = list(read.labelled("--probs", probs))
-    elif values is None:
+def _outcomes(values: Values | None, probs: Values, terms: int) -> tuple[list[Number], list[Number]]:
+    """The values and their probabilities: two lists in order or by the same labels, or value=probability pairs."""
+    if values is None and not read.has_labels(probs):
         raise InputError("--probs needs --values, or write it as value=probability: --probs 1=0.2,2=0.8.")
-    entries = read.items("--values", values)
-    variable.PRODUCTS.check(len(entries) * max(1, len(formulas)) ** 2)
-    outcomes = [read.number("--values", entry) for entry in entries]
-    if (count := len(read.labelled("--probs", probs))) != len(outcomes):
-        raise InputError(
-            f"--values has {len(outcomes)} and --probs has {count} entries: the lists must have the same length."
-        )
-    probabilities = list(read.distribution("--probs", probs).values())
+    if values is None:
+        values = list(read.labelled("--probs", probs))
+    else:
+        refuse("with --probs as value=probability", values=read.has_labels(probs) and not read.has_labels(values))
+        probs = read.matched("--probs", probs, list(read.labelled("--values", values)), "--values")
+    entries = read.labelled("--values", values).values()
+    variable.PRODUCTS.check(len(entries) * terms**2)
+    return [read.number("--values", entry) for entry in entries], list(read.distribution("--probs", probs).values())
+
+
+def _of_lists(values: Values | None, probs: Values, formulas: Mapping[str, Expr], asked: MomentsQuestion) -> Solver:
+    outcomes, probabilities = _outcomes(values, probs, max(1, len(formulas)))
 
     def find(name: str) -> str:
         if name.lower() != "x":
@@ -220,6 +223,7 @@ def _of_table(source: "Source", probs: Any, formulas: Mapping[str, Expr], asked:
 
     def solver(work: Work) -> None:
         source.tell(work)
+        work.style = "fractions" if source.has_fractions else "decimals"
         work.read("columns", columns, "variables")
         work.read("probs", column, "probabilities from")
         variable.random_variable(work, variables, probabilities, replace(asked, terms=terms))

@@ -139,9 +139,8 @@ def _run(
     from probcli.core.regression.design import Inference
 
     confidence = values.probability("--level", 0.95 if level is None else level, ends=False)
-    refuse(
-        "with a regression, whose columns are --y and --x", column=options.get("column"), counts=options.get("counts")
-    )
+    others = {name: options.get(name) for name in ("column", "counts")}
+    refuse("with a regression, whose columns are --y and --x", **others)
     require(f"{command} {model}", y=options.get("y"))
     if not isinstance(options["y"], str | Integral):
         options = _from_arrays(file, options)
@@ -156,6 +155,7 @@ def _run(
 
     def solver(work: Work) -> None:
         source.tell(work)
+        work.style = "decimals"
         work.read("model", f"{model} regression")
         if source.by is None:
             one_group(work, cases[""])

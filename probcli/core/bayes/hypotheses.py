@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from probcli.core.bayes.theorem import numbered
 from probcli.core.errors import InputError, listing
 from probcli.core.formula.expr import Expr, Sym, product_of, sum_of
-from probcli.core.numeric.numbers import divide, to_float
+from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number, real
-from probcli.core.solution.blocks import Cell, Chart, Series, Table, say
+from probcli.core.solution.bars import bar_chart
+from probcli.core.solution.blocks import Cell, Chart, Table, say
 from probcli.core.solution.tables import MOST_ROWS, table
 from probcli.core.solution.work import Work
 
@@ -46,19 +47,15 @@ def weigh(
     best, *tied = leaders(posteriors)
     remark = say("The same for each {}: its product over the sum of the products.", kind)
     work.let(f"P({best} | {event})", joints[best] / evidence, "Bayes' theorem", remark=remark)
-    columns: dict[Cell, Mapping[str, Cell]] = {"Prior": priors}
-    columns |= {
-        Sym(f"P({seen} | H)"): column for seen, column in zip(events[:_MOST_COLUMNS], likelihoods, strict=False)
-    }
+    headings = [Sym(f"P({seen} | H)") for seen in events[:_MOST_COLUMNS]]
+    columns: dict[Cell, Mapping[str, Cell]] = {"Prior": priors, **dict(zip(headings, likelihoods, strict=False))}
     if len(likelihoods) > _MOST_COLUMNS:
         columns["…"] = dict.fromkeys(labels, "…")
     columns |= {"Product": weights, "Posterior": posteriors}
     work.show(lambda: _table(kind, labels, columns, evidence.value))
     work.extra(lambda: _chart(priors, posteriors))
     if tied:
-        work.note(
-            "These are equally probable: {}. Where one must be named, it is the first.", listing([best, *tied], 10)
-        )
+        work.note("These are equally probable: {}. If one must be named, it is the first.", listing([best, *tied], 10))
     return best
 
 
@@ -85,13 +82,9 @@ def _table(kind: str, labels: list[str], columns: Mapping[Cell, Mapping[str, Cel
 
 def _chart(priors: Mapping[str, Number], posteriors: Mapping[str, Number]) -> Chart:
     most = MOST_ROWS // 2
-    labels = list(priors) if len(priors) <= most else sorted(priors, key=lambda h: -to_float(posteriors[h]))[:most]
-    series = tuple(
-        Series(name, "bars", labels, [to_float(values[label]) for label in labels])
-        for name, values in (("prior", priors), ("posterior", posteriors))
-    )
+    labels = list(priors) if len(priors) <= most else sorted(priors, key=lambda h: -posteriors[h])[:most]
     title = f"Before and after, for the {most} most probable" if len(priors) > most else "Before and after"
-    return Chart(title, "", "probability", series)
+    return bar_chart(title, {"prior": {h: priors[h] for h in labels}, "posterior": {h: posteriors[h] for h in labels}})
 
 
 def among(work: Work, priors: Mapping[str, Number], likelihoods: Sequence[Mapping[str, Number]]) -> None:
@@ -102,10 +95,8 @@ def among(work: Work, priors: Mapping[str, Number], likelihoods: Sequence[Mappin
         name = f"likelihood.{number}" if several else "likelihood"
         work.read(name, dict(column), name.replace(".", " "))
     work.main = "posterior"
-    if several:
-        work.explain("E is all the evidence. Its pieces are taken to be independent under each hypothesis.")
-    else:
-        work.explain("E is the evidence.")
+    independence = "E is all the evidence. Its pieces are taken to be independent under each hypothesis."
+    work.explain(independence if several else "E is the evidence.")
     best = weigh(work, priors, likelihoods)
     work.answer("best", best)
     posteriors = work.answers["posterior"]

@@ -1,11 +1,11 @@
 """A test with a sensitivity and a specificity: one result, or several in turn."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from probcli.core.bayes.theorem import INDEPENDENCE, belief_chart, given_prior, numbered, update
-from probcli.core.formula.expr import Expr, Sym, product_of
+from probcli.core.formula.expr import Call, Expr, Sym, product_of
 from probcli.core.numeric.digits import rounded, shown
 from probcli.core.numeric.numbers import is_whole, to_float, total
 from probcli.core.numeric.real import INF, Number
@@ -18,8 +18,7 @@ _WORKED_RESULTS = 4
 _MEASURES = ("ppv", "npv", "lr_positive", "lr_negative")
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(NamedTuple):
     """`false_positives` says that the second number is P(+ | ¬H), and not the specificity."""
 
     sensitivity: Number
@@ -27,8 +26,7 @@ class Test:
     false_positives: bool
 
 
-@dataclass(frozen=True)
-class _Rates:
+class _Rates(NamedTuple):
     sensitivity: Sym
     specificity: Sym
     false_alarm: Sym
@@ -36,7 +34,8 @@ class _Rates:
 
 def ratio(formula: Expr) -> Number | None:
     """The value of a quotient that may have a zero below: ∞ for x/0, and undefined for 0/0."""
-    top, bottom = (part.value for part in formula.args)  # type: ignore[attr-defined]
+    assert isinstance(formula, Call)
+    top, bottom = (part.value for part in formula.args)
     return formula.value if bottom else INF if top else None
 
 
@@ -70,27 +69,27 @@ def in_turn(work: Work, prior: Number, tests: Sequence[Test], results: Sequence[
     work.read("result", ["+" if positive else "-" for positive in results], shown=False)
     belief = _after_results(work, before, rates if len(tests) > 1 else rates * len(results), results, seen)
     meaning = say("The chance that the condition is present goes from {} to {}.", percent(prior), percent(belief.value))
-    if len(tests) == 1:
-        people = population or _readable_population(prior)
-        counts = _offer_measures(work, before, rates[0], people)
-        if population:
-            work.ask("counts")
-        if len(results) == 1:  # The head count is the same sum in people, so it goes with a single result.
-            with work.aside():
-                heads = counts()
-            work.extra(lambda: _picture(heads, results[0], people))
-            if population or all(map(is_whole, heads.values())):  # Nobody would count 0.4 people by hand.
-                meaning = say("{} {}", meaning, _in_people(counts(), results[0]))
+    if len(tests) == 1 and (heads := _of_one_test(work, before, rates[0], results, population)):
+        meaning = say("{} {}", meaning, heads)
     work.result(belief, meaning)
 
 
-def _offer_measures(work: Work, prior: Sym, test: _Rates, population: int) -> Callable[[], dict[str, Number]]:
-    """The head count and the measures of one test, as parts. Gives the part that counts."""
-    counts = work.part(["counts"], lambda: _count_heads(work, prior, test, population))
+def _of_one_test(work: Work, prior: Sym, test: _Rates, results: Sequence[bool], population: int | None) -> Cell:
+    """The head count and the test's measures, as parts. Gives a single result in people, if those read well."""
+    people = population or _readable_population(prior.value)
+    counts = work.part(["counts"], lambda: _count_heads(work, prior, test, people))
     work.part(_MEASURES, lambda: _measures(work, counts(), test))
     if "counts" in work.answers:  # Among the answers it comes after the measures.
         work.answers["counts"] = work.answers.pop("counts")
-    return counts
+    if population:
+        work.ask("counts")
+    if len(results) > 1:
+        return None
+    with work.aside():
+        heads = counts()
+    work.extra(lambda: _picture(heads, results[0], people))
+    # Nobody would count 0.4 people by hand.
+    return _in_people(counts(), results[0]) if population or all(map(is_whole, heads.values())) else None
 
 
 def _after_results(work: Work, prior: Sym, tests: Sequence[_Rates], results: Sequence[bool], seen: list[str]) -> Sym:
@@ -116,14 +115,11 @@ def _after_results(work: Work, prior: Sym, tests: Sequence[_Rates], results: Seq
 def _sequence(work: Work, prior: Number, seen: list[str], stages: list[tuple[Sym, Sym]]) -> None:
     together = product_of(evidence for evidence, _ in stages)
     work.let("P(all results)", together, "Probability of these results", "evidence")
-
-    def row(index: int) -> tuple[Cell, ...]:
-        return index + 1, seen[index], stages[index][0].value, stages[index][1].value
-
+    rows = [(turn + 1, seen[turn], evidence.value, belief.value) for turn, (evidence, belief) in enumerate(stages)]
     header = ("Turn", "Result", "Its probability", "Posterior")
     show = work.show if len(seen) > _WORKED_RESULTS else work.extra
-    show(table("Each posterior is the next prior", header, range(len(seen)), row))
-    after = {f"after {index + 1} ({seen[index]})": belief.value for index, (_, belief) in enumerate(stages)}
+    show(table("Each posterior is the next prior", header, rows, list))
+    after = {f"after {turn} ({result})": belief for turn, result, _, belief in rows}
     work.extra(belief_chart({"prior": prior, **after}))
     work.explain(INDEPENDENCE + " Repeats of one test on one person often are not.", "results")
 
@@ -208,9 +204,7 @@ def _in_people(counts: dict[str, Number], positive: bool) -> Phrase:
     having, others = _with_result(counts, positive)
 
     def heads(count: Number) -> Phrase:
-        if is_whole(count) or count < 1:
-            return say("{}", count)
-        return say("about {}", _nearest(count))
+        return say("{}", count) if is_whole(count) or count < 1 else say("about {}", _nearest(count))
 
     result = "positive" if positive else "negative"
     return say("Of {} who test {}, {} have it.", heads(having + others), result, heads(having))

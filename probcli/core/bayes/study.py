@@ -31,10 +31,9 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
 
     A `level` that is given asks for the working of the intervals.
     """
-    if level is None:
-        level = _USUAL_LEVEL
-    else:
+    if level is not None:
         work.ask("low", "high")
+    level = level or _USUAL_LEVEL
     tp, fp, fn, tn = cells = [work.given(name, name.upper(), counts[name], label) for name, label in _CELLS.items()]
     work.main = "posterior"
     work.show(head_count("The study", counts))
@@ -48,12 +47,7 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
     header = ("Measure", "Value", "Low", "High", "Formula")
     title = say("Measures, with {} intervals: Wilson's, and for the ratios by the log method", percent(level))
     work.show(Table(title, header, tuple(rows)))
-    if empty := [cell.name for cell in cells if not cell.value]:
-        work.note(
-            "The count of {} is zero. A ratio with a zero below it is infinite (undefined for 0/0), and the log "
-            "method gives no interval for a ratio with a zero cell. Nothing was added to the cells.",
-            " and ".join(empty),
-        )
+    _note_empty(work, cells)
     having, others = (tp, fp) if positive else (fn, tn)
     if prior is None:
         posterior, bounds = _at_own_prevalence(work, having, others, z, positive)
@@ -67,6 +61,15 @@ def study(work: Work, counts: dict[str, Number], prior: Number | None, positive:
     if bounds[0] is not None:
         meaning += f" The {percent(level)} interval is {percent(bounds[0])} to {percent(bounds[1])}."
     work.result(posterior, meaning)
+
+
+def _note_empty(work: Work, cells: list[Sym]) -> None:
+    if empty := [cell.name for cell in cells if not cell.value]:
+        work.note(
+            "The count of {} is zero. A ratio with a zero below it is infinite (undefined for 0/0), and the log "
+            "method gives no interval for a ratio with a zero cell. Nothing was added to the cells.",
+            " and ".join(empty),
+        )
 
 
 def _meaning(prevalence: Number, posterior: Number, positive: bool, prior: Number | None) -> str:

@@ -6,9 +6,9 @@ from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.formula.notation import subscript
 from probcli.core.numeric.digits import plain
-from probcli.core.numeric.numbers import to_float
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Chart, Phrase, Series, say
+from probcli.core.solution.bars import bar_chart
+from probcli.core.solution.blocks import Chart, Phrase, say
 from probcli.core.solution.work import Work
 
 INDEPENDENCE = "This assumes that the {} are independent of each other, both when H is true and when it is not."
@@ -53,8 +53,7 @@ def _shift(prior: Number, posterior: Number) -> Phrase:
 
 def belief_chart(stages: dict[str, Number]) -> Chart:
     """A bar for the probability of H at each stage."""
-    series = Series("probability of H", "bars", list(stages), [to_float(value) for value in stages.values()])
-    return Chart("The probability of H", "", "probability", (series,))
+    return bar_chart("The probability of H", {"probability of H": stages})
 
 
 def with_evidence(work: Work, prior: Number, likelihood: Number, evidence: Number) -> None:

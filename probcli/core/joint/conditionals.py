@@ -3,9 +3,10 @@
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.joint.grids import grid
 from probcli.core.joint.table import Joint
-from probcli.core.numeric.numbers import divide, to_float
+from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import Cell, Chart, Series, Table, say
+from probcli.core.solution.bars import bar_chart
+from probcli.core.solution.blocks import Cell, Chart, Table, say
 from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
@@ -32,9 +33,7 @@ def _condition(work: Work, joint: Joint, name: str, given: str) -> None:
         found = {at: _chance(joint, {name: level, given: at}, given) for at in joint.levels[given]}
         work.answer(("conditional", name, level, given), found)
     if never := [level for level, p in joint.marginals[given].items() if not p]:
-        work.note(
-            "Nothing can be conditioned on these levels of {}, which have probability 0: {}.", given, listed(never)
-        )
+        work.note("Nothing can be conditioned on levels of {} that have probability 0: {}.", given, listed(never))
     work.show(lambda: _table(joint, name, given), f"conditional.{name}")
 
 
@@ -53,9 +52,8 @@ def _table(joint: Joint, name: str, given: str) -> Table:
 
 
 def _chart(joint: Joint, name: str, given: str) -> Chart:
-    def bars(at: str) -> Series:
-        heights = [to_float(_chance(joint, {name: level, given: at}, given) or 0) for level in joint.levels[name]]
-        return Series(f"{given} = {at}", "bars", list(joint.levels[name]), heights)
+    def heights(at: str) -> dict[str, Number]:
+        return {level: _chance(joint, {name: level, given: at}, given) or 0 for level in joint.levels[name]}
 
-    possible = [level for level, p in joint.marginals[given].items() if p]
-    return Chart(f"{name} given {given}", "", "probability", tuple(map(bars, possible)))
+    possible = [at for at, p in joint.marginals[given].items() if p]
+    return bar_chart(f"{name} given {given}", {f"{given} = {at}": heights(at) for at in possible})

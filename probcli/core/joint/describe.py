@@ -17,6 +17,7 @@ CELLS = Limit(20_000, "cells in the table of two variables", "Choose columns wit
 
 _TEST = ("chi2", "df", "p_value")
 _MOST_CONCLUDED = 6
+_PROBABILITIES = "Joint probabilities, with the marginals as totals"
 
 
 def describe(work: Work, joint: Joint, has_question: bool) -> None:
@@ -27,6 +28,8 @@ def describe(work: Work, joint: Joint, has_question: bool) -> None:
     work.main = "value" if has_question else "marginal"
     if not has_question:
         work.ask(*(_TEST if joint.counts else ["independent"]))
+    if joint.counts and is_two_way and not has_question:  # A test's statistic is worked in decimals.
+        work.style = "decimals"
     _show_table(work, joint)
     work.part(["marginal"], partial(_marginals, work, joint))
     if len(joint.names) < 2:
@@ -50,7 +53,7 @@ def _show_table(work: Work, joint: Joint) -> None:
     elif joint.counts:
         work.show(lambda: grids.with_margins(joint, "Counts", joint.size))
     else:
-        work.show(lambda: grids.with_margins(joint, "Joint probabilities, with the marginals as totals", 1))
+        work.show(lambda: grids.with_margins(joint, _PROBABILITIES, 1))
 
 
 def _marginals(work: Work, joint: Joint) -> None:
@@ -59,7 +62,7 @@ def _marginals(work: Work, joint: Joint) -> None:
         work.show(lambda: grids.marginals(joint))
     elif len(joint.names) == 2 and joint.counts:
         work.explain("Each marginal probability is its row's or column's total over n = {}.", joint.size)
-        work.extra(lambda: grids.with_margins(joint, "Joint probabilities, with the marginals as totals", 1))
+        work.extra(lambda: grids.with_margins(joint, _PROBABILITIES, 1))
     for name, margin in list(joint.marginals.items())[:_MOST_CONCLUDED]:
         if len(joint.names) == 1 and len(margin) <= grids.MOST_COLUMNS:
             for level, p in margin.items():

@@ -41,13 +41,11 @@ def grid(
 def with_margins(joint: Joint, title: str, scale: Number) -> Table:
     """The probabilities of two variables times `scale`, with the totals of the rows and the columns."""
     down, across = joint.marginals.values()
-    return grid(
-        joint,
-        title,
-        lambda a, b: Num(joint.chance((a, b)) * scale),
-        lambda a: Num(down[a] * scale),
-        lambda b: Num(across.get(b, 1) * scale),
-    )
+
+    def cell(*outcome: str) -> Cell:
+        return Num(joint.chance(outcome) * scale)
+
+    return grid(joint, title, cell, lambda a: Num(down[a] * scale), lambda b: Num(across.get(b, 1) * scale))
 
 
 def outcomes(joint: Joint) -> Table:

@@ -60,16 +60,12 @@ def pearson_test(work: Work, joint: Joint) -> None:
         return
     cells: list[Outcome] = list(product(rows, columns))
     expected = {cell: joint.size * joint.product_of_marginals(cell) for cell in cells}
-
-    def both(*cell: str) -> Cell:
-        return say("{} ({})", joint.weights.get(cell, 0), expected.get(cell, 0))
-
-    title = say("Observed O, and in brackets expected {}", Sym("E = row total × column total / n"))
-    work.show(lambda: grid(joint, title, both))
+    title = say("Expected counts, {}", Sym("E = row total × column total / n"))
+    work.show(lambda: grid(joint, title, lambda *cell: expected.get(cell, 0)))
     terms = sum_of((Num(joint.weights.get(cell, 0)) - count) ** 2 / count for cell, count in expected.items())
     chi2 = terms.value
     formula = ops.big_sum((Sym("O") - Sym("E")) ** 2 / Sym("E"))
-    work.state("Pearson's statistic", "χ²", formula, terms, value=chi2, id="chi2")
+    work.state("Pearson's statistic", "χ²", formula, terms, value=chi2, remark="O is the observed count.", id="chi2")
     work.answer("chi2", chi2)
     freedom = (Sym("rows", len(rows)) - 1) * (Sym("columns", len(columns)) - 1)
     df = work.let("df", freedom, "Degrees of freedom", "df").value
@@ -96,8 +92,7 @@ def mutual_information(work: Work, joint: Joint) -> None:
     (first, down), (second, across) = joint.marginals.items()
     cells = [(Num(joint.chance((a, b))), Num(down[a]), across[b]) for (a, b), count in joint.weights.items() if count]
     formula = sum_of(p * ops.ln(p / (row * column)) for p, row, column in cells)
-    remark = say(
-        "The sum over the cells of {}, in nats. It is 0 only under independence.", Sym("p·ln(p / product of marginals)")
-    )
+    summand = Sym("p·ln(p / product of marginals)")
+    remark = say("The sum over the cells of {}, in nats. It is 0 only under independence.", summand)
     found = work.let(f"I({first}; {second})", formula, "Mutual information", "mutual_information", remark)
     work.result(found, "The mutual information, in nats.")

@@ -63,9 +63,8 @@ class Joint:
         rows = {tuple(map(self.value, self.levels, outcome)): w for outcome, w in self.weights.items() if w}
         if not self.counts:
             return FiniteLaw.of(self.levels, rows)
-        return FiniteLaw(
-            tuple(self.levels), {row: int_if_whole(w) for row, w in rows.items()}, int_if_whole(self.size), True
-        )
+        counts = {row: int_if_whole(weight) for row, weight in rows.items()}
+        return FiniteLaw(tuple(self.levels), counts, int_if_whole(self.size), True)
 
     def problem(self, work: Work) -> Problem:
         """A calc problem that has these variables."""

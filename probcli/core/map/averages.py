@@ -49,30 +49,41 @@ def mean_of(work: Work, curve: Curve, function: Callable[[Number], Number | None
             return INF
 
     middle, near = value(0.0), value(curve.spread())
-    if middle is None or near is None or not (is_finite(middle) and is_finite(near)):
-        return None if middle is None or near is None else max(middle, near, key=magnitude)
+    if middle is None or near is None:
+        return None
+    if not (is_finite(middle) and is_finite(near)):
+        return max(middle, near, key=magnitude)
     centre, unit = midpoint(middle), midpoint(magnitude(near - middle) or 1)
 
     def scaled(u: float) -> Number:
         """The distance from the value at the centre, in a unit that suits floats."""
         return INF if (found := value(u)) is None else divide(found - centre, unit)
 
-    endless: set[Number | None] = set()
-    for side in (-1, 1):
-        try:
-            curve.extend(side, lambda u: to_float(ln(1 + abs(midpoint(scaled(u))))))
-        except Unbounded:
-            far = value(curve.end(side) + side * 12.0)
-            endless.add(None if far is None else far * INF)
-        except TooHeavy as reason:
-            work.note("{} It is left out.", str(reason))
-            return None
+    try:
+        endless = {_far_out(curve, side, value) for side in (-1, 1) if not _follow_tail(curve, side, scaled)}
+    except TooHeavy as reason:
+        work.note("{} It is left out.", str(reason))
+        return None
     if endless:
         return endless.pop() if len(endless) == 1 else None
-    if near == middle:
-        return middle
     # The function may grow as exp(u), of which one series can follow only a short stretch.
-    return centre + unit * average(curve, scaled, np.arange(-FLOAT_REACH, FLOAT_REACH, 10.0).tolist(), SLACK)
+    breaks = np.arange(-FLOAT_REACH, FLOAT_REACH, 10.0).tolist()
+    return middle if near == middle else centre + unit * average(curve, scaled, breaks, SLACK)
+
+
+def _follow_tail(curve: Curve, side: int, function: Callable[[float], Number]) -> bool:
+    """Extend the curve until the function's share of that tail is negligible. False if it never is."""
+    try:
+        curve.extend(side, lambda u: to_float(ln(1 + abs(midpoint(function(u))))))
+    except Unbounded:
+        return False
+    return True
+
+
+def _far_out(curve: Curve, side: int, function: Callable[[float], Number | None]) -> Number | None:
+    """±∞, with the sign that the function has far beyond the curve's end."""
+    far = function(curve.end(side) + side * 12.0)
+    return None if far is None else far * INF
 
 
 def where_tail_is(axis: LogAxis, tail: Callable[[Number], Number], target: Number, upper: bool) -> Number | None:

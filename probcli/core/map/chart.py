@@ -12,7 +12,7 @@ from probcli.core.numeric.numbers import is_finite, midpoint, to_float
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Chart, Series
 
-_POINTS = 72
+_POINTS = 160
 # The prior is brought into view only while the posterior keeps this share of the width.
 _LEAST_SHARE = 8
 

@@ -9,12 +9,13 @@ from probcli.core.formula.expr import Expr, Num, Sym, as_expr, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.chart import chart
+from probcli.core.map.formulas import varying_factors
 from probcli.core.map.kernels import Kernel, recognised
 from probcli.core.map.pairs import pair_for
 from probcli.core.map.posterior import Posterior, check_magnitude, log_density, shape_of
-from probcli.core.map.prior import Improper, Prior
-from probcli.core.map.report import Findings, Maxima, Request, distributed
-from probcli.core.map.working import at_an_end, state_derivative, state_mode, state_objective, state_prior
+from probcli.core.map.prior import Improper, Prior, density_with_numbers
+from probcli.core.map.report import Findings, Request, distributed
+from probcli.core.map.working import at_an_end, product_is, state_derivative, state_mode, state_objective, state_prior
 from probcli.core.mle.forms import without_zeros, written_out
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.search import stops
@@ -48,24 +49,23 @@ def solve_by_kernel(
 ) -> Findings:
     """The posterior that `by_kernel` has found. Raises `Improper`."""
     theta, name, likelihood = posterior.symbol, posterior.unknown.name, posterior.likelihood
-    state_prior(work, posterior)
-    work.part([] if work.group else ["map"], lambda: state_objective(work, posterior))
+    state_prior(work, posterior, with_log=False)
     after = {
         key: let_parameter(work, likelihood, posterior.prior, key, kernel.letters[key], _bound(likelihood, formula))
         for key, formula in formulas.items()
     }
     law = Distribution.of(kernel.family, **{key: symbol.value for key, symbol in after.items()})
-    conjugate = "The prior is conjugate: " if posterior.prior.kind == kernel.family else ""
-    why = f"{conjugate}L·π has the form of this density."
-    work.state("Posterior", distributed(theta, kernel.written(after)), law.written, remark=why)
+    _state_posterior(work, posterior, kernel.written(after), law)
     for parameter in law.family.parameters:
         for form in parameter.spellings:
             work.answer(("conjugate", form.name), law[form.name])
-    own = _own_parameters(law, after)
-    report.conclude(work, [Maxima(name, theta, _state_mode(work, posterior, law, own), posterior.mle)], law.written)
+    own = [form.to_parameter(after[form.name]) for _, form, _ in law.forms]  # A normal takes the root of σₙ².
+    symbols, mode = {name: theta}, _state_mode(work, posterior, law, own)
+    report.conclude(work, symbols, {name: mode}, {name: posterior.mle}, law.written)
     average = law.formula(lambda *_: law.family.mean(*own)) if law.has_moment(1) else Num(INF)
-    mean = report.mean_part(work, lambda: {name: work.let(f"E[{theta.name} | data]", average, "Posterior mean").value})
-    report.interval_part(work, request, lambda: {name: [*map(law.quantile, request.tails)]}, say("of {}", law.written))
+    expected, how = f"E[{theta.name} | data]", say("of {}", law.written)
+    mean = report.mean_part(work, symbols, lambda _: work.let(expected, average, "Posterior mean").value)
+    report.interval_part(work, request, symbols, lambda _: [*map(law.quantile, request.tails)], how)
     if request.ask:
         report.answer_from_law(work, request.ask, law, theta)
     bulk = _interior(law)
@@ -73,6 +73,13 @@ def solve_by_kernel(
     work.part(["predictive"], lambda: _prediction(work, posterior, law, after, request))
     work.extra(lambda: chart(posterior, law.quantile))
     return Findings(name, mean, shape_of(law, bulk), law.written)
+
+
+def _state_posterior(work: Work, posterior: Posterior, in_letters: Expr, law: Distribution) -> None:
+    theta, lead = posterior.symbol, "The prior is conjugate. " if posterior.prior.kind == law.family.name else ""
+    shape = varying_factors(density_with_numbers(law, theta), theta)
+    why = say("{}{}, which is this density up to a factor.", lead, product_is(shape, theta))
+    work.state("Posterior", distributed(theta, in_letters), law.written, remark=why)
 
 
 def _bound(likelihood: Likelihood, formula: Expr) -> Expr:
@@ -91,42 +98,33 @@ def let_parameter(work: Work, likelihood: Likelihood, prior: Prior, name: str, l
     check_magnitude(found.value)
     if name == "mean" or sign(found.value) > 0:
         return found
+    cause = "the data have no spread"
     if name in ("shape", "alpha"):
         cause = "there are too few observations" if likelihood.sums.events else "every value is censored"
-    else:
-        cause = (
-            "every value is 0" if name == "rate" and not any(likelihood.sums.extremes) else "the data have no spread"
-        )
+    elif name == "rate" and not any(likelihood.sums.extremes):
+        cause = "every value is 0"
     raise Improper(
         f"--prior {text_of(prior.written)} gives an improper posterior, one that cannot integrate to 1, because "
         f"{cause}: its {name} would be {plain(found.value)}. Give more data, or a proper prior."
     )
 
 
-def _own_parameters(law: Distribution, after: Mapping[str, Sym]) -> list[Expr]:
-    """What the family's formulas take: for the normal, the root of the variance."""
-    return [form.to_parameter(after[form.name]) for _, form, _ in law.forms]
-
-
 def _state_mode(work: Work, posterior: Posterior, law: Distribution, own: list[Expr]) -> Number | None:
-    """By calculus, but for a normal, and for groups, whose posteriors are the question: there by its formula."""
+    """By the family's formula. The full working finds it by calculus too."""
     assert law.family.mode
     peak = law.family.mode(*own)
     with keeping_formulas():
         mode = None if peak is None else as_expr(peak).value
-    is_inside = mode is not None and mode not in law.support
-    by_formula = bool(work.group) or (is_inside and isinstance(peak, Sym))
-    work.part([] if by_formula else ["map"], lambda: state_derivative(work, posterior, mode if is_inside else None))
+    work.part([], lambda: state_objective(work, posterior))
+    work.part([], lambda: state_derivative(work, posterior, None if mode in law.support else mode))
     if peak is None or mode is None:
-        level = law.density(_interior(law)) == 1
-        course = "is level, so all values tie" if level else "grows without bound at both ends"
+        is_level = law.density(_interior(law)) == 1
+        course = "is level, so all values tie" if is_level else "grows without bound at both ends"
         work.note(f"The posterior density {course}, and it has no single mode.")
         return None
-    if not is_inside:
+    if mode in law.support:
         return state_mode(work, posterior, peak, at_an_end(posterior, mode, law.density(mode) == INF))
-    if by_formula:
-        return state_mode(work, posterior, peak, say("That is where a {} density peaks.", law.family.name))
-    return state_mode(work, posterior, mode, "It solves that equation.")
+    return state_mode(work, posterior, peak, "That is where the density of this family peaks.")
 
 
 def _interior(law: Distribution) -> Number:
@@ -139,9 +137,8 @@ def _evidence(work: Work, posterior: Posterior, law: Distribution, at: Number) -
     if (scale := posterior.log_prior_mass) is None:
         return None
     logs = posterior.likelihood.loglik(posterior.unknown.point(at)), posterior.log_prior_at(at) - scale
-    return report.let_evidence(
-        work, posterior.symbol.name, *logs, log_density(law)(at), ops.equals(posterior.symbol, at)
-    )
+    where = ops.equals(posterior.symbol, at)
+    return report.let_evidence(work, posterior.symbol.name, *logs, log_density(law)(at), where)
 
 
 def _prediction(

@@ -36,10 +36,8 @@ def _mean(work: Work, groups: Mapping[str, Findings]) -> None:
     if before is None or after is None or not (is_finite(before) or is_finite(after)):
         work.answer(("difference", "mean"), None)
         return
-    formula, title = (
-        Sym(f"E[{b}]", after) - Sym(f"E[{a}]", before),
-        f"Difference of the posterior means of {first.name}",
-    )
+    formula = Sym(f"E[{b}]", after) - Sym(f"E[{a}]", before)
+    title = f"Difference of the posterior means of {first.name}"
     work.result(work.let(f"E[{b} − {a}]", formula, title, ("difference", "mean")))
 
 
@@ -105,6 +103,5 @@ def _cells(narrow: Curve, wide: Curve, shift: float, unit: Number) -> Any:
 def _average_tail(narrow: Curve, wide: Curve, edges: Any, shift: float, unit: Number, upper: bool) -> float:
     nodes, weights = gauss(edges)
     offsets = narrow.axis.offsets(np.clip(nodes.ravel(), -FLOAT_REACH, FLOAT_REACH), unit)
-    return float(
-        (narrow.density(nodes)[0] * weights).ravel() @ wide.tails(wide.axis.places(offsets + shift, unit), upper)
-    )
+    tails = wide.tails(wide.axis.places(offsets + shift, unit), upper)
+    return float((narrow.density(nodes)[0] * weights).ravel() @ tails)

@@ -13,13 +13,14 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym
 from probcli.core.map import report
 from probcli.core.map.prior import FLAT, JEFFREYS, Prior
-from probcli.core.map.report import EVIDENCE, Ask, Maxima, Request
-from probcli.core.map.working import state_density, state_log_posterior
+from probcli.core.map.report import EVIDENCE, Ask, Request
+from probcli.core.map.working import product_is, state_density, state_log_posterior
 from probcli.core.mle.categories import Categories, state_likelihood
-from probcli.core.numeric.numbers import divide, ln, to_float, total
+from probcli.core.numeric.numbers import divide, ln, total
 from probcli.core.numeric.real import Number
 from probcli.core.numeric.special import log_gamma
-from probcli.core.solution.blocks import Cell, Chart, Series, say
+from probcli.core.solution.bars import bar_chart
+from probcli.core.solution.blocks import Cell, Chart, say
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
@@ -64,11 +65,14 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
     if request.ask:
         _answer(work, request.ask, updated, whole)
     work.part(["log_evidence"], lambda: _evidence(work, likelihood, alphas, updated))
-    report.conclude(work, [Maxima(label, label, modes[label], divide(counts[label], n)) for label in alphas])
-    means = report.mean_part(work, lambda: _means(work, alphas, updated, n))
+    labels = {label: label for label in alphas}
+    report.conclude(work, labels, modes, {label: divide(count, n) for label, count in counts.items()})
+    with work.aside("posterior_mean", "predictive"):
+        _state_mean(work, alphas, n)
+    means = report.mean_part(work, labels, lambda label: divide(updated[label], whole))
     marginal = cache(lambda a: [*map(Distribution.of("beta", alpha=a, beta=whole - a).quantile, request.tails)])
     how = "of Beta(aₖ, Σ aₖ − aₖ), the posterior of pₖ alone"
-    report.interval_part(work, request, lambda: {label: marginal(a) for label, a in updated.items()}, how)
+    report.interval_part(work, request, labels, lambda label: marginal(updated[label]), how)
     work.answer("conjugate", {"alpha": updated})
     work.part(["predictive"], lambda: work.answer("predictive", {"mean": dict(means())}))
     work.extra(lambda: _chart(alphas, counts, updated))
@@ -77,9 +81,7 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
 def _state_mode(work: Work, alphas: ByLabel, counts: ByLabel, updated: ByLabel) -> ByLabel:
     excess = {label: max(a - 1, 0) for label, a in updated.items()}
     room = total(excess.values())
-    why: Cell = say(
-        "They sum to 1, so {}. Each term of g is concave, so this is the maximum.", ops.equals(Sym("λ"), room)
-    )
+    why: Cell = "That is where a Dirichlet density peaks."
     if poles := [label for label, a in updated.items() if a < 1]:
         why = None
         work.note(
@@ -87,8 +89,7 @@ def _state_mode(work: Work, alphas: ByLabel, counts: ByLabel, updated: ByLabel) 
             "there, and shares the rest in proportion to aₖ − 1.",
             listed(poles),
         )
-    shares = (_UPDATED - 1) / ops.big_sum(_UPDATED - 1)
-    work.state("MAP: the posterior's mode", "p̂ₖ", (_UPDATED - 1) / Sym("λ"), shares, remark=why)
+    work.state("MAP: the posterior's mode", "p̂ₖ", (_UPDATED - 1) / ops.big_sum(_UPDATED - 1), remark=why)
 
     def row(label: str) -> list[Cell]:
         return [label, counts[label], alphas[label], Num(updated[label]), Num(excess[label]) / room]
@@ -97,12 +98,13 @@ def _state_mode(work: Work, alphas: ByLabel, counts: ByLabel, updated: ByLabel) 
     return {label: divide(share, room) for label, share in excess.items()}
 
 
-def _means(work: Work, alphas: ByLabel, updated: ByLabel, n: Number) -> ByLabel:
-    whole = work.let("A", Sym("n", n) + Sym("Σ αₖ", total(alphas.values())), "Total of the posterior's parameters")
+def _state_mean(work: Work, alphas: ByLabel, n: Number) -> None:
+    work.let("A", Sym("n", n) + Sym("Σ αₖ", total(alphas.values())), "Total of the posterior's parameters")
     why = "This is also the chance that the next observation is k."
     work.state("Posterior mean", "E[pₖ | data]", _UPDATED / Sym("A"), remark=why)
-    _explain_smoothing(work, set(alphas.values()))
-    return {label: divide(a, whole.value) for label, a in updated.items()}
+    rule = "Add-ε smoothing, (nₖ + ε)/(n + Kε), is the mean under Dirichlet(ε) and the mode under Dirichlet(ε + 1)."
+    alpha, *others = set(alphas.values())
+    work.explain("{}{}", rule, "" if others else say(" So here the posterior mean is add-{} smoothing.", Num(alpha)))
 
 
 def _evidence(work: Work, likelihood: Categories, alphas: ByLabel, updated: ByLabel) -> None:
@@ -113,29 +115,20 @@ def _evidence(work: Work, likelihood: Categories, alphas: ByLabel, updated: ByLa
 
 
 def _state_objective(work: Work, likelihood: Categories, prior: Prior) -> None:
-    state_likelihood(work, likelihood)
+    state_likelihood(work, likelihood, with_log=False)
     remarks = {
         FLAT: "A flat prior is Dirichlet(1), and the MAP is then the MLE.",
         JEFFREYS: "Jeffreys' prior is Dirichlet(1/2).",
     }
     state_density(work, ops.big_product(_P ** (_ALPHA - 1)), remarks.get(prior.kind), Sym("p"))
-    state_log_posterior(work, ops.big_sum((_COUNT + _ALPHA - 1) * ops.ln(_P)), Sym("p"))
-    why = "The prior is conjugate: the posterior is a Dirichlet with these parameters."
+    product = product_is(ops.big_product(_P ** (_COUNT + _ALPHA - 1)), Sym("p"))
+    why: Cell = say("The prior is conjugate. {}, which is Dirichlet(a) up to a factor.", product)
     work.state("Posterior", _UPDATED, _COUNT + _ALPHA, remark=why)
-    why = "The Lagrange multiplier λ holds the probabilities to a sum of 1."
-    slope = ops.partial(Sym("(g − λ·(Σ pₖ − 1))"), _P)
-    work.state("Derivative, set to zero", slope, (_UPDATED - 1) / _P - Sym("λ"), 0, remark=why)
-
-
-def _explain_smoothing(work: Work, alphas: set[Number]) -> None:
-    rule = (
-        "Add-ε smoothing, (nₖ + ε)/(n + Kε), is the posterior mean under Dirichlet(ε) and the mode under "
-        "Dirichlet(ε + 1)."
-    )
-    if len(alphas) > 1:
-        work.explain(rule)
-    else:
-        work.explain(rule + " So here the posterior mean is add-{} smoothing.", *map(Num, alphas))
+    with work.aside():
+        state_log_posterior(work, ops.big_sum((_COUNT + _ALPHA - 1) * ops.ln(_P)), Sym("p"))
+        why = "The Lagrange multiplier λ makes the probabilities sum to 1. As g is concave, this is its maximum."
+        slope = ops.partial(Sym("(g − λ·(Σ pₖ − 1))"), _P)
+        work.state("Derivative, set to zero", slope, (_UPDATED - 1) / _P - Sym("λ"), 0, remark=why)
 
 
 def _answer(work: Work, ask: Ask, updated: ByLabel, whole: Number) -> None:
@@ -150,10 +143,9 @@ def _answer(work: Work, ask: Ask, updated: ByLabel, whole: Number) -> None:
 def _chart(alphas: ByLabel, counts: ByLabel, updated: ByLabel) -> Chart:
     labels = list(alphas) if len(alphas) <= _MOST_BARS else sorted(alphas, key=lambda k: -updated[k])[:_MOST_BARS]
 
-    def shares(name: str, weights: ByLabel) -> Series:
+    def shares(weights: ByLabel) -> ByLabel:
         whole = total(weights.values())
-        return Series(name, "bars", labels, [to_float(divide(weights[label], whole)) for label in labels])
+        return {label: divide(weights[label], whole) for label in labels}
 
-    series = shares("prior mean", alphas), shares("MLE", counts), shares("posterior mean", updated)
-    which = ", the largest only" if len(labels) < len(alphas) else ""
-    return Chart(f"Prior, data and posterior{which}", "", "probability", series)
+    title = "Prior, data and posterior" + (", the largest only" if len(labels) < len(alphas) else "")
+    return bar_chart(title, {"prior mean": shares(alphas), "MLE": shares(counts), "posterior mean": shares(updated)})

@@ -14,8 +14,8 @@ from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.posterior import law_at, mle_of
 from probcli.core.map.prior import Prior, UnknownParameter
-from probcli.core.map.report import EVIDENCE, Ask, Findings, Maxima, Request
-from probcli.core.map.working import PRIOR, posterior_of, state_substitution
+from probcli.core.map.report import EVIDENCE, Ask, Findings, Request
+from probcli.core.map.working import DATA, PRIOR, posterior_of, state_substitution
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.report import hat
@@ -45,19 +45,20 @@ def solve_discrete(
 ) -> Findings:
     """The posterior probability of each value, and all that follows from those."""
     theta, name = unknown.symbol, unknown.name
-    state_likelihood(work, likelihood)
+    state_likelihood(work, likelihood, with_log=False)
     state_substitution(work, unknown)
     if any(unknown.parameter.symbol in symbols(end) for end in likelihood.model.support):
-        work.explain("The data run from {} to {}.", *likelihood.sums.extremes)
+        least, greatest = likelihood.sums.extremes
+        work.explain("Here {} and {}.", ops.equals(Sym("min xᵢ"), least), ops.equals(Sym("max xᵢ"), greatest))
     heights = {value: _likelihood_at(likelihood, unknown, value) for value in prior.table}
     evidence, posterior = _state_table(work, theta, prior.table, heights)
     work.answer("posterior", {label_of(value): chance for value, chance in posterior.items()})
     mode = _state_mode(work, theta, posterior)
-    report.conclude(work, [Maxima(name, theta, mode, mle_of(likelihood, unknown))])
-    work.conclude(posterior_of(ops.equals(theta, mode)), posterior[mode])
-    mean = report.mean_part(work, lambda: {name: _mean(work, theta, posterior)})
+    report.conclude(work, {name: theta}, {name: mode}, {name: mle_of(likelihood, unknown)})
+    work.conclude(Operator("P")(ops.given(ops.equals(theta, mode), DATA)), posterior[mode])
+    mean = report.mean_part(work, {name: theta}, lambda _: _mean(work, theta, posterior))
     how = "of the posterior: the first values at which its running total reaches those"
-    report.interval_part(work, request, lambda: {name: [_quantile(posterior, q) for q in request.tails]}, how)
+    report.interval_part(work, request, {name: theta}, lambda _: [_quantile(posterior, q) for q in request.tails], how)
     if request.ask:
         _probability(work, request.ask, posterior)
     report.evidence_part(work, likelihood, lambda: work.let(EVIDENCE, ops.ln(evidence), "Log evidence", "log_evidence"))
@@ -94,13 +95,7 @@ def _state_table(work: Work, theta: Sym, prior: Probabilities, heights: Probabil
     def row(value: Number) -> list[Cell]:
         return [Num(value), prior[value], heights[value], products[value], posterior[value]]
 
-    header: list[Cell] = [
-        theta,
-        say("Prior {}", Sym("π")),
-        say("Likelihood {}", Sym("L")),
-        Sym("π") * Sym("L"),
-        "Posterior",
-    ]
+    header: list[Cell] = [theta, say("Prior {}", Sym("π")), say("Likelihood {}", Sym("L")), "Product", "Posterior"]
     work.show(lambda: table(title, header, shown, row, ["Σ", "", "", evidence, 1]))
     return Sym("P(data)", evidence), posterior
 
@@ -142,9 +137,8 @@ def _prediction(
     means = [mean * p for law, p in mixture if (mean := law.mean()) is not None]
     bounds = [_mixed_quantile(mixture, q) if len(mixture) <= _MOST_MIXED else None for q in request.tails]
     work.explain("The next observation has its law at each value, weighted by the posterior.")
-    report.report_prediction(
-        work, request, total(means) if len(means) == len(mixture) else None, bounds, likelihood.model
-    )
+    mean = total(means) if len(means) == len(mixture) else None
+    report.report_prediction(work, request, mean, bounds, likelihood.model)
 
 
 def _mixed_quantile(mixture: list[tuple[Distribution, Number]], q: Number) -> Number:

@@ -139,31 +139,21 @@ def _state(work: Work, by: str, groups: Mapping[str, Findings], curves: Mapping[
     first, others = groups[ranked[0]], ops.big_product(Operator("Fₖ")(x))
     if len(groups) == 2:
         wins, how = _above({label: groups[label] for label in ranked}, axis)
-        work.state(
-            "Chance of being the highest", "P({} > {})".format(*ranked), wins, value=chances[ranked[0]], remark=how
-        )
+        event = "P({} > {})".format(*ranked)
+        work.state("Chance of being the highest", event, wins, value=chances[ranked[0]], remark=how)
     else:
         wins = ops.integral(Operator("fⱼ")(x) * others, x, axis.low, axis.high)
         work.state("Chance of being the highest", "P(j is highest)", wins, remark=_LEGEND)
     _conclude(work, first.name, ranked, chances)
     with work.aside("expected_loss"):
-        why = say(
-            "How far the {} of j is expected to lie below the highest: the cost of choosing j. {}",
-            first.name,
-            _LEGEND if len(groups) == 2 else "",
-        )
+        words = "How far the {} of j is expected to lie below the highest: the cost of choosing j. {}"
+        why = say(words, first.name, _LEGEND if len(groups) == 2 else "")
         loss = ops.integral(Operator("Fⱼ")(x) * (1 - others), x, axis.low, axis.high)
         work.state("Expected loss", "E[max θₖ − θⱼ]", loss, remark=why)
-
-    def row(label: str) -> list[Cell]:
-        return [label, groups[label].law or "", chances[label], losses[label]]
-
+    rows = [(label, groups[label].law or "", chances[label], losses[label]) for label in curves]
+    header = by, "Posterior" if first.law else "", "P(highest)", "Expected loss"
     with work.aside("expected_loss") if len(groups) == 2 else nullcontext():
-        work.show(
-            lambda: table(
-                None, (by, "Posterior" if first.law else "", "P(highest)", "Expected loss"), list(curves), row
-            )
-        )
+        work.show(lambda: table(None, header, rows, list))
     work.extra(lambda: _chart(first.name, {k: curves[k] for k in curves if k in ranked[:_DRAWN]}, len(curves)))
 
 

@@ -17,7 +17,7 @@ from probcli.core.map.formulas import varying_terms
 from probcli.core.map.pairs import student
 from probcli.core.map.posterior import fit_or_none, log_density, shape_of
 from probcli.core.map.prior import FLAT, JEFFREYS, Prior
-from probcli.core.map.report import Findings, Maxima, Request, distributed
+from probcli.core.map.report import Findings, Request, distributed
 from probcli.core.map.working import OBJECTIVE, WHY_FLAT, state_density, state_log_posterior
 from probcli.core.mle.derivation import state_likelihood
 from probcli.core.mle.forms import with_powers
@@ -43,20 +43,18 @@ def solve_normal(work: Work, likelihood: Likelihood, prior: Prior, request: Requ
     values = {name: symbol.value for name, symbol in zip(_LETTERS, after, strict=True)}
     laws, symbols = _marginals(values), {"mean": _MEAN, "variance": _VARIANCE}
     mode, fit = _state_mode(work, centre, shape, scale), fit_or_none(likelihood)
-    report.conclude(work, [Maxima(name, symbols[name], mode[name], fit.values[name] if fit else None) for name in laws])
+    report.conclude(work, symbols, mode, fit.values if fit else {})
     with work.aside("posterior_mean", "low", "high", "probability"):
         for name, law in laws.items():
             work.state(f"Marginal posterior of the {name}", distributed(symbols[name], law.written))
-    means = report.mean_part(work, lambda: {name: law.mean() for name, law in laws.items()})
-
-    def bounds() -> dict[str, report.Bounds]:
-        return {name: [*map(law.quantile, request.tails)] for name, law in laws.items()}
+    means = report.mean_part(work, symbols, lambda name: laws[name].mean())
 
     def evidence() -> Sym:
         logs = likelihood.loglik(mode), _log_joint(start, mode), _log_joint(values, mode)
         return report.let_evidence(work, "μ̂, σ̂²", *logs, "the MAP")
 
-    report.interval_part(work, request, bounds, "of each marginal posterior")
+    how = "of each marginal posterior"
+    report.interval_part(work, request, symbols, lambda name: [*map(laws[name].quantile, request.tails)], how)
     if request.ask:
         report.answer_from_law(work, request.ask, laws[request.ask.name], symbols[request.ask.name])
     report.evidence_part(work, likelihood, lambda: None if prior.vague else evidence())
@@ -69,7 +67,7 @@ def solve_normal(work: Work, likelihood: Likelihood, prior: Prior, request: Requ
 def _state_objective(work: Work, likelihood: Likelihood, prior: Prior, before: list[Sym]) -> None:
     """The likelihood and the prior; and for the full working, the derivatives that are 0 at the mode."""
     model, both, (weight, centre, shape, scale) = likelihood.model, (_MEAN, _VARIANCE), before
-    state_likelihood(work, likelihood)
+    state_likelihood(work, likelihood, with_log=False)
     exponent = -scale / _VARIANCE - weight * (_MEAN - centre) ** 2 / (2 * _VARIANCE)
     conjugate = "σ² is inverse gamma with shape α₀ and scale β₀. Given σ², μ is normal about μ₀ with variance σ²/κ₀."
     density, why = {

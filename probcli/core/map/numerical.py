@@ -17,14 +17,8 @@ from probcli.core.map.kernels import coefficients
 from probcli.core.map.peaks import Peak, peaks_of
 from probcli.core.map.posterior import Posterior, PosteriorShape
 from probcli.core.map.prior import Improper
-from probcli.core.map.report import Findings, Maxima, Request
-from probcli.core.map.working import (
-    at_an_end,
-    state_derivative,
-    state_mode,
-    state_objective,
-    state_prior,
-)
+from probcli.core.map.report import Findings, Request
+from probcli.core.map.working import at_an_end, state_derivative, state_mode, state_objective, state_prior
 from probcli.core.mle.derivation import ELL
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, magnitude, midpoint, sign
@@ -55,10 +49,11 @@ def solve_numerically(work: Work, posterior: Posterior, request: Request) -> Fin
         integrals()
     state_prior(work, posterior)
     state_objective(work, posterior)
-    report.conclude(work, [Maxima(name, theta, _state_mode(work, posterior, peaks), posterior.mle)])
-    mean = report.mean_part(work, lambda: {name: integrals().mean()})
+    symbols = {name: theta}
+    report.conclude(work, symbols, {name: _state_mode(work, posterior, peaks)}, {name: posterior.mle})
+    mean = report.mean_part(work, symbols, lambda _: integrals().mean())
     how = say("of the density ∝ {}, whose cdf is tabulated from sampled points", ops.exp(Operator("g")(theta)))
-    report.interval_part(work, request, lambda: {name: integrals().interval()}, how)
+    report.interval_part(work, request, symbols, lambda _: integrals().interval(), how)
     if request.ask:
         integrals().probability(request.ask)
     report.evidence_part(work, posterior.likelihood, lambda: integrals().evidence())
@@ -133,8 +128,8 @@ def _why(posterior: Posterior, peak: Peak) -> Cell:
     """Why the highest peak is where it is."""
     law, theta, at = posterior.prior.distribution, posterior.symbol, peak.at
     if peak.kind == "smooth":
-        found = "It solves that equation exactly" if not isinstance(at, Real) else "It is found by a root search"
-        return f"{found}. The derivative's sign at points across the whole range shows no higher peak."
+        how = "numerically" if isinstance(at, Real) else "exactly"
+        return f"It solves that equation {how}. A search of the whole range found no higher peak."
     if peak.kind in ("end", "pole"):
         return at_an_end(posterior, at, peak.kind == "pole")
     if law and posterior.prior.penalty == "lasso" and at in posterior.prior.corners and not posterior.model.corners:

@@ -129,7 +129,7 @@ class Posterior:
 
         def folded(node: Expr) -> Expr | None:
             if isinstance(node, Call) and node.name in STATISTICS:
-                return Num(self.likelihood.values([node])[0]) if is_free_of(node, self.symbol) else None
+                return Num(self.likelihood.value_of(node)) if is_free_of(node, self.symbol) else None
             letters = {leaf.name for leaf in nodes(node) if isinstance(leaf, Sym) and leaf.bound is None}
             return Num(evaluate(node, known)) if known.keys() >= letters else None
 
@@ -210,20 +210,17 @@ class Posterior:
         return sorted(x for x in found if self.range[0] < x < self.range[1])
 
     @cached_property
-    def by_rows(self) -> bool:
-        """Whether every value of the log-likelihood takes a pass over the data."""
-        return not all(map(is_of_data, statistics_in([self.model.formula])))
-
-    @cached_property
     def _fast(self) -> bool:
-        return self.by_rows and self.likelihood.sums.distinct > _FEW_ROWS and self.likelihood.suits_floats
+        """Whether to use floats, as every value of the log-likelihood takes a pass over more than a few rows."""
+        by_rows = not all(map(is_of_data, statistics_in([self.model.formula])))
+        return by_rows and self.likelihood.sums.distinct > _FEW_ROWS and self.likelihood.suits_floats
 
     def loglik(self, value: Number) -> Number:
         """In floats if that is quicker. Where a term overflows, the data are all but impossible."""
         ways = [True, False] if self._fast and self.likelihood.precise else [self._fast]
         for fast in ways:
             try:
-                return self.likelihood.values([self.model.formula], self.unknown.point(value), fast)[0]
+                return self.likelihood.value_of(self.model.formula, self.unknown.point(value), fast)
             except (Undefined, PastLimit, decimal.Overflow):
                 continue
         return -INF
@@ -242,7 +239,7 @@ class Posterior:
         if self.model.numerical_part:
             slope = self.likelihood.slopes(point, [parameter], fast)[1][0]
         else:
-            slope = self.likelihood.values([self.model.partial(parameter)], point, fast)[0]
+            slope = self.likelihood.value_of(self.model.partial(parameter), point, fast)
         return slope * evaluate(self._chain, {self.symbol.name: value})
 
     def slope(self, value: Number, fast: bool = False) -> Number:

@@ -9,8 +9,8 @@ from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
-from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Expr, Num, Sym, as_expr, evaluate, rewrite
+from probcli.core.formula.algebra import is_sum, tidied
+from probcli.core.formula.expr import Expr, Num, Sym, as_expr, evaluate, rewrite, substituted, symbols
 from probcli.core.mle.model import Model
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number
@@ -107,6 +107,12 @@ def density_of(distribution: Distribution, symbol: Sym) -> Expr:
         return Sym(f"{node.name[0]}₀{node.name[1:]}", node.bound) if isinstance(node, Sym) else None
 
     return rewrite(distribution.formula(distribution.family.density, PLACE), rule)
+
+
+def density_with_numbers(distribution: Distribution, symbol: Sym) -> Expr:
+    """The density at `symbol` with the parameters' values put in, and exponents such as α − 1 worked out."""
+    density = substituted(density_of(distribution, symbol))
+    return rewrite(density, lambda node: Num(node.value) if is_sum(node) and not symbols(node) else None)
 
 
 def prior_density(prior: Prior, model: Model, unknown: UnknownParameter) -> Expr:

@@ -9,7 +9,7 @@ from probcli.core.map.discrete import solve_discrete
 from probcli.core.map.normal import solve_normal
 from probcli.core.map.posterior import Posterior, fit_or_none
 from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, Improper, Prior, UnknownParameter
-from probcli.core.map.report import Findings, Maxima, Request
+from probcli.core.map.report import Findings, Request
 from probcli.core.map.working import WHY_FLAT, state_density
 from probcli.core.mle.categories import Categories
 from probcli.core.mle.derivation import derive, describe, tell_of_ties
@@ -63,12 +63,10 @@ def _too_many(model: Model, prior: Prior) -> InputError:
     likeliest = free[-1] if prior.support[0] >= 0 else free[0]
     meant = UnknownParameter.of(model, prior.on or likeliest).parameter.name
     held = ",".join(f"{name}=…" for name in free if name != meant)
-    joint = (
-        ", or give a prior on both: nig(mean,weight,shape,scale), jeffreys or flat" if _has_joint_prior(model) else ""
-    )
+    on_both = ", or give a prior on both: nig(mean,weight,shape,scale), jeffreys or flat"
     return InputError(
         f"--prior is on one parameter, but {model.family.name} has {len(free)} free: {listing(free)}. "
-        f"Hold the rest, as in --fix {held}{joint}."
+        f"Hold the rest, as in --fix {held}{on_both if _has_joint_prior(model) else ''}."
     )
 
 
@@ -129,6 +127,6 @@ def _mode_alone(work: Work, likelihood: Likelihood, request: Request, reason: st
     symbols = {parameter.name: Sym(parameter.symbol) for parameter in likelihood.free}
     state_density(work, Num(1), WHY_FLAT, *symbols.values())
     work.note("Only the MAP is given. {}", reason)
-    report.conclude(work, [Maxima(name, symbols[name], value, value) for name, value in fit.values.items()])
+    report.conclude(work, symbols, fit.values, fit.values)
     work.answers |= {group: dict.fromkeys(fit.values) for group in ("posterior_mean", "low", "high")}
     work.answers |= {"log_evidence": None, "predictive": dict.fromkeys(("mean", "low", "high"))}

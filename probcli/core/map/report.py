@@ -7,11 +7,10 @@ from typing import NamedTuple
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import is_sum
-from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite, substituted, sum_of, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.map.pairs import Predictive
 from probcli.core.map.posterior import PosteriorShape
-from probcli.core.map.prior import density_of
+from probcli.core.map.prior import density_with_numbers
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.numeric.digits import plain
@@ -26,6 +25,8 @@ _MOST_CONCLUSIONS = 6
 
 # A number for each parameter, by name. None stands for a value that does not exist.
 ByName = Mapping[str, Number | None]
+# How the working writes each parameter, by name.
+Symbols = Mapping[str, Cell]
 Bounds = Sequence[Number | None]
 
 
@@ -68,51 +69,44 @@ class Findings(NamedTuple):
     law: Expr | None = None
 
 
-class Maxima(NamedTuple):
-    """The MAP of one parameter, and its MLE. None stands for a value that does not exist."""
-
-    name: str
-    symbol: Cell
-    mode: Number | None
-    mle: Number | None
-
-
 def _exactly(value: Number | None) -> Expr | None:
     """A fraction is its own closed form."""
     return None if value is None or isinstance(value, Real) else Num(value)
 
 
-def conclude(work: Work, estimates: Sequence[Maxima], posterior: Expr | None = None) -> None:
-    """Answer `map` and `mle`. `posterior` is its distribution, where that has a name."""
-    for one in estimates:
-        work.answer(("map", one.name), one.mode, _exactly(one.mode))
-        work.answer(("mle", one.name), one.mle)
-    for one in estimates[:_MOST_CONCLUSIONS]:
-        meaning = say("There is no MLE.") if one.mle is None else say("The MLE is {}.", one.mle)
+def conclude(work: Work, symbols: Symbols, modes: ByName, mles: ByName, posterior: Expr | None = None) -> None:
+    """Answer `map` and `mle`, and put both in the final answer with the `posterior`, if that has a name."""
+    for name, mode in modes.items():
+        work.answer(("map", name), mode, _exactly(mode))
+        work.answer(("mle", name), mles.get(name))
+    for name in list(modes)[:_MOST_CONCLUSIONS]:
+        meaning = say("There is no MLE.") if mles.get(name) is None else say("The MLE is {}.", mles[name])
         if posterior:
             meaning = say("The posterior is {}. {}", posterior, meaning)
-        work.conclude(say("MAP of {}", one.symbol), one.mode, meaning)
-    if len(estimates) > _MOST_CONCLUSIONS:
-        work.conclude("Not shown here", say("{} more; -q prints them all", len(estimates) - _MOST_CONCLUSIONS))
+        work.conclude(say("MAP of {}", symbols[name]), modes[name], meaning)
+    if len(modes) > _MOST_CONCLUSIONS:
+        work.conclude("Not shown here", say("{} more; -q prints them all", len(modes) - _MOST_CONCLUSIONS))
 
 
-def mean_part(work: Work, means: Callable[[], ByName]) -> Callable[[], ByName]:
-    """The part that answers `posterior_mean`."""
+def mean_part(work: Work, symbols: Symbols, mean: Callable[[str], Number | None]) -> Callable[[], ByName]:
+    """The part that answers `posterior_mean`, with the `mean` of each parameter."""
 
     def write() -> ByName:
-        found = means()
-        for name, mean in found.items():
-            work.answer(("posterior_mean", name), mean, _exactly(mean))
+        found = {name: mean(name) for name in symbols}
+        for name, value in found.items():
+            work.answer(("posterior_mean", name), value, _exactly(value))
+        for name in list(found)[:_MOST_CONCLUSIONS]:
+            work.conclude(say("Posterior mean of {}", symbols[name]), found[name])
         return found
 
     return work.part(["posterior_mean"], write)
 
 
-def interval_part(work: Work, request: Request, bounds: Callable[[], Mapping[str, Bounds]], how: Cell) -> None:
-    """The part that answers `low` and `high`. `how` says where the quantiles come from."""
+def interval_part(work: Work, request: Request, symbols: Symbols, bounds: Callable[[str], Bounds], how: Cell) -> None:
+    """The part that answers `low` and `high`, with the `bounds` of each parameter. `how` says where those come from."""
 
     def write() -> None:
-        found = bounds()
+        found = {name: bounds(name) for name in symbols}
         for name, (low, high) in found.items():
             work.answer(("low", name), low)
             work.answer(("high", name), high)
@@ -122,17 +116,17 @@ def interval_part(work: Work, request: Request, bounds: Callable[[], Mapping[str
             work.show(lambda: table(None, ("", "Low", "High"), list(found), lambda name: [name, *found[name]]))
             return
         for name, ends in found.items():
-            conclude_interval(work, request, name, ends)
+            conclude_interval(work, request, symbols[name], ends)
 
     work.part(["low", "high"], write)
     if request.interval:
         work.ask("low", "high")
 
 
-def conclude_interval(work: Work, request: Request, name: str, ends: Bounds) -> None:
+def conclude_interval(work: Work, request: Request, symbol: Cell, ends: Bounds) -> None:
     """The line of the answer for one credible interval."""
     low, high = ("none" if end is None else end for end in ends)
-    work.conclude(say("{} interval for {}", request.percent, name), say("{} to {}", low, high))
+    work.conclude(say("{} credible interval for {}", request.percent, symbol), say("{} to {}", low, high))
 
 
 def can_predict(model: Model) -> bool:
@@ -190,11 +184,7 @@ def areas(ask: Ask, density: Expr, theta: Sym, low: Number, high: Number) -> Exp
 
 def answer_from_law(work: Work, ask: Ask, law: Distribution, theta: Sym) -> None:
     """Answer a question about a parameter whose posterior is `law`."""
-
-    def added_up(node: Expr) -> Expr | None:
-        return Num(node.value) if is_sum(node) and not symbols(node) else None
-
-    formula = areas(ask, rewrite(substituted(density_of(law, theta)), added_up), theta, *law.support)
+    formula = areas(ask, density_with_numbers(law, theta), theta, *law.support)
     how = say("The integrand is the density of {}, so this comes from its cdf.", law.written)
     state_probability(work, ask, formula, total(map(law.probability, ask.events)), how)
 

@@ -37,7 +37,7 @@ class MadeUpCase:
     def value(self, formula: Expr, at: Number = 0) -> Number:
         """A formula in the letters, the data's statistics and the unknown."""
         known = {Sym(name): Num(number) for name, number in {**self.letters, self.unknown.symbol.name: at}.items()}
-        return self.likelihood.values([replaced(formula, known)])[0]
+        return self.likelihood.value_of(replaced(formula, known))
 
     def _height(self, at: Number) -> Number:
         try:
@@ -78,12 +78,11 @@ class MadeUpCase:
 
 def trials(model: Model, unknown: UnknownParameter, prior: Prior) -> list[MadeUpCase]:
     """Samples of several sizes, each from all over the support at another value of the unknown."""
+    least, greatest = model.support
+    pieces = model.law.pieces if model.is_typed else [DensityPiece(least, greatest, model.density)]
     found = []
     for turn in range(_TRIALS):
         point = {p.symbol: model.fixed.get(p.name, typical(p.domain, turn)) for p in model.parameters}
-        pieces = (
-            model.law.pieces if model.is_typed else [DensityPiece(model.support[0], model.support[1], model.density)]
-        )
         low, high = pieces[0].ends(point)[0], pieces[-1].ends(point)[1]
         if low >= high:  # As for a uniform whose upper end is below the other.
             continue

@@ -35,14 +35,19 @@ def posterior_of(*unknowns: Expr) -> Expr:
     return PRIOR(ops.given(ops.list_of(*unknowns), DATA))
 
 
+def product_is(shape: Expr, unknown: Sym) -> Expr:
+    """L(θ)·π(θ) ∝ `shape`."""
+    return ops.RELATIONS["∝"](Operator("L")(unknown) * PRIOR(unknown), shape)
+
+
 def state_density(work: Work, shape: Expr, remark: Cell, *unknowns: Sym) -> None:
     """The step that gives the prior's density, up to a factor."""
     work.state("Prior", ops.RELATIONS["∝"](PRIOR(*unknowns), shape), remark=remark)
 
 
-def state_prior(work: Work, posterior: Posterior) -> None:
-    """The likelihood, and the prior that it is to be multiplied by."""
-    state_likelihood(work, posterior.likelihood)
+def state_prior(work: Work, posterior: Posterior, with_log: bool = True) -> None:
+    """The likelihood, `with_log` its logarithm too, and the prior that it is to be multiplied by."""
+    state_likelihood(work, posterior.likelihood, with_log)
     prior, theta = posterior.prior, posterior.symbol
     shape = varying_factors(posterior.prior_density, theta)
     state_density(work, shape, _about_prior(posterior, shape), theta)
@@ -167,5 +172,5 @@ def at_an_end(posterior: Posterior, mode: Number, pole: bool) -> Cell:
         who = "it can take"
     else:
         who = "the prior allows" if mode in posterior.prior.support else "the data allow"
-    words = f"g keeps rising as {{}} moves towards {{}}, the last value that {who}. So the mode is that end."
+    words = f"The posterior keeps rising as {{}} nears {{}}, the last value that {who}. So the mode is that end."
     return say(words, *parts)

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from probcli.core.data import Sample
 from probcli.core.formula.expr import Expr, Sym
 from probcli.core.numeric.matrices import Vector
-from probcli.core.numeric.numbers import to_float
+from probcli.core.numeric.numbers import to_float, total
 from probcli.core.numeric.real import Number
+from probcli.core.solution.bars import bar_chart
 from probcli.core.solution.blocks import Chart, Series
 from probcli.core.solution.histogram import MOST_BARS, histogram
 
@@ -16,10 +17,9 @@ _MOST_COMPONENTS = 12
 def mass(name: str, distribution: Sequence[tuple[Number, Number]]) -> Chart:
     """A bar for each value of a random variable, or a histogram of many."""
     points = [(to_float(x), to_float(p)) for x, p in distribution]
-    bars = Series(name, "bars", *map(list, zip(*points, strict=True)))
-    return Chart(
-        "The distribution", name, "probability", (bars if len(points) <= MOST_BARS else histogram(name, points),)
-    )
+    is_short = len(points) <= MOST_BARS
+    bars = Series(name, "bars", [x for x, _ in points], [p for _, p in points]) if is_short else histogram(name, points)
+    return Chart("The distribution", name, "probability", (bars,))
 
 
 def _sketch(sample: Sample, term: Expr) -> list[tuple[float, float]]:
@@ -47,16 +47,9 @@ def of_data(sample: Sample, terms: Mapping[str, Expr]) -> Chart | None:
     return Chart("Scatter plot" + sampled, names[0], names[1], (Series("data", "points", across, up),))
 
 
-def group_means(by: str, name: str, means: Mapping[str, Number]) -> Chart:
-    """A bar for each group."""
-    bars = Series("mean", "bars", list(means), [to_float(mean) for mean in means.values()])
-    return Chart(f"Mean of {name} by {by}", by, "mean", (bars,))
-
-
 def scree(shares: Vector) -> Chart:
     """The share of each principal component; of many, the last ones together."""
-    heights = {f"PC{position}": to_float(share) for position, share in enumerate(shares[:_MOST_COMPONENTS], 1)}
+    heights = {f"PC{position}": share for position, share in enumerate(shares[:_MOST_COMPONENTS], 1)}
     if rest := shares[_MOST_COMPONENTS:]:
-        heights[f"{len(rest)} more"] = sum(map(to_float, rest))
-    bars = Series("share", "bars", list(heights), list(heights.values()))
-    return Chart("Share of the variance", "component", "share", (bars,))
+        heights[f"{len(rest)} more"] = total(rest)
+    return bar_chart("Share of the variance", {"share": heights}, "component", "share")

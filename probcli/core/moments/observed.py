@@ -24,15 +24,11 @@ def describe(work: Work, summary: Summary, question: MomentsQuestion, sample: Sa
     work.answer("n", work.given("n", "n", summary.n, "observations"))
     steps = _Steps(work, summary, question, sample)
     names = list(question.terms)
-    if sample and sample.weighted:
-        work.explain("Each row counts w times, and n is the sum of the w.")
     steps.show_deviations()
     has_formulas = any(not isinstance(term, Sym) for term in question.terms.values())
     report.each_term(work, names, steps.of_term, worked=3 if has_formulas else 2)
     if summary.n == question.ddof:
-        work.note(
-            "With one observation n − 1 is 0, so the variance and sd are undefined. With the divisor n, both are 0."
-        )
+        work.note("With one observation n − 1 is 0, so the variance and sd are undefined. With divisor n, both are 0.")
     # Of three terms or more only the first is worked, so a table has the others.
     (work.show if len(names) > 2 else work.extra)(lambda: report.overview(work, names, report.USUAL))
     work.extra(lambda: report.overview(work, names, _OTHERS))
@@ -53,9 +49,7 @@ def _conclude(work: Work, question: MomentsQuestion) -> None:
         report.conclude_several(work, [name, *others], [name, *others])
         return
     work.conclude(say("mean of {}", name), work.answers["mean"][name])
-    work.conclude(
-        "variance (divisor n − 1)" if question.ddof else "variance (divisor n)", work.answers["variance"][name]
-    )
+    work.conclude(f"variance (divisor {'n − 1' if question.ddof else 'n'})", work.answers["variance"][name])
     work.conclude("standard deviation", work.answers["sd"][name])
 
 
@@ -93,6 +87,8 @@ class _Steps:
 
     def show_deviations(self) -> None:
         """The table of terms, if there is one. A long one is left to the full working."""
+        if self.sample and self.sample.weighted:
+            self.work.explain("Each row counts w times, and n is the sum of the w.")
         if self.sample and self.sample.exact and len(self.letters) <= 2:
             terms = {Sym(self.letters[name]): term for name, term in self.question.terms.items()}
             means = [Sym(_bar(letter.name), self.sample.mean(term)) for letter, term in terms.items()]
@@ -146,7 +142,5 @@ class _Steps:
         """The step for the first two terms."""
         (first, x), (second, y), *_ = self.letters.items()
         products = Sym(f"{self.sigma}({x} − {_bar(x)})({y} − {_bar(y)})", self.summary.cross[0][1])
-        symbol, answer = f"Cov({first}, {second})", ("cov", first, second)
-        return self.work.let(
-            symbol, products / self.divisor, "Covariance", answer, self._meaning(second), id="covariance"
-        )
+        symbol, answer, remark = f"Cov({first}, {second})", ("cov", first, second), self._meaning(second)
+        return self.work.let(symbol, products / self.divisor, "Covariance", answer, remark, id="covariance")

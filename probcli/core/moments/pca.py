@@ -37,16 +37,15 @@ def principal_components(work: Work, summary: Summary, divisor: int) -> None:
     with work.aside():
         diagonal = sum_of(row[i] for i, row in enumerate(covariance))
         trace = work.let("T", diagonal, "Total variance, the trace of C", id="total_variance")
-        work.let("share", Sym("λ₁", pairs[0].value) / trace, "Share of the first component")
+        work.let("share", Sym("largest λ", pairs[0].value) / trace, "Share of the first component")
     shares = [divide(pair.value, trace.value) for pair in pairs]
     _answer(work, names, pairs, shares)
     work.show(lambda: _variances(pairs, shares))
     work.show(lambda: _directions(names, pairs))
     work.extra(lambda: charts.scree(shares))
     direction = pairs[0].vector and say("in the direction ({})", listed(pairs[0].vector, _MOST_ACROSS))
-    work.conclude(
-        "First principal component", say("variance {}, a share of {}", pairs[0].value, shares[0]), direction or None
-    )
+    size = say("variance {}, a share of {}", pairs[0].value, shares[0])
+    work.conclude("First principal component", size, direction or None)
 
 
 def _solve_by_hand(work: Work, covariance: Matrix, pairs: Sequence[Eigenpair]) -> list[Eigenpair]:
@@ -64,9 +63,10 @@ def _solve_by_hand(work: Work, covariance: Matrix, pairs: Sequence[Eigenpair]) -
     work.state("The larger root", "λ₁", roots[0], value=pairs[0].value)
     work.state("The smaller root", "λ₂", roots[1], value=pairs[1].value)
     if not is_nil(b.value):
-        along = ops.vector(b, Num(pairs[0].value - a.value))
+        along = ops.vector(b, Num(pairs[0].value) - a)
         solved = ops.implies(ops.equals(Sym("(C − λ₁I)") * Sym("v"), 0), ops.RELATIONS["∝"](Sym("v"), along))
-        work.state("The first direction", solved, remark="Scale it to length 1. The second is at right angles to it.")
+        why = "That is from its first row. Scale it to length 1. The second direction is at right angles to it."
+        work.state("The first direction", solved, remark=why)
     return list(pairs)
 
 

@@ -105,7 +105,6 @@ def pairs(work: Work, summary: Summary, divisor: int, covariance: Callable[[], S
     if not summary.cross:
         work.note("There is no cov or corr. {}", str(PAIRED.error()))
         return
-
     first = work.part(["cov"], lambda: _covariances(work, summary, divisor, covariance))
     work.part(["corr"], lambda: _correlations(work, summary, divisor, first(), variances))
 
@@ -113,14 +112,12 @@ def pairs(work: Work, summary: Summary, divisor: int, covariance: Callable[[], S
 def _give_matrix(work: Work, key: str, title: str, names: Sequence[str], entry: Callable[[int, int], Answer]) -> None:
     matrix = symmetric(len(names), entry)
     answer_matrix(work, key, names, matrix)
-    (work.show if len(names) > 2 else work.extra)(lambda: matrix_table(title, names, matrix))
+    (work.show if len(names) > 2 else work.extra)(lambda: matrix_table(f"{title} matrix", names, matrix))
 
 
 def _covariances(work: Work, summary: Summary, divisor: int, step: Callable[[], Sym]) -> Sym | None:
     first, names, cross = step() if divisor else None, list(summary.columns), summary.cross
-    _give_matrix(
-        work, "cov", "Covariance matrix", names, lambda i, j: divide(cross[i][j], divisor) if divisor else None
-    )
+    _give_matrix(work, "cov", "Covariance", names, lambda i, j: divide(cross[i][j], divisor) if divisor else None)
     return first
 
 
@@ -131,7 +128,7 @@ def _correlations(work: Work, summary: Summary, divisor: int, covariance: Sym | 
     if covariance and summary.correlation(0, 1) is not None:
         x, y = (Sym(variances[i], divide(cross[i][i], divisor)) for i in (0, 1))
         work.let(covariance.name.replace("Cov", "Corr", 1), covariance / ops.sqrt(x * y), "Correlation")
-    _give_matrix(work, "corr", "Correlation matrix", names, summary.correlation)
+    _give_matrix(work, "corr", "Correlation", names, summary.correlation)
 
 
 def overview(work: Work, names: Sequence[str], keys: Sequence[str] = tuple(_STATISTICS)) -> Table:

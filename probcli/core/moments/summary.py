@@ -79,14 +79,13 @@ def symmetric(size: int, entry: Callable[[int, int], Entry]) -> list[list[Entry]
 def summarise(sample: Rows, terms: Mapping[str, Expr]) -> Summary:
     """The sums of the `terms` over a sample's rows."""
     trees = list(terms.values())
-    columns = {
-        name: ColumnSummary(
-            sample.total(term), cache(partial(sample.central, term)), sample.least(term), sample.greatest(term)
-        )
-        for name, term in terms.items()
-    }
+    columns = {name: _column(sample, term) for name, term in terms.items()}
     size = len(trees) if len(trees) <= PAIRED.most else 0
     return Summary(sample.n, columns, symmetric(size, lambda i, j: sample.comoment(trees[i], trees[j])))
+
+
+def _column(rows: Rows, term: Expr) -> ColumnSummary:
+    return ColumnSummary(rows.total(term), cache(partial(rows.central, term)), rows.least(term), rows.greatest(term))
 
 
 def pool(groups: Sequence[Summary]) -> tuple[Summary, Matrix, Matrix]:

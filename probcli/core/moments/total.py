@@ -5,13 +5,14 @@ from fractions import Fraction
 from functools import partial
 from itertools import product
 
-from probcli.core.formula.expr import Sym, sum_of
-from probcli.core.formula.notation import subscript
-from probcli.core.moments import charts, observed, report
+from probcli.core.families.distribution import indexed
+from probcli.core.formula.expr import sum_of
+from probcli.core.moments import observed, report
 from probcli.core.moments.pca import principal_components
 from probcli.core.moments.summary import PAIRED, MomentsQuestion, Summary, is_nil, pool
 from probcli.core.numeric.matrices import Matrix
 from probcli.core.numeric.numbers import divide
+from probcli.core.solution.bars import bar_chart
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
@@ -32,7 +33,7 @@ def across_groups(work: Work, by: str, groups: Mapping[str, Summary], question: 
     work.extra(lambda: report.overview(all_rows, names))
     work.part(["within", "between"], lambda: _split(work, by, groups, whole, {"within": within, "between": between}))
     means = {label: divide(group.columns[names[0]].total, group.n) for label, group in groups.items()}
-    work.extra(lambda: charts.group_means(by, names[0], means))
+    work.extra(lambda: bar_chart(f"Mean of {names[0]} by {by}", {"mean": means}, by, "mean"))
     if question.pca:
         work.ask("pca")
         principal_components(work, whole, whole.n - question.ddof)
@@ -49,9 +50,8 @@ def _conclude_groups(work: Work, by: str, names: Sequence[str]) -> None:
 
     if len(cases) > report.MOST_CONCLUDED:
         work.show(lambda: table(None, [by, "Column", "n", "Mean", "Variance", "sd"], cases, row))
-    report.conclude_each(
-        work, {f"{name}, {by} = {label}": report.in_a_line(groups[label], name) for label, name in cases}
-    )
+    lines = {f"{name} where {by} = {label}": report.in_a_line(groups[label], name) for label, name in cases}
+    report.conclude_each(work, lines)
 
 
 def _split(work: Work, by: str, groups: Mapping[str, Summary], whole: Summary, parts: Mapping[str, Matrix]) -> None:
@@ -76,22 +76,13 @@ def _split(work: Work, by: str, groups: Mapping[str, Summary], whole: Summary, p
 
 def _laws(work: Work, by: str, groups: Mapping[str, Summary], name: str, n: int) -> None:
     """Worked for the first column."""
-    rows = [
-        (
-            label,
-            group.n,
-            Fraction(group.n, n),
-            divide(group.columns[name].total, group.n),
-            divide(group.cross[0][0], group.n),
-        )
-        for label, group in groups.items()
-    ]
+    shares = [Fraction(group.n, n) for group in groups.values()]
+    means = [divide(group.columns[name].total, group.n) for group in groups.values()]
+    variances = [divide(group.cross[0][0], group.n) for group in groups.values()]
+    rows = list(zip(groups, [group.n for group in groups.values()], shares, means, variances, strict=True))
     header = [by, "n", "Share p", "Mean x̄", "Variance v (divisor n)"]
     work.show(lambda: table(say("X is {}, and G is {}", name, by), header, rows, list))
-    lettered = [
-        (Sym(f"p{subscript(k)}", p), Sym(f"x̄{subscript(k)}", x), Sym(f"v{subscript(k)}", v))
-        for k, (*_, p, x, v) in enumerate(rows, 1)
-    ]
+    lettered = list(zip(indexed("p", shares), indexed("x̄", means), indexed("v", variances), strict=True))
     law = "E[X] = E[E[X | G]]."
     mean = work.let("E[X]", sum_of(p * x for p, x, _ in lettered), "Law of total expectation", remark=law)
     within = work.let("E[Var[X | G]]", sum_of(p * v for p, _, v in lettered), "Within the groups")

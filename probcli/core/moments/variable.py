@@ -74,9 +74,8 @@ class _Steps:
         report.spread(work, name, f"SD[{_written(term)}]", variance)
         if count > 1:
             work.part([], partial(self._by_rules, term))
-        report.shape_and_range(
-            work, name, "γ", partial(self._central, term), outcomes.least(term), outcomes.greatest(term)
-        )
+        central = partial(self._central, term)
+        report.shape_and_range(work, name, "γ", central, outcomes.least(term), outcomes.greatest(term))
         if self.question.probabilities:
             quantiles.of_variable(work, outcomes.distribution(term), name, self.question)
 

@@ -49,9 +49,7 @@ class Design:
         DEGREE.check(self.degree)
         for column, levels in self.levels.items():
             if len(levels) == 1:
-                raise InputError(
-                    f"'{column}' is {levels[0]} in every row, so it predicts nothing. Leave it out of --x."
-                )
+                raise InputError(f"'{column}' is {levels[0]} in every row, and predicts nothing. Leave it out of --x.")
         names = [name for column in self.columns for name in self._terms_of(column)]
         TERMS.check(len(names))
         FITTED.check(self.groups * len(self.names))

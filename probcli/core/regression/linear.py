@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from probcli.core.data import Sample
 from probcli.core.families.distribution import Distribution
+from probcli.core.families.intervals import plus_minus
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Operator, Sym
 from probcli.core.formula.notation import text_of
@@ -21,6 +22,7 @@ from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
 
 _MOST_SHOWN_SUMS = 6
+_SUMS = {("x", "x"): "Sum of squares of x", ("x", "y"): "Sum of products", ("y", "y"): "Sum of squares of y"}
 _PREDICTED = {"mean_interval": "the mean", "prediction_interval": "one new outcome"}
 
 _N, _VARIANCE, RSS = Sym("n"), Sym("σ²"), Sym("RSS")
@@ -53,11 +55,11 @@ def show_sums(work: Work, sums: CrossProducts) -> None:
     work.extra(lambda: _sums_table(sums))
     terms = {"x": design.terms[design.names[1]], "y": Sym(design.y)}
     totals = {letter: Sym(f"(Σ {letter})", sample.total(term)) for letter, term in terms.items()}
-    for a, b in ("xx", "xy", "yy"):
+    for (a, b), title in _SUMS.items():
         summand, product = (f"{a}²", totals[a] ** 2) if a == b else ("xy", totals[a] * totals[b])
         formula = Sym(f"Σ {summand}", sample.total(terms[a] * terms[b])) - product / Sym("n", sample.n)
         with work.aside() if a == "y" else nullcontext():
-            work.let(f"S{a}{b}", formula, f"Sum of {summand} about the means", id=f"s{a}{b}")
+            work.let(f"S{a}{b}", formula, title, id=f"s{a}{b}")
 
 
 def _sums_table(sums: CrossProducts) -> Table:
@@ -250,7 +252,8 @@ def _prediction_intervals(work: Work, fit: Sym, reach: Expr, leverage: Expr, lev
     """For the mean outcome at the new row, and for one outcome there, which has its own noise too. `reach` is t·s."""
     h = work.let("h", leverage, "Leverage of the new row")
     for (name, what), factor in zip(_PREDICTED.items(), (h, 1 + h), strict=True):
-        margin = work.let("margin", reach * ops.sqrt(factor), f"Margin for {what}").value
+        remark = say("The interval is {}.", plus_minus(Sym("ŷ"), Sym("margin")))
+        margin = work.let("margin", reach * ops.sqrt(factor), f"Margin for {what}", remark=remark).value
         low, high = fit.value - margin, fit.value + margin
         work.answer(name, {"low": low, "high": high})
         work.conclude(say("{}% interval for {}", 100 * level, what), say("{} to {}", low, high))
@@ -261,9 +264,8 @@ def _fit_of_noise(work: Work, rss: Sym, n: Sym, count: int) -> None:
     if real(rss.value).may_be_zero:
         is_exact = not isinstance(rss.value, Real)
         work.answer("variance_mle", rss / n)
-        work.answers |= (
-            {"loglik": INF, "aic": -INF, "bic": -INF} if is_exact else dict.fromkeys(("loglik", "aic", "bic"))
-        )
+        limits = {"loglik": INF, "aic": -INF, "bic": -INF}
+        work.answers |= limits if is_exact else dict.fromkeys(limits)
         how = "exactly" if is_exact else "to within rounding"
         work.note("The fit passes through every point {}, so the likelihood grows without bound as σ shrinks.", how)
         return

@@ -38,18 +38,14 @@ def _state_newton(work: Work, design: Design, fit: newton.LogisticFit, penalty: 
     curvature = ops.big_sum(_P * (1 - _P) * _X * Sym("xᵢₖ"))
     ones = " For the intercept, x is 1." if design.intercept else ""
     if penalty and penalty.kind == "lasso":
-        prior.state_conditions(
-            work, _SCORE, Sym("λ"), "Each of Newton's steps solves the lasso for a quadratic like ℓ."
-        )
+        how = "Each of Newton's steps solves the lasso for a quadratic like ℓ."
+        prior.state_conditions(work, _SCORE, Sym("λ"), how)
     else:
         gradient = _SCORE - Sym("λ") * Sym("wⱼ") if penalty else _SCORE
         work.state("Derivatives set to zero", "gⱼ", gradient, 0, remark="These have no closed form." + ones)
-        remark = say(
-            "The curvature is {}{}. It is positive definite, so g is 0 only at the {}.",
-            ops.equals(Sym("Hⱼₖ"), curvature),
-            ", plus λ on the slopes' diagonal" if penalty else "",
-            "minimum of J" if penalty else "maximum of ℓ",
-        )
+        ridge, optimum = (", plus λ on the slopes' diagonal", "minimum of J") if penalty else ("", "maximum of ℓ")
+        words = f"The curvature is {{}}{ridge}. It is positive definite, so g is 0 only at the {optimum}."
+        remark = say(words, ops.equals(Sym("Hⱼₖ"), curvature))
         work.state("Newton's method", "next w", Sym("w") + Sym("H") ** -1 * Sym("g"), remark=remark)
     work.show(lambda: _iterations(design, fit, penalty is not None))
 
@@ -100,9 +96,9 @@ def logistic(work: Work, design: Design, sample: Sample, question: Inference) ->
         header = ("Term", say("Odds ratio, {}", ops.exp(Sym("w"))))
         work.show(lambda: table(None, header, list(ratios.items()), list))
     if len(ratios) == 1 and None not in ratios.values() and not design.levels:
-        meaning = say("One more of {} multiplies the odds by {}.", *next(iter(ratios.items())))
+        meaning = say("Each unit of {} multiplies the odds by {}.", *next(iter(ratios.items())))
     else:
-        meaning = say("One more of a term, with the others held, multiplies the odds by {}.", ops.exp(Sym("wⱼ")))
+        meaning = say("Each unit of a term, with the others held, multiplies the odds by {}.", ops.exp(Sym("wⱼ")))
     report.conclude(work, design, f"log-odds({design.y})", found, meaning)
     if question.row:
         report.predict(work, design, sample, found, question.row, logistic=True)

@@ -84,9 +84,8 @@ def _lasso(work: Work, sums: CrossProducts, pull: Expr) -> Vector:
     prior.note_twins(work, sums.design, optimum.twins)
     if not several and optimum.weights[0]:
         xy = Sym("Sxy", sums.xy[0])
-        return linear.only_slope(
-            work, sums.design, (xy - pull if xy.value > 0 else xy + pull) / Sym("Sxx", sums.xx[0][0])
-        )
+        shrunk = xy - pull if xy.value > 0 else xy + pull
+        return linear.only_slope(work, sums.design, shrunk / Sym("Sxx", sums.xx[0][0]))
     why = "A search finds which are 0, and the others solve their equations. The table checks every condition."
     work.state("Slopes" if several else "Slope", "w", ops.vector(*optimum.weights) if several else 0, remark=why)
     rows = list(zip(sums.design.terms, optimum.weights, optimum.slopes, strict=True))

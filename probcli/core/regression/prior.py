@@ -29,9 +29,8 @@ def state_prior(work: Work, design: Design, penalty: Penalty) -> Sym:
     scale = Sym("τ" if ridge else "β")
     exponent, strength = (_W**2 / (2 * scale**2), 1 / scale**2) if ridge else (ops.absolute(_W) / scale, 1 / scale)
     free = " The intercept is free." if design.intercept else ""
-    why = say(
-        "Its negative logarithm is the {} penalty, with {}.{}", penalty.kind, ops.equals(Sym("λ"), strength), free
-    )
+    meaning = ops.equals(Sym("λ"), strength)
+    why = say("Its negative logarithm is the {} penalty, with {}.{}", penalty.kind, meaning, free)
     density = ops.RELATIONS["∝"](Sym("p(wⱼ)"), ops.exp(-exponent))
     work.state(f"{'Gaussian' if ridge else 'Laplace'} prior on each slope", density, remark=why)
     if penalty.given == "strength":

@@ -1,7 +1,6 @@
 """What the regressions' solutions share: the formula of the fit, intervals, criteria, the chart and the answer."""
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 from probcli.core.data import Sample
@@ -9,10 +8,10 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.intervals import plus_minus
 from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.calculus import sigmoid
-from probcli.core.formula.expr import Expr, Operator, Sym, sum_of
+from probcli.core.formula.expr import Expr, Operator, Sym, substituted, sum_of
 from probcli.core.formula.notation import subscript, text_of
 from probcli.core.formula.operators import RELATIONS, absolute, exp, ln
-from probcli.core.numeric.digits import plain
+from probcli.core.numeric.digits import is_exact_at, plain
 from probcli.core.numeric.matrices import Vector
 from probcli.core.numeric.numbers import divide, magnitude
 from probcli.core.numeric.real import Number, real
@@ -26,7 +25,7 @@ Column = Sequence[Answer]
 
 INFERENCE = ("se", "low", "high", "p_value")
 
-_CURVE_POINTS, _SIMPLE_DENOMINATOR = 120, 30
+_CURVE_POINTS, _SHORT_DECIMAL = 120, 6
 _MOST_WRITTEN, _MOST_CONCLUDED = 3, 12
 
 
@@ -110,8 +109,8 @@ def predict(
         parts.append(Sym(name, slope) * Sym(term.name if isinstance(term, Sym) else f"({text_of(term)})", value))
     fit = work.let("u" if logistic else "ŷ", sum_of(parts), "The fit at the new row")
     if logistic:
-        fit = Sym("p", sigmoid(fit).value)
-        work.state("From log-odds to probability", fit.name, 1 / (1 + exp(-Sym("u"))), value=fit.value)
+        formula, fit = 1 / (1 + exp(-fit)), Sym("p", sigmoid(fit).value)
+        work.state("From log-odds to probability", fit.name, formula, substituted(formula), value=fit.value)
     work.main = "prediction"
     work.answer("prediction", fit)
     work.conclude(say("P({} = 1)" if logistic else "Predicted {}", design.y), fit.value)
@@ -141,9 +140,8 @@ def conclude(work: Work, design: Design, fitted: str, values: Vector, meaning: C
 
 
 def _readable(value: Number) -> Number:
-    """A line reads better in decimals than as (4779/905)·x."""
-    is_long = isinstance(value, Fraction) and value.denominator > _SIMPLE_DENOMINATOR and 10**6 % value.denominator
-    return real(value) if is_long else value
+    """A line reads better in decimals than as (47/17)·x."""
+    return value if is_exact_at(value, _SHORT_DECIMAL) else real(value)
 
 
 def chart(design: Design, sample: Sample, fits: Mapping[str, Vector], link: Callable[[float], float] = float) -> Chart:
