@@ -185,6 +185,13 @@ def test_a_row_that_sums_another_column_under_a_name_of_its_own_is_noted(place, 
         assert f"Line {line} looks like the sum" in source.notes[0]
 
 
+@pytest.mark.parametrize("large", [False, True])
+def test_an_outlier_in_another_column_is_no_total(large):
+    with engine(large, "town,cases,rate\n" + "Ash,3,1.5\nElm,5,2.5\n" * 1000 + "Oak,90000,2\n", 1024):
+        source = open_source("-", {})
+        assert (source.samples(["rate"])[""].n, source.notes) == (2001, [])
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [(b'[{"x": 1},\n {"x": 2}]', "JSON Lines"), (b"PK\x03\x04" + bytes(40), "zip")],

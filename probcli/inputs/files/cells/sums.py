@@ -84,7 +84,15 @@ class RunningSums:
 
     def bear_out(self, row: Cells) -> bool:
         """Whether a row adds up in some column, more closely than chance would make it."""
-        return any(self._is_telling(row, column, _TELLING) for column in self.columns_that_add_up(row))
+        columns = [column for column in self.columns_that_add_up(row) if self._is_telling(row, column, _TELLING)]
+        if self._are_others_partial:
+            return any(column in self.chosen or self._is_in_proportion(row, column) for column in columns)
+        return bool(columns)
+
+    def _is_in_proportion(self, row: Cells, column: Column) -> bool:
+        """Whether a figure is about what the rows that were read suggest for the sum of them all."""
+        _, size, terms, _ = self.by_column[column]
+        return 1 / 4 < Sum.of(column, row[column]).size / (size / terms * self.rows) < 4
 
     def prove(self, row: Cells) -> bool:
         """Whether a row adds up to five digits or more, which leaves no doubt whatever its label is."""
