@@ -144,3 +144,17 @@ def test_groups_and_large_data(monkeypatch):
 def test_refusals_name_the_cause(model, data, words):
     message = refusal(["mle", model, "--data", data])
     assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "estimate"),
+    [
+        ("pdf(t, 0<x<1, 1-t, 1<=x<2)", "0.5,1.2,1.4", "1/3"),
+        ("pmf(t(1-t)^(k-1), 1..inf)", "1,2,3", "1/2"),
+        ("pdf(exp(-abs(x)/t)/(2t))", "1,-2,3", "2"),
+        ("pmf(t^x*(1-t)^(1-x), {0,1})", "1,0,1", "2/3"),
+        ("pmf((t/2)^abs(x)*(1-t)^(1-abs(x)), x = -1, 0, 1)", "1,0,-1,1", "3/4"),
+    ],
+)
+def test_a_law_may_be_spelled_in_any_of_calcs_ways(model, data, estimate):
+    assert output(["mle", model, "--data", data, "-q", "--exact"]).strip() == estimate

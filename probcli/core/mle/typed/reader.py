@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from probcli.core.calc.definitions.definer import CallReader
+from probcli.core.calc.definitions.formulas import formula_and_limits
 from probcli.core.calc.language.letters import GREEK
 from probcli.core.errors import InputError, Limit, Undefined, listing
 from probcli.core.families.distribution import check_domain
@@ -16,13 +17,14 @@ from probcli.core.families.estimator import X
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
+from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.conditions import COMPARISONS
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, sum_of, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, sum_of, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.typed import letters
 from probcli.core.mle.typed.family import LETTER, TypedFamily, TypedLaw, family_of, law_of
-from probcli.core.mle.typed.pieces import DensityPiece, Values, cut, with_positive_factors
+from probcli.core.mle.typed.pieces import DensityPiece, Values, at, cut, with_positive_factors
 from probcli.core.mle.typed.ranges import conditions_of, domain_of, holds, range_of, trial_points
 from probcli.core.mle.typed.totals import check_total, is_member, with_total_of_one
 from probcli.core.numeric.clock import time_limit
@@ -54,12 +56,13 @@ def read_typed(text: str, read_call: CallReader) -> TypedFamily:
 def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
     """The letters as they were typed, by their symbols, and the law."""
     match call.name.lower(), call.args:
-        case ("pdf" | "pmf" | "cdf") as kind, (formula, *limits) if limits:
-            return _of_formula(kind, letters.resolved(formula), [*map(letters.resolved, limits)], narrowing)
-        case ("pdf" | "pmf" | "cdf") as kind, _:
-            raise InputError(f"Write {kind}(FORMULA, LOW, HIGH), as in pdf(theta*x^(theta-1), 0, 1).")
-        case "discrete" | "categorical", entries:
-            return _of_table(entries, narrowing)
+        case ("pdf" | "pmf" | "cdf") as kind, arguments:
+            formula, *limits = map(letters.resolved, formula_and_limits(Operator(kind)(*arguments)))
+            if kind == "pmf" and (entries := _listed(formula, limits)):
+                return _of_table(entries, narrowing)
+            return _of_formula(kind, formula, limits, narrowing)
+        case "discrete" | "categorical", table:
+            return _of_table(table, narrowing)
         case "coin", (heads,):
             return _of_table([ops.equals(Sym("H"), heads), ops.equals(Sym("T"), 1 - heads)], narrowing)
         case "die", (sides,):
@@ -67,6 +70,19 @@ def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tu
         case ("sum" | "mean" | "max" | "min") as kind, _:
             raise InputError(f"The {kind} of copies is not read as a model. Write its own pdf, pmf, cdf or family.")
     return _of_family(*read_call(call, letters.resolved), narrowing)
+
+
+def _listed(formula: Expr, limits: Sequence[Expr]) -> list[Expr]:
+    """A pmf on a set of numbers as the entries of a table. Empty for any other limits."""
+
+    def worked_out(node: Expr) -> Expr | None:
+        return None if symbols(node) or isinstance(node.value, Real) else Num(node.value)
+
+    match letters.with_variable(ops.list_of(formula, *limits)):
+        case Call(_, (in_x, Call("set", values) | Call("in", (Sym(X.name), Call("set", values))))):
+            if not any(map(symbols, values)):
+                return [ops.equals(x, tidied(rewrite(at(in_x, x), worked_out))) for x in values]
+    return []
 
 
 def _as_conditions(stated: Expr) -> Iterator[Expr]:
