@@ -153,6 +153,7 @@ def test_refusals_name_the_cause(model, data, words):
         ("pmf(t(1-t)^(k-1), 1..inf)", "1,2,3", "1/2"),
         ("pdf(exp(-abs(x)/t)/(2t))", "1,-2,3", "2"),
         ("pmf(t^x*(1-t)^(1-x), {0,1})", "1,0,1", "2/3"),
+        ("pmf(t^x, x in {0, 1})", "1,0,1", "2"),
         ("pmf((t/2)^abs(x)*(1-t)^(1-abs(x)), x = -1, 0, 1)", "1,0,-1,1", "3/4"),
     ],
 )

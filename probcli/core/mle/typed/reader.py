@@ -59,7 +59,7 @@ def _of_call(call: Call, read_call: CallReader, narrowing: Sequence[Expr]) -> tu
         case ("pdf" | "pmf" | "cdf") as kind, arguments:
             formula, *limits = map(letters.resolved, formula_and_limits(Operator(kind)(*arguments)))
             if kind == "pmf" and (entries := _listed(formula, limits)):
-                return _of_table(entries, narrowing)
+                return _of_table(entries, narrowing, kind)
             return _of_formula(kind, formula, limits, narrowing)
         case "discrete" | "categorical", table:
             return _of_table(table, narrowing)
@@ -176,7 +176,9 @@ def _slope(piece: DensityPiece) -> DensityPiece:
         raise InputError(f"A cdf with {function} in it cannot be differentiated here. Give the pdf or pmf.") from None
 
 
-def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
+def _of_table(
+    entries: Sequence[Expr], narrowing: Sequence[Expr], kind: str = "discrete"
+) -> tuple[dict[str, str], TypedLaw]:
     """discrete(value=probability, …). Labels stand for the values 0, 1, …, in the order typed."""
     keys, written = letters.table_entries(entries, "discrete(0=1-p, 1=p)", fewest=2)
     chances = list(map(letters.resolved, written))
@@ -188,7 +190,7 @@ def _of_table(entries: Sequence[Expr], narrowing: Sequence[Expr]) -> tuple[dict[
     rows = sorted(zip(values, map(letters.with_symbols, chances), strict=True), key=lambda row: row[0])
     pieces = [DensityPiece(Num(value), Num(value), chance) for value, chance in rows]
     laws = _anchored(lambda point: TypedLaw(pieces, True, point, labels=labels), list(names), set(), narrowing)
-    return names, _with_conditions(with_total_of_one(laws, "discrete"))
+    return names, _with_conditions(with_total_of_one(laws, kind))
 
 
 def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
