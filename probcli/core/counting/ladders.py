@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import accumulate, combinations_with_replacement
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -53,7 +54,9 @@ def by_range(experiment: Experiment, statistics: Sequence[Statistic], holds: Eve
     if ladder is None:
         return None
     inside = [index for index, level in enumerate(ladder.levels) if holds((level,))]
-    if not inside or inside[-1] - inside[0] >= len(inside):
+    if len(inside) in (0, len(ladder.levels)):
+        return Count("counting", ladder.space, [], is_complement=bool(inside))
+    if inside[-1] - inside[0] >= len(inside):
         return None
     low, high = inside[0], inside[-1]
     if 0 < low <= high == len(ladder.levels) - 1 and (low < high or not ladder.exactly(low)):
@@ -66,7 +69,7 @@ def by_levels(experiment: Experiment, statistics: Sequence[Statistic]) -> Count 
     ladder = _ladder(experiment, statistics)
     if ladder is None:
         return None
-    cases = []
+    ladder, cases = ladder._replace(up_to=cache(ladder.up_to)), []
     for index, level in enumerate(ladder.levels):
         first, *less = ladder.between(index, index)
         difference = signed_sum([(case.sign, case.product) for case in (first, *less)])

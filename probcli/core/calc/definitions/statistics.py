@@ -126,7 +126,9 @@ class _Reader:
         if view != ITSELF and not law.experiment.is_of_cards:
             raise self.vocabulary.error(tree, f"Only cards have a {view.noun}")
         ends = [self._position(law.experiment, end) for each in index for end in operands(each, "..")]
-        return _Subject(law, view, range(min(ends), max(ends) + 1) if ends else range(0), len(ends) == 1)
+        if ends != sorted(ends):
+            raise self.vocabulary.error(tree, "Positions go upwards, as in V[1..13]")
+        return _Subject(law, view, range(ends[0], ends[-1] + 1) if ends else range(0), len(ends) == 1)
 
     def _several(self, tree: Expr) -> _Subject | None:
         subject = self._subject(tree)
@@ -199,7 +201,7 @@ class _Reader:
             case "straight", []:
                 if experiment.is_of_cards:
                     self.vocabulary.doubts.append("A straight may have its ace high or low, and may be of one suit.")
-                return self._event(call, subject, of.Straight(subject.size, RANK if experiment.is_of_cards else ITSELF))
+                return self._event(call, subject, of.Straight(subject.size, _by_rank(subject)))
             case "matches", []:
                 listed = experiment.listed[min(subject.places, default=1) - 1 :]
                 return self._variable(call, subject, of.Matches(subject.view, listed))
@@ -218,8 +220,8 @@ class _Reader:
         if name in _OF_NUMBERS and not all(isinstance(subject.view.of(item), Number) for item in experiment.weights):
             hint = f": for cards write {name}(ranks(V))" if experiment.is_of_cards else ""
             raise self.vocabulary.error(call, f"{name} needs items that are numbers, and these are labels{hint}")
-        if name == "straight" and not experiment.is_of_cards and set(map(type, experiment.weights)) != {int}:
-            raise self.vocabulary.error(call, "A straight is made of cards or of whole numbers")
+        if name == "straight" and not set(map(type, map(_by_rank(subject).of, experiment.weights))) == {int}:
+            raise self.vocabulary.error(call, "A straight is made of ranks or of whole numbers")
 
     def _remainder(self, call: Call, subject: _Subject, modulus: Number) -> Expr | None:
         """mod(sum(V), 3) needs only the items' remainders."""
@@ -234,6 +236,11 @@ def _viewed(tree: Expr) -> tuple[Expr, Aspect]:
         case Call(name, (inner,)) if name in _VIEWS:
             return inner, _VIEWS[name]
     return tree, ITSELF
+
+
+def _by_rank(subject: _Subject) -> Aspect:
+    """What a straight is made of. Cards go by their ranks without that being said."""
+    return RANK if subject.law.experiment.is_of_cards and subject.view == ITSELF else subject.view
 
 
 def _require_places(experiment: Experiment) -> None:

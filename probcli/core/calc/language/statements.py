@@ -40,7 +40,7 @@ class Statement(NamedTuple):
     def reread(self, split: Splitter) -> tuple["Statement", list[str]]:
         """The statement with its words taken apart, and the places where it could have been read another way."""
         tree, doubts = read(self.body, split)
-        return self._replace(tree=_respelled(tree)), doubts
+        return self._replace(tree=tree if self.names else _respelled(tree)), doubts
 
 
 def read_statements(sources: Sequence[object]) -> list[Statement]:
