@@ -14,6 +14,7 @@ from probcli.core.formula.expr import Expr, Num, nodes
 from probcli.core.numeric import clock
 from probcli.core.numeric.inverse import Range
 from probcli.core.numeric.real import Number
+from probcli.core.solution.request import formulas_are_wanted
 from probcli.core.solution.work import Solver, Work
 from probcli.inputs.options.values import Value, number
 
@@ -95,14 +96,15 @@ def calc(
     letters = _letters(read) if supplied(sweep=sweep, solve=solve, each=each) else None
     if letters == {}:
         raise InputError("There is no letter to vary. Write one in place of a number, as in binomial(n, 0.5).")
+    idle: dict[str, Number] = {}
     problem = VariedProblem(
         "calc",
-        partial(_solver, read, _approximation(approx, no_continuity), limit),
+        partial(_solver, read, _approximation(approx, no_continuity), limit, idle),
         {},
         dict.fromkeys(letters or (), Range()),
         same=letters or {},
         landmarks=[node.number for statement in read for node in nodes(statement.tree) if isinstance(node, Num)][:8],
-        survey=_survey,
+        survey=partial(_survey, idle),
         seconds=_PROBLEMS_IN_A_SEARCH * _seconds(SECONDS, time_limit),
     )
     with nullcontext() if letters else limit():
@@ -135,9 +137,10 @@ def _solver(
     statements: Sequence["Statement"],
     approx: "Approximation | None",
     limit: Callable[[], AbstractContextManager[None]],
+    idle: Mapping[str, Number],
     given: Mapping[str, Any],
 ) -> Solver:
-    """The problem with the values that are `given` for some of its letters."""
+    """The problem with the values that are `given` for some of its letters. A search also uses the `idle` ones."""
     from probcli.core.calc.language.letters import letter_named
     from probcli.core.calc.solving import solve_approximately, solve_problem
     from probcli.inputs.options.distributions import call_settings
@@ -147,19 +150,20 @@ def _solver(
         for name, value in given.items()
         if value is not None
     }
-    solve = partial(solve_problem, statements=statements, read_call=call_settings, values=values)
+    solve_with = partial(solve_problem, statements=statements, read_call=call_settings)
 
     def solver(work: Work) -> None:
+        solve = partial(solve_with, values=values if formulas_are_wanted() else {**idle, **values})
         with limit():
             solve_approximately(work, solve, approx) if approx else solve(work)
 
     return solver
 
 
-def _survey(at: Callable[[Work, Number], None], letter: str) -> tuple[bool, Sequence[Expr]]:
+def _survey(idle: dict[str, Number], at: Callable[[Work, Number], None], letter: str) -> tuple[bool, Sequence[Expr]]:
     from probcli.core.calc.sought import survey
 
-    return survey(at, letter)
+    return survey(at, letter, idle)
 
 
 def _seconds(default: Limit, typed: Value | None) -> float:

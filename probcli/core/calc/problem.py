@@ -1,18 +1,18 @@
 """A whole problem: the definitions in turn, then the facts, then each question by the engine for its names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import TypeGuard
 
-from probcli.core.calc.charts import event_chart
 from probcli.core.calc.definitions.definer import CallReader, Definer
-from probcli.core.calc.definitions.statistics import with_statistics
 from probcli.core.calc.derived.asking import LawQuestions
 from probcli.core.calc.facts.engines import Engine, engines_for
 from probcli.core.calc.facts.reading import read_declaration, read_facts
 from probcli.core.calc.facts.refusals import LeftOpen
-from probcli.core.calc.language.law_questions import is_about_law
+from probcli.core.calc.language.law_questions import FORMULAS, is_about_law
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.statements import Statement, is_declaration
@@ -27,12 +27,14 @@ from probcli.core.calc.language.trees import (
     parts_of,
     questions_in,
     require_value,
+    swapped,
     tidy,
     variables,
     written,
 )
 from probcli.core.calc.language.words import Words, label_text
-from probcli.core.calc.laws.kinds import FiniteLaw, Law
+from probcli.core.calc.laws.counted import Counted
+from probcli.core.calc.laws.kinds import FiniteLaw, Law, Laws
 from probcli.core.calc.methods.scope import NoValue, Scope, SolveContext
 from probcli.core.calc.methods.table import METHODS
 from probcli.core.calc.questions import Questions, is_random
@@ -42,17 +44,19 @@ from probcli.core.formula.parser import ErrorAtColumn
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.answers import Answer, Answers
-from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.blocks import Cell, Chart, say
 from probcli.core.solution.work import Work
 
+_HYPHENATED = re.compile(r"[a-z]{3}-[a-z]{3}|student-t")
 
-def numbered_questions(work: Work, statements: Sequence[Statement]) -> Iterator[tuple[str, Statement]]:
-    """Each question with its number, under a heading if there are several."""
-    questions = [statement for statement in statements if statement.kind == "question"]
-    for number, question in enumerate(questions, 1):
+
+def answer_in_turn(work: Work, questions: Sequence[Callable[[str], Cell]]) -> None:
+    """Each writes its answer under its number, and gives its title, which heads it if there are several."""
+    for number, write in enumerate(questions, 1):
+        start, title = len(work.entries), write(str(number))
         if len(questions) > 1:
-            work.heading("Question {}: {}", number, question.source.strip())
-        yield str(number), question
+            work.heading("Question {}: {}", number, title)
+            work.entries.insert(start, work.entries.pop())
 
 
 class Problem:
@@ -64,8 +68,9 @@ class Problem:
         self.scope = Scope({}, SolveContext(METHODS), work)
         self.laws = LawQuestions(self.vocabulary, self.scope)
         self.from_facts: dict[str, Engine] = {}
-        # The last question, in terms of the variables that have laws.
-        self.question: Expr = ZERO
+        # The last question as it is set in print, and whether there are others.
+        self.title: Cell = None
+        self.has_several_questions = False
         self.given_laws: list[tuple[Law, Mapping[str, Sequence[str]]]] = []
 
     def add(self, law: Law, labels: Mapping[str, Sequence[str]]) -> None:
@@ -81,7 +86,12 @@ class Problem:
     def reading(self, statement: Statement) -> Iterator[Expr]:
         """The statement's tree. A refusal meanwhile shows the statement, and any reading that was in doubt."""
         try:
-            yield with_statistics(self.vocabulary, self.scope.laws, self.vocabulary.read(statement).tree)
+            tree = self.vocabulary.read(statement).tree
+            if any(isinstance(law, Counted) for law in self.scope.laws.values()):
+                from probcli.core.calc.definitions.statistics import with_statistics
+
+                tree = with_statistics(self.vocabulary, self.scope.laws, tree)
+            yield tree
         except InputError as error:
             where = "" if isinstance(error, ErrorAtColumn) else f"'{shorten(statement.source.strip())}': "
             error.args = ("\n".join([f"{where}{error}", *dict.fromkeys(self.vocabulary.doubts)]),)
@@ -93,6 +103,7 @@ class Problem:
         stated = sorted((s for s in statements if s.kind == "fact"), key=lambda fact: is_declaration(fact.tree))
         self.vocabulary.words = Words(statements)
         self.vocabulary.is_open = bool(stated)
+        self.has_several_questions = sum(statement.kind == "question" for statement in statements) > 1
         for name in _standard_deviations(statements):
             if self.vocabulary.letters.get(name, 0) < 0:
                 raise InputError(f"{name} is a standard deviation, so it cannot be negative.")
@@ -118,7 +129,7 @@ class Problem:
             raise _not_a_number(truth)
         if truth != ALWAYS:
             raise InputError("This is false.")
-        self.work.read(statement.source.strip(), statement.source.strip(), "range")
+        self.work.read(statement.source.strip(), statement.source.strip(), "range", typeset=self._typeset(tree))
 
     def _define(self, statement: Statement, tree: Expr, read_call: CallReader) -> None:
         names, listed = statement.names, ", ".join(statement.names)
@@ -126,13 +137,28 @@ class Problem:
             if name in (*self.vocabulary.names, *self.scope.laws, *names[:index]):
                 raise InputError(f"{name} is defined twice, or used before it is defined.")
         if statement.kind == "variable":
-            self.work.read(listed, statement.body.strip(), "variables" if len(names) > 1 else "variable", listed)
+            label = "variables" if len(names) > 1 else "variable"
+            typeset = self._typeset(tree) if self._holds_formula(tree) else None
+            self.work.read(listed, statement.body.strip(), label, listed, typeset=typeset)
             Definer(self.vocabulary, self.scope, read_call).define(names, tree)
             return
         tree = self.vocabulary.definition(tree)
         self.vocabulary.definitions[listed] = self.vocabulary.expanded(tree)
         label = "definition" if variables(tree) else "constant"
         self.work.read(listed, tree.number if isinstance(tree, Num) else written(tree), label, listed)
+
+    def _holds_formula(self, law: Expr) -> bool:
+        """Any other law is shown as it was typed, as is one with a hyphen in its name, which is no subtraction."""
+        calls = [node.name for node in nodes(law) if isinstance(node, Call)]
+        has_letters = any(letter_named(name) in self.vocabulary.letters for name in variables(law))
+        is_formula = has_letters or "pi" in variables(law) or not {"*", "^", *FORMULAS}.isdisjoint(calls)
+        return is_formula and not _HYPHENATED.search(self.vocabulary.source)
+
+    def _typeset(self, tree: Expr) -> Expr:
+        """What was typed, with λ for the letter lambda and ∞ for inf."""
+        spellings = {name: letter_named(name) for name in variables(tree)}
+        letters = {Sym(name): Sym(x) for name, x in spellings.items() if x and x in self.vocabulary.letters}
+        return tidy(swapped(tree, {**letters, Sym("inf"): Num(INF), Sym("pi"): Sym("π")}))
 
     def _kind(self, tree: Expr) -> str:
         """Which engine the names in a tree belong to: "law", "event" or "number"."""
@@ -148,7 +174,7 @@ class Problem:
 
     def ask(self, question: Statement) -> Answer | Answers:
         """Work out a question, and add it to the conclusions."""
-        self.scope.context.used = {}
+        self.scope.context.used, self.title = {}, question.source.strip()
         with self.reading(question) as tree:
             return self._whether(tree) if is_declaration(tree) else self._value(tree)
 
@@ -161,13 +187,14 @@ class Problem:
 
     def _value(self, question: Expr) -> Answer | Answers:
         typed = self.vocabulary.number(question)
+        self.title = tidy(typed) if variables(typed) else self._typeset(question)
         if (chances := self.laws.as_table(typed)) is not None:
             return chances
         typed = self.laws.with_letters(typed)
         if _is_question(typed) and self._has_no_list_of_levels(self.vocabulary.expanded(typed)):
             typed = self.laws.at_letters(typed)
-        name = self.laws.name_of(typed if variables(typed) else rewrite(question, _as_letter))
-        tree = self.question = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
+        name = self.laws.name_of(typed if variables(typed) else self.title)
+        tree = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
         if _is_question(tree) and written(tree) != name:
             self.work.state("Put in the definitions", name, tidy(tree))
         try:
@@ -182,7 +209,7 @@ class Problem:
     def _number(self, name: str, tree: Expr) -> Number:
         steps = len(self.work.entries)
         value = self.laws.answer(tree, name).value if is_about_law(tree) else self._evaluate(name, tree)
-        if len(self.work.entries) == steps and variables(tree):
+        if len(self.work.entries) == steps and variables(tree) and self.has_several_questions:
             self.work.explain("{} is known from above.", Sym(name))
         self._chart(tree)
         # As a tree, a formula in letters is not simplified unless it is printed.
@@ -255,13 +282,19 @@ class Problem:
         if isinstance(tree, Call) and tree.name == "P" and self._kind(tree) == "law":
             (event,), conditions = parts_of(tree)
             if not conditions and not questions_in(event):
-                self.work.extra(lambda: event_chart(self.scope.laws, event))
+                self.work.extra(partial(_event_chart, self.scope.laws, event))
 
     def _methods_used(self) -> Cell:
         if not self.scope.context.used:
             return None
         *others, last = self.scope.context.used
         return say("By {}.", f"{', '.join(others)} and {last}" if others else last)
+
+
+def _event_chart(laws: Laws, event: Expr) -> Chart | None:
+    from probcli.core.calc.charts import event_chart
+
+    return event_chart(laws, event)
 
 
 def _standard_deviations(statements: Sequence[Statement]) -> Iterator[str]:
@@ -280,10 +313,6 @@ def _turn(statement: Statement, defined: set[str]) -> int:
     if statement.kind != "range":
         return 1
     return 0 if defined.isdisjoint(variables(statement.tree)) else 2
-
-
-def _as_letter(node: Expr) -> Expr | None:
-    return Sym(letter_named(node.name) or node.name) if type(node) is Sym else None
 
 
 def _is_question(tree: Expr) -> TypeGuard[Call]:

@@ -28,7 +28,7 @@ from probcli.core.calc.methods.moments import variance_from_means, variance_of
 from probcli.core.calc.methods.observing import impossible, observe
 from probcli.core.calc.methods.rules import MOST_SHOWN
 from probcli.core.calc.methods.scope import NoValue, Scope
-from probcli.core.calc.methods.writing import given_parents, put_under_condition
+from probcli.core.calc.methods.writing import density_name, given_parents, put_under_condition
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
@@ -178,7 +178,7 @@ class Questions:
         if not has_density(scope, given):
             return scope.mean(subject, given)
         if subject == ONE or is_event(subject):
-            name = f"f({scope.name(all_of([subject, given]))})"
+            name = density_name(all_of([subject, given]))
         else:
             name = scope.name(weighted_symbol(scope, subject, given))
         return scope.once((subject, given, "density"), partial(joint_density, scope, subject, given, name))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from probcli.core.calc.definitions.definer import CallReader
 from probcli.core.calc.language.letters import NewLetter
 from probcli.core.calc.language.statements import Statement
-from probcli.core.calc.problem import Problem, numbered_questions
-from probcli.core.errors import InputError, Limit, NoMethod
+from probcli.core.calc.problem import Problem, answer_in_turn
+from probcli.core.errors import InputError, Limit
 from probcli.core.formula.closed import keeping_formulas
 from probcli.core.formula.expr import Call
 from probcli.core.formula.notation import symbols_in
@@ -18,6 +18,7 @@ from probcli.core.numeric.clock import seconds_left, time_limit
 from probcli.core.numeric.digits import Style
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
+from probcli.core.solution.blocks import Cell
 from probcli.core.solution.request import formulas_are_wanted
 from probcli.core.solution.work import Work
 
@@ -44,9 +45,10 @@ def solve_problem(
     With `approx`, probabilities are approximated or bounded.
     A problem is taken to have no other letters until one turns up, and is then started again.
     """
+    values = dict(values or {})
 
     def set_up(page: Work, letters: Mapping[str, Number]) -> Problem:
-        problem = _problem_for(statements, approx, set_up)(page, {**(values or {}), **letters})
+        problem = _problem_for(statements, approx, set_up)(page, {**values, **letters})
         for law, labels in known.given_laws if known else ():
             problem.add(law, labels)
         problem.set_up(statements, read_call)
@@ -62,9 +64,12 @@ def solve_problem(
                     return _solve_with_numbers(work, set_up(work, {}), statements)
                 return _solve_with_letters(work, set_up, statements, letters)
         except NewLetter as found:
-            if any(map(is_lettered, (values or {}).values())):
-                raise NoMethod(f"The letter {found.name} has no value.") from None
-            letters.append(found)
+            if any(map(is_lettered, values.values())):
+                from probcli.core.calc.sought import in_survey
+
+                values[found.name] = in_survey(found)
+            else:
+                letters.append(found)
             LETTERS.check(len(letters))
 
 
@@ -133,8 +138,11 @@ def _solve_with_letters(work: Work, set_up: "SetUp", statements: Sequence[Statem
 
 
 def _solve_with_numbers(work: Work, problem: Problem, statements: Sequence[Statement]) -> None:
-    for number, question in numbered_questions(work, statements):
+    def write(question: Statement, number: str) -> Cell:
         value = problem.ask(question)
         work.answer("value", value)
         work.answer(("values", number), value)
+        return problem.title
+
+    answer_in_turn(work, [partial(write, statement) for statement in statements if statement.kind == "question"])
     problem.note_doubts()

@@ -5,18 +5,19 @@ Before a formula is shown, the problem is solved again with numbers for the lett
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from operator import itemgetter
 from typing import NamedTuple, cast
 
 from probcli.core.calc.derived.asking import AskedLaw
 from probcli.core.calc.derived.describing import Description
+from probcli.core.calc.language.law_questions import FORMULAS
 from probcli.core.calc.language.letters import NewLetter, letter_named
 from probcli.core.calc.language.statements import Statement
-from probcli.core.calc.language.trees import swapped, variables
+from probcli.core.calc.language.trees import ZERO, swapped, tidy, variables
 from probcli.core.calc.methods.writing import avoiding
-from probcli.core.calc.problem import Problem, numbered_questions
+from probcli.core.calc.problem import Problem, answer_in_turn
 from probcli.core.errors import InputError, NoMethod, PastLimit, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import spelled_out
@@ -61,16 +62,24 @@ def solve_with_letters(
     work.inputs += first.inputs
     first.inputs.clear()
     work.include(first)
-    for (number, _), question in zip(numbered_questions(work, statements), found, strict=True):
-        question.write(work, number)
+    answer_in_turn(work, [partial(question.write, work) for question in found])
 
 
 def _in_order_of_use(statements: Sequence[Statement]) -> list[str]:
     """A later letter's range is given in terms of the earlier ones, so the question's own letters come last."""
-    givens = [statement.tree for statement in statements if statement.kind in ("variable", "definition", "fact")]
+    givens = [
+        swapped(statement.tree, {Sym(name.lower()): ZERO for name in statement.names if _is_formula(statement.tree)})
+        for statement in statements
+        if statement.kind in ("variable", "definition", "fact")
+    ]
     questions = ops.list_of(*(statement.tree for statement in statements if statement.kind == "question"))
     conditions = [node.args[1] for node in nodes(questions) if isinstance(node, Call) and node.name == "|"]
     return list(filter(None, map(letter_named, variables(*givens, *conditions, questions))))
+
+
+def _is_formula(law: Expr) -> bool:
+    """In one, x stands for the value of X, and is no letter of the problem's."""
+    return isinstance(law, Call) and law.name in FORMULAS
 
 
 class _Question:
@@ -142,7 +151,7 @@ class _Question:
         return min(self.cases, key=lambda case: (case.ranges.fixed, not any(case.outcome.values.values()))).outcome
 
     def _check(self) -> None:
-        """Each case is checked at a moderate point, one near the edges of its ranges, and one with equal letters."""
+        """Each case is checked at the first of its trial points, and as many as time allows at the others."""
         formulas = {path: found for path, found in self.answers.items() if isinstance(found, Pieces)}
         if any(_is_left_undone(found.formula) for found in formulas.values()):
             return
@@ -173,8 +182,8 @@ class _Question:
                 raise InputError("The formula that was found fails its check against numbers, so it is not printed.")
         return True
 
-    def write(self, work: Work, number: str) -> None:
-        """Show the working of each piece, and give the answer."""
+    def write(self, work: Work, number: str) -> Cell:
+        """Show the working of each piece, and give the answer. Returns the question's title."""
         symbol, value, meaning, _ = self.general.conclusion
         whole = self.answers.get(())
         if isinstance(whole, Pieces):
@@ -186,6 +195,7 @@ class _Question:
                 work.answer((*group, *path), self._for_every_value(found) if isinstance(found, Pieces) else found)
         work.conclude(symbol, value, meaning)
         work.notes += [note for note in self.general.problem.work.notes if note not in work.notes]
+        return self.general.problem.title
 
     def _write_formula(self, work: Work, found: Pieces, methods: Cell) -> tuple[Cell, Cell]:
         """The working. Gives the formula for the answer's box, and what to say under it."""
@@ -195,15 +205,16 @@ class _Question:
             work.extra(law.chart)
         self._show_pieces(work, law.varying if law else found.pieces)
         domain = law.domain if law else found.domain
-        if self._conditions(found):
-            work.note("{} has this value only for {}.", self.general.conclusion.symbol, as_list(domain))
+        if conditions := self._conditions(found):
+            work.note("{} has this value only for {}.", self.general.conclusion.symbol, as_list(conditions))
         where = say("For {}.", as_list(domain)) if domain else None
         if assumed := self.made_whole - {self.law.letter if self.law else ""}:
             work.note("{}", f"The formula is for whole values of {listing(sorted(assumed))}.")
         counts = [x.name for x in self.cases[0].ranges.letters if x.whole and x.name not in self.made_whole]
         whole = f"Here {listing(counts)} {'is' if len(counts) == 1 else 'are'} whole." if counts else None
         said = list(filter(None, [law.family_sentence() if law else None, where, whole, methods]))
-        return self._for_every_value(found) if self._is_cdf else _as_answer(found), say("{} " * len(said), *said)
+        formula = self._for_every_value(found) if self._is_cdf else _as_answer(found)
+        return tidy(formula) if isinstance(formula, Expr) else formula, say(" ".join(["{}"] * len(said)), *said)
 
     def _show_pieces(self, work: Work, pieces: list[Piece]) -> None:
         """The steps that they share are shown once, and then the rest of each under its condition."""
@@ -214,7 +225,7 @@ class _Question:
         for page in pages[:1]:
             work.include(_part_of(page, slice(shared)))
         for piece, page in zip(pieces, pages, strict=True) if len(pieces) > 1 else ():
-            work.explain("For {}:", piece.condition)
+            work.explain("For {}:", tidy(piece.condition))
             work.include(_part_of(page, slice(shared, None)))
 
     def _conditions(self, found: Pieces) -> list[Bound]:
@@ -224,12 +235,11 @@ class _Question:
     def _for_every_value(self, found: Pieces) -> Answer | Expr:
         """The formula as a script gets it, with no words beside it: it holds everywhere, or says where."""
         formula, conditions = spelled_out(found.formula), self._conditions(found)
-        is_stepped = self.law and self._is_cdf and self.cases[0].ranges[self.law.letter].whole
-        if self.law and is_stepped:
+        if self.law and self._is_cdf and self.cases[0].ranges[self.law.letter].whole:
             formula = swapped(formula, {Sym(self.law.letter): ops.floor(Sym(self.law.letter))})
-        if conditions and has_letters(formula):
-            return piecewise(formula, condition_of(conditions))
-        return formula if is_stepped else _as_answer(found)
+        if not has_letters(formula):
+            return _as_answer(found)
+        return piecewise(formula, condition_of(conditions)) if conditions else formula
 
 
 def _part_of(page: Work, entries: slice) -> Work:

@@ -192,14 +192,26 @@ def is_all_minus(expression: Symbolic) -> bool:
 
 
 def _sum(expression: Symbolic) -> Expr:
-    """It starts with a positive term where there is one: 1 − p."""
-    if is_all_minus(expression):
-        return -_sum(-expression)
-    terms = expression.as_ordered_terms()
-    start = next(term for term in terms if not term.could_extract_minus_sign())
-    terms.remove(start)
-    signs = [(term.could_extract_minus_sign(), term) for term in (start, *terms)]
-    return signed_sum((is_negative, from_sympy(-term if is_negative else term)) for is_negative, term in signs)
+    """Over a denominator that all its terms have. It starts with a positive term, as 1 − p and a + b − 1 do."""
+    below, *others = {term.as_coeff_Mul()[0].q for term in expression.args}
+    if below > 1 and not others and not expression.is_number:
+        return _sum(expression * below) / Num(below)
+    terms = list(map(_signed_term, expression.as_ordered_terms()))
+    positive = [term for term in terms if not term[0]]
+    if not positive:
+        return -signed_sum((False, tree) for _, tree in terms)
+    # A polynomial in one letter keeps the order of its powers.
+    first = positive if len(expression.free_symbols) > 1 else positive[:1]
+    return signed_sum([*first, *(term for term in terms if term not in first)])
+
+
+def _signed_term(term: Symbolic) -> tuple[bool, Expr]:
+    """Whether it is written with a minus sign, and the rest of it."""
+    is_negative = bool(term.could_extract_minus_sign())
+    match tree := from_sympy(-term if is_negative else term):
+        case Call("neg", (rest,)):
+            return not is_negative, rest
+    return is_negative, tree
 
 
 def _product(expression: Symbolic) -> Expr:
@@ -207,7 +219,7 @@ def _product(expression: Symbolic) -> Expr:
     coefficient, powers = _signed_powers(expression)
     above, below = [(sympy.S(abs(coefficient.p)), sympy.S.One)], [(sympy.S(coefficient.q), sympy.S.One)]
     for base, exponent in powers:
-        if base != sympy.E and not exponent.is_Add and exponent.could_extract_minus_sign():
+        if base != sympy.E and is_all_minus(exponent):
             below.append((base, -exponent))
         else:
             above.append((base, exponent))

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
+from sympy.solvers.solveset import invert_real
 
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.symbolic.bridge import Symbolic
@@ -330,6 +331,8 @@ def summation(
 ) -> Symbolic:
     """Σ term for k from low to high. An endless sum with `mod` in it is taken remainder by remainder."""
     with within_budget():
+        if high == low:
+            return _checked(term.subs(k, low))
         j = sympy.Dummy("j", integer=True, nonnegative=True)
         period = math.lcm(*(int(mod.args[1]) for mod in term.atoms(sympy.Mod)))
         if period == 2:
@@ -402,6 +405,11 @@ def solutions(
 @lru_cache(maxsize=500)
 def roots(expression: Symbolic, x: Symbolic) -> list[Symbolic]:
     """The values of x that SymPy finds at which an expression is 0."""
+    with within_budget():
+        # Where x occurs once, each operation is undone in turn. `solve` would make 20000·ln 2 the logarithm of 2²⁰⁰⁰⁰.
+        left, found = invert_real(expression, sympy.S.Zero, x) if expression.count(x) == 1 else (None, None)
+    if left == x and isinstance(found, sympy.FiniteSet):
+        return list(found)
     return [solution[x] for solution in solutions([expression], [x]) if x in solution]
 
 

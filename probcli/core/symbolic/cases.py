@@ -103,11 +103,12 @@ def _each_part(
 
 def _cut(ranges: Ranges, letter: Letter, point: Symbolic) -> list[Ranges | None]:
     """The ranges above the point, below it and at it. None for one that is empty."""
-    if letter.whole and not (point.is_integer or point.is_number):
-        raise NoMethod(f"The answer changes its form where the whole number {letter.name} passes {point}.")
     low, high = (sympy.floor(point), sympy.ceiling(point)) if letter.whole else (point, point)
-    sides = [replace(letter, low=low), replace(letter, high=high), replace(letter, value=point)]
-    parts = [ranges.changed(side) if low == high or side.value is None else None for side in sides]
+    if letter.whole and low.has(sympy.floor):
+        raise NoMethod(f"The answer changes its form where the whole number {letter.name} passes {point}.")
+    sides = [replace(letter, low=low), replace(letter, high=high)]
+    sides = [replace(letter, value=side.ends[0]) if len(set(side.ends)) == 1 else side for side in sides]
+    parts = [*map(ranges.changed, sides), ranges.changed(replace(letter, value=point)) if low == high else None]
     return [part if part and part.samples else None for part in parts]
 
 

@@ -1,5 +1,6 @@
 """The form in which a textbook would print a formula: the shortest of the usual ones."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -57,7 +58,7 @@ def _with_gamma_shares(expression: Symbolic) -> Symbolic:
 def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
     expression = _inside_functions(expression)
     expression = expression.replace(lambda f: f.func in (sympy.sinh, sympy.cosh), lambda f: f.rewrite(sympy.exp))
-    yield (combined := sympy.powsimp(expression))
+    yield (combined := _inside_functions(sympy.powsimp(expression)))
     if not expression.has(sympy.Add):
         yield sympy.expand_log(combined)
         yield from _with_factorials(combined)
@@ -92,8 +93,15 @@ def _inside_functions(expression: Symbolic) -> Symbolic:
 
 def _factored(expression: Symbolic) -> Symbolic:
     """Factored as a rational function. Powers that are not whole are kept as they are, as exp(−λx) should be."""
-    kept = {power: sympy.Dummy() for power in expression.atoms(sympy.exp, sympy.Pow) if not power.exp.is_Integer}
-    factored = sympy.factor(expression.xreplace(kept))
+    kept: dict[Symbolic, Symbolic] = defaultdict(sympy.Dummy)
+
+    def hidden(power: Symbolic) -> Symbolic:
+        """qⁿ⁻¹ is qⁿ/q, so that qⁿ can be taken out."""
+        whole, rest = power.exp.as_coeff_Add()
+        return power.base**whole * kept[power.base**rest] if power.is_Pow and whole.is_Integer else kept[power]
+
+    powers = [power for power in expression.atoms(sympy.exp, sympy.Pow) if not power.exp.is_Integer]
+    factored = sympy.factor(expression.xreplace({power: hidden(power) for power in sympy.ordered(powers)}))
     return sympy.powsimp(factored.xreplace({dummy: power for power, dummy in kept.items()}))
 
 
@@ -138,4 +146,5 @@ def _length(expression: Symbolic) -> int:
     reciprocals = [ln for ln in expression.atoms(sympy.log) if sympy.numer(ln.args[0]) == 1]
     scattered = sum(map(_is_scattered, expression.atoms(sympy.Add)))
     awkward = len(whole_gammas) + len(reciprocals) + scattered + 2 * (_nested_fractions(expression) + len(strange))
-    return int(sympy.count_ops(expression)) + 2 * awkward
+    digits = sum(max(abs(number.p), number.q).bit_length() // 16 for number in expression.atoms(sympy.Rational))
+    return int(sympy.count_ops(expression)) + digits + 2 * awkward

@@ -120,25 +120,26 @@ class Lettered(ClosedForm):
     def __rtruediv__(self, other: Number) -> Number:
         return self.through(DIVIDE, (other, self))
 
-    def _sign_against(self, other: Number) -> int:
+    def _is_beyond(self, other: Number, side: int) -> bool:
+        """Whether it is above the other, or for a side of −1 below it."""
         if not is_finite(other):
-            return -sign(other)
+            return sign(other) == -side
         try:
-            return current_ranges().sign(self.expression - number_to_sympy(other))
+            return current_ranges().is_positive(side * (self.expression - number_to_sympy(other)))
         except NoClosedForm:
             self._no_digits()
 
     def __lt__(self, other: Number) -> bool:
-        return self._sign_against(other) < 0
+        return self._is_beyond(other, -1)
 
     def __le__(self, other: Number) -> bool:
-        return self._sign_against(other) <= 0
+        return not self > other
 
     def __gt__(self, other: Number) -> bool:
-        return self._sign_against(other) > 0
+        return self._is_beyond(other, 1)
 
     def __ge__(self, other: Number) -> bool:
-        return self._sign_against(other) >= 0
+        return not self < other
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Lettered) and bool(self.expression == other.expression)

@@ -34,11 +34,9 @@ class Bound(NamedTuple):
         fixed = {letter.symbol: letter.value for letter in ranges.letters if letter.value is not None}
         gap = (self.letter - self.point).xreplace(fixed)
         with suppress(Undecided, NoMethod):
+            if self.relation in ("<=", ">="):
+                return not ranges.is_positive(gap if self.relation == "<=" else -gap)
             return ranges.sign(gap) in _SIGNS[self.relation]
-        if gap.is_integer and self.relation in ("<=", ">="):  # n ≤ 0 is n < 1, which has one sign.
-            side = 1 if self.relation == ">=" else -1
-            with suppress(Undecided, NoMethod):
-                return ranges.sign(gap + side) == side or None
         return None
 
 
@@ -137,14 +135,16 @@ def _piece(cases: Sequence[Case[Number]], left: list[int], truth: Truth) -> Piec
 def _covers(value: Number, case: Case[Number]) -> bool:
     """Whether a formula also gives a case's value."""
     mine, its = number_to_sympy(value), number_to_sympy(case.outcome)
-    if mine == its or sympy.Tuple(mine, its).has(sympy.Integral, sympy.Sum, sympy.oo, -sympy.oo):
+    # A single point that was left undone may take the general formula, which is then checked there.
+    is_undone = its.has(sympy.Integral, sympy.Sum)
+    if mine == its or mine.has(sympy.Integral, sympy.Sum) or sympy.Tuple(mine, its).has(sympy.oo, -sympy.oo):
         return bool(mine == its)
     if its == 0 and mine.has(sympy.binomial):  # A reader looks for 0 ≤ k ≤ n, though C(n, k) is 0 outside it.
         return False
     with suppress(InputError), numbers_only():
         # SymPy takes 1/k! to be 0 for k < 0, where a reader finds no value.
         evaluate(formula_of(value) or Num(value), case.ranges.samples[0])
-        return case.ranges.is_zero(mine - its)
+        return case.ranges.fixed > 0 if is_undone else case.ranges.is_zero(mine - its)
     return False
 
 

@@ -20,7 +20,7 @@ import sympy
 
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula.closed import LETTERS, compare, numbers_only
-from probcli.core.formula.expr import evaluate
+from probcli.core.formula.expr import Num, evaluate
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.digits import rounded
 from probcli.core.numeric.numbers import is_finite
@@ -32,10 +32,11 @@ from probcli.core.symbolic.calculus import roots
 Sample = dict[str, Number]
 Point = dict[Symbolic, Symbolic]
 
-_SAMPLES, _MODERATE_SAMPLES, _MOST_TRIES, _DIGITS = 14, 4, 200, 60
+_SAMPLES, _MODERATE_SAMPLES, _MOST_TRIES, _DIGITS = 14, 4, 100, 60
 # How far into its range a letter is put, first for the checks and then near the edges, where a sign may turn.
 _MODERATE = [Fraction(k, 23) for k in range(5, 19)]
 _EXTREME = [Fraction(k, 101) for k in (1, 3, 11, 37, 67, 90, 97, 99)]
+_FAR = [1 / (1 + Fraction(10) ** power) for power in (3, -3, 6, -6, 12, -12)]
 
 
 @dataclass(frozen=True)
@@ -98,16 +99,10 @@ class Ranges:
     @cached_property
     def samples(self) -> list[Sample]:
         """Values for the letters, spread over their ranges; none if those are empty. The first few are moderate."""
-        generator = random.Random(0)
+        return _samples(self)
 
-        def drawn(shares: list[Fraction], count: int) -> list[Sample]:
-            tries = (self._sample(generator, shares) for _ in range(_MOST_TRIES))
-            return list(islice((sample for sample in tries if sample is not None), count))
-
-        moderate = drawn(_MODERATE, _MODERATE_SAMPLES)
-        return moderate + drawn(_EXTREME, _SAMPLES - len(moderate))
-
-    def _sample(self, generator: random.Random, shares: list[Fraction]) -> Sample | None:
+    def sample(self, generator: random.Random, shares: list[Fraction]) -> Sample | None:
+        """Each letter one of these shares of the way along its range. None if the earlier ones leave it no room."""
         sample: Sample = {}
         for letter in self.letters:
             if letter.value is not None:
@@ -134,10 +129,11 @@ class Ranges:
 
     @property
     def trial_points(self) -> list[Point]:
-        """Where a formula is checked: a moderate point, one near the edges, and one with its real letters equal."""
+        """Where to check a formula: a moderate point, the lowest, one near the edges, and one with equal letters."""
         first, reals = self.samples[0], [letter.name for letter in self.letters if not letter.whole]
         equal = first | dict.fromkeys(reals, first[reals[0]]) if reals else first
-        found = [first, *self.samples[_MODERATE_SAMPLES:][:1], equal if self.holds(equal) else first]
+        lowest = self.sample(random.Random(0), _EXTREME[:1]) if len(reals) < len(self.letters) else None
+        found = [first, lowest or first, *self.samples[_MODERATE_SAMPLES:][:1], equal if self.holds(equal) else first]
         return [self.exactly(sample) for index, sample in enumerate(found) if sample not in found[:index]]
 
     def holds(self, values: Sample) -> bool:
@@ -153,8 +149,11 @@ class Ranges:
 
     def _at(self, expression: Symbolic, sample: Sample) -> Number:
         """By our own arithmetic, which is many times faster, unless only SymPy has a value for the formula."""
-        with suppress(NoClosedForm, InputError), numbers_only(), working_digits(_DIGITS):
-            return evaluate(_as_tree(expression), sample)
+        with suppress(NoClosedForm, InputError):
+            if isinstance(tree := _as_tree(expression), Num):
+                return tree.number
+            with numbers_only(), working_digits(_DIGITS):
+                return evaluate(tree, sample)
         return _by_sympy(expression.xreplace(self.exactly(sample)))
 
     def sign_at(self, expression: Symbolic, index: int = 0) -> int:
@@ -168,6 +167,11 @@ class Ranges:
         if expression not in self.signs:
             self.signs[expression] = 0 if self.is_zero(expression) else self._sign_by_factors(expression)
         return self.signs[expression]
+
+    def is_positive(self, expression: Symbolic) -> bool:
+        """A whole number is compared with ½, which cuts a range in two, and not in three as its sign would."""
+        is_whole = _is_linear(expression) and expression.is_integer
+        return self.sign(expression - sympy.S.Half if is_whole else expression) > 0
 
     def is_zero(self, expression: Symbolic) -> bool:
         """Whether a formula is 0 whatever its letters are. A polynomial that is not has no zero at four odd points."""
@@ -185,6 +189,8 @@ class Ranges:
         """It is constant if no zero lies in the range of the factor's last letter."""
         letter = next(letter for letter in reversed(self.letters) if factor.has(letter.symbol))
         signs = {self.sign_at(factor, index) for index in range(len(self.samples))}
+        if len(signs - {0}) == 1 and not _slope_and_zero(factor, letter.symbol):
+            signs |= self._signs_near_ends(factor, letter)
         if not factor.is_rational_function():  # Far out, 1 − Φ(x) cannot be told from 0.
             signs = signs - {0} or signs
         for zero in self._zeros(factor, letter.symbol, is_needed=len(signs) > 1):
@@ -195,6 +201,17 @@ class Ranges:
                 f"The answer depends on the sign of {factor}. Say where {letter.name} lies, or give it a value."
             )
         return signs.pop()
+
+    def _signs_near_ends(self, factor: Symbolic, letter: Letter) -> set[int]:
+        """The samples are of a moderate size, and ln(x/10000) changes its sign far beyond them."""
+        sample, signs = self.samples[0], set[int]()
+        low, high = self._at(letter.low, sample), self._at(letter.high, sample)
+        shares = _FAR[:2] if letter.whole else _FAR
+        for x in {_between(low, high, share, side, letter.whole) for share in shares for side in (-1, 1)}:
+            with suppress(NoClosedForm, InputError, ArithmeticError), numbers_only(), working_digits(_DIGITS):
+                if low < x < high:
+                    signs.add(compare(evaluate(_as_tree(factor), {**sample, letter.name: x}), 0))
+        return signs - {0}
 
     def _zeros(self, factor: Symbolic, x: Symbolic, is_needed: bool) -> list[Symbolic]:
         """Those of a linear factor or of a polynomial in one letter; of any other, only if they are needed."""
@@ -212,10 +229,10 @@ class Ranges:
         return all(self.sign(inner) > 0 for inner in [*radicands, *(ln.args[0] for ln in expression.atoms(sympy.log))])
 
     def _is_inside(self, point: Symbolic, letter: Letter) -> bool:
-        if letter.whole and point.is_number and not point.is_integer:
-            return self._is_inside(sympy.floor(point), letter) and self._is_inside(sympy.ceiling(point), letter)
-        above = letter.low == -sympy.oo or self.sign(point - letter.low) > 0
-        return above and (letter.high == sympy.oo or self.sign(letter.high - point) > 0)
+        """A whole letter takes the ends of its range, and a real one does not."""
+        low, high = letter.ends
+        gaps = [gap for gap in (point - low, high - point) if not gap.has(sympy.oo)]
+        return not any(self.is_positive(-gap) for gap in gaps) if letter.whole else all(map(self.is_positive, gaps))
 
     def with_known_signs(self) -> dict[Symbolic, Symbolic]:
         """For each letter that is positive or negative, a symbol that tells SymPy so."""
@@ -236,10 +253,27 @@ class Ranges:
 _as_tree = lru_cache(maxsize=4_000)(from_sympy)
 
 
+@lru_cache(maxsize=1_000)
+def _samples(ranges: Ranges) -> list[Sample]:
+    """Each start of a problem makes the same ranges anew."""
+    generator = random.Random(0)
+
+    def drawn(shares: list[Fraction], count: int) -> list[Sample]:
+        tries = (ranges.sample(generator, shares) for _ in range(_MOST_TRIES))
+        return list(islice((sample for sample in tries if sample is not None), count))
+
+    moderate = drawn(_MODERATE, _MODERATE_SAMPLES)
+    return moderate + drawn(_EXTREME, _SAMPLES - len(moderate))
+
+
+def _is_linear(expression: Symbolic) -> bool:
+    return all(term.is_number or term.as_coeff_Mul()[1].is_Symbol for term in sympy.Add.make_args(expression))
+
+
 @lru_cache(maxsize=4_000)
 def _factors(expression: Symbolic) -> list[tuple[Symbolic, Symbolic]]:
     """Each base with its exponent."""
-    if all(term.is_number or term.as_coeff_Mul()[1].is_Symbol for term in sympy.Add.make_args(expression)):
+    if _is_linear(expression):
         return [(expression, sympy.S.One)]
     product = sympy.factor(expression) if expression.is_rational_function() else sympy.factor_terms(expression)
     return [factor.as_base_exp() for factor in sympy.Mul.make_args(product)]
@@ -261,7 +295,7 @@ def _between(low: Number, high: Number, share: Fraction, side: int, whole: bool)
         value = low + (high - low) * share
     else:
         value = low + reach if is_finite(low) else high - reach if is_finite(high) else side * reach
-    value = value if isinstance(value, Fraction) else Fraction(rounded(value, 6))
+    value = value if isinstance(value, Fraction) else Fraction(rounded(value, 9))
     if whole:
         return math.ceil(value) if math.ceil(value) < high else math.floor(value)
     return value
@@ -272,7 +306,7 @@ def _by_sympy(number: Symbolic) -> Number:
         value = number.evalf(10, maxn=_DIGITS, strict=True)
     except sympy.PrecisionExhausted:
         return 0
-    except ZeroDivisionError:
+    except (ZeroDivisionError, AttributeError):  # The second is SymPy's fault, in an integral that is left undone.
         value = sympy.nan
     if not (value.is_Number and value.is_extended_real):
         raise NoMethod("A formula has no value on part of its letters' ranges. Say where they lie, as in 'a > 0'.")

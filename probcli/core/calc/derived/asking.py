@@ -3,10 +3,6 @@
 from itertools import chain, count
 from typing import NamedTuple
 
-from probcli.core.calc.derived.densities import density, mass
-from probcli.core.calc.derived.independence import whether
-from probcli.core.calc.derived.quantiles import quantile
-from probcli.core.calc.derived.tables import finite_law, show_pmf
 from probcli.core.calc.derived.values import is_count, is_discrete
 from probcli.core.calc.language.law_questions import DENSITY, MASS, is_about_law
 from probcli.core.calc.language.letters import letter_named
@@ -28,7 +24,7 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.methods.observing import observe
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import avoiding
+from probcli.core.calc.methods.writing import avoiding, density_name
 from probcli.core.calc.questions import Questions
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
@@ -69,6 +65,8 @@ class LawQuestions:
         subject, given = self._parts(typed)
         if not is_discrete(subject, self.scope.laws) or self.vocabulary.parameters:
             return None
+        from probcli.core.calc.derived.tables import finite_law, show_pmf
+
         chances = finite_law(self.scope, subject, given)
         return None if chances is None else show_pmf(self.scope.work, typed, chances)
 
@@ -119,11 +117,10 @@ class LawQuestions:
         return value
 
     def name_of(self, typed: Expr) -> str:
-        """The question as it is written: f(y) for the density of Y at y."""
-        name, asked = written(typed), self.asked
-        if asked and asked.kind == "pdf" and written(asked.subject).lower() == asked.letter:
-            return name.replace(f"{written(asked.subject)} = ", "", 1)
-        return name
+        """The question as it is written: f_Y(y) for the density of Y at y."""
+        if isinstance(typed, Call) and typed.name == DENSITY.name:
+            return density_name(*map(all_of, parts_of(typed)))
+        return written(typed)
 
     def free_letter(self, subject: Expr) -> str:
         """The letter for a value of the subject: its name in lower case, unless that is no letter or is taken."""
@@ -166,6 +163,8 @@ class LawQuestions:
 
     def whether(self, claim: Call) -> bool:
         """The answer to `independent(X, Y)?` and the like, which is also concluded."""
+        from probcli.core.calc.derived.independence import whether
+
         members, conditions = parts_of(claim)
         if len(members) < 2 or (conditions and claim.name != INDEPENDENT):
             raise InputError(f"Write {claim.name}(A, B)?, with two or more names.")
@@ -177,7 +176,10 @@ class LawQuestions:
 
     def answer(self, call: Call, name: str = "") -> Sym:
         """The value of a quantile, or of a density or pmf at a point."""
-        name, (subjects, conditions) = name or written(call), parts_of(call)
+        from probcli.core.calc.derived.densities import density, mass
+        from probcli.core.calc.derived.quantiles import quantile
+
+        name, (subjects, conditions) = name or self.name_of(call), parts_of(call)
         if call.name in ("median", "quantile"):
             subject, given = self._parts(call)
             q = self._number(subjects[1]) if call.name == "quantile" else divide(1, 2)

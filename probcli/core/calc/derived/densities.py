@@ -6,27 +6,28 @@ from fractions import Fraction
 
 from probcli.core.calc.derived.families import known_family
 from probcli.core.calc.derived.values import is_count, may_have_atom, span
-from probcli.core.calc.language.law_questions import DENSITY
 from probcli.core.calc.language.trees import (
     ALWAYS,
     IF,
     ONE,
     ZERO,
+    Label,
     P,
     all_of,
     ask,
     fold,
     relation,
     swapped,
+    tidy,
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Density, Law, Named, by_name, involved, parents_of
+from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name, involved, parents_of
 from probcli.core.calc.methods.densities import first_solved, has_density, joint_density
-from probcli.core.calc.methods.functions_of import formula_along
+from probcli.core.calc.methods.functions_of import formula_along, function_of
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import dummy, with_dummy_variables
+from probcli.core.calc.methods.writing import density_name, dummy, with_dummy_variables
 from probcli.core.calc.questions import Questions
 from probcli.core.errors import NoMethod
 from probcli.core.families.distribution import Distribution
@@ -83,12 +84,31 @@ def density(scope: Scope, subject: Expr, given: Expr, name: str, at: Number, is_
     # A course finds the density of one square by the cdf method.
     if not is_square and (member := known_family(scope, subject, given)):
         return _from_record(scope, name, member, at)
-    for method in () if may_have_atom(subject, scope.laws) else (_by_solving, _of_quotient):
+    for method in (_of_random_sum,) if may_have_atom(subject, scope.laws) else (_by_solving, _of_quotient):
         with suppress(NoMethod), scope.undone_if_declined():
             return method(scope, name, subject, at, given)
     if is_check:
         return Sym(name, _difference_quotient(scope, subject, at, given))
     return _by_cdf(scope, name, subject, at, given)
+
+
+def _of_random_sum(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> Sym:
+    """The sum of N copies has the mean over N of its density given N, where that is a family's."""
+    law = scope.laws[subject.name] if type(subject) is Sym and given == ALWAYS else None
+    if not isinstance(law, Dependent) or law.weight() or len(law.parents) > 1:
+        raise NoMethod
+    (parent,), count = law.parents, scope.laws[law.parents[0]]
+
+    def given_count(n: Number) -> Number:
+        inner = Scope({law.names[0]: law.given({parent: Num(n)})}, scope.context, inner=True)
+        if (member := known_family(inner, subject, ALWAYS)) is None or member.family.discrete:
+            raise NoMethod
+        return _from_record(inner, name, member, at).value
+
+    tree = function_of(scope, parent, *count.span(parent), count.is_whole, given_count)
+    symbol = density_name(ops.equals(subject, at), ops.equals(Sym(parent), dummy(parent)))
+    scope.work.state(f"The density given {parent}", symbol, with_dummy_variables(tree))
+    return scope.mean(tree, name=name)
 
 
 def _of_quotient(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> Sym:
@@ -113,11 +133,11 @@ def _by_solving(scope: Scope, name: str, subject: Expr, at: Number, given: Expr)
         raise NoMethod
     if given == ALWAYS:
         return _without_condition(scope, name, subject, at)
-    whole = joint_density(scope, ONE, given, f"f({written(given)})") if is_observed else scope.chance(given)
+    whole = joint_density(scope, ONE, given, density_name(given)) if is_observed else scope.chance(given)
     if is_zero(whole.value):
         raise impossible(given)
     both = all_of([equation, given])
-    return scope.work.let(name, joint_density(scope, ONE, both, f"f({written(both)})") / whole, "Conditional density")
+    return scope.work.let(name, joint_density(scope, ONE, both, density_name(both)) / whole, "Conditional density")
 
 
 def _without_condition(scope: Scope, name: str, subject: Expr, at: Number) -> Sym:
@@ -145,9 +165,10 @@ def _state_integral(scope: Scope, name: str, equation: Expr, laws: Sequence[Law]
     solved = first_solved(scope, equation)
     assert solved is not None and isinstance(equation, Call)
     (other,) = (Sym(each) for law in laws for each in law.names if each != solved.name)
-    places = [ops.equals(other, dummy(other.name)), ops.equals(Sym(solved.name), with_dummy_variables(solved.value))]
-    are_apart = len(laws) == 2 and not parents_of(laws)
-    joint = product_of(map(DENSITY, places)) if are_apart else DENSITY(ops.list_of(*places))
+    point = dict(sorted({other.name: dummy(other.name), solved.name: with_dummy_variables(solved.value)}.items()))
+    places = [ops.equals(Sym(variable), value) for variable, value in point.items()]
+    factors = places if len(laws) == 2 and not parents_of(laws) else [all_of(places)]
+    joint = product_of(Label(density_name(factor)) for factor in factors)
     stretch = with_dummy_variables(fold(ops.absolute(tidied(1 / solved.slope))))
     integrand = joint if stretch == ONE else joint * stretch
     title = "Convolution" if isinstance(solved.slope, Num) else "Change of variable"
@@ -155,7 +176,10 @@ def _state_integral(scope: Scope, name: str, equation: Expr, laws: Sequence[Law]
         title = "Marginal density"
     else:
         scope.use(title.lower())
-    scope.work.state(title, name, ops.integral(integrand, dummy(other.name), -INF, INF))
+    regions = [weight[1] for law in laws if (weight := law.weight())]
+    support = tidy(swapped(all_of(regions), {Sym(variable): value for variable, value in point.items()}))
+    remark = None if support == ALWAYS else say("The integrand is 0 unless {}.", support)
+    scope.work.state(title, name, ops.integral(integrand, dummy(other.name), -INF, INF), remark=remark)
 
 
 def cdf_at(scope: Scope, subject: Expr, at: Number, given: Expr, sign: str = "<=") -> Sym:
@@ -171,8 +195,8 @@ def _by_cdf(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> 
 
     def in_a_letter(letter: Number) -> tuple[Number, Work]:
         page = scope.work.page()
-        inside = Scope(scope.laws, scope.context, page)
-        return _differentiated(inside, f"f({written(letter)})", subject, letter, given).value, page
+        inside, symbol = Scope(scope.laws, scope.context, page), density_name(ops.equals(subject, letter), given)
+        return _differentiated(inside, symbol, subject, letter, given).value, page
 
     pieces = formula_along(scope, "z", -INF, INF, False, in_a_letter)
     cell, page = next((cell, page) for cell, page in pieces if at < cell.high)

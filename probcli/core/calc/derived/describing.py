@@ -61,12 +61,14 @@ class Description:
         return any(b.letter.name == self.asked.letter and b.relation != "!=" for b in self.found.domain)
 
     def show_support(self, work: Work) -> None:
-        if self.support and not self._is_narrowed:
-            outside = "0 below that range, and 1 above it" if self.asked.kind == "cdf" else "0 elsewhere"
-            where = tidy(condition_of(self.support))
-            work.explain(
-                "The values of {} lie in {}. Its {} is {}.", self.asked.subject, where, self.asked.kind, outside
-            )
+        """Say where the law needs no working."""
+        kind, subject, _ = self.asked
+        plain = [piece for piece in self.found.pieces if self.is_plain(piece) and piece.bounds]
+        ends = [say("{} for {}", piece.value, tidy(piece.condition)) for piece in plain]
+        if kind == "cdf" and ends:
+            work.explain("The cdf of {} is " + ", and ".join(["{}"] * len(ends)) + ".", subject, *ends)
+        elif kind != "cdf" and self.support and not self._is_narrowed:
+            work.explain("The {} of {} is 0 outside {}.", kind, subject, tidy(condition_of(self.support)))
 
     def family_sentence(self) -> Cell:
         """What to say under the answer, if the law is a member of a family."""
@@ -92,6 +94,7 @@ class Description:
         with numbers_only():
             height = self._function()
             xs = _window(height, kind == "cdf", self.is_whole, self._corners())
+            xs = xs if self.is_whole else _with_corners(xs, self._corners(), height)
             ys = [to_float(height(x)) for x in xs]
         are_bars = kind == "pmf" and len(xs) <= _MOST_BARS
         series = Series(subject, "bars" if are_bars else "curve", list(map(float, xs)), ys)
@@ -121,6 +124,13 @@ def _window(height: Callable[[Fraction], Number], is_cdf: bool, whole: bool, cor
         grid = (low + (high - low) * Fraction(step, _POINTS) for step in range(-2, _POINTS + 3))
         xs = sorted({Fraction(round(x) if whole else str(float(x))) for x in grid})
     return xs
+
+
+def _with_corners(xs: list[Fraction], corners: list[Fraction], height: Callable[[Fraction], Number]) -> list[Fraction]:
+    """With a point just on each side of a corner, so that a jump is drawn upright. A pole is left as it was."""
+    hair, top = (xs[-1] - xs[0]) / 10**6, max(map(height, xs))
+    beside = [corner + side * hair for corner in corners if xs[0] < corner < xs[-1] for side in (-1, 1)]
+    return sorted({*xs, *(x for x in beside if height(x) <= 2 * top)}.difference(corners))
 
 
 def _bulk(xs: list[Fraction], ys: list[Number], is_cdf: bool) -> tuple[Fraction, Fraction]:

@@ -14,6 +14,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.formula.polynomials import Polynomial
+from probcli.core.numeric.real import INF
 from probcli.core.solution.blocks import Cell, say
 
 
@@ -68,31 +69,18 @@ def _thinned(scope: Scope, variable: Sym, law: Dependent) -> Distribution:
     trials = law.formulas.get("high")
     if type(trials) is not Sym or law.parents != [trials.name]:
         raise NoMethod
-    count, share = _member(scope, trials), Polynomial.of(law.formulas["mean"]).slopes
-    if (
-        count.family is not find("poisson")
-        or list(share) != [trials]
-        or not Polynomial.of(law.formulas["mean"]).is_linear
-    ):
+    count, mean = _member(scope, trials), Polynomial.of(law.formulas["mean"])
+    if count.family is not find("poisson") or not mean.is_linear:
         raise NoMethod
-    n, k, rate, p = Sym("n"), Sym("k"), Sym("λ"), Sym("p")
-    term = law.family.density(k, n, p) * count.family.density(n, rate)  # type: ignore[union-attr]
-    rest = ops.sum_over((rate * (1 - p)) ** (n - k) / ops.factorial(n - k), n, k, count.support[1])
-    scope.work.state(
-        f"Law of total probability, over {trials.name}",
-        f"P({variable.name} = k)",
-        ops.sum_over(term, n, k, count.support[1]),
-        (rate * p) ** k * ops.exp(-rate) / ops.factorial(k) * rest,
-        count.family.density(k, rate * p),
-        remark=say(
-            "Here λ is {} and p is {}. The last sum is the series of exp(λ(1 − p)).",
-            Num(count["rate"]),
-            Num(share[trials]),
-        ),
-    )
-    return _stated(
-        scope, "A thinned Poisson count", variable, Distribution.of(count.family, rate=count["rate"] * share[trials])
-    )
+    n, k, rate, p = Sym("n"), Sym("k"), Num(count["rate"]), Num(mean.slopes[trials])
+    thinned = Distribution.of(count.family, rate=(rate * p).value)
+    term = find("binomial").density(k, n, p) * count.family.density(n, rate)
+    first = (rate * p) ** k * ops.exp(-rate) / ops.factorial(k)
+    series = ops.sum_over((rate * (1 - p)) ** (n - k) / ops.factorial(n - k), n, k, INF)
+    chain = ops.sum_over(term, n, k, INF), first * series, first * ops.exp(rate * (1 - p))
+    remark = say("The last sum is the exponential series. So {}.", ops.RELATIONS["~"](variable, thinned.written))
+    scope.work.state(f"Law of total probability, over {trials.name}", f"P({variable.name} = k)", *chain, remark=remark)
+    return thinned
 
 
 def _of_function(scope: Scope, tree: Expr) -> Distribution:

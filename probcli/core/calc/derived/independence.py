@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations, product
+from itertools import combinations, product, starmap
 from typing import NamedTuple
 
 from probcli.core.calc.derived.densities import own_density
@@ -27,7 +27,7 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.laws.kinds import Named, Row, holds_letters, involved
 from probcli.core.calc.methods.densities import joint_density
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import dummy, range_of
+from probcli.core.calc.methods.writing import density_name, dummy, range_of
 from probcli.core.calc.questions import Questions
 from probcli.core.calc.regions import cells
 from probcli.core.errors import NoMethod
@@ -218,9 +218,9 @@ class _ByFormulas:
         page = self.scope.work.page()
         scope, pairs = Scope(self.scope.laws, self.scope.context, page), list(zip(self.members, values, strict=True))
         if self.has_density:
-            each = [joint_density(scope, ONE, ops.equals(*pair), f"f({written(pair[1])})") for pair in pairs]
+            each = [joint_density(scope, ONE, ops.equals(*pair), density_name(ops.equals(*pair))) for pair in pairs]
             point = {written(member): value for member, value in pairs}
-            joint = own_density(scope, f"f({written(ops.list_of(*values))})", self.law, point)
+            joint = own_density(scope, density_name(all_of(starmap(ops.equals, pairs))), self.law, point)
         else:
             sign = "=" if self.are_counts else "<="
             events = [value if is_event(member) else relation(member, sign, value) for member, value in pairs]

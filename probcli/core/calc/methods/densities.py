@@ -23,7 +23,7 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.laws.kinds import Density, by_name, given, involved, parents_of
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import dummy, with_dummy_variables
+from probcli.core.calc.methods.writing import density_name, dummy, with_dummy_variables
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
@@ -87,11 +87,10 @@ def _at_solution(scope: Scope, solved: _Solved, integrand: Expr, rest: list[Expr
 
 
 def weighted_symbol(scope: Scope, integrand: Expr, event: Expr) -> Expr:
-    """For print: E[X·f(Y = 1 | X)], the mean of the integrand times the density of the event given the rest."""
+    """For print: E[X·f_{Y | X}(1 | X)], the mean of the integrand times the density of the event given the rest."""
     solved = first_solved(scope, event)
     others = [name for name in by_name(involved(scope.laws, variables(event))) if solved and name != solved.name]
-    density = f"f({written(event)} | {', '.join(others)})" if others else f"f({written(event)})"
-    return E(integrand * Label(density))
+    return E(integrand * Label(density_name(event, all_of(ops.equals(Sym(name), Sym(name)) for name in others))))
 
 
 def _explain(scope: Scope, solved: _Solved, density: Expr) -> None:

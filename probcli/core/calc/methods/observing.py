@@ -6,7 +6,7 @@ from typing import NamedTuple
 from probcli.core.calc.language.trees import ALWAYS, IF, ONE, fold, tidy, variables, written
 from probcli.core.calc.laws.kinds import Density, Law, Named, given, parents_of
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import dummies, with_dummy_variables
+from probcli.core.calc.methods.writing import any_outcome, density_name, with_dummy_variables
 from probcli.core.calc.regions.cells import cells
 from probcli.core.errors import Undefined
 from probcli.core.families import find
@@ -98,11 +98,11 @@ def _conditional_density(scope: Scope, law: Density, event: Expr, known: dict[st
     formula, region = fold(law.formula, known), fold(law.region, known)
     sentence = "At {} the joint density is {}. Its integral over the rest is the marginal density."
     scope.work.explain(sentence, event, with_dummy_variables(formula))
-    marginal = scope.area(Density(others, formula, region, normalised=False), f"f({scope.name(event)})")
+    marginal = scope.area(Density(others, formula, region, normalised=False), density_name(event))
     if not marginal.value:
         raise impossible(event)
     density = fold(Num(divide(1, marginal.value)) * formula)
-    symbol = f"f({', '.join(x.name for x in dummies(others))} | {scope.name(event)})"
+    symbol = density_name(any_outcome(others), event)
     where = None if region == ALWAYS else say("For {}.", with_dummy_variables(tidy(region)))
     scope.work.state("Conditional density", symbol, with_dummy_variables(formula) / marginal, remark=where)
     return Density(others, density, region)

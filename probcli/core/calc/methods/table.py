@@ -42,6 +42,8 @@ METHODS = (
         "The methods below need a table.",
         takes_one_member=False,
     ),
+    Row("substitution.fixed_count", "X = k, with X in the rest too.", "It often leaves independent events.", False),
+    Row("substitution.extreme_of_normals", "The mean of a max of two normals.", "It needs no integral.", False),
     Row("rules.symmetry", "An event about the order of alike continuous variables.", "It needs no density at all."),
     Row(
         "sum_families.closed_sum",
@@ -80,6 +82,7 @@ METHODS = (
     Row(
         "exact_integrals.exact_integral", "Polynomials and exponentials, on flat-sided regions.", "Exact without SymPy."
     ),
+    Row("substitution.polar", "A joint density, and only x² + y².", "One integral for two, with no roots.", False),
     Row("sum_families.squares", "Centred normal variables that occur only squared.", "Their sum then has a known law."),
     Row("conditioning.over_table", "A finite variable with no parent.", "A short sum, of problems that are simpler."),
     Row(

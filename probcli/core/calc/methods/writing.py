@@ -15,6 +15,7 @@ from probcli.core.calc.language.trees import (
     P,
     all_of,
     ask,
+    operands,
     parts_of,
     swapped,
     tidy,
@@ -144,6 +145,22 @@ def density_symbol(law: Law, among: Sequence[Law] = ()) -> Expr:
     index = named.index(law) if law in named else 0
     letter = "fgh"[index] if len(named) <= 3 else f"f{subscript(index + 1)}"
     return Label(f"{letter}({dummy(law.names[0]).name})")
+
+
+def density_name(event: Expr, given: Expr = ALWAYS) -> str:
+    """f_X(x) for the density of X = x; f_{X, Y}(x, y), f_{X | Y}(x | y), and f_X(x | X > 1) given any other event."""
+    (names, values), (given_names, given_values) = map(_names_and_values, (event, given))
+    of, at = " | ".join(filter(None, [names, given_names])), " | ".join(filter(None, [values, given_values]))
+    return f"f_{of}({at})" if re.fullmatch(r"[A-Z]\d*", of) else f"f_{{{of}}}({at})"
+
+
+def _names_and_values(event: Expr) -> tuple[str, str]:
+    """The two sides of its equations as lists. Any other part of it comes after the values."""
+    parts = [] if event == ALWAYS else operands(event, "and")
+    sides = [part.args for part in parts if isinstance(part, Call) and part.name == "=" and variables(part.args[0])]
+    others = [part for part in parts if not (isinstance(part, Call) and part.args in sides)]
+    values = [*(value for _, value in sides), *([all_of(others)] if others else [])]
+    return ", ".join(written(name) for name, _ in sides), ", ".join(map(written, values))
 
 
 def given_parents(law: Dependent, *moments: str) -> Phrase:
