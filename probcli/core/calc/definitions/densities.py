@@ -47,12 +47,10 @@ Weights: TypeAlias = Mapping[Row, Number] | None
 
 def read(definer: Definer, names: Sequence[str], call: Call) -> list[Law]:
     """One joint law if the formula has several of the variables, and otherwise an independent copy for each."""
-    if parents := [name for name in variables(*call.args) if name.isupper() and name in definer.scope.laws]:
+    if parents := sorted(filter(str.isupper, definer.scope.laws.keys() & variables(*call.args))):
         return [_with_parent(definer, names, call, parents)]
     measure, constant = read_formula(definer.vocabulary, names, call)
-    is_shaped = variables(measure.formula) or is_event(call.args[-1])
-    if len(measure.names) < len(names) and not measure.whole and is_shaped:
-        definer.vocabulary.doubts.append(_not_joint(names))
+    definer.vocabulary.doubts += _doubts(names, call, measure)
     weights = _weights(measure) if measure.whole else None
     if constant:
         definer.vocabulary.found[constant] = scale = _named_constant(definer.scope, measure, weights, constant)
@@ -97,9 +95,13 @@ def _is_density_at(scope: Scope, given: Density, name: str, value: Number) -> bo
     return equal_within_error(scope.quiet.area(own, "total").value, 1) and not is_negative_somewhere(scope, own)
 
 
-def _not_joint(names: Sequence[str]) -> str:
+def _doubts(names: Sequence[str], call: Call, measure: Density) -> list[str]:
+    """A density that has only one of several variables in it may still have been meant as their joint one."""
+    is_shaped = variables(measure.formula) or is_event(call.args[-1])
+    if len(measure.names) == len(names) or measure.whole or not is_shaped:
+        return []
     ranges = ", ".join(f"… < {name.lower()} < …" for name in names)
-    return f"{' and '.join(names)} are independent, each with this density. For a joint one write pdf(…, {ranges})."
+    return [f"{' and '.join(names)} are independent, each with this density. For a joint one write pdf(…, {ranges})."]
 
 
 def _weights(measure: Density) -> dict[Row, Number] | None:
