@@ -151,7 +151,7 @@ def loaded(script, stdin=""):
         (f"{SCREEN} -q", set()),
         (f"{SCREEN} --json", set()),
         (SCREEN, {"rich"}),
-        ("dist normal --le 1.96 -q", set()),
+        ("dist normal --le 1.96 -q", {"flint"}),
         ("mle gaussian", {"rich", "chardet", "flint"}),
         ("moments -q", {"chardet"}),
         ("calc 'X,Y~die(6)' 'P(X>Y)' -q", set()),

@@ -381,7 +381,7 @@ def test_z_names_one_number_on_a_page():
 
 
 @pytest.mark.parametrize("z", ["1e-20", "0.3", "1.96", "4.5", "6", "6.001"])
-def test_a_normal_tail_has_every_digit_on_both_sides_of_its_series(z):
+def test_a_normal_tail_has_every_digit(z):
     with mpmath.workdps(50):
         expected = mpmath.nstr(mpmath.ncdf(-mpmath.mpf(z)), 40)
     assert close(output(f"dist normal --gt {z} -q --digits 30").strip(), expected, 1e-29)

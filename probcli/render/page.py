@@ -1,15 +1,12 @@
 """What the text, Markdown and LaTeX forms share: the order of a solution's parts, and the cells of its tables."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count
 from typing import NamedTuple, cast
 
-from probcli.core.errors import InputError
 from probcli.core.formula.expr import Expr, Num, Sym
-from probcli.core.formula.parser import parse
 from probcli.core.numeric.digits import Style, fraction, is_written_as_fraction
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answer, Answers, Path, leaves, reals
@@ -201,7 +198,7 @@ def _given(row: Sequence[Cell]) -> Phrase:
         return say("{} {}", label, value)
     match label, value:
         case "variable" | "variables", Phrase(parts=(law,)):
-            return say("{} {} {}", symbol, Sym("~"), _typeset(law) if isinstance(law, str) else law)
+            return say("{} {} {}", symbol, Sym("~"), law)
         case _, Phrase(parts=(True,)):
             return say("{}", symbol)
         case _, Phrase(parts=(Phrase(), *_)):
@@ -209,16 +206,6 @@ def _given(row: Sequence[Cell]) -> Phrase:
     if label in (symbol.name, "fact", "definition"):
         return say("{} = {}", symbol, value)
     return say("{} {} = {}", label, symbol, value)
-
-
-def _typeset(typed: str) -> Cell:
-    """What was typed as a formula, such as `pdf(c*x^2, 0, 2)`, as that formula."""
-    from probcli.core.calc.language.trees import tidy
-
-    try:
-        return tidy(parse(typed)) if re.match(r"(pdf|pmf|cdf)\(|\w+\([^'\"]*[*^][^'\"]*$", typed) else typed
-    except InputError:
-        return typed
 
 
 def _number_in(cell: Cell) -> Number | None:

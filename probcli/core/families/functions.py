@@ -1,7 +1,6 @@
 """The special functions in the families' formulas. An upper tail reads as 1 − F, and is computed directly."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from typing import TypeAlias
@@ -11,13 +10,10 @@ from probcli.core.formula.operators import exp, factorial, gamma, ln, sqrt
 from probcli.core.numeric import numbers, special
 from probcli.core.numeric.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse
 from probcli.core.numeric.numbers import divide
-from probcli.core.numeric.real import INF, Number, Real, inexact, precision, real, working_digits
+from probcli.core.numeric.real import INF, Number, Real
 
 HALF = Fraction(1, 2)
 _MOST_TERMS = 12
-# The normal's series loses 9 digits at z = 6, which the guard covers. π is given to those digits and the guard.
-_LARGEST_SUMMED_Z, _MOST_SUMMED_DIGITS, _GUARD = 6, 45, 15
-_PI = Decimal("3.14159265358979323846264338327950288419716939937510582097494459")
 
 Definition: TypeAlias = Callable[..., Expr | None] | None
 
@@ -141,21 +137,6 @@ def beta_constant(a: Expr, b: Expr) -> Expr:
     return gamma(a + b) / (gamma(a) * gamma(b))
 
 
-def _normal_beyond(z: Number) -> Number:
-    """P(|Z| > z). For the z of a table it is 1 − 2φ(z)·(z + z³/3 + z⁵/(3·5) + …), far quicker than loading Arb."""
-    if isinstance(z, Real) or not 0 < z <= _LARGEST_SUMMED_Z or precision() > _MOST_SUMMED_DIGITS:
-        return gamma_tail(divide(z * z, 2), HALF, upper=True)
-    with working_digits(precision() + _GUARD):
-        x = term = series = real(z).mid
-        odd = 1
-        while term > series.scaleb(-precision()):
-            odd += 2
-            term *= x * x / odd
-            series += term
-        tail = 1 - (2 / _PI).sqrt() * (-x * x / 2).exp() * series
-    return inexact(+tail)
-
-
 def _as_in_a_z_table(z: Expr) -> Expr | None:
     return 1 - normal_cdf(-z) if _is_number(z) and z.value < 0 else None
 
@@ -190,7 +171,7 @@ def _is_number(tree: Expr) -> bool:
 
 normal_cdf, normal_sf = tails(
     "Φ",
-    symmetric_tail(_normal_beyond),
+    symmetric_tail(lambda z: gamma_tail(divide(z * z, 2), HALF, upper=True)),
     "",
     "Φ is the cdf of the standard normal distribution, the function in a z-table.",
     ("(1 + erf(#1/sqrt(2)))/2", "erfc(#1/sqrt(2))/2"),

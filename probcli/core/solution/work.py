@@ -288,7 +288,7 @@ def _reuses_a_letter(formula: Expr) -> bool:
     if not (letters := LETTERS.get()):
         return False
     bound = (node for node in nodes(formula) if isinstance(node, Sym) and node.bound is not None)
-    return any(node.name in letters and str(node.bound) != node.name for node in bound)
+    return any(node.name.removesuffix("²") in letters and str(node.bound) != node.name for node in bound)
 
 
 def _simplest(value: Number) -> Number:
