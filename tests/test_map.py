@@ -268,3 +268,13 @@ def test_a_flat_prior_gives_the_mle_even_where_the_posterior_is_improper():
     assert (found["map.mean"], found["posterior_mean.mean"]) == (3, None)
     assert close(found["map.variance"], Fraction(14, 3))
     assert "improper" in refusal("map gaussian --data 1,2,6 --prior flat --ask 'P(mean > 0)'")
+
+
+def test_the_joint_prior_keeps_its_short_name_in_json_alone():
+    command = "map gaussian --data 1,2,6 --prior 'nig(mean=0,weight=1,shape=2,scale=3)'"
+    assert document(command)["inputs"]["prior"] == "NIG(mean = 0, weight = 1, shape = 2, scale = 3)"
+    assert "NormalInverseGamma(" in output(command)
+
+
+def test_the_formula_for_a_mode_on_an_edge_is_true_there():
+    assert "max(aₖ − 1, 0)" in output("map categorical --counts a=3,b=0 --prior jeffreys")

@@ -140,7 +140,8 @@ def _with_data(data: Likelihoods, typed: str | Distribution, ask: str | None, re
             solve_posterior(work, first, prior, each)
         else:
             _solve_groups(work, data.by, groups, prior, each, between)
-        work.read("prior", f"{prior.on} ~ {text_of(prior.written)}" if prior.on else text_of(prior.written))
+        written = text_of(prior.written)
+        work.read("prior", f"{prior.on} ~ {written}" if prior.on else written, typeset=prior.in_full)
 
     return solver
 

@@ -173,7 +173,7 @@ def _nig(arguments: Sequence[Expr]) -> Prior:
     settings = {
         name: (values.number if name == "mean" else values.positive)(name, constant(found[name])) for name in _NIG
     }
-    return Prior(NIG, _written("NormalInverseGamma", settings), settings=settings)
+    return Prior(NIG, _written("NIG", settings), settings=settings, in_full=_written("NormalInverseGamma", settings))
 
 
 def _written(title: str, settings: Mapping[str, Number]) -> Expr:

@@ -27,18 +27,21 @@ def describe(work: Work, joint: Joint, has_question: bool) -> None:
         CELLS.check(math.prod(map(len, joint.levels.values())))
     work.main = "value" if has_question else "marginal"
     if not has_question:
-        work.ask(*(_TEST if joint.counts else ["independent"]))
-    if joint.counts and is_two_way and not has_question:  # A test's statistic is worked in decimals.
-        work.style = "decimals"
+        _ask_of_independence(work, joint)
     _show_table(work, joint)
     work.part(["marginal"], partial(_marginals, work, joint))
-    if len(joint.names) < 2:
-        return
     if is_two_way:
         work.part(["conditional"], partial(conditionals, work, joint))
-    work.part(["independent"], partial(independence.independent, work, joint))
+    if len(joint.names) > 1:
+        work.part(["independent"], partial(independence.independent, work, joint))
     if is_two_way:
         _two_way_parts(work, joint)
+
+
+def _ask_of_independence(work: Work, joint: Joint) -> None:
+    work.ask(*(_TEST if joint.counts else ["independent"]))
+    if joint.counts and len(joint.names) == 2:  # A test's statistic is worked in decimals.
+        work.style = "decimals"
 
 
 def _show_table(work: Work, joint: Joint) -> None:

@@ -38,6 +38,7 @@ class Joint:
         return total(self.weights.values())
 
     def chance(self, outcome: Outcome) -> Number:
+        """The probability of one outcome."""
         return divide(self.weights.get(outcome, 0), self.size)
 
     @cached_property
@@ -60,6 +61,7 @@ class Joint:
 
     @cached_property
     def law(self) -> FiniteLaw:
+        """The table as a law of calc."""
         rows = {tuple(map(self.value, self.levels, outcome)): w for outcome, w in self.weights.items() if w}
         if not self.counts:
             return FiniteLaw.of(self.levels, rows)

@@ -59,6 +59,7 @@ class LogAxis:
         return self.centre - self.low, self.high - self.centre
 
     def point(self, u: float) -> Real:
+        """The value of the parameter at the place u."""
         step = Decimal(u)
         with working_digits(precision() + max(0, -step.adjusted())):
             growth = step.exp()

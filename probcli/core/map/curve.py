@@ -168,7 +168,8 @@ class Curve:
 
     @property
     def depth_reached(self) -> float:
-        return min(-min(self._log(self.panels[0].low)[0], self._log(self.panels[-1].high)[0]), FLOAT_REACH)
+        """How far the logarithm has fallen at the ends of the panels, whichever has fallen further."""
+        return min(max(-self._log(self.end(side))[0] for side in (-1, 1)), FLOAT_REACH)
 
     def density(self, u: Any) -> tuple[Any, Any]:
         """The density in u at places in rising order, and its relative errors."""
@@ -176,6 +177,7 @@ class Curve:
         return np.exp(np.minimum(logs - self._peak, FLOAT_REACH)) / self._area, np.expm1(np.minimum(errors, 50))
 
     def end(self, side: int) -> float:
+        """The place at which the panels stop, on the lower side (−1) or the upper (1)."""
         return self.panels[-1].high if side > 0 else self.panels[0].low
 
     def cut_at(self, side: int) -> float:
@@ -228,6 +230,7 @@ class Curve:
         return whole + np.abs(places - edges) * (heights.reshape(len(places), -1) @ weights[0])
 
     def probability(self, event: Event) -> Number:
+        """The share of the mass in an interval of the parameter."""
         low, high = max(event.low, self.shape.low), min(event.high, self.shape.high)
         if low >= high or (low, high) == (self.shape.low, self.shape.high):
             return int(low < high)

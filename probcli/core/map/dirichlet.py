@@ -81,15 +81,15 @@ def solve_dirichlet(work: Work, likelihood: Categories, prior: Prior, request: R
 def _state_mode(work: Work, alphas: ByLabel, counts: ByLabel, updated: ByLabel) -> ByLabel:
     excess = {label: max(a - 1, 0) for label, a in updated.items()}
     room = total(excess.values())
-    why: Cell = "That is where a Dirichlet density peaks."
+    weight, why = _UPDATED - 1, "That is where a Dirichlet density peaks."
     if poles := [label for label, a in updated.items() if a < 1]:
-        why = None
+        weight, why = ops.maximum(weight, 0), "A category with aₖ < 1 gets 0."
         work.note(
             "The posterior density grows without bound as the probability of {} nears 0, as aₖ < 1. The MAP puts 0 "
             "there, and shares the rest in proportion to aₖ − 1.",
             listed(poles),
         )
-    work.state("MAP: the posterior's mode", "p̂ₖ", (_UPDATED - 1) / ops.big_sum(_UPDATED - 1), remark=why)
+    work.state("MAP: the posterior's mode", "p̂ₖ", weight / ops.big_sum(weight), remark=why)
 
     def row(label: str) -> list[Cell]:
         return [label, counts[label], alphas[label], Num(updated[label]), Num(excess[label]) / room]

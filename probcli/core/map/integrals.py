@@ -45,15 +45,19 @@ class Integrals:
         return mean
 
     def interval(self) -> report.Bounds:
+        """The ends of the credible interval."""
         return [*map(self.curve.quantile, self._request.tails)] if self._is_fine() else [None, None]
 
     def prediction(self) -> None:
+        """Answer `predictive`."""
         if self._is_fine():
             average_prediction(self._work, self._posterior, self.curve, self._request)
         else:
             report.report_prediction(self._work, self._request, None, [None, None], self._posterior.model)
 
     def probability(self, ask: Ask) -> None:
+        """Answer `probability`."""
+
         def chance(event: Event) -> Number:
             found, span = self._checked().probability(event), event.within(*self._range, whole=False)
             return self._share(Num(1), span.low, span.high, found) if span and isinstance(found, Real) else found

@@ -129,8 +129,7 @@ def _sign(posterior: Posterior, x: Number, fast: bool = True) -> int:
 def _summit(posterior: Posterior, low: Number, high: Number) -> Peak:
     """Between a place where the posterior rises and one where it falls."""
     corners = [x for x in posterior.corners if low <= x <= high]
-    coarse = posterior.model.corners and not posterior.likelihood.precise
-    nudge = Fraction(real(high - low).mid) / (10**11 if coarse else 10**24)
+    nudge = _nudge(posterior, high - low)
     index = bisect_left(corners, True, key=lambda x: _sign(posterior, x + nudge, fast=False) <= 0)
     if index < len(corners):
         corner = corners[index]
@@ -139,6 +138,12 @@ def _summit(posterior: Posterior, low: Number, high: Number) -> Peak:
             return Peak(corner, posterior.height(corner), "corner" if before and after else "ledge")
         high = corner - nudge
     return _smooth_summit(posterior, corners[index - 1] + nudge if index else low, high)
+
+
+def _nudge(posterior: Posterior, width: Number) -> Fraction:
+    """A step to one side of a corner: tiny beside the `width`, but not lost in the floats of large data."""
+    is_coarse = posterior.model.corners and not posterior.likelihood.precise
+    return Fraction(real(width).mid) / (10**11 if is_coarse else 10**24)
 
 
 def _smooth_summit(posterior: Posterior, low: Number, high: Number) -> Peak:

@@ -44,6 +44,7 @@ class PosteriorShape:
     corners: Sequence[Number] = ()
 
     def log_within(self, x: Number) -> Number:
+        """The log-density anywhere: −∞ outside the range."""
         return self.log_density(x) if self.low < x < self.high else -INF
 
 
@@ -102,14 +103,17 @@ class Posterior:
 
     @cached_property
     def log_prior(self) -> Expr:
+        """ln π, as a formula in the unknown."""
         return logarithm(self.prior_density)
 
     @cached_property
     def prior_slope(self) -> Expr:
+        """The derivative of ln π."""
         return derivative(self.log_prior, self.symbol.name)
 
     @cached_property
     def log_prior_at(self) -> Callable[[Number], Number]:
+        """ln π, as a function."""
         return function_of(self.log_prior, self.symbol)
 
     @cached_property
@@ -243,4 +247,5 @@ class Posterior:
         return slope * evaluate(self._chain, {self.symbol.name: value})
 
     def slope(self, value: Number, fast: bool = False) -> Number:
+        """The slope of ℓ + ln π. With `fast`, it may be taken in floats."""
         return self.score(value, fast) + evaluate(self.prior_slope, {self.symbol.name: value})

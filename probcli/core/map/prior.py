@@ -39,6 +39,8 @@ class Prior:
     kind: str
     written: Expr
     on: str = ""
+    # What the working shows, where `written` has an abbreviation.
+    in_full: Expr | None = None
     distribution: Distribution | None = None
     formula: Expr | None = None
     support: tuple[Number, Number] = (-INF, INF)
@@ -52,6 +54,7 @@ class Prior:
 
     @property
     def vague(self) -> bool:
+        """Whether it is flat or Jeffreys', and so known only up to a factor."""
         return self.kind in (FLAT, JEFFREYS)
 
     @property
@@ -75,6 +78,7 @@ class UnknownParameter:
 
     @classmethod
     def of(cls, model: Model, name: str) -> "UnknownParameter":
+        """The model's parameter in the form that has this name, such as `sd` or `variance`."""
         form = model.family.spelling(name)[1]
         return cls(form.name, Sym(form.symbol), *model.spelled(name, Sym(form.symbol)))
 

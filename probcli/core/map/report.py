@@ -50,6 +50,7 @@ class Request:
 
     @property
     def tails(self) -> tuple[Number, Number]:
+        """The probabilities below the two ends of the interval."""
         return divide(1 - self.level, 2), divide(1 + self.level, 2)
 
     @property
@@ -142,6 +143,7 @@ def report_prediction(work: Work, request: Request, mean: Number | None, bounds:
         words = "The next {} has {}, and its {} interval is {} to {}."
         centre = "no mean" if mean is None else say("mean {}", mean)
         work.explain(words, what, centre, request.percent, *bounds)
+        work.conclude(say("{} prediction interval", request.percent), say("{} to {}", *bounds))
 
 
 def state_predictive(work: Work, coming: Predictive, request: Request, model: Model) -> None:

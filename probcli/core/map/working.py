@@ -24,7 +24,7 @@ from probcli.core.solution.work import Work
 
 PRIOR, DATA = Operator("π"), Sym("data")
 OBJECTIVE = Sym("g")
-WHY_FLAT = "A flat prior adds only a constant to ℓ, so the MAP is the MLE."
+WHY_FLAT = "Under a flat prior the posterior is ∝ L, so the MAP is the MLE."
 
 _LOG_PRIOR = Operator("ln π", latex=r"\ln\pi\left(#*\right)")
 _SIMPLE_DENOMINATOR = 20

@@ -88,6 +88,7 @@ class _Decomposition:
     digits: int
 
     def pair(self, k: int) -> Eigenpair:
+        """The k-th eigenvalue and its vector, with their bounds."""
         size, couplings = len(self.values), self.couplings[k]
         others = [(couplings[j], abs(self.values[j] - self.values[k])) for j in range(size) if j != k]
         shift = couplings[k] + sum(c if gap <= c else c * c / gap for c, gap in others)

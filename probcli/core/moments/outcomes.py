@@ -41,12 +41,15 @@ class Outcomes:
         return self._probabilities
 
     def total(self, term: Expr) -> Number:
+        """E[term]."""
         return dot(self.values(term), self._probabilities)
 
     def central(self, term: Expr, k: int) -> Number:
+        """E[(term − its mean)ᵏ]."""
         return dot([power(gap, k) for gap in self._deviations(term)], self._probabilities)
 
     def comoment(self, first: Expr, second: Expr) -> Number:
+        """Their covariance."""
         products = [a * b for a, b in zip(self._deviations(first), self._deviations(second), strict=True)]
         return dot(products, self._probabilities)
 

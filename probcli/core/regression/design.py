@@ -122,6 +122,7 @@ class Penalty:
 
     @property
     def symbol(self) -> Sym:
+        """What was given, under its own letter."""
         return Sym({"strength": "λ", "sd": "τ", "variance": "τ²", "scale": "β"}[self.given], self.value)
 
     @property
@@ -131,6 +132,7 @@ class Penalty:
 
     @property
     def strength(self) -> Number:
+        """λ."""
         return self.formula.value
 
 

@@ -2,17 +2,17 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 
 from probcli.core.data import Sample
 from probcli.core.families.distribution import Distribution
-from probcli.core.families.intervals import plus_minus
+from probcli.core.families.intervals import plus_minus, t_quantile
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Operator, Sym
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.matrices import Vector, dot
 from probcli.core.numeric.numbers import divide, sqrt
-from probcli.core.numeric.real import INF, Number, Real, precision, real
+from probcli.core.numeric.real import INF, Number, Real, real
 from probcli.core.regression import report
 from probcli.core.regression.degenerate import settled
 from probcli.core.regression.design import INTERCEPT, CrossProducts, Design, Inference
@@ -141,17 +141,6 @@ def _multiplied_out(work: Work, design: Design, found: Vector) -> list[Number]:
     return plain
 
 
-@lru_cache(maxsize=1024)
-def _student_quantile(q: Number, df: Number, digits: int) -> Number:
-    """Remembered for each working precision, as groups often share a size."""
-    return Distribution.of("t", df=df).quantile(q)
-
-
-_T_INVERSE = Operator(
-    "T⁻¹", lambda q, df: _student_quantile(q, df, precision()), "T⁻¹(#1; #2)", r"T^{-1}\left(#1; #2\right)"
-)
-
-
 def least_squares(work: Work, design: Design, sample: Sample, question: Inference) -> None:
     """Fit a linear model by maximum likelihood."""
     design = design.suited_to(sample)
@@ -171,7 +160,7 @@ def least_squares(work: Work, design: Design, sample: Sample, question: Inferenc
         work.conclude(Sym("R²"), real(work.answers["r2"]))
     noise = work.part(["residual_sd"], lambda: _residual_sd(work, rss, n - p))
     level, title = Sym("level", question.level), "Critical value of Student's t"
-    critical = cache(lambda: work.let("t", _T_INVERSE((1 + level) / 2, n - p), title))
+    critical = cache(lambda: work.let("t", t_quantile((1 + level) / 2, n - p), title))
 
     def inference() -> None:
         if (s := noise()) is None:

@@ -64,6 +64,7 @@ class _Newton:
         self.lasso = rows.array([divide(strength, scale) * self.is_lasso for strength, scale in pairs])
 
     def objective(self, point: _Iterate) -> Any:
+        """The negative log-likelihood plus the penalty."""
         return point.loss + self.ridge @ point.coefficients**2 / 2 + self.lasso @ abs(point.coefficients)
 
     def derivatives(self, point: _Iterate) -> tuple[Any, Any]:
@@ -73,6 +74,7 @@ class _Newton:
         return gradient, (terms * point.curvatures) @ terms.T + np.diag(self.ridge)
 
     def step(self, point: _Iterate) -> Any:
+        """Newton's step from this point, or None if the Hessian is singular in rounding."""
         gradient, hessian = self.derivatives(point)
         if self.is_lasso:
             best = descend(hessian, gradient + hessian @ point.coefficients, self.lasso, self.rows.rounding)
@@ -84,6 +86,7 @@ class _Newton:
         return hessian @ gradient
 
     def converge(self) -> tuple[_Iterate, list[tuple[Any, Any]]]:
+        """The minimum, and the objective and coefficients before each step. A step that overshoots is halved."""
         rows, path = self.rows, []
         point = _Iterate(rows, 0 * self.ridge)
         for _ in range(_MOST_STEPS):
@@ -137,6 +140,7 @@ class _Newton:
         return self.unscaled(scaled), variances, loglik
 
     def twins(self, point: _Iterate) -> list[int]:
+        """The places of the terms at zero that could share the weight of others, under a lasso."""
         if not self.is_lasso:
             return []
         gradient, table = self.derivatives(point)
@@ -156,6 +160,7 @@ class _Newton:
         return lines
 
     def unscaled(self, scaled: Sequence[Number]) -> list[Number]:
+        """The coefficients of the data's own terms, from those of the centred and scaled ones."""
         found = [divide(value, scale) for value, scale in zip(scaled, self.rows.scales, strict=True)]
         found[0] -= dot(self.rows.centres, found)
         return found

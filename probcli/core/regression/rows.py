@@ -54,9 +54,11 @@ class ScaledRows:
                 self.doubts[index] = 2 * design.degree * self.rounding * abs(centre) / scale
 
     def array(self, values: Any) -> Any:
+        """Numbers as an array of the type that the rows have."""
         return np.array([to_float(x) if self.rough else real(x).mid for x in values])
 
     def number(self, value: Any, error: Any = 0) -> Number:
+        """An entry of such an array as a `Number`, with this bound on its error."""
         return Real(Decimal(value), Decimal(error), self.rough)
 
     def margins(self, coefficients: Any) -> Any:

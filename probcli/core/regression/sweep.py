@@ -66,6 +66,7 @@ class Inverse:
         return [Real(Decimal(x), Decimal(e), rough or self._rough) for x, e in zip(values, errors, strict=True)]
 
     def solve(self, target: Vector) -> list[Number]:
+        """A⁻¹·target."""
         with working_digits(self._digits):
             right, doubts = _split(target)
             x = self._inverse @ right
@@ -81,6 +82,7 @@ class Inverse:
         return guess if all(not isinstance(gap, Real) and gap == 0 for gap in gaps) else None
 
     def form(self, vector: Vector) -> Number:
+        """vᵀ·A⁻¹·v."""
         used = [index for index, value in enumerate(vector) if isinstance(value, Real) or value]
         if not used:
             return Fraction(0)
