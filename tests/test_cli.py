@@ -247,3 +247,10 @@ def test_a_note_gives_the_get_for_what_an_option_asked():
     done = run("moments --data 1,2,6 --median -q")
     assert done.out == "3\n" and done.err.endswith("use --get median.\n")
     assert not run("moments --data 1,2,6 -q").err
+
+
+def test_a_statement_may_start_with_a_minus_sign():
+    assert output("calc 'X ~ uniform(a, 2)' '-1 < a < 1' 'E[2X]' -q") == "a + 2\n"
+    assert output("calc -q 'X ~ die(3)' '-E[X]'") == "-2\n"
+    assert output("calc 'X ~ normal(m, 1)' 'E[X]' --solve m --target -1.5 -q") == "-1.5\n"
+    assert "No such option" in refusal("calc 'X ~ die(3)' 'E[X]' -z")

@@ -1,12 +1,14 @@
 """Typer commands, built on first use from the annotated functions of `probcli.commands`."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Annotated, Any, get_args, get_type_hints
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from probcli import __version__
 from probcli.cli.deliver import Solved
@@ -107,7 +109,21 @@ def command(
         return Solved(result, asked, set(values))
 
     _declare(run, every)
-    return leaf(name, run, help or str(inspect.getdoc(function)), allow_extra_args=True)
+    kind = _TakesStatements if spread else TyperCommand
+    return leaf(name, run, help or str(inspect.getdoc(function)), kind, allow_extra_args=True)
+
+
+class _TakesStatements(TyperCommand):
+    """A statement such as `-1 < a < 1` is no option. A space in front of it tells the parser so."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = (option for option in self.params if isinstance(option, TyperOption) and not option.is_flag)
+        takes_value = {spelling for option in options for spelling in option.opts}
+        spaced = [
+            f" {word}" if re.match(r"-(?!-).*[^a-z]", word) and before not in takes_value else word
+            for before, word in pairwise(["", *args])
+        ]
+        return super().parse_args(ctx, spaced)
 
 
 def _declare(run: Any, options: Mapping[str, Option]) -> None:
@@ -121,10 +137,10 @@ def _declare(run: Any, options: Mapping[str, Option]) -> None:
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
 
 
-def leaf(name: str, function: Callable[..., object], help: str, **settings: Any) -> Any:
+def leaf(name: str, function: Callable[..., object], help: str, kind: Any = TyperCommand, **settings: Any) -> Any:
     """The command that Typer makes of `function`."""
     app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-    app.command(name, help=legible(help), context_settings=SETTINGS | settings)(function)
+    app.command(name, cls=kind, help=legible(help), context_settings=SETTINGS | settings)(function)
     return typer.main.get_command(app)
 
 

@@ -117,8 +117,8 @@ def _draw(plot: Any, chart: Chart, series: Series, colour: str) -> tuple[object,
         (line,) = plot.plot(xs, ys, color=colour)
         return line, plot.fill_between(xs, ys, where=marked, color=_MARKED, alpha=0.7)
     if series.kind == "points":
-        dots = plot.scatter(xs, ys, s=16, color=colour, zorder=3)
-        return dots, plot.scatter(xs[marked], ys[marked], s=36, color=_MARKED, zorder=4)
+        dots = plot.scatter(xs, ys, s=16, color=colour, zorder=3, clip_on=False)
+        return dots, plot.scatter(xs[marked], ys[marked], s=36, color=_MARKED, zorder=4, clip_on=False)
     shift, width = bar_place(chart, series)
     alpha = 1 if all(other.kind == "bars" for other in chart.series) else 0.5
     # An edge keeps a bar in sight when it is narrower or lower than a dot.
