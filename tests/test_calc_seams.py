@@ -66,6 +66,9 @@ VALUES = {
     "X ~ laplace(0, 1); Y ~ uniform(0, 1); E[min(X, Y)]": 1 / (2 * math.e) - 1 / 2,
     "X ~ exponential(1/2); P(floor(X) is even)": 1 / (1 + math.exp(-1 / 2)),
     "X ~ exponential(1); E[X*I(floor(X) is odd)]": sum((k + 1 - (k + 2) / math.e) / math.e**k for k in range(1, 60, 2)),
+    "X ~ poisson(2); P(sqrt((X - 2)^2) = X - 2)": 1 - 3 * math.exp(-2),
+    "X ~ poisson(2); P((X^2 - 1)/(X + 1) = X - 1)": 1,
+    "X ~ normal(0, 1); P(Phi(X) < 0.3)": 0.3,
     # The range of X ends at the root of cos x = x, which has no closed form.
     "X, Y ~ uniform(0, 1); P(cos(X) > X and Y < X^2)": 0.7390851332151607**3 / 3,
 }

@@ -131,7 +131,7 @@ def set_up(scope: Scope, goal: Goal) -> Sym:
 
 
 def _over_first_that_serves(scope: Scope, goal: Goal, may_leave_undone: bool) -> Sym:
-    reason, too_hard = NoMethod(), [Unsettled] if is_known_to_exist(goal) else []
+    reason, too_hard = NoMethod(), [Unsettled] if goal.law is None and is_known_to_exist(goal) else []
     for outer in outer_variables(goal)[: 1 if scope.inner else _MOST_TRIED]:
         if may_leave_undone and not outer.has_letters:
             continue

@@ -5,6 +5,7 @@ over the other variables. That one rule gives a marginal density, a convolution,
 and the likelihood in Bayes' theorem.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
@@ -23,7 +24,7 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.laws.kinds import Density, by_name, given, involved, parents_of
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import density_name, dummy, with_dummy_variables
+from probcli.core.calc.methods.writing import density_name, dummy, put_under_condition, with_dummy_variables
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
@@ -81,9 +82,12 @@ def _at_solution(scope: Scope, solved: _Solved, integrand: Expr, rest: list[Expr
     if scope.is_new(solved.equation, "explained"):
         _explain(scope, solved, density)
     integrand = fold(integrand * density / ops.absolute(solved.slope), known)
-    if has_density(inner, event):
-        return joint_density(inner, integrand, event, name)
-    return Sym(name, inner.mean(integrand, event, name).value)
+    start = len(scope.work.entries)
+    find = partial(joint_density, inner) if has_density(inner, event) else inner.mean
+    found = find(integrand, event, name)
+    if solved.name in parents_of(kept.values()) and not law.parents and not variables(solved.value):
+        put_under_condition(scope.work.entries, start, solved.equation)
+    return Sym(name, found.value)
 
 
 def weighted_symbol(scope: Scope, integrand: Expr, event: Expr) -> Expr:

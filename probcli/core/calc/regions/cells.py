@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from probcli.core.calc.regions.switches import gaps, switches, with_choice, with
 from probcli.core.errors import NoMethod
 from probcli.core.formula.closed import is_zero, require_whole
 from probcli.core.formula.expr import Call, Expr, Num
+from probcli.core.formula.polynomials import is_linear
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered, is_whole, magnitude
 from probcli.core.numeric.real import Number
 
@@ -61,11 +63,16 @@ def ranges(low: Number, high: Number, points: Iterable[Number], whole: bool) -> 
 
 def _whole_ranges(low: Number, high: Number, points: Iterable[Number]) -> list[Range]:
     found: list[Range] = []
-    for k in sorted({_nearest_whole(x) for x in points if is_lettered(x) or low - 1 < x < high + 1}):
-        if low <= k <= high:
-            found += [(low, k - 1), (k, k)]
-            low = k + 1
+    for k, _ in _single_values(low, high, points):
+        found += [(low, k - 1), (k, k)]
+        low = k + 1
     return [(a, b) for a, b in [*found, (low, high)] if a <= b]
+
+
+def _single_values(low: Number, high: Number, points: Iterable[Number]) -> list[Range]:
+    """The whole numbers in the range that are nearest to the points."""
+    nearest = sorted({_nearest_whole(x) for x in points if is_lettered(x) or low - 1 < x < high + 1})
+    return [(k, k) for k in nearest if low <= k <= high]
 
 
 def _nearest_whole(point: Number) -> Number:
@@ -94,11 +101,19 @@ def _split(cell: Cell, name: str, whole: bool) -> list[Cell] | None:
             points = [point for gap in gaps(switch) for point in crossings(gap, span, with_touches=whole)]
         except NoMethod:
             continue
+        cut = (
+            _single_values if whole and points and _needs_one_value(cell.tree, switch) else partial(ranges, whole=whole)
+        )
+        found = cut(cell.low, cell.high, points)
         return [
-            Cell(low, high, with_choice(cell.tree, switch, _choice(switch, name, low, high)))
-            for low, high in ranges(cell.low, cell.high, points, whole)
+            Cell(low, high, with_choice(cell.tree, switch, _choice(switch, name, low, high))) for low, high in found
         ]
     return None
+
+
+def _needs_one_value(tree: Expr, switch: Call) -> bool:
+    """Whether the tree is 0 unless a linear equation holds. What lies beside its root then need not cut a letter."""
+    return switch.name == "=" and is_linear(gaps(switch)[0]) and with_choice(tree, switch, ZERO) == ZERO
 
 
 def _choice(switch: Call, name: str, low: Number, high: Number) -> Expr:

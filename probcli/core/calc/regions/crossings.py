@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from probcli.core.calc.language.trees import equal_within_error, fold, variables, written
 from probcli.core.errors import InputError, NoMethod
+from probcli.core.families.functions import normal_quantile
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
@@ -146,6 +147,8 @@ def _inverted(atom: Expr, value: Number, span: Range) -> tuple[Expr, list[Number
             return inner, _radicals(value, power)
         case Call("atan", (inner,)):
             return inner, [ops.tan(value).value] if 2 * magnitude(value) < ops.PI.value else []
+        case Call("Φ cdf", (inner,)):
+            return inner, [normal_quantile(value).value] if 0 < value < 1 else []
         case Call("sin" | "cos" | "tan", (inner,)):
             return inner, _angles(atom.name, value, _range_of_line(inner, span))
     raise _unsolved(atom)
