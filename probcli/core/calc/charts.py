@@ -1,9 +1,9 @@
 """The chart of what a probability is about, with the event marked."""
 
-import math
 from fractions import Fraction
 
-from probcli.core.calc.language.trees import COMPARISONS, IF, ONE, compiled, fold, variables, written
+from probcli.core.calc.derived.curves import height_of, points_to_draw
+from probcli.core.calc.language.trees import COMPARISONS, IF, ONE, fold, variables, written
 from probcli.core.calc.laws.kinds import Density, FiniteLaw, Laws, Named, holds_letters, involved
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
 from probcli.core.calc.methods.areas import interval
@@ -11,11 +11,13 @@ from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.switches import switches, without_sets
 from probcli.core.dist.charts import chart
 from probcli.core.errors import NoMethod
+from probcli.core.formula.closed import numbers_only
 from probcli.core.formula.expr import Expr
 from probcli.core.numeric.numbers import is_finite, to_float
+from probcli.core.numeric.real import real
 from probcli.core.solution.blocks import Chart, Series
 
-_FEWEST_BARS, _MOST_BARS, _CURVE_POINTS, _FAINTEST = 3, 64, 80, 200
+_FEWEST_BARS, _MOST_BARS = 3, 64
 _MOST_OUTCOMES = 200_000
 
 
@@ -52,22 +54,17 @@ def _of_family(law: Named, event: Expr) -> Chart | None:
 
 def _of_density(law: Density, event: Expr) -> Chart | None:
     """A density of one variable that was typed, over the stretch on which it can be seen."""
-    from probcli.core.calc.definitions.densities import probes
-
     if len(law.names) > 1 or law.whole:
         return None
-    height, holds = compiled(IF(law.region, law.formula, 0), law.names), compiled(event, law.names)
-    heights = {x: to_float(height([x]) or 0) for x in sorted(probes(*law.span(law.names[0])))}
-    low, *_, high = heights
-    if not all(map(is_finite, law.span(law.names[0]))):
-        least = max(heights.values()) / _FAINTEST
-        seen = [x for x in heights if heights[x] >= least]
-        low, high = seen[0], seen[-1]
-    xs = [low + (high - low) * Fraction(step, _CURVE_POINTS) for step in range(_CURVE_POINTS + 1)]
-    ys, name = [to_float(height([x]) or 0) for x in xs], law.names[0]
-    series = Series(name, "curve", list(map(to_float, xs)), ys, [bool(holds([x])) for x in xs])
-    is_drawable = to_float(low) < to_float(high) and 0 < max(ys) < math.inf
-    return Chart(f"Density of {name}", name, "density", (series,), written(event)) if is_drawable else None
+    name, tree = law.names[0], IF(law.region, law.formula, 0)
+    ends = [end for cell in cells(tree, name, *law.span(name), False) for end in cell[:2] if is_finite(end)]
+    with numbers_only():
+        height, holds = height_of(tree, name), height_of(event, name)
+        xs = points_to_draw(height, [Fraction(real(end).mid) for end in ends])
+        series = Series(
+            name, "curve", list(map(float, xs)), [to_float(height(x)) for x in xs], [bool(holds(x)) for x in xs]
+        )
+    return Chart(f"Density of {name}", name, "density", (series,), written(event))
 
 
 def _of_table(joint: FiniteLaw, subject: Expr, event: Expr) -> Chart | None:

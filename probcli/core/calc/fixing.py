@@ -12,7 +12,7 @@ from itertools import chain, combinations, product
 from typing import NamedTuple
 
 from probcli.core.calc.facts.equations import Demand, Gathering, gathering
-from probcli.core.calc.language.letters import NewLetter, letter_named
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement, is_declaration
 from probcli.core.calc.language.trees import variables, written
 from probcli.core.calc.with_letters import SetUp
@@ -74,9 +74,8 @@ def with_values(set_up: SetUp, fixed: Fixed) -> SetUp:
 class Fixing:
     """The search for the values of a problem's letters."""
 
-    def __init__(self, set_up: SetUp, statements: Sequence[Statement], letters: Sequence[NewLetter]) -> None:
-        self.set_up, self.names = set_up, [letter.name for letter in letters]
-        self.whole = [letter.name for letter in letters if letter.whole]
+    def __init__(self, set_up: SetUp, statements: Sequence[Statement], names: Sequence[str]) -> None:
+        self.set_up, self.names = set_up, list(names)
         facts = [tree for tree in _trees(statements, "fact") if not is_declaration(tree)]
         self.questions = _trees(statements, "question")
         asked = _letters_in(*(tree for tree in self.questions if all(map(letter_named, variables(tree)))))
@@ -88,14 +87,17 @@ class Fixing:
     def fix(self, work: Work) -> Fixed:
         """The one solution, with its working; nothing if the problem has no equations for its letters."""
         try:
-            cases = solve_in_cases(self._with_letters, self.names, self.whole)
+            cases = solve_in_cases(self._with_letters, self.names)
         except NoMethod:
             if not self.template.facts or len(self.names) > 1:
                 raise
             return _show(work, _only(list(self._searched_by_setting_up(self.names[0])), []), [])
-        general = list(filter(_is_general, cases)) or cases
+        general = [case for case in cases if not case.ranges.fixed] or cases
         if general and all(case.outcome.demands for case in general):
             return self._fix_from(work, general, cases)
+        return self._nothing_fixed()
+
+    def _nothing_fixed(self) -> Fixed:
         for question in self.questions:
             if isinstance(question, Sym) and letter_named(question.name) in self.names:
                 raise InputError(f"The facts do not fix {question.name}. Add one that does, such as E[X] = 2.")
@@ -142,7 +144,7 @@ class Fixing:
         def gap(x: Number) -> Number | None:
             return next((left - right for _, left, right in self._gathered({name: x}).demands), None)
 
-        for x in _roots(gap, name, name in self.whole):
+        for x in _roots(gap, name, whole=False):
             if self._is_valid({name: Num(x)}):
                 yield _Solution({name: Num(x)}, _System(Work(), []), True)
 
@@ -159,10 +161,6 @@ class Fixing:
 
 def _trees(statements: Sequence[Statement], kind: str) -> list[Expr]:
     return [statement.tree for statement in statements if statement.kind == kind]
-
-
-def _is_general(case: Case[_System]) -> bool:
-    return all(letter.value is None for letter in case.ranges.letters)
 
 
 def _letters_in(*trees: Expr) -> list[str]:

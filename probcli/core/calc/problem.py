@@ -104,21 +104,24 @@ class Problem:
         self.vocabulary.words = Words(statements)
         self.vocabulary.is_open = bool(stated)
         self.has_several_questions = sum(statement.kind == "question" for statement in statements) > 1
-        for name in _standard_deviations(statements):
-            if self.vocabulary.letters.get(name, 0) < 0:
-                raise InputError(f"{name} is a standard deviation, so it cannot be negative.")
-        defined = {name for statement in statements for name in statement.names}
-        # A letter's range comes first where it can, as a definition may make no sense outside it.
-        for statement in sorted(statements, key=lambda s: _turn(s, defined)):
-            if statement.names or statement.kind == "range":
-                with self.reading(statement) as tree:
-                    self._define(statement, tree, read_call) if statement.names else self._narrow(statement, tree)
+        self._define_all(statements, read_call)
         facts: list[Call] = []
         for statement in stated:
             with self.reading(statement) as tree:
                 facts += read_facts(self.vocabulary, self.scope, tree)
         self.vocabulary.is_open = False
         self.from_facts = engines_for(self.vocabulary, self.scope, facts)
+
+    def _define_all(self, statements: Sequence[Statement], read_call: CallReader) -> None:
+        """A letter's range comes first where it can, as a definition may make no sense outside it."""
+        for name in _standard_deviations(statements):
+            if self.vocabulary.letters.get(name, 0) < 0:
+                raise InputError(f"{name} is a standard deviation, so it cannot be negative.")
+        defined = {name for statement in statements for name in statement.names}
+        for statement in sorted(statements, key=lambda s: _turn(s, defined)):
+            if statement.names or statement.kind == "range":
+                with self.reading(statement) as tree:
+                    self._define(statement, tree, read_call) if statement.names else self._narrow(statement, tree)
 
     def _narrow(self, statement: Statement, tree: Expr) -> None:
         """A statement such as 'a > 0'. The cases in which it is false are refused, and so left out."""
@@ -187,24 +190,27 @@ class Problem:
 
     def _value(self, question: Expr) -> Answer | Answers:
         typed = self.vocabulary.number(question)
-        self.title = tidy(typed) if variables(typed) else self._typeset(question)
+        self.title = title = tidy(typed) if variables(typed) else self._typeset(question)
         if (chances := self.laws.as_table(typed)) is not None:
             return chances
         typed = self.laws.with_letters(typed)
         if _is_question(typed) and self._has_no_list_of_levels(self.vocabulary.expanded(typed)):
             typed = self.laws.at_letters(typed)
-        name = self.laws.name_of(typed if variables(typed) else self.title)
+        name = self.laws.name_of(typed) if variables(typed) else written(title)
         tree = self.laws.with_letters_inside(self.vocabulary.expanded(typed))
         if _is_question(tree) and written(tree) != name:
             self.work.state("Put in the definitions", name, tidy(tree))
         try:
             return self._by_level(name, tree) if self._is_variable(tree) else self._number(name, tree)
         except NoValue as reason:
-            if reason.infinite is not None:
-                self.work.state("The tails are too heavy", tidy(reason.infinite), INF)
-            self.work.note("{} does not exist. {}", Sym(name), str(reason))
-            self.work.conclude(Sym(name), None)
+            self._conclude_undefined(name, reason)
             return None
+
+    def _conclude_undefined(self, name: str, reason: NoValue) -> None:
+        if reason.infinite is not None:
+            self.work.state("The tails are too heavy", tidy(reason.infinite), INF)
+        self.work.note("{} does not exist. {}", Sym(name), str(reason))
+        self.work.conclude(Sym(name), None)
 
     def _number(self, name: str, tree: Expr) -> Number:
         steps = len(self.work.entries)

@@ -56,7 +56,7 @@ def solve_problem(
 
     work.main = "value"
     style = "mixed" if approx else _style_of(statements)
-    letters: list[NewLetter] = []
+    letters: list[str] = []
     while True:
         try:
             with work.undone_on(NewLetter), keeping_formulas(), symbols_in(style):
@@ -69,7 +69,7 @@ def solve_problem(
 
                 values[found.name] = in_survey(found)
             else:
-                letters.append(found)
+                letters.append(found.name)
             LETTERS.check(len(letters))
 
 
@@ -122,14 +122,14 @@ def _style_of(statements: Sequence[Statement]) -> Style:
     return "mixed" if any(re.search(r"\d?\.\d|%|\de-", statement.source) for statement in statements) else "fractions"
 
 
-def _solve_with_letters(work: Work, set_up: "SetUp", statements: Sequence[Statement], letters: list[NewLetter]) -> None:
+def _solve_with_letters(work: Work, set_up: "SetUp", statements: Sequence[Statement], letters: list[str]) -> None:
     """The facts fix what letters they can, and the answers are formulas in the rest."""
     from probcli.core.calc.fixing import Fixing, with_values
     from probcli.core.calc.with_letters import solve_with_letters
 
     fixed = Fixing(set_up, statements, letters).fix(work)
     set_up = with_values(set_up, fixed)
-    if rest := [letter for letter in letters if letter.name not in fixed]:
+    if rest := [letter for letter in letters if letter not in fixed]:
         solve_with_letters(work, set_up, statements, rest)
         return
     with work.aside():  # It repeats, with numbers, what has just been shown with letters.

@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 from probcli.core.calc.derived.asking import AskedLaw
 from probcli.core.calc.derived.describing import Description
 from probcli.core.calc.language.law_questions import FORMULAS
-from probcli.core.calc.language.letters import NewLetter, letter_named
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import ZERO, swapped, tidy, variables
 from probcli.core.calc.methods.writing import avoiding
@@ -51,12 +51,10 @@ class _Solved(NamedTuple):
     values: dict[Path, Answer]
 
 
-def solve_with_letters(
-    work: Work, set_up: SetUp, statements: Sequence[Statement], letters: Sequence[NewLetter]
-) -> None:
+def solve_with_letters(work: Work, set_up: SetUp, statements: Sequence[Statement], letters: Sequence[str]) -> None:
     """Write the answer to each question as a formula in the letters."""
     names = _in_order_of_use(statements)
-    ordered = sorted(letters, key=lambda letter: [*names, letter.name].index(letter.name))
+    ordered = sorted(letters, key=lambda letter: [*names, letter].index(letter))
     found = [_Question(set_up, statement, ordered) for statement in statements if statement.kind == "question"]
     first = found[0].general.set_up
     work.inputs += first.inputs
@@ -85,8 +83,8 @@ def _is_formula(law: Expr) -> bool:
 class _Question:
     """One question, solved in every case and checked. `cases` are those in which it has a value."""
 
-    def __init__(self, set_up: SetUp, question: Statement, letters: Sequence[NewLetter]) -> None:
-        self.set_up, self.question, self.names = set_up, question, [letter.name for letter in letters]
+    def __init__(self, set_up: SetUp, question: Statement, names: Sequence[str]) -> None:
+        self.set_up, self.question, self.names = set_up, question, names
         self.smooth: set[str] = set()
         # The letter of a pdf, pmf or cdf, and those that only the question has made whole.
         self.law: AskedLaw | None = None
@@ -199,22 +197,30 @@ class _Question:
 
     def _write_formula(self, work: Work, found: Pieces, methods: Cell) -> tuple[Cell, Cell]:
         """The working. Gives the formula for the answer's box, and what to say under it."""
-        law = Description(self.law, found, self._with_values(())) if self.law else None
-        if law:
+        pieces, domain, family = found.pieces, found.domain, None
+        if self.law:
+            law = Description(self.law, found, self._with_values(()))
             law.show_support(work)
             work.extra(law.chart)
-        self._show_pieces(work, law.varying if law else found.pieces)
-        domain = law.domain if law else found.domain
-        if conditions := self._conditions(found):
-            work.note("{} has this value only for {}.", self.general.conclusion.symbol, as_list(conditions))
-        where = say("For {}.", as_list(domain)) if domain else None
-        if assumed := self.made_whole - {self.law.letter if self.law else ""}:
-            work.note("{}", f"The formula is for whole values of {listing(sorted(assumed))}.")
-        counts = [x.name for x in self.cases[0].ranges.letters if x.whole and x.name not in self.made_whole]
-        whole = f"Here {listing(counts)} {'is' if len(counts) == 1 else 'are'} whole." if counts else None
-        said = list(filter(None, [law.family_sentence() if law else None, where, whole, methods]))
+            pieces, domain, family = law.varying, law.domain, law.family_sentence()
+        self._show_pieces(work, pieces)
+        self._note_conditions(work, found)
+        said = list(
+            filter(None, [family, say("For {}.", as_list(domain)) if domain else None, self._counts(), methods])
+        )
         formula = self._for_every_value(found) if self._is_cdf else _as_answer(found)
         return tidy(formula) if isinstance(formula, Expr) else formula, say(" ".join(["{}"] * len(said)), *said)
+
+    def _note_conditions(self, work: Work, found: Pieces) -> None:
+        """What the question asks of the letters, beyond what the problem does. A script must hear it too."""
+        if conditions := self._conditions(found):
+            work.note("{} has this value only for {}.", self.general.conclusion.symbol, as_list(conditions))
+        if assumed := self.made_whole - {self.law.letter if self.law else ""}:
+            work.note("{}", f"The formula is for whole values of {listing(sorted(assumed))}.")
+
+    def _counts(self) -> Cell:
+        counts = [x.name for x in self.cases[0].ranges.letters if x.whole and x.name not in self.made_whole]
+        return f"Here {listing(counts)} {'is' if len(counts) == 1 else 'are'} whole." if counts else None
 
     def _show_pieces(self, work: Work, pieces: list[Piece]) -> None:
         """The steps that they share are shown once, and then the rest of each under its condition."""

@@ -88,7 +88,7 @@ def _region(formulas: Sequence[Expr], names: Sequence[str]) -> tuple["Ranges", C
     from probcli.core.symbolic import cases, pieces
 
     LETTERS.check(len(names))
-    found = cases.solve_in_cases(lambda: _positive(formulas, {x: cases.value_of(x) for x in names}), names, (), names)
+    found = cases.solve_in_cases(lambda: _positive(formulas, {x: cases.value_of(x) for x in names}), names, names)
     if any(case.outcome != found[0].outcome for case in found):
         raise NoMethod("An entry changes its form as its letters vary. Write it without abs, min and max.")
     region = found[0].ranges

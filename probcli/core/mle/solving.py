@@ -120,11 +120,11 @@ def solutions(equations: tuple[Expr, ...], names: tuple[str, ...]) -> list[Solut
 
 def _by_sympy(equations: Sequence[Expr], names: Sequence[str]) -> Iterator[Solution]:
     from probcli.core.symbolic.bridge import from_sympy, to_sympy
-    from probcli.core.symbolic.estimators import candidate_solutions
+    from probcli.core.symbolic.calculus import solutions
     from probcli.core.symbolic.forms import shortest_form
 
     unknowns, imaginary = [to_sympy(Sym(name)) for name in names], to_sympy(sqrt(-1))
-    for solution in candidate_solutions(list(map(to_sympy, equations)), unknowns):
+    for solution in solutions(list(map(to_sympy, equations)), unknowns, checked=False):
         # A short complex root, as of y³ = u, is left out. A long one may be real after all, as a cubic's can be.
         found = {letter.name: from_sympy(shortest_form(value.subs(imaginary, 1))) for letter, value in solution.items()}
         if max(map(length, found.values())) > _LONGEST:

@@ -192,16 +192,21 @@ def is_all_minus(expression: Symbolic) -> bool:
 
 
 def _sum(expression: Symbolic) -> Expr:
-    """Over a denominator that all its terms have. It starts with a positive term, as 1 − p and a + b − 1 do."""
-    below, *others = {term.as_coeff_Mul()[0].q for term in expression.args}
-    if below > 1 and not others and not expression.is_number:
-        return _sum(expression * below) / Num(below)
-    terms = list(map(_signed_term, expression.as_ordered_terms()))
+    """A number that all its terms have is taken out, as in 2(1 − x)/3."""
+    content, rest = expression.primitive()
+    if content == 1 or expression.is_number or any(term.as_coeff_Mul()[0].q != content.q for term in expression.args):
+        return _in_order(expression)
+    top = _in_order(rest) if content.p == 1 else Num(content.p) * _in_order(rest)
+    return top if content.q == 1 else top / Num(content.q)
+
+
+def _in_order(total: Symbolic) -> Expr:
+    """Positive terms come first, as in a + b − 1, but a polynomial in one letter only starts with one: 3z − z² − 1."""
+    terms = list(map(_signed_term, total.as_ordered_terms()))
     positive = [term for term in terms if not term[0]]
     if not positive:
         return -signed_sum((False, tree) for _, tree in terms)
-    # A polynomial in one letter keeps the order of its powers.
-    first = positive if len(expression.free_symbols) > 1 else positive[:1]
+    first = positive if len(total.free_symbols) > 1 else positive[:1]
     return signed_sum([*first, *(term for term in terms if term not in first)])
 
 
@@ -256,7 +261,7 @@ def _signed_powers(expression: Symbolic) -> tuple[Symbolic, list[tuple[Symbolic,
 
 def _is_better_negated(base: Symbolic, coefficient: Symbolic) -> bool:
     has_minus = base.is_Add and any(term.could_extract_minus_sign() for term in base.args)
-    return bool(has_minus and (coefficient < 0 or is_all_minus(base)))
+    return bool(has_minus and base.as_coeff_Add()[0] <= 0 and (coefficient < 0 or is_all_minus(base)))
 
 
 def _place(power: tuple[Symbolic, Symbolic]) -> tuple[int, str]:

@@ -47,10 +47,9 @@ def integrate(
 ) -> Integral:
     """∫ integrand dx from low to high, for an integrand that is continuous between them."""
     with within_budget():
-        if known := _known_integral(integrand, x, low, high, sign_of) or _by_substitution(
-            integrand, x, low, high, sign_of
-        ):
-            return known
+        for way, *integral in _substitutions(integrand, x, low, high):
+            if known := _known_integral(*integral, sign_of):
+                return known._replace(rule=way + known.rule)
         for found in _antiderivatives(integrand, x):
             antiderivative = _with_real_logarithms(_decided(found, sign_of, x), x, _inner_point(low, high), sign_of)
             value = _at(antiderivative, x, high, "-", sign_of) - _at(antiderivative, x, low, "+", sign_of)
@@ -70,17 +69,24 @@ def _known_integral(
     return None
 
 
-def _by_substitution(
-    integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf
-) -> Integral | None:
-    """With letters in an exponent there is seldom an antiderivative: the range is moved to (0, 1) or (0, ∞)."""
-    if low == -sympy.oo or not any(power.exp.free_symbols - {x} for power in integrand.atoms(sympy.Pow, sympy.exp)):
-        return None
-    u = sympy.Dummy("u", positive=True)
-    scale, end = (1, high) if high == sympy.oo else (high - low, sympy.S.One)
-    moved = integrand.subs(x, low + scale * u).replace(lambda part: part.is_Pow, lambda power: _split(power, u))
-    known = _known_integral(scale * moved, u, sympy.S.Zero, end, sign_of)
-    return known and known._replace(rule=f"a substitution and {known.rule}")
+def _substitutions(integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic) -> Iterator[tuple[Symbolic, ...]]:
+    """The integral as it is, in u = ln x, and moved to (0, 1) or (0, ∞), each after the words that say so.
+
+    It is moved only where there is seldom a short antiderivative, as with letters in an exponent.
+    """
+    yield "", integrand, x, low, high
+    if integrand.has(sympy.log(x)):
+        u = sympy.Dummy("u", real=True)
+        integrand = sympy.powdenest(integrand.subs(x, sympy.exp(u)) * sympy.exp(u), force=True)
+        x, low, high = u, -sympy.oo if low == 0 else sympy.log(low), sympy.log(high)
+        yield "substituting for ln x and ", integrand, x, low, high
+    has_letters = any(power.exp.free_symbols - {x} for power in integrand.atoms(sympy.Pow, sympy.exp))
+    if (low, high) == (-sympy.oo, 0) or (has_letters and (low, high) != (-sympy.oo, sympy.oo)):
+        u, is_endless = sympy.Dummy("u", positive=True), sympy.oo in (-low, high)
+        scale = 1 if is_endless else high - low
+        moved = integrand.subs(x, high - u if low == -sympy.oo else low + scale * u)
+        moved = moved.replace(lambda part: part.is_Pow, lambda power: _split(power, u))
+        yield "a substitution and ", scale * moved, u, sympy.S.Zero, sympy.oo if is_endless else sympy.S.One
 
 
 def _split(power: Symbolic, u: Symbolic) -> Symbolic:
@@ -144,9 +150,7 @@ def _shape(term: Symbolic, x: Symbolic) -> _Shape | None:
 
 
 def _gamma_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
-    """∫ x^(a − 1)·exp(−b·x^c) over (0, ∞) is Γ(a/c)/(c·b^(a/c)). One over (−∞, 0) is turned round."""
-    if (low, high) == (-sympy.oo, 0):
-        term, low, high = term.subs(x, -x), sympy.S.Zero, sympy.oo
+    """∫ x^(a − 1)·exp(−b·x^c) over (0, ∞) is Γ(a/c)/(c·b^(a/c))."""
     shape = _shape(term, x) if (low, high) == (0, sympy.oo) else None
     if shape is None or shape.complement != 0 or shape.exponent == 0:
         return None
@@ -206,16 +210,21 @@ def _without_erf(term: Symbolic, x: Symbolic) -> tuple[Symbolic, _Shape | None]:
     return error_function, _shape(term / error_function, x)
 
 
-def _gaussian_by_parts(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
-    """∫ x·exp(−a·x²)·erf(u) over the line, as in the mean of the larger of two normal variables."""
+def _gaussian_with_erf(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
+    """A normal density times Φ integrates to P(Z ≤ X), where X − Z is normal too. A factor x is taken by parts."""
     error_function, shape = _without_erf(term, x)
     if error_function == 1:
         return _gaussian_integral(term, x, low, high, sign_of)
-    if shape is None or (shape.power, shape.complement) != (1, 0) or (a := -shape.exponent / x**2).has(x):
+    if shape is None or shape.power not in (0, 1) or shape.complement != 0:
         return None
-    return _gaussian_integral(
-        shape.constant * sympy.exp(shape.exponent) * error_function.diff(x) / (2 * a), x, low, high, sign_of
-    )
+    bell, (line,) = shape.constant * sympy.exp(shape.exponent), error_function.args
+    if line.diff(x).has(x) or (area := _gaussian_integral(bell, x, low, high, sign_of)) is None:
+        return None
+    variance = -1 / (2 * shape.exponent.coeff(x, 2))
+    mean = shape.exponent.coeff(x, 1) * variance
+    plain = area * sympy.erf(line.subs(x, mean) / sympy.sqrt(1 + 2 * variance * line.diff(x) ** 2))
+    parts = _gaussian_integral(variance * bell * error_function.diff(x), x, low, high, sign_of)
+    return mean * plain + parts if shape.power else plain
 
 
 def _wedge_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic | None:
@@ -231,24 +240,12 @@ def _wedge_integral(term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, 
     return shape.constant * angle / sympy.sqrt(sympy.pi * a)
 
 
-def _logarithmic_integral(
-    term: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf
-) -> Symbolic | None:
-    """With u = |ln x|, ∫ x^(a − 1)·(ln x)ᵐ over (0, 1) or (1, ∞) is a gamma integral."""
-    if not term.has(sympy.log(x)) or (low, high) not in ((0, 1), (1, sympy.oo)):
-        return None
-    u = sympy.Dummy("u", positive=True)
-    value = sympy.exp(-u if low == 0 else u)
-    return _gamma_integral(sympy.powdenest(term.subs(x, value) * value, force=True), u, sympy.S.Zero, sympy.oo, sign_of)
-
-
 _KNOWN_INTEGRALS = {
     "the gamma integral": _gamma_integral,
     "the beta integral": _beta_integral,
-    "substituting for ln x": _logarithmic_integral,
     "completing the square": _gaussian_integral,
     "Euler's formula and completing the square": _gaussian_with_wave,
-    "parts": _gaussian_by_parts,
+    "the integral of a normal density times Φ": _gaussian_with_erf,
     "polar coordinates": _wedge_integral,
 }
 
@@ -331,8 +328,6 @@ def summation(
 ) -> Symbolic:
     """Σ term for k from low to high. An endless sum with `mod` in it is taken remainder by remainder."""
     with within_budget():
-        if high == low:
-            return _checked(term.subs(k, low))
         j = sympy.Dummy("j", integer=True, nonnegative=True)
         period = math.lcm(*(int(mod.args[1]) for mod in term.atoms(sympy.Mod)))
         if period == 2:
@@ -354,19 +349,31 @@ def _by_parity(term: Symbolic, k: Symbolic) -> Symbolic:
     return (even + odd) / 2 + (-1) ** k * (even - odd) / 2
 
 
+def term_ratio(term: Symbolic, k: Symbolic) -> Symbolic | None:
+    """The next term over this one, if that is a rational function of k."""
+    # SymPy does not see that exp(−ak) has one, so powers with k in their exponent are taken apart here.
+    factors = sympy.Mul.make_args(sympy.factor_terms(sympy.expand_power_base(term)))
+    powers = [factor for factor in factors if factor.as_base_exp()[1].has(k)]
+    steps = [base ** sympy.expand(up.subs(k, k + 1) - up) for base, up in (power.as_base_exp() for power in powers)]
+    rest = sympy.hypersimp(sympy.Mul(*(factor for factor in factors if factor not in powers)), k)
+    return None if rest is None or sympy.Tuple(*steps).has(k) else rest * sympy.Mul(*steps)
+
+
 def _sum_from_zero(term: Symbolic, j: Symbolic, last: Symbolic, sign_of: SignOf) -> Symbolic:
     """Where the ratio of one term to the one before is rational in j, the sum is a hypergeometric series.
 
     That covers the geometric, exponential and binomial series, and a finite sum whose terms vanish past its end.
     """
-    ratio = sympy.hypersimp(sympy.powsimp(sympy.expand_power_base(sympy.expand_power_exp(term))), j)
+    if last == 0:
+        return term.subs(j, 0)
+    ratio = term_ratio(term, j)
     if (
         ratio is not None
         and not term.is_rational_function(j)
         and (last == sympy.oo or sympy.simplify(ratio.subs(j, last)) == 0)
     ):
         first = sympy.simplify(term.subs(j, 0))
-        if first == 0 and last != 0:
+        if first == 0:
             return _sum_from_zero(term.subs(j, j + 1), j, last - 1, sign_of)
         if is_closed(value := first * _hypergeometric(ratio, j, last == sympy.oo, sign_of)):
             return value

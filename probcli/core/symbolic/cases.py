@@ -5,7 +5,7 @@ range is cut there and the problem is started again on each side. A case in whic
 rate below 0, is dropped: that is how a letter's range follows from its use.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
@@ -32,6 +32,14 @@ class RealForCount(NoMethod):
     """A variable that was taken to be real, and is used as a count."""
 
 
+class _AtFraction(NoMethod):
+    """A count would be cut at a point such as m/2. With the letters in another order, m is cut at 2r."""
+
+    def __init__(self, name: str, point: Symbolic) -> None:
+        super().__init__(f"The answer changes its form where the whole number {name} passes {point}.")
+        self.name = name
+
+
 class _Senseless(Exception):
     """A case that was refused. If all are, the reason given is that of the one that made the most `progress`.
 
@@ -49,22 +57,26 @@ def value_of(name: str) -> Number:
 
 
 def solve_in_cases(
-    compute: Callable[[], Outcome], names: Iterable[str], whole: Collection[str] = (), smooth: Collection[str] = ()
+    compute: Callable[[], Outcome], names: Sequence[str], smooth: Collection[str] = ()
 ) -> list[Case[Outcome]]:
     """`compute` in each case of the letters' ranges in which it makes sense. It gets the letters from `value_of`.
 
-    `whole` letters are counts, and others may turn out to be. Single points of a `smooth` letter are not solved.
+    Letters may turn out to be counts. Single points of a `smooth` letter are not solved.
     """
-    names, whole = list(names), set(whole)
+    whole, first = set[str](), set[str]()
     while True:
         # A count is cut only at whole numbers, so its bounds must not hold the other letters: it comes before them.
-        ordered = sorted(names, key=lambda name: name not in whole)
+        ordered = sorted(names, key=lambda name: (name not in whole, name not in first))
         ranges = Ranges(tuple(Letter(name, name in whole) for name in ordered))
         try:
             with keeping_formulas():
                 return _cases(compute, ranges, smooth, depth=0)
         except MustBeWhole as found:
             whole |= found.names
+        except _AtFraction as cut:
+            if first:
+                raise
+            first.add(cut.name)
         except _Senseless as refusal:
             raise refusal.error from None
 
@@ -105,7 +117,7 @@ def _cut(ranges: Ranges, letter: Letter, point: Symbolic) -> list[Ranges | None]
     """The ranges above the point, below it and at it. None for one that is empty."""
     low, high = (sympy.floor(point), sympy.ceiling(point)) if letter.whole else (point, point)
     if letter.whole and low.has(sympy.floor):
-        raise NoMethod(f"The answer changes its form where the whole number {letter.name} passes {point}.")
+        raise _AtFraction(letter.name, point)
     sides = [replace(letter, low=low), replace(letter, high=high)]
     sides = [replace(letter, value=side.ends[0]) if len(set(side.ends)) == 1 else side for side in sides]
     parts = [*map(ranges.changed, sides), ranges.changed(replace(letter, value=point)) if low == high else None]

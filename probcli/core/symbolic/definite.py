@@ -1,11 +1,12 @@
 """A definite integral or sum of one of our trees in closed form, checked against a number before it is given."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
 
-from probcli.core.errors import InputError, NoMethod
+from probcli.core.errors import InputError, NoMethod, Undefined
 from probcli.core.formula.closed import numbers_only, spelled_out
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite
 from probcli.core.formula.integrals import integral_of, series_of
@@ -19,7 +20,7 @@ from probcli.core.symbolic.calculus import Divergent, Integral, integrate, summa
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.forms import printable_form, shortest_form
 from probcli.core.symbolic.letters import number_of, tidied
-from probcli.core.symbolic.ranges import Ranges, Sample, current_ranges
+from probcli.core.symbolic.ranges import Letter, Ranges, Sample, current_ranges
 
 _CHECKS, _DIGITS_OF_A_CHECK = 2, 12
 # A closed form is not worth a long wait where the number is already known.
@@ -42,38 +43,28 @@ def in_closed_form(
     It is checked against the `known` value, or without one against the numerical value at some values of the letters.
     """
     ranges, seconds = current_ranges(), SECONDS if known is None else _SECONDS_BESIDE_A_NUMBER
-    x = sympy.Dummy(name, integer=True) if whole else sympy.Dummy(name, real=True)
     try:
-        body, ends = to_sympy(tree, {name: x}), (number_to_sympy(low), number_to_sympy(high))
-        found = _evaluated(body.xreplace({x: _VARIABLE[whole]}), *ends, whole, ranges, seconds)
+        body, ends = to_sympy(tree, {name: _VARIABLE[whole]}), (number_to_sympy(low), number_to_sympy(high))
+        found = _evaluated(body, *ends, whole, ranges, seconds)
         if found is None or not _agrees(found.value, tree, name, (low, high), whole, known):
             raise NoClosedForm
-    except Divergent:
-        if known is None:
-            raise Diverges(f"The {'sum' if whole else 'integral'} diverges.") from None
-    except NoClosedForm:
-        pass
-    else:
-        return Evaluated(number_of(found.value), _antiderivative(found, name), found.rule)
-    raise NoMethod(f"The {'sum' if whole else 'integral'} has no closed form here.")
+    except NoClosedForm as failure:
+        noun = "sum" if whole else "integral"
+        if isinstance(failure, Divergent) and known is None:
+            raise Diverges(f"The {noun} diverges.") from None
+        raise NoMethod(f"The {noun} has no closed form here.") from None
+    return Evaluated(number_of(found.value), _antiderivative(found, name), found.rule)
 
 
 def left_as_it_is(tree: Expr, name: str, low: Number, high: Number, whole: bool) -> Number:
     """The integral or sum itself, as a number with letters."""
-    x = sympy.Symbol(name, integer=True) if whole else sympy.Symbol(name, real=True)
-    try:
-        body = printable_form(tidied(to_sympy(tree, {name: x}), current_ranges()))
-        return number_of(
-            (sympy.Sum if whole else sympy.Integral)(
-                to_sympy(from_sympy(body), _symbols(x)), (x, number_to_sympy(low), number_to_sympy(high))
-            )
-        )
-    except NoClosedForm:
-        raise NoMethod from None
-
-
-def _symbols(x: Symbolic) -> dict[str, Symbolic]:
-    return {letter.name: letter.symbol for letter in current_ranges().letters} | {x.name: x}
+    ranges, x = current_ranges(), Letter(name, whole).symbol
+    symbols = {letter.name: letter.symbol for letter in ranges.letters} | {name: x}
+    with suppress(NoClosedForm):
+        body = to_sympy(from_sympy(printable_form(tidied(to_sympy(tree, {name: x}), ranges))), symbols)
+        write = sympy.Sum if whole else sympy.Integral
+        return number_of(write(body, (x, number_to_sympy(low), number_to_sympy(high))))
+    raise NoMethod
 
 
 def as_function(value: Number, letter: str, name: str) -> Expr:
@@ -136,14 +127,18 @@ def _agrees(
         body, low, high = (rewrite(part, at_sample) for part in (tree, Num(ends[0]), Num(ends[1])))
         arguments = (body, name, low.value, high.value)
         number, _ = series_of(*arguments) if whole else integral_of(*arguments, digits=_DIGITS_OF_A_CHECK)
-        return is_near(from_sympy(value.xreplace(current_ranges().exactly(sample))).value, number)
+        with suppress(Undefined):
+            return is_near(from_sympy(value.xreplace(current_ranges().exactly(sample))).value, number)
+        return False
 
     try:
         with numbers_only(), working_digits(2 * _DIGITS_OF_A_CHECK + 4):
             if known is not None:
                 return is_near(from_sympy(value).value, known)
             return all(map(agrees_at, current_ranges().samples[:_CHECKS]))
-    except InputError:
+    except InputError as error:
+        if isinstance(error, Undefined) and known is None:
+            raise  # What is to be integrated has no value in this case of the letters.
         return False
 
 

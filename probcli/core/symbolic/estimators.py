@@ -1,4 +1,4 @@
-"""What estimators ask of SymPy besides: letters that are positive, formulas as products, and roots left unchecked."""
+"""What estimators ask of SymPy besides: letters that are positive, and formulas as products."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,7 +8,6 @@ import sympy
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.symbolic.bridge import Symbolic
 from probcli.core.symbolic.budget import within_budget
-from probcli.core.symbolic.calculus import solutions
 
 _SECONDS_TO_FACTOR, _SLACK = 0.5, 3
 
@@ -25,8 +24,3 @@ def as_product(expression: Symbolic) -> Symbolic:
         if expression.is_rational_function() and sympy.count_ops(factored) <= sympy.count_ops(expression) + _SLACK:
             return factored
     return expression
-
-
-def candidate_solutions(equations: list[Symbolic], unknowns: list[Symbolic]) -> list[dict[Symbolic, Symbolic]]:
-    """What may solve `each equation = 0`. The caller tries them on numbers: SymPy cannot, without the data's signs."""
-    return solutions(equations, unknowns, checked=False)

@@ -96,13 +96,17 @@ def _factored(expression: Symbolic) -> Symbolic:
     kept: dict[Symbolic, Symbolic] = defaultdict(sympy.Dummy)
 
     def hidden(power: Symbolic) -> Symbolic:
-        """qⁿ⁻¹ is qⁿ/q, so that qⁿ can be taken out."""
+        """qⁿ⁻¹ is qⁿ/q and e⁻²ˣ is (e⁻ˣ)², so that qⁿ and e⁻ˣ can be taken out."""
         whole, rest = power.exp.as_coeff_Add()
-        return power.base**whole * kept[power.base**rest] if power.is_Pow and whole.is_Integer else kept[power]
+        if power.is_Pow and whole.is_Integer:
+            return power.base**whole * kept[power.base**rest]
+        times = 2 if abs(power.exp.as_coeff_Mul()[0]) == 2 else 1
+        return kept[power.base ** (power.exp / times)] ** times
 
     powers = [power for power in expression.atoms(sympy.exp, sympy.Pow) if not power.exp.is_Integer]
     factored = sympy.factor(expression.xreplace({power: hidden(power) for power in sympy.ordered(powers)}))
-    return sympy.powsimp(factored.xreplace({dummy: power for power, dummy in kept.items()}))
+    restored = factored.xreplace({dummy: power for power, dummy in kept.items()})
+    return sympy.powsimp(sympy.powsimp(restored, deep=True, combine="exp"))
 
 
 def _with_factorials(expression: Symbolic) -> Iterator[Symbolic]:

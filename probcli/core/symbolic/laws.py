@@ -15,7 +15,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, number_to_sympy, to_sympy
 from probcli.core.symbolic.budget import within_budget
-from probcli.core.symbolic.calculus import is_closed, roots, solutions
+from probcli.core.symbolic.calculus import is_closed, roots, solutions, term_ratio
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.letters import Lettered, MustBeWhole, number_of
 from probcli.core.symbolic.pieces import Bound
@@ -102,7 +102,7 @@ def family_of(density: Number, name: str, support: Sequence[Bound], ranges: Rang
 def _shape(density: Symbolic, x: Symbolic) -> Symbolic:
     """f′(x)/f(x), or for a count f(x + 1)/f(x). It has no constant factor, and is rational in x and ln x."""
     if x.is_integer:
-        found = sympy.hypersimp(sympy.powsimp(sympy.expand_power_base(density), force=True), x)
+        found = term_ratio(density, x)
     else:
         powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(sympy.factor_terms(density)))
         found = sympy.Add(*((exponent * sympy.log(base)).diff(x) for base, exponent in powers))
@@ -114,12 +114,16 @@ def _shape(density: Symbolic, x: Symbolic) -> Symbolic:
 _LOG = sympy.Dummy("ln")
 
 
+def _is_never_zero(gap: Symbolic) -> bool:
+    return bool(gap.is_number or gap.has(sympy.oo, -sympy.oo))
+
+
 def _parameters(family: Family, shape: Symbolic, x: Symbolic, ends: list[Symbolic]) -> Iterator[dict[str, Number]]:
     """The values of a family's parameters that give it this shape and these ends."""
     unknowns = {parameter.name: sympy.Dummy(parameter.name, real=True) for parameter in family.parameters}
     own_ends = [to_sympy(as_expr(end), unknowns) for end in family.support(*map(Sym, unknowns))]
     gaps = [own - end for own, end in zip(own_ends, ends, strict=True) if own != end]
-    if sympy.Tuple(*gaps).has(sympy.oo, -sympy.oo) or any(gap.is_number for gap in gaps):
+    if any(map(_is_never_zero, gaps)):
         return
     own = _shape(to_sympy(family.density(Sym("\0"), *map(Sym, unknowns)), {"\0": x, **unknowns}), x)
     difference = sympy.Poly(sympy.numer(sympy.together(own - shape)), x, _LOG)

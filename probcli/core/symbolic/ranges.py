@@ -26,6 +26,7 @@ from probcli.core.numeric.digits import rounded
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, working_digits
 from probcli.core.symbolic.bridge import Symbolic, from_sympy
+from probcli.core.symbolic.budget import within_budget
 from probcli.core.symbolic.calculus import roots
 
 # A value for each letter: by name and in our numbers, which are quick, or exactly and in SymPy's.
@@ -188,11 +189,7 @@ class Ranges:
     def _sign_of_factor(self, factor: Symbolic) -> int:
         """It is constant if no zero lies in the range of the factor's last letter."""
         letter = next(letter for letter in reversed(self.letters) if factor.has(letter.symbol))
-        signs = {self.sign_at(factor, index) for index in range(len(self.samples))}
-        if len(signs - {0}) == 1 and not _slope_and_zero(factor, letter.symbol):
-            signs |= self._signs_near_ends(factor, letter)
-        if not factor.is_rational_function():  # Far out, 1 − Φ(x) cannot be told from 0.
-            signs = signs - {0} or signs
+        signs = self._signs_seen(factor, letter)
         for zero in self._zeros(factor, letter.symbol, is_needed=len(signs) > 1):
             if self._is_inside(zero, letter):
                 raise Undecided(letter, zero)
@@ -201,6 +198,13 @@ class Ranges:
                 f"The answer depends on the sign of {factor}. Say where {letter.name} lies, or give it a value."
             )
         return signs.pop()
+
+    def _signs_seen(self, factor: Symbolic, letter: Letter) -> set[int]:
+        signs = {self.sign_at(factor, index) for index in range(len(self.samples))}
+        if len(signs - {0}) == 1 and not _slope_and_zero(factor, letter.symbol):
+            signs |= self._signs_near_ends(factor, letter)
+        # Far out, 1 − Φ(x) cannot be told from 0.
+        return signs if factor.is_rational_function() else signs - {0} or signs
 
     def _signs_near_ends(self, factor: Symbolic, letter: Letter) -> set[int]:
         """The samples are of a moderate size, and ln(x/10000) changes its sign far beyond them."""
@@ -302,11 +306,11 @@ def _between(low: Number, high: Number, share: Fraction, side: int, whole: bool)
 
 
 def _by_sympy(number: Symbolic) -> Number:
+    value = sympy.S.Zero
     try:
-        value = number.evalf(10, maxn=_DIGITS, strict=True)
-    except sympy.PrecisionExhausted:
-        return 0
-    except (ZeroDivisionError, AttributeError):  # The second is SymPy's fault, in an integral that is left undone.
+        with within_budget(), suppress(sympy.PrecisionExhausted):
+            value = number.evalf(10, maxn=_DIGITS, strict=True)
+    except NoClosedForm:
         value = sympy.nan
     if not (value.is_Number and value.is_extended_real):
         raise NoMethod("A formula has no value on part of its letters' ranges. Say where they lie, as in 'a > 0'.")

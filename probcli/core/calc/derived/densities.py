@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import starmap
 
 from probcli.core.calc.derived.families import known_family
 from probcli.core.calc.derived.values import is_count, may_have_atom, span
@@ -146,7 +147,7 @@ def _without_condition(scope: Scope, name: str, subject: Expr, at: Number) -> Sy
     if type(subject) is Sym and count == 1:
         return own_density(scope, name, laws[0], {subject.name: Num(at)})
     if count == 2 and all(law.is_continuous for law in laws):
-        _state_integral(scope, name, equation, laws)
+        _state_integral(scope, name, subject, at, laws)
         # As plain formulas they are integrated between their limits, as a course does, and not looked up in a cdf.
         if all(isinstance(law, Named) and law.family.elementary for law in laws):
             scope = scope.with_laws(by_name(Density(law.names, *law.weight()) for law in laws))  # type: ignore[misc]
@@ -160,26 +161,29 @@ def own_density(scope: Scope, name: str, law: Law, point: Mapping[str, Expr]) ->
     return scope.work.let(name, fold(IF(region, formula, 0), point), "The density")
 
 
-def _state_integral(scope: Scope, name: str, equation: Expr, laws: Sequence[Law]) -> None:
-    """The general formula, before its limits are found."""
-    solved = first_solved(scope, equation)
-    assert solved is not None and isinstance(equation, Call)
-    (other,) = (Sym(each) for law in laws for each in law.names if each != solved.name)
-    point = dict(sorted({other.name: dummy(other.name), solved.name: with_dummy_variables(solved.value)}.items()))
-    places = [ops.equals(Sym(variable), value) for variable, value in point.items()]
-    factors = places if len(laws) == 2 and not parents_of(laws) else [all_of(places)]
-    joint = product_of(Label(density_name(factor)) for factor in factors)
+def _state_integral(scope: Scope, name: str, subject: Expr, at: Number, laws: Sequence[Law]) -> None:
+    """The general formula, and the conditions from which its limits are then found."""
+    solved = first_solved(scope, ops.equals(subject, at))
+    assert solved is not None
+    (x,) = (dummy(other) for other in by_name(laws) if other != solved.name)
+    point: dict[Expr, Expr] = dict.fromkeys(map(Sym, sorted(by_name(laws))), x)
+    point[Sym(solved.name)] = with_dummy_variables(solved.value)
     stretch = with_dummy_variables(fold(ops.absolute(tidied(1 / solved.slope))))
-    integrand = joint if stretch == ONE else joint * stretch
-    title = "Convolution" if isinstance(solved.slope, Num) else "Change of variable"
-    if type(equation.args[0]) is Sym:
-        title = "Marginal density"
-    else:
+    integrand = product_of([*_densities_at(point, laws), *([] if stretch == ONE else [stretch])])
+    title = "Marginal density"
+    if type(subject) is not Sym:
+        title = "Convolution" if isinstance(solved.slope, Num) else "Change of variable"
         scope.use(title.lower())
-    regions = [weight[1] for law in laws if (weight := law.weight())]
-    support = tidy(swapped(all_of(regions), {Sym(variable): value for variable, value in point.items()}))
+    support = tidy(swapped(all_of((law.weight() or (ONE, ALWAYS))[1] for law in laws), point))
     remark = None if support == ALWAYS else say("The integrand is 0 unless {}.", support)
-    scope.work.state(title, name, ops.integral(integrand, dummy(other.name), -INF, INF), remark=remark)
+    scope.work.state(title, name, ops.integral(integrand, x, -INF, INF), remark=remark)
+
+
+def _densities_at(point: Mapping[Expr, Expr], laws: Sequence[Law]) -> list[Expr]:
+    """f_X(x) and f_Y(y) for independent variables, and otherwise f_{X, Y}(x, y)."""
+    places = list(starmap(ops.equals, point.items()))
+    are_apart = len(laws) == 2 and not parents_of(laws)
+    return [Label(density_name(event)) for event in (places if are_apart else [all_of(places)])]
 
 
 def cdf_at(scope: Scope, subject: Expr, at: Number, given: Expr, sign: str = "<=") -> Sym:

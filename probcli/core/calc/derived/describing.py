@@ -1,19 +1,19 @@
 """What is said of a pdf, pmf or cdf once all its pieces are known: its support, its family and its chart."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise, product
 
 from probcli.core.calc.derived.asking import AskedLaw
-from probcli.core.calc.language.trees import compiled, tidy, variables, written
+from probcli.core.calc.derived.curves import Height, height_of, points_to_draw
+from probcli.core.calc.language.trees import IF, tidy, variables, written
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.closed import is_zero, numbers_only, spelled_out
-from probcli.core.formula.expr import Num
+from probcli.core.formula.expr import Expr, Num
 from probcli.core.numeric.numbers import to_float
-from probcli.core.numeric.real import Number, real
+from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, Chart, Series, say
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, value_of
@@ -21,9 +21,7 @@ from probcli.core.symbolic.laws import family_of, slope
 from probcli.core.symbolic.pieces import Bound, Piece, Pieces, condition_of, domain
 from probcli.core.symbolic.ranges import within
 
-_POINTS, _MOST_BARS, _ZOOMS = 80, 64, 3
-# A stretch with less than this share of the likeliest stretch's probability is left off the chart.
-_FAINT = Fraction(1, 300)
+_MOST_BARS = 64
 _Y_LABELS = {"pdf": "density", "pmf": "probability", "cdf": "probability"}
 
 
@@ -93,8 +91,7 @@ class Description:
             return None
         with numbers_only():
             height = self._function()
-            xs = _window(height, kind == "cdf", self.is_whole, self._corners())
-            xs = xs if self.is_whole else _with_corners(xs, self._corners(), height)
+            xs = points_to_draw(height, self._corners(), kind == "cdf", self.is_whole)
             ys = [to_float(height(x)) for x in xs]
         are_bars = kind == "pmf" and len(xs) <= _MOST_BARS
         series = Series(subject, "bars" if are_bars else "curve", list(map(float, xs)), ys)
@@ -103,39 +100,9 @@ class Description:
     def _corners(self) -> list[Fraction]:
         return [Fraction(str(float(bound.point))) for piece in self.found.pieces for bound in piece.bounds]
 
-    def _function(self) -> Callable[[Fraction], Number]:
-        names = [self.asked.letter]
-        pieces = [
-            (
-                compiled(piece.condition if piece.bounds else Num(1), names),
-                compiled(spelled_out(Num(piece.value)), names),
-            )
-            for piece in self.found.pieces
-        ]
-        return lambda x: next((formula([x]) or 0 for holds, formula in pieces if holds([x])), 0)
-
-
-def _window(height: Callable[[Fraction], Number], is_cdf: bool, whole: bool, corners: list[Fraction]) -> list[Fraction]:
-    """Points across the bulk of a law, which is found by zooming in from a grid that reaches far out."""
-    reach = [side * Fraction(2) ** power for power in range(0 if whole else -12, 21) for side in (-1, 1)]
-    xs = sorted({centre + step for centre, step in product([Fraction(0), *corners], [Fraction(0), *reach])})
-    for _ in range(_ZOOMS):
-        low, high = _bulk(xs, [real(height(x)) for x in xs], is_cdf)
-        grid = (low + (high - low) * Fraction(step, _POINTS) for step in range(-2, _POINTS + 3))
-        xs = sorted({Fraction(round(x) if whole else str(float(x))) for x in grid})
-    return xs
-
-
-def _with_corners(xs: list[Fraction], corners: list[Fraction], height: Callable[[Fraction], Number]) -> list[Fraction]:
-    """With a point just on each side of a corner, so that a jump is drawn upright. A pole is left as it was."""
-    hair, top = (xs[-1] - xs[0]) / 10**6, max(map(height, xs))
-    beside = [corner + side * hair for corner in corners if xs[0] < corner < xs[-1] for side in (-1, 1)]
-    return sorted({*xs, *(x for x in beside if height(x) <= 2 * top)}.difference(corners))
-
-
-def _bulk(xs: list[Fraction], ys: list[Number], is_cdf: bool) -> tuple[Fraction, Fraction]:
-    """The first and the last point of the stretches whose probability is not faint."""
-    stretches = zip(pairwise(xs), pairwise(ys), strict=True)
-    masses = [b - a if is_cdf else (a + b) * (v - u) for (u, v), (a, b) in stretches]
-    kept = [index for index, mass in enumerate(masses) if mass >= _FAINT * max(masses)]
-    return xs[kept[0]], xs[kept[-1] + 1]
+    def _function(self) -> Height:
+        tree: Expr = Num(0)
+        for piece in reversed(self.found.pieces):
+            value = spelled_out(Num(piece.value))
+            tree = IF(piece.condition, value, tree) if piece.bounds else value
+        return height_of(tree, self.asked.letter)
