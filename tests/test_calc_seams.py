@@ -69,6 +69,11 @@ VALUES = {
     "X ~ poisson(2); P(sqrt((X - 2)^2) = X - 2)": 1 - 3 * math.exp(-2),
     "X ~ poisson(2); P((X^2 - 1)/(X + 1) = X - 1)": 1,
     "X ~ normal(0, 1); P(Phi(X) < 0.3)": 0.3,
+    # Signs that change only between the sample points: near an end, with the parity of N, and past N = 447.
+    "X, Y ~ uniform(0, 1); P(Y < X*exp(X)/2.718)": 0.367917583772956,
+    "X, Y, Z ~ uniform(0, 1); P(Z < 1.001*sqrt(X*Y))": 0.44488888822371975,
+    "N ~ poisson(3); X ~ exponential(1); P(X < (-1)^N)": (1 - 1 / math.e) * math.exp(-3) * math.cosh(3),
+    "N ~ poisson(500); X ~ uniform(0, 1); E[N*I(X < choose(N, 2)/10^5)]": 499.878819097721,
     # The range of X ends at the root of cos x = x, which has no closed form.
     "X, Y ~ uniform(0, 1); P(cos(X) > X and Y < X^2)": 0.7390851332151607**3 / 3,
 }

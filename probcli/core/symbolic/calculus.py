@@ -47,8 +47,8 @@ def integrate(
 ) -> Integral:
     """∫ integrand dx from low to high, for an integrand that is continuous between them."""
     with within_budget():
-        for way, *integral in _substitutions(integrand, x, low, high):
-            if known := _known_integral(*integral, sign_of):
+        for way, body, u, start, end in _substitutions(integrand, x, low, high):
+            if known := _known_integral(body, u, start, end, sign_of):
                 return known._replace(rule=way + known.rule)
         for found in _antiderivatives(integrand, x):
             antiderivative = _with_real_logarithms(_decided(found, sign_of, x), x, _inner_point(low, high), sign_of)

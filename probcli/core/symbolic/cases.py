@@ -140,7 +140,7 @@ def along(
     Unlike a problem's own letters, it takes every value in its range, so a refusal anywhere is passed on.
     """
     outer, margin = current_ranges(), int(whole)
-    letter = Letter(name, whole, number_to_sympy(low) - margin, number_to_sympy(high) + margin)
+    letter = Letter(name, whole, number_to_sympy(low) - margin, number_to_sympy(high) + margin, is_variable=True)
     return list(_stretches(outer.with_letter(letter), name, compute, depth=0))
 
 

@@ -38,6 +38,7 @@ _SAMPLES, _MODERATE_SAMPLES, _MOST_TRIES, _DIGITS = 14, 4, 100, 60
 _MODERATE = [Fraction(k, 23) for k in range(5, 19)]
 _EXTREME = [Fraction(k, 101) for k in (1, 3, 11, 37, 67, 90, 97, 99)]
 _FAR = [1 / (1 + Fraction(10) ** power) for power in (3, -3, 6, -6, 12, -12)]
+_INSET = Fraction(1, 10**12)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Letter:
     low: Symbolic = -sympy.oo
     high: Symbolic = sympy.oo
     value: Symbolic | None = None
+    # Whether it is the value of a random variable, and not one of the problem's own letters.
+    is_variable: bool = False
 
     @cached_property
     def symbol(self) -> Symbolic:
@@ -183,6 +186,8 @@ class Ranges:
         sign = 1
         for base, exponent in _factors(expression):
             of_base = self.sign_at(base) if base.is_number else self._sign_of_factor(base)
+            if of_base < 0 and not exponent.is_number and exponent.is_even is None:
+                raise NoMethod(f"The answer depends on whether {exponent} is even. Give its letters values.")
             sign *= abs(of_base) if exponent.is_even else of_base
         return sign
 
@@ -190,10 +195,14 @@ class Ranges:
         """It is constant if no zero lies in the range of the factor's last letter."""
         letter = next(letter for letter in reversed(self.letters) if factor.has(letter.symbol))
         signs = self._signs_seen(factor, letter)
-        for zero in self._zeros(factor, letter.symbol, is_needed=len(signs) > 1):
+        # In a problem with numbers alone every digit is claimed, so samples are not enough.
+        is_numerical = all(each.is_variable for each in self.letters)
+        is_alone = sympy.Tuple(factor, *letter.ends).free_symbols == {letter.symbol}
+        may_change = len(signs) != 1 or (is_numerical and is_alone and not self._is_proven_to_keep_sign(factor, letter))
+        for zero in self._zeros(factor, letter.symbol, is_needed=may_change or (is_numerical and not is_alone)):
             if self._is_inside(zero, letter):
                 raise Undecided(letter, zero)
-        if len(signs) != 1:
+        if may_change:
             raise NoMethod(
                 f"The answer depends on the sign of {factor}. Say where {letter.name} lies, or give it a value."
             )
@@ -204,7 +213,8 @@ class Ranges:
         if len(signs - {0}) == 1 and not _slope_and_zero(factor, letter.symbol):
             signs |= self._signs_near_ends(factor, letter)
         # Far out, 1 − Φ(x) cannot be told from 0.
-        return signs if factor.is_rational_function() else signs - {0} or signs
+        is_exact = factor.is_rational_function() or factor.has(sympy.floor, sympy.ceiling, sympy.Mod)
+        return signs if is_exact else signs - {0} or signs
 
     def _signs_near_ends(self, factor: Symbolic, letter: Letter) -> set[int]:
         """The samples are of a moderate size, and ln(x/10000) changes its sign far beyond them."""
@@ -216,6 +226,21 @@ class Ranges:
                 if low < x < high:
                     signs.add(compare(evaluate(_as_tree(factor), {**sample, letter.name: x}), 0))
         return signs - {0}
+
+    def _is_proven_to_keep_sign(self, factor: Symbolic, letter: Letter) -> bool:
+        """For a factor in this letter alone. That of a polynomial is left to its roots, which are all found."""
+        from probcli.core.formula.enclosure import enclose, sign_changes
+
+        signed, polynomial = factor.xreplace(self.with_known_signs()), factor.as_poly(letter.symbol)
+        if signed.is_nonnegative or signed.is_nonpositive or (polynomial and polynomial.domain.is_Numerical):
+            return True
+        low, high = (self._at(end, {}) for end in letter.ends)
+        inset = 0 if letter.whole else _INSET * min(high - low, 1)  # An end is often a zero itself.
+        with suppress(NoClosedForm, InputError), numbers_only():
+            tree, ends = _as_tree(factor), (low + inset, high - inset)
+            least, most = enclose(tree, {letter.name: ends}) or (-1, 1)
+            return least >= 0 or most <= 0 or sign_changes(tree, letter.name, *ends) == []
+        return False
 
     def _zeros(self, factor: Symbolic, x: Symbolic, is_needed: bool) -> list[Symbolic]:
         """Those of a linear factor or of a polynomial in one letter; of any other, only if they are needed."""
