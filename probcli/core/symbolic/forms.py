@@ -58,6 +58,7 @@ def _with_gamma_shares(expression: Symbolic) -> Symbolic:
 def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
     expression = _inside_functions(expression)
     expression = expression.replace(lambda f: f.func in (sympy.sinh, sympy.cosh), lambda f: f.rewrite(sympy.exp))
+    expression = expression.replace(lambda f: f.func is sympy.exp and f.has(sympy.log), sympy.powdenest)
     yield (combined := _inside_functions(sympy.powsimp(expression)))
     if not expression.has(sympy.Add):
         yield sympy.expand_log(combined)
