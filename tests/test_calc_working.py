@@ -122,6 +122,12 @@ def test_the_working_has_the_lines_of_a_hand_solution(problem, lines):
     assert [line for line in lines if line not in text] == []
 
 
+def test_bayes_theorem_works_each_case_once():
+    text = output(["calc", "B ~ {1, 2}", "X ~ exponential(B)", "P(B = 1 | X > 1)"])
+    assert text.count("P(X > 1 | B = 1) =") == 1
+    assert "P(B = 1 and X > 1) = P(X > 1 | B = 1)·P(B = 1)" in text
+
+
 def test_a_series_states_its_pmf():
     (step,) = stated("N ~ poisson(2.5); P(mod(N, 3) = 1)", "The pmf")
     assert all(agree(at(step, n=n), stats.poisson(2.5).pmf(n)) for n in range(5))

@@ -1,9 +1,10 @@
 """Total probability over one variable: a sum or an integral of what is left once it has a value."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import ZERO, Label, P, fold, literal, outcome, variables, written
+from probcli.core.calc.language.trees import ALWAYS, ZERO, Label, P, fold, literal, outcome, variables, written
 from probcli.core.calc.laws.kinds import (
     FiniteLaw,
     Named,
@@ -50,6 +51,13 @@ _MOST_SHOWN, _MOST_WORKED = 3, 12
 _MOST_TRIED = 2
 
 
+class _Case(NamedTuple):
+    """The goal given one value, times that value's probability; and its row in a table of the cases."""
+
+    term: Expr
+    cells: list[Expr]
+
+
 def over_table(scope: Scope, goal: Goal) -> Sym:
     """A sum over the values of a finite variable."""
     law = _smallest_table(goal)
@@ -57,8 +65,14 @@ def over_table(scope: Scope, goal: Goal) -> Sym:
     if len({case.term.value > 0 for case in cases if not is_finite(case.term.value)}) > 1:
         raise Diverges("Its cases have infinite means of both signs, so no value can be given.")
     scope.use(f"the law of {total_law(goal)}")
+    return _add_the_cases(scope, goal, law, cases)
+
+
+def _add_the_cases(scope: Scope, goal: Goal, law: FiniteLaw, cases: list[_Case]) -> Sym:
+    """Those that had no steps of their own are shown in a table."""
     title, terms = f"Law of {total_law(goal)}, over {', '.join(law.names)}", sum_of(case.term for case in cases)
-    if len(law.rows) <= _MOST_SHOWN or not scope.shown:
+    is_worked = any(isinstance(case.cells[-1], Call) for case in cases)
+    if len(law.rows) <= _MOST_SHOWN or not scope.shown or (len(cases) == 1 and not is_worked):
         return scope.work.let(goal.name, terms, title)
     given_case, weight = Label(written(conditional_symbol(goal, any_outcome(law.names)))), mass_symbol(law.names)
     state_pmf(scope, scope.laws[law.names[0]])
@@ -77,26 +91,25 @@ def _smallest_table(goal: Goal) -> FiniteLaw:
     return smallest.margin(dict.fromkeys([*variables(goal.tree), *sorted(parents_of(goal.laws))]))
 
 
-class _Case(NamedTuple):
-    """The goal given one value, times that value's probability; and its row in a table of the cases."""
-
-    term: Expr
-    cells: list[Expr]
-
-
 def _case(scope: Scope, goal: Goal, law: FiniteLaw, row: Row) -> _Case | None:
     """None where the event then fails."""
     known, case = dict(zip(law.names, map(literal, row), strict=True)), outcome(law.names, row)
     integrand, event = fold(goal.integrand, known), fold(goal.event, known)
     if event == ZERO:
         return None
-    source, name = _page_for_a_case(scope, len(law.rows)), scope.name(conditional_symbol(goal, case))
-    start = len(source.work.entries)
-    if parents_of(goal.laws):
+    source = _page_for_a_case(scope, len(law.rows))
+    left = goal if event == ALWAYS and goal.is_probability else replace(goal, integrand=integrand, event=event)
+    name = scope.name(conditional_symbol(left, case))
+
+    def under_the_case() -> Sym:
+        start = len(source.work.entries)
         found = source.with_laws(given(by_name(goal.laws), known)).mean(integrand, event, name)
         put_under_condition(source.work.entries, start, case)
-    else:
-        found = source.mean(integrand, event)
+        return found
+
+    found = (
+        scope.once((case, integrand, event), under_the_case) if parents_of(goal.laws) else source.mean(integrand, event)
+    )
     weight = Sym(scope.name(P(case)), law.probability(row))
     cells = [*known.values(), Num(weight.value), _in_one_line(source, found.value)]
     return _Case(Sym(found.name or name, found.value) * weight, cells)

@@ -1,6 +1,6 @@
 """Where an expression of one variable can change its sign. A few points too many do no harm; one too few would."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ from probcli.core.errors import InputError, NoMethod
 from probcli.core.families.functions import normal_quantile
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes
 from probcli.core.formula.polynomials import Polynomial, is_linear
 from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, is_lettered, is_whole, magnitude, sign, total
 from probcli.core.numeric.real import INF, Number, Real
@@ -19,7 +19,13 @@ Range = tuple[Number, Number]
 
 EVERYWHERE: Range = (-INF, INF)
 _MOST_DEGREE, _MOST_PERIODS = 24, 50
-_HALF = Fraction(1, 2)
+# Each increasing function's inverse, and the ends of its values.
+_INVERSES: dict[str, tuple[Callable[[Number], Expr], Operand, Operand]] = {
+    "exp": (ops.ln, 0, INF),
+    "ln": (ops.exp, -INF, INF),
+    "atan": (ops.tan, -ops.PI / 2, ops.PI / 2),
+    "Φ cdf": (normal_quantile, 0, 1),
+}
 
 
 def distinct(points: Iterable[Number]) -> list[Number]:
@@ -60,21 +66,31 @@ def edges(tree: Expr) -> Iterator[Expr]:
 def crossings(tree: Expr, span: Range = EVERYWHERE, with_touches: bool = False) -> list[Number]:
     """Points that include every pole and change of sign within the span. Raises `NoMethod`.
 
-    They are solved for where that can be done, and otherwise isolated by enclosures. Those pass over a point at which
-    the tree only touches 0, and so are not used `with_touches`.
+    They are solved for where that can be done, and otherwise isolated by enclosures. `with_touches` they also include
+    those at which the tree only touches 0.
     """
     points: list[Number] = []
     for part in (tree, *edges(tree)):
         try:
             points += _zeros(part, span)
         except NoMethod:
-            from probcli.core.formula.enclosure import sign_changes
-
-            found = None if with_touches else sign_changes(part, variables(part)[0], *span)
-            if found is None:
+            if (found := _by_enclosures(part, span, with_touches)) is None:
                 raise
             points += found
     return points
+
+
+def _by_enclosures(tree: Expr, span: Range, with_touches: bool) -> list[Number] | None:
+    """Where a tree touches 0, its derivative changes sign."""
+    from probcli.core.formula.calculus import derivative
+    from probcli.core.formula.enclosure import sign_changes
+
+    name = variables(tree)[0]
+    changes = sign_changes(tree, name, *span)
+    if changes is None or not with_touches:
+        return changes
+    turns = sign_changes(derivative(tree, name), name, *span)
+    return None if turns is None else changes + turns
 
 
 def cleared(tree: Expr) -> Polynomial:
@@ -137,18 +153,13 @@ def _solutions(atom: Expr, value: Number, span: Range) -> list[Number]:
 def _inverted(atom: Expr, value: Number, span: Range) -> tuple[Expr, list[Number]]:
     """What is inside a function, and the values of that at which the function is `value`."""
     match atom:
-        case Call("exp", (inner,)):
-            return inner, [ops.ln(value).value] if value > 0 else []
-        case Call("ln", (inner,)):
-            return inner, [ops.exp(value).value]
+        case Call(name, (inner,)) if name in _INVERSES:
+            inverse, low, high = _INVERSES[name]
+            return inner, [inverse(value).value] if as_expr(low).value < value < as_expr(high).value else []
         case Call("^", (Num(base), inner)) if base > 0:
             return inner, [(ops.ln(value) / ops.ln(base)).value] if value > 0 and base != 1 else []
         case Call("^", (inner, Num(power))):
             return inner, _radicals(value, power)
-        case Call("atan", (inner,)):
-            return inner, [ops.tan(value).value] if 2 * magnitude(value) < ops.PI.value else []
-        case Call("Φ cdf", (inner,)):
-            return inner, [normal_quantile(value).value] if 0 < value < 1 else []
         case Call("sin" | "cos" | "tan", (inner,)):
             return inner, _angles(atom.name, value, _range_of_line(inner, span))
     raise _unsolved(atom)
