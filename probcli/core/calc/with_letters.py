@@ -8,6 +8,7 @@ from copy import copy
 from functools import cached_property, partial
 from itertools import takewhile
 from operator import itemgetter
+from time import process_time
 from typing import NamedTuple, cast
 
 from probcli.core.calc.derived.asking import AskedLaw
@@ -25,13 +26,13 @@ from probcli.core.formula.displays import piecewise
 from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, has_letters, nodes
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.quadrature import Diverges
-from probcli.core.numeric.real import Imprecise, Number
+from probcli.core.numeric.real import INF, Imprecise, Number
 from probcli.core.solution.answers import Answer, Answers, Path, leaves
 from probcli.core.solution.blocks import Cell, Conclusion, say
 from probcli.core.solution.request import digits_only
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, solve_in_cases, value_of
-from probcli.core.symbolic.definite import is_near
+from probcli.core.symbolic.definite import is_near, summed_at
 from probcli.core.symbolic.letters import MustBeWhole, number_of
 from probcli.core.symbolic.pieces import Bound, Piece, Pieces, as_list, assembled, condition_of
 from probcli.core.symbolic.ranges import Point, Ranges, current_ranges
@@ -39,7 +40,7 @@ from probcli.core.symbolic.ranges import Point, Ranges, current_ranges
 # Makes the problem on a page, with these numbers for its letters.
 SetUp = Callable[[Work, Mapping[str, Number]], Problem]
 
-_MOST_CHECKS = 12
+_MOST_CHECKS, _SECONDS_TO_CHECK = 12, 1.5
 
 
 class _Solved(NamedTuple):
@@ -151,16 +152,18 @@ class _Question:
     def _check(self) -> None:
         """Each case is checked at the first of its trial points, and as many as time allows at the others."""
         formulas = {path: found for path, found in self.answers.items() if isinstance(found, Pieces)}
-        if any(_is_left_undone(found.formula) for found in formulas.values()):
+        if not formulas or any(_is_left_undone(found.formula) for found in formulas.values()):
             return
         trials = [
             (turn, index, point)
             for index, case in enumerate(self.cases)
             for turn, point in enumerate(case.ranges.trial_points)
         ]
-        chosen = sorted(trials, key=itemgetter(0))[: max(_MOST_CHECKS, len(self.cases))]
-        checked = [self._check_at(formulas, index, point) for _, index, point in chosen]
-        if not any(checked):
+        is_checked, deadline = False, process_time() + _SECONDS_TO_CHECK
+        for turn, index, point in sorted(trials, key=itemgetter(0))[: max(_MOST_CHECKS, len(self.cases))]:
+            if not (turn and is_checked and process_time() > deadline):
+                is_checked |= self._check_at(formulas, index, point)
+        if not is_checked:
             raise NoMethod("A formula was found, but no number to check it against, so it is not printed.")
 
     def _check_at(self, formulas: dict[Path, Pieces], index: int, point: Point) -> bool:
@@ -256,7 +259,10 @@ def _part_of(page: Work, entries: slice) -> Work:
 
 def _value_at(found: Pieces, case: int, letters: Mapping[str, Number]) -> Number:
     piece = next(piece for piece in found.pieces if case in piece.cases)
-    return evaluate(spelled_out(Num(piece.value)), letters)
+    formula = spelled_out(Num(piece.value))
+    if any(isinstance(node, Call) and node.name == "Σ" for node in nodes(formula)):
+        return summed_at(piece.value, letters)
+    return evaluate(formula, letters)
 
 
 def _leaves(value: Answer | Answers) -> dict[Path, Answer]:
@@ -268,7 +274,9 @@ def _is_finite_number(value: Answer) -> bool:
 
 
 def _is_left_undone(formula: Expr) -> bool:
-    return any(getattr(node, "name", "") in ("∫", "Σ") for node in nodes(spelled_out(formula)))
+    """Whether it holds an integral or an endless sum."""
+    calls = (node for node in nodes(spelled_out(formula)) if isinstance(node, Call))
+    return any(call.name == "∫" or (call.name == "Σ" and {Num(INF), Num(-INF)} & set(call.args)) for call in calls)
 
 
 def _as_answer(found: Pieces) -> Answer | Expr:

@@ -1,5 +1,6 @@
 """A definite integral or sum of one of our trees in closed form, checked against a number before it is given."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -64,6 +65,14 @@ def left_as_it_is(tree: Expr, name: str, low: Number, high: Number, whole: bool)
         body = to_sympy(from_sympy(printable_form(tidied(to_sympy(tree, {name: x}), ranges))), symbols)
         write = sympy.Sum if whole else sympy.Integral
         return number_of(write(body, (x, number_to_sympy(low), number_to_sympy(high))))
+    raise NoMethod
+
+
+def summed_at(value: Number, letters: Mapping[str, Number]) -> Number:
+    """A formula with finite sums in it, once its letters have values."""
+    formula = number_to_sympy(value)
+    with suppress(NoClosedForm), within_budget():
+        return number_of(formula.subs({x: number_to_sympy(letters[x.name]) for x in formula.free_symbols}).doit())
     raise NoMethod
 
 

@@ -92,6 +92,7 @@ def _inside_functions(expression: Symbolic) -> Symbolic:
     return expression
 
 
+@lru_cache(maxsize=500)
 def _factored(expression: Symbolic) -> Symbolic:
     """Factored as a rational function. Powers that are not whole are kept as they are, as exp(−λx) should be."""
     kept: dict[Symbolic, Symbolic] = defaultdict(sympy.Dummy)

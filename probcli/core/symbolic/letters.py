@@ -20,6 +20,7 @@ import sympy
 from probcli.core.errors import NoMethod, Undefined
 from probcli.core.formula.closed import ClosedForm, keeping_formulas
 from probcli.core.formula.expr import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT, Expr, Operator
+from probcli.core.formula.notation import text_of
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.numbers import is_finite, sign
 from probcli.core.numeric.real import Number
@@ -149,6 +150,9 @@ class Lettered(ClosedForm):
 
     def __bool__(self) -> bool:
         return not self.may_be_zero
+
+    def __format__(self, spec: str) -> str:
+        return text_of(self.formula)
 
     def __repr__(self) -> str:
         return str(self.expression)

@@ -209,6 +209,9 @@ class Ranges:
         return signs.pop()
 
     def _signs_seen(self, factor: Symbolic, letter: Letter) -> set[int]:
+        """At the samples and near the ends. One sample will do for a linear factor, whose zero is known."""
+        if _is_linear(factor):
+            return {self.sign_at(factor)}
         signs = {self.sign_at(factor, index) for index in range(len(self.samples))}
         if len(signs - {0}) == 1 and not _slope_and_zero(factor, letter.symbol):
             signs |= self._signs_near_ends(factor, letter)
@@ -229,11 +232,12 @@ class Ranges:
 
     def _is_proven_to_keep_sign(self, factor: Symbolic, letter: Letter) -> bool:
         """For a factor in this letter alone. That of a polynomial is left to its roots, which are all found."""
-        from probcli.core.formula.enclosure import enclose, sign_changes
-
+        factor = min(factor, sympy.expand(factor), key=sympy.count_ops)
         signed, polynomial = factor.xreplace(self.with_known_signs()), factor.as_poly(letter.symbol)
         if signed.is_nonnegative or signed.is_nonpositive or (polynomial and polynomial.domain.is_Numerical):
             return True
+        from probcli.core.formula.enclosure import enclose, sign_changes
+
         low, high = (self._at(end, {}) for end in letter.ends)
         inset = 0 if letter.whole else _INSET * min(high - low, 1)  # An end is often a zero itself.
         with suppress(NoClosedForm, InputError), numbers_only():
