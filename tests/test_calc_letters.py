@@ -36,6 +36,7 @@ def at(formula, point):
         ("R ~ uniform(0.04, 0.08); cdf(10000*exp(R))", "25*log(z/10000) - 1", ["z=10600"]),
         ("X ~ exponential(a); argmin(c, E[|X - c|])", "log(2)/a", ["a=3"]),
         ("X ~ poisson(a); argmax(k, P(X = k))", "floor(a)", ["a=0.5", "a=1", "a=7.2"]),
+        ("X ~ binomial(n, p); argmax(k, P(X = k))", "floor((n + 1)*p)", ["n=1 p=0.5", "n=5 p=0.1", "n=5 p=0.95"]),
     ],
 )
 def test_a_formula_is_the_books(problem, expected, points):
@@ -79,6 +80,7 @@ def test_a_script_hears_that_a_letter_was_taken_to_be_whole():
         ("X ~ N(mu, sigma^2); E[|X - mu|]", "σ*sqrt(2)/sqrt(pi)"),
         ("X ~ binomial(n, p); Cov[X, n - X]", "-n*p*(1 - p)"),
         ("X ~ binomial(n, p); P(X = 0 | X <= 1)", "(1 - p)/(n*p + 1 - p)"),
+        ("X ~ binomial(n, p); E[1/(X + 1)]", "(1 - (1 - p)**(n + 1))/(p*(n + 1))"),
         ("X ~ pmf(k*x, 1, n); E[X]", "(2*n + 1)/3"),
     ],
 )

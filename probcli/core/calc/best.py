@@ -164,11 +164,11 @@ class _Search:
         def whole(end: Number) -> Number:
             return end if end in (low, high) else settled(ops.floor(end + 1).value)
 
+        if worked.direction and is_finite(low) and is_zero(self._at(worked.change, low) - 1):  # The first two tie.
+            low += 1
         if low == high or not worked.direction:
             yield Stretch(low, high, worked)
             return
-        if is_finite(low) and is_zero(self._at(worked.change, low) - 1):  # The first two values tie.
-            low += 1
         for start, end, side in along(self.letter, low, high, False, lambda x: compare(self._at(worked.change, x), 1)):
             yield Stretch(whole(start), whole(end), worked._replace(direction=side * worked.direction))
 

@@ -154,17 +154,18 @@ class _Question:
         formulas = {path: found for path, found in self.answers.items() if isinstance(found, Pieces)}
         if not formulas or any(_is_left_undone(found.formula) for found in formulas.values()):
             return
-        trials = [
-            (turn, index, point)
-            for index, case in enumerate(self.cases)
-            for turn, point in enumerate(case.ranges.trial_points)
-        ]
         is_checked, deadline = False, process_time() + _SECONDS_TO_CHECK
-        for turn, index, point in sorted(trials, key=itemgetter(0))[: max(_MOST_CHECKS, len(self.cases))]:
+        for turn, index, point in self._trials():
             if not (turn and is_checked and process_time() > deadline):
                 is_checked |= self._check_at(formulas, index, point)
         if not is_checked:
             raise NoMethod("A formula was found, but no number to check it against, so it is not printed.")
+
+    def _trials(self) -> list[tuple[int, int, Point]]:
+        """Each with its turn and its case. Every case has its first turn before any has a second."""
+        points = [case.ranges.trial_points for case in self.cases]
+        trials = [(turn, index, point) for index, own in enumerate(points) for turn, point in enumerate(own)]
+        return sorted(trials, key=itemgetter(0))[: max(_MOST_CHECKS, len(self.cases))]
 
     def _check_at(self, formulas: dict[Path, Pieces], index: int, point: Point) -> bool:
         """False if no number can be had at that point."""

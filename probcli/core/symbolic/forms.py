@@ -12,6 +12,8 @@ from probcli.core.symbolic.bridge import GAMMA_SHARES, PHI, Symbolic, in_terms_o
 from probcli.core.symbolic.budget import within_budget
 
 _SECONDS_TO_SIMPLIFY = 1.0
+# C(365, n) is no shorter for having 365! multiplied out.
+_GREATEST_FACTORIAL = 30
 
 
 @lru_cache(maxsize=2_000)
@@ -72,6 +74,7 @@ def _forms(expression: Symbolic, thorough: bool) -> Iterator[Symbolic]:
     if thorough and not best.is_rational_function():
         yield sympy.expand_log(best)
         yield _factored(sympy.expand(best))
+        yield _factored(best, splits_powers=True)
         # SymPy's own `simplify` takes half a second to load, and adds little but for these.
         if best.has(sympy.sin, sympy.cos, sympy.tan) or any(map(_has_letters_in_exponent, best.atoms(sympy.Add))):
             yield _inside_functions(sympy.simplify(best))
@@ -93,12 +96,16 @@ def _inside_functions(expression: Symbolic) -> Symbolic:
 
 
 @lru_cache(maxsize=500)
-def _factored(expression: Symbolic) -> Symbolic:
-    """Factored as a rational function. Powers that are not whole are kept as they are, as exp(−λx) should be."""
+def _factored(expression: Symbolic, splits_powers: bool = False) -> Symbolic:
+    """Factored as a rational function. Powers that are not whole are kept as they are, as exp(−λx) should be.
+
+    If it `splits_powers`, qⁿ⁻¹ is qⁿ/q and e⁻²ˣ is (e⁻ˣ)², so that qⁿ and e⁻ˣ can be taken out.
+    """
     kept: dict[Symbolic, Symbolic] = defaultdict(sympy.Dummy)
 
     def hidden(power: Symbolic) -> Symbolic:
-        """qⁿ⁻¹ is qⁿ/q and e⁻²ˣ is (e⁻ˣ)², so that qⁿ and e⁻ˣ can be taken out."""
+        if not splits_powers:
+            return kept[power]
         whole, rest = power.exp.as_coeff_Add()
         if power.is_Pow and whole.is_Integer:
             return power.base**whole * kept[power.base**rest]
@@ -113,7 +120,8 @@ def _factored(expression: Symbolic) -> Symbolic:
 
 def _with_factorials(expression: Symbolic) -> Iterator[Symbolic]:
     """Ratios of Γ's cancelled, and n!/(k!·(n − k)!) as a binomial coefficient."""
-    if expression.has(sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta):
+    calls = expression.atoms(sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta)
+    if calls and not any(call.args[0].is_number and call.args[0] > _GREATEST_FACTORIAL for call in calls):
         cancelled = sympy.gammasimp(expression.rewrite(sympy.gamma))
         yield cancelled
         yield _factored(

@@ -135,16 +135,16 @@ def _piece(cases: Sequence[Case[Number]], left: list[int], truth: Truth) -> Piec
 def _covers(value: Number, case: Case[Number]) -> bool:
     """Whether a formula also gives a case's value."""
     mine, its = number_to_sympy(value), number_to_sympy(case.outcome)
-    # A single point that was left undone may take the general formula, which is then checked there.
-    is_undone = its.has(sympy.Integral, sympy.Sum)
-    if mine == its or mine.has(sympy.Integral, sympy.Sum) or sympy.Tuple(mine, its).has(sympy.oo, -sympy.oo):
+    if mine == its or mine.has(sympy.Integral, sympy.oo, -sympy.oo) or its in (sympy.oo, -sympy.oo):
         return bool(mine == its)
-    if its == 0 and mine.has(sympy.binomial):  # A reader looks for 0 ≤ k ≤ n, though C(n, k) is 0 outside it.
-        return False
     with suppress(InputError), numbers_only():
-        # SymPy takes 1/k! to be 0 for k < 0, where a reader finds no value.
-        evaluate(formula_of(value) or Num(value), case.ranges.samples[0])
-        return case.ranges.fixed > 0 if is_undone else case.ranges.is_zero(mine - its)
+        # A reader looks for 0 ≤ k ≤ n, though C(n, k) is 0 outside it.
+        if its == 0 and any(map(case.ranges.is_zero, mine.atoms(sympy.binomial))):
+            return False
+        if not mine.has(sympy.Sum):  # SymPy takes 1/k! to be 0 for k < 0, where a reader finds no value.
+            evaluate(formula_of(value) or Num(value), case.ranges.samples[0])
+        # A single point that was left undone may take the general formula, which is then checked there.
+        return case.ranges.fixed > 0 if its.has(sympy.Integral, sympy.Sum) else case.ranges.is_zero(mine - its)
     return False
 
 

@@ -342,7 +342,7 @@ def _by_sympy(number: Symbolic) -> Number:
     except NoClosedForm:
         value = sympy.nan
     if not (value.is_Number and value.is_extended_real):
-        raise NoMethod("A formula has no value on part of its letters' ranges. Say where they lie, as in 'a > 0'.")
+        raise NoMethod("A formula has no value on part of its letters' ranges. Give them values, or a range.")
     return Fraction(str(value)) if value.is_finite else from_sympy(value).value
 
 
