@@ -192,3 +192,12 @@ def test_an_explained_formula_is_in_the_answer_once():
 def test_an_explained_answer_with_letters_is_typeset():
     answer = output("markov --matrix '1-a^2,a^2;b,1-b' --explain return_time").partition("─ Answer ─")[2]
     assert "(a² + b)/b" in answer
+
+
+def test_a_line_is_not_broken_inside_a_binomial_coefficient():
+    working = output("calc 'V ~ repeat(12, 1..6)' 'P(distinct(V) = 6)'")
+    assert all(f"C(6, {k})" in working for k in range(1, 6))
+
+
+def test_no_link_only_divides_by_one():
+    assert "λ¹e^(−λ)/1! = λe^(−λ)\n" in output("calc 'X ~ poisson(lambda)' 'P(X = 1)'")

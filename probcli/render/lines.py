@@ -91,11 +91,20 @@ def _broken(link: str, margin: int, width: int) -> list[str]:
     return lines
 
 
+def _split(text: str, width: int, gaps: Sequence[str]) -> Iterator[str]:
+    """`text` in pieces that fit, cut at a later kind of gap only where the earlier ones are not enough."""
+    if columns_of(text) <= width or not gaps:
+        yield text
+        return
+    for piece in re.split(gaps[0], text):
+        yield from _split(piece, width, gaps[1:])
+
+
 def _terms(link: str, width: int) -> Iterator[str]:
-    """Where a long line may break: before a sign outside brackets, and failing that at any gap."""
+    """Where a long line may break: before a sign outside brackets, then before any sign, and failing that anywhere."""
     start = 0
     for gap in [*re.finditer(r" (?=[+−/=⇒] )|(?<=\))(?=/\()", link), None]:
         term = link[start : gap.end() if gap else None]
         if not gap or term.count("(") == term.count(")"):
-            yield from [term] if columns_of(term) <= width else re.split(r"(?<=[ ·])", term)
+            yield from _split(term, width, [r"(?<= )(?=[+−] )", r"(?<=·)", r"(?<= )"])
             start += len(term)

@@ -202,7 +202,7 @@ def _tail(work: Work, distribution: Distribution, point: Sym, upper: bool) -> Ex
     if any(step.formula[0] == Sym("z" + index) for step in earlier):  # The name is taken, and the way has been shown.
         return formula
     title = {"": "Standardise", "₁": "Standardise the lower end", "₂": "Standardise the upper end"}[index]
-    z = point if is_standard(distribution) else work.let("z" + index, score, title)
+    z = Num(point.value) if is_standard(distribution) else work.let("z" + index, score, title)
     return rewrite(formula, {score: z}.get)
 
 

@@ -86,8 +86,9 @@ class Work:
         formula = as_expr(formula)
         working = [substituted(formula)]
         if isinstance(formula, Call) and formula.name in ("+", "-", "*", "/"):
-            working.append(formula.operator(*(Num(evaluate(arg)) for arg in formula.args)))
-            value = evaluate(working[-1])
+            last_operation = formula.operator(*(Num(evaluate(arg)) for arg in formula.args))
+            working += [] if _changes_nothing(last_operation) else [last_operation]
+            value = evaluate(last_operation)
         else:
             value = evaluate(formula)
         name, value = ".".join(_path(answer)), _simplest(value)
@@ -281,6 +282,12 @@ def _as_answer(value: Answer | Answers | Expr, formula: Expr | None) -> tuple[An
     value = value.settled()
     formula = formula or formula_of(value)
     return sympy_text(formula) if formula and is_lettered(value) else value, formula
+
+
+def _changes_nothing(operation: Call) -> bool:
+    """Whether it only adds or takes away 0, or multiplies or divides by 1."""
+    neutral = Num(0 if operation.name in ("+", "-") else 1)
+    return all(operand == neutral for operand in operation.args[1:])
 
 
 def _reuses_a_letter(formula: Expr) -> bool:
