@@ -1,11 +1,11 @@
 """The way in: count an event, or find the joint law of some statistics, by the first way that a course would take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
-from probcli.core.counting.experiment import Experiment
+from probcli.core.counting.experiment import Experiment, needs_numbers
 from probcli.core.counting.factors import Count, CountedCase, Event, Values, Ways, number
 from probcli.core.counting.kinds import by_kinds
 from probcli.core.counting.ladders import by_ends, by_levels, by_range
@@ -13,8 +13,9 @@ from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_
 from probcli.core.counting.places import by_deals, by_places, by_race, by_ranking, by_seats, by_symmetry
 from probcli.core.counting.recurrence import by_recurrence
 from probcli.core.counting.stages import by_straights, first_stage
-from probcli.core.counting.statistics import Statistic
+from probcli.core.counting.statistics import HowMany, Statistic
 from probcli.core.errors import Undefined
+from probcli.core.numeric.numbers import is_lettered, is_whole
 
 # Each gives None where it does not apply. These count an event that only compares its statistics with one another.
 SYMMETRIES = (by_symmetry, by_race, by_ranking)
@@ -22,19 +23,34 @@ SYMMETRIES = (by_symmetry, by_race, by_ranking)
 SHORTCUTS = (by_blocks, by_gaps, by_alternating, by_straights, by_range)
 # These divide all the outcomes into cases, in each of which the statistics have one value.
 DIVISIONS = (by_levels, by_ends, by_seats, by_matches, by_runs, by_kinds, by_places, by_deals, by_yes_or_no)
+# These go through the values or the places one by one, which letters rule out.
+_NEED_NUMBERS = (by_straights, by_range, by_ends, by_seats, by_matches, by_runs)
 
 _MOST_LISTED, _MOST_NAMED = 8, 12
+
+_Method: TypeAlias = Callable[..., Count | None]
+
+
+def _open_to(experiment: Experiment, methods: Sequence[_Method]) -> Sequence[_Method]:
+    return [method for method in methods if method not in _NEED_NUMBERS] if experiment.has_letters else methods
 
 
 @lru_cache(maxsize=32)
 def _cases_by_hand(experiment: Experiment, statistics: tuple[Statistic, ...]) -> Count | None:
-    return next(filter(None, (division(experiment, statistics) for division in DIVISIONS)), None)
+    if experiment.has_spans and not all(statistic.groups for statistic in statistics):
+        return None
+    divisions = _open_to(experiment, DIVISIONS)
+    return next(filter(None, (division(experiment, statistics) for division in divisions)), None)
 
 
 @lru_cache(maxsize=8)
 def all_cases(experiment: Experiment, statistics: tuple[Statistic, ...]) -> Count:
     """All the outcomes, in cases that settle the statistics. The recurrence is the last resort."""
-    return _cases_by_hand(experiment, statistics) or by_recurrence(experiment, statistics)
+    if found := _cases_by_hand(experiment, statistics):
+        return found
+    if experiment.has_letters or any(is_lettered(place) for each in statistics for place in each.places):
+        raise needs_numbers()
+    return by_recurrence(experiment, statistics)
 
 
 def law_of(experiment: Experiment, statistics: tuple[Statistic, ...]) -> tuple[dict[Values, Ways], Ways]:
@@ -50,7 +66,9 @@ def cases_in(found: Count, holds: Event) -> Count:
     inside, outside = list[CountedCase](), list[CountedCase]()
     for case in found.cases:
         (inside if holds(case.values) else outside).append(case)
-    is_complement = len(outside) < len(inside) and (len(inside) > 2 or len(outside) == 1)
+    is_complement = len(outside) < len(inside) and (
+        len(inside) > 2 or (len(outside) == 1 and not is_lettered(found.space.total.ways))
+    )
     return found._replace(cases=outside if is_complement else inside, is_complement=is_complement)
 
 
@@ -66,11 +84,31 @@ def count_by_hand(
     An event `is_relative` if it only compares the statistics with one another. It needs the `fixed` ones to have
     those values.
     """
-    for shortcut in (*SYMMETRIES, *SHORTCUTS) if is_relative else SHORTCUTS:
+    for shortcut in _open_to(experiment, (*SYMMETRIES, *SHORTCUTS) if is_relative else SHORTCUTS):
         with suppress(Undefined):  # A shortcut also asks about values that cannot occur.
             if found := shortcut(experiment, statistics, holds):
                 return found
+    if experiment.has_letters:
+        return _with_letters(experiment, statistics, holds, fixed)
     if found := _in_two_stages(experiment, statistics, holds, fixed):
+        return found
+    found = _cases_by_hand(experiment, statistics)
+    return found and cases_in(found, holds)
+
+
+def _with_letters(
+    experiment: Experiment, statistics: tuple[Statistic, ...], holds: Event, fixed: Mapping[Statistic, Any]
+) -> Count | None:
+    """Where the cases cannot all be listed, only those in which the counts have their fixed values are."""
+    from probcli.core.counting.stretches import by_stretches
+
+    fixed = {each: value for each, value in fixed.items() if is_whole(value)}
+    counts: dict[Statistic, Statistic] = {
+        each: each.fixed_at(value) for each, value in fixed.items() if isinstance(each, HowMany)
+    }
+    if counts and (found := _cases_by_hand(experiment, tuple(counts.get(each, each) for each in statistics))):
+        return found._replace(cases=[case for case in found.cases if holds(case.values)])
+    if found := by_stretches(experiment, statistics, holds, fixed):
         return found
     found = _cases_by_hand(experiment, statistics)
     return found and cases_in(found, holds)

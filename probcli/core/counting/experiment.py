@@ -1,9 +1,11 @@
 """The four experiments, the items that they are made on, and how many outcomes each has."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from probcli.core.counting.factors import (
@@ -17,15 +19,39 @@ from probcli.core.counting.factors import (
     power,
     swaps,
 )
-from probcli.core.errors import InputError, Limit
+from probcli.core.errors import InputError, Limit, NoMethod
 from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import is_lettered, is_whole
 
 PLACES = Limit(2_000, "items drawn, repeated or shuffled")
 VALUES = Limit(150_000, "different values to draw, repeat or shuffle")
 
 Mode: TypeAlias = Literal["draw", "repeat", "shuffle", "circle"]
-# A number, a label or a card.
+# A number, a label, a card, or a span of numbers.
 Item: TypeAlias = Any
+
+
+def needs_numbers() -> NoMethod:
+    """The refusal of a count that no formula in its letters is known for."""
+    return NoMethod("Counting needs a number here. Give the letter values with --sweep or --solve.")
+
+
+class Span(NamedTuple):
+    """The whole numbers from `low` to `high`. With letters they cannot be listed, and so are kept as one item."""
+
+    low: Ways
+    high: Ways
+
+    def __str__(self) -> str:
+        return "..".join(map(text_of, dict.fromkeys(self)))
+
+    @property
+    def length(self) -> Ways:
+        length = self.high - self.low + 1
+        return length if is_lettered(length) else int(length)
+
+    def lies_in(self, other: "Span") -> bool:
+        return bool(other.low <= self.low and self.high <= other.high)
 
 
 class Card(NamedTuple):
@@ -86,18 +112,19 @@ class Experiment:
     """`size` places are filled from the items, with replacement only in `repeat`.
 
     An item's weight is its number of copies, or in `repeat` perhaps its probability.
-    `listed` has the items in the order in which they were given, as far as there are places.
+    `listed` has the items in the order in which they were given, as far as there are places and no letters.
     With a `view`, each item stands for its rank or the like, and is called that.
     """
 
     mode: Mode
-    size: int
+    size: Ways
     weights: Mapping[Item, Ways]
     listed: Sequence[Item] = ()
     view: Aspect | None = None
 
     def __post_init__(self) -> None:
-        PLACES.check(self.size)
+        if not is_lettered(self.size):
+            PLACES.check(self.size)
         if not self.replaces and self.size > self.stock:
             raise InputError(f"There are {self.stock} items, too few for {self.size} draws without replacement.")
 
@@ -116,7 +143,35 @@ class Experiment:
     @cached_property
     def is_fair(self) -> bool:
         """Whether the weights are counts, and not probabilities."""
-        return all(type(weight) is int for weight in self.weights.values())
+        return all(
+            type(weight) is int or (is_lettered(weight) and is_whole(weight)) for weight in self.weights.values()
+        )
+
+    @cached_property
+    def has_letters(self) -> bool:
+        """Whether the places or the items are too many to list. A probability with letters is no hindrance."""
+        return (
+            is_lettered(self.size) or self.has_spans or (self.is_fair and any(map(is_lettered, self.weights.values())))
+        )
+
+    @property
+    def has_spans(self) -> bool:
+        return isinstance(next(iter(self.weights)), Span)
+
+    @cached_property
+    def span(self) -> Span | None:
+        """The items, if they are consecutive whole numbers that occur once each."""
+        items = list(self.weights)
+        if self.has_spans:
+            return Span(items[0].low, items[-1].high)
+        are_whole = set(map(type, items)) == {int} and set(self.weights.values()) == {1}
+        return Span(min(items), max(items)) if are_whole and max(items) - min(items) == len(items) - 1 else None
+
+    def cut_at(self, parts: Iterable[Span]) -> "Experiment":
+        """The same experiment, with its spans cut so that each lies inside or outside each of these parts."""
+        starts = sorted(dict.fromkeys(start for low, high in (*self.weights, *parts) for start in (low, high + 1)))
+        pieces = [Span(start, after - 1) for start, after in pairwise(starts) if start < after]
+        return replace(self, weights={piece: piece.length for piece in pieces})
 
     @cached_property
     def stock(self) -> Ways:
@@ -150,11 +205,15 @@ class Experiment:
         """The weight of the items that have each key."""
         return {value: self.weight_of(items) for value, items in self.sorted_by(key).items()}
 
-    def take(self, weight: Ways, count: int) -> Choice:
+    def values_by_weight(self, key: Callable[[Item], Hashable]) -> dict[Ways, Ways]:
+        """How many different values there are of each weight."""
+        return {1: self.stock} if self.has_spans else Counter(self.weights_by(key).values())
+
+    def take(self, weight: Ways, count: Ways) -> Choice:
         """The ways to get `count` from items of that weight: a set of them, or with replacement a sequence."""
         return power(number(weight), count) if self.replaces else choose(weight, count)
 
-    def line_up(self, weight: Ways, count: int) -> Choice:
+    def line_up(self, weight: Ways, count: Ways) -> Choice:
         """The ways to fill `count` places in turn from items of that weight."""
         return power(number(weight), count) if self.replaces else falling(weight, count)
 
@@ -192,7 +251,11 @@ class Experiment:
         """How many `sequences` are one outcome for `ways`. It refuses where outcomes are not equally likely."""
         if not self.is_fair:
             raise InputError("These sequences are not equally likely, so ways does not count them. Ask P(…).")
-        copies = list(self.weights.values()) if self.uses_all else []
+        copies = list(self.weights.values()) if self.uses_all and not self.has_spans else []
+        if self.is_circle and len(copies) > 1 and self.has_letters:
+            if 1 in copies:
+                return swaps(copies)
+            raise needs_numbers()
         if self.is_circle and len(copies) > 1 and math.gcd(*copies) > 1:
             raise InputError(
                 "Some of these circles look the same after part of a turn, so they are not equally likely, and ways "

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, product_of, sum_of
+from probcli.core.numeric.numbers import is_lettered
 
-# A whole number, or for trials that are not equally likely a probability.
+# A whole number, or for trials that are not equally likely a probability. Either may have letters.
 Ways: TypeAlias = Any
 # The values of the statistics that a question is about, and whether its event holds at those.
 Values: TypeAlias = tuple[Any, ...]
@@ -74,28 +75,39 @@ def number(ways: Ways) -> Choice:
     return Choice(Num(ways), ways)
 
 
-def choose(n: int, k: int) -> Choice:
-    return Choice(ops.choose(n, k), math.comb(n, k))
+def _counted(formula: Expr, exactly: Callable[..., int], *sizes: Ways) -> Choice:
+    """With whole numbers the ways stay exact at any size. With letters they are the formula itself."""
+    return Choice(formula, formula.value if any(map(is_lettered, sizes)) else exactly(*map(int, sizes)))
 
 
-def factorial(n: int) -> Choice:
-    return Choice(ops.factorial(n), math.factorial(n))
+def _of_k_from_n(formula: Expr, exactly: Callable[..., int], n: Ways, k: Ways) -> Choice:
+    """Where k has letters, k > n is a case of its own, as a formula with factorials has no value there."""
+    return Choice(formula, 0) if is_lettered(k) and k > n else _counted(formula, exactly, n, k)
 
 
-def falling(n: int, k: int) -> Choice:
+def choose(n: Ways, k: Ways) -> Choice:
+    return _of_k_from_n(ops.choose(n, k), math.comb, n, k)
+
+
+def factorial(n: Ways) -> Choice:
+    return _counted(ops.factorial(n), math.factorial, n)
+
+
+def falling(n: Ways, k: Ways) -> Choice:
     """n·(n − 1)·…, with k factors: the ordered choices of k from n."""
     if k == n:
         return factorial(n)
-    is_short = k <= min(n, _MOST_SPELLED_OUT)
-    return Choice(product_of(range(n, n - k, -1)) if is_short else ops.perm(n, k), math.perm(n, k))
+    is_short = k in range(_MOST_SPELLED_OUT + 1) and (is_lettered(n) or k <= n)
+    return _of_k_from_n(product_of(n - gone for gone in range(int(k))) if is_short else ops.perm(n, k), math.perm, n, k)
 
 
-def raised(ways: Ways, exponent: int) -> Ways:
+def raised(ways: Ways, exponent: Ways) -> Ways:
     """A power, which for whole numbers and fractions stays exact at any size."""
-    return ways**exponent if isinstance(ways, int | Fraction) else (Num(ways) ** exponent).value
+    is_plain = isinstance(ways, int | Fraction) and not is_lettered(exponent)
+    return ways**exponent if is_plain else (Num(ways) ** exponent).value
 
 
-def power(base: Choice, exponent: int) -> Choice:
+def power(base: Choice, exponent: Ways) -> Choice:
     return base if exponent == 1 else Choice(base.formula**exponent, raised(base.ways, exponent))
 
 
@@ -107,12 +119,13 @@ def multiplied(factors: Sequence[Choice]) -> Choice:
 
 def divided(top: Choice, bottom: Choice) -> Choice:
     """A quotient that is known to be whole."""
-    return top if bottom.ways == 1 else Choice(top.formula / bottom.formula, top.ways // bottom.ways)
+    ways = top.ways / bottom.ways if is_lettered(top.ways) or is_lettered(bottom.ways) else top.ways // bottom.ways
+    return top if bottom.ways == 1 else Choice(top.formula / bottom.formula, ways)
 
 
-def swaps(sizes: Sequence[int]) -> Choice:
+def swaps(sizes: Sequence[Ways]) -> Choice:
     """a!·b!·…: the ways to exchange items within groups of these sizes."""
-    return multiplied([factorial(size) for size in sizes if size > 1])
+    return multiplied([factorial(size) for size in sizes if size not in (0, 1)])
 
 
 def signed_sum(terms: Sequence[tuple[int, Choice]]) -> Choice:

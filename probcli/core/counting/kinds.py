@@ -23,9 +23,11 @@ from probcli.core.counting.factors import (
     signed_sum,
     swaps,
 )
-from probcli.core.counting.statistics import Shape, Spread, Statistic, shape_label
+from probcli.core.counting.statistics import HowMany, Shape, Spread, Statistic, shape_label
+from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Sym
 from probcli.core.formula.notation import superscript, text_of
+from probcli.core.numeric.numbers import is_lettered
 
 # Past these sizes a list of cases explains nothing, and the recurrence is quicker.
 MOST_CASES, _MOST_SHAPES, _MOST_KINDS = 3_000, 6_000, 60
@@ -82,7 +84,7 @@ def _names(experiment: Experiment, items: Sequence[Item], groups: Sequence[Group
     for group in inside:
         if len(group.items) == len(items):
             return group.name, group.plural
-    if len(set(map(view.of, items))) == 1:
+    if len(set(map(view.of, items))) == 1 and (inside or not experiment.has_spans):
         name = (experiment.view or view).word(items[0])
         return name, plural_of(name)
     if not inside:
@@ -129,7 +131,12 @@ def deal(experiment: Experiment, statistics: Sequence[Statistic], size: int, gon
     if any(statistic.uses_order for statistic in statistics) or (spreads and gone):
         return None
     kinds = [left_of(experiment, kind, gone) for kind in _uncrossed_kinds(experiment, tuple(statistics))]
-    return _Hands(experiment, kinds, spreads, size).all() if kinds else None
+    if not kinds:
+        return None
+    hands = _Hands(experiment, kinds, spreads, size)
+    if is_lettered(size) or any(statistic.fixed is not None for statistic in statistics):
+        return hands.fixed_by(statistics, gone)
+    return hands.all()
 
 
 @lru_cache(maxsize=8)
@@ -158,7 +165,7 @@ class _Hands:
     def all(self) -> list[Hand] | None:
         """None if they are too many."""
         size, shares = self.size, cache(self._shares)
-        room = [size if self.experiment.replaces else kind.weight * kind.values for kind in self.kinds]
+        room = [self._room(kind, size) * kind.values for kind in self.kinds]
         hands: list[tuple[int, Hand]] = [(size, [])]
         for index, kind in enumerate(self.kinds):
             later = sum(room[index + 1 :])
@@ -173,10 +180,26 @@ class _Hands:
                 return None
         return [hand for _, hand in hands]
 
+    def _room(self, kind: Kind, count: int) -> int:
+        """How often one value of the kind can occur. With letters, a choice of too many comes to 0 by itself."""
+        return count if self.experiment.replaces or is_lettered(kind.weight) else int(kind.weight)
+
+    def fixed_by(self, statistics: Sequence[Statistic], gone: Sequence[Item]) -> list[Hand] | None:
+        """The one hand, if any, in which the counts have their fixed values. None if those leave it open."""
+        fixed = {s.group.items: s.fixed - sum(map(s.key, gone)) for s in statistics if s.fixed is not None}
+        counts = {kind: fixed[kind.items] for kind in self.kinds if kind.items in fixed}
+        others, rest = [kind for kind in self.kinds if kind not in counts], self.size - sum(counts.values())
+        if len(others) > 1 or not all(isinstance(statistic, HowMany) for statistic in statistics):
+            return None
+        counts |= dict.fromkeys(others, rest)
+        if any(count < 0 for count in counts.values()) or (not others and compare(rest, 0)):
+            return []
+        return [[(kind, self._shares(kind, count)[0]) for kind, count in counts.items() if count]]
+
     def _shares(self, kind: Kind, count: int) -> list[_Share]:
         if kind.values == 1 or not count:
             return [_Share(self._so_many(kind, count), (count,), (count,), self._any(kind, count))]
-        most_each = count if self.experiment.replaces else kind.weight
+        most_each = self._room(kind, count)
         is_small = not self.experiment.replaces and (count <= min(kind.values, _SMALL_HAND) or most_each == 1)
         if is_small or any(isinstance(spread, Shape) for spread in self.spreads):
             shapes = islice(_partitions(count, kind.values, most_each), self.most + 1)
@@ -189,17 +212,19 @@ class _Hands:
             return kind.name
         if kind.name[0].isalpha() or kind.plural != f"labelled {kind.name}":
             return f"{count} {kind.name if kind.name[0].isalpha() else kind.plural}"
-        return ", ".join([kind.name] * count) if count <= MOST_NAMED else f"{count} × {kind.name}"
+        return ", ".join([kind.name] * int(count)) if count in range(MOST_NAMED + 1) else f"{count} × {kind.name}"
 
     def _any(self, kind: Kind, count: int) -> list[Choice]:
         """The ways to get so many of a kind, whichever they are."""
         ways = self.experiment.take(kind.weight, count)
-        which = f"other {kind.weight}" if kind.name == "other" and count < self.size else f"{kind.weight} {kind.plural}"
+        which = (
+            f"other {kind.weight}" if kind.name == "other" and count != self.size else f"{kind.weight} {kind.plural}"
+        )
         if not self.experiment.is_fair:
             return [ways.to(f"get {kind.name} in {count} of them")]
         if self.experiment.replaces:
             reason = f"take one of the {which}" if count == 1 else f"take any of the {which} in each of {count} places"
-            return [ways.to(reason)] if kind.weight > 1 else []
+            return [ways.to(reason)] if kind.weight != 1 else []
         return [ways.to(f"take {kind.name}" if kind.weight == 1 else f"choose {count} of the {which}")]
 
     def _values(self, kind: Kind, number: int, is_rest: bool = False) -> str:

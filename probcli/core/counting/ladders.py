@@ -1,7 +1,8 @@
 """Statistics for which "at most" or "at least" is easier to count than "exactly", such as max, first and run."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, combinations_with_replacement
 from operator import attrgetter
@@ -24,19 +25,38 @@ from probcli.core.counting.factors import (
 from probcli.core.counting.statistics import Apart, Commonest, First, Largest, Last, Run, Smallest, Statistic, Total
 from probcli.core.formula.expr import Sym
 from probcli.core.formula.notation import superscript, text_of
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import INF
 
 _MOST_LISTED, _FEW_DICE, _MOST_LEVELS, _FEW_FOR_SHAPES = 16, 3, 100, 8
 
 
+@dataclass(frozen=True)
+class Levels:
+    """Levels that letters may leave with no list: that `at` each index from 0 to `top`."""
+
+    top: Ways
+    at: Callable[[Ways], Any]
+
+    def __getitem__(self, index: Ways) -> Any:
+        return self.at(index)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.at, range(int(self.top) + 1))
+
+
+def _levels(experiment: Experiment, top: Ways, at: Callable[[Ways], Any]) -> Levels | list[Any]:
+    return Levels(top, at) if experiment.has_letters else list(map(at, range(top + 1)))
+
+
 class Ladder(NamedTuple):
-    """`up_to(i)` counts the outcomes whose value is among the first i + 1 `levels`.
+    """`up_to(i)` counts the outcomes whose value is among the first i + 1 `levels`, which are a sequence or `Levels`.
 
     `exactly(i)` has the choices that give just that level, or none where a difference is the way.
     """
 
     space: Space
-    levels: Sequence[Any]
+    levels: Any
     up_to: Callable[[int], Choice]
     exactly: Callable[[int], list[Choice]] = lambda _: []
 
@@ -50,7 +70,7 @@ class Ladder(NamedTuple):
 
 def by_range(experiment: Experiment, statistics: Sequence[Statistic], holds: Event) -> Count | None:
     """An event that is one stretch of a ladder."""
-    ladder = _ladder(experiment, statistics)
+    ladder = ladder_of(experiment, statistics)
     if ladder is None:
         return None
     inside = [index for index, level in enumerate(ladder.levels) if holds((level,))]
@@ -66,8 +86,8 @@ def by_range(experiment: Experiment, statistics: Sequence[Statistic], holds: Eve
 
 def by_levels(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
     """A case for each level of a ladder."""
-    ladder = _ladder(experiment, statistics)
-    if ladder is None:
+    ladder = ladder_of(experiment, statistics)
+    if ladder is None or (isinstance(ladder.levels, Levels) and is_lettered(ladder.levels.top)):
         return None
     ladder, cases = ladder._replace(up_to=cache(ladder.up_to)), []
     for index, level in enumerate(ladder.levels):
@@ -78,7 +98,8 @@ def by_levels(experiment: Experiment, statistics: Sequence[Statistic]) -> Count 
     return Count("counting", ladder.space, [case for case in cases if case.ways])
 
 
-def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder | None:
+def ladder_of(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder | None:
+    """That of one statistic, if it has one."""
     match statistics:
         case [Largest() | Smallest() as extreme]:
             return _extreme(experiment, extreme)
@@ -86,6 +107,8 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
             return _end_of_group(experiment, group, isinstance(end, Last))
         case [First(group=group)] if group.items:
             return _first_hit(experiment, group)
+        case _ if experiment.has_letters:
+            return None
         case [Commonest() as commonest] if experiment.is_fair and experiment.size > _FEW_FOR_SHAPES:
             return _commonest(experiment, commonest)
         case [statistic] if experiment.replaces:
@@ -96,7 +119,7 @@ def _ladder(experiment: Experiment, statistics: Sequence[Statistic]) -> Ladder |
 def _of_trials(experiment: Experiment, statistic: Statistic) -> Ladder | None:
     are_alike = set(experiment.weights.values()) == {1}
     match statistic:
-        case Total() if are_alike and _are_dice(experiment):
+        case Total() if experiment.span and experiment.size > _FEW_DICE:
             return _sum_of_dice(experiment)
         case Run(groups=[group]):
             return _runs(experiment, group)
@@ -109,22 +132,32 @@ def _of_trials(experiment: Experiment, statistic: Statistic) -> Ladder | None:
 
 
 def _extreme(experiment: Experiment, extreme: Statistic) -> Ladder:
-    by_level, size, is_largest = experiment.sorted_by(extreme.key), experiment.size, isinstance(extreme, Largest)
-    levels = sorted(by_level, reverse=not is_largest)
-    weights = list(accumulate(experiment.weight_of(by_level[level]) for level in levels))
+    size, is_largest = experiment.size, isinstance(extreme, Largest)
+    levels, names, weights = _in_order(experiment, extreme)
 
     def up_to(index: int) -> Choice:
-        bound = f"{'at most' if is_largest else 'at least'} {extreme.view.word(by_level[levels[index]][0])}"
+        bound = f"{'at most' if is_largest else 'at least'} {names[index]}"
         return experiment.take(weights[index], size).to(f"take all {size} from those that are {bound}")
 
     def exactly(index: int) -> list[Choice]:
-        items = by_level[levels[index]]
-        if experiment.replaces or experiment.weight_of(items) > 1:
+        if experiment.replaces or weights[index] - (weights[index - 1] if index else 0) != 1:
             return []
         others = f"{size - 1} of the {weights[index] - 1} {'below' if is_largest else 'above'} it"
-        return [choose(weights[index] - 1, size - 1).to(f"take {extreme.view.word(items[0])}, and {others}")]
+        return [choose(weights[index] - 1, size - 1).to(f"take {names[index]}, and {others}")]
 
     return Ladder(experiment.hands, levels, up_to, exactly)
+
+
+def _in_order(experiment: Experiment, extreme: Statistic) -> tuple[Any, Any, Any]:
+    """The values that a max or min can have, their names, and the weight of the items that reach no further."""
+    is_largest = isinstance(extreme, Largest)
+    if experiment.has_letters and (span := experiment.span):
+        values = Levels(span.length - 1, lambda index: span.low + index if is_largest else span.high - index)
+        return values, values, Levels(values.top, lambda index: index + 1)
+    by_level = experiment.sorted_by(extreme.key)
+    levels = sorted(by_level, reverse=not is_largest)
+    weights = list(accumulate(experiment.weight_of(by_level[level]) for level in levels))
+    return levels, [extreme.view.word(by_level[level][0]) for level in levels], weights
 
 
 def by_ends(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
@@ -206,7 +239,7 @@ def _first_hit(experiment: Experiment, group: Group) -> Ladder:
         before = experiment.line_up(experiment.stock - hits, misses).to(f"miss {group.name} {misses} times")
         after = experiment.line_up(left, size - filled).to(f"fill the last {size - filled} places freely")
         hit = number(hits).to(f"get {group.name} in place {filled}")
-        parts = [(before, misses), (hit, filled > misses), (after, size > filled and experiment.is_fair)]
+        parts = [(before, misses), (hit, filled != misses), (after, size != filled and experiment.is_fair)]
         return [factor for factor, is_needed in parts if is_needed]
 
     def up_to(index: int) -> Choice:
@@ -217,13 +250,14 @@ def _first_hit(experiment: Experiment, group: Group) -> Ladder:
     def exactly(index: int) -> list[Choice]:
         return around(size - index, size - index + 1) if index else []
 
-    return Ladder(experiment.sequences, [INF, *range(size, 0, -1)], up_to, exactly)
+    levels = _levels(experiment, size, lambda index: size + 1 - index if index > 0 else INF)
+    return Ladder(experiment.sequences, levels, up_to, exactly)
 
 
 def _end_of_group(experiment: Experiment, group: Group, is_last: bool) -> Ladder:
     """The first or the last of a group in a shuffle, where only the places of its items matter."""
     size, hits = experiment.size, experiment.weight_of(group.items)
-    levels = range(hits, size + 1) if is_last else range(size - hits + 1, 0, -1)
+    levels = _levels(experiment, size - hits, lambda index: hits + index if is_last else size - hits + 1 - index)
     end, side = ("first", "earlier") if is_last else ("last", "later")
 
     def up_to(index: int) -> Choice:
@@ -234,12 +268,6 @@ def _end_of_group(experiment: Experiment, group: Group, is_last: bool) -> Ladder
         return [choose(hits + index - 1, hits - 1).to(reason)]
 
     return Ladder(experiment.places_of(group), levels, up_to, exactly)
-
-
-def _are_dice(experiment: Experiment) -> bool:
-    """Whether the trials are of consecutive whole numbers, and too many for their cases to be listed."""
-    faces = experiment.weights
-    return experiment.size > _FEW_DICE and set(map(type, faces)) == {int} and max(faces) - min(faces) == len(faces) - 1
 
 
 def _sum_of_dice(experiment: Experiment) -> Ladder:

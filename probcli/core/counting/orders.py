@@ -87,19 +87,30 @@ def by_runs(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | 
             hits = experiment.weight_of(group.items)
         case _:
             return None
-    gaps, cases = experiment.size - hits + 1, []
-    for runs in range(1, min(hits, gaps) + 1):
-        cuts = choose(hits - 1, runs - 1).to(f"cut the row of {hits} {group.plural} into {runs} runs")
-        places = choose(gaps, runs).to(f"put them in {runs} of the {gaps} gaps that the others leave")
-        cases.append(CountedCase("", [cuts, places], (runs,)))
+    possible = range(1, min(hits, experiment.size - hits + 1) + 1)
+    cases = [CountedCase("", in_runs(experiment, group, runs), (runs,)) for runs in possible]
     return Count("gaps", experiment.places_of(group), cases)
+
+
+def in_runs(experiment: Experiment, group: Group, runs: int) -> list[Choice]:
+    """The choices that put a group in so many runs of a shuffle."""
+    hits = experiment.weight_of(group.items)
+    gaps = experiment.size - hits + 1
+    return [
+        choose(hits - 1, runs - 1).to(f"cut the row of {hits} {group.plural} into {runs} runs"),
+        choose(gaps, runs).to(f"put them in {runs} of the {gaps} gaps that the others leave"),
+    ]
 
 
 def by_yes_or_no(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:
     """The two cases of one group's being together, or apart."""
     if len(statistics) != 1 or not isinstance(statistics[0], Together | Apart):
         return None
-    found = (by_blocks if isinstance(statistics[0], Together) else by_gaps)(experiment, statistics, all)
+    is_block = isinstance(statistics[0], Together)
+    if experiment.uses_all and len(statistics[0].group.items) == len(experiment.weights):
+        every_order = CountedCase("", [experiment.sequences.total], (int(is_block or experiment.size < 2),))
+        return Count("counting", experiment.sequences, [every_order])
+    found = (by_blocks if is_block else by_gaps)(experiment, statistics, all)
     if found is None:
         return None
     yes = found.cases[0]._replace(label="", values=(1,))
@@ -127,7 +138,7 @@ def by_blocks(experiment: Experiment, statistics: Sequence[Statistic], holds: Ev
     alike: dict[tuple[int, tuple[int, ...]], list[list[Group]]] = {}
     for glued, times in _inclusion_and_exclusion(statistics, holds).items():
         blocks = list(compress(groups, glued))
-        sizes = tuple(sorted(experiment.weight_of(block.items) for block in blocks))
+        sizes = tuple(sorted((experiment.weight_of(block.items) for block in blocks), key=str))
         alike.setdefault((times, sizes), []).append(blocks)
     cases = [_with_blocks(experiment, choices, times, len(groups)) for (times, _), choices in alike.items()]
     if len(cases) == 2 and (1, ()) in alike and cases[1].sign < 0:

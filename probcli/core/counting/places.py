@@ -13,6 +13,7 @@ from probcli.core.counting.factors import (
     CountedCase,
     Event,
     Space,
+    Ways,
     choose,
     divided,
     factorial,
@@ -96,7 +97,9 @@ def _joined(
     values = tuple(each.key(kinds[each.place].item) if isinstance(each, At) else next(later) for each in statistics)
     if not rest.label:
         return named._replace(values=values)
-    order = [] if experiment.replaces or left < 2 else [factorial(left).to(f"order those in the other {left} places")]
+    order = (
+        [] if experiment.replaces or left in (0, 1) else [factorial(left).to(f"order those in the other {left} places")]
+    )
     return CountedCase(f"{named.label}; then {rest.label}", [*named.factors, *rest.factors, *order], values)
 
 
@@ -104,7 +107,7 @@ def by_deals(experiment: Experiment, statistics: Sequence[Statistic]) -> Count |
     """Separate stretches of places, such as the players' hands: each is dealt in turn from what is left."""
     asked = [statistic for statistic in statistics if isinstance(statistic, Within)]
     hands = sorted({statistic.places for statistic in asked}, key=min)
-    if not asked or len(asked) < len(statistics) or any(a.stop > b.start for a, b in pairwise(hands)):
+    if not asked or len(asked) < len(statistics) or any(a[-1] >= b[0] for a, b in pairwise(hands)):
         return None
     deals = _deals(experiment, [statistic.inner for statistic in asked], list(map(len, hands)))
 
@@ -131,7 +134,7 @@ def _deals(experiment: Experiment, statistics: Sequence[Statistic], sizes: Seque
     return [dealt for _, dealt in deals]
 
 
-def _all_deals(experiment: Experiment, hands: Sequence[range]) -> Space:
+def _all_deals(experiment: Experiment, hands: Sequence[Sequence[int]]) -> Space:
     left, choices, orders = experiment.stock, list[Choice](), list[Choice]()
     for size in map(len, hands):
         choices.append(experiment.take(left, size))
@@ -158,11 +161,11 @@ def by_symmetry(experiment: Experiment, statistics: Sequence[Statistic], holds: 
     places = {each.place for each in statistics if isinstance(each, At) and not each.groups}
     if not len(places) == len(statistics) <= _MOST_COMPARED or len({each.view for each in statistics}) != 1:
         return None
-    weights = list(experiment.weights_by(statistics[0].key).values())
-    if len(set(weights)) > 1:
+    (weight, values), *unlike = experiment.values_by_weight(statistics[0].key).items()
+    if unlike:
         return None
     cases = [
-        CountedCase(f"{len(shape)} different", _choices(experiment, statistics[0].view, weights, shape, orders))
+        CountedCase(f"{len(shape)} different", _choices(experiment, statistics[0].view, values, weight, shape, orders))
         for shape, orders in _patterns(len(places), holds).items()
     ]
     return Count("symmetry", experiment.first_places(len(places)), list(filter(attrgetter("ways"), cases)))
@@ -209,10 +212,10 @@ def _patterns(places: int, holds: Event) -> Counter[tuple[int, ...]]:
 
 
 def _choices(
-    experiment: Experiment, view: Aspect, weights: Sequence[int], shape: Sequence[int], orders: int
+    experiment: Experiment, view: Aspect, values: Ways, weight: Ways, shape: Sequence[int], orders: int
 ) -> list[Choice]:
-    factors = [choose(len(weights), len(shape)).to(f"choose {len(shape)} of the {len(weights)} {view.noun}s")]
+    factors = [choose(values, len(shape)).to(f"choose {len(shape)} of the {values} {view.noun}s")]
     if len(shape) > 1:
         factors.append(number(orders).to("give them to the places in an order that the event allows"))
-    fills = [experiment.line_up(weights[0], size).to(f"fill {size} of the places from one of them") for size in shape]
+    fills = [experiment.line_up(weight, size).to(f"fill {size} of the places from one of them") for size in shape]
     return [*factors, *(fill for fill in fills if fill.ways != 1)]

@@ -5,9 +5,10 @@ Items with the same `key` look alike to it, so that counting can go by kinds of 
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from typing import Any
 
-from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, Aspect, Group, Item
+from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, Aspect, Experiment, Group, Item
 from probcli.core.numeric.real import INF
 
 
@@ -21,7 +22,9 @@ class Statistic:
     start: Any = 0
     keeps = ""
     # The only places that it looks at, if there are such.
-    places = range(0)
+    places: Sequence[Any] = ()
+    # The value that an event needs it to have, where its values are too many to list.
+    fixed: Any = None
 
     def __init__(self, seen: Aspect | Group = ITSELF, is_circle: bool = False) -> None:
         self.key, self.is_circle = seen.of, is_circle
@@ -31,6 +34,21 @@ class Statistic:
     def group(self) -> Group:
         """That of a statistic which sees only whether an item is in it."""
         return self.groups[0]
+
+    def fixed_at(self, value: Any) -> "Statistic":
+        """The same statistic, of which only this value is wanted."""
+        twin = copy(self)
+        twin.fixed = value
+        return twin
+
+    def on_pieces(self, pieces: Collection[Item]) -> "Statistic":
+        """The same statistic, once the spans in its group have been cut into these."""
+        twin = copy(self)
+        for group in self.groups:
+            items = frozenset(piece for piece in pieces if any(map(piece.lies_in, group.items)))
+            twin.groups = [group._replace(items=items)]
+            twin.key = twin.group.of
+        return twin
 
     def add(self, state: Any, key: Any, times: int) -> Any:
         """The state after one or more such items."""
@@ -50,6 +68,14 @@ class Statistic:
 
     def value(self, state: Any) -> Any:
         return state
+
+
+def aligned(experiment: Experiment, statistics: dict[str, Statistic]) -> tuple[Experiment, dict[str, Statistic]]:
+    """With an experiment's spans cut where the groups begin and end, so that they can be counted as any items are."""
+    if not experiment.has_spans:
+        return experiment, statistics
+    cut = experiment.cut_at(part for each in statistics.values() for group in each.groups for part in group.items)
+    return cut, {name: statistic.on_pieces(cut.weights) for name, statistic in statistics.items()}
 
 
 class HowMany(Statistic):
@@ -175,9 +201,9 @@ class At(Statistic):
 
     uses_order, start, keeps = True, None, "what is in the places that are named"
 
-    def __init__(self, place: int, seen: Aspect | Group) -> None:
+    def __init__(self, place: Any, seen: Aspect | Group) -> None:
         super().__init__(seen)
-        self.place, self.places = place, range(place, place + 1)
+        self.place, self.places = place, (place,)
 
     def step(self, state: Any, key: Any, place: int) -> Any:
         return key if place == self.place else state
@@ -191,9 +217,12 @@ class Within(Statistic):
 
     uses_order = True
 
-    def __init__(self, places: range, inner: Statistic) -> None:
+    def __init__(self, places: Sequence[int], inner: Statistic) -> None:
         self.places, self.inner, self.start, self.keeps = places, inner, inner.start, inner.keeps
         self.key, self.view, self.groups = inner.key, inner.view, inner.groups
+
+    def on_pieces(self, pieces: Collection[Item]) -> Statistic:
+        return Within(self.places, self.inner.on_pieces(pieces))
 
     def step(self, state: Any, key: Any, place: int) -> Any:
         return self.inner.step(state, key, self.places.index(place) + 1) if place in self.places else state

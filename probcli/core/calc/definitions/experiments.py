@@ -1,16 +1,19 @@
 """`draw`, `repeat`, `shuffle`, `circle` and `urn` after `~`: variables that are whole hands, sequences or orders."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, islice, repeat
 
 from probcli.core.calc.definitions.definer import Definer, value_of, whole
+from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import fold, int_if_whole, literal, operands, variables
 from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import Counted
 from probcli.core.calc.laws.kinds import FiniteLaw, Law
-from probcli.core.counting.experiment import DECK, ITSELF, PLACES, VALUES, Experiment, Item, Mode
+from probcli.core.counting.experiment import DECK, ITSELF, VALUES, Experiment, Item, Mode, Span, needs_numbers
+from probcli.core.counting.factors import Ways
 from probcli.core.counting.statistics import At
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
@@ -50,39 +53,58 @@ def labels_of(experiment: Experiment, at: At) -> list[str]:
     return [key for key in experiment.sorted_by(at.key) if isinstance(key, str)]
 
 
-def constant(vocabulary: Vocabulary, tree: Expr) -> Number:
-    """The value of a size, a place or an item, which can be neither random nor a letter."""
+def size_or_letter(vocabulary: Vocabulary, tree: Expr) -> Ways:
+    """The value of a size, a place or an item, which cannot be random. Its letters are whole."""
     number = fold(vocabulary.expanded(vocabulary.number(tree)))
     if variables(number):
         raise vocabulary.error(tree, "Expected a constant here")
     value: Number = int_if_whole(value_of(number))
-    if is_lettered(value):
-        require_whole(value)  # So that --solve searches among the whole numbers.
-        raise vocabulary.error(tree, "Counting needs a number here. Give the letter values with --sweep or --solve")
+    require_whole(value)
+    if is_lettered(value) and not is_whole(value):
+        raise needs_numbers()
     return value
+
+
+def constant(vocabulary: Vocabulary, tree: Expr) -> Number:
+    """The same where a letter will not do."""
+    value: Number = size_or_letter(vocabulary, tree)
+    if is_lettered(value):
+        raise needs_numbers()
+    return value
+
+
+def at_least(value: Number, what: str, least: int) -> Ways:
+    """A whole number, or a refusal that says `what` it is. With letters it is 1 or more, as books take it to be."""
+    if is_lettered(value) and value < 1:
+        raise InputError(f"{what} must be 1 or more.")
+    return value if is_lettered(value) else whole(value, what, least)
 
 
 def _experiment(definer: Definer, name: str, kind: str, args: Sequence[Expr]) -> Experiment:
     if kind in ("shuffle", "circle"):
         entries = _items(definer.vocabulary, args)
         mode: Mode = "circle" if kind == "circle" else "shuffle"
-        return _without_replacement(mode, whole(sum(count for _, count in entries), "The number of items", 1), entries)
-    size = whole(constant(definer.vocabulary, args[0]), f"The n of {kind}(n, …)", 1)
-    PLACES.check(size)
+        return _without_replacement(
+            mode, at_least(sum(count for _, count in entries), "The number of items", 1), entries
+        )
+    size = at_least(size_or_letter(definer.vocabulary, args[0]), f"The n of {kind}(n, …)", 1)
     if kind == "draw":
         return _without_replacement("draw", size, _items(definer.vocabulary, args[1:]))
     if not (weights := _trial(definer, name, args[1:])):
         raise InputError("There are no items to draw.")
-    return Experiment("repeat", size, weights, tuple(islice(weights, size)))
+    return _with_list(Experiment("repeat", size, weights), weights)
 
 
-def _without_replacement(mode: Mode, size: int, entries: Sequence[tuple[Item, int]]) -> Experiment:
-    PLACES.check(size)
+def _without_replacement(mode: Mode, size: Ways, entries: Sequence[tuple[Item, Ways]]) -> Experiment:
     weights = Counter[Item]()
     for item, count in entries:
         weights[item] += count
     listed = chain.from_iterable(repeat(item, min(count, size)) for item, count in entries)
-    return Experiment(mode, size, +weights, tuple(islice(listed, size)))
+    return _with_list(Experiment(mode, size, +weights), listed)
+
+
+def _with_list(experiment: Experiment, listed: Iterable[Item]) -> Experiment:
+    return experiment if experiment.has_letters else replace(experiment, listed=tuple(islice(listed, experiment.size)))
 
 
 def _trial(definer: Definer, name: str, args: Sequence[Expr]) -> dict[Item, Number]:
@@ -94,6 +116,9 @@ def _trial(definer: Definer, name: str, args: Sequence[Expr]) -> dict[Item, Numb
         raise InputError(f"repeat takes a number of trials and one law, as in {_EXAMPLES['repeat']}.")
     if _is_deck(tree := args[0]) or (isinstance(tree, Call) and tree.name == ".."):
         return dict(_items(definer.vocabulary, args))
+    match tree:
+        case Call("die", (Sym() as sides,)) if is_lettered(faces := size_or_letter(definer.vocabulary, sides)):
+            return dict(_range(1, faces))
     return _weights_of(_table_of(definer, name, tree))
 
 
@@ -124,10 +149,13 @@ def _items(vocabulary: Vocabulary, args: Sequence[Expr]) -> list[tuple[Item, int
         case [deck] if _is_deck(deck):
             return [(card, 1) for card in DECK]
         case [only] if not (isinstance(only, Call) and only.name in ("=", "..", "set")):
-            return _alone(_item(vocabulary, only))
+            label = vocabulary.label(only)
+            return _alone(size_or_letter(vocabulary, only) if label is None or letter_named(label) else label)
     _refuse_repeated_keys(args)
     entries = _entries(vocabulary, ops.set_of(*args))
     VALUES.check(len(entries))
+    if len(entries) > 1 and any(isinstance(item, Span) for item, _ in entries):
+        raise needs_numbers()
     if any(isinstance(item, str) for item, _ in entries):
         return [(label_text(literal(item)), count) for item, count in entries]
     return entries
@@ -143,7 +171,7 @@ def _refuse_repeated_keys(args: Sequence[Expr]) -> None:
 def _alone(item: Item) -> list[tuple[Item, int]]:
     """A number n stands for 1..n, and a word in capitals for its letters."""
     if not isinstance(item, str):
-        return _range(1, whole(item, "The number of items", 1))
+        return _range(1, at_least(item, "The number of items", 1))
     if not item.isupper():
         raise InputError(f"'{item}' is one item. Write deck, a WORD in capitals, or a list such as red=4, blue=5.")
     return [(letter, 1) for letter in item]
@@ -152,9 +180,9 @@ def _alone(item: Item) -> list[tuple[Item, int]]:
 def _entries(vocabulary: Vocabulary, tree: Expr) -> list[tuple[Item, int]]:
     match tree:
         case Call("=", (key, count)):
-            return [(_item(vocabulary, key), whole(constant(vocabulary, count), "Each count of items", 0))]
+            return [(_item(vocabulary, key), at_least(size_or_letter(vocabulary, count), "Each count of items", 0))]
         case Call("..", (low, high)):
-            return _range(constant(vocabulary, low), constant(vocabulary, high))
+            return _range(size_or_letter(vocabulary, low), size_or_letter(vocabulary, high))
         case Call("set", members):
             return [entry for member in members for entry in _entries(vocabulary, member)]
     if _is_deck(tree):
@@ -165,6 +193,8 @@ def _entries(vocabulary: Vocabulary, tree: Expr) -> list[tuple[Item, int]]:
 def _range(low: Number, high: Number) -> list[tuple[Item, int]]:
     if not (is_whole(low) and is_whole(high) and low <= high):
         raise InputError("A range goes from one whole number up to another, as in 1..10.")
+    if is_lettered(low) or is_lettered(high):
+        return [(span := Span(low, high), span.length)]
     VALUES.check(floor(high - low) + 1)
     return [(number, 1) for number in range(floor(low), floor(high) + 1)]
 

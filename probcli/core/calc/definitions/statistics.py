@@ -1,11 +1,12 @@
 """count(V, ace), V[1] and the like. Each becomes a variable, named as it was typed, that shares the law of V."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
 
 from probcli.core.calc.definitions.definer import READERS, whole
-from probcli.core.calc.definitions.experiments import constant, labels_of
+from probcli.core.calc.definitions.experiments import at_least, constant, labels_of, size_or_letter
 from probcli.core.calc.definitions.groups import as_item, read_group
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.trees import COMPARISONS, all_of, int_if_whole, operands, relation, variables
@@ -13,11 +14,14 @@ from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import IN_ORDER, Counted
 from probcli.core.calc.laws.kinds import Law
 from probcli.core.counting import statistics as of
-from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, SUIT, Aspect, Experiment
+from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, SUIT, Aspect, Experiment, Span, needs_numbers
+from probcli.core.counting.factors import Ways
 from probcli.core.errors import InputError, listing
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
+from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number
 
 _VIEWS = {"ranks": RANK, "rank": RANK, "suits": SUIT, "suit": SUIT}
@@ -54,11 +58,11 @@ class _Subject(NamedTuple):
 
     law: Counted
     view: Aspect
-    places: range
+    places: Sequence[Ways]
     is_one_item: bool
 
     @property
-    def size(self) -> int:
+    def size(self) -> Ways:
         return len(self.places) or self.law.experiment.size
 
 
@@ -125,21 +129,25 @@ class _Reader:
             return None
         if view != ITSELF and not law.experiment.is_of_cards:
             raise self.vocabulary.error(tree, f"Only cards have a {view.noun}")
-        ends = [self._position(law.experiment, end) for each in index for end in operands(each, "..")]
+        ends = [self._position(law, end) for each in index for end in operands(each, "..")]
         if ends != sorted(ends):
             raise self.vocabulary.error(tree, "Positions go upwards, as in V[1..13]")
-        return _Subject(law, view, range(ends[0], ends[-1] + 1) if ends else range(0), len(ends) == 1)
+        if len(ends) > 1 and any(map(is_lettered, ends)):
+            raise needs_numbers()
+        return _Subject(law, view, range(ends[0], ends[-1] + 1) if len(ends) > 1 else ends, len(ends) == 1)
 
     def _several(self, tree: Expr) -> _Subject | None:
         subject = self._subject(tree)
         return None if subject and subject.is_one_item else subject
 
-    def _position(self, experiment: Experiment, tree: Expr) -> int:
-        _require_places(experiment)
-        place = whole(constant(self.vocabulary, self.read(tree)), "A position", 1)
-        if place > experiment.size:
-            raise self.vocabulary.error(tree, f"There are only {experiment.size} positions")
-        return place
+    def _position(self, law: Counted, tree: Expr) -> Ways:
+        _require_places(law.experiment)
+        place = at_least(size_or_letter(self.vocabulary, self.read(tree)), "A position", 1)
+        if place > law.experiment.size:
+            raise self.vocabulary.error(tree, f"There are only {law.experiment.size} positions")
+        # Where letters can make two places the same, that becomes a case of its own.
+        earlier = [each.place for each in law.statistics.values() if isinstance(each, of.At)]
+        return next((other for other in earlier if compare(place, other) == 0), place)
 
     def _variable(self, typed: Expr, subject: _Subject, statistic: of.Statistic) -> Sym:
         name = text_of(rewrite(typed, lambda node: word if (word := as_item(node)) is not node else None))
@@ -186,7 +194,7 @@ class _Reader:
         if isinstance(typed, Call) and typed.name == "set":
             return ops.set_of(*(self._shapes(subject, variable, each) for each in typed.args))
         counts = [whole(constant(self.vocabulary, part), "A count in a shape", 0) for part in operands(typed, "list")]
-        if sum(counts) != subject.size:
+        if compare(sum(counts), subject.size):
             problem = f"A shape has the count of every value that occurs, so it must add up to {subject.size}"
             raise self.vocabulary.error(typed, problem)
         name, label = label_text(variable), of.shape_label(counts)
@@ -217,9 +225,13 @@ class _Reader:
         name, experiment = call.name, subject.law.experiment
         if name in ("first", "last", "matches"):
             _require_places(experiment)
-        if name in _OF_NUMBERS and not all(isinstance(subject.view.of(item), Number) for item in experiment.weights):
+        if name in _OF_NUMBERS and not all(
+            isinstance(subject.view.of(item), Number | Span) for item in experiment.weights
+        ):
             hint = f": for cards write {name}(ranks(V))" if experiment.is_of_cards else ""
             raise self.vocabulary.error(call, f"{name} needs items that are numbers, and these are labels{hint}")
+        if name == "straight" and experiment.has_letters:
+            raise needs_numbers()
         if name == "straight" and not set(map(type, map(_by_rank(subject).of, experiment.weights))) == {int}:
             raise self.vocabulary.error(call, "A straight is made of ranks or of whole numbers")
 

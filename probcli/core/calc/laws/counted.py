@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from probcli.core.calc.laws.kinds import FiniteLaw, Law
-from probcli.core.calc.regions.crossings import Range
+from probcli.core.calc.laws.kinds import FiniteLaw, Law, Named
+from probcli.core.calc.regions.crossings import EVERYWHERE, Range
 from probcli.core.errors import InputError
+from probcli.core.numeric.numbers import divide
 
 if TYPE_CHECKING:
     from probcli.core.counting.experiment import Experiment
@@ -27,8 +28,9 @@ class Counted(Law):
 
     def including(self, name: str, statistic: Statistic) -> Counted:
         """The same law with one more variable."""
-        statistics = {**self.statistics, name: statistic}
-        return Counted(tuple(statistics), self.experiment, statistics)
+        from probcli.core.counting.statistics import aligned
+
+        return Counted((*self.statistics, name), *aligned(self.experiment, {**self.statistics, name: statistic}))
 
     def uses_order(self, name: str) -> bool:
         """Whether a name is of a statistic that uses positions, or of the whole outcome as a sequence."""
@@ -39,12 +41,30 @@ class Counted(Law):
 
         kept = tuple(name for name in names if name in self.statistics)
         rows, total = law_of(self.experiment, tuple(self.statistics[name] for name in kept))
+        if self.experiment.has_letters:
+            return FiniteLaw.of(kept, {row: divide(ways, total) for row, ways in rows.items()})
         if self.experiment.is_fair:
             return FiniteLaw(kept, rows, total)
         return FiniteLaw.of(kept, rows)
 
+    def as_member(self, names: Iterable[str]) -> Named:
+        """The law of the one count among these names. Any other statistic is refused."""
+        from probcli.core.counting.experiment import needs_numbers
+        from probcli.core.counting.statistics import HowMany
+        from probcli.core.families import find
+        from probcli.core.families.distribution import Distribution
+
+        name, *others = [name for name in names if name in self.statistics]
+        if others or not isinstance(self.statistics[name], HowMany):
+            raise needs_numbers()
+        size, stock = self.experiment.size, self.experiment.stock
+        hits = self.experiment.weight_of(self.statistics[name].group.items)
+        if self.experiment.replaces:
+            return Named((name,), Distribution.of(find("binomial"), n=size, p=divide(hits, stock)))
+        return Named((name,), Distribution.of(find("hypergeometric"), population=stock, successes=hits, draws=size))
+
     def span(self, name: str) -> Range:
-        return self.margin([name]).span(name)
+        return EVERYWHERE if self.experiment.has_letters else self.margin([name]).span(name)
 
     def renamed(self, name: str) -> Law:
         if len(self.names) > 1:

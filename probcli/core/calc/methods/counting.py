@@ -1,6 +1,7 @@
 """Questions about hands, sequences and arrangements. The counting is imported only once there is one."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from probcli.core.calc.language.trees import ALWAYS, variables
 from probcli.core.calc.laws.counted import Counted
@@ -15,6 +16,14 @@ def counting(scope: Scope, goal: Goal) -> Sym:
     counted = [law for law in goal.laws if isinstance(law, Counted)]
     if not counted:
         raise NoMethod
+    if any(law.experiment.has_letters for law in counted):
+        with suppress(NoMethod), scope.undone_if_declined():
+            return _counted(scope, goal, counted)
+        return _with_families(scope, goal, counted)
+    return _counted(scope, goal, counted)
+
+
+def _counted(scope: Scope, goal: Goal, counted: Sequence[Counted]) -> Sym:
     if len(goal.laws) == 1 and goal.is_probability:
         from probcli.core.calc.methods.ways import chance
 
@@ -42,8 +51,22 @@ def _by_indicators(scope: Scope, goal: Goal, law: Counted) -> Sym | None:
     return scope.work.let(goal.name, mean.formula, mean.method.capitalize(), remark=mean.reason)
 
 
+def _names_in(goal: Goal) -> list[str]:
+    return list(dict.fromkeys([*variables(goal.integrand, goal.event), *sorted(parents_of(goal.laws))]))
+
+
+def _with_families(scope: Scope, goal: Goal, counted: Sequence[Counted]) -> Sym:
+    """Where letters leave a count with no table, it is still binomial or hypergeometric."""
+    members = [law.as_member(_names_in(goal)) for law in counted]
+    for member in members:
+        if scope.is_new("member", member.names):
+            scope.work.explain("{} is {}.", Sym(member.names[0]), member.distribution.family.name)
+    laws = {name: law for name, law in scope.laws.items() if law not in counted}
+    return scope.with_laws(laws | by_name(members)).mean(goal.integrand, goal.event)
+
+
 def _with_tables(scope: Scope, goal: Goal, counted: Sequence[Counted]) -> Sym:
-    names = list(dict.fromkeys([*variables(goal.integrand, goal.event), *sorted(parents_of(goal.laws))]))
+    names = _names_in(goal)
     show_laws(scope, counted, names)
     laws = {name: law for name, law in scope.laws.items() if law not in counted}
     return scope.with_laws(laws | by_name(law.margin(names) for law in counted)).mean(goal.integrand, goal.event)
@@ -53,10 +76,9 @@ def show_laws(scope: Scope, laws: Iterable[Law], names: Sequence[str]) -> None:
     """Show how the law of these variables is counted, once, for each of the laws that is counted."""
     for law in laws:
         kept = [name for name in names if name in law.names]
-        if isinstance(law, Counted) and scope.shown and ("counted", *kept) not in scope.found:
+        if isinstance(law, Counted) and scope.shown and scope.is_new("counted", *kept):
             from probcli.core.calc.methods.count_working import show_law
 
-            scope.found["counted", *kept] = Sym("")
             show_law(scope, law, kept)
 
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
+    COMPARISONS,
+    Compiled,
     all_of,
     any_of,
     compiled,
@@ -21,8 +23,9 @@ from probcli.core.counting.count import all_cases, cases_in, count_by_hand, merg
 from probcli.core.counting.experiment import Experiment, Group, Item
 from probcli.core.counting.factors import Count, Values
 from probcli.core.counting.kinds import MOST_NAMED, set_name
-from probcli.core.counting.statistics import At, Statistic
+from probcli.core.counting.statistics import At, HowMany, Statistic, aligned
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
 from probcli.core.formula.notation import text_of
 
@@ -50,10 +53,20 @@ class Term(NamedTuple):
 
 def terms_of(law: Counted, event: Expr) -> list[Term]:
     """The event alone, or the terms of its inclusion and exclusion, with those that have the same count as one."""
+    if law.experiment.has_letters:
+        _require_whole_bounds(event)
     terms = _short_terms(law, event, _MOST_SPLITS)
     if terms is None:
         return [Term(1, event, _tally(law, event, by_hand=False))]
     return _gathered(terms) or terms[:1]
+
+
+def _require_whole_bounds(event: Expr) -> None:
+    """A letter that a statistic is compared with is a count too."""
+    for node in nodes(event):
+        match node:
+            case Call(name, (Sym(), Num(bound)) | (Num(bound), Sym())) if name in COMPARISONS:
+                require_whole(bound)
 
 
 def _gathered(terms: Sequence[Term]) -> list[Term]:
@@ -113,6 +126,10 @@ def _excluded(law: Counted, event: Expr) -> Expr | None:
     names = variables(event)
     if len(names) != 1 or law.statistics[names[0]].uses_order:
         return None
+    if law.experiment.has_letters:
+        tally = _tally(law, event, by_hand=True) if isinstance(law.statistics[names[0]], HowMany) else None
+        cases = tally.found.cases if tally and tally.found.is_complement else ()
+        return ops.equals(Sym(names[0]), cases[0].values[0]) if len(cases) == 1 else None
     truth = compiled(event, names)
     values = {case.values for case in all_cases(law.experiment, (law.statistics[names[0]],)).cases}
     outside = [value for (value,) in values if truth([value]) != 1]
@@ -124,6 +141,7 @@ def _tally(law: Counted, event: Expr, by_hand: bool) -> Tally | None:
     statistics = dict(law.statistics)
     event = rewrite(event, lambda node: _as_indicator(law.experiment, statistics, node))
     names = variables(event)
+    experiment, statistics = aligned(law.experiment, statistics)
     truth, asked = compiled(event, names), tuple(statistics[name] for name in names)
 
     def holds(values: Values) -> bool:
@@ -131,9 +149,9 @@ def _tally(law: Counted, event: Expr, by_hand: bool) -> Tally | None:
 
     is_relative = all(type(node) is Sym or is_event(node) for node in nodes(event))
     fixed = {statistics[name]: value for name, value in _equalities(event)}
-    count = count_by_hand(law.experiment, asked, holds, is_relative, fixed)
+    count = count_by_hand(experiment, asked, holds, is_relative, fixed)
     if count is None and not by_hand:
-        count = cases_in(all_cases(law.experiment, asked), holds)
+        count = cases_in(all_cases(experiment, asked), holds)
     return count and Tally(count, names)
 
 
@@ -151,15 +169,25 @@ def _as_indicator(experiment: Experiment, statistics: dict[str, Statistic], node
     at = statistics[names[0]] if len(names) == 1 else None
     if not isinstance(at, At) or at.groups:
         return None
-    truth = compiled(node, names)
-    sides: dict[int | None, list[list[Item]]] = {0: [], 1: [], None: []}
-    for key, items in experiment.sorted_by(at.key).items():
-        sides[truth([key])].append(items)
+    sides = _items_by_truth(experiment, at, compiled(node, names))
     if sides[None]:
         return None
     name = _name_of(at, sides[1], sides[0]) or text_of(node)
     statistics[text_of(node)] = At(at.place, Group(name, f"that are {name}", frozenset(chain(*sides[1]))))
     return ops.equals(Sym(text_of(node)), 1)
+
+
+def _items_by_truth(experiment: Experiment, at: At, truth: Compiled) -> dict[int | None, list[list[Item]]]:
+    """The items of each value, by whether an event about one place holds with them, or has no truth."""
+    sides: dict[int | None, list[list[Item]]] = {0: [], 1: [], None: []}
+    if experiment.has_spans and experiment.span:
+        from probcli.core.counting.stretches import sides_of
+
+        stretches = sides_of(experiment.span, lambda value: require_value(truth([value])))
+        return sides | {holds: [[span] for span in side] for holds, side in enumerate(stretches)}
+    for key, items in experiment.sorted_by(at.key).items():
+        sides[truth([key])].append(items)
+    return sides
 
 
 def _name_of(at: At, inside: list[list[Item]], outside: list[list[Item]]) -> str:

@@ -45,6 +45,8 @@ def _added(
 def _probability(scope: Scope, experiment: Experiment, name: str, tally: Tally) -> Sym:
     count, total = tally.found, tally.found.space.total
     value = divide(count.ways, total.ways)
+    if experiment.has_letters and count.is_complement:  # As 1 − a/b, so that what a and b share cancels.
+        value = 1 - divide(total.ways - count.ways, total.ways)
     scope.use(count.method)
     if not scope.shown:
         return Sym(name, value)
@@ -52,7 +54,9 @@ def _probability(scope: Scope, experiment: Experiment, name: str, tally: Tally) 
     chain = [counted.formula]
     if experiment.is_fair:
         chain = [counted.formula / total.formula]
-        chain += [Num(counted.ways) / total.ways] if total.ways < _TOO_LONG_TO_SHOW else []
+        chain += (
+            [Num(counted.ways) / total.ways] if not experiment.has_letters and total.ways < _TOO_LONG_TO_SHOW else []
+        )
         reasons = say("{} {}", reasons, in_all(count))
     chain = [1 - link for link in chain] if count.is_complement else chain
     return scope.record(name, title_of(count), value, *chain, remark=reasons)
@@ -94,7 +98,7 @@ def _outcomes(law: Law, names: Sequence[str]) -> Choice:
     if isinstance(law, Counted):
         experiment, alike = law.experiment, law.experiment.overcount()
         total = (experiment.sequences if _is_sequence(law, names) else experiment.hands).total
-        reason = total.reason + (", and divide by the exchanges of like items" if alike.ways > 1 else "")
+        reason = total.reason + (", and divide by the exchanges of like items" if alike.ways != 1 else "")
         return divided(total, alike).to(reason)
     if law.table is None or not law.table.counted:
         raise InputError(f"The outcomes of {law.names[0]} are not equally likely, so ways does not count them.")
@@ -106,9 +110,9 @@ def _ways_of_event(scope: Scope, experiment: Experiment, is_sequence: bool, name
     counted, reasons = explained(scope, experiment, tally)
     if count.is_complement:
         counted, reasons = signed_sum([(1, total), (-1, counted)]), say("{} {}", reasons, in_all(count))
-    if rest and rest.ways > 1 and is_sequence:
+    if rest and rest.ways != 1 and is_sequence:
         counted, reasons = multiplied([counted, rest]), say("{} Then {}, {}.", reasons, rest.reason, rest.formula)
-    if alike.ways > 1:
+    if alike.ways != 1:
         counted = divided(counted, alike)
         reasons = say("{} Exchanging like items changes nothing, so divide by {}.", reasons, alike.formula)
     scope.use(count.method)
