@@ -41,8 +41,8 @@ def extreme_of_normals(scope: Scope, goal: Goal) -> Sym:
 
 def polar(scope: Scope, goal: Goal) -> Sym:
     """Where all depends on x² + y² alone, in a plane, a half-plane or a quadrant, the angle is integrated out."""
-    law, *others = goal.laws
-    if others or not (isinstance(law, Density) and law.is_continuous and len(law.names) == 2):
+    law = goal.laws[0] if len(goal.laws) == 1 else None
+    if not (isinstance(law, Density) and law.is_continuous and len(law.names) == 2):
         raise NoMethod
     x, y = map(Sym, law.names)
     events = operands(all_of([law.region, goal.event]), "and")
