@@ -385,3 +385,7 @@ def test_a_normal_tail_has_every_digit(z):
     with mpmath.workdps(50):
         expected = mpmath.nstr(mpmath.ncdf(-mpmath.mpf(z)), 40)
     assert close(output(f"dist normal --gt {z} -q --digits 30").strip(), expected, 1e-29)
+
+
+def test_a_standard_normal_bound_goes_straight_into_phi():
+    assert "P(X > −1.5) = Φ(1.5) ≈ 0.933193" in output("dist normal --gt -1.5")

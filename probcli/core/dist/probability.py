@@ -178,10 +178,19 @@ def _as_from_a_table(upper_tail: Expr) -> Expr:
     """A normal tail as 1 − Φ(z), or below the mean as Φ(−z), which shows the number that a table would give."""
     match upper_tail:
         case Call(normal_sf.name, (z,)) if _is_above(-z.value, 0):
-            return normal_cdf(Sym(f"−{z.name}", -z.value) if isinstance(z, Sym) else tidied(-z))
+            return normal_cdf(_negated(z))
         case Call(normal_sf.name, (z,)) if not _is_above(z.value, _END_OF_Z_TABLE):
             return 1 - normal_cdf(z)
     return upper_tail
+
+
+def _negated(z: Expr) -> Expr:
+    match z:
+        case Sym(name):
+            return Sym(f"−{name}", -z.value)
+        case Num(number):
+            return Num(-number)
+    return tidied(-z)
 
 
 def _is_above(value: Number, bound: Number) -> bool:
