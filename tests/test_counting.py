@@ -393,3 +393,20 @@ def test_random_events_of_cards_agree_with_a_list_of_the_hands(mode, size, round
         event = word.join(f"{'' if truth else 'not '}({list(OF_CARDS)[index]})" for index, truth in wanted.items())
         expected = sum(n for row, n in patterns.items() if joined(row[i] == truth for i, truth in wanted.items()))
         assert exact(f"V ~ {mode}({size}, deck); ways({event.format(size=size)})") == expected, event
+
+
+@pytest.mark.parametrize(
+    ("problem", "row"),
+    [
+        # RRBRBB and the like: 3·2 patterns end in blue, and each has 3!·3! orders.
+        ("V ~ shuffle(red=3, blue=3); P(run(V, red) = 2)", "last other, longest 2 72 + 72 + 72 216"),
+        ("V ~ circle(a=2, b=2, c=1); P(runs(V) = 4 and apart(V, a) and together(V, b))", "last c, runs 4"),
+        ("V ~ repeat(4, 1..4); P(straight(V) and first(V, 1) < last(V, 2) and V[1] = 3)", "1 2 3 4"),
+        ("V ~ repeat(4, 1..3); P(shape(V) = (2, 2) and run(V) = 1 and distinct(V[1..2]) = 2)", "1 × 2, 2 × 2"),
+        ("V ~ draw(6, 1..49); P(sum(V) = 60)", "How the recurrence begins"),
+    ],
+)
+def test_a_recurrence_shows_its_states(problem, row):
+    assert row in " ".join(
+        probcli.calc(*problem.split(";")).render("markdown").replace("|", " ").replace("$", "").split()
+    )

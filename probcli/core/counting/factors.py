@@ -55,14 +55,26 @@ class Space(NamedTuple):
     rest: Choice | None = None
 
 
+class Reached(NamedTuple):
+    """A state of a recurrence after some stage, and its ways as a sum over the states before it."""
+
+    stage: str
+    state: str
+    ways: Expr
+
+
 class Count(NamedTuple):
-    """Cases that add up to an event, or if `is_complement` to the outcomes outside it."""
+    """Cases that add up to an event, or if `is_complement` to the outcomes outside it.
+
+    A recurrence has a `table`, with the states that lead to some values.
+    """
 
     method: str
     space: Space
     cases: Sequence[CountedCase]
     remark: str = ""
     is_complement: bool = False
+    table: Callable[[set[Values]], tuple[str, list[Reached]]] | None = None
 
     @property
     def ways(self) -> Ways:

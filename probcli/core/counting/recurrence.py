@@ -5,14 +5,17 @@ Partial outcomes that have used the same kinds and left the statistics in the sa
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
 
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import Count, CountedCase, Space, Values, Ways, number, raised
+from probcli.core.counting.factors import Count, CountedCase, Reached, Space, Values, Ways, number, raised
+from probcli.core.counting.kinds import kinds_for
 from probcli.core.counting.statistics import Spread, Statistic
 from probcli.core.errors import Limit
+from probcli.core.formula.expr import Expr, Num, sum_of
 
 STEPS = Limit(
     1_000_000, "steps of a recurrence that counts outcomes", "Ask about fewer items, or fewer things at once."
@@ -20,9 +23,21 @@ STEPS = Limit(
 
 # A step of `distinct` or `shape` takes as long as so many others.
 _COST_OF_SPREAD = 2
+# Past so many steps, only the first rows of the table are shown.
+_STEPS_KEPT, _FIRST_ROWS = 20_000, 12
 
 # The kinds that have been used, each as often as it was, the number of places left, and each statistic's state.
 _State: TypeAlias = tuple[tuple[int, ...], int, tuple[Any, ...]]
+# From a state s to a state t, with N(s) and w(s, t).
+_Move: TypeAlias = tuple[_State, _State, Ways, Ways]
+
+
+class _Stage(NamedTuple):
+    """A place that is filled or a kind that is dealt with."""
+
+    place: int | None
+    kind: int | None
+    moves: list[_Move]
 
 
 def by_recurrence(experiment: Experiment, statistics: Sequence[Statistic]) -> Count:
@@ -37,7 +52,7 @@ def by_recurrence(experiment: Experiment, statistics: Sequence[Statistic]) -> Co
         table.fill_by_kinds()
         space = experiment.sequences if ordered else experiment.hands
         orders = math.factorial(experiment.size - len(places)) if ordered and not experiment.replaces else 1
-    return _as_count(table.by_values(), orders, space, statistics, bool(ordered))
+    return _as_count(table.by_values(), orders, space, statistics, bool(ordered))._replace(table=table.rows)
 
 
 def _places_that_matter(experiment: Experiment, ordered: Sequence[Statistic]) -> Sequence[int]:
@@ -52,6 +67,7 @@ def _as_count(law: dict[Values, Ways], orders: int, space: Space, of: Sequence[S
         f"what has been used and: {kept}. From N(0, start) = 1, the recurrence N(k + 1, t) = Σ N(k, s)·w(s, t), "
         "in which w(s, t) counts the choices that lead from s to t, gives the count once all are done."
     )
+    remark += f" The items in the other places then have {orders} orders." if orders > 1 else ""
     return Count(
         "a recurrence", space, [CountedCase("", [number(ways * orders)], row) for row, ways in law.items()], remark
     )
@@ -65,6 +81,17 @@ class _Table:
         self.kinds = list(experiment.weights_by(lambda item: tuple(each.key(item) for each in statistics)).items())
         self.ways: dict[_State, Ways] = {((), experiment.size, tuple(each.start for each in statistics)): 1}
         self.steps = self.filled = 0
+        self.stages: list[_Stage] = []
+        self.is_all_kept = True
+
+    def _advance(self, moves: Iterable[_Move], place: int | None, kind: int | None) -> None:
+        self.is_all_kept = self.steps <= _STEPS_KEPT
+        if self.is_all_kept:
+            self.stages.append(_Stage(place, kind, moves := list(moves)))
+        after: dict[_State, Ways] = defaultdict(int)
+        for _, state, ways, choices in moves:
+            after[state] += ways * choices
+        self.ways = after
 
     def _spend(self, steps: int) -> None:
         self.steps += steps * (1 + _COST_OF_SPREAD * sum(isinstance(each, Spread) for each in self.statistics))
@@ -74,23 +101,26 @@ class _Table:
         return all(statistic.is_settled(own) for statistic, own in zip(self.statistics, state[2], strict=True))
 
     def fill_place(self, place: int) -> None:
+        self._advance(self._moves_at(place), place, None)
+        self.filled += 1
+
+    def _moves_at(self, place: int) -> Iterator[_Move]:
         kinds, replaces = self.kinds, self.experiment.replaces
         if self.experiment.is_circle and place == 1:  # One item keeps its seat, so that rotations count once.
             kinds = [(kinds[0][0], 1)]
-        after: dict[_State, Ways] = defaultdict(int)
         unused = self.experiment.stock - (0 if replaces else self.filled)
         settled = set(filter(self._is_settled, self.ways))
         self._spend((len(self.ways) - len(settled)) * len(kinds) + len(settled))
         for state, ways in self.ways.items():
             used, left, states = state
             if state in settled:  # Any item will do, and it no longer matters which have been used.
-                after[(), left - 1, states] += ways * unused
+                yield state, ((), left - 1, states), ways, unused
                 continue
             for kind, (keys, weight) in enumerate(kinds):
                 if choices := weight - used.count(kind):
                     moved = [s.step(x, key, place) for s, x, key in zip(self.statistics, states, keys, strict=True)]
-                    after[() if replaces else tuple(sorted((*used, kind))), left - 1, tuple(moved)] += ways * choices
-        self.ways, self.filled = after, self.filled + 1
+                    now_used = () if replaces else tuple(sorted((*used, kind)))
+                    yield state, (now_used, left - 1, tuple(moved)), ways, choices
 
     def fill_by_kinds(self) -> None:
         """Fill the places that are left, in no order unless items are replaced."""
@@ -99,17 +129,17 @@ class _Table:
         for kind, (keys, weight) in enumerate(self.kinds):
             later -= weight
             ends = [last[key] == kind for last, key in zip(last_kind, keys, strict=True)]
-            self._add_kind(kind, later, ends)
+            self._advance(self._moves_with(kind, later, ends), None, kind)
 
-    def _add_kind(self, kind: int, later: Ways, ends: Sequence[bool]) -> None:
-        keys, after = self.kinds[kind][0], defaultdict[_State, Ways](int)
-        for (used, left, states), ways in self.ways.items():
+    def _moves_with(self, kind: int, later: Ways, ends: Sequence[bool]) -> Iterator[_Move]:
+        keys = self.kinds[kind][0]
+        for state, ways in self.ways.items():
+            used, left, states = state
             choices = self._choices(kind, used, left, later)
             self._spend(len(choices))
             for count, share in choices:
                 moved = tuple(map(_after, self.statistics, states, keys, [count] * len(keys), ends))
-                after[used[used.count(kind) :], left - count, moved] += ways * share
-        self.ways = after
+                yield state, (used[used.count(kind) :], left - count, moved), ways, share
 
     def _choices(self, kind: int, used: tuple[int, ...], left: int, later: Ways) -> list[tuple[int, Ways]]:
         """How many of a kind can be taken so that the later kinds can fill the rest, each with its ways."""
@@ -123,9 +153,36 @@ class _Table:
 
     def by_values(self) -> dict[Values, Ways]:
         law: dict[Values, Ways] = defaultdict(int)
-        for (_, _, states), ways in self.ways.items():
-            law[tuple(each.value(state) for each, state in zip(self.statistics, states, strict=True))] += ways
+        for state, ways in self.ways.items():
+            law[self._values(state)] += ways
         return law
+
+    def _values(self, state: _State) -> Values:
+        return tuple(each.value(own) for each, own in zip(self.statistics, state[2], strict=True))
+
+    def rows(self, wanted: set[Values]) -> tuple[str, list[Reached]]:
+        """A title, and the states that lead to these values; or of a long recurrence, the first states."""
+        if not self.is_all_kept:
+            return "How the recurrence begins", list(islice(self._written(self.stages), _FIRST_ROWS))
+        stages, ends = list[_Stage](), {state for state in self.ways if self._values(state) in wanted}
+        for stage in reversed(self.stages):
+            stages.insert(0, stage._replace(moves=[move for move in stage.moves if move[1] in ends]))
+            ends = {move[0] for move in stages[0].moves}
+        return "The states that lead to what is counted", list(self._written(stages))
+
+    def _written(self, stages: Sequence[_Stage]) -> Iterator[Reached]:
+        kinds = kinds_for(self.experiment, self.statistics)
+        by_keys = {tuple(each.key(kind.item) for each in self.statistics): kind.name for kind in kinds}
+        names = [by_keys[keys] for keys, _ in self.kinds]
+        for place, kind, moves in stages:
+            terms: dict[_State, list[Expr]] = defaultdict(list)
+            for _, state, ways, choices in moves:
+                terms[state].append(Num(ways) if choices == 1 else Num(ways) * choices)
+            for (used, left, states), own in terms.items():
+                gone = ", ".join(f"{times} × {names[each]}" for each, times in Counter(used).items())
+                parts = [f"used {gone}"] * bool(used) + [f"{left} to fill"] * (place is None)
+                parts += [statistic.words(each) for statistic, each in zip(self.statistics, states, strict=True)]
+                yield Reached(f"place {place}" if kind is None else names[kind], "; ".join(parts), sum_of(own))
 
 
 def _after(statistic: Statistic, state: Any, key: Any, count: int, is_last: bool) -> Any:

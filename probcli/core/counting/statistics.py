@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from typing import Any
 
-from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, Aspect, Experiment, Group, Item
+from probcli.core.counting.experiment import ITSELF, RANK, RANK_NUMBERS, Aspect, Experiment, Group, Item, item_name
 from probcli.core.numeric.real import INF
 
 
@@ -68,6 +68,14 @@ class Statistic:
 
     def value(self, state: Any) -> Any:
         return state
+
+    def words(self, state: Any) -> str:
+        """A state as it is shown."""
+        return "–" if state is None else item_name(state)
+
+    def word(self, key: Any) -> str:
+        """What is seen of an item, as it is shown."""
+        return (self.group.name if key else "other") if self.groups else item_name(key)
 
 
 def aligned(experiment: Experiment, statistics: dict[str, Statistic]) -> tuple[Experiment, dict[str, Statistic]]:
@@ -142,6 +150,9 @@ class Straight(Statistic):
     def value(self, state: Any) -> int:
         return int(state is not None)
 
+    def words(self, state: Any) -> str:
+        return "no straight" if state is None else " ".join(map(item_name, sorted(state)))
+
 
 class Spread(Statistic):
     """A statistic of how often each value occurs. Its state has the counts that are final, and those that are not."""
@@ -161,6 +172,10 @@ class Spread(Statistic):
     def value(self, state: Any) -> Any:
         return self.of_counts([*state[0], *(count for _, count in state[1])])
 
+    def words(self, state: Any) -> str:
+        unfinished = sorted(f"{self.word(key)} × {count}" for key, count in state[1])
+        return ", ".join([*(f"{count} alike" for count in state[0]), *unfinished]) or "none"
+
 
 class Distinct(Spread):
     keeps = "how many different values have occurred"
@@ -170,6 +185,10 @@ class Distinct(Spread):
 
     def of_counts(self, counts: Iterable[int]) -> int:
         return len(list(counts))
+
+    def words(self, state: Any) -> str:
+        unfinished = sorted(self.word(key) for key, _ in state[1])
+        return f"{self.value(state)} different" + (f", with {' '.join(unfinished)}" if unfinished else "")
 
 
 class Shape(Spread):
@@ -211,6 +230,9 @@ class At(Statistic):
     def is_settled(self, state: Any) -> bool:
         return state is not None
 
+    def words(self, state: Any) -> str:
+        return "–" if state is None else self.word(state)
+
 
 class Within(Statistic):
     """Another statistic, of the items in some of the places: one player's hand."""
@@ -229,6 +251,9 @@ class Within(Statistic):
 
     def value(self, state: Any) -> Any:
         return self.inner.value(state)
+
+    def words(self, state: Any) -> str:
+        return self.inner.words(state)
 
 
 class First(Statistic):
@@ -279,6 +304,9 @@ class Together(Statistic):
     def value(self, state: tuple[int, ...]) -> int:
         return int(len(state) <= 3 if self.is_circle else sum(state) <= 1)
 
+    def words(self, state: tuple[int, ...]) -> str:
+        return " then ".join(map(self.word, state))
+
 
 class Apart(Statistic):
     """1 if no two of the group are neighbours. The state says if the first and last are in it, until two have met."""
@@ -292,6 +320,9 @@ class Apart(Statistic):
 
     def value(self, state: Any) -> int:
         return int(state not in (None, (True, True)))
+
+    def words(self, state: Any) -> str:
+        return "two have met" if state is None else f"first {self.word(1)}, " * state[0] + f"last {self.word(state[1])}"
 
 
 class Run(Statistic):
@@ -310,6 +341,11 @@ class Run(Statistic):
         opening, last, length, longest = state
         return max(longest, length + opening[1]) if opening and opening[0] == last else longest
 
+    def words(self, state: Any) -> str:
+        opening, last, length, longest = state
+        first = f"first {self.word(opening[0])} × {opening[1]}, " if opening else ""
+        return f"{first}last {self.word(last)}{f' × {length}' * bool(length)}, longest {longest}"
+
 
 class Runs(Statistic):
     """How many runs there are, of items of a group or of any one value. Round a table the last may join the first."""
@@ -326,3 +362,7 @@ class Runs(Statistic):
     def value(self, state: Any) -> Any:
         opening, last, count = state
         return count - (opening == last and count > 1)
+
+    def words(self, state: Any) -> str:
+        opening, last, count = state
+        return ("" if opening is None else f"first {self.word(opening)}, ") + f"last {self.word(last)}, runs {count}"

@@ -9,10 +9,10 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.tallies import Tally
 from probcli.core.counting.count import all_cases, merged
 from probcli.core.counting.experiment import Experiment
-from probcli.core.counting.factors import NO_CHOICE, Choice, Count, CountedCase, multiplied, number, signed_sum
+from probcli.core.counting.factors import NO_CHOICE, Choice, Count, CountedCase, Reached, multiplied, number, signed_sum
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Num, Sym
-from probcli.core.solution.blocks import Cell, say
+from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import MOST_ROWS, listed, table
 
 
@@ -32,10 +32,23 @@ def explained(scope: Scope, experiment: Experiment, tally: Tally) -> tuple[Choic
     """The sum of the cases, and the reasons for it. Several cases go in a table."""
     count, where = tally.found, "outside" if tally.found.is_complement else "in"
     cases = sorted(count.cases, key=attrgetter("values"))
+    _show_recurrence(scope, count)
     if len(cases) > 1 and all(case.label and case.ways == 1 for case in cases):
         outcomes: list[Cell] = [f"({case.label})" for case in cases]
         return number(len(cases)), say("The outcomes {} the event are {}.", where, listed(outcomes, MOST_ROWS))
     return _explained_cases(scope, experiment, tally._replace(found=count._replace(cases=merged(cases))), where)
+
+
+def _show_recurrence(scope: Scope, count: Count) -> None:
+    def row(reached: Reached) -> list[Cell]:
+        return [*reached, Num(reached.ways.value)]
+
+    def states() -> Table | None:
+        title, rows = count.table({case.values for case in count.cases}) if count.table else ("", [])
+        return table(title, ["After", "State", "Σ N·w", "N"], rows, row) if rows else None
+
+    if count.table:
+        scope.work.show(states)
 
 
 def _explained_cases(scope: Scope, experiment: Experiment, tally: Tally, where: str) -> tuple[Choice, Cell]:
@@ -65,6 +78,7 @@ def show_law(scope: Scope, law: Counted, names: list[str]) -> None:
     count = all_cases(law.experiment, tuple(law.statistics[name] for name in names))
     count = count._replace(cases=sorted(count.cases, key=attrgetter("values")))
     scope.use(count.method)
+    _show_recurrence(scope, count)
     reasons = _show_cases(scope, law.experiment, Tally(count, names), with_values=True)
     shares = say("{} A probability is a share of those.", in_all(count)) if law.experiment.is_fair else ""
     scope.work.explain("{} {}", reasons, shares)
