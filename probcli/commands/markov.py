@@ -36,12 +36,16 @@ def markov(
     probs: Annotated[
         Values | None, Option("The outcomes of `--pattern`. Default `H=1/2,T=1/2`.", "LIST", "list", panel=_CHAIN)
     ] = None,
-    walk: Annotated[str | None, Option("Gambler's ruin between two ends: `0..10`.", "A..B", panel=_CHAIN)] = None,
+    walk: Annotated[
+        str | None, Option("Gambler's ruin between two ends: `0..10` or `0..N`.", "A..B", panel=_CHAIN)
+    ] = None,
     p: Annotated[Value | None, Option("The chance that `--walk` steps up. Default 1/2.", "P", panel=_CHAIN)] = None,
     start: Annotated[
         Values | None, Option("A state, or each one's chance: `sun=0.3,rain=0.7`.", "STATE", "list", panel=_QUESTION)
     ] = None,
-    steps: Annotated[Value | None, Option("The distribution after so many steps.", "N", panel=_QUESTION)] = None,
+    steps: Annotated[
+        Value | None, Option("The distribution after so many steps, or after `n`.", "N", panel=_QUESTION)
+    ] = None,
     hit: Annotated[
         Values | None, Option("The time to reach one of these states, and which.", "LIST", "list", panel=_QUESTION)
     ] = None,
@@ -74,9 +78,11 @@ def markov(
     `--hit` it is `time`, and with `--path` it is `probability`. `--explain` works `return_time`, `reversible`, `limit`
     and `visits` too.
     """
+    from probcli.core.markov.any_ruin import solve_walk
     from probcli.core.markov.letters import run_with_letters
     from probcli.core.markov.problem import solve_chain
     from probcli.core.numeric.clock import time_limit
+    from probcli.inputs.options import chains
 
     refuse("with markov", **{name: name in reading for name in ("by", "counts", "weights")})
     data_options = {**reading, "column": column, "data": data}
@@ -87,6 +93,9 @@ def markov(
     if stated := supplied(matrix=matrix, pattern=pattern, walk=walk):
         refuse_data(f"with {flags(stated[:1])}", file, data_options)
         refuse(f"with {flags(stated[:1])}", epsilon=epsilon, **dict.fromkeys(stated[1:], True))
+        if walk is not None and (lettered := chains.walk_in_letters(walk, p, start)):
+            refuse("with letters in --walk or --start", states=states, steps=steps, hit=hit, path=path)
+            return Result(solve("markov", partial(solve_walk, walk=lettered), digits))
         model = _stated_model(matrix, states, pattern, probs, walk, p)
     else:
         model = _model_from_data(file, data_options, states, epsilon)
@@ -132,7 +141,6 @@ def _question(
     model: "ChainModel", start: Values | None, steps: Value | None, hit: Values | None, path: Values | None
 ) -> "ChainQuestion":
     from probcli.core.markov.problem import ChainQuestion
-    from probcli.core.markov.steps import STEPS
     from probcli.inputs.options import chains
 
     begins = None if start is None else chains.start_distribution(start, model.states)
@@ -144,8 +152,7 @@ def _question(
                 raise InputError("--path must begin with the state of --start. Put that state first in it.")
             begins = None
         return ChainQuestion(begins, path=visited)
-    count = None if steps is None else values.whole("--steps", steps)
-    STEPS.check(count or 0)
+    count = None if steps is None else chains.step_count(steps, [*model.rows, begins or {}])
     targets = () if hit is None else tuple(dict.fromkeys(chains.positions("--hit", hit, model.states)))
     if len(targets) == len(model.states):
         raise InputError("--hit names every state, so the chain is there from the start. Leave one out.")

@@ -1,10 +1,11 @@
 """The tables and answer lines that the questions share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from probcli.core.errors import Limit
 from probcli.core.formula.displays import matrix
-from probcli.core.formula.expr import Num, Sym
+from probcli.core.formula.expr import Num, Operand, Sym
 from probcli.core.markov.chain import ByState, Chain
 from probcli.core.numeric.numbers import total
 from probcli.core.solution.blocks import Cell, Table, say
@@ -38,7 +39,9 @@ def column(title: str, chain: Chain, heading: Cell, values: ByState) -> Table:
     return table(title, ["State", heading], sorted(values), lambda i: [chain.states[i], values[i]])
 
 
-def conclude_each(work: Work, chain: Chain, symbol: Callable[[int], Sym], values: ByState, meaning: Cell) -> None:
+def conclude_each(
+    work: Work, chain: Chain, symbol: Callable[[int], Sym], values: Mapping[int, Any], meaning: Cell
+) -> None:
     """A line of the answer for each state. Of many states, the likeliest."""
     shown = sorted(values)
     if len(shown) > FEW and not chain.has_letters:
@@ -49,7 +52,7 @@ def conclude_each(work: Work, chain: Chain, symbol: Callable[[int], Sym], values
         work.conclude(symbol(i), values[i], meaning if i == shown[-1] else None)
 
 
-def conclude_matrix(work: Work, name: str, rows: Mapping[int, ByState]) -> None:
+def conclude_matrix(work: Work, name: str, rows: Mapping[int, Mapping[int, Operand]]) -> None:
     """A square matrix as the answer. A large one stays in its table."""
     if len(rows) > FEW // 2:
         work.conclude(name, "as in the table above")
@@ -57,7 +60,7 @@ def conclude_matrix(work: Work, name: str, rows: Mapping[int, ByState]) -> None:
         work.conclude(Sym(name), matrix([row.get(j, 0) for j in rows] for row in rows.values()))
 
 
-def answer_pairs(work: Work, chain: Chain, name: str, rows: Mapping[int, ByState]) -> None:
+def answer_pairs(work: Work, chain: Chain, name: str, rows: Mapping[int, Mapping[int, Operand]]) -> None:
     """The answers `name.<from>.<to>`."""
     for i, row in rows.items():
         for j, value in row.items():

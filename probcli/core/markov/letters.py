@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from probcli.core.symbolic.ranges import Ranges
 
 LETTERS = Limit(6, "letters in a Markov chain")
-_POINTS_CHECKED = 3
+_POINTS_CHECKED, _STEPS_CHECKED = 3, 7
 
 _values: ContextVar[Mapping[str, Number] | None] = ContextVar("values", default=None)
 
@@ -115,6 +115,9 @@ def _check(work: Work, solver: Solver, point: Mapping[str, Number]) -> None:
         solver(numerical)
         expected: dict[Path, Any] = dict(leaves(numerical.answers))
         formulas: dict[Path, Any] = dict(leaves(work.formulas))
+        # A formula in the number of steps is still one when the entries are numbers.
+        again: dict[Path, Any] = dict(leaves(numerical.formulas))
         for path, formula in formulas.items():
-            if not is_zero(evaluate(formula, point) - expected[path]):
+            at = {**dict.fromkeys(symbols(formula), _STEPS_CHECKED), **point}
+            if not is_zero(evaluate(formula, at) - (evaluate(again[path], at) if path in again else expected[path])):
                 raise NoMethod(f"The formula for {'.'.join(path)} failed its check. Give the letters values.")

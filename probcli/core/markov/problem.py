@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from probcli.core.errors import InputError, shorten
 from probcli.core.formula.closed import is_zero
-from probcli.core.formula.expr import Operand
+from probcli.core.formula.expr import Operand, Sym
 from probcli.core.formula.notation import text_of
 from probcli.core.markov import steps
 from probcli.core.markov.chain import ByState, Chain
@@ -25,7 +25,7 @@ class ChainQuestion(NamedTuple):
     """States go by their positions. `start` is a distribution, which may be all on one state."""
 
     start: Mapping[int, Operand] | None = None
-    steps: int | None = None
+    steps: int | Sym | None = None
     hit: Sequence[int] = ()
     path: Sequence[int] = ()
 
@@ -47,13 +47,23 @@ def solve_chain(work: Work, model: ChainModel, question: ChainQuestion) -> None:
     if question.path:
         steps.path_probability(work, chain, question.path, start)
     if question.steps is not None:
-        if question.hit:
-            work.explain("The chain is stopped once it is in {}.", chain.name(question.hit))
-        steps.after_steps(work, stopped, start, question.steps)
+        _after_steps(work, stopped, question.hit, start, question.steps)
     if problem:
         hitting(work, problem)
     long_run(work, chain)
-    work.extra(partial(steps.chart, stopped, start or {problem.example if problem else 0: 1}, question.steps))
+    charted = None if isinstance(question.steps, Sym) else question.steps
+    work.extra(partial(steps.chart, stopped, start or {problem.example if problem else 0: 1}, charted))
+
+
+def _after_steps(work: Work, chain: Chain, hit: Sequence[int], start: ByState | None, count: int | Sym) -> None:
+    if hit:
+        work.explain("The chain is stopped once it is in {}.", chain.name(hit))
+    if isinstance(count, Sym):
+        from probcli.core.markov.any_steps import after_any_steps
+
+        after_any_steps(work, chain, start, count)
+    else:
+        steps.after_steps(work, chain, start, count)
 
 
 def _checked_chain(model: ChainModel) -> Chain:
@@ -133,7 +143,7 @@ def _tell_question(work: Work, chain: Chain, question: ChainQuestion, start: ByS
     work.read("states", list(chain.states), shown=False)
     if start and question.start:
         work.read("start", chain.name(list(start)) if len(start) == 1 else chain.by_name(start), "start")
-    if question.steps is not None:
+    if isinstance(question.steps, int):
         work.given("steps", "n", question.steps, "steps")
     for name, label, states in (("hit", "target", question.hit), ("path", "path", question.path)):
         if states:
@@ -149,7 +159,7 @@ def _show_matrix(work: Work, chain: Chain, model: ChainModel, question: ChainQue
         work.show(matrix)
 
     def transitions() -> None:
-        answer_pairs(work, chain, "transition", {i: dict.fromkeys(rows, 0) | dict(row) for i, row in rows.items()})
+        answer_pairs(work, chain, "transition", {i: {j: row.get(j, 0) for j in rows} for i, row in rows.items()})
         conclude_matrix(work, "P", rows)
 
     if model.is_estimated or model.start is not None:

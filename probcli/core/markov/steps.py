@@ -22,7 +22,7 @@ LETTERED_STEPS = Limit(20, "steps of a Markov chain with letters", "Give the let
 _STEPS_BY_HAND, _STEPS_CHARTED, _STATES_CHARTED = 10, 200, 5
 
 
-def _step(chain: Chain, now: ByState) -> dict[int, Number]:
+def step(chain: Chain, now: ByState) -> dict[int, Number]:
     """The distribution one step later: the row vector `now` times P."""
     arriving: dict[int, list[Number]] = {j: [] for j in chain.positions}
     for i, weight in now.items():
@@ -31,11 +31,12 @@ def _step(chain: Chain, now: ByState) -> dict[int, Number]:
     return {j: added(terms) for j, terms in arriving.items()}
 
 
-def _history(chain: Chain, start: ByState, steps: int) -> list[ByState]:
-    history: list[ByState] = [{i: start.get(i, 0) for i in chain.positions}]
+def history(chain: Chain, start: ByState, steps: int) -> list[ByState]:
+    """The distribution at the start and after each step."""
+    rows: list[ByState] = [{i: start.get(i, 0) for i in chain.positions}]
     for _ in range(steps):
-        history.append(_step(chain, history[-1]))
-    return history
+        rows.append(step(chain, rows[-1]))
+    return rows
 
 
 def _has_letters(chain: Chain, starts: Sequence[ByState]) -> bool:
@@ -53,7 +54,7 @@ def _is_stepped(chain: Chain, starts: Sequence[ByState], steps: int) -> bool:
 def _later(chain: Chain, starts: Sequence[ByState], steps: int) -> list[ByState]:
     """Each of these distributions after so many steps."""
     if _is_stepped(chain, starts, steps):
-        return [_history(chain, start, steps)[-1] for start in starts]
+        return [history(chain, start, steps)[-1] for start in starts]
     from probcli.core.numeric.powers import times_power
 
     vectors, matrix = ([[row.get(j, 0) for j in chain.positions] for row in rows] for rows in (starts, chain.rows))
@@ -75,7 +76,7 @@ def after_steps(work: Work, chain: Chain, start: ByState | None, steps: int) -> 
         return
     (after,) = _later(chain, [start], steps)
     if steps and _is_stepped(chain, [start], steps) and len(chain.states) <= FEW:
-        _show_history(work, chain, _history(chain, start, steps))
+        show_history(work, chain, history(chain, start, steps))
     elif steps:
         remark = "μ is the distribution as a row vector, and the power comes from squaring P again and again."
         work.state("Take all the steps at once", "μₙ", Sym("μ₀") * Sym("P") ** Sym("n"), remark=remark)
@@ -88,7 +89,7 @@ def after_steps(work: Work, chain: Chain, start: ByState | None, steps: int) -> 
     conclude_each(work, chain, lambda i: Sym(f"P(X{time} = {chain.states[i]})"), after, meaning)
 
 
-def _show_history(work: Work, chain: Chain, history: Sequence[ByState]) -> None:
+def show_history(work: Work, chain: Chain, history: Sequence[ByState]) -> None:
     """The table of the steps, and the sum behind one of its last entries."""
     before, steps = history[-2], len(history) - 1
     j = next(j for j, p in history[-1].items() if p)
@@ -109,7 +110,7 @@ def _matrix_power(work: Work, chain: Chain, steps: int) -> None:
     work.explain("The matrix for n steps is Pⁿ. Each of its rows is the distribution after n steps from one state.")
     if 1 < steps <= _STEPS_BY_HAND and len(chain.states) <= FEW:
         work.explain("Here is the first, from {}.", chain.states[0])
-        _show_history(work, chain, _history(chain, {0: 1}, steps))
+        show_history(work, chain, history(chain, {0: 1}, steps))
     work.show(lambda: grid(name, chain.states, power))
     answer_pairs(work, chain, "power", power)
     conclude_matrix(work, name, power)

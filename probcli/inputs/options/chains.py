@@ -10,16 +10,21 @@ from typing import Any
 from probcli.core.calc.language.letters import CONSTANTS, letter_named
 from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Operand, Sym, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Operand, Sym, as_expr, rewrite, symbols
 from probcli.core.formula.parser import read
 from probcli.core.markov import models
+from probcli.core.markov.any_ruin import Walk
 from probcli.core.markov.models import STATES, ChainModel
+from probcli.core.markov.steps import STEPS
 from probcli.core.numeric.numbers import floor, is_whole
 from probcli.core.numeric.real import Number, Real
 from probcli.inputs.options import values
 from probcli.inputs.options.values import Value, Values
 
 _PLAIN = re.compile(r"\d{1,20}(\.\d{1,20}|/[1-9]\d{0,20})?", re.ASCII)
+# Sums and whole multiples of single letters. An e would be the constant, or begin an exponent.
+_TERM = r"\s*(?:\d{1,9}|(?:\d{1,9}\*?)?[a-df-zA-DF-Z])\s*"
+_WHOLE_FORMULA = re.compile(rf"-?{_TERM}(?:[+-]{_TERM}){{0,5}}")
 
 
 def entry(option: str, typed: Value) -> Operand:
@@ -123,6 +128,29 @@ def walk_model(walk: str, p: Value | None) -> ChainModel:
     return models.ruin(floor(ends[0]), floor(ends[1]), chance)._replace(style="fractions" if p is None else "")
 
 
+def walk_in_letters(walk: str, p: Value | None, start: Values | None) -> Walk | None:
+    """The walk, if its ends or its start have letters, such as 0..N and k. The start is k unless it is given."""
+    ends = str(walk).split("..")
+    if len(ends) != 2 or not any(map(_has_letters, [*ends, start])):
+        return None
+    low, high = (_place("--walk", end) for end in ends)
+    chance = entry("--p", Fraction(1, 2) if p is None else p)
+    if not (isinstance(chance, Sym) or (isinstance(chance, Fraction) and 0 < chance < 1)):
+        raise InputError("With letters in --walk or --start, --p is one letter, or a fraction between 0 and 1.")
+    return Walk(low, high, _place("--start", "k" if start is None else str(start)), as_expr(chance))
+
+
+def _has_letters(typed: object) -> bool:
+    return isinstance(typed, str) and bool(_WHOLE_FORMULA.fullmatch(typed)) and any(map(str.isalpha, typed))
+
+
+def _place(option: str, typed: str) -> Expr:
+    if not _WHOLE_FORMULA.fullmatch(typed):
+        raise InputError(f"{option} takes a whole number or letters here, such as N or a+b, not '{shorten(typed)}'.")
+    with values.blaming(f"{option} {shorten(typed)}"):
+        return read(typed).tree
+
+
 def pattern_model(patterns: str | Iterable[str], probs: Values | None) -> ChainModel:
     """The chain of --pattern."""
     typed = values.labelled("--probs", "H=1/2,T=1/2" if probs is None else probs)
@@ -145,6 +173,17 @@ def _outcomes(pattern: str, known: Mapping[str, Operand]) -> tuple[str, ...]:
     if any(known[outcome] == 0 for outcome in outcomes):
         raise InputError(f"--pattern '{shorten(pattern)}' never appears, as it has an outcome whose chance is 0.")
     return outcomes
+
+
+def step_count(steps: Value, rows: Iterable[Mapping[int, Operand]]) -> int | Sym:
+    """That of --steps: a whole number, or a letter that none of these rows has."""
+    if not (letter := letter_named(str(steps))):
+        count = values.whole("--steps", steps)
+        STEPS.check(count)
+        return count
+    if any(letter in symbols(as_expr(chance)) for row in rows for chance in row.values()):
+        raise InputError(f"--steps needs a letter of its own, and {letter} is in a probability.")
+    return Sym(letter)
 
 
 def positions(option: str, typed: Values, states: Sequence[str]) -> list[int]:
