@@ -4,7 +4,7 @@ import math
 
 import pytest
 import sympy
-from support import document, output, run
+from support import document, output, refusal, run
 
 
 def calc(problem, *options):
@@ -23,6 +23,7 @@ def at(formula, point):
         ("X, Y ~ die(n); pmf(X + Y)", "Max(0, Min(z - 1, 2*n + 1 - z))/n**2", ["n=6 z=1", "n=6 z=8", "n=1 z=2"]),
         ("X ~ uniform(0, 1); Y ~ uniform(X, 1); E[X | Y]", "1 + y/log(1 - y)", ["y=0.4"]),
         ("X ~ binomial(n, p); P(X mod 2 = 0)", "(1 + (1 - 2*p)**n)/2", ["n=5 p=0.3", "n=4 p=0.8", "n=0 p=0.3"]),
+        ("X ~ binomial(n, p); P(X <= c)", "1 - p**n*(n - c)", ["n=1 c=0 p=0.3", "n=1 c=1 p=0.3", "n=4 c=3 p=0.3"]),
         ("X ~ binomial(n, p); E[s^X]", "(1 - p + p*s)**n", ["n=4 p=0.3 s=0", "n=3 p=0.3 s=-2"]),
         ("X, Y ~ geometric(p); P(X = i | X + Y = n)", "1/(n - 1)", ["p=0.3 n=2 i=1", "p=0.3 n=5 i=4"]),
         ("X ~ exponential(a); E[floor(X)]", "1/(exp(a) - 1)", ["a=2"]),
@@ -34,6 +35,12 @@ def at(formula, point):
         ("X, Y ~ pdf(c, 0 < y < x < 1); pdf(X | Y = y)", "1/(1 - y)", ["x=0.5 y=0.25"]),
         ("N ~ geometric(p); S ~ sum(N, exponential(a)); pdf(S)", "a*p*exp(-a*p*s)", ["a=2 p=0.3 s=1"]),
         ("R ~ uniform(0.04, 0.08); cdf(10000*exp(R))", "25*log(z/10000) - 1", ["z=10600"]),
+        (
+            "X ~ uniform(0, a); Y ~ uniform(0, b); P(X^2 > 5000*Y)",
+            "Piecewise((a**2/(15000*b), a**2 < 5000*b), (1 - 2*sqrt(5000*b)/(3*a), True))",
+            ["a=2 b=3", "a=200 b=1"],
+        ),
+        ("X ~ uniform(0, 1); P(X < (a - 50)^2 + b^2)", "Min(1, (a - 50)**2 + b**2)", ["a=50.1 b=3", "a=50.1 b=0.2"]),
         ("X ~ exponential(a); argmin(c, E[|X - c|])", "log(2)/a", ["a=3"]),
         ("X ~ poisson(a); argmax(k, P(X = k))", "floor(a)", ["a=0.5", "a=1", "a=7.2"]),
         ("X ~ binomial(n, p); argmax(k, P(X = k))", "floor((n + 1)*p)", ["n=1 p=0.5", "n=5 p=0.1", "n=5 p=0.95"]),
@@ -55,6 +62,10 @@ def test_a_formula_is_the_books(problem, expected, points):
 )
 def test_an_unknown_is_found_at_any_scale(problem, expected):
     assert float(output(calc(problem, "-q"))) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_slow_wave_is_not_taken_to_keep_its_sign():
+    assert "sign of" in refusal(calc("X ~ uniform(0, 1); P(X < cos(a/1000))"))
 
 
 def test_a_tie_for_the_mode_is_noted():

@@ -4,8 +4,6 @@ A real letter has a slope to show that, and a whole one the ratio of each value 
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from itertools import pairwise
 from typing import NamedTuple
 
 from probcli.core.calc.language.letters import letter_named
@@ -133,7 +131,7 @@ class _Search:
                 found = along(self.letter, -INF, INF, self.is_whole, self._with_change)
                 stretches = [Stretch(low, high, worked) for low, high, worked in found if worked]
                 if self.is_whole:
-                    stretches = [part for stretch in self._joined(stretches) for part in self._parts(*stretch)]
+                    stretches = [part for stretch in stretches for part in self._parts(*stretch)]
         except RealForCount:
             self.is_whole = True
             return self._stretches()
@@ -143,20 +141,6 @@ class _Search:
         if not stretches:
             raise self.refusal
         return stretches
-
-    def _joined(self, stretches: list[Stretch[_Worked]]) -> list[Stretch[_Worked]]:
-        """A single whole number goes with the stretch beside it, if the formula there gives its value too."""
-        for index, pair in enumerate(pairwise(stretches)):
-            single, general = sorted(pair, key=lambda stretch: stretch.low != stretch.high)
-            if single.low == single.high and general.low != general.high and self._gives(general.outcome, single):
-                both = Stretch(pair[0].low, pair[1].high, general.outcome)
-                return self._joined([*stretches[:index], both, *stretches[index + 2 :]])
-        return stretches
-
-    def _gives(self, worked: _Worked, single: Stretch[_Worked]) -> bool:
-        with suppress(InputError):
-            return is_zero(self._at(worked.value, single.low) - single.outcome.value)
-        return False
 
     def _parts(self, low: Number, high: Number, worked: _Worked) -> Iterator[Stretch[_Worked]]:
         """Whole numbers are cut where the ratio passes 1. If that is at t, the value turns at ⌊t⌋ + 1."""

@@ -119,7 +119,6 @@ def _cut(ranges: Ranges, letter: Letter, point: Symbolic) -> list[Ranges | None]
     if letter.whole and low.has(sympy.floor):
         raise _AtFraction(letter.name, point)
     sides = [replace(letter, low=low), replace(letter, high=high)]
-    sides = [replace(letter, value=side.ends[0]) if len(set(side.ends)) == 1 else side for side in sides]
     parts = [*map(ranges.changed, sides), ranges.changed(replace(letter, value=point)) if low == high else None]
     return [part if part and part.samples else None for part in parts]
 

@@ -138,8 +138,8 @@ def _covers(value: Number, case: Case[Number]) -> bool:
     if mine == its or mine.has(sympy.Integral, sympy.oo, -sympy.oo) or its in (sympy.oo, -sympy.oo):
         return bool(mine == its)
     with suppress(InputError), numbers_only():
-        # A reader looks for 0 ≤ k ≤ n, though C(n, k) is 0 outside it.
-        if its == 0 and any(map(case.ranges.is_zero, mine.atoms(sympy.binomial))):
+        # A reader looks for 0 ≤ k ≤ n, though C(n, k) is 0 outside it, and so is 1/Γ(k) for k ≤ 0.
+        if its == 0 and (mine.has(sympy.uppergamma) or any(map(case.ranges.is_zero, mine.atoms(sympy.binomial)))):
             return False
         if not mine.has(sympy.Sum):  # SymPy takes 1/k! to be 0 for k < 0, where a reader finds no value.
             evaluate(formula_of(value) or Num(value), case.ranges.samples[0])

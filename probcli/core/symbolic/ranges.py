@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, product
 
 import sympy
 
@@ -24,7 +24,7 @@ from probcli.core.formula.expr import Num, evaluate
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.digits import rounded
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import Number, working_digits
+from probcli.core.numeric.real import Number, Real, working_digits
 from probcli.core.symbolic.bridge import Symbolic, from_sympy
 from probcli.core.symbolic.budget import within_budget
 from probcli.core.symbolic.calculus import roots
@@ -32,6 +32,8 @@ from probcli.core.symbolic.calculus import roots
 # A value for each letter: by name and in our numbers, which are quick, or exactly and in SymPy's.
 Sample = dict[str, Number]
 Point = dict[Symbolic, Symbolic]
+# A share of the way along a range, and for the whole line the side of 0.
+Place = tuple[Fraction, int]
 
 _SAMPLES, _MODERATE_SAMPLES, _MOST_TRIES, _DIGITS = 14, 4, 100, 60
 # How far into its range a letter is put, first for the checks and then near the edges, where a sign may turn.
@@ -91,29 +93,34 @@ class Ranges:
         return Ranges((*self.letters, letter), dict(self.signs))
 
     def changed(self, new: Letter) -> Ranges:
-        """With a narrower range for one letter. If that fixes it, its value goes into the bounds of the others."""
-        known = {} if new.value is None else {new.symbol: new.value}
-
-        def updated(old: Letter) -> Letter:
-            value = None if old.value is None else old.value.xreplace(known)
-            return replace(old, low=old.low.xreplace(known), high=old.high.xreplace(known), value=value)
-
-        return Ranges(tuple(new if old.name == new.name else updated(old) for old in self.letters), dict(self.signs))
+        """With a narrower range for one letter. Any that is left one value is fixed, and put in the later bounds."""
+        letters, known = list[Letter](), dict[Symbolic, Symbolic]()
+        for old in self.letters:
+            letter = new if old.name == new.name else old
+            letter = replace(letter, low=letter.low.xreplace(known), high=letter.high.xreplace(known))
+            least, greatest = (end.xreplace(known) for end in letter.ends)
+            if least == greatest and (letter.whole or letter.value is not None):
+                letter, known[letter.symbol] = replace(letter, value=least), least
+            letters.append(letter)
+        return Ranges(tuple(letters), dict(self.signs))
 
     @cached_property
     def samples(self) -> list[Sample]:
         """Values for the letters, spread over their ranges; none if those are empty. The first few are moderate."""
         return _samples(self)
 
-    def sample(self, generator: random.Random, shares: list[Fraction]) -> Sample | None:
-        """Each letter one of these shares of the way along its range. None if the earlier ones leave it no room."""
+    def sample(
+        self, generator: random.Random, shares: list[Fraction], places: dict[str, Place] | None = None
+    ) -> Sample | None:
+        """Each letter one of these shares along its range, or at its place. None if there is no room for one."""
         sample: Sample = {}
         for letter in self.letters:
             if letter.value is not None:
                 sample[letter.name] = self._at(letter.value, sample)
                 continue
             low, high = self._at(letter.low, sample), self._at(letter.high, sample)
-            sample[letter.name] = _between(low, high, generator.choice(shares), generator.choice((-1, 1)), letter.whole)
+            place = (places or {}).get(letter.name, (generator.choice(shares), generator.choice((-1, 1))))
+            sample[letter.name] = _between(low, high, *place, letter.whole)
             if not low < sample[letter.name] < high:
                 return None
         return sample
@@ -194,12 +201,10 @@ class Ranges:
     def _sign_of_factor(self, factor: Symbolic) -> int:
         """It is constant if no zero lies in the range of the factor's last letter."""
         letter = next(letter for letter in reversed(self.letters) if factor.has(letter.symbol))
-        signs = self._signs_seen(factor, letter)
-        # In a problem with numbers alone every digit is claimed, so samples are not enough.
-        is_numerical = all(each.is_variable for each in self.letters)
+        signs, needs_proof = self._signs_seen(factor, letter), self._needs_proof(factor, letter)
         is_alone = sympy.Tuple(factor, *letter.ends).free_symbols == {letter.symbol}
-        may_change = len(signs) != 1 or (is_numerical and is_alone and not self._is_proven_to_keep_sign(factor, letter))
-        for zero in self._zeros(factor, letter.symbol, is_needed=may_change or (is_numerical and not is_alone)):
+        may_change = len(signs) != 1 or (needs_proof and is_alone and not self._is_proven_to_keep_sign(factor, letter))
+        for zero in self._zeros(factor, letter.symbol, is_needed=may_change or (needs_proof and not is_alone)):
             if self._is_inside(zero, letter):
                 raise Undecided(letter, zero)
         if may_change:
@@ -208,27 +213,39 @@ class Ranges:
             )
         return signs.pop()
 
+    def _needs_proof(self, factor: Symbolic, letter: Letter) -> bool:
+        """Samples say little of an endless wave, and are not enough in a problem with numbers, which has no check."""
+        is_wave = any(wave.has(letter.symbol) for wave in factor.atoms(sympy.sin, sympy.cos, sympy.tan))
+        return (is_wave and letter.high - letter.low == sympy.oo) or all(each.is_variable for each in self.letters)
+
     def _signs_seen(self, factor: Symbolic, letter: Letter) -> set[int]:
         """At the samples and near the ends. One sample will do for a linear factor, whose zero is known."""
         if _is_linear(factor):
             return {self.sign_at(factor)}
         signs = {self.sign_at(factor, index) for index in range(len(self.samples))}
         if len(signs - {0}) == 1 and not _slope_and_zero(factor, letter.symbol):
-            signs |= self._signs_near_ends(factor, letter)
+            signs |= self._signs_far_out(factor)
         # Far out, 1 − Φ(x) cannot be told from 0.
         is_exact = factor.is_rational_function() or factor.has(sympy.floor, sympy.ceiling, sympy.Mod)
         return signs if is_exact else signs - {0} or signs
 
-    def _signs_near_ends(self, factor: Symbolic, letter: Letter) -> set[int]:
-        """The samples are of a moderate size, and ln(x/10000) changes its sign far beyond them."""
-        sample, signs = self.samples[0], set[int]()
-        low, high = self._at(letter.low, sample), self._at(letter.high, sample)
-        shares = _FAR[:2] if letter.whole else _FAR
-        for x in {_between(low, high, share, side, letter.whole) for share in shares for side in (-1, 1)}:
+    def _signs_far_out(self, factor: Symbolic) -> set[int]:
+        signs = set[int]()
+        for sample in self._far_samples:
             with suppress(NoClosedForm, InputError, ArithmeticError), numbers_only(), working_digits(_DIGITS):
-                if low < x < high:
-                    signs.add(compare(evaluate(_as_tree(factor), {**sample, letter.name: x}), 0))
+                signs.add(compare(evaluate(_as_tree(factor), sample), 0))
         return signs - {0}
+
+    @cached_property
+    def _far_samples(self) -> list[Sample]:
+        """Each letter in turn very near an end or very large, as ln(x/10000) and x² − 5000b change sign only there."""
+        found = []
+        for letter in (letter for letter in self.letters if letter.value is None):
+            sides = (-1, 1) if letter.low == -letter.high == -sympy.oo else (1,)
+            for place in product(_FAR[:2] if letter.whole else _FAR, sides):
+                with suppress(InputError, ArithmeticError):
+                    found.append(self.sample(random.Random(0), _MODERATE, {letter.name: place}))
+        return list(filter(None, found))
 
     def _is_proven_to_keep_sign(self, factor: Symbolic, letter: Letter) -> bool:
         """For a factor in this letter alone. That of a polynomial is left to its roots, which are all found."""
@@ -252,6 +269,8 @@ class Ranges:
             return [line[1]] if self.sign(line[0]) else []
         if (polynomial := factor.as_poly(x)) and polynomial.domain.is_Numerical:
             return list(polynomial.real_roots())
+        if polynomial and polynomial.degree() == 2 and factor.is_polynomial() and not is_needed:
+            is_needed = self.sign(polynomial.discriminant()) > 0  # Its zeros may be too close for the samples.
         with suppress(NoClosedForm):
             return [zero for zero in roots(factor, x) if self._is_real(zero)] if is_needed else []
         return []
@@ -328,7 +347,10 @@ def _between(low: Number, high: Number, share: Fraction, side: int, whole: bool)
         value = low + (high - low) * share
     else:
         value = low + reach if is_finite(low) else high - reach if is_finite(high) else side * reach
-    value = value if isinstance(value, Fraction) else Fraction(rounded(value, 9))
+    if isinstance(value, Real):
+        if abs(value.mid.adjusted()) > _DIGITS:  # Its fraction would be too long, so there is taken to be no room.
+            return low
+        value = Fraction(rounded(value, 9))
     if whole:
         return math.ceil(value) if math.ceil(value) < high else math.floor(value)
     return value
