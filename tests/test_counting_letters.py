@@ -75,6 +75,7 @@ QUESTIONS = {
     },
     "repeat(n, die(3))": {
         "E[max(V)]": lambda v: max(v),
+        "P(min(V) = 1 and max(V) = 3)": lambda v: (min(v), max(v)) == (1, 3),
         "P(1 in V and 2 in V)": lambda v: 1 in v and 2 in v,
         "P(count(V, 1) = j and count(V, 2) = 1)": lambda v, j: (v.count(1), v.count(2)) == (j, 1),
         "P(first(V, 3) = 2)": lambda v: 3 in v and v.index(3) == 1,
@@ -88,6 +89,7 @@ QUESTIONS = {
     },
     "circle(1..n)": {"P(together(V, 1, 2))": lambda v: distance(v, 1, 2) in (1, len(v) - 1)},
     "shuffle(red=r, blue=b)": {
+        "E[last(V, red)]": lambda v: len(v) - v[::-1].index("red"),
         "P(apart(V, red))": lambda v: ("red", "red") not in pairwise(v),
         "P(together(V, red))": lambda v: runs(v, "red") == 1,
         "P(runs(V, red) = j)": lambda v, j: runs(v, "red") == j,

@@ -24,7 +24,7 @@ SHORTCUTS = (by_blocks, by_gaps, by_alternating, by_straights, by_range)
 # These divide all the outcomes into cases, in each of which the statistics have one value.
 DIVISIONS = (by_levels, by_ends, by_seats, by_matches, by_runs, by_kinds, by_places, by_deals, by_yes_or_no)
 # These go through the values or the places one by one, which letters rule out.
-_NEED_NUMBERS = (by_straights, by_range, by_ends, by_seats, by_matches, by_runs)
+_NEED_NUMBERS = (by_straights, by_range, by_seats, by_matches, by_runs)
 
 _MOST_LISTED, _MOST_NAMED = 8, 12
 

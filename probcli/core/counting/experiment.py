@@ -211,7 +211,10 @@ class Experiment:
 
     def take(self, weight: Ways, count: Ways) -> Choice:
         """The ways to get `count` from items of that weight: a set of them, or with replacement a sequence."""
-        return power(number(weight), count) if self.replaces else choose(weight, count)
+        if self.replaces:
+            return power(number(weight), count)
+        ways = choose(weight, count)
+        return ways._replace(ways=0) if is_lettered(self.size) and count > weight else ways
 
     def line_up(self, weight: Ways, count: Ways) -> Choice:
         """The ways to fill `count` places in turn from items of that weight."""

@@ -94,7 +94,9 @@ def _counted(formula: Expr, exactly: Callable[..., int], *sizes: Ways) -> Choice
 
 def _of_k_from_n(formula: Expr, exactly: Callable[..., int], n: Ways, k: Ways) -> Choice:
     """Where k has letters, k > n is a case of its own, as a formula with factorials has no value there."""
-    return Choice(formula, 0) if is_lettered(k) and k > n else _counted(formula, exactly, n, k)
+    # A number k may be a letter that is fixed in this case, which must then be cut as the general one is.
+    is_cut = is_lettered(k) or (is_lettered(n) and n.ranges.fixed)
+    return Choice(formula, 0) if is_cut and k > n else _counted(formula, exactly, n, k)
 
 
 def choose(n: Ways, k: Ways) -> Choice:

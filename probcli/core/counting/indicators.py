@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from probcli.core.counting.experiment import Experiment, Span
+from probcli.core.counting.experiment import Experiment, Group, Span
 from probcli.core.counting.factors import Ways
 from probcli.core.counting.statistics import (
     At,
@@ -11,6 +11,7 @@ from probcli.core.counting.statistics import (
     First,
     HowMany,
     Largest,
+    Last,
     Matches,
     Runs,
     Smallest,
@@ -45,13 +46,20 @@ def mean_of(experiment: Experiment, statistic: Statistic) -> Mean | None:
             return _matches(experiment, statistic)
         case Runs() if size > 1 and not experiment.is_circle and (statistic.groups or not experiment.has_spans):
             return _runs(experiment, statistic)
-        case First(group=group) if experiment.uses_all and (hits := experiment.weight_of(group.items)):
-            reason = (
-                f"Each of the other {size - hits} has an indicator, which is 1 if it comes before all {hits} "
-                f"{group.plural}. By symmetry it is the first of those {hits + 1} with probability 1/{hits + 1}."
-            )
-            return Mean("indicators", 1 + (size - hits) * (1 / Num(hits + 1)), reason)
+        case First(group=group) | Last(group=group) if experiment.uses_all and group.items:
+            return _end_of_group(experiment, group, isinstance(statistic, Last))
     return _of_span(experiment, statistic) if experiment.has_spans else None
+
+
+def _end_of_group(experiment: Experiment, group: Group, is_last: bool) -> Mean:
+    size, hits = experiment.size, experiment.weight_of(group.items)
+    side, end, chance = *(("after", "last") if is_last else ("before", "first")), 1 / Num(hits + 1)
+    reason = (
+        f"Each of the other {size - hits} has an indicator, which is 1 if it comes {side} all {hits} {group.plural}. "
+        f"By symmetry it is the {end} of those {hits + 1} with probability {text_of(chance)}."
+    )
+    beyond = product_of([size - hits, chance])
+    return Mean("indicators", Num(size) - beyond if is_last else 1 + beyond, reason)
 
 
 def _of_span(experiment: Experiment, statistic: Statistic) -> Mean | None:
