@@ -23,7 +23,8 @@ from probcli.core.counting.factors import (
     signed_sum,
 )
 from probcli.core.counting.statistics import Apart, Commonest, First, Largest, Last, Run, Smallest, Statistic, Total
-from probcli.core.formula.expr import Sym
+from probcli.core.formula import operators as ops
+from probcli.core.formula.expr import Expr, Sym
 from probcli.core.formula.notation import superscript, text_of
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import INF
@@ -158,6 +159,16 @@ def _in_order(experiment: Experiment, extreme: Statistic) -> tuple[Any, Any, Any
     levels = sorted(by_level, reverse=not is_largest)
     weights = list(accumulate(experiment.weight_of(by_level[level]) for level in levels))
     return levels, [extreme.view.word(by_level[level][0]) for level in levels], weights
+
+
+def law_of_extreme(experiment: Experiment, extreme: Statistic, x: Expr) -> tuple[Expr, Ways, Ways]:
+    """The pmf at x of the max or min of consecutive numbers, and its least and greatest value."""
+    assert experiment.span
+    (low, high), size, is_largest = experiment.span, experiment.size, isinstance(extreme, Largest)
+    within, beyond = (x - (low - 1), x - low) if is_largest else (high + 1 - x, high - x)
+    ways = within**size - beyond**size if experiment.replaces else ops.choose(beyond, size - 1)
+    room = 0 if experiment.replaces else size - 1
+    return ways / experiment.hands.total.formula, low + room * is_largest, high - room * (not is_largest)
 
 
 def by_ends(experiment: Experiment, statistics: Sequence[Statistic]) -> Count | None:

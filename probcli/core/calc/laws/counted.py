@@ -6,9 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from probcli.core.calc.laws.kinds import FiniteLaw, Law, Named
+from probcli.core.calc.language.trees import all_of, fold, relation
+from probcli.core.calc.laws.kinds import Density, FiniteLaw, Law, Named
 from probcli.core.calc.regions.crossings import EVERYWHERE, Range
 from probcli.core.errors import InputError
+from probcli.core.formula.expr import Sym
 from probcli.core.numeric.numbers import divide
 
 if TYPE_CHECKING:
@@ -47,14 +49,19 @@ class Counted(Law):
             return FiniteLaw(kept, rows, total)
         return FiniteLaw.of(kept, rows)
 
-    def as_member(self, names: Iterable[str]) -> Named:
-        """The law of the one count among these names. Any other statistic is refused."""
+    def as_member(self, names: Iterable[str]) -> Named | Density:
+        """The law of the one count, max or min among these names, as a formula. Anything else is refused."""
         from probcli.core.counting.experiment import needs_numbers
-        from probcli.core.counting.statistics import HowMany
+        from probcli.core.counting.ladders import law_of_extreme
+        from probcli.core.counting.statistics import HowMany, Largest, Smallest
         from probcli.core.families import find
         from probcli.core.families.distribution import Distribution
 
         name, *others = [name for name in names if name in self.statistics]
+        if not others and self.experiment.has_spans and isinstance(self.statistics[name], Largest | Smallest):
+            pmf, low, high = law_of_extreme(self.experiment, self.statistics[name], Sym(name))
+            region = all_of([relation(low, "<=", Sym(name)), relation(Sym(name), "<=", high)])
+            return Density((name,), fold(pmf), region, whole=True)
         if others or not isinstance(self.statistics[name], HowMany):
             raise needs_numbers()
         size, stock = self.experiment.size, self.experiment.stock

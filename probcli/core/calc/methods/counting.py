@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from probcli.core.calc.language.trees import ALWAYS, variables
+from probcli.core.calc.language.trees import ALWAYS, swapped, variables
 from probcli.core.calc.laws.counted import Counted
-from probcli.core.calc.laws.kinds import Law, by_name, parents_of
+from probcli.core.calc.laws.kinds import Density, Law, Named, by_name, parents_of
 from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.writing import dummy
 from probcli.core.errors import NoMethod
 from probcli.core.formula.expr import Call, Num, Sym
+from probcli.core.solution.blocks import say
 
 
 def counting(scope: Scope, goal: Goal) -> Sym:
@@ -56,13 +58,24 @@ def _names_in(goal: Goal) -> list[str]:
 
 
 def _with_families(scope: Scope, goal: Goal, counted: Sequence[Counted]) -> Sym:
-    """Where letters leave a count with no table, it is still binomial or hypergeometric."""
+    """Where letters leave no table, a count is still binomial or hypergeometric, and a max or min has a pmf."""
     members = [law.as_member(_names_in(goal)) for law in counted]
     for member in members:
         if scope.is_new("member", member.names):
-            scope.work.explain("{} is {}.", Sym(member.names[0]), member.distribution.family.name)
+            _show_member(scope, member)
     laws = {name: law for name, law in scope.laws.items() if law not in counted}
     return scope.with_laws(laws | by_name(members)).mean(goal.integrand, goal.event)
+
+
+def _show_member(scope: Scope, member: Named | Density) -> None:
+    (name,) = member.names
+    if isinstance(member, Named):
+        scope.work.explain("{} is {}.", Sym(name), member.distribution.family.name)
+        return
+    value = dummy(name)
+    remark = say("These are the outcomes that reach {} and go no further, out of all.", value)
+    pmf = swapped(member.formula, {Sym(name): value})
+    scope.work.state("Count the outcomes", f"P({name} = {value.name})", pmf, remark=remark)
 
 
 def _with_tables(scope: Scope, goal: Goal, counted: Sequence[Counted]) -> Sym:
