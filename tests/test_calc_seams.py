@@ -75,6 +75,7 @@ VALUES = {
     "N ~ poisson(3); X ~ exponential(1); P(X < (-1)^N)": (1 - 1 / math.e) * math.exp(-3) * math.cosh(3),
     "N ~ poisson(500); X ~ uniform(0, 1); E[N*I(X < choose(N, 2)/10^5)]": 499.878819097721,
     "X ~ geometric(1/100); P(2^X < X^20)": sum(0.01 * 0.99 ** (k - 1) for k in range(1, 500) if 2**k < k**20),
+    "Y ~ geometric(0.5); P(Y - floor(Y) = 1)": 0,
     # The range of X ends at the root of cos x = x, which has no closed form.
     "X, Y ~ uniform(0, 1); P(cos(X) > X and Y < X^2)": 0.7390851332151607**3 / 3,
 }

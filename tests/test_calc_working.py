@@ -6,7 +6,7 @@ import random
 import mpmath
 import numpy as np
 import pytest
-from displayed import agree, check_step, plain, value_of
+from displayed import agree, check_step, check_working, plain, value_of
 from scipy import stats
 from support import close, output
 
@@ -126,6 +126,10 @@ def test_bayes_theorem_works_each_case_once():
     text = output(["calc", "B ~ {1, 2}", "X ~ exponential(B)", "P(B = 1 | X > 1)"])
     assert text.count("P(X > 1 | B = 1) =") == 1
     assert "P(B = 1 and X > 1) = P(X > 1 | B = 1)·P(B = 1)" in text
+
+
+def test_an_inner_integral_has_a_letter_of_its_own():
+    assert check_working(probcli.calc("X, Y ~ max(n, uniform(0, 1))", "P(X + Y >= 0 or X + Y > 1.5)")) > 0
 
 
 def test_a_series_states_its_pmf():

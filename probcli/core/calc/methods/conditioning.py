@@ -162,7 +162,7 @@ def _over(scope: Scope, goal: Goal, outer: Outer, may_leave_undone: bool) -> Sym
     if summed and not (scope.context.seeks_formulas and summed.lacks_formula):
         return summed.written()
     try:
-        with scope.undone_if_declined():
+        with scope.undone_if_declined(*([Unsettled] if summed else [])):
             pieces = _integrands(scope, goal, outer)
             evaluated = definite.evaluate(scope, outer.law, pieces, may_leave_undone, must_be_closed=summed is not None)
     except NoMethod:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from probcli.core.calc.language.trees import IF, fold, relation
 from probcli.core.calc.methods.scope import Scope
-from probcli.core.calc.methods.writing import dummy
+from probcli.core.calc.methods.writing import avoiding, dummy
 from probcli.core.calc.regions.cells import Cell
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula.closed import ClosedForm, is_zero
@@ -39,7 +39,8 @@ def formula_along(
     letter = fresh_name(dummy(name).name)
 
     def as_tree(value: Number) -> tuple[Expr, Extra]:
-        number, extra = compute(value)
+        with avoiding([letter]):
+            number, extra = compute(value)
         return as_function(number, letter, name), extra
 
     seconds = min(_SHARE_OF_TIME * seconds_left(), _MOST_SECONDS)

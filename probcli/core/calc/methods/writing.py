@@ -71,8 +71,8 @@ def dummy(name: str) -> Sym:
 
 @contextmanager
 def avoiding(letters: Sequence[str]) -> Iterator[None]:
-    """Inside, no variable's value is written with one of these letters."""
-    token = _letters.set(letters)
+    """Inside, no variable's value is written with one of these letters either."""
+    token = _letters.set([*dict.fromkeys([*_letters.get(), *letters])])
     try:
         yield
     finally:
