@@ -13,7 +13,7 @@ from probcli.core.counting.orders import by_alternating, by_blocks, by_gaps, by_
 from probcli.core.counting.places import by_deals, by_places, by_race, by_ranking, by_seats, by_symmetry
 from probcli.core.counting.recurrence import by_recurrence
 from probcli.core.counting.stages import by_straights, first_stage
-from probcli.core.counting.statistics import HowMany, Statistic
+from probcli.core.counting.statistics import HowMany, Statistic, is_fixed
 from probcli.core.errors import Undefined
 from probcli.core.numeric.numbers import is_lettered, is_whole
 
@@ -103,10 +103,8 @@ def _with_letters(
     from probcli.core.counting.stretches import by_stretches
 
     fixed = {each: value for each, value in fixed.items() if is_whole(value)}
-    counts: dict[Statistic, Statistic] = {
-        each: each.fixed_at(value) for each, value in fixed.items() if isinstance(each, HowMany)
-    }
-    if counts and (found := _cases_by_hand(experiment, tuple(counts.get(each, each) for each in statistics))):
+    narrowed = tuple(each.fixed_at(fixed.get(each)) if isinstance(each, HowMany) else each for each in statistics)
+    if any(map(is_fixed, narrowed)) and (found := _cases_by_hand(experiment, narrowed)):
         return found._replace(cases=[case for case in found.cases if holds(case.values)])
     if found := by_stretches(experiment, statistics, holds, fixed):
         return found

@@ -255,15 +255,15 @@ class Experiment:
         if not self.is_fair:
             raise InputError("These sequences are not equally likely, so ways does not count them. Ask P(…).")
         copies = list(self.weights.values()) if self.uses_all and not self.has_spans else []
-        if self.is_circle and len(copies) > 1 and self.has_letters:
-            if 1 in copies:
-                return swaps(copies)
+        if not (self.is_circle and copies) or 1 in copies:
+            return swaps(copies)
+        if len(copies) == 1:
+            return factorial(self.size - 1)
+        if self.has_letters:
             raise needs_numbers()
-        if self.is_circle and len(copies) > 1 and math.gcd(*copies) > 1:
+        if math.gcd(*copies) > 1:
             raise InputError(
                 "Some of these circles look the same after part of a turn, so they are not equally likely, and ways "
                 "does not count them. Ask P(…), or give each item a label of its own, as in circle(1..8)."
             )
-        if self.is_circle and len(copies) == 1:
-            return factorial(self.size - 1)
         return swaps(copies)

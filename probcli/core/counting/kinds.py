@@ -23,7 +23,7 @@ from probcli.core.counting.factors import (
     signed_sum,
     swaps,
 )
-from probcli.core.counting.statistics import HowMany, Shape, Spread, Statistic, shape_label
+from probcli.core.counting.statistics import HowMany, Shape, Spread, Statistic, is_fixed, shape_label
 from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Sym
 from probcli.core.formula.notation import superscript, text_of
@@ -134,7 +134,7 @@ def deal(experiment: Experiment, statistics: Sequence[Statistic], size: int, gon
     if not kinds:
         return None
     hands = _Hands(experiment, kinds, spreads, size)
-    if is_lettered(size) or any(statistic.fixed is not None for statistic in statistics):
+    if is_lettered(size) or any(map(is_fixed, statistics)):
         return hands.fixed_by(statistics, gone)
     return hands.all()
 
@@ -186,13 +186,12 @@ class _Hands:
 
     def fixed_by(self, statistics: Sequence[Statistic], gone: Sequence[Item]) -> list[Hand] | None:
         """The one hand, if any, in which the counts have their fixed values. None if those leave it open."""
-        fixed = {s.group.items: s.fixed - sum(map(s.key, gone)) for s in statistics if s.fixed is not None}
-        counts = {kind: fixed[kind.items] for kind in self.kinds if kind.items in fixed}
-        others, rest = [kind for kind in self.kinds if kind not in counts], self.size - sum(counts.values())
-        if len(others) > 1 or not all(isinstance(statistic, HowMany) for statistic in statistics):
+        counts = _fixed_counts(self.kinds, statistics, gone)
+        others = list(filterfalse(counts.__contains__, self.kinds))
+        if len(others) > 1 or not set(map(type, statistics)) <= {HowMany}:
             return None
-        counts |= dict.fromkeys(others, rest)
-        if any(count < 0 for count in counts.values()) or (not others and compare(rest, 0)):
+        counts |= dict.fromkeys(others, self.size - sum(counts.values()))
+        if any(count < 0 for count in counts.values()) or compare(sum(counts.values()), self.size):
             return []
         return [[(kind, self._shares(kind, count)[0]) for kind, count in counts.items() if count]]
 
@@ -279,6 +278,12 @@ class _Hands:
             return Choice(Sym(f"Σᵢ (−1)ⁱ·C({d}, i)·{term}", ways), ways)
         terms = [((-1) ** i, multiplied([choose(d, i), within[d - i]])) for i in range(1, d) if within[d - i].ways]
         return signed_sum([(1, within[d]), *terms])
+
+
+def _fixed_counts(kinds: Sequence[Kind], statistics: Sequence[Statistic], gone: Sequence[Item]) -> dict[Kind, Ways]:
+    """How many are still to be taken of each kind whose count is fixed."""
+    fixed = {each.group.items: each.fixed - sum(map(each.key, gone)) for each in filter(is_fixed, statistics)}
+    return {kind: fixed[kind.items] for kind in kinds if kind.items in fixed}
 
 
 def _partitions(total: int, most_parts: int, largest: int) -> Iterator[tuple[int, ...]]:

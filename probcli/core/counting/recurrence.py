@@ -178,11 +178,15 @@ class _Table:
             terms: dict[_State, list[Expr]] = defaultdict(list)
             for _, state, ways, choices in moves:
                 terms[state].append(Num(ways) if choices == 1 else Num(ways) * choices)
-            for (used, left, states), own in terms.items():
-                gone = ", ".join(f"{times} × {names[each]}" for each, times in Counter(used).items())
-                parts = [f"used {gone}"] * bool(used) + [f"{left} to fill"] * (place is None)
-                parts += [statistic.words(each) for statistic, each in zip(self.statistics, states, strict=True)]
-                yield Reached(f"place {place}" if kind is None else names[kind], "; ".join(parts), sum_of(own))
+            stage = f"place {place}" if kind is None else names[kind]
+            for state, own in terms.items():
+                yield Reached(stage, self._words(state, names, by_kinds=place is None), sum_of(own))
+
+    def _words(self, state: _State, names: Sequence[str], by_kinds: bool) -> str:
+        used, left, states = state
+        gone = ", ".join(f"{times} × {names[kind]}" for kind, times in Counter(used).items())
+        own = [statistic.words(each) for statistic, each in zip(self.statistics, states, strict=True)]
+        return "; ".join([f"used {gone}"] * bool(used) + [f"{left} to fill"] * by_kinds + own)
 
 
 def _after(statistic: Statistic, state: Any, key: Any, count: int, is_last: bool) -> Any:

@@ -78,6 +78,10 @@ class Statistic:
         return (self.group.name if key else "other") if self.groups else item_name(key)
 
 
+def is_fixed(statistic: Statistic) -> bool:
+    return statistic.fixed is not None
+
+
 def aligned(experiment: Experiment, statistics: dict[str, Statistic]) -> tuple[Experiment, dict[str, Statistic]]:
     """With an experiment's spans cut where the groups begin and end, so that they can be counted as any items are."""
     if not experiment.has_spans:

@@ -48,19 +48,25 @@ def by_stretches(
 ) -> Count | None:
     """The event or its complement, whichever is shorter: one stretch of a ladder, or a few single values."""
     if ladder := ladder_of(experiment, statistics):
-        space, sides = ladder.space, _sides_of_ladder(ladder, holds)
-        outside, inside = (_of_ladder(ladder, side) for side in sides)
-    elif len(statistics) == 1 and (law := _law(experiment, statistics[0])):
-        space, values, exactly = law
-        if (value := fixed.get(statistics[0])) is not None:
-            is_possible = Span(value, value).lies_in(values) and holds((value,))
-            return Count("counting", space, [CountedCase("", exactly(value))] if is_possible else [])
-        sides = sides_of(values, lambda value: holds((value,)))
-        outside, inside = (_one_by_one(side, exactly) for side in sides)
-        if outside is inside is None and isinstance(statistics[0], HowMany) and len(sides[1]) == 1:
-            inside = [CountedCase("", [_any_count_in(experiment, statistics[0].group, sides[1][0])])]
-    else:
+        return _shorter(ladder.space, *(_of_ladder(ladder, side) for side in _sides_of_ladder(ladder, holds)))
+    return _by_values(experiment, statistics[0], holds, fixed.get(statistics[0])) if len(statistics) == 1 else None
+
+
+def _by_values(experiment: Experiment, statistic: Statistic, holds: Event, fixed: Ways | None) -> Count | None:
+    if (law := _law(experiment, statistic)) is None:
         return None
+    space, values, exactly = law
+    if fixed is not None:
+        is_possible = Span(fixed, fixed).lies_in(values) and holds((fixed,))
+        return Count("counting", space, [CountedCase("", exactly(fixed))] if is_possible else [])
+    outside, inside = sides_of(values, lambda value: holds((value,)))
+    found = _shorter(space, _one_by_one(outside, exactly), _one_by_one(inside, exactly))
+    if found is None and isinstance(statistic, HowMany) and len(inside) == 1:
+        return Count("counting", space, [CountedCase("", [_any_count_in(experiment, statistic.group, inside[0])])])
+    return found
+
+
+def _shorter(space: Space, outside: list[CountedCase] | None, inside: list[CountedCase] | None) -> Count | None:
     counts = [Count("counting", space, c, is_complement=c is outside) for c in (inside, outside) if c is not None]
     return min(counts, key=lambda count: len(count.cases), default=None)
 

@@ -29,7 +29,7 @@ def after_any_steps(work: Work, chain: Chain, start: ByState | None, n: Sym) -> 
     starts: list[ByState] = [start] if start else [{i: 1} for i in chain.positions]
     constants = [_constants(chain, roots, each) for each in starts]
     _show_constants(work, chain, roots, starts[0], constants[0], n)
-    if any(is_zero(root) for root in roots):
+    if any(map(is_zero, roots)):
         work.note("The formulas are for {} ≥ 1.", n)
     rows = [{j: _formula(roots, [part[j] for part in parts], n) for j in chain.positions} for parts in constants]
     if start is None:
@@ -71,13 +71,17 @@ def _constants(chain: Chain, roots: Sequence[Number], start: ByState) -> list[By
             scale = reciprocal(added([root, -other]))
             part = {j: tidy((p - other * part[j]) * scale) for j, p in step(chain, part).items()}
         parts.append(part)
-    # What agrees for as many steps as there are states agrees for ever, by the Cayley–Hamilton theorem.
+    _check(chain, roots, start, parts)
+    return parts
+
+
+def _check(chain: Chain, roots: Sequence[Number], start: ByState, parts: Sequence[ByState]) -> None:
+    """What agrees for as many steps as there are states agrees for ever, by the Cayley–Hamilton theorem."""
     for time, row in enumerate(history(chain, start, len(chain.states))):
         powers = [evaluate(Num(root) ** time) if time else 1 for root in roots]
         for j, p in row.items():
             if not is_zero(added([-p, *(part[j] * power for part, power in zip(parts, powers, strict=True))])):
                 raise _no_formula("the matrix has too few eigenvectors")
-    return parts
 
 
 def _formula(roots: Sequence[Number], constants: Sequence[Number], n: Sym) -> Expr:

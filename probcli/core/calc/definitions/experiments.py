@@ -114,12 +114,12 @@ def _trial(definer: Definer, name: str, args: Sequence[Expr]) -> dict[Item, Numb
         return {item: count for item, count in _items(definer.vocabulary, entries) if count}
     if len(args) > 1:
         raise InputError(f"repeat takes a number of trials and one law, as in {_EXAMPLES['repeat']}.")
-    if _is_deck(tree := args[0]) or (isinstance(tree, Call) and tree.name == ".."):
-        return dict(_items(definer.vocabulary, args))
-    match tree:
+    match tree := args[0]:
+        case Call(".."):
+            return dict(_items(definer.vocabulary, args))
         case Call("die", (Sym() as sides,)) if is_lettered(faces := size_or_letter(definer.vocabulary, sides)):
             return dict(_range(1, faces))
-    return _weights_of(_table_of(definer, name, tree))
+    return dict.fromkeys(DECK, 1) if _is_deck(tree) else _weights_of(_table_of(definer, name, tree))
 
 
 def _weights_of(table: FiniteLaw) -> dict[Item, Number]:
@@ -149,14 +149,14 @@ def _items(vocabulary: Vocabulary, args: Sequence[Expr]) -> list[tuple[Item, int
         case [deck] if _is_deck(deck):
             return [(card, 1) for card in DECK]
         case [only] if not (isinstance(only, Call) and only.name in ("=", "..", "set")):
-            label = vocabulary.label(only)
-            return _alone(size_or_letter(vocabulary, only) if label is None or letter_named(label) else label)
+            return _alone(vocabulary, only)
     _refuse_repeated_keys(args)
     entries = _entries(vocabulary, ops.set_of(*args))
     VALUES.check(len(entries))
-    if len(entries) > 1 and any(isinstance(item, Span) for item, _ in entries):
+    types = {type(item) for item, _ in entries}
+    if Span in types and len(entries) > 1:
         raise needs_numbers()
-    if any(isinstance(item, str) for item, _ in entries):
+    if str in types:
         return [(label_text(literal(item)), count) for item, count in entries]
     return entries
 
@@ -168,10 +168,11 @@ def _refuse_repeated_keys(args: Sequence[Expr]) -> None:
             raise InputError(f"The value {key} is there twice.")
 
 
-def _alone(item: Item) -> list[tuple[Item, int]]:
+def _alone(vocabulary: Vocabulary, tree: Expr) -> list[tuple[Item, int]]:
     """A number n stands for 1..n, and a word in capitals for its letters."""
-    if not isinstance(item, str):
-        return _range(1, at_least(item, "The number of items", 1))
+    item = vocabulary.label(tree)
+    if item is None or letter_named(item):
+        return _range(1, at_least(size_or_letter(vocabulary, tree), "The number of items", 1))
     if not item.isupper():
         raise InputError(f"'{item}' is one item. Write deck, a WORD in capitals, or a list such as red=4, blue=5.")
     return [(letter, 1) for letter in item]

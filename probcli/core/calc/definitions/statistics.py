@@ -132,9 +132,7 @@ class _Reader:
         ends = [self._position(law, end) for each in index for end in operands(each, "..")]
         if ends != sorted(ends):
             raise self.vocabulary.error(tree, "Positions go upwards, as in V[1..13]")
-        if len(ends) > 1 and any(map(is_lettered, ends)):
-            raise needs_numbers()
-        return _Subject(law, view, range(ends[0], ends[-1] + 1) if len(ends) > 1 else ends, len(ends) == 1)
+        return _Subject(law, view, _places(ends), len(ends) == 1)
 
     def _several(self, tree: Expr) -> _Subject | None:
         subject = self._subject(tree)
@@ -241,6 +239,15 @@ class _Reader:
         if type(modulus) is not int or not 1 < modulus <= _MOST_REMAINDERS or set(map(type, items)) != {int}:
             return None
         return self._variable(call, subject, of.Remainder(modulus, items))
+
+
+def _places(ends: Sequence[Ways]) -> Sequence[Ways]:
+    """None, one, or those from one end to the other, which must then be numbers."""
+    if len(ends) < 2:
+        return ends
+    if any(map(is_lettered, ends)):
+        raise needs_numbers()
+    return range(ends[0], ends[-1] + 1)
 
 
 def _viewed(tree: Expr) -> tuple[Expr, Aspect]:

@@ -8,6 +8,7 @@ from probcli.core.calc.language.trees import (
     ALWAYS,
     COMPARISONS,
     Compiled,
+    Value,
     all_of,
     any_of,
     compiled,
@@ -126,14 +127,18 @@ def _excluded(law: Counted, event: Expr) -> Expr | None:
     names = variables(event)
     if len(names) != 1 or law.statistics[names[0]].uses_order:
         return None
+    outside = _values_outside(law, event, names[0])
+    return ops.equals(Sym(names[0]), literal(outside[0])) if len(outside) == 1 else None
+
+
+def _values_outside(law: Counted, event: Expr, name: str) -> list[Value]:
+    """Those that an event about one statistic rules out. There are none if its complement is no simpler."""
     if law.experiment.has_letters:
-        tally = _tally(law, event, by_hand=True) if isinstance(law.statistics[names[0]], HowMany) else None
-        cases = tally.found.cases if tally and tally.found.is_complement else ()
-        return ops.equals(Sym(names[0]), cases[0].values[0]) if len(cases) == 1 else None
-    truth = compiled(event, names)
-    values = {case.values for case in all_cases(law.experiment, (law.statistics[names[0]],)).cases}
-    outside = [value for (value,) in values if truth([value]) != 1]
-    return ops.equals(Sym(names[0]), literal(outside[0])) if len(outside) == 1 and len(values) > 2 else None
+        tally = _tally(law, event, by_hand=True) if isinstance(law.statistics[name], HowMany) else None
+        return [case.values[0] for case in tally.found.cases] if tally and tally.found.is_complement else []
+    truth = compiled(event, [name])
+    values = {case.values for case in all_cases(law.experiment, (law.statistics[name],)).cases}
+    return [value for (value,) in values if len(values) > 2 and truth([value]) != 1]
 
 
 def _tally(law: Counted, event: Expr, by_hand: bool) -> Tally | None:
