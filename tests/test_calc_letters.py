@@ -34,6 +34,7 @@ def at(formula, point):
         ("X, Y ~ pdf(c, x^2 + y^2 <= 1 and x > 0 and y > 0); cdf(X^2 + Y^2)", "z", ["z=0.3"]),
         ("X, Y ~ pdf(c, 0 < y < x < 1); pdf(X | Y = y)", "1/(1 - y)", ["x=0.5 y=0.25"]),
         ("N ~ geometric(p); S ~ sum(N, exponential(a)); pdf(S)", "a*p*exp(-a*p*s)", ["a=2 p=0.3 s=1"]),
+        ("T ~ uniform(-pi/2, pi/2); pdf(tan(T))", "1/(pi*(1 + z**2))", ["z=-1", "z=300"]),
         ("R ~ uniform(0.04, 0.08); cdf(10000*exp(R))", "25*log(z/10000) - 1", ["z=10600"]),
         (
             "X ~ uniform(0, a); Y ~ uniform(0, b); P(X^2 > 5000*Y)",

@@ -4,6 +4,7 @@ A real letter has a slope to show that, and a whole one the ratio of each value 
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 from probcli.core.calc.language.letters import letter_named
@@ -80,9 +81,8 @@ class _Search:
     def best(self) -> Number:
         """The point, with its working. Of two whole numbers that tie it is the larger, as ⌊λ⌋ is for a Poisson mode."""
         stretches = self._stretches()
-        best, *others = candidates = list(map(self._candidate, stretches))
-        for candidate in others:
-            best = candidate if compare(candidate.value, best.value) != -self.aim else best
+        candidates = list(map(self._candidate, stretches))
+        best = reduce(self._better, candidates)
         ties = [each.point for each in candidates if equal_within_error(each.value, best.value)]
         if not all(is_finite(x) and any(is_zero(best.point - x - gap) for gap in (0, self.is_whole)) for x in ties):
             raise InputError(f"There are several values of {self.letter} at which it is {self.word}.")
@@ -91,6 +91,9 @@ class _Search:
             raise InputError(f"There is no {self.word} value: it is only neared as {nearing}.")
         self._show(best, stretches)
         return best.point
+
+    def _better(self, earlier: _Candidate, later: _Candidate) -> _Candidate:
+        return earlier if compare(earlier.value, later.value) == self.aim else later
 
     def _worked(self, x: Number) -> _Worked | None:
         """None where the problem makes no sense."""

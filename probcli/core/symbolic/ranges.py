@@ -215,7 +215,8 @@ class Ranges:
 
     def _needs_proof(self, factor: Symbolic, letter: Letter) -> bool:
         """Samples say little of an endless wave, and are not enough in a problem with numbers, which has no check."""
-        is_wave = any(wave.has(letter.symbol) for wave in factor.atoms(sympy.sin, sympy.cos, sympy.tan))
+        angles = [wave.args[0] for wave in factor.atoms(sympy.sin, sympy.cos, sympy.tan)]
+        is_wave = any(angle.has(letter.symbol) and not angle.has(sympy.atan) for angle in angles)
         return (is_wave and letter.high - letter.low == sympy.oo) or all(each.is_variable for each in self.letters)
 
     def _signs_seen(self, factor: Symbolic, letter: Letter) -> set[int]:
@@ -269,11 +270,14 @@ class Ranges:
             return [line[1]] if self.sign(line[0]) else []
         if (polynomial := factor.as_poly(x)) and polynomial.domain.is_Numerical:
             return list(polynomial.real_roots())
-        if polynomial and polynomial.degree() == 2 and factor.is_polynomial() and not is_needed:
-            is_needed = self.sign(polynomial.discriminant()) > 0  # Its zeros may be too close for the samples.
+        is_needed = is_needed or self._has_two_zeros(factor, x)
         with suppress(NoClosedForm):
             return [zero for zero in roots(factor, x) if self._is_real(zero)] if is_needed else []
         return []
+
+    def _has_two_zeros(self, factor: Symbolic, x: Symbolic) -> bool:
+        """Whether it is a quadratic with real zeros, which may be too close together for the samples."""
+        return factor.is_polynomial() and sympy.degree(factor, x) == 2 and self.sign(sympy.discriminant(factor, x)) > 0
 
     def _is_real(self, expression: Symbolic) -> bool:
         """Whether the roots and logarithms in a solution have values."""
