@@ -310,10 +310,12 @@ def as_case(experiment: Experiment, statistics: Sequence[Statistic], hand: Hand,
 def _with_places(hand: Hand, factors: list[Choice], label: str) -> list[Choice]:
     """Trials are a sequence, so it also matters which places each kind has."""
     places = [size for _, share in hand for size in share.places]
+    if len(places) < 2:
+        return factors
     if len(places) == len(hand) == 2:
         return [choose(sum(places), places[0]).to(f"choose {places[0]} of the places for {hand[0][0].name}"), *factors]
     order = divided(factorial(sum(places)), swaps(places)).to(f"put {'them' if factors else label} in order")
-    return [*factors, order] if len(places) > 1 else factors
+    return [*factors, order]
 
 
 def _value(statistic: Statistic, hand: Hand, placed: Sequence[Item]) -> Any:
