@@ -58,6 +58,12 @@ def test_facts_with_letters_give_formulas(problem, formula):
         ("Var[X] = 4;Var[Y] = 9;Corr[X, Y] = r;Var[X + Y] = 19;r", 0.5),
         ("P(A) = p;E[T | A] = 1;E[T | not A] = 3;E[T] = 2.5;p", 0.25),
         ("P(A) = 0.25;E[T | A] = 1;E[T] = 2.5;E[2T + 1 | not A]", 7),
+        ("partition(A,B,C);P(A)=1/3;P(B)=1/3;E[T | A] = 3;E[T | B] = 5 + E[T];E[T | C] = 7 + E[T];E[T]", 15),
+        # A geometric wait, whose variance is q/p².
+        (
+            "P(A)=1/4;E[T | A]=1;E[T^2 | A]=1;E[T | not A] = 1 + E[T];E[T^2 | not A] = 1 + 2E[T] + E[T^2];Var[T]",
+            12,
+        ),
         ("E[X] = 4;Var[X] = 1;N ~ poisson(3);S ~ sum(N, X);Var[S]", 51),
         ("E[X] = 4;Var[X] = 1;E[N] = 3;Var[N] = 2;S ~ sum(N, X);Var[S]", 35),
         ("X ~ binomial(10, p);argmax(p, P(X = 3))", 0.3),
@@ -127,6 +133,8 @@ def test_a_bound_is_on_the_side_that_it_says():
         ("X ~ discrete(1=0.6, 2=p, 3=0.5);E[X]", {}, "rules out"),
         ("X ~ poisson(a);E[X] = 2;Var[X] = 3;a", {}, "No values"),
         ("P(A) = 0.5;E[T | A] = 1;E[T | not A] = 3;E[T] = 5;E[T]", {}, "contradict"),
+        ("P(A) = 0.5;E[T | A] = 1;E[T | not A] = 1 + E[T];E[T] = 5;E[T]", {}, "contradict"),
+        ("P(A) = 0.5;E[T | A] = 1;E[T | not A] = 1 + 2E[T];E[T]", {}, "below 1"),
         ("E[X] = -1;X >= 0;E[X]", {}, "contradict"),
         ("X ~ normal(mu, sd=1);P(X < mu) = 0.5;mu", {}, "do not fix mu"),
         ("X ~ exponential(1);argmax(a, P(X < a))", {}, "No greatest value"),

@@ -1,6 +1,6 @@
 """Means and variances that are known given events, such as E[T | A] = 0.3, put together by total expectation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from probcli.core.calc.facts.atoms import stated
@@ -9,15 +9,37 @@ from probcli.core.calc.facts.event_facts import EventFacts
 from probcli.core.calc.facts.moment_facts import MomentFacts
 from probcli.core.calc.facts.moments import is_impossible
 from probcli.core.calc.facts.refusals import Contradiction, LeftOpen, as_text
-from probcli.core.calc.language.trees import SD, VAR, E, P, all_of, ask, equal_within_error, is_event, parts_of, written
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    QUESTIONS,
+    SD,
+    VAR,
+    E,
+    P,
+    all_of,
+    ask,
+    equal_within_error,
+    is_event,
+    parts_of,
+    questions_in,
+    written,
+)
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite, substituted, sum_of
 from probcli.core.formula.polynomials import Polynomial
 
 CONDITIONS = Limit(12, "conditions in facts about conditional means")
+
+
+def _is_linked(fact: Call) -> bool:
+    """Whether it gives a conditional mean in terms of other means."""
+    match fact:
+        case Call("=", (Call("E", (Call("|"),)), formula)):
+            return bool(questions_in(formula))
+    return False
 
 
 class ConditionalMeans(MomentFacts):
@@ -25,7 +47,8 @@ class ConditionalMeans(MomentFacts):
 
     def __init__(self, scope: Scope, names: Sequence[str], facts: Sequence[Call], events: EventFacts) -> None:
         given = {question: value for question, value in stated(facts).items() if parts_of(question)[1]}
-        super().__init__(scope, names, [fact for fact in facts if fact.args[0] not in given])
+        linked = list(filter(_is_linked, facts))
+        super().__init__(scope, names, [fact for fact in facts if fact.args[0] not in given and fact not in linked])
         self.events = events
         self.known: dict[tuple[str, Expr, int], Sym] = {}
         self.conditions: dict[int, Expr] = {}
@@ -40,8 +63,60 @@ class ConditionalMeans(MomentFacts):
                 raise Contradiction(f"The facts give {first.name} two values.")
             if is_impossible(VAR(subject) if question.name == "SD" else question.operator(subject), value):
                 raise Contradiction(f"{written(question)} cannot be negative.")
+        # Means that are stated in terms of others, each as its formula.
+        self.linked: dict[tuple[str, Expr, int], Expr] = {}
+        for fact in linked:
+            self._link(*fact.args)
         CONDITIONS.check(len(self.conditions))
+        for subject in dict.fromkeys(subject for _, subject, _ in self.linked):
+            self._solve_first_step(subject)
         self._check()
+
+    def _link(self, question: Expr, formula: Expr) -> None:
+        assert isinstance(question, Call)
+        (subject,), conditions = parts_of(question)
+        key = self._key(E, subject, condition := all_of(conditions))
+        if key in self.known or key in self.linked:
+            raise InputError(f"The facts give {written(question)} twice. Keep one.")
+        self.conditions.setdefault(self._atoms(condition), condition)
+        self.linked[key] = formula
+
+    def _solve_first_step(self, subject: Expr) -> None:
+        """With facts such as E[T | B] = 5 + E[T], total expectation is an equation for E[T]. That gives the rest."""
+        whole, unknown = self._key(E, subject, ALWAYS), Sym(written(E(subject)))
+
+        def symbol(node: Expr) -> Expr | None:
+            if node == E(subject):
+                return self.known.get(whole, unknown)
+            if isinstance(node, Call) and node.name in QUESTIONS:
+                return (self.events if node.name == "P" else self).answer(node)
+            return None
+
+        own = {key: formula for key, formula in self.linked.items() if key[1] == subject}
+        self.conditions.setdefault(self._atoms(ALWAYS), ALWAYS)
+        if whole not in self.known and self.moments.value(E(subject)) is not None:
+            self.known[whole] = super().answer(E(subject))
+        if whole not in self.known:
+            self.known[whole] = self._fixed_point(subject, unknown, {k: rewrite(f, symbol) for k, f in own.items()})
+        for key, formula in own.items():
+            name = written(ask(E, subject, given=self.conditions[key[2]]))
+            self.known[key] = self.work.let(name, rewrite(formula, symbol), "Put it in")
+
+    def _fixed_point(self, subject: Expr, unknown: Sym, formulas: Mapping[tuple[str, Expr, int], Expr]) -> Sym:
+        everything = self._atoms(ALWAYS)
+        if not (cases := next(self._splits(subject, everything, within=everything, also=formulas), None)):
+            raise LeftOpen(
+                f"The facts leave {unknown.name} open. Give the mean in each case, for cases that cover all."
+            )
+        means = [formulas.get(self._key(E, subject, case)) or self._find(E, subject, case) for case in cases]
+        average = sum_of(mean * self._chance(case, ALWAYS) for mean, case in zip(means, cases, strict=True))
+        line = Polynomial.of(substituted(average))
+        slope = line.slopes.get(unknown, 0)
+        if not line.is_linear or set(line.atoms) - {unknown} or slope >= 1:
+            raise InputError(f"{unknown.name} can be found from a + b·{unknown.name} only, where b averages below 1.")
+        self.work.state("Law of total expectation", unknown, average, substituted(average), line.tree())
+        remark = "The mean is taken to be finite."
+        return self.work.let(unknown.name, Num(line.constant) / (1 - Num(slope)), "Solve the equation", remark=remark)
 
     def _atoms(self, event: Expr) -> int:
         return self.events.space.mask(event) & self.events.knowledge.possible
@@ -128,10 +203,15 @@ class ConditionalMeans(MomentFacts):
                 return True
         return self._key(E, subject, condition) in self.known
 
-    def _splits(self, subject: Expr, atoms: int, within: int) -> Iterator[Sequence[Expr]]:
-        """The ways to cut a set of atoms into cases, each smaller than `within`, in which the mean is given."""
+    def _splits(self, subject: Expr, atoms: int, within: int, also: Container[object] = ()) -> Iterator[Sequence[Expr]]:
+        """The ways to cut a set of atoms into cases, each smaller than `within`, in which the mean is given.
+
+        It counts as given for the keys in `also` too.
+        """
         inside = [mask for mask in self.conditions if mask & atoms == mask not in (0, within)]
-        parts = [mask for mask in inside if self._is_given(subject, self.conditions[mask])]
+        parts = [
+            mask for mask in inside if self._is_given(subject, self.conditions[mask]) or ("E", subject, mask) in also
+        ]
         for size in range(1, len(parts) + 1):
             for group in combinations(parts, size):
                 if sum(group) == atoms and sum(map(int.bit_count, group)) == atoms.bit_count():
