@@ -5,6 +5,7 @@ from fractions import Fraction as F
 from itertools import product
 
 import pytest
+from support import refusal
 
 import probcli
 from probcli.core.errors import InputError
@@ -153,3 +154,14 @@ def test_part_of_a_null_event_is_null():
 def test_a_capital_letter_as_a_parameter_gets_a_hint():
     with pytest.raises(InputError, match="small letter, such as l"):
         solved("X ~ uniform(0, L); E[X]")
+
+
+@pytest.mark.parametrize(
+    ("facts", "cause"),
+    [
+        (["P(A) = 1/4", "E[T + S] = 2", "E[S] = 1", "E[T | A] = 1", "E[T | not A] = 5"], "its cases make E[T] 4"),
+        (["P(A) = 1/4", "E[T + S | A] = 2", "E[S | A] = 1", "E[T | A] = 5", "E[T | not A] = 5"], "its terms make"),
+    ],
+)
+def test_conditional_means_that_contradict_each_other_are_refused(facts, cause):
+    assert cause in refusal(["calc", *facts, "E[T]"])

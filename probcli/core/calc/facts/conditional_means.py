@@ -30,6 +30,7 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite, substituted, sum_of
 from probcli.core.formula.polynomials import Polynomial
+from probcli.core.numeric.real import Number
 
 CONDITIONS = Limit(12, "conditions in facts about conditional means")
 
@@ -40,6 +41,17 @@ def _is_linked(fact: Call) -> bool:
         case Call("=", (Call("E", (Call("|"),)), formula)):
             return bool(questions_in(formula))
     return False
+
+
+def _over_terms(subject: Expr, atoms: int, means: Mapping[tuple[Expr, int], Number]) -> Number | None:
+    """A mean by linearity, if each term's is among the `means` under the same condition."""
+    total: Number = 0
+    for monomial, coefficient in Polynomial.of(subject).terms.items():
+        mean = means.get((Polynomial([(monomial, 1)]).tree(), atoms)) if monomial else 1
+        if mean is None:
+            return None
+        total += coefficient * mean
+    return total
 
 
 class ConditionalMeans(MomentFacts):
@@ -125,20 +137,26 @@ class ConditionalMeans(MomentFacts):
         return question.name, subject, self._atoms(condition)
 
     def _check(self) -> None:
-        """A mean that is given must be the average of those given for the cases of its condition."""
-        for (kind, subject, atoms), symbol in list(self.known.items()):
-            cases = next(self._splits(subject, atoms, within=atoms), None) if kind == "E" else None
-            whole = self.conditions[atoms]
-            chances = [self.events.knowledge.value(self._atoms(case), atoms) for case in cases or ()]
-            if cases and None not in chances:
-                average = self._average(subject, cases, whole).value
-                if not (
-                    equal_within_error(average, symbol.value)
-                    or fixes_letters(f"From {symbol.name}", average, symbol.value)
-                ):
-                    raise Contradiction(
-                        f"The facts contradict each other: its cases make {symbol.name} {as_text(average)}."
-                    )
+        """A mean that the facts settle must be the average over its cases, and the sum over its terms."""
+        means = {(subject, atoms): known.value for (kind, subject, atoms), known in self.known.items() if kind == "E"}
+        everything = self._atoms(ALWAYS)
+        for subject in dict.fromkeys(subject for subject, _ in means):
+            if (settled := self.moments.value(E(subject))) is not None:
+                means.setdefault((subject, everything), settled)
+        for (subject, atoms), mean in means.items():
+            condition = self.conditions.get(atoms, ALWAYS)
+            name = written(ask(E, subject, given=condition))
+            others = {"cases": self._over_cases(subject, condition), "terms": _over_terms(subject, atoms, means)}
+            for parts, other in others.items():
+                if not (other is None or equal_within_error(other, mean) or fixes_letters(f"From {name}", other, mean)):
+                    raise Contradiction(f"The facts contradict each other: its {parts} make {name} {as_text(other)}.")
+
+    def _over_cases(self, subject: Expr, condition: Expr) -> Number | None:
+        """A mean by total expectation, if the facts give it in each case and settle the cases' probabilities."""
+        atoms = self._atoms(condition)
+        cases = next(self._splits(subject, atoms, within=atoms), ())
+        chances = [self.events.knowledge.value(self._atoms(case), atoms) for case in cases]
+        return self._average(subject, cases, condition).value if cases and None not in chances else None
 
     def answer(self, question: Call) -> Sym:
         (subject, *_), conditions = parts_of(question)
