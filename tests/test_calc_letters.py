@@ -65,6 +65,11 @@ def test_an_unknown_is_found_at_any_scale(problem, expected):
     assert float(output(calc(problem, "-q"))) == pytest.approx(expected, rel=1e-12)
 
 
+def test_a_mixture_of_normal_cdfs_has_its_limits():
+    problem = "X ~ cdf(0.3*Phi(x) + 0.7*Phi((x - 1)/2), -inf, inf); E[X]"
+    assert float(output(calc(problem, "-q"))) == pytest.approx(0.7)
+
+
 def test_a_slow_wave_is_not_taken_to_keep_its_sign():
     assert "sign of" in refusal(calc("X ~ uniform(0, 1); P(X < cos(a/1000))"))
 

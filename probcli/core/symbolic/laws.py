@@ -61,7 +61,10 @@ def limit(formula: Expr, name: str, point: Number, side: str) -> Number:
             for letter in power.exp.free_symbols - {x}:
                 ranges.sign(letter)
         signed = ranges.with_known_signs()
-        found = sympy.limit(body.xreplace(signed), x, end.xreplace(signed), side)
+        body, end = body.xreplace(signed), end.xreplace(signed)
+        # An infinity is first simply put in, as SymPy's limit of erf(a·x + b) at −∞ can be wrong.
+        if not (end.is_infinite and is_closed(found := body.subs(x, end))):
+            found = sympy.limit(body, x, end, side)
         if is_closed(found) and not found.has(sympy.sign):
             return number_of(found.xreplace({new: old for old, new in signed.items()}))
     raise InputError("The formula has no finite limit at an end of its range, or none was found.")

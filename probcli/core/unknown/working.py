@@ -165,4 +165,6 @@ def _show_algebra(work: Work, derivation: _Derivation, symbol: Sym, solution: Nu
     lines = [relation(left, right) for left, right in derivation.equations]
     remark = None if isinstance(bound, Num) else say("The right side comes to {}.", bound.value)
     work.state(f"Solve for {symbol.name}", implies(*lines) if lines[1:] else lines[0], remark=remark, id="solve")
-    return ceil(bound) if whole else bound
+    if not whole:
+        return bound
+    return Num(solution) if isinstance(bound, Num) else ceil(bound)
