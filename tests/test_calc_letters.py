@@ -114,3 +114,17 @@ def test_a_convolution_is_stated_once_with_where_its_integrand_lives():
 def test_givens_and_headings_are_typeset():
     text = output(calc("X ~ poisson(lambda); E(X); P(X >= 1)"), columns=200)
     assert [word for word in ("poisson(λ)", "Question 1: E[X]", "Question 2: P(X ≥ 1)") if word not in text] == []
+
+
+@pytest.mark.parametrize("bound", ["0.3678 - a*exp(-a)", "0.735 - a*exp(-a) - b*exp(-b)"])
+def test_a_narrow_dip_below_zero_gives_no_formula(bound):
+    """The bound is below 0 only very near a = b = 1, where it would be no probability."""
+    refusal(calc(f"X ~ uniform(0, 1); 0 < a < 3; 0 < b < 3; P(X < {bound})"))
+
+
+@pytest.mark.parametrize(
+    "problem",
+    ["X ~ exponential(a); Y ~ binomial(3, p); E[XY | Y < 0]", "X, Y ~ geometric(p); P(Y > 1 | X + Y < 1.5)"],
+)
+def test_an_impossible_condition_is_the_cause_that_is_named(problem):
+    assert "probability 0" in refusal(calc(problem))

@@ -43,11 +43,12 @@ class _AtFraction(NoMethod):
 class _Senseless(Exception):
     """A case that was refused. If all are, the reason given is that of the one that made the most `progress`.
 
-    That is measured by how many signs it had asked for.
+    That is measured by how many signs it had asked for, and then by how many bounds it has: 0 < p < 1 beats p > 1.
     """
 
-    def __init__(self, error: InputError, progress: int) -> None:
-        self.error, self.progress = error, progress
+    def __init__(self, error: InputError, ranges: Ranges) -> None:
+        ends = [end for letter in ranges.letters for end in (letter.low, letter.high)]
+        self.error, self.progress = error, (len(ranges.signs), sum(not end.is_infinite for end in ends))
 
 
 def value_of(name: str) -> Number:
@@ -91,7 +92,7 @@ def _cases(compute: Callable[[], Outcome], ranges: Ranges, smooth: Collection[st
     except (NoMethod, PastLimit, Imprecise):
         raise
     except InputError as error:
-        raise _Senseless(error, len(ranges.signs)) from None
+        raise _Senseless(error, ranges) from None
     return _each_part(compute, parts, letter, smooth, depth)
 
 

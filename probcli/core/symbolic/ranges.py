@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import islice, product
+from operator import itemgetter
 
 import sympy
 
@@ -24,7 +25,7 @@ from probcli.core.formula.expr import Num, evaluate
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.digits import rounded
 from probcli.core.numeric.numbers import is_finite
-from probcli.core.numeric.real import Number, Real, working_digits
+from probcli.core.numeric.real import INF, Number, Real, working_digits
 from probcli.core.symbolic.bridge import Symbolic, from_sympy
 from probcli.core.symbolic.budget import within_budget
 from probcli.core.symbolic.calculus import roots
@@ -40,6 +41,7 @@ _SAMPLES, _MODERATE_SAMPLES, _MOST_TRIES, _DIGITS = 14, 4, 100, 60
 _MODERATE = [Fraction(k, 23) for k in range(5, 19)]
 _EXTREME = [Fraction(k, 101) for k in (1, 3, 11, 37, 67, 90, 97, 99)]
 _FAR = [1 / (1 + Fraction(10) ** power) for power in (3, -3, 6, -6, 12, -12)]
+_STEPS_DOWNHILL = 20
 _INSET = Fraction(1, 10**12)
 
 
@@ -225,7 +227,7 @@ class Ranges:
             return {self.sign_at(factor)}
         signs = {self.sign_at(factor, index) for index in range(len(self.samples))}
         if len(signs - {0}) == 1 and not _slope_and_zero(factor, letter.symbol):
-            signs |= self._signs_far_out(factor)
+            signs |= self._signs_far_out(factor) | self._signs_in_a_dip(factor, *signs - {0})
         # Far out, 1 − Φ(x) cannot be told from 0.
         is_exact = factor.is_rational_function() or factor.has(sympy.floor, sympy.ceiling, sympy.Mod)
         return signs if is_exact else signs - {0} or signs
@@ -236,6 +238,21 @@ class Ranges:
             with suppress(NoClosedForm, InputError, ArithmeticError), numbers_only(), working_digits(_DIGITS):
                 signs.add(compare(evaluate(_as_tree(factor), sample), 0))
         return signs - {0}
+
+    def _signs_in_a_dip(self, factor: Symbolic, side: int) -> set[int]:
+        """The other sign, if a walk towards 0 from the middle of the ranges finds it, as in 0.3678 − a·e⁻ᵃ at a = 1."""
+        signed = factor.xreplace(self.with_known_signs())
+        if signed.is_nonnegative or signed.is_nonpositive:
+            return set()
+
+        def height(shares: dict[str, Fraction]) -> Number:
+            with suppress(NoClosedForm, InputError, ArithmeticError), numbers_only(), working_digits(_DIGITS):
+                if sample := self.sample(random.Random(0), _MODERATE, {x: (s, 1) for x, s in shares.items()}):
+                    return side * evaluate(_as_tree(factor), sample)
+            return INF
+
+        start = {symbol.name: _MODERATE[len(_MODERATE) // 2] for symbol in sympy.ordered(factor.free_symbols)}
+        return {-side} if _descends_below_zero(height, start) else set()
 
     @cached_property
     def _far_samples(self) -> list[Sample]:
@@ -320,6 +337,22 @@ def _samples(ranges: Ranges) -> list[Sample]:
 
     moderate = drawn(_MODERATE, _MODERATE_SAMPLES)
     return moderate + drawn(_EXTREME, _SAMPLES - len(moderate))
+
+
+def _descends_below_zero(height: Callable[[dict[str, Fraction]], Number], shares: dict[str, Fraction]) -> bool:
+    """A compass search over shares between 0 and 1: take the best step, and halve the stride where none goes down."""
+    least, stride = height(shares), Fraction(1, 4)
+    for _ in range(_STEPS_DOWNHILL):
+        moves = [(name, share + way * stride) for name, share in shares.items() for way in (1, -1)]
+        steps = [shares | {name: share} for name, share in moves if 0 < share < 1]
+        lowest, best = min(((height(step), step) for step in steps), key=itemgetter(0), default=(least, shares))
+        if lowest < least:
+            least, shares = lowest, best
+        else:
+            stride /= 2
+        if compare(least, 0) < 0:
+            return True
+    return False
 
 
 def _is_linear(expression: Symbolic) -> bool:
