@@ -9,7 +9,7 @@ from functools import wraps
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 COMMANDS = ("bayes", "dist", "mle", "map", "smooth", "moments", "joint", "calc", "markov", "classify")
 

@@ -76,7 +76,7 @@ def _without_formats(content: bytes) -> bytes:
 
 
 def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> Rows:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     last_row, last_column = sheet.end or (0, 0)
     CELLS.check(min(last_row + 1, most or last_row + 1) * (last_column + 1))
     return sheet.to_python(skip_empty_area=False, nrows=most)
