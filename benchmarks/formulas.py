@@ -2,7 +2,7 @@
 
 from harness import PROBCLI, PYTHON, available, measure, report
 
-RUNS = 10
+RUNS = 30
 SYMPY_STATS = (
     "from sympy import Symbol, exp, simplify; from sympy.stats import E, Normal; "
     "print(simplify(E(exp(Normal('X', Symbol('mu', real=True), Symbol('sigma', positive=True))))))"
