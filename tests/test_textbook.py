@@ -201,3 +201,9 @@ def test_a_line_is_not_broken_inside_a_binomial_coefficient():
 
 def test_no_link_only_divides_by_one():
     assert "λ¹e^(−λ)/1! = λe^(−λ)\n" in output("calc 'X ~ poisson(lambda)' 'P(X = 1)'")
+
+
+def test_a_change_of_variable_has_no_double_minus():
+    working = output("calc 'X, Y ~ exponential(1)' 'pdf(X/(X + Y))'")
+    assert "Y = (1 − z)X/z" in working
+    assert "−1·" not in working

@@ -8,6 +8,7 @@ from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nod
 from probcli.core.formula.notation import folded
 from probcli.core.formula.operators import RELATIONS, exp
 from probcli.core.numeric.digits import Style, is_exact_at, is_written_as_fraction, plain
+from probcli.core.numeric.numbers import is_lettered
 
 # One letter, with its hat or bar, its index and its square. An e would be read as part of a number.
 _LETTER = re.compile(r"(?![eE])[A-Za-zα-ωℓŷȳŵẑ][\u0302-\u0304]?[₀-₉ᵢⱼₖₙ]*[²³⁴]?")
@@ -25,7 +26,14 @@ def arranged(expr: Expr, style: Style) -> Expr:
     if not isinstance(expr, Call):
         return expr
     operands = expr.args if expr.name in ("piecewise", "matrix", "row") else folded(expr).args
+    if expr.name == "*":
+        operands = tuple(factor for factor in operands if not _cancels_to_one(factor)) or operands
     return _in_book_order(expr.operator(*(arranged(operand, style) for operand in operands)), style)
+
+
+def _cancels_to_one(factor: Expr) -> bool:
+    """Whether it is a number with letters, such as z/z, that would be written as a needless 1."""
+    return isinstance(factor, Num) and is_lettered(factor.number) and spelled_out(factor) == Num(1)
 
 
 def _in_book_order(call: Call, style: Style) -> Expr:
@@ -74,7 +82,9 @@ def _product(call: Call, style: Style) -> Expr:
     factors = [inner for factor in call.args for inner in _factors(factor)]
     if _repeats_a_letter(factors):  # x·8xy is not 8xxy.
         return call
-    if isinstance(first := factors[0], Call) and first.name == "neg":
+    if (first := factors[0]) == Num(-1) and len(factors) > 1 and has_symbols(call):
+        return -_product(call.operator(*factors[1:]), style)
+    if isinstance(first, Call) and first.name == "neg":
         return -_product(call.operator(first.args[0], *factors[1:]), style)
     factors.sort(key=is_logarithm)
     match sorted(factors, key=_takes_coefficient):

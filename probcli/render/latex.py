@@ -20,7 +20,10 @@ _PREAMBLE = r"""\documentclass{article}
 # The width of a line, and the least that a column of words is given, in digits. A digit is half an em wide.
 _LINE, _NARROWEST_TEXT = 86, 20
 _MOST_ROWS, _MOST_BOXED = 36, 16
-_INDENTED = r"\begin{list}{}{\leftmargin=1.5em \topsep=0pt \parsep=1.8ex}\item\relax"
+# The penalty keeps a problem's text on the page of its solution.
+_INDENTED = (
+    r"\begin{list}{}{\leftmargin=1.5em \topsep=0pt \parsep=1.8ex \csname @beginparpenalty\endcsname=10000 }\item\relax"
+)
 _SECTIONS = ("section", "subsection", "subsubsection")
 
 

@@ -79,7 +79,7 @@ def _word(word: str) -> str:
     """Upright, unless it is a letter, a product such as XY, a differential or a sum of squares such as Sxy."""
     if re.fullmatch("S[xy]{2}", word):
         return f"S_{{{word[1:]}}}"
-    return word if re.fullmatch("[A-Za-z]|[U-Z]{2,3}|d[xyz]", word) else rf"\text{{{word}}}"
+    return word if re.fullmatch("[A-Za-z]|[U-Z]{2,3}|d[xyz]|xy", word) else rf"\text{{{word}}}"
 
 
 def _power_of_ten(exponent: str) -> str:

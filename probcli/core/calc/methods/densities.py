@@ -29,6 +29,7 @@ from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.numeric.numbers import is_written_negative
 from probcli.core.solution.blocks import say
 
 
@@ -42,6 +43,8 @@ class _Solved(NamedTuple):
 
     @property
     def value(self) -> Expr:
+        if isinstance(self.slope, Num) and is_written_negative(self.slope.number):  # −a/(−z) is a/z.
+            return fold(tidied(fold(self.offset / Num(-self.slope.number))))
         return fold(tidied(fold(-self.offset / self.slope)))
 
 
