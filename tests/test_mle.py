@@ -436,3 +436,9 @@ def test_ranking_groups_in_floats_names_the_same_winners():
     command = "mle best --by g --families gamma,lognormal,gumbel"
     found = answers(command, table)
     assert output(f"{command} -q", table).split() == [word for g in draws for word in (g, found[f"groups.{g}.best"])]
+
+
+def test_at_a_level_near_zero_an_interval_shrinks_to_its_median():
+    """The squared deviations sum to 14/3, and the median of chi-squared with 2 degrees of freedom is 2 ln 2."""
+    found = answers("mle gaussian --data 1,2,4 --level 1e-400")
+    assert [found["low.variance"], found["high.variance"]] == pytest.approx([14 / 3 / (2 * math.log(2))] * 2)

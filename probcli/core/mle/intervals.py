@@ -147,7 +147,10 @@ def student(confidence: Confidence, estimate: Expr, error: Expr, df: Number) -> 
 
 def _chi_squared(confidence: Confidence, low_df: Number, high_df: Number) -> dict[Sym, Expr]:
     below, above = _chi2(confidence.tail, low_df), _chi2(1 - confidence.tail, high_df)
-    return _critical(text_of(below), below if low_df else Num(0)) | _critical(text_of(above), above)
+    low_name, high_name = text_of(below), text_of(above)
+    if low_name == high_name:  # At a level near 0, both tails are written as 0.5.
+        low_name, high_name = "χ²₁", "χ²₂"
+    return _critical(low_name, below if low_df else Num(0)) | _critical(high_name, above)
 
 
 _BETA = ", and I is the cdf of a beta distribution"
