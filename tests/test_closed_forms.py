@@ -16,9 +16,10 @@ from probcli.core.formula.sympy_text import NoClosedForm, sympy_text
 from probcli.core.numeric.clock import time_limit
 from probcli.core.numeric.real import working_digits
 from probcli.core.symbolic.bridge import from_sympy, to_sympy
-from probcli.core.symbolic.calculus import Divergent, integrate, summation
+from probcli.core.symbolic.calculus import Divergent, integrate
 from probcli.core.symbolic.cases import solve_in_cases, value_of
 from probcli.core.symbolic.pieces import assembled
+from probcli.core.symbolic.series import summation
 
 
 @pytest.fixture(autouse=True)

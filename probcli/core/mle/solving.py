@@ -120,8 +120,8 @@ def solutions(equations: tuple[Expr, ...], names: tuple[str, ...]) -> list[Solut
 
 def _by_sympy(equations: Sequence[Expr], names: Sequence[str]) -> Iterator[Solution]:
     from probcli.core.symbolic.bridge import from_sympy, to_sympy
-    from probcli.core.symbolic.calculus import solutions
     from probcli.core.symbolic.forms import shortest_form
+    from probcli.core.symbolic.roots import solutions
 
     unknowns, imaginary = [to_sympy(Sym(name)) for name in names], to_sympy(sqrt(-1))
     for solution in solutions(list(map(to_sympy, equations)), unknowns, checked=False):

@@ -1,16 +1,14 @@
-"""Integrals, sums and solutions in closed form. Each raises `NoClosedForm` rather than give back its question.
+"""Integrals in closed form. Each raises `NoClosedForm` rather than give back its question.
 
 The integrals that a course knows by heart come before SymPy's own search, which is slow and can hang on them.
 Nothing here is proof: the caller checks a result against a number before it is shown.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
-from sympy.solvers.solveset import invert_real
 
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.symbolic.bridge import Symbolic
@@ -36,14 +34,15 @@ class Divergent(NoClosedForm):
     """An integral or a sum that is known to have no finite value."""
 
 
-def _by_assumptions(expression: Symbolic) -> int:
+def sign_by_assumptions(expression: Symbolic) -> int:
+    """The sign that SymPy's own assumptions give. Raises `NoClosedForm` if they give none."""
     if expression.is_positive or expression.is_negative or expression.is_zero:
         return int(sympy.sign(expression))
     raise NoClosedForm
 
 
 def integrate(
-    integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions
+    integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = sign_by_assumptions
 ) -> Integral:
     """∫ integrand dx from low to high, for an integrand that is continuous between them."""
     with within_budget():
@@ -51,11 +50,13 @@ def integrate(
             if known := _known_integral(body, u, start, end, sign_of):
                 return known._replace(rule=way + known.rule)
         for found in _antiderivatives(integrand, x):
-            antiderivative = _with_real_logarithms(_decided(found, sign_of, x), x, _inner_point(low, high), sign_of)
+            antiderivative = _with_real_logarithms(
+                with_cases_settled(found, sign_of, x), x, _inner_point(low, high), sign_of
+            )
             value = _at(antiderivative, x, high, "-", sign_of) - _at(antiderivative, x, low, "+", sign_of)
             if is_closed(value) or value in (sympy.oo, -sympy.oo):
-                return Integral(_checked(value), antiderivative)
-        return Integral(_checked(_decided(sympy.integrate(integrand, (x, low, high)), sign_of)))
+                return Integral(require_closed(value), antiderivative)
+        return Integral(require_closed(with_cases_settled(sympy.integrate(integrand, (x, low, high)), sign_of)))
 
 
 def _known_integral(
@@ -282,7 +283,7 @@ def _at(antiderivative: Symbolic, x: Symbolic, end: Symbolic, side: str, sign_of
     value = sympy.nan if is_endless else antiderivative.subs(x, end)
     if is_closed(value) and not any(power.base == 0 for power in value.atoms(sympy.Pow)):
         return value
-    return _decided(sympy.limit(antiderivative, x, end, "+" if is_endless else side), sign_of)
+    return with_cases_settled(sympy.limit(antiderivative, x, end, "+" if is_endless else side), sign_of)
 
 
 def _limit_by_terms(expression: Symbolic, x: Symbolic, end: Symbolic, sign_of: SignOf) -> Symbolic | None:
@@ -305,7 +306,7 @@ def _limit_of_term(term: Symbolic, x: Symbolic, end: Symbolic, sign_of: SignOf) 
     return shape.constant if growth == 0 else sympy.S.Zero
 
 
-def _decided(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = None) -> Symbolic:
+def with_cases_settled(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = None) -> Symbolic:
     """With each of SymPy's cases settled by the ranges of the letters. A condition on `inside` is taken to hold."""
 
     def holds(condition: Symbolic) -> bool:
@@ -323,109 +324,13 @@ def _decided(expression: Symbolic, sign_of: SignOf, inside: Symbolic | None = No
     return expression.replace(sympy.Piecewise, case)
 
 
-def summation(
-    term: Symbolic, k: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = _by_assumptions
-) -> Symbolic:
-    """Σ term for k from low to high. An endless sum with `mod` in it is taken remainder by remainder."""
-    with within_budget():
-        j = sympy.Dummy("j", integer=True, nonnegative=True)
-        period = math.lcm(*(int(mod.args[1]) for mod in term.atoms(sympy.Mod)))
-        if period == 2:
-            term, period = _by_parity(term, k), 1
-        if period > (_MOST_TERMS if high == sympy.oo else 1):
-            raise NoClosedForm
-        by_remainder = sympy.Add(*(term.subs(k, period * j + remainder + low) for remainder in range(period)))
-        parts = [part for each in sympy.Add.make_args(by_remainder) for part in _summands(each)]
-        return _checked(sympy.Add(*(_sum_from_zero(part, j, high - low, sign_of) for part in parts if part != 0)))
-
-
-def _summands(term: Symbolic) -> tuple[Symbolic, ...]:
-    return tuple(sympy.Add.make_args(sympy.expand_mul(term, deep=False)))
-
-
-def _by_parity(term: Symbolic, k: Symbolic) -> Symbolic:
-    """A term with mod(k, 2) in it, by (−1)ᵏ."""
-    even, odd = (term.xreplace({mod: mod.subs(k, rest) for mod in term.atoms(sympy.Mod)}) for rest in (0, 1))
-    return (even + odd) / 2 + (-1) ** k * (even - odd) / 2
-
-
-def term_ratio(term: Symbolic, k: Symbolic) -> Symbolic | None:
-    """The next term over this one, if that is a rational function of k."""
-    # SymPy does not see that exp(−ak) has one, so powers with k in their exponent are taken apart here.
-    factors = sympy.Mul.make_args(sympy.factor_terms(sympy.expand_power_base(term)))
-    powers = [factor for factor in factors if factor.as_base_exp()[1].has(k)]
-    steps = [base ** sympy.expand(up.subs(k, k + 1) - up) for base, up in (power.as_base_exp() for power in powers)]
-    rest = sympy.hypersimp(sympy.Mul(*(factor for factor in factors if factor not in powers)), k)
-    return None if rest is None or sympy.Tuple(*steps).has(k) else rest * sympy.Mul(*steps)
-
-
-def _sum_from_zero(term: Symbolic, j: Symbolic, last: Symbolic, sign_of: SignOf) -> Symbolic:
-    """Where the ratio of one term to the one before is rational in j, the sum is a hypergeometric series.
-
-    That covers the geometric, exponential and binomial series, and a finite sum whose terms vanish past its end.
-    """
-    if last == 0:
-        return term.subs(j, 0)
-    ratio = term_ratio(term, j)
-    if (
-        ratio is not None
-        and not term.is_rational_function(j)
-        and (last == sympy.oo or sympy.simplify(ratio.subs(j, last)) == 0)
-    ):
-        first = sympy.simplify(term.subs(j, 0))
-        if first == 0:
-            return _sum_from_zero(term.subs(j, j + 1), j, last - 1, sign_of)
-        if is_closed(value := first * _hypergeometric(ratio, j, last == sympy.oo, sign_of)):
-            return value
-    return _decided(sympy.summation(term, (j, 0, last)), sign_of)
-
-
-def _hypergeometric(ratio: Symbolic, j: Symbolic, endless: bool, sign_of: SignOf) -> Symbolic:
-    """The sum of the series that starts at 1, and whose term after the j-th is `ratio` times that."""
-    top, bottom = (sympy.Poly(part, j) for part in sympy.fraction(sympy.cancel(ratio * (j + 1))))
-    above, below = ([-root for root in sympy.roots(part, multiple=True)] for part in (top, bottom))
-    if (len(above), len(below)) != (top.degree(), bottom.degree()):
-        return sympy.nan
-    argument = sympy.factor(top.LC() / bottom.LC())
-    if endless and len(above) > len(below):
-        size = sign_of(argument) * argument
-        if len(above) > len(below) + 1 or sign_of(size - 1) > 0:
-            raise Divergent
-        if sign_of(size - 1) == 0:
-            return sympy.nan
-    z = sympy.Dummy("z")
-    return sympy.unpolarify(sympy.hyperexpand(sympy.hyper(above, below, z))).subs(z, argument)
-
-
-def solutions(
-    equations: list[Symbolic], unknowns: list[Symbolic], checked: bool = True
-) -> list[dict[Symbolic, Symbolic]]:
-    """The solutions that SymPy finds of `each equation = 0`, without those that are plainly not real.
-
-    Unless they are to be `checked`, which is slow, some may be false.
-    """
-    with within_budget():
-        found = sympy.solve(equations, unknowns, dict=True, check=checked, simplify=checked)
-    return [solution for solution in found if all(value.is_real is not False for value in solution.values())]
-
-
-@lru_cache(maxsize=500)
-def roots(expression: Symbolic, x: Symbolic) -> list[Symbolic]:
-    """The values of x that SymPy finds at which an expression is 0."""
-    with within_budget():
-        # Where x occurs once, each operation is undone in turn. `solve` would make 20000·ln 2 the logarithm of 2²⁰⁰⁰⁰.
-        left, found = invert_real(expression, sympy.S.Zero, x) if expression.count(x) == 1 else (None, None)
-    if left == x and isinstance(found, sympy.FiniteSet):
-        return list(found)
-    return [solution[x] for solution in solutions([expression], [x]) if x in solution]
-
-
 def is_closed(expression: Symbolic) -> bool:
     """Whether an expression is a finite formula, with nothing left to evaluate."""
     return not expression.has(*_NOT_CLOSED, *_NOT_NUMBERS)
 
 
-def _checked(expression: Symbolic) -> Symbolic:
+def require_closed(expression: Symbolic) -> Symbolic:
+    """The expression, if it is a finite formula. Raises `Divergent` or `NoClosedForm`."""
     if expression in (sympy.oo, -sympy.oo):
         raise Divergent
     if not is_closed(expression):

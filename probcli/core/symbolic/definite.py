@@ -17,11 +17,12 @@ from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import Number, real, working_digits
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy, to_sympy
 from probcli.core.symbolic.budget import SECONDS, within_budget
-from probcli.core.symbolic.calculus import Divergent, Integral, integrate, summation
+from probcli.core.symbolic.calculus import Divergent, Integral, integrate
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.forms import printable_form, shortest_form
 from probcli.core.symbolic.letters import number_of, tidied
 from probcli.core.symbolic.ranges import Letter, Ranges, Sample, current_ranges
+from probcli.core.symbolic.series import summation
 
 _CHECKS, _DIGITS_OF_A_CHECK = 2, 12
 # A closed form is not worth a long wait where the number is already known.

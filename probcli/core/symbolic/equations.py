@@ -6,8 +6,8 @@ import sympy
 
 from probcli.core.formula.expr import Expr
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, to_sympy
-from probcli.core.symbolic.calculus import solutions
 from probcli.core.symbolic.forms import shortest_form
+from probcli.core.symbolic.roots import solutions
 
 
 def solved(equations: Sequence[tuple[Expr, Expr]], unknowns: Sequence[str]) -> list[dict[str, Expr]]:

@@ -15,11 +15,13 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, number_to_sympy, to_sympy
 from probcli.core.symbolic.budget import within_budget
-from probcli.core.symbolic.calculus import is_closed, roots, solutions, term_ratio
+from probcli.core.symbolic.calculus import is_closed
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.letters import Lettered, MustBeWhole, number_of
 from probcli.core.symbolic.pieces import Bound
 from probcli.core.symbolic.ranges import Ranges, Undecided, current_ranges, within
+from probcli.core.symbolic.roots import roots, solutions
+from probcli.core.symbolic.series import term_ratio
 
 # The families that are known by the shape of their formula, each before any that it is a special case of.
 _DENSITIES = ("uniform", "exponential", "chi2", "gamma", "normal", "lognormal", "beta", "pareto", "cauchy", "invgamma")

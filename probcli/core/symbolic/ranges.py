@@ -28,7 +28,7 @@ from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number, Real, working_digits
 from probcli.core.symbolic.bridge import Symbolic, from_sympy
 from probcli.core.symbolic.budget import within_budget
-from probcli.core.symbolic.calculus import roots
+from probcli.core.symbolic.roots import roots
 
 # A value for each letter: by name and in our numbers, which are quick, or exactly and in SymPy's.
 Sample = dict[str, Number]

@@ -12,7 +12,7 @@ from probcli.core.mle.typed.accumulate import is_close, mass
 from probcli.core.mle.typed.pieces import DensityPiece, Values, at, cut, is_infinite
 from probcli.core.numeric.numbers import is_finite, ln, sign
 from probcli.core.numeric.real import INF
-from probcli.core.symbolic import calculus
+from probcli.core.symbolic import calculus, series
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, to_sympy
 from probcli.core.symbolic.estimators import positive_symbols
 
@@ -53,7 +53,7 @@ def _of_piece(piece: DensityPiece, discrete: bool, point: Values, positive: froz
             raise NoClosedForm from None
 
     if discrete:
-        return from_sympy(calculus.summation(*_in_sympy(piece, positive), sign_of))
+        return from_sympy(series.summation(*_in_sympy(piece, positive), sign_of))
     piece = _substituted(piece, point)
     known = positive | {X.name} if piece.ends(point)[0] >= 0 else positive
     return rewrite(from_sympy(calculus.integrate(*_in_sympy(piece, known), sign_of).value), _power_of_zero)
