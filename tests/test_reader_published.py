@@ -250,3 +250,36 @@ def test_lists_from_a_chinese_keyboard():
     assert answers("smooth --counts 红＝3、蓝＝1 --epsilon 0")["smoothed.红"] == 0.75
     assert run("moments -c 甲、乙 -q", "甲,乙,丙\n1,2,3\n").out == "甲\t1\n乙\t2\n"
     assert "twice" in refusal("smooth --counts 红＝3，红=1")
+
+
+PICNICS = "sun,yes\nsun,yes\nrain,no\nrain,no\nsun,no\nrain,yes\nsun,yes\n"
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize(
+    "content",
+    [f"sky,went\n{PICNICS}{last}\n" for last in ("Total,7", "Total,", '"Total","7"', "\nTotal: 7")]
+    + ["sky\n" + "sun\n" * 4 + f"rain\nrain\nrain\n{last}\n" for last in ("Total: 7", "\nTOTAL 7", "n = 7", "Count=7")],
+)
+def test_a_count_under_a_table_of_labels_is_no_label(content, large):
+    with engine(large, content):
+        done = run("mle categorical -c sky -q --exact", content)
+    assert done.out == "sun\t4/7\nrain\t3/7\n"
+    assert "Left out 1 footnote" in done.err
+
+
+@pytest.mark.parametrize("labels", [["a", "b", "total"], ["control", "n=10", "n=20"], ["S 1", "W 2", "N 3"]])
+def test_labels_that_only_look_like_a_count_are_kept(labels):
+    done = run("mle categorical -c k -q --exact", "\n".join(["k", *labels]))
+    assert (done.out, done.err) == ("".join(f"{label}\t1/3\n" for label in labels), "")
+
+
+@pytest.mark.parametrize("second", ["What was the weather like?,Did you go?", "(kind),(y/n)", "Response,Response"])
+def test_a_second_header_over_labels_gets_a_note(second):
+    assert "Line 2" in run("mle categorical -c sky -q", f"sky,went\n{second}\n{PICNICS}").err
+    assert run("mle categorical -c sky -q", f"sky,went\nsnow,no\n{PICNICS}").err == ""
+
+
+@pytest.mark.parametrize("first", ["# export", "```json"])
+def test_json_lines_under_something_else_are_not_read_as_csv(first):
+    assert "not one JSON object" in refusal("smooth -c 1", first + '\n{"a":"x","b":1}\n{"a":"y","b":2}\n')

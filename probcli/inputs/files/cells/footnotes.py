@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from probcli.inputs.files.cells.totals import ANYWHERE
+from probcli.inputs.files.cells.totals import ANYWHERE, TOTAL
 from probcli.inputs.files.grammar import MISSING_NUMBERS, is_number
 from probcli.inputs.files.layout.plan import Layout
 from probcli.inputs.files.layout.records import BLANK, COMMENT, COUNTED, SPACES, OpenQuote
@@ -13,6 +13,8 @@ _MOST_FOOTNOTES, _JUDGED_ROWS = 50, 50
 _PROSE = re.compile(r"[^\W\d]{2}.*\s\S|\S\s+[^\W\d]{2}|[\u3040-\u9fff]{2}")
 # No row of data looks like this, whatever figures it holds.
 _CITATION = re.compile(r"\(\d+ rows?\)$|\[\d+ rows x \d+ columns\]$|©|(data )?(sources?|notes?) ?:\s*\w", re.IGNORECASE)
+# How many rows there are, as it is written under labels: "Total: 6", "Total,6" or "n = 6".
+_HEAD_COUNT = re.compile(r'((grand )?total[\s:=,;"]+|(count|n) ?[:=] ?)\d[\d,.]*$', re.IGNORECASE)
 # A number or a sign, and a sentence, as two cells.
 _NUMBERED = re.compile(r"(\d+|\W{1,3})\t(\S+ ){3}[^\t]+")
 # Punctuated as no label is: under a footnote's sign, after a heading with a colon, or as a sentence.
@@ -55,6 +57,7 @@ class _RowPattern:
         self._seen = {cell for cells in rows if _has_figures(cells) or not layout.numeric for cell in cells}
         self._holds_sentences = any(cell.count(" ") > 2 for cell in self._seen)
         self._holds_citations = any(map(_CITATION.match, lines[:1]))
+        self._holds_head_counts = len(list(filter(_HEAD_COUNT.match, lines))) > 1
 
     def _cells(self, line: str) -> list[str]:
         line = line.rstrip(" \t,;")
@@ -66,12 +69,20 @@ class _RowPattern:
     def may_be_remark(self, line: str, text: str) -> bool:
         """Whether a line could not be a row of the table, whole or with a typo."""
         cells = self._cells(line)
+        if self._is_head_count(text):
+            return True
         if line.count('"') % 2 or re.match(ANYWHERE, text) or COMMENT.match(text) or text in self._seen:
             return False
         if not self._layout.numeric and len(cells) >= self._layout.least_width:
             # Among labels, a row may hold any text. Only a lone column has no shape to tell a citation by.
             return self._layout.least_width == 1 and bool(_CITATION.match(text)) and not self._holds_citations
         return self._reads_as_remark(cells, text)
+
+    def _is_head_count(self, text: str) -> bool:
+        """Whether it ends a table of labels, which has no column to sum, as a total would."""
+        if self._layout.numeric or self._holds_head_counts:
+            return False
+        return bool(_HEAD_COUNT.match(text) or (self._layout.least_width > 1 and TOTAL.fullmatch(text)))
 
     def _reads_as_remark(self, cells: Sequence[str], text: str) -> bool:
         """Whether it is prose, with too few figures for a row."""
@@ -88,8 +99,10 @@ class _RowPattern:
     def is_surely_remark(self, line: str, text: str) -> bool:
         """Whether such a line could not be what is left of a row, either."""
         cells, columns = self._cells(line), self._layout.columns
-        if _CITATION.match(text) or self._holds_sentences:
-            return bool(_CITATION.match(text))
+        if _CITATION.match(text) or self._is_head_count(text):
+            return True
+        if self._holds_sentences:
+            return False
         is_misshapen = len(cells) == 1 or self._is_spaced
         if is_misshapen and len(columns) > 1 and columns[0].kind == "number" and not re.match(r"[-+−.]?\d", text):
             return True

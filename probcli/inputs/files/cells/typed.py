@@ -94,8 +94,11 @@ def _texts(array: Any) -> list[str]:
 
 
 def is_json_lines(head: bytes) -> bool:
-    """Whether a text starts with a JSON object. An array of them counts too, so that its refusal says what it is."""
-    return bool(re.match(rb'\s*(\[\s*)?\{\s*("(?:[^"\\]|\\.)*+"\s*:|\})', head))
+    """Whether a text starts with a JSON object.
+
+    So does an array of them, or one under a comment or a code fence, so that the refusal says what is wrong.
+    """
+    return bool(re.match(rb'(\s*(#|//|```).*\n)*+\s*(\[\s*)?\{\s*("(?:[^"\\]|\\.)*+"\s*:|\})', head))
 
 
 class JsonTable(DataTable):

@@ -58,6 +58,14 @@ class FirstRow:
             return False
         return not all(map(_YEAR.fullmatch, self._below(self._top.numeric[0])))
 
+    def remark_if_second_header(self) -> None:
+        """Among labels, a header's second row is told from data only by this: none of its cells comes again."""
+        cells = self._row.cells[: self._top.used]
+        columns = list(map(self._below, range(len(cells))))
+        if sum(map(_stands_apart, cells, columns)) > 1 and not _recurs(cells, columns):
+            doubt = f"Line {self._row.line} ('{shorten(cells[0])}') is read as data, but its labels never come again."
+            self._notes.remark(f"{doubt} If it belongs to the header, leave it out with --where.")
+
     def _below(self, column: int) -> list[str]:
         return self._top.below(self._at, column)
 
@@ -104,7 +112,7 @@ class FirstRow:
         """It is data if its labels come again. In "smoker,sex" the first does, but the second stands apart."""
         cells = self._row.cells[: self._top.used]
         columns = list(map(self._below, range(len(cells))))
-        recurs = any(cell and cell in below for cell, below in zip(cells, columns, strict=True))
+        recurs = _recurs(cells, columns)
         if recurs and not any(map(_stands_apart, cells, columns)):
             return False
         if recurs or (all(cells) and not all(map(_mostly_repeat, columns))):
@@ -139,6 +147,10 @@ def _is_surely_name(first: str, labels: set[str]) -> bool | None:
 def _mostly_repeat(labels: Sequence[str]) -> bool:
     """Whether few of the labels occur only once."""
     return 4 * list(Counter(labels).values()).count(1) <= len(labels)
+
+
+def _recurs(cells: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
+    return any(cell and cell in below for cell, below in zip(cells, columns, strict=True))
 
 
 def _stands_apart(cell: str, below: Sequence[str]) -> bool:

@@ -88,6 +88,8 @@ def _table_layout(top: Top, splitter: Splitter, settings: Settings, notes: Notes
     while len(body) > 1 and (top.is_units(body[0]) or top.is_second_header(body[0])):
         skipped = last_line(body[0])
         notes.left_out("row", body.pop(0).line, detail=" of units or headings")
+    if body and not top.numeric:
+        FirstRow(top, start + 1, notes).remark_if_second_header()
     names = _names(top, start, heading)
     columns = find_columns(names, body, splitter, settings)
     return Layout(splitter, columns, skipped, tuple(heading.cells), tuple(names[column.index] for column in columns))
