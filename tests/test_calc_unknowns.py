@@ -163,3 +163,9 @@ def test_sweep_and_each_give_letters_their_values():
     rows = calc(problem, each={"λ": [2, 3.5], "k": [1, 2]})
     assert rows.value == pytest.approx(stats.poisson.cdf([1, 2], [2, 3.5]))
     assert calc(f"k = 0;{problem}", sweep="lambda=1..3")["sweep.3.value"] == pytest.approx(math.exp(-3))
+
+
+@pytest.mark.parametrize(("question", "is_shown"), [("E[T]", False), ("E[T | not A]", True)])
+def test_a_first_step_mean_is_put_back_only_where_that_is_needed(question, is_shown):
+    working = probcli.calc("P(A) = 1/4", "E[T | A] = 1", "E[T | not A] = 1 + E[T]", question).render()
+    assert ("1 + 4 = 5" in working) == is_shown

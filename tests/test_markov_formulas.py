@@ -57,3 +57,16 @@ def test_ruin_in_letters_solves_the_first_step_equations(low, high, start, p, is
 def test_what_has_no_formula_is_refused(options, reason):
     with pytest.raises(InputError, match=reason):
         probcli.markov(**options)
+
+
+def test_the_constants_come_with_the_equations_that_fix_them():
+    working = probcli.markov(matrix="1/2,1/2,0; 1/4,1/2,1/4; 0,1/2,1/2", start="1", steps="n").render()
+    # The eigenvalues are 1, 0 and 1/2, and the chain is back at the start with chances 1, 1/2 and 1/4 + 1/8.
+    for equation in ("c₁ + c₂ + c₃ = 1", "c₁ + c₃/2 = 1/2", "c₁ + c₃/4 = 3/8"):
+        assert equation in working
+
+
+def test_no_basis_of_eigenvectors_is_claimed_where_there_is_none():
+    result = probcli.markov(matrix="1/2,1/2,0; 0,1/2,1/2; 0,0,1", start="2", steps="n")
+    assert sympy.sympify(result.formulas["after"]["2"]) == R(1, 2) ** sympy.Symbol("n")
+    assert "basis" not in result.render()

@@ -8,13 +8,15 @@ from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import is_zero, spelled_out
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate, sum_of
 from probcli.core.formula.notation import subscript
+from probcli.core.formula.operators import equals
 from probcli.core.markov.chain import ByState, Chain
+from probcli.core.markov.equations import term
 from probcli.core.markov.layout import answer_pairs, conclude_each, conclude_matrix
 from probcli.core.markov.letters import added, reciprocal, tidy
 from probcli.core.markov.steps import history, show_history, step
 from probcli.core.numeric.numbers import sign
 from probcli.core.numeric.real import Number
-from probcli.core.solution.blocks import say
+from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.eigenvalues import eigenvalues
@@ -78,10 +80,14 @@ def _constants(chain: Chain, roots: Sequence[Number], start: ByState) -> list[By
 def _check(chain: Chain, roots: Sequence[Number], start: ByState, parts: Sequence[ByState]) -> None:
     """What agrees for as many steps as there are states agrees for ever, by the Cayley–Hamilton theorem."""
     for time, row in enumerate(history(chain, start, len(chain.states))):
-        powers = [evaluate(Num(root) ** time) if time else 1 for root in roots]
+        powers = _powers(roots, time)
         for j, p in row.items():
             if not is_zero(added([-p, *(part[j] * power for part, power in zip(parts, powers, strict=True))])):
                 raise _no_formula("the matrix has too few eigenvectors")
+
+
+def _powers(roots: Sequence[Number], time: int) -> list[Number]:
+    return [evaluate(Num(root) ** time) if time else 1 for root in roots]
 
 
 def _formula(roots: Sequence[Number], constants: Sequence[Number], n: Sym) -> Expr:
@@ -96,9 +102,23 @@ def _show_constants(
     work.state("Eigenvalues", "det(P − λI)", 0, remark=remark)
     names = [Sym(f"c{subscript(index)}") for index in range(1, len(roots) + 1)]
     form = sum_of(c if root == 1 else c * Num(root) ** n for c, root in zip(names, roots, strict=True))
-    remark = say("P has a basis of eigenvectors, so each probability has this form. The first steps fix the constants.")
+    remark = say("The starting distribution is a sum of eigenvectors of P, so each probability has this form.")
     work.state("The form of the solution", f"P(X{subscript(n.name)} = j)", form, remark=remark)
     if len(roots) > 1:
-        show_history(work, chain, history(chain, start, len(roots) - 1))
+        first_steps = history(chain, start, len(roots) - 1)
+        show_history(work, chain, first_steps)
+        work.show(_equations(chain, roots, names, first_steps))
     rows = list(zip(names, constants, strict=True))
     work.show(lambda: table("The constants", ["j", *chain.states], rows, lambda r: [r[0], *map(Num, r[1].values())]))
+
+
+def _equations(chain: Chain, roots: Sequence[Number], names: Sequence[Sym], first_steps: Sequence[ByState]) -> Table:
+    """The form at each of the first steps, for one state that the chain has reached by then."""
+    j = next(j for j, p in first_steps[-1].items() if p)
+
+    def row(time: int) -> list[Cell]:
+        terms = (term(power, c) for power, c in zip(_powers(roots, time), names, strict=True) if power != 0)
+        return [time, equals(sum_of(terms), Num(first_steps[time][j]))]
+
+    title = say("The first steps fix the constants: for j = {}, and the others likewise", chain.states[j])
+    return table(title, ["Step", "Equation"], range(len(first_steps)), row)

@@ -112,7 +112,8 @@ class ConditionalMeans(MomentFacts):
             self.known[whole] = self._fixed_point(subject, unknown, {k: rewrite(f, symbol) for k, f in own.items()})
         for key, formula in own.items():
             name = written(ask(E, subject, given=self.conditions[key[2]]))
-            self.known[key] = self.work.let(name, rewrite(formula, symbol), "Put it in")
+            with self.work.aside():
+                self.known[key] = self.work.let(name, rewrite(formula, symbol), "Put it in")
 
     def _fixed_point(self, subject: Expr, unknown: Sym, formulas: Mapping[tuple[str, Expr, int], Expr]) -> Sym:
         everything = self._atoms(ALWAYS)
