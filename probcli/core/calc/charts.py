@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from probcli.core.calc.derived.curves import height_of, points_to_draw
-from probcli.core.calc.language.trees import COMPARISONS, IF, ONE, fold, variables, written
+from probcli.core.calc.language.trees import IF, ONE, fold, variables, written
 from probcli.core.calc.laws.kinds import Density, FiniteLaw, Laws, Named, holds_letters, involved
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
 from probcli.core.calc.methods.areas import interval
@@ -12,6 +12,7 @@ from probcli.core.calc.regions.switches import switches, without_sets
 from probcli.core.dist.charts import chart
 from probcli.core.errors import NoMethod
 from probcli.core.formula.closed import numbers_only
+from probcli.core.formula.conditions import COMPARISONS
 from probcli.core.formula.expr import Expr
 from probcli.core.numeric.numbers import is_finite, to_float
 from probcli.core.numeric.real import real

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import (
-    COMPARISONS,
     IF,
     ONE,
     QUESTIONS,
@@ -33,6 +32,7 @@ from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import is_zero
+from probcli.core.formula.conditions import COMPARISONS
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, substituted
 from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole, magnitude

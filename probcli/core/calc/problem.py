@@ -27,7 +27,6 @@ from probcli.core.calc.language.trees import (
     parts_of,
     questions_in,
     require_value,
-    swapped,
     tidy,
     variables,
     written,
@@ -39,7 +38,7 @@ from probcli.core.calc.methods.scope import NoValue, Scope, SolveContext
 from probcli.core.calc.methods.table import METHODS
 from probcli.core.calc.questions import Questions, is_random
 from probcli.core.errors import InputError, shorten
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, swapped
 from probcli.core.formula.parser import ErrorAtColumn
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import INF, Number

@@ -17,7 +17,6 @@ from probcli.core.calc.language.trees import (
     ask,
     fold,
     is_event,
-    operands,
     parts_of,
     tidy,
     variables,
@@ -33,7 +32,7 @@ from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
 from probcli.core.formula.closed import is_zero
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, product_of, rewrite, substituted
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, operands, product_of, rewrite, substituted
 from probcli.core.formula.polynomials import Polynomial, factors_of
 from probcli.core.numeric.numbers import is_finite, is_lettered
 from probcli.core.numeric.quadrature import Diverges

@@ -16,14 +16,14 @@ from probcli.core.calc.derived.describing import Description
 from probcli.core.calc.language.law_questions import FORMULAS
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement
-from probcli.core.calc.language.trees import ZERO, swapped, tidy, variables
+from probcli.core.calc.language.trees import ZERO, tidy, variables
 from probcli.core.calc.methods.writing import avoiding
 from probcli.core.calc.problem import Problem, answer_in_turn
 from probcli.core.errors import InputError, NoMethod, PastLimit, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import spelled_out
 from probcli.core.formula.displays import piecewise
-from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, has_letters, nodes
+from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, has_letters, nodes, swapped
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import INF, Imprecise, Number

@@ -27,7 +27,7 @@ from probcli.core.formula.expr import (
     Num,
     Operator,
     apply_plainly,
-    nodes,
+    length,
     rewrite,
 )
 from probcli.core.numeric.numbers import is_finite, is_lettered, sign
@@ -65,12 +65,12 @@ class ClosedForm(Real):
                 agrees = real(tree.value - real(self)).may_be_zero
             except InputError:
                 return None
-        return tree if agrees and _size(tree) <= _LONGEST_SHOWN else None
+        return tree if agrees and length(tree) <= _LONGEST_SHOWN else None
 
     @property
     def spelling(self) -> Expr | None:
         """The formula, if it is short enough to stand for the number inside another, as π/2 is."""
-        return self.formula if self.formula and _size(self.formula) <= _LONGEST_INSIDE else None
+        return self.formula if self.formula and length(self.formula) <= _LONGEST_INSIDE else None
 
     def settled(self) -> Number:
         """This number in its simplest form, which for √2·√2 is the fraction 2."""
@@ -122,10 +122,6 @@ class ClosedForm(Real):
 
     def __abs__(self) -> Number:  # type: ignore[override]
         return -self if self < 0 else self
-
-
-def _size(tree: Expr) -> int:
-    return sum(1 for _ in nodes(tree))
 
 
 def _bare(values: Sequence[Number]) -> list[Number]:

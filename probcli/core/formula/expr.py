@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from probcli.core.errors import InputError
 from probcli.core.numeric import numbers
@@ -200,6 +200,11 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
     return expr
 
 
+def swapped(tree: Expr, swaps: Mapping[Any, Expr]) -> Expr:
+    """The tree with some of its parts replaced."""
+    return rewrite(tree, swaps.get)
+
+
 def substituted(expr: Expr) -> Expr:
     """`expr` with the numbers put in."""
     return rewrite(expr, lambda n: Num(n.bound) if isinstance(n, Sym) and n.bound is not None else None)
@@ -224,3 +229,15 @@ def nodes(expr: Expr) -> Iterator[Expr]:
 def symbols(expr: Expr) -> list[str]:
     """The names in `expr`, in order of first use."""
     return list(dict.fromkeys(node.name for node in nodes(expr) if isinstance(node, Sym)))
+
+
+def length(expr: Expr) -> int:
+    """How many nodes a formula has."""
+    return sum(1 for _ in nodes(expr))
+
+
+def operands(tree: Expr, name: str) -> list[Expr]:
+    """The terms of a sum, the parts of an `and`, and so on, however they are bracketed."""
+    if isinstance(tree, Call) and tree.name == name:
+        return [part for arg in tree.args for part in operands(arg, name)]
+    return [tree]

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from probcli.core.errors import NoMethod
 from probcli.core.formula.algebra import Term, combination, combined
 from probcli.core.formula.closed import is_zero
-from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, operands, product_of
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.numbers import divide, floor, is_lettered, is_whole
 from probcli.core.numeric.real import Number, Real
@@ -46,7 +46,7 @@ class Polynomial:
             case Call("/", (top, Num(bottom))) if bottom:
                 return cls.of(top, expand).scaled(divide(1, bottom))
             case Call("*", _):
-                return cls._product(_flat_factors(tree), expand)
+                return cls._product(operands(tree, "*"), expand)
             case Call("^", (base, Num(power))) if expand and _is_small_power(power):
                 return cls.of(base) ** floor(power)
         return cls.atom(tree)
@@ -139,12 +139,6 @@ def is_polynomial(tree: Expr) -> bool:
 
 def _monomial(term: Term) -> Monomial:
     return frozenset((atom, int(power)) for atom, power in term.factors)
-
-
-def _flat_factors(tree: Expr) -> list[Expr]:
-    if isinstance(tree, Call) and tree.name == "*":
-        return [part for arg in tree.args for part in _flat_factors(arg)]
-    return [tree]
 
 
 def _is_small_power(power: Number) -> bool:

@@ -7,7 +7,7 @@ from probcli.core.calc.definitions.definer import Definer
 from probcli.core.calc.definitions.densities import is_negative_somewhere
 from probcli.core.calc.definitions.formulas import read_formula
 from probcli.core.calc.facts.equations import fixes_letters, is_gathering
-from probcli.core.calc.language.trees import IF, ZERO, P, compiled, fold, literal, swapped, written
+from probcli.core.calc.language.trees import IF, ZERO, P, compiled, fold, literal, written
 from probcli.core.calc.laws.kinds import Density, FiniteLaw, Law, between
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, in_pieces
@@ -16,7 +16,7 @@ from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.closed import compare, is_zero, settled
-from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, sum_of, swapped
 from probcli.core.numeric.numbers import divide, is_finite, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say

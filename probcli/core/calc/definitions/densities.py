@@ -20,7 +20,6 @@ from probcli.core.calc.language.trees import (
     equal_within_error,
     fold,
     is_event,
-    operands,
     relation,
     require_value,
     tidy,
@@ -32,7 +31,7 @@ from probcli.core.calc.methods.writing import dummy, over_region, with_dummy_var
 from probcli.core.calc.regions.cells import cells
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, operands, product_of, sum_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import floor, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.quadrature import Diverges

@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from probcli.core.calc.definitions.definer import Definer, value_of, whole
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.trees import fold, int_if_whole, literal, operands, variables
+from probcli.core.calc.language.trees import fold, int_if_whole, literal, variables
 from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import Counted
 from probcli.core.calc.laws.kinds import FiniteLaw, Law
@@ -18,7 +18,7 @@ from probcli.core.counting.statistics import At
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
-from probcli.core.formula.expr import Call, Expr, Sym
+from probcli.core.formula.expr import Call, Expr, Sym, operands
 from probcli.core.numeric.numbers import floor, is_lettered, is_whole
 from probcli.core.numeric.real import Number
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from probcli.core.calc.definitions.experiments import size_or_letter
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.trees import operands
 from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.counting.experiment import (
     DECK,
@@ -18,7 +17,7 @@ from probcli.core.counting.experiment import (
     plural_of,
 )
 from probcli.core.errors import InputError, unknown
-from probcli.core.formula.expr import Call, Expr, Sym
+from probcli.core.formula.expr import Call, Expr, Sym, operands
 from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import set_of
 from probcli.core.numeric.numbers import is_lettered, is_whole

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import combinations, pairwise
 
 from probcli.core.calc.definitions.definer import READERS, Definer, scalar, value_of
-from probcli.core.calc.language.trees import ZERO, Label, equal_within_error, fold, swapped, variables
+from probcli.core.calc.language.trees import ZERO, Label, equal_within_error, fold, variables
 from probcli.core.calc.language.words import label_text
 from probcli.core.calc.laws.kinds import Dependent, FiniteLaw, Law, Named
 from probcli.core.errors import InputError, unknown
@@ -16,7 +16,7 @@ from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
 from probcli.core.formula.closed import require_whole
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, swapped
 from probcli.core.formula.notation import subscript
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import floor, is_lettered, total

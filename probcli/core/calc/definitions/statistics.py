@@ -9,7 +9,7 @@ from probcli.core.calc.definitions.definer import READERS, whole
 from probcli.core.calc.definitions.experiments import at_least, constant, labels_of, size_or_letter
 from probcli.core.calc.definitions.groups import as_item, read_group
 from probcli.core.calc.language.names import Vocabulary
-from probcli.core.calc.language.trees import COMPARISONS, all_of, int_if_whole, operands, relation, variables
+from probcli.core.calc.language.trees import all_of, int_if_whole, relation, variables
 from probcli.core.calc.language.words import as_word, label_text
 from probcli.core.calc.laws.counted import IN_ORDER, Counted
 from probcli.core.calc.laws.kinds import Law
@@ -19,7 +19,8 @@ from probcli.core.counting.factors import Ways
 from probcli.core.errors import InputError, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, rewrite
+from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, operands, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.numbers import is_lettered
 from probcli.core.numeric.real import Number

@@ -8,20 +8,11 @@ from itertools import count
 from probcli.core.calc.definitions.definer import Definer, value_of
 from probcli.core.calc.facts.equations import fixes_letters
 from probcli.core.calc.language.letters import letter_named
-from probcli.core.calc.language.trees import (
-    Label,
-    Value,
-    equal_within_error,
-    int_if_whole,
-    literal,
-    operands,
-    variables,
-    written,
-)
+from probcli.core.calc.language.trees import Label, Value, equal_within_error, int_if_whole, literal, variables, written
 from probcli.core.calc.laws.kinds import Dependent, FiniteLaw, Law, Row
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym, operands
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import total

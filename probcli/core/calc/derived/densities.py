@@ -18,7 +18,6 @@ from probcli.core.calc.language.trees import (
     ask,
     fold,
     relation,
-    swapped,
     tidy,
     variables,
     written,
@@ -35,7 +34,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.closed import is_zero, numbers_only
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, product_of
+from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, product_of, swapped
 from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.real import INF, Number, Real, real
 from probcli.core.solution.blocks import say

@@ -11,7 +11,7 @@ from probcli.core.calc.derived.densities import cdf_at
 from probcli.core.calc.derived.families import known_family
 from probcli.core.calc.derived.tables import finite_law
 from probcli.core.calc.derived.values import is_count, is_discrete
-from probcli.core.calc.language.trees import P, ask, compiled, relation, swapped, tidy
+from probcli.core.calc.language.trees import P, ask, compiled, relation, tidy
 from probcli.core.calc.methods.functions_of import formula_along
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.regions.cells import Cell, inner_point
@@ -19,7 +19,7 @@ from probcli.core.errors import InputError, NoMethod
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare, is_zero, numbers_only
-from probcli.core.formula.expr import Expr, Num, Sym, has_letters
+from probcli.core.formula.expr import Expr, Num, Sym, has_letters, swapped
 from probcli.core.numeric.numbers import floor, is_finite, magnitude
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.numeric.roots import find_root

@@ -15,7 +15,6 @@ from probcli.core.calc.language.trees import (
     parts_of,
     relation,
     require_value,
-    swapped,
     tidy,
     variables,
     written,
@@ -28,7 +27,7 @@ from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import Questions
 from probcli.core.formula.closed import is_zero, settled
-from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, swapped
 from probcli.core.numeric.numbers import ceil, divide, is_finite, is_lettered, to_float, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answers

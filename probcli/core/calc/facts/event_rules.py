@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from probcli.core.calc.facts.atoms import Knowledge, stated
 from probcli.core.calc.language.statements import INDEPENDENT, PARTITION, of_kind
-from probcli.core.calc.language.trees import ALWAYS, EVENT, ZERO, P, all_of, any_of, ask, operands, parts_of, variables
+from probcli.core.calc.language.trees import ALWAYS, EVENT, ZERO, P, all_of, any_of, ask, parts_of, variables
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
-from probcli.core.formula.expr import Call, Expr, Sym, product_of, sum_of
+from probcli.core.formula.expr import Call, Expr, Sym, operands, product_of, sum_of
 
 _MOST_INCLUDED = 4
 

@@ -5,24 +5,13 @@ from itertools import pairwise
 from probcli.core.calc.facts.equations import demand, is_gathering
 from probcli.core.calc.language.names import Vocabulary
 from probcli.core.calc.language.statements import AT_MOST, COPIES, INDEPENDENT, is_declaration, is_range
-from probcli.core.calc.language.trees import (
-    VAR,
-    E,
-    all_of,
-    ask,
-    fold,
-    operands,
-    parts_of,
-    questions_in,
-    variables,
-    written,
-)
+from probcli.core.calc.language.trees import VAR, E, all_of, ask, fold, parts_of, questions_in, variables, written
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import Questions
 from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import is_zero, require_whole
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym, operands
 from probcli.core.numeric.numbers import is_finite, is_lettered, is_whole
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.work import Work

@@ -4,7 +4,6 @@ from probcli.core.calc.language.known import KnownNames
 from probcli.core.calc.language.law_questions import FORMULAS, LAW_QUESTIONS
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.trees import (
-    COMPARISONS,
     EVENT,
     IF,
     INDICATOR,
@@ -21,6 +20,7 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.language.words import as_word, label_text, letters_of, without_bar
 from probcli.core.errors import InputError, listing, unknown
 from probcli.core.formula import operators as ops
+from probcli.core.formula.conditions import COMPARISONS
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes
 from probcli.core.numeric.real import INF
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeGuard
 
-from probcli.core.calc.language.trees import COMPARISONS, operands, questions_in, variables
+from probcli.core.calc.language.trees import questions_in, variables
 from probcli.core.errors import InputError, Limit
-from probcli.core.formula.expr import Call, Expr, Operator, Sym
+from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.expr import Call, Expr, Operator, Sym, operands
 from probcli.core.formula.operators import RELATIONS, negation
 from probcli.core.formula.parser import error_at, parse, read
 from probcli.core.formula.tokens import Splitter, tokens_of

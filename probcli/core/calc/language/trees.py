@@ -15,7 +15,20 @@ from typing import Any, TypeAlias
 from probcli.core.errors import Undefined
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare
-from probcli.core.formula.expr import APPLYING, Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, nodes, rewrite
+from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.expr import (
+    APPLYING,
+    Call,
+    Expr,
+    Level,
+    Num,
+    Operand,
+    Operator,
+    Sym,
+    as_expr,
+    nodes,
+    operands,
+)
 from probcli.core.formula.notation import symbol_text
 from probcli.core.numeric.real import Number, Real
 
@@ -38,8 +51,6 @@ P = Operator("P")
 E, VAR, SD, COV, CORR = (Operator(name, None, f"{name}[#*]") for name in ("E", "Var", "SD", "Cov", "Corr"))
 WAYS = Operator("ways")
 QUESTIONS = {question.name: question for question in (P, E, VAR, SD, COV, CORR, WAYS)}
-COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"=": operator.eq, "!=": operator.ne}
-COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 ASSOCIATIVE = ("+", "*", "min", "max", "and", "or")
 _NEUTRAL = {"+": 0, "*": 1, "and": 1, "or": 0}
 # A template has nine slots.
@@ -148,13 +159,6 @@ def is_event(tree: Expr) -> bool:
     return isinstance(tree, Call) and (tree.name in COMPARISONS or tree.name in ("and", "or", "not", "in", "event"))
 
 
-def operands(tree: Expr, name: str) -> list[Expr]:
-    """The terms of a sum, the parts of an `and`, and so on, however they are bracketed."""
-    if isinstance(tree, Call) and tree.name == name:
-        return [part for arg in tree.args for part in operands(arg, name)]
-    return [tree]
-
-
 def all_of(events: Iterable[Expr]) -> Expr:
     """The event that all of these happen."""
     parts = list(dict.fromkeys(part for event in events for part in operands(event, "and") if part != ALWAYS))
@@ -205,11 +209,6 @@ def _fold_call(call: Call) -> Expr:
         case Call("^", (_, right)) if _is(right, 0):
             return ONE
     return call
-
-
-def swapped(tree: Expr, swaps: Mapping[Any, Expr]) -> Expr:
-    """The tree with some of its parts replaced."""
-    return rewrite(tree, swaps.get)
 
 
 def _is(tree: Expr, number: int) -> bool:

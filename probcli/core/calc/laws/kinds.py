@@ -9,12 +9,12 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, TypeAlias
 
-from probcli.core.calc.language.trees import Label, Value, all_of, fold, int_if_whole, relation, swapped, variables
+from probcli.core.calc.language.trees import Label, Value, all_of, fold, int_if_whole, relation, variables
 from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.crossings import EVERYWHERE, Range, extent
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, substituted
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, substituted, swapped
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import bits, divide, floor, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.real import INF, Number, Real, real

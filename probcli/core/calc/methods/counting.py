@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from probcli.core.calc.language.trees import ALWAYS, swapped, variables
+from probcli.core.calc.language.trees import ALWAYS, variables
 from probcli.core.calc.laws.counted import Counted
 from probcli.core.calc.laws.kinds import Density, Law, Named, by_name, parents_of
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import dummy
 from probcli.core.errors import NoMethod
-from probcli.core.formula.expr import Call, Num, Sym
+from probcli.core.formula.expr import Call, Num, Sym, swapped
 from probcli.core.solution.blocks import say
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import swapped, tidy, written
+from probcli.core.calc.language.trees import tidy, written
 from probcli.core.calc.laws.kinds import Law, Named, holds_letters
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import BETWEEN, added, dummy
@@ -14,7 +14,7 @@ from probcli.core.calc.regions.switches import switches
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, swapped
 from probcli.core.numeric.numbers import total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Phrase, say

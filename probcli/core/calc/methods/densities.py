@@ -8,27 +8,14 @@ and the likelihood in Bayes' theorem.
 from functools import partial
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import (
-    ALWAYS,
-    IF,
-    ONE,
-    ZERO,
-    E,
-    Label,
-    all_of,
-    fold,
-    operands,
-    relation,
-    variables,
-    written,
-)
+from probcli.core.calc.language.trees import ALWAYS, IF, ONE, ZERO, E, Label, all_of, fold, relation, variables, written
 from probcli.core.calc.laws.kinds import Density, by_name, given, involved, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import density_name, dummy, put_under_condition, with_dummy_variables
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Call, Expr, Num, Sym
+from probcli.core.formula.expr import Call, Expr, Num, Sym, operands
 from probcli.core.numeric.numbers import is_written_negative
 from probcli.core.solution.blocks import say
 

@@ -14,11 +14,9 @@ from probcli.core.calc.language.trees import (
     compiled,
     fold,
     literal,
-    operands,
     outcome,
     relation,
     require_value,
-    swapped,
     written,
 )
 from probcli.core.calc.laws.copies import Copies
@@ -28,7 +26,7 @@ from probcli.core.calc.methods.scope import Goal, Scope, symbol_inside
 from probcli.core.calc.methods.writing import dummy, mass_symbol, state_pmf, with_dummy_variables
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Sym, product_of, sum_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, operands, product_of, sum_of, swapped
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import divide, is_lettered
 from probcli.core.numeric.real import Number

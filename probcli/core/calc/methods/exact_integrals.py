@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from probcli.core.calc.language.trees import ALWAYS, IF, all_of, fold, operands
+from probcli.core.calc.language.trees import ALWAYS, IF, all_of, fold
 from probcli.core.calc.laws.kinds import Density, Law, Named, by_name
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import (
@@ -22,7 +22,7 @@ from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
-from probcli.core.formula.expr import Expr, Num, Sym, product_of
+from probcli.core.formula.expr import Expr, Num, Sym, operands, product_of
 from probcli.core.formula.polynomials import factors_of
 from probcli.core.numeric.numbers import is_finite, is_lettered, is_written_negative
 from probcli.core.numeric.real import INF, Number

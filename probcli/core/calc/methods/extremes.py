@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 
-from probcli.core.calc.language.trees import IF, ONE, P, fold, relation, swapped, variables, written
+from probcli.core.calc.language.trees import IF, ONE, P, fold, relation, variables, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.extremes import at_least_one, extreme_count
 from probcli.core.calc.laws.kinds import Density, Law, Named, between, by_name, parents_of
@@ -15,7 +15,19 @@ from probcli.core.calc.methods.writing import dummy, in_pieces
 from probcli.core.calc.regions.cells import Cell, cells
 from probcli.core.errors import NoMethod
 from probcli.core.families.distribution import Distribution
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, substituted, sum_of
+from probcli.core.formula.expr import (
+    Call,
+    Expr,
+    Level,
+    Num,
+    Operator,
+    Sym,
+    nodes,
+    product_of,
+    substituted,
+    sum_of,
+    swapped,
+)
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say

@@ -3,20 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from probcli.core.calc.language.trees import (
-    ALWAYS,
-    COMPARISONS,
-    ONE,
-    ZERO,
-    Label,
-    P,
-    all_of,
-    fold,
-    relation,
-    swapped,
-    tidy,
-    variables,
-)
+from probcli.core.calc.language.trees import ALWAYS, ONE, ZERO, Label, P, all_of, fold, relation, tidy, variables
 from probcli.core.calc.laws.kinds import Density, holds_letters
 from probcli.core.calc.methods import definite
 from probcli.core.calc.methods.functions_of import formula_along
@@ -29,7 +16,8 @@ from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, sum_of
+from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, sum_of, swapped
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import say

@@ -6,7 +6,6 @@ from itertools import permutations
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
-    COMPARISONS,
     IF,
     NEVER,
     ONE,
@@ -17,7 +16,6 @@ from probcli.core.calc.language.trees import (
     any_of,
     compiled,
     fold,
-    operands,
     relation,
     require_value,
     variables,
@@ -29,7 +27,8 @@ from probcli.core.calc.regions.switches import one_by_one
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of
+from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, operands, product_of
 from probcli.core.formula.polynomials import Polynomial, factors_of, is_linear, is_polynomial
 from probcli.core.numeric.numbers import is_finite, is_whole
 from probcli.core.numeric.quadrature import Diverges

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
     ASSOCIATIVE,
-    COMPARISONS,
     IF,
     INDICATOR,
     ONE,
@@ -49,6 +48,7 @@ from probcli.core.calc.regions.cells import Cell, cells, ranges
 from probcli.core.calc.regions.switches import switches
 from probcli.core.errors import NoMethod
 from probcli.core.formula.closed import numbers_only
+from probcli.core.formula.conditions import COMPARISONS
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, sum_of
 from probcli.core.formula.polynomials import Polynomial, is_polynomial
 from probcli.core.numeric.clock import pacer

@@ -18,8 +18,6 @@ from probcli.core.calc.language.trees import (
     all_of,
     fold,
     is_event,
-    operands,
-    swapped,
     tidy,
     variables,
     written,
@@ -27,7 +25,7 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.laws.kinds import Density, Law, Laws, by_name, involved, is_measure
 from probcli.core.calc.regions.crossings import Range
 from probcli.core.errors import InputError, NoMethod
-from probcli.core.formula.expr import Call, Expr, Operand, Sym, product_of
+from probcli.core.formula.expr import Call, Expr, Operand, Sym, operands, product_of, swapped
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, Step
 from probcli.core.solution.request import formulas_are_wanted

@@ -2,14 +2,14 @@
 
 from fractions import Fraction
 
-from probcli.core.calc.language.trees import ALWAYS, IF, ZERO, all_of, fold, operands, relation, swapped, variables
+from probcli.core.calc.language.trees import ALWAYS, IF, ZERO, all_of, fold, relation, variables
 from probcli.core.calc.laws.kinds import Density, Named
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import dummy
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Sym, operands, rewrite, swapped
 from probcli.core.formula.polynomials import Polynomial
 
 _RADIUS = Sym("R")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import COMPARISONS, ZERO, fold, swapped, variables, written
+from probcli.core.calc.language.trees import ZERO, fold, variables, written
 from probcli.core.calc.laws.kinds import Law, Named, parents_of
 from probcli.core.calc.laws.uniform_sums import MOST_TERMS, uniform_sum
 from probcli.core.calc.methods.scope import Goal, Scope
@@ -14,7 +14,8 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.relations import Addend
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import combination
-from probcli.core.formula.expr import Call, Expr, Sym, as_expr
+from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.expr import Call, Expr, Sym, as_expr, swapped
 from probcli.core.formula.polynomials import Polynomial
 from probcli.core.numeric.numbers import divide, magnitude
 from probcli.core.numeric.real import Number

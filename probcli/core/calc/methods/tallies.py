@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.trees import (
     ALWAYS,
-    COMPARISONS,
     Compiled,
     Value,
     all_of,
@@ -15,7 +14,6 @@ from probcli.core.calc.language.trees import (
     int_if_whole,
     is_event,
     literal,
-    operands,
     require_value,
     variables,
 )
@@ -27,7 +25,8 @@ from probcli.core.counting.kinds import MOST_NAMED, set_name
 from probcli.core.counting.statistics import At, HowMany, Statistic, aligned
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite
+from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, operands, rewrite
 from probcli.core.formula.notation import text_of
 
 _FEW_CASES, _MOST_SPLITS = 6, 4

@@ -15,9 +15,7 @@ from probcli.core.calc.language.trees import (
     P,
     all_of,
     ask,
-    operands,
     parts_of,
-    swapped,
     tidy,
     variables,
     written,
@@ -28,7 +26,7 @@ from probcli.core.calc.regions.cells import Cell
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.displays import piecewise
-from probcli.core.formula.expr import Call, Expr, Level, Operator, Sym, product_of, rewrite, sum_of
+from probcli.core.formula.expr import Call, Expr, Level, Operator, Sym, operands, product_of, rewrite, sum_of, swapped
 from probcli.core.formula.notation import subscript
 from probcli.core.solution.blocks import Phrase, Step, say
 from probcli.core.solution.graph import Entry, Written

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from probcli.core.calc.language.trees import COMPARISONS, all_of, any_of, fold
+from probcli.core.calc.language.trees import all_of, any_of, fold
 from probcli.core.formula import operators as ops
+from probcli.core.formula.conditions import COMPARISONS
 from probcli.core.formula.expr import Call, Expr, Num, rewrite
 
 
