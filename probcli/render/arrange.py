@@ -5,13 +5,13 @@ from fractions import Fraction
 
 from probcli.core.formula.closed import spelled_out
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of
-from probcli.core.formula.notation import folded
+from probcli.core.formula.notation import folded, superscript
 from probcli.core.formula.operators import RELATIONS, exp
 from probcli.core.numeric.digits import Style, is_exact_at, is_written_as_fraction, plain
 from probcli.core.numeric.numbers import is_lettered
 
 # One letter, with its hat or bar, its index and its square. An e would be read as part of a number.
-_LETTER = re.compile(r"(?![eE])[A-Za-zα-ωℓŷȳŵẑ][\u0302-\u0304]?[₀-₉ᵢⱼₖₙ]*[²³⁴]?")
+_LETTER = re.compile(r"(?![eE])[A-Za-zα-ωℓŷȳŵẑ][\u0302-\u0304]?[₀-₉ᵢⱼₖₙ]*[²³⁴⁶]?")
 _MIRRORED = {">": "<", ">=": "<="}
 
 
@@ -40,6 +40,8 @@ def _in_book_order(call: Call, style: Style) -> Expr:
     match call:
         case Call("*", _):
             return _product(call, style)
+        case Call("^", (Sym(name), Num(2 | 3 as power))) if is_letter(call) and name.endswith("²"):
+            return Sym(name[:-1] + superscript(2 * power))
         case Call("1-exp", (exponent,)):
             return 1 - exp(exponent)
         case Call("Φ" | "Phi", (Num(Fraction() as z),)) if is_exact_at(z, 4):

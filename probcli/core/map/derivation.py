@@ -21,7 +21,7 @@ from probcli.core.map.trials import MadeUpCase, trials
 from probcli.core.map.working import OBJECTIVE, state_density, state_log_posterior, state_substitution
 from probcli.core.mle.derivation import describe_model, state_formulas
 from probcli.core.mle.derive.answers import answer, with_fixed_values
-from probcli.core.mle.forms import as_product, with_powers, without_denominators
+from probcli.core.mle.forms import as_product, without_denominators
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
 from probcli.core.mle.search import stops
@@ -70,7 +70,7 @@ def derive_posterior(work: Work, model: Model, prior: Prior) -> None:
     mode = _mode(slope, within, with_prior)
     _state_mode(work, model, unknown, slope, mode)
     if mode:
-        work.conclude(Sym(hat(theta.name)), None, posterior, with_powers(mode.formula))
+        work.conclude(Sym(hat(theta.name)), None, posterior, mode.formula)
     mle = _mode(score, allowed, tried)
     answer(work, ("mle", unknown.name), model, mle and mle.formula)
     if mode and mle and not prior.vague:
@@ -114,7 +114,7 @@ def _posterior(work: Work, model: Model, slope: Expr, within: Ends, tried: list[
     if not _always(trial.has_law(kernel.family, parameters) for trial in tried):
         return None
     letters = {name: Sym(letter) for name, letter in kernel.letters.items()}
-    values = [ops.equals(letters[name], with_powers(formula)) for name, formula in parameters.items()]
+    values = [ops.equals(letters[name], formula) for name, formula in parameters.items()]
     remark = say("{} has the form of that density, with {}.", ops.exp(OBJECTIVE), listed(values))
     work.state("Posterior", distributed(theta, kernel.written(letters)), remark=remark)
     for name, formula in parameters.items():
@@ -187,21 +187,21 @@ def _state_mode(work: Work, model: Model, unknown: UnknownParameter, slope: Expr
     theta, partial = unknown.symbol, ops.partial(OBJECTIVE, unknown.symbol)
     answer(work, ("map", unknown.name), model, mode and mode.formula)
     if mode is None:
-        work.state("Derivative, set to zero", partial, with_powers(slope), 0)
+        work.state("Derivative, set to zero", partial, slope, 0)
         answer(work, ("score", unknown.name), model, slope)
         work.note("No closed form was found for the MAP of {}: with data, it is found numerically.", theta)
         meaning = "It is the highest of this equation's roots, and of any ends or corners."
-        work.conclude(say("For the MAP of {}", theta), ops.equals(with_powers(slope), 0), meaning)
+        work.conclude(say("For the MAP of {}", theta), ops.equals(slope, 0), meaning)
         return
     if mode.kind == "root":
-        second = ops.equals(Sym("g″"), with_powers(derivative(slope, theta.name)))
+        second = ops.equals(Sym("g″"), derivative(slope, theta.name))
         remarks = [say("So {}.", without_denominators(slope)), say("It is a maximum where {} < 0.", second)]
-        work.state("Derivative, set to zero", partial, with_powers(slope), 0, remark=sentences(remarks))
+        work.state("Derivative, set to zero", partial, slope, 0, remark=sentences(remarks))
     else:
-        work.state("Derivative", partial, with_powers(slope))
+        work.state("Derivative", partial, slope)
     domain = unknown.parameter.domain
     why = _WHY[mode.kind] if mode.kind != "root" or is_finite(domain.low) or is_finite(domain.high) else None
-    work.state("MAP: the posterior's mode", hat(theta.name), with_powers(mode.formula), remark=why)
+    work.state("MAP: the posterior's mode", hat(theta.name), mode.formula, remark=why)
 
 
 def _state_limit(work: Work, prior: Prior, prior_slope: Expr, theta: Sym, mle: Expr) -> None:
@@ -212,7 +212,7 @@ def _state_limit(work: Work, prior: Prior, prior_slope: Expr, theta: Sym, mle: E
     limits = _flattening(*found) if found else []
     how = say(" as {}", listed(limits)) if limits else ""
     remark = say("The prior's terms drop out of the derivative{}, which leaves the MLE.", how)
-    work.state("As the prior flattens", _TENDS(Sym(hat(theta.name)), with_powers(mle)), remark=remark)
+    work.state("As the prior flattens", _TENDS(Sym(hat(theta.name)), mle), remark=remark)
 
 
 def _flattening(kernel: Kernel, parameters: Mapping[str, Expr]) -> list[Cell]:

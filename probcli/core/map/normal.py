@@ -20,7 +20,6 @@ from probcli.core.map.prior import FLAT, JEFFREYS, Prior
 from probcli.core.map.report import Findings, Request, distributed
 from probcli.core.map.working import OBJECTIVE, WHY_FLAT, state_density, state_log_posterior
 from probcli.core.mle.derivation import state_likelihood
-from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.numeric.numbers import divide, sqrt
 from probcli.core.numeric.real import Number
@@ -82,7 +81,7 @@ def _state_objective(work: Work, likelihood: Likelihood, prior: Prior, before: l
     with work.aside():
         state_log_posterior(work, varying_terms(model.formula + log_prior, *both), *both)
         for parameter, symbol in zip(model.parameters, both, strict=True):
-            slope = with_powers(tidied(model.partial(parameter) + derivative(log_prior, symbol.name)))
+            slope = tidied(model.partial(parameter) + derivative(log_prior, symbol.name))
             work.state(f"Derivative in the {parameter.name}, set to zero", ops.partial(OBJECTIVE, symbol), slope, 0)
 
 

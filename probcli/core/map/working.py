@@ -14,7 +14,7 @@ from probcli.core.map.kernels import gathered
 from probcli.core.map.posterior import Posterior
 from probcli.core.map.prior import FLAT, JEFFREYS, UnknownParameter
 from probcli.core.mle.derivation import state_likelihood
-from probcli.core.mle.forms import with_powers, without_denominators
+from probcli.core.mle.forms import without_denominators
 from probcli.core.mle.report import hat
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, Real, real
@@ -141,19 +141,19 @@ def state_derivative(work: Work, posterior: Posterior, root: Number | None) -> N
     theta, slope = posterior.symbol, posterior.slope_formula
     slope = _readable(gathered(slope, theta) if posterior.has_plain_slope else slope, posterior)
     if root is None:
-        work.state("Derivative", ops.partial(OBJECTIVE, theta), with_powers(slope))
+        work.state("Derivative", ops.partial(OBJECTIVE, theta), slope)
         return
     remarks = [say("It is a maximum, as the derivative goes from positive to negative there.")]
     if posterior.has_plain_slope:
         curvature = derivative(slope, theta.name)
         bend = real(evaluate(posterior.with_numbers(curvature), {theta.name: root}))
         if bend < 0 and not bend.may_be_zero:
-            second = ops.equals(Sym("g″"), with_powers(curvature))
+            second = ops.equals(Sym("g″"), curvature)
             remarks = [say("A maximum, as there {} < 0.", second)]
         if equation := without_denominators(slope):
             remarks.insert(0, say("So {}.", equation))
     title, remark = "Derivative, set to zero", sentences(remarks)
-    work.state(title, ops.partial(OBJECTIVE, theta), with_powers(slope), 0, remark=remark)
+    work.state(title, ops.partial(OBJECTIVE, theta), slope, 0, remark=remark)
 
 
 def state_mode(work: Work, posterior: Posterior, formula: Operand, why: Cell) -> Number:

@@ -12,7 +12,7 @@ from probcli.core.formula.algebra import tidied
 from probcli.core.formula.expr import Expr, Operator, Sym, evaluate, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.fit import Fit, is_level
-from probcli.core.mle.forms import cleared, closed_form, multiplied_out, with_powers, with_whole_numbers
+from probcli.core.mle.forms import cleared, closed_form, multiplied_out, with_whole_numbers
 from probcli.core.mle.iterations import place_of, state_iterations
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model, Z
@@ -252,7 +252,7 @@ def estimate_title(parameter: Parameter) -> str:
 
 def _score(model: Model, parameter: Parameter) -> Expr:
     """The derivative of ℓ, to be shown. That of a tail with no formula is left as a derivative."""
-    score = with_powers(model.partial(parameter))
+    score = model.partial(parameter)
     if model.numerical_part:
         return score + total(CENSORED * ops.partial(model.log_survival, Sym(parameter.symbol)))
     return score
@@ -295,7 +295,7 @@ def _why_a_maximum(fit: Fit) -> Remark | None:
     """The second-derivative test, at the estimate."""
     likelihood, smooth = fit.likelihood, fit.smooth
     if len(smooth) == 1:
-        formula = tidied(with_powers(with_whole_numbers(likelihood.model.partial(*smooth * 2), likelihood)))
+        formula = tidied(with_whole_numbers(likelihood.model.partial(*smooth * 2), likelihood))
         return Remark(say("It is a maximum, as {} < 0 there.", ops.equals(second(*smooth * 2), formula)))
     pairs = list(combinations_with_replacement(smooth, 2))
     found = likelihood.values([likelihood.model.partial(*pair) for pair in pairs], fit.values)

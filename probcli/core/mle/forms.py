@@ -21,27 +21,14 @@ from probcli.core.mle.report import from_log
 from probcli.core.mle.solving import length, replaced
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, is_statistic, statistics_in
 from probcli.core.mle.typed.pieces import at
-from probcli.core.numeric.numbers import is_whole, power
+from probcli.core.numeric.numbers import is_whole
 from probcli.core.numeric.real import Number, Real
 
 _E = ops.exp(1)
 # A product over the data, in brackets so that it can be one factor among others.
 _PRODUCT = Operator("(Π)", None, "(Π #1)", r"\left(\prod #1\right)", needs=(Level.PRODUCT,))
-_DOUBLED: dict[Number, str] = {2: "⁴", 3: "⁶"}
 # A sum of more terms than this is not written out in a closed form; and in nodes, the longest one that is simplified.
 _MOST_TERMS, _LONGEST_SIMPLIFIED = 12, 80
-
-
-def with_powers(formula: Expr) -> Expr:
-    """With σ⁴ for (σ²)²."""
-
-    def rule(node: Expr) -> Expr | None:
-        match node:
-            case Call("^", (Sym(name, value), Num(k))) if k in _DOUBLED and name.endswith("²") and len(name) <= 3:
-                return Sym(name[:-1] + _DOUBLED[k], value and power(value, k))
-        return None
-
-    return rewrite(formula, rule)
 
 
 def without_zeros(formula: Expr) -> Expr:
@@ -154,7 +141,7 @@ def without_denominators(score: Expr) -> Expr | None:
         parts = terms(tree(parts))
     left = [term for term in parts if term.coefficient > 0]
     right = [term.times(Term(Fraction(-1))) for term in parts if term.coefficient < 0]
-    return ops.equals(with_powers(tree(left)), with_powers(tree(right))) if len(parts) > 1 else None
+    return ops.equals(tree(left), tree(right)) if len(parts) > 1 else None
 
 
 def _denominators(parts: Sequence[Term]) -> Term:

@@ -13,7 +13,6 @@ from probcli.core.formula.notation import text_of
 from probcli.core.mle.derivation import at_estimate, second
 from probcli.core.mle.estimate import past_floats
 from probcli.core.mle.fit import Fit, NoEstimate
-from probcli.core.mle.forms import with_powers
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.report import Estimate, hat, report_errors
 from probcli.core.numeric.digits import held_digits
@@ -62,7 +61,7 @@ def _from_information(work: Work, fit: Fit) -> dict[Parameter, Number]:
     spreads = _spreads(likelihood, information)
     if len(inner) == 1 and fit.solved:
         (parameter,) = inner
-        formula = with_powers(at_estimate(fit, formulas[0, 0]))
+        formula = at_estimate(fit, formulas[0, 0])
         remark = say("This is {}: the sharper the peak, the surer the estimate.", -second(parameter, parameter))
         found = work.let("I", formula, "Observed information", remark=None if model.corners else remark)
         return {parameter: work.let("se", 1 / ops.sqrt(found), "Standard error").value}
@@ -136,7 +135,7 @@ def _information_table(
     formulas: dict[tuple[int, int], Expr],
     information: Sequence[Sequence[Number]],
 ) -> Table:
-    entries = [(-second(inner[i], inner[j]), with_powers(f), information[i][j]) for (i, j), f in formulas.items()]
+    entries = [(-second(inner[i], inner[j]), f, information[i][j]) for (i, j), f in formulas.items()]
     title = "Observed information I, at the estimate"
     if likelihood.model.numerical_part or any(len(text_of(f)) > _WIDEST_FORMULA for f in formulas.values()):
         return Table(title, ("Entry", "Value"), tuple((entry, value) for entry, _, value in entries))

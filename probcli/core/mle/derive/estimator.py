@@ -20,7 +20,7 @@ from probcli.core.mle.derive.answers import answer
 from probcli.core.mle.derive.expectations import Expectations
 from probcli.core.mle.estimate import maximum
 from probcli.core.mle.fit import Fit, NoEstimate
-from probcli.core.mle.forms import as_product, cleared, with_powers
+from probcli.core.mle.forms import as_product, cleared
 from probcli.core.mle.likelihood import tallied
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
@@ -131,7 +131,7 @@ def _why_a_maximum(work: Work, law: Expectations, fit: Fit) -> None:
         _state_curvature(work, law, fit, fit.smooth[0])
     elif fit.smooth:
         pairs = combinations_with_replacement(fit.smooth, 2)
-        work.explain(HESSIAN, listed([ops.equals(second(*pair), with_powers(model.partial(*pair))) for pair in pairs]))
+        work.explain(HESSIAN, listed([ops.equals(second(*pair), model.partial(*pair)) for pair in pairs]))
     for parameter in model.free if model.is_typed else ():
         moves_support = parameter in fit.smooth and any(parameter.symbol in symbols(end) for end in model.support)
         if moves_support or _may_leave_range(law, fit, parameter):
@@ -143,15 +143,15 @@ def _state_curvature(work: Work, law: Expectations, fit: Fit, parameter: Paramet
     model, formula = law.model, law.model.partial(parameter, parameter)
     symbol, below = second(parameter, parameter), ops.RELATIONS["<"]
     if max(fit.likelihood.values([tree([term]) for term in terms(formula)], fit.values)) <= 0:
-        work.state("Second derivative", symbol, below(with_powers(formula), 0), remark="So it is a maximum.")
+        work.state("Second derivative", symbol, below(formula, 0), remark="So it is a maximum.")
         return
     there, equation = model.opened(formula, parameter), model.opened(model.partial(parameter), parameter)
     for statistic in statistics_in([equation])[-1:]:
         for root in roots(replaced(equation, {statistic: Sym("#")}), "#")[:1]:
             there = law.simplified(replaced(there, {statistic: root}))
-    there = hatted(model, with_powers(there))
+    there = hatted(model, there)
     remark = say("At the estimate that is {}, so it is a maximum.", below(there, 0))
-    work.state("Second derivative", symbol, with_powers(formula), remark=remark)
+    work.state("Second derivative", symbol, formula, remark=remark)
 
 
 def _may_leave_range(law: Expectations, fit: Fit, parameter: Parameter) -> bool:

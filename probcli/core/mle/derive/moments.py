@@ -18,7 +18,7 @@ from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derivation import describe, estimate_title, list_values
 from probcli.core.mle.derive.expectations import VARIABLE, Expectations
 from probcli.core.mle.fit import NoEstimate
-from probcli.core.mle.forms import exact_form, with_powers
+from probcli.core.mle.forms import exact_form
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import Estimate, hat, in_own_forms, report_estimates
@@ -141,9 +141,8 @@ class MomentEquations:
             if match.symbol == _SPREAD:
                 shown = replaced(shown, {total(X) / self.model.size: _MEAN})
             remark = say("It is set equal to the sample's, {}.", ops.equals(match.symbol, shown))
-            links = map(with_powers, match.links)
-            work.state(f"{match.title} of the model", *links, remark=remark, id="moment_of_the_model")
-        equations = [ops.equals(with_powers(match.formula), match.symbol) for match in self.matches]
+            work.state(f"{match.title} of the model", *match.links, remark=remark, id="moment_of_the_model")
+        equations = [ops.equals(match.formula, match.symbol) for match in self.matches]
         work.explain("So the estimate solves {}.", listed(equations))
 
     def candidates(self, known: Values) -> Iterator[tuple[Solution, Values]]:
@@ -212,7 +211,7 @@ def _estimate(work: Work, parameter: Parameter, root: Expr | None, value: Number
         work.let(symbol, value, title, remark="The equations have no closed form, so this is a numerical root.")
         return Estimate((parameter.name,), Sym(symbol), value)
     bound = replaced(root, {Sym(name): Sym(name, number) for name, number in known.items()})
-    work.let(symbol, with_powers(bound), title)
+    work.let(symbol, bound, title)
     return Estimate((parameter.name,), Sym(symbol), value, exact_form(substituted(bound), value))
 
 

@@ -18,7 +18,6 @@ from probcli.core.mle.derive.estimator import derive_estimator
 from probcli.core.mle.derive.expectations import Expectations
 from probcli.core.mle.derive.moments import MomentEquations
 from probcli.core.mle.derive.sampling import sampling
-from probcli.core.mle.forms import with_powers
 from probcli.core.mle.model import Model, Z
 from probcli.core.mle.report import hat
 from probcli.core.mle.solving import replaced
@@ -65,7 +64,7 @@ def _by_moments(work: Work, equations: MomentEquations) -> dict[Parameter, Expr]
         return {}
     found = {p: equations.law.simplified(equations.solutions[0][p.symbol]) for p in model.free}
     for parameter, root in found.items():
-        work.state(estimate_title(parameter), hat(parameter.symbol), with_powers(root))
+        work.state(estimate_title(parameter), hat(parameter.symbol), root)
     return found
 
 
@@ -100,7 +99,7 @@ def _conclude(work: Work, model: Model, parameter: Parameter, shown: Expr | None
     if shown is None:
         work.conclude(say("{}", symbol), "no closed form; it solves the equations above")
         return
-    work.conclude(symbol, with_powers(with_fixed_values(model, hatted(model, shown))))
+    work.conclude(symbol, with_fixed_values(model, hatted(model, shown)))
 
 
 def _judge_in_time(work: Work, law: Expectations, parameter: Parameter, estimator: Expr, is_mle: bool) -> None:
@@ -130,7 +129,7 @@ def _without_moments(work: Work, law: Expectations, parameter: Parameter, is_mle
         left, variance = VAR(Sym(hat(truth.name))), law.simplified(1 / (model.size * information))
         about = ops.RELATIONS["≈"](left, 1 / (model.size * Sym(f"I({truth.name})")))
         remark = say("Here {} is the information in one observation.", ops.equals(Sym(f"I({truth.name})"), information))
-        work.state("Variance in large samples", about, with_powers(variance), remark=remark)
+        work.state("Variance in large samples", about, variance, remark=remark)
 
 
 def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr) -> None:
@@ -146,7 +145,7 @@ def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr)
     def record(name: str, title: str, left: Expr, links: list[Expr]) -> Expr:
         final = _answered(work, law, (name, parameter.name), title, [left, *links])
         condition = law.condition(final)
-        work.conclude(left, with_powers(final), condition and say("for {}", condition))
+        work.conclude(left, final, condition and say("for {}", condition))
         return links[-1]
 
     mean = record("expectation", "Mean of the estimator", E(symbol), found.mean)
@@ -161,7 +160,7 @@ def _judge(work: Work, law: Expectations, parameter: Parameter, estimator: Expr)
 
 def _answered(work: Work, law: Expectations, name: Path, title: str, chain: list[Expr]) -> Expr:
     """A step whose last link is the answer of this name. Returns that, with the values of --fix put in."""
-    work.state(title, *map(with_powers, chain), id=".".join(name))
+    work.state(title, *chain, id=".".join(name))
     final = law.simplified(with_fixed_values(law.model, chain[-1]))
     answer(work, name, law.model, final)
     return final
@@ -194,7 +193,7 @@ def _state_information(work: Work, law: Expectations) -> None:
             left = Sym(f"I({parameter.symbol})")
             links = [] if parameter in model.corners else [-E(second(parameter, parameter)) / model.size]
             final = _answered(work, law, ("information", parameter.name), _INFORMATION, [left, *links, found])
-            work.conclude(left, with_powers(final), "the information in one observation")
+            work.conclude(left, final, "the information in one observation")
 
 
 def _information(law: Expectations, parameter: Parameter) -> Expr | None:
