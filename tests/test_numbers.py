@@ -7,6 +7,7 @@ import mpmath
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import output
 
 from probcli.core.errors import InputError
 from probcli.core.numeric import numbers, special
@@ -184,3 +185,17 @@ def test_trigonometry_is_exact_at_zero_and_holds_every_digit_elsewhere(name):
         with working_digits(30), mpmath.workdps(150):
             found, truth = function(Fraction(x)), getattr(mpmath, name)(mpmath.mpf(x))
             assert abs(mpmath.mpf(str(found.mid)) - truth) <= mpmath.mpf(str(found.error)) < abs(truth) * 1e-28
+
+
+@pytest.mark.parametrize(
+    ("command", "wanted"),
+    [
+        ("calc 'floor(sqrt(1000)^2)'", 1000),
+        ("calc 'X ~ die(300)' 'E[floor(ln(X)/ln(2))]'", Fraction(sum(k.bit_length() - 1 for k in range(1, 301)), 300)),
+        ("moments --data 2,4,8,16,32,64,128,256,512,1024 --of 'floor(ln(x)/ln(2))'", Fraction(11, 2)),
+        ("moments --values 3,9,27,81 --probs 1/4,1/4,1/4,1/4 --of 'ceil(ln(x)/ln(3))'", Fraction(5, 2)),
+        ("dist binomial --n 10 --p 0.5 --at 'ln(8)/ln(2)'", Fraction(120, 1024)),
+    ],
+)
+def test_a_jump_falls_on_the_right_side_of_an_irrational_formula(command, wanted):
+    assert Fraction(output(f"{command} -q --exact").strip()) == wanted

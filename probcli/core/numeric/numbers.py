@@ -13,6 +13,7 @@ from probcli.core.numeric.real import EXPONENT, INF, Imprecise, Number, Real, in
 # Past this size a fraction costs more than it is worth, and becomes a Real.
 EXACT_BITS = 20_000
 _EXACT_EXPONENT = 2_000
+_WIDEST_TIE = Decimal("1e-9")
 
 WHOLE_DIGITS = Limit(4_000, "digits in a number as typed, or in one that must be whole")
 SMALLEST = Decimal((0, (1,), MIN_EMIN))
@@ -81,18 +82,26 @@ def sign(value: Number) -> int:
 
 
 def floor(value: Number) -> int:
-    """The greatest whole number that is at most the value."""
+    """The greatest whole number that is at most the value. One within its error counts as equal: ⌊ln 8/ln 2⌋ is 3."""
     if not isinstance(value, Real):
         return math.floor(value)
     if not value.mid.is_finite():
         raise Undefined("∞ is not a whole number.")
     WHOLE_DIGITS.check(value.mid.adjusted())
-    return math.floor(value.mid)
+    nearest = round(value.mid)
+    return nearest if abs(value.mid - nearest) <= value.error else math.floor(value.mid)
 
 
 def ceil(value: Number) -> int:
     """The least whole number that is at least the value."""
     return -floor(-value)
+
+
+def whole_part(value: Number) -> Number:
+    """`floor` in a formula. Where the value's error leaves it in doubt, as for ⌊e¹⁰⁰⌋, it has an error too."""
+    whole = floor(value)
+    is_in_doubt = isinstance(value, Real) and value.error > _WIDEST_TIE and abs(value.mid - whole) <= value.error
+    return real(value) + Real(Decimal(0), Decimal(1)) if is_in_doubt else whole
 
 
 def to_float(value: Number) -> float:
@@ -239,7 +248,7 @@ def _root(value: int, degree: int) -> int | None:
 
 def modulo(value: Number, modulus: Number) -> Number:
     """The remainder, which has the sign of the modulus."""
-    return value - modulus * floor(divide(value, modulus))
+    return value - modulus * whole_part(divide(value, modulus))
 
 
 def inside(low: Number, high: Number) -> Number:

@@ -13,7 +13,7 @@ from probcli.core.formula.operators import PI, exp
 from probcli.core.formula.parser import parse
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, floor, is_whole, magnitude, total
-from probcli.core.numeric.real import INF, Number, Real
+from probcli.core.numeric.real import INF, Number, Real, real
 from probcli.core.solution.precision import refine
 
 Value: TypeAlias = str | SupportsFloat
@@ -46,7 +46,17 @@ def constant(tree: Expr, infinite: bool = False) -> Number:
     value = refine(lambda: evaluate(tree), lambda result: [result], _INPUT_DIGITS)
     if isinstance(value, Real) and not value.mid.is_finite() and not infinite:
         raise InputError("The value is infinite; give a finite number.")
-    return value
+    return _whole_if_it_is(tree, value)
+
+
+def _whole_if_it_is(tree: Expr, value: Number) -> Number:
+    """ln(8)/ln(2) is the count 3, though its digits alone cannot show that."""
+    if not isinstance(value, Real) or not 0 < value.error < 1 or not real(value - floor(value)).may_be_zero:
+        return value
+    from probcli.core.formula.closed import compare, keeping_formulas
+
+    with keeping_formulas():
+        return value if compare(evaluate(tree), floor(value)) else Fraction(floor(value))
 
 
 def number(option: str, value: Values, infinite: bool = False) -> Number:
