@@ -13,9 +13,9 @@ from probcli.core.families import functions
 from probcli.core.formula.expr import Num, Operator
 from probcli.core.formula.sympy_text import sympy_text
 from probcli.core.numeric import matrices
+from probcli.core.numeric.ball_matrices import Inverse, solve_exactly, times_power
 from probcli.core.numeric.incomplete import beta_tail, gamma_inverse, gamma_tail, odds_inverse, odds_tail
 from probcli.core.numeric.numbers import sqrt
-from probcli.core.numeric.powers import times_power
 from probcli.core.numeric.real import real, working_digits
 
 F = Fraction
@@ -106,17 +106,20 @@ def test_exact_matrices_against_sympy(size):
     matrix[0][0] *= size == 1  # The first pivot has to be looked for.
     target = [F(rng.randint(-9, 9)) for _ in range(size)]
     peer = sympy.Matrix(matrix)
-    assert matrices.inverse(matrix) == peer.inv().tolist()
+    assert solve_exactly(matrix, matrices.identity(size)) == peer.inv().tolist()
     assert times_power(matrices.identity(size), matrix, 5) == (peer**5).tolist()
-    assert matrices.solve(matrix, [[value] for value in target]) == peer.LUsolve(sympy.Matrix(target)).tolist()
+    assert solve_exactly(matrix, [[value] for value in target]) == peer.LUsolve(sympy.Matrix(target)).tolist()
     gram = [[F(entry.p, entry.q) for entry in row] for row in (peer.T * peer).tolist()]
     assert matrices.factorise(gram).inverse() == sympy.Matrix(gram).inv().tolist()
-    with pytest.raises(matrices.Singular):
-        matrices.inverse([*matrix[:-1], [sum(column) - column[-1] for column in zip(*matrix, strict=True)]])
+    with working_digits(40):
+        balls, solved = Inverse(gram), sympy.Matrix(gram).LUsolve(sympy.Matrix(target))
+        found = [*balls.solve(target), balls.form(target), balls.determinant]
+        for value, truth in zip(found, [*solved, solved.dot(target), peer.det() ** 2], strict=True):
+            assert real(value - F(truth.p, truth.q)).may_be_zero and real(value).error <= abs(truth) / 10**35
 
 
 def test_a_matrix_of_inexact_numbers():
     with working_digits(30), mpmath.workdps(60):
-        (first,), (second,) = matrices.solve([[0, sqrt(2)], [sqrt(3), 1]], [[2], [0]])
-        assert_holds(first, -mpmath.sqrt(mpf(2) / 3), 26)
-        assert_holds(second, mpmath.sqrt(2), 26)
+        first, second = Inverse([[sqrt(2), 1], [1, sqrt(8)]]).solve([3, 0])
+        assert_holds(first, mpmath.sqrt(8), 26)
+        assert_holds(second, mpf(-1), 26)

@@ -10,23 +10,15 @@ from probcli.core.formula.expr import Expr, Num, Sym, sum_of
 from probcli.core.formula.operators import PI, exp, sqrt
 from probcli.core.moments.report import matrix_table
 from probcli.core.moments.summary import symmetric
-from probcli.core.numeric.matrices import Factors, Matrix, NotPositiveDefinite, dot, factorise
+from probcli.core.numeric.equations import prepare
+from probcli.core.numeric.matrices import NotPositiveDefinite, dot
 from probcli.core.numeric.numbers import divide, to_float, total
-from probcli.core.numeric.real import Number, precision, real, working_digits
+from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Remark, say
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 
 FEATURES = Limit(100, "features for --model lda", "Choose fewer, or use --model gaussian.")
-# Past so many features the fractions of a factorisation cost more than guard digits do.
-_MOST_EXACT = 20
-
-
-def _factorise(covariance: Matrix) -> Factors:
-    if len(covariance) <= _MOST_EXACT:
-        return factorise(covariance)
-    with working_digits(precision() + 2 * len(covariance)):
-        return factorise([[*map(real, row)] for row in covariance])
 
 
 def _singular(fault: NotPositiveDefinite, features: Sequence[str]) -> InputError:
@@ -57,7 +49,7 @@ class Discriminant(Classifier[Record]):
 
         self.covariance = symmetric(len(features), pooled)
         try:
-            self.factors = _factorise(self.covariance)
+            self.equations = prepare(self.covariance)
         except NotPositiveDefinite as fault:
             raise _singular(fault, features) from None
         # Floats are measured from here, so that little cancels.
@@ -69,8 +61,8 @@ class Discriminant(Classifier[Record]):
 
     def likelihood(self, case: Record, label: str) -> Expr:
         offset = self._offset(case, label)
-        distance, d = Sym("D²", dot(offset, self.factors.solve(offset))), Sym("d", len(self.features))
-        return exp(-distance / 2) / sqrt((2 * PI) ** d * Sym("det S", self.factors.determinant))
+        distance, d = Sym("D²", self.equations.form(offset)), Sym("d", len(self.features))
+        return exp(-distance / 2) / sqrt((2 * PI) ** d * Sym("det S", self.equations.determinant))
 
     @cached_property
     def _lines(self) -> list[list[tuple[float, float]]]:
@@ -78,7 +70,7 @@ class Discriminant(Classifier[Record]):
         lines = []
         for mean in self.means.values():
             shift = [entry - origin for entry, origin in zip(mean, self._origin, strict=True)]
-            weights = self.factors.solve(shift)
+            weights = self.equations.solve(shift)
             line = [-divide(dot(weights, shift), 2), *weights]
             lines.append([(to_float(w), to_float(error_of(w)) + ROUNDING * abs(to_float(w))) for w in line])
         return lines
@@ -98,7 +90,7 @@ class Discriminant(Classifier[Record]):
         title = say("The pooled covariance S, with divisor rows − classes = {}", self.n - len(self.classes))
         work.show(lambda: matrix_table(title, self.features, self.covariance))
         remark = say("S is {} × {}, so d = {}.", size, size, size)
-        work.state("Its determinant", "det S", *self._expansion(), value=self.factors.determinant, remark=remark)
+        work.state("Its determinant", "det S", *self._expansion(), value=self.equations.determinant, remark=remark)
         for label in shown:
             self._explain_distance(work, self._offset(case, label), label)
         work.extra(Remark("The classes share S, so their quadratic terms cancel and the boundaries are linear."))
@@ -111,7 +103,7 @@ class Discriminant(Classifier[Record]):
         return [Num(a) * d - Num(b) ** 2]
 
     def _explain_distance(self, work: Work, offset: Sequence[Number], label: str) -> None:
-        solved, gap = self.factors.solve(offset), Sym("(x − μ)")
+        solved, gap = self.equations.solve(offset), Sym("(x − μ)")
         terms = sum_of(Num(a) * b for a, b in zip(offset, solved, strict=True))
         remark = say("{} = ({}) and {} = ({}).", Sym("x − μ"), listed(offset), Sym("S⁻¹") * gap, listed(solved))
         chain = "D²", Sym("(x − μ)ᵀ") * Sym("S⁻¹") * gap, terms

@@ -17,7 +17,7 @@ from probcli.core.formula.primitives import NoRule, program
 from probcli.core.numeric.balls import arb, enough_bits, from_ball, to_ball
 from probcli.core.numeric.bounds.intervals import INFINITY
 from probcli.core.numeric.bounds.pieces import Segment, SeriesSegment, summed
-from probcli.core.numeric.numbers import ceil, floor, is_finite, magnitude, total
+from probcli.core.numeric.numbers import ceil, floor, is_finite, is_rough, magnitude, total
 from probcli.core.numeric.quadrature import Diverges, Unsettled, aimed_digits, integrate, is_final
 from probcli.core.numeric.real import Number, Real, real
 
@@ -45,7 +45,7 @@ def integral_of(
         pieces = [
             Segment(ray, arb(0), ray.reach, abs(to_ball(ray.step))) for ray in rays(tree, name, low, high, breaks)
         ]
-        bounded = _bounded(pieces, digits, _is_rough(tree, low, high))
+        bounded = _bounded(pieces, digits, _has_rough_numbers(tree, low, high))
     function = program(tree, [name])
     return _better(bounded, lambda: integrate(lambda x: function({name: x}), low, high, breaks, digits))
 
@@ -68,7 +68,7 @@ def series_of(tree: Expr, name: str, low: Number, high: Number) -> tuple[Number,
     if last - first >= _SUMMED_IN_FULL:
         with enough_bits(), suppress(NoRule):
             pieces = [_stretch(tree, name, term, run) for run in _runs(first, last)]
-            bounded = _bounded(pieces, None, _is_rough(tree))
+            bounded = _bounded(pieces, None, _has_rough_numbers(tree))
     if is_finite(last - first) and not (bounded and bounded.is_tight):
         TERMS.check(floor(last - first))
         return total(map(term, range(floor(first), floor(last) + 1))), True
@@ -94,10 +94,10 @@ def _stretch(tree: Expr, name: str, term: Callable[[int], Number], run: _Run) ->
     return SeriesSegment(ray, arb(run.start), to_ball(run.end + 1), arb(1), lambda t: to_ball(term(run.side * t)))
 
 
-def _is_rough(tree: Expr, *ends: Number) -> bool:
+def _has_rough_numbers(tree: Expr, *ends: Number) -> bool:
     values = [node.value for node in nodes(tree) if isinstance(node, Num)]
     values += [node.bound for node in nodes(tree) if isinstance(node, Sym) and node.bound is not None]
-    return any(isinstance(value, Real) and value.rough for value in (*values, *ends))
+    return is_rough(*values, *ends)
 
 
 class _Bounded(NamedTuple):

@@ -8,7 +8,6 @@ from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import equals, implies
 from probcli.core.markov.chain import ByState, Chain
 from probcli.core.markov.letters import added, reciprocal, tidy
-from probcli.core.numeric import matrices
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.work import Work
@@ -46,8 +45,10 @@ def solve(weights: Weights, constants: Sequence[ByState]) -> list[dict[int, Numb
     """The solution for each set of constants."""
     if not _suits_matrices(weights, constants):
         return [_put_back(_eliminate(weights, each)) for each in constants]
+    from probcli.core.numeric.ball_matrices import solve_exactly
+
     matrix = [[(i == j) - row.get(j, 0) for j in weights] for i, row in weights.items()]
-    solved = matrices.solve(matrix, [[each.get(i, 0) for each in constants] for i in weights])
+    solved = solve_exactly(matrix, [[each.get(i, 0) for each in constants] for i in weights])
     return [dict(zip(weights, values, strict=True)) for values in zip(*solved, strict=True)]
 
 

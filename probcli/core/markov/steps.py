@@ -55,7 +55,7 @@ def _later(chain: Chain, starts: Sequence[ByState], steps: int) -> list[ByState]
     """Each of these distributions after so many steps."""
     if _is_stepped(chain, starts, steps):
         return [history(chain, start, steps)[-1] for start in starts]
-    from probcli.core.numeric.powers import times_power
+    from probcli.core.numeric.ball_matrices import times_power
 
     vectors, matrix = ([[row.get(j, 0) for j in chain.positions] for row in rows] for rows in (starts, chain.rows))
     return [dict(enumerate(row)) for row in times_power(vectors, matrix, steps)]

@@ -7,9 +7,8 @@ from probcli.core.formula import displays
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Num, Sym, sum_of
 from probcli.core.moments import charts
-from probcli.core.moments.eigen import Eigenpair, eigenpairs
 from probcli.core.moments.summary import PAIRED, Summary, is_nil
-from probcli.core.numeric.matrices import Matrix
+from probcli.core.numeric.matrices import Eigenpair, Matrix
 from probcli.core.numeric.numbers import divide, total
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.blocks import Cell, Table, say
@@ -21,6 +20,8 @@ _MOST_ACROSS = 6
 
 def principal_components(work: Work, summary: Summary, divisor: int) -> None:
     """Answer `pca`: the eigenvalues of the covariance matrix, their shares of its trace, and their directions."""
+    from probcli.core.numeric.eigen import eigenpairs
+
     names = list(summary.columns)
     PAIRED.check(len(names))
     if is_nil(total(row[i] for i, row in enumerate(summary.cross))):

@@ -12,13 +12,14 @@ from typing import Any, TypeAlias
 
 import flint
 
-from probcli.core.numeric.numbers import EXACT_BITS, SMALLEST
+from probcli.core.numeric.numbers import EXACT_BITS, SMALLEST, is_rough
 from probcli.core.numeric.real import EXPONENT, INF, Imprecise, Number, Real, inexact, precision
 
 # python-flint's type stubs leave out most of Arb.
 Ball: TypeAlias = Any
 arb: Any = flint.arb
 acb: Any = flint.acb
+arb_mat: Any = flint.arb_mat
 context: Any = flint.ctx
 
 _GUARD_BITS, _DOUBLINGS = 30, 6
@@ -93,7 +94,7 @@ def sharpened(compute: Callable[[], Ball], wanted: int) -> Ball:
 def evaluated(function: Callable[..., Ball], *values: Number) -> Real:
     """A function of balls at these numbers, to the working precision if their errors allow."""
     found = sharpened(lambda: function(*map(to_ball, values)), bits_for(precision()))
-    return from_ball(found, any(isinstance(value, Real) and value.rough for value in values))
+    return from_ball(found, is_rough(*values))
 
 
 def power_series(function: Callable[[Any], Any], centre: Ball, length: int) -> list[Ball]:

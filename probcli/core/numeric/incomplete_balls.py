@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from probcli.core.errors import Limit
 from probcli.core.numeric.balls import Ball, arb, bits_for, context, from_ball, sharpened, to_ball
-from probcli.core.numeric.numbers import SMALLEST
+from probcli.core.numeric.numbers import SMALLEST, is_rough
 from probcli.core.numeric.real import EXPONENT, Imprecise, Number, Real, precision, real
 
 TERMS = Limit(200_000, "terms of a continued fraction")
@@ -51,7 +51,7 @@ def with_error_bound(function: Callable[..., Ball], x: Number, *shapes: Number) 
             if isinstance(value, Real) and value.error:
                 nudged = (middle[index] + to_ball(value.error)).mid()
                 error += 2 * abs(function(*middle[:index], nudged, *middle[index + 1 :]).mid() - result)
-        found = from_ball(arb(result, error), any(isinstance(value, Real) and value.rough for value in values))
+        found = from_ball(arb(result, error), is_rough(*values))
     return Real(found.mid, found.error + SMALLEST, found.rough)
 
 

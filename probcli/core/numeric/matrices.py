@@ -1,25 +1,15 @@
-"""Matrices of `Number`s: exact where their entries are. Large ones of fractions go to python-flint."""
+"""Matrices of `Number`s: exact where their entries are."""
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from probcli.core.errors import Undefined
-from probcli.core.numeric.numbers import affordable, divide, product, total
+from probcli.core.numeric.numbers import divide, product, total
 from probcli.core.numeric.real import Number, Real
 
 Vector = Sequence[Number]
 Matrix = Sequence[Vector]
-
-# Below this size, loading python-flint takes longer than it saves.
-_LEAST_FOR_FLINT = 9
-
-
-class Singular(Undefined):
-    """A matrix with no inverse."""
-
-    def __init__(self) -> None:
-        super().__init__("The matrix is singular.")
 
 
 class NotPositiveDefinite(Undefined):
@@ -40,56 +30,10 @@ def identity(size: int) -> list[list[Number]]:
     return [[Fraction(i == j) for j in range(size)] for i in range(size)]
 
 
-def solve(matrix: Matrix, targets: Matrix) -> list[list[Number]]:
-    """The X with matrix·X = targets, which has a row for each of the square matrix's. Raises `Singular`."""
-    if not _suits_flint(matrix, targets):
-        return _eliminate([[*row, *target] for row, target in zip(matrix, targets, strict=True)])
-    try:
-        return _from_flint(_to_flint(matrix).solve(_to_flint(targets)))
-    except ZeroDivisionError:
-        raise Singular from None
-
-
-def inverse(matrix: Matrix) -> list[list[Number]]:
-    """The inverse of a square matrix. Raises `Singular`."""
-    return solve(matrix, identity(len(matrix)))
-
-
-def _eliminate(rows: list[list[Number]]) -> list[list[Number]]:
-    """Gauss-Jordan elimination, which turns the rows of (A | B) into (I | A⁻¹·B). Gives the right-hand part."""
-    size = len(rows)
-    for i in range(size):
-        chosen = next((j for j in range(i, size) if not _may_be_zero(rows[j][i])), None)
-        if chosen is None:
-            raise Singular
-        rows[i], rows[chosen] = rows[chosen], rows[i]
-        rows[i] = [divide(value, rows[i][i]) for value in rows[i]]
-        for j, row in enumerate(rows):
-            if j != i:
-                rows[j][i:] = [affordable(a - row[i] * b) for a, b in zip(row[i:], rows[i][i:], strict=True)]
-    return [row[size:] for row in rows]
-
-
 def _may_be_zero(value: Number) -> bool:
     if isinstance(value, Real) and not value.has_letters:
         return value.may_be_zero
     return not value
-
-
-def _suits_flint(*matrices: Matrix) -> bool:
-    if len(matrices[0]) < _LEAST_FOR_FLINT:
-        return False
-    return not any(isinstance(value, Real) for matrix in matrices for row in matrix for value in row)
-
-
-def _to_flint(matrix: Sequence[Sequence[Any]]) -> Any:
-    import flint
-
-    return flint.fmpq_mat([[flint.fmpq(value.numerator, value.denominator) for value in row] for row in matrix])
-
-
-def _from_flint(matrix: Any) -> list[list[Number]]:
-    return [[affordable(Fraction(int(value.p), int(value.q))) for value in row] for row in matrix.tolist()]
 
 
 class Factors(NamedTuple):
@@ -97,7 +41,6 @@ class Factors(NamedTuple):
 
     lower: Matrix
     diagonal: Vector
-    matrix: Matrix
 
     @property
     def determinant(self) -> Number:
@@ -113,9 +56,11 @@ class Factors(NamedTuple):
             result[i] -= dot([row[i] for row in self.lower[i + 1 :]], result[i + 1 :])
         return result
 
+    def form(self, vector: Vector) -> Number:
+        """vᵀ·A⁻¹·v."""
+        return dot(vector, self.solve(vector))
+
     def inverse(self) -> list[list[Number]]:
-        if _suits_flint(self.matrix):
-            return inverse(self.matrix)
         return [self.solve(row) for row in identity(len(self.diagonal))]
 
 
@@ -131,8 +76,14 @@ def factorise(matrix: Matrix) -> Factors:
         pivot = entries[i] - dot(row, scaled)
         singular = _may_be_zero(pivot)
         if singular or pivot < 0:
-            earlier = [each[:i] for each in matrix[:i]]
-            raise NotPositiveDefinite(i, singular, Factors(lower, diagonal, earlier).solve(entries[:i]))
+            raise NotPositiveDefinite(i, singular, Factors(lower, diagonal).solve(entries[:i]))
         lower.append(row)
         diagonal.append(pivot)
-    return Factors(lower, diagonal, matrix)
+    return Factors(lower, diagonal)
+
+
+class Eigenpair(NamedTuple):
+    """`vector` has length 1 and its largest entry positive. It is None if another eigenvalue is the same."""
+
+    value: Number
+    vector: list[Number] | None

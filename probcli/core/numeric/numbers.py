@@ -13,6 +13,8 @@ from probcli.core.numeric.real import EXPONENT, INF, Imprecise, Number, Real, in
 # Past this size a fraction costs more than it is worth, and becomes a Real.
 EXACT_BITS = 20_000
 _EXACT_EXPONENT = 2_000
+# What cannot be told from zero at so many digits is zero by the structure of the problem.
+CONVINCING_DIGITS = 100
 _WIDEST_TIE = Decimal("1e-9")
 
 WHOLE_DIGITS = Limit(4_000, "digits in a number as typed, or in one that must be whole")
@@ -62,6 +64,17 @@ def is_finite(value: Number) -> bool:
 def is_whole(value: Number) -> bool:
     """Whether `value` is certain to be a whole number."""
     return value.is_whole if isinstance(value, Real) else value.denominator == 1
+
+
+def is_rough(*values: Number) -> bool:
+    """Whether any of them has an error from floats, which more precision will not shrink."""
+    return any(isinstance(value, Real) and value.rough for value in values)
+
+
+def zero_if_vanishing(value: Number) -> Number:
+    """Zero for a value that still cannot be told from it at `CONVINCING_DIGITS`."""
+    vanishes = isinstance(value, Real) and not value.rough and value.may_be_zero and precision() >= CONVINCING_DIGITS
+    return Real(Decimal(0)) if vanishes else value
 
 
 def is_written_negative(value: Number) -> bool:

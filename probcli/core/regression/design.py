@@ -12,11 +12,11 @@ from probcli.core.data import Sample
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.formula.expr import Expr, Sym, evaluate, sum_of
 from probcli.core.formula.notation import text_of
-from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector
+from probcli.core.numeric.equations import Equations, prepare
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, identity
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number, real
 from probcli.core.regression.degenerate import NEARLY_COLLINEAR, NoFit
-from probcli.core.regression.equations import Equations, prepare, unit_vector
 
 TERMS = Limit(150, "terms in a regression", "Choose fewer columns with --x, or a lower --degree.")
 DEGREE = Limit(20, "for --degree")
@@ -102,7 +102,7 @@ class Design:
 
     def expansion(self) -> list[list[Number]]:
         """The matrix that takes the coefficients to those of the plain powers, by the binomial theorem."""
-        lines = [unit_vector(len(self.names), index) for index in range(len(self.names))]
+        lines = identity(len(self.names))
         for name, origin in self.origins.items():
             before = list(self.terms).index(name)
             for power in range(1, self.degree + 1):
@@ -181,10 +181,10 @@ class CrossProducts:
         name = names[index]
         used = {j: weight for j, weight in enumerate(weights) if not real(weight).may_be_zero}
         nearly = "" if self.sample.exact else ", as far as floating point can tell"
-        if not used:
+        if real(self.xx[index][index]).may_be_zero:
             what = "the same in every row, and so collinear with the intercept" if self.design.intercept else "all 0"
             return f"'{name}' is {what}{nearly}: it has no estimate of its own. Leave it out of --x."
-        if not self.sample.exact and self.design.degree > 1:
+        if not used or (not self.sample.exact and self.design.degree > 1):
             return NEARLY_COLLINEAR
         lower = "Lower --degree, leave" if self.design.degree > 1 else "Leave"
         return (

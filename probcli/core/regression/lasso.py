@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from probcli.core.data.bounds import ROUNDING
+from probcli.core.numeric.equations import Equations, prepare
 from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, dot
-from probcli.core.numeric.numbers import magnitude, to_float
+from probcli.core.numeric.numbers import is_rough, magnitude, to_float
 from probcli.core.numeric.real import Imprecise, Number, precision, real
 from probcli.core.regression.degenerate import NEARLY_COLLINEAR, NoFit
-from probcli.core.regression.equations import Equations, prepare
 from probcli.core.regression.sweep import sweep
 
 
@@ -65,7 +65,7 @@ def lasso(matrix: Matrix, target: Vector, threshold: Number) -> Optimum:
         signs = _proposed_signs(np.array([list(map(convert, row)) for row in rows]), rounding)
         if signs is not None and (optimum := _verified(matrix, target, threshold, signs)):
             return optimum
-    raise NoFit(NEARLY_COLLINEAR) if any(real(x).rough for row in matrix for x in row) else Imprecise()
+    raise NoFit(NEARLY_COLLINEAR) if any(is_rough(*row) for row in matrix) else Imprecise()
 
 
 def _proposed_signs(table: Any, rounding: Any) -> dict[int, int] | None:

@@ -10,13 +10,12 @@ from probcli.core.families.intervals import plus_minus, t_quantile
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Operator, Sym
 from probcli.core.formula.notation import text_of
+from probcli.core.numeric.equations import Equations
 from probcli.core.numeric.matrices import Vector, dot
-from probcli.core.numeric.numbers import divide, sqrt
+from probcli.core.numeric.numbers import divide, sqrt, zero_if_vanishing
 from probcli.core.numeric.real import INF, Number, Real, real
 from probcli.core.regression import report
-from probcli.core.regression.degenerate import settled
 from probcli.core.regression.design import INTERCEPT, CrossProducts, Design, Inference
-from probcli.core.regression.equations import Equations
 from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work
@@ -113,7 +112,7 @@ def with_intercept(work: Work, sums: CrossProducts, slopes: Vector) -> list[Numb
     ]
     shift = report.short_sum(Sym("wⱼ") * Sym("x̄ⱼ"), products)
     intercept = work.let("b", Sym("ȳ", sums.mean_y) - shift, "Intercept", ("coef", INTERCEPT), id="intercept")
-    return [settled(intercept.value), *slopes]
+    return [zero_if_vanishing(intercept.value), *slopes]
 
 
 def only_slope(work: Work, design: Design, formula: Expr) -> Vector:
@@ -190,7 +189,7 @@ def _residuals(work: Work, sums: CrossProducts, equations: Equations, slopes: Ve
     explained = dot(slopes, sums.xy) if exact else equations.form(sums.xy)
     left = total - Sym("wᵀ·Sxy" if len(slopes) > 1 else "w·Sxy", explained)
     saturated = sums.sample.rows == len(design.names)
-    perfect = isinstance(left.value, Real) and (saturated or not real(settled(left.value)).error)
+    perfect = isinstance(left.value, Real) and (saturated or not real(zero_if_vanishing(left.value)).error)
     rss = work.let("RSS", 0 if perfect else left, "Residual sum of squares", "rss")
     if sums.yy == 0:
         work.answer("r2", None)

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from probcli.core.data import Sample
-from probcli.core.numeric.matrices import NotPositiveDefinite, dot
-from probcli.core.numeric.numbers import divide
+from probcli.core.numeric.equations import prepare
+from probcli.core.numeric.matrices import NotPositiveDefinite, dot, identity
+from probcli.core.numeric.numbers import divide, zero_if_vanishing
 from probcli.core.numeric.real import Number, Real, precision, working_digits
 from probcli.core.regression import separation
-from probcli.core.regression.degenerate import NEARLY_COLLINEAR, NoFit, settled
+from probcli.core.regression.degenerate import NEARLY_COLLINEAR, NoFit
 from probcli.core.regression.design import Design, Penalty
-from probcli.core.regression.equations import unit_vector
 from probcli.core.regression.lasso import descend
 from probcli.core.regression.rows import ScaledRows
-from probcli.core.regression.sweep import Inverse, sweep
+from probcli.core.regression.sweep import sweep
 
 _MOST_STEPS, _MOST_HALVINGS = 100, 40
 _GUARD = 10
@@ -124,7 +124,7 @@ class _Newton:
         errors, variances = 0 * found, []
         if len(active):
             try:
-                inverse = Inverse([[rows.number(hessian[i, j], blur[i, j]) for j in active] for i in active])
+                inverse = prepare([[rows.number(hessian[i, j], blur[i, j]) for j in active] for i in active])
             except NotPositiveDefinite:
                 raise NoFit(NEARLY_COLLINEAR) from None
             remaining = inverse.solve([rows.number(gradient[i], doubts[i]) for i in active])
@@ -154,7 +154,7 @@ class _Newton:
     def unscaling(self) -> list[list[Number]]:
         """The matrix that takes coefficients of the centred and scaled terms to those of the data."""
         centres, scales = self.rows.centres, self.rows.scales
-        lines = [[divide(x, scale) for x in unit_vector(len(scales), i)] for i, scale in enumerate(scales)]
+        lines = [[divide(x, scale) for x in line] for line, scale in zip(identity(len(scales)), scales, strict=True)]
         if self.design.intercept:
             lines[0][1:] = [-centre / scale for centre, scale in zip(centres[1:], scales[1:], strict=True)]
         return lines
@@ -183,4 +183,4 @@ def fit(design: Design, sample: Sample, penalty: Penalty | None = None) -> Logis
         coefficients, variances, loglik = newton.assess(point)
         twins = newton.twins(point)
     steps = [(rows.number(value), newton.unscaled([rows.number(x) for x in found])) for value, found in path]
-    return LogisticFit([*map(settled, coefficients)], variances, loglik, steps, twins)
+    return LogisticFit([*map(zero_if_vanishing, coefficients)], variances, loglik, steps, twins)

@@ -3,12 +3,12 @@
 from probcli.core.data import Sample
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Expr, Sym
+from probcli.core.numeric.equations import Equations, prepare
 from probcli.core.numeric.matrices import NotPositiveDefinite, Vector, dot
 from probcli.core.numeric.numbers import sqrt
 from probcli.core.numeric.real import Number
 from probcli.core.regression import linear, prior, report
 from probcli.core.regression.design import CrossProducts, Design, Inference, Penalty
-from probcli.core.regression.equations import Equations, prepare
 from probcli.core.solution.blocks import say
 from probcli.core.solution.tables import table
 from probcli.core.solution.work import Work

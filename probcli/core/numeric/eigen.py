@@ -1,0 +1,78 @@
+"""Eigenvalues and eigenvectors of a covariance matrix, each with a bound on its error.
+
+A library proposes the vectors, and Arb measures how far off they are. Vectors j and k are coupled by vⱼᵀ·(A − λₖI)·vₖ,
+which would be 0 if they and A were exact. That moves an eigenvalue by its own coupling, and turns a vector by its
+couplings over the gaps to the other eigenvalues. Importing this module loads python-flint.
+"""
+
+from typing import Any
+
+from probcli.core.errors import Limit
+from probcli.core.numeric.ball_matrices import in_balls
+from probcli.core.numeric.balls import Ball, arb, arb_mat, bits_for, context, from_ball
+from probcli.core.numeric.matrices import Eigenpair, Matrix
+from probcli.core.numeric.numbers import CONVINCING_DIGITS, is_rough, zero_if_vanishing
+from probcli.core.numeric.real import Imprecise, Number, precision, real
+
+SPREAD = Limit(20_000, "powers of ten between the variances of principal components")
+
+# Past this size Arb's own search is too slow, and LAPACK's floats take over.
+_MOST_PRECISE = 30
+# Enough to measure the errors of floats.
+_FLOAT_BITS = 100
+
+
+def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
+    """In falling order of value, for a matrix that is not all zeros."""
+    in_floats = len(matrix) > _MOST_PRECISE
+    rough = in_floats or any(is_rough(*row) for row in matrix)
+    # The least variance keeps its digits, however far it is below the greatest.
+    powers = [real(row[i]).mid.adjusted() for i, row in enumerate(matrix) if row[i]]
+    spread = max(powers) - min(powers)
+    SPREAD.check(spread)
+    with context.workprec(_FLOAT_BITS if in_floats else bits_for(precision() + 10 + spread)):
+        balls = in_balls(matrix)
+        vectors = [_of_length_one(vector) for vector in (_by_lapack if in_floats else _by_arb)(balls.mid())]
+        basis = arb_mat(vectors)
+        turned, overlaps = basis * balls * basis.transpose(), basis * basis.transpose()
+        values, pairs = [turned[k, k].mid() for k in range(len(matrix))], []
+        for k in sorted(range(len(matrix)), key=values.__getitem__, reverse=True):
+            couplings = [2 * (turned[k, j] - values[k] * overlaps[k, j]).abs_upper() for j in range(len(matrix))]
+            pairs.append(_bounded(k, values, vectors[k], couplings, rough))
+        return pairs
+
+
+def _by_arb(matrix: Any) -> list[list[Ball]]:
+    """The eigenvectors, each divided by its largest entry, as Arb gives any complex multiple."""
+    vectors = matrix.eig(right=True, algorithm="approx")[1].transpose().tolist()
+    return [[(x / max(vector, key=lambda x: abs(x).mid())).real for x in vector] for vector in vectors]
+
+
+def _by_lapack(matrix: Any) -> list[list[Ball]]:
+    import numpy as np
+
+    scaled = np.array((matrix / matrix.trace()).tolist(), float)
+    return [[*map(arb, vector)] for vector in np.linalg.eigh(scaled)[1].T.tolist()]
+
+
+def _of_length_one(vector: list[Ball]) -> list[Ball]:
+    length = arb.sqrt(sum(x * x for x in vector))
+    return [(x / length).mid() for x in vector]
+
+
+def _bounded(k: int, values: list[Ball], vector: list[Ball], couplings: list[Ball], rough: bool) -> Eigenpair:
+    """The k-th eigenvalue and its `vector`, with the errors that follow from its `couplings`."""
+
+    def number(middle: Ball, error: Ball) -> Number:
+        return zero_if_vanishing(from_ball(arb(middle, error), rough))
+
+    others = [(couplings[j], abs(value - values[k])) for j, value in enumerate(values) if j != k]
+    value = number(values[k], couplings[k] + sum(c * c / gap if gap > c else c for c, gap in others))
+    if not all(gap > 4 * len(values) * c for c, gap in others):
+        if not rough and precision() < CONVINCING_DIGITS:
+            raise Imprecise
+        return Eigenpair(value, None)
+    turn = sum((c / gap for c, gap in others), arb(2) ** (2 - context.prec))
+    largest = max(map(abs, vector))
+    leading = next(x for x in vector if not abs(x) < largest - 2 * turn)
+    return Eigenpair(value, [number(x if leading > 0 else -x, turn) for x in vector])
