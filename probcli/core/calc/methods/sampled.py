@@ -1,6 +1,7 @@
 """Total probability over one variable, with what is left worked out afresh at each of its values.
 
-A series whose terms are bounded ends with a bound on its tail. Anything else here sees only the points that it visits.
+A series whose terms are bounded ends with a bound on its tail. Anything else here sees only the points that it visits,
+so an integral is first cut wherever its formula changes form or has a narrow peak.
 """
 
 import math
@@ -169,6 +170,8 @@ def _integral(scope: Scope, outer: Outer, cell: Cell) -> Number:
         if variables(switch) == [outer.name]:
             require_smooth(switch)
     law, points, inside = outer.law, _breakpoints(outer, cell), _inside(scope, outer, cell, _FEWEST_NODES)
+    points += _bulk(law, cell) if isinstance(law, Named) else []
+    points += _peaks(outer, cell, points)
     if isinstance(law, Density):
         return integrate(inside, cell.low, cell.high, points, _OUTER_DIGITS)
 
@@ -177,7 +180,19 @@ def _integral(scope: Scope, outer: Outer, cell: Cell) -> Number:
         return height * inside(x) if height else height
 
     with numbers_only():
-        return integrate(integrand, cell.low, cell.high, [*points, *_bulk(law, cell)], _OUTER_DIGITS)
+        return integrate(integrand, cell.low, cell.high, points, _OUTER_DIGITS)
+
+
+def _peaks(outer: Outer, cell: Cell, breaks: Sequence[Number]) -> list[Number]:
+    """The values of the outer variable at which the nodes might step over something narrow."""
+    from probcli.core.calc.regions.peaks import Axis, narrow_peaks
+
+    factors, inner = [cell.tree], Axis("")
+    for name, law in outer.inner_laws(cell).items():
+        factors += law.weight() or law.trees
+        inner = Axis(name, *outer.goal.box[name], law.is_whole)
+    with numbers_only():
+        return narrow_peaks(factors, Axis(outer.name, cell.low, cell.high, whole=False), inner, breaks)
 
 
 def _bulk(law: Named, cell: Cell) -> list[Number]:
