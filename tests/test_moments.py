@@ -312,3 +312,15 @@ def test_a_scatter_plot_has_every_point():
 )
 def test_bad_input_is_refused(options, words):
     assert words in refusal(f"moments {options}", GROUPS)
+
+
+def test_values_that_differ_only_far_down_have_a_variance():
+    found = answers("moments --values 120,200 --probs 0.5,0.5 --of 1-exp(-x)")["variance.1-exp(-x)"]
+    assert close(found, mpmath.exp(-240) / 4, 1e-12)
+    assert output("moments --values -1,1 --probs 0.5,0.5 --of cos(x) --get variance") == "0\n"
+
+
+@pytest.mark.parametrize("source", ["--data 1,2", "--values 1,2 --probs 0.5,0.5"])
+@pytest.mark.parametrize(("formula", "mean"), [("(x^2+x)/x", "2.5"), ("x+ln(x)-ln(x)", "1.5")])
+def test_a_linear_formula_need_have_no_value_at_zero(source, formula, mean):
+    assert output(f"moments {source} --of {formula} -q") == f"{mean}\n"

@@ -1,5 +1,6 @@
 """A Real's error bound must cover the truth, which mpmath supplies at a far higher precision."""
 
+import gc
 from decimal import Decimal
 from fractions import Fraction
 
@@ -11,6 +12,7 @@ from support import output
 
 from probcli.core.errors import InputError
 from probcli.core.numeric import numbers, special
+from probcli.core.numeric.clock import time_limit
 from probcli.core.numeric.digits import held_digits, plain, shown, typed
 from probcli.core.numeric.matrices import NotPositiveDefinite, factorise
 from probcli.core.numeric.real import INF, Real, real, rough, working_digits
@@ -199,3 +201,20 @@ def test_trigonometry_is_exact_at_zero_and_holds_every_digit_elsewhere(name):
 )
 def test_a_jump_falls_on_the_right_side_of_an_irrational_formula(command, wanted):
     assert Fraction(output(f"{command} -q --exact").strip()) == wanted
+
+
+def test_a_time_limit_holds_though_the_garbage_collector_swallows_it(monkeypatch):
+    swallowed = []
+
+    def spin(*_):
+        while not swallowed:
+            pass
+
+    monkeypatch.setattr("sys.unraisablehook", swallowed.append)
+    with pytest.raises(InputError, match="late"), time_limit(0.01, InputError("late")):
+        gc.callbacks.append(spin)
+        gc.collect(0)
+        while True:
+            pass
+    gc.callbacks.remove(spin)
+    assert swallowed

@@ -9,9 +9,8 @@ from probcli.core.errors import InputError, Limit, listing, shorten
 from probcli.core.formula.expr import Expr, Num, Sym, sum_of
 from probcli.core.formula.operators import PI, exp, sqrt
 from probcli.core.moments.report import matrix_table
-from probcli.core.moments.summary import symmetric
 from probcli.core.numeric.equations import prepare
-from probcli.core.numeric.matrices import NotPositiveDefinite, dot
+from probcli.core.numeric.matrices import NotPositiveDefinite, dot, symmetric
 from probcli.core.numeric.numbers import divide, to_float, total
 from probcli.core.numeric.real import Number, real
 from probcli.core.solution.blocks import Cell, Remark, say

@@ -9,7 +9,7 @@ from probcli.core.data.sample import no_value
 from probcli.core.errors import Undefined
 from probcli.core.formula.expr import Expr, evaluate, symbols
 from probcli.core.numeric.matrices import Vector, dot
-from probcli.core.numeric.numbers import is_finite, power
+from probcli.core.numeric.numbers import is_finite, power, zero_if_vanishing
 from probcli.core.numeric.real import Number
 
 
@@ -34,8 +34,8 @@ class Outcomes:
         return [at(row) for row in self._rows]
 
     def _gaps(self, term: Expr) -> Vector:
-        values, mean = self.values(term), self.total(term)
-        return [x - mean for x in values] if min(values) != max(values) else [0] * len(values)
+        mean = self.total(term)
+        return [zero_if_vanishing(x - mean) for x in self.values(term)]
 
     def weights(self) -> Vector:
         return self._probabilities

@@ -7,7 +7,8 @@ from fractions import Fraction
 from probcli.core.errors import listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Sym
-from probcli.core.moments.summary import PAIRED, MomentsQuestion, Summary, is_nil, symmetric
+from probcli.core.moments.summary import PAIRED, MomentsQuestion, Summary, is_nil
+from probcli.core.numeric.matrices import symmetric
 from probcli.core.numeric.numbers import divide
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.answers import Answer

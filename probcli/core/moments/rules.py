@@ -31,7 +31,8 @@ def state_rules(work: Work, rows: Rows, formula: Expr, divisor: Number, write: C
     """The steps for a linear formula's mean and variance, from those of its columns. `write` names each."""
     slopes = slopes_of(formula)
     means: list[Summand] = [(a, Sym(f"E[{write(x)}]", divide(rows.total(x), rows.n))) for x, a in slopes.items()]
-    if constant := evaluate(formula, dict.fromkeys(symbols(formula), 0)):
+    # Multiplied out first, as x²/x has no value at 0.
+    if constant := evaluate(tree(expanded(terms(formula))), dict.fromkeys(symbols(formula), 0)):
         means.append((constant,))
     work.let(f"E[{write(formula)}]", combination(means), "Linearity of expectation")
 

@@ -5,17 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
-from typing import TypeVar
 
 from probcli.core.data import Sample
 from probcli.core.errors import Limit
 from probcli.core.formula.expr import Expr
 from probcli.core.moments.outcomes import Outcomes
-from probcli.core.numeric.matrices import Matrix
+from probcli.core.numeric.matrices import Matrix, symmetric
 from probcli.core.numeric.numbers import divide, power, sqrt, total
 from probcli.core.numeric.real import Number, real
 
-Entry = TypeVar("Entry")
 # Data, or a random variable.
 Rows = Sample | Outcomes
 
@@ -68,12 +66,6 @@ class Summary:
 def is_nil(value: Number) -> bool:
     """Zero, or too near it to divide by."""
     return real(value).may_be_zero
-
-
-def symmetric(size: int, entry: Callable[[int, int], Entry]) -> list[list[Entry]]:
-    """A symmetric matrix. `entry(i, j)` is called once for each i ≤ j."""
-    half = [[entry(j, i) for j in range(i + 1)] for i in range(size)]
-    return [[half[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
 
 
 def summarise(sample: Rows, terms: Mapping[str, Expr]) -> Summary:

@@ -26,11 +26,7 @@ def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
     """In falling order of value, for a matrix that is not all zeros."""
     in_floats = len(matrix) > _MOST_PRECISE
     rough = in_floats or any(is_rough(*row) for row in matrix)
-    # The least variance keeps its digits, however far it is below the greatest.
-    powers = [real(row[i]).mid.adjusted() for i, row in enumerate(matrix) if row[i]]
-    spread = max(powers) - min(powers)
-    SPREAD.check(spread)
-    with context.workprec(_FLOAT_BITS if in_floats else bits_for(precision() + 10 + spread)):
+    with context.workprec(_FLOAT_BITS if in_floats else bits_for(precision() + 10 + _spread(matrix))):
         balls = in_balls(matrix)
         vectors = [_of_length_one(vector) for vector in (_by_lapack if in_floats else _by_arb)(balls.mid())]
         basis = arb_mat(vectors)
@@ -40,6 +36,13 @@ def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
             couplings = [2 * (turned[k, j] - values[k] * overlaps[k, j]).abs_upper() for j in range(len(matrix))]
             pairs.append(_bounded(k, values, vectors[k], couplings, rough))
         return pairs
+
+
+def _spread(matrix: Matrix) -> int:
+    """The powers of ten from the least variance to the greatest. With so many more digits, the least keeps its own."""
+    powers = [real(row[i]).mid.adjusted() for i, row in enumerate(matrix) if row[i]]
+    SPREAD.check(max(powers) - min(powers))
+    return max(powers) - min(powers)
 
 
 def _by_arb(matrix: Any) -> list[list[Ball]]:
@@ -62,17 +65,21 @@ def _of_length_one(vector: list[Ball]) -> list[Ball]:
 
 def _bounded(k: int, values: list[Ball], vector: list[Ball], couplings: list[Ball], rough: bool) -> Eigenpair:
     """The k-th eigenvalue and its `vector`, with the errors that follow from its `couplings`."""
-
-    def number(middle: Ball, error: Ball) -> Number:
-        return zero_if_vanishing(from_ball(arb(middle, error), rough))
-
     others = [(couplings[j], abs(value - values[k])) for j, value in enumerate(values) if j != k]
-    value = number(values[k], couplings[k] + sum(c * c / gap if gap > c else c for c, gap in others))
-    if not all(gap > 4 * len(values) * c for c, gap in others):
-        if not rough and precision() < CONVINCING_DIGITS:
-            raise Imprecise
-        return Eigenpair(value, None)
-    turn = sum((c / gap for c, gap in others), arb(2) ** (2 - context.prec))
-    largest = max(map(abs, vector))
-    leading = next(x for x in vector if not abs(x) < largest - 2 * turn)
-    return Eigenpair(value, [number(x if leading > 0 else -x, turn) for x in vector])
+    value = _number(values[k], couplings[k] + sum(c * c / gap if gap > c else c for c, gap in others), rough)
+    if all(gap > 4 * len(values) * c for c, gap in others):
+        return Eigenpair(value, _direction(vector, sum(c / gap for c, gap in others), rough))
+    if not rough and precision() < CONVINCING_DIGITS:
+        raise Imprecise
+    return Eigenpair(value, None)
+
+
+def _direction(vector: list[Ball], turn: Ball, rough: bool) -> list[Number]:
+    """A vector that may be off by `turn`, with the first of its largest entries made positive."""
+    error, largest = turn + arb(2) ** (2 - context.prec), max(map(abs, vector))
+    leading = next(x for x in vector if not abs(x) < largest - 2 * error)
+    return [_number(x if leading > 0 else -x, error, rough) for x in vector]
+
+
+def _number(middle: Ball, error: Ball, rough: bool) -> Number:
+    return zero_if_vanishing(from_ball(arb(middle, error), rough))

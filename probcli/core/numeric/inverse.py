@@ -1,5 +1,6 @@
 """The input at which an answer meets a target: scan the whole range for crossings, then narrow the only one."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from decimal import Overflow
 from fractions import Fraction
@@ -172,14 +173,11 @@ def _least_whole(sides: Sides, gap: Gap, target: Number) -> list[Number]:
 
 def _first_to_reach(short: Fraction, reached: Fraction, gap: Gap) -> Fraction:
     """By bisection, between a whole number that falls short of the target and a greater one that reaches it."""
-    side = sign(gap(short))
-    while reached - short > 1:
-        middle = Fraction(floor((short + reached) / 2))
-        if not real(gap(middle)).may_be_zero and sign(gap(middle)) == side:
-            short = middle
-        else:
-            reached = middle
-    return reached
+
+    def has_reached(steps: int) -> bool:
+        return real(gap(short + steps)).may_be_zero or sign(gap(short + steps)) != sign(gap(short))
+
+    return short + bisect_left(range(int(reached - short)), True, key=has_reached)
 
 
 def _moves_away(sides: Sides, gap: Gap) -> bool:

@@ -1,8 +1,8 @@
 """Matrices of `Number`s: exact where their entries are."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from probcli.core.errors import Undefined
 from probcli.core.numeric.numbers import divide, product, total
@@ -10,6 +10,7 @@ from probcli.core.numeric.real import Number, Real
 
 Vector = Sequence[Number]
 Matrix = Sequence[Vector]
+Entry = TypeVar("Entry")
 
 
 class NotPositiveDefinite(Undefined):
@@ -28,6 +29,12 @@ def dot(left: Vector, right: Vector) -> Number:
 def identity(size: int) -> list[list[Number]]:
     """The identity matrix, in fractions."""
     return [[Fraction(i == j) for j in range(size)] for i in range(size)]
+
+
+def symmetric(size: int, entry: Callable[[int, int], Entry]) -> list[list[Entry]]:
+    """A symmetric matrix. `entry(i, j)` is called once for each i ≤ j."""
+    half = [[entry(j, i) for j in range(i + 1)] for i in range(size)]
+    return [[half[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
 
 
 def _may_be_zero(value: Number) -> bool:

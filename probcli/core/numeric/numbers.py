@@ -240,7 +240,7 @@ def _whole_power(base: Number, exponent: int) -> Number:
     if exponent > 1_000 or not is_finite(base):
         size = exp(exponent * ln(magnitude(base)))
         return -size if base < 0 and exponent % 2 else size
-    if exponent == 1:
+    if exponent == 1 or (not base and is_whole(base)):
         return base
     x = real(base)
     slope = exponent * (abs(x.mid) + x.error) ** (exponent - 1)

@@ -13,7 +13,7 @@ from probcli.core.errors import InputError, Limit, listing
 from probcli.core.formula.expr import Expr, Sym, evaluate, sum_of
 from probcli.core.formula.notation import text_of
 from probcli.core.numeric.equations import Equations, prepare
-from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, identity
+from probcli.core.numeric.matrices import Matrix, NotPositiveDefinite, Vector, identity, symmetric
 from probcli.core.numeric.numbers import magnitude
 from probcli.core.numeric.real import Number, real
 from probcli.core.regression.degenerate import NEARLY_COLLINEAR, NoFit
@@ -156,12 +156,11 @@ class CrossProducts:
             centred = sample.comoment(terms[i], terms[j])
             return centred if design.intercept else centred + sample.n * means[i] * means[j]
 
-        half = [[product(i, j) for j in range(i + 1)] for i in range(len(terms))]
-        size = range(len(design.terms))
+        *rows, last = symmetric(len(terms), product)
         self.means: Vector = means[:-1]
-        self.xx: Matrix = [[half[max(i, j)][min(i, j)] for j in size] for i in size]
-        self.xy: Vector = half[-1][:-1]
-        self.mean_y, self.yy = means[-1], half[-1][-1]
+        self.xx: Matrix = [row[:-1] for row in rows]
+        self.xy: Vector = last[:-1]
+        self.mean_y, self.yy = means[-1], last[-1]
 
     def normal_equations(self) -> Equations:
         """Ready to solve, or refused with the reason that they have no single solution."""

@@ -135,7 +135,8 @@ class _Newton:
         if not self.is_lasso:
             # Moving a margin by d changes its row's share of the Hessian by a factor of at most exp(d).
             factor = rows.number(1, 2 * drift[point.curvatures > point.curvatures.max() * rows.rounding**2].max())
-            variances = [factor * inverse.form(line) for line in self.unscaling()]
+            unscaling = zip(*map(self.unscaled, identity(len(found))), strict=True)
+            variances = [factor * inverse.form(line) for line in unscaling]
         loglik = rows.number(-point.loss, point.misses @ drift + rounding * (point.loss + (not rows.rough)))
         return self.unscaled(scaled), variances, loglik
 
@@ -150,14 +151,6 @@ class _Newton:
             sweep(table, int(index))
         tight = ~active & (abs(gradient) >= self.lasso * (1 - nearly)) & (table.diagonal() <= floors)
         return [int(index) - self.design.intercept for index in np.flatnonzero(tight)]
-
-    def unscaling(self) -> list[list[Number]]:
-        """The matrix that takes coefficients of the centred and scaled terms to those of the data."""
-        centres, scales = self.rows.centres, self.rows.scales
-        lines = [[divide(x, scale) for x in line] for line, scale in zip(identity(len(scales)), scales, strict=True)]
-        if self.design.intercept:
-            lines[0][1:] = [-centre / scale for centre, scale in zip(centres[1:], scales[1:], strict=True)]
-        return lines
 
     def unscaled(self, scaled: Sequence[Number]) -> list[Number]:
         """The coefficients of the data's own terms, from those of the centred and scaled ones."""
