@@ -193,6 +193,9 @@ def test_trigonometry_is_exact_at_zero_and_holds_every_digit_elsewhere(name):
     ("command", "wanted"),
     [
         ("calc 'floor(sqrt(1000)^2)'", 1000),
+        ("calc 'floor(1 - exp(-120))'", 0),
+        ("calc 'ceil(1 + exp(-120))'", 2),
+        ("calc 'mod(floor(exp(100)), 1000)'", 118),
         ("calc 'X ~ die(300)' 'E[floor(ln(X)/ln(2))]'", Fraction(sum(k.bit_length() - 1 for k in range(1, 301)), 300)),
         ("moments --data 2,4,8,16,32,64,128,256,512,1024 --of 'floor(ln(x)/ln(2))'", Fraction(11, 2)),
         ("moments --values 3,9,27,81 --probs 1/4,1/4,1/4,1/4 --of 'ceil(ln(x)/ln(3))'", Fraction(5, 2)),

@@ -30,7 +30,7 @@ from probcli.core.formula.expr import (
     length,
     rewrite,
 )
-from probcli.core.numeric.numbers import is_finite, is_lettered, sign
+from probcli.core.numeric.numbers import divide, is_finite, is_lettered, sign, whole_part
 from probcli.core.numeric.real import Imprecise, Number, Real, real, working_digits
 
 # In nodes. A longer formula says less than its number, and only a short one stands for its number inside another.
@@ -139,10 +139,25 @@ def _with_formula(function: Operator, compute: Callable[..., Number] | None, val
     return ClosedForm(result, function(*(tree for tree, _ in operands)), size) if size <= _LONGEST_KEPT else result
 
 
+def _floor(value: Number) -> Number:
+    """Next to a whole number the formula decides, so that ⌊1 − e⁻¹²⁰⌋ is 0."""
+    whole = whole_part(value)
+    return whole if isinstance(whole, Real) or compare(value, whole) >= 0 else whole - 1
+
+
+_STEPS: dict[str, Callable[..., Number]] = {
+    "floor": _floor,
+    "ceil": lambda value: -_floor(-value),
+    "mod": lambda value, modulus: value - modulus * _floor(divide(value, modulus)),
+}
+
+
 def _apply_keeping_formulas(function: Operator, values: Sequence[Number]) -> Number:
     for value in values:
         if isinstance(value, ClosedForm) and value.has_letters:
             return value.through(function, values)
+    if function.name in _STEPS and any(isinstance(value, ClosedForm) for value in values):
+        return _STEPS[function.name](*values)
     if function.sympy or function.definition:
         with numbers_only():
             return _with_formula(function, function.apply, values)
