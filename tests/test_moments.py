@@ -8,6 +8,7 @@ from fractions import Fraction as F
 import mpmath
 import numpy as np
 import pytest
+import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -324,3 +325,14 @@ def test_values_that_differ_only_far_down_have_a_variance():
 @pytest.mark.parametrize(("formula", "mean"), [("(x^2+x)/x", "2.5"), ("x+ln(x)-ln(x)", "1.5")])
 def test_a_linear_formula_need_have_no_value_at_zero(source, formula, mean):
     assert output(f"moments {source} --of {formula} -q") == f"{mean}\n"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_direction_is_undefined_just_when_its_variance_is_a_repeated_root(seed):
+    """Few rows of small whole numbers give constant and collinear columns, which tie at variance 0."""
+    generator = np.random.default_rng(seed)
+    x = np.c_[generator.integers(-1, 2, (3, 3)), [1, 1, 1], [0, 1, 3]]
+    centred = sympy.Matrix(3 * x - x.sum(axis=0))
+    roots = sympy.real_roots((centred.T * centred).charpoly())[::-1]
+    found = document("moments --pca", csv(**{f"c{i}": column for i, column in enumerate(x.T)}))["answers"]["pca"]
+    assert [one["c0"] is None for one in found["component"].values()] == [roots.count(root) > 1 for root in roots]

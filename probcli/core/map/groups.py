@@ -111,18 +111,17 @@ def _contest(curves: Sequence[Curve]) -> tuple[list[Number], list[Number]]:
         masses.append(density * weights)
         log_cdfs.append(_log_cdf(masses[-1]))
         relative += 2 * (errors + curve.error)
-    all_below, cut = np.sum(log_cdfs, axis=0), sum(curve.cut for curve in curves) + _UNDERFLOW
+    cut = sum(curve.cut for curve in curves) + _UNDERFLOW
     stretch = np.exp(np.minimum(axis.log_stretch(nodes), FLOAT_REACH)) * weights
     reach = sum(curve.cut_length() for curve in curves) + _UNDERFLOW
     chances: list[Number] = []
     losses: list[Number] = []
     for index, own in enumerate(log_cdfs):
-        # Subtracting a group's own term would cancel just where the others' is tiny and matters.
-        others = np.sum(log_cdfs[:index] + log_cdfs[index + 1 :], axis=0) if len(curves) <= _FEW else all_below - own
+        # Taking a group's own term from the sum of all would cancel just where the others' is tiny and matters.
+        others = sum(log_cdfs[:index] + log_cdfs[index + 1 :])
         wins, beaten = masses[index] * np.exp(others), np.exp(own) * -np.expm1(others) * stretch
         chances.append(rough(min(wins.sum(), 1), (wins * relative).sum() + cut))
-        blur = 0 if len(curves) <= _FEW else (np.exp(own) * np.abs(own) * stretch).sum() * 1e-15
-        losses.append(axis.stretch * rough(max(beaten.sum(), 0), (np.abs(beaten) * relative).sum() + reach + blur))
+        losses.append(axis.stretch * rough(max(beaten.sum(), 0), (np.abs(beaten) * relative).sum() + reach))
     return chances, losses
 
 

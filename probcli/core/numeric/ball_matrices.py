@@ -38,11 +38,22 @@ def solve_exactly(matrix: Matrix, targets: Matrix) -> list[list[Number]]:
 def times_power(rows: Matrix, matrix: Matrix, exponent: int) -> list[list[Number]]:
     """rows·matrixⁿ, for probabilities: in fractions if they stay short, and otherwise in balls."""
     if _stays_exact(rows, matrix, exponent):
-        return _from_fractions(_in_fractions(rows) * _in_fractions(matrix) ** exponent)
+        return _from_fractions(_by_squaring(_in_fractions(rows), _in_fractions(matrix), exponent))
     # Each squaring doubles the error.
     with context.workprec(bits_for(precision()) + exponent.bit_length() + 30):
-        enclosed = in_balls(rows) * in_balls(matrix) ** exponent
+        enclosed = _by_squaring(in_balls(rows), in_balls(matrix), exponent)
         return [[0 if ball.is_zero() else from_ball(ball) for ball in row] for row in enclosed.tolist()]
+
+
+def _by_squaring(rows: Any, square: Any, exponent: int) -> Any:
+    """flint's own power is one call, which no time limit could interrupt."""
+    while exponent:
+        exponent, is_odd = divmod(exponent, 2)
+        if is_odd:
+            rows = rows * square
+        if exponent:
+            square = square * square
+    return rows
 
 
 def _stays_exact(rows: Matrix, matrix: Matrix, exponent: int) -> bool:

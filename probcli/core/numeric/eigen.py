@@ -29,13 +29,12 @@ def eigenpairs(matrix: Matrix) -> list[Eigenpair]:
     with context.workprec(_FLOAT_BITS if in_floats else bits_for(precision() + 10 + _spread(matrix))):
         balls = in_balls(matrix)
         vectors = [_of_length_one(vector) for vector in (_by_lapack if in_floats else _by_arb)(balls.mid())]
-        basis = arb_mat(vectors)
-        turned, overlaps = basis * balls * basis.transpose(), basis * basis.transpose()
-        values, pairs = [turned[k, k].mid() for k in range(len(matrix))], []
-        for k in sorted(range(len(matrix)), key=values.__getitem__, reverse=True):
-            couplings = [2 * (turned[k, j] - values[k] * overlaps[k, j]).abs_upper() for j in range(len(matrix))]
-            pairs.append(_bounded(k, values, vectors[k], couplings, rough))
-        return pairs
+        centres, couplings = _measured(balls, arb_mat(vectors))
+        values = [arb(centre, _shift(k, centres, couplings[k])) for k, centre in enumerate(centres)]
+        return [
+            Eigenpair(_number(values[k], rough), _direction(vectors[k], _others(k, values, couplings[k]), rough))
+            for k in sorted(range(len(matrix)), key=centres.__getitem__, reverse=True)
+        ]
 
 
 def _spread(matrix: Matrix) -> int:
@@ -63,23 +62,34 @@ def _of_length_one(vector: list[Ball]) -> list[Ball]:
     return [(x / length).mid() for x in vector]
 
 
-def _bounded(k: int, values: list[Ball], vector: list[Ball], couplings: list[Ball], rough: bool) -> Eigenpair:
-    """The k-th eigenvalue and its `vector`, with the errors that follow from its `couplings`."""
-    others = [(couplings[j], abs(value - values[k])) for j, value in enumerate(values) if j != k]
-    value = _number(values[k], couplings[k] + sum(c * c / gap if gap > c else c for c, gap in others), rough)
-    if all(gap > 4 * len(values) * c for c, gap in others):
-        return Eigenpair(value, _direction(vector, sum(c / gap for c, gap in others), rough))
-    if not rough and precision() < CONVINCING_DIGITS:
+def _measured(matrix: Any, vectors: Any) -> tuple[list[Ball], list[list[Ball]]]:
+    """Each vector's eigenvalue, by Rayleigh's quotient, and twice the most that its couplings can be."""
+    turned, overlaps = vectors * matrix * vectors.transpose(), vectors * vectors.transpose()
+    size = range(matrix.nrows())
+    values = [(turned[k, k] / overlaps[k, k]).mid() for k in size]
+    return values, [[2 * (turned[k, j] - values[k] * overlaps[k, j]).abs_upper() for j in size] for k in size]
+
+
+def _others(k: int, values: list[Ball], couplings: list[Ball]) -> list[tuple[Ball, Ball]]:
+    """The coupling to each other vector, with the gap to its eigenvalue."""
+    return [(couplings[j], abs(value - values[k])) for j, value in enumerate(values) if j != k]
+
+
+def _shift(k: int, values: list[Ball], couplings: list[Ball]) -> Ball:
+    """How far the k-th value may be from the truth."""
+    return couplings[k] + sum(c * c / gap if gap > c else c for c, gap in _others(k, values, couplings))
+
+
+def _direction(vector: list[Ball], others: list[tuple[Ball, Ball]], rough: bool) -> list[Number] | None:
+    """With the first of its largest entries positive. None if its eigenvalue ties with another."""
+    if not all(gap > 4 * len(vector) * c for c, gap in others):
+        if rough or precision() >= CONVINCING_DIGITS:
+            return None
         raise Imprecise
-    return Eigenpair(value, None)
+    turn, largest = sum((c / gap for c, gap in others), arb(2) ** (2 - context.prec)), max(map(abs, vector))
+    leading = next(x for x in vector if not abs(x) < largest - 2 * turn)
+    return [_number(arb(x if leading > 0 else -x, turn), rough) for x in vector]
 
 
-def _direction(vector: list[Ball], turn: Ball, rough: bool) -> list[Number]:
-    """A vector that may be off by `turn`, with the first of its largest entries made positive."""
-    error, largest = turn + arb(2) ** (2 - context.prec), max(map(abs, vector))
-    leading = next(x for x in vector if not abs(x) < largest - 2 * error)
-    return [_number(x if leading > 0 else -x, error, rough) for x in vector]
-
-
-def _number(middle: Ball, error: Ball, rough: bool) -> Number:
-    return zero_if_vanishing(from_ball(arb(middle, error), rough))
+def _number(ball: Ball, rough: bool) -> Number:
+    return zero_if_vanishing(from_ball(ball, rough))

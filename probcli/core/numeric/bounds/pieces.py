@@ -3,6 +3,8 @@
 Every piece starts with crude bounds: its width times the function's range there, or the sum of its expansion if it
 reaches a singular end or ∞. So nothing between the nodes is missed. A piece whose crude bounds are too far apart is
 done by Gauss's rule, if the function is analytic around it, or term by term, if it is short. Otherwise it is split.
+
+Arb has such a rule too, but python-flint turns an exception inside it, as from a time limit, into a `SystemError`.
 """
 
 import heapq
