@@ -53,10 +53,11 @@ def _whole_if_it_is(tree: Expr, value: Number) -> Number:
     """ln(8)/ln(2) is the count 3, though its digits alone cannot show that."""
     if not isinstance(value, Real) or not 0 < value.error < 1 or not real(value - floor(value)).may_be_zero:
         return value
-    from probcli.core.formula.closed import compare, keeping_formulas
+    from probcli.core.formula.closed import ClosedForm, compare, keeping_formulas
 
     with keeping_formulas():
-        return value if compare(evaluate(tree), floor(value)) else Fraction(floor(value))
+        closed, whole = evaluate(tree), Fraction(floor(value))
+        return whole if isinstance(closed, ClosedForm) and compare(closed, whole) == 0 else value
 
 
 def number(option: str, value: Values, infinite: bool = False) -> Number:
