@@ -49,6 +49,8 @@ def test_rearranging_a_formula_keeps_its_value(formula):
         (softplus(-A * X) / ops.sqrt(A + X), lambda x, a: mpmath.log1p(mpmath.exp(-a * x)) / mpmath.sqrt(a + x)),
         (ops.log1p(X**2 / A) * ops.absolute(X - A), lambda x, a: mpmath.log1p(x**2 / a) * abs(x - a)),
         (ops.one_minus_exp(-A) * ops.maximum(X, A**2), lambda x, a: (1 - mpmath.exp(-a)) * max(x, a**2)),
+        (ops.maximum(X, 2 * A, A**2) + ops.minimum(A), lambda x, a: max(x, 2 * a, a**2) + a),
+        (ops.minimum(A, 2 * A, X) + ops.minimum(9, 2 * A, 3 * A), lambda x, a: min(a, x) + min(9, 2 * a)),
     ],
 )
 def test_derivatives_agree_with_mpmath(formula, function):

@@ -103,6 +103,25 @@ def test_the_working_argues_from_the_edge_and_says_where_a_moment_exists():
     assert "= 0" not in shown
     assert "for n > 2" in output("mle exponential --derive --explain bias")
     assert "bias" not in output("mle exponential --derive")
+    assert "−n/(2σ̂⁴) < 0" in output("mle normal --fix mean --derive")
+
+
+@pytest.mark.parametrize(
+    ("model", "letter", "mean"),
+    [("uniform(0, u)", "u", 5 * 4 / 6), ("uniform(0, y)", "y", 5 * 4 / 6), ("exponential(T)", "T", 5 * 4 / 4)],
+)
+def test_a_letter_may_be_one_that_the_working_has_a_use_for(model, letter, mean):
+    found = answers(["mle", model, "--derive"])[f"expectation.{letter}"]
+    assert value(found.replace(letter, "β"), SAMPLE) == pytest.approx(mean)
+    assert "T = Σ" not in output(["mle", model, "--derive", "--full"])
+
+
+def test_a_sum_has_another_index_where_i_is_a_letter():
+    assert "Sum(log(x[j]), (j, 1, n))" in answers("mle 'gamma(i, rate=1)' --derive")["score.i"]
+
+
+def test_a_known_letter_is_in_the_condition_for_a_moment():
+    assert "for nα > 2" in output("mle gamma --fix shape --derive --explain bias")
 
 
 @pytest.mark.parametrize(("options", "shift"), [("", 1), ("--counting failures", 0)])

@@ -50,6 +50,10 @@ def triangle(x, t):
     return np.where(x < t, 2 * x / t, 2 * (1 - x) / (1 - t))
 
 
+def trapezium(x, t):
+    return np.minimum(np.minimum(x, 1 - x) / t, 1) / (1 - t)
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
     ("model", "density", "ends"),
@@ -57,6 +61,9 @@ def triangle(x, t):
         ("pdf((1+a*(2x-1)), 0, 1)", lambda x, a: 1 + a * (2 * x - 1), (-1, 1)),
         ("pdf(6x(t-x)/t^3, 0, t)", lambda x, t: np.maximum(6 * x * (t - x) / t**3, 1e-300), (0.01, 3)),
         ("pdf(if(x<t, 2x/t, 2(1-x)/(1-t)), 0, 1)", triangle, (0.001, 0.999)),
+        ("pdf(2min(x/t, (1-x)/(1-t)), 0, 1), 0<t<1", triangle, (0.001, 0.999)),
+        ("pdf(min(x/t, 1, (1-x)/t)/(1-t), 0, 1), 0<t<1/2", trapezium, (0.001, 0.5)),
+        ("pdf(max(t-|x|, 0)/t^2)", lambda x, t: np.maximum(t - abs(x), 1e-300) / t**2, (0.01, 3)),
         ("pdf(20/(pi*(1+400(x-t)^2)), -inf, inf)", lambda x, t: stats.cauchy.pdf(x, t, 0.05), (0, 1)),
         ("normal(mu, sd=2*mu)", lambda x, mu: stats.norm.pdf(x, mu, 2 * mu), (0.05, 2)),
     ],

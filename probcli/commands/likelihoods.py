@@ -141,10 +141,10 @@ def _from_source(model: Model, source: "Source", own: Mapping[str, Any], keep: b
     """A column of labels or of numbers, for a model of one variable."""
     if own["success_label"] is not None:
         return _labelled_successes(model, source, str(own["success_label"]))
-    if model.is_typed and model.law.labels:
+    if model.law.labels:
         return _labelled_table(model, source)
     column, samples = read_sums(source, own["observed"], model, keep)
-    for sums in samples.values() if model.is_typed else ():
+    for sums in samples.values():
         _check_values(model, sums)
     groups = {label: Likelihood(model, sums) for label, sums in samples.items()}
     return Likelihoods(model.family, groups, source.by, source, (column,))

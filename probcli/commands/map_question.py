@@ -7,11 +7,10 @@ from probcli.core.errors import InputError, listing, shorten, unknown
 from probcli.core.families.event import Event
 from probcli.core.families.family import Family
 from probcli.core.formula.conditions import is_true
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, swapped
 from probcli.core.formula.parser import parse
 from probcli.core.map.prior import UnknownParameter, converted
 from probcli.core.map.report import Ask
-from probcli.core.mle.solving import replaced
 from probcli.core.numeric.numbers import inside
 from probcli.core.numeric.real import INF, Number
 from probcli.inputs.options.values import blaming, constant
@@ -91,7 +90,7 @@ def _subject(event: Expr, known: Iterable[str], example: str) -> str:
 
 def _holds(event: Expr, name: str, value: Number) -> bool:
     """Whether the event holds when the parameter of that name has this value."""
-    return is_true(replaced(event, {Sym(name): Num(value)}), constant, "Use comparisons, with and, or and not.")
+    return is_true(swapped(event, {Sym(name): Num(value)}), constant, "Use comparisons, with and, or and not.")
 
 
 def _spans(event: Expr, name: str) -> list[tuple[Number, Number]]:

@@ -11,7 +11,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import X
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym
 from probcli.core.formula.parser import parse
 from probcli.core.map.discrete import VALUES
 from probcli.core.map.prior import DIRICHLET, FLAT, JEFFREYS, NIG, PLACE, TYPED, Prior
@@ -116,25 +116,15 @@ def _typed(text: str, written: Expr, variables: Sequence[str], letters: bool) ->
     piece = _only_piece(family)
     if letters:
         return Prior(TYPED, written, formula=at(piece.formula, PLACE), lettered=family)
-    corners = [part.low.value for part in cut(piece, {}, discrete=False, signs_too=True)[1:]]
+    corners = [part.low.value for part in cut(piece, {}, discrete=False, corners_too=True)[1:]]
     return Prior(TYPED, written, formula=at(piece.formula, PLACE), support=piece.ends({}), corners=corners)
 
 
 def _only_piece(family: "TypedFamily") -> DensityPiece:
-    """A density's one formula, with each min or max written by an absolute value, whose corner can be found."""
-
-    def by_distance(node: Expr) -> Expr | None:
-        match node:
-            case Call("min" | "max" as which, (first, *others)) if others:
-                a, b = (rewrite(x, by_distance) for x in (first, node.operator(*others) if others[1:] else others[0]))
-                return (a + b + ops.absolute(a - b)) / 2 if which == "max" else (a + b - ops.absolute(a - b)) / 2
-        return None
-
     piece, *more = family.law.pieces
-    piece = piece._replace(formula=without_zeros(rewrite(piece.formula, by_distance)))
     with suppress(KeyError):
         if derivative(piece.formula, X.name) and not more:
-            return piece
+            return piece._replace(formula=without_zeros(piece.formula))
     raise InputError("A prior's density must be one formula that has a derivative. For corners, use abs, min or max.")
 
 
@@ -157,7 +147,7 @@ def _table_of(family: "TypedFamily") -> dict[Number, Number]:
 
 
 def _values_of(piece: DensityPiece) -> Sequence[Number]:
-    return [piece.low.value] if piece.low == piece.high else _whole_numbers(*piece.ends({}))
+    return [piece.low.value] if piece.is_point else _whole_numbers(*piece.ends({}))
 
 
 def _nig(arguments: Sequence[Expr]) -> Prior:

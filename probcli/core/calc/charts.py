@@ -8,11 +8,10 @@ from probcli.core.calc.laws.kinds import Density, FiniteLaw, Laws, Named, holds_
 from probcli.core.calc.laws.outcomes import joint_law, tables_of
 from probcli.core.calc.methods.areas import interval
 from probcli.core.calc.regions.cells import cells
-from probcli.core.calc.regions.switches import switches, without_sets
 from probcli.core.dist.charts import chart
 from probcli.core.errors import NoMethod
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.conditions import COMPARISONS, switches, without_sets
 from probcli.core.formula.expr import Expr
 from probcli.core.numeric.numbers import is_finite, to_float
 from probcli.core.numeric.real import real

@@ -1,13 +1,13 @@
 """A formula as a sum of products: just enough algebra to write a logarithm or a derivative as a textbook does."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, product_of
+from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, product_of, rewrite, symbols
 from probcli.core.formula.operators import sqrt
-from probcli.core.numeric.numbers import is_written_negative
+from probcli.core.numeric.numbers import is_whole, is_written_negative
 from probcli.core.numeric.numbers import power as raised_to
 from probcli.core.numeric.real import Number, Real
 
@@ -33,6 +33,12 @@ class Term(NamedTuple):
     def raised(self, exponent: Fraction) -> "Term":
         coefficient = raised_to(self.coefficient, exponent.numerator)
         return Term(coefficient, tuple((factor, own * exponent) for factor, own in self.factors))
+
+    def split(self, *names: str) -> tuple["Term", Expr]:
+        """The term without the factors that hold these symbols, and the product of those: 2θ·x² as 2θ and x²."""
+        inside = tuple(pair for pair in self.factors if not set(names).isdisjoint(symbols(pair[0])))
+        outside = tuple(pair for pair in self.factors if pair not in inside)
+        return Term(self.coefficient, outside), tree([Term(_ONE, inside)])
 
 
 def alone(factor: Expr, power: Fraction | int = _ONE) -> Term:
@@ -88,15 +94,57 @@ def combined(parts: Iterable[Term]) -> list[Term]:
     return [term for term in found.values() if term.coefficient]
 
 
-def expanded(parts: Iterable[Term]) -> Iterator[Term]:
-    """With every bracket multiplied out, but for those under a power or a fraction bar."""
+def expanded(parts: Iterable[Term], powers: Container[int] = (1,)) -> Iterator[Term]:
+    """With every bracket multiplied out that stands under one of these `powers`."""
     for term in parts:
-        bracket = next((factor for factor, power in term.factors if power == 1 and is_sum(factor)), None)
+        bracket = next((factor for factor, power in term.factors if power in powers and is_sum(factor)), None)
         if bracket is None:
             yield term
         else:
             rest = term.times(alone(bracket, -_ONE))
-            yield from expanded(rest.times(inner) for inner in terms(bracket))
+            yield from expanded((rest.times(inner) for inner in terms(bracket)), powers)
+
+
+def opened_terms(formula: Expr) -> Iterator[Term]:
+    """The formula's terms with every bracket opened, up to fourth powers, and with (x/θ)ᵏ as xᵏ/θᵏ."""
+    return expanded(terms(rewrite(formula, _power_of_each)), powers=(1, 2, 3, 4))
+
+
+def _power_of_each(node: Expr) -> Expr | None:
+    """A power of a product as a product of powers, unless it is whole: `terms` takes those apart itself."""
+    match node:
+        case Call("^", (Call("*" | "/", factors) as base, power)) if symbols(power) or not is_whole(power.value):
+            return base.operator(*(factor**power for factor in factors))
+    return None
+
+
+def coefficients(formula: Expr, name: str) -> dict[Expr, Expr]:
+    """A sum, as what multiplies each function of a symbol: in θ, 2/θ + n/θ − b is {1/θ: 2 + n, 1: −b}."""
+    groups: dict[Expr, list[Term]] = {}
+    for term in combined(expanded(terms(formula))):
+        coefficient, function = term.split(name)
+        groups.setdefault(function, []).append(coefficient)
+    return {function: tree(parts) for function, parts in groups.items()}
+
+
+def as_line(formula: Expr, name: str) -> tuple[Expr, Expr] | None:
+    """The slope and the intercept of a formula that is linear in a symbol, and otherwise None."""
+    found = coefficients(formula, name)
+    slope, intercept = found.pop(Sym(name), Num(0)), found.pop(Num(1), Num(0))
+    return None if found else (slope, intercept)
+
+
+def numerators(formula: Expr) -> list[Term]:
+    """The formula's terms, each times the least product that clears every fraction bar."""
+    parts, highest = terms(formula), dict[Expr, Fraction | int]()
+    for term in parts:
+        highest |= {factor: -power for factor, power in term.factors if -power > highest.get(factor, 0)}
+    return [term.times(Term(common_denominator(parts), tuple(highest.items()))) for term in parts]
+
+
+def common_denominator(parts: Iterable[Term]) -> Fraction:
+    """That of the terms' coefficients."""
+    return Fraction(math.lcm(*(getattr(term.coefficient, "denominator", 1) for term in parts)))
 
 
 def collected(parts: Iterable[Term]) -> list[Term]:
@@ -111,7 +159,7 @@ def collected(parts: Iterable[Term]) -> list[Term]:
 def _factored(group: list[Term]) -> Term:
     if len(group) == 1:
         return group[0]
-    size = Fraction(1, math.lcm(*(getattr(term.coefficient, "denominator", 1) for term in group)))
+    size = 1 / common_denominator(group)
     shared = tuple(pair for pair in group[0].factors if all(pair in term.factors for term in group))
     common = Term(size if any(term.coefficient > 0 for term in group) else -size, shared)
     rest = sorted((term.times(common.raised(-_ONE)) for term in group), key=lambda term: not term.factors)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from itertools import combinations
 
 from probcli.core.formula.algebra import Term, alone, as_term, combined, terms, tidied, tree
 from probcli.core.formula.expr import Call, Expr, Level, Num, Operand, Operator, Sym, as_expr, sum_of, symbols
@@ -141,6 +142,15 @@ def _outer(call: Call, index: int) -> Term:
         base, exponent = call.args
         return alone(call).times(as_term(ln(base) if index else exponent / base))
     if call.name in ("max", "min"):
-        lead = call.args[index] - call.args[1 - index]
-        return as_term((1 + sign(tidied(lead if call.name == "max" else -lead))) / 2)
+        return _is_chosen(call, index)
     return as_term(as_expr(_SLOPES[call.name](call.args[0])))
+
+
+def _is_chosen(extreme: Call, index: int) -> Term:
+    """1 where this operand is the max or the min, and 0 where another is."""
+    chosen = Term(Fraction(1))
+    for i, j in combinations(range(len(extreme.args)), 2):
+        if index in (i, j):
+            lead = sign(tidied(extreme.args[i] - extreme.args[j]))
+            chosen = chosen.times(as_term((1 + lead if (index == i) == (extreme.name == "max") else 1 - lead) / 2))
+    return chosen

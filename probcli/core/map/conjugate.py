@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import keeping_formulas
-from probcli.core.formula.expr import Expr, Num, Sym, as_expr, rewrite
+from probcli.core.formula.expr import Expr, Num, Sym, as_expr, rewrite, swapped
 from probcli.core.formula.notation import text_of
 from probcli.core.map import report
 from probcli.core.map.chart import chart
@@ -19,7 +19,6 @@ from probcli.core.map.working import at_an_end, product_is, state_derivative, st
 from probcli.core.mle.forms import without_zeros, written_out
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.search import stops
-from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import statistics_in
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import is_finite, sign
@@ -88,7 +87,7 @@ def _bound(likelihood: Likelihood, formula: Expr) -> Expr:
     sums = {call: written_out(likelihood, call) for call in calls}
     with keeping_formulas():
         named = {call: Sym(text_of(call), terms.value) for call, terms in sums.items() if terms}
-        return likelihood.bind(replaced(formula, named))
+        return likelihood.bind(swapped(formula, named))
 
 
 def let_parameter(work: Work, likelihood: Likelihood, prior: Prior, name: str, letter: str, formula: Expr) -> Sym:

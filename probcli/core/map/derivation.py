@@ -10,7 +10,7 @@ from probcli.core.errors import InputError, listing
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import derivative, logarithm
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, swapped, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.map.formulas import is_plain, score_in, varying_factors, varying_terms
 from probcli.core.map.kernels import Kernel, gathered, recognised
@@ -25,7 +25,7 @@ from probcli.core.mle.forms import as_product, without_denominators
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
 from probcli.core.mle.search import stops
-from probcli.core.mle.solving import replaced, roots, simplified
+from probcli.core.mle.solving import roots, simplified
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF
 from probcli.core.solution.blocks import Cell, say
@@ -159,7 +159,7 @@ def _beside_corner(slope: Expr, theta: Sym) -> Iterator[Expr]:
     if len(jumps) != 1:
         return
     (jump,) = jumps
-    equations = replaced(slope, {jump: Num(1)}), replaced(slope, {jump: Num(-1)}), jump.args[0]
+    equations = swapped(slope, {jump: Num(1)}), swapped(slope, {jump: Num(-1)}), jump.args[0]
     if all(is_plain(equation, theta) for equation in equations):
         for above, below, corner in product(*(roots(equation, theta.name) for equation in equations)):
             yield ops.maximum(simplified(above), ops.minimum(simplified(below), corner))

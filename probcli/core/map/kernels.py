@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from probcli.core.families import find
-from probcli.core.formula.algebra import Term, as_term, expanded, terms, tidied, tree
-from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, as_expr, symbols
+from probcli.core.formula.algebra import Term, as_term, coefficients, terms, tidied, tree
+from probcli.core.formula.expr import Expr, Num, Operand, Operator, Sym, as_expr
 from probcli.core.formula.notation import text_of
 from probcli.core.formula.operators import equals
 from probcli.core.numeric.real import INF, Number
@@ -57,23 +57,13 @@ KERNELS = {kernel.family: kernel for kernel in (
 # fmt: on
 
 
-def coefficients(formula: Expr, theta: Sym) -> dict[Term, Expr]:
-    """A sum, as what multiplies each function of θ: 2/θ + n/θ − b is {1/θ: 2 + n, 1: −b}."""
-    groups: dict[Term, list[Term]] = {}
-    for term in expanded(terms(formula)):
-        own = tuple(pair for pair in term.factors if theta.name in symbols(pair[0]))
-        rest = tuple(pair for pair in term.factors if pair not in own)
-        groups.setdefault(Term(Fraction(1), own), []).append(Term(term.coefficient, rest))
-    return {feature: tree(parts) for feature, parts in groups.items() if tree(parts) != Num(0)}
-
-
 def gathered(formula: Expr, theta: Sym) -> Expr:
     """The same sum with one term for each function of θ."""
     parts = []
-    for feature, coefficient in coefficients(formula, theta).items():
+    for feature, coefficient in coefficients(formula, theta.name).items():
         leading = Term(Fraction(1 if terms(coefficient)[0].coefficient > 0 else -1))
         unsigned = tree(term.times(leading) for term in terms(coefficient))
-        parts.append(leading.times(as_term(unsigned)).times(feature))
+        parts.append(leading.times(as_term(unsigned)).times(as_term(feature)))
     return tree(parts)
 
 
@@ -87,10 +77,10 @@ def recognised(slope: Expr, theta: Sym, low: Expr, high: Expr) -> tuple[Kernel, 
 
     The caller must check that those are in their domains.
     """
-    found = coefficients(slope, theta)
+    found = coefficients(slope, theta.name)
     for kernel in KERNELS.values():
         starts = low not in (Num(0), Num(-INF)) if kernel.low is None else low == Num(kernel.low)
-        features = [as_term(as_expr(feature)) for feature in kernel.features(theta)]
+        features = [tidied(as_expr(feature)) for feature in kernel.features(theta)]
         if not (starts and high == Num(kernel.high) and found.keys() <= set(features)):
             continue
         if kernel.high == INF and features[1] not in found:  # The term that makes the tail fall away.

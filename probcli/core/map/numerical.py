@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fractions import Fraction
 from functools import cache
 
 from probcli.core.errors import InputError, Limit
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import alone, tidied
+from probcli.core.formula.algebra import coefficients, tidied
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes
 from probcli.core.map import report
 from probcli.core.map.chart import chart
 from probcli.core.map.curve import Unbounded
 from probcli.core.map.integrals import Integrals
-from probcli.core.map.kernels import coefficients
 from probcli.core.map.peaks import Peak, peaks_of
 from probcli.core.map.posterior import Posterior, PosteriorShape
 from probcli.core.map.prior import Improper
@@ -113,9 +111,9 @@ def _as_quadratic_root(posterior: Posterior, root: Number | None) -> Expr | None
     theta = posterior.symbol
     if not (isinstance(root, Real) and posterior.has_plain_slope):
         return None
-    found = coefficients(posterior.with_numbers(posterior.slope_formula), theta)
+    found = coefficients(posterior.with_numbers(posterior.slope_formula), theta.name)
     for least in range(-3, 1):
-        powers = [alone(theta, Fraction(least + k)) for k in range(3)]
+        powers = [tidied(theta ** (least + k)) for k in range(3)]
         c, b, a = (found.get(power, Num(0)).value for power in powers)
         if found.keys() <= set(powers) and a * c and not isinstance(a + b + c, Real):
             centre = divide(-b, 2 * a)

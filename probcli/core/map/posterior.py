@@ -12,7 +12,7 @@ from probcli.core.families.functions import HALF
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import derivative, logarithm
-from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, swapped, symbols
 from probcli.core.map.formulas import is_free_of, is_plain, score_in
 from probcli.core.map.kernels import recognised
 from probcli.core.map.prior import Prior, UnknownParameter, converted, density_of, prior_density
@@ -22,7 +22,6 @@ from probcli.core.mle.forms import without_zeros, written_out
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Z
 from probcli.core.mle.search import stops
-from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import STATISTICS, is_of_data, statistics_in
 from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import INF, Number, real
@@ -98,7 +97,7 @@ class Posterior:
         self.likelihood, self.prior, self.unknown, self.symbol = likelihood, prior, unknown, unknown.symbol
         self.model, known = likelihood.model, likelihood.known({})
         held = {Sym(name): Sym(name, value) for name, value in known.items() if name != self.symbol.name}
-        self.prior_density = replaced(prior_density(prior, self.model, unknown), held)
+        self.prior_density = swapped(prior_density(prior, self.model, unknown), held)
         self._chain = derivative(unknown.formula, self.symbol.name)
 
     @cached_property
@@ -147,7 +146,7 @@ class Posterior:
         # Large data have passed by, and left only the sums that the likelihood has as it stands.
         is_held = self.likelihood.sums.sample.exact
         opened = model.opened(model.formula, self.unknown.parameter) if is_held else model.formula
-        opened = replaced(opened, {Z: model.standard or Z})
+        opened = swapped(opened, {Z: model.standard or Z})
         formula = self.with_numbers(self.unknown.put_into(opened) + self.log_prior)
         sums: dict[Expr, Expr | None] = {call: written_out(self.likelihood, call) for call in statistics_in([formula])}
         return self.with_numbers(rewrite(formula, sums.get)) if all(sums.values()) else None

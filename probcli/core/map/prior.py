@@ -10,7 +10,7 @@ from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula.algebra import is_sum, tidied
-from probcli.core.formula.expr import Expr, Num, Sym, as_expr, evaluate, rewrite, substituted, symbols
+from probcli.core.formula.expr import Expr, Num, Sym, as_expr, evaluate, rewrite, substituted, swapped, symbols
 from probcli.core.mle.model import Model
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import INF, Number
@@ -88,8 +88,8 @@ class UnknownParameter:
 
     def put_into(self, formula: Expr) -> Expr:
         """A formula of the model's, written in the unknown."""
-        own: dict[Expr, Expr] = {Sym(self.parameter.symbol): self.formula}
-        return formula if self.formula == self.symbol else tidied(rewrite(formula, own.get))
+        own = Sym(self.parameter.symbol)
+        return formula if self.formula == self.symbol else tidied(swapped(formula, {own: self.formula}))
 
 
 def converted(family: Family, source: str, target: str, value: Number) -> Number:
@@ -124,7 +124,7 @@ def prior_density(prior: Prior, model: Model, unknown: UnknownParameter) -> Expr
     if prior.distribution:
         return density_of(prior.distribution, unknown.symbol)
     if prior.formula is not None:
-        return rewrite(prior.formula, lambda node: unknown.symbol if node == PLACE else None)
+        return swapped(prior.formula, {PLACE: unknown.symbol})
     return Num(1) if prior.kind == FLAT else _jeffreys(model, unknown)
 
 

@@ -8,14 +8,13 @@ from itertools import product
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.algebra import expanded, terms, tree
-from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.expr import Expr, Num, Sym, swapped
 from probcli.core.map.axis import LogAxis
 from probcli.core.map.posterior import log_density
 from probcli.core.map.prior import Prior, UnknownParameter
 from probcli.core.mle.likelihood import Likelihood, tallied
 from probcli.core.mle.model import Model
-from probcli.core.mle.solving import replaced
-from probcli.core.mle.typed.pieces import DensityPiece, Values
+from probcli.core.mle.typed.pieces import Values
 from probcli.core.mle.typed.ranges import holds, typical
 from probcli.core.numeric.numbers import inside, is_finite, sign
 from probcli.core.numeric.real import INF, Number, real
@@ -37,7 +36,7 @@ class MadeUpCase:
     def value(self, formula: Expr, at: Number = 0) -> Number:
         """A formula in the letters, the data's statistics and the unknown."""
         known = {Sym(name): Num(number) for name, number in {**self.letters, self.unknown.symbol.name: at}.items()}
-        return self.likelihood.value_of(replaced(formula, known))
+        return self.likelihood.value_of(swapped(formula, known))
 
     def _height(self, at: Number) -> Number:
         try:
@@ -78,9 +77,7 @@ class MadeUpCase:
 
 def trials(model: Model, unknown: UnknownParameter, prior: Prior) -> list[MadeUpCase]:
     """Samples of several sizes, each from all over the support at another value of the unknown."""
-    least, greatest = model.support
-    pieces = model.law.pieces if model.is_typed else [DensityPiece(least, greatest, model.density)]
-    found = []
+    pieces, found = model.law.pieces, []
     for turn in range(_TRIALS):
         point = {p.symbol: model.fixed.get(p.name, typical(p.domain, turn)) for p in model.parameters}
         low, high = pieces[0].ends(point)[0], pieces[-1].ends(point)[1]

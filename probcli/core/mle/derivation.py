@@ -9,7 +9,7 @@ from probcli.core.families.estimator import EVENTS, X, greatest, least, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Expr, Operator, Sym, evaluate, symbols
+from probcli.core.formula.expr import Expr, Operator, Sym, evaluate, length, swapped, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.fit import Fit, is_level
 from probcli.core.mle.forms import cleared, closed_form, multiplied_out, with_whole_numbers
@@ -17,7 +17,6 @@ from probcli.core.mle.iterations import place_of, state_iterations
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import EXPOSURE, Model, Z
 from probcli.core.mle.report import hat
-from probcli.core.mle.solving import length, replaced
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, statistics_in
 from probcli.core.mle.typed.family import LETTER, TypedFamily
 from probcli.core.numeric.numbers import is_finite
@@ -47,7 +46,7 @@ def hats(model: Model) -> dict[str, str]:
 
 def hatted(model: Model, formula: Expr) -> Expr:
     """The formula with each free parameter written as its estimate."""
-    return replaced(formula, {Sym(own): Sym(estimate) for own, estimate in hats(model).items()})
+    return swapped(formula, {Sym(own): Sym(estimate) for own, estimate in hats(model).items()})
 
 
 def at_estimate(fit: Fit, formula: Expr) -> Expr:

@@ -1,7 +1,6 @@
 """Formulas rewritten as a textbook prints them."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 
@@ -11,14 +10,27 @@ from probcli.core.families.moments import raised
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import constants
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, is_sum, terms, tidied, tree
+from probcli.core.formula.algebra import Term, common_denominator, is_sum, numerators, terms, tidied, tree
 from probcli.core.formula.calculus import logarithm
-from probcli.core.formula.expr import Call, Expr, Level, Num, Operator, Sym, nodes, product_of, rewrite, sum_of, symbols
+from probcli.core.formula.expr import (
+    Call,
+    Expr,
+    Level,
+    Num,
+    Operator,
+    Sym,
+    length,
+    nodes,
+    product_of,
+    rewrite,
+    sum_of,
+    swapped,
+    symbols,
+)
 from probcli.core.mle.fit import Fit, is_level
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import from_log
-from probcli.core.mle.solving import length, replaced
 from probcli.core.mle.sums import CENSORED, OBSERVED, is_of_data, is_statistic, statistics_in
 from probcli.core.mle.typed.pieces import at
 from probcli.core.numeric.numbers import is_whole
@@ -120,7 +132,7 @@ def _product_over(likelihood: Likelihood, factor: Expr) -> Expr | None:
     """Π `factor` over the data as a number, if it is not too large. For a lone count it stays as it is written: 11!."""
     if likelihood.n == 1:
         known = likelihood.known({}) | {X.name: likelihood.sums.extremes[0]}
-        return replaced(factor, {Sym(name): Num(value) for name, value in known.items()})
+        return swapped(factor, {Sym(name): Num(value) for name, value in known.items()})
     value = from_log(likelihood.value_of(ops.big_sum(logarithm(factor))))
     return Num(value) if value else None
 
@@ -135,21 +147,12 @@ def cleared(model: Model, parameter: Parameter, likelihood: Likelihood | None = 
 
 def without_denominators(score: Expr) -> Expr | None:
     """The equation `score` = 0 with its denominators multiplied away, and the negative terms on the right."""
-    parts = terms(score)
-    parts = [term.times(_denominators(parts)) for term in parts]
+    parts = numerators(score)
     if len(parts) == 1:
         parts = terms(tree(parts))
     left = [term for term in parts if term.coefficient > 0]
     right = [term.times(Term(Fraction(-1))) for term in parts if term.coefficient < 0]
     return ops.equals(tree(left), tree(right)) if len(parts) > 1 else None
-
-
-def _denominators(parts: Sequence[Term]) -> Term:
-    """The least product that clears every fraction bar."""
-    highest: dict[Expr, Fraction | int] = {}
-    for term in parts:
-        highest |= {factor: -power for factor, power in term.factors if -power > highest.get(factor, 0)}
-    return Term(_common_denominator(parts), tuple(highest.items()))
 
 
 def with_whole_numbers(formula: Expr, likelihood: Likelihood) -> Expr:
@@ -160,7 +163,7 @@ def with_whole_numbers(formula: Expr, likelihood: Likelihood) -> Expr:
     values = likelihood.values(givens)
     if any(isinstance(value, Real) or not is_whole(value) for value in values):
         return formula
-    return replaced(formula, dict(zip(givens, map(Num, values), strict=True)))
+    return swapped(formula, dict(zip(givens, map(Num, values), strict=True)))
 
 
 def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
@@ -178,8 +181,8 @@ def closed_form(fit: Fit, parameter: Parameter) -> Expr | None:
     statistics = statistics_in([formula])
     for call, number in zip(statistics, likelihood.values(statistics, fit.values), strict=True):
         spelled = (written_out(likelihood, call) or call) if isinstance(number, Real) else Num(number)
-        known[call] = replaced(spelled, known)
-    return exact_form(replaced(formula, known), value)
+        known[call] = swapped(spelled, known)
+    return exact_form(swapped(formula, known), value)
 
 
 def exact_form(formula: Expr, value: Number) -> Expr | None:
@@ -199,13 +202,8 @@ def exact_form(formula: Expr, value: Number) -> Expr | None:
 
 def _over_one_denominator(formula: Expr) -> Expr:
     parts = terms(formula)
-    below = _common_denominator(parts)
+    below = common_denominator(parts)
     return tree(term.times(Term(below)) for term in parts) / below if len(parts) > 1 and below > 1 else formula
-
-
-def _common_denominator(parts: Sequence[Term]) -> Fraction:
-    exact = [term.coefficient for term in parts if not isinstance(term.coefficient, Real)]
-    return Fraction(math.lcm(*(coefficient.denominator for coefficient in exact)))
 
 
 def written_out(likelihood: Likelihood, statistic: Call) -> Expr | None:
@@ -215,7 +213,6 @@ def written_out(likelihood: Likelihood, statistic: Call) -> Expr | None:
         return None
     parts = []
     for (x, seen), count in rows.items():
-        row: dict[Expr, Expr] = {X: Num(x), OBSERVED: Num(int(seen)), CENSORED: Num(int(not seen))}
-        term = replaced(statistic.args[0], row)
+        term = swapped(statistic.args[0], {X: Num(x), OBSERVED: Num(int(seen)), CENSORED: Num(int(not seen))})
         parts.append(term if count == 1 else count * term)
     return sum_of(parts)

@@ -109,7 +109,7 @@ def _normal(work: Work, fit: Fit, parameter: Parameter, confidence: Confidence) 
     likelihood, model = fit.likelihood, fit.likelihood.model
     centre, spread = model.parameters
     n = Sym("n", likelihood.n)
-    is_variance = not isinstance((model.law if model.is_typed else model).arguments[1], Sym)
+    is_variance = not isinstance(model.law.arguments[1], Sym)
     mean = Sym(hat(centre.symbol), fit.values.get(centre.name))
     if spread not in fit.solved:
         held = Num(model.fixed[spread.name])

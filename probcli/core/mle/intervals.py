@@ -9,10 +9,9 @@ from probcli.core.families.intervals import plus_minus, quantile_operator, t_qua
 from probcli.core.families.parameters import Domain
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import sigmoid
-from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr, substituted
+from probcli.core.formula.expr import Expr, Level, Num, Operator, Sym, as_expr, substituted, swapped
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.scales import LOG, PLAIN, Scale
-from probcli.core.mle.solving import replaced
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, say
@@ -96,7 +95,7 @@ class ConfidenceInterval:
             chain: list[Expr] = [_ABOUT(ops.RELATIONS[relation](Sym(symbol), end), value)]
         else:
             formula = self.both or _INTERVAL(self.low, self.high)
-            numbers = replaced(formula, {self.margin: Num(margin)}) if margin is not None else formula
+            numbers = swapped(formula, {self.margin: Num(margin)}) if margin is not None else formula
             chain = [formula, _ABOUT(substituted(numbers), _INTERVAL(low, high))]
         work.state(f"{confidence.name} for {symbol}: {self.method}", *chain, remark=remark)
         return bounds
@@ -182,5 +181,5 @@ def proportion(confidence: Confidence, successes: Number, trials: Number) -> Con
         high = beta_quantile(1 - confidence.tail, k + 1, n - k) if successes < trials else as_expr(1)
         return ConfidenceInterval("exact (Clopper-Pearson)", low, high, None, counts, _BETA)
     critical = _critical("z", normal_quantile(1 - confidence.tail))
-    both = replaced(wilson_formula(), {Sym(symbol.name): symbol for symbol in (k, n, *critical)})
+    both = swapped(wilson_formula(), {Sym(symbol.name): symbol for symbol in (k, n, *critical)})
     return ConfidenceInterval("Wilson", *wilson(k, n, *critical), both, counts | critical)

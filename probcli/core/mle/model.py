@@ -12,13 +12,37 @@ from probcli.core.families.estimator import EVENTS, SIZE, Estimator, Formulas, X
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, alone, as_term, collected, combined, expanded, terms, tidied, tree
+from probcli.core.formula.algebra import (
+    Term,
+    alone,
+    as_term,
+    collected,
+    combined,
+    expanded,
+    numerators,
+    opened_terms,
+    terms,
+    tidied,
+    tree,
+)
 from probcli.core.formula.calculus import derivative, differentiate, logarithm
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.conditions import gaps, switches
+from probcli.core.formula.expr import (
+    Call,
+    Expr,
+    Num,
+    Operator,
+    Sym,
+    as_expr,
+    evaluate,
+    rewrite,
+    swapped,
+    symbols,
+)
 from probcli.core.formula.notation import text_of
-from probcli.core.mle.solving import opened_terms, replaced, split_factors
 from probcli.core.mle.sums import CENSORED, OBSERVED, ArrayFunctions, SampleProgram, statistics_in
-from probcli.core.mle.typed.family import TypedFamily, TypedLaw, under_one_root
+from probcli.core.mle.typed.family import TypedFamily, TypedLaw, law_of
+from probcli.core.mle.typed.pieces import as_one_formula, factors_of
 from probcli.core.numeric.numbers import is_finite, ln
 from probcli.core.numeric.real import Number
 
@@ -53,16 +77,15 @@ class Model:
         """Whether the user typed the law, as in `uniform(0, theta)`, and did not just name a family."""
         return isinstance(self.family, TypedFamily)
 
-    @property
+    @cached_property
     def law(self) -> TypedLaw:
-        """What was read of a typed model."""
-        assert isinstance(self.family, TypedFamily)
-        return self.family.law
+        """The law of one observation, in terms of `symbols`."""
+        return self.family.law if isinstance(self.family, TypedFamily) else law_of(self.family, self.arguments, {})
 
     @cached_property
     def counts(self) -> dict[Expr, Sym]:
         """The symbol for how many observations are in each piece of a typed model, by the piece's indicator."""
-        return self.law.counts if self.is_typed else {}
+        return self.law.counts
 
     @cached_property
     def closed_forms(self) -> dict[tuple[Parameter, ...], list[dict[Parameter, Expr]]]:
@@ -75,9 +98,9 @@ class Model:
         own = self.family.parameters
         if not self.estimator.form:
             return own
-        swapped, form = self.family.spelling(self.estimator.form)
-        worked = Parameter(form.name, form.symbol, form.meaning, swapped.domain)
-        return tuple(worked if parameter is swapped else parameter for parameter in own)
+        other, form = self.family.spelling(self.estimator.form)
+        worked = Parameter(form.name, form.symbol, form.meaning, other.domain)
+        return tuple(worked if parameter is other else parameter for parameter in own)
 
     @cached_property
     def free(self) -> list[Parameter]:
@@ -99,7 +122,11 @@ class Model:
     @cached_property
     def size(self) -> Sym:
         """The number of observations is n, unless a parameter is."""
-        return Sym("N" if Sym("n") in self.symbols else "n")
+        return self.spare("nN")
+
+    def spare(self, letters: str) -> Sym:
+        """The first of these letters that is no parameter, for the working to use."""
+        return next(Sym(letter) for letter in letters if Sym(letter) not in self.symbols)
 
     def spelled(self, name: str, value: Expr) -> tuple[Parameter, Expr]:
         """The parameter that a name in any spelling sets, and its formula given that name's `value`."""
@@ -136,10 +163,10 @@ class Model:
     def formulas(self, stated: Formulas, *first: object) -> dict[Parameter, Expr]:
         """Some of the estimator's formulas, for the free parameters."""
         size = EXPOSURE if self.exposure is not None else Num(1) if self.single else self.size
-        names: dict[Expr, Expr] = {SIZE: size, EVENTS: EVENTS if self.censored else size}
+        names = {SIZE: size, EVENTS: EVENTS if self.censored else size}
         by_symbol: dict[Expr, Parameter] = {Sym(parameter.symbol): parameter for parameter in self.free}
         found = stated(*first, *self.symbols).items()
-        named = {by_symbol[key]: rewrite(as_expr(formula), names.get) for key, formula in found if key in by_symbol}
+        named = {by_symbol[key]: swapped(as_expr(formula), names) for key, formula in found if key in by_symbol}
         return {parameter: tidied(formula) for parameter, formula in named.items()} if self.single else named
 
     @cached_property
@@ -163,16 +190,16 @@ class Model:
         return standard(X, *self.arguments) if standard and self.estimator.start(*self.symbols) else None
 
     def _with_z(self, expr: Expr) -> Expr:
-        return replaced(expr, {self.standard: Z}) if self.standard else expr
+        return swapped(expr, {self.standard: Z}) if self.standard else expr
 
     def without_z(self, expr: Expr) -> Expr:
         """The formula with zᵢ spelled out."""
-        return replaced(expr, {Z: self.standard}) if self.standard else expr
+        return swapped(expr, {Z: self.standard}) if self.standard else expr
 
     @cached_property
     def density(self) -> Expr:
         """The density or pmf of one observation."""
-        return self._with_z(rewrite(self.family.density(X, *self.arguments), under_one_root))
+        return self._with_z(as_one_formula(self.law.pieces))
 
     @cached_property
     def log_survival(self) -> Expr:
@@ -195,7 +222,7 @@ class Model:
     @cached_property
     def support(self) -> list[Expr]:
         """The least and the greatest value that an observation can have."""
-        return [as_expr(end) for end in self.family.support(*self.arguments)]
+        return [self.law.pieces[0].low, self.law.pieces[-1].high]
 
     @property
     def binary(self) -> bool:
@@ -230,7 +257,7 @@ class Model:
     def _summed(self, parts: Iterable[Term]) -> Iterator[Term]:
         """Σ of each term, with whatever is the same in every row taken outside."""
         for term in parts:
-            outside, summand = split_factors(term, lambda factor: not _DATA.isdisjoint(symbols(factor)))
+            outside, summand = term.split(*_DATA)
             count = {Num(1): self.size, OBSERVED: EVENTS, **self.counts}.get(summand, total(summand))
             yield outside if self.single and summand == Num(1) else alone(count).times(outside)
 
@@ -260,14 +287,12 @@ class Model:
     @cached_property
     def moving_corners(self) -> list[Expr]:
         """Formulas in xᵢ that are 0 at a corner or a jump of the density, inside its support."""
-        gaps = []
-        for node in nodes(self.density):
-            match node:
-                case Call("abs", (inner,)) if X.name in symbols(inner):
-                    gaps.append(inner)
-                case Call("I", (_, *limits)):
-                    gaps += [X - limit for limit in limits if limit not in self.support]
-        return list(dict.fromkeys(gaps))
+        # A factor max(u, 0) has its corner where the support ends.
+        ends = [factor for factor in factors_of(self.density) if isinstance(factor, Call) and Num(0) in factor.args]
+        corners = [switch for switch in switches(self.density) if X.name in symbols(switch) and switch not in ends]
+        limits = [end for piece in self.law.pieces for end in (piece.low, piece.high) if end not in self.support]
+        found = [tree(numerators(gap)) for corner in corners for gap in gaps(corner)] + [X - limit for limit in limits]
+        return list(dict.fromkeys(found))
 
     def slope(self, expr: Expr, parameter: Parameter) -> Expr:
         """∂`expr`/∂`parameter`. A sum of ln S, which has no derivative in closed form, counts as constant."""

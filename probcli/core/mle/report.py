@@ -5,10 +5,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Num, Sym
+from probcli.core.formula.expr import Expr, Num, Sym, length
 from probcli.core.mle.intervals import Bounds, Confidence
 from probcli.core.mle.model import Model
-from probcli.core.mle.solving import length
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.numbers import divide, exp, is_finite
 from probcli.core.numeric.real import EXPONENT, INF, Number, real

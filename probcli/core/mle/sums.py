@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 from probcli.core.data import Needs, Sample
 from probcli.core.families.estimator import X
-from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, evaluate, nodes, swapped, symbols
 from probcli.core.formula.operators import big_sum
 from probcli.core.mle.program import Program, RowProgram
 from probcli.core.numeric.numbers import affordable, divide, sqrt, total
@@ -75,8 +75,7 @@ statistic_of = lru_cache(1024)(DataSum)
 @lru_cache(256)
 def _row_program(statistics: tuple[DataSum, ...]) -> RowProgram:
     """What computes the terms of these sums, in the rows that they are over."""
-    unflagged: dict[Expr, Expr] = {OBSERVED: Num(1), CENSORED: Num(1)}
-    return RowProgram([rewrite(statistic.term, unflagged.get) for statistic in statistics])
+    return RowProgram([swapped(statistic.term, {OBSERVED: Num(1), CENSORED: Num(1)}) for statistic in statistics])
 
 
 class SampleProgram(Program):
@@ -96,8 +95,7 @@ def _has_pieces(term: Expr) -> bool:
 @lru_cache(256)
 def _in_columns(term: Expr, column: str, observed: str | None) -> Expr:
     flag = Sym(observed or "")
-    names: dict[Expr, Expr] = {X: Sym(column), OBSERVED: flag, CENSORED: 1 - flag}
-    return rewrite(term, names.get)
+    return swapped(term, {X: Sym(column), OBSERVED: flag, CENSORED: 1 - flag})
 
 
 def needs_of(formulas: Iterable[Expr], column: str, observed: str | None) -> Needs:

@@ -1,6 +1,6 @@
 """A problem's answer as a formula in one of its numbers, read off its working at two values of that number."""
 
-from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, product_of, rewrite
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, product_of, swapped
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.blocks import Step
 from probcli.core.solution.work import Work
@@ -49,7 +49,7 @@ def _main_formula(page: Work) -> Expr | None:
     for entry in page.entries:
         step = entry.item
         if isinstance(step, Step) and step.value is not None and isinstance(step.formula[0], Sym):
-            formula = rewrite(step.formula[-1], defined.get)
+            formula = swapped(step.formula[-1], defined)
             defined[Sym(step.formula[0].name, step.value)] = formula
             if entry.answer == page.main:
                 main = formula

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from probcli.core.errors import InputError
 from probcli.core.families.functions import normal_quantile
-from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, product_of, sum_of
+from probcli.core.formula.algebra import as_line
+from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, nodes, product_of, sum_of
 from probcli.core.formula.operators import exp, ln
 from probcli.core.unknown.formula import simplified
 
@@ -79,35 +80,14 @@ def _undo(left: Call, right: Expr) -> Equation | None:
 
 def _collect(left: Call, right: Expr) -> Equation | None:
     """(a·x + b)/(c·x + d) = y as (a − c·y)·x = d·y − b."""
-    top, bottom = map(_linear, left.args if left.name == "/" else (left, Num(1)))
+    x = next(node for node in nodes(left) if isinstance(node, Sym) and has_letters(node))
+    top, bottom = (as_line(part, x.name) for part in (left.args if left.name == "/" else (left, Num(1))))
     if top is None or bottom is None:
         return None
     (a, b), (c, d) = top, bottom
-    return (a - c * right) * _unknown_in(left), d * right - b
-
-
-def _linear(tree: Expr) -> tuple[Expr, Expr] | None:
-    """The slope and the intercept of a formula that is linear in the unknown."""
-    if not has_letters(tree):
-        return Num(0), tree
-    if not isinstance(tree, Call):
-        return Num(1), Num(0)
-    parts = [part for part in map(_linear, tree.args) if part]
-    if len(parts) < len(tree.args):
-        return None
-    slopes, intercepts = zip(*parts, strict=True)
-    if tree.name in ("+", "-", "neg"):
-        return tree.operator(*slopes), tree.operator(*intercepts)
-    place, *more = _places(tree)
-    if more or (tree.name != "*" and (tree.name, place) != ("/", 0)):
-        return None
-    return tree.operator(*intercepts[:place], slopes[place], *intercepts[place + 1 :]), tree.operator(*intercepts)
+    return (a - c * right) * x, d * right - b
 
 
 def _places(tree: Call) -> list[int]:
     """Which operands hold the unknown."""
     return [index for index, operand in enumerate(tree.args) if has_letters(operand)]
-
-
-def _unknown_in(tree: Expr) -> Expr:
-    return _unknown_in(next(filter(has_letters, tree.args))) if isinstance(tree, Call) else tree

@@ -4,11 +4,11 @@ from probcli.core.calc.language.trees import compiled, variables
 from probcli.core.calc.laws.kinds import Named
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.regions.cells import Cell, cells
-from probcli.core.calc.regions.switches import switches
 from probcli.core.dist.probability import of_event
 from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula.algebra import combination
+from probcli.core.formula.conditions import switches
 from probcli.core.formula.expr import Expr, Num, Sym, nodes
 from probcli.core.numeric.numbers import is_finite, is_lettered, total
 from probcli.core.numeric.real import INF, Number

@@ -10,10 +10,10 @@ from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import BETWEEN, added, dummy
 from probcli.core.calc.regions.branches import boundaries, projected_breakpoints
 from probcli.core.calc.regions.cells import Cell
-from probcli.core.calc.regions.switches import switches
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
+from probcli.core.formula.conditions import switches
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, swapped
 from probcli.core.numeric.numbers import total
 from probcli.core.numeric.real import Number

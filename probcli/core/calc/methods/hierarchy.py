@@ -6,11 +6,11 @@ from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import dummy, given_parents, with_dummy_variables
 from probcli.core.calc.regions.branches import narrowed
-from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
+from probcli.core.formula.conditions import without_sets
 from probcli.core.formula.expr import Expr, Num, Sym, sum_of
 from probcli.core.formula.polynomials import Polynomial, is_linear
 from probcli.core.numeric.numbers import floor

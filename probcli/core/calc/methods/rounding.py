@@ -12,11 +12,10 @@ from probcli.core.calc.methods.series import outwards
 from probcli.core.calc.methods.writing import dummy
 from probcli.core.calc.regions.cells import cells
 from probcli.core.calc.regions.crossings import Range, extent
-from probcli.core.calc.regions.switches import without_sets
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.conditions import COMPARISONS, without_sets
 from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, sum_of, swapped
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered
 from probcli.core.numeric.real import INF, Number

@@ -46,10 +46,9 @@ from probcli.core.calc.methods.writing import (
 )
 from probcli.core.calc.regions.branches import boundaries, narrowed, projected_breakpoints
 from probcli.core.calc.regions.cells import Cell, cells, ranges
-from probcli.core.calc.regions.switches import switches
 from probcli.core.errors import NoMethod
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.conditions import COMPARISONS, switches
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, sum_of
 from probcli.core.formula.polynomials import Polynomial, is_polynomial
 from probcli.core.numeric.clock import pacer

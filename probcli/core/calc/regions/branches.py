@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 from probcli.core.calc.language.trees import ZERO, equal_within_error, fold, variables
 from probcli.core.calc.regions.crossings import Range, cleared, crossings, edges, extent
-from probcli.core.calc.regions.switches import gaps, one_by_one, switches, with_choice, without_abs, without_sets
+from probcli.core.calc.regions.switches import one_by_one, with_choice, without_abs
 from probcli.core.errors import NoMethod, Undefined
-from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.conditions import COMPARISONS, gaps, switches, without_sets
 from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.formula.polynomials import Polynomial, is_linear, is_polynomial
 from probcli.core.numeric.real import Number, Real

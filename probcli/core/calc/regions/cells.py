@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from probcli.core.calc.language.trees import ZERO, compiled, equal_within_error, require_value, variables
 from probcli.core.calc.regions.crossings import Range, crossings, distinct
-from probcli.core.calc.regions.switches import gaps, switches, with_choice, without_sets
+from probcli.core.calc.regions.switches import with_choice
 from probcli.core.errors import NoMethod
 from probcli.core.formula.closed import is_zero, require_whole
-from probcli.core.formula.conditions import COMPARISONS
+from probcli.core.formula.conditions import COMPARISONS, gaps, switches, without_sets
 from probcli.core.formula.expr import Call, Expr, Num
 from probcli.core.formula.polynomials import is_linear
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered, is_whole, magnitude

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from probcli.core.families.estimator import X, total
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, rewrite, swapped, symbols
 from probcli.core.formula.sympy_text import NoClosedForm, sympy_text
 from probcli.core.mle.forms import without_zeros
 from probcli.core.mle.model import Model
@@ -20,21 +20,20 @@ _TAKEN = ("E", "I", "N", "O", "Q", "S")
 def with_fixed_values(model: Model, formula: Expr) -> Expr:
     """The formula with the numbers of --fix put in. A parameter that is held at no number stays a letter."""
     held = (p for p in model.parameters if p.name in model.fixed and p.name not in model.lettered)
-    numbers: dict[Expr, Expr] = {Sym(parameter.symbol): Num(model.fixed[parameter.name]) for parameter in held}
-    return without_zeros(rewrite(formula, numbers.get))
+    return without_zeros(swapped(formula, {Sym(p.symbol): Num(model.fixed[p.name]) for p in held}))
 
 
 def as_sums(model: Model, formula: Expr) -> Expr:
     """The formula with its abbreviations spelled out: zᵢ, and the count of a piece as the sum of its indicator."""
-    spelled: dict[Expr, Expr] = {count: total(inside) for inside, count in model.counts.items()}
-    return model.without_z(rewrite(formula, spelled.get))
+    return model.without_z(swapped(formula, {count: total(inside) for inside, count in model.counts.items()}))
 
 
 def for_sympy(model: Model, formula: Expr) -> Expr:
     """The formula under the names that the answers use."""
     n_is_taken = "n" in model.lettered or "n" in (p.symbol for p in model.free)
     size = _plain_letter(model.size.name if n_is_taken else "n")
-    over_the_data = Operator("Sum", sympy=f"Sum(#1, (i, 1, {sympy_text(size)}))")
+    index = model.spare("ijklm").name
+    over_the_data = Operator("Sum", sympy=f"Sum(#1, ({index}, 1, {sympy_text(size)}))")
 
     def rule(node: Expr) -> Expr | None:
         match node:
@@ -47,7 +46,7 @@ def for_sympy(model: Model, formula: Expr) -> Expr:
             case Call(name) if name in _ORDERED:
                 return _ORDERED[name]
             case Sym(name):
-                return {X: Sym("x[i]"), model.size: size}.get(node) or _plain_letter(name)
+                return {X: Sym(f"x[{index}]"), model.size: size}.get(node) or _plain_letter(name)
         return None
 
     return rewrite(with_fixed_values(model, as_sums(model, formula)), rule)

@@ -14,7 +14,7 @@ from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import terms, tree
-from probcli.core.formula.expr import Expr, Sym, evaluate, symbols
+from probcli.core.formula.expr import Expr, Sym, evaluate, swapped, symbols
 from probcli.core.mle.derivation import HESSIAN, estimate_title, hatted, second, state_edge, state_formulas, state_score
 from probcli.core.mle.derive.answers import answer
 from probcli.core.mle.derive.expectations import Expectations
@@ -24,7 +24,7 @@ from probcli.core.mle.forms import as_product, cleared
 from probcli.core.mle.likelihood import tallied
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import hat
-from probcli.core.mle.solving import replaced, roots
+from probcli.core.mle.solving import roots
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.pieces import DensityPiece, Values, between
 from probcli.core.numeric.numbers import divide, floor
@@ -147,8 +147,8 @@ def _state_curvature(work: Work, law: Expectations, fit: Fit, parameter: Paramet
         return
     there, equation = model.opened(formula, parameter), model.opened(model.partial(parameter), parameter)
     for statistic in statistics_in([equation])[-1:]:
-        for root in roots(replaced(equation, {statistic: Sym("#")}), "#")[:1]:
-            there = law.simplified(replaced(there, {statistic: root}))
+        for root in roots(swapped(equation, {statistic: Sym("#")}), "#")[:1]:
+            there = law.simplified(swapped(there, {statistic: root}))
     there = hatted(model, there)
     remark = say("At the estimate that is {}, so it is a maximum.", below(there, 0))
     work.state("Second derivative", symbol, formula, remark=remark)

@@ -11,19 +11,18 @@ from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
 from probcli.core.families.family import Family
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, is_sum, terms, tree
+from probcli.core.formula.algebra import Term, alone, is_sum, opened_terms, terms, tree
 from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, evaluate, nodes, rewrite, sum_of, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.forms import without_denominators
 from probcli.core.mle.model import Model
-from probcli.core.mle.solving import opened_terms, simplified, split_factors
+from probcli.core.mle.solving import simplified
 from probcli.core.mle.typed.accumulate import is_close, mass
-from probcli.core.mle.typed.family import TypedLaw, law_of
 from probcli.core.mle.typed.integrals import check, closed_total
 from probcli.core.mle.typed.pieces import DensityPiece, Values, at, indicators
 from probcli.core.mle.typed.ranges import holds, typical_point
 from probcli.core.mle.typed.totals import is_member
-from probcli.core.numeric.numbers import ceil
+from probcli.core.numeric.numbers import ceil, is_finite
 from probcli.core.numeric.real import Number
 
 # An observation as a random variable, and as the variable of a sum or an integral.
@@ -31,6 +30,7 @@ VARIABLE, DUMMY = Sym("X"), Sym("x")
 
 # The size of a sample, for checks.
 _SIZE = 7
+_NEAR = Fraction(1, 1000)
 _POINTS, _TURNS, _MOST_PIECES_SHOWN = 3, 21, 6
 
 
@@ -38,8 +38,7 @@ class Expectations:
     """The means and variances of terms in one observation, under one model. Its methods raise `NoClosedForm`."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
-        self.law: TypedLaw = model.law if model.is_typed else law_of(model.family, model.arguments, {})
+        self.model, self.law = model, model.law
         self.positive = frozenset([model.size.name, *(p.symbol for p in model.parameters if p.domain.low >= 0)])
         self._found: dict[Expr, Expr] = {}
 
@@ -65,9 +64,9 @@ class Expectations:
         has_moment = self.law.base is None or self.law.member(point).has_moment(order)
         return has_moment and self._is_member({**point, **whole})
 
-    def simplified(self, formula: Expr) -> Expr:
-        """The formula tidied, if that leaves its value the same wherever it is checked."""
-        tidy = simplified(formula, self.positive)
+    def simplified(self, formula: Expr, *positive: Sym) -> Expr:
+        """The formula tidied, if that leaves its value the same wherever it is checked. More may be `positive`."""
+        tidy = simplified(formula, self.positive.union(symbol.name for symbol in positive))
         for point in self.points:
             with suppress(InputError):
                 values = {**point, self.model.size.name: _SIZE}
@@ -107,7 +106,8 @@ class Expectations:
     def _from_record(self, term: Term) -> Expr:
         """The mean of a constant times a power of xᵢ."""
         base, arguments = self.law.base, self.law.arguments
-        order, constant = dict(term.factors).get(X, 0), tree([split_factors(term, lambda factor: factor == X)[0]])
+        order = dict(term.factors).get(X, 0)
+        constant = tree([term.times(alone(X, -order))])
         if base is None or X in nodes(constant):
             raise NoClosedForm
         if base.raw_moment and order and (base.moments_above or (order > 0 and order.denominator == 1)):
@@ -123,14 +123,16 @@ class Expectations:
         return [sum_of(map(self._written, pieces))]
 
     def _written(self, piece: DensityPiece) -> Expr:
-        if piece.low == piece.high:
+        if piece.is_point:
             return at(piece.formula, piece.low)
         formula = at(piece.formula, DUMMY)
         return (ops.sum_over if self.law.discrete else ops.integral)(formula, DUMMY, piece.low, piece.high)
 
     def condition(self, formula: Expr) -> Expr | None:
         """Where a moment's formula holds, if a bracket under its fraction bar can reach 0: n > 2, or nα > 1."""
-        places = [{**point, self.model.size.name: 1} for point in self.points]
+        letters = [p for p in self.model.parameters if p in self.model.free or p.name in self.model.lettered]
+        lowest = {p.symbol: p.domain.low + _NEAR for p in letters if is_finite(p.domain.low)}
+        places = [{**point, self.model.size.name: 1} for point in [*self.points, {**self.points[0], **lowest}]]
         signed = [bracket if self.value(bracket) > 0 else -bracket for bracket in _brackets_below(formula)]
         failing = [bracket for bracket in signed if min(evaluate(bracket, place) for place in places) <= 0]
         equation = without_denominators(min(failing, key=self.value)) if failing else None

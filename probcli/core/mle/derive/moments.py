@@ -12,7 +12,7 @@ from probcli.core.families.estimator import X, total, variance
 from probcli.core.families.moments import raised
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Expr, Sym, evaluate, substituted
+from probcli.core.formula.expr import Expr, Sym, evaluate, substituted, swapped
 from probcli.core.formula.notation import subscript
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derivation import describe, estimate_title, list_values
@@ -22,8 +22,8 @@ from probcli.core.mle.forms import exact_form
 from probcli.core.mle.likelihood import Likelihood
 from probcli.core.mle.model import Model
 from probcli.core.mle.report import Estimate, hat, in_own_forms, report_estimates
-from probcli.core.mle.solving import Solution, replaced, roots, solutions
-from probcli.core.mle.typed.accumulate import is_close
+from probcli.core.mle.solving import Solution, roots, solutions
+from probcli.core.mle.typed.accumulate import agree
 from probcli.core.mle.typed.pieces import Values
 from probcli.core.numeric.digits import plain
 from probcli.core.numeric.inverse import Range, crossings
@@ -69,7 +69,7 @@ class MomentEquations:
     """What the method is for one model, whatever the data."""
 
     def __init__(self, model: Model) -> None:
-        if model.censored or model.single or (model.is_typed and model.law.labels):
+        if model.censored or model.single or model.law.labels:
             raise InputError("--method moments needs a sample of numbers, none of them censored.")
         self.model, self.law = model, Expectations(model)
         self.names = tuple(parameter.symbol for parameter in model.free)
@@ -128,18 +128,15 @@ class MomentEquations:
 
     def _recovers(self, solution: Solution, point: Values) -> bool:
         """Whether the solution, given a member's true moments, gives that member's letters."""
-        try:
-            known = {**point, **{match.symbol.name: evaluate(match.formula, point) for match in self.matches}}
-            return all(is_close(evaluate(root, known), point[name]) for name, root in solution.items())
-        except InputError:
-            return False
+        moments = {match.symbol: match.formula for match in self.matches}
+        return all(agree(swapped(root, moments), Sym(name), [point]) for name, root in solution.items())
 
     def state(self, work: Work) -> None:
         """The steps that set each moment equal to the sample's."""
         for match in self.matches:
             shown = match.statistic
             if match.symbol == _SPREAD:
-                shown = replaced(shown, {total(X) / self.model.size: _MEAN})
+                shown = swapped(shown, {total(X) / self.model.size: _MEAN})
             remark = say("It is set equal to the sample's, {}.", ops.equals(match.symbol, shown))
             work.state(f"{match.title} of the model", *match.links, remark=remark, id="moment_of_the_model")
         equations = [ops.equals(match.formula, match.symbol) for match in self.matches]
@@ -160,7 +157,7 @@ class MomentEquations:
             simple = next((one for one in equations if len(roots(one, name)) == 1), None)
             if simple is not None and len(equations) > 1:
                 eliminated[name] = roots(simple, name)[0]
-                equations = [replaced(one, {Sym(name): eliminated[name]}) for one in equations if one is not simple]
+                equations = [swapped(one, {Sym(name): eliminated[name]}) for one in equations if one is not simple]
         return eliminated, equations
 
     def _by_search(self, known: Values) -> Iterator[Values]:
@@ -210,7 +207,7 @@ def _estimate(work: Work, parameter: Parameter, root: Expr | None, value: Number
     if root is None:
         work.let(symbol, value, title, remark="The equations have no closed form, so this is a numerical root.")
         return Estimate((parameter.name,), Sym(symbol), value)
-    bound = replaced(root, {Sym(name): Sym(name, number) for name, number in known.items()})
+    bound = swapped(root, {Sym(name): Sym(name, number) for name, number in known.items()})
     work.let(symbol, bound, title)
     return Estimate((parameter.name,), Sym(symbol), value, exact_form(substituted(bound), value))
 

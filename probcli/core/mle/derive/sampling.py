@@ -6,24 +6,24 @@ from itertools import starmap
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import VAR, E, P
-from probcli.core.errors import InputError
 from probcli.core.families.estimator import X, greatest, least, total
 from probcli.core.families.moments import rising
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import expanded, terms, tidied, tree
+from probcli.core.formula.algebra import coefficients, expanded, is_sum, terms, tidied, tree
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, sum_of, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, evaluate, nodes, sum_of, swapped, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derive.expectations import DUMMY, VARIABLE, Expectations
-from probcli.core.mle.solving import replaced, roots, split_factors
+from probcli.core.mle.solving import roots
 from probcli.core.mle.sums import statistics_in
-from probcli.core.mle.typed.accumulate import is_close
+from probcli.core.mle.typed.accumulate import agree, is_close
 from probcli.core.mle.typed.integrals import closed_total
-from probcli.core.mle.typed.pieces import DensityPiece, Values, at, between
+from probcli.core.mle.typed.pieces import DensityPiece, Values, at, between, in_positive_factors
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 
-_SUM, _Y, _U = Sym("T"), Sym("y′"), Sym("u′")
+# Letters for a sum, a value of the estimator and a uniform variable. The first that the model leaves spare is used.
+_SUM, _VALUE, _UNIFORM = "TSWVU", "yztsr", "uvwpq"
 _SHAPES_ADD = "Each {} has the gamma law of shape {} and that scale, and shapes add."
 _NO_MEMORY = "Each {} is exponential with that scale, so without memory: the other n − 1 start afresh from the least."
 _ALL_VALUES = "That takes all n values, each with chance {}. So {} has the density {} on (0, 1), and {}."
@@ -44,17 +44,16 @@ def sampling(work: Work, law: Expectations, estimator: Expr, symbol: Sym) -> Sam
             return _of_edge(work, law, estimator, symbol)
     if any(statistics_in(call.args) for call in statistics):
         return _of_deviations(work, law, estimator)
-    parts = [split_factors(term, lambda factor: statistics_in([factor])) for term in expanded(terms(estimator))]
-    if all(statistic == Num(1) or statistic in statistics for _, statistic in parts):
-        return _of_linear(work, law, [(tree([factor]), statistic) for factor, statistic in parts])
+    if (parts := coefficients(estimator, X.name)).keys() <= {Num(1), *statistics}:
+        return _of_linear(work, law, parts)
     return _of_gamma_sum(work, law, estimator)
 
 
-def _of_linear(work: Work, law: Expectations, parts: list[tuple[Expr, Expr]]) -> Sampling:
-    """For a sum of `parts`, each a factor and a statistic or 1. Means add, and so do a sum's independent variances."""
+def _of_linear(work: Work, law: Expectations, parts: dict[Expr, Expr]) -> Sampling:
+    """`parts` has the factor of each statistic, and of 1. Means add, and so do a sum's independent variances."""
     n, known = law.model.size, dict[Expr, Expr]()
     sums, others = [], []
-    for factor, statistic in parts:
+    for statistic, factor in parts.items():
         match statistic:
             case Call("Σ", (term,)):
                 sums.append((factor, term))
@@ -73,7 +72,7 @@ def _of_linear(work: Work, law: Expectations, parts: list[tuple[Expr, Expr]]) ->
         with suppress(NoClosedForm):
             variance = _variance_of_sum(work, law, law.simplified(n * factor**2), term)
     mean = tidied(sum_of([law.simplified(n * factor) * E(random), *others] if sums else others))
-    return Sampling([mean, law.simplified(replaced(mean, {E(random): law.mean(term), **known}))], variance)
+    return Sampling([mean, law.simplified(swapped(mean, {E(random): law.mean(term), **known}))], variance)
 
 
 def _variance_of_sum(work: Work, law: Expectations, times: Expr, term: Expr) -> list[Expr]:
@@ -86,33 +85,33 @@ def _variance_of_sum(work: Work, law: Expectations, times: Expr, term: Expr) -> 
 
 def _of_gamma_sum(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     """A sum of gamma terms is gamma, and the mean of any power of it is known."""
-    n, statistics = law.model.size, statistics_in([estimator])
+    n, t, statistics = law.model.size, law.model.spare(_SUM), statistics_in([estimator])
     match [call for call in statistics if call != least(X)]:
         case [Call("Σ", (term,)) as statistic]:
-            outer, term = _with_shift_inside(law, replaced(estimator, {statistic: _SUM}), term)
+            outer, term = _with_shift_inside(n, t, swapped(estimator, {statistic: t}), term)
         case _:
             raise NoClosedForm
     if statistics_in([outer]):
         raise NoClosedForm
-    from_start = replaced(term, {least(X): law.model.support[0]})
+    from_start = swapped(term, {least(X): law.model.support[0]})
     if law.value(law.mean(from_start)) < 0:
-        term, from_start, outer = tidied(-term), tidied(-from_start), replaced(outer, {_SUM: -_SUM})
+        term, from_start, outer = tidied(-term), tidied(-from_start), swapped(outer, {t: -t})
     shape, scale = _as_gamma(law, from_start)
     if least(X) not in statistics:
         why = say(_SHAPES_ADD, at(term, VARIABLE), shape)
-        return _of_power(work, law, outer, GammaSum(total(term), law.simplified(n * shape), scale, why))
-    if shape != Num(1) or tidied(replaced(term, {least(X): X})) != Num(0):
+        return _of_power(work, law, outer, GammaSum(t, total(term), law.simplified(n * shape), scale, why))
+    if shape != Num(1) or tidied(swapped(term, {least(X): X})) != Num(0):
         raise NoClosedForm
-    return _of_power(work, law, outer, GammaSum(total(term), n - 1, scale, say(_NO_MEMORY, at(from_start, VARIABLE))))
+    why = say(_NO_MEMORY, at(from_start, VARIABLE))
+    return _of_power(work, law, outer, GammaSum(t, total(term), n - 1, scale, why))
 
 
-def _with_shift_inside(law: Expectations, outer: Expr, term: Expr) -> tuple[Expr, Expr]:
+def _with_shift_inside(n: Sym, t: Sym, outer: Expr, term: Expr) -> tuple[Expr, Expr]:
     """Where T comes less n times a constant, as in n/(T − n·ln m): the function of T, and its term, with that in T."""
     for node in nodes(outer):
-        if isinstance(node, Call) and node.name in ("+", "-") and _SUM in node.args:
-            shift = tidied(replaced(node, {_SUM: Num(0)}) / law.model.size)
-            shifted = replaced(node, {_SUM: term}) - law.model.size * shift + shift
-            return replaced(outer, {node: _SUM}), tree(expanded(terms(shifted)))
+        if isinstance(node, Call) and is_sum(node) and t in node.args:
+            shift = tidied(swapped(node, {t: Num(0)}) / n)
+            return swapped(outer, {node: t}), tree(expanded(terms(swapped(node, {t: term}) - n * shift + shift)))
     return outer, term
 
 
@@ -130,8 +129,9 @@ def _as_gamma(law: Expectations, term: Expr) -> tuple[Expr, Expr]:
 
 
 class GammaSum(NamedTuple):
-    """A statistic T that has a gamma law, and why it has."""
+    """A statistic that has a gamma law, and why it has. Its `symbol` is T."""
 
+    symbol: Sym
     statistic: Expr
     shape: Expr
     scale: Expr
@@ -146,27 +146,27 @@ class GammaSum(NamedTuple):
 
 def _of_power(work: Work, law: Expectations, outer: Expr, gamma: GammaSum) -> Sampling:
     """The moments of an estimator `outer` that is a + c·Tᵏ, after the step that gives the law of T."""
-    parts = list(expanded(terms(outer)))
-    varying = tree(term for term in parts if _SUM in nodes(tree([term])))
-    constant = tree(term for term in parts if _SUM not in nodes(tree([term])))
-    if _SUM in nodes(power := law.simplified(tidied(_SUM * derivative(varying, _SUM.name) / varying))):
+    t = gamma.symbol
+    constant = coefficients(outer, t.name).get(Num(1), Num(0))
+    varying = tree(expanded(terms(outer - constant)))
+    if t in nodes(power := law.simplified(tidied(t * derivative(varying, t.name) / varying))):
         raise NoClosedForm
-    factor, powers = law.simplified(replaced(varying, {_SUM: Num(1)})), [power, law.simplified(2 * power)]
-    first, second = (E(tidied(_SUM**k)) for k in powers)
-    known: dict[Expr, Expr] = {E(tidied(_SUM**k)): law.simplified(gamma.moment(k)) for k in powers}
+    factor, powers = law.simplified(swapped(varying, {t: Num(1)})), [power, law.simplified(2 * power)]
+    first, second = (E(tidied(t**k)) for k in powers)
+    known: dict[Expr, Expr] = {E(tidied(t**k)): law.simplified(gamma.moment(k)) for k in powers}
     written = Operator("Gamma")(gamma.shape, ops.equals(Sym("scale"), gamma.scale))
     remark = say("{} Its moments give {} and {}.", gamma.why, *starmap(ops.equals, known.items()))
-    work.state("Law of the sum", _SUM, ops.RELATIONS["~"](gamma.statistic, written), remark=remark)
+    work.state("Law of the sum", t, ops.RELATIONS["~"](gamma.statistic, written), remark=remark)
     mean, variance = tidied(factor * first + constant), law.simplified(factor**2) * (second - first**2)
-    return Sampling(*([link, law.simplified(replaced(link, known))] for link in (mean, variance)))
+    return Sampling(*([link, law.simplified(swapped(link, known))] for link in (mean, variance)))
 
 
 def _of_deviations(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     """A function of Σ (xᵢ − x̄)². For normal terms that sum is σ² times a χ² with n − 1 degrees of freedom."""
-    n = law.model.size
+    n, t = law.model.size, law.model.spare(_SUM)
     match statistics_in([estimator]):
         case [Call("Σ", (Call("^", (Call("-", (term, centre)), Num(2))),)) as squares, _] if centre == total(term) / n:
-            outer = replaced(estimator, {squares: _SUM})
+            outer = swapped(estimator, {squares: t})
         case _:
             raise NoClosedForm
     if statistics_in([outer]):
@@ -176,9 +176,9 @@ def _of_deviations(work: Work, law: Expectations, estimator: Expr) -> Sampling:
     skew = law.numerically((term - mean) ** 3, law.points[0])
     if shape != Num(Fraction(1, 2)) or skew is None or not is_close(1 + skew, 1):
         raise NoClosedForm
-    why = say("For a normal sample, T/Var[{}] is χ² with n − 1 degrees of freedom.", at(term, VARIABLE))
+    why = say("For a normal sample, {}/Var[{}] is χ² with n − 1 degrees of freedom.", t, at(term, VARIABLE))
     statistic = total((term - (Sym("x̄") if term == X else centre)) ** 2)
-    return _of_power(work, law, outer, GammaSum(statistic, (n - 1) / 2, scale, why))
+    return _of_power(work, law, outer, GammaSum(t, statistic, (n - 1) / 2, scale, why))
 
 
 def _of_edge(work: Work, law: Expectations, estimator: Expr, symbol: Expr) -> Sampling:
@@ -186,36 +186,35 @@ def _of_edge(work: Work, law: Expectations, estimator: Expr, symbol: Expr) -> Sa
 
     If one value does so with chance G(y), then U = G(estimator) has the density n·uⁿ⁻¹ on (0, 1).
     """
-    n, pieces = law.model.size, law.law.pieces
+    n, y, u, pieces = law.model.size, law.model.spare(_VALUE), law.model.spare(_UNIFORM), law.law.pieces
     if law.law.discrete or len(pieces) > 1:
         raise NoClosedForm
-    points = [_with_y(law, estimator, point, size) for point, size in zip(law.points, (3, 5, 2), strict=False)]
-    chance = closed_total([_all_within(estimator, pieces[0], points[0])], False, points, law.positive)
-    inverse = next((root for root in roots(chance - _U, _Y.name) if _undoes(root, chance, points)), None)
+    typical = _at_typical_extremes(estimator, pieces[0])
+    points = [{**p, n.name: size, y.name: evaluate(typical, p)} for p, size in zip(law.points, (3, 5, 2), strict=False)]
+    chance = closed_total([_all_within(estimator, y, pieces[0], points[0])], False, points, law.positive)
+    chance = in_positive_factors(chance, points)
+    inverse = next((root for root in roots(chance - u, y.name) if agree(swapped(root, {u: chance}), y, points)), None)
     if inverse is None:
         raise NoClosedForm
-    y, u = Sym("y"), Sym("u")
-    shown, quantile, density = replaced(chance, {_Y: y}), law.simplified(replaced(inverse, {_U: u})), n * u ** (n - 1)
-    integrands = (replaced(inverse**k * density, {_U: X, u: X}) for k in (1, 2))
+    quantile, density = law.simplified(inverse, u), n * u ** (n - 1)
+    integrands = (swapped(inverse**k * density, {u: X}) for k in (1, 2))
     mean, square = (closed_total([DensityPiece(Num(0), Num(1), f)], False, points, law.positive) for f in integrands)
-    later = {**points[0], _Y.name: points[0][_Y.name] + Fraction(1, 1000)}
+    later = {**points[0], y.name: points[0][y.name] + Fraction(1, 1000)}
     side = "<=" if evaluate(chance, later) > evaluate(chance, points[0]) else ">="
-    as_u, from_u = ops.equals(u, replaced(chance, {_Y: symbol})), ops.equals(symbol, quantile)
-    remark = say(_ALL_VALUES, shown, as_u, density, from_u)
-    work.state("Law of the extreme", P(ops.RELATIONS[side](symbol, y)), shown**n, remark=remark)
+    as_u, from_u = ops.equals(u, swapped(chance, {y: symbol})), ops.equals(symbol, quantile)
+    remark = say(_ALL_VALUES, chance, as_u, density, from_u)
+    work.state("Law of the extreme", P(ops.RELATIONS[side](symbol, y)), chance**n, remark=remark)
     variance = [E(symbol**2) - E(symbol) ** 2, square - mean**2, law.simplified(square - mean**2)]
-    return Sampling([ops.integral(law.simplified(quantile * density), u, 0, 1), mean], variance)
+    return Sampling([ops.integral(law.simplified(quantile * density, u), u, 0, 1), mean], variance)
 
 
-def _with_y(law: Expectations, estimator: Expr, point: Values, size: int) -> Values:
-    """A point at which to check, with a sample size, a value y that the estimator can take, and the extremes for it."""
-    (piece,) = law.law.pieces
+def _at_typical_extremes(estimator: Expr, piece: DensityPiece) -> Expr:
+    """A value that the estimator can take, as a formula in the letters."""
     low, high = (between(piece.low, piece.high, share) for share in (Fraction(1, 5), Fraction(5, 7)))
-    y = evaluate(replaced(estimator, {least(X): low, greatest(X): high}), point)
-    return {**point, law.model.size.name: size, _Y.name: y}
+    return swapped(estimator, {least(X): low, greatest(X): high})
 
 
-def _all_within(estimator: Expr, piece: DensityPiece, point: Values) -> DensityPiece:
+def _all_within(estimator: Expr, y: Sym, piece: DensityPiece, point: Values) -> DensityPiece:
     """The interval that every value is in, just when the estimator does not pass y."""
     is_of_two = isinstance(estimator, Call) and estimator.name in ("max", "min")
     for part in estimator.args if isinstance(estimator, Call) and is_of_two else [estimator]:
@@ -223,17 +222,9 @@ def _all_within(estimator: Expr, piece: DensityPiece, point: Values) -> DensityP
         if len(extremes) != 1:
             raise NoClosedForm
         low, high = piece.ends(point)
-        found = roots(replaced(part, {extremes[0]: DUMMY}) - _Y, DUMMY.name)
+        found = roots(swapped(part, {extremes[0]: DUMMY}) - y, DUMMY.name)
         limit = next((root for root in found if low < evaluate(root, point) < high), None)
         if limit is None:
             raise NoClosedForm
         piece = piece._replace(low=limit) if extremes[0].operator is least else piece._replace(high=limit)
     return piece
-
-
-def _undoes(root: Expr, chance: Expr, points: list[Values]) -> bool:
-    """Whether `root`, as a function of u, is the inverse of `chance` as one of y."""
-    try:
-        return all(is_close(evaluate(root, {**p, _U.name: evaluate(chance, p)}), p[_Y.name]) for p in points)
-    except InputError:
-        return False

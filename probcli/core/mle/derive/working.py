@@ -8,9 +8,9 @@ from probcli.core.calc.language.trees import VAR, E
 from probcli.core.families.estimator import X, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import tidied
+from probcli.core.formula.algebra import as_line, tidied
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite, swapped, symbols
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.mle.derivation import describe_model, estimate_title, hatted, second
 from probcli.core.mle.derive.answers import answer, as_sums, with_fixed_values
@@ -20,7 +20,6 @@ from probcli.core.mle.derive.moments import MomentEquations
 from probcli.core.mle.derive.sampling import sampling
 from probcli.core.mle.model import Model, Z
 from probcli.core.mle.report import hat
-from probcli.core.mle.solving import replaced
 from probcli.core.mle.sums import statistics_in
 from probcli.core.mle.typed.integrals import closed_total
 from probcli.core.mle.typed.pieces import DensityPiece
@@ -45,7 +44,7 @@ def derive_without_data(work: Work, model: Model, by_moments: bool) -> None:
     law = equations.law if equations else Expectations(model)
     shown = _by_moments(work, equations) if equations else derive_estimator(work, law)
     statistics: dict[Expr, Expr] = {match.symbol: match.statistic for match in equations.matches} if equations else {}
-    spelled = _in_the_data_alone(model, {p: replaced(formula, statistics) for p, formula in shown.items()})
+    spelled = _in_the_data_alone(model, {p: swapped(formula, statistics) for p, formula in shown.items()})
     for parameter in model.free:
         _conclude(work, model, parameter, shown.get(parameter), spelled.get(parameter))
     for parameter, estimator in spelled.items():
@@ -72,7 +71,7 @@ def _in_the_data_alone(model: Model, found: Mapping[Parameter, Expr]) -> dict[Pa
     """Each estimator with those before it put in. One that rests on a parameter with no formula is left out."""
     unknowns, spelled = {parameter.symbol for parameter in model.free}, dict[Parameter, Expr]()
     for parameter, formula in found.items():
-        formula = replaced(formula, {Sym(earlier.symbol): estimator for earlier, estimator in spelled.items()})
+        formula = swapped(formula, {Sym(earlier.symbol): estimator for earlier, estimator in spelled.items()})
         if unknowns.isdisjoint(symbols(formula)):
             spelled[parameter] = as_sums(model, formula)
     return spelled
@@ -84,8 +83,8 @@ def _flattened(model: Model, formula: Expr) -> Expr:
     if not outer:
         return formula
     slots: dict[Expr, Expr] = {inner: Sym(f"#{k}") for k, inner in enumerate(statistics_in(outer[0].args))}
-    opened = model.opened_sum(replaced(outer[0].args[0], slots))
-    return replaced(formula, {outer[0]: tidied(replaced(opened, {slot: inner for inner, slot in slots.items()}))})
+    opened = model.opened_sum(swapped(outer[0].args[0], slots))
+    return swapped(formula, {outer[0]: tidied(swapped(opened, {slot: inner for inner, slot in slots.items()}))})
 
 
 def _conclude(work: Work, model: Model, parameter: Parameter, shown: Expr | None, spelled: Expr | None) -> None:
@@ -169,11 +168,9 @@ def _answered(work: Work, law: Expectations, name: Path, title: str, chain: list
 def _unbias(work: Work, law: Expectations, parameter: Parameter, mean: Expr, estimator: Expr) -> None:
     """If the mean is linear in the parameter, undoing that line gives an unbiased estimator."""
     model, truth, symbol = law.model, Sym(parameter.symbol), Sym(hat(parameter.symbol))
-    try:
-        slope = law.simplified(derivative(mean, truth.name))
-    except KeyError:  # A function with no rule for its derivative is no line either.
+    if (line := as_line(mean, truth.name)) is None:
         return
-    intercept = law.simplified(mean - slope * truth)
+    slope, intercept = map(law.simplified, line)
     if not (law.is_constant(intercept) and law.is_constant(slope)) or slope == Num(0):
         return
     factor = law.simplified(1 / slope)
@@ -181,7 +178,7 @@ def _unbias(work: Work, law: Expectations, parameter: Parameter, mean: Expr, est
     work.state("The bias removed", E(corrected), truth)
     if intercept == Num(0):
         answer(work, ("unbiasing_factor", parameter.name), model, factor)
-    answer(work, ("unbiased", parameter.name), model, replaced(corrected, {symbol: estimator}))
+    answer(work, ("unbiased", parameter.name), model, swapped(corrected, {symbol: estimator}))
     work.conclude(say("Unbiased for {}", truth), with_fixed_values(model, corrected))
 
 
@@ -200,7 +197,7 @@ def _information(law: Expectations, parameter: Parameter) -> Expr | None:
     """Fisher's information in one observation. A letter that moves an end of a piece or a corner has none."""
     model = law.model
     if parameter in model.corners:
-        return law.simplified(replaced(model.corners[parameter], {model.size: Num(1)}))
+        return law.simplified(swapped(model.corners[parameter], {model.size: Num(1)}))
     places = [*(end for piece in law.law.pieces for end in (piece.low, piece.high)), *model.moving_corners]
     if parameter.domain.whole or any(parameter.symbol in symbols(place) for place in places):
         return None
@@ -220,5 +217,5 @@ def _standard_mean(law: Expectations, term: Expr) -> Expr:
     """The mean of a term in zᵢ, integrated over z itself, which leaves the location and the scale out of it."""
     assert law.model.standard
     per_z = law.model.density / derivative(law.model.standard, X.name)
-    integrand = law.simplified(replaced(term * per_z, {Z: X}))
+    integrand = law.simplified(swapped(term * per_z, {Z: X}))
     return closed_total([DensityPiece(Num(-INF), Num(INF), integrand)], False, law.points, law.positive)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from itertools import permutations, product
 
 from probcli.core.families.parameters import Parameter
-from probcli.core.formula.expr import Call, Expr, nodes, sum_of, symbols
+from probcli.core.formula.expr import Call, Expr, length, nodes, sum_of, swapped, symbols
 from probcli.core.mle.model import Model
-from probcli.core.mle.solving import length, replaced, roots, simplified, solutions
+from probcli.core.mle.solving import roots, simplified, solutions
 
 # A longer root, such as a quadratic's, is slow to rewrite and stays long.
 _LONGEST_REWRITTEN = 40
@@ -65,5 +65,5 @@ def _in_fewest_counts(model: Model, root: Expr) -> Expr:
     used = [count for count in counts if count.name in symbols(root)]
     if not used or length(root) > _LONGEST_REWRITTEN:
         return root
-    ways = [replaced(root, {count: model.size - sum_of(c for c in counts if c != count)}) for count in used]
+    ways = [swapped(root, {count: model.size - sum_of(c for c in counts if c != count)}) for count in used]
     return min((simplified(way, thorough=False) for way in [root, *ways]), key=length)

@@ -5,7 +5,7 @@ from decimal import Overflow
 from fractions import Fraction
 
 from probcli.core.errors import InputError, Limit, PastLimit
-from probcli.core.formula.expr import evaluate
+from probcli.core.formula.expr import Expr, evaluate
 from probcli.core.mle.program import RowProgram
 from probcli.core.mle.typed.pieces import DensityPiece, Values, crossings_of
 from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, magnitude, total
@@ -39,10 +39,10 @@ def _over(piece: DensityPiece, values: Values, discrete: bool, digits: int | Non
         found: Number = program.run({**constants, program.x: x})[0]
         return found
 
-    if piece.low == piece.high:
+    if piece.is_point:
         return height(low) if discrete else 0
     if not discrete:
-        corners = [evaluate(x, values) for x in crossings_of(piece.formula, signs_too=True)]
+        corners = [evaluate(x, values) for x in crossings_of(piece.formula, corners_too=True)]
         return integrate(height, low, high, corners, digits)
     return _series(height, low, high, digits)
 
@@ -69,3 +69,11 @@ def mass(pieces: Sequence[DensityPiece], values: Values, discrete: bool) -> Numb
     except (InputError, Overflow):
         return None
     return found if is_finite(found) else None
+
+
+def agree(first: Expr, second: Expr, points: Iterable[Values]) -> bool:
+    """Whether two formulas both have a value at every point, and the same one."""
+    try:
+        return all(is_close(evaluate(first, point), evaluate(second, point)) for point in points)
+    except InputError:
+        return False

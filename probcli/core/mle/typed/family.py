@@ -10,9 +10,20 @@ from probcli.core.families.estimator import Estimator, X
 from probcli.core.families.family import Family, Formula
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import MULTIPLY, Call, Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, symbols
+from probcli.core.formula.expr import (
+    MULTIPLY,
+    Call,
+    Expr,
+    Num,
+    Operator,
+    Sym,
+    as_expr,
+    evaluate,
+    rewrite,
+    swapped,
+    symbols,
+)
 from probcli.core.formula.notation import subscript
-from probcli.core.mle.solving import replaced
 from probcli.core.mle.typed.accumulate import CHECKED_DIGITS, accumulate
 from probcli.core.mle.typed.pieces import DensityPiece, Values, as_one_formula, indicators
 from probcli.core.numeric.numbers import is_finite
@@ -42,7 +53,7 @@ class TypedLaw(NamedTuple):
     @property
     def is_table(self) -> bool:
         """Whether it lists its values one by one."""
-        return all(piece.low == piece.high for piece in self.pieces)
+        return all(piece.is_point for piece in self.pieces)
 
     def member(self, values: Values) -> Distribution:
         """The `base` family's distribution at these values of the letters."""
@@ -88,7 +99,7 @@ class TypedLaw(NamedTuple):
         return [f"N{subscript(place)}" for place in range(1, len(values) + 1)]
 
 
-def under_one_root(node: Expr) -> Expr | None:
+def _under_one_root(node: Expr) -> Expr | None:
     """Tidy what writing the sd as √σ² leaves behind."""
     match node:
         case Call("^", (Call("sqrt", (square,)), Num(2))):
@@ -105,7 +116,7 @@ def law_of(base: Family, arguments: Sequence[Expr], anchor: Values) -> TypedLaw:
         low, high = parameter.domain.low, parameter.domain.high
         conditions += [gap for end, gap in ((low, argument - low), (high, high - argument)) if is_finite(end)]
     first, last = map(as_expr, base.support(*arguments))
-    whole = DensityPiece(first, last, rewrite(base.density(X, *arguments), under_one_root))
+    whole = DensityPiece(first, last, rewrite(base.density(X, *arguments), _under_one_root))
     return TypedLaw([whole], base.discrete, anchor, conditions, base=base, arguments=arguments)
 
 
@@ -130,7 +141,7 @@ def family_of(text: str, title: str, written: Expr, law: TypedLaw, parameters: S
 
     def formula(tree: Expr, *first: Sym) -> Formula:
         """The tree as a family's formula, which takes the `first` symbols and then the letters."""
-        return lambda *given: replaced(tree, dict(zip([*first, *letters], map(as_expr, given), strict=True)))
+        return lambda *given: swapped(tree, dict(zip([*first, *letters], map(as_expr, given), strict=True)))
 
     def computed(method: Callable[..., Number]) -> Formula:
         """A quantity that has no formula. `method` takes the values of the letters, after that of x if there is one."""

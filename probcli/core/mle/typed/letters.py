@@ -10,9 +10,8 @@ from probcli.core.errors import InputError, Limit, listing
 from probcli.core.families.estimator import X
 from probcli.core.families.functions import normal_cdf
 from probcli.core.formula import operators as ops
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, symbols
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, rewrite, swapped, symbols
 from probcli.core.formula.parser import parse, read
-from probcli.core.mle.solving import replaced
 from probcli.core.numeric.real import INF
 
 LETTERS = Limit(4, "letters in a typed model")
@@ -105,7 +104,7 @@ def with_variable(formula: Expr, limits: Sequence[Expr] = ()) -> Expr:
     variable = next((name for name in _VARIABLES if name in symbols(formula) and name not in taken), "x")
     if variable in taken:
         raise InputError("The limits of a law cannot hold its variable, x.")
-    return replaced(formula, {Sym(variable): X})
+    return swapped(formula, {Sym(variable): X})
 
 
 def letters_in(*trees: Expr) -> dict[str, str]:

@@ -10,8 +10,19 @@ from probcli.core.errors import InputError
 from probcli.core.families.estimator import X
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
-from probcli.core.formula.conditions import COMPARISONS, is_true
-from probcli.core.formula.expr import Call, Expr, Num, Operator, evaluate, nodes, product_of, rewrite, symbols
+from probcli.core.formula.conditions import COMPARISONS, gaps, is_true, switches, without_sets
+from probcli.core.formula.expr import (
+    Call,
+    Expr,
+    Num,
+    Operator,
+    evaluate,
+    length,
+    product_of,
+    rewrite,
+    swapped,
+    symbols,
+)
 from probcli.core.mle.solving import roots
 from probcli.core.numeric.numbers import ceil, floor, is_finite, is_whole
 from probcli.core.numeric.real import Number
@@ -39,9 +50,14 @@ class DensityPiece(NamedTuple):
         return evaluate(self.low, values), evaluate(self.high, values)
 
     @property
+    def is_point(self) -> bool:
+        """Whether it is a single value, as an entry of a table is."""
+        return self.low == self.high
+
+    @property
     def is_level(self) -> bool:
         """Whether the formula has one value all over the piece."""
-        return self.low == self.high or X.name not in symbols(self.formula)
+        return self.is_point or X.name not in symbols(self.formula)
 
     def probes(self, values: Values, discrete: bool) -> list[Number]:
         """Points all over the piece, the first of them near its middle."""
@@ -65,58 +81,58 @@ def between(low: Expr, high: Expr, share: Fraction = Fraction(1, 2)) -> Expr:
 
 def at(formula: Expr, x: Expr) -> Expr:
     """The formula with `x` in the place of xᵢ."""
-    return rewrite(formula, lambda node: x if node == X else None)
+    return swapped(formula, {X: x})
 
 
-def _branch(formula: Expr, values: Values, signs_too: bool) -> Expr:
-    """The formula with each `if` settled as it is at these values; with `signs_too`, each |u| as u or −u."""
+def _branch(formula: Expr, values: Values, corners_too: bool) -> Expr:
+    """The formula with each `if` settled as it is at these values; with `corners_too`, each |u|, min and max."""
 
     def rule(node: Expr) -> Expr | None:
         match node:
             case Call("if", (condition, yes, no)):
                 holds = is_true(condition, lambda side: evaluate(side, values), _NO_COMPARISON)
                 return rewrite(yes if holds else no, rule)
-            case Call("abs", (inner,)) if signs_too and X.name in symbols(inner):
-                inner = rewrite(inner, rule)
-                return inner if evaluate(inner, values) >= 0 else tidied(-inner)
+            case Call("abs" | "min" | "max" as name) if corners_too and X.name in symbols(node):
+                choices = [rewrite(choice, rule) for choice in _choices(node)]
+                return (min if name == "min" else max)(choices, key=lambda choice: evaluate(choice, values))
         return None
 
     return rewrite(formula, rule)
 
 
-def crossings_of(formula: Expr, signs_too: bool) -> Iterator[Expr]:
-    """The values of x at which a condition in the formula may change."""
-    for node in nodes(formula):
-        for gap in _gaps(node, signs_too):
-            if not (found := roots(gap, X.name)):
+def _choices(corner: Call) -> Sequence[Expr]:
+    """What an absolute value, a min or a max can come to."""
+    return (corner.args[0], tidied(-corner.args[0])) if corner.name == "abs" else corner.args
+
+
+def crossings_of(formula: Expr, corners_too: bool) -> Iterator[Expr]:
+    """The values of x at which a condition in the formula may change; with `corners_too`, or it may have a corner."""
+    for switch in switches(without_sets(formula)):
+        if corners_too or switch.name in COMPARISONS:
+            found = [x for gap in gaps(switch) for form in _smooth_forms(gap) for x in roots(form, X.name)]
+            if not found and switch.name in COMPARISONS:
                 raise InputError("Each condition must be one on x that can be solved for x, such as 0 < x < theta.")
             yield from found
 
 
-def _gaps(node: Expr, signs_too: bool) -> list[Expr]:
-    """The formulas that are 0 where this node changes its truth, or with `signs_too` has a corner."""
-    match node:
-        case Call("in", (value, Call("set", members))):
-            return [value - member for member in members]
-        case Call(name, (Call("abs", (inner,)), other) | (other, Call("abs", (inner,)))) if name in COMPARISONS:
-            return [inner - other, inner + other]
-        case Call(name, (left, right)) if name in COMPARISONS:
-            return [left - right]
-        case Call("abs", (inner,)) if signs_too and X.name in symbols(inner):
-            return [inner]
-    return []
+def _smooth_forms(formula: Expr) -> list[Expr]:
+    """Each formula in xᵢ that this one can come to, on one side or another of its corners."""
+    corner = next((switch for switch in switches(formula) if switch.name not in COMPARISONS), None)
+    if corner is None:
+        return [formula] if X.name in symbols(formula) else []
+    return [form for choice in _choices(corner) for form in _smooth_forms(swapped(formula, {corner: choice}))]
 
 
-def cut(whole: DensityPiece, values: Values, discrete: bool, signs_too: bool = False) -> list[DensityPiece]:
+def cut(whole: DensityPiece, values: Values, discrete: bool, corners_too: bool = False) -> list[DensityPiece]:
     """The pieces that the conditions of a formula cut its range into, in the order that they have at these values.
 
     Those at either end on which it is 0 are left out.
     """
     low, high = whole.ends(values)
-    crossings = {evaluate(point, values): point for point in crossings_of(whole.formula, signs_too)}
+    crossings = {evaluate(point, values): point for point in crossings_of(whole.formula, corners_too)}
     points = [whole.low, *(crossings[x] for x in sorted(crossings) if low < x < high), whole.high]
     cells = _whole_cells(whole, points, values) if discrete else _cells(whole, points)
-    settled = [_settled(cell, values, discrete, signs_too) for cell in cells]
+    settled = [_settled(cell, values, discrete, corners_too) for cell in cells]
     pieces = [_joined(list(run)) for _, run in groupby(settled, key=lambda cell: cell.formula)]
     kept = [place for place, piece in enumerate(pieces) if piece.formula != Num(0)]
     return pieces[kept[0] : kept[-1] + 1] if kept else []
@@ -145,10 +161,6 @@ def _whole_cells(whole: DensityPiece, points: Sequence[Expr], values: Values) ->
     return [cell for cell, low, high in ranges if low < high or (low == high and is_whole(low))]
 
 
-def _is_wide(piece: DensityPiece) -> bool:
-    return piece.low != piece.high
-
-
 def _whole_numbers(cell: DensityPiece) -> DensityPiece:
     """An open interval as the closed one with the same whole numbers in it."""
     if cell.signs[0] == "<=":
@@ -163,10 +175,10 @@ def _next(end: Expr, step: Callable[[Number], int]) -> Expr:
     return end if is_infinite(end) else Num(step(end.value))
 
 
-def _settled(cell: DensityPiece, values: Values, discrete: bool, signs_too: bool) -> DensityPiece:
+def _settled(cell: DensityPiece, values: Values, discrete: bool, corners_too: bool) -> DensityPiece:
     """The cell with each `if` in its formula replaced by the branch that holds there."""
     x = cell.probes(values, discrete)[0]
-    formula = _branch(cell.formula, {**values, X.name: x}, signs_too)
+    formula = _branch(cell.formula, {**values, X.name: x}, corners_too)
     return cell._replace(formula=Num(0) if tidied(formula) == Num(0) else formula)
 
 
@@ -175,28 +187,24 @@ def _joined(run: Sequence[DensityPiece]) -> DensityPiece:
 
 
 def with_positive_factors(piece: DensityPiece, values: Values, discrete: bool) -> DensityPiece:
-    """The same formula as a product of factors that are each 0 or more, so that each has a logarithm."""
+    """The same piece, with a formula whose every factor has a logarithm."""
     points = [{**values, X.name: x} for x in piece.probes(values, discrete)]
-
-    def positive(formula: Expr) -> Expr:
-        match formula:
-            case Call("neg", (inner,)):
-                return positive(inner)
-            case Call("*" | "/", factors):
-                return formula.operator(*map(positive, factors))
-            case Call("^", (base, exponent)):
-                return positive(base) ** exponent
-        heights = [evaluate(formula, point) for point in points]
-        if min(heights) >= 0:
-            return tidied(formula) if isinstance(formula, Call) and _cancels(formula) else formula
-        return tidied(-formula) if max(heights) <= 0 else ops.absolute(formula)
-
-    return piece._replace(formula=positive(piece.formula))
+    return piece._replace(formula=in_positive_factors(piece.formula, points))
 
 
-def _cancels(formula: Expr) -> bool:
-    """Whether tidying leaves it shorter, as it does (θ + 1) − θ."""
-    return len(list(nodes(tidied(formula)))) < len(list(nodes(formula)))
+def in_positive_factors(formula: Expr, points: Sequence[Values]) -> Expr:
+    """A formula that is 0 or more, as a product of factors that each are so at these points."""
+    match formula:
+        case Call("neg", (inner,)):
+            return in_positive_factors(inner, points)
+        case Call("*" | "/", factors):
+            return formula.operator(*(in_positive_factors(factor, points) for factor in factors))
+        case Call("^", (base, exponent)):
+            return in_positive_factors(base, points) ** exponent
+    heights = [evaluate(formula, point) for point in points]
+    if min(heights) >= 0:
+        return min(formula, tidied(formula), key=length)  # (θ + 1) − θ is 1.
+    return tidied(-formula) if max(heights) <= 0 else ops.absolute(formula)
 
 
 def factors_of(formula: Expr) -> Iterator[Expr]:
@@ -232,9 +240,9 @@ _IS = Operator("I", lambda x, value: 1 * (x == value), "I(#1 = #2)", sympy="Piec
 def indicators(pieces: Sequence[DensityPiece]) -> list[Expr]:
     """For each piece, whether xᵢ is in it."""
     return [
-        _indicator(piece.signs, place > 0, place < len(pieces) - 1)(X, piece.low, piece.high)
-        if _is_wide(piece)
-        else _IS(X, piece.low)
+        _IS(X, piece.low)
+        if piece.is_point
+        else _indicator(piece.signs, place > 0, place < len(pieces) - 1)(X, piece.low, piece.high)
         for place, piece in enumerate(pieces)
     ]
 
@@ -245,6 +253,6 @@ def as_one_formula(pieces: Sequence[DensityPiece]) -> Expr:
         return pieces[0].formula
     factors = []
     for piece, inside in zip(pieces, indicators(pieces), strict=True):
-        x = WITHIN(inside, X, between(piece.low, piece.high)) if _is_wide(piece) else piece.low
+        x = piece.low if piece.is_point else WITHIN(inside, X, between(piece.low, piece.high))
         factors.append(at(piece.formula, x) ** inside)
     return product_of(factors)

@@ -9,10 +9,10 @@ from probcli.core.families.estimator import X
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import as_term, tree
-from probcli.core.formula.expr import Expr, Num, Sym, evaluate, sum_of, symbols
+from probcli.core.formula.expr import Expr, Num, Sym, evaluate, sum_of, swapped, symbols
 from probcli.core.formula.notation import text_of
 from probcli.core.formula.sympy_text import NoClosedForm
-from probcli.core.mle.solving import replaced, simplified
+from probcli.core.mle.solving import simplified
 from probcli.core.mle.typed.accumulate import accumulate, is_close, mass
 from probcli.core.mle.typed.family import TypedLaw
 from probcli.core.mle.typed.pieces import DensityPiece, Values, with_positive_factors
@@ -75,7 +75,7 @@ def _where(values: Values) -> str:
 def _scaled(law: TypedLaw, constant: str) -> TypedLaw:
     """The law divided by its total. The letter `constant`, if there is one, stood for that factor."""
     anchor = {letter: value for letter, value in law.anchor.items() if letter != constant}
-    pieces = [piece._replace(formula=replaced(piece.formula, {Sym(constant): Num(1)})) for piece in law.pieces]
+    pieces = [piece._replace(formula=swapped(piece.formula, {Sym(constant): Num(1)})) for piece in law.pieces]
     factor = _reciprocal_of_total(pieces, law.discrete, anchor)
     scaled = (piece._replace(formula=tree([as_term(factor * piece.formula)])) for piece in pieces)
     pieces = [with_positive_factors(piece, anchor, law.discrete) for piece in scaled]
