@@ -128,3 +128,34 @@ def test_a_narrow_dip_below_zero_gives_no_formula(bound):
 )
 def test_an_impossible_condition_is_the_cause_that_is_named(problem):
     assert "probability 0" in refusal(calc(problem))
+
+
+def test_a_script_hears_that_the_question_narrowed_a_letter():
+    assert "only for a > 0" in run(calc("X ~ uniform(a, b); E[ln(X)]", "-q")).err
+
+
+@pytest.mark.parametrize(
+    ("problem", "values"),
+    [
+        ("X ~ normal(0, 1); E[X^n]", {"n=0": 1, "n=3": 0, "n=6": 15}),
+        ("X ~ uniform(-a, a); E[X^n]", {"a=2 n=1": 0, "a=2 n=4": 16 / 5}),
+        ("X ~ uniform(-1, 2); E[X^n]", {"n=3": 15 / 12}),
+    ],
+)
+def test_a_moment_of_a_variable_that_may_be_negative(problem, values):
+    found = document(calc(problem))["formulas"]["value"]
+    assert {point: at(found, point) for point in values} == pytest.approx(values)
+
+
+@pytest.mark.parametrize(
+    ("problem", "values", "with_pole"),
+    [
+        ("X ~ uniform(0, 1); E[1/(X - a)^2]", {"a=-1": 1 / 2, "a=3": 1 / 6}, "a=1/2"),
+        ("X ~ uniform(0, 1); E[1/(X - a)]", {"a=-1": math.log(2), "a=2": -math.log(2)}, "a=1/4"),
+        ("X ~ uniform(a, b); E[1/X^2]", {"a=1 b=2": 1 / 2, "a=-3 b=-1": 1 / 3}, "a=-1 b=2"),
+    ],
+)
+def test_a_formula_has_no_value_where_the_range_holds_a_pole(problem, values, with_pole):
+    found = document(calc(problem))["formulas"]["value"]
+    assert {point: at(found, point) for point in values} == pytest.approx(values)
+    assert math.isnan(at(found, with_pole))

@@ -92,6 +92,8 @@ class _Question:
         self.made_whole: set[str] = set()
         # Where the problem makes sense, and the answer is infinite or does not exist.
         self.without_value: list[Ranges] = []
+        # Where the problem makes sense, and the question is refused for another reason.
+        self.refused: list[Ranges] = []
         cases = solve_in_cases(self._solve, self.names, smooth=self.smooth)
         if not cases:
             raise InputError("No values of the letters meet all that is said of them.")
@@ -110,10 +112,10 @@ class _Question:
                 value = problem.ask(self.question)
         except MustBeWhole as counts:
             self.made_whole |= counts.names
-            self.without_value.clear()
+            self.without_value, self.refused = [], []
             raise
-        except Diverges:
-            self.without_value.append(current_ranges())
+        except InputError as refusal:
+            (self.without_value if isinstance(refusal, Diverges) else self.refused).append(current_ranges())
             raise
         finally:
             self.smooth |= problem.laws.smooth
@@ -133,7 +135,7 @@ class _Question:
     def _assembled(self, path: Path) -> Pieces | Answer:
         values = [case.outcome.values[path] for case in self.cases]
         if all(isinstance(value, Number) and not isinstance(value, bool) for value in values):
-            return assembled(self._with_values(path), self.smooth, zero_last=not self._is_cdf)
+            return assembled(self._with_values(path), self.smooth, zero_last=not self._is_cdf, void=self.without_value)
         if len(set(values)) > 1:
             raise InputError(
                 "The answer is not the same for all values of the letters. Say where they lie, or give them values."
@@ -217,7 +219,7 @@ class _Question:
 
     def _note_conditions(self, work: Work, found: Pieces) -> None:
         """What the question asks of the letters, beyond what the problem does. A script must hear it too."""
-        if conditions := self._conditions(found):
+        if conditions := _keeping_out([*self.without_value, *self.refused], found):
             work.note("{} has this value only for {}.", self.general.conclusion.symbol, as_list(conditions))
         if assumed := self.made_whole - {self.law.letter if self.law else ""}:
             work.note("{}", f"The formula is for whole values of {listing(sorted(assumed))}.")
@@ -234,22 +236,24 @@ class _Question:
         shared = len(list(takewhile(lambda items: items.count(items[0]) == len(items), rows)))
         for page in pages[:1]:
             work.include(_part_of(page, slice(shared)))
-        for piece, page in zip(pieces, pages, strict=True) if len(pieces) > 1 else ():
-            work.explain("For {}:", tidy(piece.condition))
-            work.include(_part_of(page, slice(shared, None)))
-
-    def _conditions(self, found: Pieces) -> list[Bound]:
-        """The bounds that keep out the cases with no finite answer."""
-        return [bound for bound in found.domain if not all(map(bound.holds, self.without_value))]
+        if any(page.entries[shared:] for page in pages):
+            for piece, page in zip(pieces, pages, strict=True):
+                work.explain("For {}:", tidy(piece.condition))
+                work.include(_part_of(page, slice(shared, None)))
 
     def _for_every_value(self, found: Pieces) -> Answer | Expr:
         """The formula as a script gets it, with no words beside it: it holds everywhere, or says where."""
-        formula, conditions = spelled_out(found.formula), self._conditions(found)
+        formula, conditions = spelled_out(found.formula), _keeping_out(self.without_value, found)
         if self.law and self._is_cdf and self.cases[0].ranges[self.law.letter].whole:
             formula = swapped(formula, {Sym(self.law.letter): ops.floor(Sym(self.law.letter))})
         if not has_letters(formula):
             return _as_answer(found)
         return piecewise(formula, condition_of(conditions)) if conditions else formula
+
+
+def _keeping_out(cases: Sequence[Ranges], found: Pieces) -> list[Bound]:
+    """The bounds of a formula's domain that keep out these cases."""
+    return [bound for bound in found.domain if not all(map(bound.holds, cases))]
 
 
 def _part_of(page: Work, entries: slice) -> Work:

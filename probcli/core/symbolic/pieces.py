@@ -71,22 +71,25 @@ class Pieces(NamedTuple):
         return piecewise(*chain(*rows))
 
 
-def assembled(cases: Sequence[Case[Number]], smooth: Collection[str] = (), zero_last: bool = True) -> Pieces:
+def assembled(
+    cases: Sequence[Case[Number]], smooth: Collection[str] = (), zero_last: bool = True, void: Sequence[Ranges] = ()
+) -> Pieces:
     """Each piece starts from the most general case that is left, and takes in the others in which its formula holds.
 
-    With `zero_last`, the formula is 0 "otherwise".
+    With `zero_last`, the formula is 0 "otherwise". No piece may reach into the `void` ranges, which have no value.
     """
-    truth = _truth([case.ranges for case in cases])
+    everywhere = domain([case.ranges for case in cases], smooth)
+    # At a single point, as at a = b = 0 in a/(a + b), a formula shows by itself that it has no value.
+    holes = [part for part in void if not part.fixed and all(bound.holds(part) is not False for bound in everywhere)]
+    truth = _truth([*(case.ranges for case in cases), *holes])
     zeros = [index for index, case in enumerate(cases) if is_zero(case.outcome)]
     left = sorted(range(len(cases)), key=lambda index: (index in zeros, cases[index].ranges.fixed))
     pieces: list[Piece] = []
-    while left and not (zero_last and left[0] in zeros):
-        pieces.append(_piece(cases, left, truth))
+    while left and not (zero_last and not holes and left[0] in zeros):
+        pieces.append(_piece(cases, left, truth, len(holes)))
         left = [index for index in left if index not in pieces[-1].cases]
     pieces.sort(key=lambda piece: _position(cases[piece.cases[0]].ranges))
-    return Pieces(
-        _joined(pieces, smooth) + [Piece(0, [], left)] * bool(left), domain([case.ranges for case in cases], smooth)
-    )
+    return Pieces(_joined(pieces, smooth) + [Piece(0, [], left)] * bool(left), everywhere)
 
 
 def domain(cases: Sequence[Ranges], smooth: Collection[str] = ()) -> list[Bound]:
@@ -111,11 +114,14 @@ def _bounds_of(ranges: Ranges) -> Iterator[Bound]:
                 yield from (Bound(letter.symbol, relation, point) for relation in relations)
 
 
-def _piece(cases: Sequence[Case[Number]], left: list[int], truth: Truth) -> Piece:
-    """That of the first case left, with every other that can be described together with it."""
+def _piece(cases: Sequence[Case[Number]], left: list[int], truth: Truth, holes: int) -> Piece:
+    """That of the first case left, with every other that can be described together with it.
+
+    After the cases, `truth` has so many `holes` in the domain.
+    """
     value, members = settled(cases[left[0]].outcome), left[:1]
     alike = [index for index in left[1:] if _covers(value, cases[index])]
-    others = set(range(len(cases))).difference(members, alike)
+    others = set(range(len(cases) + holes)).difference(members, alike)
 
     def separates(bounds: list[Bound]) -> bool:
         return all(any(truth[bound][other] is False for bound in bounds) for other in others)

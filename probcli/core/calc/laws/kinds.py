@@ -340,6 +340,8 @@ def _without_its_name(node: Expr) -> Expr | None:
 
 def between(variable: Expr, low: Operand, high: Operand, closed: bool = False) -> Expr:
     """The event that a variable is between two ends, of which an infinite one is no condition."""
+    if as_expr(high) == Num(INF) and as_expr(low) != Num(-INF):
+        return relation(variable, ">=" if closed else ">", low)
     sign, sides = "<=" if closed else "<", [(as_expr(low), variable), (variable, as_expr(high))]
     return all_of(relation(a, sign, b) for a, b in sides if a != Num(-INF) and b != Num(INF))
 

@@ -9,7 +9,7 @@ from probcli.core.calc.laws.kinds import Law, Named, holds_letters
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import BETWEEN, added, dummy
 from probcli.core.calc.regions.branches import boundaries, projected_breakpoints
-from probcli.core.calc.regions.cells import Cell
+from probcli.core.calc.regions.cells import Cell, ranges
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import numbers_only
@@ -53,6 +53,7 @@ _NUMERICALLY, _UNDONE = "numerically", "undone"
 def evaluate(scope: Scope, law: Law, cells: Sequence[Cell], may_leave_undone: bool, must_be_closed: bool) -> Total:
     """The total over the cells of the law's first variable. Raises `NoMethod` if a needed closed form is not found."""
     kind = _SUM if law.is_whole else _INTEGRAL
+    cells = [part for cell in cells for part in _between_poles(law, cell)]
     parts = [_part(scope, law, cell, may_leave_undone, must_be_closed) for cell in cells]
     value, rules = total(part.value for part in parts), sorted({part.rule for part in parts} - {""})
     if _UNDONE in rules:
@@ -62,6 +63,17 @@ def evaluate(scope: Scope, law: Law, cells: Sequence[Cell], may_leave_undone: bo
     if _NUMERICALLY in rules:
         return Total(value, chain, kind.title, kind.numerically, say("The {} is found numerically.", kind.noun))
     return Total(value, chain, kind.title, kind.exactly, say("By {}.", " and ".join(rules)) if rules else None)
+
+
+def _between_poles(law: Law, cell: Cell) -> list[Cell]:
+    """An antiderivative must not be taken across a pole. With letters there is no number that would show one."""
+    if law.is_whole or not _has_letters(cell):
+        return [cell]
+    return [Cell(*ends, cell.tree) for ends in ranges(cell.low, cell.high, _poles(cell, law.names[0]), whole=False)]
+
+
+def _has_letters(cell: Cell) -> bool:
+    return holds_letters([], cell.tree, Num(cell.low), Num(cell.high))
 
 
 def _chain(law: Law, cells: Sequence[Cell], parts: Sequence[_Part]) -> list[Expr]:
@@ -79,7 +91,7 @@ def for_print(tree: Expr, name: str) -> Expr:
 
 
 def _part(scope: Scope, law: Law, cell: Cell, may_leave_undone: bool, must_be_closed: bool) -> _Part:
-    if holds_letters([], cell.tree, Num(cell.low), Num(cell.high)):
+    if _has_letters(cell):
         return _with_letters(law, cell, may_leave_undone and not must_be_closed)
     number = _number(scope, law, cell)
     if isinstance(number, int | Fraction):
@@ -120,7 +132,7 @@ def _number(scope: Scope, law: Law, cell: Cell) -> Number:
         if law.is_whole:
             value, is_backed = series_of(cell.tree, law.names[0], cell.low, cell.high)
         else:
-            breaks = [*(law.landmarks if isinstance(law, Named) else ()), *poles(cell, law.names[0])]
+            breaks = [*(law.landmarks if isinstance(law, Named) else ()), *_poles(cell, law.names[0])]
             value, is_backed = integral_of(cell.tree, law.names[0], cell.low, cell.high, breaks)
     if not is_backed:
         if law.is_continuous:
@@ -129,7 +141,7 @@ def _number(scope: Scope, law: Law, cell: Cell) -> Number:
     return value
 
 
-def poles(cell: Cell, name: str) -> list[Number]:
+def _poles(cell: Cell, name: str) -> list[Number]:
     """Where a cell's tree may grow without bound."""
     return projected_breakpoints(boundaries(cell.tree), name, {})
 

@@ -1,4 +1,4 @@
-"""Goals that are simpler in other terms: with a value put in, in polar coordinates, or with a max as a distance."""
+"""Goals that are simpler in other terms: a value put in, each sign apart, polar coordinates, a max as a distance."""
 
 from fractions import Fraction
 
@@ -9,8 +9,10 @@ from probcli.core.calc.methods.writing import dummy
 from probcli.core.errors import NoMethod
 from probcli.core.families import find
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import is_zero, require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, operands, rewrite, swapped
 from probcli.core.formula.polynomials import Polynomial
+from probcli.core.numeric.numbers import is_lettered
 
 _RADIUS = Sym("R")
 
@@ -37,6 +39,24 @@ def extreme_of_normals(scope: Scope, goal: Goal) -> Sym:
             twice = x + y + ops.absolute(x - y) if kind == "max" else x + y - ops.absolute(x - y)
             return scope.restate(goal, f"The {kind}, from the midpoint", twice / 2, ALWAYS)
     raise NoMethod
+
+
+def power_by_sign(scope: Scope, goal: Goal) -> Sym:
+    """A negative number has only whole powers, and those are (−1)ⁿ times the powers of its size."""
+    match goal.integrand:
+        case Call("^", (Sym() as x, Num(n))) if is_lettered(n) and _may_be_negative(scope, goal):
+            require_whole(n)
+            above, below = (scope.mean(ops.absolute(x) ** n, relation(x, sign, 0)) for sign in "><")
+            return scope.work.let(goal.name, above + Num(-1) ** n * below, "Each sign by itself")
+    raise NoMethod
+
+
+def _may_be_negative(scope: Scope, goal: Goal) -> bool:
+    """For one continuous variable. Where that turns on a letter, as for uniform(a, b), it is taken to be positive."""
+    if goal.law is None or goal.has_measure or goal.event != ALWAYS or not goal.law.is_continuous:
+        return False
+    ((name, (low, high)),) = goal.box.items()
+    return (low == -high or not is_lettered(low)) and not is_zero(scope.quiet.chance(relation(Sym(name), "<", 0)).value)
 
 
 def polar(scope: Scope, goal: Goal) -> Sym:

@@ -76,6 +76,7 @@ METHODS = (
         "A normal child of normal parents, with a linear mean.",
         "Sums of normals follow.",
     ),
+    Row("substitution.power_by_sign", "Xⁿ for a letter n, where X may be negative.", "An integral needs one sign."),
     Row("hierarchy.by_pmf", "A child with few values, of continuous parents.", "It often leaves a polynomial."),
     Row("rounding.by_rounding", "floor, ceil or mod of something continuous.", "The integrals need smooth pieces."),
     Row("extremes.as_one_variable", "Variables that occur only in one max or min.", "One integral for several."),
