@@ -89,6 +89,10 @@ k, n = sympy.symbols("k n", integer=True, positive=True)
 POINT = {a: sympy.Rational(3, 2), b: sympy.Rational(2, 7), n: 4}
 
 
+def sign_at_point(expression):
+    return int(sympy.sign(expression.subs(POINT)))
+
+
 @pytest.mark.parametrize(
     ("integrand", "low", "high"),
     [
@@ -105,7 +109,7 @@ def test_integrals_agree_with_quadrature(integrand, low, high):
     real = sympy.Symbol("x", real=True) if low == -sympy.oo else x
     integrand, limits = integrand.subs(x, real), (real, sympy.S(low), sympy.S(high))
     want = sympy.Integral(integrand, limits).subs(POINT).evalf(20)
-    assert abs(integrate(integrand, *limits).value.subs(POINT).evalf(20) - want) < 1e-12 * want
+    assert abs(integrate(integrand, *limits, sign_at_point).value.subs(POINT).evalf(20) - want) < 1e-12 * want
 
 
 @pytest.mark.parametrize(
@@ -114,12 +118,12 @@ def test_integrals_agree_with_quadrature(integrand, low, high):
 )
 def test_sums_agree_with_their_terms(term, low, high):
     want = sum(term.subs(POINT).subs(k, j) for j in range(low, 5 if high == n else 90))
-    assert abs(summation(term, k, sympy.S(low), high).subs(POINT).evalf(20) - want) < 1e-15 * want
+    assert abs(summation(term, k, sympy.S(low), high, sign_at_point).subs(POINT).evalf(20) - want) < 1e-15 * want
 
 
 def test_a_divergent_sum_gets_no_formula():
     with pytest.raises(Divergent):
-        summation(2**k, k, sympy.S(0), sympy.oo)
+        summation(2**k, k, sympy.S(0), sympy.oo, sign_at_point)
 
 
 def test_a_range_follows_from_use_and_equal_letters_are_a_case():

@@ -20,7 +20,7 @@ from probcli.core.solution.blocks import Cell, Table, say
 from probcli.core.solution.tables import listed, table
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.eigenvalues import eigenvalues
-from probcli.core.symbolic.ranges import Undecided
+from probcli.core.symbolic.signs import Undecided
 
 STATES = Limit(6, "states for a formula in the number of steps", "Give --steps a number.")
 

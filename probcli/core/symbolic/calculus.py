@@ -34,16 +34,7 @@ class Divergent(NoClosedForm):
     """An integral or a sum that is known to have no finite value."""
 
 
-def sign_by_assumptions(expression: Symbolic) -> int:
-    """The sign that SymPy's own assumptions give. Raises `NoClosedForm` if they give none."""
-    if expression.is_positive or expression.is_negative or expression.is_zero:
-        return int(sympy.sign(expression))
-    raise NoClosedForm
-
-
-def integrate(
-    integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = sign_by_assumptions
-) -> Integral:
+def integrate(integrand: Symbolic, x: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Integral:
     """∫ integrand dx from low to high, for an integrand that is continuous between them."""
     with within_budget():
         for way, body, u, start, end in _substitutions(integrand, x, low, high):
@@ -311,11 +302,8 @@ def with_cases_settled(expression: Symbolic, sign_of: SignOf, inside: Symbolic |
 
     def holds(condition: Symbolic) -> bool:
         if condition.is_Relational:
-            return (
-                condition.has(inside)
-                if inside and condition.has(inside)
-                else bool(condition.func(sign_of(condition.lhs - condition.rhs), 0))
-            )
+            is_taken = inside is not None and condition.has(inside)
+            return is_taken or bool(condition.func(sign_of(condition.lhs - condition.rhs), 0))
         return bool(condition.func(*map(holds, condition.args))) if condition.args else bool(condition)
 
     def case(*pieces: Symbolic) -> Symbolic:

@@ -16,7 +16,8 @@ from probcli.core.formula.closed import keeping_formulas
 from probcli.core.numeric.real import Imprecise, Number
 from probcli.core.symbolic.bridge import Symbolic, number_to_sympy
 from probcli.core.symbolic.letters import MustBeWhole, number_of
-from probcli.core.symbolic.ranges import Letter, Ranges, Undecided, current_ranges, within
+from probcli.core.symbolic.ranges import Letter, Ranges, current_ranges, within
+from probcli.core.symbolic.signs import Undecided
 
 CUTS = Limit(40, "cuts in the ranges of a problem's letters, one inside another", "Narrow them, as in 'a < b'.")
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
 import sympy
 
@@ -23,25 +22,19 @@ from probcli.core.symbolic.forms import printable_form, shortest_form
 from probcli.core.symbolic.letters import number_of, tidied
 from probcli.core.symbolic.ranges import Letter, Ranges, Sample, current_ranges
 from probcli.core.symbolic.series import summation
+from probcli.core.symbolic.signs import sign_within
 
 _CHECKS, _DIGITS_OF_A_CHECK = 2, 12
 # A closed form is not worth a long wait where the number is already known.
 _SECONDS_BESIDE_A_NUMBER = 1.5
 
 
-class Evaluated(NamedTuple):
-    """The value, with the antiderivative or the name of the rule that gave it, if there was one."""
-
-    value: Number
-    antiderivative: Expr | None = None
-    rule: str = ""
-
-
 def in_closed_form(
     tree: Expr, name: str, low: Number, high: Number, whole: bool, known: Number | None = None
-) -> Evaluated:
+) -> tuple[Number, Expr | None, str]:
     """The integral, or if `whole` the sum, of `tree` over `name`. Raises `NoMethod`, or `Diverges`.
 
+    With it come the antiderivative and the name of the rule that gave it, where there are such.
     It is checked against the `known` value, or without one against the numerical value at some values of the letters.
     """
     ranges, seconds = current_ranges(), SECONDS if known is None else _SECONDS_BESIDE_A_NUMBER
@@ -55,7 +48,7 @@ def in_closed_form(
         if isinstance(failure, Divergent) and known is None:
             raise Diverges(f"The {noun} diverges.") from None
         raise NoMethod(f"The {noun} has no closed form here.") from None
-    return Evaluated(number_of(found.value), _antiderivative(found, name), found.rule)
+    return number_of(found.value), _antiderivative(found, name), found.rule
 
 
 def left_as_it_is(tree: Expr, name: str, low: Number, high: Number, whole: bool) -> Number:
@@ -97,24 +90,22 @@ def _evaluated(
     body: Symbolic, low: Symbolic, high: Symbolic, whole: bool, ranges: Ranges, seconds: float
 ) -> Integral | None:
     """None where there is no closed form, which is worth remembering too: a problem may be solved several times."""
-    signed = ranges.with_known_signs()
-    if not whole and low.xreplace(signed).is_extended_nonnegative:
-        signed[_VARIABLE[whole]] = _POSITIVE
-    plain = {new: old for old, new in signed.items()}
+    body, low, high = map(ranges.with_signs, (body, low, high))
+    x = _POSITIVE if not whole and low.is_extended_nonnegative else _VARIABLE[whole]
 
-    def sign_of(expression: Symbolic) -> int:
-        return ranges.sign(expression.xreplace(plain))
+    def plain(expression: Symbolic) -> Symbolic:
+        return ranges.without_signs(expression.xreplace({x: _VARIABLE[whole]}))
 
-    arguments = [part.xreplace(signed) for part in (body, _VARIABLE[whole], low, high)]
+    arguments = body.xreplace({_VARIABLE[whole]: x}), x, low, high, lambda part: sign_within(ranges, plain(part))
     try:
         with within_budget(seconds):
-            found = Integral(summation(*arguments, sign_of)) if whole else integrate(*arguments, sign_of)  # type: ignore[call-arg]
+            found = Integral(summation(*arguments)) if whole else integrate(*arguments)
     except Divergent:
         raise
     except NoClosedForm:
         return None
-    antiderivative = None if found.antiderivative is None else shortest_form(found.antiderivative).xreplace(plain)
-    return Integral(shortest_form(found.value).xreplace(plain), antiderivative, found.rule)
+    antiderivative = None if found.antiderivative is None else plain(shortest_form(found.antiderivative))
+    return Integral(plain(shortest_form(found.value)), antiderivative, found.rule)
 
 
 def _antiderivative(found: Integral, name: str) -> Expr | None:

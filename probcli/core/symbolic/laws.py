@@ -19,9 +19,10 @@ from probcli.core.symbolic.calculus import is_closed
 from probcli.core.symbolic.cases import value_of
 from probcli.core.symbolic.letters import Lettered, MustBeWhole, number_of
 from probcli.core.symbolic.pieces import Bound
-from probcli.core.symbolic.ranges import Ranges, Undecided, current_ranges, within
+from probcli.core.symbolic.ranges import Ranges, current_ranges, within
 from probcli.core.symbolic.roots import roots, solutions
 from probcli.core.symbolic.series import term_ratio
+from probcli.core.symbolic.signs import Undecided, sign_within
 
 # The families that are known by the shape of their formula, each before any that it is a special case of.
 _DENSITIES = ("uniform", "exponential", "chi2", "gamma", "normal", "lognormal", "beta", "pareto", "cauchy", "invgamma")
@@ -61,26 +62,23 @@ def limit(formula: Expr, name: str, point: Number, side: str) -> Number:
         body, end = to_sympy(formula, {name: x}), number_to_sympy(point)
         for power in body.atoms(sympy.exp, sympy.Pow):
             for letter in power.exp.free_symbols - {x}:
-                ranges.sign(letter)
-        signed = ranges.with_known_signs()
-        body, end = body.xreplace(signed), end.xreplace(signed)
+                sign_within(ranges, letter)
+        body, end = ranges.with_signs(body), ranges.with_signs(end)
         # An infinity is first simply put in, as SymPy's limit of erf(a·x + b) at −∞ can be wrong.
         if not (end.is_infinite and is_closed(found := body.subs(x, end))):
             found = sympy.limit(body, x, end, side)
         if is_closed(found) and not found.has(sympy.sign):
-            return number_of(found.xreplace({new: old for old, new in signed.items()}))
+            return number_of(ranges.without_signs(found))
     raise InputError("The formula has no finite limit at an end of its range, or none was found.")
 
 
 def inverses(formula: Expr, name: str, target: Number) -> list[Number]:
     """The values of `name` at which a formula is `target`, as far as they have closed forms. Some may be false."""
-    x, found = sympy.Dummy(real=True), []
-    signed = current_ranges().with_known_signs()
+    x, ranges, found = sympy.Dummy(real=True), current_ranges(), []
     with suppress(NoClosedForm):
-        for root in roots((to_sympy(formula, {name: x}) - number_to_sympy(target)).xreplace(signed), x):
+        for root in roots(ranges.with_signs(to_sympy(formula, {name: x}) - number_to_sympy(target)), x):
             with suppress(InputError):  # It needs a function that we lack.
-                value = root.xreplace({new: old for old, new in signed.items()})
-                found += [] if value.has(sympy.I) else [number_of(value)]
+                found += [] if root.has(sympy.I) else [number_of(ranges.without_signs(root))]
     return found
 
 

@@ -27,6 +27,7 @@ from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, applied, from_sympy, is_all_minus, number_to_sympy
 from probcli.core.symbolic.forms import printable_form, shortest_form, with_powers_split
 from probcli.core.symbolic.ranges import Ranges, current_ranges, within
+from probcli.core.symbolic.signs import is_positive_within
 
 
 class MustBeWhole(BaseException):
@@ -126,7 +127,7 @@ class Lettered(ClosedForm):
         if not is_finite(other):
             return sign(other) == -side
         try:
-            return current_ranges().is_positive(side * (self.expression - number_to_sympy(other)))
+            return is_positive_within(current_ranges(), side * (self.expression - number_to_sympy(other)))
         except NoClosedForm:
             self._no_digits()
 
@@ -184,9 +185,8 @@ def _check_domain(function: Operator, values: Sequence[Number]) -> None:
 
 def tidied(expression: Symbolic, ranges: Ranges, thorough: bool = False) -> Symbolic:
     """The shortest form of an expression, with the signs of its letters taken into account."""
-    signed = ranges.with_known_signs()
-    shortest = shortest_form(_with_positive_brackets(with_powers_split(expression), ranges).xreplace(signed), thorough)
-    return _with_positive_brackets(shortest.xreplace({new: old for old, new in signed.items()}), ranges)
+    signed = ranges.with_signs(_with_positive_brackets(with_powers_split(expression), ranges))
+    return _with_positive_brackets(ranges.without_signs(shortest_form(signed, thorough)), ranges)
 
 
 def _with_positive_brackets(expression: Symbolic, ranges: Ranges) -> Symbolic:

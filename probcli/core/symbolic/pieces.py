@@ -15,7 +15,8 @@ from probcli.core.formula.expr import Expr, Num, Sym, evaluate
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import Symbolic, from_sympy, number_to_sympy
 from probcli.core.symbolic.cases import Case
-from probcli.core.symbolic.ranges import Ranges, Undecided
+from probcli.core.symbolic.ranges import Ranges
+from probcli.core.symbolic.signs import Undecided, is_positive_within, sign_within
 
 # The signs of letter − point that each relation allows, the most telling relation first.
 _SIGNS = {"=": {0}, ">": {1}, "<": {-1}, ">=": {0, 1}, "<=": {-1, 0}, "!=": {-1, 1}}
@@ -35,8 +36,8 @@ class Bound(NamedTuple):
         gap = (self.letter - self.point).xreplace(fixed)
         with suppress(Undecided, NoMethod):
             if self.relation in ("<=", ">="):
-                return not ranges.is_positive(gap if self.relation == "<=" else -gap)
-            return ranges.sign(gap) in _SIGNS[self.relation]
+                return not is_positive_within(ranges, gap if self.relation == "<=" else -gap)
+            return sign_within(ranges, gap) in _SIGNS[self.relation]
         return None
 
 

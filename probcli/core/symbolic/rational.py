@@ -18,9 +18,6 @@ class Quotient(Lettered):
         super().__init__(element.as_expr(), is_answer=True)
         self.element = element
 
-    def settled(self) -> Number:
-        return self
-
     @cached_property
     def formula(self) -> Expr:
         (above, top), (below, bottom) = self._factors(self.element.numer), self._factors(self.element.denom)

@@ -10,21 +10,12 @@ import sympy
 from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.symbolic.bridge import Symbolic
 from probcli.core.symbolic.budget import within_budget
-from probcli.core.symbolic.calculus import (
-    Divergent,
-    SignOf,
-    is_closed,
-    require_closed,
-    sign_by_assumptions,
-    with_cases_settled,
-)
+from probcli.core.symbolic.calculus import Divergent, SignOf, is_closed, require_closed, with_cases_settled
 
 _MOST_REMAINDERS = 24
 
 
-def summation(
-    term: Symbolic, k: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf = sign_by_assumptions
-) -> Symbolic:
+def summation(term: Symbolic, k: Symbolic, low: Symbolic, high: Symbolic, sign_of: SignOf) -> Symbolic:
     """Σ term for k from low to high. An endless sum with `mod` in it is taken remainder by remainder."""
     with within_budget():
         j = sympy.Dummy("j", integer=True, nonnegative=True)
