@@ -1,11 +1,13 @@
 """The chart of what a probability is about, with the event marked."""
 
+from contextlib import suppress
 from fractions import Fraction
 
 from probcli.core.calc.derived.curves import height_of, points_to_draw
 from probcli.core.calc.language.trees import IF, ONE, fold, variables, written
-from probcli.core.calc.laws.kinds import Density, FiniteLaw, Laws, Named, holds_letters, involved
-from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.laws.kinds import Density, FiniteLaw, Laws, Named, involved
+from probcli.core.calc.laws.outcomes import law_if_finite
+from probcli.core.calc.laws.values import holds_letters
 from probcli.core.calc.methods.areas import interval
 from probcli.core.calc.regions.cells import cells
 from probcli.core.dist.charts import chart
@@ -32,11 +34,10 @@ def event_chart(laws: Laws, event: Expr) -> Chart | None:
         return _of_family(law, event)
     if len(used) == 1 and isinstance(law, Density):
         return _of_density(law, event)
-    try:
-        tables = tables_of(used, event)
-        return _of_table(joint_law([*subjects, event], tables, _MOST_OUTCOMES), subjects[0], event) if tables else None
-    except NoMethod:
-        return None
+    with suppress(NoMethod):
+        if joint := law_if_finite([*subjects, event], laws, _MOST_OUTCOMES):
+            return _of_table(joint, subjects[0], event)
+    return None
 
 
 def _subjects(event: Expr) -> list[Expr]:
@@ -56,7 +57,7 @@ def _of_density(law: Density, event: Expr) -> Chart | None:
     """A density of one variable that was typed, over the stretch on which it can be seen."""
     if len(law.names) > 1 or law.whole:
         return None
-    name, tree = law.names[0], IF(law.region, law.formula, 0)
+    name, tree = law.names[0], law.height
     ends = [end for cell in cells(tree, name, *law.span(name), False) for end in cell[:2] if is_finite(end)]
     with numbers_only():
         height, holds = height_of(tree, name), height_of(event, name)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import cache
 
 from probcli.core.calc.language.trees import Value, all_of, ask, is_event, literal, parts_of, variables, written
-from probcli.core.calc.laws.kinds import FiniteLaw, Row, involved
-from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.laws.kinds import FiniteLaw, Row
+from probcli.core.calc.laws.outcomes import law_if_finite
 from probcli.core.calc.methods.functions_of import function_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.errors import InputError, PastLimit
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym
-from probcli.core.numeric.numbers import as_exact, divide
+from probcli.core.numeric.numbers import as_exact
 from probcli.core.numeric.real import Number, Real
 from probcli.core.solution.blocks import Cell
 from probcli.core.solution.tables import table
@@ -29,13 +29,11 @@ def _keys_and_event(question: Call) -> tuple[list[Expr], Expr]:
 def levels_of(scope: Scope, question: Call) -> dict[Row, Number]:
     """The values that the variables after the bar can take, with their probabilities; none unless finite."""
     keys, event = _keys_and_event(question)
-    tables = tables_of(involved(scope.laws, variables(*keys, event)), *keys, event)
-    if tables is None:
+    if (law := law_if_finite([*keys, event], scope.laws)) is None:
         return {}
-    law = joint_law([*keys, event], tables)
     rows = [row for row in law.rows if row[-1] and None not in row]
     ordered = rows if any(isinstance(value, str) for row in rows for value in row) else sorted(rows)
-    return {row[:-1]: divide(law.rows[row], law.denominator) for row in ordered}
+    return {row[:-1]: law.probability(row) for row in ordered}
 
 
 def as_function(scope: Scope, question: Call, answer: Answerer) -> Expr:

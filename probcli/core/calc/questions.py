@@ -1,7 +1,6 @@
 """P, E, Var, SD, Cov and Corr of variables with known laws, by the rules that turn each into means."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import combinations, product
 
@@ -125,7 +124,7 @@ class Questions:
             case Call("E", (Call("E" | "P") as inner,)) if is_random(inner):
                 if not any(map(is_event, parts_of(inner)[1])) and not self.levels(inner):
                     (subject,), _ = parts_of(inner)
-                    with suppress(NoMethod), self.scope.undone_if_declined(NoValue, Diverges):
+                    with self.scope.attempt(NoValue, Diverges):
                         self.scope.use("the law of total expectation")
                         self.work.state(
                             "Law of total expectation", self.scope.name(question), tidy(inner.operator(subject))
@@ -206,11 +205,11 @@ class Questions:
             if not pairs:
                 return self._variance_of_sum(name, slopes, pairs, given)
             # Terms that share a variable may cancel each other's tails.
-            with suppress(NoMethod), self.scope.undone_if_declined(NoValue, Diverges):
+            with self.scope.attempt(NoValue, Diverges):
                 return self._variance_of_sum(name, slopes, pairs, given)
         if given != ALWAYS:
             return variance_from_means(self.scope, name, partial(self.find, E, given=given), subject)
-        with suppress(NoMethod), self.scope.undone_if_declined(NoValue, Diverges):
+        with self.scope.attempt(NoValue, Diverges):
             return self._total_variance(name, subject)
         return variance_of(self.scope, subject)
 
@@ -262,7 +261,7 @@ class Questions:
             return self.work.let(name, self.find(VAR, first, given=given), "Covariance of a variable with itself")
         left, right = (Polynomial.of(side, expand=False).slopes for side in (first, second))
         if given == ALWAYS and ([first], [second]) != (list(left), list(right)):
-            with suppress(NoMethod), self.scope.undone_if_declined(NoValue, Diverges):
+            with self.scope.attempt(NoValue, Diverges):
                 return self._bilinear(name, left, right)
         is_apart = self._are_independent(first, second, given)
         source = Questions(self.scope.quiet) if is_apart else self

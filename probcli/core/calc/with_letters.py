@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 
 from probcli.core.calc.derived.asking import AskedLaw
 from probcli.core.calc.derived.describing import Description
-from probcli.core.calc.language.law_questions import FORMULAS
+from probcli.core.calc.language.law_questions import is_typed_formula
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import ZERO, tidy, variables
@@ -67,18 +67,13 @@ def solve_with_letters(work: Work, set_up: SetUp, statements: Sequence[Statement
 def _in_order_of_use(statements: Sequence[Statement]) -> list[str]:
     """A later letter's range is given in terms of the earlier ones, so the question's own letters come last."""
     givens = [
-        swapped(statement.tree, {Sym(name.lower()): ZERO for name in statement.names if _is_formula(statement.tree)})
-        for statement in statements
-        if statement.kind in ("variable", "definition", "fact")
+        swapped(given.tree, {Sym(name.lower()): ZERO for name in given.names if is_typed_formula(given.tree)})
+        for given in statements
+        if given.kind in ("variable", "definition", "fact")
     ]
     questions = ops.list_of(*(statement.tree for statement in statements if statement.kind == "question"))
     conditions = [node.args[1] for node in nodes(questions) if isinstance(node, Call) and node.name == "|"]
     return list(filter(None, map(letter_named, variables(*givens, *conditions, questions))))
-
-
-def _is_formula(law: Expr) -> bool:
-    """In one, x stands for the value of X, and is no letter of the problem's."""
-    return isinstance(law, Call) and law.name in FORMULAS
 
 
 class _Question:

@@ -8,7 +8,7 @@ from probcli.core.calc.language.trees import fold, variables, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.dependent import is_always_valid
 from probcli.core.calc.laws.kinds import Dependent, FiniteLaw, Law, involved
-from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.laws.outcomes import law_if_finite
 from probcli.core.calc.methods.moments import variance_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.sum_families import sum_of_copies
@@ -83,6 +83,6 @@ def _law_of(definer: Definer, name: str, variable: Expr) -> Law:
     laws = involved(definer.scope.laws, variables(subject))
     if type(subject) is Sym and len(laws) == len(laws[0].names) == 1:
         return laws[0].renamed(name)
-    if (finite := tables_of(laws, subject)) is None:
+    if (finite := law_if_finite([subject], definer.scope.laws)) is None:
         raise InputError(f"Copies of {written(variable)} need it to be finite, or to have a distribution of its own.")
-    return replace(joint_law([subject], finite), names=(name,))
+    return replace(finite, names=(name,))

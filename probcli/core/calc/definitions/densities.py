@@ -14,7 +14,6 @@ from probcli.core.calc.definitions.tables import ROWS, by_value
 from probcli.core.calc.facts.equations import total_fixes_letters
 from probcli.core.calc.language.trees import (
     ALWAYS,
-    IF,
     all_of,
     compiled,
     equal_within_error,
@@ -26,6 +25,7 @@ from probcli.core.calc.language.trees import (
     variables,
 )
 from probcli.core.calc.laws.kinds import Density, FiniteLaw, Law, Row, by_name
+from probcli.core.calc.laws.values import bounds_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, over_region, with_dummy_variables
 from probcli.core.calc.regions.cells import cells
@@ -89,8 +89,7 @@ def _some_values(region: Expr, name: str) -> list[Number]:
 
 
 def _is_density_at(scope: Scope, given: Density, name: str, value: Number) -> bool:
-    known = {name: Num(value)}
-    own = Density(given.names[1:], fold(given.formula, known), fold(given.region, known), normalised=False)
+    own = given.section({name: Num(value)})
     return equal_within_error(scope.quiet.area(own, "total").value, 1) and not is_negative_somewhere(scope, own)
 
 
@@ -206,25 +205,16 @@ def _is_never_negative(formula: Expr) -> bool:
     return isinstance(formula, Call) and formula.name in ("exp", "sqrt", "abs", "factorial", "choose")
 
 
-def _is_enclosed_above_zero(measure: Density) -> bool:
-    from probcli.core.formula.enclosure import enclose
-
-    with suppress(NoMethod):  # It holds letters.
-        bounds = enclose(measure.formula, {name: measure.span(name) for name in measure.names})
-        return bounds is not None and bounds[0] >= 0
-    return False
-
-
 def is_negative_somewhere(scope: Scope, measure: Density) -> bool:
     """By the integral over where it is negative; where that cannot be solved for, by looking along the range."""
     alone = Scope(by_name([measure]), scope.context)
     with suppress(NoMethod), scope.context.seeking_formulas(False):
-        if _is_never_negative(measure.formula) or _is_enclosed_above_zero(measure):
+        if _is_never_negative(measure.formula) or bounds_of(measure.formula, alone.laws)[0] >= 0:
             return False
         return not equal_within_error(alone.chance(relation(measure.formula, "<", 0)).value, 0)
     if len(measure.names) > 1:
         raise NoMethod("There is no method here to tell whether this formula stays above 0.")
-    height = compiled(IF(measure.region, measure.formula, 0), measure.names)
+    height = compiled(measure.height, measure.names)
     return any((height([x]) or 0) < 0 for x in probes(*measure.span(measure.names[0])))
 
 

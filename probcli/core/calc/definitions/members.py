@@ -39,8 +39,7 @@ def read(definer: Definer, names: Sequence[str], call: Call) -> list[Law]:
         _define_normals(definer, names, call)
         return []
     law = (_dependent if variables(call) else _named)(definer, names[0], call)
-    if isinstance(law, Named) and law.family.counting and ("counts", law.family.counting) not in definer.scope.found:
-        definer.scope.found["counts", law.family.counting] = Sym(names[0])
+    if isinstance(law, Named) and law.family.counting and definer.scope.is_new("counts", law.family.counting):
         definer.scope.work.explain("{} counts the {}.", Sym(names[0]), _COUNTED[law.family.counting])
     return [law, *map(law.renamed, names[1:])]
 

@@ -3,7 +3,6 @@
 from itertools import chain, count
 from typing import NamedTuple
 
-from probcli.core.calc.derived.values import is_count, is_discrete
 from probcli.core.calc.language.law_questions import DENSITY, MASS, is_about_law
 from probcli.core.calc.language.letters import letter_named
 from probcli.core.calc.language.names import Vocabulary
@@ -22,6 +21,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
+from probcli.core.calc.laws.values import is_count, is_discrete
 from probcli.core.calc.methods.observing import observe
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import avoiding, density_name

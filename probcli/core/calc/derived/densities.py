@@ -1,12 +1,10 @@
 """The density or pmf of an expression at a value: from its family, by solving for one variable, or from its cdf."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from itertools import starmap
 
 from probcli.core.calc.derived.families import known_family
-from probcli.core.calc.derived.values import is_count, may_have_atom, span
 from probcli.core.calc.language.trees import (
     ALWAYS,
     IF,
@@ -23,6 +21,7 @@ from probcli.core.calc.language.trees import (
     written,
 )
 from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, by_name, involved, parents_of
+from probcli.core.calc.laws.values import bounds_of, is_count, may_have_atom
 from probcli.core.calc.methods.densities import first_solved, has_density, joint_density
 from probcli.core.calc.methods.functions_of import formula_along, function_of
 from probcli.core.calc.methods.observing import impossible
@@ -72,7 +71,7 @@ def mass(scope: Scope, subject: Expr, given: Expr, name: str, at: Number) -> Sym
 
 
 def _is_outside(scope: Scope, subject: Expr, at: Number) -> bool:
-    low, high = span(subject, scope.laws) if type(subject) is Sym else (-INF, INF)
+    low, high = bounds_of(subject, scope.laws) if type(subject) is Sym else (-INF, INF)
     return not low <= at <= high
 
 
@@ -85,7 +84,7 @@ def density(scope: Scope, subject: Expr, given: Expr, name: str, at: Number, is_
     if not is_square and (member := known_family(scope, subject, given)):
         return _from_record(scope, name, member, at)
     for method in (_of_random_sum,) if may_have_atom(subject, scope.laws) else (_by_solving, _of_quotient):
-        with suppress(NoMethod), scope.undone_if_declined():
+        with scope.attempt():
             return method(scope, name, subject, at, given)
     if is_check:
         return Sym(name, _difference_quotient(scope, subject, at, given))
@@ -196,10 +195,9 @@ def _by_cdf(scope: Scope, name: str, subject: Expr, at: Number, given: Expr) -> 
     if is_bare_letter(at):
         return _differentiated(scope, name, subject, at, given)
 
-    def in_a_letter(letter: Number) -> tuple[Number, Work]:
-        page = scope.work.page()
+    def in_a_letter(letter: Number, page: Work) -> Number:
         inside, symbol = Scope(scope.laws, scope.context, page), density_name(ops.equals(subject, letter), given)
-        return _differentiated(inside, symbol, subject, letter, given).value, page
+        return _differentiated(inside, symbol, subject, letter, given).value
 
     pieces = formula_along(scope, "z", -INF, INF, False, in_a_letter)
     cell, page = next((cell, page) for cell, page in pieces if at < cell.high)

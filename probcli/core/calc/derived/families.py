@@ -1,7 +1,5 @@
 """The family of an expression, where the records say it: sums, multiples, squares and minima of their members."""
 
-from contextlib import suppress
-
 from probcli.core.calc.language.trees import ALWAYS, fold, variables, written
 from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.kinds import Dependent, Named, involved
@@ -20,7 +18,7 @@ from probcli.core.solution.blocks import Cell, say
 
 def known_family(scope: Scope, subject: Expr, given: Expr) -> Distribution | None:
     """The distribution of the subject, with the steps that show it. Where there is none, no steps are left."""
-    with suppress(NoMethod), scope.undone_if_declined():
+    with scope.attempt():
         return _member(scope, subject) if given == ALWAYS else None
     return None
 

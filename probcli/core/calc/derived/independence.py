@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from probcli.core.calc.derived.densities import own_density
 from probcli.core.calc.derived.tables import finite_law, joint_table
-from probcli.core.calc.derived.values import is_count, span
 from probcli.core.calc.language.statements import INDEPENDENT, PARTITION
 from probcli.core.calc.language.trees import (
     ALWAYS,
@@ -24,7 +23,8 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws.kinds import Named, Row, holds_letters, involved
+from probcli.core.calc.laws.kinds import Named, Row, involved
+from probcli.core.calc.laws.values import bounds_of, holds_letters, is_count
 from probcli.core.calc.methods.densities import joint_density
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import density_name, dummy, range_of
@@ -69,7 +69,7 @@ def whether(scope: Scope, claim: str, members: Sequence[Expr], given: Expr) -> V
                 return False, "The product rule fails."
         return True, "The product rule holds."
     for search in (_by_table, _by_covariance, _by_example):
-        with suppress(NoMethod), scope.undone_if_declined():
+        with scope.attempt():
             return search(scope, members, given)
     return _ByFormulas(scope, members, given).verdict()
 
@@ -168,7 +168,7 @@ def _by_example(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
 def _some_events(scope: Scope, member: Expr) -> list[Expr]:
     if is_event(member):
         return [member]
-    low, high = span(member, scope.laws)
+    low, high = bounds_of(member, scope.laws)
     middle = cells.inner_point(low, high)
     return [relation(member, "<=", point) for point in (middle, cells.inner_point(middle, high))]
 
@@ -207,7 +207,7 @@ class _ByFormulas:
 
         letter = fresh_name(dummy(member.name if type(member) is Sym else "u").name)
         whole = is_count(member, self.scope.laws)
-        low, high = span(member, self.scope.laws) if self.has_density or whole else (-INF, INF)
+        low, high = bounds_of(member, self.scope.laws) if self.has_density or whole else (-INF, INF)
         found = []
         for stretch in along(letter, low, high, whole, lambda x: self._cases([*values, Num(x)])):
             where = range_of(cells.Cell(stretch.low, stretch.high, ONE), letter, whole)

@@ -10,8 +10,8 @@ from itertools import accumulate
 from probcli.core.calc.derived.densities import cdf_at
 from probcli.core.calc.derived.families import known_family
 from probcli.core.calc.derived.tables import finite_law
-from probcli.core.calc.derived.values import is_count, is_discrete
 from probcli.core.calc.language.trees import P, ask, compiled, relation, tidy
+from probcli.core.calc.laws.values import is_count, is_discrete
 from probcli.core.calc.methods.functions_of import formula_along
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.regions.cells import Cell, inner_point
@@ -45,7 +45,7 @@ def quantile(scope: Scope, subject: Expr, given: Expr, name: str, q: Number) -> 
         return _where_it_jumps(scope, name, subject, value, q, given)
     if q in (0, 1):
         raise InputError("Here a quantile's probability must be above 0 and below 1.")
-    with suppress(NoMethod), scope.undone_if_declined():
+    with scope.attempt():
         return _from_formula(scope, name, subject, q, given)
     with scope.context.seeking_formulas(False):
         root = _searched(lambda x: cdf_at(scope.quiet, subject, x, given).value - q, -INF, INF)
@@ -88,9 +88,8 @@ def _where_it_jumps(scope: Scope, name: str, subject: Expr, value: Number, q: Nu
 def _from_formula(scope: Scope, name: str, subject: Expr, q: Number, given: Expr) -> Sym:
     """Find the piece of the cdf that reaches q, and solve its formula."""
 
-    def cdf(x: Number) -> tuple[Number, Work]:
-        page = scope.work.page()
-        return cdf_at(Scope(scope.laws, scope.context, page), subject, x, given).value, page
+    def cdf(x: Number, page: Work) -> Number:
+        return cdf_at(Scope(scope.laws, scope.context, page), subject, x, given).value
 
     def excess(x: Number, sign: str) -> int:
         return compare(cdf_at(scope.quiet, subject, x, given, sign).value, q) if is_finite(x) else 1

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from numbers import Rational
 
-from probcli.core.calc.derived.values import is_count, listed, span
 from probcli.core.calc.language.trees import (
     ALWAYS,
     Label,
@@ -21,7 +20,8 @@ from probcli.core.calc.language.trees import (
 )
 from probcli.core.calc.language.words import label_text
 from probcli.core.calc.laws.kinds import Row, involved
-from probcli.core.calc.laws.outcomes import joint_law, tables_of
+from probcli.core.calc.laws.outcomes import law_if_finite
+from probcli.core.calc.laws.values import bounds_of, is_count, listed
 from probcli.core.calc.methods.counting import show_laws
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
@@ -45,10 +45,9 @@ _MOST_CONCLUSIONS = 12
 
 def joint_table(scope: Scope, subjects: Sequence[Expr], given: Expr) -> dict[Row, Number] | None:
     """The probability of each row of values given an event, if every variable is finite."""
-    tables = tables_of(involved(scope.laws, variables(*subjects, given)), *subjects, given)
-    if not tables:
+    if (law := law_if_finite([*subjects, given], scope.laws)) is None:
         return None
-    rows = {row[:-1]: weight for row, weight in joint_law([*subjects, given], tables).rows.items() if row[-1]}
+    rows = {row[:-1]: weight for row, weight in law.rows.items() if row[-1]}
     if not rows:
         raise impossible(given)
     whole = total(rows.values())
@@ -94,7 +93,7 @@ def _ordered(values: list[Value]) -> list[Value]:
 
 
 def _left_by(scope: Scope, subject: Expr, given: Expr) -> list[Value]:
-    low, _ = span(subject, scope.laws)
+    low, _ = bounds_of(subject, scope.laws)
     if given == ALWAYS or not is_count(subject, scope.laws) or is_lettered(low) or not is_finite(low):
         return []
     if has_letters(swapped(given, dict.fromkeys(map(Sym, variables(given)), ALWAYS))):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Literal, TypeAlias
 
-from probcli.core.calc.language.law_questions import FORMULAS, LAW_QUESTIONS
+from probcli.core.calc.language.law_questions import LAW_QUESTIONS, is_typed_formula
 from probcli.core.calc.language.letters import CONSTANTS, NewLetter, letter_named
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.language.trees import EVENT, QUESTIONS, is_event, parts_of, variables
@@ -62,7 +62,7 @@ class KnownNames:
         self.source = statement.source
         names = set(self.names)
         labels = {label for levels in self.levels.values() for label in levels} - names - self.words.letters
-        in_formula = statement.kind == "variable" and any(map(_is_formula, nodes(statement.tree)))
+        in_formula = statement.kind == "variable" and any(map(is_typed_formula, nodes(statement.tree)))
         if in_formula:
             names.update(map(str.lower, statement.names))
         self._doubt_variances(statement.tree)
@@ -187,7 +187,3 @@ def _depth(tree: Expr, counted: Mapping[str, Operator] | None = None) -> int:
         return 0
     below = max((_depth(arg, counted) for arg in tree.args), default=0)
     return below + 1 if counted is None or tree.name in counted else below
-
-
-def _is_formula(tree: Expr) -> bool:
-    return isinstance(tree, Call) and tree.name.lower() in FORMULAS

@@ -15,3 +15,8 @@ MASS = Operator("mass", None, "P(#1)", r"P\left(#1\right)")
 
 def is_about_law(tree: Expr) -> TypeGuard[Call]:
     return isinstance(tree, Call) and (tree.name in LAW_QUESTIONS or tree.name in (DENSITY.name, MASS.name))
+
+
+def is_typed_formula(tree: Expr) -> bool:
+    """Whether it is a pdf, pmf or cdf after ~. In one, x stands for the value of X, and is no letter."""
+    return isinstance(tree, Call) and tree.name.lower() in FORMULAS

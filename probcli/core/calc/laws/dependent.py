@@ -6,13 +6,14 @@ from decimal import Overflow
 from itertools import product
 
 from probcli.core.calc.language.trees import fold, variables
-from probcli.core.calc.laws.kinds import Dependent, Law, Laws, bounds_of
+from probcli.core.calc.laws.kinds import Dependent, Law, Laws
+from probcli.core.calc.laws.values import bounds_of, is_count
 from probcli.core.errors import InputError
 from probcli.core.families.family import Family
 from probcli.core.families.parameters import Domain
 from probcli.core.formula.expr import Call, Expr, Num, Sym, as_expr, rewrite
-from probcli.core.formula.polynomials import Polynomial, is_linear
-from probcli.core.numeric.numbers import divide, is_finite, is_lettered, is_whole
+from probcli.core.formula.polynomials import is_linear
+from probcli.core.numeric.numbers import divide, is_finite, is_lettered
 from probcli.core.numeric.real import INF, Number
 
 _FAR, _MOST_PARENTS = 10**30, 4
@@ -36,7 +37,7 @@ def of_family(law: Dependent, family: Family, parameters: Sequence[Expr], laws: 
 
 def is_always_valid(law: Dependent, parameters: Sequence[tuple[Expr, Domain]], laws: Laws) -> bool:
     """Linear parameters are valid if they are so at the corners of the parents' ranges; others need an enclosure."""
-    if not all(_is_whole_valued(tree, laws) for tree, domain in parameters if domain.whole):
+    if not all(is_count(tree, laws) for tree, domain in parameters if domain.whole):
         return False
     curved = [(tree, domain) for tree, domain in parameters if not is_linear(tree)]
     if curved and not _are_inside(law, curved, laws):
@@ -65,13 +66,6 @@ def _squared_root(node: Expr) -> Expr | None:
         case Call("^", (Call("sqrt", (inner,)), Num(2))):
             return inner
     return None
-
-
-def _is_whole_valued(tree: Expr, laws: Laws) -> bool:
-    form = Polynomial.of(tree)
-    return all(map(is_whole, form.terms.values())) and all(
-        type(atom) is Sym and laws[atom.name].is_whole for atom in form.atoms
-    )
 
 
 def _is_inside(tree: Expr, domain: Domain, laws: Laws) -> bool:

@@ -9,12 +9,23 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, TypeAlias
 
-from probcli.core.calc.language.trees import Label, Value, all_of, fold, int_if_whole, relation, variables
+from probcli.core.calc.language.trees import (
+    ALWAYS,
+    IF,
+    ONE,
+    Label,
+    Value,
+    all_of,
+    fold,
+    int_if_whole,
+    relation,
+    variables,
+)
 from probcli.core.calc.regions.cells import cells
-from probcli.core.calc.regions.crossings import EVERYWHERE, Range, extent
+from probcli.core.calc.regions.crossings import EVERYWHERE, Range
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.family import Family
-from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes, rewrite, substituted, swapped
+from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, rewrite, substituted, swapped
 from probcli.core.numeric.clock import paced
 from probcli.core.numeric.numbers import bits, divide, floor, is_finite, is_lettered, is_whole, total
 from probcli.core.numeric.real import INF, Number, Real, real
@@ -266,6 +277,16 @@ class Density(Law):
     def weight(self) -> tuple[Expr, Expr]:
         return self.formula, self.region
 
+    @property
+    def height(self) -> Expr:
+        """The formula on its region, and 0 outside."""
+        return IF(self.region, self.formula, 0)
+
+    def section(self, known: Mapping[str, Expr]) -> Density:
+        """The formula in the other variables once these have values, before it is scaled to a total of 1."""
+        others = tuple(name for name in self.names if name not in known)
+        return Density(others, fold(self.formula, known), fold(self.region, known), normalised=False)
+
     def renamed(self, name: str) -> Law:
         new = {self.names[0]: Sym(name)}
         return replace(self, names=(name,), formula=fold(self.formula, new), region=fold(self.region, new))
@@ -373,17 +394,6 @@ def parents_of(laws: Iterable[Law]) -> set[str]:
     return {name for law in laws for name in law.parents}
 
 
-def bounds_of(tree: Expr, laws: Laws) -> Range:
-    """A range that holds every value of the tree."""
-    return extent(tree, {name: laws[name].span(name) for name in variables(tree)})
-
-
-def holds_letters(laws: Iterable[Law], *trees: Expr) -> bool:
-    """Whether any number in the laws or the trees has a letter in it."""
-    parts = [*trees, *(tree for law in laws for tree in law.trees)]
-    return any(isinstance(node, Num) and is_lettered(node.number) for tree in parts for node in nodes(tree))
-
-
 def is_measure(law: Law) -> bool:
     """Whether a law is a formula whose total need not be 1."""
     return isinstance(law, Density) and not law.normalised
@@ -398,3 +408,8 @@ def weight_of(weights: Iterable[Number]) -> Number:
     """A sum of weights, which unlike `total` keeps whole numbers of any size whole."""
     listed = list(weights)
     return sum(listed) if all(type(weight) is int for weight in listed) else total(listed)
+
+
+def unweighted(name: str, whole: bool = False) -> Density:
+    """A variable that is integrated or summed over all its values, with no density."""
+    return Density((name,), ONE, ALWAYS, normalised=False, whole=whole)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from probcli.core.calc.language.trees import ASSOCIATIVE, Compiled, compiled, variables
-from probcli.core.calc.laws.kinds import FiniteLaw, Law, Row
+from probcli.core.calc.laws.kinds import FiniteLaw, Law, Laws, Row, involved
 from probcli.core.errors import Limit, NoMethod
 from probcli.core.formula.expr import Call, Expr, Sym
 from probcli.core.numeric.clock import paced
@@ -25,6 +25,12 @@ def tables_of(laws: Sequence[Law], *trees: Expr) -> list[FiniteLaw] | None:
     names = variables(*trees)
     tables = list(filter(None, (law.margin(names) for law in laws)))
     return tables if len(tables) == len(laws) else None
+
+
+def law_if_finite(trees: Sequence[Expr], laws: Laws, most: int = OUTCOMES.most) -> FiniteLaw | None:
+    """The `joint_law` of the trees, if all the variables that they depend on are finite."""
+    tables = tables_of(involved(laws, variables(*trees)), *trees)
+    return None if tables is None else joint_law(trees, tables, most)
 
 
 def joint_law(trees: Sequence[Expr], tables: Sequence[FiniteLaw], most: int = OUTCOMES.most) -> FiniteLaw:

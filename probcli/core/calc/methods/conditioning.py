@@ -5,22 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import ALWAYS, ZERO, Label, P, fold, literal, outcome, variables, written
-from probcli.core.calc.laws.kinds import (
-    FiniteLaw,
-    Named,
-    Row,
-    by_name,
-    given,
-    is_pair_of_wide_counts,
-    parents_of,
-)
+from probcli.core.calc.laws.kinds import FiniteLaw, Named, Row, by_name, given, is_pair_of_wide_counts, parents_of
 from probcli.core.calc.laws.outcomes import OUTCOMES
 from probcli.core.calc.methods import definite
-from probcli.core.calc.methods.functions_of import formula_along
+from probcli.core.calc.methods.functions_of import Worked, formula_along
 from probcli.core.calc.methods.integrability import is_known_to_exist, require_integrable
 from probcli.core.calc.methods.outer import Outer, outer_variables, roots_of
-from probcli.core.calc.methods.sampled import bounded_series
 from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.term_by_term import bounded_series
 from probcli.core.calc.methods.writing import (
     any_outcome,
     conditional_symbol,
@@ -189,19 +181,19 @@ def _integrands(scope: Scope, goal: Goal, outer: Outer) -> list[Cell]:
     return [cell._replace(tree=fold(outer.weight * cell.tree)) for cell, _ in pieces]
 
 
-def _inner_means(scope: Scope, outer: Outer, cell: Cell) -> list[tuple[Cell, Work | None]]:
+def _inner_means(scope: Scope, outer: Outer, cell: Cell) -> list[Worked]:
     others = ", ".join(dummy(name).name for name in outer.law.names[1:])
     name = f"the {'sum' if outer.law.is_whole else 'integral'} over {others}" if others else ""
 
-    def inner_mean(value: Number) -> tuple[Number, Work | None]:
-        known, page = {outer.name: Num(value)}, scope.work.page() if scope.shown else None
-        inner = Scope(given(outer.inner_laws(cell), known), scope.context, page, inner=True)
-        return inner.mean(fold(cell.tree, known), name=name).value, page
+    def inner_mean(value: Number, page: Work) -> Number:
+        known = {outer.name: Num(value)}
+        inner = Scope(given(outer.inner_laws(cell), known), scope.context, page if scope.shown else None, inner=True)
+        return inner.mean(fold(cell.tree, known), name=name).value
 
     return formula_along(scope, outer.name, cell.low, cell.high, outer.law.is_whole, inner_mean)
 
 
-def _show_inner_steps(scope: Scope, goal: Goal, outer: Outer, pieces: Sequence[tuple[Cell, Work]]) -> None:
+def _show_inner_steps(scope: Scope, goal: Goal, outer: Outer, pieces: Sequence[Worked]) -> None:
     case = any_outcome([outer.name])
     for cell, page in pieces:
         where = say("Given {}, for {}:", case, range_of(cell, outer.name, outer.law.is_whole))

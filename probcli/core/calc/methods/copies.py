@@ -8,7 +8,7 @@ from probcli.core.calc.laws.kinds import Law, parents_of
 from probcli.core.calc.methods.extremes import extreme_variable
 from probcli.core.calc.methods.moments import copy_of
 from probcli.core.calc.methods.scope import Goal, Scope
-from probcli.core.calc.methods.sum_families import has_closed_sum, sum_of_copies
+from probcli.core.calc.methods.sum_families import sum_of_copies
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.expr import ADD, Expr, Sym
@@ -24,21 +24,19 @@ def spelled_out(scope: Scope, goal: Goal) -> Sym:
 
 
 def _as_one_variable(scope: Scope, law: Copies) -> Expr | None:
-    if law.kind == "mean" and has_closed_sum(law.base):
+    """A sum that has a closed form was given it by its definition, but a mean of counts is in no family."""
+    with scope.attempt():
+        if law.is_extreme:
+            return extreme_variable(scope, law, f"{law.kind}({law.base.names[0]})", {law.base: law.count}, law.kind)
         scope.use("a closed form for the sum")
         return scope.define(law, f"Σ {law.base.names[0]}", partial(_closed_sum, scope, law)) / law.count
-    if not law.is_extreme:
-        return None
-    try:
-        with scope.undone_if_declined():
-            return extreme_variable(scope, law, f"{law.kind}({law.base.names[0]})", {law.base: law.count}, law.kind)
-    except NoMethod:
-        return None
+    return None
 
 
 def _closed_sum(scope: Scope, law: Copies, name: str) -> Law:
     total = sum_of_copies(scope.work, name, law.base, law.count, averaged=False)
-    assert total is not None
+    if total is None or law.kind != "mean":
+        raise NoMethod
     return total
 
 

@@ -1,7 +1,6 @@
 """Questions about hands, sequences and arrangements. The counting is imported only once there is one."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from probcli.core.calc.language.trees import ALWAYS, variables
 from probcli.core.calc.laws.counted import Counted
@@ -19,7 +18,7 @@ def counting(scope: Scope, goal: Goal) -> Sym:
     if not counted:
         raise NoMethod
     if any(law.experiment.has_letters for law in counted):
-        with suppress(NoMethod), scope.undone_if_declined():
+        with scope.attempt():
             return _counted(scope, goal, counted)
         return _with_families(scope, goal, counted)
     return _counted(scope, goal, counted)

@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from probcli.core.calc.language.trees import tidy, written
-from probcli.core.calc.laws.kinds import Law, Named, holds_letters
+from probcli.core.calc.laws.kinds import Law, Named
+from probcli.core.calc.laws.values import holds_letters
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import BETWEEN, added, dummy
 from probcli.core.calc.regions.branches import boundaries, projected_breakpoints

@@ -8,14 +8,14 @@ and the likelihood in Bayes' theorem.
 from functools import partial
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import ALWAYS, IF, ONE, ZERO, E, Label, all_of, fold, relation, variables, written
-from probcli.core.calc.laws.kinds import Density, by_name, given, involved, parents_of
+from probcli.core.calc.language.trees import IF, ONE, ZERO, E, Label, all_of, fold, relation, variables, written
+from probcli.core.calc.laws.kinds import by_name, given, involved, parents_of, unweighted
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import density_name, dummy, put_under_condition, with_dummy_variables
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import tidied
-from probcli.core.formula.expr import Call, Expr, Num, Sym, operands
+from probcli.core.formula.algebra import as_line, tidied
+from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, operands, swapped
 from probcli.core.numeric.numbers import is_written_negative
 from probcli.core.solution.blocks import say
 
@@ -65,7 +65,7 @@ def _at_solution(scope: Scope, solved: _Solved, integrand: Expr, rest: list[Expr
     weight = law.weight()
     assert weight is not None
     density, support = weight
-    others = [Density((other,), ONE, ALWAYS, normalised=False) for other in law.names if other != solved.name]
+    others = [unweighted(other) for other in law.names if other != solved.name]
     kept = by_name(involved(scope.laws, variables(integrand, solved.equation, *rest)))
     inner = scope.with_laws(given(kept, known) | by_name(others))
     event = fold(all_of([relation(solved.slope, "!=", 0), *rest, support]), known)
@@ -124,25 +124,12 @@ def _depends_on(scope: Scope, names: list[str], ancestor: str) -> bool:
 
 
 def _as_line(tree: Expr, name: str) -> tuple[Expr, Expr] | None:
-    """The slope and the offset of a tree that is linear in one variable."""
-    if name not in variables(tree):
-        return ZERO, tree
-    if not isinstance(tree, Call):
-        return ONE, ZERO
-    lines = list(filter(None, (_as_line(arg, name) for arg in tree.args)))
-    holders = [index for index, arg in enumerate(tree.args) if name in variables(arg)]
-    if len(lines) < len(tree.args):
-        return None
-    slopes, offsets = zip(*lines, strict=True)
-    if tree.name in ("+", "-", "neg"):
-        return tree.operator(*slopes), tree.operator(*offsets)
-    match tree.name, holders:
-        case "if", [1 | 2, *_]:
-            return IF(tree.args[0], *slopes[1:]), IF(tree.args[0], *offsets[1:])
-        case ("*", [index]) | ("/", [0 as index]):
-            return _with_operand(tree, index, slopes[index]), _with_operand(tree, index, offsets[index])
-    return None
-
-
-def _with_operand(call: Call, index: int, operand: Expr) -> Expr:
-    return ZERO if fold(operand) == ZERO else call.operator(*call.args[:index], operand, *call.args[index + 1 :])
+    """The slope and the offset of a tree that is linear in one variable, in each of its cases."""
+    for choice in nodes(tree):
+        if isinstance(choice, Call) and choice.name == "if" and name in variables(choice):
+            condition, *cases = choice.args
+            yes, no = (_as_line(swapped(tree, {choice: case}), name) for case in cases)
+            if not (yes and no) or name in variables(condition):
+                return None
+            return IF(condition, yes[0], no[0]), IF(condition, yes[1], no[1])
+    return as_line(tree, name)

@@ -5,7 +5,7 @@ The value is made a letter, and the quantity is found by the usual methods, case
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import TypeVar
+from typing import TypeAlias
 
 from probcli.core.calc.language.trees import IF, fold, relation
 from probcli.core.calc.methods.scope import Scope
@@ -17,8 +17,10 @@ from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.numeric.clock import seconds_left, time_limit
 from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.real import Number, Real
+from probcli.core.solution.work import Work
 
-Extra = TypeVar("Extra")
+# A range, its formula, and the page on which that was found.
+Worked: TypeAlias = tuple[Cell, Work]
 
 # The share of a problem's remaining time that one search for a formula may take.
 _SHARE_OF_TIME, _MOST_SECONDS = 0.5, 12
@@ -27,9 +29,9 @@ _MOST_NESTED = 2
 
 
 def formula_along(
-    scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], tuple[Number, Extra]]
-) -> list[tuple[Cell, Extra]]:
-    """The ranges on each of which `compute` gives one formula, as a tree in `name`, with what else it gave there."""
+    scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number, Work], Number]
+) -> list[Worked]:
+    """The ranges on each of which `compute` gives one formula, as a tree in `name`. It has a page for each."""
     if scope.context.nested >= _MOST_NESTED or _is_rounded(low) or _is_rounded(high):
         raise NoMethod
     import_module("probcli.core.symbolic.definite")  # Before the clock starts.
@@ -38,10 +40,10 @@ def formula_along(
 
     letter = fresh_name(dummy(name).name)
 
-    def as_tree(value: Number) -> tuple[Expr, Extra]:
+    def as_tree(value: Number) -> tuple[Expr, Work]:
+        page = scope.work.page()
         with avoiding([letter]):
-            number, extra = compute(value)
-        return as_function(number, letter, name), extra
+            return as_function(compute(value, page), letter, name), page
 
     seconds = min(_SHARE_OF_TIME * seconds_left(), _MOST_SECONDS)
     with (
@@ -49,7 +51,7 @@ def formula_along(
         scope.context.with_variable_as_letter(),
     ):
         stretches = along(letter, low, high, whole, as_tree)
-        return _joined([(Cell(start, end, tree), extra) for start, end, (tree, extra) in stretches], name, whole)
+        return _joined([(Cell(start, end, tree), page) for start, end, (tree, page) in stretches], name, whole)
 
 
 def _is_rounded(end: Number) -> bool:
@@ -57,17 +59,17 @@ def _is_rounded(end: Number) -> bool:
     return isinstance(end, Real) and is_finite(end) and not isinstance(end, ClosedForm)
 
 
-def _joined(pieces: list[tuple[Cell, Extra]], name: str, whole: bool) -> list[tuple[Cell, Extra]]:
+def _joined(pieces: list[Worked], name: str, whole: bool) -> list[Worked]:
     """Neighbours that one formula serves, as one range."""
-    found: list[tuple[Cell, Extra]] = []
-    for cell, extra in pieces:
+    found: list[Worked] = []
+    for cell, page in pieces:
         if found and found[-1][0].tree == cell.tree:
-            earlier, its_extra = found.pop()
+            earlier, its_page = found.pop()
             # A single value's steps hold numbers, and so say nothing of the rest.
-            cell, extra = cell._replace(low=earlier.low), extra if earlier.low == earlier.high else its_extra
+            cell, page = cell._replace(low=earlier.low), page if earlier.low == earlier.high else its_page
         while whole and found and _continues(cell.tree, name, found[-1][0]):
             cell = cell._replace(low=found.pop()[0].low)
-        found.append((cell, extra))
+        found.append((cell, page))
     return found
 
 
@@ -86,7 +88,7 @@ def function_of(
     scope: Scope, name: str, low: Number, high: Number, whole: bool, compute: Callable[[Number], Number]
 ) -> Expr:
     """`compute` between low and high as one tree in `name`, with an `if` for each change of formula."""
-    *earlier, last = (cell for cell, _ in formula_along(scope, name, low, high, whole, lambda x: (compute(x), None)))
+    *earlier, last = (cell for cell, _ in formula_along(scope, name, low, high, whole, lambda x, _: compute(x)))
     tree = last.tree
     for cell in reversed(earlier):
         tree = IF(relation(Sym(name), "<=", cell.high), cell.tree, tree)

@@ -1,7 +1,8 @@
 """A variable whose parameters are other variables, taken out by what is known of it given those."""
 
 from probcli.core.calc.language.trees import ALWAYS, IF, NEVER, ZERO, fold, variables
-from probcli.core.calc.laws.kinds import Dependent, Named, holds_letters, parents_of
+from probcli.core.calc.laws.kinds import Dependent, Named, parents_of
+from probcli.core.calc.laws.values import holds_letters
 from probcli.core.calc.methods.integrability import require_integrable
 from probcli.core.calc.methods.scope import Goal, Scope
 from probcli.core.calc.methods.writing import dummy, given_parents, with_dummy_variables

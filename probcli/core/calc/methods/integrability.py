@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from probcli.core.calc.language.trees import ALWAYS, is_event, variables, written
 from probcli.core.calc.laws.copies import Copies
-from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, bounds_of, by_name
+from probcli.core.calc.laws.kinds import Dependent, Law, Named, by_name, is_measure
+from probcli.core.calc.laws.values import bounds_of
 from probcli.core.calc.methods.scope import Goal, NoValue, Scope, symbol_for
 from probcli.core.errors import NoMethod
 from probcli.core.formula import operators as ops
@@ -84,7 +85,7 @@ def _has_all_moments(tree: Expr, laws: Mapping[str, Law]) -> bool:
 
 
 def _is_light_tailed(law: Law, name: str, laws: Mapping[str, Law]) -> bool:
-    if isinstance(law, Density) and not law.normalised:
+    if is_measure(law):
         return False
     if all(map(is_finite, law.span(name))):
         return True

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from probcli.core.calc.language.trees import ALWAYS, IF, ONE, fold, tidy, variables, written
+from probcli.core.calc.language.trees import ALWAYS, ONE, fold, tidy, variables, written
 from probcli.core.calc.laws.kinds import Density, Law, Named, given, parents_of
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import any_outcome, density_name, with_dummy_variables
@@ -82,30 +82,28 @@ def _one_value(scope: Scope, equation: _Equation) -> Observation | None:
     known: dict[str, Expr] = {name: Num(value)}
     rest = given(scope.laws, known)
     if isinstance(law, Density) and len(law.names) > 1:
-        conditional = _conditional_density(scope, law, equation.event, known)
+        conditional = _conditional_density(scope, law.section(known), equation.event)
         rest |= dict.fromkeys(conditional.names, conditional)
     return Observation(rest, known)
 
 
 def _is_in_support(law: Law, name: str, value: Number) -> bool:
     """A typed density may be 0 on a stretch inside its range."""
-    tree = fold(IF(law.region, law.formula, 0)) if isinstance(law, Density) else ONE
+    tree = fold(law.height) if isinstance(law, Density) else ONE
     return any(cell.low <= value <= cell.high for cell in cells(tree, name, *law.span(name), whole=False))
 
 
-def _conditional_density(scope: Scope, law: Density, event: Expr, known: dict[str, Expr]) -> Density:
-    others = tuple(name for name in law.names if name not in known)
-    formula, region = fold(law.formula, known), fold(law.region, known)
+def _conditional_density(scope: Scope, section: Density, event: Expr) -> Density:
+    formula, region = with_dummy_variables(section.formula), section.region
     sentence = "At {} the joint density is {}. Its integral over the rest is the marginal density."
-    scope.work.explain(sentence, event, with_dummy_variables(formula))
-    marginal = scope.area(Density(others, formula, region, normalised=False), density_name(event))
+    scope.work.explain(sentence, event, formula)
+    marginal = scope.area(section, density_name(event))
     if not marginal.value:
         raise impossible(event)
-    density = fold(Num(divide(1, marginal.value)) * formula)
-    symbol = density_name(any_outcome(others), event)
+    symbol = density_name(any_outcome(section.names), event)
     where = None if region == ALWAYS else say("For {}.", with_dummy_variables(tidy(region)))
-    scope.work.state("Conditional density", symbol, with_dummy_variables(formula) / marginal, remark=where)
-    return Density(others, density, region)
+    scope.work.state("Conditional density", symbol, formula / marginal, remark=where)
+    return Density(section.names, fold(Num(divide(1, marginal.value)) * section.formula), region)
 
 
 def _split_count(scope: Scope, equation: _Equation, members: list[Distribution]) -> Observation | None:

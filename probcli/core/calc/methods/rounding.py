@@ -1,10 +1,10 @@
 """floor, ceil and mod of something continuous: an event about it is a range, and a mean is a sum over such ranges."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
-from probcli.core.calc.language.trees import ALWAYS, ONE, ZERO, Label, P, all_of, fold, relation, tidy, variables
-from probcli.core.calc.laws.kinds import Density, holds_letters
+from probcli.core.calc.language.trees import ONE, ZERO, Label, P, all_of, fold, relation, tidy, variables
+from probcli.core.calc.laws.kinds import unweighted
+from probcli.core.calc.laws.values import holds_letters
 from probcli.core.calc.methods import definite
 from probcli.core.calc.methods.functions_of import formula_along
 from probcli.core.calc.methods.scope import Goal, Scope, symbol_for
@@ -20,6 +20,7 @@ from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, no
 from probcli.core.numeric.numbers import divide, floor, is_finite, is_lettered
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import say
+from probcli.core.solution.work import Work
 
 _MOST_SHOWN = 6
 # A name that no variable can have.
@@ -132,12 +133,12 @@ class _Steps:
         if any(_is_rounded(node) and _ROUNDED in nodes(node) for tree in trees for node in nodes(tree)):
             return None  # No one formula serves both the odd and the even k.
 
-        def term(k: Number) -> tuple[Number, None]:
-            return self.part(Scope(scope.laws, scope.context, inner=True), k).value, None
+        def term(k: Number, _: Work) -> Number:
+            return self.part(Scope(scope.laws, scope.context, inner=True), k).value
 
-        with suppress(NoMethod), scope.undone_if_declined():
+        with scope.attempt():
             pieces = [cell for cell, _ in formula_along(scope, "K", low, high, True, term) if cell.tree != ZERO]
-            counting = Density(("K",), ONE, ALWAYS, normalised=False, whole=True)
+            counting = unweighted("K", whole=True)
             found = definite.evaluate(scope, counting, pieces, may_leave_undone=False, must_be_closed=False)
             return found.value, found.chain
         return None

@@ -1,80 +1,42 @@
-"""Total probability over one variable, with what is left worked out afresh at each of its values.
+"""An integral over one variable, with what is left worked out afresh at each node.
 
-A series whose terms are bounded ends with a bound on its tail. Anything else here sees only the points that it visits,
-so an integral is first cut wherever its formula changes form or has a narrow peak.
+It sees only the points that it visits, so it is first cut wherever its formula changes form or has a narrow peak.
 """
 
-import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from probcli.core.calc.language.trees import (
-    ASSOCIATIVE,
-    IF,
-    INDICATOR,
-    ONE,
-    ZERO,
-    Label,
-    compiled,
-    fold,
-    require_value,
-    tidy,
-    variables,
-    written,
-)
-from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, given, parents_of
-from probcli.core.calc.methods import series
+from probcli.core.calc.language.trees import variables
+from probcli.core.calc.laws.kinds import Density, Named
 from probcli.core.calc.methods.definite import require_smooth
 from probcli.core.calc.methods.integrability import require_integrable
-from probcli.core.calc.methods.outer import Outer, outer_variables
-from probcli.core.calc.methods.scope import Goal, Scope, unpacked
-from probcli.core.calc.methods.writing import (
-    any_outcome,
-    conditional_symbol,
-    density_of,
-    dummy,
-    integrals,
-    mass_symbol,
-    over_region,
-    state_pmf,
-    sums,
-    total_law,
-    with_dummy_variables,
-)
-from probcli.core.calc.regions.branches import boundaries, narrowed, projected_breakpoints
-from probcli.core.calc.regions.cells import Cell, cells, ranges
+from probcli.core.calc.methods.outer import Outer, breakpoints, outer_variables, what_is_left, with_inner_symbol
+from probcli.core.calc.methods.scope import Goal, Scope
+from probcli.core.calc.methods.term_by_term import summed_series
+from probcli.core.calc.methods.writing import density_of, integrals, over_region, total_law
+from probcli.core.calc.regions.cells import Cell
 from probcli.core.errors import NoMethod
 from probcli.core.formula.closed import numbers_only
-from probcli.core.formula.conditions import COMPARISONS, switches
-from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, sum_of
-from probcli.core.formula.polynomials import Polynomial, is_polynomial
-from probcli.core.numeric.clock import pacer
-from probcli.core.numeric.numbers import as_exact, divide, floor, is_finite, is_whole, magnitude, sqrt, total
+from probcli.core.formula.conditions import switches
+from probcli.core.formula.expr import Sym
+from probcli.core.numeric.numbers import is_finite, total
 from probcli.core.numeric.quadrature import integrate
-from probcli.core.numeric.real import INF, Number, Real, precision
-from probcli.core.solution.blocks import Block, Table
+from probcli.core.numeric.real import Number, Real, precision
 
 # Each level of a double integral aims at fewer digits, as its cost is the product of the two.
 _OUTER_DIGITS = 15
 # An integral that still fails at this working precision only gets slower at a higher one.
 _MOST_DIGITS = 300
-_MOST_PERIOD, _MOST_INNER, _FEWEST_NODES, _TERMS_SHOWN = 12, 5, 60, 8
-_MOST_JUMPS = 60
-_REGULAR = (*ASSOCIATIVE, *COMPARISONS, "-", "neg", "/", "^", "abs", "not", "if", "I")
-
-Factor = Callable[[int], Number]
+_FEWEST_NODES = 60
 
 
 def nested(scope: Scope, goal: Goal) -> Sym:
+    """A numerical integral or series over the best outer variable."""
     outer = next(iter(outer_variables(goal)), None)
     if outer is None or outer.has_letters:
         raise NoMethod
     require_integrable(scope, goal)
     if outer.law.is_whole:
-        return _series(scope, goal, outer).written()
+        return summed_series(scope, goal, outer).written()
     value = total(_integral(scope, outer, cell) for cell in outer.cells)
     scope.context.has_sampled = True
     scope.use("quadrature")
@@ -84,80 +46,8 @@ def nested(scope: Scope, goal: Goal) -> Sym:
         )
     title = f"Law of {total_law(goal)}, over {outer.name}"
     return scope.record(
-        goal.name, title, value, *integrals(outer.law, _with_inner_symbol(outer)), remark=density_of(outer.law)
+        goal.name, title, value, *integrals(outer.law, with_inner_symbol(outer)), remark=density_of(outer.law)
     )
-
-
-def _with_inner_symbol(outer: Outer) -> list[Cell]:
-    if outer.goal.law is not None:
-        return outer.cells
-    symbol = Label(written(conditional_symbol(outer.goal, any_outcome([outer.name]))))
-    return [cell._replace(tree=symbol) for cell in outer.cells]
-
-
-def _too_many() -> NoMethod:
-    return NoMethod(
-        "No method covers this: past the limit of 2 continuous or unbounded variables, a problem must come apart by "
-        "independence, be a sum with a closed form, or have a formula for each of its inner integrals."
-    )
-
-
-def _breakpoints(outer: Outer, cell: Cell) -> list[Number]:
-    """The values of the outer variable at which what is inside changes its form."""
-    inner = outer.inner_laws(cell)
-    if len(inner) > (_MOST_INNER if outer.law.is_whole else 1):
-        raise _too_many()
-    parameters = [tree for law in inner.values() if law.parents for tree in law.trees]
-    curves = [curve for tree in (cell.tree, *parameters) for curve in boundaries(tree)]
-
-    def marks(name: str, law: Law) -> list[Expr]:
-        return _counts(law, name, curves, outer) if law.is_whole and outer.law.is_continuous else _marks(law, name)
-
-    return projected_breakpoints(curves, outer.name, {name: marks(name, law) for name, law in inner.items()})
-
-
-def _counts(law: Law, name: str, curves: Sequence[Expr], outer: Outer) -> list[Expr]:
-    """An integrand jumps wherever a boundary passes a value of an inner count, of which the first are given."""
-    if not any({name, outer.name} <= set(variables(curve)) for curve in curves):
-        return []
-    low, high = law.span(name)
-    if not is_finite(low):
-        raise NoMethod
-    return [Num(k) for k in range(floor(low), floor(min(high, low + _MOST_JUMPS)) + 1)]
-
-
-def _marks(law: Law, name: str) -> list[Expr]:
-    """The values of an inner variable at which an integral over it changes its form, or has its bulk."""
-    if isinstance(law, Dependent):
-        marks = [law.formulas[key] for key in ("low", "high", "mean") if key in law.formulas]
-    else:
-        marks = [*map(Num, (*law.span(name), *_landmarks(law, name)))]
-    return [mark for mark in marks if mark not in (Num(INF), Num(-INF))]
-
-
-def _landmarks(law: Law, name: str) -> list[Number]:
-    if isinstance(law, Density):
-        return [cell.low for cell in cells(IF(law.region, law.formula, 0), name, *law.span(name), law.is_whole)]
-    return law.landmarks if isinstance(law, Named) else []
-
-
-def _inside(scope: Scope, outer: Outer, cell: Cell, calls: int) -> Callable[[Number], Number]:
-    """What is left to find, as a function of the outer variable's value. There will be at least so many `calls`."""
-    inner, tick = outer.inner_laws(cell), pacer(calls)
-    with numbers_only():
-        direct = None if inner else compiled(cell.tree, [outer.name])
-
-    def at(x: Number) -> Number:
-        tick()
-        if direct:
-            value: Number = require_value(direct([x]))
-            return value
-        # The exact methods need a fraction, and a node is one.
-        known: dict[str, Expr] = {outer.name: Num(as_exact(x))}
-        with numbers_only(), scope.context.seeking_formulas(False), scope.context.unmentioned():
-            return Scope(given(inner, known), scope.context, inner=True).mean(fold(cell.tree, known)).value
-
-    return at
 
 
 def _integral(scope: Scope, outer: Outer, cell: Cell) -> Number:
@@ -168,7 +58,7 @@ def _integral(scope: Scope, outer: Outer, cell: Cell) -> Number:
     for switch in switches(cell.tree):
         if variables(switch) == [outer.name]:
             require_smooth(switch)
-    law, points, inside = outer.law, _breakpoints(outer, cell), _inside(scope, outer, cell, _FEWEST_NODES)
+    law, points, inside = outer.law, breakpoints(outer, cell), what_is_left(scope, outer, cell, _FEWEST_NODES)
     points += _bulk(law, cell) if isinstance(law, Named) else []
     points += _peaks(outer, cell, points)
     if isinstance(law, Density):
@@ -200,158 +90,3 @@ def _bulk(law: Named, cell: Cell) -> list[Number]:
         return law.landmarks
     spread = law.landmarks[-1] - law.landmarks[0]
     return [end + side * spread for end, side in ((cell.low, 1), (cell.high, -1)) if is_finite(end)]
-
-
-class _Term(NamedTuple):
-    """A value of the count, its probability, and what multiplies that."""
-
-    k: int
-    weight: Number
-    factor: Number
-
-    @property
-    def value(self) -> Number:
-        return self.weight * self.factor
-
-
-@dataclass
-class SummedSeries:
-    """A series that has been summed. Its step is written only if no closed form takes its place."""
-
-    scope: Scope
-    outer: Outer
-    value: Number
-    # Each range of whole numbers, and what multiplies the probability of each there.
-    stretches: list[tuple[Number, Number, Factor]]
-
-    @property
-    def lacks_formula(self) -> bool:
-        """Whether it is endless and came to no fraction, so that a closed form would say more."""
-        return isinstance(self.value, Real) and not all(is_finite(high) for _, high, _ in self.stretches)
-
-    def written(self) -> Sym:
-        scope, goal, law = self.scope, self.outer.goal, self.outer.law
-        assert isinstance(law, Named)
-        scope.use("a series")
-        if not scope.shown:
-            return Sym("", self.value)
-        state_pmf(scope, law)
-        title = "Sum the series" if goal.law else f"Law of {total_law(goal)}, over {self.outer.name}"
-        chain, terms = sums(law, _with_inner_symbol(self.outer)), self._first_terms(law)
-        if geometric := self._as_geometric([term for term in terms if term.value]):
-            remark = "A geometric series comes to its first term over 1 less its ratio."
-            return scope.record(goal.name, title, self.value, *chain, *geometric, remark=remark)
-        if terms:
-            scope.work.show(partial(self._table, terms))
-        return scope.record(goal.name, title, self.value, *chain)
-
-    def _as_geometric(self, terms: Sequence[_Term]) -> list[Expr]:
-        """Its first terms and a/(1 − r), if it is such a series."""
-        if isinstance(self.value, Real) or any(isinstance(term.value, Real) for term in terms):
-            return []
-        ratios = {divide(second.value, first.value) for first, second in pairwise(terms)}
-        if len(ratios) != 1 or self.value * (1 - (ratio := ratios.pop())) != terms[0].value:
-            return []
-        first = [Num(term.weight) if term.factor == 1 else Num(term.factor) * term.weight for term in terms[:3]]
-        return [sum_of([*first, Sym("…")]), Num(terms[0].value) / (1 - Num(ratio))]
-
-    def _first_terms(self, law: Named) -> list[_Term]:
-        """A few from around the mode."""
-        weights = [(k, law.distribution.density(k), factor) for k, factor in self._places(law)[:_TERMS_SHOWN]]
-        return [_Term(k, weight, factor(k)) for k, weight, factor in weights if weight]
-
-    def _table(self, terms: Sequence[_Term]) -> Block:
-        """The first terms, and what all the others add."""
-        goal, name = self.outer.goal, self.outer.name
-        subject = INDICATOR(goal.event) if goal.is_probability else goal.tree
-        inside = with_dummy_variables(tidy(subject)) if goal.law else _with_inner_symbol(self.outer)[0].tree
-        rows: list[tuple[Number | str, ...]] = [(*term, term.value) for term in terms]
-        if total(high - low + 1 for low, high, _ in self.stretches) > len(terms):
-            rest = self.value - total(term.value for term in terms)
-            rows.append(("all others", "", "", "negligible" if isinstance(rest, Real) and rest.may_be_zero else rest))
-        header = (dummy(name), mass_symbol([name]), inside, "Term")
-        return Table("The terms of the sum", header, tuple(rows), ("Total", "", "", self.value))
-
-    def _places(self, law: Named) -> list[tuple[int, Factor]]:
-        last = self.stretches[-1][1] if self.stretches else 0
-        start = min(law.distribution.mode() or 0, last) - _TERMS_SHOWN // 2
-        firsts = [(floor(max(low, start)), high, factor) for low, high, factor in self.stretches]
-        return [(k, factor) for first, high, factor in firsts for k in range(first, first + _TERMS_SHOWN) if k <= high]
-
-
-def bounded_series(scope: Scope, goal: Goal, outer: Outer) -> SummedSeries | None:
-    """The series over a family's counts, if it is finite or of probabilities. Its tail then needs no formula."""
-    if not (isinstance(outer.law, Named) and outer.law.is_whole) or outer.has_letters:
-        return None
-    is_finite_sum = all(is_finite(cell.high) for cell in outer.cells)
-    if not (
-        goal.is_probability or is_finite_sum or not outer.law.has_moments or all(_period(c.tree) for c in outer.cells)
-    ):
-        return None
-    return _series(scope, goal, outer)
-
-
-def _series(scope: Scope, goal: Goal, outer: Outer) -> SummedSeries:
-    law = outer.law
-    if not isinstance(law, Named):
-        raise NoMethod
-    found = SummedSeries(scope, outer, 0, [])
-    for cell in outer.cells:
-        box = {name: inner.span(name) for name, inner in outer.inner_laws(cell).items()}
-        for low, high in ranges(cell.low, cell.high, [*_breakpoints(outer, cell), *law.knots], whole=True):
-            if (tree := narrowed(cell.tree, box | {outer.name: (low, high)})) != ZERO:
-                value, factor = _stretch(scope, outer, law.for_sums, Cell(low, high, tree))
-                found.value += value
-                found.stretches.append((low, high, factor))
-    return found
-
-
-def _stretch(scope: Scope, outer: Outer, law: Named, cell: Cell) -> tuple[Number, Factor]:
-    """The sum over a range on which the tree has one form, and what multiplies each probability there."""
-    inner, is_endless = set(outer.inner_laws(cell).values()), not is_finite(cell.high)
-    if is_endless and _has_nested_series(inner):
-        raise _too_many()
-    period = None if parents_of(inner) else _period(cell.tree)
-    calls = 0 if is_endless and period else _fewest_terms(law, cell)
-    factor = cache(_inside(scope, outer, cell, calls))
-    is_bounded = unpacked(cell.tree)[0] == ONE
-    with numbers_only():
-        value = series.expectation(law.distribution, factor, cell.low, cell.high, is_bounded, period)
-    # A rational function of k times a pmf that falls geometrically has no far bump to miss.
-    scope.context.has_sampled |= is_endless and not is_bounded and not period and not is_polynomial(cell.tree)
-    return value, factor
-
-
-def _has_nested_series(laws: Collection[Law]) -> bool:
-    return len(laws) > 1 and not all(law.is_continuous or law.table for law in laws)
-
-
-def _fewest_terms(law: Named, cell: Cell) -> int:
-    """About how many terms the bulk of a law has."""
-    bulk = 8 * sqrt(law.distribution.variance() or 0) if law.has_moments else 0
-    return floor(min(cell.high - cell.low, bulk, series.TERMS.most))
-
-
-def _period(tree: Expr) -> int | None:
-    """After how many steps the tree's cases repeat, if it is certain that no others come later."""
-    moduli = [1]
-    for node in nodes(tree):
-        match node:
-            case Call("mod", (value, Num(modulus))) if is_whole(modulus) and _whole_slopes(value) is not None:
-                moduli.append(floor(magnitude(modulus)))
-            case Call(name) if name not in _REGULAR:
-                return None
-    slopes = [_whole_slopes(boundary) for boundary in boundaries(tree)]
-    if None in slopes:
-        return None
-    period = math.lcm(*moduli) * math.lcm(1, *(slope for found in slopes for slope in found or ()))
-    return period if 0 < period <= _MOST_PERIOD else None
-
-
-def _whole_slopes(tree: Expr) -> Sequence[int] | None:
-    """Those of a sum of variables, if they are whole; a sum of remainders has none."""
-    slopes = Polynomial.of(tree, expand=False).slopes
-    if all(isinstance(atom, Call) and atom.name == "mod" for atom in slopes):
-        return []
-    is_whole_line = all(type(atom) is Sym and is_whole(slope) for atom, slope in slopes.items())
-    return [floor(slope) for slope in slopes.values()] if is_whole_line else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -267,6 +267,12 @@ class Scope:
                 self._forget(found, hidden)
             self.context.used, self.context.has_sampled = used, has_sampled
             raise NoMethod(str(refusal)) from None
+
+    @contextmanager
+    def attempt(self, *also: type[InputError]) -> Iterator[None]:
+        """If the code inside declines, it leaves no trace, and the code after it goes on."""
+        with suppress(NoMethod), self.undone_if_declined(*also):
+            yield
 
     def _forget(self, found: int, hidden: int) -> None:
         for key in list(self.found)[found:]:

@@ -107,11 +107,6 @@ def _sum_of_uniforms(name: str, base: Named, count: Number, averaged: bool) -> L
     return uniform_sum(name, count, low, high) if averaged else uniform_sum(name, count, low * count, high * count)
 
 
-def has_closed_sum(base: Law) -> bool:
-    """Whether copies of a variable add up to a member of a family."""
-    return _addend(base) is not None
-
-
 def _forms(tree: Expr) -> Iterator[dict[Expr, Number]]:
     """The linear combinations through which the tree sees its variables."""
     if isinstance(tree, Call) and tree.name in COMPARISONS:

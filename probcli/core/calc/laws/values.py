@@ -1,11 +1,11 @@
 """What can be told of an expression's values from its form."""
 
+from collections.abc import Iterable
 from itertools import product
 
 from probcli.core.calc.language.trees import Label, Value, compiled, is_event, literal, variables
 from probcli.core.calc.laws.kinds import Dependent, Law, Laws
-from probcli.core.calc.regions.crossings import EVERYWHERE, Range
-from probcli.core.errors import InputError
+from probcli.core.calc.regions.crossings import Range, extent
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
 from probcli.core.numeric.numbers import ceil, floor, is_lettered, is_whole
 
@@ -68,16 +68,17 @@ def _is_clipped(node: Expr, repeats: bool) -> bool:
     )
 
 
-def span(tree: Expr, laws: Laws) -> Range:
-    """A range that holds every value."""
+def bounds_of(tree: Expr, laws: Laws) -> Range:
+    """A range that holds every value of the tree."""
     if type(tree) is Sym:
         return laws[tree.name].span(tree.name)
-    from probcli.core.formula.enclosure import enclose
+    return extent(tree, {name: laws[name].span(name) for name in variables(tree)})
 
-    try:
-        return enclose(tree, {name: laws[name].span(name) for name in variables(tree)}) or EVERYWHERE
-    except InputError:  # It holds letters or labels.
-        return EVERYWHERE
+
+def holds_letters(laws: Iterable[Law], *trees: Expr) -> bool:
+    """Whether any number in the laws or the trees has a letter in it."""
+    parts = [*trees, *(tree for law in laws for tree in law.trees)]
+    return any(isinstance(node, Num) and is_lettered(node.number) for tree in parts for node in nodes(tree))
 
 
 def listed(tree: Expr, laws: Laws) -> list[Value] | None:
@@ -88,7 +89,7 @@ def listed(tree: Expr, laws: Laws) -> list[Value] | None:
         return [0, 1]
     if type(tree) is Sym and (own := _levels(laws[tree.name], tree.name)):
         return own
-    low, high = span(tree, laws)
+    low, high = bounds_of(tree, laws)
     if is_count(tree, laws) and not (is_lettered(low) or is_lettered(high)) and high - low < _MOST_LISTED:
         return list(range(ceil(low), floor(high) + 1))
     return _combined(tree, laws) if isinstance(tree, Call) else None
