@@ -14,12 +14,13 @@ large engine in a test: `monkeypatch.setattr("probcli.inputs.files.bytes.stream.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict
 
 from probcli.commands.options import Option, flags, refuse
+from probcli.core.context import holding
 from probcli.core.errors import InputError, shorten
 from probcli.inputs.options.values import Value, Values
 
@@ -39,14 +40,9 @@ _OF_FILES_ONLY = ("delimiter", "decimal", "encoding", "header", "sheet", "lines"
 _PIPED = ContextVar("piped", default=False)
 
 
-@contextmanager
-def reading_standard_input() -> Iterator[None]:
+def reading_standard_input() -> AbstractContextManager[None]:
     """Within this, as on the command line, no FILE means standard input. Elsewhere only `-` does."""
-    token = _PIPED.set(True)
-    try:
-        yield
-    finally:
-        _PIPED.reset(token)
+    return holding(_PIPED, True)
 
 
 class FileOptions(TypedDict, total=False):

@@ -92,7 +92,7 @@ def _at_values(scope: Scope, question: Call, answer: Answerer, is_finite: bool) 
         if is_finite:
             return answer(inside, _given(question, values)).value
         # The exact methods need a fraction, and a node of an integral is one.
-        with scope.context.seeking_formulas(False):
+        with scope.context.for_digits_alone():
             return answer(
                 inside, _given(question, tuple(as_exact(v) if isinstance(v, Real) else v for v in values))
             ).value

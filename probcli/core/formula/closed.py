@@ -8,12 +8,13 @@ that came from an integral or a search has no formula, and nor has anything comp
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import cached_property
 
+from probcli.core.context import holding
 from probcli.core.errors import InputError
 from probcli.core.formula.constants import simplified
 from probcli.core.formula.expr import (
@@ -164,27 +165,14 @@ def _apply_keeping_formulas(function: Operator, values: Sequence[Number]) -> Num
     return apply_plainly(function, _bare(values))
 
 
-@contextmanager
-def _applying(apply: Callable[[Operator, Sequence[Number]], Number]) -> Iterator[None]:
-    token = APPLYING.set(apply)
-    try:
-        yield
-    finally:
-        APPLYING.reset(token)
-
-
-@contextmanager
-def keeping_formulas() -> Iterator[None]:
+def keeping_formulas() -> AbstractContextManager[None]:
     """Trees evaluated inside give closed forms, and may hold letters."""
-    with _applying(_apply_keeping_formulas):
-        yield
+    return holding(APPLYING, _apply_keeping_formulas)
 
 
-@contextmanager
-def numbers_only() -> Iterator[None]:
+def numbers_only() -> AbstractContextManager[None]:
     """Trees evaluated inside give bare numbers, which is quicker in the loop of a series or an integral."""
-    with _applying(apply_plainly):
-        yield
+    return holding(APPLYING, apply_plainly)
 
 
 def formula_of(value: object) -> Expr | None:

@@ -1,10 +1,11 @@
 """A formula as one line of text, for names and messages. `probcli.render.textbook` builds the working's on it."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
+from probcli.core.context import holding
 from probcli.core.formula.closed import spelled_out
 from probcli.core.formula.expr import ADD, SUBTRACT, Call, Expr, Level, Num, Operator, Sym, as_expr
 from probcli.core.numeric.digits import Style, typed
@@ -165,14 +166,9 @@ def symbol_text(item: Expr | Number) -> str:
     return _BETWEEN_VARIABLES.sub(r"\1", writer.write(spelled_out(as_expr(item))))
 
 
-@contextmanager
-def symbols_in(style: Style) -> Iterator[None]:
+def symbols_in(style: Style) -> AbstractContextManager[None]:
     """Symbols that are named inside have their numbers in this style."""
-    token = _symbol_style.set(style)
-    try:
-        yield
-    finally:
-        _symbol_style.reset(token)
+    return holding(_symbol_style, style)
 
 
 def text_of(item: Expr | Number, digits: int = 6) -> str:

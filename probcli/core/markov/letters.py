@@ -1,12 +1,13 @@
 """Entries with letters. Each is taken to be above 0, so that the classes of states do not depend on the letters."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from probcli.core.context import holding
 from probcli.core.errors import InputError, Limit, NoMethod
 from probcli.core.formula.closed import ClosedForm, is_zero, keeping_formulas, numbers_only, settled
 from probcli.core.formula.expr import POWER, Expr, Operand, evaluate, symbols
@@ -52,13 +53,8 @@ def reciprocal(value: Number) -> Number:
     return divide(1, value)
 
 
-@contextmanager
-def _with_values(values: Mapping[str, Number]) -> Iterator[None]:
-    token = _values.set(values)
-    try:
-        yield
-    finally:
-        _values.reset(token)
+def _with_values(values: Mapping[str, Number]) -> AbstractContextManager[None]:
+    return holding(_values, values)
 
 
 def run_with_letters(entries: Iterable[Operand], solver: Solver, run: Callable[[Solver], Any]) -> Any:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
+from probcli.core.context import holding
 from probcli.core.solution.answers import is_within
 
 # Names of answers or groups, beside the main answer. The empty name is the group of all answers.
@@ -21,14 +22,9 @@ def current_request() -> Request:
     return _current.get()
 
 
-@contextmanager
-def requesting(names: Iterable[str]) -> Iterator[None]:
+def requesting(names: Iterable[str]) -> AbstractContextManager[None]:
     """Problems solved inside compute only their main answer, what their options ask for, and these."""
-    token = _current.set(tuple(names))
-    try:
-        yield
-    finally:
-        _current.reset(token)
+    return holding(_current, tuple(names))
 
 
 def formulas_are_wanted() -> bool:
@@ -36,14 +32,9 @@ def formulas_are_wanted() -> bool:
     return _formulas_wanted.get()
 
 
-@contextmanager
-def digits_only(is_on: bool = True) -> Iterator[None]:
+def digits_only(is_on: bool = True) -> AbstractContextManager[None]:
     """Problems solved inside do not search for closed forms, as their answers are read only as numbers."""
-    token = _formulas_wanted.set(not is_on and formulas_are_wanted())
-    try:
-        yield
-    finally:
-        _formulas_wanted.reset(token)
+    return holding(_formulas_wanted, not is_on and formulas_are_wanted())
 
 
 def inside(request: Iterable[str], group: str) -> Request:

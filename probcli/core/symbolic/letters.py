@@ -185,11 +185,11 @@ def _check_domain(function: Operator, values: Sequence[Number]) -> None:
 
 def tidied(expression: Symbolic, ranges: Ranges, thorough: bool = False) -> Symbolic:
     """The shortest form of an expression, with the signs of its letters taken into account."""
-    signed = ranges.with_signs(_with_positive_brackets(with_powers_split(expression), ranges))
-    return _with_positive_brackets(ranges.without_signs(shortest_form(signed, thorough)), ranges)
+    signed = ranges.with_signs(with_positive_brackets(with_powers_split(expression), ranges))
+    return with_positive_brackets(ranges.without_signs(shortest_form(signed, thorough)), ranges)
 
 
-def _with_positive_brackets(expression: Symbolic, ranges: Ranges) -> Symbolic:
+def with_positive_brackets(expression: Symbolic, ranges: Ranges) -> Symbolic:
     """A probability is written with 1 − p, not p − 1. One point of the ranges decides, as the value is the same."""
     letters = {letter.symbol for letter in ranges.letters}
 

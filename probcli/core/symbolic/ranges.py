@@ -17,6 +17,7 @@ from itertools import islice, product
 
 import sympy
 
+from probcli.core.context import holding
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula.closed import LETTERS, compare, numbers_only
 from probcli.core.formula.expr import Num, evaluate
@@ -265,9 +266,5 @@ def current_ranges() -> Ranges:
 @contextmanager
 def within(ranges: Ranges) -> Iterator[None]:
     """Numbers with letters are compared inside as these ranges say."""
-    token, names = _current.set(ranges), LETTERS.set([letter.name for letter in ranges.letters])
-    try:
+    with holding(_current, ranges), holding(LETTERS, [letter.name for letter in ranges.letters]):
         yield
-    finally:
-        _current.reset(token)
-        LETTERS.reset(names)

@@ -5,10 +5,10 @@ from typing import Any
 
 import sympy
 
-from probcli.core.formula.expr import Expr, Num, product_of
+from probcli.core.formula.expr import Expr
 from probcli.core.numeric.real import Number
 from probcli.core.symbolic.bridge import from_sympy
-from probcli.core.symbolic.letters import Lettered, number_of
+from probcli.core.symbolic.letters import Lettered, number_of, with_positive_brackets
 
 
 class Quotient(Lettered):
@@ -20,23 +20,10 @@ class Quotient(Lettered):
 
     @cached_property
     def formula(self) -> Expr:
-        (above, top), (below, bottom) = self._factors(self.element.numer), self._factors(self.element.denom)
-        scale = above / below
-        top = top if abs(scale.p) == 1 else [Num(abs(scale.p)), *top]
-        bottom = bottom if scale.q == 1 else [Num(scale.q), *bottom]
-        unsigned = product_of(top) / product_of(bottom) if bottom else product_of(top)
-        return -unsigned if scale < 0 else unsigned
-
-    def _factors(self, polynomial: Any) -> tuple[Any, list[Expr]]:
-        """A whole number, and the factors that it multiplies."""
-        constant, powers = polynomial.factor_list()
-        scale, factors = sympy.Integer(int(constant)), []
-        for factor, exponent in sorted(powers, key=lambda power: (len(power[0]), str(power[0]))):
-            base = factor.as_expr()
-            if self.ranges.sign_at(base) < 0:
-                scale, base = scale * (-1) ** exponent, -base
-            factors.append(from_sympy(base) ** exponent if exponent > 1 else from_sympy(base))
-        return scale, factors
+        (above, top), (below, bottom) = self.element.numer.factor_list(), self.element.denom.factor_list()
+        powers = [*top, *((factor, -exponent) for factor, exponent in bottom)]
+        whole = sympy.Mul(sympy.Rational(above, below), *(factor.as_expr() ** exponent for factor, exponent in powers))
+        return from_sympy(with_positive_brackets(whole, self.ranges))
 
 
 def in_lowest_terms(value: Number) -> Number:

@@ -9,6 +9,7 @@ from probcli.core.calc.definitions.formulas import read_formula
 from probcli.core.calc.facts.equations import fixes_letters, is_gathering
 from probcli.core.calc.language.trees import IF, ZERO, P, compiled, fold, literal, written
 from probcli.core.calc.laws.kinds import Density, FiniteLaw, Law, between
+from probcli.core.calc.laws.values import holds_letters
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import dummy, in_pieces
 from probcli.core.calc.regions.cells import Cell, cells, inner_point
@@ -16,7 +17,7 @@ from probcli.core.errors import InputError, NoMethod
 from probcli.core.formula import operators as ops
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.closed import compare, is_zero, settled
-from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, sum_of, swapped
+from probcli.core.formula.expr import Call, Expr, Num, Sym, sum_of
 from probcli.core.numeric.numbers import divide, is_finite, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import say
@@ -60,7 +61,7 @@ def _define_mixture(definer: Definer, name: str, jumps: FiniteLaw, continuous: D
 
 def _at(formula: Expr, name: str, point: Number, side: str) -> Number:
     """The formula's value, or where that is in doubt its limit from one side."""
-    is_plain = is_finite(point) and not has_letters(swapped(formula, {Sym(name): ZERO}))
+    is_plain = is_finite(point) and not holds_letters([], formula)
     value: Number | None = compiled(formula, [name])([point]) if is_plain else None
     if value is None:
         from probcli.core.symbolic.laws import limit

@@ -208,7 +208,7 @@ def _is_never_negative(formula: Expr) -> bool:
 def is_negative_somewhere(scope: Scope, measure: Density) -> bool:
     """By the integral over where it is negative; where that cannot be solved for, by looking along the range."""
     alone = Scope(by_name([measure]), scope.context)
-    with suppress(NoMethod), scope.context.seeking_formulas(False):
+    with suppress(NoMethod), scope.context.for_digits_alone():
         if _is_never_negative(measure.formula) or bounds_of(measure.formula, alone.laws)[0] >= 0:
             return False
         return not equal_within_error(alone.chance(relation(measure.formula, "<", 0)).value, 0)

@@ -151,7 +151,7 @@ def _by_example(scope: Scope, members: Sequence[Expr], given: Expr) -> Verdict:
     """Look for events X ≤ a and Y ≤ b that are not independent."""
 
     def fails(events: Sequence[Expr]) -> bool:
-        with suppress(NoMethod), scope.context.seeking_formulas(False):
+        with suppress(NoMethod), scope.context.for_digits_alone():
             return not _factorises(scope.quiet, events, given)
         return False
 

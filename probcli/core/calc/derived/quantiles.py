@@ -11,7 +11,7 @@ from probcli.core.calc.derived.densities import cdf_at
 from probcli.core.calc.derived.families import known_family
 from probcli.core.calc.derived.tables import finite_law
 from probcli.core.calc.language.trees import P, ask, compiled, relation, tidy
-from probcli.core.calc.laws.values import is_count, is_discrete
+from probcli.core.calc.laws.values import holds_letters, is_count, is_discrete
 from probcli.core.calc.methods.functions_of import formula_along
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.regions.cells import Cell, inner_point
@@ -19,7 +19,7 @@ from probcli.core.errors import InputError, NoMethod
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import compare, is_zero, numbers_only
-from probcli.core.formula.expr import Expr, Num, Sym, has_letters, swapped
+from probcli.core.formula.expr import Expr, Num, Sym
 from probcli.core.numeric.numbers import floor, is_finite, magnitude
 from probcli.core.numeric.real import INF, Number, real
 from probcli.core.numeric.roots import find_root
@@ -47,8 +47,9 @@ def quantile(scope: Scope, subject: Expr, given: Expr, name: str, q: Number) -> 
         raise InputError("Here a quantile's probability must be above 0 and below 1.")
     with scope.attempt():
         return _from_formula(scope, name, subject, q, given)
-    with scope.context.seeking_formulas(False):
+    with scope.context.for_digits_alone():
         root = _searched(lambda x: cdf_at(scope.quiet, subject, x, given).value - q, -INF, INF)
+    scope.use("a numerical search")
     remark = say("It is where the cdf of {} reaches {}.", subject, Num(q))
     return scope.record(name, "Solve numerically", root, remark=remark)
 
@@ -113,7 +114,7 @@ def _root(cell: Cell, q: Number) -> Number:
             height = compiled(cell.tree, ["t"])([root]) if cell.low < root < cell.high else None
             if height is not None and is_zero(height - q):
                 return root
-    if has_letters(swapped(cell.tree, {Sym("t"): Num(q)})):
+    if holds_letters([], cell.tree, Num(q)):
         raise NoMethod("The cdf has no inverse in closed form. Give the letters values.")
     with numbers_only():
         formula = compiled(cell.tree, ["t"])

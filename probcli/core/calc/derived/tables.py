@@ -21,13 +21,13 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.language.words import label_text
 from probcli.core.calc.laws.kinds import Row, involved
 from probcli.core.calc.laws.outcomes import law_if_finite
-from probcli.core.calc.laws.values import bounds_of, is_count, listed
+from probcli.core.calc.laws.values import bounds_of, holds_letters, is_count, listed
 from probcli.core.calc.methods.counting import show_laws
 from probcli.core.calc.methods.observing import impossible
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.questions import Questions
 from probcli.core.formula.closed import is_zero, settled
-from probcli.core.formula.expr import Call, Expr, Num, Sym, has_letters, swapped
+from probcli.core.formula.expr import Call, Expr, Num, Sym
 from probcli.core.numeric.numbers import ceil, divide, is_finite, is_lettered, to_float, total
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answers
@@ -96,7 +96,7 @@ def _left_by(scope: Scope, subject: Expr, given: Expr) -> list[Value]:
     low, _ = bounds_of(subject, scope.laws)
     if given == ALWAYS or not is_count(subject, scope.laws) or is_lettered(low) or not is_finite(low):
         return []
-    if has_letters(swapped(given, dict.fromkeys(map(Sym, variables(given)), ALWAYS))):
+    if holds_letters([], given):
         return []
     values = range(ceil(low), ceil(low) + _MOST_LEFT)
     beyond = Questions(scope).answer(ask(P, relation(subject, ">", values[-1]), given=given)).value

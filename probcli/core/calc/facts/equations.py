@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from probcli.core.context import holding
 from probcli.core.formula.closed import is_zero, spelled_out
 from probcli.core.formula.expr import Call, Expr, symbols
 from probcli.core.numeric.numbers import is_lettered
@@ -40,11 +41,8 @@ _current: ContextVar[Gathering | None] = ContextVar("gathering", default=None)
 @contextmanager
 def gathering(into: Gathering) -> Iterator[list[Demand]]:
     """The demands that are made inside."""
-    token = _current.set(into)
-    try:
+    with holding(_current, into):
         yield into.demands
-    finally:
-        _current.reset(token)
 
 
 def is_gathering() -> bool:

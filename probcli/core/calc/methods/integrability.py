@@ -50,7 +50,7 @@ def is_known_to_exist(goal: Goal) -> bool:
 def _has_finite_mean(scope: Scope, size: Expr, event: Expr) -> bool:
     """Raises `NoMethod` if it cannot be told."""
     try:
-        with scope.context.seeking_formulas(False), scope.context.unmentioned(), scope.undone_if_declined(Unsettled):
+        with scope.context.for_digits_alone(), scope.undone_if_declined(Unsettled):
             return is_finite(scope.quiet.mean(size, event).value)
     except (Diverges, NoValue):
         return False

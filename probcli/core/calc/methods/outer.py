@@ -147,7 +147,7 @@ def what_is_left(scope: Scope, outer: Outer, cell: Cell, calls: int) -> Callable
             return value
         # The exact methods need a fraction, and a node is one.
         known: dict[str, Expr] = {outer.name: Num(as_exact(x))}
-        with numbers_only(), scope.context.seeking_formulas(False), scope.context.unmentioned():
+        with numbers_only(), scope.context.for_digits_alone():
             return Scope(given(inner, known), scope.context, inner=True).mean(fold(cell.tree, known)).value
 
     return at

@@ -155,7 +155,7 @@ class _Steps:
         def tail(k: int, side: int) -> Number:
             return quiet.chance(_step(self.rounded, k + 1, INF) if side > 0 else _step(self.rounded, -INF, k - 1)).value
 
-        with numbers_only(), context.seeking_formulas(False), context.unmentioned():
+        with numbers_only(), context.for_digits_alone():
             value = outwards(term, tail, low, high, floor(min(max(0, low), high)), bounded=self.integrand == ONE)
         context.has_sampled |= self.integrand != ONE and not is_finite(high - low)
         return value

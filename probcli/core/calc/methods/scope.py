@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -97,32 +97,22 @@ class SolveContext:
     # How many variables are letters at present, one inside another.
     nested: int = 0
 
-    @contextmanager
-    def with_variable_as_letter(self) -> Iterator[None]:
+    def with_variable_as_letter(self) -> AbstractContextManager[None]:
         """Inside, a number with no formula would be of no use."""
-        self.nested += 1
-        try:
-            with self.seeking_formulas(True), self.unmentioned():
-                yield
-        finally:
-            self.nested -= 1
+        return self._for_a_while(nested=self.nested + 1, seeks_formulas=True, used={})
+
+    def for_digits_alone(self) -> AbstractContextManager[None]:
+        """Inside, no closed form is sought, and the methods that are used are not named under the answer."""
+        return self._for_a_while(seeks_formulas=False, used={})
 
     @contextmanager
-    def unmentioned(self) -> Iterator[None]:
-        """The methods used inside are not named under the answer."""
-        used = dict(self.used)
+    def _for_a_while(self, **fields: object) -> Iterator[None]:
+        before = {name: getattr(self, name) for name in fields}
+        vars(self).update(fields)
         try:
             yield
         finally:
-            self.used = used
-
-    @contextmanager
-    def seeking_formulas(self, seeks: bool) -> Iterator[None]:
-        outer, self.seeks_formulas = self.seeks_formulas, seeks
-        try:
-            yield
-        finally:
-            self.seeks_formulas = outer
+            vars(self).update(before)
 
 
 def symbol_for(integrand: Expr, event: Expr) -> Expr:

@@ -1,8 +1,8 @@
 """Sums and integrals as they are shown. Nothing here is computed."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import replace
 
@@ -23,6 +23,7 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.laws.kinds import Density, Dependent, Law, Named, between, by_name
 from probcli.core.calc.methods.scope import Goal, Scope, symbol_inside, unpacked
 from probcli.core.calc.regions.cells import Cell
+from probcli.core.context import holding
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.displays import piecewise
@@ -67,14 +68,9 @@ def dummy(name: str) -> Sym:
     return Sym(spare[taken.index(wanted) % len(spare)])
 
 
-@contextmanager
-def avoiding(letters: Sequence[str]) -> Iterator[None]:
+def avoiding(letters: Sequence[str]) -> AbstractContextManager[None]:
     """Inside, no variable's value is written with one of these letters either."""
-    token = _letters.set([*dict.fromkeys([*_letters.get(), *letters])])
-    try:
-        yield
-    finally:
-        _letters.reset(token)
+    return holding(_letters, [*dict.fromkeys([*_letters.get(), *letters])])
 
 
 def put_under_condition(entries: list[Entry], start: int, case: Expr) -> None:

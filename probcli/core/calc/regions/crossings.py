@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import pairwise
 
 from probcli.core.calc.language.trees import equal_within_error, fold, variables, written
 from probcli.core.errors import InputError, NoMethod
 from probcli.core.families.functions import normal_quantile
 from probcli.core.formula import operators as ops
+from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Call, Expr, Num, Operand, Sym, as_expr, nodes
 from probcli.core.formula.polynomials import Polynomial, is_linear
-from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, is_lettered, is_whole, sign, total
+from probcli.core.numeric.numbers import ceil, divide, floor, is_finite, is_lettered, is_whole, magnitude, sign, total
 from probcli.core.numeric.real import INF, Number, Real
+from probcli.core.numeric.roots import find_root
 
 Range = tuple[Number, Number]
 
@@ -215,8 +218,24 @@ def _roots(coefficients: Sequence[Number]) -> list[Number]:
     if len(lower) > _MOST_DEGREE:
         raise NoMethod(f"An event has a polynomial past the limit of degree {_MOST_DEGREE}.")
     exact = [Fraction(coefficient) for coefficient in coefficients if not isinstance(coefficient, Real)]
-    if len(exact) < len(coefficients):
-        raise NoMethod("There is no formula here for the roots of a polynomial of degree 3 or more.")
     from probcli.core.numeric.polynomials import real_roots
 
-    return real_roots(exact)
+    return real_roots(exact) if len(exact) == len(coefficients) else _inexact_roots(coefficients)
+
+
+def _inexact_roots(coefficients: Sequence[Number]) -> list[Number]:
+    """A polynomial is monotone between the roots of its derivative."""
+    if any(map(is_lettered, coefficients)):
+        raise NoMethod("There is no formula here for the roots of a polynomial of degree 3 or more with letters.")
+
+    def at(x: Number) -> Number:
+        value: Number = 0
+        for coefficient in reversed(coefficients):
+            value = value * x + coefficient
+        return value
+
+    bound = 2 + max(magnitude(divide(coefficient, coefficients[-1])) for coefficient in coefficients)
+    turns = distinct([-bound, 0, bound, *_roots([k * c for k, c in enumerate(coefficients)][1:])])
+    signs = {point: compare(at(point), 0) for point in turns}
+    crossed = [find_root(at, a, b) for a, b in pairwise(turns) if signs[a] * signs[b] < 0]
+    return [point for point in turns if signs[point] == 0] + crossed
