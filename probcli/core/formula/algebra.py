@@ -34,9 +34,13 @@ class Term(NamedTuple):
         coefficient = raised_to(self.coefficient, exponent.numerator)
         return Term(coefficient, tuple((factor, own * exponent) for factor, own in self.factors))
 
+    def holds(self, *names: str) -> bool:
+        """Whether any of these symbols is in the term."""
+        return any(name in names for factor, _ in self.factors for name in symbols(factor))
+
     def split(self, *names: str) -> tuple["Term", Expr]:
         """The term without the factors that hold these symbols, and the product of those: 2θ·x² as 2θ and x²."""
-        inside = tuple(pair for pair in self.factors if not set(names).isdisjoint(symbols(pair[0])))
+        inside = tuple(pair for pair in self.factors if alone(*pair).holds(*names))
         outside = tuple(pair for pair in self.factors if pair not in inside)
         return Term(self.coefficient, outside), tree([Term(_ONE, inside)])
 

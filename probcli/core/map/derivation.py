@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from probcli.core.dist.steps import sentences
 from probcli.core.errors import InputError, listing
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import tidied
+from probcli.core.formula.algebra import numerators, tidied, tree
 from probcli.core.formula.calculus import derivative, logarithm
 from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, nodes, swapped, symbols
 from probcli.core.formula.notation import text_of
@@ -170,10 +170,7 @@ def _roots(slope: Expr, theta: Sym, within: Ends) -> list[Expr]:
     if found := recognised(slope, theta, *within):
         kernel, parameters = found
         return [tidied(kernel.mode(*map(simplified, parameters.values())))]
-    equation = without_denominators(slope)
-    if not isinstance(equation, Call):
-        return []
-    return [simplified(root) for root in roots(equation.args[0] - equation.args[1], theta.name)]
+    return [simplified(root) for root in roots(tree(numerators(slope)), theta.name)]
 
 
 def _clamped(root: Expr, within: Ends, unknown: UnknownParameter) -> Expr:

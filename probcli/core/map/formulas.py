@@ -1,6 +1,6 @@
 """The algebra of a log-posterior: the parts that hold the unknown, and its derivatives."""
 
-from probcli.core.formula.algebra import Term, as_term, terms, tree
+from probcli.core.formula.algebra import as_term, terms, tree
 from probcli.core.formula.calculus import derivative, tetragamma
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes, product_of, symbols
 from probcli.core.map.prior import UnknownParameter
@@ -24,11 +24,7 @@ def varying_factors(density: Expr, theta: Sym) -> Expr:
 
 def varying_terms(formula: Expr, *unknowns: Sym) -> Expr:
     """A sum without the terms that hold no unknown."""
-
-    def varies(term: Term) -> bool:
-        return any(node in unknowns or node == Z for factor, _ in term.factors for node in nodes(factor))
-
-    return tree(filter(varies, terms(formula)))
+    return tree(term for term in terms(formula) if term.holds(Z.name, *(unknown.name for unknown in unknowns)))
 
 
 def score_in(model: Model, unknown: UnknownParameter) -> Expr:

@@ -8,6 +8,7 @@ from itertools import product
 from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.formula.algebra import expanded, terms, tree
+from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Expr, Num, Sym, swapped
 from probcli.core.map.axis import LogAxis
 from probcli.core.map.posterior import log_density
@@ -61,8 +62,7 @@ class MadeUpCase:
         if not first <= at <= last or first == last or not is_finite(top := self._height(at)):
             return None
         axis = LogAxis(first, last, at if first < at < last else inside(first, last))
-        rises = (real(self._height(axis.point(side * step)) - top) for step in _STEPS for side in (-1, 1))
-        return all(rise < 0 or rise.may_be_zero for rise in rises)
+        return all(compare(self._height(axis.point(side * step)), top) <= 0 for step in _STEPS for side in (-1, 1))
 
     def has_law(self, family: str, parameters: Mapping[str, Expr]) -> bool | None:
         """Whether prior times likelihood is in a constant ratio to that family's density."""

@@ -15,6 +15,7 @@ from probcli.core.errors import InputError
 from probcli.core.families.distribution import Distribution
 from probcli.core.families.estimator import EVENTS, SIZE, X, total
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Expr, Sym, evaluate, rewrite
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.model import EXPOSURE, Model
@@ -38,11 +39,6 @@ _COST_OF_A_TAIL = 3
 # Up to so many distinct rows, floats would not repay the import of numpy.
 _FEW_ROWS = 25
 _MOST_EXACT_FACTORS = 60
-
-
-def _is_beyond(first: Number, second: Number) -> bool:
-    """Whether the first is the greater, and by more than its rounding, as (√2)² is not than 2."""
-    return first > second and not (is_finite(first) and is_finite(second) and real(first - second).may_be_zero)
 
 
 def _are_exact(values: Iterable[Number]) -> bool:
@@ -175,8 +171,8 @@ class Likelihood:
         low, high = (evaluate(end, self.known(point)) for end in self.model.support)
         least, greatest = self.sums.extremes
         # A censored value may lie below the support. Only then are the rows needed, to find the least observed one.
-        is_below = _is_beyond(low, least) and _is_beyond(low, self.sums.least_observed)
-        return not (is_below or _is_beyond(greatest, high))
+        is_below = compare(low, least) > 0 and compare(low, self.sums.least_observed) > 0
+        return not (is_below or compare(greatest, high) > 0)
 
     def loglik(self, point: Point = NOTHING, fast: bool = False) -> Number:
         """The log-likelihood, with all its constants: −∞ where the data are impossible."""

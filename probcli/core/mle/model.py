@@ -252,7 +252,7 @@ class Model:
                 *(alone(CENSORED).times(term) for term in tail if term not in parts),
             ]
         summed = collected(self._summed(parts))
-        return tree(sorted(summed, key=lambda term: bool(statistics_in(factor for factor, _ in term.factors))))
+        return tree(sorted(summed, key=lambda term: term.holds(*_DATA)))
 
     def _summed(self, parts: Iterable[Term]) -> Iterator[Term]:
         """Σ of each term, with whatever is the same in every row taken outside."""

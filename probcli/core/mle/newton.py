@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from probcli.core.errors import Limit, Undefined
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.closed import compare
 from probcli.core.mle.fit import Fit, is_level
 from probcli.core.mle.likelihood import Likelihood, Point, Slopes
 from probcli.core.mle.scales import PLAIN, scale_of
@@ -165,7 +166,7 @@ def _uphill(
 
     for halving in range(_HALVINGS):
         trial, slopes = attempt(Fraction(1, 2**halving))
-        if slopes and _is_level_or_above(slopes.height, height):
+        if slopes and compare(slopes.height, height) >= 0:
             break
     else:
         return dict(point), None
@@ -174,14 +175,10 @@ def _uphill(
         return trial, slopes
     for doubling in range(1, _DOUBLINGS):
         further, beyond = attempt(2**doubling)
-        if not beyond or _is_level_or_above(slopes.height, beyond.height):
+        if not beyond or compare(slopes.height, beyond.height) >= 0:
             break
         trial, slopes = further, beyond
     return trial, slopes
-
-
-def _is_level_or_above(height: Number, other: Number) -> bool:
-    return height > other or is_level(height, other)
 
 
 def _overreach(likelihood: Likelihood, steps: Mapping[Parameter, Real]) -> Real:

@@ -11,12 +11,11 @@ from probcli.core.formula.calculus import derivative
 from probcli.core.formula.expr import Expr
 from probcli.core.mle.model import Model
 from probcli.core.mle.scales import PLAIN, scale_of
-from probcli.core.mle.sums import Sums
+from probcli.core.mle.sums import Sums, Values
 from probcli.core.numeric.numbers import divide, magnitude, midpoint, sqrt, to_float, total
 from probcli.core.numeric.real import Number, Real, real, rough
 
-Point = Mapping[str, Number]
-ValueOf = Callable[[Expr, Point], Number]
+ValueOf = Callable[[Expr, Values], Number]
 Steps = Sequence[tuple[Parameter, Number]]
 
 # Points on each side, and their spacing as a share of the distance over which one row's term bends.
@@ -39,7 +38,7 @@ def _extrapolated(changes: Sequence[Number]) -> Number:
 class Tail:
     """The sum near one point, moved along each parameter's own scale. `value_of` computes a formula at a point."""
 
-    def __init__(self, model: Model, sums: Sums, value_of: ValueOf, point: Point, fast: bool) -> None:
+    def __init__(self, model: Model, sums: Sums, value_of: ValueOf, point: Values, fast: bool) -> None:
         assert model.numerical_part
         self.model, self.sums, self.value_of, self.fast, self.sum = model, sums, value_of, fast, model.numerical_part
         self.reach, self.share = _IN_FLOATS if fast else _PRECISELY

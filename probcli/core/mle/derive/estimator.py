@@ -34,7 +34,10 @@ from probcli.core.solution.tables import listed
 from probcli.core.solution.work import Work
 
 _CELLS, _MOST_WEIGHT, _FEWEST_VALUES = 14, 40, 3
-_NEARER_END = "Where the formula leaves the values of {} that the model and the data allow, the nearer end is taken."
+_NEARER_END = (
+    "Where the formula leaves the values of {} that the model and the data allow, the nearer end is taken. "
+    "A mean or a variance that is given is that of the formula alone."
+)
 
 
 def _made_up(law: Expectations, point: Values) -> dict[Number, int]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from probcli.core.errors import InputError, listing
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Expr
 from probcli.core.mle.fit import Fit, NoEstimate, is_level
 from probcli.core.mle.likelihood import Likelihood, Point
@@ -186,9 +187,7 @@ def _check_reached(likelihood: Likelihood, fits: Sequence[Fit], ceiling: Probe) 
             f"These data, from {low} to {high}, are outside the support of the model, or have density 0 in it, "
             f"for every value of {listing(parameter.name for parameter in likelihood.free)}."
         )
-    if is_finite(ceiling.height) and any(
-        fit.loglik > ceiling.height or is_level(fit.loglik, ceiling.height) for fit in fits
-    ):
+    if is_finite(ceiling.height) and any(compare(fit.loglik, ceiling.height) >= 0 for fit in fits):
         return
     place = listing(f"{letter} = {plain(value, 4)}" for letter, value in ceiling.point.items())
     raise NoEstimate(

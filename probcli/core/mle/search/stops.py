@@ -8,9 +8,9 @@ from probcli.core.errors import InputError, Limit
 from probcli.core.families.estimator import X, greatest, least, median, total
 from probcli.core.families.parameters import Parameter
 from probcli.core.formula import operators as ops
-from probcli.core.formula.algebra import Term, alone, terms, tidied, tree
+from probcli.core.formula.algebra import Term, terms, tidied, tree
 from probcli.core.formula.calculus import derivative
-from probcli.core.formula.expr import Expr, Num, Sym, nodes, symbols
+from probcli.core.formula.expr import Expr, Num, Sym, symbols
 from probcli.core.mle.likelihood import Likelihood, Point
 from probcli.core.mle.solving import roots, solutions
 from probcli.core.mle.sums import is_statistic
@@ -110,7 +110,7 @@ def tightest_support(likelihood: Likelihood) -> dict[Parameter, Stop] | None:
 def settled(likelihood: Likelihood, parameter: Parameter, low: Stop, high: Stop) -> Stop | None:
     """The estimate, where it needs no search: the likelihood is flat in the letter, or peaks at the median."""
     symbol = Sym(parameter.symbol)
-    holders = [term for term in terms(likelihood.model.formula) if symbol in nodes(tree([term]))]
+    holders = [term for term in terms(likelihood.model.formula) if term.holds(symbol.name)]
     if not holders and low.side and high.side:
         why = "L is the same wherever the data allow it, so the middle of that range is taken."
         middle = tidied(low.formula + high.formula) / 2
@@ -125,8 +125,8 @@ def settled(likelihood: Likelihood, parameter: Parameter, low: Stop, high: Stop)
 
 def _is_less_distance(term: Term, symbol: Sym) -> bool:
     """Whether the term is −Σ |xᵢ − θ|, times something free of θ."""
-    distances = [alone(total(ops.absolute(gap))).factors for gap in (X - symbol, symbol - X)]
-    return term.coefficient < 0 and tuple(pair for pair in term.factors if symbol in nodes(pair[0])) in distances
+    distances = [total(ops.absolute(gap)) for gap in (X - symbol, symbol - X)]
+    return term.coefficient < 0 and term.split(symbol.name)[1] in distances
 
 
 def corners(likelihood: Likelihood, parameter: Parameter) -> list[Stop]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from probcli.core.families.parameters import Parameter
+from probcli.core.formula.closed import compare
 from probcli.core.formula.expr import Num
 from probcli.core.mle.fit import Fit, NoEstimate
 from probcli.core.mle.likelihood import Likelihood
@@ -37,15 +38,11 @@ def over_whole_numbers(likelihood: Likelihood, parameter: Parameter, maximum: Ca
             return -INF
         return at(value + side).loglik - at(value).loglik if is_finite(at(value).loglik) else INF
 
-    steps = _first_where(lambda steps: _has_stopped(rise(first + side * steps)))
+    steps = _first_where(lambda steps: compare(rise(first + side * steps), 0) <= 0)
     if steps is None or not is_finite(at(best := first + side * steps).loglik):
         raise NoEstimate(f"There is no finite estimate: at no whole number {parameter.name} does the likelihood peak.")
     ties = {parameter: (Num(best), Num(best + side))} if real(rise(best)).may_be_zero else {}
     return replace(_with_value(likelihood, at(best), parameter, best, start), ties={**at(best).ties, **ties})
-
-
-def _has_stopped(rise: Number) -> bool:
-    return rise < 0 or real(rise).may_be_zero
 
 
 def _first_where(holds: Callable[[int], bool]) -> int | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from probcli.core.calc.definitions.definer import as_call
-from probcli.core.calc.language.letters import GREEK, letter_named
+from probcli.core.calc.language.letters import CONSTANTS, GREEK, letter_named
 from probcli.core.calc.language.trees import IF
 from probcli.core.errors import InputError, Limit, listing
 from probcli.core.families.estimator import X
@@ -17,7 +17,7 @@ from probcli.core.numeric.real import INF
 LETTERS = Limit(4, "letters in a typed model")
 
 _LETTER = re.compile(rf"(?:{'|'.join(sorted(GREEK, key=len, reverse=True))}|pi|[^\W\d_])_?\d*")
-_CONSTANTS: dict[str, Expr] = {"e": ops.exp(1), "pi": ops.PI, "π": ops.PI, "inf": Num(INF), "infinity": Num(INF)}
+_CONSTANTS = CONSTANTS | {"inf": Num(INF), "infinity": Num(INF)}
 _FUNCTIONS = (*ops.FUNCTIONS, "if", "indicator", "gamma")
 _CAPITALS = ("I", "C", "Γ", "Φ", "Phi")
 _VARIABLES = "xXkytzn"
@@ -91,11 +91,6 @@ def resolved(tree: Expr) -> Expr:
         return None
 
     return rewrite(tree, rule)
-
-
-def within(formula: Expr, region: Sequence[Expr]) -> Expr:
-    """The formula where every condition of the `region` holds, and 0 elsewhere."""
-    return IF(ops.both(*region), formula, 0)
 
 
 def with_variable(formula: Expr, limits: Sequence[Expr] = ()) -> Expr:

@@ -11,6 +11,7 @@ from typing import Any
 from probcli.core.calc.definitions.definer import CallReader
 from probcli.core.calc.definitions.formulas import formula_and_limits
 from probcli.core.calc.language.letters import GREEK
+from probcli.core.calc.language.trees import IF
 from probcli.core.errors import InputError, Limit, Undefined, listing
 from probcli.core.families.distribution import check_domain
 from probcli.core.families.estimator import X
@@ -20,7 +21,19 @@ from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import tidied
 from probcli.core.formula.calculus import derivative
 from probcli.core.formula.conditions import COMPARISONS
-from probcli.core.formula.expr import Call, Expr, Num, Operator, Sym, as_expr, evaluate, rewrite, sum_of, symbols
+from probcli.core.formula.expr import (
+    Call,
+    Expr,
+    Num,
+    Operator,
+    Sym,
+    as_expr,
+    evaluate,
+    operands,
+    rewrite,
+    sum_of,
+    symbols,
+)
 from probcli.core.formula.notation import text_of
 from probcli.core.mle.typed import letters
 from probcli.core.mle.typed.family import LETTER, TypedFamily, TypedLaw, family_of, law_of
@@ -41,12 +54,12 @@ _MOST_ANCHORS = 8
 def read_typed(text: str, read_call: CallReader) -> TypedFamily:
     """The family whose parameters are the law's letters, in the order typed. There may be none."""
     call, stated = letters.parse_model(text)
-    narrowing = [condition for one in stated for condition in _as_conditions(letters.resolved(one))]
+    narrowing = [_as_condition(part) for one in stated for part in operands(letters.resolved(one), "and")]
     with time_limit(SECONDS.most, SECONDS.error()):
         names, law = _of_call(call, read_call, narrowing)
         if strangers := set(symbols(sum_of(narrowing))) - set(law.anchor):
             raise InputError(f"There is a condition on {listing(strangers)}, which is not among the law's letters.")
-        law = law._replace(conditions=[*law.conditions, *narrowing])
+        law = law._replace(conditions=[*law.conditions, *conditions_of(law.pieces, law.anchor), *narrowing])
         parameters = [_parameter(names[symbol], symbol, law) for symbol in law.anchor]
         check_total(law, parameters)
     title = text[: stated[0].column].rstrip(" ,，") if stated else text
@@ -85,27 +98,19 @@ def _listed(formula: Expr, limits: Sequence[Expr]) -> list[Expr]:
     return []
 
 
-def _as_conditions(stated: Expr) -> Iterator[Expr]:
-    """A statement such as 0 < t < 1/2, as formulas that must be 0 or more."""
+def _as_condition(stated: Expr) -> Expr:
+    """A statement such as t < 1/2, as a formula that must be 0 or more."""
     match stated:
-        case Call("and", parts):
-            for part in parts:
-                yield from _as_conditions(part)
         case Call("<" | "<=", (low, high)) | Call(">" | ">=", (high, low)):
-            yield letters.with_symbols(high - low)
-        case _:
-            raise InputError("After the law may come only the ranges of its letters, such as theta > 1.")
-
-
-def _whole_letters(law: TypedLaw) -> set[str]:
-    return {letter for letter, value in law.anchor.items() if isinstance(value, int)}
+            return letters.with_symbols(high - low)
+    raise InputError("After the law may come only the ranges of its letters, such as theta > 1.")
 
 
 def _parameter(name: str, symbol: str, law: TypedLaw) -> Parameter:
     """A letter as a parameter, with the range in which the law's conditions hold."""
     low, high = ends = range_of(symbol, law.conditions, law.anchor)
     is_open = [not (is_finite(end) and is_member(law, {**law.anchor, symbol: end})) for end in (low, high)]
-    domain = domain_of(ends, (is_open[0], is_open[1]), symbol in _whole_letters(law))
+    domain = domain_of(ends, (is_open[0], is_open[1]), whole=isinstance(law.anchor[symbol], int))
     aliases = {symbol, name.lower(), *(spelled for spelled in GREEK if letters.symbol_of(spelled) == symbol)}
     return Parameter(name, symbol, LETTER, domain, aliases=tuple(sorted(aliases - {name})))
 
@@ -133,17 +138,12 @@ def _anchored(
     )
 
 
-def _with_conditions(law: TypedLaw) -> TypedLaw:
-    """The law with the conditions that its own pieces put on the letters."""
-    return law._replace(conditions=[*law.conditions, *conditions_of(law.pieces, law.anchor)])
-
-
 def _of_formula(
     kind: str, formula: Expr, limits: list[Expr], narrowing: Sequence[Expr]
 ) -> tuple[dict[str, str], TypedLaw]:
     """pdf(…), pmf(…) or cdf(…), with two ends or with conditions on x for its `limits`."""
     if all(isinstance(limit, Call) and limit.name in (*COMPARISONS, "and", "or") for limit in limits):
-        formula, limits = letters.with_variable(letters.within(formula, limits)), [Num(-INF), Num(INF)]
+        formula, limits = letters.with_variable(IF(ops.both(*limits), formula, 0)), [Num(-INF), Num(INF)]
     elif len(limits) == 2:
         formula = letters.with_variable(formula, limits)
     else:
@@ -158,7 +158,7 @@ def _of_formula(
 
     counted = {*symbols(low), *symbols(high)} if discrete else set()
     laws = _anchored(make, list(names), counted, narrowing)
-    return names, _with_conditions(with_total_of_one(laws, kind))
+    return names, with_total_of_one(laws, kind)
 
 
 def _as_end(limit: Expr) -> Expr:
@@ -190,7 +190,7 @@ def _of_table(
     rows = sorted(zip(values, map(letters.with_symbols, chances), strict=True), key=lambda row: row[0])
     pieces = [DensityPiece(Num(value), Num(value), chance) for value, chance in rows]
     laws = _anchored(lambda point: TypedLaw(pieces, True, point, labels=labels), list(names), set(), narrowing)
-    return names, _with_conditions(with_total_of_one(laws, kind))
+    return names, with_total_of_one(laws, kind)
 
 
 def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]) -> tuple[dict[str, str], TypedLaw]:
@@ -202,7 +202,7 @@ def _of_family(base: Family, settings: dict[str, Any], narrowing: Sequence[Expr]
     arguments = [_argument(base, parameter, given.get(parameter)) for parameter in base.parameters]
     counted = {name for parameter, (_, tree) in given.items() if parameter.domain.whole for name in symbols(tree)}
     laws = _anchored(lambda point: law_of(base, arguments, point), list(names), counted, narrowing)
-    return names, _with_conditions(laws[0])
+    return names, laws[0]
 
 
 def _argument(base: Family, parameter: Parameter, given: tuple[str, Expr] | None) -> Expr:
