@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from scipy import stats
+from scipy import integrate, stats
 from support import answers, close, document, exact, output, refusal
 
 
@@ -172,3 +172,23 @@ def test_joint_asks_about_independence():
 )
 def test_refusals(problem, words):
     assert words in " ".join(refusal(calc(problem)).split())
+
+
+def test_a_median_whose_cdf_has_no_closed_form_is_searched_for():
+    median = float(output(calc("X ~ gamma(3, scale=1); Y ~ normal(0, 1); median(X + Y)", "-q")))
+    below, _ = integrate.quad(lambda x: stats.gamma.pdf(x, 3) * stats.norm.cdf(median - x), 0, 60)
+    assert below == pytest.approx(0.5, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        # The covariance matrix is the inverse of ((2, 1), (1, 2)).
+        ("X, Y ~ pdf(c*exp(-(x^2 + x*y + y^2)), -inf, inf); E[XY]", "-1/3"),
+        ("X, Y ~ pdf(c*exp(-(x^2 + x*y + y^2)), -inf, inf); pdf(X)", "exp(-3*x**2/4)/sqrt(4*pi/3)"),
+        ("X ~ pdf(c/(1 + x^2), 0, 1); E[a*X^2]", "a*(4/pi - 1)"),
+    ],
+)
+def test_quiet_output_keeps_the_formula_of_a_constant_that_later_steps_need(problem, expected):
+    gap = sympy.sympify(output(calc(problem, "-q"))) - sympy.sympify(expected)
+    assert abs(gap.subs({"x": 0.7, "a": 2}).evalf()) < 1e-12

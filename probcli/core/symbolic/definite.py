@@ -7,7 +7,7 @@ from functools import lru_cache
 import sympy
 
 from probcli.core.errors import InputError, NoMethod, Undefined
-from probcli.core.formula.closed import numbers_only, spelled_out
+from probcli.core.formula.closed import LETTERS, numbers_only, spelled_out
 from probcli.core.formula.expr import Expr, Num, Sym, evaluate, rewrite
 from probcli.core.formula.integrals import integral_of, series_of
 from probcli.core.formula.sympy_text import NoClosedForm
@@ -76,6 +76,8 @@ def as_function(value: Number, letter: str, name: str) -> Expr:
     def variable_or_number(node: Expr) -> Expr | None:
         if not isinstance(node, Sym):
             return None
+        if node.name not in LETTERS.get():  # It is the variable of an integral or a sum that was left undone.
+            raise NoMethod
         return Sym(name) if node.name == letter else Num(value_of(node.name))
 
     return rewrite(spelled_out(Num(value)), variable_or_number)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
@@ -171,7 +171,9 @@ def _total(scope: Scope, measure: Density, weights: Weights, name: str) -> Sym:
         terms = _over_all(measure), sum_of(weights.values())
         return scope.record(name, "Add up the formula", total(weights.values()), *terms)
     try:
-        return scope.area(measure, name)
+        # The constant goes into every inner integral, and those need formulas.
+        with scope.context.for_formulas() if len(measure.names) > 1 else nullcontext():
+            return scope.area(measure, name)
     except Diverges:
         raise Diverges(_no_constant(measure, "diverges")) from None
 

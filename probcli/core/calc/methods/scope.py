@@ -25,6 +25,7 @@ from probcli.core.calc.language.trees import (
 from probcli.core.calc.laws.kinds import Density, Law, Laws, by_name, involved, is_measure
 from probcli.core.calc.regions.crossings import Range
 from probcli.core.errors import InputError, NoMethod
+from probcli.core.formula.closed import LETTERS
 from probcli.core.formula.expr import Call, Expr, Operand, Sym, operands, product_of, swapped
 from probcli.core.numeric.real import Number
 from probcli.core.solution.blocks import Cell, Step
@@ -93,13 +94,18 @@ class SolveContext:
     # Whether a value has been taken from sampled points, with no enclosure behind it.
     has_sampled: bool = False
     # Whether an integral or a sum that has a number is also worth a search for its closed form.
-    seeks_formulas: bool = field(default_factory=formulas_are_wanted)
+    # Beside letters it always is, as a rounded number can be no part of a formula.
+    seeks_formulas: bool = field(default_factory=lambda: formulas_are_wanted() or bool(LETTERS.get()))
     # How many variables are letters at present, one inside another.
     nested: int = 0
 
     def with_variable_as_letter(self) -> AbstractContextManager[None]:
         """Inside, a number with no formula would be of no use."""
         return self._for_a_while(nested=self.nested + 1, seeks_formulas=True, used={})
+
+    def for_formulas(self) -> AbstractContextManager[None]:
+        """Inside, closed forms are sought even if none will be printed."""
+        return self._for_a_while(seeks_formulas=True)
 
     def for_digits_alone(self) -> AbstractContextManager[None]:
         """Inside, no closed form is sought, and the methods that are used are not named under the answer."""
