@@ -192,3 +192,39 @@ def test_a_median_whose_cdf_has_no_closed_form_is_searched_for():
 def test_quiet_output_keeps_the_formula_of_a_constant_that_later_steps_need(problem, expected):
     gap = sympy.sympify(output(calc(problem, "-q"))) - sympy.sympify(expected)
     assert abs(gap.subs({"x": 0.7, "a": 2}).evalf()) < 1e-12
+
+
+POINTS = [Fraction(k, 12) for k in range(-15, 70)]
+
+
+@pytest.mark.parametrize("question", ["pmf", "cdf"])
+@pytest.mark.parametrize(
+    ("problem", "count", "value"),
+    [
+        ("X ~ poisson(2); Y = 2X + 1", stats.poisson(2), lambda k: 2 * k + 1),
+        ("X ~ geometric(p); Y = X/2 - 1/3", stats.geom(0.3), lambda k: Fraction(k, 2) - Fraction(1, 3)),
+        ("X ~ binomial(n, p); Y = X/n", stats.binom(4, 0.3), lambda k: Fraction(k, 4)),
+        ("X ~ binomial(3, p); Y = X/2", stats.binom(3, 0.3), lambda k: Fraction(k, 2)),
+        ("X ~ binomial(n, p); Y = 2X - n", stats.binom(4, 0.3), lambda k: 2 * k - 4),
+        ("Y ~ mean(n, poisson(p))", stats.poisson(1.2), lambda k: Fraction(k, 4)),
+    ],
+)
+def test_the_law_of_a_scaled_count_holds_between_the_whole_numbers(question, problem, count, value):
+    found = formula(f"{problem}; {question}(Y)").subs({"n": 4, "p": sympy.Rational(3, 10)})
+    for y in POINTS[::2]:
+        inside = [k for k in range(30) if (value(k) == y if question == "pmf" else value(k) <= y)]
+        assert float(found.subs("y", y)) == pytest.approx(sum(count.pmf(inside)), abs=1e-12), y
+
+
+@pytest.mark.parametrize("extreme", ["max", "min"])
+def test_the_cdf_of_a_count_with_something_continuous_rises_between_the_whole_numbers(extreme):
+    found = formula(f"X ~ bernoulli(1/3); U ~ uniform(0, 2); Y = {extreme}(X, U); cdf(Y)")
+    for y in POINTS[::3]:
+        first, second = stats.bernoulli(1 / 3).cdf(float(y)), stats.uniform(0, 2).cdf(float(y))
+        expected = first * second if extreme == "max" else 1 - (1 - first) * (1 - second)
+        assert float(found.subs("y", y)) == pytest.approx(expected)
+    assert "real variable" in refusal(calc(f"X ~ poisson(2); U ~ exponential(1); cdf({extreme}(X, U))"))
+
+
+def test_a_formula_is_given_though_one_of_its_checks_is_too_large_to_compute():
+    assert sympy.simplify(formula("X ~ poisson(2); mgf(2X)") - sympy.sympify("exp(2*exp(2*t) - 2)")) == 0

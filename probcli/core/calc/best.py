@@ -22,8 +22,9 @@ from probcli.core.solution.answers import Answer, Answers
 from probcli.core.solution.blocks import Cell, say
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.bridge import from_sympy, number_to_sympy
-from probcli.core.symbolic.cases import RealForCount, Stretch, along
+from probcli.core.symbolic.cases import Stretch, along
 from probcli.core.symbolic.laws import ratio_to_next, slope
+from probcli.core.symbolic.letters import RealForCount
 from probcli.core.symbolic.ranges import Ranges, current_ranges, within
 
 # The direction that leads towards the best value, and the word for that value.

@@ -5,6 +5,7 @@ Before a formula is shown, the problem is solved again with numbers for the lett
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from decimal import Overflow
 from functools import cached_property, partial
 from itertools import takewhile
 from operator import itemgetter
@@ -82,6 +83,7 @@ class _Question:
     def __init__(self, set_up: SetUp, question: Statement, names: Sequence[str]) -> None:
         self.set_up, self.question, self.names = set_up, question, names
         self.smooth: set[str] = set()
+        self.real: set[str] = set()
         # The letter of a pdf, pmf or cdf, and those that only the question has made whole.
         self.law: AskedLaw | None = None
         self.made_whole: set[str] = set()
@@ -89,7 +91,7 @@ class _Question:
         self.without_value: list[Ranges] = []
         # Where the problem makes sense, and the question is refused for another reason.
         self.refused: list[Ranges] = []
-        cases = solve_in_cases(self._solve, self.names, smooth=self.smooth)
+        cases = solve_in_cases(self._solve, self.names, self.smooth, self.real)
         if not cases:
             raise InputError("No values of the letters meet all that is said of them.")
         self.cases = [case for case in cases if all(map(_is_finite_number, case.outcome.values.values()))] or cases
@@ -106,7 +108,7 @@ class _Question:
             with avoiding(self.names):
                 value = problem.ask(self.question)
         except MustBeWhole as counts:
-            self.made_whole |= counts.names
+            self.made_whole |= counts.names - problem.laws.real
             self.without_value, self.refused = [], []
             raise
         except InputError as refusal:
@@ -114,6 +116,7 @@ class _Question:
             raise
         finally:
             self.smooth |= problem.laws.smooth
+            self.real |= problem.laws.real
             self.law = problem.laws.asked or self.law
         problem.note_doubts()
         return _Solved(problem, set_up, page.take_conclusions()[-1], _leaves(value))
@@ -173,7 +176,7 @@ class _Question:
                 problem.laws.is_check = True
                 numbers = _leaves(problem.ask(self.question))
             values = {path: _value_at(found, index, letters) for path, found in formulas.items()}
-        except (NoMethod, PastLimit, Imprecise):
+        except (NoMethod, PastLimit, Imprecise, Overflow):
             return False
         for path, value in values.items():
             number = numbers.get(path, 0)
@@ -209,7 +212,8 @@ class _Question:
         said = list(
             filter(None, [family, say("For {}.", as_list(domain)) if domain else None, self._counts(), methods])
         )
-        formula = self._for_every_value(found) if self._is_cdf else _as_answer(found)
+        is_in_own_letter = self.law is not None and self.law.stands_for is None
+        formula = self._for_every_value(found) if self._is_cdf and is_in_own_letter else _as_answer(found)
         return tidy(formula) if isinstance(formula, Expr) else formula, say(" ".join(["{}"] * len(said)), *said)
 
     def _note_conditions(self, work: Work, found: Pieces) -> None:
@@ -239,8 +243,8 @@ class _Question:
     def _for_every_value(self, found: Pieces) -> Answer | Expr:
         """The formula as a script gets it, with no words beside it: it holds everywhere, or says where."""
         formula, conditions = spelled_out(found.formula), _keeping_out(self.without_value, found)
-        if self.law and self._is_cdf and self.cases[0].ranges[self.law.letter].whole:
-            formula = swapped(formula, {Sym(self.law.letter): ops.floor(Sym(self.law.letter))})
+        if self.law and self.cases[0].ranges[self.law.letter].whole:
+            formula = _between_whole_numbers(formula, self.law)
         if not has_letters(formula):
             return _as_answer(found)
         return piecewise(formula, condition_of(conditions)) if conditions else formula
@@ -249,6 +253,17 @@ class _Question:
 def _keeping_out(cases: Sequence[Ranges], found: Pieces) -> list[Bound]:
     """The bounds of a formula's domain that keep out these cases."""
     return [bound for bound in found.domain if not all(map(bound.holds, cases))]
+
+
+def _between_whole_numbers(formula: Expr, law: AskedLaw) -> Expr:
+    """A count's cdf keeps its value there. A pmf is said to be 0 there only if its values are not the whole numbers."""
+    letter = Sym(law.letter)
+    count = spelled_out(law.stands_for or letter)
+    if law.kind == "cdf":
+        return swapped(formula, {letter: ops.floor(count)})
+    if law.stands_for is None:
+        return formula
+    return piecewise(swapped(formula, {letter: count}), ops.equals(ops.modulo(count, 1), 0), 0)
 
 
 def _part_of(page: Work, entries: slice) -> Work:

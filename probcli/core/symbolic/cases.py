@@ -15,7 +15,7 @@ from probcli.core.errors import InputError, Limit, NoMethod, PastLimit
 from probcli.core.formula.closed import keeping_formulas
 from probcli.core.numeric.real import Imprecise, Number
 from probcli.core.symbolic.bridge import Symbolic, number_to_sympy
-from probcli.core.symbolic.letters import MustBeWhole, number_of
+from probcli.core.symbolic.letters import MustBeWhole, RealForCount, number_of
 from probcli.core.symbolic.ranges import Letter, Ranges, current_ranges, within
 from probcli.core.symbolic.signs import Undecided
 
@@ -27,10 +27,6 @@ Outcome = TypeVar("Outcome")
 class Case(NamedTuple, Generic[Outcome]):
     ranges: Ranges
     outcome: Outcome
-
-
-class RealForCount(NoMethod):
-    """A variable that was taken to be real, and is used as a count."""
 
 
 class _AtFraction(NoMethod):
@@ -59,22 +55,23 @@ def value_of(name: str) -> Number:
 
 
 def solve_in_cases(
-    compute: Callable[[], Outcome], names: Sequence[str], smooth: Collection[str] = ()
+    compute: Callable[[], Outcome], names: Sequence[str], smooth: Collection[str] = (), real: Collection[str] = ()
 ) -> list[Case[Outcome]]:
     """`compute` in each case of the letters' ranges in which it makes sense. It gets the letters from `value_of`.
 
-    Letters may turn out to be counts. Single points of a `smooth` letter are not solved.
+    Letters may turn out to be counts, unless they are `real`. Single points of a `smooth` letter are not solved.
     """
-    whole, first = set[str](), set[str]()
+    whole, kept_real, first = set[str](), set[str](), set[str]()
     while True:
         # A count is cut only at whole numbers, so its bounds must not hold the other letters: it comes before them.
         ordered = sorted(names, key=lambda name: (name not in whole, name not in first))
-        ranges = Ranges(tuple(Letter(name, name in whole) for name in ordered))
+        ranges = Ranges(tuple(Letter(name, name in whole, stays_real=name in kept_real) for name in ordered))
         try:
             with keeping_formulas():
                 return _cases(compute, ranges, smooth, depth=0)
         except MustBeWhole as found:
-            whole |= found.names
+            kept_real |= found.names.intersection(real)
+            whole |= found.names - kept_real
         except _AtFraction as cut:
             if first:
                 raise
@@ -155,7 +152,7 @@ def _stretches(
             outcome = compute(value_of(name))
     except MustBeWhole as wanted:
         if name in wanted.names:
-            raise RealForCount("There is no formula here for a count that is compared with a real variable.") from None
+            raise RealForCount from None
         raise
     except Undecided as cut:
         if cut.letter.name != name:

@@ -37,6 +37,13 @@ class MustBeWhole(BaseException):
         self.names = names
 
 
+class RealForCount(NoMethod):
+    """A letter that must be real, and is used as a count."""
+
+    def __init__(self) -> None:
+        super().__init__("There is no formula here for a count that is compared with a real variable.")
+
+
 class Lettered(ClosedForm):
     has_letters = True
     rough = False
@@ -94,6 +101,8 @@ class Lettered(ClosedForm):
     def require_whole(self) -> None:
         """Have the letters be whole, if that makes this number so."""
         loose = {symbol for symbol in self.expression.free_symbols if not symbol.is_integer}
+        if any(letter.stays_real and letter.symbol in loose for letter in self.ranges.letters):
+            raise RealForCount
         if loose and self.expression.xreplace({s: sympy.Symbol(s.name, integer=True) for s in loose}).is_integer:
             raise MustBeWhole({symbol.name for symbol in loose})
 

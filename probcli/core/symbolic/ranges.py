@@ -52,6 +52,8 @@ class Letter:
     value: Symbolic | None = None
     # Whether it is the value of a random variable, and not one of the problem's own letters.
     is_variable: bool = False
+    # Whether it must take every real value, even where a count is compared with it.
+    stays_real: bool = False
 
     @cached_property
     def symbol(self) -> Symbolic:

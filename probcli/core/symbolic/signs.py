@@ -122,7 +122,7 @@ def _is_proven_to_keep_sign(ranges: Ranges, factor: Symbolic, letter: Letter) ->
     from probcli.core.formula.enclosure import enclose, sign_changes
 
     low, high = (ranges.value_at(end, {}) for end in letter.ends)
-    inset = 0 if letter.whole else _INSET * min(high - low, 1)  # An end is often a zero itranges.
+    inset = 0 if letter.whole else _INSET * min(high - low, 1)  # An end is often a zero itself.
     with suppress(NoClosedForm, InputError), numbers_only():
         tree, ends = from_sympy(factor), (low + inset, high - inset)
         least, most = enclose(tree, {letter.name: ends}) or (-1, 1)

@@ -21,7 +21,7 @@ from probcli.core.calc.language.trees import (
     variables,
     written,
 )
-from probcli.core.calc.laws.values import is_count, is_discrete
+from probcli.core.calc.laws.values import is_count, is_discrete, lattice_of, listed
 from probcli.core.calc.methods.observing import observe
 from probcli.core.calc.methods.scope import Scope
 from probcli.core.calc.methods.writing import avoiding, density_name
@@ -30,19 +30,26 @@ from probcli.core.errors import InputError
 from probcli.core.formula import operators as ops
 from probcli.core.formula.closed import require_whole
 from probcli.core.formula.expr import Call, Expr, Num, Sym, rewrite
-from probcli.core.numeric.numbers import divide
+from probcli.core.formula.polynomials import Polynomial
+from probcli.core.numeric.numbers import divide, is_whole
 from probcli.core.numeric.real import Number
 from probcli.core.solution.answers import Answers
 
 _OPERATORS = {"pdf": (DENSITY, "="), "pmf": (MASS, "="), "cdf": (P, "<=")}
+# A law with so many values is given one value at a time.
+_FEW_VALUES = 12
 
 
 class AskedLaw(NamedTuple):
-    """A question that is a pdf, pmf or cdf as a formula in a letter."""
+    """A question that is a pdf, pmf or cdf as a formula in a letter.
+
+    The law of Y = 2X + 1 is worked as that of the count (Y − 1)/2. Its letter then `stands_for` (y − 1)/2.
+    """
 
     kind: str
     subject: Expr
     letter: str
+    stands_for: Expr | None = None
 
 
 class LawQuestions:
@@ -55,6 +62,8 @@ class LawQuestions:
         self._met: dict[Expr, AskedLaw] = {}
         # The letters at which densities have been asked for, whose single points do not matter.
         self.smooth: set[str] = set()
+        # Those that stand for the values of something that is no count.
+        self.real: set[str] = set()
         # Whether the answers serve only to check a formula against.
         self.is_check = False
 
@@ -72,9 +81,35 @@ class LawQuestions:
 
     def with_letters(self, typed: Expr) -> Expr:
         """The question with cdf(Y) as P(Y ≤ y), mgf(Y) as E[exp(tY)], and so on."""
-        lowered = self.with_letters_inside(typed)
+        lowered = self._on_a_lattice(typed) or self.with_letters_inside(typed)
         self.asked = self._met.get(typed)
         return lowered
+
+    def _on_a_lattice(self, call: Expr) -> Expr | None:
+        """The pmf of something whose values are a·k + b as P(Y = a·k + b), and its cdf likewise."""
+        if not (isinstance(call, Call) and call.name in _OPERATORS):
+            return None
+        (shown, *typed_value), conditions = parts_of(call)
+        subject, (at,) = self._parts(call)[0], typed_value or [Label(self.free_letter(shown))]
+        if not isinstance(at, Label) or at.name in self.vocabulary.letters or not is_discrete(subject, self.scope.laws):
+            return None
+        taken = {at.name, *self.vocabulary.names, *self.vocabulary.words.letters}
+        letter = next((letter for letter in "kjmi" if letter not in taken), "k1")
+        lattice = lattice_of(subject, self.scope.laws)
+        # Once the letter is in use it stays so, even where a check gives the other letters values that need none.
+        if not lattice or not (letter in self.vocabulary.letters or self._needs_lattice(subject, *lattice)):
+            return None
+        (step, start), k = lattice, self.vocabulary.letter(letter).number
+        require_whole(k)
+        count, k_at = (Polynomial.of(value - start).scaled(divide(1, step)).tree() for value in (shown, Sym(at.name)))
+        self._met[call] = law = AskedLaw(self._kind_of_law(call.name, shown, subject), count, letter, k_at)
+        operator, sign = _OPERATORS[law.kind]
+        return ask(operator, relation(shown, sign, Num(step * k + start)), given=all_of(conditions))
+
+    def _needs_lattice(self, subject: Expr, step: Number, start: Number) -> bool:
+        """Whether its values are not simply the whole numbers, and are too many to take one at a time."""
+        has_few_values = 0 < len(listed(subject, self.scope.laws) or ()) <= _FEW_VALUES
+        return not (has_few_values or (step == 1 and is_whole(start)))
 
     def with_letters_inside(self, tree: Expr) -> Expr:
         """The same for a part of a question."""
@@ -94,6 +129,8 @@ class LawQuestions:
             self._met[call] = AskedLaw(kind, shown, at.name)
             if kind != "cdf":
                 self._as_value_of(subject, at.name)
+            if not is_count(subject, self.scope.laws):
+                self.real.add(at.name)
         operator, sign = _OPERATORS[kind]
         return ask(operator, relation(shown, sign, value), given=given)
 

@@ -60,7 +60,7 @@ class Description:
 
     def show_support(self, work: Work) -> None:
         """Say where the law needs no working."""
-        kind, subject, _ = self.asked
+        kind, subject = self.asked.kind, self.asked.subject
         plain = [piece for piece in self.found.pieces if self.is_plain(piece) and piece.bounds]
         ends = [say("{} for {}", piece.value, tidy(piece.condition)) for piece in plain]
         if kind == "cdf" and ends:
@@ -70,7 +70,9 @@ class Description:
 
     def family_sentence(self) -> Cell:
         """What to say under the answer, if the law is a member of a family."""
-        return say("That is {}.", member.written) if (member := self._family()) else None
+        if not (member := self._family()):
+            return None
+        return say("{} is {}.", self.asked.subject if self.asked.stands_for else "That", member.written)
 
     def _family(self) -> Distribution | None:
         if len(self.varying) != 1 or self._is_narrowed or (self.asked.kind == "cdf" and self.is_whole):

@@ -4,10 +4,14 @@ from collections.abc import Iterable
 from itertools import product
 
 from probcli.core.calc.language.trees import Label, Value, compiled, is_event, literal, variables
+from probcli.core.calc.laws.copies import Copies
 from probcli.core.calc.laws.kinds import Dependent, Law, Laws
 from probcli.core.calc.regions.crossings import Range, extent
+from probcli.core.errors import Undefined
 from probcli.core.formula.expr import Call, Expr, Num, Sym, nodes
-from probcli.core.numeric.numbers import ceil, floor, is_lettered, is_whole
+from probcli.core.formula.polynomials import Polynomial
+from probcli.core.numeric.numbers import ceil, divide, floor, is_lettered, is_whole
+from probcli.core.numeric.real import Number
 
 _ROUNDINGS = ("floor", "ceil", "round", "I")
 _KEEP_WHOLE = ("+", "-", "*", "neg", "abs", "min", "max", "mod", "if")
@@ -47,6 +51,22 @@ def is_count(tree: Expr, laws: Laws) -> bool:
         case Call(name) if name in _KEEP_WHOLE:
             return all(is_count(arg, laws) for arg in _value_parts(tree))
     return _is_stepped(tree) or (type(tree) is Sym and _typical(laws[tree.name]).is_whole)
+
+
+def lattice_of(tree: Expr, laws: Laws) -> tuple[Number, Number] | None:
+    """The a > 0 and the b for which its values are a·k + b with k whole, as those of 2X + 1 or a mean of counts are."""
+
+    def spacing(atom: Expr) -> Number:
+        law = laws[atom.name] if type(atom) is Sym else None
+        if isinstance(law, Copies) and law.kind == "mean" and law.base.is_whole:
+            return divide(1, law.count)
+        return int(is_count(atom, laws))
+
+    if any(isinstance(node, Call) and node.name == "/" and node.args[1] == Num(0) for node in nodes(tree)):
+        raise Undefined("Division by zero has no value.")  # As X/n is, in the case n = 0.
+    line = Polynomial.of(tree)
+    steps = [slope * spacing(atom) for atom, slope in line.slopes.items()] if line.is_linear else []
+    return (steps[0], line.constant) if len(set(steps)) == 1 and steps[0] > 0 else None
 
 
 def may_have_atom(tree: Expr, laws: Laws) -> bool:
