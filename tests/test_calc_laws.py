@@ -228,3 +228,7 @@ def test_the_cdf_of_a_count_with_something_continuous_rises_between_the_whole_nu
 
 def test_a_formula_is_given_though_one_of_its_checks_is_too_large_to_compute():
     assert sympy.simplify(formula("X ~ poisson(2); mgf(2X)") - sympy.sympify("exp(2*exp(2*t) - 2)")) == 0
+
+
+def test_a_law_with_a_part_that_is_only_numerical_is_refused():
+    assert "no formula here" in refusal(calc("X ~ normal(1, sd=2); pdf(X - floor(X) | X > 1/2)", "--time-limit", "60"))

@@ -10,10 +10,11 @@ from probcli.core.calc.definitions.definer import CallReader
 from probcli.core.calc.language.letters import NewLetter
 from probcli.core.calc.language.statements import Statement
 from probcli.core.calc.problem import Problem, answer_in_turn
-from probcli.core.errors import InputError, Limit
+from probcli.core.errors import InputError, Limit, NoMethod
 from probcli.core.formula.closed import keeping_formulas
 from probcli.core.formula.expr import Call
 from probcli.core.formula.notation import symbols_in
+from probcli.core.formula.sympy_text import NoClosedForm
 from probcli.core.numeric.clock import seconds_left, time_limit
 from probcli.core.numeric.digits import Style
 from probcli.core.numeric.numbers import is_lettered
@@ -71,6 +72,9 @@ def solve_problem(
             else:
                 letters.append(found.name)
             LETTERS.check(len(letters))
+        except NoClosedForm:
+            advice = "Ask for a number, such as P(Z <= 1)."
+            raise NoMethod(f"There is no formula here, as a part of it is known only numerically. {advice}") from None
 
 
 def _problem_for(statements: Sequence[Statement], approx: "Approximation | None", again: "SetUp") -> "SetUp":
