@@ -283,3 +283,8 @@ def test_a_second_header_over_labels_gets_a_note(second):
 @pytest.mark.parametrize("first", ["# export", "```json"])
 def test_json_lines_under_something_else_are_not_read_as_csv(first):
     assert "not one JSON object" in refusal("smooth -c 1", first + '\n{"a":"x","b":1}\n{"a":"y","b":2}\n')
+
+
+@pytest.mark.parametrize("cell", ["1e", "1.5e+", "2.e"])
+def test_half_an_exponent_is_refused(cell):
+    assert f"'{cell}'" in refusal("moments -q", f"x\n1.5e3\n2.5\n{cell}\n")

@@ -98,7 +98,7 @@ def is_json_lines(head: bytes) -> bool:
 
     So does an array of them, or one under a comment or a code fence, so that the refusal says what is wrong.
     """
-    return bool(re.match(rb'(\s*(#|//|```).*\n)*+\s*(\[\s*)?\{\s*("(?:[^"\\]|\\.)*+"\s*:|\})', head))
+    return bool(re.match(rb'(?>(?:\s*(?:#|//|```).*\n)*)\s*(\[\s*)?\{\s*("(?>(?:[^"\\]|\\.)*)"\s*:|\})', head))
 
 
 class JsonTable(DataTable):

@@ -22,7 +22,8 @@ FLOAT_DIGITS = 15
 _GLANCE = 1_000
 # Lines that are each a number well within `SIZE`, as a program prints it.
 _WHOLE_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+\n)*+")
-_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?+(?:[eE][-+]?[0-9]{1,2}+)?+\n)*+")
+# The optional parts are not possessive: Python before 3.11.5 would keep the half-matched e of "1e".
+_NUMERALS = re.compile(r"(?: *+-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?(?:[eE][-+]?[0-9]{1,2}+)?\n)*+")
 
 
 def numbers_in(table: DataTable, batch: Batch, column: Column, rule: ValueRule = NUMBER) -> list[Datum | None]:
