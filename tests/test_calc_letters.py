@@ -159,3 +159,15 @@ def test_a_formula_has_no_value_where_the_range_holds_a_pole(problem, values, wi
     found = document(calc(problem))["formulas"]["value"]
     assert {point: at(found, point) for point in values} == pytest.approx(values)
     assert math.isnan(at(found, with_pole))
+
+
+def test_a_step_that_is_written_differently_in_two_cases_is_shown_in_each():
+    working = output(calc("X, Y ~ pdf(c, x^2 + y^2 <= r^2); E[sqrt(X^2 + Y^2)]"))
+    assert "= −2r/3" in working.partition("For r < 0:")[2]
+    assert "= 2r/3" in working.partition("For r > 0:")[2]
+
+
+def test_strips_with_letters_are_added_from_left_to_right():
+    working = output(calc("X, Y ~ uniform(0, 1); 1/2 < w < 1; P(|X - Y| < w)"))
+    places = [working.index(limits) for limits in ("∫₀^(1 − w)", "∫_(1 − w)^w", "∫_w^1")]
+    assert places == sorted(places)

@@ -29,7 +29,7 @@ from probcli.core.numeric.numbers import is_finite
 from probcli.core.numeric.quadrature import Diverges
 from probcli.core.numeric.real import INF, Imprecise, Number
 from probcli.core.solution.answers import Answer, Answers, Path, leaves
-from probcli.core.solution.blocks import Cell, Conclusion, say
+from probcli.core.solution.blocks import Cell, Conclusion, Step, say
 from probcli.core.solution.request import digits_only
 from probcli.core.solution.work import Work
 from probcli.core.symbolic.cases import Case, solve_in_cases, value_of
@@ -231,7 +231,7 @@ class _Question:
         """The steps that they share are shown once, and then the rest of each under its condition."""
         pieces = [piece for piece in pieces if piece.bounds] or pieces[:1]
         pages = [self.cases[piece.cases[0]].outcome.problem.work for piece in pieces]
-        rows = zip(*([entry.item for entry in page.entries] for page in pages), strict=False)
+        rows = zip(*([_as_shown(entry.item) for entry in page.entries] for page in pages), strict=False)
         shared = len(list(takewhile(lambda items: items.count(items[0]) == len(items), rows)))
         for page in pages[:1]:
             work.include(_part_of(page, slice(shared)))
@@ -264,6 +264,11 @@ def _between_whole_numbers(formula: Expr, law: AskedLaw) -> Expr:
     if law.stands_for is None:
         return formula
     return piecewise(swapped(formula, {letter: count}), ops.equals(ops.modulo(count, 1), 0), 0)
+
+
+def _as_shown(item: object) -> object:
+    """A step that ends in |r| is the same in two cases, but is written with r in one and −r in the other."""
+    return item._replace(working=tuple(map(spelled_out, item.working))) if isinstance(item, Step) else item
 
 
 def _part_of(page: Work, entries: slice) -> Work:

@@ -54,6 +54,11 @@ class ClosedForm(Real):
         """In a form that serves as a key."""
         return self
 
+    @property
+    def typical(self) -> Number:
+        """Its value with any letters at one point of their ranges, by which to put things in order for print."""
+        return self
+
     def require_whole(self) -> None:
         """Say that this number is used as a count, which is news only to one with letters."""
 

@@ -98,6 +98,10 @@ class Lettered(ClosedForm):
     def letters(self) -> set[str]:
         return {symbol.name for symbol in self.expression.free_symbols}
 
+    @property
+    def typical(self) -> Number:
+        return self.ranges.value_at(self.expression, self.ranges.samples[0])
+
     def require_whole(self) -> None:
         """Have the letters be whole, if that makes this number so."""
         loose = {symbol for symbol in self.expression.free_symbols if not symbol.is_integer}

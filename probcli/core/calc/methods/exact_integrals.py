@@ -22,9 +22,10 @@ from probcli.core.errors import NoMethod
 from probcli.core.families.event import Event
 from probcli.core.formula import operators as ops
 from probcli.core.formula.algebra import Summand, combination
+from probcli.core.formula.closed import ClosedForm
 from probcli.core.formula.expr import Expr, Num, Sym, operands, product_of
 from probcli.core.formula.polynomials import factors_of
-from probcli.core.numeric.numbers import is_finite, is_lettered, is_written_negative
+from probcli.core.numeric.numbers import is_finite, is_written_negative
 from probcli.core.numeric.real import INF, Number
 from probcli.core.solution.blocks import Phrase, say
 from probcli.core.solution.tables import listed
@@ -90,8 +91,8 @@ def _is_short(strips: Sequence[Strip]) -> bool:
 
 
 def _from_left_to_right(strip: Strip) -> Number:
-    """Limits with letters stay in the order in which they came."""
-    return -INF if strip.low is None else 0 if is_lettered(strip.low[-1]) else strip.low[-1]
+    start = -INF if strip.low is None else strip.low[-1]
+    return start.typical if isinstance(start, ClosedForm) else start
 
 
 def _densities(named: Sequence[Named]) -> Phrase | None:
