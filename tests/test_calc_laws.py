@@ -232,3 +232,11 @@ def test_a_formula_is_given_though_one_of_its_checks_is_too_large_to_compute():
 
 def test_a_law_with_a_part_that_is_only_numerical_is_refused():
     assert "no formula here" in refusal(calc("X ~ normal(1, sd=2); pdf(X - floor(X) | X > 1/2)", "--time-limit", "60"))
+
+
+def test_the_working_of_a_scaled_count_says_what_its_letter_is():
+    assert "Each value of Y is 3k − 2 for a whole number k." in output(calc("X ~ geometric(1/4); Y = 3X - 2; pmf(Y)"))
+
+
+def test_a_moment_names_only_the_methods_that_its_working_shows():
+    assert "By exact integration." in output(calc("Z ~ normal(0, 1); E[Z^n]"))

@@ -93,9 +93,7 @@ class LawQuestions:
         subject, (at,) = self._parts(call)[0], typed_value or [Label(self.free_letter(shown))]
         if not isinstance(at, Label) or at.name in self.vocabulary.letters or not is_discrete(subject, self.scope.laws):
             return None
-        taken = {at.name, *self.vocabulary.names, *self.vocabulary.words.letters}
-        letter = next((letter for letter in "kjmi" if letter not in taken), "k1")
-        lattice = lattice_of(subject, self.scope.laws)
+        letter, lattice = self._counting_letter(at.name), lattice_of(subject, self.scope.laws)
         # Once the letter is in use it stays so, even where a check gives the other letters values that need none.
         if not lattice or not (letter in self.vocabulary.letters or self._needs_lattice(subject, *lattice)):
             return None
@@ -104,7 +102,14 @@ class LawQuestions:
         count, k_at = (Polynomial.of(value - start).scaled(divide(1, step)).tree() for value in (shown, Sym(at.name)))
         self._met[call] = law = AskedLaw(self._kind_of_law(call.name, shown, subject), count, letter, k_at)
         operator, sign = _OPERATORS[law.kind]
-        return ask(operator, relation(shown, sign, Num(step * k + start)), given=all_of(conditions))
+        value = Num(step * k + start)
+        self.scope.work.explain("Each value of {} is {} for a whole number {}.", shown, value, Sym(letter))
+        return ask(operator, relation(shown, sign, value), given=all_of(conditions))
+
+    def _counting_letter(self, other: str) -> str:
+        """A letter that the problem nowhere has, and that is not this `other` one."""
+        taken = {other, *self.vocabulary.names, *self.vocabulary.words.letters}
+        return next((letter for letter in "kjmi" if letter not in taken), "k1")
 
     def _needs_lattice(self, subject: Expr, step: Number, start: Number) -> bool:
         """Whether its values are not simply the whole numbers, and are too many to take one at a time."""

@@ -59,7 +59,9 @@ class Description:
         return any(b.letter.name == self.asked.letter and b.relation != "!=" for b in self.found.domain)
 
     def show_support(self, work: Work) -> None:
-        """Say where the law needs no working."""
+        """Say where the law needs no working. On a lattice the answer's pieces say it, in the letter that counts."""
+        if self.asked.stands_for:
+            return
         kind, subject = self.asked.kind, self.asked.subject
         plain = [piece for piece in self.found.pieces if self.is_plain(piece) and piece.bounds]
         ends = [say("{} for {}", piece.value, tidy(piece.condition)) for piece in plain]

@@ -56,7 +56,10 @@ def _may_be_negative(scope: Scope, goal: Goal) -> bool:
     if goal.law is None or goal.has_measure or goal.event != ALWAYS or not goal.law.is_continuous:
         return False
     ((name, (low, high)),) = goal.box.items()
-    return (low == -high or not is_lettered(low)) and not is_zero(scope.quiet.chance(relation(Sym(name), "<", 0)).value)
+    if is_lettered(low) and low != -high:
+        return False
+    with scope.context.for_digits_alone():
+        return not is_zero(scope.quiet.chance(relation(Sym(name), "<", 0)).value)
 
 
 def polar(scope: Scope, goal: Goal) -> Sym:
